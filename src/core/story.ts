@@ -48,6 +48,7 @@ export const storySchema = z.strictObject({
   gaps_left: texts.optional(),
   brief_key: name.optional(),
   mandate: z.record(z.string(), z.union([z.string(), z.record(z.string(), z.string())])).optional(),
+  depends_on: z.array(storyIdSchema).optional().describe('The ids of the stories that this one is built on'),
   pipeline: name.optional().describe("Default: the config's pipeline"),
   removes_tests: z.array(name).optional().describe('Test files or test names that may go'),
   no_failing_test: text.optional().describe('Why the source may change with no test that fails without it'),

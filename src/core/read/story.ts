@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import type { Pipeline } from '../pipeline.js';
 import { type Story, scopeEntry, storySchema } from '../story.js';
 import { pathProblem } from './paths.js';
@@ -6,21 +5,18 @@ import { pipelineName } from './pipeline.js';
 import { type Path, type Problem, type Reading, nameOf, quoted, suggest } from './problem.js';
 import { readWith } from './read.js';
 
-const fileSchema = storySchema.extend({ depends_on: z.array(z.string()).optional() });
-
 /** `fileId` is the file's name without its ending. */
 export function readStory(text: string, fileId: string): Reading<Story> {
-  const reading = readWith(fileSchema, text);
+  const reading = readWith(storySchema, text);
   if (!reading.value) return reading;
-  const { depends_on: dependencies = [], ...story } = reading.value;
+  const story = reading.value;
   const refuse = (path: Path, message: string): void =>
     void reading.errors.push({ line: reading.lineOf(path), message: `${nameOf(path)}: ${message}` });
 
   const { id, workflow } = story.story;
   if (id !== fileId)
     refuse(['story', 'id'], `${quoted(id)} differs from the file's name, ${quoted(fileId)}. Change one.`);
-  if (dependencies.length > 0)
-    refuse(['depends_on'], 'runs cannot wait for other stories. Merge those first, then remove this key.');
+  if (story.depends_on?.includes(id)) refuse(['depends_on'], 'a story cannot depend on itself. Remove its own id.');
   if (workflow && story.pipeline && pipelineName(workflow) !== story.pipeline)
     refuse(['story', 'workflow'], 'this and `pipeline` name different pipelines. Keep one.');
   if (/^(true|false|yes|no)$/i.test(story.no_failing_test ?? ''))
@@ -33,7 +29,7 @@ export function readStory(text: string, fileId: string): Reading<Story> {
     const message = 'mandate has no effect here. Running a story approves it.';
     reading.warnings.push({ line: reading.lineOf(['mandate']), message });
   }
-  return { ...reading, value: story };
+  return reading;
 }
 
 function pathsOf({ scope, stage_exceptions: exceptions = [] }: Story): { path: Path; entry: string }[] {

@@ -1,3 +1,4 @@
+import type { Dependency } from '../batch/dependencies.js';
 import type { Change } from '../change.js';
 import type { Plan } from '../plan.js';
 import { openingOf } from '../planning/summary.js';
@@ -38,6 +39,7 @@ export interface Report extends Spending {
   pipeline: string;
   branch: string;
   base: string;
+  dependencies: Dependency[];
   tested_commit: string | null;
   started_at: string;
   finished_at: string;
@@ -145,6 +147,7 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     pipeline: plan.pipeline.name,
     branch: state.branch,
     base: state.base,
+    dependencies: state.dependencies ?? [],
     tested_commit: state.candidate?.commit ?? null,
     started_at: new Date(state.startedAt).toISOString(),
     finished_at: new Date(finishedAt).toISOString(),

@@ -1,3 +1,4 @@
+import type { Dependency } from '../batch/dependencies.js';
 import type { BuildState } from '../build/state.js';
 import type { Entry } from '../findings/ledger.js';
 import type { PassKind } from '../findings/repair.js';
@@ -200,6 +201,8 @@ export interface RunState {
   baseRef: string;
   /** The commit that the gates compare with. */
   base: string;
+  /** The stories that it was built on. `base` then holds their branches as well as `baseRef`. */
+  dependencies?: Dependency[];
   /** The candidate's parent: the base, or the branch's tip once it holds history that must be kept. */
   parent: string;
   /** Where the run last put or found its branch. */
@@ -254,7 +257,7 @@ export type NewRun = Pick<
   RunState,
   'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'allowRed' | 'branch' | 'baseRef' | 'base' | 'startedAt'
 > &
-  Partial<Pick<RunState, 'kind' | 'build' | 'counter' | 'published' | 'tree'>>;
+  Partial<Pick<RunState, 'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies'>>;
 
 export const nothingUsed = (): Used => ({
   retries: 0,

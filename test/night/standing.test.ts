@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { Git } from '../../src/host/git/command.js';
+import { Standings } from '../../src/host/git/standing.js';
+import { fingerprint, makeRepo, writeFiles } from '../support/repo.js';
+
+const CONFIG = { branch_prefix: 'story/', history_dir: '.harness/history' };
+const MARK = 'Implemented by the l5 harness story workflow.';
+
+function scene(folder = '.') {
+  const repo = makeRepo({ [join(folder, 'a.txt')]: 'one\n' });
+  const branch = (id, from, work) => {
+    repo.git('checkout', '--quiet', '-B', `story/${id}`, from);
+    const tip = work();
+    repo.git('checkout', '--quiet', 'main');
+    return tip;
+  };
+  const deliver = (id, files, { from = 'main', ...report } = {}) =>
+    branch(id, from, () => {
+      repo.commit(`${id}: Work`, files);
+      const file = join(folder, `.harness/history/${id}/report.json`);
+      return repo.commit('Report', { [file]: JSON.stringify({ finished_at: '2026-01-01', ...report }) });
+    });
+  const squash = (id, ...message) =>
+    repo.sh(`git merge --squash story/${id}; git commit ${message[0] ?? '-m Squashed'}`);
+  const now = (deliveredAt?) =>
+    new Standings(Git.at(join(repo.top, folder), repo.env), CONFIG, repo.git('rev-parse', 'main'), deliveredAt);
+  return { repo, branch, deliver, squash, now, kind: async (id) => (await now().of(id)).kind };
+}
+
+it('tells a story that is absent, completed, merged in any way, or reopened since', async () => {
+  const { repo, deliver, squash, now, kind } = scene('package');
+  expect(await kind('a')).toBe('absent');
+  const [a] = ['a', 'b', 'c'].map((id) => deliver(id, { [`${id}.js`]: id }));
+  expect(await now().of('a')).toMatchObject({ kind: 'completed', branch: 'story/a', commit: a });
+
+  repo.sh('git merge --no-ff -m Merged story/a; git cherry-pick main..story/b');
+  squash('c');
+  repo.git('branch', '-D', 'story/b');
+  expect(await Promise.all(['a', 'b', 'c'].map(kind))).toEqual(['merged', 'merged', 'merged']);
+
+  deliver('c', { 'c.js': 'more' }, { from: 'story/c', finished_at: '2026-01-02' });
+  expect(await kind('c')).toBe('completed');
+  repo.git('update-ref', 'refs/remotes/origin/story/d', deliver('d', { 'd.js': 'd' }));
+  repo.git('branch', '-D', 'story/d');
+  expect(await kind('d')).toBe('completed');
+});
+
+it("knows level-five's stories by subject and mark together, and those with no report by their run", async () => {
+  const { repo, branch, squash, now, kind } = scene();
+  branch('s-1', 'main', () => repo.commit(`s-1: Title\n\n${MARK}`, { 'one.js': '1' }));
+  const plain = branch('s-2', 'main', () => repo.commit('s-2: Title', { 'two.js': '2' }));
+  expect([await kind('s-1'), await kind('s-2')]).toEqual(['completed', 'absent']);
+  expect((await now(async () => plain).of('s-2')).kind).toBe('completed');
+
+  squash('s-1', '--no-edit');
+  squash('s-2');
+  repo.git('branch', '-D', 'story/s-1', 'story/s-2');
+  expect([await kind('s-1'), await kind('s-11')]).toEqual(['merged', 'absent']);
+  expect((await now(async () => plain).of('s-2')).kind).toBe('merged');
+});
+
+it.each(['new', 'old'])('combines dependencies, or names those that conflict, with %s git', async (age) => {
+  const { repo, deliver, squash, now } = scene();
+  if (age === 'old') {
+    // Refuses what git before 2.38 does not know.
+    const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+    const script = `#!/bin/sh\ncase "$*" in *--write-tree*) echo 'usage: git merge-tree' >&2; exit 129;; esac\nexec ${real} "$@"\n`;
+    writeFiles(repo.dir, { 'bin/git': script });
+    repo.env.PATH = `${join(repo.dir, 'bin')}:${repo.env.PATH}`;
+  }
+  const a = deliver('a', { 'a.txt': 'two\n' });
+  deliver('b', { 'b.txt': 'b' });
+  deliver('c', { 'a.txt': 'three\n' });
+  const dependencies = [{ id: 'a', branch: 'story/a', commit: a, merged: false }];
+  deliver('on-a', { 'a.txt': 'four\n' }, { from: 'story/a', dependencies });
+  const before = fingerprint(repo.top);
+
+  expect(await now().foundationFor(['a'])).toEqual({ kind: 'ready', commit: a, dependencies });
+  expect(await now().foundationFor(['a', 'x'])).toEqual({ kind: 'missing', ids: ['x'] });
+  const both = await now().foundationFor(['a', 'b']);
+  expect(repo.git('show', `${both.commit}:a.txt`, `${both.commit}:b.txt`)).toBe('two\nb');
+  expect(await now().foundationFor(['a', 'b'])).toEqual(both);
+  expect(await now().foundationFor(['a', 'b', 'c'])).toEqual({
+    kind: 'conflict',
+    id: 'c',
+    with: 'a',
+    paths: ['a.txt'],
+  });
+  expect(fingerprint(repo.top)).toEqual(before);
+
+  squash('a');
+  expect(await now().foundationFor(['b', 'c'])).toMatchObject({ kind: 'conflict', id: 'c', with: null });
+  const stacked = await now().foundationFor(['a', 'on-a']);
+  expect(repo.git('show', `${stacked.commit}:a.txt`)).toBe('four');
+  expect(stacked.dependencies.map(({ merged }) => merged)).toEqual([true, false]);
+});
