@@ -80,6 +80,9 @@ export const commandDriver: Driver = {
     };
   },
 
+  // Only the person knows, and says so under `sandbox`.
+  needs: () => ({ variables: [], hosts: [] }),
+
   command: invocation,
 
   interactive(request) {

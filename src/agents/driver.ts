@@ -1,4 +1,5 @@
 import type { AgentConfig, Effort } from '../core/config.js';
+import type { SandboxNeeds } from '../core/sandbox/needs.js';
 import type { AgentEvent, TurnReport } from '../core/turn.js';
 import type { Env, JobResult, JobSpec } from '../host/jobs/job.js';
 
@@ -47,6 +48,8 @@ export interface StreamReader {
 export interface Driver {
   /** Throws a UserError when the CLI or its login is missing. Spends nothing. */
   account(agent: AgentConfig, env: Env, cwd: string): Promise<Account>;
+  /** What a sandbox has to let in. `env` is the one that `command` gets. */
+  needs(agent: AgentConfig, env: Env): SandboxNeeds;
   /** The prompt goes on stdin. */
   command(request: TurnRequest): Pick<JobSpec, 'argv' | 'env' | 'finalLine'>;
   reader(conversation: TurnRequest['conversation']): StreamReader;
