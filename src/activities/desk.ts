@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
+import { withUsual } from '../core/estimates.js';
 import type { Plan } from '../core/plan.js';
 import { planNow } from '../core/run/flow.js';
 import type { RunState, Step } from '../core/run/state.js';
+import type { TimedCommand } from '../core/sample.js';
 import type { Lab } from '../gates/types.js';
 import type { Home } from '../host/home.js';
 import { outboxDir } from '../host/outbox/store.js';
@@ -26,6 +28,8 @@ export interface Progress {
   activeMs?: number;
   /** Time awake in each finished job, by label. */
   jobMs: Map<string, number>;
+  /** The suites and setups that passed. One that fails may stop early, and says nothing of the usual time. */
+  timed?: { command: TimedCommand; ms: number }[];
 }
 
 /** All that a step works with: a lab, and the run that it belongs to. */
@@ -91,9 +95,11 @@ function contextOf(run: Run, step: Step, progress: Progress): StepContext {
   });
   return {
     ...context,
-    async job(label, prepare) {
+    note: (text, timed) => context.note(withUsual(text, timed && run.state.usual?.commands[timed])),
+    async job(label, prepare, timed) {
       const job = await context.job(label, prepare);
       progress.jobMs.set(label, job.activeMs);
+      if (timed && job.exitCode === 0) (progress.timed ??= []).push({ command: timed, ms: job.activeMs });
       return job;
     },
   };

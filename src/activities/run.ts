@@ -12,6 +12,7 @@ import * as store from '../host/runs/store.js';
 import { Interrupted } from '../host/step.js';
 import { stayAwake } from '../host/awake.js';
 import { Chronicle } from './chronicle.js';
+import { lookBack } from './look-back.js';
 import { readOpening } from './steps/turn-files.js';
 
 /** A pause within the night is worth staying awake for; a week's is not. */
@@ -79,6 +80,7 @@ export class Run {
     const event: RunEvent = { ...happened, at: Date.now() };
     const plan = await this.plan('plan' in event ? event.plan : undefined);
     const before = this.state;
+    if (event.type === 'start' && !before.usual) event.past = await lookBack(before, plan);
     const after = next(before, event, plan);
     if (after === before) return;
     // Told first: whoever sees the new state finds its lines in the log.

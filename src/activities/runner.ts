@@ -55,7 +55,7 @@ export class StepRunner {
       // A step that is entered again finds its jobs again, and counts them then.
       const willReturn = outcome.type === 'interrupted' || outcome.type === 'broke';
       const activeMs = willReturn ? 0 : [...progress.jobMs.values()].reduce((sum, ms) => sum + ms, 0);
-      await this.run.advance({ ...outcome, step: step.id, activeMs });
+      await this.run.advance({ ...outcome, step: step.id, activeMs, timed: willReturn ? [] : progress.timed });
     } catch (error) {
       this.failed = { step: step.id, at: Date.now() };
       throw error;

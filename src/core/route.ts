@@ -5,7 +5,7 @@ import { oneLine, plural } from './text.js';
 
 export type Route =
   | { kind: 'deliver' }
-  | { kind: 'retry'; stage: string; issues: (Issue & { gate?: true })[]; reason: string }
+  | { kind: 'retry'; stage: string; issues: (Issue & { gate?: true })[]; reason: string; category?: string }
   | { kind: 'unfinishable'; reason: string };
 
 /** Where a verdict and the gates send the run. The verdict's own `status` is never enough to deliver. */
@@ -30,7 +30,8 @@ export function route(verdict: Verdict, proof: Proof, pipeline: Pipeline): Route
         }));
   const issues = [...listed, ...fromCriteria, ...red.map(issueForGate)];
   const reason = issues[0] ? oneLine(issues[0].problem) : 'The verdict failed.';
-  return { kind: 'retry', stage: named ?? earliestOwner?.name ?? '', issues, reason };
+  const category = named ? verdict.category : red[0] ? `${red[0].gate}-gate` : 'criteria';
+  return { kind: 'retry', stage: named ?? earliestOwner?.name ?? '', issues, reason, category };
 }
 
 function issueForGate({ gate, summary, evidence, log }: GateResult): Issue & { gate: true } {

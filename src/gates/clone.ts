@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { holdsDependencies, installsSource, isCache, mayBeBuilt } from '../core/gates/leftovers.js';
 import type { Trial } from '../core/gates/trial.js';
 import { cleanPattern, pathMatcher } from '../core/paths.js';
+import type { JobSpec } from '../host/jobs/job.js';
 import { shellJob, trialOf } from './command.js';
 import { isThere, provide, setupDigest } from './provisions.js';
 import { readSetup, writeSetup } from './setup-state.js';
@@ -65,12 +66,12 @@ export function setUpClone(lab: Lab, label: string, commit: string): Promise<Tri
     };
     const command = lab.config.setup_command;
     if (command) {
-      const job = await lab.step.job(`${label}.setup`, async () => {
-        await lab.step.note('Setting up the clean clone');
+      const prepare = async (): Promise<JobSpec> => {
+        await lab.step.note('Setting up the clean clone', 'setup');
         await begin();
         return shellJob(lab, 'clone', command);
-      });
-      trial = await trialOf(job);
+      };
+      trial = await trialOf(await lab.step.job(`${label}.setup`, prepare, 'setup'));
       if (!trial.passed) return { ...trial, fault: 'setup' };
     } else {
       await begin();

@@ -9,6 +9,7 @@ import type { Trial } from '../core/gates/trial.js';
 import { plural } from '../core/text.js';
 import { listFolder, readTail } from '../host/files.js';
 import { resultOf } from '../host/jobs/index.js';
+import type { JobSpec } from '../host/jobs/job.js';
 import { findReports, readReports } from '../host/junit.js';
 import { readPrintedReport } from '../host/reports/index.js';
 import type { FinishedJob } from '../host/step.js';
@@ -83,14 +84,16 @@ async function hasEnded({ step }: Lab, label: string): Promise<boolean> {
 }
 
 function start(lab: Lab, label: string, spec: TrialSpec): Promise<FinishedJob> {
-  return lab.step.job(label, async () => {
-    await lab.step.note(spec.note);
+  const timed = spec.kind === 'suite' ? 'suite' : undefined;
+  const prepare = async (): Promise<JobSpec> => {
+    await lab.step.note(spec.note, timed);
     await checkOut(lab, spec.commit);
     if (runsTests(spec)) await clearReports(lab);
     const job = shellJob(lab, 'clone', spec.command);
     const timeoutMs = Math.min(job.timeoutMs, spec.timeoutMs ?? Infinity);
     return { ...job, timeoutMs, mergeOutput: spec.kind !== 'census' };
-  });
+  };
+  return lab.step.job(label, prepare, timed);
 }
 
 const runsTests = ({ kind }: TrialSpec): boolean => kind === 'suite' || kind === 'selection';

@@ -1,5 +1,6 @@
 import { sentenceOn } from '../core/gates/trial.js';
 import { exists } from '../host/files.js';
+import type { JobSpec } from '../host/jobs/job.js';
 import { dirOf, shellJob, trialOf } from './command.js';
 import { provide, setupDigest } from './provisions.js';
 import { readSetup, writeSetup } from './setup-state.js';
@@ -21,12 +22,12 @@ export async function setUpWorktree(lab: Lab, tree: string, { fresh = false } = 
     };
     const command = lab.config.setup_command;
     if (command) {
-      const job = await lab.step.job(label, async () => {
-        await lab.step.note('Setting up the worktree');
+      const prepare = async (): Promise<JobSpec> => {
+        await lab.step.note('Setting up the worktree', 'setup');
         await begin();
         return shellJob(lab, 'worktree', command);
-      });
-      const trial = await trialOf(job);
+      };
+      const trial = await trialOf(await lab.step.job(label, prepare, 'setup'));
       const summary = sentenceOn('The setup command', trial);
       if (!trial.passed) return { ok: false, summary, evidence: trial.tail, log: trial.log };
     } else {

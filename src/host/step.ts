@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { TimedCommand } from '../core/sample.js';
 import { readJsonIfExists, writeJson } from './files.js';
 import { awaitJob, hasStarted, jobFiles, startJob } from './jobs/index.js';
 import type { JobResult, JobSpec } from './jobs/job.js';
@@ -21,9 +22,9 @@ export interface StepContext {
   /** Does `work` unless its result is on file. The result must survive JSON. */
   once<T>(label: string, work: () => Promise<T>): Promise<T>;
   /** Runs a command to its end, or re-attaches to it. `prepare` is called only when it has to be started. */
-  job(label: string, prepare: () => Promise<JobSpec>): Promise<FinishedJob>;
-  /** Tells the person what is going on, once for each text. */
-  note(text: string): Promise<void>;
+  job(label: string, prepare: () => Promise<JobSpec>, timed?: TimedCommand): Promise<FinishedJob>;
+  /** Tells the person what is going on, once for each text, and how long the `timed` command usually takes. */
+  note(text: string, timed?: TimedCommand): Promise<void>;
 }
 
 export interface StepOptions {

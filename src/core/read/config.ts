@@ -13,7 +13,6 @@ const WITHOUT_EFFECT: Record<string, string> = {
   allowed_tools: "Each stage's tools are set by the pipeline; `guard` refuses more.",
   logs_dir: "Logs are kept in each run's record.",
   worktree_dir: 'Worktrees are kept under STORYRUN_HOME.',
-  history_retention_days: '',
   mandate_max_depth: '',
   inspect_after_story_max_files: '',
   notify_command: 'Follow `storyrun wait ID` with your own command.',

@@ -5,6 +5,7 @@ import { openingOf } from '../planning/summary.js';
 import type { CriterionProof, GateResult } from '../proof.js';
 import type { RunState, PassRecord, RulingRecord, StrayRecord, TurnRecord } from '../run/state.js';
 import { costOf } from '../run/status.js';
+import { TIMED_COMMANDS, type TimedCommand } from '../sample.js';
 import { attentionOf, type Attention } from './attention.js';
 import { choicesOf, type ReportedChoice } from './choices.js';
 import { findingsOf, type ReportedFinding } from './findings.js';
@@ -75,7 +76,8 @@ export interface Report extends Spending {
   stray_edits: { stage: string; attempt: number; path: string; outcome: StrayRecord['outcome']; reason: string }[];
   attempts: number;
   retries: RunState['retries'];
-  stages: ({ stage: string } & Spending)[];
+  stages: ({ stage: string; finished_turns?: number } & Spending)[];
+  commands?: { command: TimedCommand; runs: number; seconds: number }[];
 }
 
 export function spendingOf(turns: TurnRecord[], ms = turns.reduce((sum, { activeMs }) => sum + activeMs, 0)): Spending {
@@ -164,8 +166,19 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
       paths.map((path) => ({ stage, attempt, path, outcome, reason })),
     ),
     attempts: state.attempt,
-    retries: state.retries.map(({ attempt, stage, reason }) => ({ attempt, stage, reason })),
-    stages: stages.map((stage) => ({ stage, ...spendingOf(state.turns.filter((turn) => turn.stage === stage)) })),
+    retries: state.retries.map(({ attempt, stage, category, reason }) => ({ attempt, stage, category, reason })),
+    stages: stages.map((stage) => {
+      const turns = state.turns.filter((turn) => turn.stage === stage);
+      return {
+        stage,
+        ...spendingOf(turns),
+        finished_turns: turns.filter(({ ending }) => ending === 'finished').length,
+      };
+    }),
+    commands: TIMED_COMMANDS.flatMap((command) => {
+      const times = state.commands?.[command];
+      return times ? { command, runs: times.runs, seconds: Math.round(times.ms / 100) / 10 } : [];
+    }),
     ...spendingOf(state.turns, state.activeMs),
   };
 }

@@ -1,7 +1,9 @@
 import type { CheckResult } from '../build/schemas.js';
 import type { Change } from '../change.js';
+import type { Usual } from '../estimates.js';
 import type { TurnOutputs } from '../output-check.js';
 import type { Baseline, Proof } from '../proof.js';
+import type { TimedCommand } from '../sample.js';
 import type { TurnReport } from '../turn.js';
 import type { PauseCode, RunState, StrayRecord } from './state.js';
 
@@ -102,5 +104,12 @@ export type Outcome =
   | { type: 'interrupted' }
   | { type: 'broke'; code: 'broken' | 'login'; message: string; details?: string[] };
 
-export type StepEvent = Outcome & { step: number; activeMs: number };
-export type RunEvent = (StepEvent | ((Request | Nudge) & { request?: string })) & { at: number };
+export type StepEvent = Outcome & { step: number; activeMs: number; timed?: { command: TimedCommand; ms: number }[] };
+
+/** What the project's history tells a run that starts. `expired` counts the reports that `prune` would delete. */
+export interface Past {
+  usual: Usual;
+  expired: number;
+}
+
+export type RunEvent = (StepEvent | ((Request | Nudge) & { request?: string })) & { at: number; past?: Past };

@@ -1,7 +1,9 @@
 import { narrateBuild } from '../build/narrate.js';
 import { sprintOf } from '../build/state.js';
+import { describeForecast, usualTurn, withUsual } from '../estimates.js';
 import { isWriter } from '../pipeline.js';
 import type { Plan } from '../plan.js';
+import { pruneIsDue } from '../retention.js';
 import { formatCost, formatDuration, oneLine, plural } from '../text.js';
 import type { RunEvent, TurnEnded } from './events.js';
 import { narrateFindings } from './narrate-findings.js';
@@ -26,6 +28,7 @@ export const listPaths = (paths: string[], most = 5): string =>
 export function narrate(before: RunState, event: RunEvent, after: RunState, plan: Plan): Line[] {
   const lines = [
     ...linesFor(event, before, after, plan),
+    ...narratePast(event, after, plan),
     ...narrateFindings(before, after, plan.errand?.dryRun),
     ...narrateBuild(before.build, after.build),
   ];
@@ -50,7 +53,10 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
       event: `${step.kind}-started`,
       step: step.id,
       stage: 'stage' in step ? step.stage : undefined,
-      message: describeStep(step, after.attempt),
+      message: withUsual(
+        describeStep(step, after.attempt),
+        step.kind === 'turn' && !step.resumes ? usualTurn(after, step.stage)?.ms : undefined,
+      ),
     });
   }
   const hold = holdOf(after);
@@ -63,6 +69,13 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
       message: `${word}${until}: ${oneLine(hold.message, 600)}`,
     });
   }
+  return lines;
+}
+
+function narratePast({ past }: RunEvent, { kind }: RunState, { config }: Plan): Line[] {
+  const lines: Line[] = past && kind === 'story' ? [{ event: 'forecast', message: describeForecast(past.usual) }] : [];
+  if (past?.expired && config.history_retention_days !== undefined)
+    lines.push({ event: 'prune-due', tone: 'warn', message: pruneIsDue(past.expired, config.history_retention_days) });
   return lines;
 }
 

@@ -21,12 +21,17 @@ export function next(state: RunState, event: RunEvent, plan: Plan): RunState {
     draft.groupMs += addedMs;
     draft.activeMs += addedMs;
     draft.used.activeMs += addedMs;
+    for (const { command, ms } of event.timed ?? []) {
+      const before = draft.commands?.[command] ?? { runs: 0, ms: 0 };
+      draft.commands = { ...draft.commands, [command]: { runs: before.runs + 1, ms: before.ms + ms } };
+    }
     finishStep(draft, step, event, plan);
   } else {
     if (!obey(draft, event, plan) && !event.request) return state;
     if (state.hold && !draft.hold) lookAgainInPlace(draft);
     draft.lastRequest = event.request ?? draft.lastRequest;
   }
+  if (event.past) draft.usual = event.past.usual;
   settle(draft, plan);
   return { ...draft, revision: state.revision + 1, updatedAt: event.at };
 }

@@ -1,10 +1,12 @@
 import type { Dependency } from '../batch/dependencies.js';
 import type { BuildState } from '../build/state.js';
+import type { Usual } from '../estimates.js';
 import type { Entry } from '../findings/ledger.js';
 import type { PassKind } from '../findings/repair.js';
 import type { Choice, Ruling } from '../findings/schema.js';
 import type { Cover, Issue, Notes, Verdict } from '../outputs.js';
 import type { GateResult, Proof } from '../proof.js';
+import type { CommandTimes } from '../sample.js';
 import type { TurnEnding } from '../turn.js';
 
 export interface TurnWork {
@@ -223,7 +225,7 @@ export interface RunState {
    * `rejudge` says that a person's edits are judged before any stage is paid to mend it.
    */
   guidance: { stage: string; issues: Point[]; pass?: PassKind; rejudge?: boolean; uncounted?: boolean } | null;
-  retries: { attempt: number; stage: string; reason: string }[];
+  retries: { attempt: number; stage: string; category?: string; reason: string }[];
   strays: StrayRecord[];
   widenings: { path: string; reason: string; by: 'verifier' | 'person'; quote?: string }[];
   ledger: Entry[];
@@ -243,6 +245,10 @@ export interface RunState {
   used: Used;
   turns: TurnRecord[];
   activeMs: number;
+  /** What the suites and setups that it ran took. */
+  commands?: CommandTimes;
+  /** What such a run took in this project, when it started. */
+  usual?: Usual;
   /** The longest of the steps side by side that has ended: their time counts once. */
   groupMs: number;
   /** Throttles in a row, and when they began. */

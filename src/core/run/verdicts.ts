@@ -79,7 +79,7 @@ export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void
     );
   } else {
     state.used.retries++;
-    state.retries.push({ attempt: state.attempt, stage: way.stage, reason: way.reason });
+    state.retries.push({ attempt: state.attempt, stage: way.stage, category: way.category, reason: way.reason });
   }
   beginAttempt(state, way, plan);
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { link, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { UserError, hasCode } from '../../core/errors.js';
+import { UserError, hasCode, messageOf } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
@@ -34,19 +34,27 @@ export const stepName = (id: number): string => String(id).padStart(3, '0');
 export const stepDir = (dir: string, id: number): string => join(dir, 'steps', stepName(id));
 export const turnJobDir = (dir: string, id: number): string => join(stepDir(dir, id), 'turn.job');
 
+export function parseState(file: string, text: string): RunState {
+  const damaged = (why: string, cause?: unknown): UserError =>
+    new UserError(`${file} is damaged: ${why}`, { next: 'Move its folder aside, and run the story again.', cause });
+  let state: RunState | null;
+  try {
+    state = JSON.parse(text) as RunState | null;
+  } catch (cause) {
+    throw damaged(messageOf(cause), cause);
+  }
+  if (Number(state?.format) > 1)
+    throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
+  if (!state?.where || !Array.isArray(state.steps) || !Array.isArray(state.turns))
+    throw damaged("it is not a run's state.");
+  return state;
+}
+
 /** Reads the state in a run's private folder, or its copy in the record. */
 export async function readState(dir: string): Promise<RunState | undefined> {
   const file = join(dir, 'state.json');
-  const state = await readJsonIfExists<RunState>(file).catch((cause: unknown) => {
-    if (!(cause instanceof SyntaxError)) throw cause;
-    throw new UserError(`${file} is damaged: ${cause.message}`, {
-      next: 'Move its folder aside, and run the story again.',
-      cause,
-    });
-  });
-  if (state && state.format !== 1)
-    throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
-  return state;
+  const text = await readTextIfExists(file);
+  return text === undefined ? undefined : parseState(file, text);
 }
 
 export const saveState = (state: RunState): Promise<void> =>

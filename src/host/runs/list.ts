@@ -1,0 +1,55 @@
+// Reads many runs at once. With a thousand small files, waiting for each through the thread pool costs more than reading it.
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode, messageOf } from '../../core/errors.js';
+import { byNeed, needsPerson, nextCommand } from '../../core/run/needs.js';
+import type { RunState } from '../../core/run/state.js';
+import { parseState } from './store.js';
+
+export interface ListedRun {
+  state: RunState;
+  /** The project's name in the home. Its folder is `state.where.root`. */
+  key: string;
+  needsPerson: boolean;
+  /** The command to type next, in the project's folder. */
+  next: string;
+}
+
+export type Report = (problem: string) => void;
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+export const namesIn = (dir: string): string[] =>
+  orNothing(() => readdirSync(dir))?.filter((name) => !name.startsWith('.')) ?? [];
+
+/** The state in a run's private folder or record. One that cannot be read is reported, and does not hide the others. */
+export function stateIn(dir: string, report: Report): RunState | undefined {
+  const file = join(dir, 'state.json');
+  try {
+    const text = orNothing(() => readFileSync(file, 'utf8'));
+    return text === undefined ? undefined : parseState(file, text);
+  } catch (error) {
+    report(messageOf(error));
+    return undefined;
+  }
+}
+
+/** Every run of every project that the home has, those that need a person first. */
+export function listHomeRuns(homeDir: string, report: Report = () => {}): ListedRun[] {
+  const runs = join(homeDir, 'runs');
+  return namesIn(runs)
+    .flatMap((key) =>
+      namesIn(join(runs, key)).flatMap((id) => {
+        const state = stateIn(join(runs, key, id), report);
+        return state ? { state, key, needsPerson: needsPerson(state), next: nextCommand(state) } : [];
+      }),
+    )
+    .sort((a, b) => byNeed(a.state, b.state));
+}
