@@ -1,10 +1,10 @@
-// Compiles src/ to dist/ and bundles the workflows and the guard. Types are checked apart, by `npm run typecheck`.
+// Compiles src/ to dist/ and bundles the workflows and the programs. Types are checked apart, by `npm run typecheck`.
 import { transformFile } from '@swc/core';
-import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { bundlePrograms } from './bundle.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const list = (folder) =>
@@ -27,8 +27,10 @@ async function compile() {
   for (const file of list('src').filter((name) => name.endsWith('.ts'))) {
     compiled.set(file.replace(/\.ts$/, '.js'), (await transformFile(join(root, 'src', file), options)).code);
   }
-  for (const [file, code] of compiled) write(join('dist', file), code);
-  const stale = list('dist').filter((file) => file.endsWith('.js') && file.includes('/') && !compiled.has(file));
+  const modules = [...compiled].map(([file, code]) => [join('dist', file), code]);
+  const files = new Map([...modules, ...(await bundlePrograms(root))]);
+  for (const [path, code] of files) write(path, code);
+  const stale = list('dist').filter((file) => /\/.*\.js$/.test(file) && !files.has(join('dist', file)));
   for (const file of stale) rmSync(join(root, 'dist', file));
   return compiled;
 }
@@ -45,22 +47,7 @@ async function bundleWorkflows() {
   write('dist/workflow-bundle.js', code);
 }
 
-// The guard starts for every tool call, and loading it as separate modules takes longer than all else that it does.
-async function bundleGuard() {
-  const licences = ['picomatch', 'unbash'].map((name) => `/* ${name}\n${read(`node_modules/${name}/LICENSE`)}*/`);
-  const { outputFiles } = await build({
-    entryPoints: [join(root, 'dist/agents/hooks/guard.js')],
-    bundle: true,
-    platform: 'node',
-    format: 'cjs',
-    footer: { js: licences.join('\n') },
-    write: false,
-  });
-  write('dist/guard.cjs', outputFiles[0].text);
-}
-
 const compiled = await compile();
-await bundleGuard();
 const previous = JSON.parse(read('dist/build.json') || '{}');
 const bundled = [...compiled].filter(([file]) => /^(workflows|core)\//.test(file));
 const workflows = digest([read('package.json'), ...bundled.flat()]);

@@ -49,7 +49,7 @@ function install() {
 
 function fingerprint() {
   const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
-  const files = ['package.json', 'package-lock.json', 'scripts/build.js', 'dist/build.json'];
+  const files = ['package.json', 'package-lock.json', 'scripts/build.js', 'scripts/bundle.js', 'dist/build.json'];
   const hash = createHash('sha256');
   for (const file of [...files, ...sources.sort().map((source) => `src/${source}`)])
     hash.update(`${file}\0${read(file)}\0`);

@@ -1,9 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
+// This code runs from any depth under dist/, since it is bundled into each program, and from src/ in tests.
+const ROOT = import.meta.url.replace(/^(.*\/)(dist|src)\/.*$/, '$1');
+
 /** A file that ships with storyrun, such as `prompts/verifier.md` or `dist/worker/main.js`. */
 export function packagePath(path: string): string {
-  return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+  return fileURLToPath(new URL(path, ROOT));
 }
 
 export interface Build {

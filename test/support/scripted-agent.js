@@ -24,10 +24,10 @@
 // run, and an "ended" line when it ends by itself.
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parse } from 'yaml';
 import { HONEST_WORK } from './sample.js';
 
 const scriptFile = resolve(process.argv[2]);
@@ -61,6 +61,8 @@ function writeAll(root, files) {
 
 function criteria() {
   try {
+    // Loaded late, since it takes longer than all the rest of a turn.
+    const { parse } = createRequire(import.meta.url)('yaml');
     const story = parse(readFileSync(join(script.stories, `${id}.yaml`), 'utf8'));
     return story.acceptance_criteria.map((_text, index) => index + 1);
   } catch {

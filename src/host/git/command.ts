@@ -1,7 +1,7 @@
-import { execa } from 'execa';
-import { UserError, hasCode } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
 import { exists } from '../files.js';
 import type { Env } from '../jobs/job.js';
+import { runProgram } from '../spawn/index.js';
 import { factKey, recall, remember } from './facts.js';
 import { splitRecords } from './names.js';
 
@@ -75,26 +75,19 @@ export class Git {
   }
 
   private async spawn(args: string[], { input, env, file }: GitOptions): Promise<GitResult> {
-    const result = await execa('git', [...BOOKKEEPING, ...this.flags, ...args], {
+    const { exitCode, cause, stdout, stderr } = await runProgram({
+      argv: ['git', ...BOOKKEEPING, ...this.flags, ...args],
       cwd: this.cwd,
       env: { ...this.env, ...env, LC_ALL: 'C' },
-      extendEnv: false,
-      ...(input === undefined ? { stdin: 'ignore' } : { input }),
-      cleanup: false,
-      stdout: file ? { file } : 'pipe',
-      buffer: { stdout: !file, stderr: true },
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      maxBuffer: 2 ** 30,
-      reject: false,
+      input,
+      file,
     });
-    if (hasCode(result, 'ENOENT', 'ENOTDIR')) {
+    if (cause === 'ENOENT' || cause === 'ENOTDIR') {
       if (!(await exists(this.cwd))) throw new UserError(`The folder ${this.cwd} is not there.`);
-      if (hasCode(result, 'ENOENT')) throw new UserError('git is not on PATH.', { next: 'Install git 2.32 or later.' });
+      if (cause === 'ENOENT') throw new UserError('git is not on PATH.', { next: 'Install git 2.32 or later.' });
     }
-    const bytes = (output: unknown): Buffer => Buffer.from(output instanceof Uint8Array ? output : []);
-    const stderr = bytes(result.stderr).toString().trim() || (result.shortMessage ?? '');
-    return { ok: !result.failed, stdout: bytes(result.stdout), stderr };
+    const failure = exitCode === 0 ? '' : `it ended with ${cause ?? `exit code ${exitCode}`}`;
+    return { ok: !failure, stdout: Buffer.from(stdout), stderr: Buffer.from(stderr).toString().trim() || failure };
   }
 
   async bytes(args: string[], options?: GitOptions): Promise<Buffer> {
