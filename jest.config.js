@@ -1,3 +1,6 @@
+// For the tests that hand their own environment to a run.
+process.env.STORYRUN_NO_DESKTOP = '1';
+
 const shared = {
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },

@@ -19,6 +19,8 @@ export interface World {
   home: Home;
   client: Client;
   accounts: Accounts;
+  /** A workflow's page in the Temporal UI. */
+  uiUrlOf?: (workflowId: string) => string | null;
 }
 
 /** What a running step has to show. */

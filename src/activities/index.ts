@@ -1,12 +1,11 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { Client } from '@temporalio/client';
 import { viewOf } from '../core/run/narrate.js';
 import type { RunView } from '../core/run/view.js';
 import { nudgesIn, type RunActivities } from '../core/run/workflow.js';
-import type { Home } from '../host/home.js';
 import { readState, runDirOf } from '../host/runs/store.js';
 import { Accounts } from './accounts.js';
 import { asActivity } from './as-activity.js';
+import type { World } from './desk.js';
 import { Run } from './run.js';
 import { StepRunner } from './runner.js';
 import { STEPS } from './steps/index.js';
@@ -15,8 +14,8 @@ import { STEPS } from './steps/index.js';
  * Any local client can call these with anything. So they take no path, command or text: the caller's workflow id names
  * the run, and the run's owner-only state says what is due.
  */
-export function runActivities({ home, client }: { home: Home; client: Client }): RunActivities {
-  const world = { home, client, accounts: new Accounts(home, client) };
+export function runActivities({ home, client, uiUrlOf }: Omit<World, 'accounts'>): RunActivities {
+  const world = { home, client, uiUrlOf, accounts: new Accounts(home, client) };
   const open = new Map<string, { run: Run; runner: StepRunner; callers: number }>();
 
   async function withRun(work: (run: Run, runner: StepRunner) => Promise<void>): Promise<RunView> {
@@ -25,7 +24,7 @@ export function runActivities({ home, client }: { home: Home; client: Client }):
     const state = dir && (open.get(dir)?.run.state ?? (await readState(dir)));
     if (!dir || !state) throw ApplicationFailure.nonRetryable('This home has no such run.', 'NoSuchRun');
     if (!open.has(dir)) {
-      const run = new Run(dir, state);
+      const run = new Run(dir, state, world);
       open.set(dir, { run, runner: new StepRunner(run, world), callers: 0 });
     }
     const entry = open.get(dir) as NonNullable<ReturnType<typeof open.get>>;

@@ -58,7 +58,11 @@ export async function resumeNotices(home: Home): Promise<void> {
   await Promise.all(ids.map((id) => deliver(home, id)));
 }
 
-function envelopeOf(id: string, { event, title, text, data }: Notice, { config, root, record, ...sender }: Sender): Envelope {
+function envelopeOf(
+  id: string,
+  { event, title, text, data }: Notice,
+  { config, root, record, ...sender }: Sender,
+): Envelope {
   const env = withVariables(sender.env, config.env ?? {});
   const mask = new Mask(secretsIn(env, config));
   const message = {
@@ -70,7 +74,15 @@ function envelopeOf(id: string, { event, title, text, data }: Notice, { config, 
     text: plainText(mask.text(text), 2500),
     data: mask.value(data),
   };
-  return { format: 1, message, settings: config.notify ?? notifySchema.parse({}), command: config.notify_command, env, root, record };
+  return {
+    format: 1,
+    message,
+    settings: config.notify ?? notifySchema.parse({}),
+    command: config.notify_command,
+    env,
+    root,
+    record,
+  };
 }
 
 function deliver(home: Home, id: string): Promise<void> {
@@ -100,12 +112,18 @@ async function sendPending(home: Home, id: string): Promise<void> {
   await rm(pendingDir(home, id), { recursive: true, force: true });
 }
 
-async function logFailure({ message: { id, title }, settings, env, record }: Envelope, channel: string, problem: string): Promise<string> {
+async function logFailure(
+  { message: { id, title }, settings, env, record }: Envelope,
+  channel: string,
+  problem: string,
+): Promise<string> {
   const message = new Mask(secretsIn(env, { notify: settings })).text(`${channel} failed for "${title}": ${problem}`);
   const key = digestOf(`${id} ${channel}`).slice(0, 16);
   const time = new Date().toISOString();
   if (record && (await exists(record)))
-    await appendEntries(record, [{ format: 1, key, time, event: 'notice-failed', tone: 'warn', message }]).catch(complain);
+    await appendEntries(record, [{ format: 1, key, time, event: 'notice-failed', tone: 'warn', message }]).catch(
+      complain,
+    );
   else console.error(message);
   return message;
 }

@@ -1,4 +1,5 @@
 import { Mutex } from 'async-mutex';
+import { noticeOf, type Notice } from '../core/notices.js';
 import type { Plan } from '../core/plan.js';
 import type { Nudge, Request, RunEvent, StepEvent } from '../core/run/events.js';
 import { narrate } from '../core/run/narrate.js';
@@ -8,11 +9,14 @@ import { mayBeStopped, statusOf } from '../core/run/status.js';
 import { startJob, stopJob, stopJobsUnder } from '../host/jobs/index.js';
 import type { JobSpec } from '../host/jobs/job.js';
 import { mirrorState } from '../host/runs/record.js';
+import { statusJsonOf } from '../host/runs/status-json.js';
 import * as store from '../host/runs/store.js';
 import { Interrupted } from '../host/step.js';
 import { stayAwake } from '../host/awake.js';
 import { Chronicle } from './chronicle.js';
 import { lookBack } from './look-back.js';
+import type { World } from './desk.js';
+import { sendNotice } from './notices.js';
 import { readOpening } from './steps/turn-files.js';
 
 /** A pause within the night is worth staying awake for; a week's is not. */
@@ -24,10 +28,12 @@ export class Run {
   readonly chronicle: Chronicle;
   readonly dir: string;
   state: RunState;
+  private readonly world: World;
   private readonly lock = new Mutex();
   private frozen: { digest: string; plan: Plan } | undefined;
 
-  constructor(dir: string, state: RunState) {
+  constructor(dir: string, state: RunState, world: World) {
+    this.world = world;
     this.dir = dir;
     this.state = state;
     this.chronicle = new Chronicle(state);
@@ -47,6 +53,17 @@ export class Run {
       await this.enforce();
       await mirrorState(this.state);
     });
+  }
+
+  /** Tells the person, once for each key, and adds the run's status. It neither fails nor waits for the sending. */
+  async notify(notice: Notice): Promise<void> {
+    const { state, world } = this;
+    const [plan, env] = await Promise.all([this.plan(), store.readEnv(this.dir)]).catch(() => []);
+    // With no environment the run has ended, and its notice was put on file before that.
+    if (!plan || !env || Object.keys(env).length === 0) return;
+    const data = statusJsonOf(state, world.uiUrlOf?.(state.workflowId) ?? null);
+    const { root, record } = state.where;
+    await sendNotice(world.home, { ...notice, data }, { config: plan.config, env, root, record });
   }
 
   isStopped(step: Step): boolean {
@@ -97,6 +114,8 @@ export class Run {
       if (hold?.urgent) await stopJobsUnder(store.stepDir(this.dir, step.id));
       else if (opening && opening.heard < messages.length) await stopJob(store.turnJobDir(this.dir, step.id));
     }
+    const notice = noticeOf(this.state);
+    if (notice) await this.notify(notice);
     if (['completed', 'cancelled'].includes(statusOf(this.state))) await store.forgetEnv(this.dir);
     const pause = Math.max((hold?.until ?? 0) - Date.now(), 0);
     stayAwake(this.dir, (pause < LONGEST_PAUSE_AWAKE_MS ? pause : 0) + BETWEEN_STEPS_MS);

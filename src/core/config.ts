@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { buildSettingsSchema } from './build/settings.js';
 import { triageSchema } from './findings/schema.js';
+import { notifySchema } from './notices.js';
 
 const text = z.string().trim().min(1);
 const texts = z.array(text);
@@ -161,6 +162,16 @@ const backlog = {
     .describe('Most briefs that one sweep delivers; the next takes the rest'),
 };
 
+const notices = {
+  notify: notifySchema.prefault({}),
+  notify_command: text.optional().describe("Runs for each notice, with the run's status as JSON on stdin"),
+};
+
+const secrets = {
+  secrets: texts.optional().describe('More variables whose values are masked'),
+  not_secrets: texts.optional().describe('Variables that only look like secrets'),
+};
+
 export const configSchema = z.strictObject({
   ...commands,
   ...paths,
@@ -171,6 +182,8 @@ export const configSchema = z.strictObject({
   ...findings,
   build: buildSettingsSchema.prefault({}),
   ...backlog,
+  ...notices,
+  ...secrets,
 });
 export type Config = z.infer<typeof configSchema>;
 

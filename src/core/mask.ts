@@ -86,7 +86,8 @@ export class Mask {
         return Buffer.from(done, 'latin1');
       },
       end: () => {
-        const cutShort = held.length >= SHORTEST_TELLING_START && [...this.forms].find(([form]) => form.startsWith(held));
+        const cutShort =
+          held.length >= SHORTEST_TELLING_START && [...this.forms].find(([form]) => form.startsWith(held));
         const rest = cutShort ? `[masked ${cutShort[1]}]` : this.scan(held, written, () => Infinity).done;
         held = written = '';
         return Buffer.from(rest, 'latin1');

@@ -16,8 +16,10 @@ type Variables = Record<string, string | undefined>;
 
 const SECRET_NAME =
   /(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|\d|$)|(^|_)(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|COOKIE|WEBHOOK|DSN)(_|\d|$)/i;
-const ABOUT_A_SECRET = /^(PWD|GIT_CONFIG_KEY_\d+|npm_package_.*)$|(^|_)(PUBLIC|PUBLISHABLE)_|_(FILE|PATH|DIR|SOCK|NAME|USER(NAME)?|TYPE|METHOD|MODE|HOST|DOMAIN|ENDPOINT|HELPER|COMMAND|TTL)$/i;
-const KNOWN_TOKEN = /^(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abpr]-|npm_|AKIA|AIza)[\w-]{16,}$|-----BEGIN [A-Z ]*PRIVATE KEY/;
+const ABOUT_A_SECRET =
+  /^(PWD|GIT_CONFIG_KEY_\d+|npm_package_.*)$|(^|_)(PUBLIC|PUBLISHABLE)_|_(FILE|PATH|DIR|SOCK|NAME|USER(NAME)?|TYPE|METHOD|MODE|HOST|DOMAIN|ENDPOINT|HELPER|COMMAND|TTL)$/i;
+const KNOWN_TOKEN =
+  /^(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abpr]-|npm_|AKIA|AIza)[\w-]{16,}$|-----BEGIN [A-Z ]*PRIVATE KEY/;
 const PASSWORD_IN_URL = /\b[a-z][\w+.-]{0,30}:\/\/[^\s:/@]*:([^\s/]+)@/gi;
 const CREDENTIAL_IN_HEADER = /\b(?:Bearer|Basic) +([\w.~+/=-]{16,})/g;
 const SHORTEST = 8;
@@ -35,7 +37,9 @@ function isOrdinary(value: string, env: Variables): boolean {
 function fieldsOf(value: string): string[] {
   try {
     const fields = Object.entries(value.startsWith('{') ? (JSON.parse(value) as object) : {});
-    return fields.flatMap(([key, field]) => (typeof field === 'string' && !/_ur[il]$/.test(key) && SECRET_NAME.test(key) ? field.trim() : []));
+    return fields.flatMap(([key, field]) =>
+      typeof field === 'string' && !/_ur[il]$/.test(key) && SECRET_NAME.test(key) ? field.trim() : [],
+    );
   } catch {
     return [];
   }
@@ -55,7 +59,10 @@ export function secretsIn(env: Variables, { secrets = [], not_secrets = [], noti
     const looksSecret = KNOWN_TOKEN.test(value) || (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isAddress);
     const parts = [...captured(value, PASSWORD_IN_URL), ...captured(value, CREDENTIAL_IN_HEADER), ...fieldsOf(value)];
     const isWhole = named.includes(name) ? value.length >= SHORTEST_NAMED : looksSecret && !isOrdinary(value, env);
-    return [...(isWhole ? [value] : []), ...parts.filter((part) => !isOrdinary(part, env))].map((value) => ({ name, value }));
+    return [...(isWhole ? [value] : []), ...parts.filter((part) => !isOrdinary(part, env))].map((value) => ({
+      name,
+      value,
+    }));
   });
   return /^https?:/.test(webhook) ? [...found, { name: 'notify.webhook', value: webhook }] : found;
 }

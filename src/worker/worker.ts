@@ -8,6 +8,7 @@ import {
   Worker,
   makeTelemetryFilterString,
 } from '@temporalio/worker';
+import { resumeNotices } from '../activities/notices.js';
 import { reviveRuns } from '../activities/revive.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { UserError, messageOf } from '../core/errors.js';
@@ -101,6 +102,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build, searchAttributes });
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
     onReady?.();
+    void resumeNotices(home);
     await reviveRuns({ home, client, searchAttributes }, (dir, error) =>
       log(`Cannot take up the run in ${dir}: ${messageOf(error)}`),
     );

@@ -15,7 +15,6 @@ const WITHOUT_EFFECT: Record<string, string> = {
   worktree_dir: 'Worktrees are kept under STORYRUN_HOME.',
   mandate_max_depth: '',
   inspect_after_story_max_files: '',
-  notify_command: 'Follow `storyrun wait ID` with your own command.',
   max_parallel_stories: 'Every story that you start runs at once.',
 };
 

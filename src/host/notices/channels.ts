@@ -31,7 +31,8 @@ export async function channelsOf(envelope: Envelope): Promise<Record<string, Cha
   const argv = settings.desktop ? desktopCommand(message, process.platform, env) : undefined;
   const isInstalled = argv && (await which(argv[0] ?? '', { nothrow: true, path: env.PATH ?? '/usr/bin' }));
   const channels: Record<string, Channel> = {};
-  if (argv && isInstalled) channels['The desktop notice'] = (step) => run(step, 'desktop', envelope, { argv, cwd: '/', env });
+  if (argv && isInstalled)
+    channels['The desktop notice'] = (step) => run(step, 'desktop', envelope, { argv, cwd: '/', env });
   if (settings.webhook) channels['The webhook'] = (step) => step.once('webhook', () => post(envelope));
   if (command) channels.notify_command = (step) => runCommand(step, command, envelope);
   return channels;
@@ -106,6 +107,9 @@ async function request(
     // It may have arrived, and another try would show it twice.
     if ((error as Error).name === 'TimeoutError') return { problem: `no answer came in ${seconds} s`, mayPass: false };
     const code = (error as { cause?: { code?: string } }).cause?.code;
-    return { problem: `it could not be reached (${code ?? messageOf(error).replaceAll(url.href, '…')})`, mayPass: true };
+    return {
+      problem: `it could not be reached (${code ?? messageOf(error).replaceAll(url.href, '…')})`,
+      mayPass: true,
+    };
   }
 }

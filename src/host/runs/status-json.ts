@@ -1,0 +1,49 @@
+import { sprintOf, type Phase } from '../../core/build/state.js';
+import { existsSync } from 'node:fs';
+import type { RunState } from '../../core/run/state.js';
+import { costOf, holdOf, stageOf, statusOf } from '../../core/run/status.js';
+import type { Status } from '../../core/run/view.js';
+
+export interface StatusJson {
+  id: string;
+  status: Status;
+  stage: string | null;
+  attempt: number;
+  /** For a build. */
+  phase?: Phase;
+  sprint?: number | null;
+  /** Null for a run that only reads. */
+  branch: string | null;
+  commit: string | null;
+  worktree: string | null;
+  reason: { code: string; message: string } | null;
+  resumes_at: string | null;
+  cost_usd: number | null;
+  /** False when a turn's cost is unknown, so that `cost_usd` is only a floor. */
+  cost_complete: boolean;
+  workflow_id: string;
+  ui_url: string | null;
+}
+
+export function statusJsonOf(state: RunState, uiUrl: string | null, trouble?: StatusJson['reason']): StatusJson {
+  const hold = holdOf(state);
+  const cost = costOf(state.turns);
+  return {
+    id: state.id,
+    status: statusOf(state),
+    stage: stageOf(state),
+    attempt: state.attempt,
+    ...(state.build && { phase: state.build.phase, sprint: sprintOf(state.build)?.number ?? null }),
+    branch: state.kind === 'errand' ? null : state.branch,
+    commit: state.published,
+    worktree: existsSync(state.where.worktree) ? state.where.worktree : null,
+    reason: hold
+      ? { code: hold.code, message: trouble ? `${hold.message} ${trouble.message}` : hold.message }
+      : (trouble ?? null),
+    resumes_at: hold?.until ? new Date(hold.until).toISOString() : null,
+    cost_usd: cost.usd,
+    cost_complete: cost.complete,
+    workflow_id: state.workflowId,
+    ui_url: uiUrl,
+  };
+}
