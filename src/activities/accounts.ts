@@ -96,6 +96,7 @@ export class Accounts {
     const file = join(this.home.dir, 'accounts', `${digestOf(key).slice(0, 16)}.json`);
     return this.lock.runExclusive(async () => {
       const account = (await readJsonIfExists<AccountState>(file)) ?? unknownAccount();
+      account.driver = key.split('-')[0];
       const before = JSON.stringify(account);
       const result = change(account);
       if (JSON.stringify(account) !== before) await writeJson(file, account);

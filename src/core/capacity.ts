@@ -5,6 +5,8 @@ import type { Usage } from './turn.js';
 /** What this engine knows of one account. Every run that draws on it reads the same record. */
 export interface AccountState {
   format: 1;
+  /** The driver that draws on it, to name it to a person. */
+  driver?: string;
   /** `misses` counts the tries in a row that found no capacity and no usable reset time. */
   out: { until: number; misses: number; message: string } | null;
   usage: (Usage & { at: number }) | null;

@@ -1,5 +1,5 @@
-import { mkdir, open, readFile, readdir, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { constants, mkdir, open, readFile, readdir, realpath, stat, type FileHandle } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { hasCode } from '../core/errors.js';
 
@@ -53,4 +53,22 @@ export async function readTail(path: string, bytes = 4000): Promise<string> {
   } finally {
     await file.close();
   }
+}
+
+/** Opens a plain file under `folder`, for showing. Null when there is none, or when the way to it has a link or leaves the folder. */
+export async function openWithin(folder: string, path: string): Promise<FileHandle | null> {
+  const way = relative(folder, path);
+  if (way.split('/')[0] === '..') return null;
+  const [root, real] = await Promise.all([folder, path].map((one) => orIfMissing(realpath(one), null)));
+  if (!root || real !== join(root, way)) return null;
+  // Opening a named pipe would otherwise wait for a writer.
+  const file = await orIfMissing(open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK), null);
+  if (!file || (await file.stat()).isFile()) return file;
+  await file.close();
+  return null;
+}
+
+export async function readWithin(folder: string, path: string): Promise<Buffer | undefined> {
+  const file = await openWithin(folder, path);
+  return file?.readFile().finally(() => file.close());
 }

@@ -1,16 +1,16 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Journal, type Activity, type JournalItem } from '../../agents/journal.js';
 import { UserError } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
 import { oneLine } from '../../core/text.js';
-import { readEntries } from '../../host/runs/record.js';
+import { planOf, readEntries } from '../../host/runs/record.js';
 import { print, say, type Style } from '../output.js';
 import { indent } from '../runs/describe.js';
 import { checkOn } from '../runs/health.js';
-import { Journal, type Activity, type JournalItem } from '../runs/journal.js';
 import { withLink } from '../runs/link.js';
-import { locateRun, planOf, readRun, type LocatedRun } from '../runs/locate.js';
+import { locateRun, readRun, type LocatedRun } from '../runs/locate.js';
 
 interface Options {
   follow?: boolean;

@@ -4,8 +4,9 @@ import { withoutFormatterMarks } from '../../core/report/index.js';
 import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
 import { readTextIfExists } from '../../host/files.js';
+import { planOf } from '../../host/runs/record.js';
 import { print, say } from '../output.js';
-import { locateRun, planOf } from '../runs/locate.js';
+import { locateRun } from '../runs/locate.js';
 
 /** For when the record has been deleted. */
 async function committed(state: RunState, name: string): Promise<string | undefined> {

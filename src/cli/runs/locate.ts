@@ -1,12 +1,11 @@
 import { basename, join, resolve } from 'node:path';
 import { UserError, messageOf } from '../../core/errors.js';
-import type { Plan } from '../../core/plan.js';
 import type { RunState } from '../../core/run/state.js';
-import { listFolder, readJsonIfExists, readTextIfExists } from '../../host/files.js';
+import { listFolder, readTextIfExists } from '../../host/files.js';
 import type { Project } from '../../host/git/types.js';
 import { type Home, openHome } from '../../host/home.js';
 import { CONFIG_FILES, findProject } from '../../host/project/find.js';
-import { projectKey, readPlan, readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
+import { projectKey, readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
 
 /** The folders that hold a project's runs. */
 export interface Place {
@@ -61,13 +60,6 @@ export async function readRuns(place: Place, report: (problem: string) => void):
     readRun(place, id).catch((error: unknown) => report(messageOf(error)));
   const runs = await Promise.all((await runIds(place)).map(read));
   return runs.flatMap((run) => run ?? []).sort((a, b) => a.state.startedAt - b.state.startedAt);
-}
-
-/** For showing only: the record's copy, which stands in for a run of another home, is not trusted to run anything. */
-export function planOf({ where, plan }: RunState): Promise<Plan | undefined> {
-  return readPlan(where.dir, plan)
-    .catch(() => readJsonIfExists<Plan>(join(where.record, 'plan.json')))
-    .catch(() => undefined);
 }
 
 /** `idOrPath` is a run's id, or the path of its story. */

@@ -7,7 +7,7 @@ import { driverFor } from '../../agents/drivers.js';
 import { missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
 import { readState } from '../../host/runs/store.js';
-import { planOf } from './locate.js';
+import { planOf } from '../../host/runs/record.js';
 import { shellEnv } from './shell.js';
 
 function refuseZeroCaps({ config, pipeline }: Plan): void {

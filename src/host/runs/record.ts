@@ -1,11 +1,12 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { Plan } from '../../core/plan.js';
 import type { Line } from '../../core/run/narrate.js';
 import type { RunState } from '../../core/run/state.js';
 import { costOf } from '../../core/run/status.js';
 import { printable } from '../../core/text.js';
-import { exists, readJsonIfExists, readTail, readTextIfExists, writeJson, writeText } from '../files.js';
-import { stepName } from './store.js';
+import { exists, readJsonIfExists, readTail, readWithin, writeJson, writeText } from '../files.js';
+import { readPlan, stepName } from './store.js';
 
 // The person's copy of a run. The engine only writes it, so deleting it loses no work.
 
@@ -56,7 +57,7 @@ export async function mirrorState(state: RunState): Promise<void> {
 }
 
 export async function readEntries(record: string): Promise<Entry[]> {
-  const lines = (await readTextIfExists(join(record, 'events.jsonl')))?.split('\n') ?? [];
+  const lines = (await readWithin(record, join(record, 'events.jsonl')))?.toString().split('\n') ?? [];
   return lines.flatMap((line) => {
     try {
       return [JSON.parse(line) as Entry];
@@ -82,3 +83,10 @@ export const writeLive = (record: string, live: Omit<Live, 'format' | 'at'>): Pr
   writeJson(join(record, 'live.json'), { format: 1, at: Date.now(), ...live }, COPY);
 export const readLive = (record: string): Promise<Live | undefined> =>
   readJsonIfExists<Live>(join(record, 'live.json'));
+
+/** For showing only: the record's copy, which stands in for a run of another home, is not trusted to run anything. */
+export function planOf({ where, plan }: RunState): Promise<Plan | undefined> {
+  return readPlan(where.dir, plan)
+    .catch(() => readJsonIfExists<Plan>(join(where.record, 'plan.json')))
+    .catch(() => undefined);
+}

@@ -1,5 +1,4 @@
-import { open } from 'node:fs/promises';
-import { orIfMissing } from '../files.js';
+import { openWithin } from '../files.js';
 import { LineSplitter } from '../jobs/lines.js';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -9,12 +8,12 @@ export class Tail {
   private offset = 0;
   private readonly splitter = new LineSplitter();
 
-  constructor(private readonly copies: string[]) {}
+  constructor(private readonly copies: { folder: string; path: string }[]) {}
 
   /** The lines added since the last call. `last` says that the file is whole, so that an unended line counts too. */
   async *lines(last: boolean): AsyncGenerator<string> {
-    for (const path of this.copies) {
-      const file = await orIfMissing(open(path), null);
+    for (const { folder, path } of this.copies) {
+      const file = await openWithin(folder, path);
       if (!file) continue;
       try {
         const buffer = Buffer.allocUnsafe(CHUNK_BYTES);

@@ -1,16 +1,15 @@
 import { join } from 'node:path';
-import type { StreamReader } from '../../agents/driver.js';
-import { driverFor } from '../../agents/drivers.js';
-import type { AgentConfig } from '../../core/config.js';
-import { settingsFor } from '../../core/plan.js';
-import type { RunState } from '../../core/run/state.js';
-import type { AgentEvent } from '../../core/turn.js';
-import { readJsonIfExists } from '../../host/files.js';
-import { jobFiles } from '../../host/jobs/folder.js';
-import { readEntries, turnRecordDir, type Entry } from '../../host/runs/record.js';
-import { turnJobDir } from '../../host/runs/store.js';
-import { Tail } from '../../host/runs/tail.js';
-import { planOf } from './locate.js';
+import type { AgentConfig } from '../core/config.js';
+import { settingsFor } from '../core/plan.js';
+import type { RunState } from '../core/run/state.js';
+import type { AgentEvent } from '../core/turn.js';
+import { readJsonIfExists } from '../host/files.js';
+import { jobFiles } from '../host/jobs/folder.js';
+import { planOf, readEntries, turnRecordDir, type Entry } from '../host/runs/record.js';
+import { turnJobDir } from '../host/runs/store.js';
+import { Tail } from '../host/runs/tail.js';
+import type { StreamReader } from './driver.js';
+import { driverFor } from './drivers.js';
 
 export type Activity = { event: 'agent'; step: number; stage: string } & AgentEvent;
 export type JournalItem = Entry | Activity;
@@ -55,7 +54,10 @@ export class Journal {
     const agent = (await agentOf(state, record, stage)) ?? { driver: 'command', command: [] };
     this.turns.set(step, {
       stage,
-      tail: new Tail([join(record, 'stream.log'), jobFiles(turnJobDir(state.where.dir, step)).stdoutFile]),
+      tail: new Tail([
+        { folder: state.where.record, path: join(record, 'stream.log') },
+        { folder: state.where.dir, path: jobFiles(turnJobDir(state.where.dir, step)).stdoutFile },
+      ]),
       reader: driverFor(agent).reader({ id: '', resume: false, countedUsd: 0 }),
     });
   }
