@@ -13,7 +13,8 @@ const MAY_IMPORT = {
   trackers: ['core', 'host'],
   activities: ['core', 'host', 'agents', 'gates', 'checks', 'trackers'],
   worker: ['core', 'host', 'agents', 'gates', 'checks', 'trackers', 'activities'],
-  cli: ['core', 'host', 'agents', 'gates', 'checks', 'trackers', 'worker'],
+  dashboard: ['core', 'host', 'agents', 'worker'],
+  cli: ['core', 'host', 'agents', 'gates', 'checks', 'trackers', 'worker', 'dashboard'],
 };
 const NO_IO = { regex: '^(node:(?!path$|crypto$)|execa$|simple-git$)', message: 'This folder does no I/O.' };
 
@@ -29,7 +30,7 @@ const layer = (folder, allowed, [files, ups]) => {
   };
   const patterns = ['core', 'workflows'].includes(folder) ? [upward, NO_IO] : [upward];
   return {
-    files: [`src/${folder}/${files}.ts`],
+    files: [`src/${folder}/${files}.{ts,tsx}`],
     rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
   };
 };
@@ -44,7 +45,7 @@ export default tseslint.config(
   },
   { files: ['test/**'], languageOptions: { globals: globals.jest } },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildPage } from './build-page.js';
 import { bundlePrograms } from './bundle.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -48,6 +49,7 @@ async function bundleWorkflows() {
 }
 
 const compiled = await compile();
+await buildPage();
 const previous = JSON.parse(read('dist/build.json') || '{}');
 const bundled = [...compiled].filter(([file]) => /^(workflows|core)\//.test(file));
 const workflows = digest([read('package.json'), ...bundled.flat()]);

@@ -48,8 +48,15 @@ function install() {
 }
 
 function fingerprint() {
-  const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
-  const files = ['package.json', 'package-lock.json', 'scripts/build.js', 'scripts/bundle.js', 'dist/build.json'];
+  const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => /\.(tsx?|css)$/.test(file));
+  const files = [
+    'package.json',
+    'package-lock.json',
+    'scripts/build.js',
+    'scripts/build-page.js',
+    'scripts/bundle.js',
+    'dist/build.json',
+  ];
   const hash = createHash('sha256');
   for (const file of [...files, ...sources.sort().map((source) => `src/${source}`)])
     hash.update(`${file}\0${read(file)}\0`);

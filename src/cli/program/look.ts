@@ -41,6 +41,14 @@ export function lookCommands(program: Command): void {
     .action(lazy(() => import('../commands/report.js')));
 
   program
+    .command('ui')
+    .description('serve a live, read-only dashboard of every run on this machine, and print its link')
+    .option('--no-open', 'open no browser')
+    .option('--port <n>', 'the port on 127.0.0.1 (default: any that is free)')
+    .addHelpText('after', examples('storyrun ui', 'storyrun ui --no-open --port 7420'))
+    .action(lazy(() => import('../commands/ui.js')));
+
+  program
     .command('archive')
     .description("copy a run's record to .harness/runs-archive/, where git sees it")
     .argument(...ID)

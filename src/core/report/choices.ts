@@ -4,7 +4,7 @@ import type { RunState } from '../run/state.js';
 import { clip } from '../text.js';
 import { bullets, code, inline, paragraphs } from './markdown.js';
 
-const FATES = {
+export const FATES = {
   made: 'Made',
   undone: 'Made, then undone',
   refused: 'Refused for lack of a precedent',

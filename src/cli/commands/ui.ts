@@ -1,0 +1,33 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { UserError } from '../../core/errors.js';
+import { serveDashboard } from '../../dashboard/server.js';
+import { openHome } from '../../host/home.js';
+import { print, say } from '../output.js';
+
+function portOf(text: string = '0'): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new UserError(`--port takes a number up to 65535, not "${text}".`, {
+    next: 'Leave the option out to take a free port.',
+  });
+}
+
+function openInBrowser(url: string): void {
+  const opener = process.env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open');
+  const failed = (): void => say('No browser could be opened. Open the link yourself.', 'yellow');
+  spawn(opener, [url], { stdio: 'ignore', detached: true })
+    .on('error', failed)
+    .on('exit', (code) => code && failed())
+    .unref();
+}
+
+export default async function ui(options: { open: boolean; port?: string }): Promise<void> {
+  const port = portOf(options.port);
+  const dashboard = await serveDashboard(await openHome(), port);
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  print(dashboard.url);
+  say('The dashboard is at this link until you press Ctrl-C. Runs go on without it.', 'dim');
+  if (options.open) openInBrowser(dashboard.url);
+  await stopped;
+  await dashboard.close();
+}

@@ -1,0 +1,119 @@
+// What the server tells the page. Both ship together, so this is no public format. Times are in epoch ms.
+import type { JournalItem } from '../agents/journal.js';
+import type { Sprint } from '../core/build/state.js';
+import type { Brief } from '../core/findings/brief.js';
+import type { ItemStatus } from '../core/outbox/delivery.js';
+import type { GateResult } from '../core/proof.js';
+import type { Report } from '../core/report/report.js';
+import type { RunState } from '../core/run/state.js';
+import type { Cost } from '../core/run/status.js';
+import type { Chapter } from '../core/run/timeline.js';
+import type { Status } from '../core/run/view.js';
+import type { Usage } from '../core/turn.js';
+
+export interface RunRow {
+  /** The workflow's id: the project's key, a slash, and the run's id. */
+  key: string;
+  id: string;
+  project: string;
+  kind: RunState['kind'];
+  title: string;
+  status: Status;
+  stage: string | null;
+  /** The stages of a story's pipeline, or the sprints of a build. */
+  progress: { name: string; state: 'done' | 'now' | 'failed' | 'later' }[];
+  attempt: number;
+  /** What the running step is doing. */
+  doing: string | null;
+  needsPerson: boolean;
+  /** Why it is not moving. */
+  reason: string | null;
+  resumesAt: number | null;
+  /** It should be moving, and nothing moves it. */
+  stalled: boolean;
+  /** What the watcher has noticed in the running turns. */
+  flags: string[];
+  command: string;
+  /** Null when there is too little history to say. */
+  leftMs: number | null;
+  activeMs: number;
+  cost: Cost;
+  updatedAt: number;
+  temporalUrl: string | null;
+}
+
+export interface AccountRow {
+  key: string;
+  driver: string;
+  out: { until: number; message: string } | null;
+  windows: Usage['windows'];
+  overage: boolean;
+  waiting: number;
+}
+
+export interface Overview {
+  engine: { up: boolean; temporalUrl: string | null };
+  projects: { key: string; name: string }[];
+  runs: RunRow[];
+  accounts: AccountRow[];
+  /** Runs and accounts whose files could not be read. */
+  problems: string[];
+}
+
+export interface SprintView extends Pick<Sprint, 'number' | 'title' | 'status' | 'criteria'> {
+  objective: string | null;
+  attempts: (Pick<Sprint['attempts'][number], 'number' | 'start' | 'checks' | 'result'> & {
+    /** Each is served at `screenshots/<name>` under the run. */
+    screenshots: string[];
+  })[];
+}
+
+export interface RunDetail extends RunRow {
+  description: string | null;
+  branch: string | null;
+  startedAt: number;
+  hold: { details: string[]; cure: string | null; advice: string } | null;
+  timeline: Chapter[];
+  gates: GateResult[];
+  attention: { title: string; message: string }[];
+  /** Null when the run's plan cannot be read. */
+  report: Pick<Report, 'criteria' | 'findings' | 'choices' | 'rulings' | 'retries'> | null;
+  build: { passScore: number | null; sprints: SprintView[] } | null;
+}
+
+export interface LogPage {
+  /** Changes when the log is read anew, and what the page holds no longer counts. */
+  reading: string;
+  /** The place of the first item in the whole log. */
+  from: number;
+  items: JournalItem[];
+}
+
+export interface DiffFile {
+  path: string;
+  oldPath: string | null;
+  kind: 'added' | 'modified' | 'deleted' | 'renamed';
+  added: number;
+  removed: number;
+  /** Why its lines are not shown. */
+  omitted: 'binary' | 'large' | null;
+  lines: { kind: 'hunk' | 'added' | 'removed' | 'same'; old?: number; new?: number; text: string }[];
+}
+
+export interface Diff {
+  files: DiffFile[];
+  /** Changed files beyond those listed. */
+  more: number;
+}
+
+export interface Backlog {
+  columns: {
+    name: string;
+    briefs: (Pick<Brief, 'key' | 'title' | 'body' | 'category' | 'severity' | 'confidence' | 'area'> & {
+      run: string;
+      status: ItemStatus;
+      problem: string | null;
+    })[];
+  }[];
+  problems: string[];
+}

@@ -1,0 +1,27 @@
+import { messageOf } from '../core/errors.js';
+import { statusOfItem } from '../core/outbox/delivery.js';
+import type { Home } from '../host/home.js';
+import { keysOn, outboxDir, readItem } from '../host/outbox/store.js';
+import { planOf } from '../host/runs/record.js';
+import type { Backlog } from './api.js';
+import type { ProjectRuns } from './projects.js';
+
+/** The open briefs, in the columns of the triage table that the project's latest run was frozen to. */
+export async function backlogOf({ key, latest }: ProjectRuns, home: Home): Promise<Backlog> {
+  const outbox = outboxDir(home.dir, key);
+  const problems: string[] = [];
+  const triage = (await planOf(latest))?.config.triage ?? [];
+  const columns = new Map(triage.map(({ column }): [string, Backlog['columns'][number]['briefs']] => [column, []]));
+  for (const name of await keysOn(outbox, 'briefs')) {
+    const item = await readItem(outbox, name).catch((error: unknown) => void problems.push(messageOf(error)));
+    if (!item || item.closure) continue;
+    const { column, title, body, category, severity, confidence, area, origin } = item.brief;
+    const delivery = { status: statusOfItem(item), problem: (!item.receipt && item.delivery?.problem) || null };
+    const brief = { key: name, title, body, category, severity, confidence, area, run: origin.run, ...delivery };
+    columns.set(column, [...(columns.get(column) ?? []), brief]);
+  }
+  return {
+    columns: [...columns].map(([name, briefs]) => ({ name, briefs: briefs.sort((a, b) => b.severity - a.severity) })),
+    problems,
+  };
+}

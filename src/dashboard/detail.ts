@@ -1,0 +1,50 @@
+import type { Sprint } from '../core/build/state.js';
+import { ATTENTION } from '../core/report/attention.js';
+import { assembleReport } from '../core/report/report.js';
+import type { RunState } from '../core/run/state.js';
+import { adviceFor, holdOf } from '../core/run/status.js';
+import { timelineOf } from '../core/run/timeline.js';
+import type { Home } from '../host/home.js';
+import { planOf, readEntries } from '../host/runs/record.js';
+import { runningEngine } from '../worker/engine.js';
+import type { RunDetail, SprintView } from './api.js';
+import { rowOf } from './row.js';
+import { screenshotsOf } from './screenshots.js';
+
+async function sprintView(state: RunState, sprint: Sprint): Promise<SprintView> {
+  const { number, title, status, contract, criteria } = sprint;
+  const attempts = sprint.attempts.map(async ({ number: attempt, start, checks, result }) => ({
+    ...{ number: attempt, start, checks, result },
+    screenshots: await screenshotsOf(state, number, attempt),
+  }));
+  return {
+    ...{ number, title, status },
+    objective: contract?.objective ?? null,
+    criteria: contract?.criteria ?? criteria,
+    attempts: await Promise.all(attempts),
+  };
+}
+
+export async function detailOf(state: RunState, home: Home): Promise<RunDetail> {
+  const [plan, entries] = await Promise.all([planOf(state), readEntries(state.where.record)]);
+  const report = plan && assembleReport({ state, plan, changes: [], summaries: [], finishedAt: state.updatedAt });
+  const hold = holdOf(state);
+  const { build } = state;
+  return {
+    ...(await rowOf(state, runningEngine(home))),
+    description: build?.spec?.description ?? plan?.build?.goal ?? report?.description ?? null,
+    branch: state.kind === 'errand' ? null : state.branch,
+    startedAt: state.startedAt,
+    hold: hold && { details: hold.details ?? [], cure: hold.cure ?? null, advice: adviceFor(state, hold) },
+    timeline: timelineOf(state, entries),
+    gates: state.proof?.gates ?? [],
+    attention: report?.attention.map(({ kind, message }) => ({ title: ATTENTION[kind], message })) ?? [],
+    report: report ?? null,
+    build: build
+      ? {
+          passScore: plan?.build?.settings.pass_score ?? null,
+          sprints: await Promise.all(build.sprints.map((sprint) => sprintView(state, sprint))),
+        }
+      : null,
+  };
+}

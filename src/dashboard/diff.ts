@@ -1,0 +1,73 @@
+import { LRUCache } from 'lru-cache';
+import type { RunState } from '../core/run/state.js';
+import { clip } from '../core/text.js';
+import { workSoFar, type Range } from '../host/runs/work.js';
+import type { Diff, DiffFile } from './api.js';
+import { MOST_DIFF_FILES, MOST_DIFF_LINES, MOST_LINES_OF_A_FILE } from './limits.js';
+
+const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
+const KINDS: Record<string, DiffFile['kind']> = { A: 'added', D: 'deleted', R: 'renamed' };
+const LONGEST_LINE = 1000;
+
+const known = new LRUCache<string, Diff>({ max: 8 });
+
+/** The lines of one file's patch, numbered. */
+export function linesOf(patch: string): DiffFile['lines'] {
+  let at: { old: number; new: number } | undefined;
+  return patch.split('\n').flatMap((line): DiffFile['lines'] => {
+    const [, old, next] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
+    const text = clip(line.slice(1), LONGEST_LINE);
+    if (old) {
+      at = { old: Number(old), new: Number(next) };
+      return [{ kind: 'hunk', text: `@${text}` }];
+    }
+    // A file that became a link, or the reverse, has two headers.
+    if (line.startsWith('diff --git ')) at = undefined;
+    if (!at) return [];
+    if (line[0] === '+') return [{ kind: 'added', new: at.new++, text }];
+    if (line[0] === '-') return [{ kind: 'removed', old: at.old++, text }];
+    return line[0] === ' ' ? [{ kind: 'same', old: at.old++, new: at.new++, text }] : [];
+  });
+}
+
+async function changedFiles({ git }: Range, trees: string[]): Promise<DiffFile[]> {
+  const names = await git.records([...DIFF_TREE, '-z', '--name-status', ...trees]);
+  const counts = await git.records([...DIFF_TREE, '-z', '--numstat', ...trees]);
+  const files: DiffFile[] = [];
+  for (let name = 0, count = 0; name < names.length;) {
+    const kind = KINDS[names[name++]?.[0] ?? ''] ?? 'modified';
+    const oldPath = kind === 'renamed' ? (names[name++] ?? null) : null;
+    const path = names[name++] ?? '';
+    const [added = 0, removed = 0] = (counts[count] ?? '').split('\t').map(Number);
+    count += oldPath ? 3 : 1;
+    const omitted = Number.isNaN(added) ? 'binary' : null;
+    files.push({ path, oldPath, kind, added: added || 0, removed: removed || 0, omitted, lines: [] });
+  }
+  return files;
+}
+
+export async function diffBetween(range: Range): Promise<Diff> {
+  const trees = [`${range.from}^{tree}`, `${range.to}^{tree}`];
+  const all = await changedFiles(range, trees);
+  const files = all.slice(0, MOST_DIFF_FILES);
+  let room = MOST_DIFF_LINES;
+  for (const file of files.filter(({ omitted }) => !omitted)) {
+    if (file.added + file.removed > Math.min(room, MOST_LINES_OF_A_FILE)) file.omitted = 'large';
+    else {
+      const paths = [file.path, file.oldPath ?? []].flat().map((path) => `:(literal)${path}`);
+      file.lines = linesOf(await range.git.run([...DIFF_TREE, '-p', ...trees, '--', ...paths]));
+      room -= file.lines.length;
+    }
+  }
+  return { files, more: all.length - files.length };
+}
+
+/** What `storyrun diff` shows. */
+export async function diffOf(state: RunState): Promise<Diff> {
+  const range = await workSoFar(state, { hasStore: true });
+  if (!range) return { files: [], more: 0 };
+  const key = `${range.from} ${range.to}`;
+  const diff = known.get(key) ?? (await diffBetween(range));
+  known.set(key, diff);
+  return diff;
+}

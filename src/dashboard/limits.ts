@@ -1,0 +1,6 @@
+// What keeps the page quick. `storyrun logs` and `storyrun diff` have no such limits.
+export const MOST_LOG_ITEMS = 2000;
+export const MOST_DIFF_FILES = 300;
+export const MOST_LINES_OF_A_FILE = 1500;
+export const MOST_DIFF_LINES = 8000;
+export const MOST_TREND_RUNS = 40;

@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import type { AccountState } from '../core/capacity.js';
+import { messageOf } from '../core/errors.js';
+import { listFolder, readJsonIfExists } from '../host/files.js';
+import type { Home } from '../host/home.js';
+import { listHomeRuns } from '../host/runs/list.js';
+import { runningEngine } from '../worker/engine.js';
+import type { AccountRow, Overview, RunRow } from './api.js';
+import { projectsOf } from './projects.js';
+import { rowOf } from './row.js';
+
+/** Only what still holds: a window that has reset since the agent reported it says nothing. */
+export function accountRow(key: string, account: AccountState, runs: RunRow[], now: number): AccountRow | undefined {
+  const out = account.out && account.out.until > now ? account.out : null;
+  const windows = account.usage?.windows.filter(({ resetsAt }) => resetsAt > now) ?? [];
+  if (!out && windows.length === 0) return undefined;
+  const waiting = runs.filter((run) => run.resumesAt !== null && account.waiting.includes(run.key)).length;
+  return { key, driver: account.driver ?? 'agent', out, windows, overage: account.usage?.overage ?? false, waiting };
+}
+
+async function accountsOf(home: Home, runs: RunRow[], report: (problem: string) => void): Promise<AccountRow[]> {
+  const folder = join(home.dir, 'accounts');
+  const names = (await listFolder(folder)).filter((name) => name.endsWith('.json'));
+  const rows = names.map((name) =>
+    readJsonIfExists<AccountState>(join(folder, name))
+      .then((account) => account && accountRow(name, account, runs, Date.now()))
+      .catch((error: unknown) => report(`${join(folder, name)}: ${messageOf(error)}`)),
+  );
+  return (await Promise.all(rows)).flatMap((row) => row ?? []);
+}
+
+export async function overviewOf(home: Home): Promise<Overview> {
+  const problems: string[] = [];
+  const report = (problem: string): void => void problems.push(problem);
+  const engine = runningEngine(home);
+  const listed = listHomeRuns(home.dir, report);
+  const runs = await Promise.all(listed.map(({ state }) => rowOf(state, engine)));
+  return {
+    engine: { up: engine !== null, temporalUrl: engine?.uiUrl ?? null },
+    projects: projectsOf(listed).map(({ key, name }) => ({ key, name })),
+    runs,
+    accounts: await accountsOf(home, runs, report),
+    problems,
+  };
+}

@@ -1,0 +1,95 @@
+import { useEffect, useState } from 'preact/hooks';
+
+const TOKEN = new URLSearchParams(location.search).get('token') ?? '';
+const PATIENCE_MS = 30_000;
+
+export const addressOf = (path: string, query: Record<string, string> = {}): string =>
+  `/api/${path}?${new URLSearchParams({ ...query, token: TOKEN })}`;
+
+export interface Failure {
+  /** 0 when the server did not answer. */
+  status: number;
+  message: string;
+}
+
+export interface Live<T> {
+  /** The last good answer, which stays while the next ones fail. */
+  data?: T;
+  failure?: Failure;
+}
+
+/** For data that comes in parts. */
+interface Parts<T> {
+  query(held: T | undefined): Record<string, string>;
+  join(held: T | undefined, part: T): T;
+}
+
+async function ask(address: string): Promise<string | Failure> {
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const text = await response.text();
+    return response.ok ? text : { status: response.status, message: text.trim() };
+  } catch {
+    return { status: 0, message: 'The dashboard’s server does not answer.' };
+  }
+}
+
+/** Asks again and again, seldom while the tab is hidden. An answer that is unchanged draws nothing. */
+export function useLive<T>(path: string, everyMs: number, parts?: Parts<T>): Live<T> {
+  const [live, setLive] = useState<Live<T> & { path?: string }>({});
+  useEffect(() => {
+    let data: T | undefined;
+    let last: string | Failure | undefined;
+    let timer: number | undefined;
+    let state: 'asking' | 'idle' | 'over' = 'idle';
+    const isOver = (): boolean => state === 'over';
+
+    async function poll(): Promise<void> {
+      if (state !== 'idle') return;
+      state = 'asking';
+      clearTimeout(timer);
+      const answer = await ask(addressOf(path, parts?.query(data)));
+      if (isOver()) return;
+      if (typeof answer !== 'string') setLive({ path, data, failure: answer });
+      else if (answer !== last) {
+        const part = JSON.parse(answer) as T;
+        data = parts ? parts.join(data, part) : part;
+        setLive({ path, data });
+      }
+      [last, state] = [answer, 'idle'];
+      timer = window.setTimeout(again, everyMs * (document.hidden ? 10 : 1));
+    }
+    const again = (): void => void poll();
+
+    again();
+    document.addEventListener('visibilitychange', again);
+    return () => {
+      state = 'over';
+      clearTimeout(timer);
+      document.removeEventListener('visibilitychange', again);
+    };
+  }, [path, everyMs, parts]);
+  return live.path === path ? live : {};
+}
+
+/** The time, anew each second. */
+export function useNow(): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
+}
+
+/** The parts of the address after `#/`. The token stays in the query, so a reload and a new tab keep working. */
+export function useRoute(): string[] {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    const follow = (): void => setHash(location.hash);
+    addEventListener('hashchange', follow);
+    follow();
+    return () => removeEventListener('hashchange', follow);
+  }, []);
+  return hash.split('/').filter((part) => /^\w[\w.-]*$/.test(part));
+}

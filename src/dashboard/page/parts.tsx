@@ -1,0 +1,180 @@
+// The small pieces that every view is made of.
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Cost } from '../../core/run/status.js';
+import type { Status } from '../../core/run/view.js';
+import { formatCost } from '../../core/text.js';
+import type { RunRow } from '../api.js';
+import { useNow, type Live } from './live.js';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'quiet';
+interface Parent {
+  children?: ComponentChildren;
+}
+
+const ICONS = {
+  good: 'M3.5 8.5l3 3 6-7',
+  bad: 'M4.5 4.5l7 7M11.5 4.5l-7 7',
+  warn: 'M8 3.5v5.5M8 12.4v.1',
+  busy: 'M8 3a5 5 0 1 1-5 5',
+  quiet: 'M4.5 8h7',
+  pause: 'M5.5 4v8M10.5 4v8',
+  copy: 'M6 6h7.5v7.5H6zM3 10V3h7',
+  out: 'M5 11l6-6M6 5h5v5',
+  fold: 'M6 4l4 4-4 4',
+};
+
+export const Icon = ({ name }: { name: keyof typeof ICONS }): VNode => (
+  <svg class={`icon icon-${name}`} viewBox="0 0 16 16" aria-hidden="true">
+    <path d={ICONS[name]} />
+  </svg>
+);
+
+/** It has a sign and a word, so that nothing rests on colour alone. */
+export const Badge = ({ tone, icon, children }: Parent & { tone: Tone; icon?: keyof typeof ICONS }): VNode => (
+  <span class={`badge ${tone}`}>
+    <Icon name={icon ?? tone} />
+    {children}
+  </span>
+);
+
+export const TONES: Record<Status, Tone> = {
+  queued: 'quiet',
+  running: 'busy',
+  paused: 'warn',
+  waiting: 'warn',
+  escalated: 'bad',
+  completed: 'good',
+  cancelled: 'quiet',
+};
+
+export function StatusBadge({ run: { status, stalled } }: { run: RunRow }): VNode {
+  if (stalled && status === 'running') return <Badge tone="warn">not moving</Badge>;
+  const icon = status === 'paused' ? 'pause' : status === 'escalated' ? 'warn' : undefined;
+  return (
+    <Badge tone={TONES[status]} icon={icon}>
+      {status}
+    </Badge>
+  );
+}
+
+/** The engine's messages put commands in backticks. The rest is text, like all that the page shows. */
+export const Words = ({ text }: { text: string }): VNode => (
+  <>{text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code>{part}</code> : part))}</>
+);
+
+export function Command({ text }: { text: string }): VNode {
+  const [said, setSaid] = useState('');
+  useEffect(() => {
+    const timer = setTimeout(() => setSaid(''), 2000);
+    return () => clearTimeout(timer);
+  }, [said]);
+  const copy = (): Promise<void> =>
+    navigator.clipboard.writeText(text).then(
+      () => setSaid('Copied'),
+      () => setSaid('The browser refused to copy it'),
+    );
+  return (
+    <span class="command">
+      <code>{text}</code>
+      <button type="button" aria-label={`Copy ${text}`} title={said || 'Copy'} onClick={copy}>
+        <Icon name={said ? (said === 'Copied' ? 'good' : 'bad') : 'copy'} />
+      </button>
+      <span class="unseen" role="status">
+        {said}
+      </span>
+    </span>
+  );
+}
+
+export const TemporalLink = ({ url, children }: Parent & { url: string }): VNode => (
+  <a class="outward" href={url} target="_blank" rel="noreferrer noopener">
+    {children}
+    <Icon name="out" />
+  </a>
+);
+
+export const Notice = ({ tone, title, children }: Parent & { tone: Tone; title: ComponentChildren }): VNode => (
+  <div class={`notice ${tone}`} role="status">
+    <strong>{title}</strong>
+    {children}
+  </div>
+);
+
+export const Empty = ({ title, command, children }: Parent & { title: string; command?: string }): VNode => (
+  <div class="card empty">
+    <h2>{title}</h2>
+    <p>{children}</p>
+    {command && <Command text={command} />}
+  </div>
+);
+
+export const Section = ({ title, count, children }: Parent & { title: string; count?: number }): VNode => (
+  <section aria-label={title}>
+    <h2>
+      {title}
+      {count !== undefined && <span class="count">{count}</span>}
+    </h2>
+    {children}
+  </section>
+);
+
+export const Problems = ({ list }: { list: string[] }): VNode => (
+  <>
+    {list.map((problem) => (
+      <Notice key={problem} tone="bad" title="A file cannot be read">
+        <p>{problem}</p>
+      </Notice>
+    ))}
+  </>
+);
+
+/** Shows what has loaded, or why nothing has. A server that is gone is reported once, by the frame. */
+export function Loaded<T>({ live, children }: { live: Live<T>; children: (data: T) => ComponentChildren }): VNode {
+  const { data, failure } = live;
+  return (
+    <>
+      {failure && ![0, 401].includes(failure.status) && (
+        <Notice tone="bad" title={failure.status === 404 ? 'Not found' : 'This cannot be read'}>
+          <p>
+            <Words text={failure.message} />
+          </p>
+        </Notice>
+      )}
+      {data ? children(data) : !failure && <p class="loading">Loading…</p>}
+    </>
+  );
+}
+
+export const Facts = ({ facts }: { facts: [label: string, value: ComponentChildren][] }): VNode => (
+  <dl class="card facts">
+    {facts
+      .filter(([, value]) => value)
+      .map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+  </dl>
+);
+
+export const costText = ({ usd, complete }: Cost): string =>
+  `${complete || usd === null ? '' : '≥ '}${formatCost(usd)}`;
+
+export function timeText(at: number): string {
+  const isToday = new Date(at).toDateString() === new Date().toDateString();
+  const day = isToday ? {} : ({ month: 'short', day: 'numeric' } as const);
+  return new Date(at).toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
+}
+
+export function Countdown({ to }: { to: number }): VNode {
+  const seconds = Math.max(0, Math.ceil((to - useNow()) / 1000));
+  const two = (part: number): string => String(Math.floor(part) % 60).padStart(2, '0');
+  const hours = Math.floor(seconds / 3600);
+  return (
+    <time role="timer" dateTime={new Date(to).toISOString()} title={timeText(to)}>
+      {hours >= 48 ? `${Math.floor(hours / 24)} d ${hours % 24} h` : `${hours}:${two(seconds / 60)}:${two(seconds)}`}
+    </time>
+  );
+}

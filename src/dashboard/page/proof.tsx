@@ -1,0 +1,81 @@
+import type { VNode } from 'preact';
+import type { Report } from '../../core/report/report.js';
+import type { RunDetail } from '../api.js';
+import { Badge, Empty, Section, Words, type Tone } from './parts.js';
+
+const GATES: Record<string, Tone> = { green: 'good', red: 'bad', unproven: 'warn' };
+
+const Criterion = ({ of }: { of: Report['criteria'][number] }): VNode => (
+  <li class="entry criterion">
+    <span class="ordinal">{of.criterion}</span>
+    <div>
+      <div class="between">
+        <h3>{of.text}</h3>
+        <Badge tone={of.proof === 'proven' ? 'good' : of.proof ? 'warn' : 'quiet'}>{of.proof ?? 'no proof'}</Badge>
+      </div>
+      {of.note && <p class="muted">{of.note}</p>}
+      {of.tests.map(({ file, before, after }) => (
+        <p key={file} class="test">
+          <code>{file}</code>
+          <span class="muted">
+            <b>{before}</b> without the change, <b>{after}</b> with it
+          </span>
+        </p>
+      ))}
+      {of.met !== null && (
+        <p class="muted">
+          <b class={of.met ? undefined : 'bad'}>The verifier finds it {of.met ? 'met' : 'not met'}.</b> {of.evidence}
+        </p>
+      )}
+    </div>
+  </li>
+);
+
+export function ProofTab({ run: { report, gates, attention } }: { run: RunDetail }): VNode {
+  if (!report) return <Empty title="The run’s plan cannot be read">Its criteria are in the plan.</Empty>;
+  return (
+    <>
+      {attention.length > 0 && (
+        <Section title="Needs your eye" count={attention.length}>
+          <ul class="card">
+            {attention.map(({ title, message }) => (
+              <li key={title + message} class="entry pair">
+                <b>{title}</b>
+                <p>
+                  <Words text={message} />
+                </p>
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      <Section title="Criteria" count={report.criteria.length}>
+        <ol class="card">
+          {report.criteria.map((criterion) => (
+            <Criterion key={criterion.criterion} of={criterion} />
+          ))}
+        </ol>
+      </Section>
+      <Section title="Gates">
+        {gates.length === 0 ? (
+          <p class="card entry muted">The gates have not judged this attempt yet.</p>
+        ) : (
+          <ul class="card">
+            {gates.map(({ gate, status, summary, evidence }) => (
+              <li key={gate} class="entry pair">
+                <b>{gate}</b>
+                <div>
+                  <p>
+                    <Words text={summary} />
+                  </p>
+                  {status !== 'green' && evidence.length > 0 && <pre tabIndex={0}>{evidence.join('\n')}</pre>}
+                </div>
+                <Badge tone={GATES[status] ?? 'quiet'}>{status}</Badge>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import { printable } from '../core/text.js';
+
+export interface Reply {
+  status: number;
+  type: string;
+  body: string | Buffer;
+}
+
+export const content = (type: string, body: Reply['body']): Reply => ({ status: 200, type, body });
+
+export const refusal = (status: number, message: string): Reply => ({
+  status,
+  type: 'text/plain; charset=utf-8',
+  body: `${message}\n`,
+});
+
+/** Texts lose their control characters, such as those that would have a browser draw a line backwards. */
+export const json = (value: unknown): Reply =>
+  content(
+    'application/json; charset=utf-8',
+    JSON.stringify(value, (_, part: unknown) => (typeof part === 'string' ? printable(part) : part)),
+  );

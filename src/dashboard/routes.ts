@@ -1,0 +1,73 @@
+import { readFile } from 'node:fs/promises';
+import type { Home } from '../host/home.js';
+import { packagePath } from '../host/package.js';
+import { listHomeRuns } from '../host/runs/list.js';
+import { readState, runDirOf } from '../host/runs/store.js';
+import { backlogOf } from './backlog.js';
+import { detailOf } from './detail.js';
+import { diffOf } from './diff.js';
+import { Logs } from './logs.js';
+import { overviewOf } from './overview.js';
+import { projectsOf } from './projects.js';
+import { content, json, refusal, type Reply } from './reply.js';
+import { readScreenshot } from './screenshots.js';
+import { trendsOf } from './trends.js';
+
+export type Router = (path: string, query: URLSearchParams) => Promise<Reply>;
+
+const ICON =
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect width="24" height="24" rx="6" fill="#4f5bd5"/>' +
+  '<path d="M6 7.5h5M9.5 12h5M13 16.5h5" stroke="#fff" stroke-width="2.6" stroke-linecap="round"/></svg>';
+
+const shell = (token: string): string => `<!doctype html>
+<html lang="en">
+  <meta charset="utf-8" />
+  <meta name="viewport" content="width=device-width, initial-scale=1" />
+  <title>storyrun</title>
+  <link rel="icon" href="/icon.svg?token=${token}" />
+  <link rel="stylesheet" href="/page.css?token=${token}" />
+  <script type="module" src="/page.js?token=${token}"></script>
+  <body>
+    <noscript>The dashboard needs JavaScript. <code>storyrun status</code> shows the runs in a terminal.</noscript>
+  </body>
+</html>
+`;
+
+/** A path is only ever matched against these patterns. None is decoded, and none names a file of the caller's choice. */
+export async function routes(home: Home, token: string): Promise<Router> {
+  const bundled = (type: string): Promise<Buffer> => readFile(packagePath(`dist/dashboard-page.${type}`));
+  const files = new Map([
+    ['/', content('text/html; charset=utf-8', shell(token))],
+    ['/icon.svg', content('image/svg+xml', ICON)],
+    ['/page.js', content('text/javascript; charset=utf-8', await bundled('js'))],
+    ['/page.css', content('text/css; charset=utf-8', await bundled('css'))],
+  ]);
+  const logs = new Logs();
+
+  async function ofRun(key: string, part: string, query: URLSearchParams): Promise<Reply | undefined> {
+    const dir = runDirOf(home.dir, key);
+    const state = dir && (await readState(dir));
+    if (!state) return refusal(404, `This engine has no run ${key.split('/')[1]}.`);
+    if (part === '') return json(await detailOf(state, home));
+    if (part === '/log') return json(await logs.read(state, query.get('reading'), Number(query.get('from'))));
+    if (part === '/diff') return json(await diffOf(state));
+    const image = part.startsWith('/screenshots/') && (await readScreenshot(state, part.replace('/screenshots/', '')));
+    return image ? content('image/png', image) : undefined;
+  }
+
+  async function ofProject(key: string, part: string): Promise<Reply> {
+    const project = projectsOf(listHomeRuns(home.dir)).find((one) => one.key === key);
+    if (!project) return refusal(404, 'This engine has no such project.');
+    return json(part === 'trends' ? await trendsOf(project, home) : await backlogOf(project, home));
+  }
+
+  async function find(path: string, query: URLSearchParams): Promise<Reply | undefined> {
+    if (path === '/api/overview') return json(await overviewOf(home));
+    const [, run, part = ''] = /^\/api\/runs\/([^/]+\/[^/]+)(.*)$/.exec(path) ?? [];
+    if (run) return ofRun(run, part, query);
+    const [, project, view = ''] = /^\/api\/projects\/([^/]+)\/(trends|backlog)$/.exec(path) ?? [];
+    return project ? ofProject(project, view) : files.get(path);
+  }
+
+  return async (path, query) => (await find(path, query)) ?? refusal(404, 'There is nothing at this address.');
+}

@@ -1,0 +1,61 @@
+import type { Sprint } from '../core/build/state.js';
+import { timeLeft } from '../core/estimates.js';
+import { needsPerson, nextCommand } from '../core/run/needs.js';
+import type { RunState } from '../core/run/state.js';
+import { costOf, holdOf, shouldMove, stageOf, statusOf } from '../core/run/status.js';
+import { oneLine } from '../core/text.js';
+import { readLive, type Live } from '../host/runs/record.js';
+import { workflowUrl, type Engine } from '../worker/engine.js';
+import type { RunRow } from './api.js';
+
+/** A running step shows life every second. Unlike `status`, the dashboard cannot ask Temporal why one does not. */
+const QUIET_MS = 30_000;
+
+const SPRINTS: Record<Sprint['status'], RunRow['progress'][number]['state']> = {
+  planned: 'later',
+  'under-way': 'now',
+  passed: 'done',
+  failed: 'failed',
+};
+
+function progressOf(state: RunState): RunRow['progress'] {
+  const { build, usual, completed, stage } = state;
+  if (build) return build.sprints.map(({ title, status }) => ({ name: title, state: SPRINTS[status] }));
+  if (!usual || state.kind !== 'story') return [];
+  const names = [...usual.way.writers, 'gates', ...usual.way.readers];
+  const places = [stageOf(state), stage].map((name) => names.indexOf(name ?? ''));
+  const now = completed ? Infinity : (places.find((at) => at >= 0) ?? -1);
+  return names.map((name, at) => ({ name, state: at < now ? 'done' : at === now ? 'now' : 'later' }));
+}
+
+async function liveOf({ steps, where }: RunState): Promise<Live | undefined> {
+  const live = steps.length > 0 ? await readLive(where.record).catch(() => undefined) : undefined;
+  return steps.some(({ id }) => id === live?.step) ? live : undefined;
+}
+
+export async function rowOf(state: RunState, engine: Engine | null): Promise<RunRow> {
+  const { id, kind, attempt, workflowId, updatedAt } = state;
+  const hold = holdOf(state);
+  const live = await liveOf(state);
+  const isQuiet = state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
+  const stalled = shouldMove(state) && (!engine || isQuiet);
+  const silence = engine && isQuiet ? `It shows no sign of life. \`storyrun status ${id}\` finds out why.` : null;
+  return {
+    ...{ key: workflowId, id, kind, attempt, updatedAt, stalled },
+    project: workflowId.split('/')[0] ?? '',
+    title: oneLine(state.build?.spec?.title ?? state.title),
+    status: statusOf(state),
+    stage: stageOf(state),
+    progress: progressOf(state),
+    doing: live?.action && !stalled ? oneLine(live.action) : null,
+    needsPerson: needsPerson(state),
+    reason: hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`),
+    resumesAt: hold?.until ?? null,
+    flags: [],
+    command: nextCommand(state),
+    leftMs: timeLeft(state, live?.activeMs),
+    activeMs: state.activeMs + (live?.activeMs ?? 0),
+    cost: costOf(state.turns),
+    temporalUrl: workflowUrl(engine, workflowId),
+  };
+}

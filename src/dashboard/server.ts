@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { UserError, hasCode, messageOf } from '../core/errors.js';
+import type { Home } from '../host/home.js';
+import { LOOPBACK } from '../worker/ports.js';
+import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
+import { refusal, type Reply } from './reply.js';
+import { routes, type Router } from './routes.js';
+
+export interface Dashboard {
+  /** The link, with its token. */
+  url: string;
+  close(): Promise<void>;
+}
+
+async function answer({ headers, method, url = '' }: IncomingMessage, token: string, route: Router): Promise<Reply> {
+  if (!isLoopbackHost(headers.host)) return refusal(403, 'The dashboard answers only as 127.0.0.1 or localhost.');
+  const [path = '', search] = url.split('?');
+  const query = new URLSearchParams(search);
+  if (!isToken(query.get('token'), token))
+    return refusal(401, 'This link has no token, or an old one. Open the link that `storyrun ui` printed.');
+  if (method !== 'GET' && method !== 'HEAD') return refusal(405, 'The dashboard only reads.');
+  return route(path, query).catch((error: unknown) => refusal(500, messageOf(error)));
+}
+
+/** Port 0 takes any that is free. */
+export async function serveDashboard(home: Home, port: number): Promise<Dashboard> {
+  const token = newToken();
+  const route = await routes(home, token);
+  const server = createServer((request, response) => {
+    void answer(request, token, route).then(({ status, type, body }) =>
+      response.writeHead(status, { ...HEADERS, Allow: 'GET, HEAD', 'Content-Type': type }).end(body),
+    );
+  });
+  await once(server.listen(port, LOOPBACK), 'listening').catch((cause: unknown) => {
+    if (!hasCode(cause, 'EADDRINUSE', 'EACCES')) throw cause;
+    throw new UserError(`Port ${port} is ${hasCode(cause, 'EACCES') ? 'not open to you' : 'in use'}.`, {
+      next: 'Name another with --port, or leave the option out to take a free one.',
+      cause,
+    });
+  });
+  return {
+    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}
