@@ -4,6 +4,7 @@ import { agentCommands } from './program/agent.js';
 import { backlogCommands } from './program/backlog.js';
 import { buildCommands } from './program/builds.js';
 import { engineCommands } from './program/engine.js';
+import { historyCommands } from './program/history.js';
 import { lookCommands } from './program/look.js';
 import { planningCommands } from './program/planning.js';
 import { projectCommands } from './program/project.js';
@@ -23,6 +24,7 @@ for (const declare of [
   buildCommands,
   lookCommands,
   backlogCommands,
+  historyCommands,
   engineCommands,
   agentCommands,
 ])

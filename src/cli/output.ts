@@ -15,6 +15,12 @@ export function print(text: string, style?: Style): void {
   process.stdout.write(`${style ? stdoutColors[style](printable(text)) : printable(text)}\n`);
 }
 
+/** A result of many lines, in one write. */
+export function printLines(lines: [text: string, style?: Style][]): void {
+  const styled = lines.map(([text, style]) => (style ? stdoutColors[style](printable(text)) : printable(text)));
+  process.stdout.write(`${styled.join('\n')}\n`);
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }

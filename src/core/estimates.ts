@@ -133,7 +133,7 @@ function partOf(step: Step): string | undefined {
  */
 export function timeLeft(state: RunState, inStepMs = 0): number | null {
   const { usual } = state;
-  if (!usual?.forecast || state.completed || state.kind !== 'story') return null;
+  if (!usual?.forecast || state.completed || state.kind !== 'story' || state.hold?.status === 'cancelled') return null;
   const { writers, readers } = usual.way;
   const turnMs = (stage: string): number => usualTurn(state, stage)?.ms ?? 0;
   // All that is no turn: the setup and the baseline at the start, and the gates of each attempt.

@@ -64,6 +64,8 @@ interface Records {
   trouble: { part: 'server' | 'worker'; message: string };
   /** Present while the engine is set to start at login. */
   service: { file: string };
+  /** Present from `storyrun down` until the engine is next started. */
+  stopped: { at: number };
 }
 
 export const enginePath = (home: Home, ...parts: string[]): string => join(home.dir, 'engine', ...parts);

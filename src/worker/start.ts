@@ -34,6 +34,7 @@ async function startKeeper(home: Home, settings: Settings): Promise<void> {
 export async function applySettings(home: Home, env: NodeJS.ProcessEnv, progress: Progress): Promise<Settings> {
   const settings = await wantedSettings(home, env, progress);
   await removeRecord(home, 'trouble');
+  await removeRecord(home, 'stopped');
   const changed = settings.revision !== readRecord(home, 'settings')?.revision;
   if (changed) await writeRecord(home, 'settings', settings);
   if (changed || !holderOf(home, 'keeper')) await startKeeper(home, settings);

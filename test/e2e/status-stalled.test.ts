@@ -19,7 +19,7 @@ async function inTheMiddleOfATurn() {
   };
 }
 
-it('brings back the engine, names a failing workflow task, and replaces a workflow that is gone', async () => {
+it('leaves a stopped engine down, names a failing workflow task, and replaces a workflow that is gone', async () => {
   const { project, status, cause, goesOn } = await inTheMiddleOfATurn();
   const { workflow_id: workflowId } = await status();
   const connection = await Connection.connect({ address: home.env.TEMPORAL_ADDRESS });
@@ -28,6 +28,14 @@ it('brings back the engine, names a failing workflow task, and replaces a workfl
     const { taskQueue } = await workflow.getHandle(workflowId).describe();
     await project.cli('down');
     await workflow.start('noSuchWorkflow', { workflowId, taskQueue, workflowIdConflictPolicy: 'TERMINATE_EXISTING' });
+    expect(await status()).toMatchObject({
+      reason: { code: 'engine_down' },
+      next_command: 'storyrun up',
+      ui_url: null,
+    });
+    expect((await project.cli('status')).stdout).toMatch(/^Runs are not moving: the engine is down/);
+
+    await project.cli('up');
     expect(await cause()).toEqual({
       code: 'workflow_task_failing',
       message: expect.stringContaining('noSuchWorkflow'),

@@ -1,9 +1,13 @@
 import { openHome } from '../../host/home.js';
 import { stopEngine } from '../../worker/engine.js';
+import { writeRecord } from '../../worker/records.js';
 import { print, say } from '../output.js';
 
 export default async function down(): Promise<void> {
-  if (!(await stopEngine(await openHome()))) return print('The engine is not running.');
+  const home = await openHome();
+  // First, so that a `status --watch` does not take the engine for dead and start it again.
+  await writeRecord(home, 'stopped', { at: Date.now() });
+  if (!(await stopEngine(home))) return print('The engine is not running.');
   print('The engine has stopped.');
   say('A turn or suite that was running goes on to its end. Runs continue after `storyrun up`.', 'dim');
 }

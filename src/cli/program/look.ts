@@ -6,10 +6,15 @@ const ID = ['<id>', "a run's id, or the path of its story"] as const;
 export function lookCommands(program: Command): void {
   program
     .command('status')
-    .description("show where a run stands and what to do next, or list this project's runs")
+    .description('show where a run stands and what to do next, or list the runs, those that need you first')
     .argument('[id]', ID[1])
+    .option('-a, --all', 'list the runs of every project; it works in any folder')
+    .option('-w, --watch', 'keep it live until Ctrl-C; with --json, one line for each change')
     .option('--json', 'print {id, status, stage, attempt, branch, commit, reason, ...}, or a list of them')
-    .addHelpText('after', examples('storyrun status', 'storyrun status story-001 --json'))
+    .addHelpText(
+      'after',
+      examples('storyrun status', 'storyrun status --all --watch', 'storyrun status story-001 --json'),
+    )
     .action(lazy(() => import('../commands/status.js')));
 
   program

@@ -2,6 +2,7 @@ import { verdictOn } from '../../core/build/verdict.js';
 import { sprintOf, type BuildState } from '../../core/build/state.js';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { roughly, timeLeft } from '../../core/estimates.js';
 import type { Hold, RunState } from '../../core/run/state.js';
 import { adviceFor, costOf, describeCost, describeStep, holdOf, stageOf } from '../../core/run/status.js';
 import { formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
@@ -104,8 +105,10 @@ function finalReportOf(state: RunState): string {
 /** Where a run stands and what to do next, for a person. */
 export const describeRun = (state: RunState): string => describeRunWith(state, []);
 
-export function describeRunWith(state: RunState, more: Fact[]): string {
+export function describeRunWith(state: RunState, more: Fact[], inStepMs?: number): string {
   const hold = holdOf(state);
+  const left = timeLeft(state, inStepMs);
+  if (left !== null) more = [['Left', `about ${roughly(left)} of work, if this attempt passes`], ...more];
   if (state.build) more = [['Build', progressOf(state.build, state.attempt)], ...more];
   const parts = state.completed ? completed(state, more) : hold ? held(state, hold, more) : moving(state, more);
   return [finalReportOf(state), ...parts].filter(Boolean).join('\n\n');

@@ -1,11 +1,13 @@
 import { statfs } from 'node:fs/promises';
+import { join } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
 import { shouldMove, statusOf } from '../../core/run/status.js';
 import { exists } from '../../host/files.js';
 import { readLive, type Live } from '../../host/runs/record.js';
-import { pendingRequests } from '../../host/runs/store.js';
+import { namesIn } from '../../host/runs/list.js';
 import { runningEngine } from '../../worker/engine.js';
+import { readRecord } from '../../worker/records.js';
 import { lastSignOfLife } from '../follow/endings.js';
 import type { Link } from './link.js';
 import type { LocatedRun } from './locate.js';
@@ -25,6 +27,11 @@ export interface Health {
 /** A running step shows life every second. */
 const QUIET_MS = 3000;
 const FULL_BELOW_BYTES = 1024 * 1024;
+
+const STOPPED: Trouble = {
+  code: 'engine_down',
+  message: 'Runs are not moving: the engine is down, since `storyrun down` stopped it. `storyrun up` starts it.',
+};
 
 async function fullDisk(...folders: string[]): Promise<Trouble | undefined> {
   for (const folder of folders) {
@@ -51,20 +58,31 @@ async function askEngine(link: Link, state: RunState, pending: boolean): Promise
     const { reviveOrExplain } = await import('./diagnose.js');
     return await reviveOrExplain(link, state, pending);
   } catch (error) {
-    return { code: 'engine_down', message: `The engine could not be brought back: ${messageOf(error)}` };
+    return {
+      code: 'engine_down',
+      message: `Runs are not moving: the engine is down, and could not be brought back. ${messageOf(error)}`,
+    };
   }
 }
 
-/** Reads files, unless a run that should be moving is not: then it brings back the engine, and asks it why. */
-export async function checkOn({ state, recordOnly, home }: LocatedRun, link: Link): Promise<Health> {
+/**
+ * Reads files, unless a run that should be moving is not: then it brings back the engine, and asks it why. An engine
+ * that a person stopped stays down, since looking must not start paid work against their will.
+ */
+export async function checkOn(
+  { state, recordOnly, home }: Pick<LocatedRun, 'state' | 'recordOnly' | 'home'>,
+  link: Link,
+): Promise<Health> {
   if (recordOnly) return {};
   const { dir, record } = state.where;
-  const [live, requests] = await Promise.all([readLive(record).catch(() => undefined), pendingRequests(dir)]);
-  const pending = requests.length > 0;
+  const pending = namesIn(join(dir, 'inbox')).some((name) => name.endsWith('.json'));
   if (!pending && !shouldMove(state)) return { trouble: await deletedWorktree(state) };
+  const isDown = !runningEngine(home);
+  if (isDown && readRecord(home, 'stopped')) return { trouble: STOPPED };
 
+  const live = await readLive(record).catch(() => undefined);
   const isQuiet = Date.now() - lastSignOfLife(state, live?.at ?? 0, pending) > QUIET_MS;
-  const told = isQuiet || !runningEngine(home) ? await askEngine(link, state, pending) : undefined;
+  const told = isQuiet || isDown ? await askEngine(link, state, pending) : undefined;
   return {
     trouble: (await fullDisk(dir, record)) ?? (await deletedWorktree(state)) ?? told,
     live: !isQuiet && state.steps.some(({ id }) => id === live?.step) ? live : undefined,

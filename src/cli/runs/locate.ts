@@ -1,10 +1,12 @@
 import { basename, join, resolve } from 'node:path';
-import { UserError, messageOf } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
-import { listFolder, readTextIfExists } from '../../host/files.js';
+import { listFolder } from '../../host/files.js';
 import type { Project } from '../../host/git/types.js';
 import { type Home, openHome } from '../../host/home.js';
-import { CONFIG_FILES, findProject } from '../../host/project/find.js';
+import { findProject } from '../../host/project/find.js';
+import { looseSettings } from '../../host/project/loose.js';
+import { stateIn } from '../../host/runs/list.js';
 import { projectKey, readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
 
 /** The folders that hold a project's runs. */
@@ -23,17 +25,10 @@ export interface LocatedRun extends Place {
   recordOnly: boolean;
 }
 
-/** Reads only the one key, so that a run can be looked at while the config is broken, and with no schema loaded. */
-async function runsDirOf({ root }: Project): Promise<string> {
-  const texts = await Promise.all(CONFIG_FILES.map((file) => readTextIfExists(join(root, file)).catch(() => '')));
-  const text = texts.find((found) => found?.includes('runs_dir'));
-  const own = text && (await import('yaml')).parseDocument(text).get('runs_dir');
-  return resolve(root, typeof own === 'string' && own.trim() ? own.trim() : '.harness/runs');
-}
-
 export async function findPlace(cwd: string = process.cwd(), options: { needsConfig?: boolean } = {}): Promise<Place> {
   const project = await findProject(cwd, options);
-  const [home, runsDir] = await Promise.all([openHome(), runsDirOf(project)]);
+  const [home, own] = await Promise.all([openHome(), looseSettings(project, ['runs_dir'])]);
+  const runsDir = resolve(project.root, own.runs_dir ?? '.harness/runs');
   return { home, project, key: projectKey(home.taskQueue, project.root), runsDir };
 }
 
@@ -44,8 +39,12 @@ export async function readRun(place: Place, id: string): Promise<LocatedRun | un
   if (own) return { ...place, state: own, recordOnly: false };
   const record = join(place.runsDir, id);
   const copy = await readState(record);
-  // The project may have been moved or copied since the record was written.
-  return copy && { ...place, state: { ...copy, where: { ...copy.where, ...place.project, record } }, recordOnly: true };
+  return copy && ofRecord(place, copy, record);
+}
+
+/** The project may have been moved or copied since the record was written. */
+function ofRecord(place: Place, copy: RunState, record: string): LocatedRun {
+  return { ...place, state: { ...copy, where: { ...copy.where, ...place.project, record } }, recordOnly: true };
 }
 
 /** The names of the folders that may hold a run. */
@@ -56,10 +55,16 @@ export async function runIds({ home, key, runsDir }: Place): Promise<string[]> {
 
 /** Every run of the project, oldest first. One that cannot be read is reported, and does not hide the others. */
 export async function readRuns(place: Place, report: (problem: string) => void): Promise<LocatedRun[]> {
-  const read = (id: string): Promise<LocatedRun | void> =>
-    readRun(place, id).catch((error: unknown) => report(messageOf(error)));
-  const runs = await Promise.all((await runIds(place)).map(read));
-  return runs.flatMap((run) => run ?? []).sort((a, b) => a.state.startedAt - b.state.startedAt);
+  const read = (id: string): LocatedRun | undefined => {
+    const dir = runDirOf(place.home.dir, workflowIdOf(place.key, id));
+    if (!dir) return undefined;
+    const own = stateIn(dir, report);
+    if (own) return { ...place, state: own, recordOnly: false };
+    const record = join(place.runsDir, id);
+    const copy = own === undefined && stateIn(record, report);
+    return copy ? ofRecord(place, copy, record) : undefined;
+  };
+  return (await runIds(place)).flatMap((id) => read(id) ?? []).sort((a, b) => a.state.startedAt - b.state.startedAt);
 }
 
 /** `idOrPath` is a run's id, or the path of its story. */

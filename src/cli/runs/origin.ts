@@ -6,6 +6,7 @@ import { shellQuote } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
 import { branchTip, findTop, isCheckedOut, isValidBranchName, resolveBase } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
+import { prunedBefore } from '../../host/history/pruned.js';
 
 /** Where in git a new run begins. */
 export type Origin = Pick<NewRun, 'branch' | 'baseRef' | 'base' | 'published' | 'tree'>;
@@ -44,6 +45,10 @@ export async function findOrigin(project: Project, plan: Plan, ref?: string): Pr
       next: 'Give further work a story with a new id.',
     });
   if (await holdsHistory(project, base, history)) throw completedOn(baseRef);
+  if ((await prunedBefore(Git.at(project.root), base)).has(id))
+    throw new UserError(`${id} is already completed: its report was merged into ${baseRef}, and later pruned.`, {
+      next: 'Give further work a story with a new id.',
+    });
 
   const tip = await branchTip(project.top, branch);
   if (!tip) {

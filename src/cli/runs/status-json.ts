@@ -9,4 +9,5 @@ export const statusJson = (
   state: RunState,
   engine: Parameters<typeof workflowUrl>[0] | null,
   trouble?: Trouble,
-): StatusJson => statusJsonOf(state, workflowUrl(engine, state.workflowId), trouble);
+  inStepMs?: number,
+): StatusJson => statusJsonOf(state, workflowUrl(engine, state.workflowId), trouble, inStepMs);

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import type { Dependency } from '../../core/batch/dependencies.js';
 import type { Config } from '../../core/config.js';
+import { prunedBefore } from '../history/pruned.js';
 import { type Conflict, type Tip, combine, holds, mergeTrees } from './combine.js';
 import type { Git } from './command.js';
 
@@ -30,6 +31,7 @@ const LEVEL_FIVE_COMPLETION = /^[ *]*([\w.-]+): .*\n\s*Implemented by the l5 har
 /** Where stories stand against one commit of the base. It reads the base's history once, however many are asked about. */
 export class Standings {
   #byLevelFive: Promise<Set<string>> | undefined;
+  #pruned: Promise<Set<string>> | undefined;
   #branches: Promise<string[][]> | undefined;
 
   constructor(
@@ -43,6 +45,8 @@ export class Standings {
   async of(id: string): Promise<Standing> {
     const branch = `${this.config.branch_prefix}${id}`;
     const [inBase, tips] = await Promise.all([this.#reportAt(this.base, id), this.#tipsOf(branch)]);
+    if (!inBase && (await (this.#pruned ??= prunedBefore(this.git, this.base))).has(id))
+      return { kind: 'merged', branch };
     for (const commit of tips) {
       const report = await this.#reportAt(commit, id);
       // A story that was reopened after its merge has a later report on its branch.

@@ -29,15 +29,15 @@ function orNothing<T>(read: () => T): T | undefined {
 export const namesIn = (dir: string): string[] =>
   orNothing(() => readdirSync(dir))?.filter((name) => !name.startsWith('.')) ?? [];
 
-/** The state in a run's private folder or record. One that cannot be read is reported, and does not hide the others. */
-export function stateIn(dir: string, report: Report): RunState | undefined {
+/** The state in a run's private folder or record. One that cannot be read is reported and gives null, so that it hides no others. */
+export function stateIn(dir: string, report: Report): RunState | null | undefined {
   const file = join(dir, 'state.json');
   try {
     const text = orNothing(() => readFileSync(file, 'utf8'));
     return text === undefined ? undefined : parseState(file, text);
   } catch (error) {
     report(messageOf(error));
-    return undefined;
+    return null;
   }
 }
 

@@ -1,11 +1,16 @@
 import { sprintOf, type Phase } from '../../core/build/state.js';
 import { existsSync } from 'node:fs';
+import { timeLeft } from '../../core/estimates.js';
+import { needsPerson, nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
 import { costOf, holdOf, stageOf, statusOf } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
 
 export interface StatusJson {
   id: string;
+  title: string;
+  /** The project's folder. */
+  project: string;
   status: Status;
   stage: string | null;
   attempt: number;
@@ -18,6 +23,10 @@ export interface StatusJson {
   worktree: string | null;
   reason: { code: string; message: string } | null;
   resumes_at: string | null;
+  needs_person: boolean;
+  next_command: string;
+  /** An estimate of the active time still needed. */
+  seconds_left: number | null;
   cost_usd: number | null;
   /** False when a turn's cost is unknown, so that `cost_usd` is only a floor. */
   cost_complete: boolean;
@@ -25,11 +34,19 @@ export interface StatusJson {
   ui_url: string | null;
 }
 
-export function statusJsonOf(state: RunState, uiUrl: string | null, trouble?: StatusJson['reason']): StatusJson {
+export function statusJsonOf(
+  state: RunState,
+  uiUrl: string | null,
+  trouble?: StatusJson['reason'],
+  inStepMs?: number,
+): StatusJson {
   const hold = holdOf(state);
   const cost = costOf(state.turns);
+  const left = timeLeft(state, inStepMs);
   return {
     id: state.id,
+    title: state.title,
+    project: state.where.root,
     status: statusOf(state),
     stage: stageOf(state),
     attempt: state.attempt,
@@ -41,6 +58,9 @@ export function statusJsonOf(state: RunState, uiUrl: string | null, trouble?: St
       ? { code: hold.code, message: trouble ? `${hold.message} ${trouble.message}` : hold.message }
       : (trouble ?? null),
     resumes_at: hold?.until ? new Date(hold.until).toISOString() : null,
+    needs_person: needsPerson(state),
+    next_command: trouble?.code === 'engine_down' ? 'storyrun up' : nextCommand(state),
+    seconds_left: left === null ? null : Math.round(left / 1000),
     cost_usd: cost.usd,
     cost_complete: cost.complete,
     workflow_id: state.workflowId,

@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+import { examples, lazy } from './lazy.js';
+
+export function historyCommands(program: Command): void {
+  program
+    .command('stats')
+    .description("show this project's pass rate, retries by category, and time and cost by stage")
+    .option('--days <n>', 'only runs that ended or moved in the last n days')
+    .option('--json', 'print {runs, stories, pass_rate, retries, stages, points, ...}')
+    .addHelpText('after', examples('storyrun stats', 'storyrun stats --days 30 --json'))
+    .action(lazy(() => import('../commands/stats.js')));
+
+  program
+    .command('prune')
+    .description('delete reports older than history_retention_days, in a commit on the default branch')
+    .option('-n, --dry-run', 'say what would go, and change nothing')
+    .option('--json', 'print {branch, commit, dry_run, pruned, unreadable}')
+    .addHelpText('after', examples('storyrun prune --dry-run', 'storyrun prune'))
+    .action(lazy(() => import('../commands/prune.js')));
+}

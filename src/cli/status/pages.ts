@@ -1,0 +1,118 @@
+// What `status` shows a person, as lines that are printed once or kept live.
+import { basename } from 'node:path';
+import { roughly } from '../../core/estimates.js';
+import { describeCost } from '../../core/run/status.js';
+import type { Status } from '../../core/run/view.js';
+import { formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
+import type { Style } from '../output.js';
+import { describeRunWith, describeTime } from '../runs/describe.js';
+import { columns } from '../table.js';
+import type { Seen } from './see.js';
+
+export type Page = [text: string, style?: Style][];
+
+export interface ListOptions {
+  /** The runs are of several projects. */
+  all: boolean;
+  /** How many of those that have ended are listed. */
+  mostEnded: number;
+}
+
+const GAP: Page[number] = [''];
+const STYLES: Partial<Record<Status, Style>> = {
+  completed: 'green',
+  escalated: 'red',
+  paused: 'yellow',
+  waiting: 'yellow',
+  cancelled: 'dim',
+};
+
+const joined = (...parts: Page[]): Page =>
+  parts.filter((part) => part.length > 0).flatMap((part, at) => (at > 0 ? [GAP, ...part] : part));
+
+export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Page {
+  const text = describeRunWith(
+    state,
+    [
+      ['Doing', live?.action && oneLine(live.action, 100)],
+      ['Turn', live?.activeMs !== undefined && `${formatDuration(live.activeMs)} so far`],
+      ['Temporal', json.ui_url],
+    ],
+    live?.activeMs,
+  );
+  const elsewhere = `This is only its record: the engine here does not have the run. \`storyrun run ${state.id}\` carries it on.`;
+  return joined(
+    trouble ? [[trouble.message, 'red']] : [],
+    [[text]],
+    recordOnly && !state.completed ? [[elsewhere, 'yellow']] : [],
+  );
+}
+
+const hasEnded = ({ json }: Seen): boolean => json.status === 'completed' || json.status === 'cancelled';
+const isEngineDown = ({ trouble }: Seen): boolean => trouble?.code === 'engine_down';
+
+const nameOf = ({ state }: Seen, all: boolean): string =>
+  all ? `${basename(state.where.root)}/${state.id}` : state.id;
+
+/** It has to work as it is pasted, from wherever `status` was run. */
+function commandFor({ state, recordOnly, json }: Seen, all: boolean): string {
+  const command = recordOnly ? `storyrun run ${state.id}` : json.next_command;
+  return all ? `cd ${shellQuote(state.where.root)} && ${command}` : command;
+}
+
+function needing(runs: Seen[], all: boolean): Page {
+  const waiting = runs.filter(({ json }) => json.needs_person);
+  if (waiting.length === 0) return [];
+  return [
+    [`${plural(waiting.length, 'run needs', 'runs need')} you`, 'bold'],
+    ...waiting.flatMap((run): Page => {
+      const why = oneLine(run.json.reason?.message ?? '', 300);
+      return [
+        [`  ${nameOf(run, all)}: ${why}`, STYLES[run.json.status]],
+        [`    ${commandFor(run, all)}`, 'cyan'],
+      ];
+    }),
+    ['  `storyrun status ID` says what to mend or read first.', 'dim'],
+  ];
+}
+
+function table(runs: Seen[], all: boolean): Page {
+  const hasEstimates = runs.some(({ json }) => json.seconds_left !== null);
+  const rows = runs.map(({ state, json }) => [
+    ...(all ? [basename(state.where.root)] : []),
+    json.id,
+    json.status,
+    json.stage ?? '-',
+    String(json.attempt),
+    describeCost({ usd: json.cost_usd, complete: json.cost_complete }),
+    ...(hasEstimates ? [json.seconds_left === null ? '-' : `~${roughly(json.seconds_left * 1000)}`] : []),
+    oneLine(state.title, 60),
+  ]);
+  const names = ['ID', 'STATUS', 'STAGE', 'ATTEMPT', 'COST', ...(hasEstimates ? ['LEFT'] : []), 'TITLE'];
+  const [head = '', ...lines] = columns([all ? ['PROJECT', ...names] : names, ...rows]);
+  return [[head, 'bold'], ...runs.map(({ json }, at): Page[number] => [lines[at] ?? '', STYLES[json.status]])];
+}
+
+/** What the table has no room for, about a run that needs nobody. */
+function remarkOn(run: Seen, all: boolean): string {
+  const { state, recordOnly, json } = run;
+  if (json.needs_person || hasEnded(run)) return '';
+  if (recordOnly) return `Only its record is here. \`${commandFor(run, all)}\` carries it on.`;
+  if (!json.reason || json.reason.code === 'engine_down') return '';
+  const why = oneLine((isEngineDown(run) && state.hold?.message) || json.reason.message, 300);
+  return `${why}${state.hold?.until ? ` Goes on ${describeTime(state.hold.until)}.` : ''}`;
+}
+
+export function pageOfList(runs: Seen[], { all, mostEnded }: ListOptions): Page {
+  if (runs.length === 0)
+    return [[`${all ? 'No project has runs' : 'This project has no runs'} yet. \`storyrun run STORY\` starts one.`]];
+  const unlisted = Math.max(runs.filter(hasEnded).length - mostEnded, 0);
+  const down = runs.find(isEngineDown)?.trouble?.message;
+  const rest = `and ${unlisted} more that have ended. \`storyrun status${all ? ' --all' : ''} | less\` lists them all.`;
+  return joined(
+    down ? [[down, 'red']] : [],
+    needing(runs, all),
+    [...table(runs.slice(0, runs.length - unlisted), all), ...(unlisted > 0 ? ([[`… ${rest}`, 'dim']] as Page) : [])],
+    runs.flatMap((run): Page => (remarkOn(run, all) ? [[`${nameOf(run, all)}: ${remarkOn(run, all)}`]] : [])),
+  );
+}

@@ -1,0 +1,56 @@
+import { messageOf } from '../../core/errors.js';
+import { byNeed } from '../../core/run/needs.js';
+import type { Home } from '../../host/home.js';
+import { listHomeRuns } from '../../host/runs/list.js';
+import { runningEngine } from '../../worker/engine.js';
+import { checkOn, type Health } from '../runs/health.js';
+import type { Link } from '../runs/link.js';
+import { locateRun, readRuns, type LocatedRun, type Place } from '../runs/locate.js';
+import { statusJson, type StatusJson } from '../runs/status-json.js';
+
+/** One run, the runs of one project, or with no `place` every run of the home. */
+export interface Subject {
+  home: Home;
+  place?: Place;
+  id?: string;
+}
+
+type Found = Pick<LocatedRun, 'state' | 'recordOnly' | 'home'>;
+
+export interface Seen extends Health, Found {
+  json: StatusJson;
+}
+
+export interface Sight {
+  /** Those that need a person first. */
+  runs: Seen[];
+  /** Runs that could not be read. */
+  problems: string[];
+  /** The engine had died, and this look started it again. */
+  revived: boolean;
+}
+
+async function find({ home, place, id }: Subject, report: (problem: string) => void): Promise<Found[]> {
+  if (id !== undefined) return [await locateRun(id)];
+  if (place) return readRuns(place, report);
+  return listHomeRuns(home.dir, report).map(({ state }) => ({ state, home, recordOnly: false }));
+}
+
+export async function see(subject: Subject, link: Link): Promise<Sight> {
+  const problems: string[] = [];
+  const found = await find(subject, (problem) => problems.push(problem));
+  const wasDown = runningEngine(subject.home) === null;
+  const check = (run: Found): Promise<Health> =>
+    checkOn(run, link).catch((error: unknown) => {
+      problems.push(`${run.state.id}: ${messageOf(error)}`);
+      return {};
+    });
+  const healths = await Promise.all(found.map(check));
+  const engine = link.engine();
+  const runs = found.map((run, at): Seen => {
+    const { trouble, live } = healths[at] ?? {};
+    const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
+    return { ...run, ...healths[at], json };
+  });
+  return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), problems, revived: wasDown && engine !== null };
+}
