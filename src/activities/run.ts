@@ -17,6 +17,7 @@ import { Chronicle } from './chronicle.js';
 import { lookBack } from './look-back.js';
 import type { World } from './desk.js';
 import { sendNotice } from './notices.js';
+import { orderPullRequest, pokePullRequest } from './pull-request.js';
 import { readOpening } from './steps/turn-files.js';
 
 /** A pause within the night is worth staying awake for; a week's is not. */
@@ -102,6 +103,7 @@ export class Run {
     if (after === before) return;
     // Told first: whoever sees the new state finds its lines in the log.
     await this.chronicle.transition({ before, event, after, plan }, narrate(before, event, after, plan));
+    await orderPullRequest({ before, event, after, plan });
     await store.saveState(after);
     this.state = after;
   }
@@ -117,6 +119,7 @@ export class Run {
     const notice = noticeOf(this.state);
     if (notice) await this.notify(notice);
     if (['completed', 'cancelled'].includes(statusOf(this.state))) await store.forgetEnv(this.dir);
+    if (this.state.completed) await pokePullRequest(this.world, this.state.workflowId);
     const pause = Math.max((hold?.until ?? 0) - Date.now(), 0);
     stayAwake(this.dir, (pause < LONGEST_PAUSE_AWAKE_MS ? pause : 0) + BETWEEN_STEPS_MS);
   }

@@ -4,11 +4,12 @@ import { disputeSection } from '../core/prompt/dispute.js';
 import { findingsSection } from '../core/prompt/findings.js';
 import { inspectionSection } from '../core/prompt/inspection.js';
 import { debtOf } from '../core/output-check.js';
-import { isJudge, stageNamed } from '../core/pipeline.js';
+import { isJudge, isResolver, stageNamed } from '../core/pipeline.js';
 import { skillsOf, type Plan } from '../core/plan.js';
 import { buildSections, evidenceSection } from '../core/prompt/build.js';
 import { changeSection } from '../core/prompt/change.js';
 import { commandsSection } from '../core/prompt/commands.js';
+import { conflictsSection } from '../core/prompt/conflicts.js';
 import { conventionsSection, skillsSection } from '../core/prompt/conventions.js';
 import { documentsSection } from '../core/prompt/documents.js';
 import { earlierSection } from '../core/prompt/earlier.js';
@@ -24,6 +25,7 @@ import { situationSection } from '../core/prompt/situation.js';
 import { standardsSection } from '../core/prompt/standards.js';
 import { storySection } from '../core/prompt/story.js';
 import { straysFor, straysSection } from '../core/prompt/strays.js';
+import { openConflicts } from '../core/refresh/flow.js';
 import type { RunState, StepOf } from '../core/run/state.js';
 import { scopeOf } from '../core/scope.js';
 import { scopeEntry } from '../core/story.js';
@@ -137,6 +139,20 @@ function sectionsFor({
     ...buildSections(plan, state.build),
     evidence: () => evidenceSection(state.proof, state.build?.evidence ?? []),
     dispute: () => disputeSection(state),
+    async refresh() {
+      const move = state.refresh?.move;
+      if (!move) return '';
+      const diffs = { story: join(inputsDir, 'story-before.diff'), base: join(inputsDir, 'base-since.diff') };
+      const write = async (to: string, file: string): Promise<void> => {
+        const changed = (await workspace.changes(move.from, to)).map(({ path }) => path);
+        const paths = changed.filter((path) => !path.startsWith(posix.join(config.history_dir, '/')));
+        await workspace.writeDiff(move.from, to, file, { paths });
+      };
+      await write(move.tip, diffs.story);
+      await write(move.to, diffs.base);
+      const resolves = isResolver(stage);
+      return conflictsSection(move, resolves ? openConflicts(state, plan) : move.conflicts, diffs, resolves);
+    },
     task: () => task?.text ?? '',
     rules: () =>
       rulesSection({

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { thisBuild } from '../host/package.js';
 import { agentCommands } from './program/agent.js';
 import { backlogCommands } from './program/backlog.js';
+import { branchCommands } from './program/branches.js';
 import { buildCommands } from './program/builds.js';
 import { engineCommands } from './program/engine.js';
 import { historyCommands } from './program/history.js';
@@ -22,6 +23,7 @@ for (const declare of [
   planningCommands,
   runCommands,
   buildCommands,
+  branchCommands,
   lookCommands,
   backlogCommands,
   historyCommands,

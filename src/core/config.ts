@@ -77,6 +77,7 @@ const delivery = {
     .enum(['branch', 'base'])
     .default('branch')
     .describe('Where `plan` commits a story: on plan/<id>, or on the base branch'),
+  pull_request: z.boolean().default(false).describe('Push the branch and open its pull request when a run completes'),
   history: z.enum(['branch', 'local']).default('branch').describe('`local` keeps the report out of git'),
   history_retention_days: z.number().nonnegative().optional().describe('`prune` deletes reports older than this'),
 };

@@ -57,6 +57,7 @@ export const stageSchema = z.strictObject({
     .strictObject({ of: z.enum(['code', 'app', 'interface']), dimensions: z.array(text).min(1) })
     .optional()
     .describe("For a build's judge, which is blind: what it is shown, and what it scores"),
+  resolves: z.boolean().optional().describe('It has a turn only when a refresh meets conflicts'),
   skills: z.array(skillName).optional().describe('Instructions from .harness/skills/ that its prompt includes'),
   may_run_suite: z.boolean().default(false),
   guard: guardRulesSchema.optional(),
@@ -86,6 +87,7 @@ export const owes = (stage: Stage, schema: Output['schema']): boolean =>
 /** Writing stages run in order before the candidate is made; the others read the candidate. */
 export const isWriter = (stage: Stage): boolean => stage.writes.length > 0;
 export const isJudge = (stage: Stage): boolean => owes(stage, 'verdict');
+export const isResolver = (stage: Stage): boolean => stage.resolves === true;
 /** It has a turn only when something is disputed. */
 export const isAdjudicator = (stage: Stage): boolean => owes(stage, 'ruling');
 

@@ -19,6 +19,7 @@ export const PLACEHOLDERS = [
   'inspection',
   'findings',
   'dispute',
+  'refresh',
   'task',
   'goal',
   'spec',

@@ -9,6 +9,7 @@ import {
   makeTelemetryFilterString,
 } from '@temporalio/worker';
 import { resumeNotices } from '../activities/notices.js';
+import { resumePullRequests } from '../activities/pull-request.js';
 import { reviveRuns } from '../activities/revive.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { UserError, messageOf } from '../core/errors.js';
@@ -105,6 +106,9 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     void resumeNotices(home);
     await reviveRuns({ home, client, searchAttributes }, (dir, error) =>
       log(`Cannot take up the run in ${dir}: ${messageOf(error)}`),
+    );
+    await resumePullRequests({ home, client }).catch((error: unknown) =>
+      log(`Cannot resume a pull request: ${messageOf(error)}`),
     );
     await resumeSweeps({ home, client }).catch((error: unknown) => log(`Cannot resume a sweep: ${messageOf(error)}`));
   };

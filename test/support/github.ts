@@ -16,7 +16,15 @@ export interface Fault {
 const PAGE = 2;
 
 export async function fakeGitHub() {
-  const hub = { url: '', issues: [], requests: [] as string[], faults: [] as Fault[], mayLabel: true };
+  const hub = {
+    url: '',
+    issues: [],
+    pulls: [],
+    tipOf: (_branch) => 'a'.repeat(40),
+    requests: [] as string[],
+    faults: [] as Fault[],
+    mayLabel: true,
+  };
   const add = (values) => {
     const number = hub.issues.length + 1;
     const [url, html_url] = [`${hub.url}/repos/acme/shop/issues/${number}`, `${hub.url}/acme/shop/issues/${number}`];
@@ -35,7 +43,28 @@ export async function fakeGitHub() {
     return [200, found.slice((page - 1) * PAGE, page * PAGE), more];
   }
 
+  /** `hub.tipOf` says which branches there are. */
+  function actOnPulls(route, url, body) {
+    const invalid = (message) => [422, { message: 'Validation Failed', errors: [{ message }] }];
+    for (const { state, head } of hub.pulls) if (state === 'open') head.sha = hub.tipOf(head.ref);
+    const { state = 'open', head } = Object.fromEntries(url.searchParams);
+    const from = (label) => hub.pulls.filter((pull) => `acme:${pull.head.ref}` === label);
+    if (route === 'GET /pulls') return [200, from(head).filter((pull) => [pull.state, 'all'].includes(state))];
+    if (body.body?.length > 65_536 || body.title?.length > 256) return invalid('It is too long');
+    if (body.base && !hub.tipOf(body.base)) return invalid('base is invalid');
+    const values = { ...body, ...(body.base && { base: { ref: body.base } }) };
+    if (route !== 'POST /pulls') return [200, Object.assign(hub.pulls[Number(/\d+/.exec(route)) - 1], values)];
+    const [ref, number] = [body.head.replace('acme:', ''), hub.pulls.length + 1];
+    if (!hub.tipOf(ref)) return invalid('head is invalid');
+    if (from(body.head).some((pull) => pull.state === 'open' && pull.base.ref === body.base))
+      return invalid(`A pull request already exists for ${body.head}.`);
+    const html_url = `${hub.url}/acme/shop/pull/${number}`;
+    hub.pulls.push({ ...values, number, html_url, state: 'open', merged_at: null, head: { ref, sha: hub.tipOf(ref) } });
+    return [201, hub.pulls.at(-1)];
+  }
+
   function act(route, url, body) {
+    if (route.includes('/pulls')) return actOnPulls(route, url, body);
     const issue = hub.issues[Number(/\d+/.exec(route)) - 1];
     if (route === 'GET /issues') return list(url);
     if (route === 'POST /issues') return [201, add({ ...body, labels: hub.mayLabel ? named(body.labels) : [] })];
@@ -48,7 +77,7 @@ export async function fakeGitHub() {
   const server = createServer(async (request, response) => {
     const url = new URL(request.url, hub.url);
     const route = `${request.method} ${url.pathname.replace('/repos/acme/shop', '')}`;
-    const body = request.method === 'POST' ? await json(request) : undefined;
+    const body = request.method === 'GET' ? undefined : await json(request);
     const send = ([status, value, headers]) => response.writeHead(status, headers).end(JSON.stringify(value));
     hub.requests.push(route);
     if (request.headers.authorization !== 'Bearer dummy-token') return send([401, { message: 'Bad credentials' }]);
@@ -63,7 +92,7 @@ export async function fakeGitHub() {
   hub.url = `http://127.0.0.1:${server.address().port}`;
   return Object.assign(hub, {
     add,
-    writes: () => hub.requests.filter((route) => route.startsWith('POST')),
+    writes: () => hub.requests.filter((route) => !route.startsWith('GET')),
     stop: () => server.close().closeAllConnections(),
   });
 }

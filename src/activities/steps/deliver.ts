@@ -5,6 +5,8 @@ import { FORMATTER_SETTINGS, reportOf } from '../../core/report/index.js';
 import type { Outcome } from '../../core/run/events.js';
 import { tearDown } from '../../gates/index.js';
 import { readTextIfExists, writeText } from '../../host/files.js';
+import { Git } from '../../host/git/command.js';
+import { keepOldTip } from '../../host/git/old-tips.js';
 import type { Desk } from '../desk.js';
 import { acceptedOutputs } from './turn-files.js';
 import { ensureWorktree } from './worktree.js';
@@ -21,6 +23,7 @@ export async function deliver(desk: Desk): Promise<Outcome> {
   for (const [name, text] of Object.entries(files)) await writeText(join(state.where.record, name), text);
   const commit = await step.once('commit', () => commitHistory(desk, tested, { ...files, ...FORMATTER_SETTINGS }));
 
+  if (state.refresh?.move) await keepOldTip(Git.at(state.where.top, desk.env), state.id, state.refresh.move.tip);
   const result = await workspace.publish(commit, state.branch, state.published);
   if (result !== 'published') return { type: 'not-delivered', because: result, branch: state.branch };
   const tree = await workspace.treeOf(commit);
@@ -51,7 +54,8 @@ async function commitHistory(desk: Desk, tested: string, report: Record<string, 
   );
   const isOutside = isAbsolute(plan.storyFile) || pathMatcher(['..', config.runs_dir])(plan.storyFile);
   const storyFile = isOutside ? posix.join(config.stories_dir, `${state.id}.yaml`) : plan.storyFile;
-  if (!(await workspace.readFile(state.base, storyFile))) files[storyFile] = plan.storyText;
+  // A refresh may carry a person's edit of it.
+  if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
   const tree = await workspace.withFiles(tested, files);
   return workspace.commitTree(tree, tested, commitMessage(plan, "Add the run's report"));
 }

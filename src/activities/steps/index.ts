@@ -5,6 +5,7 @@ import { confine, putBack } from './confine.js';
 import { deliver } from './deliver.js';
 import { file } from './file.js';
 import { finish } from './finish.js';
+import { move } from './move.js';
 import { prepare } from './prepare.js';
 import { baseline, candidate, gates } from './prove.js';
 import { save } from './save.js';
@@ -19,6 +20,7 @@ export const STEPS: { [K in Step['kind']]: StepFunction<K> } = {
   turn,
   confine,
   'put-back': putBack,
+  move,
   candidate,
   gates,
   check,

@@ -50,7 +50,8 @@ async function lookAround(desk: Desk): Promise<Found> {
     tree = await workspace.withPathsFrom(base, tree, pathsOf(await workspace.changes(state.base, tree)));
   }
 
-  const tip = await branchTip(state.where.top, state.branch);
+  // In a refresh the branch is on another base than the work, and its commits are the move's to bring over.
+  const tip = state.refresh ? state.published : await branchTip(state.where.top, state.branch);
   const moved = tip !== null && tip !== state.published;
   if (moved) {
     await workspace.fetch(tip);

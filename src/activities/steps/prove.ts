@@ -1,10 +1,12 @@
 import { changeGate, commitMessage, scopeGate } from '../../core/candidate.js';
 import type { GateName } from '../../core/pipeline.js';
+import { startOfWork } from '../../core/refresh/state.js';
 import type { Outcome } from '../../core/run/events.js';
 import { activeWriters } from '../../core/run/schedule.js';
 import { makeCandidate, runBaseline, runGates } from '../../gates/index.js';
 import type { Candidate } from '../../gates/candidate.js';
 import type { Desk } from '../desk.js';
+import { markersLeft } from './markers.js';
 import { ensureWorktree } from './worktree.js';
 
 export async function baseline(desk: Desk): Promise<Outcome> {
@@ -21,18 +23,26 @@ export async function candidate(desk: Desk): Promise<Outcome> {
   const tree = await workspace.treeOf(commit);
   if (tree !== state.tree) await workspace.restore(tree);
 
+  const { carried = [], conflicts = [] } = state.refresh?.move ?? {};
+  const spared = new Set([...carried, ...conflicts.map(({ path }) => path)]);
+  const own = (await workspace.changes(state.parent, commit)).filter(({ path }) => !spared.has(path));
   const gates = [
-    changeGate(await workspace.changes(state.delivered ?? state.base, commit), state.delivered !== null),
-    scopeGate(await workspace.changes(state.parent, commit), plan, state.widenings),
+    changeGate(await workspace.changes(startOfWork(state), commit), startOfWork(state) !== state.base),
+    scopeGate(own, plan, state.widenings),
     gate,
   ];
-  return { type: 'candidate-made', candidate: { commit, signing, gates }, tree };
+  return {
+    type: 'candidate-made',
+    candidate: { commit, signing, gates },
+    tree,
+    markers: await markersLeft(desk, tree),
+  };
 }
 
 async function commitWork(desk: Desk): Promise<Candidate> {
-  const { tree, parent } = desk.state;
+  const { tree, parent, refresh } = desk.state;
   if (tree && tree !== (await desk.workspace.treeOf(parent)))
-    return makeCandidate(desk, { tree, parent, message: commitMessage(desk.plan) });
+    return makeCandidate(desk, { tree, parent, message: commitMessage(desk.plan) + (refresh?.move?.folded ?? '') });
   const summary = 'There was nothing to commit.';
   return { commit: parent, signing: 'off', gate: { gate: 'commit', status: 'green', summary, evidence: [] } };
 }

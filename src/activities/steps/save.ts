@@ -19,7 +19,8 @@ export async function save(desk: Desk): Promise<Outcome> {
   if (!state.tree || state.kind === 'errand') return { type: 'saved', tree: state.tree, published };
   await ensureWorktree(desk);
   const tree = await step.once('tree', () => workspace.snapshot('saved'));
-  const isBranchInTheWay = hold?.code === 'branch_checked_out' || hold?.code === 'branch_moved';
+  // A refresh leaves what was delivered on the branch until it has something as good.
+  const isBranchInTheWay = state.refresh || hold?.code === 'branch_checked_out' || hold?.code === 'branch_moved';
   const commit =
     isBranchInTheWay || (state.build && !sprint) ? null : await step.once('commit', () => commitUnfinished(desk, tree));
   const result =

@@ -7,6 +7,7 @@ import { UserError, messageOf } from '../../core/errors.js';
 import { debtOf } from '../../core/output-check.js';
 import { isWriter, stageNamed, type Stage } from '../../core/pipeline.js';
 import { settingsFor } from '../../core/plan.js';
+import { startOfWork } from '../../core/refresh/state.js';
 import type { Outcome, TurnEnded } from '../../core/run/events.js';
 import type { StepOf } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
@@ -17,6 +18,7 @@ import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
 import { precedentsIn } from './citations.js';
 import { editsOf, recordStrays } from './confine.js';
+import { withMarkersChecked } from './markers.js';
 import { keepTurn, readOpening, type Opening } from './turn-files.js';
 import { readyWorktree, startTurn } from './turn-start.js';
 import { clearRemains, ensureWorktree, wasDeleted } from './worktree.js';
@@ -83,10 +85,11 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   await ensureWorktree(desk);
   const report = isLost ? { ...watched.report, ending: WORKTREE_LOST } : watched.report;
   const edits = isWriter(stage) ? await writersEdits(desk, step, stage) : await undoJudgesEdits(desk, step);
-  const outputs =
+  const written =
     report.ending.kind === 'finished'
       ? await readOutputs(debtOf(plan, stage), outputsDir, desk.workspace.worktreeDir)
       : undefined;
+  const outputs = await withMarkersChecked(desk, stage, edits.tree, written);
 
   const precedents = await precedentsIn(desk, outputs?.kind === 'valid' ? outputs.verdict : undefined);
   const ended: TurnEnded = { type: 'turn-ended', report, ...edits, outputs, precedents, heard, retryAt };
@@ -107,7 +110,7 @@ async function writersEdits(desk: Desk, step: StepOf<'turn'>, stage: Stage): Pro
 async function undoJudgesEdits(desk: Desk, step: StepOf<'turn'>): Promise<Edits> {
   const { workspace, state } = desk;
   const tree = state.tree ?? state.parent;
-  const touched = pathsOf(await workspace.changes(state.delivered ?? state.base, tree));
+  const touched = pathsOf(await workspace.changes(startOfWork(state), tree));
   const left = await desk.step.once('left', () => workspace.snapshot(`turn-${step.id}`));
   if (left === tree) return { tree, touched, changes: [], strayed: false };
   const paths = pathsOf(await workspace.changes(tree, left));

@@ -1,5 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
+import { isResolver } from '../../core/pipeline.js';
 import { planChanges, type PlanChanges } from '../../core/plan-changes.js';
 import type { Plan } from '../../core/plan.js';
 import { quoted, suggest } from '../../core/read/problem.js';
@@ -11,6 +12,7 @@ import { exists, writeText } from '../../host/files.js';
 import { loadErrandPlan, outlineOf } from '../../host/project/errand.js';
 import { findStory, loadConfig, loadPlan } from '../../host/project/index.js';
 import { plannedInPlaceOf } from '../../host/project/planned.js';
+import { withResolver } from '../../host/project/resolver.js';
 import { readPlan, savePlan } from '../../host/runs/store.js';
 import { say } from '../output.js';
 import { facts, indent } from './describe.js';
@@ -58,10 +60,11 @@ async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: str
 }
 
 /** Reads the plan again as the person has left it, and refuses it as `run` would. */
-export async function refreeze(run: LocatedRun, file?: string): Promise<Refrozen> {
+export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Promise<Refrozen> {
   const { project, state } = run;
-  const old = await readPlan(state.where.dir, state.plan).catch(() => undefined);
-  const { plan, warnings } = await readAgain(run, old, file);
+  const old = await readPlan(state.where.dir, state.plan).catch(() => known);
+  const { plan: read, warnings } = await readAgain(run, old, file);
+  const plan = state.refresh || old?.pipeline.stages.some(isResolver) ? await withResolver(project, read) : read;
   const { payers } = await checkRunnable(project, plan, state.base);
   const lost = { changes: ['the whole plan, since its frozen copy was missing or damaged'], rework: false };
   return { plan, warnings, payers, ...(old ? planChanges(old, plan) : lost) };

@@ -1,4 +1,5 @@
 import type { Plan } from '../plan.js';
+import { refreshesOf } from '../refresh/state.js';
 import { describeStray, listPaths } from '../run/narrate.js';
 import type { RunState } from '../run/state.js';
 import { oneLine } from '../text.js';
@@ -11,6 +12,7 @@ export const ATTENTION = {
   inspection: 'Not inspected',
   choice: 'Design choice made for you',
   finding: 'Not mended',
+  conflict: 'Resolved conflict',
   ruling: 'Overruled',
   expectation: 'Changed expectation',
   waiver: 'Waiver',
@@ -71,6 +73,14 @@ export function attentionOf(
       fate === 'made' ? `The cost of a mistake is ${cost_of_mistake}: ${decision}` : [],
     ),
     finding: findings.filter(isLeftToThePerson).map(({ id, title, outcome }) => `${id} is ${outcome}: ${title}`),
+    conflict: refreshesOf(state).flatMap(({ to, conflicts }) =>
+      conflicts.length > 0
+        ? `The move onto ${to.slice(0, 12)} met conflicts in ${listPaths(
+            conflicts.map(({ path }) => path),
+            20,
+          )}.`
+        : [],
+    ),
     ruling: rulings.flatMap(({ ruling, subject, reason }) =>
       ruling === 'overruled' ? `The adjudicator set aside "${oneLine(subject)}": ${reason}` : [],
     ),

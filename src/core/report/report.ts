@@ -3,6 +3,7 @@ import type { Change } from '../change.js';
 import type { Plan } from '../plan.js';
 import { openingOf } from '../planning/summary.js';
 import type { CriterionProof, GateResult } from '../proof.js';
+import { refreshesOf } from '../refresh/state.js';
 import type { RunState, PassRecord, RulingRecord, StrayRecord, TurnRecord } from '../run/state.js';
 import { costOf } from '../run/status.js';
 import { TIMED_COMMANDS, type TimedCommand } from '../sample.js';
@@ -74,6 +75,8 @@ export interface Report extends Spending {
     undone: string | null;
   }[];
   stray_edits: { stage: string; attempt: number; path: string; outcome: StrayRecord['outcome']; reason: string }[];
+  /** `judged`: the verifier read the result. If not, the verdict is the one from before. */
+  refreshes: { from: string; to: string; old_tip: string; conflicts: { path: string }[]; judged: boolean }[];
   attempts: number;
   retries: RunState['retries'];
   stages: ({ stage: string; finished_turns?: number } & Spending)[];
@@ -165,6 +168,13 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     stray_edits: state.strays.flatMap(({ stage, attempt, paths, outcome, reason }) =>
       paths.map((path) => ({ stage, attempt, path, outcome, reason })),
     ),
+    refreshes: refreshesOf(state).map(({ from, to, tip, conflicts, judged }) => ({
+      from,
+      to,
+      old_tip: tip,
+      conflicts: conflicts.map(({ path }) => ({ path })),
+      judged,
+    })),
     attempts: state.attempt,
     retries: state.retries.map(({ attempt, stage, category, reason }) => ({ attempt, stage, category, reason })),
     stages: stages.map((stage) => {

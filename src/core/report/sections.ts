@@ -35,7 +35,7 @@ function firstOf(items: string[], most: number): string[] {
     : items;
 }
 
-function headline({ id, criteria, gates, attention, findings, tested_commit, base }: Report): string {
+function headline({ id, criteria, gates, attention, findings, tested_commit, base, refreshes }: Report): string {
   const met = criteria.filter((criterion) => criterion.met).length;
   const proven = criteria.filter(({ proof }) => proof === 'proven').length;
   const green = gates.filter(({ status }) => status === 'green').length;
@@ -44,6 +44,12 @@ function headline({ id, criteria, gates, attention, findings, tested_commit, bas
     `Story ${code(id)}, based on ${code(base.slice(0, 12))}.`,
     `Criteria met: ${met} of ${criteria.length}${proven > 0 ? `, ${proven} with a test that fails without the change` : ''}.`,
     `Gates green${tested}: ${green} of ${gates.length}.`,
+    ...refreshes
+      .slice(-1)
+      .map(
+        ({ from, judged }) =>
+          `Refreshed from ${code(from.slice(0, 12))}${judged ? ' and judged again' : '; the verdict is from before'}.`,
+      ),
     ...(findings.length > 0 ? [`Findings: ${tally(findings)}.`] : []),
     attention.length > 0 ? `**${plural(attention.length, 'point needs', 'points need')} your eye.**` : '',
   ]

@@ -1,5 +1,6 @@
 import { reclaim } from '../findings/ledger.js';
 import type { Plan } from '../plan.js';
+import { abortRefresh, beginRefresh } from '../refresh/flow.js';
 import type { Nudge, Request } from './events.js';
 import { flowOf } from './flow.js';
 import { doFirst, goOnFrom, putOnHold } from './schedule.js';
@@ -7,7 +8,7 @@ import { nothingUsed, type RunState } from './state.js';
 
 /** Applies what a person or a signal asks for. Says whether it applied. */
 export function obey(state: RunState, event: (Request | Nudge) & { at: number }, plan: Plan): boolean {
-  if (state.completed !== (event.type === 'reopen')) return false;
+  if (state.completed !== (event.type === 'reopen' || event.type === 'refresh')) return false;
   const { hold } = state;
   switch (event.type) {
     case 'start':
@@ -46,6 +47,10 @@ export function obey(state: RunState, event: (Request | Nudge) & { at: number },
       state.hold = null;
       flowOf(state).approve?.(state, event, plan);
       return true;
+    case 'refresh':
+      return beginRefresh(state, event);
+    case 'abort-refresh':
+      return abortRefresh(state);
     case 'reopen':
       if (state.kind !== 'story') return false;
       Object.assign(state, {

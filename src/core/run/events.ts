@@ -4,6 +4,7 @@ import type { Usual } from '../estimates.js';
 import type { TurnOutputs } from '../output-check.js';
 import type { Baseline, Proof } from '../proof.js';
 import type { TimedCommand } from '../sample.js';
+import type { Move } from '../refresh/state.js';
 import type { TurnReport } from '../turn.js';
 import type { PauseCode, RunState, StrayRecord } from './state.js';
 
@@ -22,6 +23,8 @@ export type Request =
     }
   | { type: 'approve'; changes?: string }
   | { type: 'reopen'; plan: string; note: string }
+  | { type: 'refresh'; plan: string; baseRef: string }
+  | { type: 'abort-refresh' }
   | { type: 'steer'; text: string }
   | { type: 'pause'; now: boolean }
   | { type: 'cancel' };
@@ -67,6 +70,19 @@ export interface Prepared {
   setup: Baseline | null;
 }
 
+export interface Moved {
+  type: 'moved';
+  move: Move;
+  parent: string;
+  dependencies?: RunState['dependencies'];
+  /** The conflicts that nobody has resolved yet. */
+  unresolved: string[];
+  /** Paths that a person's commits change. */
+  edited: string[];
+  /** The files that had passed. */
+  testedTree: string | null;
+}
+
 export interface Checked {
   type: 'checked';
   proof: Proof;
@@ -89,7 +105,11 @@ export type Outcome =
   | { type: 'held-back'; code: PauseCode; message: string; until: number }
   | { type: 'confined'; tree: string; strays: StrayRecord[] }
   | { type: 'put-back'; tree: string }
-  | { type: 'candidate-made'; candidate: NonNullable<RunState['candidate']>; tree: string }
+  | Moved
+  | { type: 'not-moved'; problem?: string }
+  | { type: 'moved-back'; why: string }
+  /** `markers`: what is left of a refresh's conflicts. */
+  | { type: 'candidate-made'; candidate: NonNullable<RunState['candidate']>; tree: string; markers?: string[] }
   | { type: 'gated'; proof: Proof }
   | Checked
   | { type: 'started-over'; tree: string }

@@ -25,7 +25,7 @@ export interface Flow {
   /** A person has changed the files, so what was said of them no longer holds. */
   rejudge?(state: RunState, plan: Plan): void;
   /** The worktree is ready, and what a person changed is known. */
-  prepared?(state: RunState, plan: Plan): void;
+  prepared?(state: RunState, plan: Plan, edited: string[]): void;
   resume?(state: RunState, request: Extract<Request, { type: 'resume' }> & { replanned: boolean }, plan: Plan): void;
   approve?(state: RunState, request: Extract<Request, { type: 'approve' }>, plan: Plan): void;
 }

@@ -4,6 +4,7 @@ import { describeForecast, usualTurn, withUsual } from '../estimates.js';
 import { isWriter } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { pruneIsDue } from '../retention.js';
+import { narrateRefresh } from '../refresh/narrate.js';
 import { formatCost, formatDuration, oneLine, plural } from '../text.js';
 import type { RunEvent, TurnEnded } from './events.js';
 import { narrateFindings } from './narrate-findings.js';
@@ -27,6 +28,7 @@ export const listPaths = (paths: string[], most = 5): string =>
 /** What a transition means, in words. */
 export function narrate(before: RunState, event: RunEvent, after: RunState, plan: Plan): Line[] {
   const lines = [
+    ...narrateRefresh(before, event, after),
     ...linesFor(event, before, after, plan),
     ...narratePast(event, after, plan),
     ...narrateFindings(before, after, plan.errand?.dryRun),
@@ -92,7 +94,9 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
       if (after.counter === before.counter) return [];
       if (plan.errand) return [line(`${after.id} reads commit ${after.base.slice(0, 8)}`)];
       const active = activeWriters(after, plan);
-      const skipped = plan.pipeline.stages.filter((stage) => isWriter(stage) && !active.includes(stage));
+      const skipped = plan.pipeline.stages.filter(
+        (stage) => isWriter(stage) && !stage.resolves && !active.includes(stage),
+      );
       return [
         line(
           `${after.id} starts from ${after.baseRef} (${after.base.slice(0, 8)}) on the ${plan.pipeline.name} pipeline`,

@@ -1,6 +1,7 @@
 import { NO_SUITE } from '../build/settings.js';
 import type { Plan } from '../plan.js';
 import type { Baseline } from '../proof.js';
+import { endRefresh, isAboutToMove } from '../refresh/flow.js';
 import type { Prepared, StepEvent } from './events.js';
 import { flowOf } from './flow.js';
 import { doFirst, escalate } from './schedule.js';
@@ -33,7 +34,7 @@ export function finishStep(state: RunState, step: Step, event: StepEvent & { at:
       break;
     case 'gated':
       state.proof = event.proof;
-      if (!event.proof.environment) return;
+      if (!event.proof.environment) break;
       doFirst(state, { kind: 'gates' });
       return escalate(state, 'environment', event.proof.environment);
     case 'filed':
@@ -45,7 +46,7 @@ export function finishStep(state: RunState, step: Step, event: StepEvent & { at:
     case 'delivered':
       Object.assign(state, { completed: true, hold: null, queue: [], stage: null, guidance: null, tree: event.tree });
       state.published = state.delivered = state.parent = event.commit;
-      return;
+      return endRefresh(state);
     case 'not-delivered':
       doFirst(state, step);
       return event.because === 'checked-out'
@@ -94,7 +95,8 @@ function takeUp(state: RunState, event: Prepared, plan: Plan): void {
   for (const path of event.edited) state.widenings.push({ path, reason: 'Changed by a person.', by: 'person' });
 
   if (event.moved || event.edited.length > 0) flowOf(state).rejudge?.(state, plan);
-  flowOf(state).prepared?.(state, plan);
+  flowOf(state).prepared?.(state, plan, event.edited);
   if (event.setup) return stopBeforeWork(state, 'setup_failed', event.setup);
+  if (isAboutToMove(state)) return;
   if (!state.baselined && plan.config.test_command !== NO_SUITE) doFirst(state, { kind: 'baseline' });
 }

@@ -1,4 +1,4 @@
-import { isAdjudicator, isJudge, isWriter, type Stage } from '../pipeline.js';
+import { isAdjudicator, isJudge, isResolver, isWriter, type Stage } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { hasWorkToDo, scopeOf } from '../scope.js';
 import type { EscalationCode, Hold, RunState, Step, Work, WriterTurn } from './state.js';
@@ -15,7 +15,7 @@ export function doFirst(state: RunState, ...works: Work[]): void {
 /** The writing stages that the story's scope leaves something to write. */
 export function activeWriters(state: RunState, plan: Plan): Stage[] {
   const scope = scopeOf(plan, state.widenings);
-  return plan.pipeline.stages.filter((stage) => isWriter(stage) && hasWorkToDo(scope, stage));
+  return plan.pipeline.stages.filter((stage) => isWriter(stage) && !isResolver(stage) && hasWorkToDo(scope, stage));
 }
 
 export const positionOf = (plan: Plan, stage: string): number =>

@@ -7,6 +7,7 @@ import type { Choice, Ruling } from '../findings/schema.js';
 import type { Cover, Issue, Notes, Verdict } from '../outputs.js';
 import type { GateResult, Proof } from '../proof.js';
 import type { CommandTimes } from '../sample.js';
+import type { Refresh, RefreshRecord } from '../refresh/state.js';
 import type { TurnEnding } from '../turn.js';
 
 export interface TurnWork {
@@ -31,6 +32,8 @@ export type Work =
   | { kind: 'confine'; stage: string; notes: Notes; then?: number; undoAll?: true }
   /** Puts edits that were undone back into the worktree, as it is or as it was at `onto`. */
   | { kind: 'put-back'; onto?: string; edits: { tree: string; paths: string[] }[] }
+  /** Lays a completed story over its new base; `back` puts it as it was delivered. */
+  | { kind: 'move'; back?: true }
   | { kind: 'candidate' }
   | { kind: 'gates' }
   | { kind: 'check' }
@@ -67,6 +70,7 @@ export type EscalationCode =
   | 'max_turn_cost_usd'
   | 'branch_checked_out'
   | 'branch_moved'
+  | 'conflict'
   | 'broken';
 
 export interface Hold {
@@ -211,6 +215,9 @@ export interface RunState {
   published: string | null;
   /** The last delivery, when the run has been reopened or is completed. */
   delivered: string | null;
+  /** The refresh that is under way, and those that were delivered. */
+  refresh?: Refresh;
+  refreshes?: RefreshRecord[];
   /** The latest snapshot, and the one that the current stage first found. */
   tree: string | null;
   stageStart: string | null;

@@ -56,6 +56,8 @@ export function describeStep(step: Step, attempt: number): string {
       return `Check the ${step.stage}'s stray edits`;
     case 'put-back':
       return step.onto ? 'Go back to the candidate that had passed' : 'Put back the edits that the wider scope allows';
+    case 'move':
+      return step.back ? 'Go back to what was delivered' : 'Move the story onto its base';
     case 'candidate':
       return 'Commit the candidate';
     case 'gates':
@@ -78,7 +80,13 @@ export function describeStep(step: Step, attempt: number): string {
 }
 
 /** The next thing for the person to do about a hold. */
-export function adviceFor({ id, kind, branch, where, build }: RunState, { code, until }: Hold): string {
+export function adviceFor(state: RunState, hold: Hold): string {
+  const advice = wayOn(state, hold);
+  if (!state.refresh || hold.status === 'paused') return advice;
+  return `${advice} The branch is as it was delivered, and \`storyrun refresh ${state.id} --abort\` leaves it so.`;
+}
+
+function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, until }: Hold): string {
   const resume = `\`storyrun resume ${id}\``;
   switch (code) {
     case 'cancelled':
@@ -114,6 +122,8 @@ export function adviceFor({ id, kind, branch, where, build }: RunState, { code, 
       return `${resume} grants the same allowance again; to grant more, raise ${code} in .harness/config.yaml first.`;
     case 'branch_checked_out':
       return `Switch away from ${branch}, then ${resume}.`;
+    case 'conflict':
+      return refresh?.move ? `Resolve that in ${where.worktree}, then ${resume}.` : `Then ${resume}.`;
     case 'branch_moved':
       return `${resume} takes them up and proves the result again.`;
     default:

@@ -1,6 +1,7 @@
 import { takeInspection } from '../findings/ledger.js';
 import { isJudge, isWriter, owes, stageNamed } from '../pipeline.js';
 import type { Plan } from '../plan.js';
+import { followRefresh, planOfRefresh, resumeRefresh } from '../refresh/flow.js';
 import { checkBy, type Flow } from './flow.js';
 import { followRuling, hearDisputes } from './hearings.js';
 import { mayTakeBack, takeBackPass } from './passes.js';
@@ -34,19 +35,24 @@ export const storyFlow: Flow = {
     if (!hearDisputes(state, turn, plan)) afterWriter(state, turn, plan);
   },
 
+  planNow: (state, plan) => planOfRefresh(state, plan),
+
   follow(state, step, event, plan) {
+    if (followRefresh(state, event, plan)) return;
     if (event.type === 'confined') afterConfinement(state, step as StepOf<'confine'>, event.strays, plan);
     if (event.type === 'candidate-made') queueJudgement(state, plan);
   },
 
   rejudge,
 
-  prepared(state, plan) {
+  prepared(state, plan, edited) {
     const opened = state.guidance?.rejudge ? openedEdits(state, plan, state.attempt - 1) : [];
     if (opened.length > 0) bringBack(state, plan, opened);
+    resumeRefresh(state, plan, edited);
   },
 
   resume(state, { stage, rework, replanned }, plan) {
+    if (state.refresh && (stage || rework)) state.refresh.edited = true;
     const orphaned = (step: Step): boolean => 'stage' in step && positionOf(plan, step.stage) < 0;
     if (stage || rework || state.queue.flat().some(orphaned)) reenter(state, plan, stage);
     else if (replanned) rejudge(state, plan);

@@ -20,6 +20,11 @@ export interface Reply {
   body: unknown;
 }
 
+interface Write {
+  method: string;
+  body: string;
+}
+
 const MAX_REDIRECTS = 3;
 const MAX_PAGES = 100;
 const SHORTEST_LIMIT_MS = 60_000;
@@ -40,7 +45,7 @@ function limitEnd({ status, headers }: Reply, message: string, now: number): num
 
 const ADVICE: Record<number, string> = {
   401: 'Set GH_TOKEN to a valid token, or run `gh auth login`.',
-  403: 'The token needs write access to the issues of this repository.',
+  403: 'The token needs write access to the issues and pull requests of this repository.',
   404: 'Check github.repository, and that the token may see it.',
 };
 
@@ -97,15 +102,15 @@ export class Api {
   }
 
   /** Never repeated. */
-  async post(url: string, body: object): Promise<Reply> {
+  async post(url: string, body: object, method: 'POST' | 'PATCH' = 'POST'): Promise<Reply> {
     await sleep(Math.max(this.#wroteAt + this.#pace.writeGapMs - Date.now(), 0));
-    return this.#send(url, JSON.stringify(body), []).finally(() => (this.#wroteAt = Date.now()));
+    return this.#send(url, { method, body: JSON.stringify(body) }, []).finally(() => (this.#wroteAt = Date.now()));
   }
 
   // Left to itself, fetch would turn a redirected POST into a GET.
-  async #send(first: string, body: string | undefined, expected: number[]): Promise<Reply> {
+  async #send(first: string, write: Write | undefined, expected: number[]): Promise<Reply> {
     for (let url = first, hops = 0; ; hops++) {
-      const reply = await this.#exchange(url, body);
+      const reply = await this.#exchange(url, write);
       const location = [301, 302, 307, 308].includes(reply.status) && reply.headers.get('location');
       if (reply.status < 300 || expected.includes(reply.status)) return reply;
       if (!location || hops === MAX_REDIRECTS) throw errorOf(reply);
@@ -113,21 +118,20 @@ export class Api {
     }
   }
 
-  async #exchange(url: string, body: string | undefined): Promise<Reply> {
+  async #exchange(url: string, write: Write | undefined): Promise<Reply> {
     const { apiUrl, timeoutMs } = this.#settings;
     if (new URL(url).origin !== new URL(apiUrl).origin)
       throw needsPerson(`GitHub pointed to ${new URL(url).origin}, which is not github.api_url.`);
     try {
       const response = await fetch(url, {
-        method: body === undefined ? 'GET' : 'POST',
-        body,
+        ...write,
         redirect: 'manual',
         signal: AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1)),
         headers: {
           accept: 'application/vnd.github+json',
           'x-github-api-version': '2022-11-28',
           'user-agent': 'storyrun',
-          ...(body !== undefined && { 'content-type': 'application/json' }),
+          ...(write && { 'content-type': 'application/json' }),
           ...(this.#token && { authorization: `Bearer ${this.#token}` }),
         },
       });

@@ -1,0 +1,40 @@
+import { UserError } from '../../core/errors.js';
+import { TrackerError } from '../../core/outbox/delivery.js';
+import { statusOf } from '../../core/run/status.js';
+import { loadConfig } from '../../host/project/index.js';
+import { dropPullOrder, saveReceipt } from '../../host/pulls/files.js';
+import { publishPullRequest, type PullResult } from '../../trackers/pull-request.js';
+import { print, printJson, say } from '../output.js';
+import { locateRun } from '../runs/locate.js';
+import { refuseOwnTurn, shellEnv } from '../runs/shell.js';
+
+function describe({ action, number, branch, base }: PullResult): string {
+  if (action === 'merged') return `Pull request #${number} is already merged, so nothing was pushed.`;
+  const what = { opened: 'Opened', updated: 'Updated', unchanged: 'Nothing to change in', closed: 'Left closed' };
+  return `${what[action]} pull request #${number}, from ${branch} into ${base}.`;
+}
+
+export default async function pr(idOrPath: string, options: { json?: boolean }): Promise<void> {
+  refuseOwnTurn(idOrPath);
+  const { state, project, recordOnly } = await locateRun(idOrPath);
+  const { id } = state;
+  if (state.kind === 'errand')
+    throw new UserError(`${id} only reads, so it has no branch.`, { next: `\`storyrun report ${id}\` shows it.` });
+  // Until a refresh is delivered, the branch is still the one that was proven.
+  if (!state.completed && !state.refresh) {
+    throw new UserError(`${id} is ${statusOf(state)}, and only a completed run gets a pull request.`, {
+      next: `\`storyrun status ${id}\` says where it stands.`,
+    });
+  }
+  const { config } = await loadConfig(project);
+  const result = await publishPullRequest(state, { config, env: shellEnv() }).catch((error: unknown) => {
+    if (!(error instanceof TrackerError)) throw error;
+    throw new UserError(error.message, { next: `\`storyrun pr ${id}\` is safe to repeat.`, cause: error });
+  });
+  await saveReceipt(state, { url: result.url });
+  if (!recordOnly && state.completed) await dropPullOrder(state.where.dir);
+  say(describe(result));
+  for (const note of result.notes) say(`note: ${note}`, 'yellow');
+  if (options.json) printJson(result);
+  else print(result.url);
+}

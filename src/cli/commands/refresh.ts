@@ -1,0 +1,106 @@
+import { UserError, messageOf } from '../../core/errors.js';
+import { wavesOf, withDependants, type Needs } from '../../core/refresh/order.js';
+import type { RunState } from '../../core/run/state.js';
+import { EXIT_INTERRUPTED, exitCodeOf } from '../follow/endings.js';
+import { follow, printOutcome } from '../follow/follow.js';
+import { print, say } from '../output.js';
+import { withLink, type Link } from '../runs/link.js';
+import { findPlace, locateRun, readRuns, type LocatedRun } from '../runs/locate.js';
+import { abortRefresh, admitRefresh, refuseUnrefreshable } from '../runs/refresh.js';
+import { refuseOwnTurn } from '../runs/shell.js';
+
+interface Options {
+  stack?: boolean;
+  all?: boolean;
+  base?: string;
+  abort?: boolean;
+  detach?: boolean;
+  wait: boolean;
+  json?: boolean;
+}
+
+/** How each story stands, and which of them were left alone, with why. */
+interface Tally {
+  states: Map<string, RunState>;
+  needless: Map<string, string>;
+  refused: Map<string, string>;
+  held: Map<string, string>;
+  interrupted: boolean;
+}
+
+const isDelivered = ({ state }: LocatedRun): boolean => state.kind === 'story' && state.delivered !== null;
+
+export default async function refresh(names: string[], options: Options): Promise<number> {
+  if (names.length > 0 === Boolean(options.all))
+    throw new UserError('Give either stories or --all.', { next: 'For example: storyrun refresh story-001 --stack' });
+  names.forEach(refuseOwnTurn);
+  const place = await findPlace();
+  const named = await Promise.all(names.map((name) => locateRun(name)));
+  named.forEach(refuseUnrefreshable);
+  const asList = Boolean(names.length > 1 || options.stack || options.all);
+  const known = asList ? (await readRuns(place, (problem) => say(problem, 'yellow'))).filter(isDelivered) : named;
+  const needs: Needs = new Map(known.map(({ state }) => [state.id, (state.dependencies ?? []).map(({ id }) => id)]));
+  const chosen = (options.all ? known.filter(({ state }) => state.completed || state.refresh) : named).map(
+    ({ state }) => state.id,
+  );
+  const ids = options.stack ? withDependants(chosen, needs) : [...new Set(chosen)];
+  const waves = wavesOf(ids, needs);
+  if (options.detach && waves.length > 1)
+    throw new UserError('Some of these stories have to wait for others, which --detach cannot do.', {
+      next: 'Leave --detach out. If you stop following, the same command goes on where it was.',
+    });
+
+  return withLink(place.home, async (link) => {
+    const states = new Map(known.flatMap(({ state }) => (ids.includes(state.id) ? [[state.id, state] as const] : [])));
+    const tally: Tally = { states, needless: new Map(), refused: new Map(), held: new Map(), interrupted: false };
+    if (options.abort) {
+      for (const run of known.filter(({ state }) => states.has(state.id) && (state.refresh || !asList)))
+        states.set(run.state.id, await abortRefresh(link, run));
+    } else {
+      for (const wave of waves) if (!tally.interrupted) await refreshWave(link, wave, needs, tally, options, asList);
+    }
+    return conclude(link, tally, options.json, asList);
+  });
+}
+
+async function refreshWave(
+  link: Link,
+  wave: string[],
+  needs: Needs,
+  tally: Tally,
+  options: Options,
+  isOneOfMany: boolean,
+): Promise<void> {
+  const { states, needless, refused, held } = tally;
+  const isInTheWay = (id: string): boolean => refused.has(id) || held.has(id) || states.get(id)?.completed === false;
+  const started: RunState[] = [];
+  for (const id of wave) {
+    const awaited = needs.get(id)?.find(isInTheWay);
+    if (awaited) {
+      held.set(id, `${id} was not refreshed: it waits for ${awaited}.`);
+      continue;
+    }
+    try {
+      const admission = await admitRefresh(await locateRun(id), options.base);
+      if ('reason' in admission) needless.set(id, admission.reason);
+      else started.push(await admission.begin(link));
+    } catch (error) {
+      if (!isOneOfMany || !(error instanceof UserError)) throw error;
+      refused.set(id, `${id} was not refreshed. ${messageOf(error)}`);
+    }
+  }
+  const followed = options.detach || started.length === 0 ? undefined : await follow(link, started, options);
+  for (const state of followed?.states ?? started) states.set(state.id, state);
+  tally.interrupted = followed?.exitCode === EXIT_INTERRUPTED;
+}
+
+function conclude(link: Link, tally: Tally, json: boolean | undefined, asList: boolean): number {
+  const all = [...tally.states.values()];
+  const remarks = new Map([...tally.needless, ...tally.held, ...tally.refused]);
+  const exitCode = tally.interrupted ? EXIT_INTERRUPTED : exitCodeOf(all) || (tally.refused.size > 0 ? 1 : 0);
+  const states = json ? all : all.filter(({ id }) => !remarks.has(id));
+  if (json || states.length > 0) printOutcome(link, { states, exitCode }, { json, asList });
+  if (remarks.size > 0) (json ? say : print)(`${states.length > 0 ? '\n' : ''}${[...remarks.values()].join('\n')}`);
+  if (all.length === 0) say('There is no completed story to refresh.');
+  return exitCode;
+}

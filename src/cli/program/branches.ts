@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { examples, lazy } from './lazy.js';
+
+export function branchCommands(program: Command): void {
+  program
+    .command('refresh')
+    .description('bring completed stories onto a base that has moved, and prove them again')
+    .argument('[id...]', "the stories' ids")
+    .option('--stack', 'then refresh the stories that depend on them, in order')
+    .option('--all', 'every completed story that is not merged')
+    .option('--base <ref>', 'go onto this base from now on')
+    .option('--abort', 'give up a refresh that has stopped; the story is completed as it was')
+    .option('--detach', 'start, and return at once')
+    .option('--no-wait', 'exit 3 at a pause; the run still wakes by itself')
+    .option('--json', "print the run's status as JSON; a list, for several or with --stack or --all")
+    .addHelpText('after', '\nExit codes are those of `run`. An agent is paid only for conflicts or a red gate.')
+    .addHelpText('after', examples('storyrun refresh story-001 --stack', 'storyrun refresh --all'))
+    .action(lazy(() => import('../commands/refresh.js')));
+
+  program
+    .command('pr')
+    .description("push a completed run's branch, and open or update its pull request; nothing is merged")
+    .argument('<id>', "the story's or the build's id")
+    .option('--json', 'print {id, action, number, url, branch, base, commit, pushed, notes}')
+    .addHelpText('after', examples('storyrun pr story-001'))
+    .action(lazy(() => import('../commands/pr.js')));
+}

@@ -1,0 +1,99 @@
+import { UserError } from '../../core/errors.js';
+import { planChanges } from '../../core/plan-changes.js';
+import type { RunState } from '../../core/run/state.js';
+import { holdOf, statusOf } from '../../core/run/status.js';
+import { holds } from '../../host/git/combine.js';
+import { Git } from '../../host/git/command.js';
+import { branchTip, isCheckedOut } from '../../host/git/repository.js';
+import { withResolver } from '../../host/project/resolver.js';
+import { planOf } from '../../host/runs/record.js';
+import { savePlan } from '../../host/runs/store.js';
+import { targetOf } from '../../host/runs/target.js';
+import { say } from '../output.js';
+import { adopt, asAdopted } from './adopt.js';
+import type { Link } from './link.js';
+import type { LocatedRun } from './locate.js';
+import { refuseOtherBase, refuseRunOfOtherHome } from './refusals.js';
+import { handOver, post } from './requests.js';
+import { admitResume, refreeze, sayWhatIsTakenUp } from './resume.js';
+import { shellEnv } from './shell.js';
+import type { Admission } from './start.js';
+
+/** There is nothing to do, for this reason. */
+export interface Needless {
+  reason: string;
+}
+
+export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
+  const { id, kind, completed, refresh } = state;
+  if (kind !== 'story')
+    throw new UserError(`${id} is not a story, so it cannot be refreshed.`, {
+      next: state.build ? `Merge ${state.baseRef} into ${state.branch} with git.` : undefined,
+    });
+  if (completed || (refresh && !recordOnly)) return;
+  throw new UserError(`${id} is ${statusOf(state)}, and only a completed story can be refreshed.`, {
+    next: `\`storyrun status ${id}\` says where it stands.`,
+  });
+}
+
+/** Decides what `refresh ID` does: nothing, start one, resume one or follow one. */
+export async function admitRefresh(found: LocatedRun, base: string | undefined): Promise<Admission | Needless> {
+  refuseUnrefreshable(found);
+  if (found.state.refresh) {
+    refuseOtherBase(found.state, base);
+    return found.state.hold ? admitResume(found, {}) : { begin: (link) => handOver(link, found.state) };
+  }
+  if (found.recordOnly) await refuseRunOfOtherHome(found.state);
+  const run = found.recordOnly ? { ...found, state: asAdopted(found) } : found;
+  const state = { ...run.state, baseRef: base ?? run.state.baseRef };
+  const { id, branch, baseRef, where } = state;
+
+  const old = await planOf(found.state);
+  const refrozen = await refreeze(run, undefined, old);
+  const target = await targetOf(state, refrozen.plan);
+  if (target.kind === 'merged') return { reason: `${id} is merged into ${baseRef}, so it needs no refresh.` };
+  if (target.kind === 'blocked') throw new UserError(target.problem);
+  const tip = await branchTip(where.top, branch);
+  if (!tip)
+    throw new UserError(`The branch ${branch} is gone, and ${baseRef} does not hold its work.`, {
+      next: `Pull if it was merged. Otherwise \`git branch ${branch} ${state.delivered?.slice(0, 12)}\` brings it back.`,
+    });
+  if (target.commit === state.base && tip === state.delivered && baseRef === run.state.baseRef)
+    return { reason: `${id} is up to date with ${baseRef}.${await behindUpstream(state)}` };
+  if (await isCheckedOut(where.top, branch))
+    throw new UserError(`${branch} is checked out, so it cannot be moved.`, {
+      next: 'Switch to another branch, and try again.',
+    });
+  if (old && planChanges(old, refrozen.plan).rework)
+    throw new UserError(`The story ${id} now asks for other work than what was delivered.`, {
+      next: `\`storyrun reopen ${id} --note TEXT\` has that done. To refresh it as it is, undo the edit.`,
+    });
+
+  const plan = await withResolver(run.project, refrozen.plan);
+  return {
+    async begin(link) {
+      await link.open();
+      say(`Refreshing ${id} onto ${baseRef}`, 'bold');
+      sayWhatIsTakenUp(link, state, refrozen);
+      const digest = await savePlan(where.dir, plan);
+      const own = found.recordOnly ? await adopt({ ...run.state, plan: digest }) : run.state;
+      await post(own, { type: 'refresh', plan: digest, baseRef }, shellEnv());
+      return handOver(link, own);
+    },
+  };
+}
+
+async function behindUpstream({ where, baseRef }: RunState): Promise<string> {
+  const git = Git.at(where.top);
+  const upstream = await git.commitAt(`${baseRef}@{upstream}`);
+  return upstream && !(await holds(git, baseRef, upstream)) ? ` ${baseRef} is behind its remote: pull it first.` : '';
+}
+
+export async function abortRefresh(link: Link, { state, recordOnly }: LocatedRun): Promise<RunState> {
+  const { id } = state;
+  if (!state.refresh || recordOnly) throw new UserError(`${id} has no refresh to give up.`);
+  if (!holdOf(state))
+    throw new UserError(`The refresh of ${id} is still running.`, { next: `\`storyrun cancel ${id}\` stops it.` });
+  await post(state, { type: 'abort-refresh' }, shellEnv());
+  return handOver(link, state, ({ completed }) => completed);
+}

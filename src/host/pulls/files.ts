@@ -1,0 +1,42 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RunState } from '../../core/run/state.js';
+import { readJsonIfExists, writeJson } from '../files.js';
+import type { Env } from '../jobs/job.js';
+import { createRecord } from '../runs/record.js';
+
+/** A completed run's pull request is still to be opened or updated. */
+export interface PullOrder {
+  format: 1;
+  /** Tells it from the order of a later completion. */
+  nonce: string;
+  env: Env;
+  tries: number;
+}
+
+/** How the last try went. It lies in the record. */
+export interface PullReceipt {
+  format: 1;
+  url: string | null;
+  problem: string | null;
+}
+
+const orderFile = (runDir: string): string => join(runDir, 'pull-request-order.json');
+const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-request.json');
+
+export const readPullOrder = (runDir: string): Promise<PullOrder | undefined> => readJsonIfExists(orderFile(runDir));
+export const savePullOrder = (runDir: string, order: PullOrder): Promise<void> =>
+  writeJson(orderFile(runDir), order, { mode: 0o600 });
+export const postPullOrder = (runDir: string, env: Env): Promise<void> =>
+  savePullOrder(runDir, { format: 1, nonce: randomBytes(8).toString('hex'), env, tries: 0 });
+export const dropPullOrder = (runDir: string): Promise<void> => rm(orderFile(runDir), { force: true });
+
+export const readReceipt = (state: RunState): Promise<PullReceipt | undefined> =>
+  readJsonIfExists<PullReceipt>(receiptFile(state)).catch(() => undefined);
+
+export async function saveReceipt(state: RunState, result: { url: string } | { problem: string }): Promise<void> {
+  const url = (await readReceipt(state))?.url ?? null;
+  await createRecord(state.where.record);
+  await writeJson(receiptFile(state), { format: 1, url, problem: null, ...result } satisfies PullReceipt);
+}

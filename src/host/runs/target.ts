@@ -1,0 +1,55 @@
+// Where a refresh would take a story, and whether it needs one.
+import type { Dependency } from '../../core/batch/dependencies.js';
+import type { Plan } from '../../core/plan.js';
+import { listPaths } from '../../core/run/narrate.js';
+import type { RunState } from '../../core/run/state.js';
+import { holds } from '../git/combine.js';
+import { Git } from '../git/command.js';
+import { resolveBase } from '../git/repository.js';
+import type { StandingConfig } from '../git/standing.js';
+import { standingsBeside } from './standings.js';
+
+export type Target =
+  | { kind: 'ready'; commit: string; dependencies: Dependency[] }
+  | { kind: 'merged' }
+  | { kind: 'blocked'; problem: string };
+
+/** The base as it now is, with the tips of the dependencies that are not merged. */
+export async function targetOf(state: RunState, { config, story }: Plan): Promise<Target> {
+  const { commit: base } = await resolveBase(state.where.top, state.baseRef);
+  const standings = standingsBeside(state, config, base);
+  if ((await standings.of(state.id)).kind === 'merged') return { kind: 'merged' };
+  const found = await standings.foundationFor(story.depends_on ?? []);
+  if (found.kind === 'ready') return found;
+  if (found.kind === 'missing') {
+    const problem = `${state.id} depends on ${listPaths(found.ids)}, which git shows as neither completed nor merged.`;
+    return { kind: 'blocked', problem: `${problem} Fetch or run that first, or take it out of depends_on.` };
+  }
+  const conflict = `${state.id} depends on ${found.id}, which conflicts with ${found.with ?? state.baseRef} in ${listPaths(found.paths)}.`;
+  const cure = found.with ? `Merge ${found.with}, and then` : 'First';
+  return { kind: 'blocked', problem: `${conflict} ${cure} \`storyrun refresh ${found.id} --stack\`.` };
+}
+
+export interface Staleness {
+  id: string;
+  /** `merged`: squashed or rebased, so that the story's branch holds commits that the base never will. */
+  change: 'moved' | 'merged';
+}
+
+/** The dependencies of a completed, unmerged story that are no longer what it was proven on. */
+export async function stalenessOf(state: RunState, config: StandingConfig): Promise<Staleness[]> {
+  const built = (state.completed && state.dependencies?.filter(({ merged }) => !merged)) || [];
+  if (built.length === 0) return [];
+  const git = Git.at(state.where.root);
+  const { commit: base } = await resolveBase(state.where.top, state.baseRef);
+  const standings = standingsBeside(state, config, base);
+  const stale: Staleness[] = [];
+  for (const { id, branch, commit } of built) {
+    const now = await standings.of(id);
+    if (now.kind === 'completed' && now.commit !== commit) stale.push({ id, change: 'moved' });
+    if (now.kind !== 'merged') continue;
+    if (!(await holds(git, base, commit))) stale.push({ id, change: 'merged' });
+    else if (((await git.commitAt(`refs/heads/${branch}`)) ?? commit) !== commit) stale.push({ id, change: 'moved' });
+  }
+  return stale.length > 0 && (await standings.of(state.id)).kind === 'completed' ? stale : [];
+}
