@@ -4,6 +4,7 @@ import { roughly } from '../../core/estimates.js';
 import { describeCost } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
 import { formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
+import { remarkOnBranch } from '../../host/runs/branch-status.js';
 import type { Style } from '../output.js';
 import { describeRunWith, describeTime } from '../runs/describe.js';
 import { columns } from '../table.js';
@@ -36,6 +37,7 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Pag
     [
       ['Doing', live?.action && oneLine(live.action, 100)],
       ['Turn', live?.activeMs !== undefined && `${formatDuration(live.activeMs)} so far`],
+      ['PR', json.pull_request?.url],
       ['Temporal', json.ui_url],
     ],
     live?.activeMs,
@@ -44,6 +46,7 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Pag
   return joined(
     trouble ? [[trouble.message, 'red']] : [],
     [[text]],
+    remarkOnBranch(state.id, json) ? [[remarkOnBranch(state.id, json), 'yellow']] : [],
     recordOnly && !state.completed ? [[elsewhere, 'yellow']] : [],
   );
 }
@@ -96,7 +99,7 @@ function table(runs: Seen[], all: boolean): Page {
 /** What the table has no room for, about a run that needs nobody. */
 function remarkOn(run: Seen, all: boolean): string {
   const { state, recordOnly, json } = run;
-  if (json.needs_person || hasEnded(run)) return '';
+  if (json.needs_person || hasEnded(run)) return remarkOnBranch(state.id, json);
   if (recordOnly) return `Only its record is here. \`${commandFor(run, all)}\` carries it on.`;
   if (!json.reason || json.reason.code === 'engine_down') return '';
   const why = oneLine((isEngineDown(run) && state.hold?.message) || json.reason.message, 300);

@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.js';
 import { byNeed } from '../../core/run/needs.js';
 import type { Home } from '../../host/home.js';
+import { branchStatusOf, type BranchStatus } from '../../host/runs/branch-status.js';
 import { listHomeRuns } from '../../host/runs/list.js';
 import { runningEngine } from '../../worker/engine.js';
 import { checkOn, type Health } from '../runs/health.js';
@@ -18,7 +19,7 @@ export interface Subject {
 type Found = Pick<LocatedRun, 'state' | 'recordOnly' | 'home'>;
 
 export interface Seen extends Health, Found {
-  json: StatusJson;
+  json: StatusJson & BranchStatus;
 }
 
 export interface Sight {
@@ -46,11 +47,12 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
       return {};
     });
   const healths = await Promise.all(found.map(check));
+  const branches = await Promise.all(found.map(({ state }) => branchStatusOf(state)));
   const engine = link.engine();
   const runs = found.map((run, at): Seen => {
     const { trouble, live } = healths[at] ?? {};
     const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
-    return { ...run, ...healths[at], json };
+    return { ...run, ...healths[at], json: { ...json, ...(branches[at] as BranchStatus) } };
   });
   return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), problems, revived: wasDown && engine !== null };
 }
