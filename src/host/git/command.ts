@@ -46,6 +46,7 @@ export interface GitResult {
 /** Runs git in one place, with no hooks, no upkeep and no prompt. */
 export class Git {
   readonly env: Env;
+  private common: string | undefined;
 
   constructor(
     readonly cwd: string,
@@ -117,8 +118,8 @@ export class Git {
   }
 
   /** The git directory that all of a repository's linked worktrees share. */
-  commonDir(): Promise<string> {
-    return this.run(['rev-parse', '--path-format=absolute', '--git-common-dir']);
+  async commonDir(): Promise<string> {
+    return (this.common ??= await this.run(['rev-parse', '--path-format=absolute', '--git-common-dir']));
   }
 
   /** Copies a commit and its history from a repository on this machine, and writes no ref. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import type { Git } from './command.js';
 import { bytesOf, joinRecords, quoteName } from './names.js';
-import { ABSENT, GITLINK, differences, putEntries } from './trees.js';
+import { ABSENT, GITLINK, compare, differences, putEntries } from './trees.js';
 import type { Difference } from './trees.js';
 
 type Matcher = (path: string) => boolean;
@@ -32,10 +32,11 @@ async function add(git: Git, paths: string[]): Promise<void> {
   }
 }
 
-async function untrackedFiles(git: Git, isExcluded: Matcher): Promise<string[]> {
+const listOthers = (git: Git): Promise<string[]> => git.records(['ls-files', '-z', '--others', '--exclude-standard']);
+
+async function untrackedFiles(git: Git, others: string[], isExcluded: Matcher): Promise<string[]> {
   const placeholders: string[] = [];
-  for (;;) {
-    const listed = await git.records(['ls-files', '-z', '--others', '--exclude-standard']);
+  for (let listed = others; ; listed = await listOthers(git)) {
     const paths = listed.filter((path) => !isExcluded(path.replace(/\/$/, '')));
     // Git lists a nested repository as a folder, and looks inside only if the index has an entry there.
     const nested = paths
@@ -71,30 +72,33 @@ async function keepUntouched(git: Git, touched: Difference[]): Promise<void> {
   );
 }
 
-/** Lets go of files that only an earlier snapshot added, and that are excluded or ignored by now. */
-async function forgetUnwanted(git: Git, base: string, isExcluded: Matcher, rulesChanged: boolean): Promise<void> {
-  const added = await differences(git, 'diff-index', ['--cached', '--diff-filter=A', base, '--']);
+/** Files that only an earlier snapshot added, and that are excluded or ignored by now. */
+async function unwanted(git: Git, changes: Difference[], isExcluded: Matcher, newRules: boolean): Promise<string[]> {
+  const added = changes.filter(({ before }) => before.mode === ABSENT).map(({ path }) => path);
   const listIgnored = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
-  const ignored = new Set(rulesChanged && added.length > 0 ? await git.records(listIgnored) : []);
-  await forget(
-    git,
-    added.map(({ path }) => path).filter((path) => isExcluded(path) || ignored.has(path)),
-  );
+  const ignored = new Set(newRules && added.length > 0 ? await git.records(listIgnored) : []);
+  return added.filter((path) => isExcluded(path) || ignored.has(path));
 }
 
 /** Returns the folder's tree. An excluded path that `base` has stays as the index has it. */
 export async function scan(git: Git, base: string | undefined, isExcluded: Matcher): Promise<string> {
-  const dirty = (await differences(git, 'diff-files', [])).filter(({ path }) => !isExcluded(path));
+  const [changed, others] = await Promise.all([differences(git, 'diff-files', []), listOthers(git)]);
+  const dirty = changed.filter(({ path }) => !isExcluded(path));
   const isGone = ({ mode, before }: Difference): boolean =>
     mode === ABSENT || (mode === GITLINK && before.mode !== GITLINK);
   const touched = dirty.filter((entry) => !isGone(entry));
   const gone = dirty.filter(isGone).map(({ path }) => path);
   await forget(git, gone);
 
-  const paths = [...touched.map(({ path }) => path), ...(await untrackedFiles(git, isExcluded))];
+  // A folder that has taken a file's place shows only once the file is forgotten.
+  const untracked = await untrackedFiles(git, gone.length > 0 ? await listOthers(git) : others, isExcluded);
+  const paths = [...touched.map(({ path }) => path), ...untracked];
   await add(git, paths);
   await keepUntouched(git, touched);
-  const rulesChanged = paths.some((path) => /(^|\/)\.gitignore$/.test(path));
-  if (base) await forgetUnwanted(git, base, isExcluded, rulesChanged);
-  return git.run(['write-tree']);
+  const tree = await git.run(['write-tree']);
+
+  const newRules = paths.some((path) => /(^|\/)\.gitignore$/.test(path));
+  const stale = base ? await unwanted(git, await compare(git, base, tree), isExcluded, newRules) : [];
+  await forget(git, stale);
+  return stale.length > 0 ? git.run(['write-tree']) : tree;
 }

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFile, link, copyFile, rename, rm, stat, utimes } from 'node:fs/promises';
+import { appendFile, link, copyFile, mkdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { exists, listFolder, orIfMissing, readTextIfExists, writeText } from '../files.js';
@@ -30,6 +30,7 @@ export class Store {
   readonly git: Git;
   /** The repository that this is a copy of. */
   readonly source: Git;
+  private person: Env | undefined;
 
   constructor(
     readonly dir: string,
@@ -139,18 +140,16 @@ export class Store {
     return /^[0-9a-f]{40,64}$/m.exec((await readTextIfExists(join(this.dir, ref))) ?? '')?.[0];
   }
 
+  /** Written as git would write it, less a process and a lock that a crash could leave behind. */
   async setRef(ref: string, id: string): Promise<void> {
-    if ((await this.refAt(ref)) === id) return;
-    const args = ['update-ref', '--create-reflog', ref, id];
-    const env = identityOf([], {});
-    if ((await this.git.attempt(args, { env })).ok) return;
-    // A live git holds this lock for an instant, and the first try has waited for seconds.
-    await rm(join(this.dir, `${ref}.lock`), { force: true });
-    await this.git.run(args, { env });
+    if (!/^[0-9a-f]{40,64}$/.test(id)) throw new Error(`${ref} must be given an object's full id, not "${id}".`);
+    const [draft, file] = [join(this.dir, `ref-${randomUUID()}`), join(this.dir, ref)];
+    await Promise.all([writeFile(draft, `${id}\n`), mkdir(dirname(file), { recursive: true })]);
+    await rename(draft, file);
   }
 
   async identity(): Promise<Env> {
-    return identityOf(await readSettings(this.source), this.env);
+    return (this.person ??= identityOf(await readSettings(this.source), this.env));
   }
 
   async commit(tree: string, parent: string | undefined, message: string, identity: Env): Promise<string> {

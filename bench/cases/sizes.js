@@ -1,0 +1,95 @@
+// What large documents, outputs, repositories and suites cost.
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { diskMb, figure, growthMb, median, s, seconds } from '../measure.js';
+import { writeAll } from '../scene.js';
+
+const TURNS = 5;
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
+
+/** One story, so that the engine has loaded and compiled all that the next will use. */
+async function warmUp(scene) {
+  await scene.project().cli('run', 'story-001');
+  return scene.up().worker_pid;
+}
+
+export async function prompts(scene) {
+  const section = (at) => `## Part ${at}\n\n${'Slugs are lowered, and their words are joined. '.repeat(21)}\n\n`;
+  const project = scene.project({ files: { 'docs/architecture.md': times(440, section).join('') } });
+  const table = times(5000, (at) => `row ${at} ${'of the table of letters '.repeat(4)}\n`).join('');
+  writeAll(project.bench, {
+    table,
+    'implementer.sh': 'for n in 0 1 2 3 4 5 6 7 8 9; do sed "s/^/$n /" "$BENCH/table" >src/table-$n.txt; done',
+  });
+  await project.cli('run', 'story-001');
+  const sizes = project.log('prompts').map((bytes) => bytes / 1000);
+  const diff = project.git('diff', 'main', 'story/story-001').length / 1e6;
+  const detail = `${sizes.map(Math.round).join(', ')} KB, beside a 440 KB document and a ${diff.toFixed(1)} MB diff`;
+  return [figure('Largest prompt', Math.max(...sizes), 48, 'KB', detail)];
+}
+
+export async function flood(scene) {
+  const worker = await warmUp(scene);
+  const project = scene.project();
+  writeAll(project.bench, {
+    'implementer.sh': `yes '${'All work and no play. '.repeat(5)}' | head -c 1000000000; echo`,
+  });
+  let took;
+  const growth = await growthMb(worker, async () => (took = await seconds(() => project.cli('run', 'story-001'))));
+  const { dir, record } = project.state('story-001').where;
+  return [
+    figure('A turn that prints 1 GB', growth, 100, 'MB more in the worker', `the story took ${s(took)}`),
+    figure('Its disk use', diskMb(dir, record), 250, 'MB', "the run's folder and its record"),
+  ];
+}
+
+export async function manyFiles(scene) {
+  await warmUp(scene);
+  const small = scene.project();
+  const usual = await seconds(() => small.cli('run', 'story-001'));
+  const file = (at) => [`vendor/${at % 100}/${Math.floor(at / 100) % 20}/file-${at}.txt`, `${at}\n`];
+  const project = scene.project({ files: Object.fromEntries(times(100_000, file)) });
+  project.git('gc', '--quiet');
+  const status = await median(5, () => seconds(() => project.git('status')));
+  const checkout = await seconds(() => project.git('clone', '--quiet', '.', '../copy'));
+
+  const took = await seconds(() => project.cli('run', 'story-001'));
+  const { dir } = project.state('story-001').where;
+  const checkouts = readdirSync(dir).filter((name) => existsSync(join(dir, name, 'vendor'))).length;
+  const added = (took - usual - checkouts * checkout) / TURNS;
+  const detail = `${s(took)}, less ${s(usual)} for a small repository and ${s(checkout)} a checkout; git status takes ${s(status)}`;
+  return [
+    figure('100,000 files', added / status, 3, 'times git status per turn', detail),
+    figure('Its full checkouts', checkouts, 2, 'checkouts', 'the worktree and the clean clone'),
+  ];
+}
+
+export async function manyTests(scene) {
+  const worker = await warmUp(scene);
+  async function gatesWith(count) {
+    const project = scene.project();
+    const testCase = (at) => `<testcase classname="part ${at % 500}" name="case ${at}" time="0.001"/>\n`;
+    writeAll(project.bench, { 'more-tests.xml': times(count, testCase).join('') });
+    let took;
+    const mb = await growthMb(worker, async () => (took = await seconds(() => project.cli('run', 'story-001'))));
+    return { took, mb };
+  }
+  const [none, some, many] = [await gatesWith(0), await gatesWith(5000), await gatesWith(50_000)];
+  const detail = (show) => `${[none, some, many].map(show).join(', ')} for a story with 2, 5,000 and 50,000 tests`;
+  return [
+    figure(
+      'Ten times the tests',
+      many.took / some.took,
+      12,
+      'times the time',
+      detail(({ took }) => s(took)),
+    ),
+    figure(
+      'Ten times the tests',
+      many.mb / some.mb,
+      12,
+      'times the memory',
+      detail(({ mb }) => `${Math.round(mb)} MB`),
+    ),
+  ];
+}

@@ -1,0 +1,47 @@
+import { execFileSync } from 'node:child_process';
+import { figure, median, nodeStart, s, seconds } from '../measure.js';
+import { AGENT, SUITE, storyIds } from '../scene.js';
+
+const PACE = { TURN_SECONDS: '5', SUITE_SECONDS: '5', FILE_SECONDS: '0.2' };
+const TURNS = 5;
+
+/** Four turns and one suite in a row, with no engine. */
+function bareScript({ root, env, bench }) {
+  const turn = `STORYRUN_STAGE=$stage STORYRUN_OUTPUTS=$BENCH sh "$0" </dev/null`;
+  const script = `for stage in implementer tester documenter verifier; do ${turn}; done; ${SUITE}`;
+  return seconds(() => execFileSync('sh', ['-ec', script, AGENT], { cwd: root, env: { ...env, BENCH: bench } }));
+}
+
+export async function paced(scene) {
+  const floor = await bareScript(scene.project({ env: PACE }));
+  const project = scene.project({ stories: 2, env: PACE });
+  await project.cli('run', 'story-001');
+  const first = project.log('suites').length;
+  const took = await seconds(() => project.cli('run', 'story-002'));
+  const second = project.log('suites').length - first;
+  return [
+    figure('One story', took / floor, 1.15, 'times a bare script', `${s(took)} against ${s(floor)}`),
+    figure('Whole-suite runs in a story', second, 1, 'run', `${first} in the first story on this base`),
+  ];
+}
+
+export async function instant(scene) {
+  const ids = storyIds(6);
+  const project = scene.project({ stories: ids.length });
+  await project.cli('run', ids.shift());
+  const took = await median(ids.length, (round) => seconds(() => project.cli('run', ids[round])));
+  const start = await nodeStart();
+  const detail = `${s(took)} for ${TURNS} turns; a node start is ${s(start)}`;
+  return [figure('One story of instant turns', took / TURNS / start, 20, 'node starts per turn', detail)];
+}
+
+export async function eight(scene) {
+  const project = scene.project({ stories: 9, env: PACE, config: { max_parallel_stories: 8, suite_slots: 1 } });
+  await project.cli('run', 'story-009');
+  const before = project.log('suites').length;
+  const took = await seconds(() => project.cli('run', ...storyIds(8)));
+  // Three turns, eight suites one after another, and the last story's verifier.
+  const floor = 3 * 5 + 8 * 5 + 5;
+  const detail = `${s(took)} against ${s(floor)}, with ${project.log('suites').length - before} suite runs`;
+  return [figure('8 stories at once', took / floor, 1.25, 'times the floor', detail)];
+}
