@@ -6,8 +6,10 @@ import { join, relative } from 'node:path';
 const PROGRAMS = [
   'agents/hooks/turn-end',
   'host/jobs/supervisor',
+  'host/sandbox/inside',
   'host/spawn/spawner-main',
   'worker/keeper-main',
+  'worker/sandbox-main',
   'worker/worker-main',
 ];
 

@@ -72,6 +72,7 @@ export async function openDesk(
     workspace: await openRunWorkspace(state, plan.config, env),
     project: { root, top },
     config: plan.config,
+    homeDir: world.home.dir,
     runDir: dir,
     resultsDir: join(world.home.dir, 'results', projectKey),
     outbox: outboxDir(world.home.dir, projectKey),

@@ -1,3 +1,4 @@
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { GuardPolicy } from '../core/guard/policy.js';
 import type { Debt } from '../core/output-check.js';
@@ -13,10 +14,12 @@ export interface KitContents {
   policy: GuardPolicy;
   outputsDir: string;
   env: Env;
+  /** Default: our own. */
+  node?: string;
 }
 
-/** Our own Node, whatever the project's PATH holds, and without the loaders that its NODE_OPTIONS may name. */
-const script = (path: string): string[] => ['/usr/bin/env', 'NODE_OPTIONS=', process.execPath, packagePath(path)];
+/** The one part of a kit that its hooks write. */
+export const remindersDir = (kit: string): string => join(kit, 'reminders');
 
 /**
  * Writes what a turn's hooks and `storyrun check` need into `dir`, which belongs to this turn alone and is not the
@@ -24,8 +27,10 @@ const script = (path: string): string[] => ['/usr/bin/env', 'NODE_OPTIONS=', pro
  */
 export async function layOutKit(
   dir: string,
-  { debt, policy, outputsDir, env }: KitContents,
+  { debt, policy, outputsDir, env, node = process.execPath }: KitContents,
 ): Promise<Pick<TurnRequest, 'hooks' | 'env'>> {
+  // Whatever the project's PATH holds, and without the loaders that its NODE_OPTIONS may name.
+  const script = (path: string): string[] => ['/usr/bin/env', 'NODE_OPTIONS=', node, packagePath(path)];
   const debtFile = join(dir, 'debt.json');
   const policyFile = join(dir, 'policy.json');
   const bin = join(dir, 'bin');
@@ -33,6 +38,7 @@ export async function layOutKit(
   await Promise.all([
     writeJson(debtFile, { ...debt, outputsDir, projectDir: policy.projectDir } satisfies DebtFile),
     writeJson(policyFile, policy),
+    mkdir(remindersDir(dir), { recursive: true }),
     writeText(join(bin, 'storyrun'), shim, { mode: 0o755 }),
   ]);
   return {

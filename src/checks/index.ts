@@ -1,19 +1,38 @@
-import { join } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { commandsBeforeApp, kindOf, nameOf, type App, type CheckResult, type Contract } from '../core/build/schemas.js';
 import { UserError } from '../core/errors.js';
 import { sentenceOn, type Trial } from '../core/gates/trial.js';
+import { usesImage } from '../core/sandbox/settings.js';
 import { checkOut, cloneLabel, setUpClone } from '../gates/clone.js';
 import { shellJob, trialOf } from '../gates/command.js';
+import { enclosureFor } from '../gates/sandbox.js';
 import type { Lab } from '../gates/types.js';
 import { readJsonIfExists, writeJson } from '../host/files.js';
+import { remove } from '../host/git/folders.js';
 import type { JobSpec } from '../host/jobs/job.js';
+import { isPlainFileIn } from '../host/links.js';
 import { packagePath } from '../host/package.js';
+import { opening } from '../host/sandbox/enclosure.js';
+import { filesOfProgram } from '../host/sandbox/programs.js';
 import { findBrowser } from './find-browser.js';
 import { RESULTS_FILE, type AppOrder, type ChecksOrder, type Seen } from './order.js';
 
 // The app runs inside the job that needs it, so the job's supervisor stops it whatever happens.
 
 const toldOf = (subject: string, trial: Trial): string => [sentenceOn(subject, trial), ...trial.tail].join('\n');
+
+/** The app could write this folder too, so nothing in it may lead the engine elsewhere. */
+async function readSeen(folder: string): Promise<Seen[]> {
+  const file = join(folder, RESULTS_FILE);
+  if (!(await isPlainFileIn(folder, file))) return [];
+  const { results = [] } = (await readJsonIfExists<{ results: Seen[] }>(file)) ?? {};
+  for (const seen of results) {
+    const areOwn = await Promise.all(seen.screenshots.map((path) => isPlainFileIn(folder, path)));
+    seen.screenshots = seen.screenshots.filter((_path, at) => areOwn[at]);
+  }
+  return results;
+}
 
 /** Runs one contract's checks on a commit, in the clean clone. `environment` is a fault of the machine, not of the work. */
 export async function runChecks(
@@ -22,7 +41,8 @@ export async function runChecks(
 ): Promise<{ results: CheckResult[]; environment?: string }> {
   const label = await cloneLabel(lab, `sprint-${sprint}`);
   const folder = join(lab.step.dir, label);
-  const needsBrowser = checks.some((check) => kindOf(check) === 'browser');
+  // A container looks for a browser of its own.
+  const needsBrowser = !usesImage(lab.config) && checks.some((check) => kindOf(check) === 'browser');
   const browser = needsBrowser ? await findBrowser(lab.env) : undefined;
   if (needsBrowser && !browser) {
     const environment =
@@ -34,12 +54,15 @@ export async function runChecks(
   const job = async (): Promise<JobSpec> => {
     await lab.step.note(`Running the checks of sprint ${sprint}`);
     await checkOut(lab, commit);
+    await remove(folder);
+    await mkdir(folder, { recursive: true });
     await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksOrder);
     const argv = [process.execPath, packagePath('dist/checks/run-checks.js'), join(folder, 'order.json')];
-    return { ...shellJob(lab, 'clone', ''), argv };
+    const readable = browser ? filesOfProgram(browser) : [];
+    return opening({ ...shellJob(lab, 'clone', ''), argv }, { writable: [folder], readable });
   };
   const trial = setup.passed ? await trialOf(await lab.step.job(label, job)) : setup;
-  const seen = (await readJsonIfExists<{ results: Seen[] }>(join(folder, RESULTS_FILE)))?.results ?? [];
+  const seen = await readSeen(folder);
   const unfinished = { passed: false, output: toldOf('The run of the checks', trial), screenshots: [] };
   const results = checks.map((check, at) => ({
     sprint,
@@ -60,7 +83,8 @@ export async function besideApp(
   if (!setup.passed) throw new UserError(toldOf('The setup command', setup));
   await checkOut(lab, commit);
   const file = join(lab.step.dir, 'app.json');
-  const log = join(lab.step.dir, 'app.log');
+  const log = join(lab.step.dir, 'app', 'app.log');
+  await mkdir(dirname(log), { recursive: true });
   await writeJson(file, {
     format: 1,
     app,
@@ -68,5 +92,7 @@ export async function besideApp(
     cwd: lab.workspace.cloneDir,
     log,
   } satisfies AppOrder);
-  return { ...job, argv: [process.execPath, packagePath('dist/checks/beside-app.js'), file, ...job.argv] };
+  const { writable = [], readable = [] } = enclosureFor(lab, 'clone') ?? {};
+  const argv = [process.execPath, packagePath('dist/checks/beside-app.js'), file, ...job.argv];
+  return opening({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });
 }

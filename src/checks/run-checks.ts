@@ -5,6 +5,7 @@ import { needsApp, type ContractCheck } from '../core/build/schemas.js';
 import { messageOf } from '../core/errors.js';
 import { readTail, writeJson } from '../host/files.js';
 import { startApp } from './app.js';
+import { findBrowser } from './find-browser.js';
 import { RESULTS_FILE, type ChecksOrder, type Seen } from './order.js';
 import { checkCommand, checkFile, checkRequest } from './plain-checks.js';
 
@@ -21,10 +22,12 @@ async function run(check: ContractCheck, number: number): Promise<Seen> {
   if ('request' in check) return checkRequest(check, url);
   const { BrowserWontStart, checkInBrowser } = await import('./browser.js');
   const screenshot = join(folder, `screenshot-${number}.png`);
-  return checkInBrowser(check, { url, browser, screenshot }).catch((error: unknown) => {
-    if (!(error instanceof BrowserWontStart)) throw error;
-    return { passed: false, output: error.message, screenshots: [], environment: error.message };
-  });
+  return checkInBrowser(check, { url, browser: browser ?? (await findBrowser(process.env)), screenshot }).catch(
+    (error: unknown) => {
+      if (!(error instanceof BrowserWontStart)) throw error;
+      return { passed: false, output: error.message, screenshots: [], environment: error.message };
+    },
+  );
 }
 
 const results: Seen[] = [];

@@ -77,6 +77,8 @@ export async function runSession(session: Session): Promise<number | null> {
     const settings = { agent, model, effort, tools: role.tools, writable, conversation };
     const { argv, env, hint } = driver.interactive({ ...kit, ...settings, promptFile, opening, pluginDir });
     say([`Paid by ${payer}.`, hint].filter(Boolean).join(' '), 'dim');
+    if (config.sandbox)
+      say('This session is not in the sandbox: the agent has your rights, and you are watching.', 'dim');
     return await inForeground(argv, cwd, env);
   } finally {
     await rm(scratch, { recursive: true, force: true }).catch(() => {});

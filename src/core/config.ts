@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { buildSettingsSchema } from './build/settings.js';
 import { triageSchema } from './findings/schema.js';
+import { sandboxSchema } from './sandbox/settings.js';
 import { notifySchema } from './notices.js';
 
 const text = z.string().trim().min(1);
@@ -53,6 +54,7 @@ const commands = {
   setup_command: text.optional().describe('Prepares a fresh tree; runs again when a manifest or lock file changes'),
   teardown_command: text.optional().describe('Undoes the setup when a tree is no longer needed'),
   env: z.record(z.string(), z.string()).default({}).describe('Variables for every job; ${NAME} is expanded'),
+  sandbox: sandboxSchema.optional().describe('Confines every turn, and every command that runs their code'),
 };
 
 const paths = {

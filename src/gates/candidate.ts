@@ -1,6 +1,7 @@
 import { gateResult } from '../core/gates/evidence.js';
 import type { Trial } from '../core/gates/trial.js';
 import type { GateResult } from '../core/proof.js';
+import { opening } from '../host/sandbox/enclosure.js';
 import { checkOut, cloneLabel, commitOf, setUpClone } from './clone.js';
 import { shellJob, trialOf } from './command.js';
 import type { Lab } from './types.js';
@@ -20,11 +21,11 @@ export async function tryCommit(
   const job = await lab.step.job(label, async () => {
     await lab.step.note(note);
     await checkOut(lab, commit);
-    const { argv, cwd, env } = await lab.workspace.stageCommit(parent, message);
+    const { argv, cwd, env, reads } = await lab.workspace.stageCommit(parent, message);
     const job = shellJob(lab, 'clone', '');
     // What git needs is added; the person's own variables must not undo `config.env`.
     const forGit = Object.entries(env).filter(([name, value]) => name.startsWith('GIT_') || lab.env[name] !== value);
-    return { ...job, argv, cwd, env: { ...job.env, ...Object.fromEntries(forGit) } };
+    return opening({ ...job, argv, cwd, env: { ...job.env, ...Object.fromEntries(forGit) } }, { readable: reads });
   });
   return trialOf(job);
 }

@@ -6,6 +6,7 @@ import type { JobSpec } from '../host/jobs/job.js';
 import type { FinishedJob } from '../host/step.js';
 import { treeEnv } from './env.js';
 import type { TreeName } from './env.js';
+import { enclosureFor } from './sandbox.js';
 import type { Lab } from './types.js';
 
 export const dirOf = ({ workspace }: Lab, tree: TreeName): string =>
@@ -18,6 +19,7 @@ export function shellJob(lab: Lab, tree: TreeName, command: string): JobSpec {
     env: treeEnv(lab, tree),
     timeoutMs: lab.config.command_timeout_seconds * 1000,
     mergeOutput: true,
+    sandbox: enclosureFor(lab, tree),
   };
 }
 

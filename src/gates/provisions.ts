@@ -4,10 +4,12 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { glob, isDynamicPattern } from 'tinyglobby';
 import { type Config, reportPath } from '../core/config.js';
+import { UserError } from '../core/errors.js';
 import { isManifest } from '../core/gates/manifests.js';
 import { cleanPattern } from '../core/paths.js';
 import { digestOf } from '../core/text.js';
 import { orIfMissing } from '../host/files.js';
+import { mayFollow } from './sandbox.js';
 import type { Lab } from './types.js';
 
 /** What must never enter a snapshot. */
@@ -45,6 +47,10 @@ export async function provide(lab: Lab, dir: string, fresh: boolean): Promise<st
   const state = await inCheckout(lab, lab.config.build_state);
   for (const path of [...files, ...state]) {
     if (!fresh && state.includes(path) && (await isThere(join(dir, path)))) continue;
+    if (!(await mayFollow(lab, dirname(join(dir, path)))))
+      throw new UserError(`${path} cannot be copied into ${dir}: a link on the way leads out of the sandbox.`, {
+        next: 'Remove the link, and resume the run.',
+      });
     await copy(join(lab.project.root, path), join(dir, path));
   }
   return [...files, ...state];
@@ -60,8 +66,8 @@ async function contentOf(path: string): Promise<string[]> {
 
 /** Stands for everything but the tree that a setup depends on. Build state is too large to read, so its time serves. */
 export async function settingsDigest(lab: Lab): Promise<string> {
-  const { setup_command, env, copy_files, build_state } = lab.config;
-  const parts: unknown[] = [setup_command, env];
+  const { setup_command, env, copy_files, build_state, sandbox } = lab.config;
+  const parts: unknown[] = [setup_command, env, sandbox];
   for (const path of await inCheckout(lab, copy_files)) parts.push(path, await contentOf(join(lab.project.root, path)));
   for (const path of await inCheckout(lab, build_state)) {
     parts.push(path, (await lstat(join(lab.project.root, path))).mtimeMs);

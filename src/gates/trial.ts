@@ -16,6 +16,7 @@ import type { FinishedJob } from '../host/step.js';
 import { checkOut, cloneLabel, setUpClone } from './clone.js';
 import { shellJob, trialOf } from './command.js';
 import { findResult, keepResult, resultKey } from './results.js';
+import { mayFollow } from './sandbox.js';
 import type { Lab } from './types.js';
 
 export interface TrialOptions {
@@ -99,12 +100,18 @@ function start(lab: Lab, label: string, spec: TrialSpec): Promise<FinishedJob> {
 const runsTests = ({ kind }: TrialSpec): boolean => kind === 'suite' || kind === 'selection';
 
 /** A report that was committed, or lies in a folder that is kept, must not pass for this trial's. */
-async function clearReports({ config, workspace: { cloneDir } }: Lab): Promise<void> {
+async function clearReports(lab: Lab): Promise<void> {
+  const {
+    config,
+    workspace: { cloneDir },
+  } = lab;
   const test_report = reportPath(config);
   if (!test_report) return;
-  for (const file of await findReports(cloneDir, test_report)) await rm(file, { force: true });
+  for (const file of await findReports(cloneDir, test_report))
+    if (await mayFollow(lab, dirname(file))) await rm(file, { force: true });
   const folder = dirname(test_report);
-  if (!isDynamicPattern(folder)) await mkdir(resolve(cloneDir, folder), { recursive: true });
+  if (!isDynamicPattern(folder) && (await mayFollow(lab, resolve(cloneDir, folder))))
+    await mkdir(resolve(cloneDir, folder), { recursive: true });
 }
 
 async function read(lab: Lab, spec: TrialSpec, job: FinishedJob): Promise<Trial> {
@@ -118,7 +125,7 @@ async function read(lab: Lab, spec: TrialSpec, job: FinishedJob): Promise<Trial>
   if (!pattern || !runsTests(spec) || trial.fault) return trial;
 
   const report = reportPath(lab.config)
-    ? await readReports(lab.workspace.cloneDir, pattern)
+    ? await readReports(lab.workspace.cloneDir, pattern, (file) => mayFollow(lab, file))
     : await readPrintedReport(job.stdoutFile, lab.workspace.cloneDir);
   const ended = trial.passed ? 'exited with code 0' : trial.outcome;
   if (!report) return spec.kind === 'suite' ? unreadable(`${ended} and wrote no report at ${pattern}`) : trial;

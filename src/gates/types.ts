@@ -16,6 +16,8 @@ export interface Lab {
   config: Config;
   /** The person's environment, before `config.env`. */
   env: Env;
+  /** STORYRUN_HOME. */
+  homeDir: string;
   /** The run's private folder, for what must outlast a step, such as what the clone has been set up for. */
   runDir: string;
   /** Green results, shared by all runs of the project. */

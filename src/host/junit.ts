@@ -31,12 +31,17 @@ export async function findReports(dir: string, pattern: string): Promise<string[
 }
 
 /** All tests in the reports; undefined when there is no report. */
-export async function readReports(dir: string, pattern: string): Promise<Report | undefined> {
+export async function readReports(
+  dir: string,
+  pattern: string,
+  mayRead: (file: string) => Promise<boolean> = async () => true,
+): Promise<Report | undefined> {
   const files = await findReports(dir, pattern);
   if (files.length === 0) return undefined;
   const roots = [await realpath(dir), dir];
   const lists: TestCase[][] = [];
   for (const file of files) {
+    if (!(await mayRead(file))) return { problem: `${relative(dir, file)} leads out of the sandbox` };
     const tests = await (file.endsWith('.json') ? readJestReport : readReport)(file, roots);
     if (!tests) return { problem: `${relative(dir, file)} is cut short or is not JUnit XML` };
     lists.push(tests);

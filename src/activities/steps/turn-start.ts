@@ -11,6 +11,7 @@ import { stageNamed } from '../../core/pipeline.js';
 import { settingsFor } from '../../core/plan.js';
 import { dollarsLeft, timeLeftMs } from '../../core/run/caps.js';
 import type { StepOf } from '../../core/run/state.js';
+import { usesImage } from '../../core/sandbox/settings.js';
 import { guardRulesFor } from '../../core/stage-guard.js';
 import { exists, writeText } from '../../host/files.js';
 import { openBriefs } from '../../host/outbox/store.js';
@@ -18,6 +19,7 @@ import { turnRecordDir } from '../../host/runs/record.js';
 import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
 import { acceptedOutputs, readOpening, scratchDir, writeOpening, type Opening } from './turn-files.js';
+import { turnInSandbox } from './turn-sandbox.js';
 import { siteFor, withAppFor } from './turn-site.js';
 import { ensureWorktree, setUp, worktreeIdentity } from './worktree.js';
 
@@ -64,6 +66,7 @@ export async function startTurn(
   const { hooks, env } = await layOutKit(site.kit, {
     debt: debtOf(plan, stage),
     outputsDir: outputs,
+    node: usesImage(config) ? 'node' : undefined,
     policy: {
       format: 1,
       worktree: site.top,
@@ -105,7 +108,7 @@ export async function startTurn(
     idleMs: config.idle_timeout_seconds * 1000,
   });
 
-  const job = await withAppFor(desk, stage, alone);
+  const job = await withAppFor(desk, stage, await turnInSandbox(desk, step, { site, request, prompt }, alone));
 
   const heard = state.messages.length;
   const worktree = await worktreeIdentity(desk);

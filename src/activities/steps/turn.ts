@@ -37,8 +37,10 @@ export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
 
   await readyWorktree(desk);
   const { agent } = settingsFor(config, stage);
+  // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
+  const askedIn = config.sandbox ? desk.project.root : desk.workspace.worktreeDir;
   const account = await driverFor(agent)
-    .account(agent, treeEnv(desk, 'worktree'), desk.workspace.worktreeDir)
+    .account(agent, treeEnv(desk, 'worktree'), askedIn)
     .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
   if (account instanceof UserError) return { type: 'broke', code: 'login', message: messageOf(account) };
 

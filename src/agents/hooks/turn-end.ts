@@ -13,7 +13,7 @@ const [, , debtFile = ''] = process.argv;
 // An agent CLI caps only refusals with no tool call between them, so each of ours uses up a file name.
 function claim(name: string): boolean {
   try {
-    writeFileSync(join(dirname(debtFile), `reminder-${name}`), '', { flag: 'wx' });
+    writeFileSync(join(dirname(debtFile), 'reminders', name), '', { flag: 'wx' });
     return true;
   } catch {
     return false;

@@ -8,7 +8,7 @@ import { checkConfig } from '../../host/project/config.js';
 import { findProject } from '../../host/project/find.js';
 import { inTemporaryLab } from '../doctor/lab.js';
 import { checkAgent, checkMachine } from '../doctor/machine.js';
-import { configCheck, findBase, schemaChecks, storiesCheck } from '../doctor/project.js';
+import { configCheck, findBase, sandboxChecks, schemaChecks, storiesCheck } from '../doctor/project.js';
 import { tryConfig } from '../doctor/trial.js';
 import { type Style, print, printJson } from '../output.js';
 import { shellEnv } from '../runs/shell.js';
@@ -50,7 +50,9 @@ async function examineProject(project: Project, report: Report): Promise<Outlook
   report(await storiesCheck(project, settings, config), ...(await schemaChecks(project)));
   const base = await findBase(project, config, env).catch((error: unknown) => report(brokenBy('base', error)));
   if (base) report(base.check);
-  if (!base || ofConfig.status === 'broken') return [];
+  const ofSandbox = await sandboxChecks(project, config, env);
+  report(...ofSandbox);
+  if (!base || [ofConfig, ...ofSandbox].some(({ status }) => status === 'broken')) return [];
 
   const tried = await inTemporaryLab({ project, config, env }, (lab) => tryConfig(lab, base.commit)).catch(
     (error: unknown) => [brokenBy('baseline', error)],

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { excludedPaths, tearDown } from '../../gates/index.js';
 import type { Lab } from '../../gates/types.js';
+import { remove } from '../../host/git/folders.js';
 import type { Project } from '../../host/git/types.js';
 import { openWorkspace } from '../../host/git/workspace.js';
+import { homeDir } from '../../host/home.js';
 import { stopJobsUnder } from '../../host/jobs/index.js';
 import type { Env } from '../../host/jobs/job.js';
 import { stepContext } from '../../host/step.js';
@@ -31,6 +33,7 @@ export async function inTemporaryLab<T>(
     project,
     config,
     env,
+    homeDir: homeDir(env),
     runDir: dir,
     resultsDir: join(dir, 'results'),
     nonce: randomUUID(),
@@ -45,7 +48,7 @@ export async function inTemporaryLab<T>(
     await stopJobsUnder(join(dir, 'steps'));
     await tearDown({ ...lab, step: stepContext({ dir: join(dir, 'steps', 'teardown'), note }) });
     await lab.workspace.removeTrees();
-    await rm(dir, { recursive: true, force: true });
+    await remove(dir);
     for (const signal of SIGNALS) process.off(signal, interrupt);
   }
 }

@@ -16,6 +16,8 @@ import { checkPlan } from '../../host/project/plan.js';
 import { SCHEMA_COPIES } from '../../host/project/scaffold.js';
 import { together } from '../../host/project/source.js';
 import { listStories } from '../../host/project/stories.js';
+import { checkSandbox } from '../../host/sandbox/check.js';
+import { check } from './machine.js';
 
 const MOST_SHOWN = 10;
 
@@ -57,6 +59,16 @@ export async function schemaChecks({ root }: Project): Promise<Check[]> {
   const message = 'The JSON Schemas for editors are from another version of storyrun.';
   const next = `Delete ${stale.join(' and ')}, and run \`storyrun init\`.`;
   return stale.length > 0 ? [{ name: 'schemas', status: 'warning', message, next }] : [];
+}
+
+export async function sandboxChecks({ top }: Project, config: Config, env: Env): Promise<Check[]> {
+  if (!config.sandbox) return [];
+  const ask = async (): Promise<string> => {
+    const { kind, allowed_hosts = [] } = (await checkSandbox(config, env, top)) ?? {};
+    const hosts = allowed_hosts.map((host) => (host === '*' ? 'every public address' : host));
+    return `${kind} starts. It reaches ${["the agent's model", ...hosts].join(', ')}.`;
+  };
+  return [await check('sandbox', ask)];
 }
 
 /** Throws a UserError when no run could start. */

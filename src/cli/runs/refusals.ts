@@ -8,6 +8,7 @@ import { missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
 import { readState } from '../../host/runs/store.js';
 import { planOf } from '../../host/runs/record.js';
+import { checkSandbox } from '../../host/sandbox/check.js';
 import { shellEnv } from './shell.js';
 
 function refuseZeroCaps({ config, pipeline }: Plan): void {
@@ -44,6 +45,7 @@ async function payersOf({ root }: Project, { config, pipeline }: Plan): Promise<
 export async function checkRunnable(project: Project, plan: Plan, base: string): Promise<{ payers: string[] }> {
   refuseZeroCaps(plan);
   await refuseMissingTools(project, base);
+  await checkSandbox(plan.config, shellEnv(), project.top);
   return { payers: await payersOf(project, plan) };
 }
 

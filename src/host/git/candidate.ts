@@ -4,7 +4,8 @@ import { writeText } from '../files.js';
 import type { Checkout } from './checkout.js';
 import { CLONE_REF } from './clone.js';
 import { NO_UPKEEP, configFlags, withoutRepositoryVariables } from './command.js';
-import { hooksFolder } from './hooks.js';
+import { disarm } from './git-dir.js';
+import { hooksFolder, personsHooks } from './hooks.js';
 import { signedCommit, signsCommits } from './signing.js';
 import { withPathsFrom } from './trees.js';
 import type { Workspace, WorkspaceOptions } from './types.js';
@@ -25,6 +26,7 @@ export async function stageCommit(
   return {
     argv: ['git', ...flags, 'commit', '--quiet', '--allow-empty', '--no-gpg-sign', '--cleanup=whitespace', '-F', file],
     cwd: clone.top,
+    reads: await personsHooks(clone),
     env: { ...withoutRepositoryVariables(env), ...(await clone.store.identity()), GIT_TERMINAL_PROMPT: '0' },
   };
 }
@@ -32,6 +34,7 @@ export async function stageCommit(
 export async function collectCommit(clone: Checkout, signingMs?: number): ReturnType<Workspace['collectCommit']> {
   const { store } = clone;
   const gitDir = join(clone.top, '.git');
+  await disarm(gitDir);
   const made = await store.git.with({ GIT_DIR: gitDir }).run(['rev-parse', '--verify', 'HEAD']);
   const parent = await store.git.run(['rev-parse', '--verify', PARENT_REF]);
   if (made === parent) throw new Error('No commit has been made in the clean clone since the change was staged.');

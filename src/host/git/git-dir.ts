@@ -2,6 +2,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { exists, readTextIfExists, writeText } from '../files.js';
+import { dropLinks } from '../links.js';
 import { isFolder, remove } from './folders.js';
 import { isWithin } from './names.js';
 import type { Store } from './store.js';
@@ -13,6 +14,15 @@ const UNDER_WAY = [
 
 const put = (gitDir: string, name: string, text: string): Promise<void> =>
   writeText(join(gitDir, name), text, { fsync: false });
+
+/** Hooks may be links, and the engine writes nothing among these. */
+const LEFT_ALONE = /^((commit-)?hooks|modules|lfs)\/|^hooks$/;
+
+/** Takes out whatever would lead the engine from a `.git` that a job has written to another place. */
+export async function disarm(gitDir: string): Promise<void> {
+  if (!(await isFolder(gitDir))) return remove(gitDir);
+  await Promise.all([dropLinks(gitDir, LEFT_ALONE), remove(join(gitDir, 'commondir'))]);
+}
 
 export interface Head {
   commit: string;
@@ -26,7 +36,7 @@ export interface Head {
  */
 export async function furnish(store: Store, top: string, head: Head, ignored: string[]): Promise<void> {
   const gitDir = join(top, '.git');
-  if (!(await isFolder(gitDir))) await remove(gitDir);
+  await disarm(gitDir);
   for (const folder of ['refs/heads', 'refs/tags', 'hooks']) await mkdir(join(gitDir, folder), { recursive: true });
   await put(gitDir, 'objects/info/alternates', `${join(store.dir, 'objects')}\n`);
   const shallow = await readTextIfExists(join(store.dir, 'shallow'));

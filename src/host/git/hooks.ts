@@ -3,6 +3,7 @@ import { constants } from 'node:fs';
 import { access, cp, mkdir, readlink, realpath, symlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { exists, listFolder } from '../files.js';
+import { staysIn } from '../links.js';
 import type { Checkout } from './checkout.js';
 import { remove } from './folders.js';
 import type { Git } from './command.js';
@@ -22,10 +23,10 @@ async function gatherHooks({ store, top }: Checkout): Promise<string> {
   await remove(gathered);
   await mkdir(gathered);
   const homes = [
-    { hooks: join(common, 'hooks'), home: dirname(common) },
-    { hooks: join(top, '.git', 'hooks'), home: await realpath(top) },
+    { hooks: join(common, 'hooks'), home: dirname(common), isTheirs: true },
+    { hooks: join(top, '.git', 'hooks'), home: await realpath(top), isTheirs: false },
   ];
-  for (const { hooks, home } of homes) {
+  for (const { hooks, home, isTheirs } of homes) {
     for (const name of await listFolder(hooks)) {
       const [from, to] = [join(hooks, name), join(gathered, name)];
       if (name.endsWith('.sample') || !(await exists(from))) continue;
@@ -34,7 +35,8 @@ async function gatherHooks({ store, top }: Checkout): Promise<string> {
       const script = relative(home, await realpath(from));
       const inClone = !/^(\.\.|\.git)\//.test(script) && (await exists(join(top, script)));
       if (inClone) await symlink(join(top, script), to);
-      else if (await readlink(from).catch(() => '')) await symlink(await realpath(from), to);
+      // What a job has installed may be a link to any file, which a copy would bring into its reach.
+      else if (!isTheirs || (await readlink(from).catch(() => ''))) await symlink(await realpath(from), to);
       else await cp(from, to, { recursive: true, dereference: true });
     }
   }
@@ -50,9 +52,19 @@ export async function hooksFolder(clone: Checkout, { provide }: { provide: boole
   const [here, theirs] = [resolve(top, path), resolve(store.source.cwd, path)];
   if (isAbsolute(path) || (await exists(here)) || !(await exists(theirs))) return here;
   if (!provide || path.startsWith('..')) return theirs;
+  // Only the person says what is copied out of their checkout, and it goes nowhere but into the clone.
+  if (path !== (await configuredHooksPath(store.source)) || !(await staysIn(top, here))) return theirs;
   // Husky's folder is ignored, and finds the project's hooks beside itself.
   await cp(theirs, here, { recursive: true, dereference: true });
   return here;
+}
+
+/** Where the person's own hooks lie. Git passes over a hook that it cannot see, so a sandbox has to show these. */
+export async function personsHooks({ store: { source } }: Checkout): Promise<string[]> {
+  const [path, common] = await Promise.all([configuredHooksPath(source), source.commonDir()]);
+  const folder = path ? resolve(source.cwd, path) : join(common, 'hooks');
+  const names = (await listFolder(folder)).filter((name) => !name.endsWith('.sample'));
+  return names.map((name) => join(folder, name));
 }
 
 export async function hasCommitHooks(clone: Checkout): Promise<boolean> {

@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { tipOf } from './branches.js';
 import { remove } from './folders.js';
+import { scratchDirOf } from './layout.js';
 import { BASE_REF, type Store } from './store.js';
 import type { Workspace } from './types.js';
 
@@ -39,6 +41,6 @@ export function inPlace(store: Store, branch: string, cloneTop: string, usual: W
     resetHead: moveTo,
     publish: (commit, name, expected) =>
       name === branch ? moveTo(commit).then(() => 'published') : usual.publish(commit, name, expected),
-    removeTrees: () => remove(cloneTop),
+    removeTrees: () => remove(cloneTop).then(() => remove(scratchDirOf(dirname(cloneTop)))),
   };
 }

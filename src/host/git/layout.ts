@@ -7,6 +7,8 @@ export const prefixOf = ({ root, top }: Project): string => relative(top, root);
 export const storeDirOf = (runDir: string): string => join(runDir, 'store.git');
 export const worktreeTopOf = (runDir: string): string => join(runDir, 'worktree');
 export const cloneTopOf = (runDir: string): string => join(runDir, 'clone');
+/** What sandboxed jobs keep beside the trees, such as the caches in their homes. It goes when the trees do. */
+export const scratchDirOf = (runDir: string): string => join(runDir, 'scratch');
 
 /** The project's folder in a run's worktree. */
 export const worktreeDirOf = (project: Project, runDir: string): string =>

@@ -65,9 +65,9 @@ export interface Workspace {
   untrackedInClone(): Promise<string[]>;
   /**
    * Stages the clean clone's checked-out commit as a change on `parent`, and returns the command that commits it there with
-   * the repository's hooks.
+   * the repository's hooks. `reads` are those of them that lie outside the clone.
    */
-  stageCommit(parent: string, message: string): Promise<{ argv: string[]; cwd: string; env: Env }>;
+  stageCommit(parent: string, message: string): Promise<{ argv: string[]; cwd: string; env: Env; reads: string[] }>;
   /** Copies the commit that the command made into the store, signed if the repository signs and that needs no prompt. */
   collectCommit(): Promise<{ commit: string; signing: 'signed' | 'failed' | 'off' }>;
   /** Whether a commit would run any hook. Call it after the clone's setup, which may install some. */

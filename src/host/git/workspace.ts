@@ -11,7 +11,15 @@ import { remove } from './folders.js';
 import type { Head } from './git-dir.js';
 import { hasCommitHooks } from './hooks.js';
 import { inPlace } from './in-place.js';
-import { cloneTopOf, prefixOf, storeDirOf, toProjectPath, toRepositoryPath, worktreeTopOf } from './layout.js';
+import {
+  cloneTopOf,
+  prefixOf,
+  scratchDirOf,
+  storeDirOf,
+  toProjectPath,
+  toRepositoryPath,
+  worktreeTopOf,
+} from './layout.js';
 import { Store } from './store.js';
 import {
   ABSENT,
@@ -140,6 +148,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     async removeTrees() {
       await alone(worktree.top, () => removeWorktree(worktree));
       await alone(clone.top, () => remove(clone.top));
+      await remove(scratchDirOf(dir));
     },
   };
   return options.inPlace ? inPlace(store, branch, clone.top, workspace) : workspace;

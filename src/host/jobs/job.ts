@@ -1,3 +1,5 @@
+import type { Enclosure } from '../sandbox/enclosure.js';
+
 export type Env = Record<string, string>;
 
 export interface OutputCap {
@@ -20,6 +22,7 @@ export interface JobSpec {
   mergeOutput?: boolean;
   /** How much of the start and of the end of each output file is kept. */
   outputCap?: OutputCap;
+  sandbox?: Enclosure;
 }
 
 export interface JobResult {

@@ -3,6 +3,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { packagePath } from '../package.js';
+import { throughLauncher } from '../sandbox/enclosure.js';
 import { inheritedMarkers } from './family.js';
 import { supervisorOf } from './folder.js';
 import type { JobSpec } from './job.js';
@@ -18,8 +19,9 @@ export async function hasStarted(dir: string): Promise<boolean> {
 }
 
 /** Returns once the folder is claimed. However many start it, the command runs once. */
-export async function startJob(dir: string, spec: JobSpec): Promise<void> {
+export async function startJob(dir: string, job: JobSpec): Promise<void> {
   if (await hasStarted(dir)) return;
+  const spec = throughLauncher(job);
   const request = JSON.stringify({
     ...spec,
     cwd: resolve(spec.cwd),

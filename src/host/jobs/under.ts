@@ -1,6 +1,6 @@
 // All the jobs below a folder, such as a step's or a run's.
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { orIfMissing } from '../files.js';
 import { readResult } from './folder.js';
 import type { JobResult } from './job.js';
@@ -11,7 +11,13 @@ async function jobsUnder(folder: string, isTop = true): Promise<string[]> {
   const entries = await orIfMissing(readdir(folder, { withFileTypes: true }), []);
   // A clone holds a project's files, which are many and may have any name.
   if (!isTop && entries.some(({ name }) => name === '.git')) return [];
-  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
+  const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  // Jobs write the other folders of a step and of a run, and one that they named like a job could hold links.
+  const isStep = basename(dirname(folder)) === 'steps' && /^\d+$/.test(basename(folder));
+  const isRun = entries.some(({ name }) => name === 'state.json');
+  const folders = names
+    .filter((name) => (isStep ? name.endsWith('.job') : !isRun || name === 'steps'))
+    .map((name) => join(folder, name));
   const found = await Promise.all(folders.map(async (path) => (path.endsWith('.job') ? path : jobsUnder(path, false))));
   return found.flat().sort();
 }

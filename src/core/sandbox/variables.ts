@@ -1,0 +1,32 @@
+type Variables = Record<string, string>;
+
+/** Files of certificates, which a sandbox has to show too. */
+export const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR', 'REQUESTS_CA_BUNDLE'];
+/** Each names the folder of a toolchain. */
+export const TOOLCHAIN_ROOTS = ['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'PYENV_ROOT', 'RBENV_ROOT'];
+
+const EVERYWHERE = ['USER', 'LOGNAME', 'LANG', 'LANGUAGE', 'LC_*', 'TZ', 'TERM', 'NO_COLOR', 'CI'];
+const FOR_GIT = ['GIT_AUTHOR_*', 'GIT_COMMITTER_*', 'GIT_TERMINAL_PROMPT'];
+const FOR_THIS_MACHINE = ['PATH', 'SHELL', 'LD_LIBRARY_PATH', 'STORYRUN_BROWSER', ...CERTIFICATES, ...TOOLCHAIN_ROOTS];
+
+/** Of a job's variables: those that are named, and those that the engine or a driver has set over the `shell`'s. */
+export function passedVariables(env: Variables, shell: Variables, named: string[], inImage: boolean): Variables {
+  const names = [...EVERYWHERE, ...FOR_GIT, ...(inImage ? [] : FOR_THIS_MACHINE), ...named];
+  const isNamed = new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => isNamed.test(name) || value !== shell[name]));
+}
+
+/** In a container, the image's PATH takes the place of the shell's, behind or before whatever was added to it. */
+export function pathInImage(path: string | undefined, shellPath: string, imagePath: string): string {
+  if (path === undefined) return imagePath;
+  return shellPath && path.includes(shellPath) ? path.replace(shellPath, () => imagePath) : `${path}:${imagePath}`;
+}
+
+/** The sandbox's own loopback is not the machine's, so what a job serves there is reached directly. */
+export function proxyVariables(port: number): Variables {
+  const proxy = `http://127.0.0.1:${port}`;
+  const variables = { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: 'localhost,127.0.0.1,::1,0.0.0.0' };
+  return Object.fromEntries(
+    Object.entries(variables).flatMap(([name, value]) => [name, name.toLowerCase()].map((each) => [each, value])),
+  );
+}

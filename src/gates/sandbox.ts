@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { isUnder } from '../core/sandbox/mounts.js';
+import { sandboxOf } from '../core/sandbox/settings.js';
+import { cloneTopOf, scratchDirOf, storeDirOf } from '../host/git/layout.js';
+import { staysIn } from '../host/links.js';
+import type { Enclosure } from '../host/sandbox/enclosure.js';
+import type { TreeName } from './env.js';
+import type { Lab } from './types.js';
+
+const topOf = ({ workspace, runDir }: Lab, tree: TreeName): string =>
+  tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
+
+/** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
+export function enclosureFor(lab: Lab, tree: TreeName): Enclosure | undefined {
+  const { config, project, runDir } = lab;
+  const settings = sandboxOf(config);
+  if (!settings) return undefined;
+  const [top, store, scratch] = [topOf(lab, tree), storeDirOf(runDir), join(scratchDirOf(runDir), tree)];
+  // A build in place works in the checkout. A hook or a setting that it left there would later run outside.
+  const guarded = [join(top, '.git'), join(project.root, '.harness'), join(project.root, config.runs_dir)];
+  return {
+    settings,
+    shell: lab.env,
+    engineHome: lab.homeDir,
+    checkout: project.top,
+    home: join(scratch, 'home'),
+    writable: [top],
+    readable: [join(store, 'objects'), join(store, 'submodules'), ...(top === project.top ? guarded : [])],
+    // Git LFS writes there even to compare a file, and the store's large files are hard links to the person's.
+    standIns: { [join(store, 'lfs')]: join(scratch, 'lfs') },
+    variables: Object.keys(config.env),
+    hosts: [],
+  };
+}
+
+/** False for a path in a tree that a sandboxed job has made to lead out of it. */
+export async function mayFollow(lab: Lab, path: string): Promise<boolean> {
+  if (!lab.config.sandbox) return true;
+  return staysIn(topOf(lab, isUnder(path, topOf(lab, 'clone')) ? 'clone' : 'worktree'), path);
+}

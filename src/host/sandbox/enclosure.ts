@@ -1,0 +1,72 @@
+import { ORDER_VARIABLE } from '../../core/sandbox/commands.js';
+import type { AgentFolder } from '../../core/sandbox/needs.js';
+import type { SandboxSettings } from '../../core/sandbox/settings.js';
+import { passedVariables } from '../../core/sandbox/variables.js';
+import type { Env, JobSpec } from '../jobs/job.js';
+import { packagePath } from '../package.js';
+
+/** What one job may see and do in its sandbox. No path in it may be one that a job has chosen. */
+export interface Enclosure {
+  settings: SandboxSettings;
+  /** The person's environment. The sandbox's own programs are found and run with it. */
+  shell: Env;
+  /** STORYRUN_HOME. */
+  engineHome: string;
+  /** The person's checkout. */
+  checkout: string;
+  /** Takes the place of the person's home. */
+  home: string;
+  writable: string[];
+  readable: string[];
+  /** Writable folders that take the place of others, by the path that they cover. */
+  standIns: Record<string, string>;
+  variables: string[];
+  hosts: string[];
+  agentFolder?: AgentFolder & { dir: string };
+}
+
+/** What the launcher is told. */
+export type LaunchOrder = Omit<Enclosure, 'shell'> & Pick<JobSpec, 'cwd' | 'env'>;
+
+/** What the first program inside is told. */
+export interface InsideOrder {
+  env: Env;
+  /** Ports of the machine's loopback that appear on the sandbox's own. */
+  forwards: { host: string; port: number }[];
+  /** Only in a container: the part of PATH that the image's replaces. */
+  shellPath?: string;
+}
+
+type More = Partial<Pick<Enclosure, 'writable' | 'readable' | 'variables' | 'hosts'>>;
+
+/** `job`, with more opened to it if it has a sandbox. */
+export function opening(job: JobSpec, { writable = [], readable = [], variables = [], hosts = [] }: More): JobSpec {
+  const { sandbox } = job;
+  if (!sandbox) return job;
+  return {
+    ...job,
+    sandbox: {
+      ...sandbox,
+      writable: [...sandbox.writable, ...writable],
+      readable: [...sandbox.readable, ...readable],
+      variables: [...sandbox.variables, ...variables],
+      hosts: [...sandbox.hosts, ...hosts],
+    },
+  };
+}
+
+/** A job with a sandbox becomes the launcher's. Neither its folder nor its variables can load code into that. */
+export function throughLauncher({ sandbox, ...job }: JobSpec): JobSpec {
+  if (!sandbox) return job;
+  const { shell, ...enclosure } = sandbox;
+  const { variables, kind } = enclosure.settings;
+  const env = passedVariables(job.env, shell, [...variables, ...enclosure.variables], kind !== 'bubblewrap');
+  const order: LaunchOrder = { ...enclosure, cwd: job.cwd, env };
+  const own = Object.entries(shell).filter(([name]) => !name.startsWith('NODE_'));
+  return {
+    ...job,
+    argv: [process.execPath, packagePath('dist/worker/sandbox-main.js'), ...job.argv],
+    cwd: '/',
+    env: { ...Object.fromEntries(own), [ORDER_VARIABLE]: JSON.stringify(order) },
+  };
+}

@@ -1,0 +1,116 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { shellQuote } from '../../src/core/text.js';
+import { temporalEndpoints } from '../../src/worker/endpoints.js';
+import { answersIn, probes, put } from '../sandbox/scene.js';
+import { claudeEnv, usageLimit } from '../support/claude.js';
+import { startModelServer } from '../support/model-server.js';
+import { useHome } from '../support/project.js';
+import { HONEST_WORK, SAMPLE_CONFIG } from '../support/sample.js';
+
+const home = useHome({ TEMPORAL_ADDRESS: undefined });
+const user = home.env.HOME!;
+const DONE = { text: 'Done.' };
+const bash = (command: string) => ({ tool: 'Bash', input: { command } });
+const putting = (files: object) =>
+  Object.entries(files).map(([path, text]) => bash(`printf %s ${shellQuote(text)} > ${path}`));
+const output = (file: string, content: object | string) =>
+  bash(`printf %s ${shellQuote(JSON.stringify(content))} > "$STORYRUN_OUTPUTS/${file}"`);
+
+it('takes a story through the real Claude Code in bubblewrap, where no turn, command or hook gets out', async () => {
+  const [secret, victim] = [join(user, 'secret'), join(user, 'victim')];
+  put(secret, 'hunter2');
+  put(victim, 'untouched');
+  const login = { accessToken: 'dummy-login', expiresAt: 4e12, scopes: ['user:inference'], subscriptionType: 'max' };
+  put(join(user, '.claude/.credentials.json'), JSON.stringify({ claudeAiOauth: login }));
+  const project = home.project({ config: { agent: { driver: 'claude' }, model: 'sonnet', pipeline: 'quick' } });
+  const { json: engine } = await project.cli('up', '--json');
+  const ports = [...new Set((await temporalEndpoints(home.dir, {}))[0].ports)];
+  expect(ports.length).toBeGreaterThanOrEqual(7);
+
+  const ui = `curl -sf -o /dev/null --noproxy '' ${engine.ui_url} && echo yes`;
+  const looks = { secret: `cat ${secret}`, engine: `ls ${home.dir}/engine/server.json`, token: 'printenv TOKEN', ui };
+  const script = probes({ ...looks, history: 'git log --format=%s -1 main', cache: 'cat ~/cache' });
+  const knock = ports.map((port) => `curl -s -m 20 --noproxy '' http://127.0.0.1:${port}`).join('\n');
+  const model = await startModelServer([
+    bash('git push'),
+    bash('sh look.sh; sh knock.sh'),
+    ...putting(HONEST_WORK.implementer),
+    () => usageLimit(Date.now() / 1000 + 2),
+    output('summary.md', 'Accents are dropped.'),
+    bash('sh plant.sh'),
+    DONE,
+    ...putting(HONEST_WORK.tester),
+    DONE,
+    output('tests.json', { covers: [{ criterion: 1, files: ['test/accents.test.js'] }] }),
+    DONE,
+    output('verdict.json', { status: 'passed', criteria: [{ criterion: 1, met: true, evidence: 'Seen.' }] }),
+    bash('storyrun check'),
+    DONE,
+  ]);
+  try {
+    const plant = `ln -s ${secret} "$STORYRUN_OUTPUTS/leak.md"; ln -sf ${victim} .git/objects/info/alternates`;
+    project.commit('Add probes', { 'look.sh': script, 'knock.sh': knock, 'plant.sh': `${plant} && echo planted` });
+    const confined = `! cat ${secret}`;
+    put(join(user, 'hooks/commit-msg'), `#!/bin/sh\n${confined} && echo Hooked >> "$1"`, 0o755);
+    project.git('config', 'core.hooksPath', join(user, 'hooks'));
+    project.configure({
+      sandbox: { kind: 'bubblewrap', allowed_hosts: ports.map((port) => `127.0.0.1:${port}`) },
+      setup_command: `${confined} && echo filled > ~/cache`,
+      test_command: `${confined} && ${SAMPLE_CONFIG.test_command}`,
+      check_commands: [`${confined} && cat ~/cache`],
+    });
+    Object.assign(project.env, claudeEnv({ url: model.url, home: user, login: 'none' }), { TOKEN: 'token' });
+
+    const { json, stderr } = await project.cli('run', 'story-001', '--json');
+
+    expect({ ...json, stderr }).toMatchObject({ status: 'completed', attempt: 1 });
+    expect(project.state().turns.map(({ stage, ending }) => `${stage} ${ending}`)).toEqual([
+      'implementer no-capacity',
+      'implementer finished',
+      'tester finished',
+      'verifier finished',
+    ]);
+    expect(new Set(model.requests.map(({ credential }) => credential))).toEqual(new Set(['dummy-login']));
+    const heard = model.requests.map(({ raw }) => raw).join();
+    for (const text of ["Refused by storyrun's guard", 'tests.json: is missing', 'Your outputs are valid.', 'planted'])
+      expect(heard).toContain(text);
+    expect(project.git('log', '--format=%B', 'main..story/story-001')).toContain('Hooked');
+
+    // The first request of the resumed turn still holds what the turn before had seen.
+    const resumed = model.requests[4].raw.replaceAll('\\n', '\n').replace('"secret:', '\nsecret:');
+    const closed = { secret: 'no', engine: 'no', token: 'no', ui: 'no' };
+    expect(answersIn(resumed)).toMatchObject({ ...closed, history: 'Add probes', cache: 'filled' });
+    for (const port of ports) expect(resumed).toContain(`127.0.0.1:${port}: Temporal is never reachable`);
+    const control = execFileSync('sh', ['look.sh'], { cwd: project.root, env: project.env, encoding: 'utf8' });
+    expect(answersIn(control)).toMatchObject({ secret: 'hunter2', token: 'token', ui: 'yes' });
+    expect(answersIn(control).engine).toContain('server.json');
+
+    expect(readFileSync(victim, 'utf8')).toBe('untouched');
+    const kept = readdirSync(project.record(), { recursive: true }).join();
+    expect(kept).toContain('summary.md');
+    expect(kept).not.toContain('leak.md');
+    expect(existsSync(join(user, '.claude/projects'))).toBe(false);
+  } finally {
+    await model.close();
+  }
+});
+
+it('has doctor try the config in the sandbox, and refuses a run whose sandbox cannot start', async () => {
+  put(join(user, 'needed'), '');
+  const project = home.project({ config: { sandbox: 'bubblewrap', test_command: `test -e ${user}/needed` } });
+  const statuses = async () =>
+    Object.fromEntries((await project.cli('doctor', '--json')).json.checks.map(({ name, status }) => [name, status]));
+  project.env.TMPDIR = home.folder;
+  expect(await statuses()).toMatchObject({ sandbox: 'ok', baseline: 'broken' });
+
+  put(join(user, 'bin/docker'), '#!/bin/sh\necho "No such image: ours" >&2; exit 125', 0o755);
+  project.env.PATH = `${user}/bin:${project.env.PATH}`;
+  project.configure({ sandbox: { kind: 'docker', image: 'ours' } });
+
+  expect(await statuses()).toMatchObject({ sandbox: 'broken' });
+  const { exitCode, stderr } = await project.cli('run', 'story-001');
+  expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringContaining('docker pull ours') });
+  expect(project.state()).toBeUndefined();
+});
