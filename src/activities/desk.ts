@@ -12,6 +12,7 @@ import { openRunWorkspace } from '../host/runs/workspace.js';
 import { readEnv, stepDir } from '../host/runs/store.js';
 import { stepContext, type StepContext } from '../host/step.js';
 import type { Accounts } from './accounts.js';
+import type { Lines } from './line.js';
 import type { Run } from './run.js';
 import { suiteSlotFor } from './suite-slot.js';
 
@@ -19,6 +20,7 @@ export interface World {
   home: Home;
   client: Client;
   accounts: Accounts;
+  lines: Lines;
   /** A workflow's page in the Temporal UI. */
   uiUrlOf?: (workflowId: string) => string | null;
 }

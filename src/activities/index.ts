@@ -14,8 +14,8 @@ import { STEPS } from './steps/index.js';
  * Any local client can call these with anything. So they take no path, command or text: the caller's workflow id names
  * the run, and the run's owner-only state says what is due.
  */
-export function runActivities({ home, client, uiUrlOf }: Omit<World, 'accounts'>): RunActivities {
-  const world = { home, client, uiUrlOf, accounts: new Accounts(home, client) };
+export function runActivities({ home, client, uiUrlOf, lines }: Omit<World, 'accounts'>): RunActivities {
+  const world = { home, client, uiUrlOf, lines, accounts: new Accounts(home, client) };
   const open = new Map<string, { run: Run; runner: StepRunner; callers: number }>();
 
   async function withRun(work: (run: Run, runner: StepRunner) => Promise<void>): Promise<RunView> {

@@ -51,6 +51,7 @@ export class Run {
       this.state = (await store.readState(this.dir)) ?? this.state;
       await this.takeRequests();
       for (const event of events) await this.apply(event);
+      if (events.length === 0) await this.apply();
       await this.enforce();
       await mirrorState(this.state);
     });
@@ -94,13 +95,19 @@ export class Run {
     return names.length > 0;
   }
 
-  private async apply(happened: Nudge | StepEvent | (Request & { request: string })): Promise<void> {
-    const event: RunEvent = { ...happened, at: Date.now() };
-    const plan = await this.plan('plan' in event ? event.plan : undefined);
+  /** What the line rules is part of the same transition, so a run that need not wait is never seen to. */
+  private async apply(happened?: Nudge | StepEvent | (Request & { request: string })): Promise<void> {
+    const at = Date.now();
     const before = this.state;
-    if (event.type === 'start' && !before.usual) event.past = await lookBack(before, plan);
-    const after = next(before, event, plan);
-    if (after === before) return;
+    let event: RunEvent | undefined = happened && { ...happened, at };
+    const digest = event && 'plan' in event ? event.plan : undefined;
+    if (event?.type === 'start' && !before.usual) event.past = await lookBack(before, await this.plan());
+    let after = event ? next(before, event, await this.plan(digest)) : before;
+    const ruling = after.line && (await (await this.world.lines.of(after)).rule(after));
+    if (ruling) after = next(after, { ...ruling, at }, await this.plan(after.plan));
+    event ??= ruling && { ...ruling, at };
+    if (after === before || !event) return;
+    const plan = await this.plan(digest);
     // Told first: whoever sees the new state finds its lines in the log.
     await this.chronicle.transition({ before, event, after, plan }, narrate(before, event, after, plan));
     await orderPullRequest({ before, event, after, plan });
@@ -116,6 +123,7 @@ export class Run {
       if (hold?.urgent) await stopJobsUnder(store.stepDir(this.dir, step.id));
       else if (opening && opening.heard < messages.length) await stopJob(store.turnJobDir(this.dir, step.id));
     }
+    if (this.state.line) await (await this.world.lines.of(this.state)).note(this.state);
     const notice = noticeOf(this.state);
     if (notice) await this.notify(notice);
     if (['completed', 'cancelled'].includes(statusOf(this.state))) await store.forgetEnv(this.dir);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isLimit } from './batch/batch.js';
 import type { Hold, RunState } from './run/state.js';
 import { adviceFor, costOf, describeCost, holdOf } from './run/status.js';
 import { clip, oneLine, printable } from './text.js';
@@ -52,7 +53,9 @@ export function noticeOf(state: RunState): Notice | undefined {
     return { key: `${nonce} completed ${counter}`, event: 'completed', title: `${id} is completed`, text };
   }
   const hold = holdOf(state);
-  if (!hold || hold.status === 'cancelled') return undefined;
+  if (!hold || hold.status === 'cancelled' || hold.status === 'queued') return undefined;
+  // The digest tells of the stories that a batch never began.
+  if (isLimit(hold.code) && state.turns.length === 0) return undefined;
   if (hold.code === 'throttle' && hold.until && hold.until - state.updatedAt < SHORTEST_THROTTLE_MS) return undefined;
   const until = hold.until ? ` It goes on at ${new Date(hold.until).toISOString().replace(/\.\d+/, '')}.` : '';
   return {

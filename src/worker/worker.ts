@@ -8,6 +8,7 @@ import {
   Worker,
   makeTelemetryFilterString,
 } from '@temporalio/worker';
+import { Lines } from '../activities/line.js';
 import { resumeNotices } from '../activities/notices.js';
 import { resumePullRequests } from '../activities/pull-request.js';
 import { reviveRuns } from '../activities/revive.js';
@@ -15,6 +16,7 @@ import { resumeSweeps } from '../activities/sweep.js';
 import { UserError, messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
 import { packagePath, thisBuild } from '../host/package.js';
+import { nudgeRun } from '../host/runs/nudge.js';
 import { createActivities } from './activities.js';
 import { holderOf, thisProcess } from './claims.js';
 import { connectionSettings } from './cluster.js';
@@ -77,12 +79,13 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const { target, native, connection } = await linkWhenUp(home);
   const { namespace } = target;
   const client = new Client({ connection, namespace });
+  const lines = new Lines({ home, client, nudge: (run) => nudgeRun(client, home, run, { searchAttributes }) });
   const worker = await Worker.create({
     connection: native,
     namespace,
     taskQueue: home.taskQueue,
     workflowBundle: { codePath: packagePath('dist/workflow-bundle.js') },
-    activities: createActivities({ home, client }),
+    activities: createActivities({ home, client, lines }),
     // A cancellation arrives only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
     // After a crash, this is how long a run waits for the dead worker.
@@ -104,7 +107,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
     onReady?.();
     void resumeNotices(home);
-    await reviveRuns({ home, client, searchAttributes }, (dir, error) =>
+    await reviveRuns({ home, client, searchAttributes, lines }, (dir, error) =>
       log(`Cannot take up the run in ${dir}: ${messageOf(error)}`),
     );
     await resumePullRequests({ home, client }).catch((error: unknown) =>

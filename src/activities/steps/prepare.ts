@@ -1,24 +1,29 @@
 import { isUtf8 } from 'node:buffer';
 import { applyPatch, structuredPatch } from 'diff';
 import { pathsOf } from '../../core/change.js';
-import type { Prepared } from '../../core/run/events.js';
+import type { Outcome, Prepared } from '../../core/run/events.js';
+import { isUnbuilt } from '../../core/run/slots.js';
 import { branchTip, resolveBase } from '../../host/git/repository.js';
 import type { Workspace } from '../../host/git/types.js';
 import type { Desk } from '../desk.js';
+import { type Founded, foundationOf } from '../foundation.js';
 import { askForSweep } from '../sweep.js';
 import { ensureWorktree, setUp } from './worktree.js';
 
 type Found = Omit<Prepared, 'type' | 'setup'>;
 
 /** Readies the worktree, and takes up what a person has changed there, on the branch or, before any turn, on the base. */
-export async function prepare(desk: Desk): Promise<Prepared> {
+export async function prepare(desk: Desk): Promise<Outcome> {
   const { state, step } = desk;
   // Early, so that the inspector is not told to keep quiet about a brief that has been closed.
   await askForSweep(desk);
+  const isStacked = Boolean(desk.plan.story.depends_on?.length || state.dependencies?.length);
+  const founded = isStacked && isUnbuilt(state) ? await foundationOf(desk) : undefined;
+  if (founded && 'code' in founded) return founded;
   await ensureWorktree(desk);
   // An errand reads one commit, whatever happens to the branches.
   if (state.kind === 'errand') return { type: 'prepared', ...(await pinned(desk)), setup: null };
-  const found = await step.once('found', () => lookAround(desk));
+  const found = await step.once('found', () => lookAround(desk, founded));
   await step.once('laid-out', async () => {
     await desk.workspace.restore(found.tree);
     if (found.base !== state.base) await desk.workspace.resetHead(found.base);
@@ -39,12 +44,12 @@ async function pinned({ state: { base }, workspace }: Desk): Promise<Found> {
   return { base, tree, stageStart: null, edited: [], tip: null, moved: false };
 }
 
-async function lookAround(desk: Desk): Promise<Found> {
+async function lookAround(desk: Desk, founded?: Founded): Promise<Found> {
   const { state, workspace } = desk;
   let tree = await workspace.snapshot('prepared');
   const edited = state.tree ? pathsOf(await workspace.changes(state.tree, tree)) : [];
 
-  const base = await currentBase(desk);
+  const base = founded?.base ?? (await currentBase(desk));
   if (base !== state.base) {
     await workspace.fetch(base);
     tree = await workspace.withPathsFrom(base, tree, pathsOf(await workspace.changes(state.base, tree)));
@@ -63,11 +68,12 @@ async function lookAround(desk: Desk): Promise<Found> {
 
   const stageStart =
     state.stageStart && base === state.base ? await workspace.withPathsFrom(state.stageStart, tree, edited) : null;
-  return { base, tree, stageStart, edited: [...new Set(edited)], tip, moved };
+  return { ...founded, base, tree, stageStart, edited: [...new Set(edited)], tip, moved };
 }
 
 /** A red baseline is mended on the base, so a run that has done nothing yet follows it. */
 async function currentBase({ state }: Desk): Promise<string> {
+  if (state.dependencies?.length) return state.base;
   if (!state.tree || state.build?.inPlace || state.turns.length > 0 || state.parent !== state.base) return state.base;
   return (await resolveBase(state.where.top, state.baseRef)).commit;
 }

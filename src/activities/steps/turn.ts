@@ -36,6 +36,8 @@ export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
   if (await hasStarted(turnJobDir(desk.runDir, step.id))) return follow(desk, step, stage, () => {});
 
   await readyWorktree(desk);
+  const limit = await (await world.lines.of(state)).limitFor(state);
+  if (limit) return { type: 'broke', ...limit };
   const { agent } = settingsFor(config, stage);
   // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
   const askedIn = config.sandbox ? desk.project.root : desk.workspace.worktreeDir;

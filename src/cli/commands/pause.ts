@@ -10,7 +10,8 @@ export default async function pause(id: string, options: ControlOptions & { now?
   const request = { type: 'pause', now: Boolean(options.now) } as const;
   await withLink(home, async (link) => {
     const stopped = holdOf(before);
-    if (stopped && stopped.status !== 'paused') return answer(link, before, options, describeRun(before));
+    if (stopped && stopped.status !== 'paused' && stopped.status !== 'queued')
+      return answer(link, before, options, describeRun(before));
     if (!options.now) await post(before, request);
     const state = await (options.now ? stopNow(link, before, request) : handOver(link, before));
     const soon = `${state.id} pauses when its running step ends. \`storyrun pause ${state.id} --now\` interrupts that step.`;

@@ -26,6 +26,7 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 export function footerOf({ state, live }: Glance, now: number): [headline: string, action: string] {
   const hold = holdOf(state);
   const cost = describeCost(costOf(state.turns));
+  if (hold?.status === 'queued') return [`${state.id} · queued · ${cost}`, hold.message];
   if (hold) {
     const until = hold.until ? `until ${describeTime(hold.until, now)}` : `until \`storyrun resume ${state.id}\``;
     return [`${state.id} · ${hold.status} ${until} · ${cost}`, hold.message];
@@ -57,11 +58,15 @@ export function createDisplay({ several }: { several: boolean }): Display {
       const fit = (text: string): string =>
         clip(oneLine(printable(text), Infinity), Math.max((process.stderr.columns || 80) - 3, 10));
       const spinner = stderrColors.cyan(SPINNER[frame++ % SPINNER.length]);
+      const queued = runs.filter(({ state }) => several && state.hold?.status === 'queued');
       const lines = runs.flatMap((run) => {
+        if (several && run.state.hold?.status === 'queued') return [];
         const [headline, action] = footerOf(run, Date.now());
         const first = `${holdOf(run.state) ? stderrColors.yellow('‖') : spinner} ${stderrColors.bold(fit(headline))}`;
         return action ? [first, `  ${stderrColors.dim(fit(action))}`] : [first];
       });
+      const waiting = queued.map(({ state }) => state.id).join(', ');
+      if (waiting) lines.push(`  ${stderrColors.dim(fit(`${queued.length} queued: ${waiting}`))}`);
       footer(lines.slice(0, Math.max((process.stderr.rows || 24) - 2, 1)).join('\n'));
     },
     close: () => footer?.clear(),

@@ -1,5 +1,5 @@
 import type { RunState } from '../../core/run/state.js';
-import { holdOf, statusOf } from '../../core/run/status.js';
+import { holdOf, isInLine, statusOf } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
 
 export const EXIT_INTERRUPTED = 130;
@@ -10,6 +10,8 @@ const EXIT_CODES: [Status, number][] = [
   ['waiting', 2],
   ['cancelled', 4],
   ['paused', 3],
+  // Held by a story that needs a person.
+  ['queued', 2],
 ];
 
 export function exitCodeOf(states: RunState[]): number {
@@ -22,6 +24,7 @@ export function exitCodeOf(states: RunState[]): number {
 export function endsFollowing(state: RunState, patienceMs: number, now: number): boolean {
   const hold = holdOf(state);
   if (!hold) return state.completed;
+  if (isInLine(state)) return false;
   return hold.status !== 'paused' || (hold.until ?? Infinity) - now > patienceMs;
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
+import { isInLine } from '../../core/run/status.js';
 import { print, printJson, say } from '../output.js';
 import { describeRun } from '../runs/describe.js';
 import type { Link } from '../runs/link.js';
@@ -11,6 +12,8 @@ import { Watcher } from './watcher.js';
 
 const POLL_MS = 150;
 const STALE_MS = 10_000;
+/** Time for a slot that has just come free to be taken. */
+const SETTLE_MS = 5000;
 
 export interface FollowOptions {
   /** False stops at any pause. */
@@ -42,15 +45,17 @@ export interface Followed {
 /** Shows progress until each run completes, escalates, is cancelled or pauses for too long, or until Ctrl-C. */
 export async function follow(link: Link, runs: RunState[], options: FollowOptions = {}): Promise<Followed> {
   const { wait = true, since = Math.floor(performance.timeOrigin), interrupt = catchInterrupt() } = options;
-  const watchers = runs.map((state) => new Watcher(state, { since, wait }));
+  const watchers = runs.map((state) => new Watcher(state, { since, wait, among: runs.length }));
   const display = createDisplay({ several: runs.length > 1 });
   const revive = reviver(link, display);
 
   let open = watchers;
   try {
     while (!interrupt.caught) {
-      for (const watcher of open) for (const entry of await watcher.poll()) display.event(watcher.state.id, entry);
-      open = open.filter(({ done }) => !done);
+      const due = watchers.filter((watcher) => watcher.isDue());
+      for (const watcher of due) for (const entry of await watcher.poll()) display.event(watcher.state.id, entry);
+      // One that has stopped may be resumed while the others are still followed.
+      open = isStuckBehindPause(watchers) ? [] : watchers.filter(({ done }) => !done);
       if (open.length === 0) break;
       display.show(open);
       revive(open);
@@ -61,11 +66,21 @@ export async function follow(link: Link, runs: RunState[], options: FollowOption
     display.close();
   }
 
-  for (const { id } of open.map(({ state }) => state)) {
-    say(`\nStopped following. ${id} goes on: \`storyrun wait ${id}\` follows it, \`storyrun cancel ${id}\` stops it.`);
-  }
+  const id = open.length === 1 ? open[0]?.state.id : 'ID';
+  const goOn = open.length === 1 ? `${id} goes on` : `${open.length} runs go on`;
+  if (open.length > 0)
+    say(`\nStopped following. ${goOn}: \`storyrun wait ${id}\` follows it, \`storyrun cancel ${id}\` stops it.`);
   const states = watchers.map(({ state }) => state);
   return { states, exitCode: open.length > 0 ? EXIT_INTERRUPTED : exitCodeOf(states) };
+}
+
+/** A pause that is not sat through keeps its slot, so those queued behind it are not waited for either. */
+function isStuckBehindPause(watchers: Watcher[]): boolean {
+  const hasSettled = ({ state }: Watcher): boolean => Date.now() - state.updatedAt > SETTLE_MS;
+  return (
+    watchers.some(({ done, state }) => done && state.line?.hasSlot) &&
+    watchers.every((watcher) => (watcher.done || isInLine(watcher.state)) && hasSettled(watcher))
+  );
 }
 
 /** Brings back the engine and the workflow of a run that has gone quiet, without holding up the display. */

@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunState } from '../../core/run/state.js';
+import { isInLine } from '../../core/run/status.js';
 import { orIfMissing } from '../../host/files.js';
 import { type Entry, type Live, readEntries, readLive } from '../../host/runs/record.js';
 import { readPlan, readState } from '../../host/runs/store.js';
@@ -9,6 +10,8 @@ import { endsFollowing, lastSignOfLife } from './endings.js';
 
 /** The record's copy follows the state. One that is deleted or cannot be written is not waited for longer. */
 const RECORD_LAG_MS = 3000;
+/** Runs that stand still are looked at in turn, so that following costs the same however many there are. */
+const REST_PER_RUN_MS = 30;
 
 /** Reads one run's files for a follower. */
 export class Watcher {
@@ -19,17 +22,26 @@ export class Watcher {
   readonly #since: number;
   readonly #wait: boolean;
   readonly #seen = new Set<string>();
+  readonly #restMs: number;
+  #polledAt = 0;
   #logSize = 0;
   #patience: { plan: string; ms: number } | undefined;
 
-  constructor(state: RunState, options: { since: number; wait: boolean }) {
+  constructor(state: RunState, options: { since: number; wait: boolean; among: number }) {
+    this.#restMs = options.among * REST_PER_RUN_MS;
     this.state = state;
     this.#since = options.since;
     this.#wait = options.wait;
   }
 
+  isDue(): boolean {
+    const isStill = this.done || isInLine(this.state);
+    return !isStill || Date.now() - this.#polledAt >= this.#restMs;
+  }
+
   /** Looks again, and returns the events that are new. */
   async poll(): Promise<Entry[]> {
+    this.#polledAt = Date.now();
     const { state, pending } = await look(this.state);
     this.state = state;
     this.live = await readLive(state.where.record).catch(() => undefined);

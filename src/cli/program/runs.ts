@@ -15,6 +15,9 @@ export function runCommands(program: Command): void {
     .command('run')
     .description('start stories and follow them; one that has stopped is resumed')
     .argument('[story...]', 'ids or paths')
+    .option('--all', 'every story that git does not show as completed or merged')
+    .option('--until <time>', 'start no turn after this: 07:00, 8h, or a date and time')
+    .option('--max-cost <usd>', 'start no turn once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
     .option('--detach', 'start, and return at once')
@@ -29,9 +32,18 @@ export function runCommands(program: Command): void {
         'storyrun run story-001',
         'storyrun run -m "An empty title gives an empty slug, and no error"',
         'storyrun run story-002 story-003 --detach',
+        'storyrun run --all --until 07:00 --max-cost 100',
       ),
     )
     .action(lazy(() => import('../commands/run.js')));
+
+  program
+    .command('digest')
+    .description('sum up the latest batch of stories: what to review, what needs you, what it cost')
+    .argument('[batch]', "an earlier batch's id")
+    .option('--json', 'print it as JSON')
+    .addHelpText('after', examples('storyrun digest', 'storyrun digest batch-002 --json'))
+    .action(lazy(() => import('../commands/digest.js')));
 
   onRun('wait', 'follow a run until it completes, escalates or is cancelled')
     .option('--no-wait', NO_WAIT_HELP)

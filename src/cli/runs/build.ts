@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { join, posix, relative } from 'node:path';
 import type { BuildOrder } from '../../core/build/settings.js';
 import { newBuild } from '../../core/build/state.js';
@@ -6,26 +5,22 @@ import { UserError } from '../../core/errors.js';
 import { cleanPattern } from '../../core/paths.js';
 import type { Plan } from '../../core/plan.js';
 import { listPaths } from '../../core/run/narrate.js';
-import { initialState, type RunState } from '../../core/run/state.js';
+import type { RunState } from '../../core/run/state.js';
 import { exists } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
-import { worktreeDirOf } from '../../host/git/layout.js';
 import { findTop, isValidBranchName, resolveBase, uncommittedPaths } from '../../host/git/repository.js';
 import { identityOf, readSettings } from '../../host/git/settings.js';
 import type { Project } from '../../host/git/types.js';
 import { loadBuildPlan } from '../../host/project/build.js';
-import { mirrorState } from '../../host/runs/record.js';
-import { createState, runDirOf, savePlan, workflowIdOf } from '../../host/runs/store.js';
 import { addLeftovers } from '../../host/runs/workspace.js';
 import { say } from '../output.js';
-import { facts } from './describe.js';
+import { createRun, introduce } from './create.js';
 import type { Link } from './link.js';
 import { type Place, runIds } from './locate.js';
 import { refuseNameClash } from './origin.js';
 import { checkRunnable } from './refusals.js';
-import { handOver, postStartIfMissing } from './requests.js';
+import { handOver } from './requests.js';
 import type { Admission } from './start.js';
-import { statusJson } from './status-json.js';
 
 export interface BuildRequest extends Omit<BuildOrder, 'settings'> {
   base?: string;
@@ -78,7 +73,7 @@ async function takeOverCheckout({ where, branch, base }: RunState): Promise<void
 }
 
 export async function admitBuild(place: Place, request: BuildRequest): Promise<Admission> {
-  const { project, home, key, runsDir } = place;
+  const { project } = place;
   const { inPlace = false } = request;
   await findTop(project.root);
   const branches = await buildBranches(project);
@@ -103,44 +98,19 @@ export async function admitBuild(place: Place, request: BuildRequest): Promise<A
 
   async function begin(link: Link): Promise<RunState> {
     await link.open();
-    const workflowId = workflowIdOf(key, id);
-    const dir = runDirOf(home.dir, workflowId) as string;
-    const state = initialState({
-      kind: 'build',
+    const outline = {
+      kind: 'build' as const,
       build: newBuild({ origin: base, inPlace, firstSprint }),
-      id,
-      title: plan.story.story.title,
-      workflowId,
-      nonce: randomBytes(8).toString('hex'),
-      where: {
-        ...project,
-        dir,
-        record: join(runsDir, id),
-        worktree: inPlace ? project.root : worktreeDirOf(project, dir),
-      },
-      plan: await savePlan(dir, plan),
       allowRed: Boolean(request.allowRed),
       branch,
       baseRef,
       base,
       published: inPlace ? base : null,
-      startedAt: Date.now(),
-    });
+    };
+    const state = await createRun(place, plan, outline, inPlace ? takeOverCheckout : undefined);
     // Another command took the id just now.
-    if (!(await createState(state))) return (await admitBuild(place, request)).begin(link);
-    if (inPlace) await takeOverCheckout(state);
-    await mirrorState(state);
-    await postStartIfMissing(state);
-
-    for (const warning of warnings) say(`note: ${warning}`, 'yellow');
-    say(`${id}: ${state.title}`, 'bold');
-    say(
-      facts(
-        ['Branch', `${branch}, from ${baseRef}`],
-        ['Paid by', payers.join('; ')],
-        ['Temporal', statusJson(state, link.engine()).ui_url],
-      ),
-    );
+    if (!state) return (await admitBuild(place, request)).begin(link);
+    introduce(link, state, { payers, warnings });
     if (inPlace)
       say(
         `Your checkout is now on ${branch}, and the build writes in it. Leave it alone until the build stops.`,

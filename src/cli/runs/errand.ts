@@ -1,21 +1,16 @@
-import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { initialState, type RunState } from '../../core/run/state.js';
-import { oneLine } from '../../core/text.js';
+import type { RunState } from '../../core/run/state.js';
 import { exists, readTextIfExists } from '../../host/files.js';
-import { worktreeDirOf } from '../../host/git/layout.js';
 import { resolveBase } from '../../host/git/repository.js';
 import { type ErrandOutline, loadErrandPlan } from '../../host/project/errand.js';
-import { mirrorState, turnRecordDir } from '../../host/runs/record.js';
-import { createState, runDirOf, savePlan, stepDir, workflowIdOf } from '../../host/runs/store.js';
+import { turnRecordDir } from '../../host/runs/record.js';
+import { stepDir } from '../../host/runs/store.js';
 import { type FollowOptions, follow } from '../follow/follow.js';
-import { say } from '../output.js';
-import { facts } from './describe.js';
+import { createRun, introduce } from './create.js';
 import type { Link } from './link.js';
 import { type Place, runIds } from './locate.js';
 import { checkRunnable } from './refusals.js';
-import { handOver, postStartIfMissing } from './requests.js';
-import { statusJson } from './status-json.js';
+import { handOver } from './requests.js';
 
 export interface ErrandRequest extends Omit<ErrandOutline, 'id' | 'name'> {
   /** `inspect` gives the ids inspect-001, inspect-002 and so on. */
@@ -32,7 +27,7 @@ async function nextId(place: Place, prefix: string): Promise<string> {
 
 /** Starts a run whose turns only read, and returns once the engine has it. A refusal comes before anything is made. */
 export async function startErrand(place: Place, link: Link, request: ErrandRequest): Promise<RunState> {
-  const { project, home, key, runsDir } = place;
+  const { project } = place;
   const { prefix, base: wanted = 'HEAD', ...outline } = request;
   const { ref: baseRef, commit: base } = await resolveBase(project.top, wanted);
   const id = await nextId(place, prefix);
@@ -40,30 +35,11 @@ export async function startErrand(place: Place, link: Link, request: ErrandReque
   const { payers } = await checkRunnable(project, plan, base);
   await link.open();
 
-  const workflowId = workflowIdOf(key, id);
-  const dir = runDirOf(home.dir, workflowId) as string;
-  const state = initialState({
-    kind: 'errand',
-    id,
-    title: request.title,
-    workflowId,
-    nonce: randomBytes(8).toString('hex'),
-    where: { ...project, dir, record: join(runsDir, id), worktree: worktreeDirOf(project, dir) },
-    plan: await savePlan(dir, plan),
-    allowRed: false,
-    // Only the worktree has it.
-    branch: id,
-    baseRef,
-    base,
-    startedAt: Date.now(),
-  });
+  // Only the worktree has the branch.
+  const state = await createRun(place, plan, { kind: 'errand', allowRed: false, branch: id, baseRef, base });
   // Another command took the id just now.
-  if (!(await createState(state))) return startErrand(place, link, request);
-  await mirrorState(state);
-  await postStartIfMissing(state);
-  for (const warning of warnings) say(`note: ${warning}`, 'yellow');
-  say(`${id}: ${oneLine(request.title)}`, 'bold');
-  say(facts(['Paid by', payers.join('; ')], ['Temporal', statusJson(state, link.engine()).ui_url]));
+  if (!state) return startErrand(place, link, request);
+  introduce(link, state, { payers, warnings });
   return handOver(link, state);
 }
 

@@ -9,7 +9,7 @@ import { resolveBase } from '../../host/git/repository.js';
 import { loadConfig, loadPlan } from '../../host/project/index.js';
 import { checkedMessage } from './control.js';
 import { type Place, runIds } from './locate.js';
-import { type Admission, type StartOptions, admitPlan } from './start.js';
+import { type Admitted, type StartOptions, admitPlan } from './start.js';
 
 const MAX_TITLE = 60;
 
@@ -29,11 +29,7 @@ async function nextId(place: Place, ref: string | undefined): Promise<string> {
 }
 
 /** Makes a story of a sentence. Its file goes beside the run's record, where git ignores it and the person can edit it. */
-export async function admitMessage(
-  place: Place,
-  message: string,
-  options: StartOptions,
-): Promise<Admission & { id: string }> {
+export async function admitMessage(place: Place, message: string, options: StartOptions): Promise<Admitted> {
   const text = checkedMessage(message);
   const id = await nextId(place, options.base);
   const title = oneLine(text.split('\n')[0] ?? '', MAX_TITLE).replace(/\.$/, '');
@@ -51,7 +47,7 @@ export async function admitMessage(
     id,
     ...(await admitPlan(place, { plan: kept, warnings }, options, {
       onCreated: () => writeText(file, storyText),
-      onTaken: async (link) => (await admitMessage(place, message, options)).begin(link),
+      onTaken: async (link, batch) => (await admitMessage(place, message, options)).begin(link, batch),
     })),
   };
 }

@@ -14,6 +14,7 @@ import { findStory, loadConfig, loadPlan } from '../../host/project/index.js';
 import { plannedInPlaceOf } from '../../host/project/planned.js';
 import { withResolver } from '../../host/project/resolver.js';
 import { readPlan, savePlan } from '../../host/runs/store.js';
+import { isPastLimit } from '../batch/limits.js';
 import { say } from '../output.js';
 import { facts, indent } from './describe.js';
 import type { Link } from './link.js';
@@ -105,7 +106,8 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
   const { plan, changes, rework } = refrozen;
   refuseUnknownStage(plan, stage);
   return {
-    async begin(link) {
+    story: plan.story,
+    async begin(link, batch) {
       await link.open();
       const state = await onceStopped(link, run.state);
       if (!holdOf(state) && (changes.length > 0 || stage !== undefined)) {
@@ -113,9 +115,15 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
           next: `\`storyrun pause ${state.id} --now\` stops it; then resume.`,
         });
       }
-      say(holdOf(state) ? `Resuming ${state.id}` : `${state.id} has not paused yet, and now will not`, 'bold');
+      const verb = state.hold?.status === 'queued' ? 'Still queued:' : 'Resuming';
+      say(holdOf(state) ? `${verb} ${state.id}` : `${state.id} has not paused yet, and now will not`, 'bold');
       sayWhatIsTakenUp(link, state, refrozen);
       if (rework && stage === undefined) say('The story asks for different work, so it starts at its first stage.');
+      if (batch) await post(state, { type: 'bind', batch });
+      else if (await isPastLimit(run, state)) {
+        say(`The limits of ${state.batch} no longer bind it.`);
+        await post(state, { type: 'bind', batch: null });
+      }
       const digest = await savePlan(state.where.dir, plan);
       await post(state, { type: 'resume', plan: digest, changes, rework, stage, allowRed, skip }, shellEnv());
       return handOver(link, state);

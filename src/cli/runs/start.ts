@@ -1,20 +1,19 @@
-import { randomBytes } from 'node:crypto';
-import { join, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import { listPaths } from '../../core/run/narrate.js';
-import { initialState, type RunState } from '../../core/run/state.js';
+import type { RunState } from '../../core/run/state.js';
+import type { Story } from '../../core/story.js';
 import { oneLine } from '../../core/text.js';
-import { worktreeDirOf } from '../../host/git/layout.js';
 import { uncommittedPaths } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
 import { findStory, loadConfig, loadPlan } from '../../host/project/index.js';
-import { mirrorState } from '../../host/runs/record.js';
-import { createState, runDirOf, savePlan, workflowIdOf } from '../../host/runs/store.js';
+import { planOf } from '../../host/runs/record.js';
 import { say } from '../output.js';
+import { createRun, introduce } from './create.js';
 import { facts } from './describe.js';
 import type { Link } from './link.js';
-import { type Place, readRun } from './locate.js';
+import { type Place, locateRun, readRun } from './locate.js';
 import { findOrigin } from './origin.js';
 import {
   alreadyCompleted,
@@ -23,7 +22,7 @@ import {
   refuseOtherBase,
   refuseRunOfOtherHome,
 } from './refusals.js';
-import { handOver, postStartIfMissing } from './requests.js';
+import { handOver, post, postStartIfMissing } from './requests.js';
 import { admitResume } from './resume.js';
 import { refuseOwnTurn, runIdOf } from './shell.js';
 import { statusJson } from './status-json.js';
@@ -36,7 +35,15 @@ export interface StartOptions {
 
 /** A story that has passed every refusal. Nothing has been made or spent until `begin` is called. */
 export interface Admission {
-  begin(link: Link): Promise<RunState>;
+  story?: Story;
+  /** `batch` names the batch whose limits are to bind the run. */
+  begin(link: Link, batch?: string): Promise<RunState>;
+}
+
+export interface Admitted extends Admission {
+  id: string;
+  /** The run that it resumes or follows. */
+  earlier?: RunState;
 }
 
 /** The story's file. A run under way needs none, and can be followed while its story or the config is being edited. */
@@ -45,11 +52,7 @@ async function storyFileOf({ project }: Place, story: string): Promise<string> {
 }
 
 /** Decides what `run STORY` does: start it, resume it or follow it. `story` is an id or a path. */
-export async function admit(
-  place: Place,
-  story: string,
-  options: StartOptions = {},
-): Promise<Admission & { id: string }> {
+export async function admit(place: Place, story: string, options: StartOptions = {}): Promise<Admitted> {
   const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story);
   const id = runIdOf(file ?? story);
   refuseOwnTurn(id);
@@ -66,8 +69,10 @@ export async function admit(
   }
   refuseOtherBase(run.state, options.base);
   await refuseOtherPipeline(run.state, options.pipeline);
-  if (run.state.hold) return { id, ...(await admitResume(run, { ...options, file })) };
-  return { id, begin: (link) => rejoin(link, run.state, options) };
+  const earlier = run.state;
+  if (earlier.hold) return { id, earlier, ...(await admitResume(run, { ...options, file })) };
+  const frozen = await planOf(earlier);
+  return { id, earlier, story: frozen?.story, begin: (link, batch) => rejoin(link, earlier, options, batch) };
 }
 
 /** Starts, resumes or rejoins one story, and returns once the engine has it. */
@@ -94,44 +99,23 @@ export async function admitPlan(
   options: StartOptions,
   { record, onCreated, onTaken }: Circumstances,
 ): Promise<Admission> {
-  const { project, home, key, runsDir } = place;
-  const { id, title } = plan.story.story;
+  const { project } = place;
   const origin = await findOrigin(project, plan, options.base);
   const [{ payers }, leftOut] = await Promise.all([
     checkRunnable(project, plan, origin.base),
     uncommittedWork(project, plan),
   ]);
   return {
-    async begin(link) {
-      for (const warning of warnings) say(`note: ${warning}`, 'yellow');
+    story: plan.story,
+    async begin(link, batch) {
       await link.open();
-      const workflowId = workflowIdOf(key, id);
-      const dir = runDirOf(home.dir, workflowId) as string;
-      const state = initialState({
-        ...origin,
-        id,
-        title,
-        workflowId,
-        nonce: randomBytes(8).toString('hex'),
-        where: { ...project, dir, record: join(runsDir, id), worktree: worktreeDirOf(project, dir) },
-        plan: await savePlan(dir, plan),
-        allowRed: Boolean(options.allowRed),
-        startedAt: Date.now(),
-        // Past the earlier run's steps, so that its records are kept.
-        counter: record?.counter ?? 0,
-      });
-      if (!(await createState(state))) return onTaken?.(link) ?? rejoin(link, state, {});
-      await mirrorState(state);
-      await onCreated?.();
-      await postStartIfMissing(state);
-      say(`${id}: ${oneLine(title)}`, 'bold');
-      say(
-        facts(
-          ['Branch', `${state.branch}, from ${state.baseRef}${origin.published ? ', with the work saved on it' : ''}`],
-          ['Paid by', payers.join('; ')],
-          ['Temporal', statusJson(state, link.engine()).ui_url],
-        ),
-      );
+      // Past the earlier run's steps, so that its records are kept.
+      const counter = record?.counter ?? 0;
+      const outline = { ...origin, allowRed: Boolean(options.allowRed), counter, line: { hasSlot: false }, batch };
+      const state = await createRun(place, plan, outline, onCreated);
+      if (!state && onTaken) return onTaken(link, batch);
+      if (!state) return rejoin(link, (await locateRun(plan.story.story.id, project.root)).state, {}, batch);
+      introduce(link, state, { payers, warnings });
       if (leftOut.length > 0) say(`Uncommitted changes are not included: ${listPaths(leftOut)}`, 'yellow');
       return handOver(link, state);
     },
@@ -147,8 +131,8 @@ async function uncommittedWork({ root, top }: Project, plan: Plan): Promise<stri
   return (await uncommittedPaths(top)).filter((path) => !frozen.some((folder) => `${path}/`.startsWith(folder)));
 }
 
-async function rejoin(link: Link, state: RunState, { allowRed }: StartOptions): Promise<RunState> {
-  await postStartIfMissing(state);
+async function rejoin(link: Link, state: RunState, { allowRed }: StartOptions, batch?: string): Promise<RunState> {
+  await (batch ? post(state, { type: 'bind', batch }) : postStartIfMissing(state));
   const current = await handOver(link, state);
   say(`${state.id} is already under way: ${oneLine(state.title)}`, 'bold');
   const url = statusJson(current, link.engine()).ui_url;

@@ -15,7 +15,6 @@ const WITHOUT_EFFECT: Record<string, string> = {
   worktree_dir: 'Worktrees are kept under STORYRUN_HOME.',
   mandate_max_depth: '',
   inspect_after_story_max_files: '',
-  max_parallel_stories: 'Every story that you start runs at once.',
 };
 
 const idleKeys = Object.keys(WITHOUT_EFFECT).filter((key) => !(key in configSchema.shape));

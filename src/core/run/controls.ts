@@ -1,13 +1,15 @@
+import { isLimit } from '../batch/batch.js';
 import { reclaim } from '../findings/ledger.js';
 import type { Plan } from '../plan.js';
 import { abortRefresh, beginRefresh } from '../refresh/flow.js';
-import type { Nudge, Request } from './events.js';
+import type { Nudge, Request, Ruling } from './events.js';
 import { flowOf } from './flow.js';
 import { doFirst, goOnFrom, putOnHold } from './schedule.js';
+import { followRuling } from './slots.js';
 import { nothingUsed, type RunState } from './state.js';
 
-/** Applies what a person or a signal asks for. Says whether it applied. */
-export function obey(state: RunState, event: (Request | Nudge) & { at: number }, plan: Plan): boolean {
+/** Applies what a person, a signal or the line asks for. Says whether it applied. */
+export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: number }, plan: Plan): boolean {
   if (state.completed !== (event.type === 'reopen' || event.type === 'refresh')) return false;
   const { hold } = state;
   switch (event.type) {
@@ -27,6 +29,13 @@ export function obey(state: RunState, event: (Request | Nudge) & { at: number },
     case 'steer':
       state.messages.push({ text: event.text, at: event.at, via: 'steer' });
       return true;
+    case 'bind':
+      state.batch = event.batch ?? undefined;
+      return true;
+    case 'admitted':
+    case 'kept-waiting':
+    case 'over-limit':
+      return followRuling(state, event);
     case 'time-up':
     case 'capacity-back':
       if (hold?.until === undefined) return false;
@@ -69,9 +78,9 @@ export function obey(state: RunState, event: (Request | Nudge) & { at: number },
 }
 
 function wake(state: RunState): void {
-  const { code, until = 0 } = state.hold ?? {};
+  const { status, code, until = 0 } = state.hold ?? {};
   if (code === 'reserve' || code === 'overage') state.waivedUntil = until;
-  state.insist = code !== 'paused';
+  if (status !== 'queued') state.insist = code !== 'paused';
   state.hold = null;
 }
 
@@ -82,7 +91,7 @@ function resume(state: RunState, request: Extract<Request, { type: 'resume' }>, 
   // A pause that has not taken hold yet is simply withdrawn: the running step began under the old plan.
   if (state.steps.length > 0) return;
 
-  if (status !== 'paused') {
+  if (status !== 'paused' && status !== 'queued' && !isLimit(code)) {
     state.used = nothingUsed();
     for (const step of state.queue.flat()) if (step.kind === 'turn') step.spentUsd = 0;
   }

@@ -1,3 +1,5 @@
+import type { Limit } from '../batch/batch.js';
+import type { Dependency } from '../batch/dependencies.js';
 import type { CheckResult } from '../build/schemas.js';
 import type { Change } from '../change.js';
 import type { Usual } from '../estimates.js';
@@ -6,7 +8,7 @@ import type { Baseline, Proof } from '../proof.js';
 import type { TimedCommand } from '../sample.js';
 import type { Move } from '../refresh/state.js';
 import type { TurnReport } from '../turn.js';
-import type { PauseCode, RunState, StrayRecord } from './state.js';
+import type { EscalationCode, PauseCode, QueueCode, RunState, StrayRecord } from './state.js';
 
 /** What only a person may ask for. It arrives through the run's owner-only inbox. */
 export type Request =
@@ -25,6 +27,8 @@ export type Request =
   | { type: 'reopen'; plan: string; note: string }
   | { type: 'refresh'; plan: string; baseRef: string }
   | { type: 'abort-refresh' }
+  /** Puts the run under a batch's limits, or under none. */
+  | { type: 'bind'; batch: string | null }
   | { type: 'steer'; text: string }
   | { type: 'pause'; now: boolean }
   | { type: 'cancel' };
@@ -36,6 +40,10 @@ export type Nudge =
   | { type: 'time-up' }
   | { type: 'pause'; now: false }
   | { type: 'cancel' };
+
+/** What the project's line decides for a run that waits. */
+export type Ruling =
+  { type: 'admitted' } | { type: 'kept-waiting'; code: QueueCode; message: string } | ({ type: 'over-limit' } & Limit);
 
 export interface TurnEnded {
   type: 'turn-ended';
@@ -60,6 +68,7 @@ export interface TurnEnded {
 export interface Prepared {
   type: 'prepared';
   base: string;
+  dependencies?: Dependency[];
   tree: string;
   stageStart: string | null;
   /** Paths that a person changed, in the worktree or on the branch. */
@@ -122,7 +131,7 @@ export type Outcome =
   | { type: 'saved'; tree: string | null; published: string | null; problem?: string }
   /** A person's pause, cancel or steer came first. */
   | { type: 'interrupted' }
-  | { type: 'broke'; code: 'broken' | 'login'; message: string; details?: string[] };
+  | { type: 'broke'; code: EscalationCode; message: string; details?: string[] };
 
 export type StepEvent = Outcome & { step: number; activeMs: number; timed?: { command: TimedCommand; ms: number }[] };
 
@@ -132,4 +141,4 @@ export interface Past {
   expired: number;
 }
 
-export type RunEvent = (StepEvent | ((Request | Nudge) & { request?: string })) & { at: number; past?: Past };
+export type RunEvent = (StepEvent | ((Request | Nudge | Ruling) & { request?: string })) & { at: number; past?: Past };

@@ -64,7 +64,13 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
   const hold = holdOf(after);
   if (hold && hold.code !== holdOf(before)?.code) {
     const until = hold.until ? ` until ${new Date(hold.until).toISOString()}` : '';
-    const word = { paused: 'Paused', waiting: 'Waiting', escalated: 'Escalated', cancelled: 'Stopped' }[hold.status];
+    const word = {
+      queued: 'Queued',
+      paused: 'Paused',
+      waiting: 'Waiting',
+      escalated: 'Escalated',
+      cancelled: 'Stopped',
+    }[hold.status];
     lines.push({
       event: hold.status,
       tone: hold.status === 'escalated' ? 'bad' : 'warn',
@@ -132,7 +138,7 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
       return [line(event.type === 'time-up' ? 'The pause is over' : 'Capacity is back')];
     case 'prepared':
       return [
-        ...(after.base === before.base ? [] : [line(`Taken up: ${after.baseRef} is now at ${after.base.slice(0, 8)}`)]),
+        ...describeNewBase(before, after).map((message) => line(message)),
         ...(event.edited.length > 0 ? [line(`Taken up: a person's changes to ${listPaths(event.edited)}`)] : []),
       ];
     case 'baselined':
@@ -163,6 +169,13 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     default:
       return [];
   }
+}
+
+function describeNewBase(before: RunState, { base, baseRef, dependencies = [] }: RunState): string[] {
+  if (base === before.base) return [];
+  const branches = dependencies.filter(({ merged }) => !merged).map(({ branch }) => branch);
+  const at = base.slice(0, 8);
+  return [branches.length > 0 ? `Built on ${listPaths(branches)} (${at})` : `Taken up: ${baseRef} is now at ${at}`];
 }
 
 function describeTurn({ report: { ending }, outputs, changes }: TurnEnded): [string, Line['tone']] {

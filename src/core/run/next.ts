@@ -8,6 +8,7 @@ import { flowOf } from './flow.js';
 import { finishStep } from './outcomes.js';
 import { settleRefusals } from './salvage.js';
 import { doFirst, escalate, stepFor } from './schedule.js';
+import { giveUpSlot, queueForSlot } from './slots.js';
 import type { RunState, Step } from './state.js';
 
 /** A run's only transition. An event that no longer applies gives back the same state. */
@@ -33,6 +34,7 @@ export function next(state: RunState, event: RunEvent, plan: Plan): RunState {
   }
   if (event.past) draft.usual = event.past.usual;
   settle(draft, plan);
+  giveUpSlot(draft);
   return { ...draft, revision: state.revision + 1, updatedAt: event.at };
 }
 
@@ -60,6 +62,7 @@ function settle(state: RunState, plan: Plan): void {
   if (!state.hold) reconsider?.(state, plan);
   const cap = state.hold ? undefined : state.queue[0]?.map((step) => capBefore(step, state, plan)).find(Boolean);
   if (cap) escalate(state, cap.code, cap.message);
+  if (!state.hold && state.queue.length > 0) queueForSlot(state, plan);
 
   if (!state.hold) {
     state.steps = state.queue.shift() ?? [];

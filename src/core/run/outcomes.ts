@@ -88,6 +88,7 @@ function stopBeforeWork(
 /** Takes up what a person changed. Their edits are theirs to make, but have to be judged like any other. */
 function takeUp(state: RunState, event: Prepared, plan: Plan): void {
   if (event.base !== state.base) Object.assign(state, { base: event.base, parent: event.base, baselined: false });
+  if (event.dependencies) state.dependencies = event.dependencies;
   state.tree = event.tree;
   state.stageStart = event.stageStart ?? event.tree;
   state.published = event.tip;

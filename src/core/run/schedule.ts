@@ -51,7 +51,7 @@ export function queueJudgement(state: RunState, plan: Plan): void {
   state.queue = [first ? [gates, first] : [gates], ...[...others, ...turns(isJudge)].map((step) => [step])];
 }
 
-const RANK = { paused: 1, waiting: 2, escalated: 3, cancelled: 4 };
+const RANK = { queued: 0, paused: 1, waiting: 2, escalated: 3, cancelled: 4 };
 
 /** Of two holds the graver stands; a person's own pause outranks one that would end by itself. */
 export function putOnHold(state: RunState, hold: Hold): void {

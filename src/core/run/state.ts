@@ -1,3 +1,4 @@
+import type { Limit } from '../batch/batch.js';
 import type { Dependency } from '../batch/dependencies.js';
 import type { BuildState } from '../build/state.js';
 import type { Usual } from '../estimates.js';
@@ -49,6 +50,7 @@ export type Step<W extends Work = Work> = W & { id: number };
 export type StepOf<K extends Work['kind']> = Step<Extract<Work, { kind: K }>>;
 
 export type PauseCode = 'capacity' | 'throttle' | 'reserve' | 'overage' | 'paused';
+export type QueueCode = 'slot' | 'dependency' | 'dependency_stopped';
 export type EscalationCode =
   | 'red_baseline'
   | 'setup_failed'
@@ -68,14 +70,17 @@ export type EscalationCode =
   | 'max_run_seconds'
   | 'max_run_cost_usd'
   | 'max_turn_cost_usd'
+  | Limit['code']
+  | 'dependency_missing'
+  | 'dependency_conflict'
   | 'branch_checked_out'
   | 'branch_moved'
   | 'conflict'
   | 'broken';
 
 export interface Hold {
-  status: 'paused' | 'waiting' | 'escalated' | 'cancelled';
-  code: PauseCode | 'approval' | 'contract' | EscalationCode | 'cancelled';
+  status: 'queued' | 'paused' | 'waiting' | 'escalated' | 'cancelled';
+  code: QueueCode | PauseCode | 'approval' | 'contract' | EscalationCode | 'cancelled';
   message: string;
   /** Evidence, and what the person can do. */
   details?: string[];
@@ -198,6 +203,10 @@ export interface RunState {
   /** What follows, a group at a time, once `steps` are done and there is no hold. */
   queue: Step[][];
   hold: Hold | null;
+  /** For a run that works only while it has one of the project's `slots`, and starts only after the stories in `needs`. */
+  line?: { hasSlot: boolean; slots?: number; needs?: string[] };
+  /** The batch whose limits bind it. */
+  batch?: string;
   completed: boolean;
   /** The stage that runs or last ran. */
   stage: string | null;
@@ -270,7 +279,7 @@ export type NewRun = Pick<
   RunState,
   'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'allowRed' | 'branch' | 'baseRef' | 'base' | 'startedAt'
 > &
-  Partial<Pick<RunState, 'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies'>>;
+  Partial<Pick<RunState, 'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies' | 'line' | 'batch'>>;
 
 export const nothingUsed = (): Used => ({
   retries: 0,

@@ -5,9 +5,12 @@ import type { Status } from './view.js';
 /** A hold shows once the running steps have ended and the work is saved. */
 export const holdOf = (state: RunState): Hold | null => (state.steps.length === 0 ? state.hold : null);
 
-/** It has work to do, or a pause that ends by itself. */
+/** It has work to do, or a hold that ends by itself. */
 export const shouldMove = (state: RunState): boolean =>
-  !state.completed && (holdOf(state) === null || state.hold?.until !== undefined);
+  !state.completed && (holdOf(state) === null || state.hold?.until !== undefined || isInLine(state));
+
+/** It waits for a slot, or for stories that are moving. */
+export const isInLine = ({ hold }: RunState): boolean => hold?.code === 'slot' || hold?.code === 'dependency';
 
 /** Saving, filing and delivering are short, and stopping them would lose what they are there to keep. */
 export const mayBeStopped = ({ kind }: Step): boolean =>
@@ -120,6 +123,18 @@ function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, un
     case 'max_run_cost_usd':
     case 'max_turn_cost_usd':
       return `${resume} grants the same allowance again; to grant more, raise ${code} in .harness/config.yaml first.`;
+    case 'slot':
+    case 'dependency':
+      return `It starts by itself. \`storyrun wait ${id}\` follows it.`;
+    case 'dependency_stopped':
+      return 'It starts by itself once that story has completed.';
+    case 'dependency_missing':
+      return `Run or fetch that story, or take it out of depends_on; then ${resume}.`;
+    case 'dependency_conflict':
+      return `No agent has been paid for this. Settle the conflict, then ${resume}.`;
+    case 'batch_until':
+    case 'batch_max_cost':
+      return `${resume} goes on without the batch's limits; \`storyrun run\` takes new ones. Nothing is lost.`;
     case 'branch_checked_out':
       return `Switch away from ${branch}, then ${resume}.`;
     case 'conflict':

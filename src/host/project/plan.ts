@@ -5,6 +5,7 @@ import { exceptionProblems, readStory } from '../../core/read/story.js';
 import { shellQuote } from '../../core/text.js';
 import type { Project } from '../git/types.js';
 import { type ConfigCheck, checkConfig, unknownPipeline } from './config.js';
+import { dependencyProblems } from './dependencies.js';
 import { idOf, loadSkills, loadStandards, twinProblems, yamlFilesIn } from './library.js';
 import { plannedInPlaceOf } from './planned.js';
 import { type Remarks, readSource, refusal, remarksOn, together } from './source.js';
@@ -47,6 +48,8 @@ export async function checkPlan(
   const chosen = library.pipelines.get(options.pipeline ?? own ?? config?.pipeline ?? '');
   const pipeline = chosen?.pipeline;
   if (pipeline) source.errors.push(...exceptionProblems(source, pipeline));
+  const unmet = story && config ? await dependencyProblems(project, config, story, path) : [];
+  source.errors.push(...unmet.map((message) => ({ line: source.lineOf(['depends_on']), message })));
   const standards = config && (await loadStandards(project, config.standards_dir));
 
   const skills = config && (await loadSkills(project, config, pipeline?.stages ?? []));

@@ -1,6 +1,6 @@
 import { basename, posix, resolve } from 'node:path';
 import type { Config } from '../../core/config.js';
-import { planBranch } from '../../core/planning/ids.js';
+import { PLAN_PREFIX, planBranch } from '../../core/planning/ids.js';
 import { decode } from '../../core/read/decode.js';
 import type { Problem } from '../../core/read/problem.js';
 import { storyIdSchema } from '../../core/story.js';
@@ -32,6 +32,20 @@ export async function readPlanned(
     if (bytes) return { branch, text: decode(bytes) };
   }
   return undefined;
+}
+
+/** The ids of the stories that `plan` has committed where the checkout may not show them. Others' plans are not ours. */
+export async function plannedIds(project: Project, config: StoryPlaces): Promise<string[]> {
+  const git = Git.at(project.root);
+  const names = (await git.run(['for-each-ref', '--format=%(refname:lstrip=3)', `refs/heads/${PLAN_PREFIX}`])).split(
+    '\n',
+  );
+  const ids: string[] = [];
+  for (const id of names) if (await readPlanned(project, config, id)) ids.push(id);
+  if (config.plan_commit !== 'base') return ids;
+  const { commit } = await resolveBase(project.top, config.base_branch);
+  const files = await git.records(['ls-tree', '-z', '--name-only', commit, '--', `${config.stories_dir}/`]);
+  return [...ids, ...files.filter((file) => file.endsWith('.yaml')).map((file) => basename(file, '.yaml'))];
 }
 
 /** The planned story that stands for `path`, which is absolute. A file in the checkout comes first. */

@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import type { Config } from '../core/config.js';
+import type { Outcome, Prepared } from '../core/run/events.js';
+import { listPaths } from '../core/run/narrate.js';
+import type { RunState } from '../core/run/state.js';
+import { Git } from '../host/git/command.js';
+import { resolveBase } from '../host/git/repository.js';
+import { Standings } from '../host/git/standing.js';
+import { readPlan, readState } from '../host/runs/store.js';
+import type { Desk } from './desk.js';
+
+export type Founded = Pick<Prepared, 'base' | 'dependencies'>;
+type Unfounded = Extract<Outcome, { type: 'broke' }>;
+
+async function standingsFor({ where, baseRef }: RunState, config: Config, env?: Desk['env']): Promise<Standings> {
+  const { commit } = await resolveBase(where.top, baseRef);
+  const deliveredAt = async (id: string): Promise<string | null | undefined> =>
+    (await readState(join(where.dir, '..', id)))?.delivered;
+  return new Standings(Git.at(where.root, env), config, commit, deliveredAt);
+}
+
+export async function mergedAmong(state: RunState, ids: string[]): Promise<string[]> {
+  const standings = await standingsFor(state, (await readPlan(state.where.dir, state.plan)).config);
+  const found = await Promise.all(ids.map((id) => standings.of(id)));
+  return ids.filter((_id, at) => found[at]?.kind === 'merged');
+}
+
+/** The base as it is now, with the branches of the story's unmerged dependencies on top; or why there is none. */
+export async function foundationOf({ state, plan, config, env }: Desk): Promise<Founded | Unfounded> {
+  const found = await (await standingsFor(state, config, env)).foundationFor(plan.story.depends_on ?? []);
+  if (found.kind === 'ready') return { base: found.commit, dependencies: found.dependencies };
+  if (found.kind === 'missing') {
+    const message = `It depends on ${listPaths(found.ids)}, which git shows neither completed on a branch nor merged into ${state.baseRef}.`;
+    return { type: 'broke', code: 'dependency_missing', message };
+  }
+  const { id, with: other, paths } = found;
+  return {
+    type: 'broke',
+    code: 'dependency_conflict',
+    message: other
+      ? `It depends on ${other} and ${id}, which conflict in ${listPaths(paths)}.`
+      : `It depends on ${id}, which conflicts with ${state.baseRef} in ${listPaths(paths)}.`,
+    details: [
+      other
+        ? `Merge ${other} into ${state.baseRef}; \`storyrun refresh ${id}\` then brings ${id} onto it.`
+        : `\`storyrun refresh ${id}\` brings it onto ${state.baseRef}.`,
+    ],
+  };
+}

@@ -1,0 +1,165 @@
+import { join } from 'node:path';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { type Batch, type Limit, limitOf, spentBy } from '../core/batch/batch.js';
+import { type Entry, entryOf, hasEnded, needsPerson, rulings } from '../core/batch/line.js';
+import { messageOf } from '../core/errors.js';
+import type { Ruling } from '../core/run/events.js';
+import type { RunState } from '../core/run/state.js';
+import { exists, listFolder } from '../host/files.js';
+import type { Home } from '../host/home.js';
+import { batchIds, batchesDir, readBatch, saveBatch } from '../host/runs/batches.js';
+import { readState } from '../host/runs/store.js';
+import { announceDigest } from './digest.js';
+import { mergedAmong } from './foundation.js';
+
+/** While a story waits, how often the worker makes sure that those in its way still have a workflow. */
+const ROUNDS_MS = 10_000;
+
+interface Engine {
+  home: Home;
+  client: Client;
+  /** Signals the run's workflow, and starts one if it has none. */
+  nudge(run: RunState): Promise<void>;
+}
+
+const complain = (error: unknown): void => console.error(`The queue of stories: ${messageOf(error)}`);
+
+/** The line of each project, read from its runs' states when it is first needed. */
+export class Lines {
+  private readonly lines = new Map<string, Promise<Line>>();
+
+  constructor(private readonly engine: Engine) {}
+
+  of({ workflowId }: RunState): Promise<Line> {
+    const [project = ''] = workflowId.split('/');
+    const line = this.lines.get(project) ?? new Line(this.engine, project).load();
+    this.lines.set(project, line);
+    line.catch(() => this.lines.delete(project));
+    return line;
+  }
+}
+
+/**
+ * One project's stories, as their states last were. A run that waits is a workflow blocked on a signal. The line only
+ * sends that signal; the run then asks for its ruling, under its own lock.
+ */
+export class Line {
+  private readonly entries = new Map<string, Entry>();
+  private readonly batches = new Map<string, Batch>();
+  /** Signalled, and yet to ask. */
+  private readonly called = new Set<string>();
+  private readonly batchesDir: string;
+  private rounds: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly project: string,
+  ) {
+    this.batchesDir = batchesDir(engine.home.dir, project);
+  }
+
+  async load(): Promise<Line> {
+    for (const id of await listFolder(this.dirOf(''))) await this.recheck(id);
+    await this.endBatches().catch(complain);
+    this.callNext();
+    return this;
+  }
+
+  /** What is to change for a run that waits. A slot that is granted counts as taken from this moment. */
+  async rule(state: RunState): Promise<Ruling | undefined> {
+    this.called.delete(state.id);
+    const entry = entryOf(state);
+    if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
+    await this.batch(state.batch);
+    const needs = entry.hold.status === 'queued' ? (state.line?.needs ?? []) : [];
+    for (const id of needs) await this.recheck(id);
+    const stopped = needs.filter((id) => needsPerson(this.entries.get(id)?.hold ?? null));
+    if (stopped.length > 0) entry.merged = await mergedAmong(state, stopped).catch(() => []);
+
+    this.entries.set(state.id, entry);
+    const ruling = rulings(this.entries, this.batches, Date.now()).get(state.id);
+    if (ruling?.type === 'admitted' && entry.line)
+      this.entries.set(state.id, { ...entry, hold: null, line: { ...entry.line, hasSlot: true } });
+    return ruling;
+  }
+
+  /** Takes note of a state that has been saved, and calls those for whom that changes something. */
+  async note(state: RunState): Promise<void> {
+    const entry = { ...entryOf(state), merged: this.entries.get(state.id)?.merged };
+    this.entries.set(state.id, entry);
+    this.callNext();
+    if (entry.completed || needsPerson(entry.hold)) await this.endBatches().catch(complain);
+  }
+
+  /** The limit of its batch that keeps the run from starting a turn now. */
+  async limitFor(state: RunState): Promise<Limit | undefined> {
+    const batch = await this.batch(state.batch);
+    if (!batch) return undefined;
+    const spent = spentBy(batch, (id) => this.entries.get(id)?.costUsd);
+    return limitOf(batch, spent, Date.now());
+  }
+
+  private dirOf(id: string): string {
+    return join(this.engine.home.dir, 'runs', this.project, id);
+  }
+
+  private async batch(id: string | undefined): Promise<Batch | undefined> {
+    const batch = id === undefined ? undefined : (this.batches.get(id) ?? (await readBatch(this.batchesDir, id)));
+    if (batch && !this.batches.has(batch.id)) this.batches.set(batch.id, batch);
+    return batch && this.batches.get(batch.id);
+  }
+
+  /** A command makes a run before the worker hears of it, and a person may remove one. */
+  private async recheck(id: string): Promise<void> {
+    if (!(await exists(join(this.dirOf(id), 'state.json')))) return void this.entries.delete(id);
+    const state = this.entries.has(id) ? undefined : await readState(this.dirOf(id)).catch(complain);
+    if (state && !this.entries.has(id)) this.entries.set(id, entryOf(state));
+  }
+
+  private callNext(): void {
+    for (const id of rulings(this.entries, this.batches, Date.now()).keys()) {
+      if (this.called.has(id)) continue;
+      this.called.add(id);
+      this.signal(id).catch(complain);
+    }
+    const isWaiting = ({ hold }: Entry): boolean => hold?.status === 'queued' && !needsPerson(hold);
+    if (!this.rounds && (this.called.size > 0 || [...this.entries.values()].some(isWaiting)))
+      this.rounds = setTimeout(() => void this.makeRounds(), ROUNDS_MS).unref();
+  }
+
+  private async signal(id: string): Promise<void> {
+    const state = await readState(this.dirOf(id)).catch(complain);
+    if (state) return this.engine.nudge(state);
+    this.entries.delete(id);
+    this.called.delete(id);
+    this.callNext();
+  }
+
+  /** Nothing tells the worker of a terminated workflow or a lost signal. This costs the same however many wait. */
+  private async makeRounds(): Promise<void> {
+    const holders = [...this.entries.values()].filter(({ line }) => line?.hasSlot);
+    for (const { id } of holders) await this.keepAlive(id).catch(complain);
+    this.rounds = undefined;
+    this.called.clear();
+    this.callNext();
+  }
+
+  private async keepAlive(id: string): Promise<void> {
+    const { client } = this.engine;
+    const workflow = await client
+      .withDeadline(Date.now() + ROUNDS_MS, () => client.workflow.getHandle(`${this.project}/${id}`).describe())
+      .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
+    await this.recheck(id);
+    if (workflow?.status.name !== 'RUNNING' && this.entries.get(id)?.line?.hasSlot) await this.signal(id);
+  }
+
+  private async endBatches(): Promise<void> {
+    for (const id of await batchIds(this.batchesDir)) {
+      const batch = await this.batch(id).catch(complain);
+      if (!batch || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
+      batch.endedAt = Date.now();
+      await announceDigest(this.engine.home, this.project, batch);
+      await saveBatch(this.batchesDir, batch);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { type Batch, hasLimits } from '../../core/batch/batch.js';
+import type { RunState } from '../../core/run/state.js';
+import { costOf } from '../../core/run/status.js';
+import { formatCost } from '../../core/text.js';
+import { batchesDir, createBatch } from '../../host/runs/batches.js';
+import type { Interrupt } from '../follow/follow.js';
+import { say } from '../output.js';
+import { describeTime } from '../runs/describe.js';
+import type { Link } from '../runs/link.js';
+import type { Place } from '../runs/locate.js';
+import type { Admitted } from '../runs/start.js';
+import type { Limits } from './limits.js';
+
+export async function openBatch({ home, key }: Place, admitted: Admitted[], limits: Limits): Promise<Batch> {
+  const runs = admitted.map(({ id, earlier }) => ({ id, spentUsd: costOf(earlier?.turns ?? []).usd ?? 0 }));
+  const startedAt = Math.floor(performance.timeOrigin);
+  const batch = await createBatch(batchesDir(home.dir, key), { startedAt, runs, ...limits });
+  const ends = [
+    limits.until !== undefined && `after ${describeTime(limits.until)}`,
+    limits.maxCostUsd !== undefined && `once ${formatCost(limits.maxCostUsd)} is spent`,
+  ].filter(Boolean);
+  if (ends.length > 0) say(`No turn starts ${ends.join(', or ')}.`);
+  return batch;
+}
+
+/** In order, so that the first gets the first slot. A terminal that is closed meanwhile does not cut the list short. */
+export async function beginAll(
+  link: Link,
+  admitted: Admitted[],
+  interrupt: Interrupt,
+  batch?: Batch,
+): Promise<RunState[]> {
+  let isHungUp = false;
+  const hangUp = (): void => void (isHungUp = true);
+  process.on('SIGHUP', hangUp).stderr.on('error', () => {});
+  const states: RunState[] = [];
+  for (const admission of admitted) {
+    if (interrupt.caught) break;
+    states.push(await admission.begin(link, batch && hasLimits(batch) ? batch.id : undefined));
+  }
+  process.off('SIGHUP', hangUp);
+  if (isHungUp) process.kill(process.pid, 'SIGHUP');
+  const left = admitted.slice(states.length).map(({ id }) => id);
+  if (left.length > 0) say(`Not started: ${left.join(' ')}`, 'yellow');
+  return states;
+}

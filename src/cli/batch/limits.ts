@@ -1,0 +1,36 @@
+import { type Batch, isLimit, limitOf, spentBy } from '../../core/batch/batch.js';
+import { UserError } from '../../core/errors.js';
+import type { RunState } from '../../core/run/state.js';
+import { costOf } from '../../core/run/status.js';
+import { batchesDir, readBatch } from '../../host/runs/batches.js';
+import { statesOf } from '../../host/runs/digest.js';
+import type { Place } from '../runs/locate.js';
+
+export interface LimitOptions {
+  until?: string;
+  maxCost?: string;
+}
+
+export type Limits = Pick<Batch, 'until' | 'maxCostUsd'>;
+
+export async function readLimits({ until, maxCost }: LimitOptions): Promise<Limits> {
+  const maxCostUsd = maxCost === undefined ? undefined : Number(/^\$?(\d*\.?\d+)$/.exec(maxCost.trim())?.[1]);
+  if (maxCostUsd !== undefined && !(maxCostUsd > 0)) {
+    throw new UserError(`--max-cost takes an amount of dollars above 0, not ${JSON.stringify(maxCost)}.`, {
+      next: 'For example: --max-cost 40',
+    });
+  }
+  if (until === undefined) return { maxCostUsd };
+  const { futureTime } = await import('../../core/future-time.js');
+  return { until: futureTime('--until', until, Date.now()), maxCostUsd };
+}
+
+/** A person who resumes a run after its batch has reached a limit wants it to go on all the same. */
+export async function isPastLimit({ home, key }: Place, state: RunState): Promise<boolean> {
+  if (state.batch === undefined) return false;
+  const batch = await readBatch(batchesDir(home.dir, key), state.batch).catch(() => undefined);
+  if (!batch || isLimit(state.hold?.code)) return true;
+  const costs = new Map((await statesOf(home.dir, key, batch)).map(({ id, turns }) => [id, costOf(turns).usd]));
+  const spent = spentBy(batch, (id) => costs.get(id));
+  return limitOf(batch, spent, Date.now()) !== undefined;
+}

@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import type { Plan } from '../../core/plan.js';
+import { initialState, type NewRun, type RunState } from '../../core/run/state.js';
+import { oneLine } from '../../core/text.js';
+import { worktreeDirOf } from '../../host/git/layout.js';
+import { mirrorState } from '../../host/runs/record.js';
+import { createState, runDirOf, savePlan, workflowIdOf } from '../../host/runs/store.js';
+import { say } from '../output.js';
+import { facts } from './describe.js';
+import type { Link } from './link.js';
+import type { Place } from './locate.js';
+import { postStartIfMissing } from './requests.js';
+import { statusJson } from './status-json.js';
+
+export type RunOutline = Omit<NewRun, 'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'startedAt'>;
+
+/**
+ * Makes a run of any kind and asks for its start. Gives nothing if another command has just taken the id. `onCreated`
+ * comes once the id is this command's, and before anything can move.
+ */
+export async function createRun(
+  { project, home, key, runsDir }: Place,
+  plan: Plan,
+  outline: RunOutline,
+  onCreated?: (state: RunState) => Promise<void>,
+): Promise<RunState | undefined> {
+  const { id, title } = plan.story.story;
+  const workflowId = workflowIdOf(key, id);
+  const dir = runDirOf(home.dir, workflowId) as string;
+  const worktree = outline.build?.inPlace ? project.root : worktreeDirOf(project, dir);
+  const state = initialState({
+    ...outline,
+    id,
+    title,
+    workflowId,
+    nonce: randomBytes(8).toString('hex'),
+    where: { ...project, dir, record: join(runsDir, id), worktree },
+    plan: await savePlan(dir, plan),
+    startedAt: Date.now(),
+  });
+  if (!(await createState(state))) return undefined;
+  await mirrorState(state);
+  await onCreated?.(state);
+  await postStartIfMissing(state);
+  return state;
+}
+
+export function introduce(
+  link: Link,
+  state: RunState,
+  { payers, warnings }: { payers: string[]; warnings: string[] },
+): void {
+  const { id, title, kind, branch, baseRef, tree } = state;
+  for (const warning of warnings) say(`note: ${warning}`, 'yellow');
+  say(`${id}: ${oneLine(title)}`, 'bold');
+  say(
+    facts(
+      ['Branch', kind !== 'errand' && `${branch}, from ${baseRef}${tree ? ', with the work saved on it' : ''}`],
+      ['Paid by', payers.join('; ')],
+      ['Temporal', statusJson(state, link.engine()).ui_url],
+    ),
+  );
+}

@@ -1,0 +1,52 @@
+import { randomBytes } from 'node:crypto';
+import { link, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Batch } from '../../core/batch/batch.js';
+import { UserError, hasCode, messageOf } from '../../core/errors.js';
+import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+
+// The CLI makes a batch's file; after that only the worker writes it.
+
+const OWNER_ONLY = { mode: 0o600 };
+const numberOf = (id: string): number => Number(id.slice('batch-'.length));
+
+export const batchesDir = (homeDir: string, project: string): string => join(homeDir, 'batches', project);
+
+/** Oldest first. */
+export async function batchIds(dir: string): Promise<string[]> {
+  const ids = (await listFolder(dir)).flatMap((name) => /^batch-\d+(?=\.json$)/.exec(name) ?? []);
+  return ids.sort((a, b) => numberOf(a) - numberOf(b));
+}
+
+export async function readBatch(dir: string, id: string): Promise<Batch | undefined> {
+  const file = join(dir, `${id}.json`);
+  const batch = await readJsonIfExists<Batch>(file).catch((cause: unknown) => {
+    throw new UserError(`${file} cannot be read: ${messageOf(cause)}`, {
+      next: 'Remove it to drop its limits.',
+      cause,
+    });
+  });
+  if (batch && batch.format !== 1)
+    throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
+  return batch;
+}
+
+export const saveBatch = (dir: string, batch: Batch): Promise<void> =>
+  writeJson(join(dir, `${batch.id}.json`), batch, OWNER_ONLY);
+
+/** Gives it the next number, even when two commands ask at once. */
+export async function createBatch(dir: string, values: Omit<Batch, 'format' | 'id'>): Promise<Batch> {
+  const number = numberOf((await batchIds(dir)).at(-1) ?? '') + 1;
+  const batch: Batch = { format: 1, id: `batch-${String(number).padStart(3, '0')}`, ...values };
+  const draft = join(dir, `${randomBytes(8).toString('hex')}.draft`);
+  await writeJson(draft, batch, OWNER_ONLY);
+  try {
+    await link(draft, join(dir, `${batch.id}.json`));
+    return batch;
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return await createBatch(dir, values);
+    throw error;
+  } finally {
+    await rm(draft);
+  }
+}

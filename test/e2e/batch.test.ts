@@ -1,0 +1,169 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { featureStory, featureTurns } from '../night/features.js';
+import { kill } from '../support/crash.js';
+import { withClient } from '../support/temporal.js';
+import { noCapacity, until, useHome } from '../support/project.js';
+
+const home = useHome();
+const FAR_ENOUGH = { blocked: 'Far enough.' };
+
+function projectOf(stories: Record<string, object>, { config = {}, ...options }: { config?: object; turns?: object }) {
+  return home.project({
+    ...options,
+    files: { '.harness/stories/story-001.yaml': null },
+    config: { pipeline: 'quick', ...config },
+    stories: Object.fromEntries(Object.entries(stories).map(([id, more]) => [id, featureStory(id, more)])),
+  } as never);
+}
+const reaches = (project, id, code) =>
+  until(
+    `${id} to be held for ${code}`,
+    () => project.state(id)?.hold?.code === code && project.state(id).steps.length === 0,
+  );
+const begun = (project) => project.calls('implementer').map(({ id }) => id);
+const summary = (runs) => runs.map(({ id, status, reason }) => [id, status, reason?.code].filter(Boolean).join(' '));
+
+it('builds dependants on their dependencies, holds only those in trouble, and sums up the night', async () => {
+  const clash = (text) => ({ write: { 'src/shared.js': `export const by = '${text}';\n` } });
+  const scope = { technical_plan: { likely_file_changes: [{ file: 'src/shared.js' }] } };
+  const told = join(home.folder, 'told.json');
+  const project = projectOf(
+    {
+      a: { depends_on: ['b'] },
+      b: scope,
+      c: scope,
+      both: { depends_on: ['b', 'c'] },
+      last: { depends_on: ['both'] },
+      old: {},
+    },
+    {
+      config: { notify_command: `cat > '${told}.part' && mv '${told}.part' '${told}'`, notify: { on: ['digest'] } },
+      turns: {
+        ...featureTurns('a', { needs: ['b'] }),
+        ...featureTurns('b', clash('b')),
+        ...featureTurns('c', clash('c')),
+      },
+    },
+  );
+  project.commit('old: Add old\n\nImplemented by the l5 harness story workflow.');
+
+  const { exitCode, stdout, stderr } = await project.cli('run', '--all');
+  expect(stderr).toMatch(/^5 stories to run:\n {2}b +Add b\n {2}a +Add a \(after b\)\n/);
+  expect(stderr).toContain('warning: b, c overlap: each plans to change src/shared.js');
+  expect(stdout).toMatch(/^batch-001: 3 of 5 stories completed, 1 needs you, 1 held; cost \$2\.25\n/);
+  expect(stdout).toMatch(
+    /1\. b: [^]*2\. a: Add a\n.*on top of b[^]*3\. c: .*\n.*\n +May conflict with b in src\/shared\.js/,
+  );
+  expect(stdout).toMatch(
+    /both is escalated: It depends on b and c, which conflict in src\/shared\.js\.\n +It holds up last\./,
+  );
+  expect(stdout).toContain('last is queued: It depends on both, which is escalated.');
+  expect(exitCode).toBe(2);
+
+  const tip = project.git('rev-parse', 'story/b');
+  expect(project.git('rev-parse', 'story/a~2')).toBe(tip);
+  expect(JSON.parse(project.git('show', 'story/a:.harness/history/a/report.json'))).toMatchObject({
+    dependencies: [{ id: 'b', branch: 'story/b', commit: tip, merged: false }],
+    changes: [{ path: 'src/a.js' }, { path: 'test/a.test.js' }],
+  });
+  await until('the notice', () => existsSync(told));
+  expect((await project.cli('digest', '--json')).json).toEqual(JSON.parse(readFileSync(told, 'utf8')));
+
+  // The person settles the conflict by squashing both into the base.
+  project.git('merge', '--squash', 'story/b');
+  project.commit('Squash b');
+  project.git('merge', '--squash', '-X', 'ours', 'story/c');
+  const base = project.commit('Squash c');
+  project.script({ implementer: FAR_ENOUGH });
+  const again = await project.cli('run', '--all', '--json');
+  expect(summary(again.json)).toEqual(['both escalated blocked', 'last queued dependency_stopped']);
+  expect(project.state('both')).toMatchObject({ base, dependencies: [{ merged: true }, { merged: true }] });
+}, 400_000);
+
+it('keeps the limit across commands, a dead worker and terminated workflows', async () => {
+  const held = (id) => ({ [`${id}/implementer`]: [{ waitFor: id, ...FAR_ENOUGH }, FAR_ENOUGH] });
+  const project = projectOf(
+    { a: {}, b: {}, c: {} },
+    { config: { max_parallel_stories: 1 }, turns: { ...held('a'), ...held('b'), ...held('c') } },
+  );
+  const terminal = project.start('run', 'a', 'b');
+  await reaches(project, 'b', 'slot');
+  terminal.child.kill('SIGHUP');
+  expect((await project.cli('run', 'c', '--detach', '--json')).json).toMatchObject({
+    status: 'queued',
+    reason: { code: 'slot' },
+  });
+  await project.called('implementer');
+  expect(project.events('a').map(({ event }) => event)).not.toContain('queued');
+  expect(project.events('b').map(({ event }) => event)).toContain('queued');
+
+  await kill(home, 'worker');
+  project.release('a');
+  await project.called('implementer', 2);
+  expect((await project.cli('resume', 'a', '--json')).json.status).toBe('queued');
+  expect((await project.cli('pause', 'c', '--json')).json.status).toBe('paused');
+
+  // The holder has a step left to do, and no command is given that would revive it.
+  await withClient(home, async (client) => {
+    const { raw } = await client.workflow.getHandle(project.state('a').workflowId).describe();
+    expect([raw.pendingActivities, raw.pendingWorkflowTask ?? null]).toEqual([[], null]);
+    for (const id of ['a', 'b']) await client.workflow.getHandle(project.state(id).workflowId).terminate();
+  });
+  expect(begun(project)).toEqual(['a', 'b']);
+  project.release('b');
+  await project.called('implementer', 3);
+  expect(begun(project)).toEqual(['a', 'b', 'a']);
+  await reaches(project, 'a', 'blocked');
+}, 400_000);
+
+it("starts no turn past a batch's limits, until a person says so", async () => {
+  const project = projectOf(
+    { a: {}, b: {} },
+    {
+      config: { max_parallel_stories: 1 },
+      turns: { implementer: { cost: 3 }, tester: [noCapacity(7200), FAR_ENOUGH] },
+    },
+  );
+  const { exitCode, stdout } = await project.cli('run', 'a', 'b', '--max-cost', '2.50');
+  expect(stdout).toMatch(
+    /a is escalated at tester: Its batch has spent \$3\.00, and --max-cost is 2\.5.*\n {2}b is escalated: Its batch/,
+  );
+  expect(stdout).toContain('`storyrun run a b` goes on');
+  expect([exitCode, project.stages()]).toEqual([2, ['implementer']]);
+  expect(project.git('diff', '--name-only', 'main', 'story/a')).toBe('src/slug.js');
+
+  // A new batch counts from nothing, and does not sit through a pause that ends after its time.
+  const late = await project.cli('run', 'a', '--until', '1h', '--max-cost', '1', '--json');
+  expect(late.json).toMatchObject({ status: 'escalated', reason: { code: 'batch_until' } });
+  expect((await project.cli('run', 'a', '--json')).json.reason.code).toBe('blocked');
+  expect(project.stages()).toEqual(['implementer', 'tester', 'tester']);
+}, 400_000);
+
+it('refuses cycles, unknown ids, unstarted dependencies and bad limits, and starts nothing', async () => {
+  const project = projectOf(
+    {
+      a: { depends_on: ['b'] },
+      b: { depends_on: ['a'] },
+      c: { depends_on: ['finer'] },
+      d: { depends_on: ['fine'] },
+      fine: {},
+    },
+    {},
+  );
+  const refusal = async (...args) => {
+    const { exitCode, stderr } = await project.cli('run', ...args);
+    expect(exitCode).toBe(1);
+    return stderr;
+  };
+  expect(await refusal('--all')).toMatch(
+    /a\.yaml:\d+: depends_on: .*a -> b -> a[^]*no story "finer"\. Did you mean fine\?/,
+  );
+  expect(await refusal('d')).toContain('storyrun run fine d');
+  expect(await refusal('fine', '--max-cost', 'lots')).toContain('--max-cost takes an amount');
+  expect(await refusal('fine', '--until', '2020-01-01T07:00')).toContain('has already passed');
+  expect(existsSync(join(project.root, '.harness/runs'))).toBe(false);
+
+  const idle = projectOf({}, {});
+  expect(await idle.cli('run', '--all', '--detach', '--json')).toMatchObject({ exitCode: 0, json: [] });
+});

@@ -1,0 +1,113 @@
+import fc from 'fast-check';
+import { cycleIn, dependantsOf, inOrder, needsOf, unknownIn } from '../../src/core/batch/dependencies.js';
+import { entryOf, hasEnded, rulings } from '../../src/core/batch/line.js';
+import { overlapWarnings } from '../../src/core/batch/overlap.js';
+import { Simulator } from '../core/simulator.js';
+
+const graphOf = (edges) => new Map<string, string[]>(Object.entries(edges));
+
+it('orders stories after their dependencies, and finds cycles and unknown ids', () => {
+  const graph = graphOf({ d: ['b', 'c'], b: ['a'], c: ['a', 'x'], a: [], e: [] });
+  expect(inOrder(graph)).toEqual(['a', 'b', 'c', 'd', 'e']);
+  expect([needsOf(graph, 'b'), dependantsOf(graph, 'b')]).toEqual([['a'], ['d']]);
+  expect([unknownIn(graph), cycleIn(graph)]).toEqual([[{ id: 'c', needs: 'x' }], undefined]);
+  expect(cycleIn(graphOf({ a: ['b'], b: ['c'], c: ['b'] }))).toEqual(['b', 'c', 'b']);
+  const chain = new Map(Array.from({ length: 20_000 }, (_, at) => [`s${at}`, [`s${at + 1}`]]));
+  expect(inOrder(chain)[0]).toBe('s19999');
+});
+
+it('warns of overlap only between stories of which neither is built on the other', () => {
+  const story = (id, modify, depends_on = []) => ({ story: { id }, scope: { modify }, depends_on }) as never;
+  const stories = [story('a', ['src/']), story('b', ['src/x.js (why)'], ['a']), story('c', ['docs/'], ['b'])];
+  expect(overlapWarnings(stories, new Set(['a', 'b', 'c']))).toEqual([]);
+  const more = [...stories, story('d', ['src/x.js'])];
+  expect(overlapWarnings(more, new Set(['d']))).toEqual([expect.stringMatching(/^a, b, d overlap: .* src\/x\.js,/)]);
+  expect(overlapWarnings(more, new Set(['c']))).toEqual([]);
+});
+
+/** Runs in memory, with the line's rulings applied as the worker would. */
+class Night {
+  runs: Simulator[];
+  batch;
+
+  constructor(stories: { needs?: string[]; script?: object }[], slots: number, limits = {}) {
+    this.batch = { id: 'b', startedAt: 0, runs: stories.map((_, at) => ({ id: `s${at}`, spentUsd: 0 })), ...limits };
+    this.runs = stories.map(({ needs, script }, at) => {
+      const run = new Simulator(script, { config: { max_parallel_stories: slots }, story: { depends_on: needs } });
+      const fresh = { revision: 0, steps: [], queue: [], line: { hasSlot: false }, batch: 'b' };
+      Object.assign(run.state, { id: `s${at}`, startedAt: at, ...fresh });
+      return run.send({ type: 'start' });
+    });
+    this.rule();
+  }
+
+  get entries() {
+    return new Map(this.runs.map(({ state }) => [state.id, entryOf(state)]));
+  }
+
+  get codes() {
+    return this.runs.map((run) => run.code ?? run.status);
+  }
+
+  rule(now = 0) {
+    for (let due; (due = rulings(this.entries, new Map([['b', this.batch]]), now)).size > 0;)
+      for (const [id, ruling] of due) this.runs[id.slice(1)].send(ruling);
+    return this;
+  }
+
+  step(run: Simulator) {
+    let steps = 0;
+    run.run(() => steps++ > 0);
+    this.rule();
+  }
+}
+
+const BLOCKED = { implementer: [{ 'blocked.json': { reason: 'Help.' } }] };
+
+it('never exceeds the slots, starts nothing before its dependencies, and strands nobody', () => {
+  const stories = fc.array(fc.record({ needs: fc.array(fc.nat(), { maxLength: 2 }), blocks: fc.boolean() }), {
+    minLength: 2,
+    maxLength: 6,
+  });
+  const check = (planned, slots, picks) => {
+    const needs = planned.map((story, at) => (at > 0 ? story.needs.map((other) => `s${other % at}`) : []));
+    const night = new Night(
+      planned.map(({ blocks }, at) => ({ needs: needs[at], script: blocks ? BLOCKED : {} })),
+      slots,
+    );
+    for (let tick = 0; night.runs.some(({ status }) => status !== 'completed'); tick++) {
+      const running = night.runs.filter(({ status }) => status === 'running');
+      expect(running.length).toBeLessThanOrEqual(slots);
+      if (night.codes.includes('slot')) expect(running).toHaveLength(slots);
+      for (const { state } of running)
+        for (const id of needs[state.startedAt]) expect(night.entries.get(id).completed).toBe(true);
+      expect(hasEnded(night.batch, night.entries)).toBe(running.length === 0);
+
+      const pick = picks[tick % picks.length];
+      const stopped = night.runs.find(({ status }) => status === 'escalated');
+      if (running.length > 0 && !(stopped && pick % 5 === 0)) night.step(running[pick % running.length]);
+      else stopped.resume();
+      night.rule();
+    }
+  };
+  const picks = fc.array(fc.nat(), { minLength: 1 });
+  fc.assert(fc.property(stories, fc.integer({ min: 1, max: 3 }), picks, check), { seed: 1, numRuns: 25 });
+});
+
+it('keeps the slot through a pause for capacity, and stops those that wait at the deadline', () => {
+  const script = { implementer: [{ ending: { kind: 'no-capacity', message: 'Out.' } }] };
+  const night = new Night([{ script }, {}, { needs: ['s1'] }], 1, { until: 9_000_000 });
+  night.runs[0].run();
+  expect(night.rule().codes).toEqual(['capacity', 'slot', 'dependency']);
+  night.rule(9_000_000).runs.forEach((run) => run.run());
+  expect(night.rule().codes).toEqual(['batch_until', 'batch_until', 'batch_until']);
+});
+
+it('calls only one of a thousand queued runs when a slot comes free', () => {
+  const [first, second] = new Night([{}, {}], 1).entries.values();
+  const entries = new Map(
+    Array.from({ length: 1000 }, (_, at) => [`q${at}`, { ...second, id: `q${at}`, startedAt: at }]),
+  );
+  expect(rulings(new Map([...entries, ['s0', first]]), new Map(), 0).size).toBe(0);
+  expect([...rulings(entries, new Map(), 0)]).toEqual([['q0', { type: 'admitted' }]]);
+});
