@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
+import type { Config } from '../core/config.js';
 import { UserError, messageOf } from '../core/errors.js';
-import { briefOf } from '../core/findings/brief.js';
+import { briefOf, type Brief } from '../core/findings/brief.js';
 import { pipelineFaults } from '../core/findings/faults.js';
 import { tidyPaths } from '../core/findings/identity.js';
 import { findingSchema, type Finding } from '../core/findings/schema.js';
@@ -28,15 +29,11 @@ async function readFinding(file: string, pipelines: string[]): Promise<Finding> 
   return { ...data, paths: tidyPaths(data.paths) };
 }
 
-/** Files a finding that no run made, and returns its key. */
-export async function addBrief({ project, home, key }: Place, file: string): Promise<string> {
-  const [{ config }, { pipelines }] = await Promise.all([loadConfig(project), loadLibrary(project)]);
+/** Puts briefs in the outbox from a command, has them delivered, and returns their keys. */
+export async function fileBriefs({ project, home, key }: Place, config: Config, briefs: Brief[]): Promise<string[]> {
   const settings = trackerSettings(config, project.root);
-  const finding = await readFinding(file, [...pipelines.keys()]);
   const outbox = outboxDir(home.dir, key);
-  const origin = { id: 'by-hand', nonce: randomBytes(8).toString('hex') };
-  const brief = briefOf({ id: 'F1', finding, end: { kind: 'filed', ground: 'surroundings' } }, origin, config);
-  const filed = await queueBrief(outbox, brief);
+  const keys = await Promise.all(briefs.map((brief) => queueBrief(outbox, brief)));
   await postOrder(outbox, settings, shellEnv());
   await withLink(home, async (link) => pokeSweep((await link.open()).client, home, key)).catch((error: unknown) =>
     say(
@@ -44,5 +41,14 @@ export async function addBrief({ project, home, key }: Place, file: string): Pro
       'yellow',
     ),
   );
-  return filed;
+  return keys;
+}
+
+/** Files a finding that no run made, and returns its key. */
+export async function addBrief(place: Place, file: string): Promise<string> {
+  const [{ config }, { pipelines }] = await Promise.all([loadConfig(place.project), loadLibrary(place.project)]);
+  const finding = await readFinding(file, [...pipelines.keys()]);
+  const origin = { id: 'by-hand', nonce: randomBytes(8).toString('hex') };
+  const brief = briefOf({ id: 'F1', finding, end: { kind: 'filed', ground: 'surroundings' } }, origin, config);
+  return (await fileBriefs(place, config, [brief]))[0] as string;
 }

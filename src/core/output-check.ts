@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { analysisSchema, citationFaults, type Analysis } from './analysis/schema.js';
 import { contractFaults, reviewFaults, scoreFaults, specFaults } from './build/faults.js';
 import {
   contractSchema,
@@ -40,6 +41,8 @@ export interface Debt {
   pipelines: string[];
   /** For an output that is a story. */
   terms?: Terms;
+  /** The runs that an analysis may cite. */
+  runs?: { id: string; failures: number }[];
   maxSprints?: number;
   scores?: Stage['scores'];
 }
@@ -55,6 +58,7 @@ export interface ValidOutputs {
   contract?: Contract;
   review?: Review;
   scorecard?: Scorecard;
+  analysis?: Analysis;
 }
 export type TurnOutputs =
   ValidOutputs | { kind: 'blocked'; reason: string } | { kind: 'invalid'; problems: string[]; salvage?: Salvage };
@@ -72,6 +76,7 @@ export function debtOf({ story, pipeline, pipelines, errand, build }: Plan, { ou
     scores,
     pipelines,
     terms: errand?.terms,
+    runs: errand?.tally?.runs,
   };
 }
 
@@ -87,6 +92,7 @@ export function schemaOf(schema: Exclude<Output['schema'], 'text' | 'story'>): z
         contract: contractSchema,
         review: reviewSchema,
         scorecard: scorecardSchema,
+        analysis: analysisSchema,
       }[schema]
     : z.fromJSONSchema(schema);
 }
@@ -126,6 +132,8 @@ export function checkOutputs(debt: Debt, files: OutputFiles, isProjectFile: (pat
     else if (schema === 'review') valid.review = read(file, reviewSchema, reviewFaults);
     else if (schema === 'scorecard')
       valid.scorecard = read(file, scorecardSchema, (card) => scorecardFaults(card, debt));
+    else if (schema === 'analysis')
+      valid.analysis = read(file, analysisSchema, (one) => citationFaults(one, debt.runs));
     else if (schema === 'notes') valid.notes = read(file, notesSchema);
     else read(file, schema === 'text' ? schema : schemaOf(schema));
   }

@@ -5,6 +5,7 @@ import { verdictOnFindings } from './findings/schema.js';
 const text = z.string().trim().min(1).max(8000);
 const criterion = z.int().positive().describe("The criterion's number in the story");
 
+export { analysisSchema } from './analysis/schema.js';
 export { contractSchema, reviewSchema, scorecardSchema, specSchema } from './build/schemas.js';
 export { inspectionSchema as findingsSchema, rulingSchema } from './findings/schema.js';
 

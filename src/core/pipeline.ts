@@ -36,6 +36,7 @@ const outputSchema = z.strictObject({
         'contract',
         'review',
         'scorecard',
+        'analysis',
       ]),
       z.record(z.string(), z.unknown()),
     ])

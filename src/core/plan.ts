@@ -1,3 +1,4 @@
+import type { Tally } from './analysis/failures.js';
 import type { BuildOrder } from './build/settings.js';
 import type { AgentConfig, Config, Effort } from './config.js';
 import type { Pipeline, Stage } from './pipeline.js';
@@ -35,6 +36,8 @@ export interface Errand {
   dryRun?: boolean;
   /** For a task that plans a story. */
   terms?: Terms;
+  /** For an analysis: the runs that it is of, and their failures. */
+  tally?: Tally;
 }
 
 export interface StageSettings {

@@ -11,6 +11,22 @@ export function historyCommands(program: Command): void {
     .action(lazy(() => import('../commands/stats.js')));
 
   program
+    .command('analyze')
+    .description('count the failures of past runs, and have an agent name the patterns and propose changes')
+    .argument('[id...]', "runs to read (default: the latest), or an earlier analysis's id")
+    .option('--last <n>', 'read the last n stories and builds (default: 50)')
+    .option('--file', 'file the proposals as briefs')
+    .option('--again', 'call the agent even if these failures have been analysed')
+    .option('-n, --dry-run', 'count the failures, and call no agent')
+    .option('--json', 'print {id, status, reason, cost_usd, runs, failures, patterns}')
+    .addHelpText('after', '\nExit codes are those of `run`.')
+    .addHelpText(
+      'after',
+      examples('storyrun analyze', 'storyrun analyze story-004 story-007', 'storyrun analyze --file'),
+    )
+    .action(lazy(() => import('../commands/analyze.js')));
+
+  program
     .command('prune')
     .description('delete reports older than history_retention_days, in a commit on the default branch')
     .option('-n, --dry-run', 'say what would go, and change nothing')

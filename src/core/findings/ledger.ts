@@ -4,7 +4,8 @@ import type { Finding, Fix, Inspection } from './schema.js';
 
 // The functions here change the copy of the ledger that `next` has made.
 
-export type Ground = 'surroundings' | 'passes-used-up' | 'closed-path' | 'rejected-choice' | 'pass-undone' | 'ignored';
+export type Ground =
+  'surroundings' | 'passes-used-up' | 'closed-path' | 'rejected-choice' | 'pass-undone' | 'ignored' | 'recurring';
 
 export type End =
   | { kind: 'repaired'; note: string }

@@ -82,6 +82,8 @@ function guideTo(
           feedback: ['...'],
         }),
       ];
+    case 'analysis':
+      return ['With no pattern to report, write this:', json({ patterns: [] })];
     case 'ruling':
       return [json({ ruling: 'upheld', reason: '...' })];
     case 'verdict':

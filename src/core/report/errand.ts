@@ -1,3 +1,6 @@
+import type { Tally } from '../analysis/failures.js';
+import { analysisSections } from '../analysis/report.js';
+import type { Pattern } from '../analysis/schema.js';
 import type { Errand } from '../plan.js';
 import type { RunState } from '../run/state.js';
 import { describeCost } from '../run/status.js';
@@ -16,9 +19,14 @@ export interface ErrandReport extends Spending {
   tasks: { title: string; paths: string[]; status: 'done' | 'missed' | 'due'; reason: string | null }[];
   /** Null when no task is asked for findings. */
   findings: ReportedFinding[] | null;
+  analysis?: { runs: Tally['runs']; failures: Tally['groups']; patterns: Pattern[] };
 }
 
-export function errandReport(state: RunState, { tasks, dryRun = false }: Errand, inspects: boolean): ErrandReport {
+export function errandReport(
+  state: RunState,
+  { tasks, tally, dryRun = false }: Errand,
+  inspects: boolean,
+): ErrandReport {
   return {
     format: 1,
     id: state.id,
@@ -31,12 +39,13 @@ export function errandReport(state: RunState, { tasks, dryRun = false }: Errand,
       return { title, paths, status: missed ? 'missed' : isDone ? 'done' : 'due', reason: missed?.why ?? null };
     }),
     findings: inspects ? findingsOf(state.ledger, dryRun) : null,
+    analysis: tally && { runs: tally.runs, failures: tally.groups, patterns: state.analysis?.patterns ?? [] },
     ...spendingOf(state.turns, state.activeMs),
   };
 }
 
 export function renderErrandReport(report: ErrandReport): string {
-  const { id, title, base, tasks, findings, turns, seconds, cost_usd, cost_complete } = report;
+  const { id, title, base, tasks, findings, analysis, turns, seconds, cost_usd, cost_complete } = report;
   const missed = tasks.filter(({ status }) => status === 'missed');
   const cost = describeCost({ usd: cost_usd, complete: cost_complete });
   const nothing = missed.length > 0 ? 'Nothing was found in the rest.' : 'Nothing was found.';
@@ -52,6 +61,7 @@ export function renderErrandReport(report: ErrandReport): string {
     findings &&
       (findings.length > 0 || missed.length < tasks.length) &&
       paragraphs('## Findings', ledgerSection(findings, { inFull: true }) || nothing),
-    !findings && paragraphs('## Tasks', bullets(tasks.map((task) => inline(task.title)))),
+    analysis && analysisSections(analysis.failures, analysis.patterns),
+    !findings && !analysis && paragraphs('## Tasks', bullets(tasks.map((task) => inline(task.title)))),
   );
 }

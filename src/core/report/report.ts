@@ -79,6 +79,7 @@ export interface Report extends Spending {
   refreshes: { from: string; to: string; old_tip: string; conflicts: { path: string }[]; judged: boolean }[];
   attempts: number;
   retries: RunState['retries'];
+  escalations?: RunState['escalations'];
   stages: ({ stage: string; finished_turns?: number } & Spending)[];
   commands?: { command: TimedCommand; runs: number; seconds: number }[];
 }
@@ -177,6 +178,7 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     })),
     attempts: state.attempt,
     retries: state.retries.map(({ attempt, stage, category, reason }) => ({ attempt, stage, category, reason })),
+    escalations: state.escalations ?? [],
     stages: stages.map((stage) => {
       const turns = state.turns.filter((turn) => turn.stage === stage);
       return {

@@ -12,7 +12,8 @@ export const errandFlow: Flow = {
     doFirst(state, ...turns, { kind: 'finish' });
   },
 
-  accept(state, { stage }, { inspection }, event) {
+  accept(state, { stage }, { inspection, analysis }, event) {
+    if (analysis) state.analysis = analysis;
     // With no change to be about, everything is surroundings.
     const findings = inspection?.findings.map((finding) => ({ ...finding, about: 'surroundings' as const })) ?? [];
     takeInspection(state.ledger, { findings }, checkBy(state, stage, event));

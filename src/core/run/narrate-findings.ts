@@ -10,6 +10,7 @@ const GROUNDS: Record<Ground, string> = {
   'rejected-choice': 'its design choice was rejected',
   'pass-undone': 'the pass was undone',
   ignored: 'the verdict did not settle it',
+  recurring: 'it recurs across runs',
 };
 
 export function describeEnd(end: End): string {

@@ -185,6 +185,7 @@ function describeTurn({ report: { ending }, outputs, changes }: TurnEnded): [str
   if (outputs?.verdict)
     return [`says: ${outputs.verdict.status}`, outputs.verdict.status === 'passed' ? 'good' : 'warn'];
   if (outputs?.inspection) return [`reports ${plural(outputs.inspection.findings.length, 'finding')}`, 'good'];
+  if (outputs?.analysis) return [`names ${plural(outputs.analysis.patterns.length, 'pattern')}`, 'good'];
   if (outputs?.review) return outputs.review.agreed ? ['agrees', 'good'] : ['objects', 'warn'];
   if (outputs?.spec || outputs?.contract || outputs?.scorecard) return ['finished', 'good'];
   if (outputs?.ruling) return [`says: ${outputs.ruling.ruling}`, 'warn'];

@@ -1,6 +1,7 @@
 import { abandon, unfiledIn } from '../findings/ledger.js';
 import { stageNamed } from '../pipeline.js';
 import { settingsFor, type Plan } from '../plan.js';
+import { oneLine } from '../text.js';
 import { runCostCap, timeCap, turnCostCap, type Cap } from './caps.js';
 import { obey } from './controls.js';
 import type { RunEvent } from './events.js';
@@ -71,6 +72,9 @@ function settle(state: RunState, plan: Plan): void {
     // Until this is done the worktree is not the state's, and `resume` would take the difference for a person's edits.
     state.steps = state.queue.shift() ?? [];
   } else if (['escalated', 'cancelled'].includes(state.hold.status) && !state.hold.saved) {
+    const { status, code, message } = state.hold;
+    if (status === 'escalated')
+      (state.escalations ??= []).push({ attempt: state.attempt, code, message: oneLine(message, 600) });
     state.hold.saved = true;
     state.steps = [stepFor(state, { kind: 'save' })];
   }

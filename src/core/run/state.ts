@@ -1,5 +1,6 @@
 import type { Limit } from '../batch/batch.js';
 import type { Dependency } from '../batch/dependencies.js';
+import type { Analysis } from '../analysis/schema.js';
 import type { BuildState } from '../build/state.js';
 import type { Usual } from '../estimates.js';
 import type { Entry } from '../findings/ledger.js';
@@ -113,6 +114,8 @@ export interface TurnRecord {
   ending: TurnEnding['kind'];
   /** Its outputs were valid, and later stages may rely on them. */
   accepted: boolean;
+  /** Why it died, or what was wrong with its outputs. */
+  fault?: string;
   costUsd: number | null;
   activeMs: number;
 }
@@ -242,6 +245,10 @@ export interface RunState {
    */
   guidance: { stage: string; issues: Point[]; pass?: PassKind; rejudge?: boolean; uncounted?: boolean } | null;
   retries: { attempt: number; stage: string; category?: string; reason: string }[];
+  /** Each time that it stopped for a person. */
+  escalations?: { attempt: number; code: Hold['code']; message: string }[];
+  /** What the analyst of an `analyze` errand found. */
+  analysis?: Analysis;
   strays: StrayRecord[];
   widenings: { path: string; reason: string; by: 'verifier' | 'person'; quote?: string }[];
   ledger: Entry[];

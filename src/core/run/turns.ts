@@ -2,7 +2,7 @@ import { throttleWaitMs } from '../capacity.js';
 import type { TurnOutputs } from '../output-check.js';
 import { isJudge, stageNamed } from '../pipeline.js';
 import { settingsFor, type Plan } from '../plan.js';
-import { plural } from '../text.js';
+import { oneLine, plural } from '../text.js';
 import { runCostCap, timeCap } from './caps.js';
 import type { TurnEnded } from './events.js';
 import { flowOf } from './flow.js';
@@ -14,6 +14,11 @@ type Ended = TurnEnded & { at: number; activeMs: number };
 
 /** An agent that takes the machine down with it would otherwise be resumed for ever. */
 const MAX_LOSSES_IN_A_ROW = 10;
+
+function faultOf({ report: { ending }, outputs }: Ended): string | undefined {
+  if (ending.kind === 'failed') return oneLine(ending.message, 300);
+  return outputs?.kind === 'invalid' ? oneLine(outputs.problems.join('; '), 300) : undefined;
+}
 
 export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, plan: Plan): void {
   const { ending, costUsd } = event.report;
@@ -28,6 +33,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
     attempt: state.attempt,
     ending: ending.kind,
     accepted,
+    fault: faultOf(event),
     costUsd,
     activeMs: event.activeMs,
   });

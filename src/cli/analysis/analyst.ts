@@ -1,0 +1,64 @@
+// The analyst's turn is an errand, so it pauses at a limit, outlives the command, and is found again by a later one.
+import { hasSameFailures, type Tally } from '../../core/analysis/failures.js';
+import { analysisTask } from '../../core/analysis/task.js';
+import type { Config } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
+import { owes } from '../../core/pipeline.js';
+import { questionsFor } from '../../core/planning/checklist.js';
+import type { RunState } from '../../core/run/state.js';
+import { plural } from '../../core/text.js';
+import { openBriefs, outboxDir } from '../../host/outbox/store.js';
+import { packagePath } from '../../host/package.js';
+import { loadChecklists } from '../../host/planning/checklist.js';
+import { loadRoles } from '../../host/project/roles.js';
+import { planOf } from '../../host/runs/record.js';
+import { startErrand } from '../runs/errand.js';
+import type { Link } from '../runs/link.js';
+import { readRun, runIds, type Place } from '../runs/locate.js';
+
+const PREFIX = 'analyze';
+const isAnalysisId = (id: string): boolean => new RegExp(`^${PREFIX}-\\d+$`).test(id);
+
+export interface EarlierAnalysis {
+  state: RunState;
+  tally: Tally;
+}
+
+/** Nothing when `id` is not an analysis that can be shown or carried on. */
+export async function analysisNamed(place: Place, id: string): Promise<EarlierAnalysis | undefined> {
+  const run = isAnalysisId(id) ? await readRun(place, id).catch(() => undefined) : undefined;
+  if (!run || (run.recordOnly && !run.state.completed)) return undefined;
+  const tally = (await planOf(run.state))?.errand?.tally;
+  return tally && { state: run.state, tally };
+}
+
+/** The latest analysis of these very failures. */
+export async function analysisOf(place: Place, tally: Tally): Promise<EarlierAnalysis | undefined> {
+  const ids = (await runIds(place)).filter(isAnalysisId).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  for (const id of ids) {
+    const earlier = await analysisNamed(place, id);
+    if (earlier && hasSameFailures(earlier.tally, tally)) return earlier;
+  }
+  return undefined;
+}
+
+export async function startAnalysis(place: Place, link: Link, config: Config, tally: Tally): Promise<RunState> {
+  const { project, home, key, runsDir } = place;
+  const stage = (await loadRoles(project, PREFIX)).find((role) => owes(role, 'analysis'));
+  if (!stage)
+    throw new UserError('.harness/pipelines/roles/analyze.yaml has no stage whose output has the schema `analysis`.', {
+      next: 'Give it one, or remove the file.',
+    });
+  const briefs = await openBriefs(outboxDir(home.dir, key));
+  const text = analysisTask(tally, {
+    runsDir,
+    historyDir: config.history_dir,
+    standardsDir: config.standards_dir,
+    shippedPrompts: packagePath('prompts'),
+    questions: questionsFor(...(await loadChecklists(project)), briefs),
+    proposed: briefs.filter(({ ground }) => ground === 'recurring'),
+  });
+  const title = `Analysis of ${plural(tally.runs.length, 'run')}`;
+  const tasks = [{ stage: stage.name, title, text }];
+  return startErrand(place, link, { prefix: PREFIX, title, stages: [{ ...stage, writes: [] }], tasks, tally });
+}
