@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Mutex } from 'async-mutex';
-import { admit, outageAfter, unknownAccount, type AccountState, type Admission } from '../core/capacity.js';
+import { admit, limitIn, outageAfter, unknownAccount, type AccountState, type Wait } from '../core/capacity.js';
 import type { Config } from '../core/config.js';
 import type { RunState } from '../core/run/state.js';
 import type { SignalName } from '../core/run/workflow.js';
@@ -34,7 +34,7 @@ export class Accounts {
     this.client = client;
   }
 
-  async enter(key: string, run: RunState, config: Config): Promise<Pass | Extract<Admission, { kind: 'wait' }>> {
+  async enter(key: string, run: RunState, config: Config): Promise<Pass | Wait> {
     for (;;) {
       const answer = await this.update(key, (account) => {
         const admission = admit(account, { now: Date.now(), insist: run.insist, waivedUntil: run.waivedUntil }, config);
@@ -65,11 +65,13 @@ export class Accounts {
   }
 
   /** Learns from a turn. For one that found no capacity, says when to try again. */
-  learn(key: string, { ending, usage }: TurnReport, run: RunState, config: Config): Promise<number | undefined> {
+  learn(key: string, { ending, usage }: TurnReport, run: RunState, config: Config, hasFallback = false): Promise<number | undefined> {
     return this.update(key, (account) => {
       if (usage) account.usage = { ...usage, at: Date.now() };
-      if (ending.kind !== 'no-capacity') return undefined;
-      account.out = outageAfter(account, ending, Date.now(), config);
+      const now = Date.now();
+      const limit = limitIn(ending, account, { now, throttledSince: run.throttle?.since, hasFallback }, config);
+      if (!limit) return undefined;
+      account.out = outageAfter(account, limit, now, config);
       addWaiter(account, run);
       return account.out.until;
     });

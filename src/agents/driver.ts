@@ -11,7 +11,7 @@ export interface TurnRequest {
   env: Env;
   /** Folders outside the worktree that the agent may write: its outputs and its temporary folder. */
   writable: string[];
-  /** `id` is a new UUID unless `resume` is set. `countedUsd` is what earlier turns of it were charged. */
+  /** `id` is a new UUID unless `resume` is set; a CLI may choose another. `countedUsd` is what earlier turns of it were charged. */
   conversation: { id: string; resume: boolean; countedUsd: number };
   maxCostUsd: number | undefined;
   /** Argument lists. Each gets the hook's input on stdin, and refuses by exit 2 with its reason on stderr. See `layOutKit`. */
@@ -33,6 +33,8 @@ export interface Account {
   key: string;
   /** For a run's opening lines, such as "the API key in ANTHROPIC_API_KEY, which outranks your subscription". */
   payer: string;
+  /** Its turns report no dollars, so no dollar cap counts them. */
+  unpriced?: boolean;
 }
 
 /** Reads one job's stdout, a line at a time, in bounded memory. */
@@ -44,6 +46,9 @@ export interface StreamReader {
   unguarded(): boolean;
   conclude(job: JobResult, stderrTail: string, now: number): TurnReport;
 }
+
+export const describePayer = ({ payer, unpriced }: Account): string =>
+  unpriced ? `${payer} (counted in tokens, outside any dollar cap)` : payer;
 
 export interface Driver {
   /** Throws a UserError when the CLI or its login is missing. Spends nothing. */

@@ -1,10 +1,11 @@
 import type { AgentConfig } from '../core/config.js';
 import { claudeDriver } from './claude/index.js';
+import { codexDriver } from './codex/index.js';
 import { commandDriver } from './command.js';
 import type { Driver } from './driver.js';
 
-const DRIVERS: Record<AgentConfig['driver'], Driver> = { claude: claudeDriver, command: commandDriver };
+const DRIVERS: Record<AgentConfig['driver'], Driver> = { claude: claudeDriver, codex: codexDriver, command: commandDriver };
 
-export function driverFor(agent: AgentConfig): Driver {
+export function driverFor(agent: Pick<AgentConfig, 'driver'>): Driver {
   return DRIVERS[agent.driver];
 }

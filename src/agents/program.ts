@@ -1,11 +1,14 @@
 import { resolve } from 'node:path';
+import { execa } from 'execa';
 import which from 'which';
+import type { z } from 'zod';
 import { clip, oneLine, printable } from '../core/text.js';
 import type { TurnEnding } from '../core/turn.js';
 import type { Env, JobResult } from '../host/jobs/job.js';
 
 const MAX_EVENT_LENGTH = 4000;
 const MAX_CAUSE_LENGTH = 500;
+const ANSWER_TIMEOUT_MS = 60_000;
 
 /** The executable that a job with this environment and folder would start, or null. */
 export function findProgram(name: string, env: Env, cwd: string): Promise<string | null> {
@@ -13,6 +16,16 @@ export function findProgram(name: string, env: Env, cwd: string): Promise<string
   const folders = (env.PATH ?? '/usr/bin:/bin').split(':').map((folder) => resolve(cwd, folder));
   return which(name, { nothrow: true, path: folders.join(':') });
 }
+
+/** Puts a short question to a CLI. `why` is what to quote when the answer is of no use. */
+export async function ask([program = '', ...args]: string[], env: Env, cwd: string): Promise<{ stdout: string; why: string; ok: boolean }> {
+  const options = { env, cwd, extendEnv: false, stdin: 'ignore', reject: false, timeout: ANSWER_TIMEOUT_MS } as const;
+  const { stdout, stderr, timedOut, failed } = await execa(program, args, options);
+  return { stdout, why: timedOut ? 'it did not answer in time' : stderr || stdout, ok: !failed };
+}
+
+/** The CLIs change often: a field of an unexpected shape counts as absent, and the rest of its line still counts. */
+export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
 
 export function parseJson(text: string): unknown {
   try {

@@ -14,6 +14,7 @@ export type Effort = z.infer<typeof effortSchema>;
 
 export const agentSchema = z.discriminatedUnion('driver', [
   z.strictObject({ driver: z.literal('claude'), command: texts.min(1).optional(), model: text.optional() }),
+  z.strictObject({ driver: z.literal('codex'), command: texts.min(1).optional(), model: text.optional() }),
   z.strictObject({ driver: z.literal('command'), command: texts.min(1), model: text.optional() }),
 ]);
 export type AgentConfig = z.infer<typeof agentSchema>;
@@ -28,6 +29,7 @@ export const skillName = z.string().regex(/^\w[\w.-]*$/, 'the name of a folder o
 
 const stageSettingsSchema = z.strictObject({
   agent: agentSchema.optional(),
+  fallback_agent: agentSchema.optional(),
   model: text.optional(),
   effort: effortSchema.optional(),
   max_reruns: z.int().nonnegative().optional(),
@@ -87,7 +89,13 @@ const delivery = {
 const agents = {
   pipeline: text.default('story').describe('The pipeline for stories that name none'),
   agent: agentSchema.default({ driver: 'claude' }),
-  model: text.optional().describe('One model for all stages'),
+  model: text.optional().describe("One model for all stages, but for those with another vendor's agent"),
+  fallback_agent: agentSchema.optional().describe("Takes a stage's turns while its own agent has no capacity"),
+  fallback_after_seconds: z
+    .number()
+    .nonnegative()
+    .default(900)
+    .describe('The longest wait for capacity before fallback_agent takes over'),
   stages: z.record(z.string(), stageSettingsSchema).default({}).describe('Settings for single stages, by name'),
   guard: guardRulesSchema.optional().describe('More for the guard to refuse, in every stage'),
 };

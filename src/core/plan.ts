@@ -51,9 +51,11 @@ export interface StageSettings {
 export function settingsFor(config: Config, stage: Stage): StageSettings {
   const own = config.stages[stage.name] ?? {};
   const agent = own.agent ?? config.agent;
+  // One vendor's model means nothing to another's CLI.
+  const sharesModel = agent.driver === config.agent.driver || agent.driver === 'command';
   return {
     agent,
-    model: own.model ?? agent.model ?? config.model,
+    model: own.model ?? agent.model ?? (sharesModel ? config.model : undefined),
     effort: own.effort ?? stage.effort,
     maxReruns: own.max_reruns ?? stage.max_reruns,
     maxTurnCostUsd: own.max_turn_cost_usd ?? config.max_turn_cost_usd,

@@ -1,3 +1,6 @@
+import type { AgentConfig } from './config.js';
+import type { Tokens } from './tokens.js';
+
 /** What an agent did, in our own words. No code outside a driver knows a vendor's format. */
 export type AgentEvent =
   | { kind: 'said'; text: string }
@@ -28,11 +31,20 @@ export interface Usage {
   overage: boolean;
 }
 
+/** The agent that took a turn. `model` is null when the CLI chose it. */
+export interface Taker {
+  driver: AgentConfig['driver'];
+  model: string | null;
+  fallback: boolean;
+}
+
 export interface TurnReport {
   ending: TurnEnding;
   /** The conversation that a later turn can resume; null when the driver has none. */
   conversation: string | null;
   /** Dollars spent and not yet counted by an earlier turn of this conversation; null when unknown. */
   costUsd: number | null;
+  /** This turn's own; absent when unknown. */
+  tokens?: Tokens;
   usage: Usage | null;
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { TurnRequest } from '../../agents/driver.js';
 import type { TurnEnded } from '../../core/run/events.js';
 import type { RunState, StepOf } from '../../core/run/state.js';
+import type { Taker } from '../../core/turn.js';
 import { exists, listFolder, orIfMissing, readJsonIfExists, writeJson } from '../../host/files.js';
 import { jobFiles } from '../../host/jobs/index.js';
 import { turnRecordDir } from '../../host/runs/record.js';
@@ -16,6 +17,7 @@ const MAX_KEPT_BYTES = 5_000_000;
 /** How a turn began: all that another worker needs to follow it. */
 export interface Opening {
   format: 1;
+  by: Taker;
   conversation: TurnRequest['conversation'];
   /** How many of the person's messages its prompt holds. */
   heard: number;
@@ -59,8 +61,8 @@ async function copyOutputs(from: string, to: string): Promise<void> {
 export async function keepTurn(
   { where, attempt }: RunState,
   step: StepOf<'turn'>,
-  { report, changes, outputs }: TurnEnded,
-  { activeMs, driver, outputsDir }: { activeMs: number; driver: string; outputsDir: string },
+  { report, by, changes, outputs }: TurnEnded,
+  { activeMs, outputsDir }: { activeMs: number; outputsDir: string },
 ): Promise<void> {
   const folder = turnRecordDir(where.record, step.id, step.stage);
   await copyOutputs(outputsDir, keptDir(where.dir, step.id));
@@ -73,10 +75,11 @@ export async function keepTurn(
     step: step.id,
     stage: step.stage,
     attempt,
-    driver,
+    ...by,
     ending: report.ending,
     conversation: report.conversation,
     cost_usd: report.costUsd,
+    tokens: report.tokens ?? null,
     seconds: activeMs / 1000,
     changes,
     problems: outputs?.kind === 'invalid' ? outputs.problems : [],

@@ -18,9 +18,10 @@ import { openBriefs } from '../../host/outbox/store.js';
 import { turnRecordDir } from '../../host/runs/record.js';
 import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
-import { acceptedOutputs, readOpening, scratchDir, writeOpening, type Opening } from './turn-files.js';
+import { acceptedOutputs, readOpening, scratchDir, writeOpening } from './turn-files.js';
 import { turnInSandbox } from './turn-sandbox.js';
 import { siteFor, withAppFor } from './turn-site.js';
+import type { Admitted } from './turn-taker.js';
 import { ensureWorktree, setUp, worktreeIdentity } from './worktree.js';
 
 /** An agent should find its dependencies in place, and `git diff` showing the whole change, whatever the last one did. */
@@ -35,11 +36,11 @@ export async function readyWorktree(desk: Desk): Promise<void> {
 export async function startTurn(
   desk: Desk,
   step: StepOf<'turn'>,
-  { account, outage }: Pick<Opening, 'account' | 'outage'>,
+  { agent, by, account, outage }: Admitted,
 ): Promise<void> {
   const { plan, config, workspace, runDir } = desk;
   const stage = stageNamed(plan.pipeline, step.stage);
-  const { agent, model, effort, maxTurnCostUsd } = settingsFor(config, stage);
+  const { effort, maxTurnCostUsd } = settingsFor(config, stage);
   const ownTemp = desk.env.TMPDIR;
   const scratch = await scratchDir(runDir, step, ownTemp && (await exists(ownTemp)) ? ownTemp : tmpdir());
   const site = await siteFor(desk, step, stage, scratch);
@@ -92,7 +93,7 @@ export async function startTurn(
   const maxCostUsd = dollarsLeft(state.used, config, maxTurnCostUsd, step.spentUsd);
   const request: TurnRequest = {
     agent,
-    model,
+    model: by.model ?? undefined,
     effort,
     tools: stage.tools,
     env,
@@ -112,6 +113,6 @@ export async function startTurn(
 
   const heard = state.messages.length;
   const worktree = await worktreeIdentity(desk);
-  await writeOpening(runDir, step.id, { format: 1, conversation, heard, account, outage, scratch, outputs, worktree });
+  await writeOpening(runDir, step.id, { format: 1, by, conversation, heard, account, outage, scratch, outputs, worktree });
   await desk.run.startJob(step, turnJobDir(runDir, step.id), job, heard);
 }

@@ -3,16 +3,14 @@ import { driverFor } from '../../agents/drivers.js';
 import { readOutputs } from '../../agents/outputs.js';
 import { watchTurn } from '../../agents/turn.js';
 import { pathsOf } from '../../core/change.js';
-import { UserError, messageOf } from '../../core/errors.js';
+import { asTakenBy, choicesFor } from '../../core/fallback.js';
 import { debtOf } from '../../core/output-check.js';
 import { isWriter, stageNamed, type Stage } from '../../core/pipeline.js';
-import { settingsFor } from '../../core/plan.js';
 import { startOfWork } from '../../core/refresh/state.js';
 import type { Outcome, TurnEnded } from '../../core/run/events.js';
 import type { StepOf } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
 import type { TurnReport } from '../../core/turn.js';
-import { treeEnv } from '../../gates/index.js';
 import { hasStarted } from '../../host/jobs/index.js';
 import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
@@ -21,6 +19,7 @@ import { editsOf, recordStrays } from './confine.js';
 import { withMarkersChecked } from './markers.js';
 import { keepTurn, readOpening, type Opening } from './turn-files.js';
 import { readyWorktree, startTurn } from './turn-start.js';
+import { admitTaker } from './turn-taker.js';
 import { clearRemains, ensureWorktree, wasDeleted } from './worktree.js';
 
 const WORKTREE_LOST: TurnReport['ending'] = {
@@ -31,25 +30,16 @@ const WORKTREE_LOST: TurnReport['ending'] = {
 
 /** Starts a stage's turn if its account allows, or finds it started; follows it; and sees what it left. */
 export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
-  const { state, plan, config, world } = desk;
-  const stage = stageNamed(plan.pipeline, step.stage);
+  const stage = stageNamed(desk.plan.pipeline, step.stage);
   if (await hasStarted(turnJobDir(desk.runDir, step.id))) return follow(desk, step, stage, () => {});
 
   await readyWorktree(desk);
-  const limit = await (await world.lines.of(state)).limitFor(state);
+  const limit = await (await desk.world.lines.of(desk.state)).limitFor(desk.state);
   if (limit) return { type: 'broke', ...limit };
-  const { agent } = settingsFor(config, stage);
-  // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
-  const askedIn = config.sandbox ? desk.project.root : desk.workspace.worktreeDir;
-  const account = await driverFor(agent)
-    .account(agent, treeEnv(desk, 'worktree'), askedIn)
-    .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
-  if (account instanceof UserError) return { type: 'broke', code: 'login', message: messageOf(account) };
-
-  const pass = await world.accounts.enter(account.key, state, config);
-  if (pass.kind === 'wait') return { type: 'held-back', code: pass.code, message: pass.message, until: pass.until };
+  const pass = await admitTaker(desk, step, stage);
+  if ('type' in pass) return pass;
   try {
-    await startTurn(desk, step, { account: account.key, outage: pass.outage });
+    await startTurn(desk, asTakenBy(step, pass.by), pass);
     return await follow(desk, step, stage, pass.release);
   } finally {
     pass.release();
@@ -60,6 +50,7 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   const { state, plan, progress, runDir } = desk;
   const { accounts } = desk.world;
   const {
+    by,
     conversation,
     account,
     outage,
@@ -68,8 +59,7 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
     worktree,
     outputs: outputsDir,
   } = (await readOpening(runDir, step.id)) as Opening;
-  const { agent } = settingsFor(plan.config, stage);
-  const reader = driverFor(agent).reader(conversation);
+  const reader = driverFor(by).reader(conversation);
   const watched = await watchTurn(turnJobDir(runDir, step.id), reader, {
     onTick: (activeMs) => (progress.activeMs = activeMs),
     onEvent(event) {
@@ -80,7 +70,8 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   });
   progress.jobMs.set('turn', watched.activeMs);
   if (watched.report.ending.kind === 'finished') await accounts.isBack(account, outage);
-  const retryAt = await accounts.learn(account, watched.report, state, plan.config);
+  const [, fallback] = choicesFor(plan.config, stage);
+  const retryAt = await accounts.learn(account, watched.report, state, plan.config, fallback !== undefined);
   release();
 
   // On file before the rebuilding, after which a crash would leave no sign of the loss.
@@ -96,10 +87,12 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   const outputs = await withMarkersChecked(desk, stage, edits.tree, written);
 
   const precedents = await precedentsIn(desk, outputs?.kind === 'valid' ? outputs.verdict : undefined);
-  const ended: TurnEnded = { type: 'turn-ended', report, ...edits, outputs, precedents, heard, retryAt };
-  await keepTurn(state, step, ended, { activeMs: watched.activeMs, driver: agent.driver, outputsDir });
+  const ended: TurnEnded = { type: 'turn-ended', report, by, ...edits, outputs, precedents, heard, retryAt };
+  await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir });
   // An agent may leave files that cannot be removed, which is no reason to lose its turn.
   if (outputs || !report.conversation) await rm(scratch, { recursive: true, force: true }).catch(() => {});
+  const handedOver = outputs && step.resumes && !conversation.resume && (await readOpening(runDir, step.resumes.outputsOf));
+  if (handedOver) await rm(handedOver.scratch, { recursive: true, force: true }).catch(() => {});
   return ended;
 }
 

@@ -1,16 +1,14 @@
-import { execa } from 'execa';
 import { z } from 'zod';
 import type { AgentConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { digestOf, oneLine, printable, shellQuote } from '../../core/text.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Account } from '../driver.js';
-import { findProgram, parseJson, withCause } from '../program.js';
+import { ask, findProgram, parseJson, withCause } from '../program.js';
 import { loginFor } from './login.js';
 
 /** The first version that refuses a tool call when its hook times out. */
 const OLDEST_VERSION = '2.1.295';
-const ANSWER_TIMEOUT_MS = 60_000;
 
 const statusSchema = z.object({
   loggedIn: z.boolean(),
@@ -23,12 +21,6 @@ const statusSchema = z.object({
   subscriptionType: z.string().nullish(),
 });
 type Status = z.infer<typeof statusSchema>;
-
-async function ask([program = '', ...args]: string[], env: Env, cwd: string): Promise<{ stdout: string; why: string }> {
-  const options = { env, cwd, extendEnv: false, stdin: 'ignore', reject: false, timeout: ANSWER_TIMEOUT_MS } as const;
-  const { stdout, stderr, timedOut } = await execa(program, args, options);
-  return { stdout, why: timedOut ? 'it did not answer in time' : stderr || stdout };
-}
 
 async function requireCli(command: string[], env: Env, cwd: string): Promise<void> {
   const [program = ''] = command;

@@ -1,3 +1,4 @@
+import { NO_TOKENS, sumTokens, type Tokens } from '../../core/tokens.js';
 import type { TurnEnding, Usage } from '../../core/turn.js';
 import type { JobResult } from '../../host/jobs/job.js';
 import type { StreamReader, TurnRequest } from '../driver.js';
@@ -5,7 +6,7 @@ import { cutShort, withCause } from '../program.js';
 import { type Outcome, classify } from './classify.js';
 import { eventsOf } from './events.js';
 import { loadedMark } from './hooks.js';
-import { CLI_AUTHOR, type Limits, type Line, parseLine, textOf } from './stream.js';
+import { CLI_AUTHOR, type Limits, type Line, type ModelUse, parseLine, textOf } from './stream.js';
 
 const UNGUARDED: TurnEnding = {
   kind: 'needs-person',
@@ -22,6 +23,7 @@ interface Seen extends Partial<Outcome> {
   usage: Usage | null;
   /** What this process alone spent. */
   ownUsd: number;
+  tokens: Tokens | null;
 }
 
 /** An event may name only some windows, or none, so the others keep their last figures. */
@@ -33,6 +35,11 @@ function usageAfter(before: Usage | null, limits: Limits): Usage {
       windows.set(name, { name, used: utilization, resetsAt: resetsAt * 1000 });
   }
   return { windows: [...windows.values()], overage: limits.isUsingOverage ?? false };
+}
+
+function tokensIn(use: ModelUse): Tokens {
+  const { inputTokens = 0, outputTokens = 0, cacheReadInputTokens: cached = 0, cacheCreationInputTokens = 0 } = use;
+  return { input: inputTokens + cached + cacheCreationInputTokens, cached, output: outputTokens };
 }
 
 function note(seen: Seen, line: Line, mark: string): void {
@@ -58,7 +65,10 @@ function note(seen: Seen, line: Line, mark: string): void {
       return;
     case 'result':
       seen.result = line;
-      for (const { costUSD = 0 } of Object.values(line.model_usage_since_last_result ?? {})) seen.ownUsd += costUSD;
+      for (const use of Object.values(line.model_usage_since_last_result ?? {})) {
+        seen.ownUsd += use.costUSD ?? 0;
+        seen.tokens = sumTokens([seen.tokens, tokensIn(use)]);
+      }
       return;
     case 'user':
       return;
@@ -85,7 +95,7 @@ function endingOf({ result, notice, limits }: Seen, job: JobResult, stderr: stri
 
 export function claudeReader(conversation: TurnRequest['conversation']): StreamReader {
   const mark = loadedMark(conversation.id);
-  const seen: Seen = { started: false, hooked: false, answered: false, usage: null, ownUsd: 0 };
+  const seen: Seen = { started: false, hooked: false, answered: false, usage: null, ownUsd: 0, tokens: null };
   // SessionStart hooks report before `init`.
   const unguarded = (): boolean => seen.started && !seen.hooked;
   return {
@@ -105,6 +115,7 @@ export function claudeReader(conversation: TurnRequest['conversation']): StreamR
         ending,
         conversation: exists && ending.kind !== 'conversation-gone' ? conversation.id : null,
         costUsd: costOf(seen, conversation.countedUsd),
+        tokens: seen.tokens ?? (seen.answered ? undefined : NO_TOKENS),
         usage: seen.usage,
       };
     },

@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { parseJson } from '../program.js';
+import { maybe, parseJson } from '../program.js';
 
-/** The CLI changes often: a field of an unexpected shape counts as absent, and the rest of its line still counts. */
-const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
 const text = maybe(z.string());
 const number = maybe(z.number());
 const flag = maybe(z.boolean());
@@ -26,7 +24,15 @@ const limitsSchema = z.object({
   unifiedWindows: maybe(z.record(z.string(), z.object({ utilization: number, resetsAt: number }))),
 });
 
-const costs = maybe(z.record(z.string(), z.object({ costUSD: number, costBasis: text })));
+const modelUseSchema = z.object({
+  costUSD: number,
+  costBasis: text,
+  inputTokens: number,
+  outputTokens: number,
+  cacheReadInputTokens: number,
+  cacheCreationInputTokens: number,
+});
+const costs = maybe(z.record(z.string(), modelUseSchema));
 const resultSchema = z.object({
   type: z.literal('result'),
   subtype: text,
@@ -67,6 +73,7 @@ const lineSchema = z.discriminatedUnion('type', [
 export type Line = z.infer<typeof lineSchema>;
 export type Block = z.infer<typeof blockSchema>;
 export type Limits = z.infer<typeof limitsSchema>;
+export type ModelUse = z.infer<typeof modelUseSchema>;
 export type Result = z.infer<typeof resultSchema>;
 export type SystemLine = z.infer<typeof systemSchema>;
 

@@ -1,7 +1,7 @@
 import { configSchema } from '../../core/config.js';
 import { type Check, type Outlook, brokenBy, outlookOf } from '../../core/doctor.js';
 import { withVariables } from '../../core/gates/variables.js';
-import { settingsFor } from '../../core/plan.js';
+import { agentsOf } from '../../core/fallback.js';
 import { plural } from '../../core/text.js';
 import type { Project } from '../../host/git/types.js';
 import { checkConfig } from '../../host/project/config.js';
@@ -44,9 +44,8 @@ async function examineProject(project: Project, report: Report): Promise<Outlook
   report(ofConfig);
   if (!config || !pipeline) return [];
 
-  const agents = pipeline.stages.map((stage) => settingsFor(config, stage).agent);
-  for (const agent of new Map(agents.map((each) => [JSON.stringify([each.driver, each.command]), each])).values())
-    report(await checkAgent(agent, withVariables(env, config.env), project.root));
+  for (const choice of agentsOf(config, pipeline.stages))
+    report(await checkAgent(choice, withVariables(env, config.env), project.root));
   report(await storiesCheck(project, settings, config), ...(await schemaChecks(project)));
   const base = await findBase(project, config, env).catch((error: unknown) => report(brokenBy('base', error)));
   if (base) report(base.check);

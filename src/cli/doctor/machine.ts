@@ -1,7 +1,8 @@
 import { access, constants, statfs } from 'node:fs/promises';
 import { execa } from 'execa';
+import { describePayer } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
-import type { AgentConfig } from '../../core/config.js';
+import type { Choice } from '../../core/fallback.js';
 import { type Check, brokenBy } from '../../core/doctor.js';
 import { UserError, messageOf } from '../../core/errors.js';
 import { exists } from '../../host/files.js';
@@ -99,5 +100,8 @@ export const checkMachine = (): Promise<Check[]> =>
     check('engine', engine),
   ]);
 
-export const checkAgent = (agent: AgentConfig, env: Env, cwd: string): Promise<Check> =>
-  check('agent', async () => `${agent.driver}, paid by ${(await driverFor(agent).account(agent, env, cwd)).payer}.`);
+export const checkAgent = ({ agent, by }: Choice, env: Env, cwd: string): Promise<Check> =>
+  check('agent', async () => {
+ const payer = describePayer(await driverFor(agent).account(agent, env, cwd));
+ return `${agent.driver}${by.fallback ? ', the fallback' : ''}, paid by ${payer}.`;
+});

@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
+import { agentsOf } from '../../core/fallback.js';
 import { withVariables } from '../../core/gates/variables.js';
 import { settingsFor, type Plan } from '../../core/plan.js';
 import type { RunState } from '../../core/run/state.js';
+import { describePayer } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
 import { missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
@@ -34,11 +36,18 @@ async function refuseMissingTools({ top }: Project, base: string): Promise<void>
 /** Asks each agent of the pipeline who pays for it, with the environment that its turns get. */
 async function payersOf({ root }: Project, { config, pipeline }: Plan): Promise<string[]> {
   const env = withVariables(shellEnv(), config.env);
-  const agents = new Map(
-    pipeline.stages.map((stage) => settingsFor(config, stage).agent).map((agent) => [JSON.stringify(agent), agent]),
+  const payers = await Promise.all(
+    agentsOf(config, pipeline.stages).map(async ({ agent, by }) => {
+      const account = await driverFor(agent)
+        .account(agent, env, root)
+        .catch((error: unknown) => {
+          if (!by.fallback || !(error instanceof UserError)) throw error;
+          throw new UserError(`fallback_agent could not take over. ${error.message}`, { next: error.next });
+        });
+      return `${by.fallback ? 'as a fallback, ' : ''}${describePayer(account)}`;
+    }),
   );
-  const accounts = await Promise.all([...agents.values()].map((agent) => driverFor(agent).account(agent, env, root)));
-  return [...new Set(accounts.map(({ payer }) => payer))];
+  return [...new Set(payers)];
 }
 
 /** Refuses a plan that cannot run on this machine. Spends nothing, and says who would pay. */

@@ -1,8 +1,8 @@
 import type { Plan } from '../plan.js';
 import { cell, code, inline, paragraphs, prose, table } from '../report/markdown.js';
-import { spendingOf, type Spending } from '../report/report.js';
+import { describeSpending, spendingOf, takersSection, turnLogOf, type ReportedTurn, type Spending } from '../report/spending.js';
 import type { RunState } from '../run/state.js';
-import { describeCost, holdOf } from '../run/status.js';
+import { holdOf } from '../run/status.js';
 import { formatDuration, plural } from '../text.js';
 import { partsOf } from './moves.js';
 import { evaluationOf, negotiationOf, specPaper } from './papers.js';
@@ -15,6 +15,7 @@ const PARTS = ['planner', 'sprints', 'negotiation', 'evaluator'] as const;
 /** The content of a build's `report.json`. */
 export interface BuildReport extends Spending {
   format: 1;
+  turn_log: ReportedTurn[];
   id: string;
   title: string;
   /** Null while the build may still go on. */
@@ -72,13 +73,14 @@ function assemble(state: RunState, plan: Plan): BuildReport {
     average_score: rounded(meanOf(sprints.flatMap(({ score }) => score ?? []))),
     off: PARTS.filter((part) => !settings[part]),
     sprints,
+    turn_log: turnLogOf(state.turns),
     ...spendingOf(state.turns, state.activeMs),
   };
 }
 
 function render(report: BuildReport): string {
   const { sprints, off, stopped, average_score: average } = report;
-  const cost = describeCost({ usd: report.cost_usd, complete: report.cost_complete });
+  const cost = describeSpending(report);
   return paragraphs(
     `# ${report.result ?? 'Unfinished'}: ${inline(report.title)}`,
     `${report.sprints_done} of ${plural(report.sprints_total, 'sprint')} done, in ${plural(report.attempts, 'attempt')}.${average === null ? '' : ` Average score: ${average} of 10.`}`,

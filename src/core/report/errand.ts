@@ -3,15 +3,15 @@ import { analysisSections } from '../analysis/report.js';
 import type { Pattern } from '../analysis/schema.js';
 import type { Errand } from '../plan.js';
 import type { RunState } from '../run/state.js';
-import { describeCost } from '../run/status.js';
 import { formatDuration, plural } from '../text.js';
 import { findingsOf, ledgerSection, type ReportedFinding } from './findings.js';
 import { bullets, code, inline, paragraphs } from './markdown.js';
-import { spendingOf, type Spending } from './report.js';
+import { describeSpending, spendingOf, turnLogOf, type ReportedTurn, type Spending } from './spending.js';
 
 /** The content of an errand's `report.json`. It stays in the record. */
 export interface ErrandReport extends Spending {
   format: 1;
+  turn_log: ReportedTurn[];
   id: string;
   title: string;
   base: string;
@@ -40,14 +40,15 @@ export function errandReport(
     }),
     findings: inspects ? findingsOf(state.ledger, dryRun) : null,
     analysis: tally && { runs: tally.runs, failures: tally.groups, patterns: state.analysis?.patterns ?? [] },
+    turn_log: turnLogOf(state.turns),
     ...spendingOf(state.turns, state.activeMs),
   };
 }
 
 export function renderErrandReport(report: ErrandReport): string {
-  const { id, title, base, tasks, findings, analysis, turns, seconds, cost_usd, cost_complete } = report;
+  const { id, title, base, tasks, findings, analysis, turns, seconds } = report;
   const missed = tasks.filter(({ status }) => status === 'missed');
-  const cost = describeCost({ usd: cost_usd, complete: cost_complete });
+  const cost = describeSpending(report);
   const nothing = missed.length > 0 ? 'Nothing was found in the rest.' : 'Nothing was found.';
   return paragraphs(
     `# ${inline(title)}`,

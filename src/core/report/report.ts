@@ -4,12 +4,12 @@ import type { Plan } from '../plan.js';
 import { openingOf } from '../planning/summary.js';
 import type { CriterionProof, GateResult } from '../proof.js';
 import { refreshesOf } from '../refresh/state.js';
-import type { RunState, PassRecord, RulingRecord, StrayRecord, TurnRecord } from '../run/state.js';
-import { costOf } from '../run/status.js';
+import type { RunState, PassRecord, RulingRecord, StrayRecord } from '../run/state.js';
 import { TIMED_COMMANDS, type TimedCommand } from '../sample.js';
 import { attentionOf, type Attention } from './attention.js';
 import { choicesOf, type ReportedChoice } from './choices.js';
 import { findingsOf, type ReportedFinding } from './findings.js';
+import { spendingOf, turnLogOf, type ReportedTurn, type Spending } from './spending.js';
 
 export interface ReportInput {
   state: RunState;
@@ -19,14 +19,6 @@ export interface ReportInput {
   /** What the stages said they did. */
   summaries: { stage: string; text: string }[];
   finishedAt: number;
-}
-
-export interface Spending {
-  turns: number;
-  seconds: number;
-  cost_usd: number | null;
-  /** False when a turn's cost is unknown, so that `cost_usd` is only a floor. */
-  cost_complete: boolean;
 }
 
 /**
@@ -81,12 +73,8 @@ export interface Report extends Spending {
   retries: RunState['retries'];
   escalations?: RunState['escalations'];
   stages: ({ stage: string; finished_turns?: number } & Spending)[];
+  turn_log: ReportedTurn[];
   commands?: { command: TimedCommand; runs: number; seconds: number }[];
-}
-
-export function spendingOf(turns: TurnRecord[], ms = turns.reduce((sum, { activeMs }) => sum + activeMs, 0)): Spending {
-  const { usd, complete } = costOf(turns);
-  return { turns: turns.length, seconds: Math.round(ms / 100) / 10, cost_usd: usd, cost_complete: complete };
 }
 
 function criteriaOf({ proof, verdict, covers }: RunState, plan: Plan): Report['criteria'] {
@@ -191,6 +179,7 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
       const times = state.commands?.[command];
       return times ? { command, runs: times.runs, seconds: Math.round(times.ms / 100) / 10 } : [];
     }),
+    turn_log: turnLogOf(state.turns),
     ...spendingOf(state.turns, state.activeMs),
   };
 }

@@ -1,10 +1,10 @@
-import { describeCost } from '../run/status.js';
 import { clip, formatDuration, plural } from '../text.js';
 import { ATTENTION, type Attention } from './attention.js';
 import { choiceText } from './choices.js';
 import { ledgerSection, tally } from './findings.js';
 import { bullets, cell, code, inline, paragraphs, prose, table } from './markdown.js';
-import type { Report, Spending } from './report.js';
+import type { Report } from './report.js';
+import { describeSpending, takersSection, type Spending } from './spending.js';
 
 // The Markdown is bounded, since a forge limits a pull request's description. The JSON has everything.
 const MOST_FILES = 40;
@@ -24,8 +24,6 @@ interface Section {
 
 const line = (text: string): string => inline(clip(text, LONGEST_LINE));
 const file = (path: string): string => code(clip(path, LONGEST_LINE));
-const cost = ({ cost_usd, cost_complete }: Spending): string =>
-  describeCost({ usd: cost_usd, complete: cost_complete });
 const time = (seconds: number): string => formatDuration(seconds * 1000);
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
@@ -116,7 +114,7 @@ function effort(report: Report): string {
     name,
     String(spent.turns),
     time(spent.seconds),
-    cost(spent),
+    describeSpending(spent),
   ];
   return paragraphs(
     `${plural(attempts, 'attempt')} on the ${code(report.pipeline)} pipeline. Times leave out pauses.`,
@@ -131,6 +129,7 @@ function effort(report: Report): string {
         row('**Total**', report),
       ],
     ),
+    takersSection(report.turn_log),
   );
 }
 

@@ -7,7 +7,7 @@ import type { TurnOutputs } from '../output-check.js';
 import type { Baseline, Proof } from '../proof.js';
 import type { TimedCommand } from '../sample.js';
 import type { Move } from '../refresh/state.js';
-import type { TurnReport } from '../turn.js';
+import type { Taker, TurnReport } from '../turn.js';
 import type { EscalationCode, PauseCode, QueueCode, RunState, StrayRecord } from './state.js';
 
 /** What only a person may ask for. It arrives through the run's owner-only inbox. */
@@ -48,6 +48,7 @@ export type Ruling =
 export interface TurnEnded {
   type: 'turn-ended';
   report: TurnReport;
+  by?: Taker;
   tree: string;
   /** What the stage has changed so far, and whether any of it was not its to change. */
   changes: Change[];
@@ -61,7 +62,7 @@ export interface TurnEnded {
   precedents?: string[];
   /** How many of the person's messages it was given. */
   heard: number;
-  /** When the account can next be tried, for a turn that found no capacity. */
+  /** When the account can next be tried, for a turn that found it out of capacity. */
   retryAt?: number;
 }
 

@@ -6,6 +6,7 @@ import type { Plan } from '../plan.js';
 import { pruneIsDue } from '../retention.js';
 import { narrateRefresh } from '../refresh/narrate.js';
 import { formatCost, formatDuration, oneLine, plural } from '../text.js';
+import { formatTokens } from '../tokens.js';
 import type { RunEvent, TurnEnded } from './events.js';
 import { narrateFindings } from './narrate-findings.js';
 import { activeWriters } from './schedule.js';
@@ -146,7 +147,8 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     case 'turn-ended': {
       const stage = after.turns.at(-1)?.stage;
       const [what, tone] = describeTurn(event);
-      const cost = event.report.costUsd === null ? 'cost unknown' : formatCost(event.report.costUsd);
+      const { costUsd, tokens } = event.report;
+      const cost = costUsd !== null ? formatCost(costUsd) : tokens ? formatTokens(tokens) : 'cost unknown';
       return [
         { ...line(`The ${stage} ${what} (${formatDuration(event.activeMs)}, ${cost})`, tone), stage },
         ...(event.undone ?? []).map((stray) => line(describeStray(stray), 'warn')),

@@ -10,13 +10,14 @@ import type { Cover, Issue, Notes, Verdict } from '../outputs.js';
 import type { GateResult, Proof } from '../proof.js';
 import type { CommandTimes } from '../sample.js';
 import type { Refresh, RefreshRecord } from '../refresh/state.js';
-import type { TurnEnding } from '../turn.js';
+import type { Tokens } from '../tokens.js';
+import type { Taker, TurnEnding } from '../turn.js';
 
 export interface TurnWork {
   kind: 'turn';
   stage: string;
   /** Set when this turn goes on with an earlier one's conversation, and so with its outputs folder. */
-  resumes?: { conversation: string; outputsOf: number; countedUsd: number };
+  resumes?: { conversation: string; outputsOf: number; countedUsd: number; by?: Taker };
   /** What this turn has cost before an interruption, against its dollar cap. */
   spentUsd?: number;
   /** Why the stage runs again, as the agent is told. */
@@ -116,7 +117,9 @@ export interface TurnRecord {
   accepted: boolean;
   /** Why it died, or what was wrong with its outputs. */
   fault?: string;
+  by?: Taker;
   costUsd: number | null;
+  tokens?: Tokens;
   activeMs: number;
 }
 

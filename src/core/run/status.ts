@@ -38,7 +38,8 @@ export interface Cost {
 export function costOf(turns: RunState['turns']): Cost {
   const known = turns.flatMap(({ costUsd }) => costUsd ?? []);
   const complete = turns.every(
-    ({ costUsd, ending }) => costUsd !== null || ending === 'no-capacity' || ending === 'conversation-gone',
+    ({ costUsd, ending, tokens }) =>
+      costUsd !== null || (tokens ? tokens.output === 0 : ending === 'no-capacity' || ending === 'conversation-gone'),
   );
   const sum = Math.round(known.reduce((total, cost) => total + cost, 0) * 1e6) / 1e6;
   return { usd: known.length === 0 && !complete ? null : sum, complete };

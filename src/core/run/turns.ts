@@ -1,4 +1,5 @@
 import { throttleWaitMs } from '../capacity.js';
+import { asTakenBy, choicesFor } from '../fallback.js';
 import type { TurnOutputs } from '../output-check.js';
 import { isJudge, stageNamed } from '../pipeline.js';
 import { settingsFor, type Plan } from '../plan.js';
@@ -21,7 +22,7 @@ function faultOf({ report: { ending }, outputs }: Ended): string | undefined {
 }
 
 export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, plan: Plan): void {
-  const { ending, costUsd } = event.report;
+  const { ending, costUsd, tokens } = event.report;
   const stage = stageNamed(plan.pipeline, step.stage);
   // A verdict given before the person's latest message has not weighed it.
   const outdated = isJudge(stage) && event.heard < state.messages.length;
@@ -34,7 +35,9 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
     ending: ending.kind,
     accepted,
     fault: faultOf(event),
+    by: event.by,
     costUsd,
+    tokens,
     activeMs: event.activeMs,
   });
   state.used.costUsd += costUsd ?? 0;
@@ -46,6 +49,9 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
   if (ending.kind !== 'throttled') state.throttle = null;
 
   const goOn = (situation: string): void => doFirst(state, continuation(step, event, situation));
+  // With two agents, it takes the next turn's look at both accounts to say whether the run has to wait.
+  const [, fallback] = choicesFor(plan.config, stage);
+  const mayHandOver = fallback !== undefined && event.retryAt !== undefined;
   switch (ending.kind) {
     case 'finished':
       if (outdated)
@@ -53,6 +59,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
       return takeOutputs(state, step, event, plan);
     case 'no-capacity':
       goOn('This turn was interrupted because the account had no capacity.');
+      if (mayHandOver) return;
       return pauseFor(state, plan, { code: 'capacity', message: ending.message, until: event.retryAt ?? event.at });
     case 'throttled': {
       const throttle = (state.throttle = {
@@ -60,6 +67,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
         since: state.throttle?.since ?? event.at,
       });
       goOn('This turn was interrupted because the model service was busy.');
+      if (mayHandOver) return void (state.throttle = null);
       const until = event.at + throttleWaitMs(throttle.count, event.at - throttle.since, plan.config);
       return pauseFor(state, plan, { code: 'throttle', message: ending.message, until });
     }
@@ -113,16 +121,16 @@ export function pauseFor(
 }
 
 /** The same turn again, in its own conversation where it has one. */
-function continuation(step: StepOf<'turn'>, { report }: Ended, situation: string): TurnWork {
+function continuation(step: StepOf<'turn'>, { report, by }: Ended, situation: string): TurnWork {
   const cost = report.costUsd ?? 0;
-  const conversation = report.conversation ?? step.resumes?.conversation;
-  const resumes = conversation
-    ? {
-        conversation,
-        outputsOf: step.resumes?.outputsOf ?? step.id,
-        countedUsd: (step.resumes?.countedUsd ?? 0) + cost,
-      }
-    : undefined;
+  const own = asTakenBy(step, by).resumes;
+  const conversation = report.conversation ?? own?.conversation;
+  // An agent that was given another's turn and never got an answer must not displace that one's conversation.
+  const isIdle = step.resumes && !own && report.tokens?.output === 0;
+  const resumes =
+    conversation && !isIdle
+      ? { conversation, outputsOf: own?.outputsOf ?? step.id, countedUsd: (own?.countedUsd ?? 0) + cost, by }
+      : step.resumes;
   return { ...afresh(step), resumes, spentUsd: (step.spentUsd ?? 0) + cost, situation };
 }
 

@@ -43,12 +43,14 @@ export async function createRecord(record: string): Promise<void> {
 export async function mirrorState(state: RunState): Promise<void> {
   const { record } = state.where;
   const { usd, complete } = costOf(state.turns);
-  const turns = state.turns.map(({ step, stage, attempt, ending, costUsd, activeMs }) => ({
+  const turns = state.turns.map(({ step, stage, attempt, ending, by, costUsd, tokens, activeMs }) => ({
     step,
     stage,
     attempt,
     ending,
+    agent: by ?? null,
     cost_usd: costUsd,
+    tokens: tokens ?? null,
     seconds: activeMs / 1000,
   }));
   await createRecord(record);

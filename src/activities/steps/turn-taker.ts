@@ -1,0 +1,51 @@
+import { driverFor } from '../../agents/drivers.js';
+import type { Wait } from '../../core/capacity.js';
+import { UserError, messageOf } from '../../core/errors.js';
+import { choicesFor, describeTaker, takeoverAt, type Choice } from '../../core/fallback.js';
+import type { Stage } from '../../core/pipeline.js';
+import type { Outcome } from '../../core/run/events.js';
+import type { StepOf } from '../../core/run/state.js';
+import { treeEnv } from '../../gates/index.js';
+import type { Pass } from '../accounts.js';
+import type { Desk } from '../desk.js';
+
+export interface Admitted extends Choice, Pass {
+  account: string;
+}
+
+async function knock(desk: Desk, choice: Choice): Promise<Admitted | Wait | { kind: 'refused'; message: string }> {
+  const account = await driverFor(choice.agent)
+    .account(choice.agent, treeEnv(desk, 'worktree'), desk.workspace.worktreeDir)
+    .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
+  if (account instanceof UserError) return { kind: 'refused', message: messageOf(account) };
+  const answer = await desk.world.accounts.enter(account.key, desk.state, desk.config);
+  return answer.kind === 'wait' ? answer : { ...answer, ...choice, account: account.key };
+}
+
+/** Finds the agent that may take this turn now, or says why none may. */
+export async function admitTaker(desk: Desk, step: StepOf<'turn'>, stage: Stage): Promise<Admitted | Outcome> {
+  const [own, fallback] = choicesFor(desk.config, stage);
+  // The fallback finishes a turn that it began, since its conversation is paid for. A person's `resume` tries their own.
+  const goingOn = fallback && step.resumes?.by?.fallback && !desk.state.insist ? await knock(desk, fallback) : undefined;
+  if (goingOn?.kind === 'pass') return goingOn;
+
+  const wait = await knock(desk, own);
+  if (wait.kind === 'pass') return wait;
+  if (wait.kind === 'refused') return { type: 'broke', code: 'login', message: wait.message };
+  const heldBack = (until: number, more = ''): Outcome => ({
+    type: 'held-back',
+    code: wait.code,
+    message: `${wait.message} ${more}`.trim(),
+    until: Math.min(wait.until, until),
+  });
+  if (!fallback) return heldBack(Infinity);
+
+  const due = takeoverAt(wait, desk.config);
+  if (due > Date.now())
+    return heldBack(due, wait.isCertain ? '' : `The fallback agent takes over at ${new Date(due).toISOString()}.`);
+  const other = goingOn ?? (await knock(desk, fallback));
+  if (other.kind === 'refused') return heldBack(Infinity, `The fallback agent cannot start: ${other.message}`);
+  if (other.kind === 'wait') return heldBack(other.until, 'The fallback agent has no capacity either.');
+  await desk.step.note(`The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeTaker(other.by)}`);
+  return other;
+}

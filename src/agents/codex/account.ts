@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { AgentConfig } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
+import { digestOf, oneLine, printable, shellQuote } from '../../core/text.js';
+import { readJsonIfExists } from '../../host/files.js';
+import type { Env } from '../../host/jobs/job.js';
+import type { Account } from '../driver.js';
+import { ask, findProgram, withCause } from '../program.js';
+import { loginFor, usesOpenAiLogin, type Login } from './login.js';
+
+/** The oldest that is known to refuse a tool call when its hook times out. */
+const OLDEST_VERSION = '0.177.3';
+
+const storedSchema = z.object({ tokens: z.object({ account_id: z.string() }) });
+
+/** Who pays, and the values that tell this account from another of its kind. */
+interface Credential {
+  payer: string;
+  identity: unknown[];
+}
+
+async function requireCli(command: string[], env: Env, cwd: string): Promise<void> {
+  const [program = ''] = command;
+  const install = '`npm install -g @openai/codex`';
+  if (!(await findProgram(program, env, cwd))) {
+    throw new UserError(`Codex was not found: there is no program ${shellQuote(program)}.`, {
+      next: `Install it with ${install}, or set the agent's command in .harness/config.yaml.`,
+    });
+  }
+  const { stdout, why } = await ask([...command, '--version'], env, cwd);
+  const version = /codex-cli (\d+\.\d+\.\d+)/.exec(stdout)?.[1];
+  if (!version) {
+    throw new UserError(withCause(`${shellQuote(program)} --version did not name a version of Codex`, why), {
+      next: "Reinstall Codex, or correct the agent's command in .harness/config.yaml.",
+    });
+  }
+  if (version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0) {
+    throw new UserError(`Codex ${version} is too old: the guard needs ${OLDEST_VERSION} or later.`, {
+      next: `Run ${install}.`,
+    });
+  }
+}
+
+function providersCredential({ provider, settings, env, home }: Login): Credential {
+  const payer = `your account with the provider ${settings.model_provider}`;
+  const variable = provider?.env_key;
+  if (variable && !env[variable]) {
+    throw new UserError(`Codex has no key for the provider ${settings.model_provider}: ${variable} is not set.`, {
+      next: `Set it, or choose another model_provider in ${join(home, 'config.toml')}.`,
+    });
+  }
+  return { payer, identity: [settings.model_provider, provider?.base_url, variable && env[variable]] };
+}
+
+async function openAiCredential(command: string[], { env, home }: Login, cwd: string): Promise<Credential> {
+  // `login status` does not look at this variable, though a turn does.
+  if (env.CODEX_API_KEY)
+    return { payer: 'the API key in CODEX_API_KEY, which outranks any ChatGPT plan', identity: [env.CODEX_API_KEY] };
+  const { ok, stdout, why } = await ask([...command, 'login', 'status'], env, cwd);
+  if (!ok && /Not logged in/.test(why)) {
+    throw new UserError('Codex is not logged in.', {
+      next: 'Run `codex login`, or set CODEX_API_KEY. Codex does not read OPENAI_API_KEY.',
+    });
+  }
+  if (!ok) {
+    throw new UserError(withCause('Codex did not say whether it is logged in', why), {
+      next: 'Run `codex login status` to see what is wrong.',
+    });
+  }
+  const said = `${stdout}\n${why}`;
+  if (env.CODEX_ACCESS_TOKEN)
+    return { payer: 'the account behind CODEX_ACCESS_TOKEN', identity: [env.CODEX_ACCESS_TOKEN] };
+  const maskedKey = /API key.* - (\S+)/.exec(said)?.[1];
+  if (maskedKey) return { payer: 'the API key of your Codex login', identity: [maskedKey] };
+  const stored = await readJsonIfExists(join(home, 'auth.json')).catch(() => undefined);
+  return {
+    payer: said.includes('ChatGPT') ? 'your ChatGPT plan' : 'your Codex login',
+    identity: [storedSchema.safeParse(stored).data?.tokens.account_id ?? home],
+  };
+}
+
+export async function codexAccount(agent: AgentConfig, inherited: Env, cwd: string): Promise<Account> {
+  const command = agent.command ?? ['codex'];
+  const login = loginFor(inherited);
+  await requireCli(command, login.env, cwd);
+  const { payer, identity } = usesOpenAiLogin(login)
+    ? await openAiCredential(command, login, cwd)
+    : providersCredential(login);
+  return {
+    key: `codex-${digestOf(JSON.stringify([login.settings.openai_base_url, ...identity])).slice(0, 16)}`,
+    payer: oneLine(printable(payer)),
+    unpriced: true,
+  };
+}

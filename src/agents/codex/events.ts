@@ -1,0 +1,63 @@
+import { oneLine, printable } from '../../core/text.js';
+import type { AgentEvent } from '../../core/turn.js';
+import { eventText } from '../program.js';
+import type { Item, Line } from './stream.js';
+
+const MAX_DETAIL_LENGTH = 500;
+
+const notice = (text = ''): AgentEvent[] => (text.trim() ? [{ kind: 'notice', text: eventText(text) }] : []);
+const action = (tool: string, detail = ''): AgentEvent[] => [
+  { kind: 'action', tool: oneLine(printable(tool)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) },
+];
+
+/** The command as the model wrote it, without the shell that Codex puts around it. */
+function unwrapped(command = ''): string {
+  const quoted = /^\S*sh -l?c (.*)$/s.exec(command)?.[1];
+  if (quoted === undefined) return command;
+  const piece = (_: string, single?: string, double?: string, escaped?: string): string =>
+    single ?? escaped ?? double?.replace(/\\([\\"$`])/g, '$1') ?? '';
+  return quoted.replace(/'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs, piece);
+}
+
+function ended(item: Item): AgentEvent[] {
+  switch (item.type) {
+    case 'agent_message':
+      return item.text?.trim() ? [{ kind: 'said', text: eventText(item.text) }] : [];
+    case 'command_execution':
+      return [{ kind: 'result', text: eventText(item.aggregated_output ?? ''), failed: item.exit_code !== 0 }];
+    case 'file_change':
+      return [
+        ...(item.changes ?? []).flatMap(({ kind, path }) =>
+          action(kind === 'add' ? 'Write' : kind === 'delete' ? 'Delete' : 'Edit', path),
+        ),
+        ...(item.status === 'failed' ? [{ kind: 'result', text: 'The patch failed.', failed: true } as const] : []),
+      ];
+    case 'web_search':
+      return action('WebSearch', item.query);
+    case 'mcp_tool_call':
+      return action(item.tool ?? 'tool');
+    case 'error':
+      // It warns of our own flag in every turn.
+      return item.message?.includes('bypass-hook-trust') ? [] : notice(item.message);
+    default:
+      return [];
+  }
+}
+
+/** What a line means to a person who is watching. */
+export function eventsOf(line: Line): AgentEvent[] {
+  switch (line.type) {
+    case 'item.started':
+      return line.item.type === 'command_execution' ? action('Bash', unwrapped(line.item.command)) : [];
+    case 'item.completed':
+      return ended(line.item);
+    case 'error':
+      return notice(line.message);
+    case 'storyrun.refused':
+      return notice(`Refused: ${line.reason}`);
+    case 'storyrun.sent_back':
+      return notice(`Sent back to work: ${line.fragments.map(({ text }) => text).join('\n')}`);
+    default:
+      return [];
+  }
+}

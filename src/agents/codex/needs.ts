@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import type { AgentConfig } from '../../core/config.js';
+import type { SandboxNeeds } from '../../core/sandbox/needs.js';
+import type { Env } from '../../host/jobs/job.js';
+import { loginFor, usesOpenAiLogin } from './login.js';
+
+const OPENAI = {
+  variables: ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_ORGANIZATION', 'OPENAI_PROJECT'],
+  hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+};
+
+/** The person's config need not be lent: a turn gets its part of it as flags. */
+export function codexNeeds(_agent: AgentConfig, env: Env): SandboxNeeds {
+  const login = loginFor(env);
+  const { provider, settings } = login;
+  const isOpenAi = usesOpenAiLogin(login);
+  const urls = [provider?.base_url, settings.openai_base_url, settings.chatgpt_base_url];
+  const own = [provider?.env_key, ...Object.values(provider?.env_http_headers ?? {})];
+  return {
+    folder: { variable: 'CODEX_HOME', logins: isOpenAi ? [join(login.home, 'auth.json')] : [] },
+    variables: [...(isOpenAi ? OPENAI.variables : []), ...own.flatMap((name) => name ?? [])],
+    hosts: [...(isOpenAi ? OPENAI.hosts : []), ...urls.flatMap((url) => url ?? [])],
+  };
+}
