@@ -4,6 +4,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 
 const PROGRAMS = [
+  'agents/codex/relay',
   'agents/hooks/turn-end',
   'host/jobs/supervisor',
   'host/sandbox/inside',

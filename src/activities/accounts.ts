@@ -65,7 +65,13 @@ export class Accounts {
   }
 
   /** Learns from a turn. For one that found no capacity, says when to try again. */
-  learn(key: string, { ending, usage }: TurnReport, run: RunState, config: Config, hasFallback = false): Promise<number | undefined> {
+  learn(
+    key: string,
+    { ending, usage }: TurnReport,
+    run: RunState,
+    config: Config,
+    hasFallback = false,
+  ): Promise<number | undefined> {
     return this.update(key, (account) => {
       if (usage) account.usage = { ...usage, at: Date.now() };
       const now = Date.now();

@@ -4,7 +4,11 @@ import { codexDriver } from './codex/index.js';
 import { commandDriver } from './command.js';
 import type { Driver } from './driver.js';
 
-const DRIVERS: Record<AgentConfig['driver'], Driver> = { claude: claudeDriver, codex: codexDriver, command: commandDriver };
+const DRIVERS: Record<AgentConfig['driver'], Driver> = {
+  claude: claudeDriver,
+  codex: codexDriver,
+  command: commandDriver,
+};
 
 export function driverFor(agent: Pick<AgentConfig, 'driver'>): Driver {
   return DRIVERS[agent.driver];

@@ -1,12 +1,10 @@
 import { join } from 'node:path';
-import type { AgentConfig } from '../core/config.js';
-import { settingsFor } from '../core/plan.js';
 import type { RunState } from '../core/run/state.js';
-import type { AgentEvent } from '../core/turn.js';
+import type { AgentEvent, Taker } from '../core/turn.js';
 import { readJsonIfExists } from '../host/files.js';
 import { jobFiles } from '../host/jobs/folder.js';
-import { planOf, readEntries, turnRecordDir, type Entry } from '../host/runs/record.js';
-import { turnJobDir } from '../host/runs/store.js';
+import { readEntries, turnRecordDir, type Entry } from '../host/runs/record.js';
+import { stepDir, turnJobDir } from '../host/runs/store.js';
 import { Tail } from '../host/runs/tail.js';
 import type { StreamReader } from './driver.js';
 import { driverFor } from './drivers.js';
@@ -17,16 +15,17 @@ export type JournalItem = Entry | Activity;
 interface OpenTurn {
   stage: string;
   tail: Tail;
-  reader: StreamReader;
+  reader?: StreamReader;
+  findReader(): Promise<StreamReader>;
 }
 
-/** A finished turn names its own driver, since a `resume` may have taken up another. */
-async function agentOf(state: RunState, record: string, name: string): Promise<AgentConfig | undefined> {
-  const turn = await readJsonIfExists<Pick<AgentConfig, 'driver'>>(join(record, 'turn.json')).catch(() => undefined);
-  if (turn?.driver) return { driver: turn.driver, command: [] };
-  const plan = await planOf(state);
-  const stage = plan?.pipeline.stages.find((candidate) => candidate.name === name);
-  return plan && stage && settingsFor(plan.config, stage).agent;
+/** Which agent takes a turn is settled only as it starts, so this is asked once the turn has printed something. */
+async function readerFor({ where }: RunState, step: number, record: string): Promise<StreamReader> {
+  const read = <T>(path: string): Promise<T | undefined> => readJsonIfExists<T>(path).catch(() => undefined);
+  const taker =
+    (await read<Taker>(join(record, 'turn.json'))) ??
+    (await read<{ by?: Taker }>(join(stepDir(where.dir, step), 'opening.json')))?.by;
+  return driverFor({ driver: taker?.driver ?? 'command' }).reader({ id: '', resume: false, countedUsd: 0 });
 }
 
 /** A run's events in order, with what each agent did between the start and the end of its turn. */
@@ -43,22 +42,21 @@ export class Journal {
       this.seen.add(entry.key);
       if (entry.event === 'turn-ended' && entry.step !== undefined) yield* this.activity(entry.step, true);
       yield entry;
-      if (entry.event === 'turn-started') await this.open(state, entry);
+      if (entry.event === 'turn-started') this.open(state, entry);
     }
     for (const step of [...this.turns.keys()]) yield* this.activity(step, false);
   }
 
-  private async open(state: RunState, { step, stage }: Entry): Promise<void> {
+  private open(state: RunState, { step, stage }: Entry): void {
     if (step === undefined || !stage || this.turns.has(step) || !this.wantsActivityOf(stage)) return;
     const record = turnRecordDir(state.where.record, step, stage);
-    const agent = (await agentOf(state, record, stage)) ?? { driver: 'command', command: [] };
     this.turns.set(step, {
       stage,
       tail: new Tail([
         { folder: state.where.record, path: join(record, 'stream.log') },
         { folder: state.where.dir, path: jobFiles(turnJobDir(state.where.dir, step)).stdoutFile },
       ]),
-      reader: driverFor(agent).reader({ id: '', resume: false, countedUsd: 0 }),
+      findReader: () => readerFor(state, step, record),
     });
   }
 
@@ -67,6 +65,7 @@ export class Journal {
     if (!turn) return;
     if (ended) this.turns.delete(step);
     for await (const line of turn.tail.lines(ended)) {
+      turn.reader ??= await turn.findReader();
       for (const event of turn.reader.read(line)) yield { event: 'agent', step, stage: turn.stage, ...event };
     }
   }

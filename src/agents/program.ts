@@ -18,14 +18,19 @@ export function findProgram(name: string, env: Env, cwd: string): Promise<string
 }
 
 /** Puts a short question to a CLI. `why` is what to quote when the answer is of no use. */
-export async function ask([program = '', ...args]: string[], env: Env, cwd: string): Promise<{ stdout: string; why: string; ok: boolean }> {
+export async function ask(
+  [program = '', ...args]: string[],
+  env: Env,
+  cwd: string,
+): Promise<{ stdout: string; why: string; ok: boolean }> {
   const options = { env, cwd, extendEnv: false, stdin: 'ignore', reject: false, timeout: ANSWER_TIMEOUT_MS } as const;
   const { stdout, stderr, timedOut, failed } = await execa(program, args, options);
   return { stdout, why: timedOut ? 'it did not answer in time' : stderr || stdout, ok: !failed };
 }
 
 /** The CLIs change often: a field of an unexpected shape counts as absent, and the rest of its line still counts. */
-export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
+export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
+  schema.optional().catch(undefined);
 
 export function parseJson(text: string): unknown {
   try {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,6 +8,7 @@ import { driverFor } from '../../src/agents/drivers.js';
 import { awaitJob, jobFiles, startJob, stopJobsUnder } from '../../src/host/jobs/index.js';
 import type { JobSpec } from '../../src/host/jobs/job.js';
 import { claudeEnv } from '../support/claude.js';
+import { codexEnv, startCodexServer } from '../support/codex.js';
 import { startModelServer } from '../support/model-server.js';
 
 const cleanups: (() => Promise<void>)[] = [];
@@ -21,10 +23,11 @@ export function write(path: string, content: string | object, mode?: number): st
 }
 
 /** Temporary folders, and a way to take a turn in them as the engine does: as a job, read by the driver. */
-export function workplace(defaults: (home: string) => Pick<TurnRequest, 'agent' | 'env'>) {
+export function workplace(defaults: (home: string) => Pick<TurnRequest, 'agent' | 'env'> & Partial<TurnRequest>) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'storyrun-agents-')));
   const [home, tree, outputs] = ['home', 'tree', "the turn's outputs"].map((name) => join(root, name));
   for (const folder of [home, tree, outputs]) mkdirSync(folder);
+  const given = defaults(home);
   cleanups.push(async () => {
     await stopJobsUnder(root);
     rmSync(root, { recursive: true, force: true });
@@ -32,8 +35,8 @@ export function workplace(defaults: (home: string) => Pick<TurnRequest, 'agent' 
 
   async function start(changes: Partial<TurnRequest> & { prompt?: string; job?: Partial<JobSpec> } = {}) {
     const request: TurnRequest = {
-      ...defaults(home),
       model: 'sonnet',
+      ...given,
       effort: 'high',
       tools: ['Bash', 'Read', 'Write', 'Edit', 'Glob', 'Grep'],
       writable: [outputs],
@@ -61,7 +64,7 @@ export function workplace(defaults: (home: string) => Pick<TurnRequest, 'agent' 
   }
 
   const turn = async (changes?: Parameters<typeof start>[0]) => (await start(changes)).finish();
-  return { root, home, tree, outputs, env: defaults(home).env, start, turn };
+  return { root, home, tree, outputs, env: given.env, start, turn };
 }
 
 /** A workplace whose agent is the real Claude Code, on a scripted model. */
@@ -73,4 +76,20 @@ export async function claudeWorkplace(
   const place = workplace((home) => ({ agent: { driver: 'claude' }, env: claudeEnv({ url, home, login }) }));
   cleanups.push(close);
   return { ...place, requests };
+}
+
+/** The same for the real Codex. Its tree is a repository, since only there does Codex look for a project's config. */
+export async function codexWorkplace(
+  script: Parameters<typeof startCodexServer>[0],
+  options: Omit<Parameters<typeof codexEnv>[0], 'url' | 'home'> = {},
+) {
+  const server = await startCodexServer(script);
+  const place = workplace((home) => ({
+    agent: { driver: 'codex' },
+    model: undefined,
+    env: codexEnv({ url: server.url, home, ...options }),
+  }));
+  execFileSync('git', ['init', '--quiet', place.tree]);
+  cleanups.push(server.close);
+  return { ...server, ...place };
 }

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { configSchema } from '../../src/core/config.js';
+import { asTakenBy } from '../../src/core/fallback.js';
 import { citationOf } from '../../src/core/findings/ledger.js';
 import { checkOutputs, debtOf } from '../../src/core/output-check.js';
 import { pipelineSchema, stageNamed } from '../../src/core/pipeline.js';
@@ -165,13 +166,15 @@ export class Simulator {
 
   #turn(step) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
-    const { ending = { kind: 'finished' }, cost = 1, ms = 0, ...written } = this.#scripted(step.stage);
+    const { ending = { kind: 'finished' }, cost = 1, ms = 0, by, tokens, ...written } = this.#scripted(step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
     this.turns.push(step.stage);
+    const conversation = asTakenBy(step, by).resumes?.conversation ?? `talk-${step.id}`;
     return {
       type: 'turn-ended',
       activeMs: ms,
-      report: { ending, conversation: step.resumes?.conversation ?? `talk-${step.id}`, costUsd: cost, usage: null },
+      by,
+      report: { ending, conversation, costUsd: cost, tokens, usage: null },
       tree: stage.writes.length > 0 ? `tree-${++this.#trees}` : this.state.tree,
       changes: [],
       strayed: false,

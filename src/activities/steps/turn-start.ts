@@ -113,6 +113,16 @@ export async function startTurn(
 
   const heard = state.messages.length;
   const worktree = await worktreeIdentity(desk);
-  await writeOpening(runDir, step.id, { format: 1, by, conversation, heard, account, outage, scratch, outputs, worktree });
+  await writeOpening(runDir, step.id, {
+    format: 1,
+    by,
+    conversation,
+    heard,
+    account,
+    outage,
+    scratch,
+    outputs,
+    worktree,
+  });
   await desk.run.startJob(step, turnJobDir(runDir, step.id), job, heard);
 }

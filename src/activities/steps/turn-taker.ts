@@ -26,7 +26,8 @@ async function knock(desk: Desk, choice: Choice): Promise<Admitted | Wait | { ki
 export async function admitTaker(desk: Desk, step: StepOf<'turn'>, stage: Stage): Promise<Admitted | Outcome> {
   const [own, fallback] = choicesFor(desk.config, stage);
   // The fallback finishes a turn that it began, since its conversation is paid for. A person's `resume` tries their own.
-  const goingOn = fallback && step.resumes?.by?.fallback && !desk.state.insist ? await knock(desk, fallback) : undefined;
+  const goingOn =
+    fallback && step.resumes?.by?.fallback && !desk.state.insist ? await knock(desk, fallback) : undefined;
   if (goingOn?.kind === 'pass') return goingOn;
 
   const wait = await knock(desk, own);

@@ -91,7 +91,8 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir });
   // An agent may leave files that cannot be removed, which is no reason to lose its turn.
   if (outputs || !report.conversation) await rm(scratch, { recursive: true, force: true }).catch(() => {});
-  const handedOver = outputs && step.resumes && !conversation.resume && (await readOpening(runDir, step.resumes.outputsOf));
+  const handedOver =
+    outputs && step.resumes && !conversation.resume && (await readOpening(runDir, step.resumes.outputsOf));
   if (handedOver) await rm(handedOver.scratch, { recursive: true, force: true }).catch(() => {});
   return ended;
 }

@@ -73,6 +73,10 @@ export function classify(failure: Failure, now: number): TurnEnding {
     case undefined:
       return { kind: 'failed', message, resumable: trouble === undefined };
     default:
-      return { kind: 'needs-person', code: trouble, message: `Codex says: "${message}". ${NEXT[trouble]}, then resume.` };
+      return {
+        kind: 'needs-person',
+        code: trouble,
+        message: `Codex says: "${message}". ${NEXT[trouble]}, then resume.`,
+      };
   }
 }

@@ -96,7 +96,8 @@ export function codexSession(request: SessionRequest): ReturnType<Driver['intera
   // Codex names its own conversations, so the hook notes which one stands for ours.
   const startFile = join(dirname(promptFile), `codex-${conversation.id}.json`);
   const thread = conversation.resume ? threadIn(startFile) : undefined;
-  const skills = pluginDir && `\nYour skills are the SKILL.md files under ${join(pluginDir, 'skills')}. Read one when it fits.`;
+  const skills =
+    pluginDir && `\nYour skills are the SKILL.md files under ${join(pluginDir, 'skills')}. Read one when it fits.`;
   // What the hook prints is put before the model. Unlike a flag it has no size limit, and a resumed conversation gets it too.
   const atStart = [
     `cat > ${shellQuote(startFile)}`,

@@ -78,9 +78,16 @@ export function loginFor(inherited: Env): Login {
   const chosen = model_providers[name];
   if (!chosen) return { home, env, settings, provider: undefined };
   const { provider, secrets } = withoutSecrets(chosen);
-  return { home, env: { ...env, ...secrets }, settings: { ...settings, model_providers: { [name]: provider } }, provider };
+  return {
+    home,
+    env: { ...env, ...secrets },
+    settings: { ...settings, model_providers: { [name]: provider } },
+    provider,
+  };
 }
 
 /** Whether requests go out under an OpenAI login, and not under a provider's own credentials. */
 export const usesOpenAiLogin = ({ provider, settings }: Login): boolean =>
-  provider ? Boolean(provider.requires_openai_auth && !provider.env_key) : (settings.model_provider ?? 'openai') === 'openai';
+  provider
+    ? Boolean(provider.requires_openai_auth && !provider.env_key)
+    : (settings.model_provider ?? 'openai') === 'openai';

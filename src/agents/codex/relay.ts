@@ -4,7 +4,7 @@
 import { spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { LineSplitter } from '../../host/jobs/lines.js';
 import { Tail } from '../../host/runs/tail.js';
@@ -46,7 +46,8 @@ async function catchUp(): Promise<void> {
   if (!record && statSync(startFile, { throwIfNoEntry: false })?.size) {
     const path = /"transcript_path":("(?:[^"\\]|\\.)*"|null)/.exec(readFileSync(startFile, 'utf8'))?.[1];
     if (!path) return;
-    record = new Tail([(JSON.parse(path) as string | null) ?? []].flat());
+    const file = JSON.parse(path) as string | null;
+    record = new Tail(file ? [{ folder: dirname(file), path: file }] : []);
     tell('hooked', { zone: Intl.DateTimeFormat().resolvedOptions().timeZone });
   }
   for await (const line of record?.lines(false) ?? []) {

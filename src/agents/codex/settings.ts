@@ -11,4 +11,6 @@ function inlineToml(value: unknown): string {
 
 /** Settings as flags, which outrank the person's config and the repository's. A key may be a dotted path. */
 export const settingFlags = (settings: Record<string, unknown>): string[] =>
-  Object.entries(settings).flatMap(([key, value]) => (value === undefined ? [] : ['-c', `${key}=${inlineToml(value)}`]));
+  Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : ['-c', `${key}=${inlineToml(value)}`],
+  );

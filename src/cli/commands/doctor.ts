@@ -70,7 +70,7 @@ export default async function doctor({ json }: { json?: boolean }): Promise<numb
   };
   report(...(await checkMachine()));
   const project = await findProject(process.cwd()).catch(async (error: unknown) => {
-    report(await checkAgent(configSchema.shape.agent.parse(undefined), shellEnv(), process.cwd()));
+    report(await checkAgent({ agent: configSchema.shape.agent.parse(undefined) }, shellEnv(), process.cwd()));
     report({ ...brokenBy('config', error), status: 'warning' });
   });
   const proofs = project ? await examineProject(project, report) : [];

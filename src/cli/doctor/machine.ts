@@ -100,8 +100,12 @@ export const checkMachine = (): Promise<Check[]> =>
     check('engine', engine),
   ]);
 
-export const checkAgent = ({ agent, by }: Choice, env: Env, cwd: string): Promise<Check> =>
+export const checkAgent = (
+  { agent, by }: Pick<Choice, 'agent'> & Partial<Choice>,
+  env: Env,
+  cwd: string,
+): Promise<Check> =>
   check('agent', async () => {
- const payer = describePayer(await driverFor(agent).account(agent, env, cwd));
- return `${agent.driver}${by.fallback ? ', the fallback' : ''}, paid by ${payer}.`;
-});
+    const payer = describePayer(await driverFor(agent).account(agent, env, cwd));
+    return `${agent.driver}${by?.fallback ? ', the fallback' : ''}, paid by ${payer}.`;
+  });

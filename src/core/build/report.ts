@@ -1,6 +1,13 @@
 import type { Plan } from '../plan.js';
 import { cell, code, inline, paragraphs, prose, table } from '../report/markdown.js';
-import { describeSpending, spendingOf, takersSection, turnLogOf, type ReportedTurn, type Spending } from '../report/spending.js';
+import {
+  describeSpending,
+  spendingOf,
+  takersSection,
+  turnLogOf,
+  type ReportedTurn,
+  type Spending,
+} from '../report/spending.js';
 import type { RunState } from '../run/state.js';
 import { holdOf } from '../run/status.js';
 import { formatDuration, plural } from '../text.js';
@@ -101,6 +108,7 @@ function render(report: BuildReport): string {
       ({ number, side_branch }) => side_branch && `The code of sprint ${number} is on ${code(side_branch)}.`,
     ),
     `Cost: ${cost}, for ${plural(report.turns, 'turn')} in ${formatDuration(report.seconds * 1000)}.`,
+    takersSection(report.turn_log),
   );
 }
 
