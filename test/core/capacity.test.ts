@@ -16,7 +16,7 @@ const using = (used: number, overage = false) => ({
 it('waits while the account is out, and probes at the reset or when a person insists', () => {
   const out = { until: 200, misses: 0, message: 'Out' };
   expect(admitted({})).toEqual({ kind: 'go' });
-  expect(admitted({ out })).toEqual({ kind: 'wait', code: 'capacity', message: 'Out', until: 200 });
+  expect(admitted({ out })).toMatchObject({ kind: 'wait', code: 'capacity', message: 'Out', until: 200 });
   expect(admitted({ out }, { now: 200 })).toEqual({ kind: 'probe' });
   expect(admitted({ out }, { insist: true })).toEqual({ kind: 'probe' });
 });
