@@ -16,6 +16,8 @@ export interface TurnRequest {
   maxCostUsd: number | undefined;
   /** Argument lists. Each gets the hook's input on stdin, and refuses by exit 2 with its reason on stderr. See `layOutKit`. */
   hooks: { guard: string[]; turnEnd: string[] };
+  /** Node, where the turn runs. Default: our own. */
+  node?: string;
 }
 
 /** A conversation with the person, on their terminal. */

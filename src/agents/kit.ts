@@ -18,6 +18,9 @@ export interface KitContents {
   node?: string;
 }
 
+/** Runs a script of ours whatever the project's PATH holds, and without the loaders that its NODE_OPTIONS may name. */
+export const ownScript = (path: string, node = process.execPath): string[] => ['/usr/bin/env', 'NODE_OPTIONS=', node, packagePath(path)];
+
 /** The one part of a kit that its hooks write. */
 export const remindersDir = (kit: string): string => join(kit, 'reminders');
 
@@ -29,8 +32,7 @@ export async function layOutKit(
   dir: string,
   { debt, policy, outputsDir, env, node = process.execPath }: KitContents,
 ): Promise<Pick<TurnRequest, 'hooks' | 'env'>> {
-  // Whatever the project's PATH holds, and without the loaders that its NODE_OPTIONS may name.
-  const script = (path: string): string[] => ['/usr/bin/env', 'NODE_OPTIONS=', node, packagePath(path)];
+  const script = (path: string): string[] => ownScript(path, node);
   const debtFile = join(dir, 'debt.json');
   const policyFile = join(dir, 'policy.json');
   const bin = join(dir, 'bin');

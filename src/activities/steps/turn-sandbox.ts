@@ -34,9 +34,11 @@ async function filesNamedIn(prompt: string, { runDir, state }: Desk): Promise<st
 /** The agent's program, and the files that its command names. An image that the person chose brings its own program. */
 async function agentsFiles(
   { agent }: TurnRequest,
-  [name = '', ...args]: string[],
+  argv: string[],
   { settings, shell }: Enclosure,
 ): Promise<{ argv: string[]; readable: string[] }> {
+  // A driver may put a script of its own before the program.
+  const name = agent.command?.[0] ?? agent.driver;
   const inImage = settings.kind !== 'bubblewrap';
   const isLent = !inImage || (!settings.image && agent.driver !== 'command');
   // By the person's PATH: the job's may lead through the worktree.
@@ -46,7 +48,8 @@ async function agentsFiles(
     const isFile = isAbsolute(word) && (await stat(word).catch(() => undefined))?.isFile();
     if (isFile && word !== process.execPath && !/^\/(usr|bin)\//.test(word)) readable.push(word);
   }
-  return { readable, argv: [found && inImage ? await realpath(found) : name, ...args] };
+  const program = found && inImage ? await realpath(found) : name;
+  return { readable, argv: argv.map((word, at) => (at === argv.indexOf(name) ? program : word)) };
 }
 
 /** `job` in the sandbox, if the config asks for one. */

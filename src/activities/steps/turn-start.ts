@@ -64,10 +64,11 @@ export async function startTurn(
   await writeText(join(turnRecordDir(state.where.record, step.id, stage.name), 'prompt.md'), prompt);
 
   const writable = [outputs, site.temp];
+  const node = usesImage(config) ? 'node' : undefined;
   const { hooks, env } = await layOutKit(site.kit, {
     debt: debtOf(plan, stage),
     outputsDir: outputs,
-    node: usesImage(config) ? 'node' : undefined,
+    node,
     policy: {
       format: 1,
       worktree: site.top,
@@ -101,6 +102,7 @@ export async function startTurn(
     conversation,
     maxCostUsd,
     hooks,
+    node,
   };
   const alone = turnJob(request, {
     cwd: site.cwd,

@@ -14,8 +14,10 @@ export interface Admitted extends Choice, Pass {
 }
 
 async function knock(desk: Desk, choice: Choice): Promise<Admitted | Wait | { kind: 'refused'; message: string }> {
+  // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
+  const askedIn = desk.config.sandbox ? desk.project.root : desk.workspace.worktreeDir;
   const account = await driverFor(choice.agent)
-    .account(choice.agent, treeEnv(desk, 'worktree'), desk.workspace.worktreeDir)
+    .account(choice.agent, treeEnv(desk, 'worktree'), askedIn)
     .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
   if (account instanceof UserError) return { kind: 'refused', message: messageOf(account) };
   const answer = await desk.world.accounts.enter(account.key, desk.state, desk.config);

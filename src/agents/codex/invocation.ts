@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { shellQuote } from '../../core/text.js';
 import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
-import { script } from '../kit.js';
+import { ownScript } from '../kit.js';
 import { loginFor } from './login.js';
 import { settingFlags } from './settings.js';
 
@@ -65,7 +65,7 @@ export function codexCommand(request: TurnRequest): ReturnType<Driver['command']
   const { agent, conversation } = request;
   const { env, settings } = loginFor(request.env);
   const argv = [
-    ...script('dist/agents/codex/relay.js'),
+    ...ownScript('dist/agents/codex/relay.js', request.node),
     ...(agent.command ?? ['codex']),
     // A project is trusted only in the person's config, so without that the repository's is not read either.
     ...['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'],
