@@ -34,16 +34,9 @@ export async function foundationOf({ state, plan, config, env }: Desk): Promise<
     return { type: 'broke', code: 'dependency_missing', message };
   }
   const { id, with: other, paths } = found;
-  return {
-    type: 'broke',
-    code: 'dependency_conflict',
-    message: other
-      ? `It depends on ${other} and ${id}, which conflict in ${listPaths(paths)}.`
-      : `It depends on ${id}, which conflicts with ${state.baseRef} in ${listPaths(paths)}.`,
-    details: [
-      other
-        ? `Merge ${other} into ${state.baseRef}; \`storyrun refresh ${id}\` then brings ${id} onto it.`
-        : `\`storyrun refresh ${id}\` brings it onto ${state.baseRef}.`,
-    ],
-  };
+  const where = `in ${listPaths(paths)}`;
+  const message = other
+    ? `It depends on ${other} and ${id}, which conflict ${where}. Once ${other} is merged, \`storyrun refresh ${id}\` settles that.`
+    : `It depends on ${id}, which conflicts with ${state.baseRef} ${where}. \`storyrun refresh ${id}\` settles that.`;
+  return { type: 'broke', code: 'dependency_conflict', message };
 }

@@ -103,7 +103,7 @@ export class Run {
     const digest = event && 'plan' in event ? event.plan : undefined;
     if (event?.type === 'start' && !before.usual) event.past = await lookBack(before, await this.plan());
     let after = event ? next(before, event, await this.plan(digest)) : before;
-    const ruling = after.line && (await (await this.world.lines.of(after)).rule(after));
+    const ruling = await (await this.world.lines.of(after)).rule(after);
     if (ruling) after = next(after, { ...ruling, at }, await this.plan(after.plan));
     event ??= ruling && { ...ruling, at };
     if (after === before || !event) return;
@@ -123,7 +123,7 @@ export class Run {
       if (hold?.urgent) await stopJobsUnder(store.stepDir(this.dir, step.id));
       else if (opening && opening.heard < messages.length) await stopJob(store.turnJobDir(this.dir, step.id));
     }
-    if (this.state.line) await (await this.world.lines.of(this.state)).note(this.state);
+    await (await this.world.lines.of(this.state)).note(this.state);
     const notice = noticeOf(this.state);
     if (notice) await this.notify(notice);
     if (['completed', 'cancelled'].includes(statusOf(this.state))) await store.forgetEnv(this.dir);

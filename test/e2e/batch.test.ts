@@ -56,7 +56,7 @@ it('builds dependants on their dependencies, holds only those in trouble, and su
     /1\. b: [^]*2\. a: Add a\n.*on top of b[^]*3\. c: .*\n.*\n +May conflict with b in src\/shared\.js/,
   );
   expect(stdout).toMatch(
-    /both is escalated: It depends on b and c, which conflict in src\/shared\.js\.\n +It holds up last\./,
+    /both is escalated: It depends on b and c, which conflict in src\/shared\.js\. .*\n +It holds up last\./,
   );
   expect(stdout).toContain('last is queued: It depends on both, which is escalated.');
   expect(exitCode).toBe(2);

@@ -190,6 +190,7 @@ export function renderDigest(digest: Digest): string {
     section(
       'Needs you:',
       needs_person.map((story) => describeOpen(story, true)),
+      '`storyrun status ID` has the evidence.',
     ),
     section(
       'Held:',

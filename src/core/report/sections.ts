@@ -33,13 +33,14 @@ function firstOf(items: string[], most: number): string[] {
     : items;
 }
 
-function headline({ id, criteria, gates, attention, findings, tested_commit, base, refreshes }: Report): string {
+function headline({ id, criteria, gates, attention, findings, tested_commit, base, refreshes, dependencies }: Report): string {
+  const below = dependencies.filter(({ merged }) => !merged).map(({ branch }) => code(branch));
   const met = criteria.filter((criterion) => criterion.met).length;
   const proven = criteria.filter(({ proof }) => proof === 'proven').length;
   const green = gates.filter(({ status }) => status === 'green').length;
   const tested = tested_commit ? ` on commit ${code(tested_commit.slice(0, 12))}` : '';
   return [
-    `Story ${code(id)}, based on ${code(base.slice(0, 12))}.`,
+    `Story ${code(id)}, based on ${code(base.slice(0, 12))}${below.length > 0 ? `, on top of ${below.join(', ')}` : ''}.`,
     `Criteria met: ${met} of ${criteria.length}${proven > 0 ? `, ${proven} with a test that fails without the change` : ''}.`,
     `Gates green${tested}: ${green} of ${gates.length}.`,
     ...refreshes
