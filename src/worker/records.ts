@@ -36,6 +36,8 @@ export interface Settings {
   node: string;
   env: Record<string, string>;
   temporal: { binary: ServerBinary; cluster?: undefined } | { cluster: Cluster; binary?: undefined };
+  /** Where the worker serves its metrics: `IP:PORT`. */
+  metrics?: string;
 }
 
 /** Outlives the server, so that links to the web UI stay good and the database's version is known. */

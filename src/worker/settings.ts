@@ -10,6 +10,7 @@ import { provideServerBinary } from './binary.js';
 import { holderOf } from './claims.js';
 import { configuredCluster } from './cluster.js';
 import { PARTS } from './logs.js';
+import { metricsAddress, requireFree } from './metrics.js';
 import type { Progress } from './progress.js';
 import { readRecord, targetOf } from './records.js';
 import type { Cluster, Settings } from './records.js';
@@ -46,6 +47,13 @@ function shouldReplace(current: Settings): boolean {
 const place = ({ address, namespace }: Cluster): string =>
   `${address.replace(/^localhost:/, '127.0.0.1:')} (namespace ${namespace})`;
 
+/** A shell that asks for no metrics leaves a running engine's as they are. */
+async function wantedMetrics(env: NodeJS.ProcessEnv, current?: string): Promise<string | undefined> {
+  const address = metricsAddress(env) ?? current;
+  if (address && address !== current) await requireFree(address);
+  return address;
+}
+
 /** `current` itself when nothing has to change. */
 async function revise(
   home: Home,
@@ -70,11 +78,13 @@ async function revise(
   if (temporal.binary && !existsSync(temporal.binary.path))
     temporal = { binary: await provideServerBinary(env, progress) };
   const replace = shouldReplace(current);
-  if (!replace && temporal === current.temporal) return current;
+  const metrics = await wantedMetrics(env, current.metrics);
+  if (!replace && temporal === current.temporal && metrics === current.metrics) return current;
   return {
     ...current,
     ...(replace && { ...thisInstallation(), env: engineEnv(env) }),
     temporal,
+    metrics,
     revision: randomUUID(),
   };
 }
@@ -84,6 +94,7 @@ export async function wantedSettings(home: Home, env: NodeJS.ProcessEnv, progres
   const current = readRecord(home, 'settings');
   const cluster = await configuredCluster(env);
   if (current && anyPartRuns(home)) return revise(home, current, cluster, env, progress);
+  const metrics = await wantedMetrics(env);
   const temporal = cluster ? { cluster } : { binary: await provideServerBinary(env, progress) };
-  return { revision: randomUUID(), ...thisInstallation(), env: engineEnv(env), temporal };
+  return { revision: randomUUID(), ...thisInstallation(), env: engineEnv(env), temporal, metrics };
 }

@@ -21,6 +21,7 @@ import { createActivities } from './activities.js';
 import { holderOf, thisProcess } from './claims.js';
 import { connectionSettings } from './cluster.js';
 import { log } from './logs.js';
+import { metricsOptions } from './metrics.js';
 import { keepHistoryForAYear, offerSearchAttributes } from './namespace.js';
 import { readRecord, targetOf, writeRecord } from './records.js';
 import type { Target } from './records.js';
@@ -69,9 +70,10 @@ async function linkWhenUp(home: Home): Promise<Link> {
 export async function runWorker(home: Home, onReady?: () => void): Promise<void> {
   const level = process.env.STORYRUN_DEBUG ? 'DEBUG' : 'WARN';
   const filter = makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' });
+  const metrics = readRecord(home, 'settings')?.metrics;
   Runtime.install({
     logger: new DefaultLogger(level),
-    telemetryOptions: { logging: { filter, forward: {} } },
+    telemetryOptions: { logging: { filter, forward: {} }, ...metricsOptions(metrics) },
     shutdownSignals: [],
   });
 
@@ -105,6 +107,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const announce = async (): Promise<void> => {
     await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build, searchAttributes });
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
+    if (metrics) log(`Its metrics are at http://${metrics}/metrics.`);
     onReady?.();
     void resumeNotices(home);
     await reviveRuns({ home, client, searchAttributes, lines }, (dir, error) =>

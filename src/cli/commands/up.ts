@@ -1,5 +1,6 @@
 import { openHome } from '../../host/home.js';
 import { ensureEngine } from '../../worker/engine.js';
+import { readRecord } from '../../worker/records.js';
 import { print, printJson } from '../output.js';
 
 export default async function up(options: { json?: boolean }): Promise<void> {
@@ -10,5 +11,7 @@ export default async function up(options: { json?: boolean }): Promise<void> {
   print(`  Temporal  ${address} (${serverPid ? `embedded, pid ${serverPid}` : `namespace ${namespace}`})`);
   if (uiUrl) print(`  Web UI    ${uiUrl}`);
   print(`  Worker    storyrun ${version}, pid ${workerPid}`);
+  const metrics = readRecord(home, 'settings')?.metrics;
+  if (metrics) print(`  Metrics   http://${metrics}/metrics`);
   print(`  Home      ${home.dir}`);
 }

@@ -2,9 +2,14 @@ import { Argument } from 'commander';
 import type { Command } from 'commander';
 import { examples, lazy } from './lazy.js';
 
+/** The flag sets the variable, which every command that starts the engine reads. */
+const withMetrics = (command: Command): Command =>
+  command
+    .option('--metrics <[ip:]port>', "serve the worker's metrics for Prometheus, on 127.0.0.1 unless an IP is given")
+    .on('option:metrics', (address: string) => (process.env.STORYRUN_METRICS = address));
+
 export function engineCommands(program: Command): void {
-  program
-    .command('up')
+  withMetrics(program.command('up'))
     .description('start the engine in the background (any command that needs it does so too)')
     .option('--json', 'print {address, ui_url, server_pid, worker_pid}')
     .addHelpText('after', examples('storyrun up', 'TEMPORAL_ADDRESS=temporal.internal:7233 storyrun up --json'))
@@ -15,10 +20,12 @@ export function engineCommands(program: Command): void {
     .description('stop the engine; running jobs go on, and are taken up when it is next started')
     .action(lazy(() => import('../commands/down.js')));
 
-  program
-    .command('worker')
+  withMetrics(program.command('worker'))
     .description('run the worker in the foreground, in place of the one in the background')
-    .addHelpText('after', examples('storyrun worker', 'STORYRUN_DEBUG=1 storyrun worker'))
+    .addHelpText(
+      'after',
+      examples('storyrun worker', 'storyrun worker --metrics 9464', 'STORYRUN_DEBUG=1 storyrun worker'),
+    )
     .action(lazy(() => import('../commands/worker.js')));
 
   program
