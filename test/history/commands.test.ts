@@ -142,6 +142,12 @@ describe('status', () => {
       ...play().send({ type: 'reopen', plan: 'p', note: 'More.' }).send({ type: 'pause' }).run().state,
       id: 'paused',
     });
+    await keep(other, {
+      ...running,
+      id: 'queued',
+      steps: [],
+      hold: { status: 'queued', code: 'slot', message: 'It waits.' },
+    });
     project.write({ '.harness/runs/damaged/state.json': 'null' });
   });
 
@@ -162,6 +168,7 @@ describe('status', () => {
   it('covers every project with --all', async () => {
     const { stdout } = await project.cli('status', '--all');
     expect(stdout).toContain(`cd ${other.root} && storyrun resume paused`);
+    expect(stdout).toMatch(/2 runs need you[^]*^slugs +queued +queued /m);
     expect((await other.cli('status', '--all', '--json')).json.slice(0, 2)).toMatchObject([
       { id: 'blocked', project: project.root },
       { id: 'paused', project: other.root },

@@ -6,7 +6,9 @@ import type { Status } from './view.js';
 /** It stands still until a person acts. */
 export function needsPerson(state: RunState): boolean {
   const hold = holdOf(state);
-  return !state.completed && hold !== null && hold.status !== 'cancelled' && hold.until === undefined;
+  return (
+    !state.completed && hold !== null && !['cancelled', 'queued'].includes(hold.status) && hold.until === undefined
+  );
 }
 
 /** The one command to type next, as it stands. `adviceFor` has what to do before it, and the other choices. */
