@@ -6,7 +6,6 @@ import { join, relative } from 'node:path';
 const PROGRAMS = [
   'agents/codex/relay',
   'agents/hooks/turn-end',
-  'host/jobs/supervisor',
   'host/sandbox/inside',
   'host/spawn/spawner-main',
   'worker/keeper-main',
@@ -56,10 +55,10 @@ export async function bundlePrograms(root) {
       splitting: true,
       chunkNames: 'cli/chunks/[name]-[hash]',
     }),
-    // The guard starts for every tool call, and CommonJS starts soonest.
+    // These start for every tool call and every job, and CommonJS starts soonest.
     build({
       ...common,
-      entryPoints: { guard: 'src/agents/hooks/guard.ts' },
+      entryPoints: { guard: 'src/agents/hooks/guard.ts', supervisor: 'src/host/jobs/supervisor.ts' },
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
     }),

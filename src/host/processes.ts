@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync, readdirSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, readdirSync } from 'node:fs';
 import { hasCode } from '../core/errors.js';
 
 /** A process id is reused; together with the moment of its start, it names one process for ever. */
@@ -19,31 +19,49 @@ export interface ProcessTable {
   all(): ProcessEntry[];
   /** The ids of this user's processes that were started with `text` in their environment. */
   withEnv(text: string): number[];
+  /** The same, for a search that can be narrowed to those of `among` that are no older than `elder`. */
+  heirsWithEnv(text: string, elder: ProcessIdentity, among: ProcessEntry[]): number[];
 }
 
+// Every job reads these files for every process, and `readFileSync` would allocate 128 KB for each.
+const scratch = Buffer.allocUnsafe(64 * 1024);
+
 function readProc(pid: number, file: string): string {
+  let fd: number | undefined;
   try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+    fd = openSync(`/proc/${pid}/${file}`, 'r');
+    let text = '';
+    for (let count = scratch.length; count === scratch.length; text += scratch.toString('latin1', 0, count)) {
+      count = readSync(fd, scratch, 0, scratch.length, null);
+    }
+    return text;
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return '';
     throw error;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
   }
 }
 
 const procIds = (): number[] => readdirSync('/proc').map(Number).filter(Number.isInteger);
+const startTick = ({ started }: ProcessIdentity): number => Number(started.slice(started.lastIndexOf(':') + 1));
 let bootId: string | undefined;
 
 export const procTable: ProcessTable = {
   one(pid) {
     // The name, in parentheses, may hold anything.
     const stat = readProc(pid, 'stat');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
     if (!stat || fields[0] === 'Z' || fields[0] === 'X') return undefined;
     bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
     return { pid, parent: Number(fields[1]), group: Number(fields[2]), started: `${bootId}:${fields[19]}` };
   },
   all: () => procIds().flatMap((pid) => procTable.one(pid) ?? []),
   withEnv: (text) => procIds().filter((pid) => readProc(pid, 'environ').includes(text)),
+  heirsWithEnv: (text, elder, among) =>
+    among
+      .filter((entry) => startTick(entry) >= startTick(elder) && readProc(entry.pid, 'environ').includes(text))
+      .map(({ pid }) => pid),
 };
 
 function ps(...args: string[]): string[] {
@@ -68,6 +86,7 @@ export const psTable: ProcessTable = {
     ps('axeww', '-o', 'pid=', '-o', 'command=')
       .filter((row) => row.includes(text))
       .map((row) => parseInt(row, 10)),
+  heirsWithEnv: (text) => psTable.withEnv(text),
 };
 
 export const processTable: ProcessTable = process.platform === 'linux' ? procTable : psTable;

@@ -113,7 +113,7 @@ export class Scene {
 
   /** The supervisors of this home's jobs, each with its job's folder. */
   supervisors() {
-    const start = `${process.execPath} ${packagePath('dist/host/jobs/supervisor.js')} `;
+    const start = `${process.execPath} ${packagePath('dist/supervisor.cjs')} `;
     const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=', '-o', 'args='], {
       encoding: 'utf8',
       maxBuffer: 2 ** 28,

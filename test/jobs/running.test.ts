@@ -129,7 +129,7 @@ describe('the environment', () => {
     await job.living('pid');
     await until(() => job.read('a.job/progress.json'));
     const { stdout: shown } = await execa('ps', ['eww', '-p', String(job.supervisor().pid)]);
-    expect(shown).toContain('supervisor.js');
+    expect(shown).toContain('supervisor.cjs');
     expect(shown).not.toContain('very-secret');
     writeFileSync(job.path('go'), '');
     await awaitJob(job.dir);

@@ -39,8 +39,8 @@ export class Family {
   ) {}
 
   /** Follows the known members to their children and process groups, which finds those that dropped the marker. */
-  track(pids: number[] = [], group?: number): ProcessIdentity[] {
-    const living = this.table.all().filter(({ pid }) => pid !== process.pid);
+  track(pids: number[] = [], group?: number, all = this.table.all()): ProcessIdentity[] {
+    const living = all.filter(({ pid }) => pid !== process.pid);
     const known = new Map(this.members.map(({ pid, started }) => [pid, started]));
     const found = new Set<number>();
     const groups = new Set([group]);
@@ -58,7 +58,9 @@ export class Family {
 
   /** Also finds those that slipped away between two looks, by the marker. */
   search(): ProcessIdentity[] {
-    return this.track(this.table.withEnv(`${markerOf(this.supervisor)}=`));
+    const all = this.table.all();
+    const marked = this.table.heirsWithEnv(`${markerOf(this.supervisor)}=`, this.supervisor, all);
+    return this.track(marked, undefined, all);
   }
 
   /** The command is interrupted first, since an agent then reports what it spent. */

@@ -11,7 +11,7 @@ import type { JobSpec } from './job.js';
 /** The one place where a job's processes begin. Neither the job's NODE_OPTIONS nor ours reach the supervisor. */
 function launchSupervisor(dir: string): ChildProcessWithoutNullStreams {
   const env = { ...inheritedMarkers(), LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH };
-  return spawn(process.execPath, [packagePath('dist/host/jobs/supervisor.js'), dir], { cwd: '/', env, detached: true });
+  return spawn(process.execPath, [packagePath('dist/supervisor.cjs'), dir], { cwd: '/', env, detached: true });
 }
 
 export async function hasStarted(dir: string): Promise<boolean> {

@@ -1,6 +1,5 @@
-// `node supervisor.js JOB_FOLDER`, with the spec on stdin. It prints a line once the folder is claimed, by whomever.
-import { writeSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
+// `node supervisor.cjs JOB_FOLDER`, with the spec on stdin. It prints a line once the folder is claimed, by whomever.
+import { readFileSync, writeSync } from 'node:fs';
 import { messageOf } from '../../core/errors.js';
 import { identify } from '../processes.js';
 import { claim } from './folder.js';
@@ -15,11 +14,11 @@ function tellStarter(fd: 1 | 2, line: string): void {
   }
 }
 
-try {
+async function supervise(): Promise<void> {
   const dir = process.argv[2];
   const self = identify(process.pid);
   if (!dir || !self) throw new Error('The supervisor needs a folder, and to find itself among the processes.');
-  const supervision = new Supervision(dir, JSON.parse(await text(process.stdin)) as JobSpec, self);
+  const supervision = new Supervision(dir, JSON.parse(readFileSync(0, 'utf8')) as JobSpec, self);
   process.on('SIGINT', () => supervision.end('stopped'));
   process.on('SIGTERM', () => supervision.shutDown());
   process.on('SIGHUP', () => supervision.shutDown());
@@ -28,7 +27,9 @@ try {
   tellStarter(1, 'claimed');
   if (ours) await supervision.run();
   process.exit(0);
-} catch (error) {
+}
+
+supervise().catch((error: unknown) => {
   tellStarter(2, messageOf(error));
   process.exit(1);
-}
+});
