@@ -60,16 +60,23 @@ export interface Overview {
   problems: string[];
 }
 
+export interface Screenshot {
+  /** In the run's record. */
+  path: string;
+  caption: string;
+}
+
 export interface SprintView extends Pick<Sprint, 'number' | 'title' | 'status' | 'criteria'> {
   objective: string | null;
   attempts: (Pick<Sprint['attempts'][number], 'number' | 'start' | 'checks' | 'result'> & {
-    /** Each is served at `screenshots/<name>` under the run. */
-    screenshots: string[];
+    screenshots: Screenshot[];
   })[];
 }
 
 export interface RunDetail extends RunRow {
   description: string | null;
+  /** The project's folder, where its commands are typed. */
+  root: string;
   branch: string | null;
   startedAt: number;
   hold: { details: string[]; cure: string | null; advice: string } | null;

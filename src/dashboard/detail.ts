@@ -5,17 +5,17 @@ import type { RunState } from '../core/run/state.js';
 import { adviceFor, holdOf } from '../core/run/status.js';
 import { timelineOf } from '../core/run/timeline.js';
 import type { Home } from '../host/home.js';
-import { planOf, readEntries } from '../host/runs/record.js';
+import { planOf, readEntries, type Entry } from '../host/runs/record.js';
 import { runningEngine } from '../worker/engine.js';
 import type { RunDetail, SprintView } from './api.js';
 import { rowOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 
-async function sprintView(state: RunState, sprint: Sprint): Promise<SprintView> {
+async function sprintView(state: RunState, sprint: Sprint, entries: Entry[]): Promise<SprintView> {
   const { number, title, status, contract, criteria } = sprint;
   const attempts = sprint.attempts.map(async ({ number: attempt, start, checks, result }) => ({
     ...{ number: attempt, start, checks, result },
-    screenshots: await screenshotsOf(state, number, attempt),
+    screenshots: await screenshotsOf(state, entries, { sprint: number, attempt }),
   }));
   return {
     ...{ number, title, status },
@@ -33,6 +33,7 @@ export async function detailOf(state: RunState, home: Home): Promise<RunDetail> 
   return {
     ...(await rowOf(state, runningEngine(home))),
     description: build?.spec?.description ?? plan?.build?.goal ?? report?.description ?? null,
+    root: state.where.root,
     branch: state.kind === 'errand' ? null : state.branch,
     startedAt: state.startedAt,
     hold: hold && { details: hold.details ?? [], cure: hold.cure ?? null, advice: adviceFor(state, hold) },
@@ -43,7 +44,7 @@ export async function detailOf(state: RunState, home: Home): Promise<RunDetail> 
     build: build
       ? {
           passScore: plan?.build?.settings.pass_score ?? null,
-          sprints: await Promise.all(build.sprints.map((sprint) => sprintView(state, sprint))),
+          sprints: await Promise.all(build.sprints.map((sprint) => sprintView(state, sprint, entries))),
         }
       : null,
   };

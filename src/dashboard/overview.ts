@@ -4,7 +4,7 @@ import { messageOf } from '../core/errors.js';
 import { listFolder, readJsonIfExists } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import { listHomeRuns } from '../host/runs/list.js';
-import { runningEngine } from '../worker/engine.js';
+import { runningEngine, workflowUrl, type Engine } from '../worker/engine.js';
 import type { AccountRow, Overview, RunRow } from './api.js';
 import { projectsOf } from './projects.js';
 import { rowOf } from './row.js';
@@ -29,6 +29,12 @@ async function accountsOf(home: Home, runs: RunRow[], report: (problem: string) 
   return (await Promise.all(rows)).flatMap((row) => row ?? []);
 }
 
+/** The list of workflows, without the engine's own. */
+function runsInTemporal(engine: Engine | null): string | null {
+  const query = ['story', 'build', 'errand'].map((type) => `\`WorkflowType\`="${type}"`).join(' OR ');
+  return workflowUrl(engine, '')?.replace(/\/$/, `?query=${encodeURIComponent(query)}`) ?? null;
+}
+
 export async function overviewOf(home: Home): Promise<Overview> {
   const problems: string[] = [];
   const report = (problem: string): void => void problems.push(problem);
@@ -36,7 +42,7 @@ export async function overviewOf(home: Home): Promise<Overview> {
   const listed = listHomeRuns(home.dir, report);
   const runs = await Promise.all(listed.map(({ state }) => rowOf(state, engine)));
   return {
-    engine: { up: engine !== null, temporalUrl: engine?.uiUrl ?? null },
+    engine: { up: engine !== null, temporalUrl: runsInTemporal(engine) },
     projects: projectsOf(listed).map(({ key, name }) => ({ key, name })),
     runs,
     accounts: await accountsOf(home, runs, report),

@@ -33,7 +33,7 @@ const shell = (token: string): string => `<!doctype html>
 </html>
 `;
 
-/** A path is only ever matched against these patterns. None is decoded, and none names a file of the caller's choice. */
+/** A path is only ever matched against these patterns. None is decoded, and only a screenshot's names a file. */
 export async function routes(home: Home, token: string): Promise<Router> {
   const bundled = (type: string): Promise<Buffer> => readFile(packagePath(`dist/dashboard-page.${type}`));
   const files = new Map([

@@ -1,22 +1,48 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { RunState } from '../core/run/state.js';
 import { listFolder, readWithin } from '../host/files.js';
+import { turnRecordDir, type Entry } from '../host/runs/record.js';
+import type { Screenshot } from './api.js';
 
-const NAME = /^sprint-\d+\/screenshot-\d+-\d+\.png$/;
+const PATH = /^(sprints\/sprint-\d+|turns\/\d+-[\w-]+\/outputs)\/\w[\w.-]*\.png$/;
 const PNG = Buffer.from('89504e470d0a1a0a', 'hex');
 
-/** What the checks of one attempt saw, in their order. */
-export async function screenshotsOf({ where }: RunState, sprint: number, attempt: number): Promise<string[]> {
-  const files = await listFolder(join(where.record, 'sprints', `sprint-${sprint}`));
-  return files
-    .filter((file) => file.startsWith(`screenshot-${attempt}-`))
-    .map((file) => `sprint-${sprint}/${file}`)
-    .filter((name) => NAME.test(name))
-    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+async function picturesIn(record: string, folder: string): Promise<string[]> {
+  const paths = (await listFolder(folder)).map((name) => relative(record, join(folder, name)));
+  return paths.filter((path) => PATH.test(path)).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
-export async function readScreenshot({ where }: RunState, name: string): Promise<Buffer | undefined> {
-  const image = NAME.test(name) ? await readWithin(where.record, join(where.record, 'sprints', name)) : undefined;
+/** A turn does not name its sprint, but its events follow the sprint's first. */
+function stepsOf(sprint: number, entries: Entry[]): Set<number | undefined> {
+  let isIn = false;
+  const own = entries.filter(({ event, message }) => {
+    if (event === 'sprint-started') isIn = message.startsWith(`Sprint ${sprint}:`);
+    return isIn;
+  });
+  return new Set(own.map(({ step }) => step));
+}
+
+/** What the checks of one attempt saw, and then its judges. */
+export async function screenshotsOf(
+  { where: { record }, turns }: RunState,
+  entries: Entry[],
+  { sprint, attempt }: { sprint: number; attempt: number },
+): Promise<Screenshot[]> {
+  const checked = (await picturesIn(record, join(record, 'sprints', `sprint-${sprint}`)))
+    .filter((path) => path.includes(`/screenshot-${attempt}-`))
+    .map((path, at) => ({ path, caption: `browser check ${at + 1}` }));
+  const steps = stepsOf(sprint, entries);
+  const judged = turns
+    .filter((turn) => turn.attempt === attempt && steps.has(turn.step))
+    .map(async ({ step, stage }) => {
+      const paths = await picturesIn(record, join(turnRecordDir(record, step, stage), 'outputs'));
+      return paths.map((path) => ({ path, caption: `${stage}: ${path.split('/').at(-1)}` }));
+    });
+  return [checked, ...(await Promise.all(judged))].flat();
+}
+
+export async function readScreenshot({ where }: RunState, path: string): Promise<Buffer | undefined> {
+  const image = PATH.test(path) ? await readWithin(where.record, join(where.record, path)) : undefined;
   // A hard link cannot be told from a file, so the content has to be a picture too.
   return image?.subarray(0, PNG.length).equals(PNG) ? image : undefined;
 }

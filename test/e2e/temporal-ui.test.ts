@@ -1,4 +1,5 @@
 import { defaultPayloadConverter } from '@temporalio/common';
+import { launchBrowser, openPage } from '../support/browser.js';
 import { isAlive, noCapacity, until, useHome } from '../support/project.js';
 import { withClient } from '../support/temporal.js';
 
@@ -74,4 +75,65 @@ it('is paused, woken and cancelled from Temporal, shows itself there, and contin
   });
   expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'tester']);
   expect(project.git('show', 'story/story-001:test/accents.test.js')).toContain('Café');
+});
+
+it('is found, read and woken in the Temporal UI', async () => {
+  const title = 'Slugs <b>drop</b> ![accents](http://example.invalid/pixel.png)';
+  const project = home.project({
+    story: { story: { id: 'story-001', title } },
+    stories: { 'story-002': {} },
+    turns: { 'story-001/implementer': [noCapacity(3600), { waitFor: 'never' }], '*': { blocked: 'It is unclear.' } },
+  });
+  expect((await project.cli('run', 'story-002')).exitCode).toBe(2);
+  expect((await project.cli('run', 'story-001', '--no-wait')).exitCode).toBe(3);
+  const { workflowId, hold } = project.state();
+  const ours = `WorkflowId STARTS_WITH "${workflowId.split('/')[0]}"`;
+  const query = `${ours} AND StoryrunProject="slugs" AND StoryrunStatus="paused" AND StoryrunStage="implementer"`;
+  await withClient(home, (client) => until('the list', async () => (await client.workflow.count(query)).count > 0));
+
+  const browser = await launchBrowser();
+  try {
+    const { page, context, outside } = await openPage(browser, { viewport: { width: 1400, height: 800 } });
+    // Without a GPU, the UI's endless animations take a whole core.
+    await context.addInitScript(() => {
+      document.adoptedStyleSheets = [new CSSStyleSheet()];
+      document.adoptedStyleSheets[0].replaceSync('*, ::before, ::after { animation: none !important }');
+    });
+    const linkTo = (id) => page.getByRole('link', { name: project.state(id).workflowId });
+    await page.goto(`${process.env.STORYRUN_TEST_UI}/namespaces/default/workflows?query=${encodeURIComponent(ours)}`);
+    await linkTo('story-002').waitFor();
+    await page.getByTestId('toggle-manual-query').click();
+    await page.locator('#query').fill(query);
+    await page.keyboard.press('Enter');
+    await linkTo('story-002').waitFor({ state: 'detached' });
+    await linkTo('story-001').waitFor();
+    expect(await linkTo('story-002').count()).toBe(0);
+    await linkTo('story-001').click();
+
+    await page.getByRole('tab', { name: 'User Metadata' }).click();
+    const panel = (text) =>
+      until(text, async () => {
+        const texts = page.frames().map((frame) => frame.evaluate(() => document.body.innerText).catch(() => ''));
+        return (await Promise.all(texts)).find((shown) => shown.includes(text));
+      });
+    const at = new Date(hold.until).toISOString().slice(11, 19);
+    expect(await panel('paused at implementer')).toMatch(new RegExp(`has no capacity\\. Goes on at \\S+ ${at} UTC`));
+    await panel(title);
+
+    expect(project.calls('implementer')).toHaveLength(2);
+    await page.getByRole('button', { name: 'More Actions' }).click();
+    await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
+    await page.getByRole('button', { name: 'Select a signal' }).click();
+    await page.getByRole('option', { name: 'resume' }).click();
+    await page.getByRole('dialog').getByRole('button', { name: 'Submit' }).click();
+    expect(await project.called('implementer', 3)).toMatchObject({ id: 'story-001' });
+    expect(project.events().map(({ message }) => message)).toContain('Woken by a signal');
+
+    const pixel = 'http://example.invalid/pixel.png';
+    expect(outside).not.toContain(pixel);
+    await (await context.newPage()).setContent(`<img src="${pixel}">`);
+    expect(outside).toContain(pixel);
+  } finally {
+    await browser.close();
+  }
 });

@@ -36,4 +36,5 @@ export default async function startServer() {
   }
   process.env.STORYRUN_TEST_ADDRESS = `127.0.0.1:${port}`;
   process.env.STORYRUN_TEST_TEMPORAL_BIN = binary.path;
+  process.env.STORYRUN_TEST_UI = `http://127.0.0.1:${uiPort}`;
 }

@@ -5,6 +5,7 @@ import { isWriter } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { pruneIsDue } from '../retention.js';
 import { narrateRefresh } from '../refresh/narrate.js';
+import { code, inline, paragraphs } from '../report/markdown.js';
 import { formatCost, formatDuration, oneLine, plural } from '../text.js';
 import { formatTokens } from '../tokens.js';
 import type { RunEvent, TurnEnded } from './events.js';
@@ -215,17 +216,16 @@ export function viewOf(state: RunState): RunView {
   const hold = holdOf(state);
   const stage = stageOf(state);
   const sprint = sprintOf(state.build);
-  const asCode = (text: string): string => `\`${oneLine(text, 600).replaceAll('`', "'")}\``;
-  const details = [
+  // The Temporal UI reads Markdown, and shows only the first few paragraphs without scrolling.
+  const until = hold?.until && new Date(hold.until).toISOString().replace('T', ' ').slice(0, 19);
+  const details = paragraphs(
     `**${statusOf(state)}**${stage ? ` at ${stage}` : ''}, attempt ${state.attempt}, cost ${describeCost(costOf(state.turns))}`,
-    ...(state.kind === 'story' ? [`Branch ${asCode(state.branch)}`] : []),
-    ...(state.build
-      ? [`Phase: ${state.build.phase}${sprint ? `, in sprint ${sprint.number}: ${asCode(sprint.title)}` : ''}`]
-      : []),
-    ...(hold ? [asCode(hold.message), adviceFor(state, hold)] : []),
-    ...(hold?.until ? [`Goes on at ${new Date(hold.until).toISOString()}.`] : []),
-    ...(hold?.status === 'paused' ? ['A `resume` signal wakes it now.'] : []),
-  ];
+    hold && `${inline(oneLine(hold.message, 600))}${until ? ` Goes on at ${until} UTC.` : ''}`,
+    hold && `${inline(adviceFor(state, hold))}${hold.status === 'paused' ? ' A `resume` signal wakes it now.' : ''}`,
+    state.kind === 'story' && `Branch ${code(state.branch)}`,
+    state.build &&
+      `Phase: ${state.build.phase}${sprint ? `, in sprint ${sprint.number}: ${inline(oneLine(sprint.title))}` : ''}`,
+  );
   return {
     revision: state.revision,
     project: state.where.root.split('/').at(-1) ?? '',
@@ -233,9 +233,9 @@ export function viewOf(state: RunState): RunView {
     stage,
     attempt: state.attempt,
     plan: state.plan,
-    sprint: sprint && { name: `sprint-${sprint.number}`, title: oneLine(sprint.title, 100) },
+    sprint: sprint && { name: `sprint-${sprint.number}`, title: inline(oneLine(sprint.title, 100)) },
     steps: state.steps.map((step) => ({ id: step.id, kind: step.kind, summary: describeStep(step, state.attempt) })),
     hold: hold && { summary: oneLine(`${hold.code}: ${hold.message}`, 150), until: hold.until ?? null },
-    details: details.join('\n\n'),
+    details,
   };
 }

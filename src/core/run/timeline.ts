@@ -40,6 +40,8 @@ const movesOn = ({ event }: Logged): boolean => event.endsWith('-started') || HO
 function stepSpan(entry: Logged, later: Logged[], state: RunState): Span {
   const isTurn = entry.event === 'turn-started';
   const endings = later.filter(({ step, event }) => step === entry.step && STEP_ENDS.includes(event));
+  // A build's count of passed checks names no step.
+  endings.push(...later.filter(({ event, time }) => event === 'checks' && time === endings[0]?.time));
   const worst = endings.find(({ tone }) => tone === 'bad') ?? endings.find(({ tone }) => tone === 'warn') ?? endings[0];
   const isRunning = state.steps.some(({ id }) => id === entry.step);
   // Some steps end without a line of their own. Steps that run side by side are logged with one time.

@@ -42,7 +42,7 @@ export function ScoreChart({
         {names.map((name, at) => (
           <span>
             <i class={`series-${at % 8}`} />
-            {name}
+            {name.replaceAll('_', ' ')}
           </span>
         ))}
       </figcaption>
@@ -50,9 +50,16 @@ export function ScoreChart({
   );
 }
 
+export interface Column {
+  label: string;
+  value: number | null;
+  /** It stopped short of completing, and is drawn faint. */
+  isPartial: boolean;
+}
+
 interface ColumnsProps {
   title: string;
-  points: { label: string; value: number | null }[];
+  points: Column[];
   format: (value: number) => string;
 }
 
@@ -66,8 +73,12 @@ export function Columns({ title, points, format }: ColumnsProps): VNode {
       <div class="plot" role="img" aria-label={`${title}. ${inWords.join('. ')}`}>
         <span class="rule" style={{ bottom: '100%' }} data-label={format(most || 1)} />
         <div class="group columns">
-          {points.map(({ value }, at) => (
-            <i class="series-0" style={{ height: percent((value ?? 0) / (most || 1)) }} title={inWords[at]} />
+          {points.map(({ value, isPartial }, at) => (
+            <i
+              class={isPartial ? 'partial' : 'series-0'}
+              style={{ height: percent((value ?? 0) / (most || 1)) }}
+              title={inWords[at]}
+            />
           ))}
         </div>
       </div>

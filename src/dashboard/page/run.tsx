@@ -45,7 +45,10 @@ function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
   return (
     <>
       <header class="run-head">
-        <p class="meta">{[run.id, run.branch, `started ${timeText(run.startedAt)}`].filter(Boolean).join(' · ')}</p>
+        <p class="meta">
+          <span title={run.root}>{run.root.split('/').at(-1)}</span> · {run.id}
+          {run.branch && ` · branch ${run.branch}`} · started {timeText(run.startedAt)}
+        </p>
         <div class="heading">
           <h1>{run.title}</h1>
           <StatusBadge run={run} />

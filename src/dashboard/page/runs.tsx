@@ -26,7 +26,7 @@ function Remark({ run }: { run: RunRow }): VNode | null {
   if (run.flags[0]) return <p class="remark flag">{run.flags.join(' ')}</p>;
   if (run.resumesAt)
     return (
-      <p class="remark">
+      <p class="remark" title={run.reason ?? undefined}>
         {!run.stalled && (
           <span class="flag">
             Goes on in <Countdown to={run.resumesAt} />.{' '}
@@ -54,9 +54,7 @@ function RunTable({ runs, names }: { runs: RunRow[]; names: Map<string, string> 
           <th scope="col">{over ? 'Ended' : 'Stage'}</th>
           <th scope="col">{over ? 'Took' : 'Time left'}</th>
           <th scope="col">Cost</th>
-          <th scope="col">
-            <span class="unseen">In Temporal</span>
-          </th>
+          <th scope="col">Temporal</th>
         </tr>
       </thead>
       <tbody>
@@ -79,7 +77,9 @@ function RunTable({ runs, names }: { runs: RunRow[]; names: Map<string, string> 
               {over ? timeText(run.updatedAt) : (run.stage ?? 'not started')}
               {!over && <Progress run={run} />}
             </td>
-            <td data-label={over ? 'took' : 'time left'}>{over ? roughly(run.activeMs) : <TimeLeft run={run} />}</td>
+            <td data-label={over ? 'of work' : run.leftMs === null ? 'time left' : 'left'}>
+              {over ? roughly(run.activeMs) : <TimeLeft run={run} />}
+            </td>
             <td>{costText(run.cost)}</td>
             <td>
               {run.temporalUrl && (
@@ -106,17 +106,15 @@ export const TimeLeft = ({ run: { leftMs } }: { run: RunRow }): VNode =>
 
 const Needy = ({ run, project }: { run: RunRow; project?: string }): VNode => (
   <li class={`needy ${TONES[run.status]}`}>
-    <div>
-      <a class="title" href={`#/runs/${run.key}`}>
-        {run.title}
-      </a>
-      <p class="meta">
-        {[project, run.id, run.stage && `at ${run.stage}`, costText(run.cost), `since ${timeText(run.updatedAt)}`]
-          .filter(Boolean)
-          .join(' · ')}
-      </p>
-    </div>
+    <a class="title" href={`#/runs/${run.key}`}>
+      {run.title}
+    </a>
     <StatusBadge run={run} />
+    <p class="meta">
+      {[project, run.id, run.stage && `at ${run.stage}`, costText(run.cost), `since ${timeText(run.updatedAt)}`]
+        .filter(Boolean)
+        .join(' · ')}
+    </p>
     <p class="why">
       <Words text={run.reason ?? ''} />
     </p>
@@ -139,7 +137,7 @@ function Account({ account: { driver, out, windows, overage, waiting } }: { acco
       </div>
       {out && (
         <div class="between">
-          <p class="figure" title={out.message}>
+          <p class="figure">
             <Countdown to={out.until} />
           </p>
           <p class="meta">
@@ -148,6 +146,7 @@ function Account({ account: { driver, out, windows, overage, waiting } }: { acco
           </p>
         </div>
       )}
+      {out && <p class="meta">{out.message}</p>}
       {windows.map(({ name, used, resetsAt }) => (
         <div key={name} class="window">
           <p class="between meta">

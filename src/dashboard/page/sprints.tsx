@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { RunDetail, SprintView } from '../api.js';
 import { ScoreChart } from './charts.js';
 import { addressOf } from './live.js';
-import { Badge, Empty, Icon, type Tone } from './parts.js';
+import { Badge, Empty, Icon, Words, type Tone } from './parts.js';
 
 const TONES: Record<SprintView['status'], Tone> = {
   planned: 'quiet',
@@ -11,7 +11,13 @@ const TONES: Record<SprintView['status'], Tone> = {
   failed: 'bad',
 };
 
-function Attempt({ of, runKey }: { of: SprintView['attempts'][number]; runKey: string }): VNode {
+interface AttemptProps {
+  of: SprintView['attempts'][number];
+  pass: number | null;
+  runKey: string;
+}
+
+function Attempt({ of, pass, runKey }: AttemptProps): VNode {
   const { number, start, checks, result, screenshots } = of;
   const scores = Object.entries(result?.scores ?? {});
   return (
@@ -29,8 +35,8 @@ function Attempt({ of, runKey }: { of: SprintView['attempts'][number]; runKey: s
         {scores.length > 0 && (
           <p class="tags">
             {scores.map(([name, score]) => (
-              <span class="tag">
-                {name} <b>{score}</b>
+              <span class={`tag ${score < (pass ?? 0) ? 'bad' : ''}`}>
+                {name.replaceAll('_', ' ')} <b>{score}</b>
               </span>
             ))}
           </p>
@@ -54,11 +60,12 @@ function Attempt({ of, runKey }: { of: SprintView['attempts'][number]; runKey: s
         ))}
       </div>
       <div class="shots">
-        {screenshots.map((name, at) => {
-          const address = addressOf(`runs/${runKey}/screenshots/${name}`);
+        {screenshots.map(({ path, caption }) => {
+          const address = addressOf(`runs/${runKey}/screenshots/${path}`);
           return (
-            <a key={name} href={address} target="_blank" rel="noreferrer">
-              <img src={address} loading="lazy" alt={`Screenshot ${at + 1} of attempt ${number}`} />
+            <a key={path} class="meta" href={address} target="_blank" rel="noreferrer">
+              <img src={address} loading="lazy" alt={`Screenshot of attempt ${number}`} />
+              {caption}
             </a>
           );
         })}
@@ -83,7 +90,9 @@ export function SprintsTab({ run: { build, key } }: { run: RunDetail }): VNode {
                 {sprint.objective && <p>{sprint.objective}</p>}
                 <ol class="numbered muted">
                   {sprint.criteria.map((text) => (
-                    <li>{text}</li>
+                    <li>
+                      <Words text={text} />
+                    </li>
                   ))}
                 </ol>
               </div>
@@ -91,7 +100,7 @@ export function SprintsTab({ run: { build, key } }: { run: RunDetail }): VNode {
             </div>
             <ol>
               {sprint.attempts.map((attempt) => (
-                <Attempt key={attempt.number} of={attempt} runKey={key} />
+                <Attempt key={attempt.number} of={attempt} pass={build.passScore} runKey={key} />
               ))}
             </ol>
           </div>

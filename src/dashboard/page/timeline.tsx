@@ -13,7 +13,8 @@ function toneOf({ kind, tone, end }: Span): string {
 export function TimelineTab({ run }: { run: RunDetail }): VNode {
   const now = useNow();
   const spans = run.timeline.flatMap((chapter) => chapter.spans);
-  if (spans.length === 0) return <Empty title="Nothing has happened yet">Each step shows here as it begins.</Empty>;
+  if (spans.length === 0)
+    return <Empty title="No steps to show">Each step shows here once it is in the run’s record.</Empty>;
   const place = scaleOf(spans, now);
   return (
     <div class="card timeline">

@@ -3,7 +3,7 @@ import { roughly } from '../../core/estimates.js';
 import type { Stats } from '../../core/stats.js';
 import { formatCost, plural } from '../../core/text.js';
 import { MOST_TREND_RUNS } from '../limits.js';
-import { Columns, Meter } from './charts.js';
+import { Columns, Meter, type Column } from './charts.js';
 import { useLive } from './live.js';
 import { Empty, Facts, Loaded, Section, costText } from './parts.js';
 
@@ -59,8 +59,8 @@ const Retries = ({ retries }: Stats): VNode =>
 function Trends(stats: Stats): VNode {
   const { stories, cost_usd, cost_complete } = stats;
   const points = stats.points.slice(-MOST_TREND_RUNS);
-  const series = (key: 'seconds' | 'cost_usd' | 'retries'): { label: string; value: number | null }[] =>
-    points.map((point) => ({ label: point.id, value: point[key] }));
+  const series = (key: 'seconds' | 'cost_usd' | 'retries'): Column[] =>
+    points.map((point) => ({ label: point.id, value: point[key], isPartial: point.status !== 'completed' }));
   return (
     <>
       <Facts
@@ -82,6 +82,9 @@ function Trends(stats: Stats): VNode {
             <Columns title="Cost" points={series('cost_usd')} format={formatCost} />
             <Columns title="Retries" points={series('retries')} format={String} />
           </div>
+          {points.some(({ status }) => status !== 'completed') && (
+            <p class="meta legend">Grey stories were escalated or cancelled.</p>
+          )}
         </Section>
       )}
       {stats.stages.length > 0 && (

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { inline } from '../../core/report/markdown.js';
 import type { RunState } from '../../core/run/state.js';
 import { type SignalName, type RunInput } from '../../core/run/workflow.js';
 import { oneLine } from '../../core/text.js';
@@ -7,6 +8,8 @@ import type { Home } from '../home.js';
 
 const RETRY_MS = 500;
 const MAX_TRIES = 20;
+const HOW_TO =
+  'The signals `pause`, `resume` and `cancel` need no input. Logs, the diff and the proof stay out of Temporal: `storyrun ui` shows them.';
 
 /** Has the run's workflow look at its state and inbox. A closed or lost workflow is started again. */
 export async function nudgeRun(client: Client, home: Home, run: RunState, input: RunInput): Promise<void> {
@@ -17,7 +20,8 @@ export async function nudgeRun(client: Client, home: Home, run: RunState, input:
       args: [input],
       signal: 'inbox' satisfies SignalName,
       signalArgs: [],
-      staticSummary: oneLine(run.title, 100),
+      staticSummary: inline(oneLine(run.title, 100)),
+      staticDetails: HOW_TO,
     });
   for (let tries = 1; ; tries++) {
     try {
