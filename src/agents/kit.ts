@@ -19,7 +19,12 @@ export interface KitContents {
 }
 
 /** Runs a script of ours whatever the project's PATH holds, and without the loaders that its NODE_OPTIONS may name. */
-export const ownScript = (path: string, node = process.execPath): string[] => ['/usr/bin/env', 'NODE_OPTIONS=', node, packagePath(path)];
+export const ownScript = (path: string, node = process.execPath): string[] => [
+  '/usr/bin/env',
+  'NODE_OPTIONS=',
+  node,
+  packagePath(path),
+];
 
 /** The one part of a kit that its hooks write. */
 export const remindersDir = (kit: string): string => join(kit, 'reminders');
