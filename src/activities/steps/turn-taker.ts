@@ -13,15 +13,23 @@ export interface Admitted extends Choice, Pass {
   account: string;
 }
 
-async function knock(desk: Desk, choice: Choice): Promise<Admitted | Wait | { kind: 'refused'; message: string }> {
+type Waiting = Wait & { account: string };
+
+/** `known` is the wait of an account that has just been asked. */
+async function knock(
+  desk: Desk,
+  choice: Choice,
+  known?: Waiting,
+): Promise<Admitted | Waiting | { kind: 'refused'; message: string }> {
   // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
   const askedIn = desk.config.sandbox ? desk.project.root : desk.workspace.worktreeDir;
   const account = await driverFor(choice.agent)
     .account(choice.agent, treeEnv(desk, 'worktree'), askedIn)
     .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
   if (account instanceof UserError) return { kind: 'refused', message: messageOf(account) };
+  if (account.key === known?.account) return known;
   const answer = await desk.world.accounts.enter(account.key, desk.state, desk.config);
-  return answer.kind === 'wait' ? answer : { ...answer, ...choice, account: account.key };
+  return { ...answer, ...choice, account: account.key };
 }
 
 /** Finds the agent that may take this turn now, or says why none may. */
@@ -46,7 +54,7 @@ export async function admitTaker(desk: Desk, step: StepOf<'turn'>, stage: Stage)
   const due = takeoverAt(wait, desk.config);
   if (due > Date.now())
     return heldBack(due, wait.isCertain ? '' : `The fallback agent takes over at ${new Date(due).toISOString()}.`);
-  const other = goingOn ?? (await knock(desk, fallback));
+  const other = goingOn ?? (await knock(desk, fallback, wait));
   if (other.kind === 'refused') return heldBack(Infinity, `The fallback agent cannot start: ${other.message}`);
   if (other.kind === 'wait') return heldBack(other.until, 'The fallback agent has no capacity either.');
   await desk.step.note(`The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeTaker(other.by)}`);
