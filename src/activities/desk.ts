@@ -13,6 +13,7 @@ import { readEnv, stepDir } from '../host/runs/store.js';
 import { stepContext, type StepContext } from '../host/step.js';
 import type { Accounts } from './accounts.js';
 import type { Lines } from './line.js';
+import type { Pool } from './pool/pool.js';
 import type { Run } from './run.js';
 import { suiteSlotFor } from './suite-slot.js';
 
@@ -21,6 +22,7 @@ export interface World {
   client: Client;
   accounts: Accounts;
   lines: Lines;
+  pool: Pool;
   /** A workflow's page in the Temporal UI. */
   uiUrlOf?: (workflowId: string) => string | null;
 }

@@ -12,10 +12,12 @@ import type { Desk } from './desk.js';
 export type Founded = Pick<Prepared, 'base' | 'dependencies'>;
 type Unfounded = Extract<Outcome, { type: 'broke' }>;
 
-async function standingsFor({ where, baseRef }: RunState, config: Config, env?: Desk['env']): Promise<Standings> {
+async function standingsFor(state: RunState, config: Config, env?: Desk['env']): Promise<Standings> {
+  const { where, baseRef, pool, dependencies } = state;
   const { commit } = await resolveBase(where.top, baseRef);
+  // In the pool a dependency's run may be on another host, so the claim has looked it up.
   const deliveredAt = async (id: string): Promise<string | null | undefined> =>
-    (await readState(join(where.dir, '..', id)))?.delivered;
+    pool ? dependencies?.find((one) => one.id === id)?.commit : (await readState(join(where.dir, '..', id)))?.delivered;
   return new Standings(Git.at(where.root, env), config, commit, deliveredAt);
 }
 

@@ -20,6 +20,7 @@ export async function reviveRuns(
     for (const dir of (await listFolder(join(runs, project))).map((id) => join(runs, project, id))) {
       try {
         const state = await readState(dir);
+        if (state?.pool) continue;
         // The line calls those that are queued, when their time comes.
         if (state?.line) await lines.of(state);
         if (state && ((shouldMove(state) && !isInLine(state)) || (await pendingRequests(dir)).length > 0))

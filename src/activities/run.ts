@@ -24,17 +24,26 @@ import { readOpening } from './steps/turn-files.js';
 const LONGEST_PAUSE_AWAKE_MS = 6 * 3600_000;
 const BETWEEN_STEPS_MS = 15_000;
 
+/** Keeps a run's state beyond this machine. Each call throws once the run has gone to another host. */
+export interface Keeper {
+  check(): Promise<void>;
+  /** With `before`, the branch has moved since that state, and goes out together with this one or not at all. */
+  keep(state: RunState, before?: RunState): Promise<void>;
+}
+
 /** The one writer of a run's state. A home has one worker, so a lock in memory is enough. */
 export class Run {
   readonly chronicle: Chronicle;
   readonly dir: string;
   state: RunState;
   private readonly world: World;
+  private readonly keeper: Keeper | undefined;
   private readonly lock = new Mutex();
   private frozen: { digest: string; plan: Plan } | undefined;
 
   constructor(dir: string, state: RunState, world: World) {
     this.world = world;
+    this.keeper = state.pool && world.pool.leaseOf(dir);
     this.dir = dir;
     this.state = state;
     this.chronicle = new Chronicle(state);
@@ -46,14 +55,16 @@ export class Run {
   }
 
   /** The person's requests come first, so that a job which they stopped is never taken for one that ended. */
-  advance(...events: (Nudge | StepEvent)[]): Promise<void> {
+  advance(...events: (Nudge | StepEvent | (Request & { letter: string }))[]): Promise<void> {
     return this.lock.runExclusive(async () => {
+      await this.keeper?.check();
       this.state = (await store.readState(this.dir)) ?? this.state;
       await this.takeRequests();
       for (const event of events) await this.apply(event);
       if (events.length === 0) await this.apply();
       await this.enforce();
       await mirrorState(this.state);
+      await this.keeper?.keep(this.state);
     });
   }
 
@@ -76,6 +87,7 @@ export class Run {
   /** Under the lock, so that no job starts just after the run's jobs were stopped. `heard` is for a turn. */
   startJob(step: Step, dir: string, spec: JobSpec, heard: number = Infinity): Promise<void> {
     return this.lock.runExclusive(async () => {
+      await this.keeper?.check();
       if (await this.takeRequests()) await this.enforce();
       if (this.isStopped(step) || heard < this.state.messages.length) throw new Interrupted();
       await startJob(dir, spec);
@@ -96,7 +108,7 @@ export class Run {
   }
 
   /** What the line rules is part of the same transition, so a run that need not wait is never seen to. */
-  private async apply(happened?: Nudge | StepEvent | (Request & { request: string })): Promise<void> {
+  private async apply(happened?: Nudge | StepEvent | (Request & { request?: string; letter?: string })): Promise<void> {
     const at = Date.now();
     const before = this.state;
     let event: RunEvent | undefined = happened && { ...happened, at };
@@ -108,6 +120,8 @@ export class Run {
     event ??= ruling && { ...ruling, at };
     if (after === before || !event) return;
     const plan = await this.plan(digest);
+    // A branch counts as moved only once it is out. `prepared` merely finds it moved.
+    if (event.type !== 'prepared' && after.published !== before.published) await this.keeper?.keep(after, before);
     // Told first: whoever sees the new state finds its lines in the log.
     await this.chronicle.transition({ before, event, after, plan }, narrate(before, event, after, plan));
     await orderPullRequest({ before, event, after, plan });

@@ -4,7 +4,7 @@ import type { Home } from '../host/home.js';
 import { connectionSettings } from './cluster.js';
 import { ensureEngine } from './engine.js';
 import type { Engine, EngineOptions } from './engine.js';
-import { targetOf } from './records.js';
+import { targetOf, type Cluster } from './records.js';
 
 export interface Connected {
   client: Client;
@@ -19,12 +19,20 @@ export async function connect(home: Home, options: EngineOptions = {}): Promise<
   const engine = await ensureEngine(home, options);
   const target = targetOf(home);
   if (!target) throw new UserError('The engine was stopped just now.', { next: 'Run the command again.' });
+  return { ...(await dial(target)), engine, searchAttributes: engine.searchAttributes };
+}
+
+/** Starts nothing. */
+export async function dial(
+  target: Cluster & { embedded?: boolean },
+  connectTimeout = 20_000,
+): Promise<Pick<Connected, 'client' | 'close'>> {
   // gRPC would send even a call to this machine through the shell's `https_proxy`.
   const channelArgs = /^(127\.0\.0\.1|localhost|\[::1\]):/.test(target.address) ? { 'grpc.enable_http_proxy': 0 } : {};
   const connection = await Connection.connect({
     ...connectionSettings(target),
     channelArgs,
-    connectTimeout: '20s',
+    connectTimeout,
   }).catch((error: unknown) => {
     throw new UserError(`Cannot reach Temporal at ${target.address}: ${messageOf(error)}`, {
       next: target.embedded ? 'Run `storyrun down`, then try again.' : 'Check the cluster and the network.',
@@ -32,5 +40,5 @@ export async function connect(home: Home, options: EngineOptions = {}): Promise<
     });
   });
   const client = new Client({ connection, namespace: target.namespace });
-  return { client, engine, searchAttributes: engine.searchAttributes, close: () => connection.close() };
+  return { client, close: () => connection.close() };
 }

@@ -11,6 +11,7 @@ import {
 import { Lines } from '../activities/line.js';
 import { resumeNotices } from '../activities/notices.js';
 import { resumePullRequests } from '../activities/pull-request.js';
+import { Pool } from '../activities/pool/pool.js';
 import { reviveRuns } from '../activities/revive.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { UserError, messageOf } from '../core/errors.js';
@@ -23,6 +24,7 @@ import { connectionSettings } from './cluster.js';
 import { log } from './logs.js';
 import { metricsOptions } from './metrics.js';
 import { keepHistoryForAYear, offerSearchAttributes } from './namespace.js';
+import { servePool } from './pool.js';
 import { readRecord, targetOf, writeRecord } from './records.js';
 import type { Target } from './records.js';
 
@@ -82,12 +84,13 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const { namespace } = target;
   const client = new Client({ connection, namespace });
   const lines = new Lines({ home, client, nudge: (run) => nudgeRun(client, home, run, { searchAttributes }) });
-  const worker = await Worker.create({
+  const pool = new Pool(home);
+  // Before any step is asked for. `servePool` reports settings that are bad.
+  await pool.load().catch(() => {});
+  const shared = {
     connection: native,
     namespace,
-    taskQueue: home.taskQueue,
     workflowBundle: { codePath: packagePath('dist/workflow-bundle.js') },
-    activities: createActivities({ home, client, lines }),
     // A cancellation arrives only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
     // After a crash, this is how long a run waits for the dead worker.
@@ -95,13 +98,17 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     // An activity mostly watches a job, and runs have limits of their own.
     maxConcurrentActivityTaskExecutions: 1000,
     shutdownForceTime: '3s',
-  });
+  } as const;
+  const activities = createActivities({ home, client, lines, pool });
+  const worker = await Worker.create({ ...shared, taskQueue: home.taskQueue, activities });
   const searchAttributes = await offerSearchAttributes(connection, namespace);
 
   const running = worker.run().catch((error: unknown) => {
     if (!(error instanceof GracefulShutdownPeriodExpiredError)) throw error;
   });
+  const stopping = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
+    process.on(signal, () => stopping.abort());
     process.on(signal, () => worker.getState() === 'RUNNING' && worker.shutdown());
   }
   const announce = async (): Promise<void> => {
@@ -118,5 +125,5 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     );
     await resumeSweeps({ home, client }).catch((error: unknown) => log(`Cannot resume a sweep: ${messageOf(error)}`));
   };
-  await Promise.all([running, announce()]);
+  await Promise.all([running, announce(), servePool(pool, shared, searchAttributes, stopping.signal)]);
 }

@@ -1,14 +1,20 @@
 import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
+import { sealedIn } from '../core/pool/letter.js';
 import type { Nudge } from '../core/run/events.js';
-import { SIGNALS, type SignalName } from '../core/run/workflow.js';
+import { LETTER_SIGNAL, SIGNALS, type Mail, type SignalName } from '../core/run/workflow.js';
 
 type NudgeName = Nudge['type'];
 
 export interface Mailbox {
   put(nudge?: NudgeName): void;
   hasMail(): boolean;
-  take(): NudgeName[];
+  /** In order, up to the first letter: two would make too large a payload. */
+  take(): Mail[];
+  /** For mail that no host has taken up. */
+  putBack(mail: Mail[]): void;
 }
+
+const MAX_MAIL = 100;
 
 const MEANING: Record<SignalName, NudgeName | undefined> = {
   inbox: undefined,
@@ -18,22 +24,30 @@ const MEANING: Record<SignalName, NudgeName | undefined> = {
   'capacity-back': 'capacity-back',
 };
 
-/** Collects the workflow's signals. Anyone can send one, so no payload is read and a flood takes no room. */
+/** Collects the workflow's signals. Anyone can send one, so no payload is trusted and a flood takes little room. */
 export function openMailbox(): Mailbox {
-  let nudges: NudgeName[] | undefined;
-  const put = (nudge?: NudgeName): void => {
-    nudges = [...(nudges ?? []).filter((other) => other !== nudge), ...(nudge ? [nudge] : [])];
+  let mail: Mail[] | undefined;
+  const put = (item?: Mail): void => {
+    mail = [...(mail ?? []).filter((other) => other !== item), ...(item ? [item] : [])];
   };
   for (const signal of SIGNALS) setHandler(defineSignal(signal), () => put(MEANING[signal]));
+  setHandler(defineSignal<[unknown]>(LETTER_SIGNAL), (payload) => {
+    const letter = sealedIn(payload);
+    if (letter && (mail?.length ?? 0) < MAX_MAIL) put(letter);
+  });
   setDefaultSignalHandler(() => {});
   CancellationScope.current().cancelRequested.catch(() => put('cancel'));
   return {
     put,
-    hasMail: () => nudges !== undefined,
+    hasMail: () => mail !== undefined,
     take() {
-      const taken = nudges ?? [];
-      nudges = undefined;
+      const all = mail ?? [];
+      const taken = all.splice(0, all.findIndex((item) => typeof item !== 'string') + 1 || all.length);
+      mail = all.length > 0 ? all : undefined;
       return taken;
+    },
+    putBack(taken) {
+      mail = [...taken, ...(mail ?? [])];
     },
   };
 }

@@ -29,7 +29,7 @@ it('replays the histories of paused, escalated, cancelled and completed runs', a
 });
 
 it('fails for workflow code that asks for one more activity', async () => {
-  const changed = bundle.replace('steps.startDue();', 'await steps.listen([]); steps.startDue();');
+  const changed = bundle.replaceAll('steps.startDue();', 'await steps.listen([]); steps.startDue();');
   expect(changed === bundle).toBe(false);
   expect(await failuresOf(changed)).toEqual(each('DeterminismViolationError'));
 });

@@ -9,7 +9,7 @@ import { addLeftovers, openRunWorkspace } from '../../host/runs/workspace.js';
 import { Interrupted } from '../../host/step.js';
 import type { Desk } from '../desk.js';
 
-const freshMark = ({ runDir }: Desk): string => join(runDir, 'worktree-is-fresh');
+export const freshMark = ({ runDir }: Pick<Desk, 'runDir'>): string => join(runDir, 'worktree-is-fresh');
 
 const hasGitDir = ({ workspace }: Desk): Promise<boolean> => exists(join(workspace.worktreeTop, '.git'));
 

@@ -1,11 +1,14 @@
 import { UserError } from '../../core/errors.js';
 import { statusOf } from '../../core/run/status.js';
+import { farRunToControl } from '../far/find.js';
 import { type ControlOptions, answer, checkedMessage, runToControl } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
 import { handOver, post } from '../runs/requests.js';
 import { shellEnv } from '../runs/shell.js';
 
 export default async function approve(id: string, options: ControlOptions & { changes?: string }): Promise<void> {
+  const far = await farRunToControl(id);
+  if (far) return far.approve(options);
   const { state, home } = await runToControl(id);
   const changes = options.changes === undefined ? undefined : checkedMessage(options.changes);
   if (statusOf(state) !== 'waiting') {

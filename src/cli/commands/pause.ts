@@ -1,10 +1,13 @@
 import { holdOf } from '../../core/run/status.js';
+import { farRunToControl } from '../far/find.js';
 import { type ControlOptions, answer, refuseCompleted, runToControl, stopNow } from '../runs/control.js';
 import { describeRun } from '../runs/describe.js';
 import { withLink } from '../runs/link.js';
 import { handOver, post } from '../runs/requests.js';
 
 export default async function pause(id: string, options: ControlOptions & { now?: boolean }): Promise<void> {
+  const far = await farRunToControl(id);
+  if (far) return far.pause(options);
   const { home, state: before } = await runToControl(id);
   refuseCompleted(before, 'pause');
   const request = { type: 'pause', now: Boolean(options.now) } as const;

@@ -1,10 +1,13 @@
 import { UserError } from '../../core/errors.js';
+import { farRunToControl } from '../far/find.js';
 import { type ControlOptions, answer, refuseCompleted, runToControl } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
 import { handOver, postStartIfMissing } from '../runs/requests.js';
 import { type ResumeOptions, admitResume } from '../runs/resume.js';
 
 export default async function resume(id: string, options: ResumeOptions & ControlOptions): Promise<void> {
+  const far = await farRunToControl(id);
+  if (far) return far.resume(options);
   const run = await runToControl(id);
   const { state } = run;
   refuseCompleted(state, 'resume');

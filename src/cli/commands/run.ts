@@ -17,11 +17,13 @@ interface RunOptions extends StartOptions, LimitOptions {
   all?: boolean;
   message?: string;
   detach?: boolean;
+  pool?: boolean;
   wait: boolean;
   json?: boolean;
 }
 
 export default async function run(stories: string[], options: RunOptions): Promise<number> {
+  if (options.pool) return (await import('../far/run.js')).runInPool(stories, options);
   const { all = false, message, json } = options;
   if ([stories.length > 0, all, message !== undefined].filter(Boolean).length !== 1)
     throw new UserError('Give either stories or -m TEXT, or --all.', {

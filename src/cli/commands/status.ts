@@ -1,9 +1,12 @@
 import { UserError } from '../../core/errors.js';
 import { openHome } from '../../host/home.js';
+import { describeFar, farJson } from '../far/describe.js';
+import { WORKFLOW_ID } from '../far/find.js';
+import { pageOfPool } from '../far/page.js';
 import { printJson, printLines, say } from '../output.js';
 import { withLink } from '../runs/link.js';
 import { findPlace } from '../runs/locate.js';
-import { pageOfList, pageOfRun, type Page } from '../status/pages.js';
+import { joined, pageOfList, pageOfRun, type Page } from '../status/pages.js';
 import { see, type Sight } from '../status/see.js';
 
 interface Options {
@@ -20,12 +23,17 @@ export default async function status(id: string | undefined, { all = false, watc
     throw new UserError('--all lists the runs of every project, and takes no id.', {
       next: `Run \`storyrun status ${id}\` in the run's project, or \`storyrun status --all\` alone.`,
     });
-  const place = all ? undefined : await findPlace();
+  const place = all || WORKFLOW_ID.test(id ?? '') ? undefined : await findPlace();
   const subject = { home: place?.home ?? (await openHome()), place, id };
   const mostEnded = process.stdout.isTTY ? ENDED_ON_A_TERMINAL : Infinity;
-  const value = ({ runs }: Sight): unknown => (id === undefined ? runs.map((run) => run.json) : runs[0]?.json);
-  const page = ({ runs }: Sight): Page =>
-    id === undefined ? pageOfList(runs, { all, mostEnded }) : runs.flatMap(pageOfRun);
+  const value = ({ runs, far }: Sight): unknown => {
+    const values = [...runs.map((run) => run.json), ...far.map(farJson)];
+    return id === undefined ? values : values[0];
+  };
+  const page = ({ runs, far }: Sight): Page => {
+    if (id !== undefined) return far[0] ? [[describeFar(far[0])]] : runs.flatMap(pageOfRun);
+    return joined(runs.length > 0 || far.length === 0 ? pageOfList(runs, { all, mostEnded }) : [], pageOfPool(far));
+  };
 
   await withLink(subject.home, async (link) => {
     if (watch)
@@ -34,7 +42,7 @@ export default async function status(id: string | undefined, { all = false, watc
     for (const problem of sight.problems) say(problem, 'yellow');
     if (sight.revived) say('The engine was down, so runs were not moving. It has been started again.', 'yellow');
     if (json) printJson(value(sight));
-    else if (sight.runs.length === 0) for (const [text] of page(sight)) say(text);
+    else if (sight.runs.length + sight.far.length === 0) for (const [text] of page(sight)) say(text);
     else printLines(page(sight));
   });
 }

@@ -1,9 +1,12 @@
 import { holdOf } from '../../core/run/status.js';
+import { farRunToControl } from '../far/find.js';
 import { type ControlOptions, answer, checkedMessage, refuseCompleted, runToControl } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
 import { handOver, post } from '../runs/requests.js';
 
 export default async function steer(id: string, words: string[], options: ControlOptions): Promise<void> {
+  const far = await farRunToControl(id);
+  if (far) return far.steer(words, options);
   const { home, state: before } = await runToControl(id);
   const text = checkedMessage(words.join(' '));
   refuseCompleted(before, 'steer');

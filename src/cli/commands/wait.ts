@@ -1,14 +1,15 @@
 import { statusOf } from '../../core/run/status.js';
+import { farRunToControl } from '../far/find.js';
 import { follow, printOutcome } from '../follow/follow.js';
 import { say } from '../output.js';
 import { refuseRecordOnly } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
 import { locateRun } from '../runs/locate.js';
 import { look, postStartIfMissing } from '../runs/requests.js';
-import { refuseOwnTurn } from '../runs/shell.js';
 
 export default async function wait(id: string, options: { wait: boolean; json?: boolean }): Promise<number> {
-  refuseOwnTurn(id);
+  const far = await farRunToControl(id);
+  if (far) return far.wait(options);
   const run = await locateRun(id);
   const output = { json: options.json, asList: false };
   return withLink(run.home, async (link) => {

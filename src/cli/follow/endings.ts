@@ -17,8 +17,11 @@ const EXIT_CODES: [Status, number][] = [
 export function exitCodeOf(states: RunState[]): number {
   // An inspection with a gap must not pass for a clean one.
   if (states.some(({ kind, completed, missed }) => kind === 'errand' && completed && missed.length > 0)) return 2;
-  return EXIT_CODES.find(([status]) => states.some((state) => statusOf(state) === status))?.[1] ?? 0;
+  return exitCodeFor(states.map(statusOf));
 }
+
+export const exitCodeFor = (statuses: Status[]): number =>
+  EXIT_CODES.find(([status]) => statuses.includes(status))?.[1] ?? 0;
 
 /** `patienceMs` is the longest pause to sit through. One that only a person can end is longer than any limit. */
 export function endsFollowing(state: RunState, patienceMs: number, now: number): boolean {

@@ -20,6 +20,7 @@ export function runCommands(program: Command): void {
     .option('--max-cost <usd>', 'start no turn once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
+    .option('--pool', 'hand pushed stories to any free worker on the cluster')
     .option('--detach', 'start, and return at once')
     .option('--no-wait', NO_WAIT_HELP)
     .option('--base <ref>', 'where the branch starts (default: base_branch, or the default branch)')

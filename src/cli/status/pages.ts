@@ -28,7 +28,7 @@ const STYLES: Partial<Record<Status, Style>> = {
   cancelled: 'dim',
 };
 
-const joined = (...parts: Page[]): Page =>
+export const joined = (...parts: Page[]): Page =>
   parts.filter((part) => part.length > 0).flatMap((part, at) => (at > 0 ? [GAP, ...part] : part));
 
 export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Page {

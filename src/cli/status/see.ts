@@ -4,6 +4,8 @@ import type { Home } from '../../host/home.js';
 import { branchStatusOf, type BranchStatus } from '../../host/runs/branch-status.js';
 import { listHomeRuns } from '../../host/runs/list.js';
 import { runningEngine } from '../../worker/engine.js';
+import { seeFar } from '../far/find.js';
+import type { Sighting } from '../far/line.js';
 import { checkOn, type Health } from '../runs/health.js';
 import type { Link } from '../runs/link.js';
 import { locateRun, readRuns, type LocatedRun, type Place } from '../runs/locate.js';
@@ -25,6 +27,8 @@ export interface Seen extends Health, Found {
 export interface Sight {
   /** Those that need a person first. */
   runs: Seen[];
+  /** Runs on other machines. */
+  far: Sighting[];
   /** Runs that could not be read. */
   problems: string[];
   /** The engine had died, and this look started it again. */
@@ -39,7 +43,13 @@ async function find({ home, place, id }: Subject, report: (problem: string) => v
 
 export async function see(subject: Subject, link: Link): Promise<Sight> {
   const problems: string[] = [];
-  const found = await find(subject, (problem) => problems.push(problem));
+  const isOne = subject.id !== undefined;
+  const far = await seeFar(subject).catch((error: unknown) => {
+    if (isOne) throw error;
+    problems.push(`The runs in the pool are not listed. ${messageOf(error)}`);
+    return [];
+  });
+  const found = isOne && far.length > 0 ? [] : await find(subject, (problem) => problems.push(problem));
   const wasDown = runningEngine(subject.home) === null;
   const check = (run: Found): Promise<Health> =>
     checkOn(run, link).catch((error: unknown) => {
@@ -54,5 +64,5 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
     const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
     return { ...run, ...healths[at], json: { ...json, ...(branches[at] as BranchStatus) } };
   });
-  return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), problems, revived: wasDown && engine !== null };
+  return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), far, problems, revived: wasDown && engine !== null };
 }

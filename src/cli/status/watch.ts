@@ -38,7 +38,11 @@ function onTerminal({ page }: Views): (sight: Sight) => void {
 function inPipe({ page, value }: Views): (sight: Sight) => void {
   let shown: string | undefined;
   return (sight) => {
-    const facts = JSON.stringify([sight.problems, sight.runs.map(({ json }) => ({ ...json, seconds_left: null }))]);
+    const facts = JSON.stringify([
+      sight.problems,
+      sight.far,
+      sight.runs.map(({ json }) => ({ ...json, seconds_left: null })),
+    ]);
     if (facts === shown) return;
     shown = facts;
     for (const problem of sight.problems) say(problem, 'yellow');

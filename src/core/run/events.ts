@@ -10,7 +10,7 @@ import type { Move } from '../refresh/state.js';
 import type { Taker, TurnReport } from '../turn.js';
 import type { EscalationCode, PauseCode, QueueCode, RunState, StrayRecord } from './state.js';
 
-/** What only a person may ask for. It arrives through the run's owner-only inbox. */
+/** What only a person may ask for. It arrives through the run's owner-only inbox, or in a signed letter. */
 export type Request =
   | { type: 'start' }
   /** `rework`: the story itself changed, not just its scope or waivers. `changes` are for the log. */
@@ -142,4 +142,7 @@ export interface Past {
   expired: number;
 }
 
-export type RunEvent = (StepEvent | ((Request | Nudge | Ruling) & { request?: string })) & { at: number; past?: Past };
+export type RunEvent = (StepEvent | ((Request | Nudge | Ruling) & { request?: string; letter?: string })) & {
+  at: number;
+  past?: Past;
+};

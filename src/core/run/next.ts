@@ -29,7 +29,9 @@ export function next(state: RunState, event: RunEvent, plan: Plan): RunState {
     }
     finishStep(draft, step, event, plan);
   } else {
-    if (!obey(draft, event, plan) && !event.request) return state;
+    if (event.letter && state.letters?.includes(event.letter)) return state;
+    if (!obey(draft, event, plan) && !event.request && !event.letter) return state;
+    if (event.letter) draft.letters = [...(state.letters ?? []), event.letter];
     if (state.hold && !draft.hold) lookAgainInPlace(draft);
     draft.lastRequest = event.request ?? draft.lastRequest;
   }

@@ -203,6 +203,10 @@ export interface RunState {
   counter: number;
   /** The last inbox request taken, so that a crash cannot apply it twice. */
   lastRequest: string | null;
+  /** The signed requests that it has had, so that none counts twice. */
+  letters?: string[];
+  /** For a run in the pool: the worker that holds it. */
+  pool?: { host: string };
 
   /** Due now. Several run side by side. */
   steps: Step[];

@@ -1,3 +1,5 @@
+import type { Glance } from '../pool/glance.js';
+import type { Answer } from '../pool/letter.js';
 import type { Step } from './state.js';
 
 export type Status = 'queued' | 'running' | 'paused' | 'waiting' | 'escalated' | 'completed' | 'cancelled';
@@ -16,4 +18,8 @@ export interface RunView {
   hold: { summary: string; until: number | null } | null;
   /** Markdown for the Temporal UI. */
   details: string;
+  /** For other machines. */
+  glance?: Glance;
+  /** To the letter that was just taken up. */
+  answer?: Answer;
 }

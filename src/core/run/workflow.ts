@@ -1,3 +1,4 @@
+import type { Sealed } from '../pool/letter.js';
 import type { Nudge } from './events.js';
 import type { Step } from './state.js';
 import type { RunView } from './view.js';
@@ -5,6 +6,10 @@ import type { RunView } from './view.js';
 /** The signals of a run's workflow. None takes a payload: `inbox` says only that the owner has left a request. */
 export const SIGNALS = ['inbox', 'resume', 'pause', 'cancel', 'capacity-back'] as const;
 export type SignalName = (typeof SIGNALS)[number];
+
+/** The one signal with a payload: a signed request. Only an activity can tell whether it is genuine. */
+export const LETTER_SIGNAL = 'letter';
+export type Mail = Nudge['type'] | Sealed;
 
 /** A run's workflow has the type that its state's `kind` names. */
 export interface RunInput {
@@ -16,8 +21,8 @@ export interface RunInput {
 
 /** Each finds its run by the id of the workflow that calls it, and answers with the run as it then stands. */
 export type RunActivities = Record<Step['kind'], (step: number) => Promise<RunView>> & {
-  /** Takes up the owner's requests, and then the nudges. */
-  listen(nudges: Nudge['type'][]): Promise<RunView>;
+  /** Takes up the owner's requests, then the nudges, then the letter that may end the list. */
+  listen(mail: Mail[]): Promise<RunView>;
 };
 
 const NUDGES: Nudge[] = [

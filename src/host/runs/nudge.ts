@@ -13,6 +13,8 @@ const HOW_TO =
 
 /** Has the run's workflow look at its state and inbox. A closed or lost workflow is started again. */
 export async function nudgeRun(client: Client, home: Home, run: RunState, input: RunInput): Promise<void> {
+  // A run in the pool has its workflow on its repository's queue, and only an order starts that.
+  if (run.pool) return client.workflow.getHandle(run.workflowId).signal('inbox' satisfies SignalName);
   const nudge = (): Promise<unknown> =>
     client.workflow.signalWithStart(run.kind, {
       workflowId: run.workflowId,

@@ -1,0 +1,155 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailureCategory } from '@temporalio/common';
+import { LRUCache } from 'lru-cache';
+import { UserError } from '../../core/errors.js';
+import type { Plan } from '../../core/plan.js';
+import { glanceOf } from '../../core/pool/glance.js';
+import type { Sealed, Wish } from '../../core/pool/letter.js';
+import { isPooled, leaseRef, poolKey } from '../../core/pool/names.js';
+import type { Ending, PoolActivities, Waiting } from '../../core/pool/workflow.js';
+import type { RunState } from '../../core/run/state.js';
+import { readCheckpoint, type Checkpoint } from '../../host/pool/checkpoint.js';
+import type { Mirror } from '../../host/pool/mirror.js';
+import { poolEnv, readKey } from '../../host/pool/settings.js';
+import { postRequest, readState, runDirOf, saveEnv, workflowIdOf } from '../../host/runs/store.js';
+import { asActivity } from '../as-activity.js';
+import { sameTenure } from './lease.js';
+import { openLetter, refusalOf } from './letters.js';
+import { beginRun, takeOver, type Site } from './move-in.js';
+import { originOf, type Origin } from './origin.js';
+import type { Pool } from './pool.js';
+
+/** Many stories that wait share one look at the remote. */
+const RECENT_MS = 3000;
+
+/** Temporal offers the activity again later, perhaps to another worker, and that adds nothing to the history. */
+const notYet = (message: string): ApplicationFailure =>
+  ApplicationFailure.create({ message, type: 'NotYet', category: ApplicationFailureCategory.BENIGN });
+
+const orRefusal = <T>(work: () => Promise<T>): Promise<T | Ending> =>
+  asActivity(() => work().catch(async (error: unknown) => ({ kind: 'refused', message: await refusalOf(error) })));
+
+function callerId(): string {
+  const id = Context.current().info.workflowExecution?.workflowId ?? '';
+  if (isPooled(id)) return id;
+  throw new UserError('This is no run of the pool.');
+}
+
+/** For one repository. Any client of the cluster can call these, so only what is signed is acted on. */
+export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boolean): PoolActivities {
+  const { home, seats } = pool;
+  const plans = new LRUCache<string, Plan>({ max: 100 });
+  /** The refs as they were when an order was last found to wait. */
+  const waited = new LRUCache<string, { refs: string; waiting: Waiting }>({ max: 2000 });
+
+  const checkpointOf = async (id: string): Promise<Checkpoint | undefined> =>
+    readCheckpoint(await mirror.git(), await readKey(home), id);
+
+  async function openOrder(sealed: unknown): Promise<Extract<Wish, { type: 'run' }>> {
+    const wish = await openLetter(home, sealed);
+    if (
+      wish.type === 'run' &&
+      callerId() === workflowIdOf(poolKey(mirror.repository, wish.order.project), wish.order.id)
+    )
+      return wish;
+    throw new UserError(`This is no order for ${mirror.repository}.`);
+  }
+
+  async function survey(sealed: Sealed): Promise<{ plan: Plan; origin: Origin | Waiting | Ending }> {
+    const { order } = await openOrder(sealed);
+    const plan = plans.get(sealed.id) ?? (await mirror.planFor(order));
+    plans.set(sealed.id, plan);
+    const key = poolKey(mirror.repository, order.project);
+    const deliveredAt = async (id: string): Promise<string | null | undefined> =>
+      plan.config.history === 'local' ? (await checkpointOf(workflowIdOf(key, id)))?.state.delivered : null;
+    return { plan, origin: await originOf(mirror, order, plan, deliveredAt) };
+  }
+
+  /** A host that has only been silent still has the run, and its jobs. */
+  async function stillHeld({ workflowId, previous }: Site): Promise<RunState | undefined> {
+    const dir = runDirOf(home.dir, workflowId) as string;
+    const held = await pool.leaseOf(dir).held();
+    return held && previous && sameTenure(held, previous) ? readState(dir) : undefined;
+  }
+
+  async function moveIn(site: Site, sealed: Sealed | null, revision: number): Promise<RunState | Waiting | Ending> {
+    const { workflowId, previous } = site;
+    if (previous?.state.completed) return { kind: 'done', glance: glanceOf(previous.state) };
+    // A claim that was withdrawn before the run began binds no later order.
+    const isNew = sealed && !previous?.state.revision;
+    const held = isNew ? undefined : await stillHeld(site);
+    if (held) return held;
+    if (seats.isWorking(workflowId)) {
+      await pool.leaseOf(runDirOf(home.dir, workflowId) as string).giveUp();
+      throw notYet('This worker is still ending its earlier work on the run.');
+    }
+    if (isNew) {
+      const { order, allowRed = false } = await openOrder(sealed);
+      const { plan, origin } = await survey(sealed);
+      if (origin.kind !== 'ready') return origin;
+      const { kind, ...start } = origin;
+      return beginRun(site, order.project, plan, { ...start, allowRed }, sealed.id);
+    }
+    if (previous && previous.state.revision >= revision) return takeOver(site, previous);
+    throw new UserError(`${leaseRef(workflowId)} on the remote has been ${previous ? 'set back' : 'deleted'}.`, {
+      next: '`storyrun run --pool` goes on from what is there.',
+    });
+  }
+
+  const claim: PoolActivities['claim'] = async (sealed, revision) => {
+    const workflowId = callerId();
+    const { settings } = pool;
+    if (!settings || !(seats.has(workflowId) || seats.hasRoom())) throw notYet('This worker has no free slot.');
+    seats.take(workflowId);
+    let isClaimed = false;
+    try {
+      const moved = await pool.leasing.runExclusive(async () => {
+        await mirror.fetch();
+        const previous = await checkpointOf(workflowId);
+        return moveIn({ pool, mirror, workflowId, host: settings.name, previous }, sealed, revision);
+      });
+      if (!('where' in moved)) return moved;
+      await saveEnv(moved.where.dir, await poolEnv(home));
+      if (moved.revision === 0) await postRequest(moved.where.dir, { type: 'start' });
+      seats.take(workflowId);
+      isClaimed = true;
+      const takeoverMs = settings.takeover_seconds * 1000;
+      return {
+        kind: 'claimed',
+        host: { name: settings.name, taskQueue: home.taskQueue, takeoverMs, searchAttributes },
+      };
+    } catch (error) {
+      throw error instanceof ApplicationFailure && error.type === 'LeaseLost' ? notYet('Another was first.') : error;
+    } finally {
+      if (!isClaimed) seats.free(workflowId);
+    }
+  };
+
+  const vet: PoolActivities['vet'] = async (sealed, shown) => {
+    await openOrder(sealed);
+    await mirror.fetch(shown === null ? 0 : RECENT_MS);
+    const refs = await (await mirror.git()).run(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads']);
+    const known = waited.get(sealed.id);
+    if (known?.refs === refs && known.waiting.message === shown) throw notYet(shown);
+
+    const { state } = (await checkpointOf(callerId())) ?? {};
+    if (state?.revision) return state.completed ? { kind: 'done', glance: glanceOf(state) } : { kind: 'ready' };
+    const { origin } = await survey(sealed);
+    if (origin.kind !== 'waiting') return origin.kind === 'ready' ? { kind: 'ready' } : origin;
+    waited.set(sealed.id, { refs, waiting: origin });
+    if (origin.message === shown) throw notYet(shown);
+    return origin;
+  };
+
+  return {
+    read: (sealed) =>
+      asActivity(() =>
+        openLetter(home, sealed).then(
+          ({ type }) => ({ type }),
+          async (error: unknown) => ({ refusal: await refusalOf(error) }),
+        ),
+      ),
+    vet: (sealed, shown) => orRefusal(() => vet(sealed, shown)),
+    claim: (sealed, revision) => orRefusal(() => claim(sealed, revision)),
+  };
+}

@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import { ApplicationFailure } from '@temporalio/activity';
+import { UserError } from '../../core/errors.js';
+import { leaseRef } from '../../core/pool/names.js';
+import type { RunState } from '../../core/run/state.js';
+import { exists, readJsonIfExists, writeJson, writeText } from '../../host/files.js';
+import { tipOf } from '../../host/git/branches.js';
+import { storeDirOf } from '../../host/git/layout.js';
+import { Store } from '../../host/git/store.js';
+import type { Home } from '../../host/home.js';
+import { stopJobsUnder } from '../../host/jobs/index.js';
+import { readCheckpoint, writeCheckpoint, type Tenure } from '../../host/pool/checkpoint.js';
+import type { Mirror } from '../../host/pool/mirror.js';
+import { poolEnv, readKey } from '../../host/pool/settings.js';
+import { forgetEnv, readPlan } from '../../host/runs/store.js';
+import { openRunWorkspace } from '../../host/runs/workspace.js';
+import type { Keeper } from '../run.js';
+
+/** `lease.json` in the run's folder. */
+export interface Held extends Tenure {
+  format: 1;
+  repository: string;
+  /** Where this host last saw the lease ref, and the revision that it has pushed. */
+  commit: string | null;
+  revision: number;
+}
+
+export const sameTenure = (a: Tenure, b: Tenure): boolean => a.holder === b.holder && a.epoch === b.epoch;
+
+const lost = (): ApplicationFailure => ApplicationFailure.nonRetryable('This host does not hold the run.', 'LeaseLost');
+
+/** A host's hold on one run of the pool. All that it knows is in the run's folder. */
+export class Lease implements Keeper {
+  constructor(
+    private readonly home: Home,
+    private readonly dir: string,
+    private readonly mirrorOf: (repository: string) => Mirror | undefined,
+  ) {}
+
+  /** Undefined once the run has gone to another host. */
+  async held(): Promise<Held | undefined> {
+    return (await exists(join(this.dir, 'lease-lost'))) ? undefined : readJsonIfExists(join(this.dir, 'lease.json'));
+  }
+
+  write(held: Omit<Held, 'format'>): Promise<void> {
+    return writeJson(join(this.dir, 'lease.json'), { format: 1, ...held }, { mode: 0o600 });
+  }
+
+  /** Marked first, so that no job starts after the others have been stopped. */
+  async giveUp(): Promise<void> {
+    await writeText(join(this.dir, 'lease-lost'), '');
+    await stopJobsUnder(join(this.dir, 'steps'));
+    await forgetEnv(this.dir);
+  }
+
+  async check(): Promise<void> {
+    await this.#open();
+  }
+
+  async keep(state: RunState, before?: RunState): Promise<void> {
+    const { held, mirror } = await this.#open();
+    if (!before && state.revision <= held.revision) return;
+    const [key, env] = await Promise.all([readKey(this.home), poolEnv(this.home)]);
+    const store = new Store(storeDirOf(this.dir), mirror.top, env);
+    const commit = await writeCheckpoint(store.git, key, state, { ...held, previous: held.commit });
+    const branch =
+      before && state.published
+        ? [{ ref: `refs/heads/${state.branch}`, from: before.published, to: state.published }]
+        : [];
+    const lease = { ref: leaseRef(state.workflowId), from: held.commit, to: commit };
+    const problem = await mirror.push(store.dir, [lease, ...branch]);
+    if (!problem) return this.write({ ...held, commit, revision: state.revision });
+
+    await mirror.fetch();
+    const git = await mirror.git();
+    if (((await git.commitAt(lease.ref)) ?? null) !== held.commit) {
+      const theirs = await readCheckpoint(git, key, state.workflowId).catch((error: unknown) =>
+        error instanceof UserError ? undefined : Promise.reject(error),
+      );
+      if (!theirs || !sameTenure(theirs, held)) {
+        await this.giveUp();
+        throw lost();
+      }
+      // A push of ours arrived, though we never heard so.
+      await store.fetch(theirs.commit);
+      await this.write({ ...held, commit: theirs.commit });
+      return this.keep(state, before);
+    }
+    // The fetch has shown the clone a person's commits, so the step that is entered again will not deliver. It had
+    // already put the report in the worktree.
+    if (before?.tree && (await tipOf(git, state.branch)) !== before.published) {
+      const { config } = await readPlan(this.dir, before.plan);
+      await (await openRunWorkspace(before, config, env)).restore(before.tree);
+    }
+    throw new Error(`${mirror.repository} did not take the checkpoint: ${problem}`);
+  }
+
+  /** A repository that is no longer served loses its runs to other workers. */
+  async #open(): Promise<{ held: Held; mirror: Mirror }> {
+    const held = await this.held();
+    const mirror = held && this.mirrorOf(held.repository);
+    if (!held || !mirror) throw lost();
+    return { held, mirror };
+  }
+}

@@ -1,0 +1,59 @@
+import { UserError } from '../../core/errors.js';
+import type { Plan } from '../../core/plan.js';
+import type { Order } from '../../core/pool/letter.js';
+import type { Ending, Waiting } from '../../core/pool/workflow.js';
+import { listPaths } from '../../core/run/narrate.js';
+import type { NewRun } from '../../core/run/state.js';
+import { shellQuote } from '../../core/text.js';
+import { tipOf } from '../../host/git/branches.js';
+import { isValidBranchName } from '../../host/git/repository.js';
+import { Standings, type Conflict } from '../../host/git/standing.js';
+import type { Mirror } from '../../host/pool/mirror.js';
+
+export interface Origin extends Pick<NewRun, 'branch' | 'base' | 'baseRef' | 'dependencies'> {
+  kind: 'ready';
+}
+
+function conflict({ id, with: other, paths }: Conflict): Waiting {
+  const message = `${id} conflicts with ${other ?? 'the base'} in ${listPaths(paths)}. Merge it into the base, and push.`;
+  return { kind: 'waiting', code: 'dependency_conflict', message, needs: [] };
+}
+
+/** Where a story begins, by the remote as it was last fetched. */
+export async function originOf(
+  mirror: Mirror,
+  order: Order,
+  { config, story }: Plan,
+  deliveredAt: (id: string) => Promise<string | null | undefined>,
+): Promise<Origin | Waiting | Ending> {
+  const git = await mirror.git(order.project);
+  const needs = story.depends_on ?? [];
+  // A dependency may be merged while its dependant waits.
+  const base = (needs.length > 0 && (await tipOf(git, order.baseRef))) || order.commit;
+  const standings = new Standings(git, config, base, deliveredAt);
+
+  const { branch, kind } = await standings.of(order.id);
+  if (!(await isValidBranchName(branch))) {
+    throw new UserError(`git does not allow a branch named ${shellQuote(branch)}.`, {
+      next: 'Correct branch_prefix in .harness/config.yaml.',
+    });
+  }
+  const tip = await tipOf(git, branch);
+  if (kind !== 'absent') return { kind: 'done', glance: { branch, commit: tip, cost: { usd: null, complete: false } } };
+  const others = await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', `refs/heads/${branch.split('/')[0]}`]);
+  const clash = others
+    .split('\n')
+    .find((other) => `${branch}/`.startsWith(`${other}/`) || other.startsWith(`${branch}/`));
+  if (clash) {
+    throw new UserError(`The remote has a branch ${clash}, which is in the way of the story's own.`, {
+      next: 'Rename it there, or give the story another id.',
+    });
+  }
+  if (needs.length === 0) return { kind: 'ready', branch, base, baseRef: order.baseRef };
+
+  const found = await standings.foundationFor(needs);
+  if (found.kind === 'conflict') return conflict(found);
+  if (found.kind === 'missing')
+    return { kind: 'waiting', code: 'dependency', message: `It waits for ${listPaths(found.ids)}.`, needs: found.ids };
+  return { kind: 'ready', branch, base: found.commit, baseRef: order.baseRef, dependencies: found.dependencies };
+}

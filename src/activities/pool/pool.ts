@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { Mutex } from 'async-mutex';
+import { UserError } from '../../core/errors.js';
+import { isPooled, repositoryOf } from '../../core/pool/names.js';
+import type { PoolSettings } from '../../core/pool/settings.js';
+import type { RunState } from '../../core/run/state.js';
+import { shouldMove } from '../../core/run/status.js';
+import { listFolder } from '../../host/files.js';
+import type { Home } from '../../host/home.js';
+import { readCheckpoint } from '../../host/pool/checkpoint.js';
+import { Mirror } from '../../host/pool/mirror.js';
+import { readKey, readPoolSettings } from '../../host/pool/settings.js';
+import { readState } from '../../host/runs/store.js';
+import { Lease, sameTenure } from './lease.js';
+import { Seats } from './seats.js';
+
+/** A worker's part in the pool: what it serves, and the runs that it holds. With no `pool.yaml`, nothing. */
+export class Pool {
+  settings: Required<PoolSettings> | undefined;
+  readonly seats = new Seats();
+  /** Held to take a lease, and to find one lost. */
+  readonly leasing = new Mutex();
+  #mirrors = new Map<string, Mirror>();
+  isLoaded = false;
+
+  constructor(readonly home: Home) {}
+
+  /** Reads the settings again. Bad ones throw, and leave the last good ones in force. */
+  async load(): Promise<Mirror[]> {
+    this.settings = await readPoolSettings(this.home);
+    const mirrors = (this.settings?.repositories ?? []).map((url) =>
+      Object.assign(this.#mirrors.get(repositoryOf(url)) ?? new Mirror(this.home, url), { url }),
+    );
+    this.#mirrors = new Map(mirrors.map((mirror) => [mirror.repository, mirror]));
+    // The jobs of a worker that has restarted are still running.
+    if (!this.isLoaded)
+      for (const { workflowId, hold } of await this.#moving()) this.seats.take(workflowId, hold?.until);
+    this.seats.size = this.settings?.slots ?? 0;
+    this.isLoaded = true;
+    return [...this.#mirrors.values()];
+  }
+
+  leaseOf(dir: string): Lease {
+    return new Lease(this.home, dir, (repository) => this.#mirrors.get(repository));
+  }
+
+  async mirrorOf({ where }: RunState): Promise<Mirror | undefined> {
+    return this.#mirrors.get((await this.leaseOf(where.dir).held())?.repository ?? '');
+  }
+
+  /** Stops the jobs of runs that have gone to another host, without waiting for their next push to fail. */
+  async dropLost(): Promise<string[]> {
+    const since = performance.now();
+    const dropped: string[] = [];
+    for (const state of await this.#moving()) {
+      const mirror = await this.mirrorOf(state);
+      // A remote that is down takes nobody else's lease either.
+      if (await mirror?.fetch(performance.now() - since).catch(() => 'down')) continue;
+      await this.leasing.runExclusive(async () => {
+        if (mirror && !(await this.#isTaken(mirror, state))) return;
+        await this.leaseOf(state.where.dir).giveUp();
+        this.seats.free(state.workflowId);
+        dropped.push(state.workflowId);
+      });
+    }
+    return dropped;
+  }
+
+  async #isTaken(mirror: Mirror, { workflowId, where }: RunState): Promise<boolean> {
+    const held = await this.leaseOf(where.dir).held();
+    const theirs = await readCheckpoint(await mirror.git(), await readKey(this.home), workflowId).catch(
+      (error: unknown) => (error instanceof UserError ? undefined : Promise.reject(error)),
+    );
+    // The fetch may be older than our own claim.
+    return Boolean(held && theirs && theirs.epoch >= held.epoch && !sameTenure(theirs, held));
+  }
+
+  async #moving(): Promise<RunState[]> {
+    const runs = join(this.home.dir, 'runs');
+    const moving: RunState[] = [];
+    for (const key of (await listFolder(runs)).filter((name) => isPooled(`${name}/id`))) {
+      for (const dir of (await listFolder(join(runs, key))).map((id) => join(runs, key, id))) {
+        const state = (await this.leaseOf(dir).held()) && (await readState(dir).catch(() => undefined));
+        if (state && state.revision > 0 && shouldMove(state)) moving.push(state);
+      }
+    }
+    return moving;
+  }
+}

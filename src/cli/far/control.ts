@@ -1,0 +1,186 @@
+import { UserError } from '../../core/errors.js';
+import type { Resumption, Wish } from '../../core/pool/letter.js';
+import { isPooled } from '../../core/pool/names.js';
+import { Git } from '../../host/git/command.js';
+import type { Home } from '../../host/home.js';
+import { readKey } from '../../host/pool/settings.js';
+import { runDirOf, workflowIdOf } from '../../host/runs/store.js';
+import { print, printJson, say } from '../output.js';
+import { checkedMessage, type ControlOptions } from '../runs/control.js';
+import type { Place } from '../runs/locate.js';
+import { describeFar, farJson, nameOf } from './describe.js';
+import { explained, followFar, printFar } from './follow.js';
+import { Line, type Sighting } from './line.js';
+import { remoteOf } from './remote.js';
+
+export async function runNamed(home: Home, workflowId: string, place: Place | undefined): Promise<FarRun> {
+  const found = await find(await Line.required(home), workflowId, place);
+  if (found) return found;
+  throw new UserError(`The cluster has no run ${workflowId}.`, {
+    next: 'On its own machine, `storyrun status ID --json` gives its workflow_id.',
+  });
+}
+
+export async function runInPool(place: Place, id: string): Promise<FarRun | undefined> {
+  const remote = runDirOf('', `key/${id}`) && (await remoteOf(place.project));
+  const line = remote && (await Line.open(place.home));
+  return line ? find(line, workflowIdOf(remote.key, id), place) : undefined;
+}
+
+/** The project's runs in the pool. */
+export async function runsInPool(home: Home, key: string): Promise<Sighting[]> {
+  const line = await Line.open(home);
+  if (!line) return [];
+  try {
+    return await Promise.all((await line.list(key)).map((run) => explained(line, run)));
+  } finally {
+    await line.close();
+  }
+}
+
+async function find(line: Line, workflowId: string, place: Place | undefined): Promise<FarRun | undefined> {
+  let run: Sighting | undefined;
+  try {
+    run = await line.look(workflowId);
+    return run && new FarRun(line, run, place);
+  } finally {
+    if (!run) await line.close();
+  }
+}
+
+const isHeld = ({ status, reason }: Sighting): boolean =>
+  status !== 'running' && status !== 'queued' && reason !== null;
+
+/** The commands, for a run on another machine. Each ends by closing the line. */
+export class FarRun {
+  constructor(
+    private readonly line: Line,
+    private run: Sighting,
+    private readonly place: Place | undefined,
+  ) {}
+
+  look(): Promise<Sighting> {
+    return explained(this.line, this.run).finally(this.line.close);
+  }
+
+  async wait(options: ControlOptions & { wait: boolean }): Promise<number> {
+    try {
+      return printFar(await followFar(this.line, [this.run], options), { ...options, asList: false });
+    } finally {
+      await this.line.close();
+    }
+  }
+
+  pause(options: ControlOptions & { now?: boolean }): Promise<void> {
+    return this.#command(options, async () => {
+      this.#refuseClosed('pause');
+      if (isHeld(this.run) && this.run.status !== 'paused') return undefined;
+      await (options.now ? this.#ask({ type: 'pause', now: true }) : this.line.signal(this.run, 'pause'));
+      if (options.now || this.run.status !== 'running') return this.#until(isHeld);
+      return `${this.run.id} pauses when its running step ends.`;
+    });
+  }
+
+  cancel(options: ControlOptions): Promise<void> {
+    return this.#command(options, async () => {
+      if (this.run.status === 'cancelled') return undefined;
+      this.#refuseClosed('cancel');
+      await this.line.signal(this.run, 'cancel');
+      return this.#until(({ status }) => status === 'cancelled');
+    });
+  }
+
+  resume(options: ControlOptions & Resumption): Promise<void> {
+    const { stage, allowRed, skip } = options;
+    return this.#command(options, async () => {
+      const { status, workflowId, id } = this.run;
+      const following = `\`storyrun wait ${nameOf(this.run)}\` follows it.`;
+      const isPlain = stage === undefined && !allowRed && !skip;
+      if (isPlain && this.run.isOpen && !['escalated', 'waiting'].includes(status)) {
+        // Waking takes no key. It also withdraws a pause that has not taken hold.
+        await this.line.signal(this.run, 'resume');
+        if (status !== 'paused') return `${id} is ${status}. ${following}`;
+        const { until } = this.run;
+        await this.#until((run) => run.status !== 'paused' || run.until !== until);
+      } else if (isPooled(workflowId) && status !== 'completed') await this.#orderAgain({ stage, allowRed, skip });
+      else {
+        this.#refuseClosed('resume');
+        await this.#ask({ type: 'resume', stage, allowRed, skip });
+      }
+      return `${id} is resumed. ${following}`;
+    });
+  }
+
+  steer(words: string[], options: ControlOptions): Promise<void> {
+    return this.#command(options, async () => {
+      const text = checkedMessage(words.join(' '));
+      this.#refuseClosed('steer');
+      await this.#ask({ type: 'steer', text });
+      return `The running turn of ${this.run.id}, or else the next, gets the message.`;
+    });
+  }
+
+  approve(options: ControlOptions & { changes?: string }): Promise<void> {
+    return this.#command(options, async () => {
+      const changes = options.changes === undefined ? undefined : checkedMessage(options.changes);
+      const { id, status } = this.run;
+      if (status !== 'waiting') throw new UserError(`${id} is ${status}, and waits for no approval.`);
+      await this.#ask({ type: 'approve', changes });
+      return `${id} ${changes ? 'has your changes' : 'is approved'}. \`storyrun wait ${nameOf(this.run)}\` follows it.`;
+    });
+  }
+
+  /** `work` gives what to say; by default, where the run stands. */
+  async #command({ json }: ControlOptions, work: () => Promise<string | undefined>): Promise<void> {
+    try {
+      const text = await work();
+      if (json) printJson(farJson(this.run));
+      else print(text ?? describeFar(this.run));
+    } finally {
+      await this.line.close();
+    }
+  }
+
+  /** Takes up the story and the config as they are pushed now. */
+  async #orderAgain(resumption: Resumption): Promise<void> {
+    const { place, line, run } = this;
+    const remote = place && (await remoteOf(place.project));
+    if (!place || !remote || workflowIdOf(remote.key, run.id) !== run.workflowId)
+      throw new UserError(`Resuming ${run.id} reads its story again.`, {
+        next: "Do it in a clone of the story's project.",
+      });
+    await readKey(place.home);
+    const [{ Orders }, { handIn }] = await Promise.all([import('./orders.js'), import('./run.js')]);
+    // This clone may have the base only as the remote's branch.
+    const isHere = run.baseRef && (await Git.at(place.project.top).commitAt(run.baseRef));
+    const base = run.baseRef ? `${isHere ? '' : `${remote.name}/`}${run.baseRef}` : undefined;
+    const orders = await Orders.open(place.project, remote, { base });
+    for (const item of await orders.for([run.id])) await this.#answerTo(await handIn(line, remote, item, resumption));
+  }
+
+  async #ask(wish: Wish): Promise<void> {
+    await this.#answerTo(await this.line.write(this.run, wish));
+  }
+
+  async #answerTo(letter: string): Promise<void> {
+    await this.#until(({ answers }) => answers?.some(({ id }) => id === letter) ?? false);
+    const refusal = this.run.answers?.find(({ id }) => id === letter)?.refusal;
+    if (refusal) throw new UserError(refusal);
+  }
+
+  async #until(wanted: (run: Sighting) => boolean): Promise<undefined> {
+    this.run = await this.line.lookUntil(this.run, wanted);
+    if (wanted(this.run)) return;
+    if (!this.run.isOpen) throw new UserError(`The request came too late: ${this.run.id} is ${this.run.status}.`);
+    say(`No worker has taken the request for ${this.run.id} yet. It is kept until one does.`, 'yellow');
+  }
+
+  #refuseClosed(verb: string): void {
+    const { id, status, isOpen, workflowId } = this.run;
+    if (isOpen) return;
+    const again = isPooled(workflowId) ? `\`storyrun run --pool ${id}\`` : `\`storyrun run ${id}\` on its own machine`;
+    throw new UserError(`${id} is ${status}, so there is nothing to ${verb}.`, {
+      next: status === 'completed' ? undefined : `${again} starts it again.`,
+    });
+  }
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../core/errors.js';
+import type { News } from '../../core/pool/glance.js';
+import { createDisplay } from '../follow/display.js';
+import { EXIT_INTERRUPTED, exitCodeFor } from '../follow/endings.js';
+import { catchInterrupt } from '../follow/follow.js';
+import { print, printJson, say } from '../output.js';
+import { describeFar, farJson, nameOf } from './describe.js';
+import type { Line, Sighting } from './line.js';
+
+const POLL_MS = 500;
+/** Before this, a missing worker is not worth a line. */
+const FIRST_ANSWER_MS = 8000;
+
+export interface Followed {
+  runs: Sighting[];
+  exitCode: number;
+}
+
+function hasStopped({ isOpen, status, until, patienceMs, reason }: Sighting, wait: boolean): boolean {
+  if (!isOpen || reason?.code === 'dependency_conflict' || reason?.code === 'dependency_stopped') return true;
+  if (status === 'paused') return !wait || (until ?? Infinity) - Date.now() > (patienceMs ?? Infinity);
+  return status !== 'queued' && status !== 'running';
+}
+
+/** Why a run that waits for others will not start without a person, if it will not. */
+async function obstacleTo(
+  line: Line,
+  run: Sighting,
+  wait: boolean,
+  seen = new Set<string>(),
+): Promise<string | undefined> {
+  for (const id of run.needs ?? []) {
+    if (seen.has(id)) continue;
+    const need = await line.look(run.workflowId.replace(/[^/]+$/, id));
+    if (!need) return `It waits for ${id}, which is neither completed nor in the pool.`;
+    if (need.status === 'completed') continue;
+    if (hasStopped(need, wait))
+      return `It waits for ${id}, which is ${need.status === 'queued' ? 'held up' : need.status}.`;
+    const deeper = await obstacleTo(line, need, wait, seen.add(id));
+    if (deeper) return deeper.replace(/^It waits for/, `It waits for ${id}, which waits for`);
+  }
+  return undefined;
+}
+
+/** The run, with the reason why its dependencies do not come. */
+export async function explained(line: Line, run: Sighting, wait = true): Promise<Sighting & { isStuck?: boolean }> {
+  const message = await obstacleTo(line, run, wait);
+  return message ? { ...run, reason: { code: 'dependency', message }, isStuck: true } : run;
+}
+
+/** The log's end or, where there is none, a line for where it stands. */
+function newsOf({ news = [], status, stage, attempt, reason }: Sighting): News[] {
+  const message = reason?.message ?? `${status}${stage ? ` at ${stage}, attempt ${attempt}` : ''}`;
+  const standing = { key: `${news.at(-1)?.key} ${message}`, time: new Date().toISOString(), event: status, message };
+  return (status === 'queued' ? reason : news.length === 0) ? [...news, standing] : news;
+}
+
+/** As `follow` does for runs here. A run is about to change until it has answered its entry in `letters`. */
+export async function followFar(
+  line: Line,
+  started: Sighting[],
+  { wait = true, letters = new Map() }: { wait?: boolean; letters?: Map<string, string> },
+): Promise<Followed> {
+  const interrupt = catchInterrupt();
+  const display = createDisplay({ several: started.length > 1 });
+  const runs = new Map(started.map((run) => [run.workflowId, run]));
+  const told = new Set(started.flatMap(({ news = [] }) => news.map(({ key }) => key)));
+  const unanswered = new Map(letters);
+
+  /** Says whether it is still to be followed. */
+  async function poll(last: Sighting): Promise<boolean> {
+    const seen = (await line.look(last.workflowId)) ?? last;
+    const run = await explained(line, seen, wait);
+    const answer = run.answers?.find(({ id }) => id === unanswered.get(run.workflowId));
+    if (answer) unanswered.delete(run.workflowId);
+    runs.set(run.workflowId, answer?.refusal ? { ...run, reason: { code: 'refused', message: answer.refusal } } : run);
+    for (const entry of newsOf(seen)) {
+      if (told.has(entry.key) || told.has(`${run.id} ${entry.key}`)) continue;
+      if (seen.reason?.code === 'no_worker' && performance.now() < FIRST_ANSWER_MS) continue;
+      told.add(`${run.id} ${entry.key}`);
+      display.event(run.id, { format: 1, ...entry });
+    }
+    if (answer?.refusal || !run.isOpen) return false;
+    return unanswered.has(run.workflowId) || !(run.isStuck || hasStopped(run, wait));
+  }
+
+  let open = started;
+  try {
+    for (let trouble = ''; !interrupt.caught && open.length > 0;) {
+      try {
+        const goOn = await Promise.all(open.map(poll));
+        open = open.filter((_run, at) => goOn[at]);
+      } catch (error) {
+        if (trouble !== messageOf(error))
+          display.note(`The cluster is not answering; still trying. ${messageOf(error)}`);
+        trouble = messageOf(error);
+      }
+      if (open.length > 0) await sleep(POLL_MS);
+    }
+  } finally {
+    interrupt.release();
+    display.close();
+  }
+  for (const name of open.map(nameOf))
+    say(
+      `\nStopped following. ${name} goes on: \`storyrun wait ${name}\` follows it, \`storyrun cancel ${name}\` stops it.`,
+    );
+  return { runs: [...runs.values()], exitCode: open.length > 0 ? EXIT_INTERRUPTED : exitCodeOf([...runs.values()]) };
+}
+
+function exitCodeOf(runs: Sighting[]): number {
+  if (runs.some(({ reason }) => reason?.code === 'refused')) return 1;
+  // One that is left in the queue needs a person, unless another run already says what for.
+  return exitCodeFor(runs.map(({ status }) => status)) || (runs.some(({ status }) => status === 'queued') ? 2 : 0);
+}
+
+export function printFar({ runs, exitCode }: Followed, { json, asList }: { json?: boolean; asList: boolean }): number {
+  if (json) printJson(asList ? runs.map(farJson) : runs.map(farJson)[0]);
+  else if (exitCode !== EXIT_INTERRUPTED) {
+    say('');
+    print(runs.map(describeFar).join('\n\n'));
+  }
+  return exitCode;
+}

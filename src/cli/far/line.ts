@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowNotFoundError, type Client, type WorkflowExecutionInfo } from '@temporalio/client';
+import { UserError } from '../../core/errors.js';
+import type { Glance } from '../../core/pool/glance.js';
+import { sealedIn, type Letter, type Wish } from '../../core/pool/letter.js';
+import { seal } from '../../core/pool/seal.js';
+import { UNSTARTED } from '../../core/pool/unstarted.js';
+import { LETTER_SIGNAL, type SignalName } from '../../core/run/workflow.js';
+import type { Home } from '../../host/home.js';
+import { readKey } from '../../host/pool/settings.js';
+import { configuredCluster } from '../../worker/cluster.js';
+import { dial } from '../../worker/connect.js';
+import { workflowUrl } from '../../worker/engine.js';
+import { readRecord, type Cluster } from '../../worker/records.js';
+
+const CONNECT_MS = 8000;
+const POLL_MS = 250;
+const PATIENCE_MS = 20_000;
+
+/** One execution of a run's workflow, as the cluster showed it. */
+export interface Sighting extends Glance {
+  id: string;
+  workflowId: string;
+  execution: string;
+  isOpen: boolean;
+  uiUrl: string | null;
+}
+
+const CLOSED = { code: 'workflow_closed', message: 'Its workflow was ended from outside.' };
+
+/** A command's line to the cluster. It starts no engine on this machine. */
+export class Line {
+  private constructor(
+    private readonly home: Home,
+    private readonly cluster: Cluster,
+    readonly client: Client,
+    readonly close: () => Promise<void>,
+  ) {}
+
+  /** Undefined when neither this shell nor the home's engine names a cluster. */
+  static async open(home: Home): Promise<Line | undefined> {
+    const cluster = (await configuredCluster()) ?? readRecord(home, 'settings')?.temporal.cluster;
+    if (!cluster) return undefined;
+    const { client, close } = await dial(cluster, CONNECT_MS);
+    return new Line(home, cluster, client, close);
+  }
+
+  static async required(home: Home): Promise<Line> {
+    const line = await Line.open(home);
+    if (line) return line;
+    throw new UserError('This takes a Temporal cluster that the machines share, and none is named.', {
+      next: 'Set TEMPORAL_ADDRESS, or a profile in temporal.toml.',
+    });
+  }
+
+  async look(workflowId: string): Promise<Sighting | undefined> {
+    try {
+      return this.#sightingOf(await this.client.workflow.getHandle(workflowId).describe());
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw error;
+    }
+  }
+
+  /** The latest execution of each run in a project's pool, oldest first. */
+  async list(key: string): Promise<Sighting[]> {
+    const latest = new Map<string, WorkflowExecutionInfo>();
+    const query = `WorkflowType = 'pooled' AND WorkflowId STARTS_WITH '${key}/'`;
+    for await (const info of this.client.workflow.list({ query }))
+      if (info.startTime > (latest.get(info.workflowId)?.startTime ?? 0)) latest.set(info.workflowId, info);
+    const infos = [...latest.values()].sort((a, b) => Number(a.startTime) - Number(b.startTime));
+    // The list lags behind a workflow that is running.
+    const fresh = (info: WorkflowExecutionInfo): Promise<Sighting | undefined> | Sighting | undefined =>
+      info.status.name === 'RUNNING' ? this.look(info.workflowId) : this.#sightingOf(info);
+    return (await Promise.all(infos.map(fresh))).flatMap((run) => run ?? []);
+  }
+
+  /** Waits a little for the run to be as wanted, and gives what it last saw. */
+  async lookUntil(run: Sighting, wanted: (run: Sighting) => boolean): Promise<Sighting> {
+    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
+      const seen = (await this.look(run.workflowId)) ?? run;
+      if (wanted(seen) || !seen.isOpen || Date.now() > deadline) return seen;
+    }
+  }
+
+  signal({ workflowId }: Sighting, name: SignalName): Promise<void> {
+    return this.client.workflow.getHandle(workflowId).signal(name);
+  }
+
+  /** Returns the letter's id, by which the run answers it. */
+  async write({ workflowId, execution }: Pick<Sighting, 'workflowId' | 'execution'>, wish: Wish): Promise<string> {
+    const sealed = seal(await readKey(this.home), 'letter', {
+      format: 1,
+      workflowId,
+      execution,
+      wish,
+    } satisfies Letter);
+    if (!sealedIn(sealed))
+      throw new UserError('The request is too large to send to another machine.', { next: 'Shorten its text.' });
+    await this.client.workflow.getHandle(workflowId, execution).signal(LETTER_SIGNAL, sealed);
+    return sealed.id;
+  }
+
+  #sightingOf({ workflowId, runId, status, memo }: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
+    const shown = memo?.glance as Glance | undefined;
+    if (!shown) return undefined;
+    if (shown.format !== 1)
+      throw new UserError(`${workflowId} is run by a newer storyrun.`, { next: 'Upgrade this one.' });
+    const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
+    return {
+      ...UNSTARTED,
+      ...shown,
+      ...(!isOpen && status.name !== 'COMPLETED' && { status: 'escalated', reason: CLOSED, until: null }),
+      id: workflowId.split('/')[1] ?? workflowId,
+      workflowId,
+      execution: runId,
+      isOpen,
+      uiUrl: workflowUrl(this.cluster, workflowId),
+    };
+  }
+}

@@ -1,0 +1,162 @@
+import { isAbsolute, posix, relative } from 'node:path';
+import { cycleIn, inOrder } from '../../core/batch/dependencies.js';
+import type { Config } from '../../core/config.js';
+import { UserError } from '../../core/errors.js';
+import type { Plan } from '../../core/plan.js';
+import { planBranch } from '../../core/planning/ids.js';
+import type { Order } from '../../core/pool/letter.js';
+import { withoutPasswords } from '../../core/pool/names.js';
+import { decode } from '../../core/read/decode.js';
+import { listPaths } from '../../core/run/narrate.js';
+import { oneLine, shellQuote } from '../../core/text.js';
+import { Git } from '../../host/git/command.js';
+import { prefixOf } from '../../host/git/layout.js';
+import { isAncestor, resolveBase } from '../../host/git/repository.js';
+import { Standings } from '../../host/git/standing.js';
+import { readBlob } from '../../host/git/trees.js';
+import type { Project } from '../../host/git/types.js';
+import { findStory, listStories, loadConfig, loadPlan } from '../../host/project/index.js';
+import { say } from '../output.js';
+import { runIdOf } from '../runs/shell.js';
+import type { Remote } from './remote.js';
+
+/** Turns stories into orders, and refuses one that a worker could not read from the remote as it stands here. */
+export class Orders {
+  readonly #git: Git;
+  readonly #plans = new Map<string, Plan>();
+
+  private constructor(
+    private readonly project: Project,
+    private readonly remote: Remote,
+    private readonly config: Config,
+    /** The remote's branches and tags. */
+    private readonly tips: Map<string, string>,
+    private readonly base: { ref: string; commit: string },
+    private readonly pipeline: string | undefined,
+  ) {
+    this.#git = Git.at(project.top);
+  }
+
+  static async open(project: Project, remote: Remote, options: { base?: string; pipeline?: string }): Promise<Orders> {
+    const { config } = await loadConfig(project);
+    const base = await resolveBase(project.top, options.base ?? config.base_branch);
+    const listed = await Git.at(project.top).attempt(['ls-remote', '--heads', '--tags', '--', remote.name]);
+    if (!listed.ok) {
+      throw new UserError(`${remote.name} cannot be read: ${oneLine(withoutPasswords(listed.stderr), 400)}`, {
+        next: 'Check the network and your access to it.',
+      });
+    }
+    const tips = [...listed.stdout.toString().matchAll(/^(\w+)\t(.+)$/gm)].map(([, id, ref]) => [ref, id]);
+    const orders = new Orders(project, remote, config, new Map(tips as [string, string][]), base, options.pipeline);
+    await orders.#checkBase();
+    return orders;
+  }
+
+  async everyStory(): Promise<string[]> {
+    return listStories(this.project, this.config);
+  }
+
+  hasBranch(id: string): boolean {
+    return this.tips.has(`refs/heads/${this.config.branch_prefix}${id}`);
+  }
+
+  /** Merged, or completed on a branch that the remote has too. */
+  async isDone(id: string): Promise<boolean> {
+    const { kind } = await new Standings(Git.at(this.project.root), this.config, this.base.commit).of(id);
+    return kind === 'merged' || (kind === 'completed' && this.hasBranch(id));
+  }
+
+  /** Each after those that it depends on. */
+  async for(stories: string[]): Promise<{ order: Order; title: string }[]> {
+    const ids: string[] = [];
+    for (const story of stories) ids.push(await this.#load(story));
+    const graph = new Map<string, string[]>();
+    for (const [id, { story }] of this.#plans) {
+      graph.set(id, story.depends_on ?? []);
+      for (const need of story.depends_on ?? [])
+        if (!this.#plans.has(need) && !(await this.isDone(need))) await this.#load(need);
+    }
+    const cycle = cycleIn(graph, ids);
+    if (cycle) {
+      throw new UserError(`These stories depend on each other: ${cycle.join(' -> ')}.`, {
+        next: 'Remove one of them from a depends_on.',
+      });
+    }
+    const orders = [];
+    for (const id of inOrder(graph, [...new Set(ids)])) {
+      const plan = this.#plans.get(id) as Plan;
+      orders.push({ order: await this.#orderFor(plan), title: oneLine(plan.story.story.title, 100) });
+    }
+    return orders;
+  }
+
+  async #load(story: string): Promise<string> {
+    const file = await findStory(this.project, this.config, story);
+    const { plan } = await loadPlan(this.project, file, { pipeline: this.pipeline });
+    this.#plans.set(runIdOf(file), plan);
+    return runIdOf(file);
+  }
+
+  async #orderFor({ story, storyFile: file, storyText }: Plan): Promise<Order> {
+    const { remote, base, pipeline } = this;
+    const { id } = story.story;
+    const project = prefixOf(this.project);
+    if (isAbsolute(file))
+      throw new UserError(`${file} lies outside the project.`, { next: `Move it to ${this.config.stories_dir}.` });
+    let unpushed: string | undefined;
+    for (const place of [base.commit, 'HEAD', planBranch(id), `${remote.name}/${planBranch(id)}`]) {
+      const commit = await this.#git.commitAt(place);
+      const bytes = commit && (await readBlob(this.#git, commit, posix.join(project, file)));
+      const text = bytes && decode(bytes);
+      if (!commit || typeof text !== 'string' || text.replaceAll('\r', '') !== storyText.replaceAll('\r', '')) continue;
+      if (await this.#isPushed(commit))
+        return { project, id, commit: base.commit, baseRef: this.#baseRef(), story: { commit, file }, pipeline };
+      unpushed ??= place;
+    }
+    const push = `git push ${shellQuote(remote.name)} ${shellQuote(unpushed ?? 'HEAD')}`;
+    throw new UserError(`${file} is not ${unpushed ? 'pushed' : 'committed'} as it stands, so no worker can read it.`, {
+      next: unpushed ? `Push it: \`${push}\`` : `Commit it, then \`${push}\`.`,
+    });
+  }
+
+  #baseRef(): string {
+    const { ref, commit } = this.base;
+    const names = [ref, ref.replace(`${this.remote.name}/`, '')];
+    return names.find((name) => this.tips.has(`refs/heads/${name}`)) ?? commit;
+  }
+
+  async #checkBase(): Promise<void> {
+    const { project, remote, base } = this;
+    if (!(await this.#isPushed(base.commit))) {
+      const isBranch = await this.#git.commitAt(`refs/heads/${base.ref}`);
+      throw new UserError(
+        `The base, ${base.ref}, has commits that ${remote.name} lacks, so no worker can start from it.`,
+        {
+          next: isBranch
+            ? `Push it: \`git push ${shellQuote(remote.name)} ${shellQuote(base.ref)}\`. Or give --base one that is pushed.`
+            : 'Push a branch that holds it, or give --base one that is pushed.',
+        },
+      );
+    }
+    const usesLfs = ['grep', '-qE', '^[^#]*filter=lfs', base.commit, '--', ':(glob)**/.gitattributes'];
+    if ((await this.#git.attempt(usesLfs)).ok)
+      throw new UserError('The pool does not carry files in Git LFS.', { next: 'Leave --pool out.' });
+    const [own, stories] = ['.harness', this.config.stories_dir].map((path) =>
+      relative(project.top, `${project.root}/${path}`),
+    );
+    const paths = [`:(literal)${own}`, `:(exclude,literal)${stories}`];
+    const edited = await this.#git.records(['diff', '--name-only', '-z', base.commit, '--', ...paths]);
+    if (edited.length > 0)
+      say(`The workers read these as ${base.ref} has them, not as they are here: ${listPaths(edited)}`, 'yellow');
+  }
+
+  /** A tip that has not been fetched says nothing, so its last fetched place stands in for it. */
+  async #isPushed(commit: string): Promise<boolean> {
+    if ([...this.tips.values()].includes(commit)) return true;
+    const tracked = `refs/remotes/${this.remote.name}/`;
+    const holders = await this.#git.run(['for-each-ref', '--format=%(refname)', `--contains=${commit}`, tracked]);
+    if (holders.split('\n').some((ref) => this.tips.has(ref.replace(tracked, 'refs/heads/')))) return true;
+    const tip = this.tips.get(`refs/heads/${this.#baseRef()}`);
+    return tip !== undefined && isAncestor(this.project.top, commit, tip);
+  }
+}

@@ -1,0 +1,33 @@
+// The person's repository and its remote, which is only read.
+import { posix, resolve } from 'node:path';
+import { UserError } from '../../core/errors.js';
+import { poolKey, repositoryOf } from '../../core/pool/names.js';
+import { Git } from '../../host/git/command.js';
+import { prefixOf } from '../../host/git/layout.js';
+import type { Project } from '../../host/git/types.js';
+import { remoteFor } from '../../host/planning/remote.js';
+
+export interface Remote {
+  name: string;
+  repository: string;
+  /** The project's key in the pool. */
+  key: string;
+}
+
+/** `origin`, or the only one. */
+export async function remoteOf(project: Project): Promise<Remote | undefined> {
+  const name = await remoteFor(project.top, 'HEAD');
+  const url = name && (await Git.at(project.top).ask(['config', `remote.${name}.url`]));
+  if (!name || !url) return undefined;
+  const isRelative = !posix.isAbsolute(url) && !/^[^/]+:/.test(url);
+  const repository = repositoryOf(isRelative ? resolve(project.top, url) : url);
+  return { name, repository, key: poolKey(repository, prefixOf(project)) };
+}
+
+export async function requiredRemote(project: Project): Promise<Remote> {
+  const remote = await remoteOf(project);
+  if (remote) return remote;
+  throw new UserError('The pool takes its stories from a remote, and this repository has none named origin.', {
+    next: 'Add one with `git remote add origin URL`, and push.',
+  });
+}

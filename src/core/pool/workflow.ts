@@ -1,0 +1,41 @@
+import type { Glance } from './glance.js';
+import type { Sealed, Wish } from './letter.js';
+
+/** The worker that holds a run's lease. */
+export interface Host {
+  name: string;
+  taskQueue: string;
+  /** How long it may be silent before another takes over. */
+  takeoverMs: number;
+  searchAttributes: boolean;
+}
+
+/** Empty at the start. It is what the workflow keeps when it continues as new. */
+export interface PooledInput {
+  host?: Host;
+  /** The latest revision that the workflow has seen. An older checkpoint is not taken up. */
+  revision?: number;
+  maxHistory?: number;
+}
+
+/** Why a story cannot start yet. */
+export interface Waiting {
+  kind: 'waiting';
+  code: 'dependency' | 'dependency_conflict';
+  message: string;
+  needs: string[];
+}
+
+export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; glance: Partial<Glance> };
+
+export const slotQueueOf = (queue: string): string => `${queue}-slots`;
+
+/** Each finds its run by the id of the workflow that calls it. */
+export interface PoolActivities {
+  /** Checks a letter's signature, for a run that has no host yet. */
+  read(letter: Sealed): Promise<{ type: Wish['type'] } | { refusal: string }>;
+  /** Fails, and so is retried, for as long as the answer is the one that is `shown`. */
+  vet(order: Sealed, shown: string | null): Promise<{ kind: 'ready' } | Waiting | Ending>;
+  /** Takes a slot and the lease. With no order, it can only take over from a checkpoint. */
+  claim(order: Sealed | null, revision: number): Promise<{ kind: 'claimed'; host: Host } | Waiting | Ending>;
+}

@@ -1,0 +1,121 @@
+// A checkpoint is one commit: a signed list, the run's files, and the snapshots and commits that its state names.
+import { lstat, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { glob } from 'tinyglobby';
+import { UserError } from '../../core/errors.js';
+import { objectIdsIn, withPathsMoved } from '../../core/pool/move.js';
+import { leaseRef } from '../../core/pool/names.js';
+import { seal, unseal } from '../../core/pool/seal.js';
+import type { RunState } from '../../core/run/state.js';
+import { digestOf } from '../../core/text.js';
+import { orIfMissing, writeText } from '../files.js';
+import type { Git } from '../git/command.js';
+import { readBlob } from '../git/trees.js';
+
+/** One host's time with a run. `epoch` goes up by one with each takeover. */
+export interface Tenure {
+  /** The host's task queue. */
+  holder: string;
+  epoch: number;
+}
+
+interface Manifest extends Tenure {
+  format: 1;
+  state: RunState;
+  /** Each file's digest. */
+  files: Record<string, string>;
+}
+
+export interface Checkpoint extends Manifest {
+  commit: string;
+}
+
+const MANIFEST = 'checkpoint.json';
+const MAX_FILE_BYTES = 5_000_000;
+
+// Named one by one, since the environment and the jobs' folders must never leave the machine.
+const travelling = ({ where, plan }: RunState): Record<string, { folder: string; patterns: string[] }> => ({
+  run: { folder: where.dir, patterns: [`plans/${plan}.json`, 'baseline.json', 'leftovers.json', 'steps/*/kept/*'] },
+  record: {
+    folder: where.record,
+    patterns: ['events.{log,jsonl}', 'attempts/*', 'patches/*', 'turns/*/turn.json', 'turns/*/outputs/*'],
+  },
+});
+
+async function filesOf(state: RunState): Promise<Map<string, Buffer>> {
+  const files = new Map<string, Buffer>();
+  for (const [name, { folder, patterns }] of Object.entries(travelling(state))) {
+    for (const path of await glob(patterns, { cwd: folder, followSymbolicLinks: false })) {
+      // An agent names its outputs, and git and its hosts refuse some names.
+      if (!/^[\w ./+-]+$/.test(path)) continue;
+      const stats = await orIfMissing(lstat(join(folder, path)), null);
+      const content = stats && stats.size <= MAX_FILE_BYTES && (await orIfMissing(readFile(join(folder, path)), null));
+      if (content) files.set(`${name}/${path}`, content);
+    }
+  }
+  return files;
+}
+
+/** Makes the commit in the run's store, on top of the checkpoint before it. */
+export async function writeCheckpoint(
+  store: Git,
+  key: string,
+  state: RunState,
+  { holder, epoch, previous }: Tenure & { previous: string | null },
+): Promise<string> {
+  const input = `${objectIdsIn(state).join('\n')}\n`;
+  const objects = await store.run(['cat-file', '--batch-check=%(objecttype) %(objectname)'], { input });
+  const idsOf = (type: string): string[] => objects.match(new RegExp(`(?<=^${type} )\\w+$`, 'gm')) ?? [];
+
+  const files = await filesOf(state);
+  const digests = Object.fromEntries([...files].map(([path, content]) => [path, digestOf(content)]));
+  const manifest: Manifest = { format: 1, holder, epoch, state, files: digests };
+  files.set(MANIFEST, Buffer.from(JSON.stringify(seal(key, 'checkpoint', manifest))));
+
+  const data = (content: Buffer): (string | Buffer)[] => [`data ${content.length}\n`, content, '\n'];
+  const parents = [...(previous ? [previous] : []), ...idsOf('commit')];
+  const stream = [
+    'commit refs/storyrun/checkpoint\nmark :1\ncommitter storyrun <storyrun@localhost> now\n',
+    ...data(Buffer.from(`${state.id}: revision ${state.revision}, on ${state.pool?.host}\n`)),
+    ...parents.map((id, at) => `${at === 0 ? 'from' : 'merge'} ${id}\n`),
+    'deleteall\n',
+    ...idsOf('tree').map((id) => `M 040000 ${id} snapshots/${id}\n`),
+    ...[...files].flatMap(([path, content]) => [`M 100644 inline ${path}\n`, ...data(content)]),
+    // The ref is only there because fast-import wants one, and a lock on it could outlive a crash.
+    '\nget-mark :1\nreset refs/storyrun/checkpoint\n\n',
+  ];
+  return store.run(['fast-import', '--quiet', '--date-format=now'], {
+    input: Buffer.concat(stream.map((part) => Buffer.from(part))),
+  });
+}
+
+const untrusted = (workflowId: string, why: string): UserError =>
+  new UserError(`The checkpoint at ${leaseRef(workflowId)} ${why}.`, {
+    next: `Check that every machine has the same pool.key and storyrun. To start the story over: \`git push origin --delete ${leaseRef(workflowId)}\`.`,
+  });
+
+/** As the clone last fetched it. Undefined when there is none; refused unless it was signed for this run. */
+export async function readCheckpoint(git: Git, key: string, workflowId: string): Promise<Checkpoint | undefined> {
+  const commit = await git.commitAt(leaseRef(workflowId));
+  if (!commit) return undefined;
+  const sealed = await readBlob(git, commit, MANIFEST)
+    .then((text): unknown => JSON.parse(String(text)))
+    .catch((error: unknown) => (error instanceof SyntaxError ? undefined : Promise.reject(error)));
+  const manifest = unseal<Manifest>(key, 'checkpoint', sealed);
+  if (!manifest) throw untrusted(workflowId, "is not signed with this worker's key");
+  if (manifest.format !== 1 || manifest.state.format !== 1) throw untrusted(workflowId, 'is from a newer storyrun');
+  if (manifest.state.workflowId !== workflowId) throw untrusted(workflowId, 'belongs to another run');
+  return { ...manifest, commit };
+}
+
+/** Writes a checkpoint's files where `moved`, its state on this host, has them. */
+export async function unpackCheckpoint(git: Git, { commit, files, state }: Checkpoint, moved: RunState): Promise<void> {
+  const places = travelling(moved);
+  for (const [path, digest] of Object.entries(files)) {
+    const content = await readBlob(git, commit, path);
+    if (!content || digestOf(content) !== digest) throw untrusted(state.workflowId, `has a changed file, ${path}`);
+    const [name = '', ...rest] = path.split('/');
+    const text = path === 'run/baseline.json' ? withPathsMoved(String(content), state.where, moved.where) : content;
+    await writeText(join(places[name]?.folder ?? moved.where.dir, ...rest), text, { mode: 0o600 });
+  }
+}

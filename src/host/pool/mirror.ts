@@ -1,0 +1,128 @@
+// A worker's own clone of a repository that it serves. It has the remote's branches as its own, and nothing checked out.
+import { mkdir, mkdtemp, realpath, rename } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { Mutex } from 'async-mutex';
+import { execa } from 'execa';
+import { UserError } from '../../core/errors.js';
+import type { Plan } from '../../core/plan.js';
+import type { Order } from '../../core/pool/letter.js';
+import { LEASES, queueOf, repositoryOf, withoutPasswords } from '../../core/pool/names.js';
+import { oneLine } from '../../core/text.js';
+import { exists, writeText } from '../files.js';
+import { Git, NO_UPKEEP, configFlags } from '../git/command.js';
+import { draftOf, remove } from '../git/folders.js';
+import { readBlob } from '../git/trees.js';
+import type { Project } from '../git/types.js';
+import type { Home } from '../home.js';
+import { loadPlan } from '../project/index.js';
+import { poolDir, poolEnv } from './settings.js';
+
+const FETCH_MS = 30 * 60_000;
+const PUSH_MS = 10 * 60_000;
+const FLAGS = configFlags([...NO_UPKEEP, 'core.hooksPath=/dev/null', 'http.lowSpeedLimit=1', 'http.lowSpeedTime=60']);
+const MIRRORED = ['refs/heads', 'refs/tags', LEASES].map((refs) => `+${refs}/*:${refs}/*`);
+
+export class Mirror {
+  readonly repository: string;
+  readonly top: string;
+  readonly #fetching = new Mutex();
+  #fetchBegan = -Infinity;
+
+  constructor(
+    private readonly home: Home,
+    public url: string,
+  ) {
+    this.repository = repositoryOf(url);
+    const name = posix.basename(this.repository).replace(/[^\w.-]+|^\.+/g, '-') || 'repository';
+    this.top = join(poolDir(home), queueOf(this.repository), name);
+  }
+
+  async git(folder = ''): Promise<Git> {
+    await mkdir(join(this.top, folder), { recursive: true });
+    return Git.at(join(this.top, folder), await poolEnv(this.home));
+  }
+
+  project(folder: string): Project {
+    return { top: this.top, root: join(this.top, folder) };
+  }
+
+  /** Callers that come together share one fetch. One that began less than `maxAgeMs` ago will do. */
+  fetch(maxAgeMs = 0): Promise<void> {
+    const since = performance.now() - maxAgeMs;
+    return this.#fetching.runExclusive(async () => {
+      if (this.#fetchBegan >= since) return;
+      const began = performance.now();
+      await this.#ensure();
+      const quiet = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+      const problem = await this.#reach(
+        join(this.top, '.git'),
+        ['fetch', ...quiet, '--', this.url, ...MIRRORED],
+        FETCH_MS,
+      );
+      if (problem) throw new Error(`${this.repository} cannot be fetched: ${problem}`);
+      this.#fetchBegan = began;
+    });
+  }
+
+  /** Moves all of the refs or none, each only if it is at `from`. Returns why it failed, if it did. */
+  push(gitDir: string, moves: { ref: string; from: string | null; to: string }[]): Promise<string | undefined> {
+    const leases = moves.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ''}`);
+    const flags = ['--quiet', '--atomic', '--no-follow-tags', '--no-recurse-submodules', ...leases];
+    const specs = moves.map(({ ref, to }) => `${to}:${ref}`);
+    return this.#reach(gitDir, ['push', ...flags, '--', this.url, ...specs], PUSH_MS);
+  }
+
+  /** The plan as the order's commits have it. */
+  async planFor({ project, commit, story, pipeline }: Order): Promise<Plan> {
+    const git = await this.git();
+    for (const id of [commit, story.commit]) {
+      if (await git.commitAt(id)) continue;
+      throw new UserError(`${this.repository} has no commit ${id.slice(0, 12)}.`, { next: 'Push it, and run again.' });
+    }
+    const text = await readBlob(git, story.commit, posix.join(project, story.file));
+    if (!text) throw new UserError(`${story.commit.slice(0, 12)} has no file ${story.file}.`);
+    const folder = await mkdtemp(join(dirname(this.top), 'plan-'));
+    try {
+      const top = join(folder, 'files');
+      const root = join(top, project);
+      await mkdir(root, { recursive: true });
+      const env = { GIT_DIR: join(this.top, '.git'), GIT_WORK_TREE: top, GIT_INDEX_FILE: join(folder, 'index') };
+      await git.with(env, top).run(['read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
+      // The base may have a link where the story goes, or above it.
+      const file = join(root, story.file);
+      await mkdir(dirname(file), { recursive: true });
+      if (!`${await realpath(dirname(file))}/`.startsWith(`${top}/`))
+        throw new UserError(`${story.file} lies outside the repository.`);
+      await remove(file);
+      await writeText(file, text, { fsync: false });
+      return (await loadPlan({ root, top }, story.file, { pipeline })).plan;
+    } finally {
+      await remove(folder);
+    }
+  }
+
+  async #ensure(): Promise<void> {
+    const gitDir = join(this.top, '.git');
+    if (await exists(gitDir)) return;
+    const git = await this.git();
+    const draft = await draftOf(gitDir);
+    await git.run(['init', '--quiet', '--template=', '--initial-branch=storyrun-has-nothing-checked-out', draft]);
+    await rename(join(draft, '.git'), gitDir);
+    await remove(draft);
+  }
+
+  /** With the worker's own git settings and logins. */
+  async #reach(gitDir: string, args: string[], timeout: number): Promise<string | undefined> {
+    const { env } = await this.git();
+    const { failed, timedOut, stderr, shortMessage } = await execa('git', [...FLAGS, ...args], {
+      cwd: this.top,
+      env: { ...env, GIT_DIR: gitDir },
+      extendEnv: false,
+      stdin: 'ignore',
+      reject: false,
+      timeout,
+    });
+    if (!failed) return undefined;
+    return timedOut ? 'it did not answer in time' : oneLine(withoutPasswords(stderr || (shortMessage ?? '')), 500);
+  }
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker } from '@temporalio/worker';
+import type { ActivitySlotInfo, CustomSlotSupplier, WorkerOptions } from '@temporalio/worker';
+import { poolActivities } from '../activities/pool/index.js';
+import type { Pool } from '../activities/pool/pool.js';
+import { messageOf } from '../core/errors.js';
+import { queueOf } from '../core/pool/names.js';
+import { slotQueueOf } from '../core/pool/workflow.js';
+import type { Mirror } from '../host/pool/mirror.js';
+import { log } from './logs.js';
+
+const SETTINGS_POLL_MS = 2000;
+const ROOM_POLL_MS = 200;
+const LONGEST_LEASE_POLL_MS = 30_000;
+
+/** Has the worker poll for a run only while it has a free slot, so that waiting runs stay in Temporal's queue. */
+const whileThereIsRoom = ({ seats }: Pool): CustomSlotSupplier<ActivitySlotInfo> => ({
+  type: 'custom',
+  async reserveSlot(_context, signal) {
+    while (!seats.hasRoom()) await sleep(ROOM_POLL_MS, undefined, { signal });
+    return {};
+  },
+  tryReserveSlot: () => null,
+  markSlotUsed() {},
+  releaseSlot() {},
+});
+
+type Shared = Omit<WorkerOptions, 'taskQueue' | 'activities'>;
+
+/** Returns the function that stops it. */
+async function serve(
+  pool: Pool,
+  mirror: Mirror,
+  shared: Shared,
+  searchAttributes: boolean,
+): Promise<() => Promise<void>> {
+  const { claim, ...activities } = poolActivities(pool, mirror, searchAttributes);
+  const taskQueue = queueOf(mirror.repository);
+  const { workflowBundle, maxConcurrentActivityTaskExecutions, ...withoutWorkflows } = shared;
+  const few = { type: 'fixed-size', numSlots: 2 } as const;
+  const workers = [
+    await Worker.create({ ...shared, taskQueue, activities }),
+    await Worker.create({
+      ...withoutWorkflows,
+      taskQueue: slotQueueOf(taskQueue),
+      activities: { claim },
+      maxConcurrentActivityTaskPolls: 1,
+      tuner: {
+        activityTaskSlotSupplier: whileThereIsRoom(pool),
+        workflowTaskSlotSupplier: few,
+        localActivityTaskSlotSupplier: few,
+        nexusTaskSlotSupplier: few,
+      },
+    }),
+  ];
+  const running = workers.map((worker) =>
+    worker.run().catch((error: unknown) => log(`Stopped serving ${mirror.repository}: ${messageOf(error)}`)),
+  );
+  log(`Serves ${mirror.repository} on ${taskQueue}.`);
+  return async () => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+    await Promise.all(running);
+  };
+}
+
+/** Does `work` again and again until `signal` aborts, and logs each new trouble once. */
+async function repeat(work: () => Promise<void>, pauseMs: () => number, signal: AbortSignal): Promise<void> {
+  for (let last = ''; !signal.aborted; await sleep(pauseMs(), undefined, { signal }).catch(() => {})) {
+    const trouble = await work().then(() => '', messageOf);
+    if (trouble && trouble !== last) log(`The pool: ${trouble}`);
+    last = trouble;
+  }
+}
+
+/** Polls the queues of the repositories that `pool.yaml` lists, as it changes, until `signal` aborts. */
+export async function servePool(
+  pool: Pool,
+  shared: Shared,
+  searchAttributes: boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  const served = new Map<Mirror, () => Promise<void>>();
+  const followSettings = async (): Promise<void> => {
+    const mirrors = await pool.load();
+    for (const [mirror, stop] of served) if (!mirrors.includes(mirror) && served.delete(mirror)) await stop();
+    for (const mirror of mirrors)
+      if (!served.has(mirror)) served.set(mirror, await serve(pool, mirror, shared, searchAttributes));
+  };
+  const watchLeases = async (): Promise<void> => {
+    if (!pool.isLoaded) return;
+    for (const id of await pool.dropLost()) log(`${id} is no longer this worker's. Its jobs here are stopped.`);
+  };
+  const leasePollMs = (): number =>
+    Math.min((pool.settings?.takeover_seconds ?? Infinity) * 1000, LONGEST_LEASE_POLL_MS);
+  // Not waited for: it may be in a fetch that hangs.
+  void repeat(watchLeases, leasePollMs, signal);
+  await repeat(followSettings, () => SETTINGS_POLL_MS, signal);
+  await Promise.all([...served.values()].map((stop) => stop()));
+}
