@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildRecordOf } from '../core/build/report.js';
+import type { Mask } from '../core/mask.js';
 import type { Plan } from '../core/plan.js';
 import { escalationOf } from '../core/report/index.js';
 import type { RunEvent } from '../core/run/events.js';
@@ -22,9 +23,11 @@ export interface Transition {
 export class Chronicle {
   private readonly record: string;
   private readonly nonce: string;
+  private readonly mask: () => Mask;
   private told: Promise<Set<string>> | undefined;
 
-  constructor({ where, nonce }: RunState) {
+  constructor({ where, nonce }: RunState, mask: () => Mask) {
+    this.mask = mask;
     this.record = where.record;
     this.nonce = nonce;
   }
@@ -33,9 +36,14 @@ export class Chronicle {
     return this.tell([{ event: 'note', step, message }], () => `step ${step} ${message}`);
   }
 
+  warn({ id: step, stage }: { id: number; stage: string }, message: string): Promise<void> {
+    return this.tell([{ event: 'watcher', tone: 'warn', step, stage, message }], () => `step ${step} ${message}`);
+  }
+
   async transition({ before, event, after, plan }: Transition, lines: Line[]): Promise<void> {
     await this.tell(lines, (line, index) => `revision ${after.revision} ${index} ${line.event}`);
-    if (event.type === 'start' || after.plan !== before.plan) await writeJson(join(this.record, 'plan.json'), plan);
+    if (event.type === 'start' || after.plan !== before.plan)
+      await writeJson(join(this.record, 'plan.json'), this.mask().value(plan));
     if (event.type === 'turn-ended' && event.outputs?.kind === 'valid' && event.outputs.verdict) {
       const { attempt, candidate, proof } = before;
       const judged = { format: 1, attempt, commit: candidate?.commit, proof, verdict: event.outputs.verdict };
@@ -59,7 +67,7 @@ export class Chronicle {
     const entries = lines
       .map((line, index) => {
         const key = digestOf(`${this.nonce} ${identity(line, index)}`).slice(0, 16);
-        return { format: 1 as const, key, time, ...line };
+        return { format: 1 as const, key, time, ...line, message: this.mask().text(line.message) };
       })
       .filter(({ key }) => !told.has(key));
     await appendEntries(this.record, entries);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import { withUsual } from '../core/estimates.js';
+import type { Mask } from '../core/mask.js';
 import type { Plan } from '../core/plan.js';
 import { planNow } from '../core/run/flow.js';
 import type { RunState, Step } from '../core/run/state.js';
@@ -30,6 +31,8 @@ export interface World {
 /** What a running step has to show. */
 export interface Progress {
   action?: string;
+  /** The watcher's, about the running turn. */
+  warnings?: string[];
   /** Time awake in the running turn. */
   activeMs?: number;
   /** Time awake in each finished job, by label. */
@@ -45,6 +48,7 @@ export interface Desk extends Lab {
   /** As it was when the step was entered. */
   state: RunState;
   plan: Plan;
+  mask: Mask;
   /** The folder of the project's outbox. */
   outbox: string;
   progress: Progress;
@@ -69,6 +73,7 @@ export async function openDesk(
     run,
     state,
     plan,
+    mask: await run.mask(),
     progress,
     stopped,
     step,

@@ -1,4 +1,5 @@
 import { Mutex } from 'async-mutex';
+import { Mask } from '../core/mask.js';
 import { noticeOf, type Notice } from '../core/notices.js';
 import type { Plan } from '../core/plan.js';
 import type { Nudge, Request, RunEvent, StepEvent } from '../core/run/events.js';
@@ -9,13 +10,14 @@ import { mayBeStopped, statusOf } from '../core/run/status.js';
 import { startJob, stopJob, stopJobsUnder } from '../host/jobs/index.js';
 import type { JobSpec } from '../host/jobs/job.js';
 import { mirrorState } from '../host/runs/record.js';
+import { secretsOf } from '../host/runs/secrets.js';
 import { statusJsonOf } from '../host/runs/status-json.js';
 import * as store from '../host/runs/store.js';
 import { Interrupted } from '../host/step.js';
 import { stayAwake } from '../host/awake.js';
 import { Chronicle } from './chronicle.js';
-import { lookBack } from './look-back.js';
 import type { World } from './desk.js';
+import { lookBack } from './look-back.js';
 import { sendNotice } from './notices.js';
 import { orderPullRequest, pokePullRequest } from './pull-request.js';
 import { readOpening } from './steps/turn-files.js';
@@ -23,6 +25,9 @@ import { readOpening } from './steps/turn-files.js';
 /** A pause within the night is worth staying awake for; a week's is not. */
 const LONGEST_PAUSE_AWAKE_MS = 6 * 3600_000;
 const BETWEEN_STEPS_MS = 15_000;
+/** An event's fields that are acted on, not read. */
+const NEVER_MASKED =
+  /^(type|kind|code|status|gate|stage|request|plan|tree|commit|base|tip|branch|conversation|paths?|files?|log)$/;
 
 /** Keeps a run's state beyond this machine. Each call throws once the run has gone to another host. */
 export interface Keeper {
@@ -39,6 +44,7 @@ export class Run {
   private readonly world: World;
   private readonly keeper: Keeper | undefined;
   private readonly lock = new Mutex();
+  private masking: { digest: string; mask: Mask } | undefined;
   private frozen: { digest: string; plan: Plan } | undefined;
 
   constructor(dir: string, state: RunState, world: World) {
@@ -46,12 +52,20 @@ export class Run {
     this.keeper = state.pool && world.pool.leaseOf(dir);
     this.dir = dir;
     this.state = state;
-    this.chronicle = new Chronicle(state);
+    this.chronicle = new Chronicle(state, () => this.masking?.mask ?? new Mask([]));
   }
 
   async plan(digest: string = this.state.plan): Promise<Plan> {
     if (this.frozen?.digest !== digest) this.frozen = { digest, plan: await store.readPlan(this.dir, digest) };
     return this.frozen.plan;
+  }
+
+  /** For the secrets of the run's environment. */
+  async mask(digest: string = this.state.plan): Promise<Mask> {
+    if (this.masking?.digest === digest) return this.masking.mask;
+    const [{ config }, env] = await Promise.all([this.plan(digest), store.readEnv(this.dir)]);
+    this.masking = { digest, mask: new Mask(await secretsOf(this.state.where.root, config, env)) };
+    return this.masking.mask;
   }
 
   /** The person's requests come first, so that a job which they stopped is never taken for one that ended. */
@@ -90,7 +104,7 @@ export class Run {
       await this.keeper?.check();
       if (await this.takeRequests()) await this.enforce();
       if (this.isStopped(step) || heard < this.state.messages.length) throw new Interrupted();
-      await startJob(dir, spec);
+      await startJob(dir, { ...spec, secrets: (await this.mask()).secrets });
     });
   }
 
@@ -99,7 +113,10 @@ export class Run {
     const names = await store.pendingRequests(this.dir);
     for (const name of names) {
       const letter = await store.readRequest(this.dir, name);
-      if (letter?.env) await store.saveEnv(this.dir, letter.env);
+      if (letter?.env) {
+        await store.saveEnv(this.dir, letter.env);
+        this.masking = undefined;
+      }
       if (letter) await this.apply({ ...letter.request, request: name });
       await mirrorState(this.state);
       await store.dropRequest(this.dir, name);
@@ -111,8 +128,8 @@ export class Run {
   private async apply(happened?: Nudge | StepEvent | (Request & { request?: string; letter?: string })): Promise<void> {
     const at = Date.now();
     const before = this.state;
-    let event: RunEvent | undefined = happened && { ...happened, at };
-    const digest = event && 'plan' in event ? event.plan : undefined;
+    const digest = happened && 'plan' in happened ? happened.plan : undefined;
+    let event: RunEvent | undefined = happened && { ...(await this.mask(digest)).value(happened, NEVER_MASKED), at };
     if (event?.type === 'start' && !before.usual) event.past = await lookBack(before, await this.plan());
     let after = event ? next(before, event, await this.plan(digest)) : before;
     const ruling = await (await this.world.lines.of(after)).rule(after);

@@ -64,12 +64,12 @@ export class StepRunner {
     }
   }
 
-  private tick(step: Step, { action, activeMs }: Progress, stop: AbortController): void {
+  private tick(step: Step, { action, activeMs, warnings }: Progress, stop: AbortController): void {
     if (this.run.isStopped(step)) stop.abort(new Interrupted());
     stayAwake(this.run.dir, AWAKE_MS);
     if (this.failed?.step === step.id && Date.now() - this.failed.at < QUIET_AFTER_FAILURE_MS) return;
     // Only for show: a full disk is reported by the step itself.
-    writeLive(this.run.state.where.record, { step: step.id, action, activeMs }).catch(() => {});
+    writeLive(this.run.state.where.record, { step: step.id, action, activeMs, warnings }).catch(() => {});
   }
 
   /** What is thrown on from here is retried by Temporal, and shown by `status` meanwhile. */

@@ -58,7 +58,7 @@ export interface Driver {
   /** What a sandbox has to let in. `env` is the one that `command` gets. */
   needs(agent: AgentConfig, env: Env): SandboxNeeds;
   /** The prompt goes on stdin. */
-  command(request: TurnRequest): Pick<JobSpec, 'argv' | 'env' | 'finalLine'>;
+  command(request: TurnRequest): Pick<JobSpec, 'argv' | 'env' | 'finalLine' | 'dropLines'>;
   reader(conversation: TurnRequest['conversation']): StreamReader;
   /** `hint` tells the person how to get in and out. */
   interactive(request: SessionRequest): Pick<JobSpec, 'argv' | 'env'> & { hint?: string };

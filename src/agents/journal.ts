@@ -33,7 +33,11 @@ export class Journal {
   private readonly seen = new Set<string>();
   private readonly turns = new Map<number, OpenTurn>();
 
-  constructor(private readonly wantsActivityOf: (stage: string) => boolean) {}
+  /** `raw` gives each line of a stream as something said, unread. */
+  constructor(
+    private readonly wantsActivityOf: (stage: string) => boolean,
+    private readonly raw: boolean = false,
+  ) {}
 
   /** What is new since the last call. */
   async *read(state: RunState): AsyncGenerator<JournalItem> {
@@ -66,7 +70,8 @@ export class Journal {
     if (ended) this.turns.delete(step);
     for await (const line of turn.tail.lines(ended)) {
       turn.reader ??= await turn.findReader();
-      for (const event of turn.reader.read(line)) yield { event: 'agent', step, stage: turn.stage, ...event };
+      const events: AgentEvent[] = this.raw ? [{ kind: 'said', text: line }] : turn.reader.read(line);
+      for (const event of events) yield { event: 'agent', step, stage: turn.stage, ...event };
     }
   }
 }

@@ -1,6 +1,7 @@
 // Reads what the sections of a prompt show.
 import { mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import type { Mask } from '../core/mask.js';
 import { pathMatcher } from '../core/paths.js';
 import type { Pipeline } from '../core/pipeline.js';
 import { MAX_INLINE_DIFF_BYTES, type Diff } from '../core/prompt/change.js';
@@ -11,6 +12,7 @@ import { MAX_INLINE_PATCH_BYTES, type ShownStray } from '../core/prompt/strays.j
 import type { StrayRecord } from '../core/run/state.js';
 import { exists, orIfMissing } from '../host/files.js';
 import type { Workspace } from '../host/git/types.js';
+import { maskFile } from '../host/runs/secrets.js';
 import { readOutput } from './outputs.js';
 
 /** The outputs folder of a turn that was accepted. */
@@ -25,11 +27,12 @@ async function readIfShort(path: string, most: number): Promise<{ bytes: number;
   return { bytes: size, text: size <= most ? await readFile(path, 'utf8') : undefined };
 }
 
-export async function diffOf(workspace: Workspace, from: string, to: string, path: string): Promise<Diff> {
+export async function diffOf(workspace: Workspace, from: string, to: string, path: string, mask?: Mask): Promise<Diff> {
   const changes = await workspace.changes(from, to);
   if (changes.length === 0) return { changes, path, bytes: 0 };
   await mkdir(dirname(path), { recursive: true });
   await workspace.writeDiff(from, to, path);
+  if (mask) await maskFile(mask, path);
   return { changes, path, ...(await readIfShort(path, MAX_INLINE_DIFF_BYTES)) };
 }
 

@@ -5,6 +5,7 @@ import { findingsSection } from '../core/prompt/findings.js';
 import { inspectionSection } from '../core/prompt/inspection.js';
 import { debtOf } from '../core/output-check.js';
 import { isJudge, isResolver, stageNamed } from '../core/pipeline.js';
+import type { Mask } from '../core/mask.js';
 import { skillsOf, type Plan } from '../core/plan.js';
 import { buildSections, evidenceSection } from '../core/prompt/build.js';
 import { changeSection } from '../core/prompt/change.js';
@@ -36,6 +37,7 @@ import type { Workspace } from '../host/git/types.js';
 import { conventionsOf, diffOf, documentsOf, earlierOutputs, withPatches, type EarlierTurn } from './material.js';
 
 export interface PromptRequest {
+  mask?: Mask;
   plan: Plan;
   state: RunState;
   step: StepOf<'turn'>;
@@ -66,8 +68,8 @@ const FOR_THE_BLIND: Placeholder[] = [
   'situation',
 ];
 
-async function writeFiles(files: Record<string, string>): Promise<void> {
-  for (const [path, text] of Object.entries(files)) await writeText(path, text, { fsync: false });
+async function writeFiles(files: Record<string, string>, mask: Mask | undefined): Promise<void> {
+  for (const [path, text] of Object.entries(files)) await writeText(path, mask?.text(text) ?? text, { fsync: false });
 }
 
 function reasonsOf({ story }: Plan, widenings: RunState['widenings']): Map<string, string> {
@@ -80,6 +82,7 @@ function reasonsOf({ story }: Plan, widenings: RunState['widenings']): Map<strin
 }
 
 function sectionsFor({
+  mask,
   plan,
   state,
   step,
@@ -103,14 +106,14 @@ function sectionsFor({
     story: () => storySection(story),
     async standards() {
       const { text, files } = standardsSection(plan.standards, inputsDir);
-      await writeFiles(files);
+      await writeFiles(files, mask);
       const skills = skillsOf(config, stage).flatMap((name) => plan.skills?.[name] ?? []);
       return paragraphs(text, conventionsSection(await conventionsOf(workspace)), skillsSection(skills));
     },
     documents: async () =>
       documentsSection(await documentsOf(workspace, tree, config.architecture_docs, scope.documents)),
     commands: () => commandsSection(config, stage.may_run_suite),
-    change: async () => changeSection(await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'))),
+    change: async () => changeSection(await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask)),
     earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
     guidance: async () =>
       paragraphs(
@@ -173,7 +176,7 @@ function sectionsFor({
 
 /** A turn's prompt. The files that it points at are written to `inputsDir`. */
 export async function renderPrompt(request: PromptRequest): Promise<string> {
-  const { plan, step, inputsDir } = request;
+  const { plan, step, inputsDir, mask } = request;
   const stage = stageNamed(plan.pipeline, step.stage);
   const name = step.resumes ? RESUME_PROMPT : stage.prompt;
   const template = withParts(plan.prompts, name);
@@ -181,7 +184,7 @@ export async function renderPrompt(request: PromptRequest): Promise<string> {
   const values: Record<string, string> = {};
   for (const placeholder of placeholdersIn(template))
     values[placeholder] = stage.scores && !FOR_THE_BLIND.includes(placeholder) ? '' : await sections[placeholder]();
-  const { text, files } = fit(template, values, inputsDir);
-  await writeFiles(files);
-  return text;
+  const { text, files } = fit(template, mask?.value(values) ?? values, inputsDir);
+  await writeFiles(files, mask);
+  return mask?.text(text) ?? text;
 }

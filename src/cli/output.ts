@@ -1,6 +1,6 @@
 import pc from 'picocolors';
 import { UserError, messageOf } from '../core/errors.js';
-import { printable } from '../core/text.js';
+import { escapeControls, printable } from '../core/text.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
@@ -22,7 +22,7 @@ export function printLines(lines: [text: string, style?: Style][]): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  process.stdout.write(`${escapeControls(JSON.stringify(value, null, 2) ?? 'null')}\n`);
 }
 
 /** Progress or a warning, on stderr. */

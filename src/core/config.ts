@@ -3,6 +3,7 @@ import { buildSettingsSchema } from './build/settings.js';
 import { triageSchema } from './findings/schema.js';
 import { sandboxSchema } from './sandbox/settings.js';
 import { notifySchema } from './notices.js';
+import { watcherSchema } from './watch.js';
 
 const text = z.string().trim().min(1);
 const texts = z.array(text);
@@ -175,6 +176,7 @@ const backlog = {
 };
 
 const notices = {
+  watcher: watcherSchema.prefault({}),
   notify: notifySchema.prefault({}),
   notify_command: text.optional().describe("Runs for each notice, with the run's status as JSON on stdin"),
 };

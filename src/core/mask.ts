@@ -59,8 +59,20 @@ export class Mask {
     return Buffer.from(this.scan(bytes.toString('latin1'), '', () => Infinity).done, 'latin1');
   }
 
+  /** An ellipsis may stand where the text was clipped, in the middle of a secret. */
   text(text: string): string {
-    return this.namesIn(text).length === 0 ? text : this.bytes(Buffer.from(text)).toString();
+    if (this.forms.size === 0) return text;
+    const masked = this.namesIn(text).length === 0 ? text : this.bytes(Buffer.from(text)).toString();
+    const stream = this.stream();
+    const clipped = (part: string): string => Buffer.concat([stream.push(Buffer.from(part)), stream.end()]).toString();
+    const parts = masked.split('…');
+    return [...parts.slice(0, -1).map(clipped), parts.at(-1)].join('…');
+  }
+
+  /** What to search files for, one to a line: every secret, or one. */
+  asLines(only?: string): Buffer {
+    const forms = [...this.forms].filter(([form, name]) => !form.includes('\n') && (only ?? name) === name);
+    return Buffer.from(forms.map(([form]) => `${form}\n`).join(''), 'latin1');
   }
 
   /** Every text in a value that survives JSON, except under the keys that `spared` matches. */

@@ -39,3 +39,12 @@ export function formatDuration(ms: number): string {
 export function formatCost(usd: number | null): string {
   return usd === null ? 'unknown' : `$${usd.toFixed(2)}`;
 }
+
+/** Spells control characters out as JSON does, where dropping them would hide something. Valid JSON keeps its value. */
+export function escapeControls(text: string): string {
+  // eslint-disable-next-line no-control-regex
+  return text.replace(
+    /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

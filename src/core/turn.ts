@@ -15,7 +15,7 @@ export type TurnEnding =
   | { kind: 'no-capacity'; resetsAt: number | null; message: string }
   /** A throttle or an overload: over in moments. */
   | { kind: 'throttled'; message: string }
-  | { kind: 'needs-person'; code: 'credit' | 'login' | 'model' | 'guard'; message: string }
+  | { kind: 'needs-person'; code: 'credit' | 'login' | 'model' | 'guard' | 'watcher'; message: string }
   /** The CLI stopped itself at the dollar cap that it was handed. */
   | { kind: 'over-budget' }
   /** The conversation to resume does not exist. */

@@ -130,7 +130,7 @@ async function read(lab: Lab, spec: TrialSpec, job: FinishedJob): Promise<Trial>
   const ended = trial.passed ? 'exited with code 0' : trial.outcome;
   if (!report) return spec.kind === 'suite' ? unreadable(`${ended} and wrote no report at ${pattern}`) : trial;
   if ('problem' in report) return unreadable(`${ended}, and ${report.problem}`);
-  const { tests } = report;
+  const tests = lab.mask?.value(report.tests, /^(file|status)$/) ?? report.tests;
   const failed = withStatus(tests, 'failed').length;
   if (failed > 0) {
     const outcome = `${trial.passed ? `${ended}, yet its report ` : ''}has ${plural(failed, 'failing test')}`;

@@ -1,4 +1,5 @@
 import type { Config } from '../core/config.js';
+import type { Mask } from '../core/mask.js';
 import type { Cover } from '../core/outputs.js';
 import type { GateName } from '../core/pipeline.js';
 import type { Project, Workspace } from '../host/git/types.js';
@@ -25,6 +26,8 @@ export interface Lab {
   /** Unique to the run: the worktree's and the clone's STORYRUN_TREE_ID are made from it. */
   nonce: string;
   withSuiteSlot: SuiteSlot;
+  /** For what is read from a report. A job's own output is masked as it is written. */
+  mask?: Mask;
 }
 
 export interface GateSettings {

@@ -9,6 +9,7 @@ import { activeWriters } from '../../core/run/schedule.js';
 import type { StepOf, StrayRecord } from '../../core/run/state.js';
 import { scopeOf, straysOf, type Stray } from '../../core/scope.js';
 import { dependsOn } from '../../gates/index.js';
+import { maskFile } from '../../host/runs/secrets.js';
 import { stepName } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
 import { ensureWorktree } from './worktree.js';
@@ -64,6 +65,7 @@ export async function recordStrays(
   for (const fate of fates) {
     const patch = join(where.record, 'patches', `${stepName(id)}-${stage}-${records.length + 1}.patch`);
     await desk.workspace.writeDiff(from, tree, patch, { paths: fate.paths, binary: true });
+    await maskFile(desk.mask, patch);
     records.push({ ...fate, stage, attempt, tree, patch });
   }
   return records;

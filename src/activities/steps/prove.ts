@@ -7,6 +7,7 @@ import { makeCandidate, runBaseline, runGates } from '../../gates/index.js';
 import type { Candidate } from '../../gates/candidate.js';
 import type { Desk } from '../desk.js';
 import { markersLeft } from './markers.js';
+import { withoutSecrets } from './secrets.js';
 import { ensureWorktree } from './worktree.js';
 
 export async function baseline(desk: Desk): Promise<Outcome> {
@@ -29,7 +30,7 @@ export async function candidate(desk: Desk): Promise<Outcome> {
   const gates = [
     changeGate(await workspace.changes(startOfWork(state), commit), startOfWork(state) !== state.base),
     scopeGate(own, plan, state.widenings),
-    gate,
+    await withoutSecrets(desk, commit, gate),
   ];
   return {
     type: 'candidate-made',

@@ -37,11 +37,12 @@ export async function save(desk: Desk): Promise<Outcome> {
   };
 }
 
-async function commitUnfinished({ state, plan, workspace }: Desk, work: string): Promise<string | null> {
-  // A person may build on this commit, which then is delivered. So no closed path is changed in it.
+async function commitUnfinished({ state, plan, workspace, mask }: Desk, work: string): Promise<string | null> {
+  // A person may build on this commit, which then is delivered. So no closed path is changed in it, and it holds no secret.
   const rules = rulesOf(scopeOf(plan, state.widenings));
   const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.closureOf(path));
-  const tree = await workspace.withPathsFrom(work, state.parent, closed);
+  const leaking = (await workspace.leaks(mask, state.parent, work)).map(({ path }) => path);
+  const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...leaking]);
   if (tree === (await workspace.treeOf(state.published ?? state.parent))) return null;
   const subject = commitMessage(plan, `[unfinished] ${plan.story.story.title}`);
   return workspace.commitTree(tree, state.parent, `${subject}\n\nStoryrun-Status: unfinished`);

@@ -19,6 +19,7 @@ import type { StepOf } from '../../core/run/state.js';
 import { commitOf } from '../../gates/clone.js';
 import { runGates } from '../../gates/index.js';
 import { readTextIfExists, writeText } from '../../host/files.js';
+import { maskFile } from '../../host/runs/secrets.js';
 import type { Desk } from '../desk.js';
 import { publishAside } from './save.js';
 import { acceptedOutputs } from './turn-files.js';
@@ -96,6 +97,7 @@ export async function startOver(desk: Desk): Promise<Outcome> {
   const work = state.tree ?? state.parent;
   const tree = await workspace.withPathsFrom(state.parent, work, pathsOf(state.widenings));
   await workspace.writeDiff(tree, work, patch, { binary: true });
+  await maskFile(desk.mask, patch);
   await workspace.restore(tree);
   return { type: 'started-over', tree };
 }
@@ -121,11 +123,14 @@ export async function closeSprint(desk: Desk, { isLast }: StepOf<'close-sprint'>
 }
 
 /** A person may have edited a failed sprint since its last candidate, and the side branch keeps that too. */
-async function codeOf({ state, plan, workspace }: Desk): Promise<string> {
+async function codeOf({ state, plan, workspace, mask }: Desk): Promise<string> {
   const tested = state.candidate?.commit ?? state.parent;
   const isFailed = partsOf(state, plan).sprint.status === 'failed';
-  if (!isFailed || !state.tree || state.tree === (await workspace.treeOf(tested))) return tested;
-  return workspace.commitTree(state.tree, state.parent, commitMessage(plan));
+  if (!isFailed || !state.tree) return tested;
+  const leaking = (await workspace.leaks(mask, state.parent, state.tree)).map(({ path }) => path);
+  const tree = await workspace.withPathsFrom(state.tree, state.parent, leaking);
+  if (tree === (await workspace.treeOf(tested))) return tested;
+  return workspace.commitTree(tree, state.parent, commitMessage(plan));
 }
 
 async function commitPapers(desk: Desk): Promise<string> {

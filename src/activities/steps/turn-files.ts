@@ -27,6 +27,8 @@ export interface Opening {
   outputs: string;
   /** See `worktreeIdentity`. */
   worktree: string;
+  /** Its dollar cap, if that is the watcher's. */
+  watchedUsd?: number;
 }
 
 const openingFile = (runDir: string, step: number): string => join(stepDir(runDir, step), 'opening.json');

@@ -22,6 +22,7 @@ import { acceptedOutputs, readOpening, scratchDir, writeOpening } from './turn-f
 import { turnInSandbox } from './turn-sandbox.js';
 import { siteFor, withAppFor } from './turn-site.js';
 import type { Admitted } from './turn-taker.js';
+import { watchedCap } from './turn-watcher.js';
 import { ensureWorktree, setUp, worktreeIdentity } from './worktree.js';
 
 /** An agent should find its dependencies in place, and `git diff` showing the whole change, whatever the last one did. */
@@ -58,6 +59,7 @@ export async function startTurn(
     outputsDir: outputs,
     inputsDir: inputs,
     earlier,
+    mask: desk.mask,
   });
   const promptFile = join(desk.step.dir, 'prompt.md');
   await writeText(promptFile, prompt);
@@ -92,6 +94,7 @@ export async function startTurn(
   const { conversation: id = ownId, countedUsd = 0 } = step.resumes ?? {};
   const conversation = { id, resume: step.resumes !== undefined, countedUsd };
   const maxCostUsd = dollarsLeft(state.used, config, maxTurnCostUsd, step.spentUsd);
+  const watchedUsd = watchedCap(desk, stage.name, maxCostUsd);
   const request: TurnRequest = {
     agent,
     model: by.model ?? undefined,
@@ -100,7 +103,7 @@ export async function startTurn(
     env,
     writable,
     conversation,
-    maxCostUsd,
+    maxCostUsd: watchedUsd ?? maxCostUsd,
     hooks,
     node,
   };
@@ -125,6 +128,7 @@ export async function startTurn(
     scratch,
     outputs,
     worktree,
+    watchedUsd,
   });
   await desk.run.startJob(step, turnJobDir(runDir, step.id), job, heard);
 }

@@ -17,9 +17,11 @@ import type { Desk } from '../desk.js';
 import { precedentsIn } from './citations.js';
 import { editsOf, recordStrays } from './confine.js';
 import { withMarkersChecked } from './markers.js';
+import { maskOutputs } from './secrets.js';
 import { keepTurn, readOpening, type Opening } from './turn-files.js';
 import { readyWorktree, startTurn } from './turn-start.js';
 import { admitTaker } from './turn-taker.js';
+import { TurnWatch } from './turn-watcher.js';
 import { clearRemains, ensureWorktree, wasDeleted } from './worktree.js';
 
 const WORKTREE_LOST: TurnReport['ending'] = {
@@ -57,18 +59,23 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
     heard,
     scratch,
     worktree,
+    watchedUsd,
     outputs: outputsDir,
   } = (await readOpening(runDir, step.id)) as Opening;
   const reader = driverFor(by).reader(conversation);
+  const watch = new TurnWatch(desk, step);
   const watched = await watchTurn(turnJobDir(runDir, step.id), reader, {
-    onTick: (activeMs) => (progress.activeMs = activeMs),
+    onTick: (activeMs) => watch.tick((progress.activeMs = activeMs)),
     onEvent(event) {
+      watch.event(event);
       if (event.kind !== 'result')
         progress.action = oneLine('text' in event ? event.text : `${event.tool} ${event.detail}`);
     },
     onAnswer: () => accounts.isBack(account, outage).then(release),
   });
   progress.jobMs.set('turn', watched.activeMs);
+  watched.report = await watch.conclude(watched.report, watchedUsd);
+  await maskOutputs(desk.mask, outputsDir);
   if (watched.report.ending.kind === 'finished') await accounts.isBack(account, outage);
   const [, fallback] = choicesFor(plan.config, stage);
   const retryAt = await accounts.learn(account, watched.report, state, plan.config, fallback !== undefined);

@@ -3,6 +3,8 @@ import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
 import { hookSettings } from './hooks.js';
 import { loginFor } from './login.js';
 
+/** The whole message follows its pieces, and a secret that is spread over several could not be masked. */
+const PIECE_LINE = '{"type":"stream_event","event":{"type":"content_block_delta"';
 // Every other event opens with its type, and may hold a tool's own `"type":"result"` further on.
 const RESULT_LINE = String.raw`^\{(?:(?!"type":).*)?"type":"result"`;
 const EXIT_GRACE_MS = 10_000;
@@ -68,6 +70,7 @@ export function claudeCommand(request: TurnRequest): ReturnType<Driver['command'
   return {
     ...invocation(request, flags, { variables: NO_WAITING }),
     finalLine: { pattern: RESULT_LINE, graceMs: EXIT_GRACE_MS },
+    dropLines: PIECE_LINE,
   };
 }
 

@@ -1,13 +1,21 @@
 import { mkdtemp, open, realpath, rm, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../core/errors.js';
+import { Mask } from '../../core/mask.js';
+import type { RunState } from '../../core/run/state.js';
+import { secretsIn } from '../../core/secrets.js';
+import { escapeControls } from '../../core/text.js';
 import type { Git } from '../../host/git/command.js';
+import { LineSplitter } from '../../host/jobs/lines.js';
+import { planOf } from '../../host/runs/record.js';
+import { masked, secretsOf } from '../../host/runs/secrets.js';
+import { readEnv } from '../../host/runs/store.js';
 import { workSoFar } from '../../host/runs/work.js';
 import { print, say, type Style } from '../output.js';
 import { locateRun } from '../runs/locate.js';
+import { shellEnv } from '../runs/shell.js';
 
 const STYLES: [RegExp, Style][] = [
   [/^(diff |index |--- |\+\+\+ |new file|deleted file|rename |similarity )/, 'bold'],
@@ -39,13 +47,24 @@ async function outputOf(git: Git, args: string[]): Promise<FileHandle> {
   }
 }
 
-/** A terminal gets colour and no control characters; anything else gets the exact bytes. */
-async function show(patch: FileHandle): Promise<void> {
-  const input = patch.createReadStream();
-  if (!process.stdout.isTTY) return pipeline(input, process.stdout, { end: false });
-  for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-    print(line, STYLES.find(([start]) => start.test(line))?.[1]);
-  }
+/** A cancelled run has dropped its environment, so this shell's secrets count too. */
+async function maskFor(state: RunState): Promise<Mask> {
+  const config = (await planOf(state))?.config;
+  const envs = [await readEnv(state.where.dir), shellEnv()];
+  const secrets = await Promise.all(
+    envs.map((env) => (config ? secretsOf(state.where.root, config, env) : secretsIn(env))),
+  );
+  return new Mask(secrets.flat());
+}
+
+/** A terminal gets colour, and control characters spelt out; anything else gets a patch that applies. */
+async function show(patch: AsyncIterable<Buffer>): Promise<void> {
+  if (!process.stdout.isTTY) return pipeline(patch, process.stdout, { end: false });
+  const splitter = new LineSplitter();
+  const showLine = (line: string): void =>
+    print(escapeControls(line.replace(/\r$/, '')), STYLES.find(([start]) => start.test(line))?.[1]);
+  for await (const chunk of patch) for (const line of splitter.push(chunk)) showLine(line);
+  for (const line of splitter.end()) showLine(line);
 }
 
 export default async function diff(id: string, paths: string[], options: { nameStatus?: boolean }): Promise<void> {
@@ -60,5 +79,6 @@ export default async function diff(id: string, paths: string[], options: { nameS
   const trees = [`${range.from}^{tree}`, `${range.to}^{tree}`];
   const patch = await outputOf(range.git, ['diff-tree', ...plain, ...form, ...trees, '--', ...pathspecs]);
   if ((await patch.stat()).size === 0) say(nothing);
-  await show(patch);
+  // What was delivered holds no secret that the base lacks, and is on a branch for all to read.
+  await show(masked(state.completed ? new Mask([]) : await maskFor(state), patch.createReadStream()));
 }

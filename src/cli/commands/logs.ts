@@ -4,7 +4,7 @@ import { Journal, type Activity, type JournalItem } from '../../agents/journal.j
 import { UserError } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
-import { oneLine } from '../../core/text.js';
+import { escapeControls, oneLine } from '../../core/text.js';
 import { planOf, readEntries } from '../../host/runs/record.js';
 import { print, say, type Style } from '../output.js';
 import { indent } from '../runs/describe.js';
@@ -17,6 +17,7 @@ interface Options {
   stage?: string;
   events?: boolean;
   json?: boolean;
+  raw?: boolean;
 }
 
 const POLL_MS = 300;
@@ -43,6 +44,14 @@ function printForPerson(item: JournalItem): void {
   if (text) print(indent(text, UNDER_THE_MESSAGE), style);
 }
 
+/** Only the streams go to stdout, so that it can be parsed. */
+function printRaw(item: JournalItem): void {
+  if ('text' in item) print(escapeControls(item.text));
+  else if ('time' in item && item.event === 'turn-started') say(item.message, 'dim');
+}
+
+const asJson = (item: JournalItem): string => escapeControls(JSON.stringify(item));
+
 async function checkStage(state: RunState, stage: string): Promise<void> {
   const planned = (await planOf(state))?.pipeline.stages.map(({ name }) => name);
   const logged = (await readEntries(state.where.record)).flatMap((entry) => entry.stage ?? []);
@@ -56,8 +65,8 @@ async function checkStage(state: RunState, stage: string): Promise<void> {
 const isAtRest = ({ state, recordOnly }: LocatedRun): boolean =>
   recordOnly || ['completed', 'escalated', 'cancelled'].includes(statusOf(state));
 
-async function* itemsOf(first: LocatedRun, { follow, stage, events }: Options): AsyncGenerator<JournalItem> {
-  const journal = new Journal((name) => !events && (!stage || name === stage));
+async function* itemsOf(first: LocatedRun, { follow, stage, events, raw }: Options): AsyncGenerator<JournalItem> {
+  const journal = new Journal((name) => !events && (!stage || name === stage), raw);
   let checked = 0;
   let told: string | undefined;
   for (let run = first, lastRound = !follow || isAtRest(run); ;) {
@@ -80,8 +89,9 @@ export default async function logs(id: string, options: Options): Promise<void> 
   const asList = options.json && !options.follow;
   let count = 0;
   for await (const item of itemsOf(run, options)) {
-    if (asList) process.stdout.write(`${count === 0 ? '[' : ','}\n  ${JSON.stringify(item)}`);
-    else if (options.json) process.stdout.write(`${JSON.stringify(item)}\n`);
+    if (asList) process.stdout.write(`${count === 0 ? '[' : ','}\n  ${asJson(item)}`);
+    else if (options.json) process.stdout.write(`${asJson(item)}\n`);
+    else if (options.raw) printRaw(item);
     else printForPerson(item);
     count++;
     // A slow reader, such as a pager, must not make a long log pile up in memory.

@@ -24,6 +24,7 @@ export function lookCommands(program: Command): void {
     .option('-f, --follow', 'go on until the run completes, escalates or is cancelled')
     .option('--stage <name>', "only this stage's turns")
     .option('--events', "only the run's events, without the agents' activity")
+    .addOption(new Option('--raw', "only the agents' own output, line by line").conflicts(['events', 'json']))
     .option('--json', 'print a list; with --follow, one object a line')
     .addHelpText('after', examples('storyrun logs story-001 -f', 'storyrun logs story-001 --stage verifier'))
     .action(lazy(() => import('../commands/logs.js')));

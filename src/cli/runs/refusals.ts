@@ -2,12 +2,14 @@ import { resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { agentsOf } from '../../core/fallback.js';
 import { withVariables } from '../../core/gates/variables.js';
+import { Mask } from '../../core/mask.js';
 import { settingsFor, type Plan } from '../../core/plan.js';
 import type { RunState } from '../../core/run/state.js';
 import { describePayer } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
 import { missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
+import { secretsOf } from '../../host/runs/secrets.js';
 import { readState } from '../../host/runs/store.js';
 import { planOf } from '../../host/runs/record.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
@@ -33,6 +35,19 @@ async function refuseMissingTools({ top }: Project, base: string): Promise<void>
   if (missing.length > 0) throw new UserError(missing.join('\n'));
 }
 
+/** A story is committed, and an agent must get it as it was approved, so it cannot be masked. */
+async function refuseSecrets({ root }: Project, { config, story, storyText, build }: Plan): Promise<void> {
+  const mask = new Mask(await secretsOf(root, config, shellEnv()));
+  const names = mask.namesIn(JSON.stringify([storyText, story, build?.goal]));
+  if (names.length === 0) return;
+  throw new UserError(
+    `The ${build ? 'goal' : 'story'} holds the value of ${names.join(', ')}, and would be committed with it.`,
+    {
+      next: "Write the variable's name in its place. If the value is harmless, list the name under not_secrets in .harness/config.yaml.",
+    },
+  );
+}
+
 /** Asks each agent of the pipeline who pays for it, with the environment that its turns get. */
 async function payersOf({ root }: Project, { config, pipeline }: Plan): Promise<string[]> {
   const env = withVariables(shellEnv(), config.env);
@@ -53,6 +68,7 @@ async function payersOf({ root }: Project, { config, pipeline }: Plan): Promise<
 /** Refuses a plan that cannot run on this machine. Spends nothing, and says who would pay. */
 export async function checkRunnable(project: Project, plan: Plan, base: string): Promise<{ payers: string[] }> {
   refuseZeroCaps(plan);
+  await refuseSecrets(project, plan);
   await refuseMissingTools(project, base);
   await checkSandbox(plan.config, shellEnv(), project.top);
   return { payers: await payersOf(project, plan) };

@@ -69,6 +69,7 @@ export type EscalationCode =
   | 'login'
   | 'model'
   | 'guard'
+  | 'watcher'
   | 'max_run_seconds'
   | 'max_run_cost_usd'
   | 'max_turn_cost_usd'

@@ -136,6 +136,8 @@ function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, un
     case 'batch_until':
     case 'batch_max_cost':
       return `${resume} goes on without the batch's limits; \`storyrun run\` takes new ones. Nothing is lost.`;
+    case 'watcher':
+      return `\`storyrun logs ${id}\` shows what it did. \`storyrun steer ${id} TEXT\` as needed, then ${resume}.`;
     case 'branch_checked_out':
       return `Switch away from ${branch}, then ${resume}.`;
     case 'conflict':

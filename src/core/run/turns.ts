@@ -72,7 +72,11 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
       return pauseFor(state, plan, { code: 'throttle', message: ending.message, until });
     }
     case 'needs-person':
-      goOn('This turn was interrupted by trouble with the account, which a person has since looked at.');
+      goOn(
+        ending.code === 'watcher'
+          ? `${ending.message}\nA person has since looked, and resumed the run.`
+          : 'This turn was interrupted by trouble with the account, which a person has since looked at.',
+      );
       return escalate(state, ending.code, ending.message);
     case 'over-budget': {
       goOn('This turn was stopped at a spending cap. A person has granted more.');

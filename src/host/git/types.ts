@@ -1,5 +1,7 @@
 import type { Change } from '../../core/change.js';
+import type { Mask } from '../../core/mask.js';
 import type { Env } from '../jobs/job.js';
+import type { Leak } from './leaks.js';
 
 /** Where a project lives in the person's repository. */
 export interface Project {
@@ -43,6 +45,8 @@ export interface Workspace {
     file: string,
     options?: { paths?: string[]; binary?: boolean; context?: number },
   ): Promise<void>;
+  /** The changed files that hold a secret which `from` does not hold. */
+  leaks(mask: Mask, from: string, to: string): Promise<Leak[]>;
   listFiles(tree: string): Promise<string[]>;
   /** The id of each path's content, for the paths that `matches` accepts. */
   blobIds(tree: string, matches: (path: string) => boolean): Promise<Record<string, string>>;

@@ -20,6 +20,7 @@ import {
   toRepositoryPath,
   worktreeTopOf,
 } from './layout.js';
+import { leaksIn } from './leaks.js';
 import { Store } from './store.js';
 import {
   ABSENT,
@@ -97,6 +98,12 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     resetHead: (commit) => alone(worktree.top, async () => resetHead(worktree, await headAt(commit))),
 
     treeOf: (commit) => idOf(`${commit}^{tree}`),
+    async leaks(mask, from, to) {
+      const changed = mask.secrets.length > 0 ? await compare(store.git, from, to) : [];
+      const paths = changed.flatMap(({ path, mode }) => (mode === ABSENT ? [] : path));
+      const leaks = await leaksIn(store.git, mask, from, to, paths);
+      return leaks.map(({ path, names }) => ({ path: inProject(path), names }));
+    },
     changes: async (from, to) =>
       (await compare(store.git, from, to)).map(({ path, mode, before }) => ({
         path: inProject(path),

@@ -1,4 +1,5 @@
 import { fsyncSync, openSync, writeSync } from 'node:fs';
+import { Mask, type MaskedStream } from '../../core/mask.js';
 import type { OutputCap } from './job.js';
 import { MAX_LINE_BYTES } from './lines.js';
 
@@ -6,10 +7,12 @@ const DEFAULT_CAP: OutputCap = { headBytes: 64 * 1024 * 1024, tailBytes: 2 * MAX
 
 /**
  * An output file that only grows, so that readers can follow it. The head is written as it comes. Of what passes the
- * cap, or finds the disk full, the end is held in memory until `flush`.
+ * cap, or finds the disk full, the end is held in memory until `flush`. Only what is kept is masked, so the cap bounds
+ * that work too.
  */
 export class CappedFile {
   private readonly fd: number;
+  private readonly masked: MaskedStream;
   private written = 0;
   private synced = 0;
   /** Bytes that the disk has yet to take; they come before the tail. */
@@ -20,7 +23,9 @@ export class CappedFile {
   constructor(
     path: string,
     private readonly cap: OutputCap = DEFAULT_CAP,
+    mask: Mask = new Mask([]),
   ) {
+    this.masked = mask.stream();
     this.fd = openSync(path, 'a');
   }
 
@@ -32,7 +37,7 @@ export class CappedFile {
     const room = this.holdsBack ? 0 : Math.max(this.cap.headBytes - this.written, 0);
     if (chunk.length > room) this.keep(chunk.subarray(room));
     if (room === 0) return;
-    this.pending = Buffer.from(chunk.subarray(0, room));
+    this.pending = this.masked.push(chunk.subarray(0, room));
     this.tryPending();
   }
 
@@ -43,10 +48,12 @@ export class CappedFile {
     this.tryPending();
   }
 
-  /** Throws while the disk is full, and can then be called again. */
-  flush(): void {
+  /** Throws while the disk is full, and can then be called again. `isWhole` says that no more output will come. */
+  flush(isWhole: boolean = true): void {
     this.writePending();
     this.pending = this.takeTail();
+    this.writePending();
+    if (isWhole) this.pending = this.masked.end();
     this.writePending();
     if (this.synced < this.written) fsyncSync(this.fd);
     this.synced = this.written;
@@ -64,11 +71,12 @@ export class CappedFile {
   private takeTail(): Buffer {
     const { ring = Buffer.alloc(0), passedThroughRing: total } = this;
     this.passedThroughRing = 0;
-    if (total <= ring.length) return Buffer.from(ring.subarray(0, total));
+    if (total <= ring.length) return this.masked.push(ring.subarray(0, total));
     const seam = total % ring.length;
     const tail = Buffer.concat([ring.subarray(seam), ring.subarray(0, seam)]);
     const lines = tail.subarray(tail.subarray(0, -1).indexOf('\n') + 1);
-    return Buffer.concat([Buffer.from(`\n[storyrun left out ${total - lines.length} bytes of output]\n`), lines]);
+    const gap = Buffer.from(`\n[storyrun left out ${total - lines.length} bytes of output]\n`);
+    return Buffer.concat([this.masked.end(), gap, this.masked.push(lines)]);
   }
 
   private writePending(): void {

@@ -1,4 +1,5 @@
 import type { Enclosure } from '../sandbox/enclosure.js';
+import type { Secret } from '../../core/secrets.js';
 
 export type Env = Record<string, string>;
 
@@ -20,6 +21,10 @@ export interface JobSpec {
   finalLine?: { pattern: string; graceMs: number };
   /** Sends stderr to the stdout file, in order, as a terminal would show it. */
   mergeOutput?: boolean;
+  /** Masked in its output, and like `env` never written to disk. Default: what looks secret in `env`. */
+  secrets?: Secret[];
+  /** Lines of stdout that start with this count as output, and are not kept. */
+  dropLines?: string;
   /** How much of the start and of the end of each output file is kept. */
   outputCap?: OutputCap;
   sandbox?: Enclosure;

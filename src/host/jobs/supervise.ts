@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
+import { Mask } from '../../core/mask.js';
+import { secretsIn } from '../../core/secrets.js';
 import { identify } from '../processes.js';
 import type { ProcessIdentity } from '../processes.js';
 import { CappedFile } from './capped-file.js';
@@ -10,6 +12,7 @@ import { jobFiles, wasAskedToStop, writeProgress, writeResult } from './folder.j
 import { endedAs } from './job.js';
 import type { JobResult, JobSpec } from './job.js';
 import { Limits, TICK_MS } from './limits.js';
+import { LineFilter } from './line-filter.js';
 import { openPipes } from './pipe.js';
 import type { Pipe } from './pipe.js';
 
@@ -69,7 +72,7 @@ export class Supervision {
     timers.forEach(clearInterval);
 
     const closed = this.drain();
-    if (succeeds(() => this.flush())) this.record(this.result);
+    if (succeeds(() => this.flush(closed))) this.record(this.result);
     if (!closed && this.result?.ending === 'exited') await within(LAST_OUTPUT_MS, () => this.drain());
     await this.family.end(this.command);
     this.drain();
@@ -80,12 +83,14 @@ export class Supervision {
   private async start(): Promise<void> {
     const { dir, spec, limits } = this;
     const { stdoutFile, stderrFile } = jobFiles(dir);
-    const stdout = new CappedFile(stdoutFile, spec.outputCap);
-    const stderr = new CappedFile(stderrFile, spec.outputCap);
+    const mask = new Mask(spec.secrets ?? secretsIn(spec.env));
+    const stdout = new CappedFile(stdoutFile, spec.outputCap, mask);
+    const stderr = new CappedFile(stderrFile, spec.outputCap, mask);
+    const filter = spec.dropLines ? new LineFilter(spec.dropLines) : undefined;
     this.files = [stdout, stderr];
     if (wasAskedToStop(dir)) return this.end('stopped');
 
-    const onStdout = (chunk: Buffer): void => (stdout.write(chunk), limits.noteStdout(chunk));
+    const onStdout = (chunk: Buffer): void => (stdout.write(filter?.push(chunk) ?? chunk), limits.noteStdout(chunk));
     const onStderr = (chunk: Buffer): void => (stderr.write(chunk), limits.noteOutput());
     const readers = [{ path: `${stdoutFile}.pipe`, onData: onStdout }];
     if (!spec.mergeOutput) readers.push({ path: `${stderrFile}.pipe`, onData: onStderr });
@@ -112,7 +117,7 @@ export class Supervision {
     succeeds(() => this.family.track());
     for (const file of this.files) file.catchUp();
     const [stdout] = this.files;
-    const answered = this.limits.endsOnFinalLine && !stdout?.holdsBack && succeeds(() => stdout?.flush());
+    const answered = this.limits.endsOnFinalLine && !stdout?.holdsBack && succeeds(() => stdout?.flush(false));
     this.record(answered ? endedAs('lingered', this.limits.activeMs()) : undefined);
   }
 
@@ -125,12 +130,12 @@ export class Supervision {
     return this.pipes.map((pipe) => pipe.drain()).every(Boolean);
   }
 
-  private flush(): void {
-    for (const file of this.files) file.flush();
+  private flush(isWhole: boolean): void {
+    for (const file of this.files) file.flush(isWhole);
   }
 
   private finish(): void {
-    this.flush();
+    this.flush(true);
     if (this.result) writeResult(this.dir, this.result);
   }
 }

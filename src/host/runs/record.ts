@@ -28,6 +28,8 @@ export interface Live {
   activeMs?: number;
   /** What the agent or the step is doing. */
   action?: string;
+  /** The watcher's, about the running turn. */
+  warnings?: string[];
 }
 
 /** Holds `prompt.md`, and after the turn `outputs/`, `stream.log` (the agent's stdout), `stderr.log` and `turn.json`. */

@@ -1,6 +1,9 @@
+import { createReadStream } from 'node:fs';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { withVariables } from '../../core/gates/variables.js';
+import type { Mask } from '../../core/mask.js';
 import { secretsIn, variablesOf, type Secret } from '../../core/secrets.js';
 import { readTextIfExists } from '../files.js';
 import type { Env } from '../jobs/job.js';
@@ -13,4 +16,19 @@ export async function secretsOf(root: string, config: Config, shell: Env): Promi
   const texts = await Promise.all(files.map((path) => readTextIfExists(join(root, path)).catch(() => '')));
   const ofFiles = texts.map((text) => variablesOf(text ?? ''));
   return [shell, withVariables(shell, config.env), ...ofFiles].flatMap((env) => secretsIn(env, config));
+}
+
+export async function* masked(mask: Mask, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const stream = mask.stream();
+  for await (const chunk of chunks) yield stream.push(chunk);
+  yield stream.end();
+}
+
+/** For a file of any size. */
+export async function maskFile(mask: Mask, path: string): Promise<void> {
+  if (mask.secrets.length === 0) return;
+  const draft = `${path}.masked`;
+  await rm(draft, { recursive: true, force: true });
+  await writeFile(draft, masked(mask, createReadStream(path)), { flag: 'wx' });
+  await rename(draft, path);
 }

@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import { usualTurn } from '../../core/estimates.js';
+import type { StepOf } from '../../core/run/state.js';
+import type { AgentEvent, TurnReport } from '../../core/turn.js';
+import { Watch, costLimit, endingFor, watcherSchema, type Flag, type WatcherSettings } from '../../core/watch.js';
+import { readJsonIfExists, writeJson } from '../../host/files.js';
+import { isRunning, stopJob } from '../../host/jobs/index.js';
+import { turnJobDir } from '../../host/runs/store.js';
+import type { Desk } from '../desk.js';
+
+/** On file, since a worker that takes the turn over reads its stream from the start. */
+interface Flags {
+  format: 1;
+  flags: Flag[];
+  /** The one for which the turn was cut short. */
+  acted?: Flag;
+}
+
+const settingsOf = ({ config }: Desk): WatcherSettings => config.watcher ?? watcherSchema.parse({});
+
+/** An agent's CLI reports dollars only as it ends, but can stop itself at a cap. So that is how the watcher acts on cost. */
+export function watchedCap(desk: Desk, stage: string, ownCap: number | undefined): number | undefined {
+  const settings = settingsOf(desk);
+  const limit = settings.action === 'warn' ? undefined : costLimit(settings, usualTurn(desk.state, stage));
+  return limit !== undefined && limit < (ownCap ?? Infinity) ? limit : undefined;
+}
+
+/** Puts the watcher's rules to one live turn: it warns, notifies, and by config cuts the turn short. */
+export class TurnWatch {
+  private readonly settings: WatcherSettings;
+  private readonly watch: Watch;
+  private readonly file: string;
+  private kept: Flags = { format: 1, flags: [] };
+  private work: Promise<void>;
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly step: StepOf<'turn'>,
+  ) {
+    this.settings = settingsOf(desk);
+    this.watch = new Watch(this.settings, usualTurn(desk.state, step.stage));
+    this.file = join(desk.step.dir, 'flags.json');
+    this.work = readJsonIfExists<Flags>(this.file).then(
+      (kept) => void (this.kept = kept ?? this.kept),
+      () => {},
+    );
+  }
+
+  event(event: AgentEvent): void {
+    this.raise(this.watch.event(event));
+  }
+
+  tick(activeMs: number): void {
+    this.raise(this.watch.time(activeMs));
+  }
+
+  /** The turn's report, with the watcher's ending if it was the watcher that ended it. */
+  async conclude(report: TurnReport, watchedUsd: number | undefined): Promise<TurnReport> {
+    const { ending, costUsd } = report;
+    const atCap = ending.kind === 'over-budget' ? watchedUsd : undefined;
+    const costly = this.watch.cost(Math.max(costUsd ?? 0, atCap ?? 0));
+    this.raise(costly);
+    await this.work;
+    const { action } = this.settings;
+    const cause = atCap === undefined ? ending.kind === 'interrupted' && this.kept.acted : costly;
+    if (!cause || (action !== 'steer' && action !== 'stop')) return report;
+    return { ...report, ending: endingFor(cause, action, this.step.stage) };
+  }
+
+  /** A warning that cannot be written is no reason to lose a turn. */
+  private raise(flag: Flag | undefined): void {
+    if (flag) this.work = this.work.then(() => this.act(flag)).catch(() => {});
+  }
+
+  private async act(seen: Flag): Promise<void> {
+    const { desk, step, settings, kept } = this;
+    const { run, state, progress } = desk;
+    const job = turnJobDir(desk.runDir, step.id);
+    const flag = kept.flags.find(({ rule }) => rule === seen.rule) ?? seen;
+    const cuts = settings.action !== 'warn' && (await isRunning(job));
+    if (flag === seen) kept.flags.push(flag);
+    if (cuts) kept.acted ??= flag;
+    await writeJson(this.file, kept);
+
+    const message = `The ${step.stage}'s turn ${flag.message}`;
+    progress.warnings = [...(progress.warnings ?? []), message];
+    await run.chronicle.warn(step, message);
+    const next = cuts
+      ? `The watcher ${settings.action === 'stop' ? 'stops it' : 'interrupts it, and tells it to change course'}.`
+      : `\`storyrun logs ${state.id} -f\` shows it, and \`storyrun steer ${state.id} TEXT\` puts it right.`;
+    const key = `${state.nonce} watcher ${step.id} ${flag.rule}`;
+    await run.notify({ key, event: 'watcher', title: `${state.id} may be stuck`, text: `${message}\n${next}` });
+    if (cuts) await stopJob(job);
+  }
+}
