@@ -47,7 +47,7 @@ async function outputOf(git: Git, args: string[]): Promise<FileHandle> {
   }
 }
 
-/** A cancelled run has dropped its environment, so this shell's secrets count too. */
+/** A run that has ended has dropped its environment, so this shell's secrets count too. */
 async function maskFor(state: RunState): Promise<Mask> {
   const config = (await planOf(state))?.config;
   const envs = [await readEnv(state.where.dir), shellEnv()];
@@ -79,6 +79,5 @@ export default async function diff(id: string, paths: string[], options: { nameS
   const trees = [`${range.from}^{tree}`, `${range.to}^{tree}`];
   const patch = await outputOf(range.git, ['diff-tree', ...plain, ...form, ...trees, '--', ...pathspecs]);
   if ((await patch.stat()).size === 0) say(nothing);
-  // What was delivered holds no secret that the base lacks, and is on a branch for all to read.
-  await show(masked(state.completed ? new Mask([]) : await maskFor(state), patch.createReadStream()));
+  await show(masked(await maskFor(state), patch.createReadStream()));
 }

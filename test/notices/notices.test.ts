@@ -1,0 +1,130 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { resumeNotices, sendNotice } from '../../src/activities/notices.js';
+import { desktopCommand, noticeOf, notifySchema, webhookBody } from '../../src/core/notices.js';
+import { initialState } from '../../src/core/run/state.js';
+import { readEntries } from '../../src/host/runs/record.js';
+import { until } from '../support/project.js';
+import { startWebhook } from '../support/webhook.js';
+
+const HOSTILE = '-u "$(touch pwned)" <b>&</b> <!channel> \\n';
+const message = { id: 'n1', event: 'escalated', project: 'slugs', time: 'now', title: 'A title', text: HOSTILE };
+
+describe('what a run has to tell', () => {
+  const run = (more) => ({ ...initialState({ id: 's', title: 'T', nonce: 'n', where: {}, startedAt: 0 }), ...more });
+  const held = (status, code, hold = {}, more = {}) => run({ hold: { status, code, message: 'Why.', ...hold }, ...more });
+
+  it.each([
+    ['completed', run({ completed: true }), 'storyrun report s'],
+    ['escalated', held('escalated', 'blocked'), 'storyrun resume s'],
+    ['paused', held('paused', 'capacity', { until: 3_600_000 }), '1970-01-01T01:00:00Z'],
+    ['waiting', held('waiting', 'approval'), 'storyrun approve s'],
+  ])('is %s, with the next step', (event, state, next) => {
+    expect(noticeOf(state)).toMatchObject({ event, text: expect.stringContaining(next) });
+  });
+
+  it('is nothing while it runs, is still saving, is cancelled or is throttled for a moment', () => {
+    const saving = held('escalated', 'blocked', {}, { steps: [{ id: 1, kind: 'save' }] });
+    const quiet = [run({}), saving, held('cancelled', 'cancelled'), held('paused', 'throttle', { until: 15_000 })];
+    expect(quiet.map(noticeOf)).toEqual([undefined, undefined, undefined, undefined]);
+    expect(noticeOf(held('paused', 'throttle', { until: 300_000 }))).toBeDefined();
+  });
+
+  it('is one notice for an outage however often it is tried, and another for the next', () => {
+    const keyAfter = (...endings) =>
+      noticeOf(held('paused', 'capacity', { until: endings.length }, { counter: endings.length, turns: endings.map((ending) => ({ ending })) })).key;
+    expect(keyAfter('no-capacity', 'no-capacity')).toBe(keyAfter('no-capacity'));
+    expect(keyAfter('no-capacity', 'finished', 'no-capacity')).not.toBe(keyAfter('no-capacity'));
+  });
+});
+
+describe('text stays text', () => {
+  it('in Slack', () => {
+    const { text, mrkdwn } = webhookBody(message, new URL('https://hooks.slack.com/services/x'), undefined);
+    expect(text).toContain('&lt;b&gt;&amp;&lt;/b&gt; &lt;!channel&gt;');
+    expect(mrkdwn).toBe(false);
+  });
+
+  it('on macOS, where it is no part of the script', () => {
+    const argv = desktopCommand(message, 'darwin', { TERM_PROGRAM: 'Apple_Terminal' });
+    expect(argv.slice(-3)).toEqual(['--', 'slugs: A title', HOSTILE]);
+    expect(argv.slice(0, -1).join()).not.toContain('pwned');
+  });
+
+  it('and is not shown without a desktop, or against the wish of its owner', () => {
+    expect(desktopCommand(message, 'linux', { DISPLAY: ':0' })).toBeDefined();
+    for (const platform of ['linux', 'darwin']) expect(desktopCommand(message, platform, {})).toBeUndefined();
+    expect(desktopCommand(message, 'linux', { DISPLAY: ':0', STORYRUN_NO_DESKTOP: '1' })).toBeUndefined();
+  });
+});
+
+describe('sending', () => {
+  let root, home, webhook;
+  const notice = { key: 'k', event: 'digest', title: 'A title', text: HOSTILE };
+  const read = (name) => readFileSync(join(root, name), 'utf8');
+  const send = (notify, { command, env, key = 'k' } = {}) =>
+    sendNotice(home, { ...notice, key }, {
+      config: { notify: notifySchema.parse(notify), notify_command: command },
+      env: { PATH: `${root}/bin:${process.env.PATH}`, HOOK: webhook?.url, ...env },
+      root,
+      record: join(root, 'record'),
+    });
+  const failures = async () => (await readEntries(join(root, 'record'))).map(({ message }) => message).sort();
+
+  beforeEach(() => {
+    root = mkdtempSync(join(tmpdir(), 'storyrun-notices-'));
+    home = { dir: join(root, 'home') };
+    for (const folder of ['bin', 'record']) mkdirSync(join(root, folder));
+    for (const name of ['notify-send', 'osascript'])
+      writeFileSync(join(root, 'bin', name), `#!/bin/sh\nprintf '%s\\n' "$@" >> '${root}/desktop'\n`, { mode: 0o755 });
+  });
+  afterEach(() => {
+    webhook?.close();
+    rmSync(root, { recursive: true, force: true });
+  });
+
+  it('reaches each channel once, however often it is asked, and keeps no environment', async () => {
+    webhook = await startWebhook([503]);
+    const more = { command: 'cat >> input; printf %s "$STORYRUN_NOTICE_TEXT" >> text', env: { DISPLAY: ':0', TERM_PROGRAM: 'x' } };
+    await Promise.all([send({ webhook: '${HOOK}' }, more), send({ webhook: '${HOOK}' }, more)]);
+    const [id] = readdirSync(join(home.dir, 'notices/pending'));
+    expect(statSync(join(home.dir, 'notices/pending', id, 'envelope.json')).mode & 0o777).toBe(0o600);
+    await resumeNotices(home);
+    await send({ webhook: '${HOOK}' }, more);
+    await resumeNotices(home);
+
+    expect(JSON.parse(read('input'))).toEqual({ event: 'digest', title: 'A title', text: HOSTILE });
+    expect(read('text')).toBe(HOSTILE);
+    expect(read('desktop').match(/A title/g)).toHaveLength(1);
+    if (process.platform === 'linux') expect(read('desktop')).toContain('&lt;b&gt;&amp;&lt;/b&gt; &lt;!channel&gt; \\\\n');
+    expect(existsSync(join(root, 'pwned'))).toBe(false);
+    expect(webhook.received.map(({ body }) => body.id)).toEqual([id, id]);
+    expect(webhook.received[1].body).toMatchObject({ format: 1, event: 'digest', text: HOSTILE });
+    expect(readdirSync(join(home.dir, 'notices/pending'))).toEqual([]);
+    expect(await failures()).toEqual([]);
+  });
+
+  it('gives up on what hangs or refuses, and says so without the address', async () => {
+    webhook = await startWebhook([404, null]);
+    await send({ webhook: '${HOOK}' }, { command: 'echo "cannot post to $HOOK" >&2; exit 7' });
+    await until('the first request', () => webhook.received.length === 1);
+    await send({ webhook: '${HOOK}', timeout_seconds: 1 }, { command: 'sleep 600', key: 'second' });
+    await send({ webhook: '${UNSET}' }, { key: 'third' });
+    await resumeNotices(home);
+    expect(await failures()).toEqual([
+      'The webhook failed for "A title": UNSET is not set in the shell that started the run',
+      'The webhook failed for "A title": it answered HTTP 404',
+      'The webhook failed for "A title": no answer came in 1 s',
+      'notify_command failed for "A title": it exited with code 7: cannot post to [masked HOOK]',
+      'notify_command failed for "A title": it was ended after 1 s',
+    ]);
+  });
+
+  it('sends only what was asked for', async () => {
+    await send({ on: ['completed'] }, { command: 'echo first >> told' });
+    await send({ on: ['digest'] }, { command: 'echo second >> told', key: 'second' });
+    await resumeNotices(home);
+    expect(read('told')).toBe('second\n');
+  });
+});
