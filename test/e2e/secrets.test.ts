@@ -47,14 +47,18 @@ it('keeps secrets out of all that a run stores, shows, sends and commits, and te
   expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('holds the value of API_TOKEN') });
 
   const first = await project.cli('run', 'story-001');
-  expect(first).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("Gate commit is red") });
+  expect(first).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Gate commit is red') });
   expect(project.calls('verifier')[0].prompt).toContain('src/key.js holds the value of API_TOKEN');
-  expect(project.git('diff', '--name-only', 'main', 'story/story-001').split('\n')).toEqual(expect.arrayContaining(['src/slug.js']));
+  expect(project.git('diff', '--name-only', 'main', 'story/story-001').split('\n')).toEqual(
+    expect.arrayContaining(['src/slug.js']),
+  );
   expect(project.git('log', '--all', '-p')).not.toMatch(TELLING);
   const diff = await project.cli('diff', 'story-001');
   expect(diff.stdout).toContain("+export const key = '[masked API_TOKEN]';");
   // The control: the search finds the value where it has to be.
-  expect(filesWith(TELLING, home.dir).map((path) => path.split('/').at(-1))).toEqual(expect.arrayContaining(['env.json', 'key.js']));
+  expect(filesWith(TELLING, home.dir).map((path) => path.split('/').at(-1))).toEqual(
+    expect.arrayContaining(['env.json', 'key.js']),
+  );
 
   await project.cli('steer', 'story-001', `Remove ${TOKEN}`);
   const second = await project.cli('run', 'story-001', '--json');
@@ -66,15 +70,22 @@ it('keeps secrets out of all that a run stores, shows, sends and commits, and te
   project.write({ '../go': '' });
   await until('the notices to end', () => readdirSync(join(home.dir, 'notices/pending')).length === 0);
   webhook.close();
-  expect(told().map((line) => JSON.parse(line))).toEqual([expect.objectContaining({ status: 'escalated' }), second.json]);
+  expect(told().map((line) => JSON.parse(line))).toEqual([
+    expect.objectContaining({ status: 'escalated' }),
+    second.json,
+  ]);
   expect(webhook.received.map(({ body }) => body.title)).toEqual(['story-001 needs you', 'story-001 is completed']);
 
   const raw = await project.cli('logs', 'story-001', '--raw', '--stage', 'implementer');
-  expect(raw.stdout).toContain('\\u001b]0;title\\u0007\\u009b2J I found [masked API_TOKEN], "[masked API_TOKEN]" and [masked DB_PASSWORD]\n{"cost_usd":0.25}\n');
+  expect(raw.stdout).toContain(
+    '\\u001b]0;title\\u0007\\u009b2J I found [masked API_TOKEN], "[masked API_TOKEN]" and [masked DB_PASSWORD]\n{"cost_usd":0.25}\n',
+  );
   const history = project.git('log', '--all', '-p');
   expect(history).toMatch(/I no longer use \\?\[masked API\\?_TOKEN/);
   const prompts = project.calls().map(({ prompt }) => prompt);
-  expect(JSON.stringify([first, second, diff, history, prompts, webhook.received.map(({ body }) => body)])).not.toMatch(TELLING);
+  expect(JSON.stringify([first, second, diff, history, prompts, webhook.received.map(({ body }) => body)])).not.toMatch(
+    TELLING,
+  );
   expect(filesWith(TELLING, project.record())).toEqual([]);
   expect(filesWith(TELLING, home.dir).filter((path) => !path.endsWith('/.env'))).toEqual([]);
 });

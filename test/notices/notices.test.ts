@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { resumeNotices, sendNotice } from '../../src/activities/notices.js';
@@ -13,7 +22,8 @@ const message = { id: 'n1', event: 'escalated', project: 'slugs', time: 'now', t
 
 describe('what a run has to tell', () => {
   const run = (more) => ({ ...initialState({ id: 's', title: 'T', nonce: 'n', where: {}, startedAt: 0 }), ...more });
-  const held = (status, code, hold = {}, more = {}) => run({ hold: { status, code, message: 'Why.', ...hold }, ...more });
+  const held = (status, code, hold = {}, more = {}) =>
+    run({ hold: { status, code, message: 'Why.', ...hold }, ...more });
 
   it.each([
     ['completed', run({ completed: true }), 'storyrun report s'],
@@ -33,7 +43,14 @@ describe('what a run has to tell', () => {
 
   it('is one notice for an outage however often it is tried, and another for the next', () => {
     const keyAfter = (...endings) =>
-      noticeOf(held('paused', 'capacity', { until: endings.length }, { counter: endings.length, turns: endings.map((ending) => ({ ending })) })).key;
+      noticeOf(
+        held(
+          'paused',
+          'capacity',
+          { until: endings.length },
+          { counter: endings.length, turns: endings.map((ending) => ({ ending })) },
+        ),
+      ).key;
     expect(keyAfter('no-capacity', 'no-capacity')).toBe(keyAfter('no-capacity'));
     expect(keyAfter('no-capacity', 'finished', 'no-capacity')).not.toBe(keyAfter('no-capacity'));
   });
@@ -64,12 +81,16 @@ describe('sending', () => {
   const notice = { key: 'k', event: 'digest', title: 'A title', text: HOSTILE };
   const read = (name) => readFileSync(join(root, name), 'utf8');
   const send = (notify, { command, env, key = 'k' } = {}) =>
-    sendNotice(home, { ...notice, key }, {
-      config: { notify: notifySchema.parse(notify), notify_command: command },
-      env: { PATH: `${root}/bin:${process.env.PATH}`, HOOK: webhook?.url, ...env },
-      root,
-      record: join(root, 'record'),
-    });
+    sendNotice(
+      home,
+      { ...notice, key },
+      {
+        config: { notify: notifySchema.parse(notify), notify_command: command },
+        env: { PATH: `${root}/bin:${process.env.PATH}`, HOOK: webhook?.url, ...env },
+        root,
+        record: join(root, 'record'),
+      },
+    );
   const failures = async () => (await readEntries(join(root, 'record'))).map(({ message }) => message).sort();
 
   beforeEach(() => {
@@ -86,7 +107,10 @@ describe('sending', () => {
 
   it('reaches each channel once, however often it is asked, and keeps no environment', async () => {
     webhook = await startWebhook([503]);
-    const more = { command: 'cat >> input; printf %s "$STORYRUN_NOTICE_TEXT" >> text', env: { DISPLAY: ':0', TERM_PROGRAM: 'x' } };
+    const more = {
+      command: 'cat >> input; printf %s "$STORYRUN_NOTICE_TEXT" >> text',
+      env: { DISPLAY: ':0', TERM_PROGRAM: 'x' },
+    };
     await Promise.all([send({ webhook: '${HOOK}' }, more), send({ webhook: '${HOOK}' }, more)]);
     const [id] = readdirSync(join(home.dir, 'notices/pending'));
     expect(statSync(join(home.dir, 'notices/pending', id, 'envelope.json')).mode & 0o777).toBe(0o600);
@@ -97,7 +121,8 @@ describe('sending', () => {
     expect(JSON.parse(read('input'))).toEqual({ event: 'digest', title: 'A title', text: HOSTILE });
     expect(read('text')).toBe(HOSTILE);
     expect(read('desktop').match(/A title/g)).toHaveLength(1);
-    if (process.platform === 'linux') expect(read('desktop')).toContain('&lt;b&gt;&amp;&lt;/b&gt; &lt;!channel&gt; \\\\n');
+    if (process.platform === 'linux')
+      expect(read('desktop')).toContain('&lt;b&gt;&amp;&lt;/b&gt; &lt;!channel&gt; \\\\n');
     expect(existsSync(join(root, 'pwned'))).toBe(false);
     expect(webhook.received.map(({ body }) => body.id)).toEqual([id, id]);
     expect(webhook.received[1].body).toMatchObject({ format: 1, event: 'digest', text: HOSTILE });

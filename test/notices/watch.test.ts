@@ -16,7 +16,9 @@ describe('an action that keeps failing', () => {
   it('is flagged once, at the fifth time, whatever its timings', () => {
     const failing = (count) => times(count, (at) => act('npm ci', `ENOTFOUND after ${at}.5 s`));
     expect(flagsOf(failing(4))).toEqual([]);
-    expect(flagsOf(failing(5))).toEqual([{ rule: 'repeats', message: expect.stringMatching(/5 times .* "Bash npm ci": ENOTFOUND/) }]);
+    expect(flagsOf(failing(5))).toEqual([
+      { rule: 'repeats', message: expect.stringMatching(/5 times .* "Bash npm ci": ENOTFOUND/) },
+    ]);
     expect(flagsOf(failing(40))).toHaveLength(1);
     expect(flagsOf(failing(40), { action: 'off' })).toEqual([]);
   });

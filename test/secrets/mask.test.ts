@@ -49,7 +49,10 @@ describe('a secret', () => {
   });
 
   it('is read from a .env file', () => {
-    expect(valuesIn(variablesOf(`# a\nPORT=80\nexport A_TOKEN="a b c d e"\nB_KEY=${TOKEN} # ours\n`))).toEqual(['a b c d e', TOKEN]);
+    expect(valuesIn(variablesOf(`# a\nPORT=80\nexport A_TOKEN="a b c d e"\nB_KEY=${TOKEN} # ours\n`))).toEqual([
+      'a b c d e',
+      TOKEN,
+    ]);
   });
 });
 

@@ -16,7 +16,8 @@ async function filesWith(git: Git, lines: Buffer, tree: string, paths: string[] 
     env: { GIT_LITERAL_PATHSPECS: '1', LC_ALL: 'C' },
   });
   // Exit code 1, with no complaint, says that nothing was found.
-  if (!ok && stderr !== 'it ended with exit code 1') throw new Error(`The change could not be searched for secrets: ${stderr.trim()}`);
+  if (!ok && stderr !== 'it ended with exit code 1')
+    throw new Error(`The change could not be searched for secrets: ${stderr.trim()}`);
   return stdout
     .toString()
     .split('\0')
