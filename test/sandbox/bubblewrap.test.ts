@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { configSchema } from '../../src/core/config.js';
+import { enclosureFor } from '../../src/gates/sandbox.js';
 import { stopJob } from '../../src/host/jobs/index.js';
 import { processTable } from '../../src/host/processes.js';
 import { checkSandbox } from '../../src/host/sandbox/check.js';
 import { until, waitFor } from '../jobs/jobs.js';
-import { put, scene, serve } from './scene.js';
+import { answersIn, probes, put, scene, serve } from './scene.js';
 
 const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : undefined);
 const proxied = (url: string, flags = '') => `curl -sf --noproxy '' ${flags} ${url}`;
@@ -58,6 +59,28 @@ describe('files and variables', () => {
 
     await run(script, { sandbox: undefined });
     expect(written()).toEqual(places);
+  });
+
+  it("keeps a build in place from the checkout's hooks and settings, in a package of a monorepo too", async () => {
+    const { checkout: top, engineHome, shell, run } = scene();
+    const root = join(top, 'packages/app');
+    for (const path of [join(top, '.git/HEAD'), join(root, '.harness/config.yaml')]) put(path, '');
+    const config = configSchema.parse({ test_command: 'true', sandbox: 'bubblewrap' });
+    const places = { homeDir: engineHome, runDir: join(engineHome, 'run'), workspace: { worktreeTop: top } };
+    const sandbox = enclosureFor({ config, env: shell, project: { top, root }, ...places }, 'worktree');
+    const changes = {
+      source: 'touch packages/app/new',
+      hook: 'touch .git/hook',
+      config: 'touch packages/app/.harness/config.yaml',
+      swap: 'mv packages aside',
+    };
+    const done = async (more: object) =>
+      Object.entries(answersIn((await run(probes(changes), { cwd: top, ...more })).stdout)).flatMap(([name, said]) =>
+        said === 'no' ? [] : name,
+      );
+
+    expect(await done({ sandbox })).toEqual(['source']);
+    expect(await done({ sandbox: undefined })).toEqual(Object.keys(changes));
   });
 
   it('mounts nothing through a link that an earlier job left in its home', async () => {

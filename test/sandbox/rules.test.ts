@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { claudeNeeds } from '../../src/agents/claude/needs.js';
 import { readConfig } from '../../src/core/read/config.js';
 import { bypassesProxy, parseHost, reachOf } from '../../src/core/sandbox/hosts.js';
@@ -9,8 +10,9 @@ import { disarm } from '../../src/host/git/git-dir.js';
 import { stopJobsUnder } from '../../src/host/jobs/index.js';
 import { isPlainFileIn, staysIn } from '../../src/host/links.js';
 import { reachOfAddress } from '../../src/host/sandbox/addresses.js';
+import { through } from '../../src/host/sandbox/route.js';
 import { jobPlace } from '../jobs/jobs.js';
-import { put } from './scene.js';
+import { put, serve } from './scene.js';
 
 const read = (text: string) => readConfig(`test_command: npm test\nsandbox: ${text}\n`);
 
@@ -58,6 +60,18 @@ describe('hosts', () => {
     ['public', '203.0.113.7 172.32.0.1 2001:db8::7 ::ffff:203.0.113.7'],
   ])('knows the %s addresses', (reach, addresses) => {
     expect(addresses.split(' ').filter((address) => reachOfAddress(address) !== reach)).toEqual([]);
+  });
+
+  it("tunnels through the person's own proxy, with its login", async () => {
+    const proxy = await serve('');
+    proxy.on('connect', ({ url, headers }, socket) => {
+      const isKnown = headers['proxy-authorization'] === `Basic ${btoa('me:p@ss')}`;
+      socket.end(isKnown ? `HTTP/1.1 200 OK\r\n\r\nto ${url}` : 'HTTP/1.1 407 Who\r\n\r\n');
+    });
+    const as = (login: string) => through(new URL(`http://${login}127.0.0.1:${proxy.port}`), 'model.test:443');
+
+    expect(await text(await as('me:p%40ss@'))).toBe('to model.test:443');
+    await expect(as('')).rejects.toThrow('407');
   });
 
   it('reads NO_PROXY', () => {

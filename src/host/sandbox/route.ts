@@ -41,7 +41,8 @@ function outerProxy({ shell }: Routing, host: string): URL | undefined {
   return new URL(proxy.includes('://') ? proxy : `http://${proxy}`);
 }
 
-async function through(proxy: URL, path: string): Promise<Socket> {
+/** A tunnel to `path`, a host and port, through the person's own proxy. */
+export async function through(proxy: URL, path: string): Promise<Socket> {
   const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
   const headers = { host: path, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) };
   const asking = request(proxy.origin, { method: 'CONNECT', path, headers }).end();
