@@ -89,6 +89,7 @@ export async function servePool(
   const watchLeases = async (): Promise<void> => {
     if (!pool.isLoaded) return;
     for (const id of await pool.dropLost()) log(`${id} is no longer this worker's. Its jobs here are stopped.`);
+    await pool.removeOld();
   };
   const leasePollMs = (): number =>
     Math.min((pool.settings?.takeover_seconds ?? Infinity) * 1000, LONGEST_LEASE_POLL_MS);

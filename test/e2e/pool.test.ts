@@ -1,5 +1,6 @@
 import { renameSync } from 'node:fs';
 import { Client, Connection } from '@temporalio/client';
+import { spec } from '../build/samples.js';
 import { night } from '../pool/night.js';
 import { Scene, until, writeAll } from '../pool/scene.js';
 import { isAlive } from '../support/project.js';
@@ -117,6 +118,7 @@ test('runs are controlled from other machines, and outlast a restart and a remot
   expect(scene.calls('story-001', 'verifier')[0].prompt).toContain('Numbers are whole.');
   expect(scene.checkpoint('story-001').messages).toEqual([]);
   expect((await guest.cli('status')).stdout).toMatch(/story-004 +paused/);
+  expect((await desk.cli('run', 'story-004')).stderr).toContain('story-004 is paused in the pool');
   expect(scene.calls('story-004')).toEqual([]);
   expect(guest.parts()).toEqual([]);
 });
@@ -135,4 +137,11 @@ test("a run outside the pool is controlled by its workflow's id", async () => {
   expect((await guest.cli('resume', id, '--json')).json.status).toBe('running');
   expect((await scene.called('story-001', 'implementer', 2)).prompt).toContain('Keep it short');
   expect((await guest.cli('cancel', id)).stdout).toContain('story-001 is cancelled');
+
+  scene.script({ planner: [{ outputs: spec('Greet') }], 'contract-author': [{ waitFor: 'never' }] });
+  const build = (await laptop.cli('build', 'Greet people', '--json')).json;
+  expect(build.status).toBe('waiting');
+  expect((await guest.cli('approve', build.workflow_id)).stderr).toContain('pool.key is missing');
+  expect((await desk.cli('approve', build.workflow_id, '--json')).json.status).toBe('running');
+  await scene.called(build.id, 'contract-author');
 });

@@ -33,6 +33,7 @@ async function worker(name) {
   };
   return {
     site,
+    pool,
     keep: (state, before?) => pool.leaseOf(state.where.dir).keep(state, before),
     /** Claims a story, and does a turn and the candidate. */
     async work(id) {
@@ -82,6 +83,15 @@ test('another host goes on from the checkpoint, and the first can then not deliv
   expect(existsSync(join(state.where.dir, 'env.json'))).toBe(false);
   await south.keep({ ...moved, revision: 4, published: delivered.published }, moved);
   expect(scene.pushesOf('story-001')).toEqual([delivered.published]);
+
+  const left = async (days) => {
+    for (const { pool } of [north, south]) await pool.removeOld(Date.now() + days * 24 * 3600_000);
+    return [state, moved].map(({ where }) => existsSync(where.dir));
+  };
+  expect([await left(1), await left(4)]).toEqual([
+    [true, true],
+    [false, true],
+  ]);
 });
 
 test('a push that arrived unheard is not taken for a lost lease, and delivers once', async () => {

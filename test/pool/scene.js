@@ -172,9 +172,13 @@ export class Scene {
   /** Adds to the honest turns: `{'story-001/tester': [first call, second call]}`. Later calls are plainly honest. */
   script(changes) {
     this.changes = { ...this.changes, ...changes };
-    const turns = Object.entries(this.#turns).map(([name, turn]) => [
+    const turns = Object.keys({ ...this.#turns, ...this.changes }).map((name) => [
       name,
-      Array.from({ length: 8 }, (_, call) => ({ ...turn, shell: 'echo $MACHINE', ...this.changes[name]?.[call] })),
+      Array.from({ length: 8 }, (_, call) => ({
+        ...this.#turns[name],
+        shell: 'echo $MACHINE',
+        ...this.changes[name]?.[call],
+      })),
     ]);
     const script = { stories: join(this.root, '.harness/stories'), turns: Object.fromEntries(turns) };
     writeAll(this.agentDir, { 'next.json': JSON.stringify(script) });

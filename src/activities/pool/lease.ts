@@ -69,7 +69,11 @@ export class Lease implements Keeper {
         : [];
     const lease = { ref: leaseRef(state.workflowId), from: held.commit, to: commit };
     const problem = await mirror.push(store.dir, [lease, ...branch]);
-    if (!problem) return this.write({ ...held, commit, revision: state.revision });
+    if (!problem) {
+      await this.write({ ...held, commit, revision: state.revision });
+      // A fetch just before the push would have taken the branch out of the clone.
+      return before && mirror.fetch().catch(() => {});
+    }
 
     await mirror.fetch();
     const git = await mirror.git();

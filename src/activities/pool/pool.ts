@@ -6,6 +6,7 @@ import type { PoolSettings } from '../../core/pool/settings.js';
 import type { RunState } from '../../core/run/state.js';
 import { shouldMove } from '../../core/run/status.js';
 import { listFolder } from '../../host/files.js';
+import { remove } from '../../host/git/folders.js';
 import type { Home } from '../../host/home.js';
 import { readCheckpoint } from '../../host/pool/checkpoint.js';
 import { Mirror } from '../../host/pool/mirror.js';
@@ -13,6 +14,8 @@ import { readKey, readPoolSettings } from '../../host/pool/settings.js';
 import { readState } from '../../host/runs/store.js';
 import { Lease, sameTenure } from './lease.js';
 import { Seats } from './seats.js';
+
+const KEPT_MS = 3 * 24 * 3600_000;
 
 /** A worker's part in the pool: what it serves, and the runs that it holds. With no `pool.yaml`, nothing. */
 export class Pool {
@@ -75,15 +78,33 @@ export class Pool {
     return Boolean(held && theirs && theirs.epoch >= held.epoch && !sameTenure(theirs, held));
   }
 
+  /** The remote has all that these runs made, and nobody comes to a worker to clean up. */
+  async removeOld(now: number = Date.now()): Promise<void> {
+    for (const { state } of await this.#runs()) {
+      const { where, updatedAt, workflowId } = state;
+      if (now - updatedAt < KEPT_MS || this.seats.has(workflowId)) continue;
+      await this.leasing.runExclusive(async () => {
+        const isOver = (await readState(where.dir))?.completed || !(await this.leaseOf(where.dir).held());
+        if (isOver) for (const folder of [where.record, where.dir]) await remove(folder);
+      });
+    }
+  }
+
   async #moving(): Promise<RunState[]> {
+    return (await this.#runs()).flatMap(({ state, isHeld }) =>
+      isHeld && state.revision > 0 && shouldMove(state) ? state : [],
+    );
+  }
+
+  async #runs(): Promise<{ state: RunState; isHeld: boolean }[]> {
     const runs = join(this.home.dir, 'runs');
-    const moving: RunState[] = [];
+    const found = [];
     for (const key of (await listFolder(runs)).filter((name) => isPooled(`${name}/id`))) {
       for (const dir of (await listFolder(join(runs, key))).map((id) => join(runs, key, id))) {
-        const state = (await this.leaseOf(dir).held()) && (await readState(dir).catch(() => undefined));
-        if (state && state.revision > 0 && shouldMove(state)) moving.push(state);
+        const state = await readState(dir).catch(() => undefined);
+        if (state?.where.dir === dir) found.push({ state, isHeld: Boolean(await this.leaseOf(dir).held()) });
       }
     }
-    return moving;
+    return found;
   }
 }

@@ -6,6 +6,7 @@ import { beginAll, openBatch } from '../batch/begin.js';
 import { admitAll, listAdmitted, openStories, warnOfOverlap } from '../batch/choose.js';
 import { type LimitOptions, readLimits } from '../batch/limits.js';
 import { EXIT_INTERRUPTED } from '../follow/endings.js';
+import { refuseThoseInPool } from '../far/find.js';
 import { catchInterrupt, follow, printOutcome } from '../follow/follow.js';
 import { print, printJson, say } from '../output.js';
 import { withLink } from '../runs/link.js';
@@ -40,6 +41,10 @@ export default async function run(stories: string[], options: RunOptions): Promi
     if (json) printJson([]);
     return 0;
   }
+  await refuseThoseInPool(
+    place,
+    admitted.map(({ id }) => id),
+  );
   const isBatch = all || admitted.length > 1;
   if (isBatch) listAdmitted(admitted);
   await warnOfOverlap(place, admitted);

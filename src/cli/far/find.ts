@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { UserError } from '../../core/errors.js';
 import { type Home, openHome } from '../../host/home.js';
 import { readRecord } from '../../worker/records.js';
 import { type Place, findPlace, readRun } from '../runs/locate.js';
@@ -46,4 +47,13 @@ export async function seeFar({ place, id }: { place?: Place; id?: string }): Pro
   if (!place || !mayHaveCluster(place.home)) return [];
   const remote = await (await import('./remote.js')).remoteOf(place.project);
   return remote ? (await import('./control.js')).runsInPool(place.home, remote.key) : [];
+}
+
+/** For `run`: a story that is under way in the pool would be paid for twice. */
+export async function refuseThoseInPool(place: Place, ids: string[]): Promise<void> {
+  const twin = (await seeFar({ place })).find(({ id, isOpen }) => isOpen && ids.includes(id));
+  if (!twin) return;
+  throw new UserError(`${twin.id} is ${twin.status} in the pool.`, {
+    next: `\`storyrun run --pool ${twin.id}\` goes on with it there. To run it here, \`storyrun cancel ${twin.id}\` first.`,
+  });
 }

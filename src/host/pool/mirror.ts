@@ -27,6 +27,7 @@ export class Mirror {
   readonly top: string;
   readonly #fetching = new Mutex();
   #fetchBegan = -Infinity;
+  #origin: string | undefined;
 
   constructor(
     private readonly home: Home,
@@ -103,12 +104,16 @@ export class Mirror {
 
   async #ensure(): Promise<void> {
     const gitDir = join(this.top, '.git');
-    if (await exists(gitDir)) return;
     const git = await this.git();
-    const draft = await draftOf(gitDir);
-    await git.run(['init', '--quiet', '--template=', '--initial-branch=storyrun-has-nothing-checked-out', draft]);
-    await rename(join(draft, '.git'), gitDir);
-    await remove(draft);
+    if (!(await exists(gitDir))) {
+      const draft = await draftOf(gitDir);
+      await git.run(['init', '--quiet', '--template=', '--initial-branch=storyrun-has-nothing-checked-out', draft]);
+      await rename(join(draft, '.git'), gitDir);
+      await remove(draft);
+    } else if (this.#origin === this.url) return;
+    // For pull requests and trackers, which ask the clone for its remote.
+    await git.run(['config', 'remote.origin.url', this.url]);
+    this.#origin = this.url;
   }
 
   /** With the worker's own git settings and logins. */
