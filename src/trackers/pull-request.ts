@@ -59,13 +59,14 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
   const { config, env, unasked, pace = USUAL_PACE } = options;
   const { id, branch, where, delivered } = state;
   const git = Git.at(where.root, env);
-  const commit = await tipOf(git, branch);
+  const name = await remoteFor(where.top, branch);
+  if (!name)
+    throw new UserError('This repository has no remote to push to.', { next: '`git remote add origin URL` adds one.' });
+  const commit = (await tipOf(git, branch)) ?? (await git.commitAt(`refs/remotes/${name}/${branch}`));
   if (!commit || !delivered)
     throw new UserError(`The branch ${branch} is gone, so there is nothing to push.`, {
       next: delivered ? `If it was not merged, \`git branch ${branch} ${delivered.slice(0, 12)}\` brings it back.` : '',
     });
-  const name = await remoteFor(where.top, branch);
-  if (!name) throw new UserError('This repository has no remote to push to.', { next: '`git remote add origin URL`.' });
   const report = await reportOf(git, state, config, commit);
 
   // Everything that may refuse comes before the push.

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { addRemote } from '../stack/scene.js';
 import { fakeGitHub } from '../support/github.js';
 import { until, useHome } from '../support/project.js';
@@ -69,6 +69,14 @@ it('refreshes a dependant after a squash for no turn, and its pull request follo
       pull_request: { url: pull.html_url, problem: null },
     });
     expect((await project.cli('refresh', 'story-002')).stdout).toContain('up to date');
+
+    // As on another machine, which has only the branch.
+    for (const folder of [project.state('story-002').where.dir, project.record('story-002')])
+      rmSync(folder, { recursive: true });
+    git('branch', '-D', 'story/story-002');
+    expect((await project.cli('pr', 'story-002', '--json')).json.action).toBe('unchanged');
+    expect((await project.cli('refresh', 'story-002')).stderr).toContain('neither its run nor its record');
+    expect((await project.cli('refresh', '--all', '--json')).json).toEqual([]);
   } finally {
     hub.stop();
   }
@@ -86,7 +94,7 @@ it('has conflicts resolved from a record alone, and leaves the branch as it was 
     stderr: expect.stringContaining('checked out'),
   });
   git('switch', '--quiet', 'main');
-  rmSync(join(project.state().where.dir), { recursive: true });
+  rmSync(project.state().where.dir, { recursive: true });
 
   project.script({ resolver: [{}, {}, { write: { 'src/slug.js': slugWith(`.trim()${ACCENTS}`) } }] });
   const stopped = await project.cli('refresh', 'story-001', '--json');

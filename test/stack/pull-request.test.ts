@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { configSchema } from '../../src/core/config.js';
 import { initialState } from '../../src/core/run/state.js';
@@ -68,9 +68,10 @@ it("replaces the tip that a refresh carried over, and never somebody else's comm
   await expect(push).rejects.toThrow('stale info');
   expect(hub.tipOf('story/a')).toBe(theirs);
 
-  git('push', '--quiet', '--force', 'origin', `${old.delivered}:refs/heads/story/a`);
+  git('cherry-pick', theirs);
   expect(await pr(a)).toMatchObject({ action: 'updated', notes: [expect.stringContaining('1 commit of main')] });
-  expect([hub.tipOf('story/a'), hub.pulls.length]).toEqual([a.delivered, 1]);
+  expect([hub.tipOf('story/a'), hub.pulls.length]).toEqual([git('rev-parse', 'story/a'), 1]);
+  expect(hub.pulls[0].body).toContain('1 later commit');
   expect(hub.pulls[0].body).toContain('A newer report');
 });
 
@@ -88,6 +89,15 @@ it('stacks a dependant, and retargets it once GitHub has merged the dependency',
   Object.assign(hub.pulls[3], { state: 'closed', merged_at: '2030-01-01T00:00:00Z' });
   expect(await pr(b)).toMatchObject({ action: 'updated', notes: [expect.stringContaining('storyrun refresh b')] });
   expect(hub.pulls[0].base.ref).toBe('main');
+});
+
+it("takes a build's report from its record", async () => {
+  const { deliver, pr, commit } = scene();
+  const run = { ...deliver('build-001'), kind: 'build', build: { spec: { title: 'A shelf' } }, branch: 'build/1' };
+  mkdirSync(run.where.record, { recursive: true });
+  writeFileSync(join(run.where.record, 'report.md'), '# PASS: A shelf');
+  await pr({ ...run, delivered: commit('build/1', 'main', { app: 'Shelf' }) });
+  expect(hub.pulls).toMatchObject([{ title: 'build-001: A shelf', body: expect.stringContaining('# PASS') }]);
 });
 
 it('pushes nothing without a token, or past the pre-push hook', async () => {

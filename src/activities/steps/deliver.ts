@@ -20,12 +20,12 @@ export async function deliver(desk: Desk): Promise<Outcome> {
 
   const report = await step.once('report', () => writeUp(desk, tested));
   const files = { 'report.md': report.markdown, 'report.json': report.json };
-  for (const [name, text] of Object.entries(files)) await writeText(join(state.where.record, name), text);
   const commit = await step.once('commit', () => commitHistory(desk, tested, { ...files, ...FORMATTER_SETTINGS }));
 
   if (state.refresh?.move) await keepOldTip(Git.at(state.where.top, desk.env), state.id, state.refresh.move.tip);
   const result = await workspace.publish(commit, state.branch, state.published);
   if (result !== 'published') return { type: 'not-delivered', because: result, branch: state.branch };
+  for (const [name, text] of Object.entries(files)) await writeText(join(state.where.record, name), text);
   const tree = await workspace.treeOf(commit);
   await tearDown(desk);
   await workspace.restore(tree);

@@ -67,14 +67,12 @@ async function mergeInProject(desk: Desk, sides: Sides): Promise<Merge> {
 function withoutReport({ state, plan, config, workspace }: Desk, base: string): (commit: string) => Promise<string> {
   const stories = [plan.storyFile, posix.join(config.stories_dir, `${state.id}.yaml`)];
   return async (commit) => {
-    const added = (await workspace.changes(base, commit)).filter(({ path, kind }) => {
-      return kind === 'added' && stories.includes(path);
-    });
-    const edited = pathsOf(await workspace.changes(state.delivered ?? commit, commit));
-    const paths = [
-      posix.join(config.history_dir, state.id),
-      ...pathsOf(added).filter((path) => !edited.includes(path)),
-    ];
+    const { parent, candidate } = (state.refresh as Refresh).before;
+    const edited = pathsOf(await workspace.changes(parent, commit));
+    const added = pathsOf(await workspace.changes(candidate?.commit ?? parent, parent)).filter(
+      (path) => stories.includes(path) && !edited.includes(path),
+    );
+    const paths = [posix.join(config.history_dir, state.id), ...added];
     return workspace.commitTree(await workspace.withPathsFrom(commit, base, paths), commit, 'Without the report');
   };
 }

@@ -5,7 +5,8 @@ import { loadConfig } from '../../host/project/index.js';
 import { dropPullOrder, saveReceipt } from '../../host/pulls/files.js';
 import { publishPullRequest, type PullResult } from '../../trackers/pull-request.js';
 import { print, printJson, say } from '../output.js';
-import { locateRun } from '../runs/locate.js';
+import { deliveredElsewhere } from '../runs/elsewhere.js';
+import { findPlace, locateRun } from '../runs/locate.js';
 import { refuseOwnTurn, shellEnv } from '../runs/shell.js';
 
 function describe({ action, number, branch, base }: PullResult): string {
@@ -16,7 +17,9 @@ function describe({ action, number, branch, base }: PullResult): string {
 
 export default async function pr(idOrPath: string, options: { json?: boolean }): Promise<void> {
   refuseOwnTurn(idOrPath);
-  const { state, project, recordOnly } = await locateRun(idOrPath);
+  const place = await findPlace();
+  const foreign = await deliveredElsewhere(place, idOrPath);
+  const { state, recordOnly } = foreign ? { state: foreign, recordOnly: true } : await locateRun(idOrPath);
   const { id } = state;
   if (state.kind === 'errand')
     throw new UserError(`${id} only reads, so it has no branch.`, { next: `\`storyrun report ${id}\` shows it.` });
@@ -26,12 +29,12 @@ export default async function pr(idOrPath: string, options: { json?: boolean }):
       next: `\`storyrun status ${id}\` says where it stands.`,
     });
   }
-  const { config } = await loadConfig(project);
+  const { config } = await loadConfig(place.project);
   const result = await publishPullRequest(state, { config, env: shellEnv() }).catch((error: unknown) => {
     if (!(error instanceof TrackerError)) throw error;
     throw new UserError(error.message, { next: `\`storyrun pr ${id}\` is safe to repeat.`, cause: error });
   });
-  await saveReceipt(state, { url: result.url });
+  if (!foreign) await saveReceipt(state, { url: result.url });
   if (!recordOnly && state.completed) await dropPullOrder(state.where.dir);
   say(describe(result));
   for (const note of result.notes) say(`note: ${note}`, 'yellow');

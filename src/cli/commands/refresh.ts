@@ -4,9 +4,10 @@ import type { RunState } from '../../core/run/state.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from '../follow/endings.js';
 import { follow, printOutcome } from '../follow/follow.js';
 import { print, say } from '../output.js';
+import { deliveredElsewhere } from '../runs/elsewhere.js';
 import { withLink, type Link } from '../runs/link.js';
-import { findPlace, locateRun, readRuns, type LocatedRun } from '../runs/locate.js';
-import { abortRefresh, admitRefresh, refuseUnrefreshable } from '../runs/refresh.js';
+import { findPlace, locateRun, readRuns, type LocatedRun, type Place } from '../runs/locate.js';
+import { abortRefresh, admitRefresh, refuseUnrefreshable, unmergedAmong } from '../runs/refresh.js';
 import { refuseOwnTurn } from '../runs/shell.js';
 
 interface Options {
@@ -30,19 +31,25 @@ interface Tally {
 
 const isDelivered = ({ state }: LocatedRun): boolean => state.kind === 'story' && state.delivered !== null;
 
+async function locateOwn(place: Place, name: string): Promise<LocatedRun> {
+  const foreign = await deliveredElsewhere(place, name);
+  if (!foreign) return locateRun(name);
+  throw new UserError(`${foreign.id} is completed on ${foreign.branch}, but neither its run nor its record is here.`, {
+    next: `Refresh it where it ran, or copy its record from there to ${foreign.where.record}.`,
+  });
+}
+
 export default async function refresh(names: string[], options: Options): Promise<number> {
   if (names.length > 0 === Boolean(options.all))
     throw new UserError('Give either stories or --all.', { next: 'For example: storyrun refresh story-001 --stack' });
   names.forEach(refuseOwnTurn);
   const place = await findPlace();
-  const named = await Promise.all(names.map((name) => locateRun(name)));
+  const named = await Promise.all(names.map((name) => locateOwn(place, name)));
   named.forEach(refuseUnrefreshable);
   const asList = Boolean(names.length > 1 || options.stack || options.all);
   const known = asList ? (await readRuns(place, (problem) => say(problem, 'yellow'))).filter(isDelivered) : named;
   const needs: Needs = new Map(known.map(({ state }) => [state.id, (state.dependencies ?? []).map(({ id }) => id)]));
-  const chosen = (options.all ? known.filter(({ state }) => state.completed || state.refresh) : named).map(
-    ({ state }) => state.id,
-  );
+  const chosen = (options.all ? await unmergedAmong(known) : named).map(({ state }) => state.id);
   const ids = options.stack ? withDependants(chosen, needs) : [...new Set(chosen)];
   const waves = wavesOf(ids, needs);
   if (options.detach && waves.length > 1)

@@ -38,7 +38,10 @@ export default async function report(idOrPath: string, options: { json?: boolean
     );
   }
   if (!state.completed && !state.build)
-    say(`${id} was reopened and is ${statusOf(state)}. This is the report of its last delivery.`, 'yellow');
+    say(
+      `${id} ${state.refresh ? 'is being refreshed' : 'was reopened'} and is ${statusOf(state)}. This is the report of its last delivery.`,
+      'yellow',
+    );
   if (options.json) process.stdout.write(text);
   else print(withoutFormatterMarks(text));
 }

@@ -5,8 +5,10 @@ import { holdOf, statusOf } from '../../core/run/status.js';
 import { holds } from '../../host/git/combine.js';
 import { Git } from '../../host/git/command.js';
 import { branchTip, isCheckedOut } from '../../host/git/repository.js';
+import type { Standing } from '../../host/git/standing.js';
 import { withResolver } from '../../host/project/resolver.js';
 import { planOf } from '../../host/runs/record.js';
+import { standingsBeside } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
 import { targetOf } from '../../host/runs/target.js';
 import { say } from '../output.js';
@@ -36,6 +38,22 @@ export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
   });
 }
 
+async function standingOf(state: RunState): Promise<Standing['kind'] | undefined> {
+  const [plan, base] = [await planOf(state), await Git.at(state.where.top).commitAt(state.baseRef)];
+  return plan && base ? (await standingsBeside(state, plan.config, base).of(state.id)).kind : undefined;
+}
+
+/** A story whose branch has been deleted is given up, and is left out too. */
+export async function unmergedAmong(runs: LocatedRun[]): Promise<LocatedRun[]> {
+  const unmerged: LocatedRun[] = [];
+  for (const run of runs) {
+    const { refresh, completed, where, branch } = run.state;
+    const isOpen = completed && (await branchTip(where.top, branch)) && (await standingOf(run.state)) !== 'merged';
+    if (refresh || isOpen) unmerged.push(run);
+  }
+  return unmerged;
+}
+
 /** Decides what `refresh ID` does: nothing, start one, resume one or follow one. */
 export async function admitRefresh(found: LocatedRun, base: string | undefined): Promise<Admission | Needless> {
   refuseUnrefreshable(found);
@@ -43,6 +61,9 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
     refuseOtherBase(found.state, base);
     return found.state.hold ? admitResume(found, {}) : { begin: (link) => handOver(link, found.state) };
   }
+  // Before its story is read, which may be gone by now.
+  const merged = { reason: `${found.state.id} is merged, so it needs no refresh.` };
+  if (!base && (await standingOf(found.state)) === 'merged') return merged;
   if (found.recordOnly) await refuseRunOfOtherHome(found.state);
   const run = found.recordOnly ? { ...found, state: asAdopted(found) } : found;
   const state = { ...run.state, baseRef: base ?? run.state.baseRef };
@@ -51,7 +72,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
   const old = await planOf(found.state);
   const refrozen = await refreeze(run, undefined, old);
   const target = await targetOf(state, refrozen.plan);
-  if (target.kind === 'merged') return { reason: `${id} is merged into ${baseRef}, so it needs no refresh.` };
+  if (target.kind === 'merged') return merged;
   if (target.kind === 'blocked') throw new UserError(target.problem);
   const tip = await branchTip(where.top, branch);
   if (!tip)
@@ -59,7 +80,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
       next: `Pull if it was merged. Otherwise \`git branch ${branch} ${state.delivered?.slice(0, 12)}\` brings it back.`,
     });
   if (target.commit === state.base && tip === state.delivered && baseRef === run.state.baseRef)
-    return { reason: `${id} is up to date with ${baseRef}.${await behindUpstream(state)}` };
+    return { reason: `${id} is up to date with ${baseRef}.${await whyItMayNotHaveMoved(state)}` };
   if (await isCheckedOut(where.top, branch))
     throw new UserError(`${branch} is checked out, so it cannot be moved.`, {
       next: 'Switch to another branch, and try again.',
@@ -83,7 +104,8 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
   };
 }
 
-async function behindUpstream({ where, baseRef }: RunState): Promise<string> {
+async function whyItMayNotHaveMoved({ where, baseRef, base }: RunState): Promise<string> {
+  if (base.startsWith(baseRef)) return ' That is a commit: `--base BRANCH` moves it onto a branch.';
   const git = Git.at(where.top);
   const upstream = await git.commitAt(`${baseRef}@{upstream}`);
   return upstream && !(await holds(git, baseRef, upstream)) ? ` ${baseRef} is behind its remote: pull it first.` : '';

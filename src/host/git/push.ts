@@ -1,9 +1,8 @@
 import { execa } from 'execa';
 import { UserError } from '../../core/errors.js';
 import { oneLine, shellQuote } from '../../core/text.js';
-import { holds } from './combine.js';
 import type { Git } from './command.js';
-import { wasOnBranch } from './old-tips.js';
+import { isCarriedBy } from './old-tips.js';
 
 const LIST_MS = 60_000;
 const PUSH_MS = 600_000;
@@ -42,10 +41,9 @@ export class Remote {
    */
   async push({ id, branch, commit }: { id: string; branch: string; commit: string }, seen = ''): Promise<boolean> {
     if (seen === commit) return false;
-    if (seen && !(await holds(this.git, commit, seen)) && !(await wasOnBranch(this.git, id, seen))) {
-      const [remote, name] = [this.name, branch].map(shellQuote);
+    if (seen && !(await isCarriedBy(this.git, id, commit, seen))) {
       throw new UserError(`${branch} on ${this.name} has commits that yours lacks, so nothing was pushed.`, {
-        next: `Bring them in (\`git switch ${name} && git pull --no-rebase ${remote} ${name}\`), and try again.`,
+        next: `\`git fetch ${shellQuote(this.name)}\`, merge or cherry-pick them into ${branch}, and try again.`,
       });
     }
     const ref = `refs/heads/${branch}`;
