@@ -48,3 +48,9 @@ export function escapeControls(text: string): string {
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** The backticks that set `text` off as code in Markdown: more than it holds in a row, and at least `least`. */
+export function ticksAround(text: string, least: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  return '`'.repeat(Math.max(longest + 1, least));
+}

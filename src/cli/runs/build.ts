@@ -2,6 +2,7 @@ import { join, posix, relative } from 'node:path';
 import type { BuildOrder } from '../../core/build/settings.js';
 import { newBuild } from '../../core/build/state.js';
 import { UserError } from '../../core/errors.js';
+import { highestIn, nextId } from '../../core/ids.js';
 import { cleanPattern } from '../../core/paths.js';
 import type { Plan } from '../../core/plan.js';
 import { listPaths } from '../../core/run/narrate.js';
@@ -28,9 +29,6 @@ export interface BuildRequest extends Omit<BuildOrder, 'settings'> {
   allowRed?: boolean;
 }
 
-const highest = (text: string, pattern: RegExp): number =>
-  Math.max(0, ...[...text.matchAll(pattern)].map(([, n]) => Number(n)));
-
 /** Branches count too: another home, or a colleague, may have made them. */
 async function buildBranches({ root }: Project): Promise<string[]> {
   const refs = await Git.at(root).run(['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
@@ -41,7 +39,7 @@ async function buildBranches({ root }: Project): Promise<string[]> {
 async function firstSprintOf(project: Project, { build }: Plan, commits: string[]): Promise<number> {
   const folder = `${posix.normalize(build?.settings.sprints_dir ?? '.')}/`;
   const listings = commits.map((commit) => Git.at(project.root).ask(['ls-tree', '--name-only', commit, '--', folder]));
-  return highest((await Promise.all(listings)).join('\n'), /\/sprint-(\d+)$/gm) + 1;
+  return highestIn(await Promise.all(listings), /\/sprint-(\d+)$/gm) + 1;
 }
 
 /** A repository with no commit gets an empty one to start from, on the build's branch alone. */
@@ -77,8 +75,7 @@ export async function admitBuild(place: Place, request: BuildRequest): Promise<A
   const { inPlace = false } = request;
   await findTop(project.root);
   const branches = await buildBranches(project);
-  const number = highest([...(await runIds(place)), ...branches].join('\n'), /(?:^|\W)build-(\d+)/gm) + 1;
-  const id = `build-${String(number).padStart(3, '0')}`;
+  const id = nextId('build', [...(await runIds(place)), ...branches.map((ref) => ref.replace(/-sprint-\d+$/, ''))]);
   const { plan, warnings } = await loadBuildPlan(project, id, request);
   const branch = `${plan.config.build.branch_prefix}${id}`;
   if (!(await isValidBranchName(branch)))

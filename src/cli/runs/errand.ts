@@ -1,3 +1,4 @@
+import { nextId } from '../../core/ids.js';
 import { join } from 'node:path';
 import type { RunState } from '../../core/run/state.js';
 import { exists, readTextIfExists } from '../../host/files.js';
@@ -19,18 +20,12 @@ export interface ErrandRequest extends Omit<ErrandOutline, 'id' | 'name'> {
   base?: string;
 }
 
-async function nextId(place: Place, prefix: string): Promise<string> {
-  const taken = (await runIds(place)).filter((id) => id.startsWith(`${prefix}-`));
-  const last = Math.max(0, ...taken.map((id) => Number(/^\d+$/.exec(id.slice(prefix.length + 1)) ?? 0)));
-  return `${prefix}-${String(last + 1).padStart(3, '0')}`;
-}
-
 /** Starts a run whose turns only read, and returns once the engine has it. A refusal comes before anything is made. */
 export async function startErrand(place: Place, link: Link, request: ErrandRequest): Promise<RunState> {
   const { project } = place;
   const { prefix, base: wanted = 'HEAD', ...outline } = request;
   const { ref: baseRef, commit: base } = await resolveBase(project.top, wanted);
-  const id = await nextId(place, prefix);
+  const id = nextId(prefix, await runIds(place));
   const { plan, warnings } = await loadErrandPlan(project, { ...outline, id, name: prefix });
   const { payers } = await checkRunnable(project, plan, base);
   await link.open();

@@ -1,3 +1,4 @@
+import { nextId } from '../../core/ids.js';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
@@ -14,7 +15,7 @@ import { type Admitted, type StartOptions, admitPlan } from './start.js';
 const MAX_TITLE = 60;
 
 /** Past every run, branch and merged report, so that a fresh clone does not use a number again. */
-async function nextId(place: Place, ref: string | undefined): Promise<string> {
+async function freeId(place: Place, ref: string | undefined): Promise<string> {
   const { config } = await loadConfig(place.project);
   const git = Git.at(place.project.root);
   const { commit } = await resolveBase(place.project.top, ref ?? config.base_branch);
@@ -22,16 +23,13 @@ async function nextId(place: Place, ref: string | undefined): Promise<string> {
     git.run(['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']),
     git.run(['ls-tree', '--name-only', commit, '--', `${config.history_dir}/`, `${config.stories_dir}/`]),
   ]);
-  const numbers = [...[...names, ...(await runIds(place))].join('\n').matchAll(/\bquick-(\d+)/g)].map(([, n]) =>
-    Number(n),
-  );
-  return `quick-${String(Math.max(0, ...numbers) + 1).padStart(3, '0')}`;
+  return nextId('quick', [...names, ...(await runIds(place))]);
 }
 
 /** Makes a story of a sentence. Its file goes beside the run's record, where git ignores it and the person can edit it. */
 export async function admitMessage(place: Place, message: string, options: StartOptions): Promise<Admitted> {
   const text = checkedMessage(message);
-  const id = await nextId(place, options.base);
+  const id = await freeId(place, options.base);
   const title = oneLine(text.split('\n')[0] ?? '', MAX_TITLE).replace(/\.$/, '');
   const story = { story: { id, title }, pipeline: options.pipeline ?? 'quick', acceptance_criteria: [text] };
   const storyText = `# yaml-language-server: $schema=../schemas/story.json\n${stringify(story, { lineWidth: 0 })}`;

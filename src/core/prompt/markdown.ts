@@ -1,4 +1,4 @@
-import { clip, printable } from '../text.js';
+import { clip, printable, ticksAround } from '../text.js';
 
 /** Falsy parts are left out, so that a renderer can write `condition && text`. */
 export type Part = string | false | null | undefined;
@@ -21,11 +21,6 @@ export const bullets = (items: Part[] = []): string =>
 
 export const numbered = (items: string[] = []): string =>
   items.map((item, index) => `${index + 1}. ${indented(item, `${index + 1}. `.length)}`).join('\n');
-
-function ticksAround(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return '`'.repeat(Math.max(longest + 1, least));
-}
 
 /** Sets off text that an agent or a program wrote. Nothing in it can close the fence. */
 export function fenced(text: string, language = 'text'): string {

@@ -1,4 +1,4 @@
-import { printable } from '../text.js';
+import { printable, ticksAround } from '../text.js';
 
 // Text from agents, tests and people passes through here, so that it cannot become HTML, a link, a heading or a column.
 
@@ -6,18 +6,17 @@ import { printable } from '../text.js';
 const LITERAL =
   /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|(?:[\w./+-]{0,80}(?:@[\w-]|#\d)|\bGH-\d|\bwww\.\w|\b[a-z]{2,10}:\/\/\w)(?:[\w./@#?=&%:+-]*[\w/])?/gi;
 
-const longestRun = (text: string): number => (text.match(/`+/g) ?? []).reduce((n, run) => Math.max(n, run.length), 0);
 const flat = (text: string): string => printable(text).replace(/\s+/g, ' ').trim();
 
 export function code(text: string): string {
   const content = flat(text);
-  const ticks = '`'.repeat(longestRun(content) + 1);
+  const ticks = ticksAround(content, 1);
   const pad = /^`|`$/.test(content) ? ' ' : '';
   return content && `${ticks}${pad}${content}${pad}${ticks}`;
 }
 
 export function fenced(text: string, language = 'text'): string {
-  const fence = '`'.repeat(Math.max(longestRun(text) + 1, 3));
+  const fence = ticksAround(text, 3);
   return `${fence}${language}\n${printable(text)
     .replace(/[ \t]+$/gm, '')
     .trimEnd()}\n${fence}`;

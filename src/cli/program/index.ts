@@ -1,0 +1,39 @@
+import { Command } from 'commander';
+import { thisBuild } from '../../host/package.js';
+import { agentCommands } from './agent.js';
+import { backlogCommands } from './backlog.js';
+import { branchCommands } from './branches.js';
+import { buildCommands } from './builds.js';
+import { engineCommands } from './engine.js';
+import { historyCommands } from './history.js';
+import { lookCommands } from './look.js';
+import { planningCommands } from './planning.js';
+import { projectCommands } from './project.js';
+import { runCommands } from './runs.js';
+import { shellCommands } from './shell.js';
+
+export function declareProgram(): Command {
+  const program = new Command('storyrun')
+    .description(
+      'Has coding agents implement, test, document and judge a planned change, and hands back a proven branch.',
+    )
+    .version(thisBuild().version)
+    .showHelpAfterError('(add --help for usage)');
+
+  for (const declare of [
+    projectCommands,
+    planningCommands,
+    runCommands,
+    buildCommands,
+    branchCommands,
+    lookCommands,
+    backlogCommands,
+    historyCommands,
+    engineCommands,
+    agentCommands,
+    shellCommands,
+  ])
+    declare(program);
+
+  return program;
+}

@@ -1,0 +1,112 @@
+// The manual's examples are read by the code that reads the real thing.
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Command } from 'commander';
+import { declareProgram } from '../../src/cli/program/index.js';
+import { checklistSchema } from '../../src/core/planning/checklist.js';
+import { readConfig } from '../../src/core/read/config.js';
+import { readPipeline } from '../../src/core/read/pipeline.js';
+import { readWith } from '../../src/core/read/read.js';
+import { readStory } from '../../src/core/read/story.js';
+import { packagePath } from '../../src/host/package.js';
+
+const filesIn = (folder: string) => readdirSync(packagePath(folder), { recursive: true }) as string[];
+const markdownIn = (folder: string) =>
+  filesIn(folder).flatMap((name) => (name.endsWith('.md') ? `${folder}/${name}` : []));
+const PAGES = ['README.md', 'CONTRIBUTING.md', ...markdownIn('docs')];
+const read = (page: string) => readFileSync(packagePath(page), 'utf8');
+const captured = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, found]) => found!);
+const blocks = (text: string, language: string) =>
+  captured(text, new RegExp(`^\`\`\`(?:${language})\n(.*?)^\`\`\``, 'gms'));
+const everyCommand = (command: Command): Command[] => [command, ...command.commands.flatMap(everyCommand)];
+
+const commandsIn = (script: string) => captured(script, /(?:^|[\s(])storyrun ((?:"[^"]*"|'[^']*'|[^\n#|&)<>;])+)/gm);
+
+/** Why the real parser refuses a command. A mention in a sentence need not be whole. */
+function refusalOf(line: string, { isWhole }: { isWhole: boolean }) {
+  const program = declareProgram();
+  for (const command of everyCommand(program)) {
+    command
+      .exitOverride()
+      .configureOutput({ writeErr() {}, writeOut() {} })
+      .removeAllListeners('option:metrics');
+    if (command.commands.length === 0) command.action(() => {});
+  }
+  try {
+    program.parse(captured(line.replace(/[[\]]/g, ''), /("[^"]*"|'[^']*'|\S+)/g), { from: 'user' });
+    return [];
+  } catch (error) {
+    const { code, exitCode, message } = error as { code: string; exitCode: number; message: string };
+    return exitCode === 0 || (!isWhole && /missing|\.help$/i.test(code)) ? [] : [`storyrun ${line}: ${message}`];
+  }
+}
+
+const lacking = (text: string, defaults: Record<string, string>) =>
+  Object.entries(defaults)
+    .filter(([key]) => !new RegExp(`^${key}:`, 'm').test(text))
+    .reduce((whole, [key, value]) => `${whole}${key}: ${value}\n`, text);
+
+const READERS = [
+  (text: string) => readConfig(lacking(text, { test_command: 'make' })),
+  (text: string) =>
+    readStory(
+      lacking(text, { story: '{id: story-001, title: A}', acceptance_criteria: '[B]' }),
+      /\bid: ([\w-]+)/.exec(text)?.[1] ?? 'story-001',
+    ),
+  (text: string) => readPipeline(text, 'mine', [...filesIn('prompts'), ...captured(text, /prompt: ([\w./-]+)/g)]),
+  (text: string) => readWith(checklistSchema, text),
+];
+const isAccepted = (text: string) => READERS.some((reader) => reader(text).errors.length === 0);
+
+const anchorsIn = (text: string) =>
+  captured(text, /^#+ (.*)/gm).map((title) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w\- ]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+function isBroken(page: string, link: string) {
+  const [path, anchor] = link.split('#');
+  const target = path ? join(dirname(page), path) : page;
+  return !existsSync(packagePath(target)) || (anchor !== undefined && !anchorsIn(read(target)).includes(anchor));
+}
+
+it.each([...PAGES, ...markdownIn('plugin')])('%s has only commands that exist', (page) => {
+  const whole = blocks(read(page), 'sh|console').flatMap((block) => commandsIn(block.replace(/^\s*#.*| # .*/gm, '')));
+  const mentions = captured(read(page), /`(storyrun [a-z][^`]*)`/g).flatMap(commandsIn);
+  expect([
+    ...whole.flatMap((line) => refusalOf(line, { isWhole: true })),
+    ...mentions.flatMap((line) => refusalOf(line, { isWhole: false })),
+  ]).toEqual([]);
+});
+
+it.each(PAGES)('%s has only YAML that storyrun accepts, and links that lead somewhere', (page) => {
+  expect(blocks(read(page), 'yaml').filter((text) => !isAccepted(text))).toEqual([]);
+  expect(captured(read(page), /\]\((?!https?:)([^)\s]+)\)/g).filter((link) => isBroken(page, link))).toEqual([]);
+});
+
+it('has only examples that work in its help', () => {
+  let help = '';
+  for (const command of everyCommand(declareProgram()))
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  const examples = captured(help, /^Examples:\n((?: {2}.*\n)+)/gm).flatMap(commandsIn);
+  expect(examples.length).toBeGreaterThan(30);
+  expect(examples.flatMap((line) => refusalOf(line, { isWhole: true }))).toEqual([]);
+});
+
+it('names every command in the manual', () => {
+  const manual = PAGES.map(read).join('\n');
+  const names = declareProgram()
+    .createHelp()
+    .visibleCommands(declareProgram())
+    .map((command) => command.name());
+  expect(names.filter((name) => name !== 'help' && !new RegExp(`(storyrun |\`)${name}\\b`).test(manual))).toEqual([]);
+});
+
+it('would notice a wrong command, key or link', () => {
+  expect(commandsIn('storyrun run --al # all\n').flatMap((line) => refusalOf(line, { isWhole: true }))).toHaveLength(1);
+  expect(refusalOf('cancel', { isWhole: true })).toHaveLength(1);
+  expect([isAccepted('max_retries: 1\n'), isAccepted('max_retrys: 1\n')]).toEqual([true, false]);
+  expect([isBroken('README.md', 'docs/gates.md'), isBroken('README.md', 'docs/gates.md#none')]).toEqual([false, true]);
+});
