@@ -62,7 +62,9 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
   const runs = found.map((run, at): Seen => {
     const { trouble, live } = healths[at] ?? {};
     const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
-    return { ...run, ...healths[at], json: { ...json, ...(branches[at] as BranchStatus) } };
+    const branch = branches[at] as BranchStatus;
+    if (branch.stale) json.next_command = `storyrun refresh ${json.id} --stack`;
+    return { ...run, ...healths[at], json: { ...json, ...branch } };
   });
   return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), far, problems, revived: wasDown && engine !== null };
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunState } from '../../core/run/state.js';
@@ -32,8 +33,9 @@ export const postPullOrder = (runDir: string, env: Env): Promise<void> =>
   savePullOrder(runDir, { format: 1, nonce: randomBytes(8).toString('hex'), env, tries: 0 });
 export const dropPullOrder = (runDir: string): Promise<void> => rm(orderFile(runDir), { force: true });
 
-export const readReceipt = (state: RunState): Promise<PullReceipt | undefined> =>
-  readJsonIfExists<PullReceipt>(receiptFile(state)).catch(() => undefined);
+/** `status` asks this of every run, and a read that fails costs far more than a look. */
+export const readReceipt = async (state: RunState): Promise<PullReceipt | undefined> =>
+  existsSync(receiptFile(state)) ? readJsonIfExists<PullReceipt>(receiptFile(state)).catch(() => undefined) : undefined;
 
 export async function saveReceipt(state: RunState, result: { url: string } | { problem: string }): Promise<void> {
   const url = (await readReceipt(state))?.url ?? null;

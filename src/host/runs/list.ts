@@ -1,5 +1,5 @@
 // Reads many runs at once. With a thousand small files, waiting for each through the thread pool costs more than reading it.
-import { readFileSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../core/errors.js';
 import { byNeed, needsPerson, nextCommand } from '../../core/run/needs.js';
@@ -27,7 +27,7 @@ function orNothing<T>(read: () => T): T | undefined {
 }
 
 export const namesIn = (dir: string): string[] =>
-  orNothing(() => readdirSync(dir))?.filter((name) => !name.startsWith('.')) ?? [];
+  (existsSync(dir) && orNothing(() => readdirSync(dir))?.filter((name) => !name.startsWith('.'))) || [];
 
 /** The state in a run's private folder or record. One that cannot be read is reported and gives null, so that it hides no others. */
 export function stateIn(dir: string, report: Report): RunState | null | undefined {
