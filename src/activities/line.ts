@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { type Batch, type Limit, limitOf, spentBy } from '../core/batch/batch.js';
-import { type Entry, entryOf, hasEnded, needsPerson, rulings } from '../core/batch/line.js';
+import { type Entry, entryOf, hasEnded, isStuck, rulings } from '../core/batch/line.js';
 import { messageOf } from '../core/errors.js';
 import type { Ruling } from '../core/run/events.js';
 import type { RunState } from '../core/run/state.js';
@@ -73,7 +73,7 @@ export class Line {
     await this.batch(state.batch);
     const needs = entry.hold.status === 'queued' ? (state.line?.needs ?? []) : [];
     for (const id of needs) await this.recheck(id);
-    const stopped = needs.filter((id) => needsPerson(this.entries.get(id)?.hold ?? null));
+    const stopped = needs.filter((id) => isStuck(this.entries.get(id)?.hold ?? null));
     if (stopped.length > 0) entry.merged = await mergedAmong(state, stopped).catch(() => []);
 
     this.entries.set(state.id, entry);
@@ -88,7 +88,7 @@ export class Line {
     const entry = { ...entryOf(state), merged: this.entries.get(state.id)?.merged };
     this.entries.set(state.id, entry);
     this.callNext();
-    if (entry.completed || needsPerson(entry.hold)) await this.endBatches().catch(complain);
+    if (entry.completed || isStuck(entry.hold)) await this.endBatches().catch(complain);
   }
 
   /** The limit of its batch that keeps the run from starting a turn now. */
@@ -122,7 +122,7 @@ export class Line {
       this.called.add(id);
       this.signal(id).catch(complain);
     }
-    const isWaiting = ({ hold }: Entry): boolean => hold?.status === 'queued' && !needsPerson(hold);
+    const isWaiting = ({ hold }: Entry): boolean => hold?.status === 'queued' && !isStuck(hold);
     if (!this.rounds && (this.called.size > 0 || [...this.entries.values()].some(isWaiting)))
       this.rounds = setTimeout(() => void this.makeRounds(), ROUNDS_MS).unref();
   }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { featureStory, featureTurns } from '../night/features.js';
 import { kill } from '../support/crash.js';
@@ -115,6 +115,10 @@ it('keeps the limit across commands, a dead worker and terminated workflows', as
   await project.called('implementer', 3);
   expect(begun(project)).toEqual(['a', 'b', 'a']);
   await reaches(project, 'a', 'blocked');
+
+  // A run that is made anew under a workflow that is still open must not sit on the slot.
+  for (const folder of [project.state('b').where.dir, project.record('b')]) rmSync(folder, { recursive: true });
+  expect((await project.cli('run', 'b', '--json')).json.reason.code).toBe('blocked');
 }, 400_000);
 
 it("starts no turn past a batch's limits, until a person says so", async () => {
@@ -161,7 +165,7 @@ it('refuses cycles, unknown ids, unstarted dependencies and bad limits, and star
   );
   expect(await refusal('d')).toContain('storyrun run fine d');
   expect(await refusal('fine', '--max-cost', 'lots')).toContain('--max-cost takes an amount');
-  expect(await refusal('fine', '--until', '2020-01-01T07:00')).toContain('has already passed');
+  expect(await refusal('fine', '--until', '2020-01-01T07:00')).toContain('is too early');
   expect(existsSync(join(project.root, '.harness/runs'))).toBe(false);
 
   const idle = projectOf({}, {});

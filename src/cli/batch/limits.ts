@@ -21,8 +21,8 @@ export async function readLimits({ until, maxCost }: LimitOptions): Promise<Limi
     });
   }
   if (until === undefined) return { maxCostUsd };
-  const { futureTime } = await import('../../core/future-time.js');
-  return { until: futureTime('--until', until, Date.now()), maxCostUsd };
+  const { parseTime } = await import('../../core/time.js');
+  return { until: parseTime('--until', until, Date.now()), maxCostUsd };
 }
 
 /** A person who resumes a run after its batch has reached a limit wants it to go on all the same. */

@@ -22,7 +22,7 @@ export default async function steer(id: string, words: string[], options: Contro
     }
     const hold = holdOf(state);
     const fate = hold
-      ? `${state.id} is ${hold.status}. Its next turn gets the message${hold.until ? '' : `, after \`storyrun resume ${state.id}\``}.`
+      ? `${state.id} is ${hold.status}. Its next turn gets the message${hold.until || hold.status === 'queued' ? '' : `, after \`storyrun resume ${state.id}\``}.`
       : before.steps.some(({ kind }) => kind === 'turn')
         ? `The ${before.stage}'s turn is interrupted, and goes on with the message.`
         : `The next turn of ${state.id} gets the message.`;

@@ -5,7 +5,7 @@ import type { Status } from '../run/view.js';
 import { formatCost, oneLine, plural } from '../text.js';
 import { type Batch, isLimit, spentBy } from './batch.js';
 import { dependantsOf, inOrder } from './dependencies.js';
-import { needsPerson } from './line.js';
+import { isStuck } from './line.js';
 
 /** What the digest takes from a completed story's report. */
 export interface Reported {
@@ -79,7 +79,7 @@ export function digestFor(
   };
   const openOf = (state: RunState): Open => {
     const hold = holdOf(state);
-    const isCause = needsPerson(hold) && hold?.status !== 'queued' && !isLimit(hold?.code);
+    const isCause = isStuck(hold) && hold?.status !== 'queued' && !isLimit(hold?.code);
     return {
       ...rowOf(state),
       stage: stageOf(state),
@@ -118,7 +118,7 @@ export function digestFor(
   for (const state of ordered.filter(({ completed }) => !completed)) {
     const hold = holdOf(state);
     const isHeld = hold?.status === 'queued' || isLimit(hold?.code);
-    (needsPerson(hold) ? (isHeld ? held : needs_person) : under_way).push(openOf(state));
+    (isStuck(hold) ? (isHeld ? held : needs_person) : under_way).push(openOf(state));
   }
 
   const usd = spentBy(batch, (id) => costOf(byId.get(id)?.turns ?? []).usd);

@@ -21,14 +21,14 @@ export function entryOf(state: RunState): Entry {
 }
 
 /** Nothing more happens to it until a person acts. */
-export const needsPerson = (hold: Entry['hold']): boolean =>
+export const isStuck = (hold: Entry['hold']): boolean =>
   hold !== null && (hold.status === 'queued' ? hold.code === 'dependency_stopped' : hold.until === undefined);
 
 export const hasEnded = ({ runs, startedAt }: Batch, entries: ReadonlyMap<string, Entry>): boolean =>
   runs.every(({ id }) => {
     const run = entries.get(id);
     // One that last changed before the batch began is about to be resumed.
-    return run !== undefined && run.updatedAt >= startedAt && (run.completed || needsPerson(run.hold));
+    return run !== undefined && run.updatedAt >= startedAt && (run.completed || isStuck(run.hold));
   });
 
 const listed = (ids: string[]): string =>
@@ -38,9 +38,9 @@ const listed = (ids: string[]): string =>
 function waitForOthers({ line, merged }: Entry, entries: ReadonlyMap<string, Entry>): Ruling | undefined {
   const open = (line?.needs ?? [])
     .flatMap((id) => entries.get(id) ?? [])
-    .filter(({ id, completed, hold }) => !completed && !(needsPerson(hold) && merged?.includes(id)));
+    .filter(({ id, completed, hold }) => !completed && !(isStuck(hold) && merged?.includes(id)));
   if (open.length === 0) return undefined;
-  const stopped = open.find(({ hold }) => needsPerson(hold));
+  const stopped = open.find(({ hold }) => isStuck(hold));
   if (!stopped)
     return { type: 'kept-waiting', code: 'dependency', message: `It waits for ${listed(open.map(({ id }) => id))}.` };
   const why = stopped.hold?.status === 'queued' ? 'waits for a story that has stopped' : `is ${stopped.hold?.status}`;

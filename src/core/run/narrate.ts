@@ -228,6 +228,7 @@ export function viewOf(state: RunState): RunView {
   );
   return {
     revision: state.revision,
+    startedAt: state.startedAt,
     project: state.where.root.split('/').at(-1) ?? '',
     status: statusOf(state),
     stage,

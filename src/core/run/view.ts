@@ -7,6 +7,8 @@ export type Status = 'queued' | 'running' | 'paused' | 'waiting' | 'escalated' |
 /** All that the workflow knows of a run. Nothing in it is acted on but the ids of the steps. */
 export interface RunView {
   revision: number;
+  /** Tells a run from an earlier one of its id that was removed, since revisions then start again. */
+  startedAt: number;
   project: string;
   status: Status;
   stage: string | null;
