@@ -114,8 +114,8 @@ export async function startCodexServer(script: (CodexReply | ((request: CodexReq
     const bytes = await buffer(incoming).catch(() => '{}');
     const raw = headers['content-encoding'] ? '' : bytes.toString();
     const request = { raw, body: JSON.parse(raw || '{}'), headers };
-    // A request that offers no tools asks for a title or the like.
-    if (raw && !raw.includes('exec_command')) return send(response, { text: 'ok' });
+    // On a terminal it also asks for a title, as structured output.
+    if (request.body.text?.format) return send(response, { text: '{"title": "Scripted"}' });
     requests.push(request);
     const reply = replies.shift() ?? EXHAUSTED;
     send(response, typeof reply === 'function' ? reply(request) : reply);

@@ -33,7 +33,17 @@ function firstOf(items: string[], most: number): string[] {
     : items;
 }
 
-function headline({ id, criteria, gates, attention, findings, tested_commit, base, refreshes, dependencies }: Report): string {
+function headline({
+  id,
+  criteria,
+  gates,
+  attention,
+  findings,
+  tested_commit,
+  base,
+  refreshes,
+  dependencies,
+}: Report): string {
   const below = dependencies.filter(({ merged }) => !merged).map(({ branch }) => code(branch));
   const met = criteria.filter((criterion) => criterion.met).length;
   const proven = criteria.filter(({ proof }) => proof === 'proven').length;
