@@ -1,6 +1,8 @@
 import { LRUCache } from 'lru-cache';
+import type { Mask } from '../core/mask.js';
 import type { RunState } from '../core/run/state.js';
 import { clip } from '../core/text.js';
+import { maskFor } from '../host/runs/secrets.js';
 import { workSoFar, type Range } from '../host/runs/work.js';
 import type { Diff, DiffFile } from './api.js';
 import { MOST_DIFF_FILES, MOST_DIFF_LINES, MOST_LINES_OF_A_FILE } from './limits.js';
@@ -12,7 +14,7 @@ const LONGEST_LINE = 1000;
 const known = new LRUCache<string, Diff>({ max: 8 });
 
 /** The lines of one file's patch, numbered. */
-export function linesOf(patch: string): DiffFile['lines'] {
+function linesOf(patch: string): DiffFile['lines'] {
   let at: { old: number; new: number } | undefined;
   return patch.split('\n').flatMap((line): DiffFile['lines'] => {
     const [, old, next] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
@@ -46,7 +48,7 @@ async function changedFiles({ git }: Range, trees: string[]): Promise<DiffFile[]
   return files;
 }
 
-export async function diffBetween(range: Range): Promise<Diff> {
+export async function diffBetween(range: Range, mask: Mask): Promise<Diff> {
   const trees = [`${range.from}^{tree}`, `${range.to}^{tree}`];
   const all = await changedFiles(range, trees);
   const files = all.slice(0, MOST_DIFF_FILES);
@@ -55,7 +57,9 @@ export async function diffBetween(range: Range): Promise<Diff> {
     if (file.added + file.removed > Math.min(room, MOST_LINES_OF_A_FILE)) file.omitted = 'large';
     else {
       const paths = [file.path, file.oldPath ?? []].flat().map((path) => `:(literal)${path}`);
-      file.lines = linesOf(await range.git.run([...DIFF_TREE, '-p', ...trees, '--', ...paths]));
+      file.lines = linesOf(
+        mask.bytes(await range.git.bytes([...DIFF_TREE, '-p', ...trees, '--', ...paths])).toString(),
+      );
       room -= file.lines.length;
     }
   }
@@ -66,8 +70,8 @@ export async function diffBetween(range: Range): Promise<Diff> {
 export async function diffOf(state: RunState): Promise<Diff> {
   const range = await workSoFar(state, { hasStore: true });
   if (!range) return { files: [], more: 0 };
-  const key = `${range.from} ${range.to}`;
-  const diff = known.get(key) ?? (await diffBetween(range));
+  const key = `${state.nonce} ${range.from} ${range.to}`;
+  const diff = known.get(key) ?? (await diffBetween(range, await maskFor(state)));
   known.set(key, diff);
   return diff;
 }

@@ -51,7 +51,7 @@ export async function rowOf(state: RunState, engine: Engine | null): Promise<Run
     needsPerson: needsPerson(state),
     reason: hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`),
     resumesAt: hold?.until ?? null,
-    flags: [],
+    flags: live?.warnings ?? [],
     command: nextCommand(state),
     leftMs: timeLeft(state, live?.activeMs),
     activeMs: state.activeMs + (live?.activeMs ?? 0),

@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { wrap } from '../../src/cli/layout.js';
+import { Mask } from '../../src/core/mask.js';
 import { scaleOf, timelineOf } from '../../src/core/run/timeline.js';
 import { diffBetween } from '../../src/dashboard/diff.js';
 import { MOST_LINES_OF_A_FILE, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
@@ -75,7 +77,7 @@ it('numbers the lines of a diff, whatever its files are named and hold', async (
   renameSync(join(root, 'a old'), join(root, 'b "né"\t'));
   const to = tree({ '*': 'one\n++ two\nthree', binary: '\0', long: 'x\n'.repeat(MOST_LINES_OF_A_FILE + 1), z: 'z\n' });
 
-  const { files } = await diffBetween({ git: Git.at(root), from, to });
+  const { files } = await diffBetween({ git: Git.at(root), from, to }, new Mask([]));
   expect(files).toMatchObject([
     { path: '*', kind: 'modified', added: 2, removed: 2 },
     { path: 'b "né"\t', oldPath: 'a old', kind: 'renamed', lines: [] },
@@ -140,4 +142,14 @@ it('reads a plain file within a folder, and no link, pipe or file outside it', a
   expect(`${await readWithin(inside, join(inside, 'plain'))}`).toBe('text');
   for (const name of ['link', 'up/outside', '../outside', 'pipe', '.', 'missing'])
     expect(await readWithin(inside, join(inside, name))).toBeUndefined();
+});
+
+it('wraps a line for a terminal between words, and keeps commands and paths whole', () => {
+  expect(wrap('  Mend /a/very/long/path/to/a/file, then `storyrun resume story-001`.\nDone.', 20)).toEqual([
+    '  Mend',
+    '  /a/very/long/path/to/a/file,',
+    '  then',
+    '  `storyrun resume story-001`.',
+    'Done.',
+  ]);
 });

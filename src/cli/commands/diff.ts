@@ -3,19 +3,13 @@ import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../core/errors.js';
-import { Mask } from '../../core/mask.js';
-import type { RunState } from '../../core/run/state.js';
-import { secretsIn } from '../../core/secrets.js';
 import { escapeControls } from '../../core/text.js';
 import type { Git } from '../../host/git/command.js';
 import { LineSplitter } from '../../host/jobs/lines.js';
-import { planOf } from '../../host/runs/record.js';
-import { masked, secretsOf } from '../../host/runs/secrets.js';
-import { readEnv } from '../../host/runs/store.js';
+import { maskFor, masked } from '../../host/runs/secrets.js';
 import { workSoFar } from '../../host/runs/work.js';
 import { print, say, type Style } from '../output.js';
 import { locateRun } from '../runs/locate.js';
-import { shellEnv } from '../runs/shell.js';
 
 const STYLES: [RegExp, Style][] = [
   [/^(diff |index |--- |\+\+\+ |new file|deleted file|rename |similarity )/, 'bold'],
@@ -45,16 +39,6 @@ async function outputOf(git: Git, args: string[]): Promise<FileHandle> {
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-}
-
-/** A run that has ended has dropped its environment, so this shell's secrets count too. */
-async function maskFor(state: RunState): Promise<Mask> {
-  const config = (await planOf(state))?.config;
-  const envs = [await readEnv(state.where.dir), shellEnv()];
-  const secrets = await Promise.all(
-    envs.map((env) => (config ? secretsOf(state.where.root, config, env) : secretsIn(env))),
-  );
-  return new Mask(secrets.flat());
 }
 
 /** A terminal gets colour, and control characters spelt out; anything else gets a patch that applies. */

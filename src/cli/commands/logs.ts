@@ -6,6 +6,7 @@ import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
 import { escapeControls, oneLine } from '../../core/text.js';
 import { planOf, readEntries } from '../../host/runs/record.js';
+import { clockOf, inMargin, styleOf } from '../layout.js';
 import { print, say, type Style } from '../output.js';
 import { indent } from '../runs/describe.js';
 import { checkOn } from '../runs/health.js';
@@ -22,7 +23,6 @@ interface Options {
 
 const POLL_MS = 300;
 const CHECK_MS = 10_000;
-const TONES = { good: 'green', bad: 'red', warn: 'yellow' } as const;
 const UNDER_THE_MESSAGE = ' '.repeat(24);
 
 function describeActivity(activity: Activity): [string, Style | undefined] {
@@ -38,10 +38,25 @@ function describeActivity(activity: Activity): [string, Style | undefined] {
   }
 }
 
-function printForPerson(item: JournalItem): void {
-  if ('time' in item) return print(`${item.time.replace(/\.\d+/, '')}  ${item.message}`, item.tone && TONES[item.tone]);
-  const [text, style] = describeActivity(item);
-  if (text) print(indent(text, UNDER_THE_MESSAGE), style);
+/** In local time, with the date wherever it changes. */
+function terminalPrinter(): (item: JournalItem) => void {
+  let day: string | undefined;
+  return (item) => {
+    if (!('time' in item)) {
+      const [text, style] = describeActivity(item);
+      if (text) process.stdout.write(inMargin(process.stdout, ' '.repeat(12), text, style));
+      return;
+    }
+    const date = new Date(item.time).toDateString();
+    if (date !== day) print((day = date), 'dim');
+    process.stdout.write(inMargin(process.stdout, `${clockOf(item.time)}  `, item.message, styleOf(item)));
+  };
+}
+
+function printPlain(item: JournalItem): void {
+  if ('time' in item) return print(`${item.time.replace(/\.\d+/, '')}  ${item.message}`);
+  const [text] = describeActivity(item);
+  if (text) print(indent(text, UNDER_THE_MESSAGE));
 }
 
 /** Only the streams go to stdout, so that it can be parsed. */
@@ -87,6 +102,7 @@ export default async function logs(id: string, options: Options): Promise<void> 
   const run = await locateRun(id);
   if (options.stage) await checkStage(run.state, options.stage);
   const asList = options.json && !options.follow;
+  const printForPerson = process.stdout.isTTY ? terminalPrinter() : printPlain;
   let count = 0;
   for await (const item of itemsOf(run, options)) {
     if (asList) process.stdout.write(`${count === 0 ? '[' : ','}\n  ${asJson(item)}`);

@@ -3,7 +3,8 @@ import type { RunState } from '../../core/run/state.js';
 import { costOf, describeCost, describeStep, holdOf } from '../../core/run/status.js';
 import { clip, formatDuration, oneLine, printable } from '../../core/text.js';
 import type { Entry, Live } from '../../host/runs/record.js';
-import { type Style, say, stderrColors } from '../output.js';
+import { clockOf, inMargin, styleOf } from '../layout.js';
+import { say, stderrColors } from '../output.js';
 import { describeTime } from '../runs/describe.js';
 
 export interface Glance {
@@ -19,7 +20,6 @@ export interface Display {
   close(): void;
 }
 
-const TONES = { good: 'green', bad: 'red', warn: 'yellow' } as const;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 /** A headline, and what is being done at the moment. */
@@ -42,17 +42,19 @@ export function createDisplay({ several }: { several: boolean }): Display {
   const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   // The cursor stays visible, so that nothing has to be put back when the process is killed.
   const footer = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
-  const line = (text: string, style?: Style): void => {
-    footer?.clear();
-    say(text, style);
-  };
   let frame = 0;
   return {
-    event(id, { time, message, tone }) {
-      const at = isLive ? new Date(time).toTimeString().slice(0, 8) : time.replace(/\.\d+/, '');
-      line(`[${at}] ${several ? `${id}: ` : ''}${message}`, tone && TONES[tone]);
+    event(id, entry) {
+      const at = isLive ? clockOf(entry.time) : entry.time.replace(/\.\d+/, '');
+      const text = `${several ? `${id}: ` : ''}${entry.message}`;
+      if (!footer) return say(`[${at}] ${text}`);
+      footer.clear();
+      process.stderr.write(inMargin(process.stderr, `[${at}] `, text, styleOf(entry)));
     },
-    note: (text) => line(text, 'yellow'),
+    note(text) {
+      footer?.clear();
+      say(text, 'yellow');
+    },
     show(runs) {
       if (!footer) return;
       const fit = (text: string): string =>

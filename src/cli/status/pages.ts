@@ -3,8 +3,9 @@ import { basename } from 'node:path';
 import { roughly } from '../../core/estimates.js';
 import { describeCost } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
-import { formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
+import { clip, formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
 import { remarkOnBranch } from '../../host/runs/branch-status.js';
+import { widthOf, wrap } from '../layout.js';
 import type { Style } from '../output.js';
 import { describeRunWith, describeTime } from '../runs/describe.js';
 import { columns } from '../table.js';
@@ -21,12 +22,14 @@ export interface ListOptions {
 
 const GAP: Page[number] = [''];
 const STYLES: Partial<Record<Status, Style>> = {
-  completed: 'green',
+  running: 'cyan',
   escalated: 'red',
   paused: 'yellow',
   waiting: 'yellow',
   cancelled: 'dim',
 };
+
+const fitted = (text: string): string => wrap(text, widthOf(process.stdout)).join('\n');
 
 export const joined = (...parts: Page[]): Page =>
   parts.filter((part) => part.length > 0).flatMap((part, at) => (at > 0 ? [GAP, ...part] : part));
@@ -71,7 +74,7 @@ function needing(runs: Seen[], all: boolean): Page {
     ...waiting.flatMap((run): Page => {
       const why = oneLine(run.json.reason?.message ?? '', 300);
       return [
-        [`  ${nameOf(run, all)}: ${why}`, STYLES[run.json.status]],
+        [fitted(`  ${nameOf(run, all)}: ${why}`), STYLES[run.json.status]],
         [`    ${commandFor(run, all)}`, 'cyan'],
       ];
     }),
@@ -92,8 +95,12 @@ function table(runs: Seen[], all: boolean): Page {
     oneLine(state.title, 60),
   ]);
   const names = ['ID', 'STATUS', 'STAGE', 'ATTEMPT', 'COST', ...(hasEstimates ? ['LEFT'] : []), 'TITLE'];
+  const width = widthOf(process.stdout);
   const [head = '', ...lines] = columns([all ? ['PROJECT', ...names] : names, ...rows]);
-  return [[head, 'bold'], ...runs.map(({ json }, at): Page[number] => [lines[at] ?? '', STYLES[json.status]])];
+  return [
+    [head, 'bold'],
+    ...runs.map(({ json }, at): Page[number] => [clip(lines[at] ?? '', width), STYLES[json.status]]),
+  ];
 }
 
 /** What the table has no room for, about a run that needs nobody. */
@@ -116,6 +123,6 @@ export function pageOfList(runs: Seen[], { all, mostEnded }: ListOptions): Page 
     down ? [[down, 'red']] : [],
     needing(runs, all),
     [...table(runs.slice(0, runs.length - unlisted), all), ...(unlisted > 0 ? ([[`… ${rest}`, 'dim']] as Page) : [])],
-    runs.flatMap((run): Page => (remarkOn(run, all) ? [[`${nameOf(run, all)}: ${remarkOn(run, all)}`]] : [])),
+    runs.flatMap((run): Page => (remarkOn(run, all) ? [[fitted(`${nameOf(run, all)}: ${remarkOn(run, all)}`)]] : [])),
   );
 }

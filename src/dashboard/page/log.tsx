@@ -7,6 +7,8 @@ import { Empty, Loaded } from './parts.js';
 
 const endOf = ({ from, items }: LogPage): number => from + items.length;
 
+const isAtEnd = (pane: Element): boolean => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 8;
+
 const IN_PARTS = {
   query: (held?: LogPage): Record<string, string> => (held ? { reading: held.reading, from: `${endOf(held)}` } : {}),
   join(held: LogPage | undefined, part: LogPage): LogPage {
@@ -39,9 +41,16 @@ function Log({ log, id }: { log: LogPage; id: string }): VNode {
   const [withAgents, setWithAgents] = useState(true);
   const [follows, setFollows] = useState(true);
   const pane = useRef<HTMLDivElement>(null);
+  const toEnd = (): void => pane.current?.scrollTo(0, pane.current.scrollHeight);
+  // Read before the new entries are drawn: the reader may have scrolled up, and the event for it be yet to come.
+  const wasAtEnd = !pane.current || isAtEnd(pane.current);
   useLayoutEffect(() => {
-    if (follows) pane.current?.scrollTo(0, pane.current.scrollHeight);
-  }, [log, follows, stage, withAgents]);
+    if (follows) toEnd();
+  }, [follows, stage, withAgents]);
+  useLayoutEffect(() => {
+    if (!wasAtEnd) setFollows(false);
+    else if (follows) toEnd();
+  }, [log]);
 
   if (log.items.length === 0) return <Empty title="Nothing is logged yet">Events show here as they happen.</Empty>;
   const stages = [...new Set(log.items.flatMap((item) => item.stage ?? []))];
@@ -73,7 +82,7 @@ function Log({ log, id }: { log: LogPage; id: string }): VNode {
         aria-label="Log"
         aria-live="off"
         tabIndex={0}
-        onScroll={({ currentTarget: at }) => setFollows(at.scrollHeight - at.scrollTop - at.clientHeight < 8)}
+        onScroll={({ currentTarget }) => setFollows(isAtEnd(currentTarget))}
       >
         {log.from > 0 && (
           <p class="meta foot">

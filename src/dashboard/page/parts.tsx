@@ -165,7 +165,9 @@ export const costText = ({ usd, complete }: Cost): string =>
 export function timeText(at: number): string {
   const isToday = new Date(at).toDateString() === new Date().toDateString();
   const day = isToday ? {} : ({ month: 'short', day: 'numeric' } as const);
-  return new Date(at).toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
+  return new Date(at)
+    .toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' })
+    .replace(/\s/g, '\u00a0');
 }
 
 export function Countdown({ to }: { to: number }): VNode {

@@ -3,10 +3,13 @@ import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { withVariables } from '../../core/gates/variables.js';
-import type { Mask } from '../../core/mask.js';
+import { Mask } from '../../core/mask.js';
+import type { RunState } from '../../core/run/state.js';
 import { secretsIn, variablesOf, type Secret } from '../../core/secrets.js';
 import { readTextIfExists } from '../files.js';
 import type { Env } from '../jobs/job.js';
+import { planOf } from './record.js';
+import { readEnv } from './store.js';
 
 const ENV_FILE = /^\.env(\.|rc$|$)|\.env$/;
 
@@ -16,6 +19,16 @@ export async function secretsOf(root: string, config: Config, shell: Env): Promi
   const texts = await Promise.all(files.map((path) => readTextIfExists(join(root, path)).catch(() => '')));
   const ofFiles = texts.map((text) => variablesOf(text ?? ''));
   return [shell, withVariables(shell, config.env), ...ofFiles].flatMap((env) => secretsIn(env, config));
+}
+
+/** For showing a run's work. One that has ended has dropped its environment, so this process's secrets count too. */
+export async function maskFor(state: RunState): Promise<Mask> {
+  const config = (await planOf(state))?.config;
+  const envs = [await readEnv(state.where.dir), process.env as Env];
+  const secrets = await Promise.all(
+    envs.map((env) => (config ? secretsOf(state.where.root, config, env) : secretsIn(env))),
+  );
+  return new Mask(secrets.flat());
 }
 
 export async function* masked(mask: Mask, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
