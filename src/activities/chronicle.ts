@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildRecordOf } from '../core/build/report.js';
-import type { Mask } from '../core/mask.js';
+import { Mask } from '../core/mask.js';
 import type { Plan } from '../core/plan.js';
 import { escalationOf } from '../core/report/index.js';
 import type { RunEvent } from '../core/run/events.js';
@@ -26,8 +26,8 @@ export class Chronicle {
   private readonly mask: () => Mask;
   private told: Promise<Set<string>> | undefined;
 
-  constructor({ where, nonce }: RunState, mask: () => Mask) {
-    this.mask = mask;
+  constructor({ where, nonce }: RunState, mask: () => Mask | undefined = () => undefined) {
+    this.mask = () => mask() ?? new Mask([]);
     this.record = where.record;
     this.nonce = nonce;
   }

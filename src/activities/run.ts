@@ -52,7 +52,7 @@ export class Run {
     this.keeper = state.pool && world.pool.leaseOf(dir);
     this.dir = dir;
     this.state = state;
-    this.chronicle = new Chronicle(state, () => this.masking?.mask ?? new Mask([]));
+    this.chronicle = new Chronicle(state, () => this.masking?.mask);
   }
 
   async plan(digest: string = this.state.plan): Promise<Plan> {

@@ -53,13 +53,14 @@ function timeOf(text: string, now: number, zone: string): number | undefined {
 export function parseTime(option: string, text: string, now: number, zone: string = 'system'): number {
   const at = timeOf(text.trim(), now, zone);
   const next = 'Give a time of day (22:30, 7am), a length (8h, 1h30m), or a date with a time (2027-01-15T22:30).';
-  if (at === undefined) throw new UserError(`${option} ${JSON.stringify(text)} is not a time.`, { next });
-  if (at <= now)
-    throw new UserError(`${option} ${text} is too early: it has to come after ${showTime(now, zone)}.`, { next });
+  if (at === undefined) throw new UserError(`${option} takes a time, not ${JSON.stringify(text)}.`, { next });
+  if (at <= now) throw new UserError(`${option} ${text} has already passed by ${showTime(now, zone)}.`, { next });
   if (at - now > LONGEST_AHEAD_MS) throw new UserError(`${option} ${text} is more than a year away.`, { next });
   return at;
 }
 
 /** For a person: `Fri 2027-01-15 22:30 GMT+1`. */
 export const showTime = (at: number, zone: string = 'system'): string =>
-  DateTime.fromMillis(at, { zone, locale: 'en-US' }).toFormat(`ccc yyyy-MM-dd HH:mm${at % 60_000 ? ':ss' : ''} ZZZZ`);
+  DateTime.fromMillis(at, { zone, locale: 'en-US' }).toFormat(
+    `ccc yyyy-MM-dd HH:mm${at % 60_000 >= 1000 ? ':ss' : ''} ZZZZ`,
+  );

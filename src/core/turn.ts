@@ -5,8 +5,9 @@ import type { Tokens } from './tokens.js';
 export type AgentEvent =
   | { kind: 'said'; text: string }
   | { kind: 'action'; tool: string; detail: string }
+  /** Each action gets one, in the same order: the watcher pairs them so. */
   | { kind: 'result'; text: string; failed: boolean }
-  /** A note from the CLI itself: a retry, a denial, an error. */
+  /** A note from the CLI itself: a retry, an error, or a denial, which starts with `Refused: `. */
   | { kind: 'notice'; text: string };
 
 export type TurnEnding =

@@ -13,6 +13,7 @@ import { resumeNotices } from '../activities/notices.js';
 import { resumePullRequests } from '../activities/pull-request.js';
 import { Pool } from '../activities/pool/pool.js';
 import { reviveRuns } from '../activities/revive.js';
+import { resumeSchedules } from '../activities/schedules.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { UserError, messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
@@ -123,6 +124,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     await resumePullRequests({ home, client }).catch((error: unknown) =>
       log(`Cannot resume a pull request: ${messageOf(error)}`),
     );
+    await resumeSchedules({ home, client }, (id, error) => log(`Cannot take up ${id}: ${messageOf(error)}`));
     await resumeSweeps({ home, client }).catch((error: unknown) => log(`Cannot resume a sweep: ${messageOf(error)}`));
   };
   await Promise.all([running, announce(), servePool(pool, shared, searchAttributes, stopping.signal)]);

@@ -4,3 +4,4 @@ export { pooled } from './pooled.js';
 export { errand, story } from './story.js';
 export { suiteSlot } from './suite-slot.js';
 export { sweep } from './sweep.js';
+export { scheduled } from './scheduled.js';

@@ -26,6 +26,7 @@ it("takes a turn with storyrun's model, effort and environment, and tells it in 
     { kind: 'action', tool: 'Bash', detail: command },
     { kind: 'result', text: 'out', failed: true },
     { kind: 'action', tool: 'Write', detail: join(place.tree, 'a.txt') },
+    { kind: 'result', text: '', failed: false },
     { kind: 'said', text: 'Done.' },
   ]);
   expect(readFileSync(join(place.outputs, 'seen'), 'utf8')).toBe('--require=/none its /last\n');

@@ -10,6 +10,12 @@ const action = (tool: string, detail = ''): AgentEvent[] => [
   { kind: 'action', tool: oneLine(printable(tool)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) },
 ];
 
+const resultOf = ({ status }: Item, failure: string): AgentEvent => ({
+  kind: 'result',
+  text: status === 'failed' ? failure : '',
+  failed: status === 'failed',
+});
+
 /** The command as the model wrote it, without the shell that Codex puts around it. */
 function unwrapped(command = ''): string {
   const quoted = /^\S*sh -l?c (.*)$/s.exec(command)?.[1];
@@ -26,16 +32,14 @@ function ended(item: Item): AgentEvent[] {
     case 'command_execution':
       return [{ kind: 'result', text: eventText(item.aggregated_output ?? ''), failed: item.exit_code !== 0 }];
     case 'file_change':
-      return [
-        ...(item.changes ?? []).flatMap(({ kind, path }) =>
-          action(kind === 'add' ? 'Write' : kind === 'delete' ? 'Delete' : 'Edit', path),
-        ),
-        ...(item.status === 'failed' ? [{ kind: 'result', text: 'The patch failed.', failed: true } as const] : []),
-      ];
+      return (item.changes ?? []).flatMap(({ kind, path }) => [
+        ...action(kind === 'add' ? 'Write' : kind === 'delete' ? 'Delete' : 'Edit', path),
+        resultOf(item, 'The patch failed.'),
+      ]);
     case 'web_search':
-      return action('WebSearch', item.query);
+      return [...action('WebSearch', item.query), resultOf(item, 'The search failed.')];
     case 'mcp_tool_call':
-      return action(item.tool ?? 'tool');
+      return [...action(item.tool ?? 'tool'), resultOf(item, 'The call failed.')];
     case 'error':
       // It warns of our own flag in every turn.
       return item.message?.includes('bypass-hook-trust') ? [] : notice(item.message);

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { hasLimits } from '../../core/batch/batch.js';
 import { renderDigest } from '../../core/batch/digest.js';
 import { UserError } from '../../core/errors.js';
@@ -16,6 +17,7 @@ import type { StartOptions } from '../runs/start.js';
 
 interface RunOptions extends StartOptions, LimitOptions {
   all?: boolean;
+  at?: string;
   message?: string;
   detach?: boolean;
   pool?: boolean;
@@ -23,19 +25,20 @@ interface RunOptions extends StartOptions, LimitOptions {
   json?: boolean;
 }
 
-export default async function run(stories: string[], options: RunOptions): Promise<number> {
+export default async function run(stories: string[], options: RunOptions, command?: Command): Promise<number> {
   if (options.pool) return (await import('../far/run.js')).runInPool(stories, options);
   const { all = false, message, json } = options;
   if ([stories.length > 0, all, message !== undefined].filter(Boolean).length !== 1)
     throw new UserError('Give either stories or -m TEXT, or --all.', {
       next: 'For example: storyrun run story-001, or storyrun run -m "Trim the title"',
     });
-  const limits = await readLimits(options);
+  const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
   const place = await findPlace();
   const admitted =
     message === undefined
       ? await admitAll(place, all ? await openStories(place, options) : stories, options)
       : [await admitMessage(place, message, options)];
+  if (command && options.at !== undefined) return (await import('../schedules/run-at.js')).runAt(place, stories, command);
   if (admitted.length === 0) {
     say('There is no story left to run.');
     if (json) printJson([]);

@@ -10,6 +10,7 @@ import { lookCommands } from './look.js';
 import { planningCommands } from './planning.js';
 import { projectCommands } from './project.js';
 import { runCommands } from './runs.js';
+import { scheduleCommands } from './schedules.js';
 import { shellCommands } from './shell.js';
 
 export function declareProgram(): Command {
@@ -24,6 +25,7 @@ export function declareProgram(): Command {
     projectCommands,
     planningCommands,
     runCommands,
+    scheduleCommands,
     buildCommands,
     branchCommands,
     lookCommands,

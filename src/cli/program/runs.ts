@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { examples, lazy } from './lazy.js';
 
 const JSON_HELP = "print the run's status as JSON";
@@ -21,6 +21,11 @@ export function runCommands(program: Command): void {
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
     .option('--pool', 'hand pushed stories to any free worker on the cluster')
+    .addOption(
+      new Option('--at <time>', 'check the stories now, and start them then: 22:00, 3h, or a date and time').conflicts(
+        'pool',
+      ),
+    )
     .option('--detach', 'start, and return at once')
     .option('--no-wait', NO_WAIT_HELP)
     .option('--base <ref>', 'where the branch starts (default: base_branch, or the default branch)')

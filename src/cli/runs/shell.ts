@@ -2,12 +2,14 @@ import { realpathSync } from 'node:fs';
 import { sep } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { homeDir } from '../../host/home.js';
+import { isMarker } from '../../host/jobs/family.js';
 import type { Env } from '../../host/jobs/job.js';
 
-/** The environment that a run's jobs get: this shell's, less what an enclosing turn put there. */
+/** The environment that a run's jobs get: this shell's, less what an enclosing turn or job put there. */
 export function shellEnv(): Env {
   const { STORYRUN_ID, STORYRUN_STAGE, STORYRUN_ATTEMPT, STORYRUN_OUTPUTS, ...env } = process.env;
-  return env as Env;
+  // With a job's marker they would be ended when that job ends, as a schedule's command does at once.
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !isMarker(name))) as Env;
 }
 
 export const runIdOf = (idOrPath: string): string => (idOrPath.split('/').at(-1) ?? '').replace(/\.ya?ml$/i, '');

@@ -39,6 +39,7 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Pag
     state,
     [
       ['Doing', live?.action && oneLine(live.action, 100)],
+      ...(live?.warnings ?? []).map((warning): [string, string] => ['Warning', warning]),
       ['Turn', live?.activeMs !== undefined && `${formatDuration(live.activeMs)} so far`],
       ['PR', json.pull_request?.url],
       ['Temporal', json.ui_url],
@@ -108,7 +109,7 @@ function remarkOn(run: Seen, all: boolean): string {
   const { state, recordOnly, json } = run;
   if (json.needs_person || hasEnded(run)) return remarkOnBranch(state.id, json);
   if (recordOnly) return `Only its record is here. \`${commandFor(run, all)}\` carries it on.`;
-  if (!json.reason || json.reason.code === 'engine_down') return '';
+  if (!json.reason || json.reason.code === 'engine_down') return json.warnings?.join(' ') ?? '';
   const why = oneLine((isEngineDown(run) && state.hold?.message) || json.reason.message, 300);
   return `${why}${state.hold?.until ? ` Goes on ${describeTime(state.hold.until)}.` : ''}`;
 }

@@ -64,7 +64,7 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
     const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
     const branch = branches[at] as BranchStatus;
     if (branch.stale) json.next_command = `storyrun refresh ${json.id} --stack`;
-    return { ...run, ...healths[at], json: { ...json, ...branch } };
+    return { ...run, ...healths[at], json: { ...json, ...branch, warnings: live?.warnings } };
   });
   return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), far, problems, revived: wasDown && engine !== null };
 }

@@ -13,9 +13,11 @@ export function markerOf({ pid, started }: ProcessIdentity): string {
   return `${MARKER_PREFIX}${pid}_${started.replace(/\W/g, '')}`;
 }
 
+export const isMarker = (name: string): boolean => name.startsWith(MARKER_PREFIX);
+
 /** The markers of the jobs that this process is itself a part of. */
 export function inheritedMarkers(): Env {
-  const names = Object.keys(process.env).filter((name) => name.startsWith(MARKER_PREFIX));
+  const names = Object.keys(process.env).filter(isMarker);
   return Object.fromEntries(names.map((name) => [name, '1']));
 }
 

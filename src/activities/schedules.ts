@@ -1,0 +1,144 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { Mutex } from 'async-mutex';
+import { UserError, messageOf } from '../core/errors.js';
+import { dueTime, endOf, nextTime } from '../core/schedules/when.js';
+import {
+  scheduleIdOf,
+  scheduleOfWorkflow,
+  type ScheduleActivities,
+  type ScheduleKey,
+} from '../core/schedules/workflow.js';
+import { secretsIn } from '../core/secrets.js';
+import { printable } from '../core/text.js';
+import { readTail } from '../host/files.js';
+import type { Home } from '../host/home.js';
+import type { JobSpec } from '../host/jobs/job.js';
+import { packagePath } from '../host/package.js';
+import { loadConfig } from '../host/project/index.js';
+import * as store from '../host/schedules/store.js';
+import type { Occurrence, Schedule } from '../host/schedules/store.js';
+import { register, unregister } from '../host/schedules/temporal.js';
+import { stepContext } from '../host/step.js';
+import { asActivity } from './as-activity.js';
+import type { World } from './desk.js';
+import { sendNotice } from './notices.js';
+
+type Engine = Pick<World, 'home' | 'client'>;
+
+/** The command only starts the work, or delivers briefs. */
+const COMMAND_MS = 3600_000;
+/** The server's clock may run this far ahead of ours. */
+const SKEW_MS = 60_000;
+/** How long `schedule list` still shows how a `run --at` went. */
+const SPENT_KEPT_MS = 7 * 86_400_000;
+
+/** Whoever starts the workflow chooses nothing, not even the time: the schedule's own file says what is due. */
+export function scheduleActivities(engine: Engine): ScheduleActivities {
+  const locks = new Map<string, Mutex>();
+  return {
+    keepSchedule: () =>
+      asActivity(async () => {
+        const key = scheduleOfWorkflow(Context.current().info.workflowExecution?.workflowId ?? '');
+        if (!key) throw ApplicationFailure.nonRetryable('This home has no such schedule.', 'NoSuchSchedule');
+        const lock = locks.get(scheduleIdOf(key)) ?? new Mutex();
+        locks.set(scheduleIdOf(key), lock);
+        return lock
+          .runExclusive(() => keep(engine, key))
+          .catch((error: unknown) => {
+            throw error instanceof UserError ? ApplicationFailure.nonRetryable(messageOf(error)) : error;
+          });
+      }),
+  };
+}
+
+async function keep(engine: Engine, key: ScheduleKey): Promise<number | null> {
+  const { home, client } = engine;
+  const schedule = await store.readSchedule(home.dir, key);
+  // It was removed while the engine was down.
+  if (!schedule) return unregister(client, key).then(() => null);
+
+  const now = Date.now();
+  const dueAt = dueTime(schedule.when, store.handledUntil(schedule, await store.readPast(home.dir, key)), now);
+  if (dueAt !== undefined) {
+    const occurrence = await carryOut(home, schedule, dueAt).catch((error: unknown): Occurrence => {
+      return { dueAt, endedAt: Date.now(), exitCode: null, message: messageOf(error) };
+    });
+    if ((await store.readSchedule(home.dir, key))?.createdAt !== schedule.createdAt) return null;
+    if (occurrence.exitCode !== 0) await tellOfFailure(home, schedule, occurrence);
+    await store.addOccurrence(home.dir, key, occurrence);
+    await rm(join(store.scheduleDir(home.dir, key), 'jobs'), { recursive: true, force: true });
+  }
+  await retireIfSpent(engine, schedule);
+  const wait = (nextTime(schedule.when, now) ?? Infinity) - now;
+  return dueAt === undefined && wait <= SKEW_MS ? wait : null;
+}
+
+/** As a job, so that a worker which dies meanwhile finds it again, and does not start it twice. */
+async function carryOut(home: Home, schedule: Schedule, dueAt: number): Promise<Occurrence> {
+  const step = stepContext({ dir: join(store.scheduleDir(home.dir, schedule), 'jobs') });
+  const job = await step.job(String(dueAt), async () => jobOf(home, schedule, dueAt));
+  const [said, answered] = await Promise.all([readTail(job.stderrFile, 600), readTail(job.stdoutFile, 600)]);
+  const ending = job.ending === 'timeout' ? 'It did not end within an hour.' : '';
+  const message = printable([said, job.exitCode === 1 ? '' : answered, ending].join('\n')).trim();
+  return { dueAt, endedAt: Date.now(), exitCode: job.exitCode, message };
+}
+
+function jobOf(
+  home: Home,
+  { command, options, operands, until, when, where, env, config }: Schedule,
+  dueAt: number,
+): JobSpec {
+  const limit = until ? [`--until=${new Date(endOf(until, dueAt, Date.now(), when.zone)).toISOString()}`] : [];
+  const detach = command === 'sync' ? [] : ['--detach'];
+  return {
+    argv: [
+      process.execPath,
+      packagePath('bin/storyrun.js'),
+      command,
+      ...options,
+      ...limit,
+      ...detach,
+      '--',
+      ...operands,
+    ],
+    cwd: where.cwd,
+    env: { ...env, STORYRUN_HOME: home.dir },
+    secrets: secretsIn(env, config),
+    timeoutMs: COMMAND_MS,
+  };
+}
+
+async function tellOfFailure(home: Home, schedule: Schedule, { dueAt, message }: Occurrence): Promise<void> {
+  const { name, command, where, env } = schedule;
+  const { config } = await loadConfig(where).catch(() => schedule);
+  const notice = {
+    key: `${scheduleIdOf(schedule)} ${schedule.createdAt} ${dueAt}`,
+    event: 'schedule' as const,
+    title: `The scheduled ${command} (${name}) needs you`,
+    text: `${message}\n\`storyrun schedule list\` shows it.`,
+  };
+  await sendNotice(home, notice, { config, env, root: where.root });
+}
+
+async function retireIfSpent({ home, client }: Engine, schedule: Schedule): Promise<boolean> {
+  const past = await store.readPast(home.dir, schedule);
+  if (!store.isSpent(schedule, past)) return false;
+  if (Object.keys(schedule.env).length > 0) await store.dropScheduleEnv(home.dir, schedule);
+  await unregister(client, schedule);
+  if (Date.now() - (past.at(-1)?.endedAt ?? 0) > SPENT_KEPT_MS) await store.removeSchedule(home.dir, schedule);
+  return true;
+}
+
+/** For a worker that starts: the server may have lost its schedules with its database, or be another server. */
+export async function resumeSchedules(engine: Engine, onError: (name: string, error: unknown) => void): Promise<void> {
+  for (const key of await store.scheduleKeys(engine.home.dir)) {
+    try {
+      const schedule = await store.readSchedule(engine.home.dir, key);
+      if (schedule && !(await retireIfSpent(engine, schedule))) await register(engine.client, engine.home, schedule);
+    } catch (error) {
+      onError(scheduleIdOf(key), error);
+    }
+  }
+}

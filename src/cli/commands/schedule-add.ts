@@ -1,0 +1,67 @@
+import { UserError } from '../../core/errors.js';
+import { parseWhen } from '../../core/schedules/when.js';
+import { SCHEDULE_NAME } from '../../core/schedules/workflow.js';
+import { parseClock, parseSpan } from '../../core/time.js';
+import { exists } from '../../host/files.js';
+import type { Schedule } from '../../host/schedules/store.js';
+import { readLimits } from '../batch/limits.js';
+import { findPlace } from '../runs/locate.js';
+import { ownZone, placeSchedule } from '../schedules/place.js';
+
+interface Options {
+  at?: string;
+  days?: string;
+  every?: string;
+  name?: string;
+  until?: string;
+  maxCost?: string;
+  json?: boolean;
+}
+
+/** What pays for agents must not be started again and again by a slip of the unit. */
+const SHORTEST_MS = { run: 600_000, inspect: 600_000, sync: 1000 };
+
+async function refuseMisfits(
+  command: Schedule['command'],
+  paths: string[],
+  { until, maxCost }: Options,
+): Promise<void> {
+  if (command !== 'run' && (until ?? maxCost) !== undefined)
+    throw new UserError(`--until and --max-cost bound a night of stories, not ${command}.`, {
+      next: 'Leave them out.',
+    });
+  if (command !== 'inspect' && paths.length > 0)
+    throw new UserError(`A scheduled ${command} takes no arguments.`, {
+      next: 'For certain stories, use `storyrun run STORY --at TIME`.',
+    });
+  if (until !== undefined && !parseClock(until) && !parseSpan(until))
+    throw new UserError(`--until takes a time of day or a length here, not ${JSON.stringify(until)}.`, {
+      next: 'For example: --until 07:00, or --until 8h',
+    });
+  await readLimits({ maxCost });
+  for (const path of paths)
+    if (!(await exists(path)))
+      throw new UserError(`There is no ${path} to inspect.`, {
+        next: 'Name files or folders as they are in your checkout.',
+      });
+}
+
+export default async function scheduleAdd(
+  command: Schedule['command'],
+  paths: string[],
+  options: Options,
+): Promise<void> {
+  const { name = command, until, maxCost, json } = options;
+  if (!SCHEDULE_NAME.test(name))
+    throw new UserError(`${JSON.stringify(name)} cannot name a schedule.`, {
+      next: 'Use up to 40 lower-case letters, digits and "-".',
+    });
+  const when = parseWhen(options, ownZone(), SHORTEST_MS[command]);
+  await refuseMisfits(command, paths, options);
+  const flags = command === 'run' ? ['--all', ...(maxCost ? [`--max-cost=${maxCost}`] : [])] : [];
+  const wish = { name, when, command, options: flags, operands: paths, until, createdAt: Date.now() };
+  if (await placeSchedule(await findPlace(), wish, json)) return;
+  throw new UserError(`This project already has a schedule named ${name}.`, {
+    next: `Give the new one another with --name, or run \`storyrun schedule remove ${name}\` first.`,
+  });
+}

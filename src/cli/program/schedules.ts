@@ -1,0 +1,43 @@
+import { Argument, type Command } from 'commander';
+import { examples, lazy } from './lazy.js';
+
+export function scheduleCommands(program: Command): void {
+  const schedule = program.command('schedule').description('run the approved stories, inspect or sync at set times');
+
+  schedule
+    .command('add')
+    .description("add a schedule, in this shell's time zone and with its environment")
+    .addArgument(new Argument('<what>', '`run` is `run --all`').choices(['run', 'inspect', 'sync']))
+    .argument('[path...]', 'for inspect: files or folders')
+    .option('--at <time>', 'every day at this time, such as 22:00')
+    .option('--days <days>', 'only on these days, such as mon-fri or sat,sun')
+    .option('--every <length>', 'at this interval, such as 6h')
+    .option('--until <time>', 'for run: start no turn after this time of day, or this long')
+    .option('--max-cost <usd>', "for run: start no turn once a night's stories have cost this much")
+    .option('--name <name>', 'default: what it does')
+    .option('--json', 'print the schedule as `list` does')
+    .addHelpText(
+      'after',
+      examples(
+        'storyrun schedule add run --at 22:00 --days mon-fri --until 07:00 --max-cost 40',
+        'storyrun schedule add inspect src/ --at 6am --days sun',
+        'storyrun schedule add sync --every 6h',
+      ),
+    )
+    .action(lazy(() => import('../commands/schedule-add.js')));
+
+  schedule
+    .command('list', { isDefault: true })
+    .description("list this project's schedules and its `run --at`s, with how each last went")
+    .option('--json', 'print a list of {name, command, when, time_zone, next_at, past}')
+    .addHelpText('after', examples('storyrun schedule list'))
+    .action(lazy(() => import('../commands/schedule-list.js')));
+
+  schedule
+    .command('remove')
+    .description('remove a schedule, or withdraw a `run --at`')
+    .argument('<name>', 'as `list` shows it')
+    .option('--json', 'print {name, removed}')
+    .addHelpText('after', examples('storyrun schedule remove run', 'storyrun schedule remove at-1'))
+    .action(lazy(() => import('../commands/schedule-remove.js')));
+}

@@ -1,0 +1,23 @@
+export const SCHEDULED_WORKFLOW = 'scheduled';
+export const SCHEDULE_NAME = /^[a-z0-9][a-z0-9-]{0,39}$/;
+
+export interface ScheduleKey {
+  /** The project's name in the home. */
+  project: string;
+  name: string;
+}
+
+export const scheduleIdOf = ({ project, name }: ScheduleKey): string => `schedule/${project}/${name}`;
+/** Temporal adds the time to it. */
+export const scheduledIdOf = (key: ScheduleKey): string => `${scheduleIdOf(key)}/due`;
+
+/** Anyone can choose a workflow's id, so it is checked before it becomes a path. */
+export function scheduleOfWorkflow(workflowId: string): ScheduleKey | undefined {
+  const [, project, name = ''] = /^schedule\/([A-Za-z0-9][\w.-]*)\/([^/]+)\/due/.exec(workflowId) ?? [];
+  return project && SCHEDULE_NAME.test(name) ? { project, name } : undefined;
+}
+
+export interface ScheduleActivities {
+  /** Does the schedule's work if that is due. Answers how long to wait and ask again, or null. */
+  keepSchedule(): Promise<number | null>;
+}

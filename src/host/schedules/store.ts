@@ -1,0 +1,104 @@
+import { randomBytes } from 'node:crypto';
+import { link, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Config } from '../../core/config.js';
+import { UserError, hasCode } from '../../core/errors.js';
+import type { When } from '../../core/schedules/when.js';
+import { SCHEDULE_NAME, type ScheduleKey } from '../../core/schedules/workflow.js';
+import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+import type { Project } from '../git/types.js';
+import type { Env } from '../jobs/job.js';
+
+// Temporal says when to look. What is done, and whether it is due, is only in these owner-only files.
+
+export interface Schedule extends ScheduleKey {
+  format: 1;
+  when: When;
+  createdAt: number;
+  where: Project & { cwd: string };
+  /** The command, its options, and what follows `--`. */
+  command: 'run' | 'inspect' | 'sync';
+  options: string[];
+  operands: string[];
+  /** As it was typed, since it falls anew each time. */
+  until?: string;
+  /** For telling the person when the config itself is what is broken. */
+  config: Pick<Config, 'notify' | 'notify_command' | 'env' | 'secrets' | 'not_secrets'>;
+  /** Empty once it will not be needed again. */
+  env: Env;
+}
+
+/** How one of its times went. */
+export interface Occurrence {
+  dueAt: number;
+  endedAt: number;
+  /** Null when the command did not run to its end. */
+  exitCode: number | null;
+  /** The end of what it printed. */
+  message: string;
+}
+
+const OWNER_ONLY = { mode: 0o600 };
+const KEPT_OCCURRENCES = 10;
+
+export const scheduleDir = (homeDir: string, { project, name }: ScheduleKey): string =>
+  join(homeDir, 'schedules', project, name);
+const scheduleFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir(homeDir, key), 'schedule.json');
+const pastFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir(homeDir, key), 'past.json');
+
+/** False when the name is taken. */
+export async function createSchedule(homeDir: string, schedule: Schedule): Promise<boolean> {
+  const draft = join(scheduleDir(homeDir, schedule), `draft.${randomBytes(4).toString('hex')}.json`);
+  await writeJson(draft, schedule, OWNER_ONLY);
+  try {
+    await link(draft, scheduleFile(homeDir, schedule));
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false;
+    throw error;
+  } finally {
+    await rm(draft);
+  }
+}
+
+export async function readSchedule(homeDir: string, key: ScheduleKey): Promise<Schedule | undefined> {
+  const file = scheduleFile(homeDir, key);
+  const schedule = await readJsonIfExists<Schedule>(file).catch((error: unknown) => {
+    if (error instanceof SyntaxError) return null;
+    throw error;
+  });
+  if (schedule === undefined || schedule?.format === 1) return schedule;
+  throw new UserError(`${file} is damaged, or was written by a newer storyrun.`, {
+    next: `\`storyrun schedule remove ${key.name}\` removes it.`,
+  });
+}
+
+export async function scheduleKeys(homeDir: string, only?: string): Promise<ScheduleKey[]> {
+  const projects = only ? [only] : await listFolder(join(homeDir, 'schedules'));
+  const keysOf = async (project: string): Promise<ScheduleKey[]> =>
+    (await listFolder(join(homeDir, 'schedules', project)))
+      .filter((name) => SCHEDULE_NAME.test(name))
+      .map((name) => ({ project, name }));
+  return (await Promise.all(projects.map(keysOf))).flat();
+}
+
+/** Oldest first. */
+export const readPast = async (homeDir: string, key: ScheduleKey): Promise<Occurrence[]> =>
+  (await readJsonIfExists<{ past: Occurrence[] }>(pastFile(homeDir, key)))?.past ?? [];
+
+export async function addOccurrence(homeDir: string, key: ScheduleKey, occurrence: Occurrence): Promise<void> {
+  const past = [...(await readPast(homeDir, key)), occurrence].slice(-KEPT_OCCURRENCES);
+  await writeJson(pastFile(homeDir, key), { format: 1, past }, OWNER_ONLY);
+}
+
+/** Only a time after this one can be due. */
+export const handledUntil = ({ createdAt }: Schedule, past: Occurrence[]): number => past.at(-1)?.dueAt ?? createdAt;
+export const isSpent = ({ when }: Schedule, past: Occurrence[]): boolean => when.kind === 'once' && past.length > 0;
+
+export const dropScheduleEnv = (homeDir: string, schedule: Schedule): Promise<void> =>
+  writeJson(scheduleFile(homeDir, schedule), { ...schedule, env: {} }, OWNER_ONLY);
+
+export async function removeSchedule(homeDir: string, key: ScheduleKey): Promise<void> {
+  await rm(scheduleFile(homeDir, key), { force: true });
+  await rm(scheduleDir(homeDir, key), { recursive: true, force: true, maxRetries: 3 });
+}
