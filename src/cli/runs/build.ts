@@ -39,7 +39,7 @@ async function buildBranches({ root }: Project): Promise<string[]> {
 async function firstSprintOf(project: Project, { build }: Plan, commits: string[]): Promise<number> {
   const folder = `${posix.normalize(build?.settings.sprints_dir ?? '.')}/`;
   const listings = commits.map((commit) => Git.at(project.root).ask(['ls-tree', '--name-only', commit, '--', folder]));
-  return highestIn(await Promise.all(listings), /\/sprint-(\d+)$/gm) + 1;
+  return highestIn([(await Promise.all(listings)).join('\n')], /\/sprint-(\d+)$/gm) + 1;
 }
 
 /** A repository with no commit gets an empty one to start from, on the build's branch alone. */
