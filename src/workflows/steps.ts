@@ -81,7 +81,7 @@ export class Steps {
 
   // Activities that run side by side can answer out of order.
   private hear(view: RunView): void {
-    if (view.revision >= this.view.revision || view.startedAt > this.view.startedAt) this.view = view;
+    if (view.revision >= this.view.revision || view.startedAt !== this.view.startedAt) this.view = view;
     if (view.answer) this.answers = withAnswer(this.answers, view.answer);
   }
 }
