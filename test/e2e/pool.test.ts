@@ -99,7 +99,9 @@ test('runs are controlled from other machines, and outlast a restart and a remot
   await north.kill(north.parts(['worker']));
   renameSync(scene.remote, `${scene.remote}.down`);
   scene.release('code');
-  await until('a push to fail', () => north.log().includes('cannot be fetched'));
+  await until('a push to fail', async () =>
+    (await guest.cli('status', 'story-003')).stdout.includes('cannot be fetched'),
+  );
   renameSync(`${scene.remote}.down`, scene.remote);
   const tester = await scene.called('story-003', 'tester');
   expect(turnsOf('story-003')).toEqual(['implementer north cut', 'implementer north', 'tester north cut']);

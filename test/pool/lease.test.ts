@@ -50,14 +50,23 @@ async function worker(name) {
       const workspace = await openRunWorkspace(begun, plan.config, machine.env);
       await workspace.ensure(base);
       await saveEnv(begun.where.dir, machine.env);
-      writeAll(begun.where.worktree, { 'src/new.js': 'paid for\n' });
+      writeAll(begun.where.worktree, {
+        'src/new.js': 'paid for\n',
+        'src/leak.js': `key = ${machine.env.WORKER_SECRET}\n`,
+      });
       writeAll(begun.where.dir, {
         'steps/003/kept/summary.md': 'Done.\n',
-        'steps/003/turn.job/spec.json': 'only-on-north',
+        'steps/003/turn.job/spec.json': machine.env.WORKER_SECRET,
       });
       const tree = await workspace.snapshot('turn-3');
-      const commit = await workspace.commitTree(tree, base, 'Candidate');
-      const state = { ...begun, revision: 3, tree, candidate: { commit } };
+      const state = {
+        ...begun,
+        revision: 3,
+        tree,
+        candidate: { commit: await workspace.commitTree(tree, base, 'Red') },
+      };
+      const mended = await workspace.withPathsFrom(tree, base, ['src/leak.js']);
+      const commit = await workspace.commitTree(mended, base, 'Green');
       await this.keep(state);
       return { state, delivered: { ...state, revision: 4, published: commit } };
     },
@@ -69,8 +78,10 @@ beforeAll(async () => ([north, south] = await Promise.all([worker('north'), work
 
 test('another host goes on from the checkpoint, and the first can then not deliver', async () => {
   const { state, delivered } = await north.work('story-001');
-  const history = scene.onRemote('log', '--patch', '--first-parent', scene.leaseOf('story-001'));
+  const history = scene.onRemote('log', '--patch', '-m', scene.leaseOf('story-001'));
   expect(history).toContain('+paid for');
+  expect(history).toContain('+key = ');
+  expect(readFileSync(join(state.where.worktree, 'src/leak.js'), 'utf8')).toContain('only-on-north');
   expect(history).not.toContain('only-on-north');
 
   const site = await south.site('story-001');
@@ -81,8 +92,8 @@ test('another host goes on from the checkpoint, and the first can then not deliv
   await expect(north.keep(delivered, state)).rejects.toMatchObject({ type: 'LeaseLost' });
   expect(scene.pushesOf('story-001')).toEqual([]);
   expect(existsSync(join(state.where.dir, 'env.json'))).toBe(false);
-  await south.keep({ ...moved, revision: 4, published: delivered.published }, moved);
-  expect(scene.pushesOf('story-001')).toEqual([delivered.published]);
+  await south.keep({ ...moved, revision: 4, published: moved.candidate.commit }, moved);
+  expect(scene.pushesOf('story-001')).toEqual([moved.candidate.commit]);
 
   const left = async (days) => {
     for (const { pool } of [north, south]) await pool.removeOld(Date.now() + days * 24 * 3600_000);

@@ -62,7 +62,7 @@ class Machine {
     this.scene = scene;
     this.name = name;
     this.dir = join(scene.folder, name);
-    this.env = { ...scene.env, STORYRUN_HOME: this.dir, MACHINE: name, WORKER_SECRET: `only-on-${name}` };
+    this.env = { ...scene.env, STORYRUN_HOME: this.dir, MACHINE: name, WORKER_SECRET: `only-on-${name}-7f3K9q` };
     fs.mkdirSync(this.dir);
     if (key) writeAll(this.dir, { 'pool.key': `${key}\n` });
   }

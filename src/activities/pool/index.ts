@@ -6,7 +6,7 @@ import type { Plan } from '../../core/plan.js';
 import { glanceOf } from '../../core/pool/glance.js';
 import type { Sealed, Wish } from '../../core/pool/letter.js';
 import { isPooled, leaseRef, poolKey } from '../../core/pool/names.js';
-import type { Ending, PoolActivities, Waiting } from '../../core/pool/workflow.js';
+import { NOT_YET, type Ending, type PoolActivities, type Waiting } from '../../core/pool/workflow.js';
 import type { RunState } from '../../core/run/state.js';
 import { readCheckpoint, type Checkpoint } from '../../host/pool/checkpoint.js';
 import type { Mirror } from '../../host/pool/mirror.js';
@@ -24,7 +24,7 @@ const RECENT_MS = 3000;
 
 /** Temporal offers the activity again later, perhaps to another worker, and that adds nothing to the history. */
 const notYet = (message: string): ApplicationFailure =>
-  ApplicationFailure.create({ message, type: 'NotYet', category: ApplicationFailureCategory.BENIGN });
+  ApplicationFailure.create({ message, type: NOT_YET, category: ApplicationFailureCategory.BENIGN });
 
 const orRefusal = <T>(work: () => Promise<T>): Promise<T | Ending> =>
   asActivity(() => work().catch(async (error: unknown) => ({ kind: 'refused', message: await refusalOf(error) })));

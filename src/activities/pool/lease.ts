@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
 import { UserError } from '../../core/errors.js';
+import { Mask } from '../../core/mask.js';
 import { leaseRef } from '../../core/pool/names.js';
 import type { RunState } from '../../core/run/state.js';
 import { exists, readJsonIfExists, writeJson, writeText } from '../../host/files.js';
@@ -10,8 +11,10 @@ import { Store } from '../../host/git/store.js';
 import type { Home } from '../../host/home.js';
 import { stopJobsUnder } from '../../host/jobs/index.js';
 import { readCheckpoint, writeCheckpoint, type Tenure } from '../../host/pool/checkpoint.js';
+import { maskerFor } from '../../host/pool/masked.js';
 import type { Mirror } from '../../host/pool/mirror.js';
 import { poolEnv, readKey } from '../../host/pool/settings.js';
+import { secretsOf } from '../../host/runs/secrets.js';
 import { forgetEnv, readPlan } from '../../host/runs/store.js';
 import { openRunWorkspace } from '../../host/runs/workspace.js';
 import type { Keeper } from '../run.js';
@@ -62,7 +65,10 @@ export class Lease implements Keeper {
     if (!before && state.revision <= held.revision) return;
     const [key, env] = await Promise.all([readKey(this.home), poolEnv(this.home)]);
     const store = new Store(storeDirOf(this.dir), mirror.top, env);
-    const commit = await writeCheckpoint(store.git, key, state, { ...held, previous: held.commit });
+    const { config } = await readPlan(this.dir, state.plan);
+    const workspace = await openRunWorkspace(state, config, env);
+    const masked = maskerFor(state, workspace, new Mask(await secretsOf(state.where.root, config, env)));
+    const commit = await writeCheckpoint(store.git, key, state, { ...held, previous: held.commit }, masked);
     const branch =
       before && state.published
         ? [{ ref: `refs/heads/${state.branch}`, from: before.published, to: state.published }]
@@ -92,10 +98,7 @@ export class Lease implements Keeper {
     }
     // The fetch has shown the clone a person's commits, so the step that is entered again will not deliver. It had
     // already put the report in the worktree.
-    if (before?.tree && (await tipOf(git, state.branch)) !== before.published) {
-      const { config } = await readPlan(this.dir, before.plan);
-      await (await openRunWorkspace(before, config, env)).restore(before.tree);
-    }
+    if (before?.tree && (await tipOf(git, state.branch)) !== before.published) await workspace.restore(before.tree);
     throw new Error(`${mirror.repository} did not take the checkpoint: ${problem}`);
   }
 

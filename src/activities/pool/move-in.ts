@@ -1,6 +1,7 @@
 // Makes a run's folder on the host that has claimed it: a new run's, or one from a checkpoint.
 import { randomBytes } from 'node:crypto';
 import { join, relative } from 'node:path';
+import { Mask } from '../../core/mask.js';
 import type { Plan } from '../../core/plan.js';
 import { movedState } from '../../core/pool/move.js';
 import { initialState, type NewRun, type RunState } from '../../core/run/state.js';
@@ -88,7 +89,7 @@ async function clearSite(site: Site, folder: string, base: string): Promise<RunS
 /** The run is this host's only if its push is the first to move the lease. */
 async function settle({ pool, mirror, previous }: Site, state: RunState, news: string): Promise<RunState> {
   const epoch = (previous?.epoch ?? 0) + 1;
-  await new Chronicle(state).note(-epoch, news);
+  await new Chronicle(state, () => new Mask([])).note(-epoch, news);
   await saveState(state);
   await mirrorState(state);
   const lease = pool.leaseOf(state.where.dir);

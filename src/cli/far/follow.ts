@@ -53,7 +53,9 @@ export async function explained(line: Line, run: Sighting, wait = true): Promise
 function newsOf({ news = [], status, stage, attempt, reason }: Sighting): News[] {
   const message = reason?.message ?? `${status}${stage ? ` at ${stage}, attempt ${attempt}` : ''}`;
   const standing = { key: `${news.at(-1)?.key} ${message}`, time: new Date().toISOString(), event: status, message };
-  return (status === 'queued' ? reason : news.length === 0) ? [...news, standing] : news;
+  return (status === 'queued' || reason?.code === 'step_failing' ? reason : news.length === 0)
+    ? [...news, standing]
+    : news;
 }
 
 /** As `follow` does for runs here. A run is about to change until it has answered its entry in `letters`. */

@@ -1,11 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WorkflowNotFoundError, type Client, type WorkflowExecutionInfo } from '@temporalio/client';
+import {
+  WorkflowNotFoundError,
+  type Client,
+  type WorkflowExecutionDescription,
+  type WorkflowExecutionInfo,
+} from '@temporalio/client';
 import { UserError } from '../../core/errors.js';
 import type { Glance } from '../../core/pool/glance.js';
 import { sealedIn, type Letter, type Wish } from '../../core/pool/letter.js';
 import { seal } from '../../core/pool/seal.js';
 import { UNSTARTED } from '../../core/pool/unstarted.js';
+import { NOT_YET } from '../../core/pool/workflow.js';
 import { LETTER_SIGNAL, type SignalName } from '../../core/run/workflow.js';
+import { oneLine } from '../../core/text.js';
 import type { Home } from '../../host/home.js';
 import { readKey } from '../../host/pool/settings.js';
 import { configuredCluster } from '../../worker/cluster.js';
@@ -16,6 +23,7 @@ import { readRecord, type Cluster } from '../../worker/records.js';
 const CONNECT_MS = 8000;
 const POLL_MS = 250;
 const PATIENCE_MS = 20_000;
+const FAILS_WITHIN_MS = 20_000;
 
 /** One execution of a run's workflow, as the cluster showed it. */
 export interface Sighting extends Glance {
@@ -27,6 +35,20 @@ export interface Sighting extends Glance {
 }
 
 const CLOSED = { code: 'workflow_closed', message: 'Its workflow was ended from outside.' };
+
+/** A worker's failure, such as a remote that refuses it, shows nowhere else. An attempt that has lasted got past it. */
+function troubleIn({ raw }: WorkflowExecutionDescription): Glance['reason'] {
+  const failure = raw.pendingActivities?.find(({ lastFailure, lastStartedTime }) => {
+    const type = lastFailure?.applicationFailureInfo?.type;
+    const hasLasted = lastStartedTime && Date.now() - Number(lastStartedTime.seconds) * 1000 > FAILS_WITHIN_MS;
+    return lastFailure?.applicationFailureInfo && type !== NOT_YET && !hasLasted;
+  })?.lastFailure;
+  if (!failure) return null;
+  return {
+    code: 'step_failing',
+    message: `A step has failed and is being tried again: ${oneLine(failure.message ?? '', 600)}`,
+  };
+}
 
 /** A command's line to the cluster. It starts no engine on this machine. */
 export class Line {
@@ -55,7 +77,9 @@ export class Line {
 
   async look(workflowId: string): Promise<Sighting | undefined> {
     try {
-      return this.#sightingOf(await this.client.workflow.getHandle(workflowId).describe());
+      const workflow = await this.client.workflow.getHandle(workflowId).describe();
+      const [run, trouble] = [this.#sightingOf(workflow), troubleIn(workflow)];
+      return run && trouble && ['queued', 'running'].includes(run.status) ? { ...run, reason: trouble } : run;
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
       throw error;

@@ -28,6 +28,9 @@ export interface Waiting {
 
 export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; glance: Partial<Glance> };
 
+/** The type of a failure that only says "ask again". */
+export const NOT_YET = 'NotYet';
+
 export const slotQueueOf = (queue: string): string => `${queue}-slots`;
 
 /** Each finds its run by the id of the workflow that calls it. */

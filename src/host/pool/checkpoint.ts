@@ -11,6 +11,7 @@ import { digestOf } from '../../core/text.js';
 import { orIfMissing, writeText } from '../files.js';
 import type { Git } from '../git/command.js';
 import { readBlob } from '../git/trees.js';
+import type { Masker } from './masked.js';
 
 /** One host's time with a run. `epoch` goes up by one with each takeover. */
 export interface Tenure {
@@ -60,12 +61,22 @@ async function filesOf(state: RunState): Promise<Map<string, Buffer>> {
 export async function writeCheckpoint(
   store: Git,
   key: string,
-  state: RunState,
+  own: RunState,
   { holder, epoch, previous }: Tenure & { previous: string | null },
+  masked: Masker,
 ): Promise<string> {
-  const input = `${objectIdsIn(state).join('\n')}\n`;
+  const input = `${objectIdsIn(own).join('\n')}\n`;
   const objects = await store.run(['cat-file', '--batch-check=%(objecttype) %(objectname)'], { input });
-  const idsOf = (type: string): string[] => objects.match(new RegExp(`(?<=^${type} )\\w+$`, 'gm')) ?? [];
+  const ids = { tree: new Set<string>(), commit: new Set<string>() };
+  let json = JSON.stringify(own);
+  for (const type of ['tree', 'commit'] as const) {
+    for (const id of objects.match(new RegExp(`(?<=^${type} )\\w+$`, 'gm')) ?? []) {
+      const sent = await masked(type, id);
+      ids[type].add(sent);
+      json = json.replaceAll(id, sent);
+    }
+  }
+  const state = JSON.parse(json) as RunState;
 
   const files = await filesOf(state);
   const digests = Object.fromEntries([...files].map(([path, content]) => [path, digestOf(content)]));
@@ -73,13 +84,13 @@ export async function writeCheckpoint(
   files.set(MANIFEST, Buffer.from(JSON.stringify(seal(key, 'checkpoint', manifest))));
 
   const data = (content: Buffer): (string | Buffer)[] => [`data ${content.length}\n`, content, '\n'];
-  const parents = [...(previous ? [previous] : []), ...idsOf('commit')];
+  const parents = [...(previous ? [previous] : []), ...ids.commit];
   const stream = [
     'commit refs/storyrun/checkpoint\nmark :1\ncommitter storyrun <storyrun@localhost> now\n',
     ...data(Buffer.from(`${state.id}: revision ${state.revision}, on ${state.pool?.host}\n`)),
     ...parents.map((id, at) => `${at === 0 ? 'from' : 'merge'} ${id}\n`),
     'deleteall\n',
-    ...idsOf('tree').map((id) => `M 040000 ${id} snapshots/${id}\n`),
+    ...[...ids.tree].map((id) => `M 040000 ${id} snapshots/${id}\n`),
     ...[...files].flatMap(([path, content]) => [`M 100644 inline ${path}\n`, ...data(content)]),
     // The ref is only there because fast-import wants one, and a lock on it could outlive a crash.
     '\nget-mark :1\nreset refs/storyrun/checkpoint\n\n',
