@@ -99,11 +99,15 @@ it('takes a story through the real Claude Code in bubblewrap, where no turn, com
 
 it('has doctor try the config in the sandbox, and refuses a run whose sandbox cannot start', async () => {
   put(join(user, 'needed'), '');
-  const project = home.project({ config: { sandbox: 'bubblewrap', test_command: `test -e ${user}/needed` } });
+  const project = home.project({
+    config: { sandbox: 'bubblewrap', test_command: `test -e ${user}/needed && ${SAMPLE_CONFIG.test_command}` },
+  });
   const statuses = async () =>
     Object.fromEntries((await project.cli('doctor', '--json')).json.checks.map(({ name, status }) => [name, status]));
   project.env.TMPDIR = home.folder;
   expect(await statuses()).toMatchObject({ sandbox: 'ok', baseline: 'broken' });
+  project.configure({ sandbox: { kind: 'bubblewrap', readable_paths: ['~/needed'] } });
+  expect(await statuses()).toMatchObject({ sandbox: 'ok', baseline: 'ok' });
 
   put(join(user, 'bin/docker'), '#!/bin/sh\necho "No such image: ours" >&2; exit 125', 0o755);
   project.env.PATH = `${user}/bin:${project.env.PATH}`;

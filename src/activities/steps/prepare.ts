@@ -5,6 +5,7 @@ import type { Outcome, Prepared } from '../../core/run/events.js';
 import { isUnbuilt } from '../../core/run/slots.js';
 import { branchTip, resolveBase } from '../../host/git/repository.js';
 import type { Workspace } from '../../host/git/types.js';
+import { checkSandbox } from '../../host/sandbox/check.js';
 import type { Desk } from '../desk.js';
 import { type Founded, foundationOf } from '../foundation.js';
 import { askForSweep } from '../sweep.js';
@@ -20,6 +21,8 @@ export async function prepare(desk: Desk): Promise<Outcome> {
   const isStacked = Boolean(desk.plan.story.depends_on?.length || state.dependencies?.length);
   const founded = isStacked && isUnbuilt(state) ? await foundationOf(desk) : undefined;
   if (founded && 'code' in founded) return founded;
+  // The command that started the run may have checked another machine, or hours ago.
+  await checkSandbox(desk.config, desk.env, desk.project.top);
   await ensureWorktree(desk);
   // An errand reads one commit, whatever happens to the branches.
   if (state.kind === 'errand') return { type: 'prepared', ...(await pinned(desk)), setup: null };

@@ -5,7 +5,7 @@ import { driverFor } from '../../agents/drivers.js';
 import type { Choice } from '../../core/fallback.js';
 import { type Check, brokenBy } from '../../core/doctor.js';
 import { UserError, messageOf } from '../../core/errors.js';
-import { exists } from '../../host/files.js';
+import { listFolder } from '../../host/files.js';
 import { homeDir, openHome } from '../../host/home.js';
 import type { Env } from '../../host/jobs/job.js';
 import { findUpward } from '../../host/project/find.js';
@@ -85,7 +85,7 @@ async function home(): Promise<Answer> {
 }
 
 async function engine(): Promise<Answer> {
-  const running = (await exists(`${homeDir()}/identity`)) ? runningEngine(await openHome()) : null;
+  const running = (await listFolder(homeDir())).includes('identity') ? runningEngine(await openHome()) : null;
   return running
     ? `Running storyrun ${running.version} on ${running.address}.`
     : 'Not running. The first command that needs it starts it.';
