@@ -42,8 +42,8 @@ export function formatCost(usd: number | null): string {
 
 /** Spells control characters out as JSON does, where dropping them would hide something. Valid JSON keeps its value. */
 export function escapeControls(text: string): string {
-  // eslint-disable-next-line no-control-regex
   return text.replace(
+    // eslint-disable-next-line no-control-regex
     /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
