@@ -26,7 +26,7 @@ const env = {
   PATH: process.env.PATH,
   HOME: folder,
   STORYRUN_HOME: home,
-  STORYRUN_TEMPORAL_BIN: await provideServerBinary(process.env, progressOn(process.stderr)),
+  STORYRUN_TEMPORAL_BIN: (await provideServerBinary(process.env, progressOn(process.stderr))).path,
   GIT_CONFIG_NOSYSTEM: '1',
 };
 const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', stdio: 'pipe' }).trim();
