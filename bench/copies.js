@@ -4,10 +4,10 @@ import { dirname, join } from 'node:path';
 import { writeAll } from './scene.js';
 
 /** Copies a run's state and plan under another id, and with `whole` its git store, worktree and steps too. */
-export function copyRun(project, from, id, { whole = false, change = (state) => state } = {}) {
+export function copyRun(project, from, id, { whole = false } = {}) {
   const { dir, record } = project.state(from).where;
   const text = readFileSync(join(dir, 'state.json'), 'utf8').replaceAll(from, id);
-  const state = change({ ...JSON.parse(text), nonce: id });
+  const state = { ...JSON.parse(text), nonce: id };
   const copy = join(dirname(dir), id);
   if (whole) cpSync(dir, copy, { recursive: true });
   else cpSync(join(dir, 'plans'), join(copy, 'plans'), { recursive: true });

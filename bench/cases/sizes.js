@@ -1,7 +1,7 @@
 // What large documents, outputs, repositories and suites cost.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskMb, figure, growthMb, median, s, seconds } from '../measure.js';
+import { cpuSeconds, diskMb, figure, growthMb, median, s, seconds } from '../measure.js';
 import { writeAll } from '../scene.js';
 
 const TURNS = 5;
@@ -64,32 +64,22 @@ export async function manyFiles(scene) {
   ];
 }
 
+/** The gates read and compare reports in the worker, so their own cost is what a larger suite adds to the worker's. */
 export async function manyTests(scene) {
   const worker = await warmUp(scene);
-  async function gatesWith(count) {
+  async function storyWith(count) {
     const project = scene.project();
     const testCase = (at) => `<testcase classname="part ${at % 500}" name="case ${at}" time="0.001"/>\n`;
     writeAll(project.bench, { 'more-tests.xml': times(count, testCase).join('') });
-    let took;
-    const mb = await growthMb(worker, async () => (took = await seconds(() => project.cli('run', 'story-001'))));
-    return { took, mb };
+    const before = cpuSeconds(worker);
+    const mb = await growthMb(worker, () => project.cli('run', 'story-001'));
+    return { cpu: cpuSeconds(worker) - before, mb };
   }
-  const [none, some, many] = [await gatesWith(0), await gatesWith(5000), await gatesWith(50_000)];
-  const detail = (show) => `${[none, some, many].map(show).join(', ')} for a story with 2, 5,000 and 50,000 tests`;
-  return [
-    figure(
-      'Ten times the tests',
-      many.took / some.took,
-      12,
-      'times the time',
-      detail(({ took }) => s(took)),
-    ),
-    figure(
-      'Ten times the tests',
-      many.mb / some.mb,
-      12,
-      'times the memory',
-      detail(({ mb }) => `${Math.round(mb)} MB`),
-    ),
-  ];
+  await storyWith(5000);
+  const [none, some, many] = [await storyWith(0), await storyWith(5000), await storyWith(50_000)];
+  const growth = (key, unit, show) => {
+    const detail = `${[none, some, many].map((story) => show(story[key])).join(', ')} with 2, 5,000 and 50,000 tests`;
+    return figure('Ten times the tests', (many[key] - none[key]) / Math.abs(some[key] - none[key]), 12, unit, detail);
+  };
+  return [growth('cpu', 'times the CPU time', s), growth('mb', 'times the memory', (mb) => `${Math.round(mb)} MB`)];
 }
