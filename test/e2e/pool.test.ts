@@ -12,7 +12,7 @@ afterEach(() => scene?.remove(), 60_000);
 const turnsOf = (id) => scene.calls(id).map(({ stage, machine, ended }) => `${stage} ${machine}${ended ? '' : ' cut'}`);
 
 test('two workers finish stories with a dependency while one is killed for good', async () => {
-  const { faults, takenOver, stderr } = await night(address, 3, { slots: 1 });
+  const { faults, takenOver, stderr } = await night(address, 3, { slots: 1, config: { history: 'local' } });
   expect(faults).toEqual([]);
   expect(stderr).toContain('story-003: It waits for story-001.');
   expect(stderr).toMatch(new RegExp(`${takenOver[0]}: \\w+ takes over from \\w+`));

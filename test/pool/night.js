@@ -9,10 +9,10 @@ function needsOf(number) {
 }
 
 /** Returns what was seen, and the promises that were broken. */
-export async function night(address, count, { slots = 2, tell = () => {} } = {}) {
+export async function night(address, count, { slots = 2, config = {}, tell = () => {} } = {}) {
   const numbers = Array.from({ length: count }, (_, at) => at + 1);
   const ids = numbers.map(idOf);
-  const scene = new Scene(address, Object.fromEntries(numbers.map((number) => [number, needsOf(number)])));
+  const scene = new Scene(address, Object.fromEntries(numbers.map((number) => [number, needsOf(number)])), config);
   try {
     // A tester's first turn lasts until it is let go, so that the kill finds a turn to cut short.
     scene.script(Object.fromEntries(ids.map((id) => [`${id}/tester`, [{ waitFor: id }]])));

@@ -5,7 +5,7 @@ import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import { glanceOf } from '../../core/pool/glance.js';
 import type { Sealed, Wish } from '../../core/pool/letter.js';
-import { isPooled, leaseRef, poolKey } from '../../core/pool/names.js';
+import { LEASES, isPooled, leaseRef, poolKey } from '../../core/pool/names.js';
 import { NOT_YET, type Ending, type PoolActivities, type Waiting } from '../../core/pool/workflow.js';
 import type { RunState } from '../../core/run/state.js';
 import { readCheckpoint, type Checkpoint } from '../../host/pool/checkpoint.js';
@@ -128,7 +128,9 @@ export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boo
   const vet: PoolActivities['vet'] = async (sealed, shown) => {
     await openOrder(sealed);
     await mirror.fetch(shown === null ? 0 : RECENT_MS);
-    const refs = await (await mirror.git()).run(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads']);
+    // With no report in git, only its checkpoint says that a dependency is completed.
+    const telling = ['refs/heads', ...(plans.get(sealed.id)?.config.history === 'local' ? [LEASES] : [])];
+    const refs = await (await mirror.git()).run(['for-each-ref', '--format=%(objectname) %(refname)', ...telling]);
     const known = waited.get(sealed.id);
     if (known?.refs === refs && known.waiting.message === shown) throw notYet(shown);
 
