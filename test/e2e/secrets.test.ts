@@ -23,7 +23,7 @@ it('keeps secrets out of all that a run stores, shows, sends and commits, and te
       max_retries: 0,
       copy_files: ['.env'],
       check_commands: ['echo "checking with $API_TOKEN"'],
-      notify: { webhook: '${HOOK}' },
+      notify: { webhook: '${HOOK}', timeout_seconds: 200 },
       // It hangs until the run has gone on without it.
       notify_command: 'tr -d "\\n" >> ../told; echo >> ../told; until [ -e ../go ]; do sleep 0.2; done',
     },
@@ -41,7 +41,6 @@ it('keeps secrets out of all that a run stores, shows, sends and commits, and te
   });
   project.write({ '.env': `DB_PASSWORD=${FROM_FILE}\n` });
   Object.assign(project.env, { API_TOKEN: TOKEN, HOOK: webhook.url });
-  project.configure({ notify: { webhook: '${HOOK}', timeout_seconds: 200 } });
 
   const refused = await project.cli('run', '-m', `Log in with ${TOKEN}`);
   expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('holds the value of API_TOKEN') });
@@ -67,8 +66,12 @@ it('keeps secrets out of all that a run stores, shows, sends and commits, and te
   const toldFile = join(project.root, '../told');
   const told = () => (existsSync(toldFile) ? readFileSync(toldFile, 'utf8').split('\n').slice(0, -1) : []);
   await until('two notices', () => told().length === 2 && webhook.received.length === 2);
+  // The next worker finds both commands still running, and sends nothing again.
+  const pending = join(home.dir, 'notices/pending');
+  await until('both answers', () => readdirSync(pending).every((id) => existsSync(join(pending, id, 'webhook.json'))));
+  process.kill((await project.cli('up', '--json')).json.worker_pid, 'SIGKILL');
   project.write({ '../go': '' });
-  await until('the notices to end', () => readdirSync(join(home.dir, 'notices/pending')).length === 0);
+  await until('the notices to end', () => readdirSync(pending).length === 0);
   webhook.close();
   expect(told().map((line) => JSON.parse(line))).toEqual([
     expect.objectContaining({ status: 'escalated' }),

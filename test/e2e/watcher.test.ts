@@ -7,6 +7,26 @@ const home = useHome();
 const STALL = { text: 'Thinking', stall: true };
 const bash = (command: string, times: number) => ({ tool: 'Bash', input: { command }, times });
 
+function addHistory(project) {
+  for (const id of ['old-1', 'old-2', 'old-3']) {
+    const stages = [{ stage: 'implementer', turns: 1, seconds: 1, cost_usd: 0.001, cost_complete: true }];
+    const times = { started_at: '2026-01-01T00:00Z', finished_at: '2026-01-01T00:01Z', seconds: 60 };
+    const report = {
+      format: 1,
+      id,
+      title: id,
+      pipeline: 'quick',
+      cost_usd: 1,
+      attempts: 1,
+      retries: [],
+      stages,
+      ...times,
+    };
+    project.write({ [`.harness/history/${id}/report.json`]: JSON.stringify(report) });
+  }
+  project.commit('Add history');
+}
+
 it('warns of a turn of Claude Code that is stuck, and by config steers or stops it', async () => {
   const webhook = await startWebhook();
   const failing = bash('echo "no luck with $API_TOKEN"; exit 3', 2);
@@ -53,34 +73,31 @@ it('warns of a turn of Claude Code that is stuck, and by config steers or stops 
   expect(stdout).not.toMatch(/content_block_delta|xLm47Zr/);
 });
 
-it('stops a turn that is far past its usual time, and keeps its work for a person', async () => {
+it('stops a turn that is far past its usual time, and asks for a person', async () => {
   const watcher = { action: 'stop', min_seconds: 0 };
   const project = home.project({
     config: { pipeline: 'quick', watcher },
     turns: { implementer: { waitFor: 'never' } },
   });
-  for (const id of ['old-1', 'old-2', 'old-3']) {
-    const stages = [{ stage: 'implementer', turns: 1, seconds: 1, cost_usd: 0.25 }];
-    const times = { started_at: '2026-01-01T00:00Z', finished_at: '2026-01-01T00:01Z', seconds: 60 };
-    const report = {
-      format: 1,
-      id,
-      title: id,
-      pipeline: 'quick',
-      cost_usd: 1,
-      attempts: 1,
-      retries: [],
-      stages,
-      ...times,
-    };
-    project.write({ [`.harness/history/${id}/report.json`]: JSON.stringify(report) });
-  }
-  project.commit('Add history');
+  addHistory(project);
   const { exitCode, json } = await project.cli('run', 'story-001', '--json');
   expect(exitCode).toBe(2);
   expect(json.reason).toEqual({
     code: 'watcher',
     message: expect.stringMatching(/stopped the implementer's turn, which has taken .*, where 1 s is usual/),
   });
-  expect(project.calls()).toMatchObject([{ stage: 'implementer', ended: false }]);
+  expect(project.state().turns).toMatchObject([{ stage: 'implementer', ending: 'needs-person' }]);
+});
+
+it("stops a turn that is far past its usual cost, by the CLI's own cap", async () => {
+  const model = await startModelServer([bash('true', Infinity)]);
+  const watcher = { action: 'stop', min_cost_usd: 0 };
+  const project = home.project({
+    config: { pipeline: 'quick', agent: { driver: 'claude' }, model: 'sonnet', watcher },
+  });
+  Object.assign(project.env, claudeEnv({ url: model.url, home: home.env.HOME! }));
+  addHistory(project);
+  const { json } = await project.cli('run', 'story-001', '--json').finally(() => model.close());
+  expect(json.reason).toEqual({ code: 'watcher', message: expect.stringContaining('which has cost') });
+  expect(model.requests.length).toBeLessThan(4);
 });
