@@ -165,7 +165,7 @@ it('refuses cycles, unknown ids, unstarted dependencies and bad limits, and star
   );
   expect(await refusal('d')).toContain('storyrun run fine d');
   expect(await refusal('fine', '--max-cost', 'lots')).toContain('--max-cost takes an amount');
-  expect(await refusal('fine', '--until', '2020-01-01T07:00')).toContain('is too early');
+  expect(await refusal('fine', '--until', '2020-01-01T07:00')).toContain('has already passed');
   expect(existsSync(join(project.root, '.harness/runs'))).toBe(false);
 
   const idle = projectOf({}, {});
