@@ -1,11 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
-import { relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { Parser } from 'htmlparser2';
 import { glob } from 'tinyglobby';
 import type { TestCase } from '../core/gates/tests.js';
 import { oneLine, printable } from '../core/text.js';
-import { orIfMissing } from './files.js';
+import { exists, orIfMissing } from './files.js';
 import { readJestReport } from './reports/index.js';
 
 export type Report = { tests: TestCase[] } | { problem: string };
@@ -44,9 +44,21 @@ export async function readReports(
     if (!(await mayRead(file))) return { problem: `${relative(dir, file)} leads out of the sandbox` };
     const tests = await (file.endsWith('.json') ? readJestReport : readReport)(file, roots);
     if (!tests) return { problem: `${relative(dir, file)} is cut short or is not JUnit XML` };
-    lists.push(tests);
+    lists.push(await fromTop(tests, dir, relative(dir, dirname(file))));
   }
   return { tests: lists.flat() };
+}
+
+/** A package's report names files from the package's folder, and another package may have files of the same names. */
+async function fromTop(tests: TestCase[], dir: string, folder: string): Promise<TestCase[]> {
+  if (!folder) return tests;
+  const moved = new Map<string | undefined, string>();
+  for (const file of new Set(tests.flatMap((test) => test.file ?? [])))
+    if (await exists(join(dir, folder, file))) moved.set(file, join(folder, file));
+  return tests.map((test) => {
+    const file = moved.get(test.file);
+    return file ? { ...test, file, name: test.name === test.file ? file : test.name } : test;
+  });
 }
 
 /** Undefined unless the report is whole. `roots` are taken off absolute paths, so that two clones give the same names. */

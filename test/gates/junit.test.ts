@@ -53,3 +53,17 @@ it('joins several reports, and refuses one that is cut short at any point', asyn
     expect(await readReports(dir, 'reports')).toEqual({ problem: expect.stringContaining('reports/b.xml') });
   }
 });
+
+it("tells apart packages' test files of one name, and leaves a name that is not from the report's folder", async () => {
+  const dir = tempDir();
+  const report = '<testsuite><testcase name="works" file="test/index.js"/></testsuite>';
+  writeFiles(dir, {
+    'a/junit.xml': report,
+    'a/test/index.js': '',
+    'b/junit.xml': report,
+    'b/test/index.js': '',
+    'reports/junit.xml': report,
+  });
+  const { tests } = await readReports(dir, '**/junit.xml');
+  expect(tests.map(({ file }) => file)).toEqual(['a/test/index.js', 'b/test/index.js', 'test/index.js']);
+});
