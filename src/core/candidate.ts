@@ -2,17 +2,9 @@ import { pathsOf, type Change } from './change.js';
 import type { Plan } from './plan.js';
 import type { GateResult } from './proof.js';
 import { CLOSURES, rulesOf, scopeCure, scopeOf } from './scope.js';
-import { oneLine, plural } from './text.js';
+import { plural } from './text.js';
 
 const MAX_EVIDENCE = 20;
-
-export function fillMessage({ commit_message }: Plan['config'], { id, title }: { id: string; title: string }): string {
-  return commit_message.replace(/\{(id|title)\}/g, (_tag, name) => (name === 'id' ? id : oneLine(title)));
-}
-
-export function commitMessage({ config, story: { story } }: Plan, title: string = story.title): string {
-  return fillMessage(config, { id: story.id, title });
-}
 
 export function changeGate(changes: Change[], reopened: boolean): GateResult {
   const since = reopened ? ' since the last delivery' : '';

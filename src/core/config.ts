@@ -77,7 +77,7 @@ const paths = {
 const delivery = {
   base_branch: text.optional().describe("Where a story's branch starts. Default: the repository's default branch"),
   branch_prefix: text.default('story/'),
-  commit_message: text.default('{id}: {title}').describe("The message of a story's commit"),
+  commit_message: text.default('{id}: {title}').describe("The message of a story's commit: {id}, {title} and {type}"),
   plan_commit: z
     .enum(['branch', 'base'])
     .default('branch')

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { fillMessage } from '../core/candidate.js';
+import { commitType, fillMessage } from '../core/commit-message.js';
 import type { Config } from '../core/config.js';
 import { UserError } from '../core/errors.js';
 import { trackerSettings } from '../core/outbox/settings.js';
@@ -17,6 +17,7 @@ import { Remote } from '../host/git/push.js';
 import type { Env } from '../host/jobs/job.js';
 import { remoteFor } from '../host/planning/remote.js';
 import { standingsBeside } from '../host/runs/standings.js';
+import { readPlan } from '../host/runs/store.js';
 import { USUAL_PACE, type Pace } from './github/api.js';
 import { Pulls, type Pull } from './github/pulls.js';
 import { dependenciesOf, trunkOf } from './pull-base.js';
@@ -112,7 +113,9 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
     includes: under ? [] : open.map((one) => one.branch),
   };
   if (found?.state !== 'open') {
-    const title = titleOf(fillMessage(config, { id, title: state.build?.spec?.title ?? state.title }));
+    const plan = await readPlan(where.dir, state.plan).catch(() => undefined);
+    const type = commitType(plan?.pipeline.name);
+    const title = titleOf(fillMessage(config, { id, type, title: state.build?.spec?.title ?? state.title }));
     return result('opened', await pulls.create(branch, { title, body: bodyOf(text), base }), base, pushed);
   }
   // A base that a person chose stays, as does their title.

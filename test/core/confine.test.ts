@@ -1,5 +1,6 @@
 import { parse } from 'yaml';
-import { changeGate, commitMessage, scopeGate } from '../../src/core/candidate.js';
+import { changeGate, scopeGate } from '../../src/core/candidate.js';
+import { sideMessage } from '../../src/core/commit-message.js';
 import { fatesOf, isWorthTrying, neededAmong, ownerInstead } from '../../src/core/confine.js';
 import { scopeCure, scopeOf } from '../../src/core/scope.js';
 import { guardRulesFor } from '../../src/core/stage-guard.js';
@@ -101,7 +102,7 @@ describe('the candidate', () => {
   });
 
   it('has a one-line message in which the title stays text', () => {
-    expect(commitMessage(plan, 'Costs $& and\n{id}')).toBe('story-001: Costs $& and {id}');
+    expect(sideMessage(plan, 'Costs $& and\n{id}')).toBe('story-001: Costs $& and {id}');
   });
 });
 

@@ -89,6 +89,67 @@ describe('Node', () => {
   );
 });
 
+describe('a workspace', () => {
+  const member = (name: string, more = {}) => ({
+    [`packages/${name}/package.json`]: JSON.stringify({ name, scripts: { test: 'vitest run', build: 'tsc' }, ...more }),
+  });
+  const pnpm = (scripts: object, entry: string) => ({
+    ...manifest(scripts),
+    'pnpm-workspace.yaml': 'packages: [packages/*, "!packages/old"]',
+    ...member('a', { exports: { '.': { default: entry } } }),
+    ...member('b', { dependencies: { a: 'workspace:*' } }),
+    ...member('old', { scripts: { test: 'ava' } }),
+  });
+  const scripts = { test: 'pnpm -r test', build: 'pnpm -r build', typecheck: 'tsc', lint: 'eslint' };
+
+  it("gets every package's report", () => {
+    expect(found(pnpm(scripts, './src/index.ts'))).toMatchObject({
+      test_command: matching(/^pnpm -r --no-bail run test --run /),
+      test_report: '**/junit.xml',
+      test_selection_command: matching(/^top=\$PWD && cd \{dir\} && pnpm run test .* "\$top"\/\{file\}$/),
+      check_commands: ['pnpm run lint', 'pnpm run typecheck'],
+    });
+  });
+
+  it("builds first where a package loads another's output", () => {
+    expect(found(pnpm(scripts, './dist/index.js'))).toMatchObject({
+      test_command: matching(/^pnpm run build && pnpm -r /),
+      test_selection_command: matching(/^pnpm run build && top=/),
+      check_commands: ['pnpm run lint', 'pnpm run build && pnpm run typecheck'],
+    });
+  });
+
+  it('needs no script at the top, and takes no report from runners that differ', () => {
+    const npm = { 'package.json': '{"workspaces": ["packages/*"]}', ...member('a') };
+    expect(found(npm).test_command).toMatch(/^npm run test --workspaces --if-present -- --run /);
+    const mixed = found({ ...npm, ...member('b', { scripts: { test: 'jest' } }) });
+    expect([mixed.test_command, mixed.test_report]).toEqual(['npm run test --workspaces --if-present', undefined]);
+  });
+});
+
+it('takes the commit convention from commitlint, whatever the history', () => {
+  expect(found(manifest({ test: 'jest' }), ['.commitlintrc.json']).commit_message).toBe('{type}: {title} ({id})');
+  expect(found(manifest({ test: 'jest' })).commit_message).toBeUndefined();
+});
+
+describe('Django', () => {
+  const site = { 'manage.py': "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site.settings')", 'app/tests.py': '' };
+
+  it('runs its tests through pytest-django, which is told what the project does not tell it', () => {
+    expect(found(site)).toMatchObject({
+      setup_command: matching(/install pytest pytest-django$/),
+      test_command: matching(/^.venv\/bin\/python -m pytest .* --ds=site.settings -o 'python_files=test\*.py /),
+    });
+    const own = { 'pytest.ini': 'DJANGO_SETTINGS_MODULE = site.testing\npython_files = tests.py' };
+    expect(found({ ...site, ...own }).test_command).toMatch(/xunit1$/);
+  });
+
+  it('collects static files for a storage that needs them', () => {
+    const settings = { 'site/settings.py': 'BACKEND = "whitenoise.storage.CompressedManifestStaticFilesStorage"' };
+    expect(found({ ...site, ...settings }).test_selection_command).toMatch(/manage.py collectstatic --noinput && /);
+  });
+});
+
 describe('Python', () => {
   const project = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["pytest", "ruff"]\n[tool.ruff]\n';
   it.each<[string, Record<string, string>, RegExp, RegExp]>([
@@ -159,7 +220,7 @@ it('finds tests in folders, inside the source and beside it', () => {
 });
 
 it.each([
-  [['fix(a): b', 'feat!: c', 'v1.2.0', 'Tidy'], 'feat: {title} ({id})'],
+  [['fix(a): b', 'feat!: c', 'v1.2.0', 'Tidy'], '{type}: {title} ({id})'],
   [['[APP-1] A', '[APP-2] B'], '[{id}] {title}'],
   [['Add a', 'fix: b', 'Add c'], undefined],
   [[], undefined],

@@ -1,5 +1,5 @@
 import { isAbsolute, join, posix } from 'node:path';
-import { commitMessage } from '../../core/candidate.js';
+import { sideMessage } from '../../core/commit-message.js';
 import { pathMatcher } from '../../core/paths.js';
 import { FORMATTER_SETTINGS, reportOf } from '../../core/report/index.js';
 import type { Outcome } from '../../core/run/events.js';
@@ -57,5 +57,5 @@ async function commitHistory(desk: Desk, tested: string, report: Record<string, 
   // A refresh may carry a person's edit of it.
   if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
   const tree = await workspace.withFiles(tested, files);
-  return workspace.commitTree(tree, tested, commitMessage(plan, "Add the run's report"));
+  return workspace.commitTree(tree, tested, sideMessage(plan, "Add the run's report"));
 }

@@ -1,4 +1,5 @@
-import { changeGate, commitMessage, scopeGate } from '../../core/candidate.js';
+import { changeGate, scopeGate } from '../../core/candidate.js';
+import { commitMessage } from '../../core/commit-message.js';
 import type { GateName } from '../../core/pipeline.js';
 import { startOfWork } from '../../core/refresh/state.js';
 import type { Outcome } from '../../core/run/events.js';

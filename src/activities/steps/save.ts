@@ -1,5 +1,5 @@
 import { sideBranchOf, sprintOf } from '../../core/build/state.js';
-import { commitMessage } from '../../core/candidate.js';
+import { sideMessage } from '../../core/commit-message.js';
 import { pathsOf } from '../../core/change.js';
 import type { Outcome } from '../../core/run/events.js';
 import { rulesOf, scopeOf } from '../../core/scope.js';
@@ -44,7 +44,7 @@ async function commitUnfinished({ state, plan, workspace, mask }: Desk, work: st
   const leaking = (await workspace.leaks(mask, state.parent, work)).map(({ path }) => path);
   const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...leaking]);
   if (tree === (await workspace.treeOf(state.published ?? state.parent))) return null;
-  const subject = commitMessage(plan, `[unfinished] ${plan.story.story.title}`);
+  const subject = sideMessage(plan, `[unfinished] ${plan.story.story.title}`);
   return workspace.commitTree(tree, state.parent, `${subject}\n\nStoryrun-Status: unfinished`);
 }
 

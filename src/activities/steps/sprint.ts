@@ -7,7 +7,7 @@ import { bringsFirstSuite } from '../../core/build/plan.js';
 import type { CheckResult } from '../../core/build/schemas.js';
 import { NO_SUITE } from '../../core/build/settings.js';
 import { sideBranchOf } from '../../core/build/state.js';
-import { commitMessage } from '../../core/candidate.js';
+import { commitMessage, sideMessage } from '../../core/commit-message.js';
 import { pathsOf } from '../../core/change.js';
 import { pathMatcher } from '../../core/paths.js';
 import { isWriter, stageNamed } from '../../core/pipeline.js';
@@ -143,6 +143,6 @@ async function commitPapers(desk: Desk): Promise<string> {
     files[pathOf(name)] = withFormatterMarks(portable(text));
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
   const code = await codeOf(desk);
-  const message = commitMessage(plan, `Add the papers of sprint ${sprint.number}`);
+  const message = sideMessage(plan, `Add the papers of sprint ${sprint.number}`);
   return workspace.commitTree(await workspace.withFiles(code, files), code, message);
 }

@@ -26,7 +26,7 @@ async function requireCli(command: string[], env: Env, cwd: string): Promise<voi
   const [program = ''] = command;
   if (!(await findProgram(program, env, cwd))) {
     throw new UserError(`Claude Code was not found: there is no program ${shellQuote(program)}.`, {
-      next: 'Install it with `npm install -g @anthropic-ai/claude-code`, or set agent.command in .harness/config.yaml.',
+      next: 'Install it with `npm install -g @anthropic-ai/claude-code`, or set agent.command in .harness/config.yaml. For Codex, write `agent: { driver: codex }` there.',
     });
   }
   const { stdout, why } = await ask([...command, '--version'], env, cwd);

@@ -106,10 +106,16 @@ export default async function init(options: Options): Promise<number | void> {
   if (explorer && written.includes(explorer.DRAFTED_ARCHITECTURE) && config.architecture_docs.every(isReadme))
     print(`Add ${explorer.DRAFTED_ARCHITECTURE} to architecture_docs in the config, so that it is kept up to date.`);
   print('\nNext:', 'bold');
-  print('  storyrun doctor    # tries these settings in a clean clone, and spends nothing');
-  print('  storyrun run -m "TEXT"    # a small change, from one sentence');
-  print('  storyrun plan "REQUEST"    # a larger one, planned with you; or write a story by hand:');
+  const steps = [
+    ['storyrun doctor', 'tries these settings in a clean clone, and spends nothing'],
+    ['storyrun run -m "TEXT"', 'a small change, from one sentence'],
+    ['storyrun run -m "TEXT" --pipeline docs', 'one to documents only'],
+    ['storyrun plan "REQUEST"', 'a larger one, planned with you'],
+  ] as const;
+  for (const [command, does] of steps) print(`  ${command.padEnd(40)}# ${does}`);
+  print('Or write a story by hand:');
   print(`  cp ${shown(EXAMPLE_STORY)} ${shown(config.stories_dir)}/    # then rewrite it`);
   print('  storyrun run story-001');
+  print(`Commit ${shown('.harness')} once doctor is green.`);
   return explored?.exitCode;
 }

@@ -1,5 +1,5 @@
 import { chmod, rename } from 'node:fs/promises';
-import { fillMessage } from '../../core/candidate.js';
+import { fillMessage } from '../../core/commit-message.js';
 import type { Check } from '../../core/doctor.js';
 import { UNLOADABLE } from '../../core/gates/canary.js';
 import { bounded } from '../../core/gates/evidence.js';
@@ -15,7 +15,7 @@ const MOST_BROKEN = 2000;
 const BARE = 'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
 
 async function baseline(lab: Lab, base: string): Promise<Check> {
-  const commitMessage = fillMessage(lab.config, { id: 'story-001', title: 'Try the config' });
+  const commitMessage = fillMessage(lab.config, { id: 'story-001', title: 'Try the config', type: 'feat' });
   const { status, summary: message, evidence, log } = await runBaseline(lab, base, { allowRed: false, commitMessage });
   if (status === 'green')
     return { name: 'baseline', status: evidence.length > 0 ? 'warning' : 'ok', message, evidence };

@@ -37,6 +37,7 @@ export function runCommands(program: Command): void {
       examples(
         'storyrun run story-001',
         'storyrun run -m "An empty title gives an empty slug, and no error"',
+        'storyrun run -m "The README says how to run the tests" --pipeline docs',
         'storyrun run story-002 story-003 --detach',
         'storyrun run --all --until 07:00 --max-cost 100',
       ),

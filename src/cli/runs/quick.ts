@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { stringify } from 'yaml';
-import { oneLine } from '../../core/text.js';
+import { titleFrom } from '../../core/commit-message.js';
 import { writeText } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase } from '../../host/git/repository.js';
@@ -11,8 +11,6 @@ import { loadConfig, loadPlan } from '../../host/project/index.js';
 import { checkedMessage } from './control.js';
 import { type Place, runIds } from './locate.js';
 import { type Admitted, type StartOptions, admitPlan } from './start.js';
-
-const MAX_TITLE = 60;
 
 /** Past every run, branch and merged report, so that a fresh clone does not use a number again. */
 async function freeId(place: Place, ref: string | undefined): Promise<string> {
@@ -30,7 +28,7 @@ async function freeId(place: Place, ref: string | undefined): Promise<string> {
 export async function admitMessage(place: Place, message: string, options: StartOptions): Promise<Admitted> {
   const text = checkedMessage(message);
   const id = await freeId(place, options.base);
-  const title = oneLine(text.split('\n')[0] ?? '', MAX_TITLE).replace(/\.$/, '');
+  const title = titleFrom(text);
   const story = { story: { id, title }, pipeline: options.pipeline ?? 'quick', acceptance_criteria: [text] };
   const storyText = `# yaml-language-server: $schema=../schemas/story.json\n${stringify(story, { lineWidth: 0 })}`;
 

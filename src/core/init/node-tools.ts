@@ -10,6 +10,8 @@ export interface Manager {
   exec: string;
   /** Runs the test script; flags for it follow. */
   testWith: string;
+  /** Runs a script in every package of a workspace that has it; flags for it follow. */
+  each?: (script: string) => string;
 }
 
 const yarn = { name: 'yarn', lock: 'yarn.lock', run: 'yarn run', exec: 'yarn run', testWith: 'yarn test' };
@@ -23,6 +25,7 @@ export const NPM: Manager = {
   run: 'npm run',
   exec: 'npx',
   testWith: 'npm test --',
+  each: (script) => `npm run ${script} --workspaces --if-present --`,
 };
 
 export const MANAGERS: Manager[] = [
@@ -35,6 +38,8 @@ export const MANAGERS: Manager[] = [
     run: 'pnpm run',
     exec: 'pnpm exec',
     testWith: 'pnpm run test',
+    // A package that fails must not keep the others' tests out of the report.
+    each: (script) => `pnpm -r --no-bail run ${script}`,
   },
   { ...yarn, files: ['.yarnrc.yml'], install: 'yarn install --immutable', installUnlocked: 'yarn install' },
   {

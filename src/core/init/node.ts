@@ -1,18 +1,11 @@
-import { z } from 'zod';
 import { pathMatcher } from '../paths.js';
+import { readManifest } from './manifest.js';
 import { CHECK_SCRIPTS, MANAGERS, type Manager, NODE_TEST, NPM, RUNNERS, type Runner } from './node-tools.js';
 import { cannotFail, stepsOf, unquoted } from './script.js';
 import type { Commands, Match } from './starter.js';
 import { type Survey, inFreshTree } from './survey.js';
+import { FANS_OUT, type Member, loadsBuiltFiles, membersOf } from './workspace.js';
 
-const texts = z.record(z.string(), z.string()).catch({});
-const manifestSchema = z.object({
-  scripts: texts,
-  dependencies: texts,
-  devDependencies: texts,
-  workspaces: z.unknown().optional(),
-  packageManager: z.string().catch(''),
-});
 type Scripts = Record<string, string>;
 type Step = string[];
 
@@ -93,12 +86,25 @@ function testCommands(steps: Step[], runner: Runner, manager: Manager, { files }
   };
 }
 
-function readManifest(text = ''): z.infer<typeof manifestSchema> | undefined {
-  try {
-    return manifestSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+/** The runner that every package's test script starts, where each script can be given the runner's flags. */
+function sharedRunner(members: Member[]): Runner | undefined {
+  const runners = members
+    .filter(({ scripts }) => 'test' in scripts)
+    .map(({ scripts }) => {
+      const last = stepsOf(scripts.test ?? '')?.at(-1) ?? [];
+      return withoutReplaced(last).length === last.length ? runnerOf(last) : undefined;
+    });
+  return new Set(runners).size === 1 && !runners[0]?.flagsFirst ? runners[0] : undefined;
+}
+
+/** Each package runs its own tests, and writes its own report. */
+function workspaceCommands(runner: Runner, { testWith, each }: Manager): Commands {
+  return {
+    test_command: `${each?.('test')} ${runner.flags}`,
+    test_report: `**/${runner.report}`,
+    // From any folder of a package, the manager finds that package's script.
+    test_selection_command: `top=$PWD && cd {dir} && ${testWith} ${runner.flags} ${runner.select.replace('{file}', '"$top"/{file}')}`,
+  };
 }
 
 export function matchNode(survey: Survey): Match | undefined {
@@ -117,10 +123,21 @@ export function matchNode(survey: Survey): Match | undefined {
     RUNNERS.find(({ dependency = '' }) => dependency in dependencies) ??
     (survey.files.some((file) => TEST_FILE.test(file)) ? NODE_TEST : undefined);
   const steps = (name ? scriptSteps(scripts, name) : stepsOf(implied?.start ?? '')) ?? [];
-  const runner = steps.map(runnerOf).find(Boolean);
-  const tests: Commands = runner
-    ? testCommands(steps, runner, manager, survey, scripts.test)
-    : { test_command: name && (name === 'test' ? `${manager.name} test` : `${manager.run} ${name}`) };
+  const members = membersOf(survey, manifest);
+  const inEach = (script: string): string | undefined =>
+    members.some((member) => script in member.scripts) ? manager.each?.(script).replace(/ --$/, '') : undefined;
+  const isPerPackage = Boolean(inEach('test')) && (!name || FANS_OUT.test(scripts[name] ?? ''));
+  const runner = isPerPackage ? sharedRunner(members) : steps.map(runnerOf).find(Boolean);
+  const script = name ? (name === 'test' ? `${manager.name} test` : `${manager.run} ${name}`) : inEach('test');
+  const tests: Commands = !runner
+    ? { test_command: script }
+    : isPerPackage
+      ? workspaceCommands(runner, manager)
+      : testCommands(steps, runner, manager, survey, scripts.test);
+
+  const build = loadsBuiltFiles(members, survey) && ('build' in scripts ? `${manager.run} build` : inEach('build'));
+  const afterBuild = <T extends string | undefined>(command: T): T | string =>
+    build && command && !/\bbuild\b/.test(command) ? `${build} && ${command}` : command;
 
   const checks = CHECK_SCRIPTS.flatMap((row) => row.find((check) => check in scripts) ?? [])
     .filter((check) => isUsable(scripts[check]) && !REWRITES.test(scripts[check] ?? ''))
@@ -135,8 +152,12 @@ export function matchNode(survey: Survey): Match | undefined {
     name: runner ? `${manager.name} with ${runner.name}` : manager.name,
     commands: {
       ...tests,
+      test_command: afterBuild(tests.test_command),
+      test_selection_command: afterBuild(tests.test_selection_command),
       setup_command: needsInstall || survey.above.includes(manager.lock) ? install : undefined,
-      check_commands: [...new Set([...(tests.check_commands ?? []).map(spelledOut), ...checks])],
+      check_commands: [...new Set([...(tests.check_commands ?? []).map(spelledOut), ...checks])].map((check) =>
+        /type|tsc/.test(check) ? afterBuild(check) : check,
+      ),
     },
   };
 }

@@ -1,7 +1,8 @@
+import { CONVENTIONAL } from '../commit-message.js';
 import { documentPaths, sourcePaths, testPaths } from './layout.js';
 import type { Settings } from './starter.js';
 import { STARTERS } from './starters.js';
-import type { Survey } from './survey.js';
+import { type Sign, type Survey, shows } from './survey.js';
 
 export interface Proposal {
   /** Such as "pnpm with vitest". Null when none fits. */
@@ -11,11 +12,13 @@ export interface Proposal {
   settings: Settings;
 }
 
+const CONVENTIONAL_MESSAGE = '{type}: {title} ({id})';
+const COMMITLINT: Sign[] = [
+  { files: ['commitlint.config.*', '.commitlintrc*'] },
+  { files: ['package.json'], saying: /@commitlint\/config-conventional/ },
+];
 const TITLE_STYLES = [
-  {
-    looksLike: /^(feat|fix|chore|docs|refactor|test|build|ci|perf|style|revert)(\(.*\))?!?: /,
-    template: 'feat: {title} ({id})',
-  },
+  { looksLike: CONVENTIONAL, template: CONVENTIONAL_MESSAGE },
   { looksLike: /^\[[^\]]+\] /, template: '[{id}] {title}' },
   { looksLike: /^[A-Z][A-Z\d]+-\d+ /, template: '{id} {title}' },
 ];
@@ -42,7 +45,9 @@ export function propose(survey: Survey): Proposal {
     inline_tests: best?.inlineTests,
     source_dirs: sourcePaths(files, tests),
     architecture_docs: documentPaths(files),
-    commit_message: commitMessageFor(survey.subjects),
+    commit_message:
+      commitMessageFor(survey.subjects) ??
+      (COMMITLINT.some((sign) => shows(survey, sign)) ? CONVENTIONAL_MESSAGE : undefined),
   };
   return {
     starter: best?.name ?? null,

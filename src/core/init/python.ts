@@ -42,7 +42,8 @@ function readProject(text = ''): (...path: string[]) => unknown {
 
 const names = (text: string, name: string): boolean => new RegExp(`(?<![\\w-])${name}(?![\\w-])`).test(text);
 
-function environmentOf(survey: Survey): Environment {
+/** `tools` are what the test command needs, whether or not the project declares them. */
+function environmentOf(survey: Survey, tools: string[]): Environment {
   const { texts, committed } = survey;
   const at = readProject(texts['pyproject.toml']);
   const legacy = `${texts['setup.py'] ?? ''}\n${texts['setup.cfg'] ?? ''}`;
@@ -56,11 +57,14 @@ function environmentOf(survey: Survey): Environment {
     at('project', 'optional-dependencies', extra ?? ''),
     at('dependency-groups', group ?? ''),
   ]);
+  const lacking = (installs: string): string[] => tools.filter((tool) => !names(installs, tool));
 
   if (inFreshTree(survey, 'uv.lock')) {
     const installs = declared + JSON.stringify([at('dependency-groups', 'dev'), at('tool', 'uv', 'dev-dependencies')]);
     const sets = `${extra ? ` --extra ${extra}` : ''}${group && group !== 'dev' ? ` --group ${group}` : ''}`;
-    const runPytest = `uv run --no-sync${names(installs, 'pytest') ? '' : ' --with pytest'} python -m `;
+    const runPytest = `uv run --no-sync${lacking(installs)
+      .map((tool) => ` --with ${tool}`)
+      .join('')} python -m `;
     return { name: 'uv', setup: `uv sync --frozen${sets}`, run: 'uv run --no-sync ', runPytest, installs };
   }
 
@@ -70,7 +74,8 @@ function environmentOf(survey: Survey): Environment {
     const installs =
       declared + JSON.stringify([at('tool', 'poetry', 'group'), at('tool', 'poetry', 'dev-dependencies')]);
     const install = `VIRTUAL_ENV="$PWD/.venv" poetry install --no-interaction${extra ? ` --extras ${extra}` : ''}`;
-    const steps = [create, install, ...(names(installs, 'pytest') ? [] : ['.venv/bin/pip install pytest'])];
+    const more = lacking(installs).join(' ');
+    const steps = [create, install, ...(more ? [`.venv/bin/pip install ${more}`] : [])];
     return { name: 'poetry', setup: steps.join(' && '), ...inVenv, installs };
   }
 
@@ -86,7 +91,7 @@ function environmentOf(survey: Survey): Environment {
   ];
   const installs = [declared, ...lists.map((file) => texts[file])].join('\n');
   const needsCov = usesCoverage(survey) && !names(installs, 'pytest-cov');
-  const words = [...new Set([...(ofGroup.includes('pytest') ? [] : ['pytest']), ...(needsCov ? ['pytest-cov'] : [])])];
+  const words = [...tools.filter((tool) => !ofGroup.includes(tool)), ...(needsCov ? ['pytest-cov'] : [])];
   const setup = `${create} && .venv/bin/pip install ${[...wanted, ...words].map(shellQuote).join(' ')}`;
   return { name: 'venv', setup, ...inVenv, installs };
 }
@@ -94,17 +99,32 @@ function environmentOf(survey: Survey): Environment {
 const usesCoverage = (survey: Survey): boolean =>
   shows(survey, { files: SETTINGS, saying: /^addopts *= *(\[[^\]]*|.*(\n[ \t].*)*)--cov/m });
 
+/** What pytest-django must be told to run the tests that `manage.py test` runs, unless the project tells it. */
+function djangoFlags(survey: Survey, settings: string): string {
+  const sets = (key: RegExp): boolean => shows(survey, { files: SETTINGS, saying: key });
+  const module = sets(/DJANGO_SETTINGS_MODULE|--ds\b/) ? '' : ` --ds=${settings}`;
+  return module + (sets(/^python_files/m) ? '' : " -o 'python_files=test*.py *_test.py'");
+}
+
 export function matchPython(survey: Survey): Match | undefined {
   const hasTests = shows(survey, { files: TEST_FILES }) || shows(survey, { files: PYTHON_FILES, saying: /pytest/ });
   if (!hasTests) return undefined;
-  const { name, setup, run, runPytest, installs } = environmentOf(survey);
+  const django = /DJANGO_SETTINGS_MODULE["'], *["']([\w.]+)/.exec(survey.texts['manage.py'] ?? '')?.[1];
+  const { name, setup, run, runPytest, installs } = environmentOf(
+    survey,
+    django ? ['pytest', 'pytest-django'] : ['pytest'],
+  );
+  // With this storage, a page that names a static file fails until the files are collected.
+  const collects = django && shows(survey, { files: ['**/*.py'], saying: /^[^#\n]*ManifestStaticFilesStorage/m });
+  const before = collects ? `${run}python manage.py collectstatic --noinput && ` : '';
+  const pytest = before + runPytest + PYTEST + (django ? djangoFlags(survey, django) : '');
   const checks = CHECKS.filter(({ when, command }) => shows(survey, when) && names(installs, command.split(' ')[0]!));
   return {
-    name: `pytest with ${name}`,
+    name: `${django ? 'Django and ' : ''}pytest with ${name}`,
     commands: {
-      test_command: runPytest + PYTEST,
+      test_command: pytest,
       test_report: 'junit.xml',
-      test_selection_command: `${runPytest}${PYTEST}${usesCoverage(survey) ? ' --no-cov' : ''} {file}`,
+      test_selection_command: `${pytest}${usesCoverage(survey) ? ' --no-cov' : ''} {file}`,
       setup_command: setup,
       check_commands: [...new Set(checks.map(({ command }) => run + command))],
     },

@@ -27,6 +27,8 @@ export const MANIFESTS = [
 export const WORTH_READING = [
   ...MANIFESTS,
   '{*requirements*.txt,requirements/*.txt,uv.lock,poetry.lock}',
+  '{**/package.json,pnpm-workspace.yaml}',
+  '{manage.py,**/settings.py,**/settings/*.py}',
   '{.github/workflows/*,.gitlab-ci.yml}',
 ];
 

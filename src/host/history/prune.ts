@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import type { Config } from '../../core/config.js';
-import { fillMessage } from '../../core/candidate.js';
+import { fillMessage } from '../../core/commit-message.js';
 import { UserError } from '../../core/errors.js';
 import { isOwnBranch } from '../../core/planning/ids.js';
 import { hasExpired } from '../../core/retention.js';

@@ -2,7 +2,7 @@
 // command create it, which makes it the claim on the id.
 import { posix, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fillMessage } from '../../core/candidate.js';
+import { fillMessage } from '../../core/commit-message.js';
 import type { Config } from '../../core/config.js';
 import { isOwnBranch, nextStoryId, planBranch } from '../../core/planning/ids.js';
 import { storyText } from '../../core/planning/text.js';
