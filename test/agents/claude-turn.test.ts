@@ -114,7 +114,7 @@ describe('the real Claude Code on a scripted model', () => {
   it('prints while an answer is still arriving, so that a long one does not look idle', async () => {
     const place = await claudeWorkplace([{ text: 'Still thinking', stall: true }]);
     const running = await place.start();
-    await untilPrinted(running.stdoutFile, 'Still thinking');
+    await untilPrinted(running.stdoutFile, 'content_block_start');
     await stopJob(running.dir);
     const { reader, ending } = await running.finish();
     expect(reader.answered()).toBe(true);

@@ -21,7 +21,7 @@ export interface Subject {
 type Found = Pick<LocatedRun, 'state' | 'recordOnly' | 'home'>;
 
 export interface Seen extends Health, Found {
-  json: StatusJson & BranchStatus;
+  json: StatusJson & BranchStatus & { warnings?: string[] };
 }
 
 export interface Sight {
