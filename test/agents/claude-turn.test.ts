@@ -24,7 +24,7 @@ describe('the real Claude Code on a scripted model', () => {
       ({ prompt }) => ({ tool: 'Write', input: { file_path: /Write (.*)\.$/m.exec(prompt)![1], content: 'new' } }),
       () => ({ tool: 'Read', input: { file_path: elsewhere } }),
       () => ({ tool: 'Grep', input: { pattern: 'far', path: elsewhere, output_mode: 'content' } }),
-      () => bash(`cat ${elsewhere} && node -p 6*7`),
+      () => bash(`cat ${elsewhere} && node -p 40+2`),
       writing(() => join(place.root, 'stray.txt')),
       DONE,
     ]);
@@ -40,7 +40,7 @@ describe('the real Claude Code on a scripted model', () => {
     expect(results.map(({ failed }) => failed)).toEqual([false, false, false, false, false, true]);
     for (const { text } of results.slice(2, 5)) expect(text).toContain('far away');
     expect(turn.events).toContainEqual({ kind: 'action', tool: 'Write', detail: summary });
-    expect(turn.events).toContainEqual({ kind: 'action', tool: 'Bash', detail: `cat ${elsewhere} && node -p 6*7` });
+    expect(turn.events).toContainEqual({ kind: 'action', tool: 'Bash', detail: `cat ${elsewhere} && node -p 40+2` });
     expect(turn.events.at(-1)).toEqual({ kind: 'said', text: 'Done.' });
   });
 
