@@ -33,6 +33,7 @@ import { scopeEntry } from '../core/story.js';
 import { RESUME_PROMPT, placeholdersIn, withParts, type Placeholder } from '../core/template.js';
 import { oneLine } from '../core/text.js';
 import { writeText } from '../host/files.js';
+import { prefixOf } from '../host/git/layout.js';
 import type { Workspace } from '../host/git/types.js';
 import { conventionsOf, diffOf, documentsOf, earlierOutputs, withPatches, type EarlierTurn } from './material.js';
 
@@ -112,7 +113,7 @@ function sectionsFor({
     },
     documents: async () =>
       documentsSection(await documentsOf(workspace, tree, config.architecture_docs, scope.documents)),
-    commands: () => commandsSection(config, stage.may_run_suite),
+    commands: () => commandsSection(config, stage.may_run_suite, prefixOf(state.where)),
     change: async () => changeSection(await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask)),
     earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
     guidance: async () =>

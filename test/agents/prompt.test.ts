@@ -67,6 +67,13 @@ describe('a fresh turn', () => {
     expectAll(verifier, 'Change nothing', '`validation`, to the tester', '2 retries left', 'open 5 more files');
   });
 
+  it('is told of a scope only if the story has one, and where a package lies in its repository', async () => {
+    const [plain, scoped] = [await promptsOf(), await promptsOf({ story: { scope: { modify: ['src/', 'test/'] } } })];
+    scoped.state.where = { ...scoped.state.where, top: '/repo', root: '/repo/packages/slugs' };
+    expectAll(await scoped.render('implementer'), 'outside the scope', 'which is `packages/slugs/` in the repository');
+    expect(await plain.render('implementer')).not.toMatch(/outside the scope|` in the repository/);
+  });
+
   it("sees the change, and each stage's latest outputs", async () => {
     const run = await promptsOf();
     expect(await run.render('tester')).not.toContain('## The change so far');

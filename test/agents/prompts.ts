@@ -27,7 +27,7 @@ export async function promptsOf({ files = {}, config = {}, story = {} } = {}) {
   const { plan } = await loadPlan(project, '.harness/stories/story-001.yaml');
   const workspace = openWorkspace({ project, dir: join(place.root, 'run'), branch: 'story/1', env, exclude: [] });
   await workspace.ensure(base);
-  const state = initialState({ id: 'story-001', base } as never);
+  const state = initialState({ id: 'story-001', base, where: { root: '/repo', top: '/repo' } } as never);
   state.tree = state.stageStart = await workspace.treeOf(base);
   const inputsDir = join(place.root, 'inputs');
   const earlier = [];

@@ -9,11 +9,12 @@ type Commands = Pick<
 
 const shown = (command: string): string => (command.includes('\n') ? `\n${fenced(command, 'sh')}` : code(command));
 
-export function commandsSection(config: Commands, mayRunSuite: boolean): string {
+/** `prefix` is the project's folder within its repository; empty at the top. */
+export function commandsSection(config: Commands, mayRunSuite: boolean, prefix: string): string {
   const { test_command: suite, test_selection_command: selection, check_commands: checks } = config;
   return section(
     '## Commands',
-    `${config.setup_command || config.build_state.length > 0 ? 'Your working folder is already set up.' : 'The project names no setup, so nothing has been installed.'} Run commands from its top.`,
+    `${config.setup_command || config.build_state.length > 0 ? 'Your working folder is already set up.' : 'The project names no setup, so nothing has been installed.'} Run commands in ${prefix ? `your working folder, which is ${code(`${prefix}/`)} in the repository. Paths in this prompt and in your outputs start from that folder, while those in diffs start from the repository's top` : 'your working folder'}.`,
     bullets([
       selection && `One test file, with the part in braces filled in: ${shown(selection)}`,
       suite === NO_SUITE

@@ -46,7 +46,7 @@ function writerRules({ scope, stage, reasons, alone }: Rules): Part[] {
       inline && `source files that also hold tests: ${codes(scope.inlineTests)}`,
       ...grants.map(({ path }) => `by the story's exception, ${explained(path, reasons)}`),
     ]),
-    `After your turn the engine compares the files with git. It undoes any other edit.${alone ? '' : ' If the work depends on that edit, it goes to the stage that owns the file, or to the verifier when it lies outside the scope.'}`,
+    `After your turn the engine compares the files with git. It undoes any other edit.${alone ? '' : ` If the work depends on that edit, it goes to the stage that owns the file${scope.modify ? ', or to the verifier when it lies outside the scope' : ''}.`}`,
     writes.includes('source') &&
       !writes.includes('tests') &&
       'Add no test files. The one exception to the undoing is an edit to an existing test that the work depends on: it stays, and a criterion must then account for it.',
@@ -94,7 +94,11 @@ function guardRules(guards: GuardRules[]): string {
 
 export function rulesSection(rules: Rules): string {
   const writes = rules.stage.writes.length > 0;
-  const gates = GATES.filter((gate) => rules.gates[gate]).map((gate) => `${gate}: ${GATE_RULES[gate]}`);
+  const texts = {
+    ...GATE_RULES,
+    ...(!rules.scope.modify && { scope: 'nothing has changed that no stage may change' }),
+  };
+  const gates = GATES.filter((gate) => rules.gates[gate]).map((gate) => `${gate}: ${texts[gate]}`);
   return section(
     '## Rules',
     ...(writes
