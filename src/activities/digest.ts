@@ -5,17 +5,20 @@ import { readDigest, statesOf } from '../host/runs/digest.js';
 import { readEnv, readPlan } from '../host/runs/store.js';
 import { sendNotice } from './notices.js';
 
-/** With the settings and the environment of the run that stopped last, which still has both. */
+/** With the settings and the environment of the run that stopped last. One that has ended keeps no environment. */
 export async function announceDigest(home: Home, project: string, batch: Batch): Promise<void> {
+  if (batch.runs.length + (batch.leftOut?.length ?? 0) < 2) return;
   const states = await statesOf(home.dir, project, batch);
-  const last = states.toSorted((a, b) => a.updatedAt - b.updatedAt).at(-1);
-  if (!last || batch.runs.length < 2) return;
-  const { dir, root } = last.where;
-  const [digest, { config }, env] = await Promise.all([
-    readDigest(batch, states),
-    readPlan(dir, last.plan),
-    readEnv(dir),
-  ]);
+  const senders = await Promise.all(
+    states
+      .toSorted((a, b) => b.updatedAt - a.updatedAt)
+      .map(async (run) => ({ run, env: await readEnv(run.where.dir) })),
+  );
+  const sender = senders.find(({ env }) => Object.keys(env).length > 0) ?? senders[0];
+  if (!sender) return;
+  const { run, env } = sender;
+  const { dir, root } = run.where;
+  const [digest, { config }] = await Promise.all([readDigest(batch, states), readPlan(dir, run.plan)]);
   const title = `${batch.id}: ${digest.headline}`;
   const text = renderDigest(digest).slice(title.length).trim();
   const key = `${project} ${batch.id} ${batch.startedAt}`;

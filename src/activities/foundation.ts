@@ -1,24 +1,19 @@
-import { join } from 'node:path';
 import type { Config } from '../core/config.js';
 import type { Outcome, Prepared } from '../core/run/events.js';
 import { listPaths } from '../core/run/narrate.js';
 import type { RunState } from '../core/run/state.js';
-import { Git } from '../host/git/command.js';
 import { resolveBase } from '../host/git/repository.js';
-import { Standings } from '../host/git/standing.js';
-import { readPlan, readState } from '../host/runs/store.js';
+import type { Standings } from '../host/git/standing.js';
+import { standingsBeside } from '../host/runs/standings.js';
+import { readPlan } from '../host/runs/store.js';
 import type { Desk } from './desk.js';
 
 export type Founded = Pick<Prepared, 'base' | 'dependencies'>;
 type Unfounded = Extract<Outcome, { type: 'broke' }>;
 
 async function standingsFor(state: RunState, config: Config, env?: Desk['env']): Promise<Standings> {
-  const { where, baseRef, pool, dependencies } = state;
-  const { commit } = await resolveBase(where.top, baseRef);
-  // In the pool a dependency's run may be on another host, so the claim has looked it up.
-  const deliveredAt = async (id: string): Promise<string | null | undefined> =>
-    pool ? dependencies?.find((one) => one.id === id)?.commit : (await readState(join(where.dir, '..', id)))?.delivered;
-  return new Standings(Git.at(where.root, env), config, commit, deliveredAt);
+  const { commit } = await resolveBase(state.where.top, state.baseRef);
+  return standingsBeside(state, config, commit, env);
 }
 
 export async function mergedAmong(state: RunState, ids: string[]): Promise<string[]> {

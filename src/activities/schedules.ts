@@ -5,6 +5,7 @@ import { Mutex } from 'async-mutex';
 import { UserError, messageOf } from '../core/errors.js';
 import { dueTime, endOf, nextTime } from '../core/schedules/when.js';
 import {
+  EXIT_PARTLY_STARTED,
   scheduleIdOf,
   scheduleOfWorkflow,
   type ScheduleActivities,
@@ -79,18 +80,20 @@ async function keep(engine: Engine, key: ScheduleKey): Promise<number | null> {
 async function carryOut(home: Home, schedule: Schedule, dueAt: number): Promise<Occurrence> {
   const step = stepContext({ dir: join(store.scheduleDir(home.dir, schedule), 'jobs') });
   const job = await step.job(String(dueAt), async () => jobOf(home, schedule, dueAt));
-  const [said, answered] = await Promise.all([readTail(job.stderrFile, 600), readTail(job.stdoutFile, 600)]);
+  const [said, answered] = await Promise.all([readTail(job.stderrFile, 600), readTail(job.stdoutFile, 2000)]);
+  const isPartly = schedule.command === 'run' && job.exitCode === EXIT_PARTLY_STARTED;
   const ending = job.ending === 'timeout' ? 'It did not end within an hour.' : '';
-  const message = printable([said, job.exitCode === 1 ? '' : answered, ending].join('\n')).trim();
+  const message = printable([isPartly ? '' : said, job.exitCode === 1 ? '' : answered, ending].join('\n')).trim();
   return { dueAt, endedAt: Date.now(), exitCode: job.exitCode, message };
 }
 
 function jobOf(
   home: Home,
-  { command, options, operands, until, when, where, env, config }: Schedule,
+  { command, options, operands, until, when, createdAt, where, env, config }: Schedule,
   dueAt: number,
 ): JobSpec {
   const limit = until ? [`--until=${new Date(endOf(until, dueAt, Date.now(), when.zone)).toISOString()}`] : [];
+  const unwatched = command === 'run' ? [`--scheduled=${when.kind === 'once' ? createdAt : 0}`] : [];
   const detach = command === 'sync' ? [] : ['--detach'];
   return {
     argv: [
@@ -99,6 +102,7 @@ function jobOf(
       command,
       ...options,
       ...limit,
+      ...unwatched,
       ...detach,
       '--',
       ...operands,

@@ -137,14 +137,36 @@ it("starts no turn past a batch's limits, until a person says so", async () => {
   expect([exitCode, project.stages()]).toEqual([2, ['implementer']]);
   expect(project.git('diff', '--name-only', 'main', 'story/a')).toBe('src/slug.js');
 
-  // A new batch counts from nothing, and does not sit through a pause that ends after its time.
-  const late = await project.cli('run', 'a', '--until', '1h', '--max-cost', '1', '--json');
-  expect(late.json).toMatchObject({ status: 'escalated', reason: { code: 'batch_until' } });
+  // A night on a schedule goes on with `a`, and with nothing else.
+  await project.cli('cancel', 'b');
+  project.write({
+    '.harness/stories/bad.yaml': 'story: 1',
+    '.harness/stories/c.yaml': JSON.stringify(featureStory('c', { depends_on: ['bad'] })),
+  });
+  const tonight = () => project.cli('run', '--all', '--scheduled=0', '--until=1h', '--max-cost=1', '--detach');
+  expect(await tonight()).toMatchObject({
+    exitCode: 2,
+    stdout: expect.stringMatching(
+      /^1 story started\.\nLeft out:\n {2}b: It is cancelled[^]*bad: [^]*c: It depends on bad/,
+    ),
+  });
+  // Its batch counts from nothing, and does not sit through a pause that ends after its time.
+  await reaches(project, 'a', 'batch_until');
+  const { json: digest } = await project.cli('digest', '--json');
+  expect(digest.left_out.map(({ code }) => code)).toEqual(['stopped', 'refused', 'dependency']);
+
+  // Neither a night nor --all cuts a pause short. Naming the story does.
+  project.write({ '.harness/stories/bad.yaml': null, '.harness/stories/c.yaml': null });
+  const paused = await project.cli('run', '--all', '--no-wait', '--json');
+  expect([summary(paused.json), paused.stderr]).toEqual([['a paused capacity'], expect.stringContaining('b: It is')]);
+  expect((await project.cli('run', '--all', '--detach')).stderr).toContain('a is already under way');
+  expect(project.stages()).toEqual(['implementer', 'tester']);
   expect((await project.cli('run', 'a', '--json')).json.reason.code).toBe('blocked');
+  expect(await tonight()).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('a: It is escalated') });
   expect(project.stages()).toEqual(['implementer', 'tester', 'tester']);
 }, 400_000);
 
-it('refuses cycles, unknown ids, unstarted dependencies and bad limits, and starts nothing', async () => {
+it('refuses cycles, unknown ids, unstarted dependencies, merged stories and bad limits, and starts nothing', async () => {
   const project = projectOf(
     {
       a: { depends_on: ['b'] },
@@ -164,6 +186,8 @@ it('refuses cycles, unknown ids, unstarted dependencies and bad limits, and star
     /a\.yaml:\d+: depends_on: .*a -> b -> a[^]*no story "finer"\. Did you mean fine\?/,
   );
   expect(await refusal('d')).toContain('storyrun run fine d');
+  project.commit('fine: Add fine\n\nImplemented by the l5 harness story workflow.');
+  expect(await refusal('fine')).toContain('fine is already completed: git shows it merged into main.');
   expect(await refusal('fine', '--max-cost', 'lots')).toContain('--max-cost takes an amount');
   expect(await refusal('fine', '--until', '2020-01-01T07:00')).toContain('has already passed');
   expect(existsSync(join(project.root, '.harness/runs'))).toBe(false);

@@ -94,7 +94,9 @@ it('runs once what it missed while the engine was down, and tells of what it cou
   expect(call.shell[0].stdout).toContain('MARK_TOKEN=from-the-shell-1');
   const ended = await list();
   expect(ended[later.name]).toMatchObject({ next_at: null, past: [{ exit_code: 0, due_at: later.next_at }] });
-  expect(ended[doomed.name].past).toMatchObject([{ exit_code: 1, message: expect.stringContaining('story-002') }]);
+  expect(ended[doomed.name].past).toMatchObject([
+    { exit_code: 2, message: expect.stringMatching(/^0 stories started\.\nLeft out:\n {2}story-002: /) },
+  ]);
   await until(
     'the environment to go',
     () => !read(join(folderOf(later.name), 'schedule.json')).includes('from-the-shell'),

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { cycleIn, dependantsOf, inOrder, needsOf, unknownIn } from '../../src/core/batch/dependencies.js';
+import { digestFor, renderDigest } from '../../src/core/batch/digest.js';
+import { whyLeftAlone } from '../../src/core/batch/left-out.js';
 import { entryOf, hasEnded, rulings } from '../../src/core/batch/line.js';
 import { overlapWarnings } from '../../src/core/batch/overlap.js';
 import { Simulator } from '../core/simulator.js';
@@ -101,6 +103,44 @@ it('keeps the slot through a pause for capacity, and stops those that wait at th
   expect(night.rule().codes).toEqual(['capacity', 'slot', 'dependency']);
   night.rule(9_000_000).runs.forEach((run) => run.run());
   expect(night.rule().codes).toEqual(['batch_until', 'batch_until', 'batch_until']);
+});
+
+it("does not take going on past a batch's limit for leave to spend the account's reserve", () => {
+  const night = new Night([{ script: BLOCKED }, {}], 1, { until: 9_000_000 });
+  night.rule(9_000_000).runs.forEach((run) => run.run());
+  expect(night.codes).toEqual(['blocked', 'batch_until']);
+  night.runs.forEach((run) => run.resume());
+  expect(night.runs.map(({ state }) => state.insist)).toEqual([true, false]);
+});
+
+it.each([
+  // Whether it is left alone: when named, by --all, by a nightly schedule, by a `run --at` given since it stopped.
+  [{ status: 'cancelled', code: 'cancelled' }, [false, true, true, false]],
+  [{ status: 'escalated', code: 'blocked' }, [false, false, true, false]],
+  [{ status: 'paused', code: 'paused' }, [false, false, true, false]],
+  [{ status: 'paused', code: 'capacity', until: 9 }, [false, false, false, false]],
+  [{ status: 'escalated', code: 'batch_max_cost' }, [false, false, false, false]],
+  [{ status: 'queued', code: 'dependency_stopped' }, [false, false, false, false]],
+  [null, [false, false, false, false]],
+])('leaves a run with the hold %j to a person where nobody has asked for it', (hold, expected) => {
+  const state = { ...new Simulator({}).state, hold, updatedAt: 5 } as never;
+  const ways = [{}, { all: true }, { all: true, scheduled: 0 }, { scheduled: 6 }];
+  expect(ways.map((way) => whyLeftAlone(state, way) !== undefined)).toEqual(expected);
+});
+
+it('takes merged stories off the list to review, and warns of the files that they changed until a refresh', () => {
+  const night = new Night([{}, {}, {}], 3);
+  const states = night.runs.map((run) => (run.run(), { ...run.state, title: 'A story' }));
+  states[2].dependencies = [{ id: 's1', branch: 'story/s1', commit: 'c', merged: false }];
+  const reports = new Map(states.map(({ id }) => [id, { changes: [{ path: 'a.js' }], attention: [] }]));
+  const digest = digestFor(night.batch, states, reports, new Set(['s1']));
+  expect(digest.review.map(({ id, after, overlaps }) => [id, after, overlaps.map((other) => other.id)])).toEqual([
+    ['s0', [], ['s1']],
+    ['s2', [], ['s0']],
+  ]);
+  expect(renderDigest(digest)).toMatch(/3 of 3 stories completed, 1 merged;[^]*refresh --all[^]*\nMerged: s1$/);
+  states[0].refreshes = [{} as never];
+  expect(digestFor(night.batch, states, reports, new Set(['s1'])).review[0].overlaps).toEqual([]);
 });
 
 it('calls only one of a thousand queued runs when a slot comes free', () => {

@@ -9,12 +9,13 @@ import { describeTime } from '../runs/describe.js';
 import type { Link } from '../runs/link.js';
 import type { Place } from '../runs/locate.js';
 import type { Admitted } from '../runs/start.js';
+import type { Choice } from './choose.js';
 import type { Limits } from './limits.js';
 
-export async function openBatch({ home, key }: Place, admitted: Admitted[], limits: Limits): Promise<Batch> {
+export async function openBatch({ home, key }: Place, { admitted, leftOut }: Choice, limits: Limits): Promise<Batch> {
   const runs = admitted.map(({ id, earlier }) => ({ id, spentUsd: costOf(earlier?.turns ?? []).usd ?? 0 }));
   const startedAt = Math.floor(performance.timeOrigin);
-  const batch = await createBatch(batchesDir(home.dir, key), { startedAt, runs, ...limits });
+  const batch = await createBatch(batchesDir(home.dir, key), { startedAt, runs, leftOut, ...limits });
   const ends = [
     limits.until !== undefined && `after ${describeTime(limits.until)}`,
     limits.maxCostUsd !== undefined && `once ${formatCost(limits.maxCostUsd)} is spent`,

@@ -1,9 +1,11 @@
 // Which stories a `run` command starts, and in what order. Nothing here makes or spends anything.
+import type { LeftOut } from '../../core/batch/batch.js';
 import { inOrder } from '../../core/batch/dependencies.js';
+import { type Asking, whyLeftAlone } from '../../core/batch/left-out.js';
 import { overlapWarnings, plannedPaths } from '../../core/batch/overlap.js';
-import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { listPaths } from '../../core/run/narrate.js';
+import { isUnbuilt } from '../../core/run/slots.js';
 import { statusOf } from '../../core/run/status.js';
 import type { Story } from '../../core/story.js';
 import { oneLine, plural } from '../../core/text.js';
@@ -15,28 +17,37 @@ import { idOf } from '../../host/project/library.js';
 import { plannedIds } from '../../host/project/planned.js';
 import { listStories } from '../../host/project/stories.js';
 import { planOf } from '../../host/runs/record.js';
+import { refusalsOfPool } from '../far/find.js';
 import { say } from '../output.js';
 import { type Place, readRun, readRuns } from '../runs/locate.js';
+import { runIdOf } from '../runs/shell.js';
 import { type Admitted, type StartOptions, admit } from '../runs/start.js';
 
-async function standingsAt(place: Place, config: Config, ref: string | undefined): Promise<Standings> {
+export interface Choice {
+  /** Each after those that it depends on. */
+  admitted: Admitted[];
+  leftOut: LeftOut[];
+}
+
+async function standingsAt(place: Place, ref: string | undefined): Promise<Standings> {
+  const { config } = await loadConfig(place.project);
   const { commit } = await resolveBase(place.project.top, ref ?? config.base_branch);
   const deliveredAt = async (id: string): Promise<string | null | undefined> =>
-    (await readRun(place, id))?.state.delivered;
+    (await readRun(place, id).catch(() => undefined))?.state.delivered;
   return new Standings(Git.at(place.project.root), config, commit, deliveredAt);
 }
 
 /** The ids of all the stories that are still to be done. */
-export async function openStories(place: Place, { base }: StartOptions): Promise<string[]> {
+async function openStories(place: Place, standings: Standings): Promise<string[]> {
   const { config } = await loadConfig(place.project);
-  const standings = await standingsAt(place, config, base);
   const ids = new Set([
     ...(await listStories(place.project, config)).map(idOf),
     ...(await plannedIds(place.project, config)),
   ]);
   const open: string[] = [];
   for (const id of ids) {
-    const state = (await readRun(place, id))?.state;
+    // A state that cannot be read is refused later, as that one story's fault.
+    const state = (await readRun(place, id).catch(() => undefined))?.state;
     // Git still shows a reopened story as it was first completed.
     if (state?.delivered && !state.completed) open.push(id);
     else if ((await standings.of(id)).kind !== 'absent') continue;
@@ -47,43 +58,69 @@ export async function openStories(place: Place, { base }: StartOptions): Promise
   return open;
 }
 
-/** One refusal starts none of them, so all are told at once. */
-export async function admitAll(place: Place, stories: string[], options: StartOptions): Promise<Admitted[]> {
+const inFull = ({ message, next }: UserError): string => [message, next].filter(Boolean).join('\n');
+
+/** A person hears of all refusals at once, and none starts. A schedule starts what it can: nobody is there to mend. */
+export async function choose(place: Place, named: string[], asked: StartOptions & Asking): Promise<Choice> {
+  // Not before it is needed: a run under way can be followed while the config is being edited.
+  let known: Promise<Standings> | undefined;
+  const standings = (): Promise<Standings> => (known ??= standingsAt(place, asked.base));
+  const stories = asked.all ? await openStories(place, await standings()) : named;
+  const isScheduled = asked.scheduled !== undefined;
+
   const admitted = new Map<string, Admitted>();
+  const leftOut = new Map<string, LeftOut>();
   const refusals: UserError[] = [];
+  const refuse = (id: string, error: unknown): void => {
+    if (!(error instanceof UserError) || (stories.length === 1 && !isScheduled)) throw error;
+    admitted.delete(id);
+    leftOut.set(id, { id, code: 'refused', message: inFull(error) });
+    refusals.push(error);
+  };
+
   for (const story of stories) {
     try {
-      const admission = await admit(place, story, options);
-      if (!admitted.has(admission.id)) admitted.set(admission.id, admission);
+      const state = (await readRun(place, runIdOf(story)))?.state;
+      const why = state && whyLeftAlone(state, asked);
+      if (why) leftOut.set(why.id, why);
+      else if (isScheduled && state?.completed) say(`${state.id} has completed meanwhile.`);
+      else {
+        const admission = await admit(place, story, { ...asked, standings });
+        if (!admitted.has(admission.id)) admitted.set(admission.id, admission);
+      }
     } catch (error) {
-      if (!(error instanceof UserError) || stories.length === 1) throw error;
-      refusals.push(error);
+      refuse(runIdOf(story), error);
     }
   }
-  if (refusals.length > 0) {
-    const told = new Set(refusals.map(({ message, next }) => [message, next].filter(Boolean).join('\n')));
-    throw new UserError([...told].join('\n\n'), { next: 'No story was started.' });
-  }
-  await refuseUnmet(place, admitted, options);
-  const graph = new Map([...admitted].map(([id, { story }]) => [id, story?.depends_on ?? []]));
-  return inOrder(graph).flatMap((id) => admitted.get(id) ?? []);
-}
+  for (const [id, error] of await refusalsOfPool(place, [...admitted.keys()])) refuse(id, error);
 
-/** A story that waited for one which nobody has started would wait for ever. */
-async function refuseUnmet(place: Place, admitted: Map<string, Admitted>, { base }: StartOptions): Promise<void> {
-  let standings: Standings | undefined;
-  for (const { id, story, earlier } of admitted.values()) {
+  // A story that waited for one which nobody has started would wait for ever.
+  const graph = new Map([...admitted].map(([id, { story }]) => [id, story?.depends_on ?? []]));
+  const order = inOrder(graph);
+  for (const id of order) {
+    const { earlier } = admitted.get(id) as Admitted;
     const unmet: string[] = [];
-    for (const need of earlier ? [] : (story?.depends_on ?? [])) {
-      if (admitted.has(need) || (await readRun(place, need))?.recordOnly === false) continue;
-      standings ??= await standingsAt(place, (await loadConfig(place.project)).config, base);
-      if ((await standings.of(need)).kind === 'absent') unmet.push(need);
+    for (const need of earlier && !isUnbuilt(earlier) ? [] : (graph.get(id) ?? [])) {
+      if (admitted.has(need)) continue;
+      if (!leftOut.has(need) && (earlier || (await readRun(place, need))?.recordOnly === false)) continue;
+      if ((await (await standings()).of(need)).kind === 'absent') unmet.push(need);
     }
-    if (unmet.length === 0) continue;
-    throw new UserError(`${id} depends on ${listPaths(unmet)}, which nobody has started or completed.`, {
-      next: `Start them together: \`storyrun run ${[...unmet, ...admitted.keys()].join(' ')}\`, or \`storyrun run --all\`.`,
-    });
+    const passedOver = unmet.find((need) => leftOut.has(need));
+    if (passedOver) {
+      admitted.delete(id);
+      leftOut.set(id, { id, code: 'dependency', message: `It depends on ${passedOver}.` });
+    } else if (unmet.length > 0) {
+      const next = `Start them together: \`storyrun run ${[...unmet, ...graph.keys()].join(' ')}\`, or \`storyrun run --all\`.`;
+      refuse(
+        id,
+        new UserError(`${id} depends on ${listPaths(unmet)}, which nobody has started or completed.`, { next }),
+      );
+    }
   }
+
+  if (refusals.length > 0 && !isScheduled)
+    throw new UserError([...new Set(refusals.map(inFull))].join('\n\n'), { next: 'No story was started.' });
+  return { admitted: order.flatMap((id) => admitted.get(id) ?? []), leftOut: [...leftOut.values()] };
 }
 
 export function listAdmitted(admitted: Admitted[]): void {

@@ -1,22 +1,23 @@
 import type { Command } from 'commander';
 import { hasLimits } from '../../core/batch/batch.js';
-import { renderDigest } from '../../core/batch/digest.js';
+import { describeLeftOut, renderDigest } from '../../core/batch/digest.js';
+import type { Asking } from '../../core/batch/left-out.js';
 import { UserError } from '../../core/errors.js';
+import { EXIT_PARTLY_STARTED } from '../../core/schedules/workflow.js';
+import { plural } from '../../core/text.js';
 import { readDigest } from '../../host/runs/digest.js';
 import { beginAll, openBatch } from '../batch/begin.js';
-import { admitAll, listAdmitted, openStories, warnOfOverlap } from '../batch/choose.js';
-import { type LimitOptions, readLimits } from '../batch/limits.js';
+import { type Choice, choose, listAdmitted, warnOfOverlap } from '../batch/choose.js';
+import { type LimitOptions, type Limits, readLimits } from '../batch/limits.js';
 import { EXIT_INTERRUPTED } from '../follow/endings.js';
-import { refuseThoseInPool } from '../far/find.js';
 import { catchInterrupt, follow, printOutcome } from '../follow/follow.js';
 import { print, printJson, say } from '../output.js';
 import { withLink } from '../runs/link.js';
-import { findPlace } from '../runs/locate.js';
+import { type Place, findPlace } from '../runs/locate.js';
 import { admitMessage } from '../runs/quick.js';
 import type { StartOptions } from '../runs/start.js';
 
-interface RunOptions extends StartOptions, LimitOptions {
-  all?: boolean;
+interface RunOptions extends StartOptions, LimitOptions, Asking {
   at?: string;
   message?: string;
   detach?: boolean;
@@ -34,20 +35,34 @@ export default async function run(stories: string[], options: RunOptions, comman
     });
   const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
   const place = await findPlace();
-  const admitted =
+  const { admitted, leftOut } =
     message === undefined
-      ? await admitAll(place, all ? await openStories(place, options) : stories, options)
-      : [await admitMessage(place, message, options)];
-  if (command && options.at !== undefined) return (await import('../schedules/run-at.js')).runAt(place, stories, command);
+      ? await choose(place, stories, options)
+      : { admitted: [await admitMessage(place, message, options)], leftOut: [] };
+  if (leftOut.length > 0) say(describeLeftOut(leftOut), 'yellow');
+  if (command && options.at !== undefined)
+    return (await import('../schedules/run-at.js')).runAt(place, stories, command);
+
+  const exitCode = await start(place, { admitted, leftOut }, limits, { ...options, asList: all || stories.length > 1 });
+  if (!leftOut.some(({ code }) => code === 'refused')) return exitCode;
+  // Only a schedule gets this far with a refusal, and it tells the person what stdout holds.
+  print(`${plural(admitted.length, 'story', 'stories')} started.\n${describeLeftOut(leftOut)}`);
+  return EXIT_PARTLY_STARTED;
+}
+
+async function start(
+  place: Place,
+  choice: Choice,
+  limits: Limits,
+  options: RunOptions & { asList: boolean },
+): Promise<number> {
+  const { admitted, leftOut } = choice;
+  const { all = false, json, asList, scheduled } = options;
   if (admitted.length === 0) {
-    say('There is no story left to run.');
+    say(leftOut.length > 0 ? 'There is no other story to run.' : 'There is no story left to run.');
     if (json) printJson([]);
     return 0;
   }
-  await refuseThoseInPool(
-    place,
-    admitted.map(({ id }) => id),
-  );
   const isBatch = all || admitted.length > 1;
   if (isBatch) listAdmitted(admitted);
   await warnOfOverlap(place, admitted);
@@ -55,11 +70,12 @@ export default async function run(stories: string[], options: RunOptions, comman
   return withLink(place.home, async (link) => {
     await link.open();
     const interrupt = catchInterrupt();
-    const batch = isBatch || hasLimits(limits) ? await openBatch(place, admitted, limits) : undefined;
+    const batch = isBatch || hasLimits(limits) ? await openBatch(place, choice, limits) : undefined;
     const states = await beginAll(link, admitted, interrupt, batch);
     const isDetached = options.detach && !interrupt.caught;
     const followed = isDetached ? { states, exitCode: 0 } : await follow(link, states, { ...options, interrupt });
-    if (!batch || !isBatch || json) return printOutcome(link, followed, { json, asList: all || stories.length > 1 });
+    if (scheduled !== undefined) return followed.exitCode;
+    if (!batch || !isBatch || json) return printOutcome(link, followed, { json, asList });
 
     say('');
     if (followed.exitCode !== EXIT_INTERRUPTED) print(renderDigest(await readDigest(batch, followed.states)));

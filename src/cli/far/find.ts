@@ -50,10 +50,11 @@ export async function seeFar({ place, id }: { place?: Place; id?: string }): Pro
 }
 
 /** For `run`: a story that is under way in the pool would be paid for twice. */
-export async function refuseThoseInPool(place: Place, ids: string[]): Promise<void> {
-  const twin = (await seeFar({ place })).find(({ id, isOpen }) => isOpen && ids.includes(id));
-  if (!twin) return;
-  throw new UserError(`${twin.id} is ${twin.status} in the pool.`, {
-    next: `\`storyrun run --pool ${twin.id}\` goes on with it there. To run it here, \`storyrun cancel ${twin.id}\` first.`,
-  });
+export async function refusalsOfPool(place: Place, ids: string[]): Promise<Map<string, UserError>> {
+  const twins = ids.length > 0 ? (await seeFar({ place })).filter(({ id, isOpen }) => isOpen && ids.includes(id)) : [];
+  const refusalOf = ({ id, status }: Sighting): UserError =>
+    new UserError(`${id} is ${status} in the pool.`, {
+      next: `\`storyrun run --pool ${id}\` goes on with it there. To run it here, \`storyrun cancel ${id}\` first.`,
+    });
+  return new Map(twins.map((twin) => [twin.id, refusalOf(twin)]));
 }

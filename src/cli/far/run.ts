@@ -89,7 +89,10 @@ export async function runInPool(stories: string[], options: PoolOptions): Promis
     for (const story of options.all ? await orders.everyStory() : stories) {
       const objection = await objectionTo(runIdOf(story));
       if (objection && !options.all) throw objection;
-      if (!objection) wanted.push(story);
+      if (objection) continue;
+      if (options.all && (await look(runIdOf(story)))?.status === 'cancelled')
+        say(`${runIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
+      else wanted.push(story);
     }
     const batch = await orders.for(wanted);
     if (batch.length === 0) say('There is no story left for the pool.');

@@ -42,11 +42,14 @@ export function createDisplay({ several }: { several: boolean }): Display {
   const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   // The cursor stays visible, so that nothing has to be put back when the process is killed.
   const footer = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  const forecasts = new Set<string>();
   let frame = 0;
   return {
     event(id, entry) {
+      // Stories on one pipeline have the same forecast.
+      if (entry.event === 'forecast' && forecasts.size === forecasts.add(entry.message).size) return;
       const at = isLive ? clockOf(entry.time) : entry.time.replace(/\.\d+/, '');
-      const text = `${several ? `${id}: ` : ''}${entry.message}`;
+      const text = `${several && !entry.message.startsWith(`${id} `) ? `${id}: ` : ''}${entry.message}`;
       if (!footer) return say(`[${at}] ${text}`);
       footer.clear();
       process.stderr.write(inMargin(process.stderr, `[${at}] `, text, styleOf(entry)));

@@ -15,7 +15,7 @@ export function runCommands(program: Command): void {
     .command('run')
     .description('start stories and follow them; one that has stopped is resumed')
     .argument('[story...]', 'ids or paths')
-    .option('--all', 'every story that git does not show as completed or merged')
+    .option('--all', 'every story that is not completed, merged or cancelled')
     .option('--until <time>', 'start no turn after this: 07:00, 8h, or a date and time')
     .option('--max-cost <usd>', 'start no turn once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
@@ -26,6 +26,8 @@ export function runCommands(program: Command): void {
         'pool',
       ),
     )
+    // The engine's own, for the commands that it gives on a schedule.
+    .addOption(new Option('--scheduled <since>').argParser(Number).hideHelp())
     .option('--detach', 'start, and return at once')
     .option('--no-wait', NO_WAIT_HELP)
     .option('--base <ref>', 'where the branch starts (default: base_branch, or the default branch)')

@@ -5,8 +5,9 @@ import type { NewRun } from '../../core/run/state.js';
 import { shellQuote } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
 import { branchTip, findTop, isCheckedOut, isValidBranchName, resolveBase } from '../../host/git/repository.js';
+import { Standings } from '../../host/git/standing.js';
 import type { Project } from '../../host/git/types.js';
-import { prunedBefore } from '../../host/history/pruned.js';
+import type { StartOptions } from './start.js';
 
 /** Where in git a new run begins. */
 export type Origin = Pick<NewRun, 'branch' | 'baseRef' | 'base' | 'published' | 'tree'>;
@@ -30,7 +31,7 @@ async function unfinishedWorkAt(project: Project, tip: string): Promise<{ parent
  * Refuses a story that git shows to be done, and a branch that is somebody else's. Work that a run saved on the branch
  * before its home was lost is carried on.
  */
-export async function findOrigin(project: Project, plan: Plan, ref?: string): Promise<Origin> {
+export async function findOrigin(project: Project, plan: Plan, options: StartOptions): Promise<Origin> {
   const { id } = plan.story.story;
   const branch = `${plan.config.branch_prefix}${id}`;
   if (!(await isValidBranchName(branch))) {
@@ -38,25 +39,32 @@ export async function findOrigin(project: Project, plan: Plan, ref?: string): Pr
       next: 'Correct branch_prefix in .harness/config.yaml.',
     });
   }
-  const { ref: baseRef, commit: base } = await resolveBase(await findTop(project.root), ref ?? plan.config.base_branch);
+  const { ref: baseRef, commit: base } = await resolveBase(
+    await findTop(project.root),
+    options.base ?? plan.config.base_branch,
+  );
   const history = posix.join(plan.config.history_dir, id);
   const completedOn = (where: string): UserError =>
     new UserError(`${id} is already completed: ${where} holds its report, in ${history}.`, {
       next: 'Give further work a story with a new id.',
     });
   if (await holdsHistory(project, base, history)) throw completedOn(baseRef);
-  if ((await prunedBefore(Git.at(project.root), base)).has(id))
-    throw new UserError(`${id} is already completed: its report was merged into ${baseRef}, and later pruned.`, {
-      next: 'Give further work a story with a new id.',
-    });
 
   const tip = await branchTip(project.top, branch);
+  const work = tip && (await unfinishedWorkAt(project, tip));
+  if (tip && (await holdsHistory(project, tip, history))) throw completedOn(branch);
+  const standings = (await options.standings?.()) ?? new Standings(Git.at(project.root), plan.config, base);
+  const { kind } = await standings.of(id);
+  if (kind === 'merged' || (kind === 'completed' && !work)) {
+    const where = kind === 'merged' ? `merged into ${baseRef}` : `on ${branch}, here or on a remote`;
+    throw new UserError(`${id} is already completed: git shows it ${where}.`, {
+      next: 'Give further work a story with a new id.',
+    });
+  }
   if (!tip) {
     await refuseNameClash(project, branch);
     return { branch, baseRef, base };
   }
-  const work = await unfinishedWorkAt(project, tip);
-  if (await holdsHistory(project, tip, history)) throw completedOn(branch);
   if (!work) {
     throw new UserError(`The branch ${branch} already exists, and no run of this story left it as it is.`, {
       next: `Rename it (\`git branch -m ${shellQuote(branch)} NEW\`), or give the story another id.`,

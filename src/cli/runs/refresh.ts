@@ -5,10 +5,9 @@ import { holdOf, statusOf } from '../../core/run/status.js';
 import { holds } from '../../host/git/combine.js';
 import { Git } from '../../host/git/command.js';
 import { branchTip, isCheckedOut } from '../../host/git/repository.js';
-import type { Standing } from '../../host/git/standing.js';
 import { withResolver } from '../../host/project/resolver.js';
 import { planOf } from '../../host/runs/record.js';
-import { standingsBeside } from '../../host/runs/standings.js';
+import { whichAreMerged } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
 import { targetOf } from '../../host/runs/target.js';
 import { say } from '../output.js';
@@ -38,17 +37,13 @@ export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
   });
 }
 
-async function standingOf(state: RunState): Promise<Standing['kind'] | undefined> {
-  const [plan, base] = [await planOf(state), await Git.at(state.where.top).commitAt(state.baseRef)];
-  return plan && base ? (await standingsBeside(state, plan.config, base).of(state.id)).kind : undefined;
-}
-
 /** A story whose branch has been deleted is given up, and is left out too. */
 export async function unmergedAmong(runs: LocatedRun[]): Promise<LocatedRun[]> {
   const unmerged: LocatedRun[] = [];
+  const merged = await whichAreMerged(runs.map(({ state }) => state));
   for (const run of runs) {
-    const { refresh, completed, where, branch } = run.state;
-    const isOpen = completed && (await branchTip(where.top, branch)) && (await standingOf(run.state)) !== 'merged';
+    const { id, refresh, completed, where, branch } = run.state;
+    const isOpen = completed && !merged.has(id) && (await branchTip(where.top, branch));
     if (refresh || isOpen) unmerged.push(run);
   }
   return unmerged;
@@ -63,7 +58,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
   }
   // Before its story is read, which may be gone by now.
   const merged = { reason: `${found.state.id} is merged, so it needs no refresh.` };
-  if (!base && (await standingOf(found.state)) === 'merged') return merged;
+  if (!base && (await whichAreMerged([found.state])).size > 0) return merged;
   if (found.recordOnly) await refuseRunOfOtherHome(found.state);
   const run = found.recordOnly ? { ...found, state: asAdopted(found) } : found;
   const state = { ...run.state, baseRef: base ?? run.state.baseRef };

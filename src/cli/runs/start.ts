@@ -1,4 +1,5 @@
 import { relative, resolve } from 'node:path';
+import type { Asking } from '../../core/batch/left-out.js';
 import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import { listPaths } from '../../core/run/narrate.js';
@@ -6,6 +7,7 @@ import type { RunState } from '../../core/run/state.js';
 import type { Story } from '../../core/story.js';
 import { oneLine } from '../../core/text.js';
 import { uncommittedPaths } from '../../host/git/repository.js';
+import type { Standings } from '../../host/git/standing.js';
 import type { Project } from '../../host/git/types.js';
 import { findStory, loadConfig, loadPlan } from '../../host/project/index.js';
 import { planOf } from '../../host/runs/record.js';
@@ -31,6 +33,8 @@ export interface StartOptions {
   base?: string;
   allowRed?: boolean;
   pipeline?: string;
+  /** Against `base`. Many stories share one, which reads the history once. */
+  standings?: () => Promise<Standings>;
 }
 
 /** A story that has passed every refusal. Nothing has been made or spent until `begin` is called. */
@@ -52,7 +56,7 @@ async function storyFileOf({ project }: Place, story: string): Promise<string> {
 }
 
 /** Decides what `run STORY` does: start it, resume it or follow it. `story` is an id or a path. */
-export async function admit(place: Place, story: string, options: StartOptions = {}): Promise<Admitted> {
+export async function admit(place: Place, story: string, options: StartOptions & Asking = {}): Promise<Admitted> {
   const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story);
   const id = runIdOf(file ?? story);
   refuseOwnTurn(id);
@@ -70,7 +74,9 @@ export async function admit(place: Place, story: string, options: StartOptions =
   refuseOtherBase(run.state, options.base);
   await refuseOtherPipeline(run.state, options.pipeline);
   const earlier = run.state;
-  if (earlier.hold) return { id, earlier, ...(await admitResume(run, { ...options, file })) };
+  // Resuming would waive the reserve or the bar on overage, which takes a person who names the story.
+  const isLeftToWake = earlier.hold?.until !== undefined && (options.all || options.scheduled !== undefined);
+  if (earlier.hold && !isLeftToWake) return { id, earlier, ...(await admitResume(run, { ...options, file })) };
   const frozen = await planOf(earlier);
   return { id, earlier, story: frozen?.story, begin: (link, batch) => rejoin(link, earlier, options, batch) };
 }
@@ -100,7 +106,7 @@ export async function admitPlan(
   { record, onCreated, onTaken }: Circumstances,
 ): Promise<Admission> {
   const { project } = place;
-  const origin = await findOrigin(project, plan, options.base);
+  const origin = await findOrigin(project, plan, options);
   const [{ payers }, leftOut] = await Promise.all([
     checkRunnable(project, plan, origin.base),
     uncommittedWork(project, plan),

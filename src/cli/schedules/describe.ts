@@ -1,4 +1,5 @@
 import { describeWhen, dueTime, nextTime } from '../../core/schedules/when.js';
+import { EXIT_PARTLY_STARTED } from '../../core/schedules/workflow.js';
 import { shellQuote } from '../../core/text.js';
 import { showTime } from '../../core/time.js';
 import { handledUntil, type Occurrence, type Schedule } from '../../host/schedules/store.js';
@@ -28,28 +29,24 @@ export function scheduleJson(schedule: Schedule, past: Occurrence[], now: number
     when: describeWhen(when),
     time_zone: when.zone,
     next_at: next === undefined ? null : iso(next),
-    past: past
-      .toReversed()
-      .map(({ dueAt, endedAt, exitCode, message }) => ({
-        due_at: iso(dueAt),
-        ended_at: iso(endedAt),
-        exit_code: exitCode,
-        message,
-      })),
+    past: past.toReversed().map(({ dueAt, endedAt, exitCode, message }) => ({
+      due_at: iso(dueAt),
+      ended_at: iso(endedAt),
+      exit_code: exitCode,
+      message,
+    })),
   };
 }
 
 export function describeSchedule({ name, command, when, time_zone, next_at, past: [last] }: ScheduleJson): string {
   const time = (at: string): string => showTime(Date.parse(at), time_zone);
   const hasFailed = last && last.exit_code !== 0;
+  const isPartly = command.startsWith('storyrun run') && last?.exit_code === EXIT_PARTLY_STARTED;
+  const success = command.startsWith('storyrun sync') ? 'done' : 'started';
   const lines = facts(
     ['When', when],
     ['Next', next_at && `${time(next_at)}${Date.parse(next_at) <= Date.now() ? ' (due now)' : ''}`],
-    [
-      'Last',
-      last &&
-        `${time(last.due_at)}: ${hasFailed ? 'failed' : command.startsWith('storyrun sync') ? 'done' : 'started'}`,
-    ],
+    ['Last', last && `${time(last.due_at)}: ${isPartly ? 'not all started' : hasFailed ? 'failed' : success}`],
   );
   return [`${name}: ${command}`, lines, ...(hasFailed ? [indent(last.message, ' '.repeat(12))] : [])].join('\n');
 }

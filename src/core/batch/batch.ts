@@ -1,5 +1,12 @@
 import { formatCost } from '../text.js';
 
+/** A story that a command passed over: its run has `stopped`, it was `refused`, or that holds for a `dependency`. */
+export interface LeftOut {
+  id: string;
+  code: 'stopped' | 'refused' | 'dependency';
+  message: string;
+}
+
 /** Stories that were started by one command. They share its limits, and its digest. */
 export interface Batch {
   format: 1;
@@ -7,6 +14,7 @@ export interface Batch {
   startedAt: number;
   /** In the order in which they can be built. `spentUsd` is what each had cost before the batch. */
   runs: { id: string; spentUsd: number }[];
+  leftOut?: LeftOut[];
   /** In epoch ms. */
   until?: number;
   maxCostUsd?: number;

@@ -2,8 +2,8 @@ import { listPaths } from '../run/narrate.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, holdOf, stageOf, statusOf } from '../run/status.js';
 import type { Status } from '../run/view.js';
-import { formatCost, oneLine, plural } from '../text.js';
-import { type Batch, isLimit, spentBy } from './batch.js';
+import { formatCost, oneLine, plural, printable } from '../text.js';
+import { type Batch, type LeftOut, isLimit, spentBy } from './batch.js';
 import { dependantsOf, inOrder } from './dependencies.js';
 import { isStuck } from './line.js';
 
@@ -53,10 +53,12 @@ export interface Digest {
   cost_complete: boolean;
   /** In the order to review and merge them. */
   review: Review[];
+  merged: Row[];
   needs_person: Open[];
   /** Held by the batch's limit, or by a story that needs a person. */
   held: Open[];
   under_way: Open[];
+  left_out: LeftOut[];
 }
 
 const timeOf = (at: number): string => new Date(at).toISOString().replace(/\.\d+/, '');
@@ -65,6 +67,7 @@ export function digestFor(
   batch: Batch,
   states: RunState[],
   reports: ReadonlyMap<string, Reported> = new Map(),
+  mergedIds: ReadonlySet<string> = new Set(),
 ): Digest {
   const byId = new Map(states.map((state) => [state.id, state]));
   const before = new Map(batch.runs.map(({ id, spentUsd }) => [id, spentUsd]));
@@ -90,23 +93,30 @@ export function digestFor(
   };
 
   const review: Review[] = [];
+  const merged: Row[] = [];
   const changedBy = new Map<string, string[]>();
   const builtOn = new Map<string, Set<string>>();
-  for (const state of ordered.filter(({ completed }) => completed)) {
+  const done = ordered.filter(({ completed }) => completed);
+  for (const state of done.toSorted((a, b) => Number(mergedIds.has(b.id)) - Number(mergedIds.has(a.id)))) {
     const report = reports.get(state.id);
     const below = new Set(graph.get(state.id)?.flatMap((id) => [id, ...(builtOn.get(id) ?? [])]));
     builtOn.set(state.id, below);
+    const isSettled = (id: string): boolean => below.has(id) || (mergedIds.has(id) && Boolean(state.refreshes));
     const shared = new Map<string, string[]>();
     for (const { path } of report?.changes ?? []) {
       const others = changedBy.get(path) ?? [];
-      for (const id of others) if (!below.has(id)) shared.set(id, [...(shared.get(id) ?? []), path]);
+      for (const id of others) if (!isSettled(id)) shared.set(id, [...(shared.get(id) ?? []), path]);
       changedBy.set(path, [...others, state.id]);
+    }
+    if (mergedIds.has(state.id)) {
+      merged.push(rowOf(state));
+      continue;
     }
     review.push({
       ...rowOf(state),
       branch: state.branch,
       commit: state.published,
-      after: unmerged(state),
+      after: unmerged(state).filter((id) => !mergedIds.has(id)),
       files_changed: report?.changes.length ?? null,
       attention: report?.attention.length ?? null,
       unproven: state.proof?.gates.filter(({ status }) => status === 'unproven').map(({ gate }) => gate) ?? [],
@@ -123,11 +133,14 @@ export function digestFor(
 
   const usd = spentBy(batch, (id) => costOf(byId.get(id)?.turns ?? []).usd);
   const complete = states.every(({ turns }) => costOf(turns).complete);
+  const left_out = batch.leftOut ?? [];
   const counts = [
-    `${review.length} of ${plural(states.length, 'story', 'stories')} completed`,
+    `${done.length} of ${plural(states.length, 'story', 'stories')} completed`,
+    merged.length > 0 && `${merged.length} merged`,
     needs_person.length > 0 && `${plural(needs_person.length, 'needs', 'need')} you`,
     held.length > 0 && `${held.length} held`,
     under_way.length > 0 && `${under_way.length} under way`,
+    left_out.length > 0 && `${left_out.length} left out`,
   ];
   return {
     format: 1,
@@ -139,9 +152,11 @@ export function digestFor(
     cost_usd: usd,
     cost_complete: complete,
     review,
+    merged,
     needs_person,
     held,
     under_way,
+    left_out,
   };
 }
 
@@ -173,20 +188,36 @@ function describeOpen({ id, status, stage, reason, next, holds_up }: Open, withA
   ].join('\n     ');
 }
 
+export const describeLeftOut = (stories: LeftOut[]): string =>
+  ['Left out:', ...stories.map(({ id, message }) => `  ${id}: ${printable(message).replaceAll('\n', '\n     ')}`)].join(
+    '\n',
+  );
+
 export function renderDigest(digest: Digest): string {
-  const { review, needs_person, held, under_way, until, max_cost_usd } = digest;
+  const { review, merged, needs_person, held, under_way, left_out, until, max_cost_usd } = digest;
   const limits = [until && `--until ${until}`, max_cost_usd !== null && `--max-cost ${max_cost_usd}`].filter(Boolean);
   const section = (title: string, lines: string[], last = ''): string =>
     lines.length > 0 ? [title, ...lines, ...(last ? [`  ${last}`] : [])].join('\n') : '';
   const stopped = held.filter(({ reason }) => isLimit(reason?.code)).map(({ id }) => id);
   const goOn = `\`storyrun run ${stopped.length > 8 ? '--all' : stopped.join(' ')}\` goes on, with new limits or none.`;
+  const byItself = `Each starts by itself once the stories that it depends on have completed${limits.length > 0 ? ". Past the batch's limits, that takes `storyrun run --all`" : ''}.`;
+  const afterMerge =
+    review.length + merged.length > 1
+      ? '\n  After a merge, `storyrun refresh --all` proves the rest again on the new base.'
+      : '';
   return [
     `${digest.id}: ${digest.headline}\nStarted ${digest.started_at}${limits.length > 0 ? `, with ${limits.join(' ')}` : ''}`,
     section(
       'Review and merge, in this order:',
       review.map(describeReview),
-      '`storyrun report ID` and `storyrun diff ID` show each.',
+      `\`storyrun report ID\` and \`storyrun diff ID\` show each.${afterMerge}`,
     ),
+    merged.length > 0
+      ? `Merged: ${listPaths(
+          merged.map(({ id }) => id),
+          20,
+        )}`
+      : '',
     section(
       'Needs you:',
       needs_person.map((story) => describeOpen(story, true)),
@@ -195,12 +226,13 @@ export function renderDigest(digest: Digest): string {
     section(
       'Held:',
       held.map((story) => describeOpen(story, false)),
-      stopped.length > 0 ? goOn : 'Each starts by itself once the stories that it depends on have completed.',
+      stopped.length > 0 ? goOn : byItself,
     ),
     section(
       'Under way:',
       under_way.map((story) => describeOpen(story, false)),
     ),
+    left_out.length > 0 ? describeLeftOut(left_out) : '',
   ]
     .filter(Boolean)
     .join('\n\n');

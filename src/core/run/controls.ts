@@ -80,7 +80,8 @@ export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: 
 function wake(state: RunState): void {
   const { status, code, until = 0 } = state.hold ?? {};
   if (code === 'reserve' || code === 'overage') state.waivedUntil = until;
-  if (status !== 'queued') state.insist = code !== 'paused';
+  // Going on past a batch's limit says nothing of the account's reserve or its overage.
+  if (status !== 'queued') state.insist = code !== 'paused' && !isLimit(code);
   state.hold = null;
 }
 

@@ -1,6 +1,9 @@
 export const SCHEDULED_WORKFLOW = 'scheduled';
 export const SCHEDULE_NAME = /^[a-z0-9][a-z0-9-]{0,39}$/;
 
+/** From a scheduled `run` that had to leave out a story which `run` refuses. */
+export const EXIT_PARTLY_STARTED = 2;
+
 export interface ScheduleKey {
   /** The project's name in the home. */
   project: string;

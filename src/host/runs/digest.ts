@@ -3,6 +3,7 @@ import type { Batch } from '../../core/batch/batch.js';
 import { type Digest, type Reported, digestFor } from '../../core/batch/digest.js';
 import type { RunState } from '../../core/run/state.js';
 import { readJsonIfExists } from '../files.js';
+import { whichAreMerged } from './standings.js';
 import { readState } from './store.js';
 
 /** Those of a batch's runs that the home has. */
@@ -22,5 +23,5 @@ export async function readDigest(batch: Batch, states: RunState[]): Promise<Dige
     const report = await readJsonIfExists<Reported>(join(where.record, 'report.json')).catch(() => undefined);
     if (Array.isArray(report?.changes) && Array.isArray(report.attention)) reports.set(id, report);
   }
-  return digestFor(batch, states, reports);
+  return digestFor(batch, states, reports, await whichAreMerged(states).catch(() => undefined));
 }
