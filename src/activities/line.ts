@@ -155,7 +155,10 @@ export class Line {
 
   private async endBatches(): Promise<void> {
     for (const id of await batchIds(this.batchesDir)) {
-      const batch = await this.batch(id).catch(complain);
+      if (this.batches.get(id)?.endedAt !== undefined) continue;
+      // Afresh, since a command that is interrupted takes out the runs that it did not begin.
+      const batch = await readBatch(this.batchesDir, id).catch(complain);
+      if (batch) this.batches.set(id, batch);
       if (!batch || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
       batch.endedAt = Date.now();
       await announceDigest(this.engine.home, this.project, batch);

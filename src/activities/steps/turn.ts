@@ -36,11 +36,12 @@ export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
   if (await hasStarted(turnJobDir(desk.runDir, step.id))) return follow(desk, step, stage, () => {});
 
   await readyWorktree(desk);
-  const limit = await (await desk.world.lines.of(desk.state)).limitFor(desk.state);
-  if (limit) return { type: 'broke', ...limit };
   const pass = await admitTaker(desk, step, stage);
   if ('type' in pass) return pass;
   try {
+    // Only now, since it may have waited for another run to try the account.
+    const limit = await (await desk.world.lines.of(desk.state)).limitFor(desk.state);
+    if (limit) return { type: 'broke', ...limit };
     await startTurn(desk, asTakenBy(step, pass.by), pass);
     return await follow(desk, step, stage, pass.release);
   } finally {

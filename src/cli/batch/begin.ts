@@ -2,7 +2,7 @@ import { type Batch, hasLimits } from '../../core/batch/batch.js';
 import type { RunState } from '../../core/run/state.js';
 import { costOf } from '../../core/run/status.js';
 import { formatCost } from '../../core/text.js';
-import { batchesDir, createBatch } from '../../host/runs/batches.js';
+import { batchesDir, createBatch, saveBatch } from '../../host/runs/batches.js';
 import type { Interrupt } from '../follow/follow.js';
 import { say } from '../output.js';
 import { describeTime } from '../runs/describe.js';
@@ -26,6 +26,7 @@ export async function openBatch({ home, key }: Place, { admitted, leftOut }: Cho
 
 /** In order, so that the first gets the first slot. A terminal that is closed meanwhile does not cut the list short. */
 export async function beginAll(
+  { home, key }: Place,
   link: Link,
   admitted: Admitted[],
   interrupt: Interrupt,
@@ -35,13 +36,19 @@ export async function beginAll(
   const hangUp = (): void => void (isHungUp = true);
   process.on('SIGHUP', hangUp).stderr.on('error', () => {});
   const states: RunState[] = [];
-  for (const admission of admitted) {
-    if (interrupt.caught) break;
-    states.push(await admission.begin(link, batch && hasLimits(batch) ? batch.id : undefined));
+  try {
+    for (const admission of admitted) {
+      if (interrupt.caught) break;
+      states.push(await admission.begin(link, batch && hasLimits(batch) ? batch.id : undefined));
+    }
+  } finally {
+    process.off('SIGHUP', hangUp);
+    const left = admitted.slice(states.length).map(({ id }) => id);
+    if (left.length > 0 && admitted.length > 1) say(`Not started: ${left.join(' ')}`, 'yellow');
+    // Or the batch would wait for them, and send no digest.
+    if (left.length > 0 && batch)
+      await saveBatch(batchesDir(home.dir, key), { ...batch, runs: batch.runs.slice(0, states.length) });
   }
-  process.off('SIGHUP', hangUp);
   if (isHungUp) process.kill(process.pid, 'SIGHUP');
-  const left = admitted.slice(states.length).map(({ id }) => id);
-  if (left.length > 0) say(`Not started: ${left.join(' ')}`, 'yellow');
   return states;
 }

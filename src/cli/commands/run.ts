@@ -71,7 +71,7 @@ async function start(
     await link.open();
     const interrupt = catchInterrupt();
     const batch = isBatch || hasLimits(limits) ? await openBatch(place, choice, limits) : undefined;
-    const states = await beginAll(link, admitted, interrupt, batch);
+    const states = await beginAll(place, link, admitted, interrupt, batch);
     const isDetached = options.detach && !interrupt.caught;
     const followed = isDetached ? { states, exitCode: 0 } : await follow(link, states, { ...options, interrupt });
     if (scheduled !== undefined) return followed.exitCode;

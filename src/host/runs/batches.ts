@@ -5,7 +5,7 @@ import type { Batch } from '../../core/batch/batch.js';
 import { UserError, hasCode, messageOf } from '../../core/errors.js';
 import { listFolder, readJsonIfExists, writeJson } from '../files.js';
 
-// The CLI makes a batch's file; after that only the worker writes it.
+// The CLI writes a batch's file until it has begun the runs. The worker writes it once, when all of those have stopped.
 
 const OWNER_ONLY = { mode: 0o600 };
 const numberOf = (id: string): number => Number(id.slice('batch-'.length));
