@@ -1,4 +1,4 @@
-# A Temporal cluster on one machine, and with `--profile worker` a worker for its pool. See docs/cluster.md.
+# A Temporal cluster on one machine, and with `--profile worker` a worker for its pool. See docs/pool.md.
 name: storyrun
 
 x-job: &job

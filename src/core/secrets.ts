@@ -47,7 +47,7 @@ function fieldsOf(value: string): string[] {
 
 const captured = (text: string, pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, part = '']) => part);
 
-/** docs/secrets.md has the rules in words. */
+/** docs/security.md has the rules in words. */
 export function secretsIn(env: Variables, { secrets = [], not_secrets = [], notify }: SecretSettings = {}): Secret[] {
   const webhook = notify?.webhook ?? '';
   const named = [...secrets, ...captured(webhook, /\$\{(\w+)\}/g)];

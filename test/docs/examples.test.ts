@@ -4,10 +4,12 @@ import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { declareProgram } from '../../src/cli/program/index.js';
 import { checklistSchema } from '../../src/core/planning/checklist.js';
+import { poolSettingsSchema } from '../../src/core/pool/settings.js';
 import { readConfig } from '../../src/core/read/config.js';
 import { readPipeline } from '../../src/core/read/pipeline.js';
 import { readWith } from '../../src/core/read/read.js';
 import { readStory } from '../../src/core/read/story.js';
+import { ATTENTION } from '../../src/core/report/attention.js';
 import { packagePath } from '../../src/host/package.js';
 
 const filesIn = (folder: string) => readdirSync(packagePath(folder), { recursive: true }) as string[];
@@ -55,6 +57,7 @@ const READERS = [
     ),
   (text: string) => readPipeline(text, 'mine', [...filesIn('prompts'), ...captured(text, /prompt: ([\w./-]+)/g)]),
   (text: string) => readWith(checklistSchema, text),
+  (text: string) => readWith(poolSettingsSchema, text),
 ];
 const isAccepted = (text: string) => READERS.some((reader) => reader(text).errors.length === 0);
 
@@ -102,6 +105,10 @@ it('names every command in the manual', () => {
     .visibleCommands(declareProgram())
     .map((command) => command.name());
   expect(names.filter((name) => name !== 'help' && !new RegExp(`(storyrun |\`)${name}\\b`).test(manual))).toEqual([]);
+});
+
+it("explains every kind of point in a report's attention", () => {
+  expect(Object.keys(ATTENTION).filter((kind) => !read('docs/running.md').includes(`\`${kind}\``))).toEqual([]);
 });
 
 it('would notice a wrong command, key or link', () => {

@@ -1,4 +1,4 @@
-// npm run check:many -- [COUNT]. Runs that many stories at once in one repository; docs/batches.md has the method.
+// npm run check:many -- [COUNT]. Runs that many stories at once in one repository; CONTRIBUTING.md has the method.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';

@@ -1,4 +1,4 @@
-// npm run check:pool [-- COUNT]. docs/pool.md has the method.
+// npm run check:pool [-- COUNT]. CONTRIBUTING.md has the method.
 import startServer from '../support/start-server.js';
 import stopServer from '../support/stop-server.js';
 import { night } from './night.js';

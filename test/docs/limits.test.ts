@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs';
+import { checkedMessage } from '../../src/cli/runs/control.js';
+import { MAX_OUTPUT_BYTES } from '../../src/core/output-check.js';
+import { verdictSchema } from '../../src/core/outputs.js';
+import { MAX_SEALED_BYTES } from '../../src/core/pool/letter.js';
+import { MAX_FILE_BYTES } from '../../src/core/read/decode.js';
+import { MAX_PROMPT_BYTES } from '../../src/core/template.js';
+import { MOST_DIFF_FILES, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
+import { MAX_LINE_BYTES } from '../../src/host/jobs/lines.js';
+import { packagePath } from '../../src/host/package.js';
+
+const table = readFileSync(packagePath('docs/operations.md'), 'utf8').split('## Limits on size')[1]!;
+
+/** The first number in the limit of the row that starts so. */
+function stated(what: string) {
+  const row = table.split('\n').find((line) => line.startsWith(`| ${what} `))!;
+  return Number(/[\d,]+/.exec(row.split('|')[2]!)![0].replaceAll(',', ''));
+}
+
+it.each([
+  ['A story,', MAX_FILE_BYTES / 2 ** 20],
+  ['A request to another machine', MAX_SEALED_BYTES / 1000],
+  ['A prompt', MAX_PROMPT_BYTES / 1000],
+  ['An output that an agent owes', MAX_OUTPUT_BYTES / 1000],
+  ["One line of an agent's stream", MAX_LINE_BYTES / 2 ** 20],
+  ["The dashboard's log", MOST_LOG_ITEMS],
+  ["The dashboard's diff", MOST_DIFF_FILES],
+])('states the limit that the code has: %s', (what, limit) => {
+  expect(stated(what)).toBe(limit);
+});
+
+it('takes a message of the stated length, and refuses a longer one', () => {
+  const most = stated('The text of');
+  expect(checkedMessage('x'.repeat(most))).toHaveLength(most);
+  expect(() => checkedMessage('x'.repeat(most + 1))).toThrow(`the most is ${most}`);
+});
+
+it('takes a verdict of the stated size, and refuses a larger one', () => {
+  const fits = (length: number, count: number) => {
+    const issues = Array.from({ length: count }, () => ({ location: 'a', problem: 'x'.repeat(length), required: 'b' }));
+    return verdictSchema.safeParse({ status: 'failed', criteria: [], issues }).success;
+  };
+  const [length, count] = [stated('A text in a JSON output'), stated('Findings,')];
+  expect([fits(length, count), fits(length + 1, 1), fits(1, count + 1)]).toEqual([true, false, false]);
+});
