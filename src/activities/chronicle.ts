@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { buildRecordOf } from '../core/build/report.js';
 import { Mask } from '../core/mask.js';
 import type { Plan } from '../core/plan.js';
@@ -9,7 +10,7 @@ import type { Line } from '../core/run/narrate.js';
 import type { RunState } from '../core/run/state.js';
 import { holdOf } from '../core/run/status.js';
 import { digestOf } from '../core/text.js';
-import { writeJson, writeText } from '../host/files.js';
+import { exists, writeJson, writeText } from '../host/files.js';
 import { appendEntries, readEntries } from '../host/runs/record.js';
 
 export interface Transition {
@@ -49,8 +50,9 @@ export class Chronicle {
       const judged = { format: 1, attempt, commit: candidate?.commit, proof, verdict: event.outputs.verdict };
       await writeJson(join(this.record, 'attempts', `${attempt}.json`), judged);
     }
-    if (after.ledger.length > 0)
-      await writeJson(join(this.record, 'ledger.json'), { format: 1, entries: after.ledger }, { fsync: false });
+    const ledger = join(this.record, 'ledger.json');
+    if (after.ledger.length > 0 && (!isDeepStrictEqual(after.ledger, before.ledger) || !(await exists(ledger))))
+      await writeJson(ledger, { format: 1, entries: after.ledger }, { fsync: false });
     if (after.build) {
       const old = before.revision > 0 ? buildRecordOf(before, plan) : {};
       for (const [name, text] of Object.entries(buildRecordOf(after, plan)))

@@ -1,8 +1,9 @@
 // The engine works outside the sandbox on folders that a job has written, where any name may be a link to anywhere.
-import { lstat, readdir, realpath, rm } from 'node:fs/promises';
+import { readdirSync } from 'node:fs';
+import { lstat, realpath, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isUnder } from '../core/sandbox/mounts.js';
-import { orIfMissing } from './files.js';
+import { orIfMissing, unlessMissing } from './files.js';
 
 /** Whether `path`, or the nearest folder above it that exists, really lies in `root`. */
 export async function staysIn(root: string, path: string): Promise<boolean> {
@@ -17,7 +18,7 @@ export async function isPlainFileIn(root: string, path: string): Promise<boolean
 
 /** Removes the links and pipes below `folder`, but for the entries that `spares` names by their path in it. */
 export async function dropLinks(folder: string, spares: RegExp, below = ''): Promise<void> {
-  const entries = await orIfMissing(readdir(join(folder, below), { withFileTypes: true }), []);
+  const entries = unlessMissing(() => readdirSync(join(folder, below), { withFileTypes: true })) ?? [];
   const drop = async (entry: (typeof entries)[number]): Promise<void> => {
     const path = join(below, entry.name);
     if (entry.isFile() || spares.test(path)) return;

@@ -16,10 +16,12 @@ import { reviveRuns } from '../activities/revive.js';
 import { resumeSchedules } from '../activities/schedules.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { UserError, messageOf } from '../core/errors.js';
+import type { RunState } from '../core/run/state.js';
 import type { Home } from '../host/home.js';
 import { packagePath, thisBuild } from '../host/package.js';
 import { nudgeRun } from '../host/runs/nudge.js';
 import { createActivities } from './activities.js';
+import { answerBell } from './bell.js';
 import { holderOf, thisProcess } from './claims.js';
 import { connectionSettings } from './cluster.js';
 import { log } from './logs.js';
@@ -84,7 +86,8 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const { target, native, connection } = await linkWhenUp(home);
   const { namespace } = target;
   const client = new Client({ connection, namespace });
-  const lines = new Lines({ home, client, nudge: (run) => nudgeRun(client, home, run, { searchAttributes }) });
+  const nudge = (run: RunState): Promise<void> => nudgeRun(client, home, run, { searchAttributes });
+  const lines = new Lines({ home, client, nudge });
   const pool = new Pool(home);
   // Before any step is asked for. `servePool` reports settings that are bad.
   await pool.load().catch(() => {});
@@ -113,6 +116,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     process.on(signal, () => worker.getState() === 'RUNNING' && worker.shutdown());
   }
   const announce = async (): Promise<void> => {
+    answerBell(home, nudge);
     await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build, searchAttributes });
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
     if (metrics) log(`Its metrics are at http://${metrics}/metrics.`);

@@ -3,6 +3,7 @@ import type { LeftOut } from '../../core/batch/batch.js';
 import { inOrder } from '../../core/batch/dependencies.js';
 import { type Asking, whyLeftAlone } from '../../core/batch/left-out.js';
 import { overlapWarnings, plannedPaths } from '../../core/batch/overlap.js';
+import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { listPaths } from '../../core/run/narrate.js';
 import { isUnbuilt } from '../../core/run/slots.js';
@@ -12,7 +13,8 @@ import { oneLine, plural } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase } from '../../host/git/repository.js';
 import { Standings } from '../../host/git/standing.js';
-import { loadConfig } from '../../host/project/index.js';
+import { lazily } from '../../host/lazily.js';
+import { checkConfig, loadConfig } from '../../host/project/config.js';
 import { idOf } from '../../host/project/library.js';
 import { plannedIds } from '../../host/project/planned.js';
 import { listStories } from '../../host/project/stories.js';
@@ -29,8 +31,7 @@ export interface Choice {
   leftOut: LeftOut[];
 }
 
-async function standingsAt(place: Place, ref: string | undefined): Promise<Standings> {
-  const { config } = await loadConfig(place.project);
+async function standingsAt(place: Place, config: Config, ref: string | undefined): Promise<Standings> {
   const { commit } = await resolveBase(place.project.top, ref ?? config.base_branch);
   const deliveredAt = async (id: string): Promise<string | null | undefined> =>
     (await readRun(place, id).catch(() => undefined))?.state.delivered;
@@ -38,8 +39,7 @@ async function standingsAt(place: Place, ref: string | undefined): Promise<Stand
 }
 
 /** The ids of all the stories that are still to be done. */
-async function openStories(place: Place, standings: Standings): Promise<string[]> {
-  const { config } = await loadConfig(place.project);
+async function openStories(place: Place, config: Config, standings: Standings): Promise<string[]> {
   const ids = new Set([
     ...(await listStories(place.project, config)).map(idOf),
     ...(await plannedIds(place.project, config)),
@@ -63,9 +63,10 @@ const inFull = ({ message, next }: UserError): string => [message, next].filter(
 /** A person hears of all refusals at once, and none starts. A schedule starts what it can: nobody is there to mend. */
 export async function choose(place: Place, named: string[], asked: StartOptions & Asking): Promise<Choice> {
   // Not before it is needed: a run under way can be followed while the config is being edited.
-  let known: Promise<Standings> | undefined;
-  const standings = (): Promise<Standings> => (known ??= standingsAt(place, asked.base));
-  const stories = asked.all ? await openStories(place, await standings()) : named;
+  const settings = lazily(() => checkConfig(place.project));
+  const config = async (): Promise<Config> => (await loadConfig(place.project, await settings())).config;
+  const standings = lazily(async () => standingsAt(place, await config(), asked.base));
+  const stories = asked.all ? await openStories(place, await config(), await standings()) : named;
   const isScheduled = asked.scheduled !== undefined;
 
   const admitted = new Map<string, Admitted>();
@@ -85,7 +86,7 @@ export async function choose(place: Place, named: string[], asked: StartOptions 
       if (why) leftOut.set(why.id, why);
       else if (isScheduled && state?.completed) say(`${state.id} has completed meanwhile.`);
       else {
-        const admission = await admit(place, story, { ...asked, standings });
+        const admission = await admit(place, story, { ...asked, settings, standings });
         if (!admitted.has(admission.id)) admitted.set(admission.id, admission);
       }
     } catch (error) {

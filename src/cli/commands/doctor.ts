@@ -39,8 +39,8 @@ async function examineProject(project: Project, report: Report): Promise<Outlook
   const env = shellEnv();
   const settings = await checkConfig(project);
   const { config } = settings;
-  const pipeline = settings.library.pipelines.get(config?.pipeline ?? '')?.pipeline;
-  const ofConfig = configCheck(settings);
+  const pipeline = (await settings.library.pipelines.get(config?.pipeline ?? '')?.())?.pipeline;
+  const ofConfig = await configCheck(settings);
   report(ofConfig);
   if (!config || !pipeline) return [];
 

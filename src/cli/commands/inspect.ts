@@ -10,6 +10,7 @@ import { plural } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase, uncommittedPaths } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
+import { everyPipeline } from '../../host/project/library.js';
 import { checkConfig } from '../../host/project/config.js';
 import { loadConfig } from '../../host/project/index.js';
 import { readPlan } from '../../host/runs/store.js';
@@ -29,7 +30,7 @@ interface InspectOptions {
 /** The inspector of the project's pipeline, or of the first that has one. */
 async function inspectorOf(project: Project): Promise<Stage> {
   const { config, library } = await checkConfig(project);
-  const pipelines = [library.pipelines.get(config?.pipeline ?? ''), ...library.pipelines.values()];
+  const pipelines = [await library.pipelines.get(config?.pipeline ?? '')?.(), ...(await everyPipeline(library))];
   const stage = pipelines.flatMap((entry) => entry?.pipeline?.stages ?? []).find((one) => owes(one, 'findings'));
   if (stage) return { ...stage, prompt: 'inspect.md', writes: [] };
   throw new UserError('No pipeline of this project has a stage that reports findings.', {

@@ -26,7 +26,7 @@ export default async function reopen(idOrPath: string, options: ControlOptions &
   }
   const refrozen = await refreeze(run);
   await withLink(run.home, async (link) => {
-    await link.open();
+    await link.start();
     say(`Reopening ${id}`, 'bold');
     sayWhatIsTakenUp(link, run.state, refrozen);
     if (await isCheckedOut(run.project.top, branch)) {

@@ -68,7 +68,7 @@ async function start(
   await warnOfOverlap(place, admitted);
 
   return withLink(place.home, async (link) => {
-    await link.open();
+    await link.start();
     const interrupt = catchInterrupt();
     const batch = isBatch || hasLimits(limits) ? await openBatch(place, choice, limits) : undefined;
     const states = await beginAll(place, link, admitted, interrupt, batch);

@@ -11,7 +11,7 @@ export default async function steer(id: string, words: string[], options: Contro
   const text = checkedMessage(words.join(' '));
   refuseCompleted(before, 'steer');
   await withLink(home, async (link) => {
-    await link.open();
+    await link.start();
     await post(before, { type: 'steer', text });
     const state = await handOver(link, before);
     // The run may have been delivered meanwhile.

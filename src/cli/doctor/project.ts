@@ -21,9 +21,12 @@ import { check } from './machine.js';
 
 const MOST_SHOWN = 10;
 
-export function configCheck(settings: ConfigCheck): Check {
+export async function configCheck(settings: ConfigCheck): Promise<Check> {
   const { config, library, file } = settings;
-  const { errors, warnings } = together(settings, ...[library.pipelines.get(config?.pipeline ?? '') ?? []].flat());
+  const { errors, warnings } = together(
+    settings,
+    ...[(await library.pipelines.get(config?.pipeline ?? '')?.()) ?? []].flat(),
+  );
   const name = 'config';
   if (!config || errors.length > 0)
     return { name, status: 'broken', message: `${file} cannot be used.`, evidence: errors };

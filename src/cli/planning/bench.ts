@@ -10,6 +10,7 @@ import { pathProblem } from '../../core/read/paths.js';
 import { branchTip, resolveBase } from '../../host/git/repository.js';
 import { outboxDir, readItems } from '../../host/outbox/store.js';
 import { loadChecklists } from '../../host/planning/checklist.js';
+import { everyPipeline } from '../../host/project/library.js';
 import { checkConfig, unknownPipeline } from '../../host/project/config.js';
 import { loadRolePlan } from '../../host/project/errand.js';
 import { loadRoles } from '../../host/project/roles.js';
@@ -40,6 +41,7 @@ export async function openBench(place: Place): Promise<Bench> {
   const { plan } = await loadRolePlan(project, { id: 'plan', title: 'plan', name: 'plan', stages });
   const { config } = plan;
   const { library } = await checkConfig(project);
+  const pipelines = await everyPipeline(library);
   const roles = ROLES.map((name) => {
     const role = stages.find((stage) => stage.name === name);
     if (role) return [name, { ...role, writes: [] }];
@@ -57,11 +59,9 @@ export async function openBench(place: Place): Promise<Bench> {
     config,
     plan,
     roles: Object.fromEntries(roles) as Bench['roles'],
-    pipelines: [...library.pipelines.values()].flatMap(
-      ({ pipeline, errors }) => (errors.length === 0 && pipeline) || [],
-    ),
+    pipelines: pipelines.flatMap(({ pipeline, errors }) => (errors.length === 0 && pipeline) || []),
     pipelineNamed(name) {
-      const { pipeline, errors } = library.pipelines.get(name) ?? {};
+      const { pipeline, errors } = pipelines.find((one) => one.name === name) ?? {};
       if (!errors) throw new UserError(unknownPipeline(library, name).join());
       if (!pipeline || errors.length > 0) throw refusal(errors);
       return pipeline;

@@ -94,7 +94,7 @@ export async function admitBuild(place: Place, request: BuildRequest): Promise<A
   const firstSprint = await firstSprintOf(project, plan, [base, ...branches]);
 
   async function begin(link: Link): Promise<RunState> {
-    await link.open();
+    await link.start();
     const outline = {
       kind: 'build' as const,
       build: newBuild({ origin: base, inPlace, firstSprint }),

@@ -28,7 +28,7 @@ export async function startErrand(place: Place, link: Link, request: ErrandReque
   const id = nextId(prefix, await runIds(place));
   const { plan, warnings } = await loadErrandPlan(project, { ...outline, id, name: prefix });
   const { payers } = await checkRunnable(project, plan, base);
-  await link.open();
+  await link.start();
 
   // Only the worktree has the branch.
   const state = await createRun(place, plan, { kind: 'errand', allowRed: false, branch: id, baseRef, base });

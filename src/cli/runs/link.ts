@@ -2,16 +2,22 @@ import type { RunState } from '../../core/run/state.js';
 import type { Home } from '../../host/home.js';
 import { nudgeRun } from '../../host/runs/nudge.js';
 import type { Connected } from '../../worker/connect.js';
-import { type Engine, runningEngine } from '../../worker/engine.js';
+import { type Engine, ensureEngine, runningEngine } from '../../worker/engine.js';
 
 /** A command's line to the engine. It opens, and starts the engine, only when it is first needed. */
 export class Link {
   readonly #home: Home;
   #opening: Promise<Connected> | undefined;
   #open: Connected | undefined;
+  #starting: Promise<unknown> | undefined;
 
   constructor(home: Home) {
     this.#home = home;
+  }
+
+  /** Makes sure that the engine takes work. */
+  async start(): Promise<void> {
+    await (this.#opening ?? (this.#starting ??= ensureEngine(this.#home)));
   }
 
   open(): Promise<Connected> {
@@ -28,6 +34,8 @@ export class Link {
 
   /** Has the run's workflow look at its state and inbox. A closed or lost workflow is started again. */
   async nudge(state: RunState): Promise<void> {
+    await this.start();
+    if (!this.#open && (await (await import('../../worker/bell.js')).ring(this.#home, state))) return;
     const { client, searchAttributes } = await this.open();
     await nudgeRun(client, this.#home, state, { searchAttributes });
   }
@@ -35,7 +43,7 @@ export class Link {
   /** The next use opens it anew, and so checks the engine again. */
   async close(): Promise<void> {
     const open = this.#open;
-    this.#open = this.#opening = undefined;
+    this.#open = this.#opening = this.#starting = undefined;
     await open?.close();
   }
 }

@@ -88,7 +88,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
   const plan = await withResolver(run.project, refrozen.plan);
   return {
     async begin(link) {
-      await link.open();
+      await link.start();
       say(`Refreshing ${id} onto ${baseRef}`, 'bold');
       sayWhatIsTakenUp(link, state, refrozen);
       const digest = await savePlan(where.dir, plan);

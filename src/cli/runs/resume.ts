@@ -108,7 +108,7 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
   return {
     story: plan.story,
     async begin(link, batch) {
-      await link.open();
+      await link.start();
       const state = await onceStopped(link, run.state);
       if (!holdOf(state) && (changes.length > 0 || stage !== undefined)) {
         throw new UserError(`${state.id} has not stopped yet, and its running step cannot take up a change.`, {

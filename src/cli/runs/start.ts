@@ -9,6 +9,7 @@ import { oneLine } from '../../core/text.js';
 import { uncommittedPaths } from '../../host/git/repository.js';
 import type { Standings } from '../../host/git/standing.js';
 import type { Project } from '../../host/git/types.js';
+import type { ConfigCheck } from '../../host/project/config.js';
 import { findStory, loadConfig, loadPlan } from '../../host/project/index.js';
 import { planOf } from '../../host/runs/record.js';
 import { say } from '../output.js';
@@ -35,6 +36,8 @@ export interface StartOptions {
   pipeline?: string;
   /** Against `base`. Many stories share one, which reads the history once. */
   standings?: () => Promise<Standings>;
+  /** Likewise. */
+  settings?: () => Promise<ConfigCheck>;
 }
 
 /** A story that has passed every refusal. Nothing has been made or spent until `begin` is called. */
@@ -51,13 +54,13 @@ export interface Admitted extends Admission {
 }
 
 /** The story's file. A run under way needs none, and can be followed while its story or the config is being edited. */
-async function storyFileOf({ project }: Place, story: string): Promise<string> {
-  return findStory(project, (await loadConfig(project)).config, story);
+async function storyFileOf({ project }: Place, story: string, { settings }: StartOptions): Promise<string> {
+  return findStory(project, (await loadConfig(project, await settings?.())).config, story);
 }
 
 /** Decides what `run STORY` does: start it, resume it or follow it. `story` is an id or a path. */
 export async function admit(place: Place, story: string, options: StartOptions & Asking = {}): Promise<Admitted> {
-  const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story);
+  const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story, options);
   const id = runIdOf(file ?? story);
   refuseOwnTurn(id);
   const run = await readRun(place, id);
@@ -69,7 +72,7 @@ export async function admit(place: Place, story: string, options: StartOptions &
     });
   }
   if (!run || run.recordOnly) {
-    return { id, ...(await admitNew(place, file ?? (await storyFileOf(place, story)), options, run?.state)) };
+    return { id, ...(await admitNew(place, file ?? (await storyFileOf(place, story, options)), options, run?.state)) };
   }
   refuseOtherBase(run.state, options.base);
   await refuseOtherPipeline(run.state, options.pipeline);
@@ -87,7 +90,7 @@ export async function startRun(place: Place, link: Link, story: string, options:
 }
 
 async function admitNew(place: Place, file: string, options: StartOptions, record?: RunState): Promise<Admission> {
-  const loaded = await loadPlan(place.project, file, { pipeline: options.pipeline });
+  const loaded = await loadPlan(place.project, file, { pipeline: options.pipeline }, await options.settings?.());
   return admitPlan(place, loaded, options, { record });
 }
 
@@ -114,7 +117,7 @@ export async function admitPlan(
   return {
     story: plan.story,
     async begin(link, batch) {
-      await link.open();
+      await link.start();
       // Past the earlier run's steps, so that its records are kept.
       const counter = record?.counter ?? 0;
       const outline = { ...origin, allowRed: Boolean(options.allowRed), counter, line: { hasSlot: false }, batch };

@@ -64,8 +64,7 @@ export class Checkout {
 
   /** Writes the files of `tree` that differ, and removes those that only the index has. */
   async write(tree: string): Promise<void> {
-    if (!(await isFolder(this.top))) await remove(this.top);
-    await mkdir(this.top, { recursive: true });
+    if (!(await isFolder(this.top))) await remove(this.top).then(() => mkdir(this.top, { recursive: true }));
     await this.withIndex(async (git) => {
       const attributes = ['diff-index', '--cached', '--name-only', tree, '--', ':(glob)**/.gitattributes'];
       // New attributes can change how any file is written. An index that is read afresh trusts none of them.

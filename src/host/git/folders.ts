@@ -2,23 +2,26 @@ import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { copyFile, link, lstat, mkdir, readdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { execa } from 'execa';
 import { hasCode } from '../../core/errors.js';
-import { listFolder, orIfMissing } from '../files.js';
+import { entryAt, listFolder, orIfMissing } from '../files.js';
+import { runProgram } from '../spawn/index.js';
 import { bytesOf } from './names.js';
 
 /** A link to a folder is not one. */
-export const isFolder = async (path: string): Promise<boolean> =>
-  (await orIfMissing(lstat(bytesOf(path)), null))?.isDirectory() ?? false;
+export const isFolder = async (path: string): Promise<boolean> => entryAt(bytesOf(path))?.isDirectory() ?? false;
 
 export async function remove(path: string): Promise<void> {
   const attempt = (): Promise<void> => rm(bytesOf(path), { recursive: true, force: true, maxRetries: 3 });
   try {
-    await orIfMissing(attempt(), undefined);
+    if (entryAt(bytesOf(path))) await orIfMissing(attempt(), undefined);
   } catch (error) {
     if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
     // Go's module cache, for one, is made of read-only folders.
-    await execa('chmod', ['-R', 'u+rwX', path], { reject: false });
+    await runProgram({
+      argv: ['chmod', '-R', 'u+rwX', path],
+      cwd: '/',
+      env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    });
     await attempt();
   }
 }

@@ -1,7 +1,7 @@
 // The `.git` of the worktree and of the clean clone: for the agent, the hooks and the tests, never for the engine's records.
-import { mkdir, readFile } from 'node:fs/promises';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { exists, readTextIfExists, writeText } from '../files.js';
+import { entryAt, exists, readTextIfExists, writeText } from '../files.js';
 import { dropLinks } from '../links.js';
 import { isFolder, remove } from './folders.js';
 import { isWithin } from './names.js';
@@ -12,8 +12,11 @@ const UNDER_WAY = [
   ...['rebase-merge', 'rebase-apply', 'sequencer', 'index.lock', 'HEAD.lock', 'config.lock', 'packed-refs.lock'],
 ];
 
-const put = (gitDir: string, name: string, text: string): Promise<void> =>
-  writeText(join(gitDir, name), text, { fsync: false });
+async function put(gitDir: string, name: string, text: string): Promise<void> {
+  const path = join(gitDir, name);
+  if (!entryAt(path)?.isFile() || (await readTextIfExists(path)) !== text)
+    await writeText(path, text, { fsync: false });
+}
 
 /** Hooks may be links, and the engine writes nothing among these. */
 const LEFT_ALONE = /^((commit-)?hooks|modules|lfs)\/|^hooks$/;
@@ -37,16 +40,16 @@ export interface Head {
 export async function furnish(store: Store, top: string, head: Head, ignored: string[]): Promise<void> {
   const gitDir = join(top, '.git');
   await disarm(gitDir);
-  for (const folder of ['refs/heads', 'refs/tags', 'hooks']) await mkdir(join(gitDir, folder), { recursive: true });
+  for (const folder of ['refs/heads', 'refs/tags', 'hooks']) mkdirSync(join(gitDir, folder), { recursive: true });
   await put(gitDir, 'objects/info/alternates', `${join(store.dir, 'objects')}\n`);
   const shallow = await readTextIfExists(join(store.dir, 'shallow'));
   if (shallow) await put(gitDir, 'shallow', shallow);
 
-  const fromStore = (name: string): Promise<string> => readFile(join(store.dir, name), 'utf8');
+  const fromStore = (name: string): string => readFileSync(join(store.dir, name), 'utf8');
   if (!(await exists(join(gitDir, 'config')))) {
-    await put(gitDir, 'info/exclude', `${await fromStore('info/exclude')}${ignored.join('\n')}\n`);
-    await put(gitDir, 'info/attributes', await fromStore('info/attributes'));
-    await put(gitDir, 'config', (await fromStore('config')).replace('bare = true', 'bare = false'));
+    await put(gitDir, 'info/exclude', `${fromStore('info/exclude')}${ignored.join('\n')}\n`);
+    await put(gitDir, 'info/attributes', fromStore('info/attributes'));
+    await put(gitDir, 'config', fromStore('config').replace('bare = true', 'bare = false'));
   }
   const ref = `refs/heads/${head.branch}`;
   if (!(await exists(join(gitDir, 'packed-refs')))) {

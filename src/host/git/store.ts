@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFile, link, copyFile, mkdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { linkSync, mkdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { appendFile, copyFile, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../core/errors.js';
-import { exists, listFolder, orIfMissing, readTextIfExists, writeText } from '../files.js';
+import { exists, listFolder, readTextIfExists, unlessMissing, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { Git, configFlags, withoutRepositoryVariables } from './command.js';
 import { forgetFacts } from './facts.js';
@@ -144,8 +145,9 @@ export class Store {
   async setRef(ref: string, id: string): Promise<void> {
     if (!/^[0-9a-f]{40,64}$/.test(id)) throw new Error(`${ref} must be given an object's full id, not "${id}".`);
     const [draft, file] = [join(this.dir, `ref-${randomUUID()}`), join(this.dir, ref)];
-    await Promise.all([writeFile(draft, `${id}\n`), mkdir(dirname(file), { recursive: true })]);
-    await rename(draft, file);
+    writeFileSync(draft, `${id}\n`);
+    mkdirSync(dirname(file), { recursive: true });
+    renameSync(draft, file);
   }
 
   async identity(): Promise<Env> {
@@ -164,20 +166,28 @@ export class Store {
   async withIndex<T>(kept: string | null, work: (git: Git) => Promise<T>): Promise<T> {
     const index = join(this.dir, `index-${randomUUID()}`);
     try {
-      if (kept) await orIfMissing(link(kept, index), undefined).catch(() => copyIndex(kept, index));
+      if (kept) await borrowIndex(kept, index);
       const result = await work(this.git.with({ GIT_INDEX_FILE: index }));
-      if (kept) await orIfMissing(rename(index, kept), undefined);
+      if (kept) unlessMissing(() => renameSync(index, kept));
       return result;
     } finally {
-      await rm(index, { force: true });
+      rmSync(index, { force: true });
     }
+  }
+}
+
+async function borrowIndex(kept: string, index: string): Promise<void> {
+  try {
+    unlessMissing(() => linkSync(kept, index));
+  } catch {
+    await copyIndex(kept, index);
   }
 }
 
 /** Keeps the file's time, by which git knows the entries that are too recent to trust. */
 export async function copyIndex(from: string, to: string): Promise<void> {
-  const { atime, mtime } = await stat(from);
-  await rm(to, { force: true });
+  const { atime, mtime } = statSync(from);
+  rmSync(to, { force: true });
   await copyFile(from, to);
-  await utimes(to, atime, mtime);
+  utimesSync(to, atime, mtime);
 }

@@ -1,4 +1,4 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { cleanPattern, pathMatcher } from '../../core/paths.js';
@@ -77,7 +77,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const change = <T>({ top }: Checkout, work: () => Promise<T>): Promise<T> =>
     alone(top, async () => {
       const result = await work();
-      await mkdir(join(top, prefix), { recursive: true });
+      mkdirSync(join(top, prefix), { recursive: true });
       return result;
     });
 
@@ -132,7 +132,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         omitted.map((entry) => ({ ...entry, mode: ABSENT })),
       );
       await remove(top);
-      await mkdir(join(top, prefix), { recursive: true });
+      mkdirSync(join(top, prefix), { recursive: true });
       await store.withIndex(null, (git) =>
         git.with({ GIT_WORK_TREE: top }, top).run(['read-tree', '--reset', '-u', '--no-recurse-submodules', kept]),
       );

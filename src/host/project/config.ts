@@ -1,12 +1,12 @@
-import { execa } from 'execa';
 import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { commandsOf, readConfig } from '../../core/read/config.js';
 import { type Problem, type Reading, nameOf, quoted, suggest } from '../../core/read/problem.js';
 import { oneLine } from '../../core/text.js';
 import type { Project } from '../git/types.js';
+import { runProgram } from '../spawn/index.js';
 import { CONFIG_FILES, noConfigIn } from './find.js';
-import { type Library, idOf, loadLibrary, twinProblems, yamlFilesIn } from './library.js';
+import { type Library, everyPipeline, idOf, loadLibrary, twinProblems, yamlFilesIn } from './library.js';
 import { readRoles } from './roles.js';
 import { type Remarks, readSource, refusal, remarksOn, together } from './source.js';
 
@@ -26,31 +26,43 @@ export async function checkConfig(project: Project, { needsSuite = true }: Confi
   if (!files[0] && needsSuite) throw noConfigIn(project.root);
   const path = files[0] ?? join(project.root, CONFIG_FILES[0]);
   const read = (text: string): Reading<Config> => readConfig(text, { needsSuite });
-  const [source, library, roles] = await Promise.all([
+  const [source, library] = await Promise.all([
     files[0] ? readSource(project, path, read) : { ...read(''), file: CONFIG_FILES[0], text: '' },
     loadLibrary(project),
-    readRoles(project),
   ]);
   const { value: config, errors, lineOf, file } = source;
   if (config) {
     const pipelineLine = Math.max(lineOf(['pipeline']), lineOf(['workflow']));
     errors.push(...unknownPipeline(library, config.pipeline).map((message) => ({ line: pipelineLine, message })));
-    const pipelines = [
-      ...[...library.pipelines.values()].map(({ pipeline }) => pipeline),
-      ...[...roles.values()].map(({ value }) => value),
-    ];
-    const stages = [...new Set(pipelines.flatMap((pipeline) => pipeline?.stages.map(({ name }) => name) ?? []))];
-    // The stages of a pipeline that cannot be read are not known.
-    const unknown = pipelines.every(Boolean) ? Object.keys(config.stages).filter((name) => !stages.includes(name)) : [];
-    for (const name of unknown) {
-      const message = `No pipeline has a stage ${quoted(name)}. ${suggest(name, stages)}`;
-      errors.push({ line: lineOf(['stages', name]), message });
-    }
+    errors.push(...(await unknownStages(project, library, config, lineOf)));
     const checks = commandsOf(config).map(({ path, text }) => syntaxProblems(text, nameOf(path), lineOf(path)));
     errors.push(...(await Promise.all(checks)).flat());
   }
   const twins = { errors: twinProblems(project, path, files), warnings: [] };
   return { ...together(twins, remarksOn(source)), file, config, library };
+}
+
+async function unknownStages(
+  project: Project,
+  library: Library,
+  config: Config,
+  lineOf: Reading<Config>['lineOf'],
+): Promise<Problem[]> {
+  const named = Object.keys(config.stages);
+  if (named.length === 0) return [];
+  const pipelines = [
+    ...(await everyPipeline(library)).map(({ pipeline }) => pipeline),
+    ...[...(await readRoles(project)).values()].map(({ value }) => value),
+  ];
+  // The stages of a pipeline that cannot be read are not known.
+  if (!pipelines.every(Boolean)) return [];
+  const stages = [...new Set(pipelines.flatMap((pipeline) => pipeline?.stages.map(({ name }) => name) ?? []))];
+  return named
+    .filter((name) => !stages.includes(name))
+    .map((name) => ({
+      line: lineOf(['stages', name]),
+      message: `No pipeline has a stage ${quoted(name)}. ${suggest(name, stages)}`,
+    }));
 }
 
 export function unknownPipeline({ pipelines }: Library, name: string): string[] {
@@ -59,14 +71,21 @@ export function unknownPipeline({ pipelines }: Library, name: string): string[] 
 
 /** `sh -n` parses a command and runs nothing. */
 async function syntaxProblems(command: string, name: string, line: number): Promise<Problem[]> {
-  const { failed, stderr, shortMessage } = await execa('/bin/sh', ['-n'], { input: command, reject: false });
-  if (!failed) return [];
-  const cause = (stderr || (shortMessage ?? '')).replace(/^\/bin\/sh: (line )?\d+: /, '');
+  const ended = await runProgram({ argv: ['/bin/sh', '-n'], cwd: '/', env: {}, input: command });
+  if (ended.exitCode === 0) return [];
+  const cause = (Buffer.from(ended.stderr).toString().trim() || (ended.cause ?? '')).replace(
+    /^\/bin\/sh: (line )?\d+: /,
+    '',
+  );
   return [{ line, message: `${name}: sh cannot parse this command: ${oneLine(cause)}` }];
 }
 
-export async function loadConfig(project: Project): Promise<{ config: Config; warnings: string[] }> {
-  const { config, errors, warnings } = await checkConfig(project);
+/** `checked` is for a command that has read the config already. */
+export async function loadConfig(
+  project: Project,
+  checked?: ConfigCheck,
+): Promise<{ config: Config; warnings: string[] }> {
+  const { config, errors, warnings } = checked ?? (await checkConfig(project));
   if (!config || errors.length > 0) throw refusal(errors);
   return { config, warnings };
 }

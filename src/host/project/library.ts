@@ -6,6 +6,7 @@ import { skillsOf, type Plan } from '../../core/plan.js';
 import { readPipeline } from '../../core/read/pipeline.js';
 import { located, suggest } from '../../core/read/problem.js';
 import { RESUME_PROMPT, templateProblems } from '../../core/template.js';
+import { lazily } from '../lazily.js';
 import { listFolder } from '../files.js';
 import type { Project } from '../git/types.js';
 import { packagePath } from '../package.js';
@@ -71,10 +72,16 @@ export async function loadSkills(
   return { skills, errors, warnings: [] };
 }
 
+type PipelineCheck = Remarks & { name: string; pipeline: Pipeline | undefined };
+
 export interface Library {
   prompts: Record<string, string>;
-  pipelines: Map<string, Remarks & { pipeline: Pipeline | undefined }>;
+  /** Each is read when it is first asked for, since a run needs only one. */
+  pipelines: Map<string, () => Promise<PipelineCheck>>;
 }
+
+export const everyPipeline = ({ pipelines }: Library): Promise<PipelineCheck[]> =>
+  Promise.all([...pipelines.values()].map((read) => read()));
 
 /** The prompts and pipelines that ship with storyrun, overridden by the project's own. */
 export async function loadLibrary(project: Project): Promise<Library> {
@@ -83,19 +90,29 @@ export async function loadLibrary(project: Project): Promise<Library> {
   const pipelines: Library['pipelines'] = new Map();
   for (const folder of foldersOf('pipelines')) {
     const paths = await yamlFilesIn(folder);
-    for (const path of paths) {
-      const name = idOf(path);
-      const source = await readSource(project, path, (text) => readPipeline(text, name, Object.keys(prompts.files)));
-      const ofPrompts = (source.value?.stages ?? [])
-        .map(({ prompt }) => prompt)
-        .concat(RESUME_PROMPT)
-        .flatMap((prompt) => templateProblems(prompts.texts, prompt))
-        .flatMap((problem) => located(prompts.files[problem.file] ?? problem.file, [problem]));
-      const errors = [...twinProblems(project, path, paths), ...prompts.errors, ...ofPrompts];
-      pipelines.set(name, { ...together(remarksOn(source), { errors, warnings: [] }), pipeline: source.value });
-    }
+    for (const path of paths)
+      pipelines.set(
+        idOf(path),
+        lazily(() => checkPipeline(project, path, paths, prompts)),
+      );
   }
   return { prompts: prompts.texts, pipelines };
+}
+
+async function checkPipeline(
+  project: Project,
+  path: string,
+  siblings: string[],
+  prompts: Markdown,
+): Promise<PipelineCheck> {
+  const source = await readSource(project, path, (text) => readPipeline(text, idOf(path), Object.keys(prompts.files)));
+  const ofPrompts = (source.value?.stages ?? [])
+    .map(({ prompt }) => prompt)
+    .concat(RESUME_PROMPT)
+    .flatMap((prompt) => templateProblems(prompts.texts, prompt))
+    .flatMap((problem) => located(prompts.files[problem.file] ?? problem.file, [problem]));
+  const errors = [...twinProblems(project, path, siblings), ...prompts.errors, ...ofPrompts];
+  return { ...together(remarksOn(source), { errors, warnings: [] }), name: idOf(path), pipeline: source.value };
 }
 
 /** With both `x.yaml` and `x.yml`, edits to one would be ignored. */

@@ -45,7 +45,7 @@ export async function checkPlan(
     const line = source.lineOf(story?.pipeline ? ['pipeline'] : ['story', 'workflow']);
     source.errors.push(...unknownPipeline(library, own).map((message) => ({ line, message })));
   }
-  const chosen = library.pipelines.get(options.pipeline ?? own ?? config?.pipeline ?? '');
+  const chosen = await library.pipelines.get(options.pipeline ?? own ?? config?.pipeline ?? '')?.();
   const pipeline = chosen?.pipeline;
   if (pipeline) source.errors.push(...exceptionProblems(source, pipeline));
   const unmet = story && config ? await dependencyProblems(project, config, story, path) : [];
@@ -78,8 +78,9 @@ export async function loadPlan(
   project: Project,
   storyFile: string,
   options: PlanOptions = {},
+  checked?: ConfigCheck,
 ): Promise<{ plan: Plan; warnings: string[] }> {
-  const settings = await checkConfig(project);
+  const settings = checked ?? (await checkConfig(project));
   const { plan, errors, warnings } = await checkPlan(project, settings, storyFile, options);
   if (!plan) throw refusal(errors);
   return { plan, warnings: [...settings.warnings, ...warnings] };

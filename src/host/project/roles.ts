@@ -10,17 +10,17 @@ import { type Source, readSource, refusal, remarksOn } from './source.js';
 const rolesSchema = z.strictObject({ stages: z.array(stageSchema).min(1) });
 
 /** The stages that belong to a command and not to a pipeline, by group. A project's file replaces ours of that name. */
-export async function readRoles(project: Project): Promise<Map<string, Source<{ stages: Stage[] }>>> {
+export async function readRoles(project: Project, only?: string): Promise<Map<string, Source<{ stages: Stage[] }>>> {
   const groups = new Map<string, Source<{ stages: Stage[] }>>();
   for (const folder of [packagePath('pipelines/roles'), join(project.root, '.harness/pipelines/roles')]) {
-    for (const path of await yamlFilesIn(folder))
+    for (const path of (await yamlFilesIn(folder)).filter((file) => !only || idOf(file) === only))
       groups.set(idOf(path), await readSource(project, path, (text) => readWith(rolesSchema, text)));
   }
   return groups;
 }
 
 export async function loadRoles(project: Project, group: string): Promise<Stage[]> {
-  const source = (await readRoles(project)).get(group);
+  const source = (await readRoles(project, group)).get(group);
   if (!source) throw new Error(`storyrun has no roles named ${group}.`);
   if (!source.value || source.errors.length > 0) throw refusal(remarksOn(source).errors);
   return source.value.stages;

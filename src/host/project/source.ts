@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { UserError, hasCode, messageOf } from '../../core/errors.js';
@@ -24,7 +23,9 @@ export function shownPath(project: Project, path: string): string {
 
 export async function readText(path: string): Promise<string | Problem> {
   try {
-    if (!(await stat(path)).isFile()) return { line: 1, message: 'This is not a regular file.' };
+    const stats = statSync(path);
+    if (!stats.isFile()) return { line: 1, message: 'This is not a regular file.' };
+    if (stats.size <= MAX_FILE_BYTES) return decode(readFileSync(path));
     // One byte past the limit is enough to refuse a file of any size.
     return decode(await buffer(createReadStream(path, { end: MAX_FILE_BYTES })));
   } catch (error) {

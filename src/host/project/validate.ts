@@ -2,6 +2,7 @@ import { configSchema } from '../../core/config.js';
 import { UserError, messageOf } from '../../core/errors.js';
 import type { Project } from '../git/types.js';
 import { checkConfig } from './config.js';
+import { everyPipeline } from './library.js';
 import { checkPlan } from './plan.js';
 import { type Remarks, together } from './source.js';
 import { findStory, listStories } from './stories.js';
@@ -39,7 +40,7 @@ export async function validateProject(project: Project, names: string[]): Promis
   if (names.length > 0) return entries;
 
   const shown = new Set(entries.flatMap(({ errors, warnings }) => [...errors, ...warnings]));
-  const all = together(settings, ...settings.library.pipelines.values());
+  const all = together(settings, ...(await everyPipeline(settings.library)));
   const unseen = (remarks: string[]): string[] => remarks.filter((remark) => !shown.has(remark));
   const rest = { errors: unseen(all.errors), warnings: unseen(all.warnings) };
   return rest.errors.length + rest.warnings.length > 0 ? [...entries, entry(settings.file, rest)] : entries;

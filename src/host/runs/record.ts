@@ -1,11 +1,20 @@
-import { appendFile, mkdir } from 'node:fs/promises';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Plan } from '../../core/plan.js';
 import type { Line } from '../../core/run/narrate.js';
 import type { RunState } from '../../core/run/state.js';
 import { costOf } from '../../core/run/status.js';
 import { printable } from '../../core/text.js';
-import { exists, readJsonIfExists, readTail, readWithin, writeJson, writeText } from '../files.js';
+import {
+  exists,
+  jsonText,
+  readJsonIfExists,
+  readTail,
+  readTextIfExists,
+  readWithin,
+  writeJson,
+  writeText,
+} from '../files.js';
 import { readPlan, stepName } from './store.js';
 
 // The person's copy of a run. The engine only writes it, so deleting it loses no work.
@@ -39,11 +48,13 @@ export const turnRecordDir = (record: string, step: number, stage: string): stri
 export async function createRecord(record: string): Promise<void> {
   const ignore = join(dirname(record), '.gitignore');
   if (!(await exists(ignore))) await writeText(ignore, '*\n');
-  await mkdir(record, { recursive: true });
+  mkdirSync(record, { recursive: true });
 }
 
 export async function mirrorState(state: RunState): Promise<void> {
   const { record } = state.where;
+  const [file, text] = [join(record, 'state.json'), jsonText(state)];
+  if ((await readTextIfExists(file).catch(() => undefined)) === text) return;
   const { usd, complete } = costOf(state.turns);
   const turns = state.turns.map(({ step, stage, attempt, ending, by, costUsd, tokens, activeMs }) => ({
     step,
@@ -57,7 +68,7 @@ export async function mirrorState(state: RunState): Promise<void> {
   }));
   await createRecord(record);
   await writeJson(join(record, 'cost.json'), { format: 1, total_usd: usd, complete, turns }, COPY);
-  await writeJson(join(record, 'state.json'), state);
+  await writeText(file, text);
 }
 
 export async function readEntries(record: string): Promise<Entry[]> {
@@ -76,8 +87,8 @@ export async function appendEntries(record: string, entries: Entry[]): Promise<v
   await createRecord(record);
   const file = join(record, 'events.jsonl');
   const wasCutShort = /[^\n]$/.test(await readTail(file, 1));
-  await appendFile(file, (wasCutShort ? '\n' : '') + entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
-  await appendFile(
+  appendFileSync(file, (wasCutShort ? '\n' : '') + entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+  appendFileSync(
     join(record, 'events.log'),
     entries.map(({ time, message }) => `[${time}] ${printable(message)}\n`).join(''),
   );

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UserError, hasCode, messageOf } from '../../core/errors.js';
@@ -118,4 +119,5 @@ export const pendingRequests = async (dir: string): Promise<string[]> =>
   (await listFolder(join(dir, 'inbox'))).filter((name) => name.endsWith('.json'));
 export const readRequest = (dir: string, name: string): Promise<Letter | undefined> =>
   readJsonIfExists<Letter>(join(dir, 'inbox', name));
-export const dropRequest = (dir: string, name: string): Promise<void> => rm(join(dir, 'inbox', name), { force: true });
+export const dropRequest = async (dir: string, name: string): Promise<void> =>
+  rmSync(join(dir, 'inbox', name), { force: true });
