@@ -19,7 +19,7 @@ export async function stageCommit(
   message: string,
 ): ReturnType<Workspace['stageCommit']> {
   await clone.store.setRef(PARENT_REF, parent);
-  await clone.setHead({ commit: parent, branch }, CLONE_REF);
+  await clone.setHead({ commit: parent, branch }, null);
   const file = join(clone.top, '.git', 'STORYRUN_MSG');
   await writeText(file, message.replaceAll('\0', ''));
   const flags = configFlags([...NO_UPKEEP, `core.hooksPath=${await hooksFolder(clone, { provide: true })}`]);
@@ -36,7 +36,7 @@ export async function collectCommit(clone: Checkout, signingMs?: number): Return
   const gitDir = join(clone.top, '.git');
   await disarm(gitDir);
   const made = await store.git.with({ GIT_DIR: gitDir }).run(['rev-parse', '--verify', 'HEAD']);
-  const parent = await store.git.run(['rev-parse', '--verify', PARENT_REF]);
+  const parent = (await store.refAt(PARENT_REF)) as string;
   if (made === parent) throw new Error('No commit has been made in the clean clone since the change was staged.');
   await store.git.copyCommit(gitDir, made);
 

@@ -1,5 +1,5 @@
 import { mkdir, readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { exists } from '../files.js';
 import type { Git } from './command.js';
 import { isFolder, remove } from './folders.js';
@@ -10,7 +10,7 @@ import { scan } from './scan.js';
 import { identityOf } from './settings.js';
 import { BASE_REF, copyIndex } from './store.js';
 import type { Store } from './store.js';
-import { GITLINK, entriesOf } from './trees.js';
+import { GITLINK, compare, entriesOf } from './trees.js';
 
 export interface Exclusions {
   matches: (path: string) => boolean;
@@ -62,22 +62,26 @@ export class Checkout {
     return this.record((tree) => `refs/saved/${tree}`);
   }
 
-  /** Writes the files of `tree` that differ, and removes those that only the index has. */
-  async write(tree: string): Promise<void> {
+  /** Writes the files of `tree` that differ, and removes those that only the index has. `held` is what the index holds, if known. */
+  async write(tree: string, held?: string): Promise<void> {
     if (!(await isFolder(this.top))) await remove(this.top).then(() => mkdir(this.top, { recursive: true }));
     await this.withIndex(async (git) => {
-      const attributes = ['diff-index', '--cached', '--name-only', tree, '--', ':(glob)**/.gitattributes'];
+      const changed = held
+        ? (await compare(git, held, tree)).map(({ path }) => path)
+        : await git.records(['diff-index', '--cached', '--name-only', '-z', tree, '--', ':(glob)**/.gitattributes']);
       // New attributes can change how any file is written. An index that is read afresh trusts none of them.
-      if (await git.run(attributes)) await git.run(['read-tree', await git.run(['write-tree'])]);
+      if (changed.some((path) => basename(path) === '.gitattributes'))
+        await git.run(['read-tree', await git.run(['write-tree'])]);
       await git.run(['read-tree', '--reset', '-u', '--no-recurse-submodules', tree]);
     });
   }
 
-  /** Gives the folder's own `.git` this HEAD, and a new index that holds `staged`. */
-  async setHead(head: Head, staged = head.commit): Promise<void> {
+  /** Gives the folder's own `.git` this HEAD, and a new index that holds `staged`; with null, what was last written. */
+  async setHead(head: Head, staged: string | null = head.commit): Promise<void> {
     await furnish(this.store, this.top, head, this.exclusions.lines);
     // From the kept index, whose file times spare the next `git status` from reading everything.
     const own = join(this.top, '.git', 'index');
+    if (staged === null) return copyIndex(this.index, own);
     await this.withIndex(async (git) => {
       const index = git.env.GIT_INDEX_FILE!;
       if (await exists(this.index)) await copyIndex(this.index, index);

@@ -5,18 +5,25 @@ import type { Checkout } from './checkout.js';
 import { isFolder, remove } from './folders.js';
 import type { Head } from './git-dir.js';
 import { isWithin } from './names.js';
+import { compare } from './trees.js';
 
 /** The commit that the clone was last given. */
 export const CLONE_REF = 'refs/storyrun/clone';
 
 /** The clone's `.git` keeps its config and hooks, which a setup may have installed. */
 export async function checkOutExactly(clone: Checkout, head: Head, keep: string[]): Promise<void> {
+  const { store } = clone;
+  const isWarm = (await isFolder(clone.top)) && (await exists(clone.index));
+  const last = isWarm ? await store.refAt(CLONE_REF) : undefined;
+  const isSame = last !== undefined && (await compare(store.git, last, head.commit)).length === 0;
+  // Until the end, so that after a crash nothing is assumed of the index.
+  store.dropRef(CLONE_REF);
   // First, so that a stray `.gitattributes` has no say in what is written.
-  if ((await isFolder(clone.top)) && (await exists(clone.index))) await clone.removeUntracked(keep);
-  await clone.write(head.commit);
-  await clone.removeUntracked(keep);
-  await clone.setHead(head);
-  await clone.store.setRef(CLONE_REF, head.commit);
+  if (isWarm) await clone.removeUntracked(keep);
+  await clone.write(head.commit, last);
+  if (!isSame) await clone.removeUntracked(keep);
+  await clone.setHead(head, null);
+  await store.setRef(CLONE_REF, head.commit);
   for (const { path, commit, checkout } of await clone.submodules(head.commit)) {
     const inside = keep.filter((kept) => isWithin(kept, path)).map((kept) => kept.slice(path.length + 1));
     if (commit) await checkOutExactly(checkout, { commit }, inside);

@@ -150,6 +150,10 @@ export class Store {
     renameSync(draft, file);
   }
 
+  dropRef(ref: string): void {
+    rmSync(join(this.dir, ref), { force: true });
+  }
+
   async identity(): Promise<Env> {
     return (this.person ??= identityOf(await readSettings(this.source), this.env));
   }

@@ -38,8 +38,8 @@ export async function differences(git: Git, command: string, args: string[]): Pr
   return found;
 }
 
-export const compare = (git: Git, from: string, to: string): Promise<Difference[]> =>
-  differences(git, 'diff-tree', ['-r', `${from}^{tree}`, `${to}^{tree}`]);
+export const compare = async (git: Git, from: string, to: string): Promise<Difference[]> =>
+  from === to ? [] : differences(git, 'diff-tree', ['-r', `${from}^{tree}`, `${to}^{tree}`]);
 
 export async function putEntries(git: Git, entries: Entry[]): Promise<void> {
   if (entries.length === 0) return;
