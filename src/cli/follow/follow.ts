@@ -10,7 +10,7 @@ import { type Display, createDisplay } from './display.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from './endings.js';
 import { Watcher } from './watcher.js';
 
-const POLL_MS = 150;
+const POLL_MS = 100;
 const STALE_MS = 10_000;
 /** Time for a slot that has just come free to be taken. */
 const SETTLE_MS = 5000;

@@ -8,7 +8,7 @@ import { say } from '../output.js';
 import type { Link } from './link.js';
 import { shellEnv } from './shell.js';
 
-const POLL_MS = 50;
+const POLL_MS = 20;
 const PATIENCE_MS = 20_000;
 
 export interface Sighting {
