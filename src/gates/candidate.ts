@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import { gateResult } from '../core/gates/evidence.js';
 import type { Trial } from '../core/gates/trial.js';
 import type { GateResult } from '../core/proof.js';
-import { isUnder } from '../core/sandbox/mounts.js';
 import { opening } from '../host/sandbox/enclosure.js';
 import { checkOut, cloneLabel, commitOf, setUpClone } from './clone.js';
 import { shellJob, trialOf } from './command.js';
@@ -27,10 +25,7 @@ export async function tryCommit(
     const job = shellJob(lab, 'clone', '');
     // What git needs is added; the person's own variables must not undo `config.env`.
     const forGit = Object.entries(env).filter(([name, value]) => name.startsWith('GIT_') || lab.env[name] !== value);
-    // In place, hooks among the checkout's files are the agents' to replace, and the clone has its own.
-    const { worktreeTop } = lab.workspace;
-    const readable = reads.filter((path) => !isUnder(path, worktreeTop) || isUnder(path, join(worktreeTop, '.git')));
-    return opening({ ...job, argv, cwd, env: { ...job.env, ...Object.fromEntries(forGit) } }, { readable });
+    return opening({ ...job, argv, cwd, env: { ...job.env, ...Object.fromEntries(forGit) } }, { readable: reads });
   });
   return trialOf(job);
 }

@@ -1,6 +1,6 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isUnder } from '../core/sandbox/mounts.js';
-import { sandboxOf } from '../core/sandbox/settings.js';
+import { refuseSandboxInPlace, sandboxOf } from '../core/sandbox/settings.js';
 import { cloneTopOf, scratchDirOf, storeDirOf } from '../host/git/layout.js';
 import { staysIn } from '../host/links.js';
 import type { Enclosure } from '../host/sandbox/enclosure.js';
@@ -10,32 +10,22 @@ import type { Lab } from './types.js';
 const topOf = ({ workspace, runDir }: Lab, tree: TreeName): string =>
   tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
 
-/**
- * A build in place works in the checkout, where a hook or a setting that it left would later run outside. The folders
- * above those are mounts of their own, which cannot be swapped for links.
- */
-function inPlace({ project: { top, root }, config }: Lab): { guarded: string[]; pinned: string[] } {
-  const guarded = [join(top, '.git'), join(root, '.harness'), join(root, config.runs_dir)];
-  const above = (path: string): string[] => (path.length > top.length ? [path, ...above(dirname(path))] : []);
-  const pinned = guarded.flatMap(above).filter((path) => !guarded.some((folder) => isUnder(path, folder)));
-  return { guarded, pinned };
-}
-
 /** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
 export function enclosureFor(lab: Lab, tree: TreeName): Enclosure | undefined {
   const { config, project, runDir } = lab;
   const settings = sandboxOf(config);
   if (!settings) return undefined;
   const [top, store, scratch] = [topOf(lab, tree), storeDirOf(runDir), join(scratchDirOf(runDir), tree)];
-  const { guarded = [], pinned = [] } = top === project.top ? inPlace(lab) : {};
+  // The config may have gained its sandbox since the build began.
+  if (top === project.top) refuseSandboxInPlace(config);
   return {
     settings,
     shell: lab.env,
     engineHome: lab.homeDir,
     checkout: project.top,
     home: join(scratch, 'home'),
-    writable: [top, ...pinned],
-    readable: [join(store, 'objects'), join(store, 'submodules'), ...guarded],
+    writable: [top],
+    readable: [join(store, 'objects'), join(store, 'submodules')],
     // Git LFS writes there even to compare a file, and the store's large files are hard links to the person's.
     standIns: { [join(store, 'lfs')]: join(scratch, 'lfs') },
     variables: Object.keys(config.env),

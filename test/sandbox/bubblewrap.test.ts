@@ -61,26 +61,13 @@ describe('files and variables', () => {
     expect(written()).toEqual(places);
   });
 
-  it("keeps a build in place from the checkout's hooks and settings, in a package of a monorepo too", async () => {
-    const { checkout: top, engineHome, shell, run } = scene();
-    const root = join(top, 'packages/app');
-    for (const path of [join(top, '.git/HEAD'), join(root, '.harness/config.yaml')]) put(path, '');
+  it("is never given the person's checkout as its tree", () => {
     const config = configSchema.parse({ test_command: 'true', sandbox: 'bubblewrap' });
-    const places = { homeDir: engineHome, runDir: join(engineHome, 'run'), workspace: { worktreeTop: top } };
-    const sandbox = enclosureFor({ config, env: shell, project: { top, root }, ...places }, 'worktree');
-    const changes = {
-      source: 'touch packages/app/new',
-      hook: 'touch .git/hook',
-      config: 'touch packages/app/.harness/config.yaml',
-      swap: 'mv packages aside',
-    };
-    const done = async (more: object) =>
-      Object.entries(answersIn((await run(probes(changes), { cwd: top, ...more })).stdout)).flatMap(([name, said]) =>
-        said === 'no' ? [] : name,
-      );
+    const around = (worktreeTop: string) =>
+      enclosureFor({ config, project: { top: '/checkout' }, runDir: '/run', workspace: { worktreeTop } }, 'worktree');
 
-    expect(await done({ sandbox })).toEqual(['source']);
-    expect(await done({ sandbox: undefined })).toEqual(Object.keys(changes));
+    expect(around('/run/worktree')!.writable).toEqual(['/run/worktree']);
+    expect(() => around('/checkout')).toThrow('A build in place cannot have a sandbox');
   });
 
   it('mounts nothing through a link that an earlier job left in its home', async () => {

@@ -7,6 +7,7 @@ import { cleanPattern } from '../../core/paths.js';
 import type { Plan } from '../../core/plan.js';
 import { listPaths } from '../../core/run/narrate.js';
 import type { RunState } from '../../core/run/state.js';
+import { refuseSandboxInPlace } from '../../core/sandbox/settings.js';
 import { exists } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { findTop, isValidBranchName, resolveBase, uncommittedPaths } from '../../host/git/repository.js';
@@ -77,6 +78,7 @@ export async function admitBuild(place: Place, request: BuildRequest): Promise<A
   const branches = await buildBranches(project);
   const id = nextId('build', [...(await runIds(place)), ...branches.map((ref) => ref.replace(/-sprint-\d+$/, ''))]);
   const { plan, warnings } = await loadBuildPlan(project, id, request);
+  if (inPlace) refuseSandboxInPlace(plan.config);
   const branch = `${plan.config.build.branch_prefix}${id}`;
   if (!(await isValidBranchName(branch)))
     throw new UserError(`git does not allow a branch named ${branch}.`, {

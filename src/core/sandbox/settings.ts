@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { UserError } from '../errors.js';
 import { parseHost } from './hosts.js';
 
 const kind = z.enum(['bubblewrap', 'docker', 'podman']);
@@ -44,3 +45,14 @@ export function sandboxOf({ sandbox }: WithSandbox): SandboxSettings | undefined
 
 /** A container has its image's programs, and none of this machine's. */
 export const usesImage = (config: WithSandbox): boolean => (sandboxOf(config)?.kind ?? 'bubblewrap') !== 'bubblewrap';
+
+/**
+ * Much runs in the person's checkout outside any sandbox: their hooks, `notify_command`, and whatever their PATH finds
+ * there, which under `npx` may be `git` or `bwrap` itself. So a job that can write there is not confined.
+ */
+export function refuseSandboxInPlace({ sandbox }: WithSandbox): void {
+  if (!sandbox) return;
+  throw new UserError('A build in place cannot have a sandbox: what it wrote in your checkout would run outside.', {
+    next: 'Build without --in-place, or remove `sandbox` from .harness/config.yaml.',
+  });
+}
