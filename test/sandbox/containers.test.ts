@@ -1,9 +1,11 @@
 // No container engine runs here: see client.js.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { configSchema } from '../../src/core/config.js';
 import { containerCommand } from '../../src/core/sandbox/commands.js';
 import { stopJob } from '../../src/host/jobs/index.js';
 import { packagePath } from '../../src/host/package.js';
+import { checkSandbox } from '../../src/host/sandbox/check.js';
 import { until, waitFor } from '../jobs/jobs.js';
 import { answersIn, probes, put, scene, serve } from './scene.js';
 
@@ -58,6 +60,16 @@ it('removes the container of a job that is stopped and does not go', async () =>
   const [args, removal] = calls();
   expect(args).toEqual(expect.arrayContaining(['--userns=keep-id', 'ours:1']));
   expect(removal).toEqual(['rm', '--force', args[args.indexOf('--name') + 1]]);
+});
+
+it('is tried on macOS, but only with an image that brings its own agent', async () => {
+  const { shell, checkout } = withClient('docker');
+  const onMac = (sandbox) =>
+    checkSandbox(configSchema.parse({ test_command: 'true', sandbox }), shell, checkout, 'darwin');
+
+  await expect(onMac('bubblewrap')).rejects.toThrow('needs Linux');
+  await expect(onMac('docker')).rejects.toMatchObject({ next: expect.stringContaining('image: NAME') });
+  await expect(onMac({ kind: 'docker', image: 'ours' })).resolves.toMatchObject({ image: 'ours' });
 });
 
 it('keeps a path with a comma or a quote in one field', () => {

@@ -58,8 +58,9 @@ const child = spawn(program, args, {
   detached: true,
 });
 // The job's supervisor signals each process itself, unless a container is in the way.
+const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-  process.on(signal, () => inImage && child.pid && exitCode === 1 && process.kill(-child.pid, signal));
+  process.on(signal, () => inImage && child.pid && isRunning() && process.kill(-child.pid, signal));
 
 function end(code: number, signal: string | null): void {
   exitCode = code;
