@@ -2,11 +2,13 @@ import { resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import type { z } from 'zod';
-import { clip, oneLine, printable } from '../core/text.js';
-import type { TurnEnding } from '../core/turn.js';
+import { UserError } from '../core/errors.js';
+import { clip, oneLine, printable, shellQuote } from '../core/text.js';
+import type { AgentEvent, TurnEnding } from '../core/turn.js';
 import type { Env, JobResult } from '../host/jobs/job.js';
 
 const MAX_EVENT_LENGTH = 4000;
+const MAX_DETAIL_LENGTH = 500;
 const MAX_CAUSE_LENGTH = 500;
 const ANSWER_TIMEOUT_MS = 60_000;
 
@@ -28,6 +30,32 @@ export async function ask(
   return { stdout, why: timedOut ? 'it did not answer in time' : stderr || stdout, ok: !failed };
 }
 
+export interface Cli {
+  name: string;
+  /** Finds the version in the answer to `--version`. */
+  version: RegExp;
+  /** The oldest that is known to refuse a tool call when its hook times out. */
+  oldest: string;
+  ifMissing: string;
+  ifOld: string;
+}
+
+export async function requireCli(cli: Cli, command: string[], env: Env, cwd: string): Promise<void> {
+  const { name, oldest } = cli;
+  const [program = ''] = command;
+  if (!(await findProgram(program, env, cwd)))
+    throw new UserError(`${name} was not found: there is no program ${shellQuote(program)}.`, { next: cli.ifMissing });
+  const { stdout, why } = await ask([...command, '--version'], env, cwd);
+  const version = cli.version.exec(stdout)?.[1];
+  if (!version) {
+    throw new UserError(withCause(`${shellQuote(program)} --version did not name a version of ${name}`, why), {
+      next: `Reinstall ${name}, or correct the agent's command in .harness/config.yaml.`,
+    });
+  }
+  if (version.localeCompare(oldest, 'en', { numeric: true }) < 0)
+    throw new UserError(`${name} ${version} is too old: the guard needs ${oldest} or later.`, { next: cli.ifOld });
+}
+
 /** The CLIs change often: a field of an unexpected shape counts as absent, and the rest of its line still counts. */
 export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
   schema.optional().catch(undefined);
@@ -43,6 +71,12 @@ export function parseJson(text: string): unknown {
 export function eventText(text: string): string {
   return clip(printable(text).trim(), MAX_EVENT_LENGTH);
 }
+
+export const notice = (text = ''): AgentEvent[] => (text.trim() ? [{ kind: 'notice', text: eventText(text) }] : []);
+
+export const action = (tool: string, detail = ''): AgentEvent[] => [
+  { kind: 'action', tool: oneLine(printable(tool)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) },
+];
 
 /** Adds the end of a program's stderr, where its cause usually stands. */
 export function withCause(message: string, stderr: string): string {

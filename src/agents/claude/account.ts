@@ -1,14 +1,20 @@
 import { z } from 'zod';
 import type { AgentConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
-import { digestOf, oneLine, printable, shellQuote } from '../../core/text.js';
+import { digestOf, oneLine, printable } from '../../core/text.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Account } from '../driver.js';
-import { ask, findProgram, parseJson, withCause } from '../program.js';
+import { ask, parseJson, requireCli, withCause, type Cli } from '../program.js';
 import { loginFor } from './login.js';
 
-/** The first version that refuses a tool call when its hook times out. */
-const OLDEST_VERSION = '2.1.295';
+const CLAUDE: Cli = {
+  name: 'Claude Code',
+  version: /(\d+\.\d+\.\d+)\S* \(Claude Code\)/,
+  oldest: '2.1.295',
+  ifMissing:
+    'Install it with `npm install -g @anthropic-ai/claude-code`, or set agent.command in .harness/config.yaml. For Codex, write `agent: { driver: codex }` there.',
+  ifOld: 'Run `claude update`.',
+};
 
 const statusSchema = z.object({
   loggedIn: z.boolean(),
@@ -21,27 +27,6 @@ const statusSchema = z.object({
   subscriptionType: z.string().nullish(),
 });
 type Status = z.infer<typeof statusSchema>;
-
-async function requireCli(command: string[], env: Env, cwd: string): Promise<void> {
-  const [program = ''] = command;
-  if (!(await findProgram(program, env, cwd))) {
-    throw new UserError(`Claude Code was not found: there is no program ${shellQuote(program)}.`, {
-      next: 'Install it with `npm install -g @anthropic-ai/claude-code`, or set agent.command in .harness/config.yaml. For Codex, write `agent: { driver: codex }` there.',
-    });
-  }
-  const { stdout, why } = await ask([...command, '--version'], env, cwd);
-  const version = /(\d+\.\d+\.\d+)\S* \(Claude Code\)/.exec(stdout)?.[1];
-  if (!version) {
-    throw new UserError(withCause(`${shellQuote(program)} --version did not name a version of Claude Code`, why), {
-      next: 'Reinstall Claude Code, or correct agent.command in .harness/config.yaml.',
-    });
-  }
-  if (version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0) {
-    throw new UserError(`Claude Code ${version} is too old: the guard needs ${OLDEST_VERSION} or later.`, {
-      next: 'Run `claude update`.',
-    });
-  }
-}
 
 /** Who pays, and the values that tell this account from another of its kind. */
 function credentialOf(status: Status, env: Env): { payer: string; identity: unknown[] } {
@@ -74,7 +59,7 @@ function credentialOf(status: Status, env: Env): { payer: string; identity: unkn
 /** Asks the CLI with the settings and environment that a turn gets, so that the answer holds for the turn. */
 export async function claudeAccount(agent: AgentConfig, inherited: Env, cwd: string): Promise<Account> {
   const { argv, env, settings } = loginFor(agent, inherited);
-  await requireCli(agent.command ?? ['claude'], env, cwd);
+  await requireCli(CLAUDE, agent.command ?? ['claude'], env, cwd);
   const { stdout, why } = await ask([...argv, '--settings', JSON.stringify(settings), 'auth', 'status'], env, cwd);
   const status = statusSchema.safeParse(parseJson(stdout)).data;
   if (!status) {

@@ -1,20 +1,14 @@
-import { oneLine, printable } from '../../core/text.js';
 import type { AgentEvent } from '../../core/turn.js';
-import { eventText } from '../program.js';
+import { action, eventText, notice } from '../program.js';
 import { type Block, CLI_AUTHOR, type Line, type SystemLine, textOf } from './stream.js';
 
 const DETAIL_FIELDS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'description', 'path'];
-const MAX_DETAIL_LENGTH = 500;
-
-function notice(text: string | undefined): AgentEvent[] {
-  return text?.trim() ? [{ kind: 'notice', text: eventText(text) }] : [];
-}
 
 function fromModel({ type, text, name = 'tool', input = {} }: Block): AgentEvent[] {
   if (type === 'text' && text?.trim()) return [{ kind: 'said', text: eventText(text) }];
   if (type !== 'tool_use') return [];
   const detail = DETAIL_FIELDS.map((field) => input[field]).find((value) => typeof value === 'string') ?? '';
-  return [{ kind: 'action', tool: oneLine(printable(name)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) }];
+  return action(name, detail);
 }
 
 function fromTool({ type, content = '', is_error: failed = false }: Block): AgentEvent[] {

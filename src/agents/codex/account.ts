@@ -2,15 +2,20 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { AgentConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
-import { digestOf, oneLine, printable, shellQuote } from '../../core/text.js';
+import { digestOf, oneLine, printable } from '../../core/text.js';
 import { readJsonIfExists } from '../../host/files.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Account } from '../driver.js';
-import { ask, findProgram, withCause } from '../program.js';
+import { ask, requireCli, withCause, type Cli } from '../program.js';
 import { loginFor, usesOpenAiLogin, type Login } from './login.js';
 
-/** The oldest that is known to refuse a tool call when its hook times out. */
-const OLDEST_VERSION = '0.177.3';
+const CODEX: Cli = {
+  name: 'Codex',
+  version: /codex-cli (\d+\.\d+\.\d+)/,
+  oldest: '0.177.3',
+  ifMissing: "Install it with `npm install -g @openai/codex`, or set the agent's command in .harness/config.yaml.",
+  ifOld: 'Run `npm install -g @openai/codex`.',
+};
 
 const storedSchema = z.object({ tokens: z.object({ account_id: z.string() }) });
 
@@ -18,28 +23,6 @@ const storedSchema = z.object({ tokens: z.object({ account_id: z.string() }) });
 interface Credential {
   payer: string;
   identity: unknown[];
-}
-
-async function requireCli(command: string[], env: Env, cwd: string): Promise<void> {
-  const [program = ''] = command;
-  const install = '`npm install -g @openai/codex`';
-  if (!(await findProgram(program, env, cwd))) {
-    throw new UserError(`Codex was not found: there is no program ${shellQuote(program)}.`, {
-      next: `Install it with ${install}, or set the agent's command in .harness/config.yaml.`,
-    });
-  }
-  const { stdout, why } = await ask([...command, '--version'], env, cwd);
-  const version = /codex-cli (\d+\.\d+\.\d+)/.exec(stdout)?.[1];
-  if (!version) {
-    throw new UserError(withCause(`${shellQuote(program)} --version did not name a version of Codex`, why), {
-      next: "Reinstall Codex, or correct the agent's command in .harness/config.yaml.",
-    });
-  }
-  if (version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0) {
-    throw new UserError(`Codex ${version} is too old: the guard needs ${OLDEST_VERSION} or later.`, {
-      next: `Run ${install}.`,
-    });
-  }
 }
 
 function providersCredential({ provider, settings, env, home }: Login): Credential {
@@ -83,7 +66,7 @@ async function openAiCredential(command: string[], { env, home }: Login, cwd: st
 export async function codexAccount(agent: AgentConfig, inherited: Env, cwd: string): Promise<Account> {
   const command = agent.command ?? ['codex'];
   const login = loginFor(inherited);
-  await requireCli(command, login.env, cwd);
+  await requireCli(CODEX, command, login.env, cwd);
   const { payer, identity } = usesOpenAiLogin(login)
     ? await openAiCredential(command, login, cwd)
     : providersCredential(login);

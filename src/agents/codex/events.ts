@@ -1,14 +1,6 @@
-import { oneLine, printable } from '../../core/text.js';
 import type { AgentEvent } from '../../core/turn.js';
-import { eventText } from '../program.js';
+import { action, eventText, notice } from '../program.js';
 import type { Item, Line } from './stream.js';
-
-const MAX_DETAIL_LENGTH = 500;
-
-const notice = (text = ''): AgentEvent[] => (text.trim() ? [{ kind: 'notice', text: eventText(text) }] : []);
-const action = (tool: string, detail = ''): AgentEvent[] => [
-  { kind: 'action', tool: oneLine(printable(tool)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) },
-];
 
 const resultOf = ({ status }: Item, failure: string): AgentEvent => ({
   kind: 'result',

@@ -3,13 +3,13 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { shellQuote } from '../../core/text.js';
 import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
+import { hook, turnHooks } from '../hooks/settings.js';
 import { ownScript } from '../kit.js';
 import { loginFor } from './login.js';
 import { settingFlags } from './settings.js';
 
 const LAST_LINE = String.raw`^\{"type":"turn\.(completed|failed)"`;
 const EXIT_GRACE_MS = 10_000;
-const HOOK_TIMEOUT_SECONDS = 60;
 
 const FEATURES = {
   // Outranks the repository's `false`.
@@ -29,14 +29,9 @@ const FEATURES = {
   goals: false,
 };
 
-const commandLine = (argv: string[]): string => argv.map(shellQuote).join(' ');
-
-const hook = (command: string, options: object = {}): object[] => [
-  { hooks: [{ type: 'command', command, timeout: HOOK_TIMEOUT_SECONDS, ...options }] },
-];
-
 /** A resumed conversation forgets its effort, so it gets every flag again. */
 function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionRequest, atStart: object[]): string[] {
+  const { PreToolUse, Stop } = turnHooks(hooks);
   const settings = {
     model_reasoning_effort: effort,
     approval_policy: 'never',
@@ -47,9 +42,8 @@ function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionReque
     'agents.enabled': false,
     ...Object.fromEntries(Object.entries(FEATURES).map(([name, isOn]) => [`features.${name}`, isOn])),
     'hooks.SessionStart': atStart,
-    // Left to itself, the CLI runs the tool when a hook crashes, is missing or times out.
-    'hooks.PreToolUse': hook(`${commandLine(hooks.guard)} || exit 2`, { onFailure: 'block' }),
-    'hooks.Stop': hook(commandLine(hooks.turnEnd)),
+    'hooks.PreToolUse': PreToolUse,
+    'hooks.Stop': Stop,
   };
   return [
     // Codex's own sandbox closes the ports and caches that tests need, and may not start inside another.
@@ -65,6 +59,8 @@ export function codexCommand(request: TurnRequest): ReturnType<Driver['command']
   const { agent, conversation } = request;
   const { env, settings } = loginFor(request.env);
   const argv = [
+    // The relay runs without NODE_OPTIONS, and gives them back. Saved only here, they are what a sandbox let pass.
+    ...['/bin/sh', '-c', 'export STORYRUN_NODE_OPTIONS="$NODE_OPTIONS"; exec "$@"', 'relay'],
     ...ownScript('dist/agents/codex/relay.js', request.node),
     ...(agent.command ?? ['codex']),
     // A project is trusted only in the person's config, so without that the repository's is not read either.
@@ -75,12 +71,7 @@ export function codexCommand(request: TurnRequest): ReturnType<Driver['command']
     ...(conversation.resume ? ['resume', conversation.id] : []),
     '-',
   ];
-  return {
-    argv,
-    // The relay runs without the project's NODE_OPTIONS, and gives them back.
-    env: { ...env, STORYRUN_NODE_OPTIONS: env.NODE_OPTIONS ?? '' },
-    finalLine: { pattern: LAST_LINE, graceMs: EXIT_GRACE_MS },
-  };
+  return { argv, env, finalLine: { pattern: LAST_LINE, graceMs: EXIT_GRACE_MS } };
 }
 
 function threadIn(startFile: string): string | undefined {

@@ -1,0 +1,17 @@
+// Claude Code and Codex take their hooks in one form.
+import { shellQuote } from '../../core/text.js';
+import type { TurnRequest } from '../driver.js';
+
+const HOOK_TIMEOUT_SECONDS = 60;
+
+const commandLine = (argv: string[]): string => argv.map(shellQuote).join(' ');
+
+export const hook = (command: string, options: object = {}): object[] => [
+  { hooks: [{ type: 'command', command, timeout: HOOK_TIMEOUT_SECONDS, ...options }] },
+];
+
+export const turnHooks = ({ guard, turnEnd }: TurnRequest['hooks']): Record<'PreToolUse' | 'Stop', object[]> => ({
+  // Left to itself, a CLI runs the tool when a hook crashes, is missing or times out.
+  PreToolUse: hook(`${commandLine(guard)} || exit 2`, { onFailure: 'block' }),
+  Stop: hook(commandLine(turnEnd)),
+});
