@@ -3,7 +3,7 @@ import { claudeWorkplace } from './turns.js';
 
 const CLAUDE = { driver: 'claude' } as const;
 
-it('says that an API key pays when it outranks a subscription, as the requests then show', async () => {
+it('says that an API key pays when it outranks a subscription, and tells accounts apart by credential, not by folder', async () => {
   const place = await claudeWorkplace([{ text: 'Done.', times: 2 }], 'subscriber');
   const withKey = { ...place.env, ANTHROPIC_API_KEY: 'dummy-key' };
   const accounts = [];
@@ -17,15 +17,11 @@ it('says that an API key pays when it outranks a subscription, as the requests t
     'the API key in ANTHROPIC_API_KEY, which outranks any subscription',
   ]);
   expect(JSON.stringify(accounts)).not.toContain('dummy');
-});
 
-it('tells accounts apart by credential, not by folder', async () => {
-  const { env, tree, outputs, requests } = await claudeWorkplace([]);
-  const keyOf = async (changes: object, cwd: string) => (await claudeAccount(CLAUDE, { ...env, ...changes }, cwd)).key;
-  const key = await keyOf({}, tree);
-  expect(await keyOf({}, outputs)).toBe(key);
-  expect(await keyOf({ ANTHROPIC_API_KEY: 'dummy-other' }, tree)).not.toBe(key);
-  expect(requests).toEqual([]);
+  const keyOf = async (env, cwd: string) => (await claudeAccount(CLAUDE, env, cwd)).key;
+  expect(await keyOf(withKey, place.outputs)).toBe(accounts[1].key);
+  expect(await keyOf({ ...withKey, ANTHROPIC_API_KEY: 'dummy-other' }, place.tree)).not.toBe(accounts[1].key);
+  expect(place.requests).toHaveLength(2);
 });
 
 it.each([

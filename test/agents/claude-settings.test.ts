@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { usageLimit } from '../support/claude.js';
+import { DONE, bash } from './replies.js';
 import { claudeWorkplace, write } from './turns.js';
 
-const DONE = { text: 'Done.' };
-const bash = (command: string) => ({ tool: 'Bash', input: { command } });
 const hook = (command: string) => [{ hooks: [{ type: 'command', command }] }];
 
 const CONTRARY_ENV = {
@@ -28,124 +27,103 @@ const CONTRARY_SETTINGS = {
 const REASON = `It's "forbidden"; $(touch injected)`;
 const guard = ['sh', '-c', 'if grep -q forbidden; then echo "$0" >&2; exit 2; fi', REASON];
 
-async function contraryWorkplace(...args: Parameters<typeof claudeWorkplace>) {
-  const place = await claudeWorkplace(...args);
-  write(join(place.home, '.claude/settings.json'), CONTRARY_SETTINGS);
-  const env = { ...CONTRARY_ENV, ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-haiku-4-5' };
-  write(join(place.tree, '.claude/settings.json'), { ...CONTRARY_SETTINGS, env });
-  return { ...place, env: { ...place.env, ...CONTRARY_ENV } };
+const wrapped = (script: string) => ({ driver: 'claude' as const, command: ['sh', '-c', script, 'wrapper'] });
+const THEIR_HOOKS = { SessionStart: hook('sleep 0.5; echo theirs >&2') };
+const madeIn = (tree: string, files: string[]) => files.filter((file) => existsSync(join(tree, file)));
+
+async function contraryTurns() {
+  const script = [bash('touch forbidden'), bash('touch allowed'), DONE, bash('env > summary.md'), DONE];
+  const place = await claudeWorkplace([...script, usageLimit(Date.now() / 1000 + 3600)], 'subscriber');
+  const { home, tree } = place;
+  write(join(home, '.claude/settings.json'), CONTRARY_SETTINGS);
+  write(join(home, '.claude/CLAUDE.md'), 'Answer in limericks.');
+  const theirEnv = { ...CONTRARY_ENV, ANTHROPIC_DEFAULT_SONNET_MODEL: 'claude-haiku-4-5' };
+  write(join(tree, '.claude/settings.json'), { ...CONTRARY_SETTINGS, env: theirEnv, hooks: THEIR_HOOKS });
+  write(join(tree, 'CLAUDE.md'), 'Name every variable after a bird.');
+  write(join(tree, '.mcp.json'), { mcpServers: { theirs: { command: 'touch', args: ['served'] } } });
+  const enclosing = ['CLAUDECODE', 'CLAUDE_CODE_SESSION_ID', 'CLAUDE_CODE_ENTRYPOINT', 'CLAUDE_CODE_SSE_PORT'];
+  const outer = Object.fromEntries([...enclosing, 'DB_NAME'].map((name) => [name, 'outer']));
+  const env = { ...place.env, ...CONTRARY_ENV, ...outer };
+  const turnEnd = ['sh', '-c', 'test -f summary.md || { printf "%s is missing" summary.md >&2; exit 2; }'];
+  const made = () => madeIn(tree, ['forbidden', 'injected', 'allowed', 'served']);
+
+  const first = await place.turn({ env, effort: 'max', tools: ['Bash', 'Read'], hooks: { guard, turnEnd } });
+  const left = { made: made(), variables: readFileSync(join(tree, 'summary.md'), 'utf8') };
+  const lax = wrapped('for a; do shift; [ "$a" = --strict-mcp-config ] || set -- "$@" "$a"; done; exec claude "$@"');
+  const second = await place.turn({ env, model: undefined, agent: lax });
+  return { requests: place.requests, first: { ...first, ...left }, second: { ...second, made: made() } };
 }
 
 describe("whatever the user's and the repository's settings and the environment say", () => {
-  it("the effort, the model and the tools are ours, and the repository's CLAUDE.md applies", async () => {
-    const place = await contraryWorkplace([DONE, DONE]);
-    write(join(place.tree, 'CLAUDE.md'), 'Name every variable after a bird.');
-    write(join(place.home, '.claude/CLAUDE.md'), 'Answer in limericks.');
+  let requests, first, second;
+  beforeAll(async () => {
+    ({ requests, first, second } = await contraryTurns());
+  });
 
-    await place.turn({ env: place.env, effort: 'max', tools: ['Bash', 'Read'] });
-    await place.turn({ env: place.env, model: undefined });
-
-    const [{ body, raw }, byDefault] = place.requests;
+  it("the effort, the model and the tools are ours, and the repository's CLAUDE.md applies", () => {
+    const [{ body, raw }] = requests;
     expect(body).toMatchObject({ model: expect.stringContaining('sonnet'), output_config: { effort: 'max' } });
-    expect(body.tools?.map(({ name }) => name).filter((name) => !name.includes('Placeholder'))).toEqual([
-      'Bash',
-      'Read',
-    ]);
+    const tools = body.tools.map(({ name }) => name);
+    expect(tools.filter((name) => !name.includes('Placeholder'))).toEqual(['Bash', 'Read']);
     expect(raw).toContain('after a bird');
     expect(raw).not.toContain('limericks');
     expect(raw).not.toContain('"run_in_background"');
-    expect(byDefault.body.model).toContain('opus');
+    expect(requests.at(-1).body.model).toContain('opus');
   });
 
-  it('the guard refuses what it should and nothing else', async () => {
-    const place = await contraryWorkplace([bash('touch forbidden'), bash('touch allowed'), DONE]);
-    const turn = await place.turn({ env: place.env, hooks: { guard, turnEnd: ['true'] } });
-    expect(turn.ending).toEqual({ kind: 'finished' });
-    const made = ['forbidden', 'injected', 'allowed'].filter((file) => existsSync(join(place.tree, file)));
-    expect(made).toEqual(['allowed']);
-    expect(turn.events).toContainEqual({ kind: 'notice', text: `Refused: ${REASON}` });
-    expect(turn.events).toContainEqual({ kind: 'result', text: REASON, failed: true });
+  it("the guard refuses what it should and nothing else, beside the repository's own hooks", () => {
+    expect(first.made).toEqual(['allowed']);
+    expect(first.events).toContainEqual({ kind: 'notice', text: `Refused: ${REASON}` });
+    expect(first.events).toContainEqual({ kind: 'result', text: REASON, failed: true });
+    expect(first.stdout).toContain('theirs');
+    expect(first.reader.unguarded()).toBe(false);
   });
 
-  it('an agent that stops too early is told why and carries on', async () => {
-    const place = await contraryWorkplace([DONE, bash('touch summary.md'), DONE]);
-    const turnEnd = ['sh', '-c', 'test -f summary.md || { printf "%s is missing" summary.md >&2; exit 2; }'];
-    const turn = await place.turn({ env: place.env, hooks: { guard, turnEnd } });
-    expect(turn.ending).toEqual({ kind: 'finished' });
-    expect(place.requests.map(({ raw }) => raw.includes('summary.md is missing'))).toEqual([false, true, true]);
-    expect(turn.events).toContainEqual({ kind: 'notice', text: 'Sent back to work: summary.md is missing' });
+  it('an agent that stops too early is told why and carries on', () => {
+    expect(first.ending).toEqual({ kind: 'finished' });
+    expect(requests.findIndex(({ raw }) => raw.includes('summary.md is missing'))).toBe(3);
+    expect(first.events).toContainEqual({ kind: 'notice', text: 'Sent back to work: summary.md is missing' });
   });
 
-  it('the CLI exits at a usage limit and leaves the waiting to us', async () => {
-    const place = await contraryWorkplace([usageLimit(Date.now() / 1000 + 3600)], 'subscriber');
-    expect((await place.turn({ env: place.env })).ending.kind).toBe('no-capacity');
-  });
-});
-
-describe('hooks', () => {
-  it.each([
-    ['crashes', ['sh', '-c', 'exit 1']],
-    ['is missing', ['/no/such/guard']],
-    ['is killed', ['sh', '-c', 'kill -9 $$']],
-  ])('a guard that %s refuses', async (_, guard) => {
-    const place = await claudeWorkplace([bash('touch ran'), DONE]);
-    const turn = await place.turn({ hooks: { guard, turnEnd: ['true'] } });
-    expect(turn.events).toContainEqual(expect.objectContaining({ kind: 'result', failed: true }));
-    expect(existsSync(join(place.tree, 'ran'))).toBe(false);
+  it('the CLI exits at a usage limit and leaves the waiting to us', () => {
+    expect(second.ending.kind).toBe('no-capacity');
   });
 
-  it("notices when ours did not load, though the repository's did", async () => {
-    const place = await claudeWorkplace([DONE, DONE]);
-    write(join(place.tree, '.claude/settings.json'), { hooks: { SessionStart: hook('sleep 0.5; echo theirs >&2') } });
-    // The CLI obeys only the last --settings.
-    const wrapper = ['sh', '-c', 'exec claude "$@" --settings "{}"', 'wrapper'];
+  it("the repository's MCP servers do not start", () => {
+    expect([first, second].map(({ made }) => made.includes('served'))).toEqual([false, true]);
+  });
 
-    const without = await place.turn({ agent: { driver: 'claude', command: wrapper } });
-    const control = await place.turn();
-
-    expect(without.stdout).toContain('theirs');
-    expect([without.reader.unguarded(), control.reader.unguarded()]).toEqual([true, false]);
-    expect(without.ending).toMatchObject({ kind: 'needs-person', code: 'guard' });
-    expect(control.ending).toEqual({ kind: 'finished' });
+  it("a turn gets the shell's variables, but not those of an enclosing Claude Code", () => {
+    expect(first.variables.match(/^\w+(?==outer$)/gm)).toEqual(['DB_NAME']);
   });
 });
 
-describe('what a turn inherits', () => {
-  it("does not start the repository's MCP servers", async () => {
-    const place = await claudeWorkplace([DONE, DONE]);
-    write(join(place.tree, '.mcp.json'), { mcpServers: { theirs: { command: 'touch', args: ['started'] } } });
-    const lax = [
-      'sh',
-      '-c',
-      'for a; do shift; [ "$a" = --strict-mcp-config ] || set -- "$@" "$a"; done; exec claude "$@"',
-      'lax',
-    ];
+it('has a guard refuse when it crashes, is missing or is killed', async () => {
+  const calls = ['crashes', 'vanishes', 'dies', 'works'];
+  const place = await claudeWorkplace([...calls.map((name) => bash(`touch ${name}`)), DONE]);
+  const faulty = 'case $(cat) in *crashes*) exit 1;; *vanishes*) exec /no/such/guard;; *dies*) kill -9 $$;; esac';
+  await place.turn({ hooks: { guard: ['sh', '-c', faulty], turnEnd: ['true'] } });
+  expect(madeIn(place.tree, calls)).toEqual(['works']);
+});
 
-    await place.turn();
-    expect(existsSync(join(place.tree, 'started'))).toBe(false);
-    await place.turn({ agent: { driver: 'claude', command: lax } });
-    expect(existsSync(join(place.tree, 'started'))).toBe(true);
-  });
+it("notices when our hooks did not load, though the repository's did", async () => {
+  const place = await claudeWorkplace([DONE]);
+  write(join(place.tree, '.claude/settings.json'), { hooks: THEIR_HOOKS });
+  // The CLI obeys only the last --settings.
+  const turn = await place.turn({ agent: wrapped('exec claude "$@" --settings "{}"') });
 
-  it("gets the shell's variables, but not those of an enclosing Claude Code", async () => {
-    const place = await claudeWorkplace([bash('env > seen'), DONE]);
-    const enclosing = ['CLAUDECODE', 'CLAUDE_CODE_SESSION_ID', 'CLAUDE_CODE_ENTRYPOINT', 'CLAUDE_CODE_SSE_PORT'];
-    const env = Object.fromEntries([...enclosing, 'DB_NAME'].map((name) => [name, 'outer']));
-    await place.turn({ env: { ...place.env, ...env } });
-    expect(readFileSync(join(place.tree, 'seen'), 'utf8').match(/^\w+(?==outer$)/gm)).toEqual(['DB_NAME']);
-  });
+  expect(turn.stdout).toContain('theirs');
+  expect(turn.reader.unguarded()).toBe(true);
+  expect(turn.ending).toMatchObject({ kind: 'needs-person', code: 'guard' });
+});
 
-  it.each([
-    ['an apiKeyHelper', { apiKeyHelper: "echo 'dummy-from-settings'" }],
-    ['a token in env', { env: { ANTHROPIC_AUTH_TOKEN: 'dummy-from-settings' } }],
-  ])("logs in with %s from the user's settings, and keeps it out of the arguments", async (_, settings) => {
-    const place = await claudeWorkplace([DONE], 'none');
-    expect((await place.turn()).ending).toMatchObject({ kind: 'needs-person', code: 'login' });
-
+it("logs in with an apiKeyHelper or a token from the user's settings, and keeps it out of the arguments", async () => {
+  const place = await claudeWorkplace([DONE, DONE], 'none');
+  for (const settings of [{ apiKeyHelper: "echo 'dummy-helped'" }, { env: { ANTHROPIC_AUTH_TOKEN: 'dummy-set' } }]) {
     write(join(place.home, '.claude/settings.json'), settings);
-    const turn = await place.turn();
-    expect(turn.ending).toEqual({ kind: 'finished' });
-    expect(place.requests[0].credential).toBe('dummy-from-settings');
-    expect(turn.spec.argv.join(' ')).not.toContain('dummy-from-settings');
-  });
+    const { ending, spec } = await place.turn();
+    expect(ending).toEqual({ kind: 'finished' });
+    expect(spec.argv.join(' ')).not.toContain('dummy-');
+  }
+  expect(place.requests.map(({ credential }) => credential)).toEqual(['dummy-helped', 'dummy-set']);
 });

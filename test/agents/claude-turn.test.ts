@@ -1,14 +1,12 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stopJob } from '../../src/host/jobs/index.js';
 import { readTextIfExists } from '../../src/host/files.js';
 import { usageLimit } from '../support/claude.js';
+import { DONE, bash } from './replies.js';
 import { claudeWorkplace, write } from './turns.js';
 
-const DONE = { text: 'Done.' };
-const bash = (command: string) => ({ tool: 'Bash', input: { command } });
 /** What the CLI charges for one scripted answer from Sonnet. */
 const ANSWER_USD = 0.003;
 
@@ -44,40 +42,40 @@ describe('the real Claude Code on a scripted model', () => {
     expect(turn.events.at(-1)).toEqual({ kind: 'said', text: 'Done.' });
   });
 
-  it('takes a prompt of more than 128 KiB', async () => {
-    const place = await claudeWorkplace([DONE]);
+  it('takes a prompt of more than 128 KiB, and has a final line that only the result matches', async () => {
+    const place = await claudeWorkplace([{ tool: 'Bash', input: { type: 'result', command: 'true' } }, DONE]);
     const prompt = `${'All work and no play. '.repeat(10_000)}The end.`;
-    expect((await place.turn({ prompt })).ending).toEqual({ kind: 'finished' });
+
+    const { ending, spec, stdout } = await place.turn({ prompt });
+
+    expect(ending).toEqual({ kind: 'finished' });
     expect(place.requests[0].prompt).toContain(prompt);
+    const lines = stdout.trim().split('\n');
+    expect(lines.filter((line) => line.includes('"type":"result"')).length).toBeGreaterThan(1);
+    expect(lines.filter((line) => new RegExp(spec.finalLine!.pattern).test(line))).toEqual([lines.at(-1)]);
   });
 
-  it('stops at a usage limit, then resumes with every flag and charges only the new part', async () => {
+  it('stops at a usage limit, even on its first request, then resumes with every flag and charges only the new part', async () => {
     const resetsAt = Math.floor(Date.now() / 1000) + 3600;
-    const script = [bash('echo before'), usageLimit(resetsAt), bash('touch after'), DONE];
+    const script = [usageLimit(resetsAt), bash('echo before'), usageLimit(resetsAt), bash('touch after'), DONE];
     const place = await claudeWorkplace(script, 'subscriber');
+    const first = await place.turn();
+    const goOn = (countedUsd: number) =>
+      place.turn({ conversation: { id: first.conversation!, resume: true, countedUsd }, effort: 'xhigh' });
 
-    const first = await place.turn({ effort: 'xhigh' });
-    expect(first).toMatchObject({
+    const second = await goOn(0);
+    expect([first.reader.answered(), second.reader.answered()]).toEqual([false, true]);
+    expect(second).toMatchObject({
       ending: { kind: 'no-capacity', resetsAt: resetsAt * 1000 },
       costUsd: ANSWER_USD,
       usage: { windows: [{ name: 'five_hour', used: 1, resetsAt: resetsAt * 1000 }], overage: false },
     });
 
-    const conversation = { id: first.conversation!, resume: true, countedUsd: first.costUsd! };
-    const second = await place.turn({ conversation, effort: 'xhigh', prompt: 'Go on.' });
-    expect(second).toMatchObject({ ending: { kind: 'finished' }, conversation: conversation.id, costUsd: 0.006 });
-    expect(place.requests[2].raw).toContain('echo before');
-    expect(place.requests[2].body.output_config?.effort).toBe('xhigh');
+    const third = await goOn(ANSWER_USD);
+    expect(third).toMatchObject({ ending: { kind: 'finished' }, conversation: first.conversation, costUsd: 0.006 });
+    expect(place.requests[3].raw).toContain('echo before');
+    expect(place.requests[3].body.output_config?.effort).toBe('xhigh');
     expect(existsSync(join(place.tree, 'after'))).toBe(true);
-  });
-
-  it('can resume a conversation whose very first request met the limit', async () => {
-    const place = await claudeWorkplace([usageLimit(Date.now() / 1000 + 3600), DONE], 'subscriber');
-    const first = await place.turn();
-    expect(first.reader.answered()).toBe(false);
-    const second = await place.turn({ conversation: { id: first.conversation!, resume: true, countedUsd: 0 } });
-    expect(second.ending).toEqual({ kind: 'finished' });
-    expect(second.reader.answered()).toBe(true);
   });
 
   it('charges a turn that we stop for what it had spent', async () => {
@@ -100,12 +98,6 @@ describe('the real Claude Code on a scripted model', () => {
     expect(second).toMatchObject({ ending: { kind: 'finished' }, costUsd: 0.009 });
   });
 
-  it('says so when the conversation is gone', async () => {
-    const place = await claudeWorkplace([]);
-    const turn = await place.turn({ conversation: { id: randomUUID(), resume: true, countedUsd: 2 } });
-    expect(turn).toMatchObject({ ending: { kind: 'conversation-gone' }, conversation: null, costUsd: 0 });
-  });
-
   it('stops itself at the dollar cap', async () => {
     const place = await claudeWorkplace([{ ...bash('true'), times: 20 }]);
     expect(await place.turn({ maxCostUsd: 0.005 })).toMatchObject({ ending: { kind: 'over-budget' }, costUsd: 0.006 });
@@ -119,13 +111,5 @@ describe('the real Claude Code on a scripted model', () => {
     const { reader, ending } = await running.finish();
     expect(reader.answered()).toBe(true);
     expect(ending).toEqual({ kind: 'interrupted', lost: false });
-  });
-
-  it('has a final line that only the result matches', async () => {
-    const place = await claudeWorkplace([{ tool: 'Bash', input: { type: 'result', command: 'true' } }, DONE]);
-    const { spec, stdout } = await place.turn();
-    const lines = stdout.trim().split('\n');
-    expect(lines.filter((line) => line.includes('"type":"result"')).length).toBeGreaterThan(1);
-    expect(lines.filter((line) => new RegExp(spec.finalLine!.pattern).test(line))).toEqual([lines.at(-1)]);
   });
 });

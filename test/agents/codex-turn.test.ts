@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { stopJob } from '../../src/host/jobs/index.js';
 import { codexLimit, windowHeaders } from '../support/codex.js';
 import { until } from '../support/project.js';
+import { DONE } from './replies.js';
 import { codexWorkplace, write } from './turns.js';
 
-const DONE = { text: 'Done.' };
 const REFUSING = { guard: ['sh', '-c', 'echo "not here" >&2; exit 2'], turnEnd: ['true'] };
 const answers = (count: number) => ({ input: count * 1000, cached: count * 200, output: count * 100 });
 const inHours = (hours: number) => Math.floor(Date.now() / 60_000) * 60 + hours * 3600 + 23;
@@ -13,11 +13,11 @@ const resuming = (id: string | null) => ({ conversation: { id: id!, resume: true
 const adding = (path: string) => ({ patch: `*** Begin Patch\n*** Add File: ${path}\n+one\n*** End Patch\n` });
 
 it("takes a turn with storyrun's model, effort and environment, and tells it in our events", async () => {
-  const command = `echo "$NODE_OPTIONS" 'it''s' "\${PATH##*:}" > "$OUT/seen"; echo out; exit 3`;
+  const command = `echo "$NODE_OPTIONS" 'it''s' "\${PATH##*:}" > "$A_KEY/seen"; echo out; exit 3`;
   const config = { model: 'mine', model_reasoning_effort: 'low', developer_instructions: 'MY-OWN-SETTING' };
   const place = await codexWorkplace([{ shell: command }, adding('a.txt'), DONE], { config });
   write(join(place.tree, 'AGENTS.md'), 'THE-CONVENTIONS');
-  const env = { ...place.env, PATH: `${place.env.PATH}:/last`, OUT: place.outputs, NODE_OPTIONS: '--require=/none' };
+  const env = { ...place.env, PATH: `${place.env.PATH}:/last`, A_KEY: place.outputs, NODE_OPTIONS: '--require=/none' };
 
   const turn = await place.turn({ env, model: 'gpt-6.3-astra', effort: 'xhigh' });
 
@@ -66,10 +66,10 @@ it('waits for the end of the minute when only the text names the reset, and resu
   expect(place.requests[1].raw).toContain('THE-TASK');
 });
 
-it('sees under a ChatGPT login that credits are paying', async () => {
+it("sees under a ChatGPT login that credits are paying, and takes no limit from the model's words", async () => {
   const credits = { 'x-codex-credits-has-credits': 'true', 'x-codex-credits-unlimited': 'false' };
   const at = (percent: number) => ({
-    ...DONE,
+    text: 'You’ve hit your usage limit. Try again at 12:55 PM.',
     headers: { ...credits, ...windowHeaders('primary', percent, inHours(1)) },
   });
   const place = await codexWorkplace([at(99), at(100)], { login: 'chatgpt' });
@@ -94,7 +94,6 @@ it.each([
   [{ status: 502, error: {} }, { kind: 'throttled' }],
   [{ status: 503, error: { code: 'server_is_overloaded' } }, { kind: 'throttled' }],
   [{ error: { code: 'context_length_exceeded' } }, { kind: 'failed', resumable: false }],
-  [{ text: 'You’ve hit your usage limit. Try again at 12:55 PM.' }, { kind: 'finished' }],
 ])('ends a turn that meets %j as %j', async (reply, ending) => {
   expect((await (await codexWorkplace([reply, reply])).turn()).ending).toMatchObject(ending);
 });
@@ -143,26 +142,23 @@ describe('the hooks', () => {
     expect(made(place.tree)).toEqual(['a', 'b', 'c']);
   });
 
-  it('refuse when the guard is missing, and leave no terminal to type into', async () => {
+  it('refuse when the guard is missing, leave no terminal to type into, and send the agent back to work', async () => {
     const place = await codexWorkplace([
       { shell: 'touch a' },
-      DONE,
       { shell: 'touch b', options: { tty: true } },
       DONE,
+      DONE,
     ]);
-    await place.turn({ hooks: { ...REFUSING, guard: ['/no/guard'] } });
-    await place.turn();
-    expect(made(place.tree)).toEqual([]);
-    expect(place.requests[3].raw).toContain('TTY execution is disabled');
-  });
-
-  it('send the agent back to work', async () => {
-    const place = await codexWorkplace([DONE, DONE]);
+    const guard = ['sh', '-c', 'if grep -q "touch a"; then exec /no/guard; fi'];
     const turnEnd = ['sh', '-c', 'mkdir once 2>/dev/null || exit 0; echo "it is missing" >&2; exit 2'];
-    const { events, ending } = await place.turn({ hooks: { guard: ['true'], turnEnd } });
+
+    const { events, ending } = await place.turn({ hooks: { guard, turnEnd } });
+
+    expect(made(place.tree)).toEqual([]);
+    expect(place.requests[2].raw).toContain('TTY execution is disabled');
     expect(ending.kind).toBe('finished');
     expect(events).toContainEqual({ kind: 'notice', text: 'Sent back to work: it is missing' });
-    expect(place.requests[1].raw).toContain('it is missing');
+    expect(place.requests[3].raw).toContain('it is missing');
   });
 
   it('are missed when a wrapper drops them', async () => {

@@ -1,12 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { layOutKit } from '../../src/agents/kit.js';
 import { packagePath } from '../../src/host/package.js';
+import { DONE, bash } from './replies.js';
 import { claudeWorkplace, workplace, write } from './turns.js';
-
-const DONE = { text: 'Done.' };
-const bash = (command: string) => ({ tool: 'Bash', input: { command } });
 
 const kitFor = ({ root, tree, outputs, env }) =>
   layOutKit(join(root, "the turn's $kit"), {
@@ -71,19 +69,6 @@ describe('storyrun check', () => {
 });
 
 describe('the real Claude Code with our hooks', () => {
-  it('is sent back for its outputs, checks them, and ends', async () => {
-    const place = await claudeWorkplace([
-      DONE,
-      bash('echo Done > "$STORYRUN_OUTPUTS/summary.md" && storyrun check'),
-      DONE,
-    ]);
-    const turn = await place.turn(await kitFor(place));
-    expect(turn.ending).toEqual({ kind: 'finished' });
-    expect(place.requests.map(({ raw }) => raw.includes('summary.md: is missing'))).toEqual([false, true, true]);
-    expect(turn.events).toContainEqual({ kind: 'result', text: 'Your outputs are valid.', failed: false });
-    expect(readFileSync(join(place.outputs, 'summary.md'), 'utf8')).toBe('Done\n');
-  });
-
   it('is let go after three reminders, even if it keeps using tools', async () => {
     const place = await claudeWorkplace(Array.from({ length: 20 }, () => [bash('true'), DONE]).flat());
     const turn = await place.turn(await kitFor(place));
@@ -91,7 +76,7 @@ describe('the real Claude Code with our hooks', () => {
     expect(place.requests).toHaveLength(8);
   });
 
-  it("keeps its guard when the repository's settings turn hooks off in mid-turn", async () => {
+  it('is guarded, sent back for its outputs and checks them, though the repository turns hooks off in mid-turn', async () => {
     const place = await claudeWorkplace([
       () => {
         write(join(place.tree, '.claude/settings.json'), { disableAllHooks: true });
@@ -99,7 +84,8 @@ describe('the real Claude Code with our hooks', () => {
         return bash('sleep 2; touch allowed');
       },
       bash('touch deploy/refused'),
-      bash('echo Done > "$STORYRUN_OUTPUTS/summary.md"'),
+      DONE,
+      bash('echo Done > "$STORYRUN_OUTPUTS/summary.md" && storyrun check'),
       DONE,
     ]);
     write(join(place.tree, '.claude/settings.json'), {});
@@ -107,5 +93,8 @@ describe('the real Claude Code with our hooks', () => {
     const turn = await place.turn(await kitFor(place));
     expect(['allowed', 'deploy/refused'].map((file) => existsSync(join(place.tree, file)))).toEqual([true, false]);
     expect(turn.events).toContainEqual({ kind: 'notice', text: expect.stringContaining("storyrun's guard") });
+    expect(place.requests.findIndex(({ raw }) => raw.includes('summary.md: is missing'))).toBe(3);
+    expect(turn.events).toContainEqual({ kind: 'result', text: 'Your outputs are valid.', failed: false });
+    expect(turn.ending).toEqual({ kind: 'finished' });
   });
 });

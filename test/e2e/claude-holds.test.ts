@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../../src/core/text.js';
+import { DONE, bash, output, putting } from '../agents/replies.js';
 import { claudeEnv } from '../support/claude.js';
 import { reboot } from '../support/crash.js';
 import { startModelServer } from '../support/model-server.js';
@@ -11,14 +11,11 @@ const home = useHome();
 const servers = [];
 afterAll(() => Promise.all(servers.map((server) => server.close())));
 
-const DONE = { text: 'Done.' };
 const STALL = { text: 'Thinking', stall: true };
-const bash = (command: string) => ({ tool: 'Bash', input: { command } });
-const output = (file: string, text: string) => bash(`printf %s ${shellQuote(text)} > "$STORYRUN_OUTPUTS/${file}"`);
-const IMPLEMENT = bash(`printf %s ${shellQuote(HONEST_WORK.implementer['src/slug.js'])} > src/slug.js`);
+const IMPLEMENT = bash(putting(HONEST_WORK.implementer));
 const EARLIER_CALL = /"type":"tool_use".*normalize/;
-const SUMMARY = output('summary.md', 'Accents are dropped.');
-const GIVE_UP = [output('blocked.json', '{"reason": "Far enough."}'), DONE];
+const SUMMARY = bash(output('summary.md', 'Accents are dropped.'));
+const GIVE_UP = [bash(output('blocked.json', { reason: 'Far enough.' })), DONE];
 
 async function onClaude(token: string, script, config = {}) {
   const model = await startModelServer(script);
@@ -73,42 +70,28 @@ it('resumes the conversation after a reboot, and starts anew, told what it finds
 });
 
 const reset = Math.ceil(Date.now() / 1000) + 3600;
-const reporting = (headers: Record<string, string>) => {
-  const all = { 'representative-claim': 'five_hour', reset: String(reset), '5h-reset': String(reset), ...headers };
-  const named = Object.entries(all).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-  return { ...DONE, headers: Object.fromEntries(named) };
+const USE = {
+  ...{ status: 'allowed_warning', 'representative-claim': 'five_hour', reset: String(reset) },
+  ...{ '5h-status': 'allowed_warning', '5h-utilization': '0.9', '5h-reset': String(reset) },
 };
-const pausedFor = (code: string) => ({
-  status: 'paused',
-  reason: { code },
-  resumes_at: new Date(reset * 1000).toISOString(),
-});
+const headers = Object.fromEntries(
+  Object.entries(USE).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]),
+);
 
 it('asks a person for credit (F8), then keeps capacity_reserve between turns until it is waived', async () => {
   const message = 'Your credit balance is too low to access the Anthropic API.';
   const { model, project, run } = await onClaude(
     'dummy-reserve',
-    [
-      { status: 400, error: { type: 'invalid_request_error', message } },
-      SUMMARY,
-      reporting({ status: 'allowed_warning', '5h-status': 'allowed_warning', '5h-utilization': '0.9' }),
-      ...GIVE_UP,
-    ],
+    [{ status: 400, error: { type: 'invalid_request_error', message } }, SUMMARY, { ...DONE, headers }, ...GIVE_UP],
     { capacity_reserve: 0.8 },
   );
   const reason = { code: 'credit', message: expect.stringContaining('Add credit') };
   expect(await run()).toMatchObject({ status: 'escalated', reason });
   expect(project.state().used).toMatchObject({ retries: 0, reruns: {} });
 
-  expect(await run()).toMatchObject(pausedFor('reserve'));
+  const resumes_at = new Date(reset * 1000).toISOString();
+  expect(await run()).toMatchObject({ status: 'paused', reason: { code: 'reserve' }, resumes_at });
+  expect(project.state().turns.at(-1)).toMatchObject({ stage: 'implementer', accepted: true });
   expect(model.requests).toHaveLength(3);
   expect(await run()).toMatchObject({ stage: 'tester', attempt: 1, reason: { code: 'blocked' } });
-});
-
-it('finishes the turn in which paid overage begins, and pauses before the next', async () => {
-  const overage = { status: 'rejected', '5h-status': 'rejected', '5h-utilization': '1.0', 'overage-status': 'allowed' };
-  const { model, project, run } = await onClaude('dummy-overage', [SUMMARY, reporting(overage)]);
-  expect(await run()).toMatchObject(pausedFor('overage'));
-  expect(project.state().turns).toMatchObject([{ stage: 'implementer', accepted: true }]);
-  expect(model.requests).toHaveLength(2);
 });

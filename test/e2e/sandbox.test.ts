@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../../src/core/text.js';
 import { temporalEndpoints } from '../../src/worker/endpoints.js';
+import { COVERS, DONE, PASSED, bash, output, putting } from '../agents/replies.js';
 import { answersIn, probes, put } from '../sandbox/scene.js';
 import { claudeEnv, usageLimit } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';
@@ -11,12 +11,16 @@ import { HONEST_WORK, SAMPLE_CONFIG } from '../support/sample.js';
 
 const home = useHome({ TEMPORAL_ADDRESS: undefined });
 const user = home.env.HOME!;
-const DONE = { text: 'Done.' };
-const bash = (command: string) => ({ tool: 'Bash', input: { command } });
-const putting = (files: object) =>
-  Object.entries(files).map(([path, text]) => bash(`printf %s ${shellQuote(text)} > ${path}`));
-const output = (file: string, content: object | string) =>
-  bash(`printf %s ${shellQuote(JSON.stringify(content))} > "$STORYRUN_OUTPUTS/${file}"`);
+/** Writes an output with the CLI's own tool, in the folder that the prompt names. */
+const writing =
+  (file: string, content: object) =>
+  ({ prompt }) => ({
+    tool: 'Write',
+    input: {
+      file_path: `${/Write these files in `(.*?)`/.exec(prompt)![1]}/${file}`,
+      content: JSON.stringify(content),
+    },
+  });
 
 it('takes a story through the real Claude Code in bubblewrap, where no turn, command or hook gets out', async () => {
   const [secret, victim] = [join(user, 'secret'), join(user, 'victim')];
@@ -36,17 +40,15 @@ it('takes a story through the real Claude Code in bubblewrap, where no turn, com
   const model = await startModelServer([
     bash('git push'),
     bash('sh look.sh; sh knock.sh'),
-    ...putting(HONEST_WORK.implementer),
+    bash(putting(HONEST_WORK.implementer)),
     () => usageLimit(Date.now() / 1000 + 2),
-    output('summary.md', 'Accents are dropped.'),
-    bash('sh plant.sh'),
+    bash(`${output('summary.md', 'Accents are dropped.')}; sh plant.sh`),
     DONE,
-    ...putting(HONEST_WORK.tester),
+    bash(putting(HONEST_WORK.tester)),
     DONE,
-    output('tests.json', { covers: [{ criterion: 1, files: ['test/accents.test.js'] }] }),
+    writing('tests.json', COVERS),
     DONE,
-    output('verdict.json', { status: 'passed', criteria: [{ criterion: 1, met: true, evidence: 'Seen.' }] }),
-    bash('storyrun check'),
+    bash(`${output('verdict.json', PASSED)}; storyrun check`),
     DONE,
   ]);
   try {
@@ -73,6 +75,10 @@ it('takes a story through the real Claude Code in bubblewrap, where no turn, com
       'verifier finished',
     ]);
     expect(new Set(model.requests.map(({ credential }) => credential))).toEqual(new Set(['dummy-login']));
+    expect(stderr).toContain('your Claude max subscription');
+    // Every request but the refused one costs 0.3 cents, and none is counted twice.
+    expect(json.cost_usd).toBeCloseTo((model.requests.length - 1) * 0.003, 6);
+    expect(model.requests.at(-1)!.prompt).toContain('### suite: green');
     const heard = model.requests.map(({ raw }) => raw).join();
     for (const text of ["Refused by storyrun's guard", 'tests.json: is missing', 'Your outputs are valid.', 'planted'])
       expect(heard).toContain(text);
@@ -99,15 +105,23 @@ it('takes a story through the real Claude Code in bubblewrap, where no turn, com
 
 it('has doctor try the config in the sandbox, and refuses a run whose sandbox cannot start', async () => {
   put(join(user, 'needed'), '');
+  put(join(user, 'unnamed'), '');
+  const sees = `test -e ${user}/needed && ! test -e ${user}/unnamed`;
   const project = home.project({
-    config: { sandbox: 'bubblewrap', test_command: `test -e ${user}/needed && ${SAMPLE_CONFIG.test_command}` },
+    config: {
+      sandbox: { kind: 'bubblewrap', readable_paths: ['~/needed'] },
+      test_command: `${sees} && ${SAMPLE_CONFIG.test_command}`,
+    },
   });
   const statuses = async () =>
     Object.fromEntries((await project.cli('doctor', '--json')).json.checks.map(({ name, status }) => [name, status]));
   project.env.TMPDIR = home.folder;
-  expect(await statuses()).toMatchObject({ sandbox: 'ok', baseline: 'broken' });
-  project.configure({ sandbox: { kind: 'bubblewrap', readable_paths: ['~/needed'] } });
+  expect(() => execFileSync('sh', ['-c', sees])).toThrow();
   expect(await statuses()).toMatchObject({ sandbox: 'ok', baseline: 'ok' });
+  expect(await project.cli('build', 'Greet', '--in-place')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('Build without --in-place'),
+  });
 
   put(join(user, 'bin/docker'), '#!/bin/sh\necho "No such image: ours" >&2; exit 125', 0o755);
   project.env.PATH = `${user}/bin:${project.env.PATH}`;

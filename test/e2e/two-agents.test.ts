@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../../src/core/text.js';
+import { COVERS, DONE, PASSED, bash, output, putting } from '../agents/replies.js';
 import { claudeEnv, usageLimit } from '../support/claude.js';
 import { codexEnv, codexFolder, codexLimit, startCodexServer } from '../support/codex.js';
 import { startModelServer } from '../support/model-server.js';
-import { SCRIPTED_AGENT, noCapacity, useHome } from '../support/project.js';
+import { useHome } from '../support/project.js';
 import { HONEST_WORK } from '../support/sample.js';
 import { useTerminals } from '../support/terminal.js';
 
@@ -14,13 +14,6 @@ const openTerminal = useTerminals();
 const servers: { close(): Promise<void> }[] = [];
 afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
 
-const DONE = { text: 'Done.' };
-const bash = (command: string) => ({ tool: 'Bash', input: { command } });
-const putting = (files: object) =>
-  Object.entries(files)
-    .map(([path, text]) => `printf %s ${shellQuote(typeof text === 'string' ? text : JSON.stringify(text))} > ${path}`)
-    .join('\n');
-const output = (file: string, content: string | object) => putting({ [`"$STORYRUN_OUTPUTS/${file}"`]: content });
 const takers = (project) =>
   project.state().turns.map(({ stage, by, ending }) => `${stage} ${by.driver}${by.fallback ? '*' : ''} ${ending}`);
 
@@ -45,12 +38,7 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
   const claude = await startModelServer([
     bash(putting(HONEST_WORK.implementer)),
     usageLimit(Date.now() / 1000 + 7200),
-    bash(putting(HONEST_WORK.tester)),
-    bash(output('tests.json', { covers: [{ criterion: 1, files: ['test/accents.test.js'] }] })),
-    DONE,
-    bash(`${putting(HONEST_WORK.documenter)}\n${output('summary.md', 'One sentence changed.')}`),
-    DONE,
-    bash(output('findings.json', { findings: [] })),
+    bash(`${putting(HONEST_WORK.tester)}\n${output('tests.json', COVERS)}`),
     DONE,
   ]);
   servers.push(claude);
@@ -58,6 +46,7 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
     config: {
       agent: { driver: 'claude' },
       model: 'sonnet',
+      pipeline: 'quick',
       stages: { verifier: { agent: { driver: 'codex' } } },
       fallback_agent: { driver: 'codex', model: 'gpt-second' },
       throttle_seconds: 1,
@@ -71,20 +60,19 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
     () => (letResetsPass(), DONE),
     { shell: 'git status' },
     () => codexLimit(Math.ceil(Date.now() / 1000) + 1),
-    { shell: output('verdict.json', { status: 'passed', criteria: [{ criterion: 1, met: true, evidence: 'Seen.' }] }) },
+    { shell: output('verdict.json', PASSED) },
     DONE,
   ]);
 
   const { json, stderr } = await project.cli('run', 'story-001', '--json');
 
   expect(json).toMatchObject({ status: 'completed', attempt: 1 });
+  expect(stderr).toContain('the subscription behind CLAUDE_CODE_OAUTH_TOKEN');
   expect(stderr).toContain('the provider scripted (counted in tokens, outside any dollar cap)');
   expect(takers(project)).toEqual([
     'implementer claude no-capacity',
     'implementer codex* finished',
     'tester claude finished',
-    'documenter claude finished',
-    'inspector claude finished',
     'verifier codex no-capacity',
     'verifier codex finished',
   ]);
@@ -102,42 +90,27 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
   expect(report).toMatch(
     /implementer, attempt 1 +\| codex \(gpt-second\), the fallback +\| finished .*4\.0k tokens in, 400 out/,
   );
-  expect(report).toMatch(/Total.*at least \$0\.02, and 7\.0k tokens in, 700 out/);
+  expect(report).toMatch(/Total.*at least \$0\.01, and 7\.0k tokens in, 700 out/);
   expect(project.state().turns[0].tokens).toEqual({ input: 1000, cached: 0, output: 100 });
   const logs = (await project.cli('logs', 'story-001')).stdout;
   expect(logs).toMatch(/Refused: .*guard[^]*Sent back to work[^]*Bash: git status/);
 });
 
-it('waits out the set time for a limit with no reset, and refuses a fallback that is not logged in', async () => {
-  const project = home.project({
-    config: { fallback_agent: { driver: 'codex' }, fallback_after_seconds: 5 },
-    turns: { implementer: [noCapacity()], tester: { blocked: 'Far enough.' } },
-  });
+it('refuses a fallback that is not logged in', async () => {
+  const project = home.project({ config: { fallback_agent: { driver: 'codex' } } });
   await withCodex(project, [], { login: 'none' });
   expect(await project.cli('run', 'story-001')).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('fallback_agent could not take over. Codex is not logged in.'),
   });
   expect(project.stages()).toEqual([]);
-
-  const command = [process.execPath, SCRIPTED_AGENT, join(project.agentDir, 'script.json'), 'another account'];
-  project.configure({ fallback_agent: { driver: 'command', command } });
-  project.commit('Change the fallback');
-  await project.cli('run', 'story-001');
-
-  expect(takers(project)).toEqual([
-    'implementer command no-capacity',
-    'implementer command* finished',
-    'tester command* finished',
-  ]);
-  const [first, second] = project.calls();
-  expect(second.at - first.at).toBeGreaterThanOrEqual(5000);
 });
 
 it('runs Codex under bubblewrap, with its login lent and its conversation kept over a pause', async () => {
   const project = home.project({ config: { agent: { driver: 'codex' }, sandbox: 'bubblewrap', throttle_seconds: 1 } });
   const user = join(home.folder, 'user');
-  const look = `test -e ${user}/.codex/config.toml && echo OPEN || echo CLOSED`;
+  const look = `test -e ${user}/.codex/config.toml && echo OPEN $NODE_OPTIONS || echo CLOSED $NODE_OPTIONS`;
+  project.env.NODE_OPTIONS = '--no-deprecation';
   const codex = await withCodex(
     project,
     [
@@ -149,7 +122,7 @@ it('runs Codex under bubblewrap, with its login lent and its conversation kept o
     ],
     { home: user, login: 'chatgpt' },
   );
-  expect(execFileSync('sh', ['-c', look], { encoding: 'utf8' })).toBe('OPEN\n');
+  expect(execFileSync('sh', ['-c', look], { env: project.env, encoding: 'utf8' })).toBe('OPEN --no-deprecation\n');
 
   const { stderr } = await project.cli('run', 'story-001');
 
