@@ -68,7 +68,8 @@ describe("whatever the user's and the repository's settings and the environment 
     expect(raw).toContain('after a bird');
     expect(raw).not.toContain('limericks');
     expect(raw).not.toContain('"run_in_background"');
-    expect(requests.at(-1).body.model).toContain('opus');
+    // With no model named, the CLI's own default.
+    expect(requests.at(-1).body.model).toMatch(/sonnet|opus/);
   });
 
   it("the guard refuses what it should and nothing else, beside the repository's own hooks", () => {

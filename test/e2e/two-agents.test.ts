@@ -123,6 +123,9 @@ it('runs Codex under bubblewrap, with its login lent and its conversation kept o
     { home: user, login: 'chatgpt' },
   );
   expect(execFileSync('sh', ['-c', look], { env: project.env, encoding: 'utf8' })).toBe('OPEN --no-deprecation\n');
+  const conversationsIn = (folder: string) =>
+    readdirSync(folder, { recursive: true }).filter((path) => /rollout-.*jsonl$/.test(`${path}`));
+  const before = conversationsIn(user);
 
   const { stderr } = await project.cli('run', 'story-001');
 
@@ -132,9 +135,8 @@ it('runs Codex under bubblewrap, with its login lent and its conversation kept o
   });
   expect(codex.requests.map(({ headers }) => headers['chatgpt-account-id'])).toEqual(Array(5).fill('account-1'));
   expect((await project.cli('logs', 'story-001')).stdout).toMatch(/git may not push[^]*^ +CLOSED$/m);
-  const conversationsIn = (folder: string) =>
-    readdirSync(folder, { recursive: true }).filter((path) => /rollout-.*jsonl$/.test(`${path}`));
-  expect([conversationsIn(user).length, conversationsIn(project.state().where.dir).length]).toEqual([0, 1]);
+  expect(conversationsIn(user)).toEqual(before);
+  expect(conversationsIn(project.state().where.dir)).toHaveLength(1);
 });
 
 it('gives Codex the terminal for assist, with its role and the guard, whatever the repository sets', async () => {
