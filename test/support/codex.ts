@@ -25,6 +25,8 @@ export function codexEnv(options: { url: string; home: string; login?: 'key' | '
     join(folder, 'config.toml'),
     stringify({
       check_for_update_on_startup: false,
+      // Or an Enter that comes soon after typed text counts as part of a paste.
+      tui: { disable_paste_burst: true },
       analytics: { enabled: false },
       features: { plugins: false },
       openai_base_url: `${url}/v1`,
