@@ -7,7 +7,7 @@ import { stopJob } from '../../src/host/jobs/index.js';
 import { processTable } from '../../src/host/processes.js';
 import { checkSandbox } from '../../src/host/sandbox/check.js';
 import { until, waitFor } from '../jobs/jobs.js';
-import { answersIn, probes, put, scene, serve } from './scene.js';
+import { put, scene, serve } from './scene.js';
 
 const read = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : undefined);
 const proxied = (url: string, flags = '') => `curl -sf --noproxy '' ${flags} ${url}`;
