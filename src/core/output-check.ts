@@ -14,6 +14,7 @@ import {
 import { messageOf } from './errors.js';
 import { handlingFaults, pipelineFaults, salvageFrom, type Salvage } from './findings/faults.js';
 import { inspectionSchema, rulingSchema, type Inspection, type Ruling } from './findings/schema.js';
+import { tieFaults } from './gates/ties.js';
 import {
   blockedSchema,
   notesSchema,
@@ -43,6 +44,8 @@ export interface Debt {
   terms?: Terms;
   /** The runs that an analysis may cite. */
   runs?: { id: string; failures: number }[];
+  /** The ids of the changed expectations that a passing verdict must tie to criteria. */
+  ties?: string[];
   maxSprints?: number;
   scores?: Stage['scores'];
 }
@@ -66,12 +69,17 @@ export type TurnOutputs =
 /** A file's text, or why it cannot be used. Missing files are left out. */
 export type OutputFiles = Record<string, string | { problem: string }>;
 
-export function debtOf({ story, pipeline, pipelines, errand, build }: Plan, { outputs, scores }: Stage): Debt {
+export function debtOf(
+  { story, pipeline, pipelines, errand, build }: Plan,
+  { outputs, scores }: Stage,
+  ties?: string[],
+): Debt {
   return {
     format: 1,
     outputs,
     criteria: story.acceptance_criteria.length,
     categories: Object.keys(pipeline.routes),
+    ties,
     maxSprints: build?.settings.max_sprints,
     scores,
     pipelines,
@@ -202,6 +210,7 @@ function verdictFaults(verdict: Verdict, debt: Debt): string[] {
     ...numberingFaults(verdict.criteria, debt.criteria),
     ...pipelineFaults(verdict.findings ?? [], debt.pipelines),
     ...handlingFaults(verdict),
+    ...tieFaults(verdict, debt.ties ?? [], debt.criteria),
   ];
   if (verdict.status === 'passed' || verdict.unfinishable || (verdict.extend_scope?.length && !verdict.issues?.length))
     return faults;

@@ -1,7 +1,7 @@
 import type { Issue, Verdict } from './outputs.js';
 import type { Pipeline } from './pipeline.js';
 import { redGates, type GateResult, type Proof } from './proof.js';
-import { oneLine, plural } from './text.js';
+import { oneLine } from './text.js';
 
 export type Route =
   | { kind: 'deliver' }
@@ -41,30 +41,5 @@ function issueForGate({ gate, summary, evidence, log }: GateResult): Issue & { g
     location: `the ${gate} gate`,
     problem,
     required: `The ${gate} gate is green, with nothing weakened to make it so.`,
-  };
-}
-
-/** A changed expectation stands only if the verdict ties it to a criterion. */
-export function withExpectationsJudged(proof: Proof, verdict: Verdict, criteria: number): Proof {
-  if (proof.expectations.length === 0) return proof;
-  const tied = new Set(verdict.expectations?.filter(({ criterion }) => criterion <= criteria).map(({ id }) => id));
-  const loose = proof.expectations.filter(({ id }) => !tied.has(id));
-  const judged: GateResult =
-    loose.length === 0
-      ? {
-          gate: 'expectations',
-          status: 'green',
-          summary: `${plural(proof.expectations.length, 'expectation')} changed, each as a criterion asks.`,
-          evidence: [],
-        }
-      : {
-          gate: 'expectations',
-          status: 'red',
-          summary: `${plural(loose.length, 'expectation')} of the base's tests changed, and no criterion accounts for it.`,
-          evidence: loose.slice(0, 20).map(({ id }) => id),
-        };
-  return {
-    ...proof,
-    gates: proof.gates.map((gate) => (gate.gate === 'expectations' && gate.status !== 'red' ? judged : gate)),
   };
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { route, withExpectationsJudged } from '../../src/core/route.js';
+import { withExpectationsJudged } from '../../src/core/gates/ties.js';
+import { route } from '../../src/core/route.js';
 import { packagePath } from '../../src/host/package.js';
 
 const pipeline = parse(readFileSync(packagePath('pipelines/story.yaml'), 'utf8'));

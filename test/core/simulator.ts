@@ -4,12 +4,13 @@ import { parse } from 'yaml';
 import { configSchema } from '../../src/core/config.js';
 import { asTakenBy } from '../../src/core/fallback.js';
 import { citationOf } from '../../src/core/findings/ledger.js';
-import { checkOutputs, debtOf } from '../../src/core/output-check.js';
+import { checkOutputs } from '../../src/core/output-check.js';
 import { pipelineSchema, stageNamed } from '../../src/core/pipeline.js';
 import { narrate } from '../../src/core/run/narrate.js';
 import { next } from '../../src/core/run/next.js';
 import { initialState } from '../../src/core/run/state.js';
 import { holdOf, statusOf } from '../../src/core/run/status.js';
+import { debtAtEnd } from '../../src/core/run/turns.js';
 import { SAMPLE_CONFIG, sampleStory } from '../support/sample.js';
 
 export const PRECEDENT = { path: 'docs/architecture.md', quote: 'joins its words with dashes' };
@@ -143,12 +144,14 @@ export class Simulator {
       case 'candidate':
         return { type: 'candidate-made', tree, candidate: { commit: `commit of ${tree}`, signing: 'off', gates: [] } };
       case 'gates': {
-        const { status = 'green', ms = 0 } = this.#scripted('gates');
+        const { status = 'green', ms = 0, changed = [] } = this.#scripted('gates');
         const gates = [{ gate: 'suite', status, summary: 'The suite.', evidence: [] }];
+        if (changed.length > 0) gates.push({ gate: 'expectations', status: 'unproven', summary: '', evidence: [] });
+        const expectations = changed.map((id) => ({ id, file: id, detail: '' }));
         return {
           type: 'gated',
           activeMs: ms,
-          proof: { gates, criteria: [], expectations: [], warnings: [], excused: [] },
+          proof: { gates, criteria: [], expectations, warnings: [], excused: [] },
         };
       }
       case 'file': {
@@ -184,7 +187,7 @@ export class Simulator {
       retryAt: this.now + 60_000,
       outputs:
         ending.kind === 'finished'
-          ? checkOutputs(debtOf(this.plan, stage), Object.fromEntries(files), () => true)
+          ? checkOutputs(debtAtEnd(this.state, stage, this.plan), Object.fromEntries(files), () => true)
           : undefined,
     };
   }

@@ -80,7 +80,8 @@ it("keeps an expectation on the word of one test, and hands the tester's fix of 
         { write: { [SOURCE]: underscored(RIGHT) } },
       ],
       tester: [{ write: { [SOURCE]: `// By the tester.\n${underscored(RIGHT)}` } }],
-      verifier: { verdict: { expectations: [{ id: `${OLD_TEST} > words are joined by dashes`, criterion: 1 }] } },
+      // Its first verdict forgets the tie.
+      verifier: [{}, { verdict: { expectations: [{ id: `${OLD_TEST} > words are joined by dashes`, criterion: 1 }] } }],
     },
   });
   const log = join(project.agentDir, 'suite-runs');
@@ -90,7 +91,8 @@ it("keeps an expectation on the word of one test, and hands the tester's fix of 
 
   expect(await run(project)).toMatchObject({ status: 'completed', attempt: 1 });
   expect(fates(project)).toEqual(['implementer test/slug.test.js kept', 'tester src/slug.js handed-over']);
-  expect(project.stages()).toEqual(['implementer', 'tester', ...STAGES]);
+  expect(project.stages()).toEqual(['implementer', 'tester', ...STAGES, 'verifier']);
+  expect(project.calls('verifier')[1].prompt).toContain(`not tied: "${OLD_TEST} > words`);
   expect(project.calls('implementer')[1].prompt).toMatch(/handed to you[^]*\+\/\/ By the tester/);
   expect(project.git('show', `${BRANCH}:${SOURCE}`)).toBe(underscored(RIGHT).trim());
   expect(project.git('show', `${BRANCH}:${OLD_TEST}`)).toContain('hello_world');

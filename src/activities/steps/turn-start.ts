@@ -6,6 +6,7 @@ import { layOutKit } from '../../agents/kit.js';
 import { renderPrompt } from '../../agents/prompt.js';
 import { turnJob } from '../../agents/turn.js';
 import { sprintOf } from '../../core/build/state.js';
+import { tiesOwed } from '../../core/gates/ties.js';
 import { debtOf } from '../../core/output-check.js';
 import { stageNamed } from '../../core/pipeline.js';
 import { settingsFor } from '../../core/plan.js';
@@ -68,7 +69,7 @@ export async function startTurn(
   const writable = [outputs, site.temp];
   const node = usesImage(config) ? 'node' : undefined;
   const { hooks, env } = await layOutKit(site.kit, {
-    debt: debtOf(plan, stage),
+    debt: debtOf(plan, stage, tiesOwed(state.proof)),
     outputsDir: outputs,
     node,
     policy: {

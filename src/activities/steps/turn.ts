@@ -4,11 +4,11 @@ import { readOutputs } from '../../agents/outputs.js';
 import { watchTurn } from '../../agents/turn.js';
 import { pathsOf } from '../../core/change.js';
 import { asTakenBy, choicesFor } from '../../core/fallback.js';
-import { debtOf } from '../../core/output-check.js';
 import { isWriter, stageNamed, type Stage } from '../../core/pipeline.js';
 import { startOfWork } from '../../core/refresh/state.js';
 import type { Outcome, TurnEnded } from '../../core/run/events.js';
 import type { StepOf } from '../../core/run/state.js';
+import { debtAtEnd } from '../../core/run/turns.js';
 import { oneLine } from '../../core/text.js';
 import type { TurnReport } from '../../core/turn.js';
 import { hasStarted } from '../../host/jobs/index.js';
@@ -90,7 +90,7 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   const edits = isWriter(stage) ? await writersEdits(desk, step, stage) : await undoJudgesEdits(desk, step);
   const written =
     report.ending.kind === 'finished'
-      ? await readOutputs(debtOf(plan, stage), outputsDir, desk.workspace.worktreeDir)
+      ? await readOutputs(debtAtEnd(state, stage, plan), outputsDir, desk.workspace.worktreeDir)
       : undefined;
   const outputs = await withMarkersChecked(desk, stage, edits.tree, written);
 

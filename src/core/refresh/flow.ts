@@ -1,9 +1,9 @@
 // A refresh is a detour in a story's way: move, baseline, the resolver if need be, candidate, gates, and back.
 import { abandon } from '../findings/ledger.js';
+import { withExpectationsJudged } from '../gates/ties.js';
 import { isJudge, isResolver } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { redGates } from '../proof.js';
-import { withExpectationsJudged } from '../route.js';
 import type { Moved, Request, StepEvent } from '../run/events.js';
 import { listPaths } from '../run/narrate.js';
 import { doFirst, escalate, judgeAgain, queueJudgement, stepFor } from '../run/schedule.js';

@@ -1,7 +1,8 @@
 import { throttleWaitMs } from '../capacity.js';
 import { asTakenBy, choicesFor } from '../fallback.js';
-import type { TurnOutputs } from '../output-check.js';
-import { isJudge, stageNamed } from '../pipeline.js';
+import { tiesOwed } from '../gates/ties.js';
+import { debtOf, type Debt, type TurnOutputs } from '../output-check.js';
+import { isJudge, stageNamed, type Stage } from '../pipeline.js';
 import { settingsFor, type Plan } from '../plan.js';
 import { oneLine, plural } from '../text.js';
 import { runCostCap, timeCap } from './caps.js';
@@ -15,6 +16,12 @@ type Ended = TurnEnded & { at: number; activeMs: number };
 
 /** An agent that takes the machine down with it would otherwise be resumed for ever. */
 const MAX_LOSSES_IN_A_ROW = 10;
+
+/** With no re-run left, a verdict that lacks its ties is taken as it is: the gate goes red, and the attempt is spent. */
+export function debtAtEnd({ used, proof }: RunState, stage: Stage, plan: Plan): Debt {
+  const mayRerun = (used.reruns[stage.name] ?? 0) < settingsFor(plan.config, stage).maxReruns;
+  return debtOf(plan, stage, mayRerun ? tiesOwed(proof) : []);
+}
 
 function faultOf({ report: { ending }, outputs }: Ended): string | undefined {
   if (ending.kind === 'failed') return oneLine(ending.message, 300);

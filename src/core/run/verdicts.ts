@@ -1,10 +1,11 @@
 import { takeVerdict, type Check } from '../findings/ledger.js';
 import { dueFixes } from '../findings/repair.js';
+import { withExpectationsJudged } from '../gates/ties.js';
 import type { Verdict } from '../outputs.js';
 import { stageNamed } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { redGates, type Proof } from '../proof.js';
-import { route, withExpectationsJudged, type Route } from '../route.js';
+import { route, type Route } from '../route.js';
 import { scopeCure, scopeOf } from '../scope.js';
 import { plural } from '../text.js';
 import { hearVerdict } from './hearings.js';
