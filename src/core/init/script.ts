@@ -1,52 +1,55 @@
-// Reads a one-line shell command just far enough to take it apart and put it together again. Words keep their quotes.
-const TOKEN = /(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\d*[<>]&\d*|[^\s"'&|;\\])+|&&|\|\||[&|;\n]/g;
-const OPERATOR = /^(&&|\|\||[&|;\n])$/;
-const ALWAYS_PASSES =
-  /^(\w+=\w* )*((\S*\/)?(true|set|echo|printf|tee|cat|tail|head|sleep|pwd|ls)( |$)|:( |$)|exit( 0)?$)/;
+// What a shell command line is made of, and whether it can fail.
+import { parse, type Command, type Statement, type SyntaxNode } from 'unbash';
+
+const ALWAYS_PASSES = /^((\S*\/)?(true|set|echo|printf|tee|cat|tail|head|sleep|pwd|ls)( |$)|:( |$)|exit( 0)?$)/;
 
 export const unquoted = (word: string): string => word.replace(/["']/g, '');
 
-function partsOf(command: string): { before: string; words: string[] }[] {
-  const parts = [{ before: ';', words: [] as string[] }];
-  for (const token of command.match(TOKEN) ?? []) {
-    // After an operator, the command goes on in the next line.
-    if (token === '\n' && parts.at(-1)?.words.length === 0) continue;
-    if (OPERATOR.test(token)) parts.push({ before: token, words: [] });
-    else parts.at(-1)?.words.push(token);
-  }
-  return parts.filter(({ words }) => words.length > 0);
-}
-
-/** The steps of `a && b`, as words. Undefined for anything more involved. */
-export function stepsOf(command: string): string[][] | undefined {
-  const parts = partsOf(command);
-  const isChain = parts.slice(1).every(({ before }) => before === '&&') && !/[`(]|(^|&& *)cd /.test(command);
-  return isChain ? parts.map(({ words }) => words) : undefined;
-}
-
-const INNERMOST_GROUP = /(\$?)\(([^()]*)\)|`[^`]*`/;
-
-function alwaysPasses(command: string, options: { errexit: boolean; pipefail: boolean }): boolean {
-  const flat = command.replace(INNERMOST_GROUP, (_, dollar?: string, inner?: string) =>
-    !dollar && inner !== undefined && alwaysPasses(inner, options) ? 'true' : 'unknown',
+/** The steps of `a && b`, as words that keep their quotes. Undefined for anything more involved. */
+export function stepsOf(line: string): string[][] | undefined {
+  const { commands, errors } = parse(line);
+  const [first, second] = commands;
+  if (errors?.length || second || /[`(]/.test(line)) return undefined;
+  if (!first) return [];
+  const { command } = first;
+  const steps = command.type === 'AndOr' && !command.operators.includes('||') ? command.commands : [command];
+  const isPlain = (step: SyntaxNode): step is Command => step.type === 'Command' && step.name?.text !== 'cd';
+  if (!steps.every(isPlain)) return undefined;
+  return steps.map(({ prefix, name, suffix }) =>
+    [...prefix, ...(name ? [name] : []), ...suffix].map(({ pos, end }) => line.slice(pos, end)),
   );
-  if (flat !== command) return alwaysPasses(flat, options);
-
-  let [passes, beforePipe, own] = [true, true, true];
-  let operator = ';';
-  for (const { before, words } of partsOf(command)) {
-    if (options.errexit && /[;\n]/.test(before) && !passes) return false;
-    // A pipeline's status is its last command's, so that one takes the place of the one before it.
-    if (before !== '|') [beforePipe, operator] = [passes, before];
-    own = ALWAYS_PASSES.test(words.join(' ')) && (own || before !== '|' || !options.pipefail);
-    passes = operator === '&&' ? beforePipe && own : operator === '||' ? beforePipe || own : own;
-  }
-  // Nothing waits for a last command that is sent to the background.
-  return passes || command.trim().match(TOKEN)?.at(-1) === '&';
 }
 
 /** True for `echo ok`, `jest || true`, `jest; exit 0` and `jest | tee log`. */
-export function cannotFail(command: string): boolean {
-  if (/\bexit +[^0\s]/.test(command)) return false;
-  return alwaysPasses(command, { errexit: /\bset -\w*e|errexit/.test(command), pipefail: /pipefail/.test(command) });
+export function cannotFail(line: string): boolean {
+  if (/\bexit +[^0\s]/.test(line)) return false;
+  const [errexit, pipefail] = [/\bset -\w*e|errexit/.test(line), /pipefail/.test(line)];
+
+  // Nothing waits for a command that is sent to the background.
+  const allPass = (list: readonly Statement[]): boolean =>
+    list.slice(errexit ? 0 : -1).every(({ background, command }) => background || passes(command));
+
+  function passes(node: SyntaxNode): boolean {
+    switch (node.type) {
+      case 'Command':
+        return ALWAYS_PASSES.test([node.name, ...node.args].map((word) => word?.text).join(' '));
+      case 'Pipeline':
+        return (
+          !node.prefixes.some(({ type }) => type === 'Negation') && node.commands.slice(pipefail ? 0 : -1).every(passes)
+        );
+      case 'AndOr':
+        return node.commands
+          .map(passes)
+          .reduce((left, right, at) => (node.operators[at - 1] === '&&' ? left && right : left || right));
+      case 'Redirected':
+        return passes(node.command);
+      case 'Subshell':
+        return allPass(node.body.commands);
+      default:
+        return false;
+    }
+  }
+
+  const { commands, errors } = parse(line);
+  return !errors?.length && allPass(commands);
 }
