@@ -119,6 +119,16 @@ describe('a workspace', () => {
     });
   });
 
+  it.each([
+    ['yarn@1.22.22', /^npm run test --workspaces --if-present -- --run /, '**/junit.xml'],
+    ['yarn@4.9.1', /^yarn workspaces foreach --all --exclude . --parallel --jobs 2 run test --run /, '**/junit.xml'],
+    ['yarn@3.8.7', /^yarn test$/, undefined],
+  ])('has %s run each package, where it can without a plug-in', (packageManager, command, report) => {
+    const top = { packageManager, workspaces: ['packages/*'], scripts: { test: 'lerna run test' } };
+    const { test_command, test_report } = found({ 'package.json': JSON.stringify(top), ...member('a') }, ['yarn.lock']);
+    expect([test_command, test_report]).toEqual([matching(command), report]);
+  });
+
   it('needs no script at the top, and takes no report from runners that differ', () => {
     const npm = { 'package.json': '{"workspaces": ["packages/*"]}', ...member('a') };
     expect(found(npm).test_command).toMatch(/^npm run test --workspaces --if-present -- --run /);
@@ -258,4 +268,5 @@ it.each([
   'jest `ls test | head`',
   'jest && (cp a b || echo no)',
   'serve & jest',
+  '! grep -r TODO src | cat',
 ])('knows that %j can fail', (command) => expect(cannotFail(command)).toBe(false));

@@ -2,6 +2,8 @@ export interface Manager {
   name: string;
   /** Any of these files marks it. */
   files: string[];
+  /** The versions that it is for, as `packageManager` names them. Default: all. */
+  versions?: RegExp;
   /** With and without a lock file. */
   lock: string;
   install: string;
@@ -15,6 +17,7 @@ export interface Manager {
 }
 
 const yarn = { name: 'yarn', lock: 'yarn.lock', run: 'yarn run', exec: 'yarn run', testWith: 'yarn test' };
+const berry = { ...yarn, install: 'yarn install --immutable', installUnlocked: 'yarn install' };
 
 export const NPM: Manager = {
   name: 'npm',
@@ -41,12 +44,24 @@ export const MANAGERS: Manager[] = [
     // A package that fails must not keep the others' tests out of the report.
     each: (script) => `pnpm -r --no-bail run ${script}`,
   },
-  { ...yarn, files: ['.yarnrc.yml'], install: 'yarn install --immutable', installUnlocked: 'yarn install' },
+  // Before version 4, `workspaces foreach` takes a plug-in.
+  { ...berry, files: ['.yarnrc.yml'], versions: /@[23]\./ },
+  {
+    ...berry,
+    files: [],
+    versions: /@([4-9]|\d\d)\./,
+    // Unless they run in parallel, a package that fails keeps the others' tests out of the report.
+    each: (script) =>
+      `yarn workspaces foreach --all --exclude . ${script === 'build' ? '--topological-dev' : '--parallel --jobs 2'} run ${script}`,
+  },
   {
     ...yarn,
     files: ['yarn.lock'],
+    versions: /@1\./,
     install: 'yarn install --frozen-lockfile',
     installUnlocked: 'yarn install --no-lockfile',
+    // `yarn workspaces run` stops at the first package that fails, or that lacks the script.
+    each: NPM.each,
   },
   NPM,
 ];

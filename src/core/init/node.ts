@@ -1,5 +1,5 @@
 import { pathMatcher } from '../paths.js';
-import { readManifest } from './manifest.js';
+import { type Manifest, readManifest } from './manifest.js';
 import { CHECK_SCRIPTS, MANAGERS, type Manager, NODE_TEST, NPM, RUNNERS, type Runner } from './node-tools.js';
 import { cannotFail, stepsOf, unquoted } from './script.js';
 import type { Commands, Match } from './starter.js';
@@ -107,14 +107,19 @@ function workspaceCommands(runner: Runner, { testWith, each }: Manager): Command
   };
 }
 
+function managerOf(survey: Survey, { packageManager }: Manifest): Manager {
+  const isDeclared = ({ name, versions }: Manager): boolean =>
+    packageManager.startsWith(`${name}@`) && (versions?.test(packageManager) ?? true);
+  const isMarked = ({ files }: Manager): boolean => files.some((file) => inFreshTree(survey, file));
+  return MANAGERS.find(isDeclared) ?? MANAGERS.find(isMarked) ?? NPM;
+}
+
 export function matchNode(survey: Survey): Match | undefined {
   const manifest = readManifest(survey.texts['package.json']);
   if (!manifest) return undefined;
   const { scripts } = manifest;
   const dependencies = { ...manifest.dependencies, ...manifest.devDependencies };
-  const declared = MANAGERS.filter(({ name }) => manifest.packageManager.startsWith(`${name}@`));
-  const isMarked = ({ files }: Manager): boolean => files.some((file) => inFreshTree(survey, file));
-  const manager = declared.find(isMarked) ?? declared.at(-1) ?? MANAGERS.find(isMarked) ?? NPM;
+  const manager = managerOf(survey, manifest);
 
   const isUsable = (script = ''): boolean =>
     !cannotFail(inlined(scripts, script)) && !script.includes('no test specified');
