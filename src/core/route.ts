@@ -3,6 +3,7 @@ import type { Pipeline } from './pipeline.js';
 import { redGates, type GateResult, type Proof } from './proof.js';
 import { oneLine } from './text.js';
 
+export type Retry = Extract<Route, { kind: 'retry' }>;
 export type Route =
   | { kind: 'deliver' }
   | { kind: 'retry'; stage: string; issues: (Issue & { gate?: true })[]; reason: string; category?: string }

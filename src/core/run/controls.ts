@@ -5,7 +5,7 @@ import { abortRefresh, beginRefresh } from '../refresh/flow.js';
 import type { Nudge, Request, Ruling } from './events.js';
 import { flowOf } from './flow.js';
 import { doFirst, goOnFrom, putOnHold } from './schedule.js';
-import { followRuling } from './slots.js';
+import { followLine } from './slots.js';
 import { nothingUsed, type RunState } from './state.js';
 
 /** Applies what a person, a signal or the line asks for. Says whether it applied. */
@@ -35,7 +35,7 @@ export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: 
     case 'admitted':
     case 'kept-waiting':
     case 'over-limit':
-      return followRuling(state, event);
+      return followLine(state, event);
     case 'time-up':
     case 'capacity-back':
       if (hold?.until === undefined) return false;

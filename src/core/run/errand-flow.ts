@@ -1,5 +1,5 @@
 import { takeInspection } from '../findings/ledger.js';
-import { owes, stageNamed } from '../pipeline.js';
+import { missInspection } from './do-without.js';
 import { checkBy, type Flow } from './flow.js';
 import { doFirst } from './schedule.js';
 
@@ -19,10 +19,5 @@ export const errandFlow: Flow = {
     takeInspection(state.ledger, { findings }, checkBy(state, stage, event));
   },
 
-  doWithout(state, { id, stage, task }, why, plan) {
-    if (why.blocked || !owes(stageNamed(plan.pipeline, stage), 'findings')) return false;
-    const title = plan.errand?.tasks[task ?? -1]?.title;
-    state.missed.push({ step: id, stage, task, title, tree: state.tree, why: why.text });
-    return true;
-  },
+  doWithout: missInspection,
 };

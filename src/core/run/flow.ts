@@ -2,10 +2,13 @@ import { buildFlow } from '../build/flow.js';
 import type { Check } from '../findings/ledger.js';
 import type { ValidOutputs } from '../output-check.js';
 import type { Plan } from '../plan.js';
+import type { Shortfall } from './do-without.js';
 import { errandFlow } from './errand-flow.js';
 import type { Request, StepEvent, TurnEnded } from './events.js';
 import type { RunState, Step, StepOf } from './state.js';
 import { storyFlow } from './story-flow.js';
+
+export type Resume = Extract<Request, { type: 'resume' }> & { replanned: boolean };
 
 /** Where one kind of run goes. Pauses, caps, reruns and controls are the same for every kind. */
 export interface Flow {
@@ -21,12 +24,12 @@ export interface Flow {
   /** Any other step has ended, and what that means for every run has been applied. */
   follow?(state: RunState, step: Step, event: StepEvent, plan: Plan): void;
   /** A stage is blocked or out of reruns. Says whether the run goes on all the same; if not, it escalates. */
-  doWithout(state: RunState, step: StepOf<'turn'>, why: { blocked: boolean; text: string }, plan: Plan): boolean;
+  doWithout(state: RunState, step: StepOf<'turn'>, why: Shortfall, plan: Plan): boolean;
   /** A person has changed the files, so what was said of them no longer holds. */
   rejudge?(state: RunState, plan: Plan): void;
   /** The worktree is ready, and what a person changed is known. */
   prepared?(state: RunState, plan: Plan, edited: string[]): void;
-  resume?(state: RunState, request: Extract<Request, { type: 'resume' }> & { replanned: boolean }, plan: Plan): void;
+  resume?(state: RunState, request: Resume, plan: Plan): void;
   approve?(state: RunState, request: Extract<Request, { type: 'approve' }>, plan: Plan): void;
 }
 

@@ -5,10 +5,10 @@ import { isAdjudicator, isJudge, type Stage } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { redGates, type Proof } from '../proof.js';
 import { oneLine } from '../text.js';
+import { failAttempt } from './attempts.js';
 import { mayTakeBack, mendOrDeliver, takeBackPass } from './passes.js';
 import { afterWriter, doFirst, escalate } from './schedule.js';
 import type { Hearing, Point, RunState, WriterTurn } from './state.js';
-import { failAttempt } from './verdicts.js';
 
 const adjudicatorOf = ({ pipeline }: Plan): Stage | undefined => pipeline.stages.find(isAdjudicator);
 

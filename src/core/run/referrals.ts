@@ -1,6 +1,8 @@
 // Edits to closed paths that the work needs. They are undone, and come back if the scope opens.
 import { ownerInstead } from '../confine.js';
+import type { Verdict } from '../outputs.js';
 import type { Plan } from '../plan.js';
+import type { Retry } from '../route.js';
 import { rulesOf, scopeOf } from '../scope.js';
 import { activeWriters, doFirst, goOnFrom, positionOf } from './schedule.js';
 import type { RunState, StrayRecord } from './state.js';
@@ -32,4 +34,12 @@ export function bringBack(state: RunState, plan: Plan, opened: StrayRecord[], st
   goOnFrom(state, plan, Math.min(Infinity, ...due.map((stage) => positionOf(plan, stage))));
   const edits = opened.filter(({ outcome }) => outcome === 'put-back').map(({ tree, paths }) => ({ tree, paths }));
   if (edits.length > 0) doFirst(state, { kind: 'put-back', edits });
+}
+
+/** The plan was too narrow, which is no fault of the work: no retry is spent, and the edits that were undone come back. */
+export function goOnWidened(state: RunState, verdict: Verdict, way: Retry, plan: Plan): void {
+  const opened = openedEdits(state, plan, state.attempt);
+  const hasMore = opened.length === 0 || Boolean(verdict.issues?.length);
+  if (hasMore) state.guidance = { stage: way.stage, issues: way.issues };
+  bringBack(state, plan, opened, hasMore ? [way.stage] : []);
 }

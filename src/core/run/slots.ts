@@ -23,7 +23,7 @@ export function giveUpSlot(state: RunState): void {
 }
 
 /** Applies what the line has decided. Says whether it applied. */
-export function followRuling(state: RunState, ruling: Ruling): boolean {
+export function followLine(state: RunState, ruling: Ruling): boolean {
   if (ruling.type === 'over-limit') {
     escalate(state, ruling.code, ruling.message);
     return true;
