@@ -1,5 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { messageOf } from '../core/errors.js';
+import { isDiskFull, messageOf } from '../core/errors.js';
+import { DISK_FULL } from '../core/temporal.js';
 import { clip } from '../core/text.js';
 
 const HEARTBEAT_MS = 1000;
@@ -13,7 +14,7 @@ export async function asActivity<T>(work: () => Promise<T>): Promise<T> {
   } catch (error) {
     if (error instanceof ApplicationFailure) throw error;
     // A failure that is too large is dropped by the server, and the attempt then hangs.
-    throw ApplicationFailure.retryable(clip(messageOf(error), 1000));
+    throw ApplicationFailure.retryable(clip(messageOf(error), 1000), isDiskFull(error) ? DISK_FULL : undefined);
   } finally {
     clearInterval(heartbeat);
   }

@@ -1,4 +1,4 @@
-import { UserError, hasCode, messageOf } from '../core/errors.js';
+import { UserError, isDiskFull, messageOf } from '../core/errors.js';
 import type { Outcome } from '../core/run/events.js';
 import type { Step } from '../core/run/state.js';
 import { clip } from '../core/text.js';
@@ -16,9 +16,6 @@ const AWAKE_MS = 30_000;
 const MAX_ERRORS = 4;
 /** Longer than the wait between two attempts: a step that keeps failing must look quiet, so that `status` asks why. */
 const QUIET_AFTER_FAILURE_MS = 8000;
-
-const isDiskFull = (error: unknown): boolean =>
-  hasCode(error, 'ENOSPC', 'EDQUOT') || /No space left on device|Disk quota exceeded/i.test(messageOf(error));
 
 /** Does a run's steps: each once, however many attempts of its activity ask for it. */
 export class StepRunner {
@@ -75,7 +72,8 @@ export class StepRunner {
   /** What is thrown on from here is retried by Temporal, and shown by `status` meanwhile. */
   private async outcomeOf(error: unknown, step: Step): Promise<Outcome> {
     if (error instanceof Interrupted) return { type: 'interrupted' };
-    if (isDiskFull(error)) throw new Error(`The disk is full. The run goes on once there is room. ${messageOf(error)}`);
+    if (isDiskFull(error))
+      throw new Error(`The disk is full. The run goes on once there is room. ${messageOf(error)}`, { cause: error });
     const errors = (this.errors.get(step.id) ?? 0) + 1;
     this.errors.set(step.id, errors);
     if (errors < MAX_ERRORS && !(error instanceof UserError)) throw error;

@@ -1,22 +1,13 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { openSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readTail } from '../host/files.js';
+import { LOOPBACK, probePort } from '../host/ports.js';
 import type { AppOrder } from './order.js';
 
 const READY_SECONDS = 60;
 const POLL_MS = 100;
 const ANSWER_MS = 5000;
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 async function answers(url: string): Promise<boolean> {
   const reply = await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(ANSWER_MS) }).catch(() => undefined);
@@ -26,10 +17,10 @@ async function answers(url: string): Promise<boolean> {
 
 /** Starts the app on a free port, and gives its address once it answers. It ends with the job that this runs in. */
 export async function startApp({ app, cwd, log }: Pick<AppOrder, 'app' | 'cwd' | 'log'>): Promise<string> {
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
+  const port = await probePort();
+  const url = `http://${LOOPBACK}:${port}`;
   const output = openSync(log, 'w');
-  const env = { ...process.env, PORT: String(port), HOST: '127.0.0.1' };
+  const env = { ...process.env, PORT: String(port), HOST: LOOPBACK };
   const child = spawn('/bin/sh', ['-c', app.command], { cwd, env, stdio: ['ignore', output, output] });
   child.unref();
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { openSync } from 'node:fs';
 import { readFile, realpath, stat } from 'node:fs/promises';
 import type { ContractCheck } from '../core/build/schemas.js';
-import { messageOf } from '../core/errors.js';
+import { causeOf } from '../core/errors.js';
 import { clip } from '../core/text.js';
 import { orIfMissing, readTail } from '../host/files.js';
 import type { Seen } from './order.js';
@@ -70,6 +70,6 @@ export async function checkRequest({ request, status, contains }: CheckWith<'req
       contains,
     );
   } catch (error) {
-    return seen(asked, [`No reply: ${messageOf((error as Error).cause ?? error)}`], '');
+    return seen(asked, [`No reply: ${causeOf(error)}`], '');
   }
 }

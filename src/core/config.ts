@@ -13,7 +13,7 @@ const dollars = z.number().nonnegative();
 export const effortSchema = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
 export type Effort = z.infer<typeof effortSchema>;
 
-export const agentSchema = z.discriminatedUnion('driver', [
+const agentSchema = z.discriminatedUnion('driver', [
   z.strictObject({ driver: z.literal('claude'), command: texts.min(1).optional(), model: text.optional() }),
   z.strictObject({ driver: z.literal('codex'), command: texts.min(1).optional(), model: text.optional() }),
   z.strictObject({ driver: z.literal('command'), command: texts.min(1), model: text.optional() }),
@@ -39,7 +39,7 @@ const stageSettingsSchema = z.strictObject({
   skills: z.array(skillName).optional().describe("From .harness/skills/, beside the pipeline's"),
 });
 
-export const USUAL_TEST_PATHS = [
+const USUAL_TEST_PATHS = [
   '**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,testdata}',
   '**/*.{test,spec}.*',
   '**/*_{test,spec}.*',

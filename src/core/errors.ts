@@ -17,3 +17,15 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as { code?: string } | null)?.code ?? '');
 }
+
+/** `fetch` and gRPC say only that they failed, and keep the reason in the cause. */
+export const causeOf = (error: unknown): string => messageOf((error as Error).cause ?? error) || messageOf(error);
+
+/** git and other programs have no code to give, only their words. */
+export const isDiskFull = (error: unknown): boolean =>
+  hasCode(error, 'ENOSPC', 'EDQUOT') ||
+  /No space left on device|Disk quota exceeded/i.test(messageOf(error)) ||
+  (error instanceof Error && isDiskFull(error.cause));
+
+export const writtenByNewer = (file: string): UserError =>
+  new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });

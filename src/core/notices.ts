@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { isLimit } from './batch/batch.js';
 import type { Hold, RunState } from './run/state.js';
 import { adviceFor, costOf, describeCost, holdOf } from './run/status.js';
-import { clip, oneLine, printable } from './text.js';
+import { clip, formatInstant, oneLine, printable } from './text.js';
 
-export const NOTICE_EVENTS = ['completed', 'escalated', 'paused', 'waiting', 'watcher', 'digest', 'schedule'] as const;
+const NOTICE_EVENTS = ['completed', 'escalated', 'paused', 'waiting', 'watcher', 'digest', 'schedule'] as const;
 
 export const notifySchema = z.strictObject({
   on: z
@@ -57,7 +57,7 @@ export function noticeOf(state: RunState): Notice | undefined {
   // The digest tells of the stories that a batch never began.
   if (isLimit(hold.code) && state.turns.length === 0) return undefined;
   if (hold.code === 'throttle' && hold.until && hold.until - state.updatedAt < SHORTEST_THROTTLE_MS) return undefined;
-  const until = hold.until ? ` It goes on at ${new Date(hold.until).toISOString().replace(/\.\d+/, '')}.` : '';
+  const until = hold.until ? ` It goes on at ${formatInstant(hold.until)}.` : '';
   return {
     key: `${nonce} ${hold.status} ${occasionOf(state, hold)}`,
     event: hold.status,

@@ -5,7 +5,7 @@ const name = z.string().regex(/^[a-z][a-z0-9-]*$/, 'lower-case letters, digits a
 const text = z.string().trim().min(1);
 
 /** The kinds of file that a stage may be given to write. */
-export const areaSchema = z.enum(['source', 'tests', 'manifests', 'documents', 'prose']);
+const areaSchema = z.enum(['source', 'tests', 'manifests', 'documents', 'prose']);
 export type Area = z.infer<typeof areaSchema>;
 
 export const GATES = [

@@ -1,3 +1,4 @@
+import { isMap } from './json.js';
 import type { Plan } from './plan.js';
 import { oneLine } from './text.js';
 
@@ -24,9 +25,6 @@ interface Difference {
   before: unknown;
   after: unknown;
 }
-
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function differences(before: unknown, after: unknown, path: string[] = []): Difference[] {
   const [old, now] = [before ?? {}, after ?? {}];

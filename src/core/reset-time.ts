@@ -1,4 +1,5 @@
 import { DateTime, IANAZone, Info, type Zone } from 'luxon';
+import { lengthIn } from './time.js';
 
 /** A stated time this recent means a limit that outlasted it, not the same hour tomorrow. */
 const JUST_PASSED = { hours: 2 };
@@ -18,7 +19,6 @@ const CLOCK = new RegExp(
   ].join(''),
   'i',
 );
-const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
 type Fields = Partial<Record<string, string>>;
 
@@ -31,16 +31,9 @@ export function parseResetTime(notice: string, now: number, localZone = 'system'
   const epoch = EPOCH.exec(text);
   if (epoch) return Number(epoch[1]) * 1000 + Number(epoch[2] ?? 0);
   const relative = RELATIVE.exec(text)?.[1];
-  if (relative) return now + durationOf(relative);
+  if (relative) return now + lengthIn(relative, AMOUNT);
   const fields = CLOCK.exec(text)?.groups;
   return fields ? nextOccurrence(fields, now, localZone) : null;
-}
-
-function durationOf(amounts: string): number {
-  return [...amounts.toLowerCase().matchAll(AMOUNT)].reduce(
-    (ms, [, count, unit = '']) => ms + Math.round(Number(count) * (UNIT_MS[unit.charAt(0)] ?? 0)),
-    0,
-  );
 }
 
 function nextOccurrence(fields: Fields, now: number, localZone: string): number | null {

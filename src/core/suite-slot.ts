@@ -39,7 +39,6 @@ export interface Ask {
 
 export type Answer = 'go' | 'go-ahead' | 'wait';
 
-export const EMPTY_SLOT: Slot = { holders: [], waiters: [] };
 export const isEmpty = ({ holders, waiters }: Slot): boolean => holders.length + waiters.length === 0;
 
 const isId = (value: unknown): boolean => typeof value === 'string' && /^[\w-]{1,64}$/.test(value);

@@ -35,6 +35,9 @@ export const PLACEHOLDERS = [
 ] as const;
 export type Placeholder = (typeof PLACEHOLDERS)[number];
 
+/** For a prompt outside a run, which has few of them to give. */
+export const BLANK_VALUES = Object.fromEntries(PLACEHOLDERS.map((name) => [name, '']));
+
 /** What a turn is told when it goes on with an earlier one's conversation. */
 export const RESUME_PROMPT = 'parts/resume.md';
 export const MAX_PROMPT_BYTES = 48_000;

@@ -4,3 +4,6 @@ export const SEARCH_ATTRIBUTES = {
   status: 'StoryrunStatus',
   stage: 'StoryrunStage',
 } as const;
+
+/** The type of an activity's failure that ends by itself once there is room. */
+export const DISK_FULL = 'DiskFull';

@@ -1,5 +1,10 @@
 import { createHash } from 'node:crypto';
 
+/* eslint-disable no-control-regex */
+const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+/* eslint-enable no-control-regex */
+
 export function digestOf(text: string | Uint8Array): string {
   return createHash('sha256').update(text).digest('hex');
 }
@@ -14,11 +19,7 @@ export function oneLine(text: string, length = 200): string {
 
 /** Drops escape sequences and control characters, so that an agent's or a test's text cannot drive a terminal. */
 export function printable(text: string): string {
-  /* eslint-disable no-control-regex */
-  return text
-    .replace(/\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g, '')
-    .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, '');
-  /* eslint-enable no-control-regex */
+  return text.replace(ESCAPE_SEQUENCE, '').replace(CONTROL, '');
 }
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
@@ -36,17 +37,16 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
+/** In UTC, to the second. */
+export const formatInstant = (at: number): string => new Date(at).toISOString().replace(/\.\d+/, '');
+
 export function formatCost(usd: number | null): string {
   return usd === null ? 'unknown' : `$${usd.toFixed(2)}`;
 }
 
 /** Spells control characters out as JSON does, where dropping them would hide something. Valid JSON keeps its value. */
 export function escapeControls(text: string): string {
-  return text.replace(
-    // eslint-disable-next-line no-control-regex
-    /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** The backticks that set `text` off as code in Markdown: more than it holds in a row, and at least `least`. */

@@ -26,7 +26,12 @@ export function parseClock(text: string): Clock | undefined {
 export function parseSpan(text: string): number | undefined {
   const parts = text.trim().replace(/^(\+|in )/i, '');
   if (!parts || parts.replace(SPAN, '')) return undefined;
-  const each = [...parts.matchAll(SPAN)].map(
+  return lengthIn(parts, SPAN);
+}
+
+/** In milliseconds: the sum of each count and unit that `amount`, a global pattern, captures. */
+export function lengthIn(text: string, amount: RegExp): number {
+  const each = [...text.matchAll(amount)].map(
     ([, count, unit = '']) => Number(count) * (UNIT_MS[unit.charAt(0).toLowerCase()] ?? 0),
   );
   return Math.round(each.reduce((sum, ms) => sum + ms, 0));

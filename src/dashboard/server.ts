@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { UserError, hasCode, messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
-import { LOOPBACK } from '../worker/ports.js';
+import { LOOPBACK } from '../host/ports.js';
 import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
 import { refusal, type Reply } from './reply.js';
 import { routes, type Router } from './routes.js';

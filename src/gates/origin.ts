@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readTestFile } from '../core/gates/declarations.js';
 import { isRunnable, rolesOf } from '../core/gates/edits.js';
 import { importsOf } from '../core/gates/hollow.js';
-import { groupBy } from '../core/gates/tests.js';
+import { groupBy } from '../core/lists.js';
 import { commitOf } from './clone.js';
 import { isThere } from './provisions.js';
 import { textOf } from './subject.js';

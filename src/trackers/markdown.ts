@@ -5,7 +5,7 @@ import { exists, writeText } from '../host/files.js';
 import { backlogText, stateOfFile } from '../host/outbox/backlog-file.js';
 import type { Tracker } from './tracker.js';
 
-export const BACKLOG_DIR = '.harness/backlog';
+const BACKLOG_DIR = '.harness/backlog';
 
 /** A file for each brief. It never writes over one, so a write that is repeated changes nothing. */
 export function markdownTracker({ root }: TrackerSettings): Tracker {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from '../core/errors.js';
+import { causeOf } from '../core/errors.js';
 import type { Progress } from './progress.js';
 
 const RELEASES = 'https://github.com/temporalio/cli/releases/download';
@@ -14,8 +14,6 @@ export function archiveName(version: string): string {
   if (!architecture) throw new Error(`There is no build for ${process.arch}.`);
   return `temporal_cli_${version}_${process.platform}_${architecture}.tar.gz`;
 }
-
-const causeOf = (error: unknown): string => messageOf((error as Error).cause ?? error) || messageOf(error);
 
 async function get(url: string): Promise<Response> {
   const response = await fetch(url).catch((error: unknown) => {

@@ -3,10 +3,10 @@ import { readFile, readlink } from 'node:fs/promises';
 import { parseHost } from '../core/sandbox/hosts.js';
 import { listFolder } from '../host/files.js';
 import type { Env } from '../host/jobs/job.js';
+import { LOOPBACK } from '../host/ports.js';
 import type { Endpoint } from '../host/sandbox/route.js';
 import { holderOf } from './claims.js';
 import { configuredCluster } from './cluster.js';
-import { LOOPBACK } from './ports.js';
 import { readRecord, type Cluster } from './records.js';
 
 /** A cluster's defaults: its services, their membership, the HTTP API and the development server's web UI. */

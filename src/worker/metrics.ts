@@ -1,12 +1,11 @@
 // Temporal's metrics of a worker, served for Prometheus.
-import { once } from 'node:events';
-import { createServer, isIP } from 'node:net';
+import { isIP } from 'node:net';
 import type { TelemetryOptions } from '@temporalio/worker';
 import { UserError, messageOf } from '../core/errors.js';
 import { authorityOf, parseHost } from '../core/sandbox/hosts.js';
-import { LOOPBACK } from './ports.js';
+import { LOOPBACK, probePort } from '../host/ports.js';
 
-export const METRICS_VARIABLE = 'STORYRUN_METRICS';
+const METRICS_VARIABLE = 'STORYRUN_METRICS';
 
 /** `IP:PORT`, if the environment asks for metrics. A port alone is on loopback. */
 export function metricsAddress(env: NodeJS.ProcessEnv): string | undefined {
@@ -22,13 +21,11 @@ export function metricsAddress(env: NodeJS.ProcessEnv): string | undefined {
 /** Asked before a worker is replaced, so that a bad address does not cost the one that runs. */
 export async function requireFree(address: string): Promise<void> {
   const { host, port } = parseHost(address) ?? {};
-  const server = createServer().listen(port, host);
-  await once(server, 'listening').catch((cause: unknown) => {
+  await probePort(port, host).catch((cause: unknown) => {
     throw new UserError(`Metrics cannot be served at ${address}: ${messageOf(cause)}`, {
       next: `Give --metrics or ${METRICS_VARIABLE} another address. To move them on one port, run \`storyrun down\` first.`,
     });
   });
-  await once(server.close(), 'close');
 }
 
 /** For `Runtime.install`, with Prometheus's own conventions for names and units. */

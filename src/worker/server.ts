@@ -1,12 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { SEARCH_ATTRIBUTES } from '../core/temporal.js';
 import type { Home } from '../host/home.js';
+import { LOOPBACK, freePort } from '../host/ports.js';
 import { identify } from '../host/processes.js';
 import { startPart } from './background.js';
 import { serverVersion } from './binary.js';
 import { claim } from './claims.js';
 import { databasePath, prepareDatabase } from './database.js';
-import { LOOPBACK, freePort } from './ports.js';
 import { readRecord, writeRecord } from './records.js';
 import type { ServerBinary } from './records.js';
 

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { execa } from 'execa';
 import { UserError } from '../core/errors.js';
+import { digestOf } from '../core/text.js';
 import { exists, writeText } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import { packagePath } from '../host/package.js';
@@ -14,7 +14,7 @@ import type { ManagerCall, ServiceDefinition } from './service-managers.js';
 import { anyPartRuns } from './settings.js';
 
 function definitionFor(home: Home): ServiceDefinition {
-  const id = createHash('sha256').update(home.dir).digest('hex').slice(0, 8);
+  const id = digestOf(home.dir).slice(0, 8);
   const keeper = entryPoint(packagePath('.'), 'keeper');
   const define = process.platform === 'darwin' ? launchdService : systemdService;
   return define({ id, command: [process.execPath, keeper, home.dir], log: logPath(home, 'keeper') }, process.env);

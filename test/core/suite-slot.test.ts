@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import * as rules from '../../src/core/suite-slot.js';
 
-const { EMPTY_SLOT, LEASE_MS, MAX_PLACES, TICK_MS, afterTime, isAsk, patienceFor, slotFrom, withTimes } = rules;
+const { LEASE_MS, MAX_PLACES, TICK_MS, afterTime, isAsk, patienceFor, slotFrom, withTimes } = rules;
+const EMPTY_SLOT = slotFrom(undefined);
 const ASK = { id: 'a', slots: 1, patienceMs: 60_000, leaseMs: LEASE_MS, running: false };
 
 function slotWith(settings: Partial<rules.Ask> = {}) {

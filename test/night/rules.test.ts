@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { cycleIn, dependantsOf, inOrder, needsOf, unknownIn } from '../../src/core/batch/dependencies.js';
+import { cycleIn, dependantsOf, inOrder, needsOf } from '../../src/core/batch/dependencies.js';
 import { digestFor, renderDigest } from '../../src/core/batch/digest.js';
 import { whyLeftAlone } from '../../src/core/batch/left-out.js';
 import { entryOf, hasEnded, rulings } from '../../src/core/batch/line.js';
@@ -12,7 +12,7 @@ it('orders stories after their dependencies, and finds cycles and unknown ids', 
   const graph = graphOf({ d: ['b', 'c'], b: ['a'], c: ['a', 'x'], a: [], e: [] });
   expect(inOrder(graph)).toEqual(['a', 'b', 'c', 'd', 'e']);
   expect([needsOf(graph, 'b'), dependantsOf(graph, 'b')]).toEqual([['a'], ['d']]);
-  expect([unknownIn(graph), cycleIn(graph)]).toEqual([[{ id: 'c', needs: 'x' }], undefined]);
+  expect(cycleIn(graph)).toBeUndefined();
   expect(cycleIn(graphOf({ a: ['b'], b: ['c'], c: ['b'] }))).toEqual(['b', 'c', 'b']);
   const chain = new Map(Array.from({ length: 20_000 }, (_, at) => [`s${at}`, [`s${at + 1}`]]));
   expect(inOrder(chain)[0]).toBe('s19999');

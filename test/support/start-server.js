@@ -5,8 +5,8 @@ import { mkdtempSync, openSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../dist/host/ports.js';
 import { provideServerBinary } from '../../dist/worker/binary.js';
-import { freePort } from '../../dist/worker/ports.js';
 import { progressOn } from '../../dist/worker/progress.js';
 import { serverArguments } from '../../dist/worker/server.js';
 

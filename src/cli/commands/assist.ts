@@ -8,7 +8,7 @@ import { bullets, code, fenced, section } from '../../core/prompt/markdown.js';
 import { standardsSection } from '../../core/prompt/standards.js';
 import type { RunState } from '../../core/run/state.js';
 import { holdOf, statusOf } from '../../core/run/status.js';
-import { PLACEHOLDERS, withParts } from '../../core/template.js';
+import { BLANK_VALUES, withParts } from '../../core/template.js';
 import { oneLine } from '../../core/text.js';
 import { writeText } from '../../host/files.js';
 import { packagePath } from '../../host/package.js';
@@ -63,8 +63,7 @@ export default async function assist(words: string[]): Promise<number> {
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'storyrun-assist-')));
   try {
     const standards = standardsSection(plan.standards, dir);
-    const blank = Object.fromEntries(PLACEHOLDERS.map((name) => [name, '']));
-    const values = { ...blank, task: contextOf(plan, await latestRuns(place)), standards: standards.text };
+    const values = { ...BLANK_VALUES, task: contextOf(plan, await latestRuns(place)), standards: standards.text };
     const { text, files } = fit(withParts(plan.prompts, role.prompt), values, dir);
     for (const [path, content] of Object.entries({ ...standards.files, ...files })) await writeText(path, content);
     const exitCode = await runSession({

@@ -1,5 +1,6 @@
+import type { Graph } from '../../core/batch/dependencies.js';
 import { UserError, messageOf } from '../../core/errors.js';
-import { wavesOf, withDependants, type Needs } from '../../core/refresh/order.js';
+import { wavesOf, withDependants } from '../../core/refresh/order.js';
 import type { RunState } from '../../core/run/state.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from '../follow/endings.js';
 import { follow, printOutcome } from '../follow/follow.js';
@@ -48,7 +49,7 @@ export default async function refresh(names: string[], options: Options): Promis
   named.forEach(refuseUnrefreshable);
   const asList = Boolean(names.length > 1 || options.stack || options.all);
   const known = asList ? (await readRuns(place, (problem) => say(problem, 'yellow'))).filter(isDelivered) : named;
-  const needs: Needs = new Map(known.map(({ state }) => [state.id, (state.dependencies ?? []).map(({ id }) => id)]));
+  const needs: Graph = new Map(known.map(({ state }) => [state.id, (state.dependencies ?? []).map(({ id }) => id)]));
   const chosen = (options.all ? await unmergedAmong(known) : named).map(({ state }) => state.id);
   const ids = options.stack ? withDependants(chosen, needs) : [...new Set(chosen)];
   const waves = wavesOf(ids, needs);
@@ -73,7 +74,7 @@ export default async function refresh(names: string[], options: Options): Promis
 async function refreshWave(
   link: Link,
   wave: string[],
-  needs: Needs,
+  needs: Graph,
   tally: Tally,
   options: Options,
   isOneOfMany: boolean,

@@ -16,7 +16,7 @@ import { bullets, code, paragraphs, section } from '../../core/prompt/markdown.j
 import { standardsSection } from '../../core/prompt/standards.js';
 import { scopeOf } from '../../core/scope.js';
 import type { Story } from '../../core/story.js';
-import { PLACEHOLDERS, withParts } from '../../core/template.js';
+import { BLANK_VALUES, withParts } from '../../core/template.js';
 import { exists, writeText } from '../../host/files.js';
 import type { Workspace } from '../../host/git/types.js';
 import { openWorkspace } from '../../host/git/workspace.js';
@@ -45,7 +45,7 @@ export async function writtenStory(bench: Bench, draft: Draft, pipeline: Pipelin
   return checkDraft(text, termsOf(bench, pipeline, true), (path) => isFileIn(worktreeDir, path));
 }
 
-export async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<string> {
+async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<string> {
   const { plan, config, roles } = bench;
   const { request, base } = draft.progress;
   const inputs = join(draft.dir, 'inputs');
@@ -56,7 +56,7 @@ export async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipe
   const skills = skillsOf(config, roles.interviewer).flatMap((name) => plan.skills?.[name] ?? []);
   const documents = await documentsOf(workspace, base, config.architecture_docs, scopeOf(plan).documents);
   const values = {
-    ...Object.fromEntries(PLACEHOLDERS.map((name) => [name, ''])),
+    ...BLANK_VALUES,
     id: draft.name,
     title: titleOf(request),
     stage: roles.interviewer.name,

@@ -1,5 +1,6 @@
 import { WorkflowNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { RunState } from '../../core/run/state.js';
+import { DISK_FULL } from '../../core/temporal.js';
 import { oneLine } from '../../core/text.js';
 import type { Trouble } from './health.js';
 import type { Link } from './link.js';
@@ -36,7 +37,7 @@ function failingStep({ raw }: WorkflowExecutionDescription): Trouble | undefined
   const failure = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.applicationFailureInfo)?.lastFailure;
   if (!failure) return undefined;
   const cause = oneLine(failure.message ?? '', LONGEST_CAUSE);
-  return /disk is full|ENOSPC|EDQUOT|No space left/i.test(cause)
+  return failure.applicationFailureInfo?.type === DISK_FULL
     ? { code: 'disk_full', message: cause }
     : { code: 'step_failing', message: `A step has failed and is being tried again: ${cause}` };
 }

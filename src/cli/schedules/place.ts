@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import { IANAZone } from 'luxon';
-import { UserError, messageOf } from '../../core/errors.js';
+import { UserError, causeOf } from '../../core/errors.js';
 import { endOf, nextTime } from '../../core/schedules/when.js';
 import { loadConfig } from '../../host/project/index.js';
 import { createSchedule, removeSchedule, type Schedule } from '../../host/schedules/store.js';
@@ -48,7 +48,7 @@ export async function placeSchedule(
       return true;
     } catch (cause) {
       await removeSchedule(home.dir, schedule);
-      throw new UserError(`Temporal did not take the schedule: ${messageOf((cause as Error).cause ?? cause)}`, {
+      throw new UserError(`Temporal did not take the schedule: ${causeOf(cause)}`, {
         next: 'Nothing is scheduled. Try again.',
         cause,
       });

@@ -1,4 +1,4 @@
-import { formatCost } from '../text.js';
+import { formatCost, formatInstant } from '../text.js';
 
 /** A story that a command passed over: its run has `stopped`, it was `refused`, or that holds for a `dependency`. */
 export interface LeftOut {
@@ -22,7 +22,7 @@ export interface Batch {
   endedAt?: number;
 }
 
-export const LIMIT_CODES = ['batch_until', 'batch_max_cost'] as const;
+const LIMIT_CODES = ['batch_until', 'batch_max_cost'] as const;
 export interface Limit {
   code: (typeof LIMIT_CODES)[number];
   message: string;
@@ -45,6 +45,6 @@ export function limitOf({ until, maxCostUsd }: Batch, spentUsd: number, at: numb
     return { code: 'batch_max_cost', message };
   }
   if (until === undefined || at < until) return undefined;
-  const time = new Date(until).toISOString().replace(/\.\d+/, '');
+  const time = formatInstant(until);
   return { code: 'batch_until', message: `Its next turn would start after ${time}, which is its batch's --until.` };
 }

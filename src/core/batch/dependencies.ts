@@ -57,7 +57,3 @@ export function dependantsOf(graph: Graph, id: string): string[] {
   for (const other of inOrder(graph)) if (graph.get(other)?.some((need) => found.has(need))) found.add(other);
   return [...found].slice(1);
 }
-
-/** The dependencies that are not in the graph themselves. */
-export const unknownIn = (graph: Graph): { id: string; needs: string }[] =>
-  [...graph].flatMap(([id, all]) => all.filter((needs) => !graph.has(needs)).map((needs) => ({ id, needs })));

@@ -2,7 +2,7 @@ import { listPaths } from '../run/narrate.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, holdOf, stageOf, statusOf } from '../run/status.js';
 import type { Status } from '../run/view.js';
-import { formatCost, oneLine, plural, printable } from '../text.js';
+import { formatCost, formatInstant, oneLine, plural, printable } from '../text.js';
 import { type Batch, type LeftOut, isLimit, spentBy } from './batch.js';
 import { dependantsOf, inOrder } from './dependencies.js';
 import { isStuck } from './line.js';
@@ -60,8 +60,6 @@ export interface Digest {
   under_way: Open[];
   left_out: LeftOut[];
 }
-
-const timeOf = (at: number): string => new Date(at).toISOString().replace(/\.\d+/, '');
 
 export function digestFor(
   batch: Batch,
@@ -146,8 +144,8 @@ export function digestFor(
     format: 1,
     id: batch.id,
     headline: `${counts.filter(Boolean).join(', ')}; cost ${describeCost({ usd, complete })}`,
-    started_at: timeOf(batch.startedAt),
-    until: batch.until === undefined ? null : timeOf(batch.until),
+    started_at: formatInstant(batch.startedAt),
+    until: batch.until === undefined ? null : formatInstant(batch.until),
     max_cost_usd: batch.maxCostUsd ?? null,
     cost_usd: usd,
     cost_complete: complete,

@@ -26,7 +26,7 @@ const name = text.max(200).optional().describe('What it shows');
 const contains = z.union([text, texts]).optional().describe('Text that must appear');
 const selector = text.describe('A Playwright selector, such as `role=button[name="Add"]` or `#total`');
 
-export const browserStepSchema = z.union([
+const browserStepSchema = z.union([
   z.strictObject({ goto: text.describe('A path, from /') }),
   z.strictObject({ click: selector }),
   z.strictObject({ fill: selector, value: z.string() }),
@@ -37,7 +37,7 @@ export const browserStepSchema = z.union([
 
 export type BrowserStep = z.infer<typeof browserStepSchema>;
 
-export const checkSchema = z.union([
+const checkSchema = z.union([
   z.object({
     name,
     command: text.describe('Through sh -c'),
@@ -64,7 +64,7 @@ export const checkSchema = z.union([
 ]);
 export type ContractCheck = z.infer<typeof checkSchema>;
 
-export const appSchema = z.object({
+const appSchema = z.object({
   command: text.describe('Starts the app and keeps running. It must listen on 127.0.0.1, at the port in $PORT'),
   ready_path: text.optional().describe('Asked until it answers. Default /'),
   ready_seconds: z.number().positive().max(600).optional().describe('Default 60'),

@@ -30,10 +30,7 @@ export function areaOf(paths: string[]): string {
   return first.slice(0, depth < 0 ? undefined : depth).join('/') || '.';
 }
 
-export function columnOf(
-  finding: Pick<Finding, 'category' | 'severity' | 'confidence'>,
-  triage: Config['triage'],
-): string {
+function columnOf(finding: Pick<Finding, 'category' | 'severity' | 'confidence'>, triage: Config['triage']): string {
   const fits = (row: Config['triage'][number]): boolean =>
     (['category', 'severity', 'confidence'] as const).every((key) => (row[key] ?? finding[key]) === finding[key]);
   return triage.find(fits)?.column ?? 'Needs a look';

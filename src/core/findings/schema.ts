@@ -18,7 +18,7 @@ export const CATEGORIES = [
   'refactor',
 ] as const;
 export const levelSchema = z.enum(['low', 'medium', 'high']);
-export const severitySchema = z.int().min(1).max(3);
+const severitySchema = z.int().min(1).max(3);
 
 export const findingSchema = z.object({
   about: z
@@ -62,7 +62,7 @@ const choiceSchema = z.object({
 });
 export type Choice = z.infer<typeof choiceSchema>;
 
-export const fixSchema = z.object({
+const fixSchema = z.object({
   needs: z.enum(['wording', 'behaviour', 'test']).describe('`test`: a new test as well'),
   paths: z.array(path).min(1).describe('The files to change. The stages that own them do it'),
   required: text.describe('What must be true for it to count as mended'),

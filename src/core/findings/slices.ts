@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { groupBy } from '../lists.js';
 import type { Errand } from '../plan.js';
 import { bullets, code, section } from '../prompt/markdown.js';
 import { plural } from '../text.js';
@@ -16,11 +17,7 @@ export const SLICE_BYTES = 200_000;
 export function slicesOf(files: SizedFile[], mostFiles: number): string[][] {
   const fits = (some: SizedFile[]): boolean =>
     some.length <= mostFiles && some.reduce((sum, { bytes }) => sum + bytes, 0) <= SLICE_BYTES;
-  const folders = new Map<string, SizedFile[]>();
-  for (const file of files) {
-    const folder = posix.dirname(file.path);
-    if (!folders.get(folder)?.push(file)) folders.set(folder, [file]);
-  }
+  const folders = groupBy(files, ({ path }) => posix.dirname(path));
 
   const slices: SizedFile[][] = [];
   for (const name of [...folders.keys()].sort()) {

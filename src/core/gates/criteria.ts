@@ -1,9 +1,9 @@
 import { stringify } from 'yaml';
+import { groupBy } from '../lists.js';
 import type { Cover } from '../outputs.js';
 import type { CriterionProof, GateResult } from '../proof.js';
 import { plural } from '../text.js';
 import { gateResult } from './evidence.js';
-import { groupBy } from './tests.js';
 
 type Result = CriterionProof['tests'][number];
 

@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import type { Change } from '../change.js';
 import type { Config } from '../config.js';
+import { parseJson } from '../json.js';
 import { pathMatcher } from '../paths.js';
 import type { TestFile } from './declarations.js';
 import { isManifest } from './manifests.js';
@@ -68,13 +69,7 @@ function shipsOtherwise({ path, before, after }: Edit): boolean {
   return shipped(before) !== shipped(after);
 }
 
-export function parseObject(text: string): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(text) as object) };
-  } catch {
-    return {};
-  }
-}
+export const parseObject = (text: string): Record<string, unknown> => ({ ...(parseJson(text) as object) });
 
 export interface Hunk {
   /** Where the added lines start in the new text, from 1. */

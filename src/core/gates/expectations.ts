@@ -1,3 +1,4 @@
+import { groupBy } from '../lists.js';
 import type { ChangedExpectation } from '../proof.js';
 import { oneLine, plural } from '../text.js';
 import type { TestFile } from './declarations.js';
@@ -5,7 +6,7 @@ import { hunksOf } from './edits.js';
 import type { Edit } from './edits.js';
 import { holds } from './locate.js';
 import { ASSERTION } from './scan.js';
-import { among, except, groupBy, testId, withStatus } from './tests.js';
+import { among, except, testId, withStatus } from './tests.js';
 import type { TestCase } from './tests.js';
 
 /** What the base's tests did on the new code. */

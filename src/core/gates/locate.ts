@@ -32,7 +32,7 @@ function titlesOf(file: TestFile, name: string): string[] {
 }
 
 /** Whether the report itself puts the test in the file. Undefined when it does not say. */
-export function reportedIn(path: string, test: TestCase): boolean | undefined {
+function reportedIn(path: string, test: TestCase): boolean | undefined {
   const isEnd = (whole: string, end: string, mark: string): boolean => `${mark}${whole}`.endsWith(`${mark}${end}`);
   if (test.file) return isEnd(path, test.file, '/');
   // pytest and the JVM's runners give a module or a class, with dots.

@@ -1,8 +1,8 @@
 // A name says little about what a test checks, so a rename is judged by the body: above all by its inputs and results.
+import { groupBy } from '../lists.js';
 import type { Declaration, TestFile } from './declarations.js';
 import { declarationsOf, isComputed } from './locate.js';
 import { wordsOf } from './scan.js';
-import { groupBy } from './tests.js';
 import type { TestCase } from './tests.js';
 
 /** The changed test files, as the base and the candidate have them. */

@@ -1,3 +1,5 @@
+import { groupBy } from '../lists.js';
+
 /** One test's result. Paths in it are relative to the project. */
 export interface TestCase {
   name: string;
@@ -21,15 +23,6 @@ export function testId({ file, group, name }: TestCase): string {
 
 export const withStatus = (tests: TestCase[] | undefined, status: TestCase['status']): TestCase[] =>
   (tests ?? []).filter((test) => test.status === status);
-
-export function groupBy<T>(items: T[], key: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const name = key(item);
-    if (!groups.get(name)?.push(item)) groups.set(name, [item]);
-  }
-  return groups;
-}
 
 /** Pairs items one to one by key, since names can repeat. Gives those of each side that are left over. */
 export function unpaired<T>(left: T[], right: T[], key: (item: T) => string): [T[], T[]] {

@@ -1,3 +1,4 @@
+import { parseJson, isMap } from '../json.js';
 import { describeFailure, except, withStatus } from './tests.js';
 import type { TestCase } from './tests.js';
 
@@ -49,14 +50,7 @@ export const sentenceOn = (subject: string, trial: Trial): string =>
 /** The whole output or its last line, since `npm run` prints a banner first. */
 export function parseCounters(output: string): Record<string, number> | undefined {
   const text = output.trim();
-  for (const start of [0, text.lastIndexOf('\n{') + 1]) {
-    try {
-      const value: unknown = JSON.parse(text.slice(start));
-      const isMap = typeof value === 'object' && value !== null && !Array.isArray(value);
-      if (isMap && Object.values(value).every(Number.isFinite)) return value as Record<string, number>;
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
+  const isCounters = (value: unknown): value is Record<string, number> =>
+    isMap(value) && Object.values(value).every(Number.isFinite);
+  return [text, text.slice(text.lastIndexOf('\n{') + 1)].map(parseJson).find(isCounters);
 }

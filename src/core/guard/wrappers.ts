@@ -97,7 +97,7 @@ function nodeInner(args: string[]): Inner[] {
 }
 
 /** Stands for whatever `find` finds. */
-export function foundBy(args: string[]): string[] {
+function foundBy(args: string[]): string[] {
   const rest = args.filter((arg) => !/^-[HLP]$/.test(arg));
   const end = rest.findIndex((arg) => /^[-(!]/.test(arg));
   const roots = end < 0 ? rest : rest.slice(0, end);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../json.js';
 
 const texts = z.record(z.string(), z.string()).catch({});
 const manifestSchema = z.object({
@@ -14,10 +15,4 @@ const manifestSchema = z.object({
 /** What `init` needs of a package.json. */
 export type Manifest = z.infer<typeof manifestSchema>;
 
-export function readManifest(text = ''): Manifest | undefined {
-  try {
-    return manifestSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
+export const readManifest = (text = ''): Manifest | undefined => manifestSchema.safeParse(parseJson(text)).data;

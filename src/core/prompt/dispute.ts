@@ -1,9 +1,6 @@
-import type { Issue } from '../outputs.js';
 import type { RunState } from '../run/state.js';
+import { issueText } from './guidance.js';
 import { fenced, section } from './markdown.js';
-
-const shown = ({ location, problem, required }: Issue): string =>
-  fenced(`Where: ${location}\nProblem: ${problem}\nSatisfied when: ${required}`);
 
 /** The one matter that the adjudicator rules on. */
 export function disputeSection({
@@ -18,9 +15,9 @@ export function disputeSection({
     return section(
       '## The matter',
       'The verifier asked for these points, and agrees that all are now satisfied:',
-      ...points.map(shown),
+      ...points.map(issueText),
       'It fails the work all the same, for what follows. Uphold the verdict if any of this is a fault that must be mended before the work is delivered. Overrule it if none is.',
-      ...(verdict?.issues ?? []).map(shown),
+      ...(verdict?.issues ?? []).map(issueText),
       ...unmet.map(({ criterion, evidence }) => fenced(`Criterion ${criterion} is not met: ${evidence}`)),
     );
   }
@@ -30,7 +27,7 @@ export function disputeSection({
   return section(
     '## The matter',
     'The verifier demands:',
-    shown(point),
+    issueText(point),
     `The ${hearing.turn.stage} objects:`,
     fenced(dispute.reason),
   );

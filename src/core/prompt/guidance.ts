@@ -1,3 +1,4 @@
+import type { Issue } from '../outputs.js';
 import type { Point, RunState } from '../run/state.js';
 import { fenced, paragraphs, section } from './markdown.js';
 
@@ -6,14 +7,17 @@ export interface Reader {
   judges: boolean;
 }
 
-function shown({ location, problem, required, finding, ruling }: Point, index: number): string {
+export const issueText = ({ location, problem, required }: Issue): string =>
+  fenced(`Where: ${location}\nProblem: ${problem}\nSatisfied when: ${required}`);
+
+function shown({ finding, ruling, ...issue }: Point, index: number): string {
   const fate =
     ruling?.ruling === 'overruled'
       ? 'It was disputed and overruled, so it no longer applies:'
       : 'It was disputed, and it stands:';
   return paragraphs(
     `Point ${index + 1}${finding ? ` (finding ${finding})` : ''}:`,
-    fenced(`Where: ${location}\nProblem: ${problem}\nSatisfied when: ${required}`),
+    issueText(issue),
     ruling && paragraphs(fate, fenced(ruling.reason)),
   );
 }

@@ -1,15 +1,14 @@
-/** Each story's id, and the ids of those that it is built on. */
-export type Needs = Map<string, string[]>;
+import type { Graph } from '../batch/dependencies.js';
 
 /** `ids`, and every story that depends on one of them, however indirectly. */
-export function withDependants(ids: string[], needs: Needs): string[] {
+export function withDependants(ids: string[], needs: Graph): string[] {
   const found = new Set(ids);
   for (const id of found) for (const [other, its] of needs) if (its.includes(id)) found.add(other);
   return [...found];
 }
 
 /** Groups that can be refreshed side by side, each after those that it is built on. */
-export function wavesOf(ids: string[], needs: Needs): string[][] {
+export function wavesOf(ids: string[], needs: Graph): string[][] {
   if (ids.length === 0) return [];
   const waits = (id: string): boolean =>
     ids.some((other) => other !== id && withDependants([other], needs).includes(id));

@@ -1,10 +1,8 @@
+import { section } from '../prompt/markdown.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, stageOf } from '../run/status.js';
 import { plural } from '../text.js';
 import { bullets, code, fenced, inline, paragraphs, prose } from './markdown.js';
-
-const section = (title: string, ...blocks: Parameters<typeof paragraphs>): string =>
-  paragraphs(...blocks) && paragraphs(`## ${title}`, ...blocks);
 
 /** What is wrong with a run that waits for a person, and what they can do. It stays on this machine. */
 export function escalationOf(state: RunState): string {
@@ -18,15 +16,15 @@ export function escalationOf(state: RunState): string {
   return `${paragraphs(
     `# ${inline(id)} is ${hold.status}${stage ? ` at ${stage}` : ''}`,
     inline(state.title),
-    section('What is wrong', prose(hold.message), hold.details?.length ? fenced(hold.details.join('\n')) : ''),
+    section('## What is wrong', prose(hold.message), hold.details?.length ? fenced(hold.details.join('\n')) : ''),
     section(
-      'What to do next',
+      '## What to do next',
       inline(adviceFor(state, hold)),
       hold.cure && paragraphs('If that is what you want, add this to the story:', fenced(hold.cure, 'yaml')),
     ),
-    section(`Open points for the ${guidance?.stage}`, bullets(issues ?? [])),
+    section(`## Open points for the ${guidance?.stage}`, bullets(issues ?? [])),
     section(
-      'Red gates',
+      '## Red gates',
       ...red.flatMap(({ gate, summary, evidence, log }) => [
         `**${gate}.** ${inline(summary)}`,
         evidence.length > 0 && fenced(evidence.join('\n')),
@@ -34,7 +32,7 @@ export function escalationOf(state: RunState): string {
       ]),
     ),
     section(
-      'Earlier attempts',
+      '## Earlier attempts',
       bullets(
         state.retries.map(
           (retry) => `Attempt ${retry.attempt} went back to the ${retry.stage}: ${inline(retry.reason)}`,
@@ -42,7 +40,7 @@ export function escalationOf(state: RunState): string {
       ),
     ),
     section(
-      'Where the work is',
+      '## Where the work is',
       bullets([
         ...(state.published ? [`Branch: ${code(state.branch)} at ${code(state.published.slice(0, 12))}`] : []),
         `Worktree: ${code(where.worktree)}`,

@@ -1,4 +1,7 @@
+import { paragraphs } from '../prompt/markdown.js';
 import { printable, ticksAround } from '../text.js';
+
+export { paragraphs };
 
 // Text from agents, tests and people passes through here, so that it cannot become HTML, a link, a heading or a column.
 
@@ -74,9 +77,6 @@ export function prose(text: string): string {
     ),
   );
 }
-
-export const paragraphs = (...blocks: (string | false | null | undefined)[]): string =>
-  blocks.filter(Boolean).join('\n\n');
 
 export const bullets = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
 

@@ -2,7 +2,7 @@ import { UserError } from '../errors.js';
 import { roughly } from '../estimates.js';
 import { onDay, parseClock, parseSpan, parseTime, showTime, type Clock } from '../time.js';
 
-export const DAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'] as const;
+const DAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'] as const;
 export type Day = (typeof DAYS)[number];
 
 export type When = { zone: string } & (

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { UserError } from '../../core/errors.js';
+import { UserError, writtenByNewer } from '../../core/errors.js';
 import type { Brief } from '../../core/findings/brief.js';
 import type { Closure, Delivery, Item, Receipt, Ticket } from '../../core/outbox/delivery.js';
 import { listFolder, readJsonIfExists, writeJson } from '../files.js';
@@ -40,8 +40,7 @@ export async function readFrom<S extends keyof Shelves>(
     if (!(cause instanceof SyntaxError)) throw cause;
     throw new UserError(`${file} is damaged: ${cause.message}`, { next: 'Mend it, or move it aside.', cause });
   });
-  if (value && value.format !== 1)
-    throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
+  if (value && value.format !== 1) throw writtenByNewer(file);
   return value;
 }
 

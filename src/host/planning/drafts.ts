@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UserError, hasCode } from '../../core/errors.js';
+import { UserError, hasCode, writtenByNewer } from '../../core/errors.js';
 import type { Choice } from '../../core/planning/choice.js';
 import type { Request } from '../../core/planning/prompt.js';
 import type { Story } from '../../core/story.js';
@@ -86,8 +86,7 @@ export async function listDrafts(folder: string): Promise<Draft[]> {
     const progress = await readJsonIfExists<Progress>(file).catch((cause: unknown) => {
       throw new UserError(`${file} cannot be read.`, { next: 'Mend it, or move its folder away.', cause });
     });
-    if (progress && progress.format !== 1)
-      throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
+    if (progress && progress.format !== 1) throw writtenByNewer(file);
     if (progress) drafts.push(new Draft(folder, name, progress));
   }
   return drafts;

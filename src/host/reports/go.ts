@@ -1,4 +1,5 @@
 import type { TestCase } from '../../core/gates/tests.js';
+import { parseJson } from '../../core/json.js';
 
 interface GoEvent {
   Action?: string;
@@ -13,13 +14,7 @@ const STATUSES: Record<string, TestCase['status']> = { pass: 'passed', fail: 'fa
 const FRAMING = /^\s*(=== |--- |# |FAIL\b|PASS\b)/;
 const KEPT_OUTPUT = 1000;
 
-function eventOf(line: string): GoEvent {
-  try {
-    return line.startsWith('{') ? (JSON.parse(line) as GoEvent) : {};
-  } catch {
-    return {};
-  }
-}
+const eventOf = (line: string): GoEvent => (line.startsWith('{') && parseJson(line)) || {};
 
 /** Reads `go test -json`, a line at a time, into `tests`. */
 export function goReader(tests: TestCase[]): (line: string) => void {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { TestCase } from '../../core/gates/tests.js';
+import { parseJson } from '../../core/json.js';
 
 const testSchema = z.object({
   title: z.string(),
@@ -17,13 +18,8 @@ const reportSchema = z.object({ testResults: z.array(fileSchema) });
 
 /** What `jest --json` writes. Undefined for anything else. */
 export function jestTests(text: string): TestCase[] | undefined {
-  let report;
-  try {
-    report = reportSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-  return report.testResults.flatMap(({ name: file, status, message, assertionResults }) => {
+  const report = reportSchema.safeParse(parseJson(text)).data;
+  return report?.testResults.flatMap(({ name: file, status, message, assertionResults }) => {
     const tests = assertionResults.map((test): TestCase => ({
       name: test.title,
       group: test.ancestorTitles.join(' > '),

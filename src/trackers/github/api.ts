@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, messageOf } from '../../core/errors.js';
+import { causeOf, hasCode } from '../../core/errors.js';
+import { parseJson } from '../../core/json.js';
 import { TrackerError } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import { oneLine, printable } from '../../core/text.js';
@@ -49,7 +50,7 @@ const ADVICE: Record<number, string> = {
   404: 'Check github.repository, and that the token may see it.',
 };
 
-export function errorOf(reply: Reply): TrackerError {
+function errorOf(reply: Reply): TrackerError {
   const { status } = reply;
   const { message = '', errors } = (reply.body ?? {}) as { message?: string; errors?: unknown };
   const said = oneLine(printable(`${message} ${errors ? JSON.stringify(errors) : ''}`), 300).replace(/\.$/, '');
@@ -135,21 +136,14 @@ export class Api {
           ...(this.#token && { authorization: `Bearer ${this.#token}` }),
         },
       });
-      return { status: response.status, headers: response.headers, body: jsonIn(await response.text()) };
+      // A proxy's error page is not JSON.
+      return { status: response.status, headers: response.headers, body: parseJson(await response.text()) };
     } catch (error) {
-      const cause = (error as Error).cause ?? error;
-      const neverLeft = hasCode(cause, 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN');
-      const why = messageOf(cause) || messageOf(error);
-      throw new TrackerError(`GitHub did not answer: ${oneLine(why)}`, { unknown: !neverLeft, general: true });
+      const neverLeft = hasCode((error as Error).cause ?? error, 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN');
+      throw new TrackerError(`GitHub did not answer: ${oneLine(causeOf(error))}`, {
+        unknown: !neverLeft,
+        general: true,
+      });
     }
-  }
-}
-
-/** A proxy's error page is not JSON. */
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

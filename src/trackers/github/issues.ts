@@ -4,7 +4,7 @@ import type { Brief } from '../../core/findings/brief.js';
 import { TrackerError, type Ticket } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import { briefText } from '../../core/outbox/text.js';
-import { clip, oneLine, printable } from '../../core/text.js';
+import { clip, formatInstant, oneLine, printable } from '../../core/text.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Tracker } from '../tracker.js';
 import { needsPerson, repositoryOf, tokenFor } from './access.js';
@@ -32,7 +32,7 @@ function issueIn(body: unknown): Issue {
   throw new TrackerError('GitHub answered with something that is not an issue.', { unknown: true, general: true });
 }
 
-export const labelsOf = ({ category, severity, confidence, effort, column }: Brief): string[] => [
+const labelsOf = ({ category, severity, confidence, effort, column }: Brief): string[] => [
   OUR_LABEL,
   ...Object.entries({ category, severity, confidence, effort, column }).flatMap(([name, value]) =>
     value ? clip(`${name}: ${value}`, 50) : [],
@@ -71,7 +71,7 @@ export async function githubTracker(settings: TrackerSettings, env: Env, pace: P
         return theirs && ticketOf(theirs, []);
       }
       const askedAt = Date.now();
-      const since = new Date(sent.at - CLOCK_SLACK_MS).toISOString().replace(/\.\d+/, '');
+      const since = formatInstant(sent.at - CLOCK_SLACK_MS);
       const ours = (await list(`state=all&since=${since}`)).find((issue) => keyIn(issue) === brief.key);
       if (ours) return ticketOf(ours, labelsOf(brief));
       if (askedAt >= sent.at + settings.timeoutMs) return undefined;

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { packagePath } from '../../../src/host/package.js';
+import { isListening } from '../../../src/host/ports.js';
 import { processTable } from '../../../src/host/processes.js';
 import { databasePath } from '../../../src/worker/database.js';
 import { logPath, logSize } from '../../../src/worker/logs.js';
-import { isListening } from '../../../src/worker/ports.js';
 import { enginePath, readRecord, writeRecord } from '../../../src/worker/records.js';
 import { afterTest, cleanUp, clientOf, expectWorkToMove, kill, lives, machine, until } from '../../support/engine.js';
 

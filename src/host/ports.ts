@@ -1,18 +1,19 @@
-import { connect, createServer } from 'node:net';
-import type { AddressInfo } from 'node:net';
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const LOOPBACK = '127.0.0.1';
 
-function tryPort(port: number): Promise<number | undefined> {
-  return new Promise((done) => {
-    const server = createServer().on('error', () => done(undefined));
-    server.listen(port, LOOPBACK, () => {
-      const taken = (server.address() as AddressInfo).port;
-      server.close(() => done(taken));
-    });
-  });
+/** Listens for a moment, and gives the port that it got: any, for 0. Throws when it cannot. */
+export async function probePort(port: number = 0, host: string = LOOPBACK): Promise<number> {
+  const server = createServer().listen(port, host);
+  await once(server, 'listening');
+  const taken = (server.address() as AddressInfo).port;
+  await once(server.close(), 'close');
+  return taken;
 }
+
+const tryPort = (port: number): Promise<number | undefined> => probePort(port).catch(() => undefined);
 
 /**
  * `preferred` if it is free. Others come from below the range that the system gives to outgoing connections, one of

@@ -1,0 +1,8 @@
+export function groupBy<T>(items: T[], key: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const name = key(item);
+    if (!groups.get(name)?.push(item)) groups.set(name, [item]);
+  }
+  return groups;
+}
