@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { analysisSchema, citationFaults, type Analysis } from './analysis/schema.js';
-import { contractFaults, reviewFaults, scoreFaults, specFaults } from './build/faults.js';
+import { contractFaults, reviewFaults, specFaults } from './build/faults.js';
 import {
   contractSchema,
   reviewSchema,
@@ -12,9 +12,9 @@ import {
   type Spec,
 } from './build/schemas.js';
 import { messageOf } from './errors.js';
-import { handlingFaults, pipelineFaults, salvageFrom, type Salvage } from './findings/faults.js';
+import { pipelineFaults, salvageFrom, type Salvage } from './findings/faults.js';
 import { inspectionSchema, rulingSchema, type Inspection, type Ruling } from './findings/schema.js';
-import { tieFaults } from './gates/ties.js';
+import { storyFaults, coverFaults, verdictFaults, scorecardFaults } from './output-faults.js';
 import {
   blockedSchema,
   notesSchema,
@@ -27,7 +27,7 @@ import {
 import { cleanPattern } from './paths.js';
 import type { Output, Stage } from './pipeline.js';
 import type { Plan } from './plan.js';
-import { checkDraft, type Terms } from './planning/check.js';
+import type { Terms } from './planning/check.js';
 import { oneLine } from './text.js';
 
 export const BLOCKED_FILE = 'blocked.json';
@@ -174,56 +174,4 @@ function parse<T>(
   };
 }
 
-function storyFaults(text: string, { terms }: Debt, isProjectFile: (path: string) => boolean): string[] {
-  return terms ? checkDraft(text, terms, isProjectFile).problems : ['a story is an output only of `storyrun plan`'];
-}
-
 const tidyCover = (cover: Cover): Cover => ({ ...cover, files: cover.files?.map(cleanPattern) });
-
-function numberingFaults(entries: { criterion: number }[], criteria: number): string[] {
-  const given = new Set(entries.map(({ criterion }) => criterion));
-  const wanted = Array.from({ length: criteria }, (_, index) => index + 1);
-  return [
-    ...wanted.filter((number) => !given.has(number)).map((number) => `criterion ${number} is missing`),
-    ...[...given]
-      .filter((number) => number > criteria)
-      .map((number) => `there is no criterion ${number}; the last is ${criteria}`),
-  ];
-}
-
-function coverFaults(covers: Cover[], debt: Debt, isProjectFile: (path: string) => boolean): string[] {
-  return [
-    ...numberingFaults(covers, debt.criteria),
-    ...covers.flatMap(({ criterion, files = [], untestable }) => [
-      ...(files.length === 0 && !untestable ? [`criterion ${criterion} needs "files" or "untestable"`] : []),
-      ...files
-        .filter((file) => !isProjectFile(file))
-        .map(
-          (file) => `criterion ${criterion} cites ${file}, which is not a file; give its path from the working folder`,
-        ),
-    ]),
-  ];
-}
-
-function verdictFaults(verdict: Verdict, debt: Debt): string[] {
-  const faults = [
-    ...numberingFaults(verdict.criteria, debt.criteria),
-    ...pipelineFaults(verdict.findings ?? [], debt.pipelines),
-    ...handlingFaults(verdict),
-    ...tieFaults(verdict, debt.ties ?? [], debt.criteria),
-  ];
-  if (verdict.status === 'passed' || verdict.unfinishable || (verdict.extend_scope?.length && !verdict.issues?.length))
-    return faults;
-  if (!debt.categories.includes(verdict.category ?? ''))
-    faults.push(`a failed verdict needs a "category", one of: ${debt.categories.join(', ')}`);
-  if (!verdict.issues?.length) faults.push('a failed verdict needs at least one entry in "issues"');
-  return faults;
-}
-
-function scorecardFaults(card: Scorecard, { scores, criteria }: Debt): string[] {
-  // A judge of design has nothing to say of the criteria.
-  return [
-    ...scoreFaults(card, scores?.dimensions),
-    ...(scores?.of === 'interface' ? [] : numberingFaults(card.criteria, criteria)),
-  ];
-}

@@ -5,21 +5,17 @@ import { messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
 import { isListening } from '../host/ports.js';
 import { identify } from '../host/processes.js';
-import type { ProcessIdentity } from '../host/processes.js';
-import { hasExited, startScript, stopProcess } from './background.js';
+import { startScript, stopProcess } from './background.js';
 import { claim, holderOf, sameProcess } from './claims.js';
 import { UNUSABLE_DATABASE, hasDatabase, setDatabaseAside } from './database.js';
 import { PARTS, log, logPath, logSince, logSize, trimLog } from './logs.js';
-import { readRecord, removeRecord, targetOf, writeRecord } from './records.js';
+import { MAX_BACKOFF_MS, Starts } from './part-starts.js';
+import { readRecord, targetOf } from './records.js';
 import type { ServerBinary, Settings } from './records.js';
 import { startServer } from './server.js';
 
 const STARTING_TICK_MS = 50;
 const TICK_MS = 500;
-const MAX_BACKOFF_MS = 5000;
-// One failure may be a lost race for a port, and being killed says even less about the next start.
-const FAILURES_TO_REPORT = 2;
-const KILLS_TO_REPORT = 5;
 
 async function startWorker(home: Home, settings: Settings): Promise<ChildProcess> {
   const child = await startScript(home, 'worker', settings);
@@ -27,62 +23,6 @@ async function startWorker(home: Home, settings: Settings): Promise<ChildProcess
   const identity = identify(child.pid!);
   if (identity) claim(home, 'worker', identity);
   return child;
-}
-
-/** The attempts to start one part. */
-class Starts {
-  /** The last process seen in the role, for when the home that recorded it is gone. */
-  last: ProcessIdentity | undefined;
-  private child: ChildProcess | undefined;
-  private logOffset = 0;
-  private failures = 0;
-  private notBefore = 0;
-
-  constructor(
-    private readonly home: Home,
-    private readonly part: 'server' | 'worker',
-  ) {}
-
-  get pending(): boolean {
-    return this.child !== undefined;
-  }
-
-  async succeeded(): Promise<void> {
-    if (this.child) log(`The ${this.part} is up (pid ${this.child.pid}).`);
-    await this.reset();
-  }
-
-  async reset(): Promise<void> {
-    if (this.failures > 0 && readRecord(this.home, 'trouble')?.part === this.part)
-      await removeRecord(this.home, 'trouble');
-    this.child = undefined;
-    this.failures = 0;
-  }
-
-  /** Call while nothing holds the role. */
-  async attempt(start: () => Promise<ChildProcess>): Promise<void> {
-    const path = logPath(this.home, this.part);
-    if (this.child) {
-      if (!hasExited(this.child)) return;
-      const ending = `It ended with ${this.child.signalCode ?? `exit code ${this.child.exitCode}`}.`;
-      if (this.child.signalCode === 'SIGKILL') return this.failed(ending, KILLS_TO_REPORT);
-      return this.failed(logSince(path, this.logOffset).trim().slice(-1500) || ending);
-    }
-    if (performance.now() < this.notBefore) return;
-    this.logOffset = logSize(path);
-    try {
-      this.child = await start();
-    } catch (error) {
-      await this.failed(messageOf(error));
-    }
-  }
-
-  private async failed(message: string, toReport = FAILURES_TO_REPORT): Promise<void> {
-    this.child = undefined;
-    this.notBefore = performance.now() + Math.min(100 * 3 ** this.failures++, MAX_BACKOFF_MS);
-    log(`The ${this.part} did not start: ${message}`);
-    if (this.failures >= toReport) await writeRecord(this.home, 'trouble', { part: this.part, message });
-  }
 }
 
 class Keeper {

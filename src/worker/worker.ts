@@ -1,9 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import {
   DefaultLogger,
   GracefulShutdownPeriodExpiredError,
-  NativeConnection,
   Runtime,
   Worker,
   makeTelemetryFilterString,
@@ -15,61 +13,20 @@ import { Pool } from '../activities/pool/pool.js';
 import { reviveRuns } from '../activities/revive.js';
 import { resumeSchedules } from '../activities/schedules.js';
 import { resumeSweeps } from '../activities/sweep.js';
-import { UserError, messageOf } from '../core/errors.js';
+import { messageOf } from '../core/errors.js';
 import type { RunState } from '../core/run/state.js';
 import type { Home } from '../host/home.js';
 import { packagePath, thisBuild } from '../host/package.js';
 import { nudgeRun } from '../host/runs/nudge.js';
 import { createActivities } from './activities.js';
 import { answerBell } from './bell.js';
-import { holderOf, thisProcess } from './claims.js';
-import { connectionSettings } from './cluster.js';
+import { thisProcess } from './claims.js';
+import { linkWhenUp } from './link.js';
 import { log } from './logs.js';
 import { metricsOptions } from './metrics.js';
-import { keepHistoryForAYear, offerSearchAttributes } from './namespace.js';
+import { offerSearchAttributes } from './namespace.js';
 import { servePool } from './pool.js';
-import { readRecord, targetOf, writeRecord } from './records.js';
-import type { Target } from './records.js';
-
-const SERVER_START_TRIES = 600;
-
-interface Link {
-  target: Target;
-  native: NativeConnection;
-  connection: Connection;
-}
-
-async function link(target: Target): Promise<Link> {
-  // The native connection goes first, since it fails at once and says why.
-  const native = await NativeConnection.connect(connectionSettings(target));
-  const connection = Connection.lazy(connectionSettings(target));
-  try {
-    if (target.embedded) await keepHistoryForAYear(connection, target.namespace);
-    return { target, native, connection };
-  } catch (error) {
-    await Promise.all([native.close(), connection.close()]);
-    throw error;
-  }
-}
-
-/** The embedded server starts at the same time as the worker, and may yet change its port. */
-async function linkWhenUp(home: Home): Promise<Link> {
-  for (let tries = 1; ; tries++) {
-    const target = targetOf(home);
-    try {
-      if (target) return await link(target);
-      throw new Error('the embedded server has not been started');
-    } catch (error) {
-      const trouble = readRecord(home, 'trouble');
-      const hopeless = trouble?.part === 'server' && holderOf(home, 'foreground');
-      if (hopeless) throw new UserError(`The engine's server does not start. ${trouble.message}`);
-      if (target?.embedded === false || tries === SERVER_START_TRIES || !readRecord(home, 'settings')) {
-        throw new UserError(`Cannot reach Temporal${target ? ` at ${target.address}` : ''}: ${messageOf(error)}`);
-      }
-      await sleep(100);
-    }
-  }
-}
+import { readRecord, writeRecord } from './records.js';
 
 /** The caller holds the `worker` claim. Returns after SIGTERM or SIGINT; running jobs are left alone. */
 export async function runWorker(home: Home, onReady?: () => void): Promise<void> {

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { noteRepeat, openBriefs, putOn, readFrom } from '../../src/host/outbox/store.js';
 import { repositoryOf, tokenFor } from '../../src/trackers/github/access.js';
-import { readIssue } from '../../src/trackers/index.js';
+import { readIssue } from '../../src/trackers/github/read-issue.js';
 import { fakeGitHub } from '../support/github.js';
 import { scene } from './scene.js';
 

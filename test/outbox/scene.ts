@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { briefJson } from '../../src/cli/backlog.js';
 import { configSchema } from '../../src/core/config.js';
 import { briefOf } from '../../src/core/findings/brief.js';
+import { trackerSettings } from '../../src/core/outbox/settings.js';
 import { postOrder } from '../../src/host/outbox/orders.js';
 import { queueBrief, readItem } from '../../src/host/outbox/store.js';
-import { sweep, trackerSettings } from '../../src/trackers/index.js';
+import { sweep } from '../../src/trackers/sweep.js';
 
 const folders: string[] = [];
 afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));

@@ -1,7 +1,7 @@
 // Source with the names of the real thing and none of its behaviour. A test that passes on it checks nothing.
 import { posix } from 'node:path';
 import type { Declaration, TestFile } from './declarations.js';
-import { ASSERTION, languageOf, scan, wordsOf } from './scan.js';
+import { languageOf, scan, wordsOf } from './scan.js';
 
 /** What every stand-in returns. A sound test may pass on one of the two, but not on both. */
 export type Filling = 'nothing' | 'junk';
@@ -92,5 +92,3 @@ export function isInert({ text }: TestFile, { body }: Declaration): boolean {
   const imported = (text.match(OWN_IMPORT) ?? []).flatMap(wordsOf);
   return wordsOf(body).every((word) => INERT.test(word) && !imported.includes(word));
 }
-
-export const countAssertions = (code: string): number => code.match(new RegExp(ASSERTION, 'gi'))?.length ?? 0;

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { UserError } from '../../core/errors.js';
 import type { Brief } from '../../core/findings/brief.js';
 import { TrackerError, type Ticket } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
@@ -26,7 +25,7 @@ const issueSchema = z.object({
 });
 type Issue = z.infer<typeof issueSchema>;
 
-function issueIn(body: unknown): Issue {
+export function issueIn(body: unknown): Issue {
   const { data } = issueSchema.safeParse(body);
   if (data) return data;
   throw new TrackerError('GitHub answered with something that is not an issue.', { unknown: true, general: true });
@@ -101,28 +100,4 @@ export async function githubTracker(settings: TrackerSettings, env: Env, pace: P
       return state === 'open' ? null : Date.parse(closed_at ?? '') || 0;
     },
   };
-}
-
-/** An issue of the project's repository on GitHub, whichever tracker its briefs go to. A public one needs no token. */
-export async function readIssue(
-  settings: TrackerSettings,
-  env: Env,
-  number: number,
-): Promise<{ title: string; body: string }> {
-  try {
-    const repository = await repositoryOf(settings);
-    const api = new Api(settings, await tokenFor(settings, env), USUAL_PACE);
-    const reply = await api.get(`${settings.apiUrl}/repos/${repository}/issues/${number}`, 404, 410);
-    if (reply.status >= 400) {
-      throw new UserError(`${repository} has no issue ${number} that can be read.`, {
-        next: 'Check the number. A private repository needs GH_TOKEN, or `gh auth login`.',
-      });
-    }
-    const { title, body, pull_request } = issueIn(reply.body);
-    if (!pull_request) return { title, body: body ?? '' };
-    throw new UserError(`${number} is a pull request of ${repository}.`, { next: "Give an issue's number." });
-  } catch (error) {
-    if (error instanceof TrackerError) throw new UserError(`Issue ${number} could not be read. ${error.message}`);
-    throw error;
-  }
 }
