@@ -23,6 +23,8 @@ export class StepRunner {
   private readonly world: World;
   private readonly running = new Map<unknown, Promise<void>>();
   private readonly errors = new Map<number, number>();
+  /** Steps that run side by side share one live file, so each writes the warnings of all. */
+  private readonly underWay = new Set<Progress>();
   private failed: { step: number; at: number } | undefined;
 
   constructor(run: Run, world: World) {
@@ -42,6 +44,7 @@ export class StepRunner {
     if (!step) return;
 
     const progress: Progress = { jobMs: new Map() };
+    this.underWay.add(progress);
     const stop = new AbortController();
     const ticker = setInterval(() => this.tick(step, progress, stop), TICK_MS);
     this.tick(step, progress, stop);
@@ -58,13 +61,16 @@ export class StepRunner {
       throw error;
     } finally {
       clearInterval(ticker);
+      this.underWay.delete(progress);
     }
   }
 
-  private tick(step: Step, { action, activeMs, warnings }: Progress, stop: AbortController): void {
+  private tick(step: Step, { action, activeMs }: Progress, stop: AbortController): void {
     if (this.run.isStopped(step)) stop.abort(new Interrupted());
     stayAwake(this.run.dir, AWAKE_MS);
     if (this.failed?.step === step.id && Date.now() - this.failed.at < QUIET_AFTER_FAILURE_MS) return;
+    const all = [...this.underWay].flatMap((one) => one.warnings ?? []);
+    const warnings = all.length > 0 ? all : undefined;
     // Only for show: a full disk is reported by the step itself.
     writeLive(this.run.state.where.record, { step: step.id, action, activeMs, warnings }).catch(() => {});
   }

@@ -164,6 +164,7 @@ function sectionsFor({
         stage,
         gates: pipeline.gates,
         alone: plan.build !== undefined,
+        unscoped: plan.errand?.tally !== undefined,
         guards: [config.guard, stage.guard, config.stages[stage.name]?.guard].flatMap((guard) => guard ?? []),
         reasons: reasonsOf(plan, state.widenings),
       }),

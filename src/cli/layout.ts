@@ -23,6 +23,8 @@ export function wrap(text: string, width: number): string[] {
   });
 }
 
+export const fitted = (text: string): string => wrap(text, widthOf(process.stdout)).join('\n');
+
 /** A line of a run's log on a terminal: the time in a faint margin, and the text beside it. */
 export function inMargin(stream: NodeJS.WriteStream, margin: string, text: string, style?: Style): string {
   const colors = stream === process.stderr ? stderrColors : stdoutColors;

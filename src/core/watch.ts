@@ -121,6 +121,28 @@ export class Watch {
   }
 }
 
+export const warningOf = ({ message }: Flag, stage: string): string => `The ${stage}'s turn ${message}`;
+
+/** What the person is told. A cost is known only once the turn is over, when there is nothing left to put right. */
+export function noticeOf(
+  flag: Flag,
+  id: string,
+  stage: string,
+  action: WatcherSettings['action'],
+): { title: string; text: string } {
+  const warning = warningOf(flag, stage);
+  if (flag.rule === 'cost')
+    return {
+      title: `${id} costs more than usual`,
+      text: `${warning}\n\`storyrun logs ${id} --stage ${stage}\` shows what it did.`,
+    };
+  const next =
+    action === 'warn'
+      ? `\`storyrun logs ${id} -f\` shows it, and \`storyrun steer ${id} TEXT\` puts it right.`
+      : `The watcher ${action === 'stop' ? 'stops it' : 'interrupts it, and tells it to change course'}.`;
+  return { title: `${id} may be stuck`, text: `${warning}\n${next}` };
+}
+
 const FINISH = 'Finish what the task needs, leave the rest, and write your outputs.';
 const ADVICE: Record<Flag['rule'], string> = {
   repeats: 'The same again will fail again. Find the cause, and take another way.',

@@ -1,5 +1,6 @@
 // What the server tells the page. Both ship together, so this is no public format. Times are in epoch ms.
 import type { JournalItem } from '../agents/journal.js';
+import type { Pattern } from '../core/analysis/schema.js';
 import type { Sprint } from '../core/build/state.js';
 import type { Brief } from '../core/findings/brief.js';
 import type { ItemStatus } from '../core/outbox/delivery.js';
@@ -33,6 +34,11 @@ export interface RunRow {
   stalled: boolean;
   /** What the watcher has noticed in the running turns. */
   flags: string[];
+  merged: boolean;
+  stale: boolean;
+  /** What the person has to do about its branch. */
+  branchRemark: string | null;
+  pullRequest: { url: string; label: string } | null;
   command: string;
   /** Null when there is too little history to say. */
   leftMs: number | null;
@@ -85,6 +91,8 @@ export interface RunDetail extends RunRow {
   attention: { title: string; message: string }[];
   /** Null when the run's plan cannot be read. */
   report: Pick<Report, 'criteria' | 'findings' | 'choices' | 'rulings' | 'retries'> | null;
+  /** What an analysis has found. */
+  patterns: Pattern[];
   build: { passScore: number | null; sprints: SprintView[] } | null;
 }
 

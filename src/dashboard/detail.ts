@@ -7,8 +7,8 @@ import { timelineOf } from '../core/run/timeline.js';
 import type { Home } from '../host/home.js';
 import { planOf, readEntries, type Entry } from '../host/runs/record.js';
 import { runningEngine } from '../worker/engine.js';
-import type { RunDetail, SprintView } from './api.js';
-import { rowOf } from './row.js';
+import type { RunDetail, RunRow, SprintView } from './api.js';
+import { rowsOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 
 async function sprintView(state: RunState, sprint: Sprint, entries: Entry[]): Promise<SprintView> {
@@ -30,8 +30,9 @@ export async function detailOf(state: RunState, home: Home): Promise<RunDetail> 
   const report = plan && assembleReport({ state, plan, changes: [], summaries: [], finishedAt: state.updatedAt });
   const hold = holdOf(state);
   const { build } = state;
+  const [row] = await rowsOf([state], home, runningEngine(home));
   return {
-    ...(await rowOf(state, runningEngine(home))),
+    ...(row as RunRow),
     description: build?.spec?.description ?? plan?.build?.goal ?? report?.description ?? null,
     root: state.where.root,
     branch: state.kind === 'errand' ? null : state.branch,
@@ -41,6 +42,7 @@ export async function detailOf(state: RunState, home: Home): Promise<RunDetail> 
     gates: state.proof?.gates ?? [],
     attention: report?.attention.map(({ kind, message }) => ({ title: ATTENTION[kind], message })) ?? [],
     report: report ?? null,
+    patterns: state.analysis?.patterns ?? [],
     build: build
       ? {
           passScore: plan?.build?.settings.pass_score ?? null,

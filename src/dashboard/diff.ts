@@ -1,13 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Mask } from '../core/mask.js';
 import type { RunState } from '../core/run/state.js';
-import { clip } from '../core/text.js';
+import { clip, escapeControls } from '../core/text.js';
 import { maskFor } from '../host/runs/secrets.js';
-import { workSoFar, type Range } from '../host/runs/work.js';
+import { DIFF_TREE, treesOf, workSoFar, type Range } from '../host/runs/work.js';
 import type { Diff, DiffFile } from './api.js';
 import { MOST_DIFF_FILES, MOST_DIFF_LINES, MOST_LINES_OF_A_FILE } from './limits.js';
 
-const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
 const KINDS: Record<string, DiffFile['kind']> = { A: 'added', D: 'deleted', R: 'renamed' };
 const LONGEST_LINE = 1000;
 
@@ -18,7 +17,8 @@ function linesOf(patch: string): DiffFile['lines'] {
   let at: { old: number; new: number } | undefined;
   return patch.split('\n').flatMap((line): DiffFile['lines'] => {
     const [, old, next] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
-    const text = clip(line.slice(1), LONGEST_LINE);
+    // Dropped, as elsewhere on the page, a control character could hide code from the person who reviews it.
+    const text = clip(escapeControls(line.slice(1).replace(/\r$/, '')), LONGEST_LINE);
     if (old) {
       at = { old: Number(old), new: Number(next) };
       return [{ kind: 'hunk', text: `@${text}` }];
@@ -49,7 +49,7 @@ async function changedFiles({ git }: Range, trees: string[]): Promise<DiffFile[]
 }
 
 export async function diffBetween(range: Range, mask: Mask): Promise<Diff> {
-  const trees = [`${range.from}^{tree}`, `${range.to}^{tree}`];
+  const trees = treesOf(range);
   const all = await changedFiles(range, trees);
   const files = all.slice(0, MOST_DIFF_FILES);
   let room = MOST_DIFF_LINES;

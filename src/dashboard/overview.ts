@@ -7,7 +7,7 @@ import { listHomeRuns } from '../host/runs/list.js';
 import { runningEngine, workflowUrl, type Engine } from '../worker/engine.js';
 import type { AccountRow, Overview, RunRow } from './api.js';
 import { projectsOf } from './projects.js';
-import { rowOf } from './row.js';
+import { rowsOf } from './row.js';
 
 /** Only what still holds: a window that has reset since the agent reported it says nothing. */
 export function accountRow(key: string, account: AccountState, runs: RunRow[], now: number): AccountRow | undefined {
@@ -40,7 +40,11 @@ export async function overviewOf(home: Home): Promise<Overview> {
   const report = (problem: string): void => void problems.push(problem);
   const engine = runningEngine(home);
   const listed = listHomeRuns(home.dir, report);
-  const runs = await Promise.all(listed.map(({ state }) => rowOf(state, engine)));
+  const runs = await rowsOf(
+    listed.map(({ state }) => state),
+    home,
+    engine,
+  );
   return {
     engine: { up: engine !== null, temporalUrl: runsInTemporal(engine) },
     projects: projectsOf(listed).map(({ key, name }) => ({ key, name })),

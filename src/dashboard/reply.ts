@@ -4,6 +4,7 @@ export interface Reply {
   status: number;
   type: string;
   body: string | Buffer;
+  headers?: Record<string, string>;
 }
 
 export const content = (type: string, body: Reply['body']): Reply => ({ status: 200, type, body });
@@ -12,6 +13,13 @@ export const refusal = (status: number, message: string): Reply => ({
   status,
   type: 'text/plain; charset=utf-8',
   body: `${message}\n`,
+});
+
+export const redirect = (path: string): Reply => ({
+  status: 303,
+  type: 'text/plain',
+  body: '',
+  headers: { Location: path },
 });
 
 /** Texts lose their control characters, such as those that would have a browser draw a line backwards. */

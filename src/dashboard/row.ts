@@ -1,9 +1,11 @@
 import type { Sprint } from '../core/build/state.js';
 import { timeLeft } from '../core/estimates.js';
-import { needsPerson, nextCommand } from '../core/run/needs.js';
+import { needsPerson } from '../core/run/needs.js';
 import type { RunState } from '../core/run/state.js';
 import { costOf, holdOf, shouldMove, stageOf, statusOf } from '../core/run/status.js';
 import { oneLine } from '../core/text.js';
+import type { Home } from '../host/home.js';
+import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } from '../host/runs/branch-status.js';
 import { readLive, type Live } from '../host/runs/record.js';
 import { workflowUrl, type Engine } from '../worker/engine.js';
 import type { RunRow } from './api.js';
@@ -33,7 +35,14 @@ async function liveOf({ steps, where }: RunState): Promise<Live | undefined> {
   return steps.some(({ id }) => id === live?.step) ? live : undefined;
 }
 
-export async function rowOf(state: RunState, engine: Engine | null): Promise<RunRow> {
+/** The address came from a tracker, and only a web page's is made a link. */
+function pullRequestOf({ pull_request }: BranchStatus): RunRow['pullRequest'] {
+  const url = pull_request?.url ?? '';
+  const [, number] = /\/(\d+)$/.exec(url) ?? [];
+  return /^https?:\/\//.test(url) ? { url, label: number ? `PR #${number}` : 'Pull request' } : null;
+}
+
+async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null): Promise<RunRow> {
   const { id, kind, attempt, workflowId, updatedAt } = state;
   const hold = holdOf(state);
   const live = await liveOf(state);
@@ -52,10 +61,19 @@ export async function rowOf(state: RunState, engine: Engine | null): Promise<Run
     reason: hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`),
     resumesAt: hold?.until ?? null,
     flags: live?.warnings ?? [],
-    command: nextCommand(state),
+    merged: branch.merged,
+    stale: branch.stale,
+    branchRemark: remarkOnBranch(id, branch) || null,
+    pullRequest: pullRequestOf(branch),
+    command: nextCommandWith(state, branch),
     leftMs: timeLeft(state, live?.activeMs),
     activeMs: state.activeMs + (live?.activeMs ?? 0),
     cost: costOf(state.turns),
     temporalUrl: workflowUrl(engine, workflowId),
   };
+}
+
+export async function rowsOf(states: RunState[], home: Home, engine: Engine | null): Promise<RunRow[]> {
+  const branches = await branchStatusesOf(home.dir, states);
+  return Promise.all(states.map((state, at) => rowOf(state, branches[at] as BranchStatus, engine)));
 }

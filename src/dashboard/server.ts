@@ -5,20 +5,39 @@ import { UserError, hasCode, messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
 import { LOOPBACK } from '../host/ports.js';
 import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
-import { refusal, type Reply } from './reply.js';
+import { redirect, refusal, type Reply } from './reply.js';
 import { routes, type Router } from './routes.js';
 
 export interface Dashboard {
   /** The link, with its token. */
   url: string;
+  /** A link without the token that works once: for a command line, which the machine's other users can read. */
+  linkForOnce(): string;
   close(): Promise<void>;
 }
 
-async function answer({ headers, method, url = '' }: IncomingMessage, token: string, route: Router): Promise<Reply> {
+interface Keys {
+  token: string;
+  /** Is exchanged for the token, once. */
+  ticket: string | null;
+}
+
+function redeem(given: string | null, keys: Keys): Reply {
+  if (!keys.ticket || !isToken(given, keys.ticket))
+    return refusal(
+      401,
+      'This link works once, and has been used. Open the link that `storyrun ui` printed. If it was not you who used it, start `storyrun ui` again.',
+    );
+  keys.ticket = null;
+  return redirect(`/?token=${keys.token}`);
+}
+
+async function answer({ headers, method, url = '' }: IncomingMessage, keys: Keys, route: Router): Promise<Reply> {
   if (!isLoopbackHost(headers.host)) return refusal(403, 'The dashboard answers only as 127.0.0.1 or localhost.');
   const [path = '', search] = url.split('?');
   const query = new URLSearchParams(search);
-  if (!isToken(query.get('token'), token))
+  if (method === 'GET' && path === '/open') return redeem(query.get('ticket'), keys);
+  if (!isToken(query.get('token'), keys.token))
     return refusal(401, 'This link has no token, or an old one. Open the link that `storyrun ui` printed.');
   if (method !== 'GET' && method !== 'HEAD') return refusal(405, 'The dashboard only reads.');
   return route(path, query).catch((error: unknown) => refusal(500, messageOf(error)));
@@ -26,11 +45,11 @@ async function answer({ headers, method, url = '' }: IncomingMessage, token: str
 
 /** Port 0 takes any that is free. */
 export async function serveDashboard(home: Home, port: number): Promise<Dashboard> {
-  const token = newToken();
-  const route = await routes(home, token);
+  const keys: Keys = { token: newToken(), ticket: null };
+  const route = await routes(home, keys.token);
   const server = createServer((request, response) => {
-    void answer(request, token, route).then(({ status, type, body }) =>
-      response.writeHead(status, { ...HEADERS, Allow: 'GET, HEAD', 'Content-Type': type }).end(body),
+    void answer(request, keys, route).then(({ status, type, body, headers }) =>
+      response.writeHead(status, { ...HEADERS, ...headers, Allow: 'GET, HEAD', 'Content-Type': type }).end(body),
     );
   });
   await once(server.listen(port, LOOPBACK), 'listening').catch((cause: unknown) => {
@@ -40,8 +59,10 @@ export async function serveDashboard(home: Home, port: number): Promise<Dashboar
       cause,
     });
   });
+  const origin = `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
   return {
-    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    url: `${origin}/?token=${keys.token}`,
+    linkForOnce: () => `${origin}/open?ticket=${(keys.ticket = newToken())}`,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');

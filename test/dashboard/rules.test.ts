@@ -75,7 +75,12 @@ it('numbers the lines of a diff, whatever its files are named and hold', async (
   git('init', '--quiet');
   const from = tree({ '*': 'one\n-- two\nthree\n', 'a old': 'moved\n' });
   renameSync(join(root, 'a old'), join(root, 'b "né"\t'));
-  const to = tree({ '*': 'one\n++ two\nthree', binary: '\0', long: 'x\n'.repeat(MOST_LINES_OF_A_FILE + 1), z: 'z\n' });
+  const to = tree({
+    '*': 'one\n++ two\nthree',
+    binary: '\0',
+    long: 'x\n'.repeat(MOST_LINES_OF_A_FILE + 1),
+    z: 'z\x1b]hidden\x07\u202e\r\n',
+  });
 
   const { files } = await diffBetween({ git: Git.at(root), from, to }, new Mask([]));
   expect(files).toMatchObject([
@@ -83,7 +88,7 @@ it('numbers the lines of a diff, whatever its files are named and hold', async (
     { path: 'b "né"\t', oldPath: 'a old', kind: 'renamed', lines: [] },
     { path: 'binary', kind: 'added', omitted: 'binary' },
     { path: 'long', added: MOST_LINES_OF_A_FILE + 1, omitted: 'large', lines: [] },
-    { path: 'z', lines: [{ kind: 'hunk' }, { kind: 'added', new: 1, text: 'z' }] },
+    { path: 'z', lines: [{ kind: 'hunk' }, { kind: 'added', new: 1, text: 'z\\u001b]hidden\\u0007\\u202e' }] },
   ]);
   expect(files[0].lines.slice(1)).toEqual([
     { kind: 'same', old: 1, new: 1, text: 'one' },

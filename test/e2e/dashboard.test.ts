@@ -4,8 +4,11 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { shellQuote } from '../../src/core/text.js';
 import { packagePath } from '../../src/host/package.js';
+import { saveReceipt } from '../../src/host/pulls/files.js';
 import { agrees, contract, scores, spec } from '../build/samples.js';
 import { launchBrowser, openPage } from '../support/browser.js';
+import { claudeEnv } from '../support/claude.js';
+import { startModelServer } from '../support/model-server.js';
 import { failing, noCapacity, until, useHome } from '../support/project.js';
 import { sampleStory } from '../support/sample.js';
 
@@ -28,6 +31,7 @@ const done = home.project({
 });
 const paused = home.project({
   config: { watcher: { min_seconds: 0, times_usual: 1.1 } },
+  stories: { 'story-002': { story: { id: 'story-002', title: 'Slugs are trimmed' }, depends_on: ['story-001'] } },
   turns: {
     implementer: [
       noCapacity(7200),
@@ -37,7 +41,6 @@ const paused = home.project({
         waitFor: 'go',
       },
     ],
-    tester: { blocked: 'Nobody knows what a slug is.' },
   },
 });
 
@@ -62,7 +65,7 @@ const built = home.project({
   },
 });
 
-let ui, link, browser, page, context, outside, errors;
+let ui, link, opened, model, browser, page, context, outside, errors;
 const shows = (text) => page.getByText(text).first().waitFor();
 const textOf = (role, name) => page.getByRole(role, { name, exact: true }).innerText();
 const keyOf = (project, id?) => project.state(id).workflowId;
@@ -90,18 +93,24 @@ function get(path, { token = link.searchParams.get('token'), ...options } = {}) 
 }
 
 beforeAll(async () => {
-  ui = done.start('ui', '--no-open');
+  const opener = join(done.agentDir, 'opener');
+  writeFileSync(opener, '#!/bin/sh\necho "$1" > "$0.link"\n', { mode: 0o755 });
+  done.env.BROWSER = opener;
+  ui = done.start('ui');
+  const given = () => existsSync(`${opener}.link`) && readFileSync(`${opener}.link`, 'utf8').trim();
+  opened = await until('the browser to be opened', given);
   link = new URL(await until('the link', () => ui.output.stdout.endsWith('\n') && ui.output.stdout));
   browser = await launchBrowser();
-  ({ page, context, outside, errors } = await openPage(browser));
+  ({ page, context, outside, errors } = await openPage(browser, { reducedMotion: 'reduce' }));
 });
-afterAll(() => browser?.close());
+afterAll(() => Promise.all([browser?.close(), model?.close()]));
 
 it(
   'starts empty with no engine, and shows runs as they come, without reloading',
   async () => {
-    await page.goto(link.href);
+    await page.goto(opened);
     await shows('No runs yet');
+    expect(page.url()).toBe(link.href);
     await shows('Engine down');
     await page.evaluate(() => (window.isFirstLoad = true));
     await open('Trends');
@@ -117,12 +126,14 @@ it(
     for (const id of ['old-1', 'old-2', 'old-3'])
       paused.commit(id, { [`.harness/history/${id}/report.json`]: JSON.stringify({ ...report, id }) });
     expect((await paused.cli('run', 'story-001', '--no-wait')).exitCode).toBe(3);
+    await paused.cli('run', 'story-002', '--detach');
 
     await page.getByRole('heading', { name: 'Finished 2' }).waitFor();
     await shows('Engine up');
     await shows('Goes on in');
     await shows('1 run waits');
-    const { cost_usd } = (await done.cli('status', 'story-001', '--json')).json;
+    await page.getByRole('row', { name: /Slugs are trimmed.*It waits for story-001.*queued/ }).waitFor();
+    const cost_usd = done.calls().length * 0.25;
     const row = await page
       .getByRole('row')
       .filter({ hasText: markup('title') })
@@ -285,6 +296,13 @@ it('answers only its own link, on its own name, and only to read', async () => {
     expect((await get('/', { headers: { host } })).status).toBe(403);
   expect((await get('/', { headers: { host: 'localhost:8000' } })).status).toBe(200);
   expect((await get(run, { method: 'POST' })).status).toBe(405);
+  // What the browser was opened with can be read in its command line, and has been used up.
+  expect(opened).not.toContain(token);
+  for (const path of [opened.replace(link.origin, ''), '/open', '/open?ticket='])
+    expect(await get(path, { token: null })).toMatchObject({
+      status: 401,
+      body: expect.stringContaining('works once'),
+    });
 
   const second = await done.cli('ui', '--no-open', '--port', link.port);
   expect(second).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining(`${link.port} is in use`) });
@@ -325,6 +343,14 @@ it("serves nothing outside the runs' folders, and never the environment", async 
 it('follows a live run, keeping focus and scroll, and then says what it needs', async () => {
   await visit(`runs/${keyOf(paused)}/diff`);
   await shows('Nothing has changed');
+  const blocked = `echo '{"reason": "Nobody knows what a slug is."}' > "$STORYRUN_OUTPUTS/blocked.json"`;
+  const commands = [`echo ${shellQuote(markup('tool'))}; exit 3`, blocked];
+  model = await startModelServer([
+    ...commands.map((command) => ({ tool: 'Bash', input: { command } })),
+    { text: 'Done.' },
+  ]);
+  paused.configure({ stages: { tester: { agent: { driver: 'claude' }, model: 'sonnet' } } });
+  Object.assign(paused.env, claudeEnv({ url: model.url, home: home.env.HOME! }));
   await paused.cli('resume', 'story-001');
   await shows('// In the middle of a turn: [masked DEPLOY_TOKEN]');
   await page
@@ -343,6 +369,8 @@ it('follows a live run, keeping focus and scroll, and then says what it needs', 
   await log.getByText(/^Escalated/).waitFor();
   await page.getByRole('button', { name: 'Copy storyrun resume story-001' }).waitFor();
   expect(await log.evaluate((pane) => [pane.scrollTop, pane === document.activeElement])).toEqual([120, true]);
+  expect(await log.locator('.is-action').first().innerText()).toBe(`Bash ${commands[0]}`);
+  expect(await log.locator('.is-result.bad').innerText()).toContain(markup('tool'));
 
   await open('Runs');
   expect(await textOf('region', 'Needs you')).toMatch(
@@ -351,12 +379,27 @@ it('follows a live run, keeping focus and scroll, and then says what it needs', 
   await until('the title', async () => (await page.title()) === '(1) storyrun');
 });
 
+it("shows what has become of a story's branch", async () => {
+  const row = page.getByRole('row').filter({ hasText: markup('title') });
+  await saveReceipt(done.state(), { url: 'http://127.0.0.1:9/slugs/pull/7' });
+  await saveReceipt(done.state(), { problem: 'The push was refused.' });
+  await row.getByText('Its pull request failed: The push was refused.').waitFor();
+  expect(await row.getByRole('link', { name: 'PR #7' }).getAttribute('href')).toBe('http://127.0.0.1:9/slugs/pull/7');
+
+  done.git('merge', '--quiet', 'story/story-001');
+  await saveReceipt(done.state(), { url: 'javascript:alert(1)//pull/7' });
+  await row.getByText('merged').waitFor();
+  await row.getByRole('link', { name: 'PR #7' }).waitFor({ state: 'detached' });
+});
+
 it('says when a file is damaged, a run is unknown, the engine is down, and its own server is gone', async () => {
   paused.script({ '*': noCapacity(7200) });
+  paused.configure({ stages: undefined });
   await paused.cli('resume', 'story-001');
   await shows('Goes on in');
+  await shows('It waits for story-001');
   await paused.cli('down');
-  await shows('The engine is down, so 1 run is not moving');
+  await shows('The engine is down, so 2 runs are not moving');
 
   const damaged = join(done.state().where.dir, '../story-002');
   mkdirSync(damaged);

@@ -4,6 +4,15 @@ import { isAlive, noCapacity, until, useHome } from '../support/project.js';
 import { withClient } from '../support/temporal.js';
 
 const home = useHome();
+const title = 'Slugs <b>drop</b> ![accents](http://example.invalid/pixel.png)';
+const project = home.project({
+  stories: { 'story-002': { story: { id: 'story-002', title } } },
+  turns: {
+    implementer: { waitFor: 'go' },
+    tester: [noCapacity(3600), { waitFor: 'never' }, { waitFor: 'never' }],
+    'story-002/implementer': [noCapacity(3600), { waitFor: 'never' }],
+  },
+});
 const textOf = (payload) => payload && defaultPayloadConverter.fromPayload(payload);
 
 /** The histories of a workflow and of those that it continued, oldest first. */
@@ -14,9 +23,6 @@ async function chainOf(client, workflowId, runId?) {
 }
 
 it('is paused, woken and cancelled from Temporal, shows itself there, and continues as new', async () => {
-  const project = home.project({
-    turns: { implementer: { waitFor: 'go' }, tester: [noCapacity(3600), { waitFor: 'never' }, { waitFor: 'never' }] },
-  });
   await project.cli('run', 'story-001', '--detach');
   await project.called('implementer');
   const { workflowId } = project.state();
@@ -78,37 +84,35 @@ it('is paused, woken and cancelled from Temporal, shows itself there, and contin
 });
 
 it('is found, read and woken in the Temporal UI', async () => {
-  const title = 'Slugs <b>drop</b> ![accents](http://example.invalid/pixel.png)';
-  const project = home.project({
-    story: { story: { id: 'story-001', title } },
-    stories: { 'story-002': {} },
-    turns: { 'story-001/implementer': [noCapacity(3600), { waitFor: 'never' }], '*': { blocked: 'It is unclear.' } },
-  });
-  expect((await project.cli('run', 'story-002')).exitCode).toBe(2);
-  expect((await project.cli('run', 'story-001', '--no-wait')).exitCode).toBe(3);
-  const { workflowId, hold } = project.state();
-  const ours = `WorkflowId STARTS_WITH "${workflowId.split('/')[0]}"`;
+  // The filter has to leave out story-001, which the test above has cancelled.
+  expect((await project.cli('run', 'story-002', '--no-wait')).exitCode).toBe(3);
+  const { workflowId, hold } = project.state('story-002');
+  // An execution that continued as new keeps the attributes that it ended with.
+  const ours = `WorkflowId STARTS_WITH "${workflowId.split('/')[0]}" AND ExecutionStatus!="ContinuedAsNew"`;
   const query = `${ours} AND StoryrunProject="slugs" AND StoryrunStatus="paused" AND StoryrunStage="implementer"`;
   await withClient(home, (client) => until('the list', async () => (await client.workflow.count(query)).count > 0));
 
   const browser = await launchBrowser();
   try {
-    const { page, context, outside } = await openPage(browser, { viewport: { width: 1400, height: 800 } });
+    const { page, context, outside } = await openPage(browser, {
+      viewport: { width: 1400, height: 800 },
+      reducedMotion: 'reduce',
+    });
     // Without a GPU, the UI's endless animations take a whole core.
     await context.addInitScript(() => {
       document.adoptedStyleSheets = [new CSSStyleSheet()];
       document.adoptedStyleSheets[0].replaceSync('*, ::before, ::after { animation: none !important }');
     });
-    const linkTo = (id) => page.getByRole('link', { name: project.state(id).workflowId });
+    const linkTo = (id) => page.getByRole('link', { name: project.state(id).workflowId }).first();
     await page.goto(`${process.env.STORYRUN_TEST_UI}/namespaces/default/workflows?query=${encodeURIComponent(ours)}`);
-    await linkTo('story-002').waitFor();
+    await linkTo('story-001').waitFor();
     await page.getByTestId('toggle-manual-query').click();
     await page.locator('#query').fill(query);
     await page.keyboard.press('Enter');
-    await linkTo('story-002').waitFor({ state: 'detached' });
-    await linkTo('story-001').waitFor();
-    expect(await linkTo('story-002').count()).toBe(0);
-    await linkTo('story-001').click();
+    await linkTo('story-001').waitFor({ state: 'detached' });
+    await linkTo('story-002').waitFor();
+    expect(await linkTo('story-001').count()).toBe(0);
+    await linkTo('story-002').click();
 
     await page.getByRole('tab', { name: 'User Metadata' }).click();
     const panel = (text) =>
@@ -126,8 +130,8 @@ it('is found, read and woken in the Temporal UI', async () => {
     await page.getByRole('button', { name: 'Select a signal' }).click();
     await page.getByRole('option', { name: 'resume' }).click();
     await page.getByRole('dialog').getByRole('button', { name: 'Submit' }).click();
-    expect(await project.called('implementer', 3)).toMatchObject({ id: 'story-001' });
-    expect(project.events().map(({ message }) => message)).toContain('Woken by a signal');
+    expect(await project.called('implementer', 3)).toMatchObject({ id: 'story-002' });
+    expect(project.events('story-002').map(({ message }) => message)).toContain('Woken by a signal');
 
     const pixel = 'http://example.invalid/pixel.png';
     expect(outside).not.toContain(pixel);

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { claudeEnv } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';
 import { until, useHome } from '../support/project.js';
@@ -40,7 +42,6 @@ it('warns of a turn of Claude Code that is stuck, and by config steers or stops 
     HOOK: webhook.url,
     API_TOKEN: 'tok_9fQ2xLm47Zr',
   });
-  const status = async () => (await project.cli('status', 'story-001')).stdout;
   try {
     await project.cli('run', 'story-001', '--detach');
     await until('a notice', () => webhook.received.length === 1 && model.requests.length === 3, 180_000);
@@ -50,7 +51,8 @@ it('warns of a turn of Claude Code that is stuck, and by config steers or stops 
       text: expect.stringMatching(flag),
       data: { status: 'running' },
     });
-    await until('the warning', async () => flag.test(await status()));
+    await until('the warning', () => readFileSync(join(project.record(), 'live.json'), 'utf8').includes('warnings'));
+    expect((await project.cli('status', 'story-001')).stdout).toMatch(flag);
 
     await project.cli('pause', 'story-001', '--now');
     await until('the pause', () => project.state().steps.length === 0);
@@ -73,7 +75,7 @@ it('warns of a turn of Claude Code that is stuck, and by config steers or stops 
   expect(stdout).not.toMatch(/content_block_delta|xLm47Zr/);
 });
 
-it('stops a turn that is far past its usual time, and asks for a person', async () => {
+it("stops a turn that is far past its usual time, and by the CLI's own cap one far past its usual cost", async () => {
   const watcher = { action: 'stop', min_seconds: 0 };
   const project = home.project({
     config: { pipeline: 'quick', watcher },
@@ -87,17 +89,11 @@ it('stops a turn that is far past its usual time, and asks for a person', async 
     message: expect.stringMatching(/stopped the implementer's turn, which has taken .*, where 1 s is usual/),
   });
   expect(project.state().turns).toMatchObject([{ stage: 'implementer', ending: 'needs-person' }]);
-});
 
-it("stops a turn that is far past its usual cost, by the CLI's own cap", async () => {
   const model = await startModelServer([bash('true', Infinity)]);
-  const watcher = { action: 'stop', min_cost_usd: 0 };
-  const project = home.project({
-    config: { pipeline: 'quick', agent: { driver: 'claude' }, model: 'sonnet', watcher },
-  });
+  project.configure({ agent: { driver: 'claude' }, model: 'sonnet', watcher: { action: 'stop', min_cost_usd: 0 } });
   Object.assign(project.env, claudeEnv({ url: model.url, home: home.env.HOME! }));
-  addHistory(project);
-  const { json } = await project.cli('run', 'story-001', '--json').finally(() => model.close());
-  expect(json.reason).toEqual({ code: 'watcher', message: expect.stringContaining('which has cost') });
+  const costly = await project.cli('run', 'story-001', '--json').finally(() => model.close());
+  expect(costly.json.reason).toEqual({ code: 'watcher', message: expect.stringContaining('which has cost') });
   expect(model.requests.length).toBeLessThan(4);
 });

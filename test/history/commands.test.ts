@@ -168,7 +168,7 @@ describe('status', () => {
   it('covers every project with --all', async () => {
     const { stdout } = await project.cli('status', '--all');
     expect(stdout).toContain(`cd ${other.root} && storyrun resume paused`);
-    expect(stdout).toMatch(/2 runs need you[^]*^slugs +queued +queued /m);
+    expect(stdout).toMatch(/2 runs need you[^]*^project-\w+\/slugs +queued +queued /m);
     expect((await other.cli('status', '--all', '--json')).json.slice(0, 2)).toMatchObject([
       { id: 'blocked', project: project.root },
       { id: 'paused', project: other.root },

@@ -1,5 +1,6 @@
 import { failuresIn, hasSameFailures, isWorthAnalysing, tallyOf } from '../../src/core/analysis/failures.js';
 import { citationFaults } from '../../src/core/analysis/schema.js';
+import { analysisTask } from '../../src/core/analysis/task.js';
 import { MAX_SAMPLES, describeForecast, timeLeft, usualOf } from '../../src/core/estimates.js';
 import { sampleOf, sampleOfState } from '../../src/core/sample.js';
 import { statsOf } from '../../src/core/stats.js';
@@ -141,10 +142,26 @@ describe('an analysis', () => {
     expect(hasSameFailures(tally(stuck), tally(stuck, retried))).toBe(false);
   });
 
+  it("tells the analyst what each run cost, where to read of it, and which of the project's files exist", () => {
+    const task = (own, ownQuestions, recorded) =>
+      analysisTask(tally(plain, retried), {
+        ...{ runsDir: '/runs', historyDir: 'history', standardsDir: 'standards', shippedPrompts: '/prompts' },
+        ...{ own, ownQuestions, recorded, questions: [], proposed: [] },
+      });
+    const bare = task({ standards: [], prompts: [] }, [], ['plain']);
+    expect(bare).toContain('2 attempts, 1 failure, 80 min, $10.00');
+    expect(bare).toMatch(/`\/runs\/ID\/`[^]*no record on this machine: `retried`\./);
+    expect(bare).toMatch(/has none yet[^]*has none of its own[^]*has no such file yet/);
+    const furnished = task({ standards: ['code.md'], prompts: ['tester.md'] }, ['locale'], ['plain', 'retried']);
+    expect(furnished).toMatch(/has `code.md`[^]*has its own `tester.md`[^]*file has `locale`/);
+    expect(furnished).not.toContain('no record on this machine');
+  });
+
   it.each([
     [['stuck'], 'a.md', []],
     [['stuck', 'story-404'], 'a.md', ['pattern 1 cites story-404, which is not a run of this batch']],
-    [['plain', 'retried', 'retried'], 'a.md', [expect.stringContaining('nothing recurs')]],
+    [['retried', 'retried'], 'a.md', [expect.stringContaining('nothing recurs')]],
+    [['stuck', 'plain'], 'a.md', ['pattern 1 cites plain, in which the engine counted no failure']],
     [['stuck'], '../a.md', [expect.stringContaining('inside the project')]],
   ])('that cites %j and would change %s has the faults %j', (runs, path, faults) => {
     const analysis = { patterns: [{ runs, proposals: [{ path }] }] } as never;

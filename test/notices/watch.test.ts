@@ -1,4 +1,4 @@
-import { Watch, costLimit, endingFor, watcherSchema } from '../../src/core/watch.js';
+import { Watch, costLimit, endingFor, noticeOf, watcherSchema } from '../../src/core/watch.js';
 
 const act = (detail, failure?) => [
   { kind: 'action', tool: 'Bash', detail },
@@ -74,4 +74,13 @@ it('steers by a re-run of the same conversation, and stops by asking for a perso
   const flag = { rule: 'time', message: 'is late.' };
   expect(endingFor(flag, 'steer', 'tester')).toMatchObject({ kind: 'failed', resumable: true });
   expect(endingFor(flag, 'stop', 'tester')).toMatchObject({ kind: 'needs-person', code: 'watcher' });
+});
+
+it('offers to steer a turn that still runs, and not one whose cost shows that it is over', () => {
+  const told = (rule) => noticeOf({ rule, message: 'is odd.' }, 'story-001', 'tester', 'warn');
+  expect(told('time')).toEqual({ title: 'story-001 may be stuck', text: expect.stringContaining('storyrun steer') });
+  expect(told('cost')).toEqual({
+    title: 'story-001 costs more than usual',
+    text: expect.not.stringContaining('steer'),
+  });
 });

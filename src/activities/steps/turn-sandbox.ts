@@ -1,5 +1,5 @@
 import { realpath, stat } from 'node:fs/promises';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import type { TurnRequest } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
 import { remindersDir } from '../../agents/kit.js';
@@ -65,6 +65,8 @@ export async function turnInSandbox(
   const { folder, variables, hosts } = driverFor(request.agent).needs(request.agent, request.env);
   const { argv, readable } = await agentsFiles(request, job.argv, tree);
   const named = isBlind ? [] : (await filesNamedIn(prompt, desk)).filter((path) => !isUnder(path, site.outputs));
+  // An analyst is sent to the other runs' records.
+  const records = desk.plan.errand?.tally ? [dirname(desk.state.where.record)] : [];
   const sandbox: Enclosure = {
     ...tree,
     ...(isBlind && { writable: [site.top], readable: [], standIns: {} }),
@@ -76,7 +78,7 @@ export async function turnInSandbox(
     { ...job, argv, sandbox },
     {
       writable: [...request.writable, remindersDir(site.kit)],
-      readable: [site.kit, site.inputs, ...readable, ...named],
+      readable: [site.kit, site.inputs, ...readable, ...named, ...records],
       variables,
       hosts,
     },

@@ -2,7 +2,16 @@ import { join } from 'node:path';
 import { usualTurn } from '../../core/estimates.js';
 import type { StepOf } from '../../core/run/state.js';
 import type { AgentEvent, TurnReport } from '../../core/turn.js';
-import { Watch, costLimit, endingFor, watcherSchema, type Flag, type WatcherSettings } from '../../core/watch.js';
+import {
+  Watch,
+  costLimit,
+  endingFor,
+  noticeOf,
+  warningOf,
+  watcherSchema,
+  type Flag,
+  type WatcherSettings,
+} from '../../core/watch.js';
 import { readJsonIfExists, writeJson } from '../../host/files.js';
 import { isRunning, stopJob } from '../../host/jobs/index.js';
 import { turnJobDir } from '../../host/runs/store.js';
@@ -82,14 +91,15 @@ export class TurnWatch {
     if (cuts) kept.acted ??= flag;
     await writeJson(this.file, kept);
 
-    const message = `The ${step.stage}'s turn ${flag.message}`;
+    const message = warningOf(flag, step.stage);
     progress.warnings = [...(progress.warnings ?? []), message];
     await run.chronicle.warn(step, message);
-    const next = cuts
-      ? `The watcher ${settings.action === 'stop' ? 'stops it' : 'interrupts it, and tells it to change course'}.`
-      : `\`storyrun logs ${state.id} -f\` shows it, and \`storyrun steer ${state.id} TEXT\` puts it right.`;
     const key = `${state.nonce} watcher ${step.id} ${flag.rule}`;
-    await run.notify({ key, event: 'watcher', title: `${state.id} may be stuck`, text: `${message}\n${next}` });
+    await run.notify({
+      key,
+      event: 'watcher',
+      ...noticeOf(flag, state.id, step.stage, cuts ? settings.action : 'warn'),
+    });
     if (cuts) await stopJob(job);
   }
 }

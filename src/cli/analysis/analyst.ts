@@ -1,4 +1,5 @@
 // The analyst's turn is an errand, so it pauses at a limit, outlives the command, and is found again by a later one.
+import { resolve } from 'node:path';
 import { hasSameFailures, type Tally } from '../../core/analysis/failures.js';
 import { analysisTask } from '../../core/analysis/task.js';
 import type { Config } from '../../core/config.js';
@@ -7,6 +8,7 @@ import { owes } from '../../core/pipeline.js';
 import { questionsFor } from '../../core/planning/checklist.js';
 import type { RunState } from '../../core/run/state.js';
 import { plural } from '../../core/text.js';
+import { listFolder } from '../../host/files.js';
 import { openBriefs, outboxDir } from '../../host/outbox/store.js';
 import { packagePath } from '../../host/package.js';
 import { loadChecklists } from '../../host/planning/checklist.js';
@@ -50,12 +52,18 @@ export async function startAnalysis(place: Place, link: Link, config: Config, ta
       next: 'Give it one, or remove the file.',
     });
   const briefs = await openBriefs(outboxDir(home.dir, key));
+  const [checklists, records] = await Promise.all([loadChecklists(project), listFolder(runsDir)]);
+  const markdownIn = async (folder: string): Promise<string[]> =>
+    (await listFolder(resolve(project.root, folder))).filter((name) => /^[^.].*\.md$/.test(name));
   const text = analysisTask(tally, {
     runsDir,
+    recorded: tally.runs.map(({ id }) => id).filter((id) => records.includes(id)),
     historyDir: config.history_dir,
     standardsDir: config.standards_dir,
     shippedPrompts: packagePath('prompts'),
-    questions: questionsFor(...(await loadChecklists(project)), briefs),
+    own: { standards: await markdownIn(config.standards_dir), prompts: await markdownIn('.harness/prompts') },
+    questions: questionsFor(...checklists, briefs),
+    ownQuestions: checklists[1].questions.map(({ id }) => id),
     proposed: briefs.filter(({ ground }) => ground === 'recurring'),
   });
   const title = `Analysis of ${plural(tally.runs.length, 'run')}`;

@@ -2,10 +2,9 @@ import { failuresIn, tallyOf, type Tally } from '../../core/analysis/failures.js
 import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { nearest, quoted } from '../../core/read/problem.js';
-import { plural } from '../../core/text.js';
 import { readHistory, type History } from '../../host/history.js';
 import { readSources } from '../../host/history/sources.js';
-import { say } from '../output.js';
+import { sayLeftOut } from '../left-out.js';
 import type { Place } from '../runs/locate.js';
 
 function named(runs: History['runs'], ids: string[]): History['runs'] {
@@ -30,8 +29,6 @@ export async function tallyBatch(place: Place, config: Config, ids: string[], la
     const failures = read.get(source.key);
     return failures ? { sample, failures } : [];
   });
-  const damaged = batch.length - runs.length + (ids.length > 0 ? 0 : history.unreadable);
-  if (damaged > 0)
-    say(`Left out: ${plural(damaged, 'file that is', 'files that are')} damaged or from a newer storyrun.`, 'yellow');
+  sayLeftOut(batch.length - runs.length + (ids.length > 0 ? 0 : history.unreadable));
   return tallyOf(runs);
 }

@@ -1,8 +1,10 @@
 import { countOf, type Tally } from '../../core/analysis/failures.js';
+import { leadOf } from '../../core/analysis/proposals.js';
 import { NO_PATTERN } from '../../core/analysis/report.js';
 import type { Pattern } from '../../core/analysis/schema.js';
 import { listPaths } from '../../core/run/narrate.js';
 import { oneLine, plural } from '../../core/text.js';
+import { fitted } from '../layout.js';
 import { print } from '../output.js';
 import { indent } from '../runs/describe.js';
 import { columns } from '../table.js';
@@ -26,9 +28,9 @@ export function printPatterns(patterns: ShownPattern[]): void {
   if (patterns.length === 0) print(`\n${NO_PATTERN}`);
   for (const [at, { title, explanation, runs, confidence, proposals, brief }] of patterns.entries()) {
     print(`\n${at + 1}. ${oneLine(title)}`, 'bold');
-    print(indent(`${explanation}\nRuns: ${runs.join(', ')} (${confidence} confidence)`, '   '));
+    print(fitted(indent(`${explanation}\nRuns: ${runs.join(', ')} (${confidence} confidence)`, '   ')));
     for (const { target, path, change } of proposals) {
-      print(`   Proposed for ${target}, in ${oneLine(path)}:`, 'cyan');
+      print(fitted(`   ${leadOf(target, oneLine(path))}`), 'cyan');
       print(indent(change, '     '));
     }
     if (brief) print(`   Filed as ${brief}`, 'green');

@@ -7,7 +7,7 @@ import { escapeControls } from '../../core/text.js';
 import type { Git } from '../../host/git/command.js';
 import { LineSplitter } from '../../host/jobs/lines.js';
 import { maskFor, masked } from '../../host/runs/secrets.js';
-import { workSoFar } from '../../host/runs/work.js';
+import { DIFF_TREE, treesOf, workSoFar } from '../../host/runs/work.js';
 import { print, say, type Style } from '../output.js';
 import { locateRun } from '../runs/locate.js';
 
@@ -59,9 +59,7 @@ export default async function diff(id: string, paths: string[], options: { nameS
   if (!range) return say(nothing);
 
   const form = options.nameStatus ? ['--name-status'] : process.stdout.isTTY ? ['-p'] : ['-p', '--binary'];
-  const plain = ['-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
-  const trees = [`${range.from}^{tree}`, `${range.to}^{tree}`];
-  const patch = await outputOf(range.git, ['diff-tree', ...plain, ...form, ...trees, '--', ...pathspecs]);
+  const patch = await outputOf(range.git, [...DIFF_TREE, ...form, ...treesOf(range), '--', ...pathspecs]);
   if ((await patch.stat()).size === 0) say(nothing);
   await show(masked(await maskFor(state), patch.createReadStream()));
 }

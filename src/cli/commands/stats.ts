@@ -5,6 +5,7 @@ import type { Sample } from '../../core/sample.js';
 import { statsOf, type Spent, type Stats } from '../../core/stats.js';
 import { formatCost, formatDuration, oneLine, plural } from '../../core/text.js';
 import { readHistory } from '../../host/history.js';
+import { sayLeftOut } from '../left-out.js';
 import { print, printJson, say } from '../output.js';
 import { findPlace } from '../runs/locate.js';
 import { columns } from '../table.js';
@@ -72,11 +73,7 @@ export default async function stats({ days, json }: { days?: string; json?: bool
   const since = sinceOf(days);
   const { runs, unreadable } = await readHistory(await findPlace());
   const samples = runs.map(({ sample }) => sample).filter(({ endedAt }) => endedAt >= since);
-  if (unreadable > 0)
-    say(
-      `Left out: ${plural(unreadable, 'file that is', 'files that are')} damaged or from a newer storyrun.`,
-      'yellow',
-    );
+  sayLeftOut(unreadable);
   if (json) printJson(statsOf(samples));
   else if (samples.length > 0) printStats(statsOf(samples), samples);
   else if (runs.length > 0) say(`This project has no runs in the last ${plural(Number(days), 'day')}.`);

@@ -27,7 +27,7 @@ export default async function ui(options: { open: boolean; port?: string }): Pro
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   print(dashboard.url);
   say('The dashboard is at this link until you press Ctrl-C. Runs go on without it.', 'dim');
-  if (options.open) openInBrowser(dashboard.url);
+  if (options.open) openInBrowser(dashboard.linkForOnce());
   await stopped;
   await dashboard.close();
 }

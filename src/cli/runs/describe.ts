@@ -9,7 +9,7 @@ import { formatDuration, oneLine, plural, shellQuote } from '../../core/text.js'
 
 export const indent = (text: string, by = '  '): string => text.replace(/^(?=.)/gm, by);
 
-type Fact = [label: string, value: string | null | undefined | false];
+export type Fact = [label: string, value: string | null | undefined | false];
 
 /** Labelled facts in two columns. Those with no value are left out. */
 export const facts = (...rows: Fact[]): string =>
@@ -63,6 +63,15 @@ function completed(state: RunState, more: Fact[]): string[] {
     ),
     `Review it with \`storyrun report ${state.id}\` and \`git diff ${(state.build?.origin ?? state.base).slice(0, 12)}..${shellQuote(state.branch)}\`, then merge the branch.`,
   ];
+}
+
+export function describeMerged(state: RunState, more: Fact[]): string {
+  const { id, title, baseRef, where } = state;
+  return [
+    `${id} is completed, and merged into ${baseRef}: ${oneLine(title)}`,
+    facts(['Cost', spent(state)], ['Report', join(where.record, 'report.md')], ...more),
+    ...(existsSync(where.worktree) && !state.build?.inPlace ? [`\`storyrun clean ${id}\` removes its worktree.`] : []),
+  ].join('\n\n');
 }
 
 function held(state: RunState, hold: Hold, more: Fact[]): string[] {

@@ -1,13 +1,13 @@
 // What `status` shows a person, as lines that are printed once or kept live.
-import { basename } from 'node:path';
 import { roughly } from '../../core/estimates.js';
+import { shortNames } from '../../core/project-names.js';
 import { describeCost } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
 import { clip, formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
 import { remarkOnBranch } from '../../host/runs/branch-status.js';
-import { widthOf, wrap } from '../layout.js';
+import { fitted, widthOf } from '../layout.js';
 import type { Style } from '../output.js';
-import { describeRunWith, describeTime } from '../runs/describe.js';
+import { describeMerged, describeRunWith, describeTime, type Fact } from '../runs/describe.js';
 import { columns } from '../table.js';
 import type { Seen } from './see.js';
 
@@ -29,23 +29,18 @@ const STYLES: Partial<Record<Status, Style>> = {
   cancelled: 'dim',
 };
 
-const fitted = (text: string): string => wrap(text, widthOf(process.stdout)).join('\n');
-
 export const joined = (...parts: Page[]): Page =>
   parts.filter((part) => part.length > 0).flatMap((part, at) => (at > 0 ? [GAP, ...part] : part));
 
 export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Page {
-  const text = describeRunWith(
-    state,
-    [
-      ['Doing', live?.action && oneLine(live.action, 100)],
-      ...(live?.warnings ?? []).map((warning): [string, string] => ['Warning', warning]),
-      ['Turn', live?.activeMs !== undefined && `${formatDuration(live.activeMs)} so far`],
-      ['PR', json.pull_request?.url],
-      ['Temporal', json.ui_url],
-    ],
-    live?.activeMs,
-  );
+  const more: Fact[] = [
+    ['Doing', live?.action && oneLine(live.action, 100)],
+    ...(live?.warnings ?? []).map((warning): Fact => ['Warning', warning]),
+    ['Turn', live?.activeMs !== undefined && `${formatDuration(live.activeMs)} so far`],
+    ['PR', json.pull_request?.url],
+    ['Temporal', json.ui_url],
+  ];
+  const text = json.merged ? describeMerged(state, more) : describeRunWith(state, more, live?.activeMs);
   const elsewhere = `This is only its record: the engine here does not have the run. \`storyrun run ${state.id}\` carries it on.`;
   return joined(
     trouble ? [[trouble.message, 'red']] : [],
@@ -58,16 +53,19 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Pag
 const hasEnded = ({ json }: Seen): boolean => json.status === 'completed' || json.status === 'cancelled';
 const isEngineDown = ({ trouble }: Seen): boolean => trouble?.code === 'engine_down';
 
-const nameOf = ({ state }: Seen, all: boolean): string =>
-  all ? `${basename(state.where.root)}/${state.id}` : state.id;
+/** The projects' names by their folders, when the runs are of several. */
+type Projects = Map<string, string> | undefined;
+
+const nameOf = ({ state }: Seen, projects: Projects): string =>
+  projects ? `${projects.get(state.where.root)}/${state.id}` : state.id;
 
 /** It has to work as it is pasted, from wherever `status` was run. */
-function commandFor({ state, recordOnly, json }: Seen, all: boolean): string {
+function commandFor({ state, recordOnly, json }: Seen, projects: Projects): string {
   const command = recordOnly ? `storyrun run ${state.id}` : json.next_command;
-  return all ? `cd ${shellQuote(state.where.root)} && ${command}` : command;
+  return projects ? `cd ${shellQuote(state.where.root)} && ${command}` : command;
 }
 
-function needing(runs: Seen[], all: boolean): Page {
+function needing(runs: Seen[], projects: Projects): Page {
   const waiting = runs.filter(({ json }) => json.needs_person);
   if (waiting.length === 0) return [];
   return [
@@ -75,20 +73,20 @@ function needing(runs: Seen[], all: boolean): Page {
     ...waiting.flatMap((run): Page => {
       const why = oneLine(run.json.reason?.message ?? '', 300);
       return [
-        [fitted(`  ${nameOf(run, all)}: ${why}`), STYLES[run.json.status]],
-        [`    ${commandFor(run, all)}`, 'cyan'],
+        [fitted(`  ${nameOf(run, projects)}: ${why}`), STYLES[run.json.status]],
+        [`    ${commandFor(run, projects)}`, 'cyan'],
       ];
     }),
     ['  `storyrun status ID` says what to mend or read first.', 'dim'],
   ];
 }
 
-function table(runs: Seen[], all: boolean): Page {
+function table(runs: Seen[], projects: Projects): Page {
   const hasEstimates = runs.some(({ json }) => json.seconds_left !== null);
   const rows = runs.map(({ state, json }) => [
-    ...(all ? [basename(state.where.root)] : []),
+    ...(projects ? [projects.get(state.where.root) ?? ''] : []),
     json.id,
-    json.status,
+    json.merged ? 'merged' : json.stale ? 'stale' : json.status,
     json.stage ?? '-',
     String(json.attempt),
     describeCost({ usd: json.cost_usd, complete: json.cost_complete }),
@@ -97,18 +95,21 @@ function table(runs: Seen[], all: boolean): Page {
   ]);
   const names = ['ID', 'STATUS', 'STAGE', 'ATTEMPT', 'COST', ...(hasEstimates ? ['LEFT'] : []), 'TITLE'];
   const width = widthOf(process.stdout);
-  const [head = '', ...lines] = columns([all ? ['PROJECT', ...names] : names, ...rows]);
+  const [head = '', ...lines] = columns([projects ? ['PROJECT', ...names] : names, ...rows]);
   return [
     [head, 'bold'],
-    ...runs.map(({ json }, at): Page[number] => [clip(lines[at] ?? '', width), STYLES[json.status]]),
+    ...runs.map(({ json }, at): Page[number] => [
+      clip(lines[at] ?? '', width),
+      json.stale ? 'yellow' : json.merged ? 'dim' : STYLES[json.status],
+    ]),
   ];
 }
 
 /** What the table has no room for, about a run that needs nobody. */
-function remarkOn(run: Seen, all: boolean): string {
+function remarkOn(run: Seen, projects: Projects): string {
   const { state, recordOnly, json } = run;
   if (json.needs_person || hasEnded(run)) return remarkOnBranch(state.id, json);
-  if (recordOnly) return `Only its record is here. \`${commandFor(run, all)}\` carries it on.`;
+  if (recordOnly) return `Only its record is here. \`${commandFor(run, projects)}\` carries it on.`;
   if (!json.reason || json.reason.code === 'engine_down') return json.warnings?.join(' ') ?? '';
   const why = oneLine((isEngineDown(run) && state.hold?.message) || json.reason.message, 300);
   return `${why}${state.hold?.until ? ` Goes on ${describeTime(state.hold.until)}.` : ''}`;
@@ -117,13 +118,19 @@ function remarkOn(run: Seen, all: boolean): string {
 export function pageOfList(runs: Seen[], { all, mostEnded }: ListOptions): Page {
   if (runs.length === 0)
     return [[`${all ? 'No project has runs' : 'This project has no runs'} yet. \`storyrun run STORY\` starts one.`]];
+  const projects = all ? shortNames(runs.map(({ state }) => state.where.root)) : undefined;
   const unlisted = Math.max(runs.filter(hasEnded).length - mostEnded, 0);
   const down = runs.find(isEngineDown)?.trouble?.message;
   const rest = `and ${unlisted} more that have ended. \`storyrun status${all ? ' --all' : ''} | less\` lists them all.`;
   return joined(
     down ? [[down, 'red']] : [],
-    needing(runs, all),
-    [...table(runs.slice(0, runs.length - unlisted), all), ...(unlisted > 0 ? ([[`… ${rest}`, 'dim']] as Page) : [])],
-    runs.flatMap((run): Page => (remarkOn(run, all) ? [[fitted(`${nameOf(run, all)}: ${remarkOn(run, all)}`)]] : [])),
+    needing(runs, projects),
+    [
+      ...table(runs.slice(0, runs.length - unlisted), projects),
+      ...(unlisted > 0 ? ([[`… ${rest}`, 'dim']] as Page) : []),
+    ],
+    runs.flatMap((run): Page =>
+      remarkOn(run, projects) ? [[fitted(`${nameOf(run, projects)}: ${remarkOn(run, projects)}`)]] : [],
+    ),
   );
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.js';
 import { byNeed } from '../../core/run/needs.js';
 import type { Home } from '../../host/home.js';
-import { branchStatusOf, type BranchStatus } from '../../host/runs/branch-status.js';
+import { branchStatusesOf, nextCommandWith, type BranchStatus } from '../../host/runs/branch-status.js';
 import { listHomeRuns } from '../../host/runs/list.js';
 import { runningEngine } from '../../worker/engine.js';
 import { seeFar } from '../far/find.js';
@@ -57,13 +57,16 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
       return {};
     });
   const healths = await Promise.all(found.map(check));
-  const branches = await Promise.all(found.map(({ state }) => branchStatusOf(state)));
+  const branches = await branchStatusesOf(
+    subject.home.dir,
+    found.map(({ state }) => state),
+  );
   const engine = link.engine();
   const runs = found.map((run, at): Seen => {
     const { trouble, live } = healths[at] ?? {};
     const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
     const branch = branches[at] as BranchStatus;
-    if (branch.stale) json.next_command = `storyrun refresh ${json.id} --stack`;
+    if (branch.stale) json.next_command = nextCommandWith(run.state, branch);
     return { ...run, ...healths[at], json: { ...json, ...branch, warnings: live?.warnings } };
   });
   return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), far, problems, revived: wasDown && engine !== null };

@@ -34,7 +34,16 @@ export interface FailureGroup {
 }
 
 export interface Tally {
-  runs: { id: string; title: string; status: Sample['status']; attempts: number; failures: number }[];
+  runs: {
+    id: string;
+    title: string;
+    status: Sample['status'];
+    attempts: number;
+    failures: number;
+    /** Active time. */
+    seconds: number;
+    cost_usd: number | null;
+  }[];
   /** Those that touch the most runs first. */
   groups: FailureGroup[];
 }
@@ -117,12 +126,14 @@ export function tallyOf(runs: { sample: Sample; failures: Failure[] }[]): Tally 
     };
   });
   return {
-    runs: runs.map(({ sample: { id, title, status, attempts }, failures }) => ({
+    runs: runs.map(({ sample: { id, title, status, attempts, activeMs, costUsd }, failures }) => ({
       id,
       title: tidy(title, 100),
       status,
       attempts,
       failures: failures.length,
+      seconds: Math.round(activeMs / 1000),
+      cost_usd: costUsd,
     })),
     groups: groups.sort((a, b) => b.runs.length - a.runs.length || b.count - a.count),
   };

@@ -4,9 +4,13 @@ import { tidyPaths } from '../findings/identity.js';
 import type { Finding } from '../findings/schema.js';
 import { bullets, cell, code, fenced, inline, paragraphs, prose, table } from '../report/markdown.js';
 import type { FailureGroup } from './failures.js';
-import type { Pattern } from './schema.js';
+import { leadOf } from './proposals.js';
+import type { Pattern, Proposal } from './schema.js';
 
 export const NO_PATTERN = 'The analyst found no pattern that recurs.';
+
+const proposalText = ({ target, path, change }: Proposal): string =>
+  paragraphs(leadOf(target, code(path)), fenced(change));
 
 /** For an analysis's `report.md`. */
 export function analysisSections(groups: FailureGroup[], patterns: Pattern[]): string {
@@ -22,7 +26,7 @@ export function analysisSections(groups: FailureGroup[], patterns: Pattern[]): s
       `### ${inline(title)}`,
       prose(explanation),
       bullets([`Runs: ${runs.map(code).join(', ')}`, `Confidence: ${confidence}`]),
-      ...proposals.flatMap(({ target, path, change }) => [`Proposed for ${target}, in ${code(path)}:`, fenced(change)]),
+      ...proposals.map(proposalText),
     ]),
   );
 }
@@ -38,7 +42,7 @@ export function briefOfPattern(
   const body = paragraphs(
     explanation,
     `Seen in: ${runs.map(code).join(', ')}.`,
-    ...proposals.flatMap(({ target, path, change }) => [`Proposed for ${target}, in ${code(path)}:`, fenced(change)]),
+    ...proposals.map(proposalText),
     'No stage may change the standards, the prompts or the checklist, so this is an edit for a person.',
   );
   const paths = tidyPaths(proposals.map(({ path }) => path));

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { CATEGORIES, levelSchema } from '../findings/schema.js';
+import { sum } from '../sample.js';
 
 const text = z.string().trim().min(1).max(2000);
 
 const proposalSchema = z.object({
   target: z.enum(['standards', 'prompts', 'planning']).describe('`planning`: a question that planning asks'),
   path: z.string().trim().min(1).max(500).describe('The file to change or create, relative to the project'),
-  change: text.describe('The words to add or replace, ready to paste'),
+  change: text.describe('The words to add, ready to paste. If they replace some, quote those first'),
 });
 
 const patternSchema = z.object({
@@ -17,6 +18,7 @@ const patternSchema = z.object({
   confidence: levelSchema,
   proposals: z.array(proposalSchema).max(3).describe('Empty when no change to these would help'),
 });
+export type Proposal = z.infer<typeof proposalSchema>;
 export type Pattern = z.infer<typeof patternSchema>;
 
 export const analysisSchema = z.object({ patterns: z.array(patternSchema).max(10) });
@@ -27,11 +29,13 @@ export function citationFaults({ patterns }: Analysis, runs: { id: string; failu
   if (!runs) return ['an analysis is an output only of `storyrun analyze`'];
   return patterns.flatMap((pattern, at) => {
     const unknown = pattern.runs.filter((cited) => !runs.some(({ id }) => id === cited));
-    const failures = runs.reduce((sum, run) => sum + (pattern.runs.includes(run.id) ? run.failures : 0), 0);
+    const failuresOf = (cited: string): number => sum(runs.map(({ id, failures }) => (id === cited ? failures : 0)));
+    const known = [...new Set(pattern.runs)].filter((cited) => !unknown.includes(cited));
     const outside = pattern.proposals.filter(({ path }) => /^[/~]|(^|\/)\.\.(\/|$)/.test(path));
     return [
       ...unknown.map((id) => `cites ${id}, which is not a run of this batch`),
-      ...(unknown.length === 0 && failures < 2
+      ...known.filter((id) => failuresOf(id) === 0).map((id) => `cites ${id}, in which the engine counted no failure`),
+      ...(unknown.length === 0 && sum(known.map(failuresOf)) < 2
         ? ['cites runs with fewer than two failures in all, so nothing recurs']
         : []),
       ...outside.map(({ path }) => `proposes a change to ${path}; give a path inside the project`),

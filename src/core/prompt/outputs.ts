@@ -117,12 +117,14 @@ export function outputsReminder(debt: Debt, dir: string): string {
 }
 
 export function outputsSection(debt: Debt, dir: string): string {
+  // An errand has no criteria and no retries.
+  const isJudged = debt.criteria > 0 || debt.maxSprints !== undefined;
   return section(
     '## Your outputs',
     `Write these files in ${code(dir)} (also \`$STORYRUN_OUTPUTS\`). The engine reads them, and not your last message. Run \`storyrun check\` before you end: it says whether they will be accepted.`,
     ...debt.outputs.map((output) => described(output, debt)),
     '### The way out',
-    `If the work cannot honestly be done, because the criteria contradict each other, it needs something that you may not change or cannot get, or a person must decide, write ${code(BLOCKED_FILE)} there instead and stop. Say what stands in the way and what the person should do. That spends no retry, and is always better than work that only looks finished.`,
+    `If the work cannot honestly be done, because ${isJudged ? 'the criteria contradict each other, it needs something that you may not change or cannot get,' : 'it needs something that you cannot get'} or a person must decide, write ${code(BLOCKED_FILE)} there instead and stop. Say what stands in the way and what the person should do. That ${isJudged ? 'spends no retry, and ' : ''}is always better than work that only looks finished.`,
     json({ reason: '...' }),
   );
 }

@@ -10,6 +10,8 @@ export interface Rules {
   guards: GuardRules[];
   /** No other stage could take over a stray edit. */
   alone?: boolean;
+  /** It neither changes, plans nor judges a story, so what is closed to one does not concern it. */
+  unscoped?: boolean;
   /** Why a path is in the scope, left alone or granted, where someone has said. */
   reasons: Map<string, string>;
 }
@@ -104,7 +106,7 @@ export function rulesSection(rules: Rules): string {
     ...(writes
       ? writerRules(rules)
       : ['Change nothing in your working folder: an edit there is discarded. Try things out in `$TMPDIR`.']),
-    ...scopeRules(rules),
+    ...(rules.unscoped ? [] : scopeRules(rules)),
     'While you work:',
     guardRules(rules.guards),
     writes && section('The engine will check these gates itself, and no agent can overrule them:', bullets(gates)),

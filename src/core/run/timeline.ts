@@ -80,6 +80,7 @@ export function timelineOf(state: RunState, entries: Logged[]): Chapter[] {
     else if (event === 'attempt-ended' && tone !== 'good')
       next = { title: `${sprint}, attempt ${++attempt}`, reason: message };
     else if (event === 'retry') next = { title: `Attempt ${++attempt}`, reason: message };
+    else if (event === 'refresh') next = { title: 'Refresh' };
     else if (event === 'reopen') next = { title: 'Reopened', reason: message.replace(/^.*?: /, '') };
 
     const isStep = event === 'turn-started' || event in ENGINE_STEPS;

@@ -4,7 +4,7 @@ import { plural } from '../../core/text.js';
 import type { Overview } from '../api.js';
 import { BacklogView } from './backlog.js';
 import { addressOf, useLive, useRoute, type Failure } from './live.js';
-import { Command, Empty, Loaded, Notice, TemporalLink } from './parts.js';
+import { Command, Empty, Loaded, Notice, OutwardLink } from './parts.js';
 import { RunView } from './run.js';
 import { RunsView } from './runs.js';
 import { TrendsView } from './trends.js';
@@ -29,7 +29,7 @@ function Engine({ engine }: { engine: Overview['engine'] }): VNode {
   return (
     <div class="engine">
       <span class={`lamp ${engine.up ? 'good' : 'quiet'}`}>Engine {engine.up ? 'up' : 'down'}</span>
-      {engine.temporalUrl && <TemporalLink url={engine.temporalUrl}>Temporal</TemporalLink>}
+      {engine.temporalUrl && <OutwardLink url={engine.temporalUrl}>Temporal</OutwardLink>}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { leadOf } from '../../core/analysis/proposals.js';
 import { FATES, type ReportedChoice } from '../../core/report/choices.js';
 import type { ReportedFinding } from '../../core/report/findings.js';
 import type { RunDetail } from '../api.js';
@@ -54,7 +55,36 @@ const Choice = ({ of }: { of: ReportedChoice }): VNode => (
   </li>
 );
 
-export function FindingsTab({ run: { report } }: { run: RunDetail }): VNode {
+const Recurring = ({ of }: { of: RunDetail['patterns'][number] }): VNode => (
+  <li class="entry">
+    <div class="between">
+      <h3>{of.title}</h3>
+      <span class="tag">{of.confidence} confidence</span>
+    </div>
+    <p class="prose">
+      <Words text={of.explanation} />
+    </p>
+    <p class="meta">Seen in {of.runs.join(', ')}</p>
+    {of.proposals.map(({ target, path, change }) => (
+      <>
+        <p class="muted">{leadOf(target, path)}</p>
+        <pre tabIndex={0}>{change}</pre>
+      </>
+    ))}
+  </li>
+);
+
+export function FindingsTab({ run: { report, patterns } }: { run: RunDetail }): VNode {
+  if (patterns.length > 0)
+    return (
+      <Section title="Patterns" count={patterns.length}>
+        <ul class="card">
+          {patterns.map((pattern) => (
+            <Recurring of={pattern} />
+          ))}
+        </ul>
+      </Section>
+    );
   if (!report)
     return <Empty title="The run’s plan cannot be read">Its findings are in the record’s ledger.json.</Empty>;
   const { findings, choices, rulings, retries } = report;

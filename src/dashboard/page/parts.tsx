@@ -19,6 +19,7 @@ const ICONS = {
   busy: 'M8 3a5 5 0 1 1-5 5',
   quiet: 'M4.5 8h7',
   pause: 'M5.5 4v8M10.5 4v8',
+  merged: 'M5 3v10M5 4.5c0 3 2.5 4.5 7 4.5',
   copy: 'M6 6h7.5v7.5H6zM3 10V3h7',
   out: 'M5 11l6-6M6 5h5v5',
   fold: 'M6 4l4 4-4 4',
@@ -48,7 +49,14 @@ export const TONES: Record<Status, Tone> = {
   cancelled: 'quiet',
 };
 
-export function StatusBadge({ run: { status, stalled } }: { run: RunRow }): VNode {
+export function StatusBadge({ run: { status, stalled, merged, stale } }: { run: RunRow }): VNode {
+  if (merged)
+    return (
+      <Badge tone="quiet" icon="merged">
+        merged
+      </Badge>
+    );
+  if (stale) return <Badge tone="warn">stale</Badge>;
   if (stalled && status === 'running') return <Badge tone="warn">not moving</Badge>;
   const icon = status === 'paused' ? 'pause' : status === 'escalated' ? 'warn' : undefined;
   return (
@@ -87,7 +95,7 @@ export function Command({ text }: { text: string }): VNode {
   );
 }
 
-export const TemporalLink = ({ url, children }: Parent & { url: string }): VNode => (
+export const OutwardLink = ({ url, children }: Parent & { url: string }): VNode => (
   <a class="outward" href={url} target="_blank" rel="noreferrer noopener">
     {children}
     <Icon name="out" />

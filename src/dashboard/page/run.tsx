@@ -5,10 +5,10 @@ import { DiffTab } from './diff.js';
 import { FindingsTab } from './findings.js';
 import { useLive } from './live.js';
 import { LogTab } from './log.js';
-import { Command, Countdown, Facts, Loaded, Notice, StatusBadge, TONES, TemporalLink } from './parts.js';
+import { Command, Countdown, Facts, Loaded, Notice, StatusBadge, TONES, OutwardLink } from './parts.js';
 import { Words, costText, timeText } from './parts.js';
 import { ProofTab } from './proof.js';
-import { Progress, TimeLeft } from './runs.js';
+import { Progress, PullRequest, TimeLeft } from './runs.js';
 import { SprintsTab } from './sprints.js';
 import { TimelineTab } from './timeline.js';
 
@@ -41,23 +41,25 @@ function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
   const tabs = Object.entries(TABS).filter(([, { kinds }]) => kinds.includes(run.kind));
   const [current, { Tab }] = tabs.find(([name]) => name === tab) ?? ['timeline', TABS.timeline];
   const isOpen = run.status !== 'completed' && run.status !== 'cancelled';
-  const findings = run.report?.findings.length ?? 0;
+  const findings = (run.report?.findings.length ?? 0) + run.patterns.length;
   return (
     <>
       <header class="run-head">
         <p class="meta">
           <span title={run.root}>{run.root.split('/').at(-1)}</span> · {run.id}
           {run.branch && ` · branch ${run.branch}`} · started {timeText(run.startedAt)}
+          <PullRequest run={run} />
         </p>
         <div class="heading">
           <h1>{run.title}</h1>
           <StatusBadge run={run} />
-          {run.temporalUrl && <TemporalLink url={run.temporalUrl}>Open in Temporal</TemporalLink>}
+          {run.temporalUrl && <OutwardLink url={run.temporalUrl}>Open in Temporal</OutwardLink>}
         </div>
         {run.description && run.description !== run.title && <p class="description">{run.description}</p>}
       </header>
       <Hold run={run} />
       {!run.hold && run.reason && <Notice tone="warn" title={<Words text={run.reason} />} />}
+      {run.branchRemark && <Notice tone="warn" title={<Words text={run.branchRemark} />} />}
       {run.flags.map((flag) => (
         <Notice key={flag} tone="warn" title={flag} />
       ))}

@@ -4,7 +4,7 @@ import { roughly } from '../../core/estimates.js';
 import { plural } from '../../core/text.js';
 import type { AccountRow, Overview, RunRow } from '../api.js';
 import { Badge, Command, Countdown, Empty, Problems, Section, StatusBadge, TONES } from './parts.js';
-import { TemporalLink, Words, costText, timeText } from './parts.js';
+import { OutwardLink, Words, costText, timeText } from './parts.js';
 
 const FINISHED_AT_FIRST = 20;
 
@@ -22,8 +22,22 @@ export function Progress({ run }: { run: RunRow }): VNode {
   );
 }
 
+export const PullRequest = ({ run: { pullRequest } }: { run: RunRow }): VNode | null =>
+  pullRequest && (
+    <>
+      {' · '}
+      <OutwardLink url={pullRequest.url}>{pullRequest.label}</OutwardLink>
+    </>
+  );
+
 function Remark({ run }: { run: RunRow }): VNode | null {
-  if (run.flags[0]) return <p class="remark flag">{run.flags.join(' ')}</p>;
+  if (run.flags[0]) return <p class="remark flag whole">{run.flags.join(' ')}</p>;
+  if (run.branchRemark)
+    return (
+      <p class="remark flag whole">
+        <Words text={run.branchRemark} />
+      </p>
+    );
   if (run.resumesAt)
     return (
       <p class="remark" title={run.reason ?? undefined}>
@@ -67,6 +81,7 @@ function RunTable({ runs, names }: { runs: RunRow[]; names: Map<string, string> 
               <p class="meta">
                 {names.get(run.project)} · {run.id}
                 {run.kind === 'story' && run.attempt > 1 && ` · attempt ${run.attempt}`}
+                <PullRequest run={run} />
               </p>
               <Remark run={run} />
             </th>
@@ -83,9 +98,9 @@ function RunTable({ runs, names }: { runs: RunRow[]; names: Map<string, string> 
             <td>{costText(run.cost)}</td>
             <td>
               {run.temporalUrl && (
-                <TemporalLink url={run.temporalUrl}>
+                <OutwardLink url={run.temporalUrl}>
                   <span class="unseen">{run.id} in Temporal</span>
-                </TemporalLink>
+                </OutwardLink>
               )}
             </td>
           </tr>

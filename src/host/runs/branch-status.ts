@@ -1,35 +1,97 @@
+import { join } from 'node:path';
+import { nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
+import { groupBy } from '../../core/stats.js';
+import { digestOf } from '../../core/text.js';
+import { readJsonIfExists, writeJson } from '../files.js';
+import { Git } from '../git/command.js';
 import { readReceipt } from '../pulls/files.js';
-import { planOf } from './record.js';
+import type { Fate } from './fates.js';
 import type { Staleness } from './target.js';
 
 /** What has become of a run's branch since it was delivered. */
 export interface BranchStatus {
+  merged: boolean;
   stale: boolean;
   stale_dependencies: Staleness[];
   pull_request: { url: string | null; problem: string | null } | null;
 }
 
-/** Git is asked only about a completed story with unmerged dependencies, and a question that fails is a no. */
-export async function branchStatusOf(state: RunState): Promise<BranchStatus> {
-  const plan = state.completed && state.dependencies?.some(({ merged }) => !merged) && (await planOf(state));
-  const stale = plan ? await (await import('./target.js')).stalenessOf(state, plan.config).catch(() => []) : [];
-  const receipt = state.delivered ? await readReceipt(state) : undefined;
-  return {
-    stale: stale.length > 0,
-    stale_dependencies: stale,
-    pull_request: receipt ? { url: receipt.url, problem: receipt.problem } : null,
-  };
+/** Spares asking git about every story at every look. Deleting it loses nothing. */
+interface Cache {
+  format: 1;
+  /** By id. `tips` is a digest of the branches that the answer rests on. */
+  fates: Record<string, Fate & { delivered: string | null; tips: string }>;
 }
 
+/** Every local and fetched branch, as a name that a run may know it by, and its tip. */
+async function branchesIn(root: string): Promise<[name: string, tip: string][]> {
+  const args = ['for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', 'refs/heads', 'refs/remotes'];
+  return (await Git.at(root).run(args)).split('\n').flatMap((line) => {
+    const [tip = '', name = ''] = line.split(' ');
+    return [name, name.replace(/^[^/]*\//, '')].map((one): [string, string] => [one, tip]);
+  });
+}
+
+/** Of one project's delivered runs. While none of their branches has moved, it takes one call of git. */
+async function fatesIn(homeDir: string, root: string, states: RunState[]): Promise<Cache['fates']> {
+  const file = join(homeDir, 'history', `branches-${digestOf(root).slice(0, 16)}.json`);
+  const [branches, kept] = await Promise.all([branchesIn(root), readJsonIfExists<Cache>(file).catch(() => undefined)]);
+  const byName = new Map(groupBy(branches, ([name]) => name));
+  const tipsOf = ({ baseRef, branch, dependencies = [] }: RunState): string => {
+    const names = [baseRef, branch, ...dependencies.map((one) => one.branch)];
+    // A base such as HEAD may be any of them.
+    return digestOf(`${byName.has(baseRef) ? names.map((name) => byName.get(name)) : branches}`).slice(0, 16);
+  };
+  const fates = { ...(kept?.format === 1 && kept.fates) };
+  const earlier = ({ id, delivered }: RunState) => (fates[id]?.delivered === delivered ? fates[id] : undefined);
+  const open = states.filter((state) => earlier(state)?.tips !== tipsOf(state));
+  if (open.length === 0) return fates;
+
+  const { fatesOf } = await import('./fates.js');
+  for (const [state, fate] of await fatesOf(open, earlier))
+    fates[state.id] = { ...fate, delivered: state.delivered, tips: tipsOf(state) };
+  await writeJson(file, { format: 1, fates } satisfies Cache, { mode: 0o600, fsync: false }).catch(() => {});
+  return fates;
+}
+
+/** In the order of `states`. A question to git that fails is a no. */
+export async function branchStatusesOf(homeDir: string, states: RunState[]): Promise<BranchStatus[]> {
+  const delivered = states.filter((state) => state.completed && state.delivered);
+  const fates = new Map<RunState, Fate | undefined>();
+  await Promise.all(
+    groupBy(delivered, ({ where }) => where.root).map(async ([root, own]) => {
+      const found = await fatesIn(homeDir, root, own).catch(() => undefined);
+      for (const state of own) fates.set(state, found?.[state.id]);
+    }),
+  );
+  return Promise.all(
+    states.map(async (state) => {
+      const { mergedAt = null, stale = [] } = fates.get(state) ?? {};
+      const receipt = state.delivered ? await readReceipt(state) : undefined;
+      return {
+        merged: mergedAt !== null,
+        stale: stale.length > 0,
+        stale_dependencies: stale,
+        pull_request: receipt ? { url: receipt.url, problem: receipt.problem } : null,
+      };
+    }),
+  );
+}
+
+const refreshCommand = (id: string): string => `storyrun refresh ${id} --stack`;
+
+export const nextCommandWith = (state: RunState, { stale }: BranchStatus): string =>
+  stale ? refreshCommand(state.id) : nextCommand(state);
+
 /** What the person has to do about the branch, if anything. */
-export function remarkOnBranch(id: string, { stale_dependencies, pull_request }: BranchStatus): string {
+export function remarkOnBranch(id: string, { merged, stale_dependencies, pull_request }: BranchStatus): string {
   const changes = stale_dependencies.map(
     (one) => `${one.id} ${one.change === 'merged' ? 'was merged' : 'has changed'}`,
   );
   return [
-    changes.length > 0 && `Stale: ${changes.join(', ')}. \`storyrun refresh ${id} --stack\` brings it up to date.`,
-    pull_request?.problem && `Its pull request failed: ${pull_request.problem}`,
+    changes.length > 0 && `Stale: ${changes.join(', ')}. \`${refreshCommand(id)}\` brings it up to date.`,
+    !merged && pull_request?.problem && `Its pull request failed: ${pull_request.problem}`,
   ]
     .filter(Boolean)
     .join(' ');

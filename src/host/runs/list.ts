@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../core/errors.js';
-import { byNeed, needsPerson, nextCommand } from '../../core/run/needs.js';
+import { byNeed } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
 import { parseState } from './store.js';
 
@@ -10,9 +10,6 @@ export interface ListedRun {
   state: RunState;
   /** The project's name in the home. Its folder is `state.where.root`. */
   key: string;
-  needsPerson: boolean;
-  /** The command to type next, in the project's folder. */
-  next: string;
 }
 
 export type Report = (problem: string) => void;
@@ -48,7 +45,7 @@ export function listHomeRuns(homeDir: string, report: Report = () => {}): Listed
     .flatMap((key) =>
       namesIn(join(runs, key)).flatMap((id) => {
         const state = stateIn(join(runs, key, id), report);
-        return state ? { state, key, needsPerson: needsPerson(state), next: nextCommand(state) } : [];
+        return state ? { state, key } : [];
       }),
     )
     .sort((a, b) => byNeed(a.state, b.state));
