@@ -32,8 +32,11 @@ const NEVER_MASKED =
 /** Keeps a run's state beyond this machine. Each call throws once the run has gone to another host. */
 export interface Keeper {
   check(): Promise<void>;
-  /** With `before`, the branch has moved since that state, and goes out together with this one or not at all. */
-  keep(state: RunState, before?: RunState): Promise<void>;
+  /**
+   * With `before`, the branch has moved since that state, and goes out together with this one or not at all. Returns why
+   * the branch is refused, if trying again is of no use.
+   */
+  keep(state: RunState, before?: RunState): Promise<string | void>;
 }
 
 /** The one writer of a run's state. A home has one worker, so a lock in memory is enough. */
@@ -138,7 +141,10 @@ export class Run {
     if (after === before || !event) return;
     const plan = await this.plan(digest);
     // A branch counts as moved only once it is out. `prepared` merely finds it moved.
-    if (event.type !== 'prepared' && after.published !== before.published) await this.keeper?.keep(after, before);
+    const movesBranch = event.type !== 'prepared' && after.published !== before.published;
+    const message = movesBranch && (await this.keeper?.keep(after, before));
+    if (message && 'step' in event)
+      return this.apply({ type: 'broke', code: 'broken', message, step: event.step, activeMs: 0 });
     // Told first: whoever sees the new state finds its lines in the log.
     await this.chronicle.transition({ before, event, after, plan }, narrate(before, event, after, plan));
     await orderPullRequest({ before, event, after, plan });

@@ -1,9 +1,6 @@
 import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { sealedIn } from '../core/pool/letter.js';
-import type { Nudge } from '../core/run/events.js';
-import { LETTER_SIGNAL, SIGNALS, type Mail, type SignalName } from '../core/run/workflow.js';
-
-type NudgeName = Nudge['type'];
+import { LETTER_SIGNAL, SIGNALS, type Mail, type NudgeName, type SignalName } from '../core/run/workflow.js';
 
 export interface Mailbox {
   put(nudge?: NudgeName): void;
@@ -20,6 +17,7 @@ const MEANING: Record<SignalName, NudgeName | undefined> = {
   inbox: undefined,
   resume: 'wake',
   pause: 'pause',
+  'pause-now': 'pause-now',
   cancel: 'cancel',
   'capacity-back': 'capacity-back',
 };

@@ -100,7 +100,7 @@ export class Queueing {
   }
 
   private async hear(mail: Mail): Promise<void> {
-    if (mail === 'pause') return this.startOver('paused');
+    if (mail === 'pause' || mail === 'pause-now') return this.startOver('paused');
     if (mail === 'cancel') return this.startOver('cancelled');
     if (typeof mail === 'string') return mail === 'wake' && this.hold ? this.startOver(undefined) : undefined;
 
@@ -109,8 +109,7 @@ export class Queueing {
     const refusal =
       'refusal' in read ? read.refusal : type === 'approve' ? 'It is queued, and waits for no approval.' : undefined;
     if (type === 'run') this.order = mail;
-    if (type === 'run') this.startOver(undefined);
-    if (type === 'pause' || type === 'resume') await this.hear(type === 'pause' ? 'pause' : 'wake');
+    if (type === 'run' || (type === 'resume' && this.hold)) this.startOver(undefined);
     if (type === 'steer' && !this.forTheHost.some(({ id }) => id === mail.id)) this.forTheHost.push(mail);
     if (refusal && !this.order) this.found = { kind: 'refused', message: refusal };
     showChange({

@@ -1,27 +1,31 @@
 // Two homes and a remote, with no Temporal: each test does by hand what a claim and a step would.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beginRun, takeOver } from '../../src/activities/pool/move-in.js';
 import { Pool } from '../../src/activities/pool/pool.js';
+import { fetchRun } from '../../src/cli/far/fetched.js';
+import { poolKey, repositoryOf } from '../../src/core/pool/names.js';
+import { Git } from '../../src/host/git/command.js';
 import { openHome } from '../../src/host/home.js';
-import { readCheckpoint } from '../../src/host/pool/checkpoint.js';
+import { readCheckpoint, unpackRecord } from '../../src/host/pool/checkpoint.js';
 import { joinPool } from '../../src/host/pool/settings.js';
-import { saveEnv } from '../../src/host/runs/store.js';
+import { forgetEnv, saveEnv, saveState } from '../../src/host/runs/store.js';
 import { openRunWorkspace } from '../../src/host/runs/workspace.js';
 import { Scene, writeAll } from './scene.js';
 
 const scene = new Scene('', { 1: [], 2: [], 3: [], 4: [] });
 afterAll(() => scene.remove());
 const base = scene.git('rev-parse', 'HEAD');
+const workflowOf = (id) => `${poolKey(repositoryOf(scene.remote), '')}/${id}`;
 
-async function worker(name) {
+async function worker(name, remote = scene.remote) {
   const machine = scene.machine(name);
-  writeAll(machine.dir, { 'pool.yaml': `repositories:\n  - ${scene.remote}\n` });
+  writeAll(machine.dir, { 'pool.yaml': `repositories:\n  - ${remote}\n` });
   const pool = new Pool(await openHome(machine.dir));
   await joinPool(pool.home, machine.env);
   const [mirror] = await pool.load();
   const site = async (id) => {
-    const workflowId = `pool-0123456789ab/${id}`;
+    const workflowId = workflowOf(id);
     await mirror.fetch();
     return {
       pool,
@@ -34,6 +38,7 @@ async function worker(name) {
   return {
     site,
     pool,
+    machine,
     keep: (state, before?) => pool.leaseOf(state.where.dir).keep(state, before),
     /** Claims a story, and does a turn and the candidate. */
     async work(id) {
@@ -113,14 +118,77 @@ test('a push that arrived unheard is not taken for a lost lease, and delivers on
   writeFileSync(file, before);
   await north.keep(delivered, state);
   expect(scene.pushesOf('story-002')).toEqual([delivered.published]);
+
+  // What is logged once the branch is out reaches the remote too.
+  writeAll(state.where.record, { 'events.log': 'Completed\n' });
+  await north.keep(delivered);
+  expect(scene.onRemote('show', `${scene.leaseOf('story-002')}:record/events.log`)).toBe('Completed');
 });
 
-test("a person's commit on the remote's branch is never replaced", async () => {
-  const { state, delivered } = await north.work('story-003');
-  scene.git('push', '--quiet', 'origin', 'main:story/story-003');
-  await expect(north.keep(delivered, state)).rejects.toThrow('did not take the checkpoint');
-  expect(scene.pushesOf('story-003')).toEqual([base]);
-  expect(scene.checkpoint('story-003').revision).toBe(3);
+describe('a run with work that is pushed', () => {
+  let state, delivered, lease;
+  beforeAll(async () => {
+    ({ state, delivered } = await north.work('story-003'));
+    lease = north.pool.leaseOf(state.where.dir);
+  });
+
+  it("is read from its checkpoint, and the person's repository gains nothing", async () => {
+    const place = { project: { root: scene.root, top: scene.root } };
+    const read = (id) =>
+      fetchRun(place as never, { name: 'origin' } as never, { id, workflowId: workflowOf(id) } as never);
+    await expect(read('story-009')).rejects.toThrow('has no checkpoint on origin');
+    scene.git('config', '--add', 'remote.origin.fetch', '+refs/storyrun/*:refs/storyrun/*');
+    const holdings = () => [scene.git('for-each-ref'), scene.git('count-objects', '-v')];
+    const before = holdings();
+    const { work, state: shown } = await read('story-003');
+    const patch = await work.git.run(['diff-tree', '-p', `${work.from}^{tree}`, work.to]);
+    rmSync(shown.where.dir, { recursive: true });
+    expect(patch).toContain('+paid for');
+    expect(holdings()).toEqual(before);
+
+    // Nothing vouches for it, so what is no object's id never reaches git.
+    await lease.keep({ ...state, revision: 4, tree: '--stat' });
+    const unpacked = unpackRecord(Git.at(scene.remote), scene.leaseOf('story-003'), join(scene.folder, 'record'));
+    await expect(unpacked).rejects.toThrow('is no checkpoint');
+  });
+
+  it('keeps its secret masked once the worker has another, and the run has dropped its environment', async () => {
+    await joinPool(north.pool.home, { ...north.machine.env, WORKER_SECRET: 'the-next-one-4Tq8Zw' });
+    await lease.keep({ ...state, revision: 5 });
+    await forgetEnv(state.where.dir);
+    await lease.keep({ ...state, revision: 6 });
+    const history = scene.onRemote('log', '--patch', '-m', scene.leaseOf('story-003'));
+    expect(history).toContain('+key = ');
+    expect(history).not.toContain('only-on-north');
+  });
+
+  it("never replaces a person's commit on the remote's branch", async () => {
+    scene.git('push', '--quiet', 'origin', 'main:story/story-003');
+    await expect(lease.keep(delivered, state)).rejects.toThrow('did not take the checkpoint');
+    expect(scene.pushesOf('story-003')).toEqual([base]);
+    expect(scene.checkpoint('story-003').revision).toBe(6);
+  });
+
+  it('is not taken up from a copy of its checkpoint in another repository', async () => {
+    const copy = join(scene.folder, 'copy.git');
+    scene.git('clone', '--quiet', '--mirror', scene.remote, copy);
+    const site = await (await worker('west', copy)).site('story-003');
+    await expect(takeOver(site, site.previous)).rejects.toThrow(`was not made for ${repositoryOf(copy)}`);
+  });
+
+  it('is removed once it is cancelled, or was taken while it stood still, but not while it waits for a person', async () => {
+    const isKept = async ({ pool }, run, status) => {
+      await saveState({ ...run, hold: { status } });
+      await pool.removeOld(Date.now() + 4 * 24 * 3600_000);
+      return existsSync(run.where.dir);
+    };
+    expect(await isKept(north, state, 'escalated')).toBe(true);
+    const site = await south.site('story-003');
+    const moved = await takeOver(site, site.previous);
+    await north.site('story-003');
+    expect(await isKept(north, state, 'escalated')).toBe(false);
+    expect(await isKept(south, moved, 'cancelled')).toBe(false);
+  });
 });
 
 test("a checkpoint that is changed, or another run's, is not taken up", async () => {

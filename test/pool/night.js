@@ -9,14 +9,14 @@ function needsOf(number) {
 }
 
 /** Returns what was seen, and the promises that were broken. */
-export async function night(address, count, { slots = 2, config = {}, tell = () => {} } = {}) {
+export async function night(address, count, tell) {
   const numbers = Array.from({ length: count }, (_, at) => at + 1);
   const ids = numbers.map(idOf);
-  const scene = new Scene(address, Object.fromEntries(numbers.map((number) => [number, needsOf(number)])), config);
+  const scene = new Scene(address, Object.fromEntries(numbers.map((number) => [number, needsOf(number)])));
   try {
     // A tester's first turn lasts until it is let go, so that the kill finds a turn to cut short.
     scene.script(Object.fromEntries(ids.map((id) => [`${id}/tester`, [{ waitFor: id }]])));
-    const settings = { slots, takeover_seconds: 6 };
+    const settings = { slots: 2, takeover_seconds: 6 };
     const workers = await Promise.all(['north', 'south'].map((name) => scene.machine(name).serve(settings)));
     const running = scene.machine('desk').start('run', '--pool', '--all', '--json');
     let hasEnded = false;
@@ -73,7 +73,7 @@ export async function night(address, count, { slots = 2, config = {}, tell = () 
       faults.push('the dead worker started a turn');
     const turns = scene.calls();
     const cut = turns.filter(({ ended }) => !ended).length;
-    return { faults, deliveredBefore, takenOver, turns: turns.length, cutShort: cut, stderr };
+    return { faults, takenOver, turns: turns.length, cutShort: cut };
   } finally {
     await scene.remove();
   }

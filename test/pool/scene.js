@@ -17,6 +17,28 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const STAGES = ['implementer', 'tester', 'verifier'];
 export const idOf = (number) => `story-${String(number).padStart(3, '0')}`;
 
+/** Config for a scene that is about the pool alone: two turns to a story, and no suite. */
+export const SHORT = { pipeline: 'short', test_command: 'true', test_report: undefined };
+
+const stageOf = (name, more) => ({
+  name,
+  prompt: `${name}.md`,
+  effort: 'low',
+  effort_reason: 'The agent is scripted.',
+  tools: ['Read'],
+  max_reruns: 1,
+  ...more,
+});
+const SHORT_PIPELINE = {
+  description: 'One turn writes, and one judges.',
+  stages: [
+    stageOf('implementer', { writes: ['source'], outputs: [{ file: 'summary.md', schema: 'text' }] }),
+    stageOf('verifier', { outputs: [{ file: 'verdict.json', schema: 'verdict' }] }),
+  ],
+  routes: { implementation: { stage: 'implementer', when: 'The source is wrong.' } },
+  gates: { change: { owner: 'implementer' }, scope: { owner: 'implementer' } },
+};
+
 export async function until(what, probe, timeoutMs = 180_000) {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(100)) {
     const value = await probe();
@@ -109,14 +131,6 @@ class Machine {
     const jobs = await runningJobsUnder(join(this.dir, 'runs'));
     await this.kill(jobs.flatMap((dir) => [supervisorOf(dir), readProgress(dir).command]).filter(Boolean));
   }
-
-  signal(name) {
-    for (const part of this.parts()) signalProcess(part, name);
-  }
-
-  log() {
-    return fs.readFileSync(join(this.dir, 'logs/worker.log'), 'utf8');
-  }
 }
 
 export class Scene {
@@ -144,6 +158,7 @@ export class Scene {
     const settings = { ...SAMPLE_CONFIG, pipeline: 'quick', proof_budget_seconds: 0, ...config };
     writeAll(root, {
       ...SAMPLE_FILES,
+      '.harness/pipelines/short.yaml': stringify(SHORT_PIPELINE),
       '.harness/config.yaml': stringify({ ...settings, agent: { driver: 'command', command } }),
     });
     for (const [number, others] of Object.entries(needs)) this.story(Number(number), others);

@@ -13,9 +13,7 @@ if (!Number.isInteger(count) || count < 2 || count > 999 || rest.length > 0) {
 await startServer();
 try {
   const began = Date.now();
-  const { faults, takenOver, turns, cutShort } = await night(process.env.STORYRUN_TEST_ADDRESS, count, {
-    tell: console.log,
-  });
+  const { faults, takenOver, turns, cutShort } = await night(process.env.STORYRUN_TEST_ADDRESS, count, console.log);
   console.log(`${count} stories in ${Math.round((Date.now() - began) / 1000)} s. Taken over: ${takenOver.join(', ')}.`);
   console.log(`${turns} turns, of which the kill cut ${cutShort} short.`);
   console.log(faults.join('\n') || 'Each story was delivered once, and no finished turn was repeated.');

@@ -22,9 +22,9 @@ async function failuresOf(code: string) {
 }
 const each = (outcome) => Object.fromEntries(recorded.map(({ name }) => [name, outcome]));
 
-it('replays the histories of paused, escalated, cancelled and completed runs', async () => {
+it('replays the histories of paused, escalated, cancelled, completed and pooled runs', async () => {
   const kinds = new Set(recorded.map(({ name }) => /(\w+)\.json$/.exec(name)[1]));
-  expect([...kinds].sort()).toEqual(['cancelled', 'completed', 'escalated', 'paused']);
+  expect([...kinds].sort()).toEqual(['cancelled', 'completed', 'escalated', 'paused', 'pooled']);
   expect(await failuresOf(bundle)).toStrictEqual(each(undefined));
 });
 

@@ -26,9 +26,6 @@ const RECENT_MS = 3000;
 const notYet = (message: string): ApplicationFailure =>
   ApplicationFailure.create({ message, type: NOT_YET, category: ApplicationFailureCategory.BENIGN });
 
-const orRefusal = <T>(work: () => Promise<T>): Promise<T | Ending> =>
-  asActivity(() => work().catch(async (error: unknown) => ({ kind: 'refused', message: await refusalOf(error) })));
-
 function callerId(): string {
   const id = Context.current().info.workflowExecution?.workflowId ?? '';
   if (isPooled(id)) return id;
@@ -88,6 +85,10 @@ export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boo
       const { plan, origin } = await survey(sealed);
       if (origin.kind !== 'ready') return origin;
       const { kind, ...start } = origin;
+      // This clone has a branch that is being delivered before the remote does, which may yet refuse it.
+      const key = poolKey(mirror.repository, order.project);
+      const pending = start.dependencies?.find(({ id, merged }) => !merged && seats.isWorking(workflowIdOf(key, id)));
+      if (pending) throw notYet(`${pending.id} is still being delivered.`);
       return beginRun(site, order.project, plan, { ...start, allowRed }, sealed.id);
     }
     if (previous && previous.state.revision >= revision) return takeOver(site, previous);
@@ -100,7 +101,8 @@ export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boo
     const workflowId = callerId();
     const { settings } = pool;
     if (!settings || !(seats.has(workflowId) || seats.hasRoom())) throw notYet('This worker has no free slot.');
-    seats.take(workflowId);
+    // For as long as it takes: the first clone of a large repository may be slow.
+    seats.take(workflowId, Infinity);
     let isClaimed = false;
     try {
       const moved = await pool.leasing.runExclusive(async () => {
@@ -143,12 +145,18 @@ export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boo
     return origin;
   };
 
+  /** Workers differ in their keys and versions, so a refusal says whose it is. */
+  const refusalHere = async (error: unknown): Promise<string> =>
+    `The worker ${pool.settings?.name} refuses it. ${await refusalOf(error)}`;
+  const orRefusal = <T>(work: () => Promise<T>): Promise<T | Ending> =>
+    asActivity(() => work().catch(async (error: unknown) => ({ kind: 'refused', message: await refusalHere(error) })));
+
   return {
     read: (sealed) =>
       asActivity(() =>
         openLetter(home, sealed).then(
           ({ type }) => ({ type }),
-          async (error: unknown) => ({ refusal: await refusalOf(error) }),
+          async (error: unknown) => ({ refusal: await refusalHere(error) }),
         ),
       ),
     vet: (sealed, shown) => orRefusal(() => vet(sealed, shown)),

@@ -10,12 +10,13 @@ import { storeDirOf } from '../../host/git/layout.js';
 import { Store } from '../../host/git/store.js';
 import type { Home } from '../../host/home.js';
 import { stopJobsUnder } from '../../host/jobs/index.js';
+import type { Env } from '../../host/jobs/job.js';
 import { readCheckpoint, writeCheckpoint, type Tenure } from '../../host/pool/checkpoint.js';
 import { maskerFor } from '../../host/pool/masked.js';
 import type { Mirror } from '../../host/pool/mirror.js';
 import { poolEnv, readKey } from '../../host/pool/settings.js';
 import { secretsOf } from '../../host/runs/secrets.js';
-import { forgetEnv, readPlan } from '../../host/runs/store.js';
+import { forgetEnv, readEnv, readPlan } from '../../host/runs/store.js';
 import { openRunWorkspace } from '../../host/runs/workspace.js';
 import type { Keeper } from '../run.js';
 
@@ -28,12 +29,19 @@ export interface Held extends Tenure {
   revision: number;
 }
 
+/** A remote's rule for branches, such as signed commits, does not pass with time. */
+const BRANCH_TRIES = 3;
+
 export const sameTenure = (a: Tenure, b: Tenure): boolean => a.holder === b.holder && a.epoch === b.epoch;
 
 const lost = (): ApplicationFailure => ApplicationFailure.nonRetryable('This host does not hold the run.', 'LeaseLost');
 
-/** A host's hold on one run of the pool. All that it knows is in the run's folder. */
+/** A host's hold on one run of the pool. What it knows of the lease is in the run's folder. */
 export class Lease implements Keeper {
+  /** The environments that the run's jobs have had. The worker's may have changed since, and an ended run has none. */
+  readonly #envs = new Map<string, Env>();
+  #refusals = 0;
+
   constructor(
     private readonly home: Home,
     private readonly dir: string,
@@ -60,14 +68,16 @@ export class Lease implements Keeper {
     await this.#open();
   }
 
-  async keep(state: RunState, before?: RunState): Promise<void> {
+  async keep(state: RunState, before?: RunState): Promise<string | void> {
     const { held, mirror } = await this.#open();
     if (!before && state.revision <= held.revision) return;
     const [key, env] = await Promise.all([readKey(this.home), poolEnv(this.home)]);
     const store = new Store(storeDirOf(this.dir), mirror.top, env);
     const { config } = await readPlan(this.dir, state.plan);
     const workspace = await openRunWorkspace(state, config, env);
-    const masked = maskerFor(state, workspace, new Mask(await secretsOf(state.where.root, config, env)));
+    for (const one of [env, await readEnv(this.dir)]) this.#envs.set(JSON.stringify(one), one);
+    const secrets = await Promise.all([...this.#envs.values()].map((one) => secretsOf(state.where.root, config, one)));
+    const masked = maskerFor(state, workspace, new Mask(secrets.flat()));
     const commit = await writeCheckpoint(store.git, key, state, { ...held, previous: held.commit }, masked);
     const branch =
       before && state.published
@@ -76,7 +86,8 @@ export class Lease implements Keeper {
     const lease = { ref: leaseRef(state.workflowId), from: held.commit, to: commit };
     const problem = await mirror.push(store.dir, [lease, ...branch]);
     if (!problem) {
-      await this.write({ ...held, commit, revision: state.revision });
+      // A state that moves the branch goes out before its lines are in the log, so it is due once more.
+      await this.write({ ...held, commit, revision: (before ?? state).revision });
       // A fetch just before the push would have taken the branch out of the clone.
       return before && mirror.fetch().catch(() => {});
     }
@@ -96,9 +107,16 @@ export class Lease implements Keeper {
       await this.write({ ...held, commit: theirs.commit });
       return this.keep(state, before);
     }
-    // The fetch has shown the clone a person's commits, so the step that is entered again will not deliver. It had
-    // already put the report in the worktree.
-    if (before?.tree && (await tipOf(git, state.branch)) !== before.published) await workspace.restore(before.tree);
+    if (before) {
+      // The lease alone has to go out before the next try, so a remote that takes no push at all counts once.
+      await this.write({ ...held, revision: -1 });
+      // The fetch has shown the clone a person's commits, so the step that is entered again will not deliver.
+      const isMoved = (await tipOf(git, state.branch)) !== before.published;
+      const isRefused = !isMoved && ++this.#refusals % BRANCH_TRIES === 0;
+      // The step had already put the report in the worktree.
+      if (before.tree && (isMoved || isRefused)) await workspace.restore(before.tree);
+      if (isRefused) return `${mirror.repository} refuses the branch ${state.branch}: ${problem}`;
+    }
     throw new Error(`${mirror.repository} did not take the checkpoint: ${problem}`);
   }
 

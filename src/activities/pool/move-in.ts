@@ -1,9 +1,11 @@
 // Makes a run's folder on the host that has claimed it: a new run's, or one from a checkpoint.
 import { randomBytes } from 'node:crypto';
 import { join, relative } from 'node:path';
+import { UserError } from '../../core/errors.js';
 import { Mask } from '../../core/mask.js';
 import type { Plan } from '../../core/plan.js';
 import { movedState } from '../../core/pool/move.js';
+import { poolKey } from '../../core/pool/names.js';
 import { initialState, type NewRun, type RunState } from '../../core/run/state.js';
 import { writeJson, writeText } from '../../host/files.js';
 import { remove } from '../../host/git/folders.js';
@@ -58,7 +60,11 @@ export async function beginRun(
 
 export async function takeOver(site: Site, checkpoint: Checkpoint): Promise<RunState> {
   const { top, root } = checkpoint.state.where;
-  const where = await clearSite(site, relative(top, root), checkpoint.state.base);
+  const folder = relative(top, root);
+  // Whoever can push can copy a signed checkpoint, and its plan's commands, from a repository that is not served here.
+  if (!site.workflowId.startsWith(`${poolKey(site.mirror.repository, folder)}/`))
+    throw new UserError(`The checkpoint of ${site.workflowId} was not made for ${site.mirror.repository}.`);
+  const where = await clearSite(site, folder, checkpoint.state.base);
   const state = movedState(checkpoint.state, where, site.host);
   await unpackCheckpoint(await site.mirror.git(), checkpoint, state);
   const plan = await readPlan(where.dir, state.plan);

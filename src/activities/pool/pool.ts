@@ -4,7 +4,7 @@ import { UserError } from '../../core/errors.js';
 import { isPooled, repositoryOf } from '../../core/pool/names.js';
 import type { PoolSettings } from '../../core/pool/settings.js';
 import type { RunState } from '../../core/run/state.js';
-import { shouldMove } from '../../core/run/status.js';
+import { shouldMove, statusOf } from '../../core/run/status.js';
 import { listFolder } from '../../host/files.js';
 import { remove } from '../../host/git/folders.js';
 import type { Home } from '../../host/home.js';
@@ -84,10 +84,18 @@ export class Pool {
       const { where, updatedAt, workflowId } = state;
       if (now - updatedAt < KEPT_MS || this.seats.has(workflowId)) continue;
       await this.leasing.runExclusive(async () => {
-        const isOver = (await readState(where.dir))?.completed || !(await this.leaseOf(where.dir).held());
-        if (isOver) for (const folder of [where.record, where.dir]) await remove(folder);
+        if (await this.#isOver(where.dir)) for (const folder of [where.record, where.dir]) await remove(folder);
       });
     }
+  }
+
+  /** It has ended and is pushed, or has gone to another host. Of one that stood still then, nothing has told this host. */
+  async #isOver(dir: string): Promise<boolean> {
+    const [state, held] = await Promise.all([readState(dir), this.leaseOf(dir).held()]);
+    if (!state || !held || state.completed) return true;
+    if (statusOf(state) === 'cancelled' && held.revision >= state.revision) return true;
+    const mirror = await this.mirrorOf(state);
+    return mirror !== undefined && this.#isTaken(mirror, state);
   }
 
   async #moving(): Promise<RunState[]> {

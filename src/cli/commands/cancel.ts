@@ -3,7 +3,7 @@ import { type ControlOptions, answer, refuseCompleted, runToControl, stopNow } f
 import { describeRun } from '../runs/describe.js';
 import { withLink } from '../runs/link.js';
 
-export default async function cancel(id: string, options: ControlOptions): Promise<void> {
+export default async function cancel(id: string, options: ControlOptions & { force?: boolean }): Promise<void> {
   const far = await farRunToControl(id);
   if (far) return far.cancel(options);
   const run = await runToControl(id);

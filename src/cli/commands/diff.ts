@@ -8,8 +8,8 @@ import type { Git } from '../../host/git/command.js';
 import { LineSplitter } from '../../host/jobs/lines.js';
 import { maskFor, masked } from '../../host/runs/secrets.js';
 import { DIFF_TREE, treesOf, workSoFar } from '../../host/runs/work.js';
+import { locateToRead } from '../far/find.js';
 import { print, say, type Style } from '../output.js';
-import { locateRun } from '../runs/locate.js';
 
 const STYLES: [RegExp, Style][] = [
   [/^(diff |index |--- |\+\+\+ |new file|deleted file|rename |similarity )/, 'bold'],
@@ -52,10 +52,10 @@ async function show(patch: AsyncIterable<Buffer>): Promise<void> {
 }
 
 export default async function diff(id: string, paths: string[], options: { nameStatus?: boolean }): Promise<void> {
-  const { state, recordOnly } = await locateRun(id);
+  const { state, recordOnly, work } = await locateToRead(id);
   const pathspecs = await pathspecsOf(state.where.top, paths);
   const nothing = `${state.id} has changed nothing${paths.length > 0 ? ` in ${paths.join(', ')}` : ''}${state.completed ? '' : ' yet'}.`;
-  const range = await workSoFar(state, { hasStore: !recordOnly });
+  const range = work ?? (await workSoFar(state, { hasStore: !recordOnly }));
   if (!range) return say(nothing);
 
   const form = options.nameStatus ? ['--name-status'] : process.stdout.isTTY ? ['-p'] : ['-p', '--binary'];

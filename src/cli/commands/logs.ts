@@ -6,12 +6,13 @@ import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
 import { escapeControls, oneLine } from '../../core/text.js';
 import { planOf, readEntries } from '../../host/runs/record.js';
+import { locateToRead } from '../far/find.js';
 import { clockOf, inMargin, styleOf } from '../layout.js';
 import { print, say, type Style } from '../output.js';
 import { indent } from '../runs/describe.js';
 import { checkOn } from '../runs/health.js';
 import { withLink } from '../runs/link.js';
-import { locateRun, readRun, type LocatedRun } from '../runs/locate.js';
+import { readRun, type LocatedRun } from '../runs/locate.js';
 
 interface Options {
   follow?: boolean;
@@ -99,7 +100,7 @@ async function* itemsOf(first: LocatedRun, { follow, stage, events, raw }: Optio
 }
 
 export default async function logs(id: string, options: Options): Promise<void> {
-  const run = await locateRun(id);
+  const run = await locateToRead(id);
   if (options.stage) await checkStage(run.state, options.stage);
   const asList = options.json && !options.follow;
   const printForPerson = process.stdout.isTTY ? terminalPrinter() : printPlain;
@@ -114,6 +115,12 @@ export default async function logs(id: string, options: Options): Promise<void> 
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
   }
   if (asList) print(count === 0 ? '[]' : '\n]');
-  if (count === 0)
+  const { pool, id: name } = run.state;
+  if (pool) {
+    say(
+      `These are its events up to the last finished step. What its agents printed stays on the worker, ${pool.host}.`,
+    );
+    if (options.follow) say(`\`storyrun wait ${name}\` follows a run in the pool.`);
+  } else if (count === 0)
     say(`Nothing is logged${options.stage ? ` for the ${options.stage}` : ''} in ${run.state.where.record}.`);
 }

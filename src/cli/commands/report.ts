@@ -5,8 +5,8 @@ import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
 import { readTextIfExists } from '../../host/files.js';
 import { planOf } from '../../host/runs/record.js';
+import { locateToRead } from '../far/find.js';
 import { print, say } from '../output.js';
-import { locateRun } from '../runs/locate.js';
 
 /** For when the record has been deleted. */
 async function committed(state: RunState, name: string): Promise<string | undefined> {
@@ -20,7 +20,7 @@ async function committed(state: RunState, name: string): Promise<string | undefi
 }
 
 export default async function report(idOrPath: string, options: { json?: boolean }): Promise<void> {
-  const { state } = await locateRun(idOrPath);
+  const { state } = await locateToRead(idOrPath);
   const { id, where } = state;
   if (!state.delivered && !state.completed && !state.build) {
     throw new UserError(`${id} is ${statusOf(state)}, and a report is written when a run completes.`, {

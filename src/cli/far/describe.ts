@@ -48,17 +48,22 @@ function adviceFor(run: Sighting): string {
   const resume = `\`storyrun resume ${name}\``;
   if (run.status === 'completed')
     return inPool
-      ? `\`git fetch\` brings ${run.branch}. Review it, then merge it.`
+      ? `Review it with \`storyrun report ${name}\` and \`storyrun diff ${name}\`. \`git fetch\` brings ${run.branch}.`
       : 'Its branch is on its own machine.';
   if (!run.isOpen)
     return inPool
       ? `\`storyrun run --pool ${name}\` starts it again.`
       : `\`storyrun run ${run.id}\` on its own machine goes on.`;
   if (run.status === 'waiting') return `\`storyrun approve ${name}\` accepts it as it stands.`;
-  if (run.status === 'paused') return run.until ? `It goes on by itself; ${resume} tries now.` : `${resume} goes on.`;
+  if (run.status === 'paused') {
+    const edits = inPool ? ` To take up edits that you have pushed: \`storyrun run --pool ${name}\`.` : '';
+    return `${run.until ? `It goes on by itself; ${resume} tries now.` : `${resume} goes on.`}${edits}`;
+  }
+  if (run.reason?.code === 'no_worker')
+    return `It starts once a worker is up whose pool.yaml lists this repository. \`storyrun cancel ${name}\` takes it back.`;
   if (run.status !== 'escalated') return `\`storyrun wait ${name}\` follows it.`;
   return inPool
-    ? `Push what it needs to the story, the config or its branch, or mend its worker. Then ${resume}.`
+    ? `\`storyrun logs ${name}\` and \`storyrun diff ${name}\` show what it did. Push what it needs to the story, the config or its branch, or mend its worker. Then ${resume}.`
     : `Mend that on its own machine, or \`storyrun steer ${name} TEXT\`. Then ${resume}.`;
 }
 

@@ -3,11 +3,13 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { UserError } from '../../core/errors.js';
+import { statusOf } from '../../core/run/status.js';
 import { type Home, openHome } from '../../host/home.js';
 import { readRecord } from '../../worker/records.js';
-import { type Place, findPlace, readRun } from '../runs/locate.js';
+import { type LocatedRun, type Place, findPlace, locateRun, readRun } from '../runs/locate.js';
 import { refuseOwnTurn, runIdOf } from '../runs/shell.js';
 import type { FarRun } from './control.js';
+import type { Fetched } from './fetched.js';
 import type { Sighting } from './line.js';
 
 /** A project's key, then a run's id. */
@@ -23,7 +25,7 @@ function mayHaveCluster(home: Home): boolean {
   );
 }
 
-/** The run that a workflow's id names, or the story's run in the pool when this home has none. Call one of its methods. */
+/** The run that a workflow's id names, or the story's run in the pool. Call one of its methods. */
 export async function farRun(id: string): Promise<FarRun | undefined> {
   if (WORKFLOW_ID.test(id)) {
     const place = await findPlace().catch(() => undefined);
@@ -31,8 +33,19 @@ export async function farRun(id: string): Promise<FarRun | undefined> {
     return (await import('./control.js')).runNamed(await openHome(), id, place);
   }
   const place = await findPlace();
-  if (!mayHaveCluster(place.home) || (await readRun(place, runIdOf(id)))?.recordOnly === false) return undefined;
-  return (await import('./control.js')).runInPool(place, runIdOf(id));
+  if (!mayHaveCluster(place.home)) return undefined;
+  const here = await readRun(place, runIdOf(id));
+  // A story that was cancelled here may have gone to the pool since.
+  if (here && !here.recordOnly && statusOf(here.state) !== 'cancelled') return undefined;
+  if (!(await (await import('./remote.js')).remoteOf(place.project))) return undefined;
+  const found = (await import('./control.js')).runInPool(place, runIdOf(id), here?.state.updatedAt ?? 0);
+  // What this machine has can be looked at while the cluster is down.
+  return here ? found.catch(() => undefined) : found;
+}
+
+/** For a command that only reads a run's files. */
+export async function locateToRead(id: string): Promise<LocatedRun & Partial<Fetched>> {
+  return (await farRun(id))?.read() ?? locateRun(id);
 }
 
 /** For a command that an agent must not give to its own run. */
@@ -49,12 +62,19 @@ export async function seeFar({ place, id }: { place?: Place; id?: string }): Pro
   return remote ? (await import('./control.js')).runsInPool(place.home, remote.key) : [];
 }
 
-/** For `run`: a story that is under way in the pool would be paid for twice. */
+/** For `run`: a story that the pool has under way, or has delivered, would be paid for twice. */
 export async function refusalsOfPool(place: Place, ids: string[]): Promise<Map<string, UserError>> {
-  const twins = ids.length > 0 ? (await seeFar({ place })).filter(({ id, isOpen }) => isOpen && ids.includes(id)) : [];
-  const refusalOf = ({ id, status }: Sighting): UserError =>
-    new UserError(`${id} is ${status} in the pool.`, {
-      next: `\`storyrun run --pool ${id}\` goes on with it there. To run it here, \`storyrun cancel ${id}\` first.`,
-    });
-  return new Map(twins.map((twin) => [twin.id, refusalOf(twin)]));
+  const refusals = new Map<string, UserError>();
+  for (const { id, status, isOpen, branch } of ids.length > 0 ? await seeFar({ place }) : []) {
+    if (!ids.includes(id)) continue;
+    if (isOpen) {
+      const next = `\`storyrun run --pool ${id}\` goes on with it there. To run it here, \`storyrun cancel ${id}\` first.`;
+      refusals.set(id, new UserError(`${id} is ${status} in the pool.`, { next }));
+    } else if (status === 'completed' && branch && !(await readRun(place, id))?.state.delivered) {
+      const remote = await (await import('./remote.js')).remoteWith(place.project, branch);
+      const next = `\`git fetch\` brings ${branch}. To run it again, delete that branch on ${remote} first.`;
+      if (remote) refusals.set(id, new UserError(`${id} has completed in the pool.`, { next }));
+    }
+  }
+  return refusals;
 }

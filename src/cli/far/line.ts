@@ -8,6 +8,7 @@ import {
 import { UserError } from '../../core/errors.js';
 import type { Glance } from '../../core/pool/glance.js';
 import { sealedIn, type Letter, type Wish } from '../../core/pool/letter.js';
+import { isPooled } from '../../core/pool/names.js';
 import { seal } from '../../core/pool/seal.js';
 import { UNSTARTED } from '../../core/pool/unstarted.js';
 import { NOT_YET } from '../../core/pool/workflow.js';
@@ -30,11 +31,25 @@ export interface Sighting extends Glance {
   id: string;
   workflowId: string;
   execution: string;
+  startedAt: number;
   isOpen: boolean;
   uiUrl: string | null;
 }
 
-const CLOSED = { code: 'workflow_closed', message: 'Its workflow was ended from outside.' };
+const CLOSED = {
+  status: 'escalated',
+  reason: { code: 'workflow_closed', message: 'Its workflow was ended from outside.' },
+  until: null,
+} as const;
+
+/** No machine revives a pool's workflow, so to terminate it is to cancel the run. */
+const TERMINATED = {
+  status: 'cancelled',
+  reason: { code: 'cancelled', message: 'It was ended without a worker.' },
+  until: null,
+  needs: undefined,
+  stopping: undefined,
+} as const;
 
 /** A worker's failure, such as a remote that refuses it, shows nowhere else. An attempt that has lasted got past it. */
 function troubleIn({ raw }: WorkflowExecutionDescription): Glance['reason'] {
@@ -111,6 +126,19 @@ export class Line {
     return this.client.workflow.getHandle(workflowId).signal(name);
   }
 
+  /** A workflow that has closed meanwhile is left as it ended. */
+  async terminate({ workflowId }: Sighting): Promise<void> {
+    try {
+      await this.client.workflow.getHandle(workflowId).terminate('Cancelled, and no worker answered.');
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
+
+  async requireKey(doing: string): Promise<void> {
+    await readKey(this.home, doing);
+  }
+
   /** Returns the letter's id, by which the run answers it. */
   async write({ workflowId, execution }: Pick<Sighting, 'workflowId' | 'execution'>, wish: Wish): Promise<string> {
     const sealed = seal(await readKey(this.home), 'letter', {
@@ -125,19 +153,27 @@ export class Line {
     return sealed.id;
   }
 
-  #sightingOf({ workflowId, runId, status, memo }: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
+  #sightingOf({
+    workflowId,
+    runId,
+    startTime,
+    status,
+    memo,
+  }: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
     const shown = memo?.glance as Glance | undefined;
     if (!shown) return undefined;
     if (shown.format !== 1)
       throw new UserError(`${workflowId} is run by a newer storyrun.`, { next: 'Upgrade this one.' });
     const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
+    const isTerminated = status.name === 'TERMINATED' && isPooled(workflowId);
     return {
       ...UNSTARTED,
       ...shown,
-      ...(!isOpen && status.name !== 'COMPLETED' && { status: 'escalated', reason: CLOSED, until: null }),
+      ...(!isOpen && status.name !== 'COMPLETED' && (isTerminated ? TERMINATED : CLOSED)),
       id: workflowId.split('/')[1] ?? workflowId,
       workflowId,
       execution: runId,
+      startedAt: Number(startTime),
       isOpen,
       uiUrl: workflowUrl(this.cluster, workflowId),
     };

@@ -5,7 +5,6 @@ import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import { planBranch } from '../../core/planning/ids.js';
 import type { Order } from '../../core/pool/letter.js';
-import { withoutPasswords } from '../../core/pool/names.js';
 import { decode } from '../../core/read/decode.js';
 import { listPaths } from '../../core/run/narrate.js';
 import { oneLine, shellQuote } from '../../core/text.js';
@@ -18,7 +17,7 @@ import type { Project } from '../../host/git/types.js';
 import { findStory, listStories, loadConfig, loadPlan } from '../../host/project/index.js';
 import { say } from '../output.js';
 import { runIdOf } from '../runs/shell.js';
-import type { Remote } from './remote.js';
+import { refsOn, type Remote } from './remote.js';
 
 /** Turns stories into orders, and refuses one that a worker could not read from the remote as it stands here. */
 export class Orders {
@@ -40,14 +39,8 @@ export class Orders {
   static async open(project: Project, remote: Remote, options: { base?: string; pipeline?: string }): Promise<Orders> {
     const { config } = await loadConfig(project);
     const base = await resolveBase(project.top, options.base ?? config.base_branch);
-    const listed = await Git.at(project.top).attempt(['ls-remote', '--heads', '--tags', '--', remote.name]);
-    if (!listed.ok) {
-      throw new UserError(`${remote.name} cannot be read: ${oneLine(withoutPasswords(listed.stderr), 400)}`, {
-        next: 'Check the network and your access to it.',
-      });
-    }
-    const tips = [...listed.stdout.toString().matchAll(/^(\w+)\t(.+)$/gm)].map(([, id, ref]) => [ref, id]);
-    const orders = new Orders(project, remote, config, new Map(tips as [string, string][]), base, options.pipeline);
+    const tips = await refsOn(project, remote, ['refs/heads/*', 'refs/tags/*']);
+    const orders = new Orders(project, remote, config, tips, base, options.pipeline);
     await orders.#checkBase();
     return orders;
   }
@@ -137,6 +130,11 @@ export class Orders {
             : 'Push a branch that holds it, or give --base one that is pushed.',
         },
       );
+    }
+    const branch = this.#baseRef();
+    if ((this.tips.get(`refs/heads/${branch}`) ?? base.commit) !== base.commit) {
+      const cure = 'To give them the newer story and config, pull first.';
+      say(`${branch} has moved on ${remote.name}, and the workers get ${base.ref} as it is here. ${cure}`, 'yellow');
     }
     const usesLfs = ['grep', '-qE', '^[^#]*filter=lfs', base.commit, '--', ':(glob)**/.gitattributes'];
     if ((await this.#git.attempt(usesLfs)).ok)

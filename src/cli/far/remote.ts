@@ -1,7 +1,8 @@
 // The person's repository and its remote, which is only read.
 import { posix, resolve } from 'node:path';
 import { UserError } from '../../core/errors.js';
-import { poolKey, repositoryOf } from '../../core/pool/names.js';
+import { poolKey, repositoryOf, withoutPasswords } from '../../core/pool/names.js';
+import { oneLine } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
 import { prefixOf } from '../../host/git/layout.js';
 import type { Project } from '../../host/git/types.js';
@@ -30,4 +31,25 @@ export async function requiredRemote(project: Project): Promise<Remote> {
   throw new UserError('The pool takes its stories from a remote, and this repository has none named origin.', {
     next: 'Add one with `git remote add origin URL`, and push.',
   });
+}
+
+/** The output of a git command that asks the remote. */
+export async function askRemote(git: Git, { name }: Remote, args: string[], refs: string[] = []): Promise<string> {
+  const { ok, stdout, stderr } = await git.attempt([...args, '--', name, ...refs]);
+  if (ok) return stdout.toString();
+  throw new UserError(`${name} cannot be read: ${oneLine(withoutPasswords(stderr), 400)}`, {
+    next: 'Check the network and your access to it.',
+  });
+}
+
+/** Each of the remote's refs that matches, with what it points to. */
+export async function refsOn(project: Project, remote: Remote, patterns: string[]): Promise<Map<string, string>> {
+  const listed = await askRemote(Git.at(project.top), remote, ['ls-remote'], patterns);
+  return new Map([...listed.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]));
+}
+
+/** The remote's name, if it has the branch. */
+export async function remoteWith(project: Project, branch: string): Promise<string | undefined> {
+  const [remote, ref] = [await requiredRemote(project), `refs/heads/${branch}`];
+  return (await refsOn(project, remote, [ref])).has(ref) ? remote.name : undefined;
 }

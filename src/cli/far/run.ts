@@ -6,7 +6,6 @@ import { queueOf } from '../../core/pool/names.js';
 import { UNSTARTED } from '../../core/pool/unstarted.js';
 import { statusOf } from '../../core/run/status.js';
 import { plural } from '../../core/text.js';
-import { readKey } from '../../host/pool/settings.js';
 import { workflowIdOf } from '../../host/runs/store.js';
 import { say } from '../output.js';
 import { findPlace, readRun } from '../runs/locate.js';
@@ -70,7 +69,7 @@ export async function runInPool(stories: string[], options: PoolOptions): Promis
   const remote = await requiredRemote(place.project);
   const line = await Line.required(place.home);
   try {
-    await readKey(place.home);
+    await line.requireKey('Handing a story to the pool');
     const orders = await Orders.open(place.project, remote, options);
     const look = (id: string): Promise<Sighting | undefined> => line.look(workflowIdOf(remote.key, id));
 

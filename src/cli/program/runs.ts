@@ -76,6 +76,7 @@ export function runCommands(program: Command): void {
     .action(lazy(() => import('../commands/resume.js')));
 
   onRun('cancel', "end a run's processes and save its work; `run` starts it again")
+    .option('--force', 'for a run in the pool: end it even if no worker answers')
     .option('--json', JSON_HELP)
     .addHelpText('after', examples('storyrun cancel story-001'))
     .action(lazy(() => import('../commands/cancel.js')));

@@ -46,8 +46,7 @@ export type Wish =
   /** Under the plan that it has. */
   | ({ type: 'resume' } & Resumption)
   | { type: 'steer'; text: string }
-  | { type: 'approve'; changes?: string }
-  | { type: 'pause'; now: true };
+  | { type: 'approve'; changes?: string };
 
 /** Good for one execution of one workflow, and there once. */
 export interface Letter {

@@ -20,9 +20,11 @@ export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: 
       flowOf(state).begin(state, plan);
       doFirst(state, { kind: 'prepare' });
       return true;
-    case 'pause':
-      putOnHold(state, { status: 'paused', code: 'paused', message: 'Paused by a person.', urgent: event.now });
+    case 'pause': {
+      const urgent = event.now && state.steps.length > 0;
+      putOnHold(state, { status: 'paused', code: 'paused', message: 'Paused by a person.', urgent });
       return true;
+    }
     case 'cancel':
       putOnHold(state, { status: 'cancelled', code: 'cancelled', message: 'Cancelled by a person.', urgent: true });
       return true;

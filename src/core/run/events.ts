@@ -38,7 +38,7 @@ export type Nudge =
   | { type: 'wake' }
   | { type: 'capacity-back' }
   | { type: 'time-up' }
-  | { type: 'pause'; now: false }
+  | { type: 'pause'; now: boolean }
   | { type: 'cancel' };
 
 /** What the project's line decides for a run that waits. */

@@ -4,12 +4,13 @@ import type { Step } from './state.js';
 import type { RunView } from './view.js';
 
 /** The signals of a run's workflow. None takes a payload: `inbox` says only that the owner has left a request. */
-export const SIGNALS = ['inbox', 'resume', 'pause', 'cancel', 'capacity-back'] as const;
+export const SIGNALS = ['inbox', 'resume', 'pause', 'pause-now', 'cancel', 'capacity-back'] as const;
 export type SignalName = (typeof SIGNALS)[number];
 
 /** The one signal with a payload: a signed request. Only an activity can tell whether it is genuine. */
 export const LETTER_SIGNAL = 'letter';
-export type Mail = Nudge['type'] | Sealed;
+export type NudgeName = Nudge['type'] | 'pause-now';
+export type Mail = NudgeName | Sealed;
 
 /** A run's workflow has the type that its state's `kind` names. */
 export interface RunInput {
@@ -25,14 +26,15 @@ export type RunActivities = Record<Step['kind'], (step: number) => Promise<RunVi
   listen(mail: Mail[]): Promise<RunView>;
 };
 
-const NUDGES: Nudge[] = [
-  { type: 'wake' },
-  { type: 'capacity-back' },
-  { type: 'time-up' },
-  { type: 'pause', now: false },
-  { type: 'cancel' },
-];
+const NUDGES = new Map<NudgeName, Nudge>([
+  ['wake', { type: 'wake' }],
+  ['capacity-back', { type: 'capacity-back' }],
+  ['time-up', { type: 'time-up' }],
+  ['pause', { type: 'pause', now: false }],
+  ['pause-now', { type: 'pause', now: true }],
+  ['cancel', { type: 'cancel' }],
+]);
 
-/** Whatever a caller sends, only these five can come of it. */
+/** Whatever a caller sends, only these can come of it. */
 export const nudgesIn = (names: unknown): Nudge[] =>
-  (Array.isArray(names) ? names : []).slice(0, 20).flatMap((name) => NUDGES.filter(({ type }) => type === name));
+  (Array.isArray(names) ? names : []).slice(0, 20).flatMap((name) => NUDGES.get(name) ?? []);

@@ -3,6 +3,7 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { UserError } from '../../core/errors.js';
+import type { Sealed } from '../../core/pool/letter.js';
 import { objectIdsIn, withPathsMoved } from '../../core/pool/move.js';
 import { leaseRef } from '../../core/pool/names.js';
 import { seal, unseal } from '../../core/pool/seal.js';
@@ -39,7 +40,14 @@ const travelling = ({ where, plan }: RunState): Record<string, { folder: string;
   run: { folder: where.dir, patterns: [`plans/${plan}.json`, 'baseline.json', 'leftovers.json', 'steps/*/kept/*'] },
   record: {
     folder: where.record,
-    patterns: ['events.{log,jsonl}', 'attempts/*', 'patches/*', 'turns/*/turn.json', 'turns/*/outputs/*'],
+    patterns: [
+      'events.{log,jsonl}',
+      'report.{md,json}',
+      'attempts/*',
+      'patches/*',
+      'turns/*/turn.json',
+      'turns/*/outputs/*',
+    ],
   },
 });
 
@@ -128,5 +136,38 @@ export async function unpackCheckpoint(git: Git, { commit, files, state }: Check
     const [name = '', ...rest] = path.split('/');
     const text = path === 'run/baseline.json' ? withPathsMoved(String(content), state.where, moved.where) : content;
     await writeText(join(places[name]?.folder ?? moved.where.dir, ...rest), text, { mode: 0o600 });
+  }
+}
+
+/**
+ * Writes what a person reads of a checkpoint into `record`, and gives its state. It takes no key, so all of it is for
+ * showing only.
+ */
+export async function unpackRecord(git: Git, commit: string, record: string): Promise<RunState> {
+  const state = stateIn(String(await readBlob(git, commit, MANIFEST)));
+  if (!state) {
+    throw new UserError(`${commit.slice(0, 12)} is no checkpoint that this storyrun can read.`, {
+      next: 'Give every machine the same version of storyrun.',
+    });
+  }
+  const sources = {
+    'plan.json': `run/plans/${state.plan}.json`,
+    ...Object.fromEntries(['events.jsonl', 'report.md', 'report.json'].map((name) => [name, `record/${name}`])),
+  };
+  for (const [name, path] of Object.entries(sources)) {
+    const content = await readBlob(git, commit, path);
+    if (content) await writeText(join(record, name), content, { fsync: false });
+  }
+  return state;
+}
+
+function stateIn(text: string): RunState | undefined {
+  try {
+    const { format, state } = JSON.parse((JSON.parse(text) as Sealed).body) as Manifest;
+    // These become git's arguments, and parts of paths.
+    const ids = [state.base, state.plan, state.tree, state.delivered, state.candidate?.commit];
+    return format === 1 && state.format === 1 && ids.every((id) => /^[0-9a-f]*$/.test(id ?? '')) ? state : undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -1,0 +1,37 @@
+// What is refused before anything reaches the cluster.
+import { Orders } from '../../src/cli/far/orders.js';
+import { requiredRemote } from '../../src/cli/far/remote.js';
+import { messageOf } from '../../src/core/errors.js';
+import { openHome } from '../../src/host/home.js';
+import { readKey, readPoolSettings } from '../../src/host/pool/settings.js';
+import { Scene, writeAll } from './scene.js';
+
+const scene = new Scene('', { 1: [] });
+afterAll(() => scene.remove());
+const project = { root: scene.root, top: scene.root };
+
+const ordersFor = async (...ids) => (await Orders.open(project, await requiredRemote(project), {})).for(ids);
+const refusalOf = (work) => work.then(() => 'no refusal', messageOf);
+
+test('a story is refused with the cure until it is pushed, and then comes after those that it needs', async () => {
+  scene.story(2, [1]);
+  expect(await refusalOf(ordersFor('story-001', 'story-002'))).toContain('story-002.yaml is not committed');
+  scene.commit('Add a story');
+  expect(await refusalOf(ordersFor('story-001'))).toContain('`git push origin main`');
+  scene.git('push', '--quiet', 'origin', 'main');
+  const commit = scene.git('rev-parse', 'HEAD');
+  expect((await ordersFor('story-002', 'story-001')).map(({ order }) => order)).toMatchObject([
+    { id: 'story-001', commit, baseRef: 'main' },
+    { id: 'story-002', story: { commit, file: '.harness/stories/story-002.yaml' } },
+  ]);
+});
+
+test('a missing key, a short one and bad settings are refused with their file', async () => {
+  const { dir } = scene.machine('guest', '');
+  const home = await openHome(dir);
+  expect(await refusalOf(readKey(home))).toContain('pool.key is missing');
+  writeAll(dir, { 'pool.yaml': 'repositories: []\nslot: 2\n', 'pool.key': 'short\n' });
+  expect(await refusalOf(readPoolSettings(home))).toMatch(/pool\.yaml:2: .*slots/);
+  writeAll(dir, { 'pool.yaml': 'repositories: []\n' });
+  expect(await refusalOf(readPoolSettings(home))).toContain('pool.key has fewer than 32 characters');
+});
