@@ -3,6 +3,9 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { declareProgram } from '../../src/cli/program/index.js';
+import { contractSchema } from '../../src/core/build/schemas.js';
+import { configSchema } from '../../src/core/config.js';
+import { blockedSchema, findingsSchema, notesSchema, testsSchema } from '../../src/core/outputs.js';
 import { checklistSchema } from '../../src/core/planning/checklist.js';
 import { poolSettingsSchema } from '../../src/core/pool/settings.js';
 import { readConfig } from '../../src/core/read/config.js';
@@ -23,6 +26,16 @@ const blocks = (text: string, language: string) =>
 const everyCommand = (command: Command): Command[] => [command, ...command.commands.flatMap(everyCommand)];
 
 const commandsIn = (script: string) => captured(script, /(?:^|[\s(])storyrun ((?:"[^"]*"|'[^']*'|[^\n#|&)<>;])+)/gm);
+
+const COMMANDS = declareProgram().commands.map((command) => command.name());
+const DEFAULTS = configSchema.parse({ test_command: 'make' });
+const spansIn = (text: string) => captured(text.replace(/^```.*?^```/gms, ''), /`([^`]+)`/g);
+
+/** In a sentence, a command with a flag often goes without `storyrun`. */
+const mentionsIn = (text: string) =>
+  spansIn(text).flatMap((span) =>
+    commandsIn(COMMANDS.includes(span.split(' ')[0]!) && span.includes(' -') ? `storyrun ${span}` : span),
+  );
 
 /** Why the real parser refuses a command. A mention in a sentence need not be whole. */
 function refusalOf(line: string, { isWhole }: { isWhole: boolean }) {
@@ -77,7 +90,7 @@ function isBroken(page: string, link: string) {
 
 it.each([...PAGES, ...markdownIn('plugin')])('%s has only commands that exist', (page) => {
   const whole = blocks(read(page), 'sh|console').flatMap((block) => commandsIn(block.replace(/^\s*#.*| # .*/gm, '')));
-  const mentions = captured(read(page), /`(storyrun [a-z][^`]*)`/g).flatMap(commandsIn);
+  const mentions = mentionsIn(read(page));
   expect([
     ...whole.flatMap((line) => refusalOf(line, { isWhole: true })),
     ...mentions.flatMap((line) => refusalOf(line, { isWhole: false })),
@@ -85,8 +98,48 @@ it.each([...PAGES, ...markdownIn('plugin')])('%s has only commands that exist', 
 });
 
 it.each(PAGES)('%s has only YAML that storyrun accepts, and links that lead somewhere', (page) => {
-  expect(blocks(read(page), 'yaml').filter((text) => !isAccepted(text))).toEqual([]);
+  const inline = spansIn(read(page)).filter((span) => span.includes(': ') && span.split(':')[0]! in configSchema.shape);
+  const examples = [...blocks(read(page), 'yaml'), ...inline.map((span) => `${span}\n`)];
+  expect(examples.filter((text) => !isAccepted(text))).toEqual([]);
   expect(captured(read(page), /\]\((?!https?:)([^)\s]+)\)/g).filter((link) => isBroken(page, link))).toEqual([]);
+});
+
+it.each(PAGES)('%s names only scripts that exist', (page) => {
+  const { scripts } = JSON.parse(read('package.json'));
+  expect(captured(read(page), /npm run ([\w:]+)/g).filter((name) => !(name in scripts))).toEqual([]);
+  const files = captured(read(page), /node ((?:bench|scripts)\/\S+\.js)/g);
+  expect(files.filter((file) => !existsSync(packagePath(file)))).toEqual([]);
+});
+
+it('names only source files that exist in the architecture', () => {
+  const paths = spansIn(read('docs/architecture.md'))
+    .map((span) => (/^[\w-]+\.ts$/.test(span) ? `src/core/run/${span}` : span))
+    .filter((span) => span.startsWith('src/'));
+  expect(paths.length).toBeGreaterThan(20);
+  expect(paths.filter((path) => !existsSync(packagePath(path)))).toEqual([]);
+});
+
+it.each([
+  ['docs/configuration.md', configSchema.shape, DEFAULTS],
+  ['docs/builds.md', DEFAULTS.build, DEFAULTS.build],
+])('%s has every key, with the default that the code has', (page, keys, defaults) => {
+  expect(Object.keys(keys).filter((key) => !spansIn(read(page)).includes(key))).toEqual([]);
+  const rows = [...read(page).matchAll(/^\| `(\w+)` +\| `?(.*?)`? +\|.*\|$/gm)];
+  const stated = Object.fromEntries(rows.map(([, key, value]) => [key, value]));
+  const plain = Object.entries(defaults).filter(([key, value]) => typeof value !== 'object' && key !== 'test_command');
+  expect(stated).toMatchObject(Object.fromEntries(plain.map(([key, value]) => [key, String(value)])));
+});
+
+it.each([
+  ['docs/agents.md', /^{"covers"/, testsSchema],
+  ['docs/agents.md', /^{"findings"/, findingsSchema],
+  ['docs/agents.md', /^{"reason"/, blockedSchema],
+  ['docs/agents.md', /^{"needed_edits"/, notesSchema],
+  ['docs/builds.md', /^{"/, contractSchema.shape.checks.element],
+])('%s has only JSON that storyrun accepts: %s', (page, start, schema) => {
+  const examples = spansIn(read(page)).flatMap((span) => (start.test(span) ? [JSON.parse(span)] : []));
+  expect(examples).not.toEqual([]);
+  expect(examples.map((example) => schema.parse(example))).toMatchObject(examples);
 });
 
 it('has only examples that work in its help', () => {
@@ -114,6 +167,7 @@ it("explains every kind of point in a report's attention", () => {
 it('would notice a wrong command, key or link', () => {
   expect(commandsIn('storyrun run --al # all\n').flatMap((line) => refusalOf(line, { isWhole: true }))).toHaveLength(1);
   expect(refusalOf('cancel', { isWhole: true })).toHaveLength(1);
+  expect(mentionsIn('Try `cancel --forse`.').flatMap((line) => refusalOf(line, { isWhole: false }))).toHaveLength(1);
   expect([isAccepted('max_retries: 1\n'), isAccepted('max_retrys: 1\n')]).toEqual([true, false]);
   expect([isBroken('README.md', 'docs/gates.md'), isBroken('README.md', 'docs/gates.md#none')]).toEqual([false, true]);
 });

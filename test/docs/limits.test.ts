@@ -29,6 +29,23 @@ it.each([
   expect(stated(what)).toBe(limit);
 });
 
+// These are private to their files.
+it.each([
+  ['YAML,', 'core/read/values.ts', 'values', 1],
+  ["A prompt's template,", 'core/template.ts', 'MAX_TEMPLATE_BYTES', 1000],
+  ['The files kept', 'activities/steps/turn-files.ts', 'MAX_KEPT_FILES', 1],
+  ['A file of the record', 'host/pool/checkpoint.ts', 'MAX_FILE_BYTES', 1e6],
+  ['`report.md`', 'core/report/sections.ts', 'LONGEST_REPORT', 1],
+  ["A pull request's", 'core/pulls/text.ts', 'LONGEST_BODY', 1],
+  ["A job's stdout,", 'host/jobs/capped-file.ts', 'headBytes', 1],
+  ["Each of the engine's", 'worker/logs.ts', 'MAX_LOG_BYTES', 1e6],
+  ['A file whose text', 'gates/subject.ts', 'MAX_TEXT_BYTES', 1000],
+  ["The output that a build's", 'checks/plain-checks.ts', 'SEARCHED_BYTES', 1e6],
+])('states the limit that the source has: %s', (what, file, name, unit) => {
+  const written = new RegExp(`${name}(?: =|:) ([\\d_]+)`).exec(readFileSync(packagePath(`src/${file}`), 'utf8'))![1]!;
+  expect(stated(what) * unit).toBe(Number(written.replaceAll('_', '')));
+});
+
 it('takes a message of the stated length, and refuses a longer one', () => {
   const most = stated('The text of');
   expect(checkedMessage('x'.repeat(most))).toHaveLength(most);
@@ -40,6 +57,6 @@ it('takes a verdict of the stated size, and refuses a larger one', () => {
     const issues = Array.from({ length: count }, () => ({ location: 'a', problem: 'x'.repeat(length), required: 'b' }));
     return verdictSchema.safeParse({ status: 'failed', criteria: [], issues }).success;
   };
-  const [length, count] = [stated('A text in a JSON output'), stated('Findings,')];
+  const [length, count] = [stated('A text in a JSON output,'), stated('Findings,')];
   expect([fits(length, count), fits(length + 1, 1), fits(1, count + 1)]).toEqual([true, false, false]);
 });
