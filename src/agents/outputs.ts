@@ -3,9 +3,9 @@ import { open } from 'node:fs/promises';
 import { isAbsolute, join, normalize } from 'node:path';
 import { hasCode } from '../core/errors.js';
 import {
-  BLOCKED_FILE,
   MAX_OUTPUT_BYTES,
   checkOutputs,
+  filesOf,
   type Debt,
   type OutputFiles,
   type TurnOutputs,
@@ -55,7 +55,7 @@ export function isFileIn(folder: string, path: string): boolean {
 /** What a turn has left, judged against what it owes. */
 export async function readOutputs(debt: Debt, outputsDir: string, projectDir: string): Promise<TurnOutputs> {
   const files: OutputFiles = {};
-  for (const name of [BLOCKED_FILE, ...debt.outputs.map(({ file }) => file)]) {
+  for (const name of filesOf(debt)) {
     const content = await readOutput(join(outputsDir, name));
     if (content !== undefined) files[name] = content;
   }

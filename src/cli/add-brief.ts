@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import type { Config } from '../core/config.js';
 import { UserError, messageOf } from '../core/errors.js';
@@ -13,6 +13,7 @@ import { pokeSweep } from '../host/outbox/poke.js';
 import { outboxDir, queueBrief } from '../host/outbox/store.js';
 import { loadConfig } from '../host/project/config.js';
 import { loadLibrary } from '../host/project/library.js';
+import { readStream } from '../host/project/source.js';
 import { say } from './output.js';
 import { withLink } from './runs/link.js';
 import type { Place } from './runs/locate.js';
@@ -20,8 +21,8 @@ import { shellEnv } from './runs/shell.js';
 
 async function readFinding(file: string, pipelines: string[]): Promise<Finding> {
   const next = 'It must hold one finding as JSON: title, body, category, severity, confidence and paths.';
-  const value = await readFile(file, 'utf8')
-    .then((text) => JSON.parse(text.trim()) as object)
+  const value = await readStream(createReadStream(file))
+    .then((text) => (typeof text === 'string' ? (JSON.parse(text) as object) : Promise.reject(new Error(text.message))))
     .catch((cause: unknown) => Promise.reject(new UserError(`${file} cannot be read: ${messageOf(cause)}`, { next })));
   const { data, error } = findingSchema.safeParse({ ...value, about: 'surroundings' });
   const faults = data ? pipelineFaults([data], pipelines) : [z.prettifyError(error)];

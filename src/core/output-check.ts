@@ -175,3 +175,6 @@ function parse<T>(
 }
 
 const tidyCover = (cover: Cover): Cover => ({ ...cover, files: cover.files?.map(cleanPattern) });
+
+/** The names that the engine reads in a turn's outputs folder. */
+export const filesOf = ({ outputs }: Debt): string[] => [BLOCKED_FILE, ...outputs.map(({ file }) => file)];

@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { closingFields, plannedFields } from './planning/fields.js';
 import { prose } from './read/shape.js';
 
+/** A verdict gives evidence for each, and has to fit in one output. */
+const MAX_CRITERIA = 200;
+
 const name = z.string().trim().min(1);
 const text = prose.trim().min(1);
 const texts = z.array(text);
@@ -30,7 +33,7 @@ export const storySchema = z.strictObject({
     workflow: name.optional(),
   }),
   ...plannedFields,
-  acceptance_criteria: texts.min(1).describe('Numbered from 1 in the order written'),
+  acceptance_criteria: texts.min(1).max(MAX_CRITERIA).describe('Numbered from 1 in the order written'),
   tasks: texts.optional(),
   verification_requirements: texts.optional(),
   constraints: texts.optional(),

@@ -6,12 +6,11 @@ import { glob } from 'tinyglobby';
 import type { TestCase } from '../core/gates/tests.js';
 import { oneLine, printable } from '../core/text.js';
 import { exists, orIfMissing } from './files.js';
-import { readJestReport } from './reports/index.js';
-
-export type Report = { tests: TestCase[] } | { problem: string };
+import { readJestReport, type Report } from './reports/index.js';
 
 type Attributes = Record<string, string>;
 
+const MAX_REPORT_BYTES = 250_000_000;
 const MESSAGE_LENGTH = 240;
 const SUITES = ['testsuite', 'testsuites'];
 const looksLikeFile = (text: string): boolean => /^[^\s:]+\/[^:]*\.[a-z]\w{0,5}$|^\S+\.[cm]?[jt]sx?$/.test(text);
@@ -42,6 +41,8 @@ export async function readReports(
   const lists: TestCase[][] = [];
   for (const file of files) {
     if (!(await mayRead(file))) return { problem: `${relative(dir, file)} leads out of the sandbox` };
+    if ((await stat(file)).size > MAX_REPORT_BYTES)
+      return { problem: `${relative(dir, file)} is larger than ${MAX_REPORT_BYTES / 1e6} MB, the most that is read` };
     const tests = await (file.endsWith('.json') ? readJestReport : readReport)(file, roots);
     if (!tests) return { problem: `${relative(dir, file)} is cut short or is not JUnit XML` };
     lists.push(await fromTop(tests, dir, relative(dir, dirname(file))));

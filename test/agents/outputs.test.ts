@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { copyOutputs } from '../../src/activities/steps/turn-files.js';
 import { readOutputs } from '../../src/agents/outputs.js';
 import { workplace, write } from './turns.js';
 
@@ -114,4 +115,13 @@ describe('verdict.json', () => {
   ])('may not be %j', async (fields, problem) => {
     expect(await owing('verdict').read({ criteria: MET, ...fields })).toEqual(invalid(problem));
   });
+});
+
+it('keeps an output that was owed, however many files sort before it', async () => {
+  const { file, outputs, root } = owing('text');
+  write(file, 'Done.');
+  for (let at = 0; at < 60; at++) write(join(outputs, `a-${at}.png`), '');
+  const kept = (owed) => copyOutputs(outputs, join(root, 'kept'), owed).then(() => readdirSync(join(root, 'kept')));
+  expect(await kept(['out'])).toContain('out');
+  expect(await kept([])).not.toContain('out');
 });

@@ -31,6 +31,8 @@ it.each([
 
 // These are private to their files.
 it.each([
+  ["A story's acceptance", 'core/story.ts', 'MAX_CRITERIA', 1],
+  ['A file of `test_report`', 'host/junit.ts', 'MAX_REPORT_BYTES', 1e6],
   ['YAML,', 'core/read/values.ts', 'values', 1],
   ["A prompt's template,", 'core/template.ts', 'MAX_TEMPLATE_BYTES', 1000],
   ['The files kept', 'activities/steps/turn-files.ts', 'MAX_KEPT_FILES', 1],

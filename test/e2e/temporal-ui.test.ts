@@ -84,7 +84,8 @@ it('is paused, woken and cancelled from Temporal, shows itself there, and contin
 });
 
 it('is found, read and woken in the Temporal UI', async () => {
-  // The filter has to leave out story-001, which the test above has cancelled.
+  // The filter has to leave out story-001, which the test above has cancelled. Its account would still be out.
+  project.configure({ agent: { ...project.agent, command: [...project.agent.command, 'another account'] } });
   expect((await project.cli('run', 'story-002', '--no-wait')).exitCode).toBe(3);
   const { workflowId, hold } = project.state('story-002');
   // An execution that continued as new keeps the attributes that it ended with.

@@ -1,7 +1,12 @@
 // The fixtures are the real output of `go test -json ./...` and `cargo test --no-fail-fast` on small projects.
+import { readFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { testId } from '../../src/core/gates/tests.js';
+import { CappedFile } from '../../src/host/jobs/capped-file.js';
+import { readReports } from '../../src/host/junit.js';
 import { packagePath } from '../../src/host/package.js';
 import { readPrintedReport } from '../../src/host/reports/index.js';
+import { tempDir, writeFiles } from '../support/repo.js';
 
 async function read(name: string) {
   const { tests } = (await readPrintedReport(packagePath(`test/fixtures/reports/${name}`), '/project'))!;
@@ -38,4 +43,19 @@ it('reads cargo test, and takes nothing that a test printed for a result', async
 
 it('finds no report in other output', async () => {
   expect(await readPrintedReport(packagePath('package.json'), '/project')).toBeUndefined();
+});
+
+it('takes no list of tests from output whose middle was dropped', async () => {
+  const file = join(tempDir(), 'stdout');
+  const capped = new CappedFile(file, { headBytes: 1000, tailBytes: 500 });
+  capped.write(readFileSync(packagePath('test/fixtures/reports/go.txt')));
+  capped.flush();
+  expect(await readPrintedReport(file, '/project')).toEqual({ problem: expect.stringContaining('more than is kept') });
+});
+
+it('refuses a report past its limit without reading it', async () => {
+  const dir = tempDir();
+  writeFiles(dir, { 'report.json': '{' });
+  truncateSync(join(dir, 'report.json'), 5e9);
+  expect(await readReports(dir, 'report.json')).toEqual({ problem: expect.stringContaining('larger than 250 MB') });
 });

@@ -192,6 +192,13 @@ describe('refusals name the line and the cause', () => {
     expect(read(text).errors).toEqual([{ line, message: expect.stringContaining(cause) }]);
   });
 
+  it.each([
+    ['criteria', `${CLEAN}${'  - x\n'.repeat(200)}`, 'a list of at most 200'],
+    ['values', `${CLEAN}tasks: [${'x,'.repeat(50_000)}]\n`, 'The file has more than 50000 values'],
+  ])('names the limit on %s', (_what, text, limit) => {
+    expect(read(text).errors).toMatchObject([{ message: expect.stringContaining(limit) }]);
+  });
+
   it('refuses an alias bomb without expanding it', () => {
     const level = (at: number) => `  - &a${at + 1} [${Array(10).fill(`*a${at}`).join(', ')}]\n`;
     const bomb = `${CLEAN}tasks:\n  - &a0 [x]\n${Array.from({ length: 30 }, (_, at) => level(at)).join('')}`;

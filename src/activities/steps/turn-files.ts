@@ -51,10 +51,12 @@ export async function scratchDir(runDir: string, step: StepOf<'turn'>, parent: s
   return earlier && (await exists(earlier)) ? earlier : realpath(await mkdtemp(join(parent, 'storyrun-turn-')));
 }
 
-async function copyOutputs(from: string, to: string): Promise<void> {
+/** What the turn owed goes first, so that no number of other files can crowd it out. */
+export async function copyOutputs(from: string, to: string, owed: string[]): Promise<void> {
   await rm(to, { recursive: true, force: true });
   await mkdir(to, { recursive: true });
-  for (const name of (await listFolder(from)).slice(0, MAX_KEPT_FILES)) {
+  const names = (await listFolder(from)).sort((a, b) => Number(owed.includes(b)) - Number(owed.includes(a)));
+  for (const name of names.slice(0, MAX_KEPT_FILES)) {
     const stats = await orIfMissing(lstat(join(from, name)), null);
     if (stats?.isFile() && stats.size <= MAX_KEPT_BYTES) await copyFile(join(from, name), join(to, name));
   }
@@ -64,11 +66,11 @@ export async function keepTurn(
   { where, attempt }: RunState,
   step: StepOf<'turn'>,
   { report, by, changes, outputs }: TurnEnded,
-  { activeMs, outputsDir }: { activeMs: number; outputsDir: string },
+  { activeMs, outputsDir, owed }: { activeMs: number; outputsDir: string; owed: string[] },
 ): Promise<void> {
   const folder = turnRecordDir(where.record, step.id, step.stage);
-  await copyOutputs(outputsDir, keptDir(where.dir, step.id));
-  await copyOutputs(keptDir(where.dir, step.id), join(folder, 'outputs'));
+  await copyOutputs(outputsDir, keptDir(where.dir, step.id), owed);
+  await copyOutputs(keptDir(where.dir, step.id), join(folder, 'outputs'), owed);
   const { stdoutFile, stderrFile } = jobFiles(turnJobDir(where.dir, step.id));
   await orIfMissing(copyFile(stdoutFile, join(folder, 'stream.log'), constants.COPYFILE_FICLONE), null);
   await orIfMissing(copyFile(stderrFile, join(folder, 'stderr.log'), constants.COPYFILE_FICLONE), null);

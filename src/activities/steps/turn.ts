@@ -4,6 +4,7 @@ import { readOutputs } from '../../agents/outputs.js';
 import { watchTurn } from '../../agents/turn.js';
 import { pathsOf } from '../../core/change.js';
 import { asTakenBy, choicesFor } from '../../core/fallback.js';
+import { filesOf } from '../../core/output-check.js';
 import { isWriter, stageNamed, type Stage } from '../../core/pipeline.js';
 import { startOfWork } from '../../core/refresh/state.js';
 import type { Outcome, TurnEnded } from '../../core/run/events.js';
@@ -88,15 +89,14 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   await ensureWorktree(desk);
   const report = isLost ? { ...watched.report, ending: WORKTREE_LOST } : watched.report;
   const edits = isWriter(stage) ? await writersEdits(desk, step, stage) : await undoJudgesEdits(desk, step);
+  const debt = debtAtEnd(state, stage, plan);
   const written =
-    report.ending.kind === 'finished'
-      ? await readOutputs(debtAtEnd(state, stage, plan), outputsDir, desk.workspace.worktreeDir)
-      : undefined;
+    report.ending.kind === 'finished' ? await readOutputs(debt, outputsDir, desk.workspace.worktreeDir) : undefined;
   const outputs = await withMarkersChecked(desk, stage, edits.tree, written);
 
   const precedents = await precedentsIn(desk, outputs?.kind === 'valid' ? outputs.verdict : undefined);
   const ended: TurnEnded = { type: 'turn-ended', report, by, ...edits, outputs, precedents, heard, retryAt };
-  await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir });
+  await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir, owed: filesOf(debt) });
   // An agent may leave files that cannot be removed, which is no reason to lose its turn.
   if (outputs || !report.conversation) await rm(scratch, { recursive: true, force: true }).catch(() => {});
   const handedOver =

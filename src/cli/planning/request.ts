@@ -1,13 +1,11 @@
 import { resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { text as askText } from '@clack/prompts';
 import { UserError } from '../../core/errors.js';
 import { trackerSettings } from '../../core/outbox/settings.js';
 import { requestOfBrief, type Request } from '../../core/planning/prompt.js';
-import { decode } from '../../core/read/decode.js';
 import { quoted } from '../../core/read/problem.js';
 import { outboxDir } from '../../host/outbox/store.js';
-import { readText, shownPath } from '../../host/project/source.js';
+import { readStream, readText, shownPath } from '../../host/project/source.js';
 import { readIssue } from '../../trackers/github/read-issue.js';
 import { itemNamed } from '../commands/briefs.js';
 import { say } from '../output.js';
@@ -36,7 +34,7 @@ async function readRequest({ place, config }: Bench, words: string[], options: R
     return { text: `${title}\n\n${body}`, source: `issue ${number}` };
   }
   if (from !== undefined) {
-    const text = from === '-' ? decode(await buffer(process.stdin)) : await readText(resolve(from));
+    const text = await (from === '-' ? readStream(process.stdin) : readText(resolve(from)));
     if (typeof text !== 'string') throw new UserError(`${from}: ${text.message}`);
     // The source is committed with the story, and a path outside the project is this machine's business.
     const name = shownPath(place.project, resolve(from)).replace(/^\/.*\//, '');

@@ -61,6 +61,7 @@ function expected(issue: Issue, value: unknown): string {
       return but(`${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`);
     case 'too_big':
       if (issue.origin === 'string') return `expected at most ${issue.maximum} characters.`;
+      if (issue.origin === 'array') return `expected a list of at most ${issue.maximum}.`;
       return but(`${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`);
     default:
       return issue.message;

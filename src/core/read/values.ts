@@ -46,9 +46,10 @@ export function valuesOf(document: Document, root: Shape, lineAt: (offset: numbe
     if (isAlias(node) && !target)
       throw new Unreadable({ line, message: `*${node.source} refers to no anchor. Quote it if it is text.` });
     spent.characters += isScalar(target) ? (target.source?.length ?? 0) : 0;
-    if (depth > LIMITS.depth || ++spent.values > LIMITS.values || spent.characters > LIMITS.characters)
-      throw new Unreadable({ line, message: 'With its aliases expanded, the file is too large or nested too deeply.' });
-    return target;
+    const excess = excessOf(depth, ++spent.values, spent.characters);
+    if (!excess) return target;
+    const message = `${targets.size > 0 ? 'With its aliases expanded, the' : 'The'} file ${excess}, the most that is read.`;
+    throw new Unreadable({ line, message });
   }
 
   function convert(written: unknown, shape: Shape, path: Path): unknown {
@@ -109,6 +110,12 @@ export function valuesOf(document: Document, root: Shape, lineAt: (offset: numbe
     if (error instanceof Unreadable) return error.problem;
     throw error;
   }
+}
+
+function excessOf(depth: number, values: number, characters: number): string | undefined {
+  if (depth > LIMITS.depth) return `is nested more than ${LIMITS.depth} deep`;
+  if (values > LIMITS.values) return `has more than ${LIMITS.values} values`;
+  return characters > LIMITS.characters ? `has more than ${LIMITS.characters} characters` : undefined;
 }
 
 function aliasTargets(document: Document): Map<Alias, unknown> {

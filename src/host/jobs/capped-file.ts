@@ -5,6 +5,9 @@ import { MAX_LINE_BYTES } from './lines.js';
 
 const DEFAULT_CAP: OutputCap = { headBytes: 64 * 1024 * 1024, tailBytes: 2 * MAX_LINE_BYTES };
 
+/** Whether a line of an output file stands for a part that was dropped. */
+export const isGap = (line: string): boolean => /^\[storyrun left out \d+ bytes of output\]$/.test(line);
+
 /**
  * An output file that only grows, so that readers can follow it. The head is written as it comes. Of what passes the
  * cap, or finds the disk full, the end is held in memory until `flush`. Only what is kept is masked, so the cap bounds

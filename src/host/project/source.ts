@@ -1,6 +1,5 @@
 import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { UserError, hasCode, messageOf } from '../../core/errors.js';
 import { MAX_FILE_BYTES, decode } from '../../core/read/decode.js';
 import { type Problem, type Reading, located, unreadable } from '../../core/read/problem.js';
@@ -21,13 +20,22 @@ export function shownPath(project: Project, path: string): string {
   return inside.startsWith('../') || isAbsolute(inside) ? path : inside;
 }
 
+/** Stops just past the limit, which is enough to refuse input of any size. */
+export async function readStream(stream: AsyncIterable<Buffer>): Promise<string | Problem> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    if ((size += chunk.length) > MAX_FILE_BYTES) break;
+  }
+  return decode(Buffer.concat(chunks));
+}
+
 export async function readText(path: string): Promise<string | Problem> {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) return { line: 1, message: 'This is not a regular file.' };
-    if (stats.size <= MAX_FILE_BYTES) return decode(readFileSync(path));
-    // One byte past the limit is enough to refuse a file of any size.
-    return decode(await buffer(createReadStream(path, { end: MAX_FILE_BYTES })));
+    return stats.size <= MAX_FILE_BYTES ? decode(readFileSync(path)) : await readStream(createReadStream(path));
   } catch (error) {
     const cause = hasCode(error, 'ENOENT') ? 'it is missing, or a link to nothing' : messageOf(error);
     return { line: 1, message: `The file cannot be read: ${cause}.` };

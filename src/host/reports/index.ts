@@ -4,9 +4,12 @@ import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import type { TestCase } from '../../core/gates/tests.js';
 import { oneLine, printable } from '../../core/text.js';
+import { isGap } from '../jobs/capped-file.js';
 import { cargoReader } from './cargo.js';
 import { goReader } from './go.js';
 import { jestTests } from './jest.js';
+
+export type Report = { tests: TestCase[] } | { problem: string };
 
 const MESSAGE_LENGTH = 240;
 
@@ -27,10 +30,12 @@ export async function readJestReport(file: string, roots: string[]): Promise<Tes
 }
 
 /** The tests in the output of `go test -json` or `cargo test`. Undefined when it names none. */
-export async function readPrintedReport(file: string, dir: string): Promise<{ tests: TestCase[] } | undefined> {
+export async function readPrintedReport(file: string, dir: string): Promise<Report | undefined> {
   const tests: TestCase[] = [];
   const readers = [goReader(tests), cargoReader(tests)];
-  for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity }))
+  for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
+    if (isGap(line)) return { problem: 'printed more than is kept, so its tests cannot all be listed' };
     for (const read of readers) read(printable(line));
+  }
   return tests.length > 0 ? { tests: tests.map((test) => tidied(test, [dir])) } : undefined;
 }

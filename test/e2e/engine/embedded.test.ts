@@ -131,7 +131,7 @@ it('starts anew when the database is deleted, and sets a damaged one aside', asy
   const first = await up();
   const workflowId = await expectWorkToMove(home, first.address);
   await rm(databasePath(home));
-  await until(() => engine() && engine().workerPid !== first.worker_pid && engine().serverPid !== first.server_pid);
+  await until((now = engine()) => now && now.workerPid !== first.worker_pid && now.serverPid !== first.server_pid);
   expect(await knows(first.address, workflowId)).toBe(false);
   expect(await retentionAt(first.address)).toBe(A_YEAR);
 
