@@ -1,7 +1,9 @@
 // What a shell command line is made of, and whether it can fail.
 import { parse, type Command, type Statement, type SyntaxNode } from 'unbash';
 
-const ALWAYS_PASSES = /^((\S*\/)?(true|set|echo|printf|tee|cat|tail|head|sleep|pwd|ls)( |$)|:( |$)|exit( 0)?$)/;
+const ALWAYS_PASSES = /^((\S*\/)?(true|set|echo|printf|tee|cat|tail|head|sleep|pwd|ls)( |$)|:( |$)|exit 0$)/;
+/** A bare `exit` hands on the last command's status. */
+const MAY_EXIT_FAILING = /(^|[\s;&|({])exit(?! +0\b)([\s;&|)}]|$)/;
 
 export const unquoted = (word: string): string => word.replace(/["']/g, '');
 
@@ -22,7 +24,7 @@ export function stepsOf(line: string): string[][] | undefined {
 
 /** True for `echo ok`, `jest || true`, `jest; exit 0` and `jest | tee log`. */
 export function cannotFail(line: string): boolean {
-  if (/\bexit +[^0\s]/.test(line)) return false;
+  if (MAY_EXIT_FAILING.test(line)) return false;
   const [errexit, pipefail] = [/\bset -\w*e|errexit/.test(line), /pipefail/.test(line)];
 
   // Nothing waits for a command that is sent to the background.
