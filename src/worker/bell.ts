@@ -21,7 +21,12 @@ const folderOf = (home: Home): string => join(home.dir, 'bell');
 export async function ring(home: Home, { workflowId }: RunState): Promise<boolean> {
   const worker = readRecord(home, 'worker')?.process;
   const slip = join(folderOf(home), `${randomUUID()}.slip`);
-  await writeText(slip, workflowId, { fsync: false });
+  try {
+    await writeText(slip, workflowId, { fsync: false });
+  } catch {
+    // On a full disk, a run can still be followed.
+    return false;
+  }
   if (worker && signalProcess(worker, RING) && (await within(PATIENCE_MS, () => !existsSync(slip)))) return true;
   await rm(slip, { force: true });
   return false;
