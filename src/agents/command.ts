@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { UserError } from '../core/errors.js';
+import { parseJson } from '../core/json.js';
 import { digestOf, shellQuote } from '../core/text.js';
 import type { TurnEnding } from '../core/turn.js';
 import type { JobResult } from '../host/jobs/job.js';
 import type { Driver, StreamReader, TurnRequest } from './driver.js';
-import { cutShort, eventText, findProgram, parseJson, withCause } from './program.js';
+import { cutShort, eventText, findProgram, withCause } from './program.js';
 
 const EXIT_NO_CAPACITY = 75;
 

@@ -60,14 +60,6 @@ export async function requireCli(cli: Cli, command: string[], env: Env, cwd: str
 export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
   schema.optional().catch(undefined);
 
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function eventText(text: string): string {
   return clip(printable(text).trim(), MAX_EVENT_LENGTH);
 }

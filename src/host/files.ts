@@ -19,7 +19,7 @@ import {
   writeFileSync,
   type Stats,
 } from 'node:fs';
-import { constants, open, readFile, realpath, type FileHandle } from 'node:fs/promises';
+import { constants, link, open, readFile, realpath, type FileHandle } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode } from '../core/errors.js';
@@ -119,6 +119,21 @@ export function writeJson(
   options: { mode?: number; fsync?: boolean } = {},
 ): Promise<void> {
   return writeText(path, jsonText(value), options);
+}
+
+/** False when the file is there already: of two writers at once, the first wins. */
+export async function createJson(path: string, value: unknown, options: { mode?: number } = {}): Promise<boolean> {
+  const draft = `${path}.${randomInt(2 ** 40)}.draft`;
+  await writeJson(draft, value, options);
+  try {
+    await link(draft, path);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false;
+    throw error;
+  } finally {
+    rmSync(draft);
+  }
 }
 
 /** The end of a file of any size; empty when there is no file. */

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { AgentConfig } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
+import { parseJson } from '../../core/json.js';
 import { digestOf, oneLine, printable } from '../../core/text.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Account } from '../driver.js';
-import { ask, parseJson, requireCli, withCause, type Cli } from '../program.js';
+import { ask, requireCli, withCause, type Cli } from '../program.js';
 import { loginFor } from './login.js';
 
 const CLAUDE: Cli = {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { maybe, parseJson } from '../program.js';
+import { parseJson } from '../../core/json.js';
+import { maybe } from '../program.js';
 
 const text = maybe(z.string());
 const number = maybe(z.number());

@@ -1,9 +1,7 @@
-import { randomBytes } from 'node:crypto';
-import { link, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Batch } from '../../core/batch/batch.js';
-import { UserError, hasCode, messageOf } from '../../core/errors.js';
-import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { UserError, messageOf, writtenByNewer } from '../../core/errors.js';
+import { createJson, listFolder, readJsonIfExists, writeJson } from '../files.js';
 
 // The CLI writes a batch's file until it has begun the runs. The worker writes it once, when all of those have stopped.
 
@@ -26,8 +24,7 @@ export async function readBatch(dir: string, id: string): Promise<Batch | undefi
       cause,
     });
   });
-  if (batch && batch.format !== 1)
-    throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
+  if (batch && batch.format !== 1) throw writtenByNewer(file);
   return batch;
 }
 
@@ -38,15 +35,5 @@ export const saveBatch = (dir: string, batch: Batch): Promise<void> =>
 export async function createBatch(dir: string, values: Omit<Batch, 'format' | 'id'>): Promise<Batch> {
   const number = numberOf((await batchIds(dir)).at(-1) ?? '') + 1;
   const batch: Batch = { format: 1, id: `batch-${String(number).padStart(3, '0')}`, ...values };
-  const draft = join(dir, `${randomBytes(8).toString('hex')}.draft`);
-  await writeJson(draft, batch, OWNER_ONLY);
-  try {
-    await link(draft, join(dir, `${batch.id}.json`));
-    return batch;
-  } catch (error) {
-    if (hasCode(error, 'EEXIST')) return await createBatch(dir, values);
-    throw error;
-  } finally {
-    await rm(draft);
-  }
+  return (await createJson(join(dir, `${batch.id}.json`), batch, OWNER_ONLY)) ? batch : createBatch(dir, values);
 }

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { link, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { UserError, hasCode, messageOf } from '../../core/errors.js';
+import { UserError, messageOf, writtenByNewer } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
-import { listFolder, readJsonIfExists, readTextIfExists, writeJson, writeText } from '../files.js';
+import { createJson, listFolder, readJsonIfExists, readTextIfExists, writeJson, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
 
 // A run's private folder in the home. The CLI adds plans and requests; once there is a state, only the worker writes it.
@@ -44,8 +44,7 @@ export function parseState(file: string, text: string): RunState {
   } catch (cause) {
     throw damaged(messageOf(cause), cause);
   }
-  if (Number(state?.format) > 1)
-    throw new UserError(`${file} was written by a newer storyrun.`, { next: 'Upgrade storyrun.' });
+  if (Number(state?.format) > 1) throw writtenByNewer(file);
   if (!state?.where || !Array.isArray(state.steps) || !Array.isArray(state.turns))
     throw damaged("it is not a run's state.");
   return state;
@@ -62,19 +61,8 @@ export const saveState = (state: RunState): Promise<void> =>
   writeJson(join(state.where.dir, 'state.json'), state, OWNER_ONLY);
 
 /** Of two commands that start one story at once, the first wins. Says whether this one did. */
-export async function createState(state: RunState): Promise<boolean> {
-  const draft = join(state.where.dir, `state.${state.nonce}.json`);
-  await writeJson(draft, state, OWNER_ONLY);
-  try {
-    await link(draft, join(state.where.dir, 'state.json'));
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'EEXIST')) return false;
-    throw error;
-  } finally {
-    await rm(draft);
-  }
-}
+export const createState = (state: RunState): Promise<boolean> =>
+  createJson(join(state.where.dir, 'state.json'), state, OWNER_ONLY);
 
 /** Freezes a plan and returns its digest. */
 export async function savePlan(dir: string, plan: Plan): Promise<string> {

@@ -1,11 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { link, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
-import { UserError, hasCode } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
 import type { When } from '../../core/schedules/when.js';
 import { SCHEDULE_NAME, type ScheduleKey } from '../../core/schedules/workflow.js';
-import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { createJson, listFolder, readJsonIfExists, writeJson } from '../files.js';
 import type { Project } from '../git/types.js';
 import type { Env } from '../jobs/job.js';
 
@@ -47,19 +46,8 @@ const scheduleFile = (homeDir: string, key: ScheduleKey): string => join(schedul
 const pastFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir(homeDir, key), 'past.json');
 
 /** False when the name is taken. */
-export async function createSchedule(homeDir: string, schedule: Schedule): Promise<boolean> {
-  const draft = join(scheduleDir(homeDir, schedule), `draft.${randomBytes(4).toString('hex')}.json`);
-  await writeJson(draft, schedule, OWNER_ONLY);
-  try {
-    await link(draft, scheduleFile(homeDir, schedule));
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'EEXIST')) return false;
-    throw error;
-  } finally {
-    await rm(draft);
-  }
-}
+export const createSchedule = (homeDir: string, schedule: Schedule): Promise<boolean> =>
+  createJson(scheduleFile(homeDir, schedule), schedule, OWNER_ONLY);
 
 export async function readSchedule(homeDir: string, key: ScheduleKey): Promise<Schedule | undefined> {
   const file = scheduleFile(homeDir, key);
