@@ -4,7 +4,7 @@ import { median, sum, type Sample, type TimedCommand } from './sample.js';
 import { formatCost, plural } from './text.js';
 
 /** With fewer runs than this behind it, a figure is not given. */
-export const MIN_SAMPLES = 3;
+const MIN_SAMPLES = 3;
 /** Older runs are left out, so that the figures follow a project that grows. */
 export const MAX_SAMPLES = 50;
 

@@ -69,7 +69,7 @@ export function sampleOfState(state: RunState): Sample | undefined {
   });
 }
 
-export function sampleOfReport(report: Report): Sample | undefined {
+function sampleOfReport(report: Report): Sample | undefined {
   const commands = (report.commands ?? []).filter(({ command }) => TIMED_COMMANDS.includes(command));
   return ifSound({
     id: report.id,

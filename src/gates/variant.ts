@@ -19,7 +19,7 @@ export interface Variant {
 const SLOWDOWN = 10;
 const LEAST_PATIENCE_MS = 120_000;
 
-export const labelOf = (name: string): string => `${/^[a-z-]*/.exec(name)![0]}-${digestOf(name).slice(0, 10)}`;
+const labelOf = (name: string): string => `${/^[a-z-]*/.exec(name)![0]}-${digestOf(name).slice(0, 10)}`;
 
 export async function tryVariant(
   { lab, base, suite }: Subject,

@@ -47,7 +47,7 @@ const procIds = (): number[] => readdirSync('/proc').map(Number).filter(Number.i
 const startTick = ({ started }: ProcessIdentity): number => Number(started.slice(started.lastIndexOf(':') + 1));
 let bootId: string | undefined;
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   one(pid) {
     // The name, in parentheses, may hold anything.
     const stat = readProc(pid, 'stat');

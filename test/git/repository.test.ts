@@ -62,7 +62,6 @@ it('answers without changing anything, the index included', async () => {
   expect(await git.readAt(repo.top, second, 'a.txt')).toBe('a\n');
   expect(await git.readAt(repo.top, second, 'a b.txt')).toBeUndefined();
   expect(await git.recentSubjects(repo.top, 1)).toEqual(['Second: é']);
-  expect(await git.trackedFiles(join(repo.top, 'src'))).toEqual(['b.txt']);
   expect(await git.isAncestor(repo.top, repo.base, second)).toBe(true);
   expect(await git.isAncestor(repo.top, second, repo.base)).toBe(false);
   expect(await git.isAncestor(repo.top, '1'.repeat(40), second)).toBe(false);

@@ -16,7 +16,7 @@ import type { Desk } from '../desk.js';
 import type { Site } from './turn-site.js';
 
 /** Takes the place of the agent's own folder. A turn that is resumed finds its conversation there, and no other. */
-export const agentFolderOf = (runDir: string, step: StepOf<'turn'>): string =>
+const agentFolderOf = (runDir: string, step: StepOf<'turn'>): string =>
   join(runDir, 'conversations', stepName(step.resumes?.outputsOf ?? step.id));
 
 /** The logs, outputs and patches of this run that a prompt points to. Agents wrote parts of it, so no other file counts. */

@@ -26,7 +26,7 @@ function mayHaveCluster(home: Home): boolean {
 }
 
 /** The run that a workflow's id names, or the story's run in the pool. Call one of its methods. */
-export async function farRun(id: string): Promise<FarRun | undefined> {
+async function farRun(id: string): Promise<FarRun | undefined> {
   if (WORKFLOW_ID.test(id)) {
     const place = await findPlace().catch(() => undefined);
     if (id.startsWith(`${place?.key}/`)) return undefined;

@@ -70,7 +70,7 @@ function shared(run: RunState | Report): Failure[] {
   ];
 }
 
-export function failuresOfState(state: RunState): Failure[] {
+function failuresOfState(state: RunState): Failure[] {
   const portable = withoutMachinePaths(state.where);
   const reruns = state.turns.filter(({ fault }) => fault !== undefined);
   return [
@@ -83,7 +83,7 @@ export function failuresOfState(state: RunState): Failure[] {
   ].map((one) => ({ ...one, text: portable(one.text) }));
 }
 
-export function failuresOfReport(report: Report): Failure[] {
+function failuresOfReport(report: Report): Failure[] {
   const strays = groupBy(report.stray_edits, ({ stage, attempt, reason }) => `${stage} ${attempt} ${reason}`);
   return [
     ...shared(report),

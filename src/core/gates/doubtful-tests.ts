@@ -43,4 +43,4 @@ function assertsOnPlantedText({ body }: Declaration): boolean {
   return planted.some(([, name]) => assertions.some((statement) => statement.split(/[^\w$]+/).includes(name!)));
 }
 
-export const countAssertions = (code: string): number => code.match(new RegExp(ASSERTION, 'gi'))?.length ?? 0;
+const countAssertions = (code: string): number => code.match(new RegExp(ASSERTION, 'gi'))?.length ?? 0;

@@ -1,4 +1,4 @@
-export const KEY = /^(?:"([^"]*)"|'([^']*)'|([\w$<][\w$<./-]*))[ \t]*:(?=\s|$)/;
+const KEY = /^(?:"([^"]*)"|'([^']*)'|([\w$<][\w$<./-]*))[ \t]*:(?=\s|$)/;
 export const DASH = /^-(?=\s|$)/;
 
 export const indentOf = (line: string): number => /^ */.exec(line)?.[0].length ?? 0;

@@ -124,10 +124,6 @@ export async function recentSubjects(top: string, count: number): Promise<string
   return log.split('\n').filter(Boolean);
 }
 
-/** The tracked files in `dir`, relative to it. */
-export const trackedFiles = (dir: string): Promise<string[]> =>
-  Git.at(dir).records(['ls-files', '-z', '--deduplicate']);
-
 /** Whether `b` holds `a`. False when the repository lacks either. */
 export async function isAncestor(top: string, a: string, b: string): Promise<boolean> {
   return (await Git.at(top).attempt(['merge-base', '--is-ancestor', '--end-of-options', a, b])).ok;

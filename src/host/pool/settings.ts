@@ -9,7 +9,7 @@ import { forgetEnv, readEnv, saveEnv } from '../runs/store.js';
 
 const SHORTEST_KEY = 32;
 
-export const keyFile = (home: Home): string => join(home.dir, 'pool.key');
+const keyFile = (home: Home): string => join(home.dir, 'pool.key');
 export const poolDir = (home: Home): string => join(home.dir, 'pool');
 
 export async function readKey(home: Home, doing: string = 'This'): Promise<string> {
