@@ -17,8 +17,16 @@ export async function median(rounds, measure) {
   return middleOf(values);
 }
 
-export const nodeStart = () =>
-  median(21, () => seconds(() => execFileSync(process.execPath, ['-e', '0'], { env: {} })));
+/** The median of `measure`'s seconds, in node starts. Those are timed between its rounds, since a machine's speed drifts. */
+export async function inNodeStarts(rounds, measure) {
+  const starts = [];
+  const took = await median(rounds, async (round) => {
+    starts.push(await median(3, () => seconds(() => execFileSync(process.execPath, ['-e', '0'], { env: {} }))));
+    return measure(round);
+  });
+  const start = middleOf(starts);
+  return { starts: took / start, detail: `${s(took)}; a node start is ${s(start)}` };
+}
 
 const statusMb = (pid, field) =>
   Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { figure, median, nodeStart, s, seconds } from '../measure.js';
+import { figure, inNodeStarts, s, seconds } from '../measure.js';
 import { AGENT, SUITE, storyIds } from '../scene.js';
 
 const PACE = { TURN_SECONDS: '5', SUITE_SECONDS: '5', FILE_SECONDS: '0.2' };
@@ -29,10 +29,10 @@ export async function instant(scene) {
   const ids = storyIds(6);
   const project = scene.project({ stories: ids.length });
   await project.cli('run', ids.shift());
-  const took = await median(ids.length, (round) => seconds(() => project.cli('run', ids[round])));
-  const start = await nodeStart();
-  const detail = `${s(took)} for ${TURNS} turns; a node start is ${s(start)}`;
-  return [figure('One story of instant turns', took / TURNS / start, 20, 'node starts per turn', detail)];
+  const { starts, detail } = await inNodeStarts(ids.length, (round) => seconds(() => project.cli('run', ids[round])));
+  return [
+    figure('One story of instant turns', starts / TURNS, 20, 'node starts per turn', `${TURNS} turns in ${detail}`),
+  ];
 }
 
 export async function eight(scene) {

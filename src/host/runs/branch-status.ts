@@ -20,7 +20,7 @@ export interface BranchStatus {
 /** Spares asking git about every story at every look. Deleting it loses nothing. */
 interface Cache {
   format: 1;
-  /** By id. `tips` is a digest of the branches that the answer rests on. */
+  /** By id. `tips` stands for the branches that the answer rests on. */
   fates: Record<string, Fate & { delivered: string | null; tips: string }>;
 }
 
@@ -37,11 +37,13 @@ async function branchesIn(root: string): Promise<[name: string, tip: string][]> 
 async function fatesIn(homeDir: string, root: string, states: RunState[]): Promise<Cache['fates']> {
   const file = join(homeDir, 'history', `branches-${digestOf(root).slice(0, 16)}.json`);
   const [branches, kept] = await Promise.all([branchesIn(root), readJsonIfExists<Cache>(file).catch(() => undefined)]);
-  const byName = new Map(groupBy(branches, ([name]) => name));
+  const byName = new Map<string, string>();
+  for (const [name, tip] of branches) byName.set(name, (byName.get(name) ?? '') + tip.slice(0, 12));
+  const ofAll = digestOf(branches.join());
   const tipsOf = ({ baseRef, branch, dependencies = [] }: RunState): string => {
     const names = [baseRef, branch, ...dependencies.map((one) => one.branch)];
     // A base such as HEAD may be any of them.
-    return digestOf(`${byName.has(baseRef) ? names.map((name) => byName.get(name)) : branches}`).slice(0, 16);
+    return byName.has(baseRef) ? names.map((name) => byName.get(name)).join(' ') : ofAll;
   };
   const fates = { ...(kept?.format === 1 && kept.fates) };
   const earlier = ({ id, delivered }: RunState) => (fates[id]?.delivered === delivered ? fates[id] : undefined);
