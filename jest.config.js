@@ -1,3 +1,6 @@
+import { useFastTemp } from './test/support/fast-temp.js';
+
+useFastTemp();
 // For the tests that hand their own environment to a run.
 process.env.STORYRUN_NO_DESKTOP = '1';
 
@@ -10,7 +13,8 @@ const shared = {
 
 export default {
   testTimeout: 240_000,
-  maxWorkers: 3,
+  maxWorkers: 4,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
     {
       ...shared,

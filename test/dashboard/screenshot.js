@@ -68,7 +68,7 @@ function layOut() {
     ...SAMPLE_FILES,
     ...Object.fromEntries(stories),
     '.harness/config.yaml': stringify({ ...SAMPLE_CONFIG, agent, proof_budget_seconds: 0 }),
-    '../agent/script.json': JSON.stringify({ stories: join(root, '.harness/stories'), turns }),
+    '../agent/script.json': JSON.stringify({ turns }),
   };
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(root, name)), { recursive: true });

@@ -42,7 +42,7 @@ export const FEATURE = {
 export const REGRESSION = { ...FEATURE, 'src/slug.js': source(TO_PLAIN, TO_LOWER) };
 
 export const NO_REPORT = { test_command: 'node --test test/', test_report: undefined };
-export const SELECTION = { test_selection_command: 'node --test {test}' };
+export const SELECTION = { test_selection_command: 'node {test}' };
 export const ALL_GATES = ['suite', 'checks', 'census', 'expectations', 'fails-before'];
 
 /** A run's gates on a real repository, with no engine around them. */

@@ -61,7 +61,7 @@ function makeProject() {
     max_parallel_stories: ids.length,
     proof_budget_seconds: 0,
   };
-  write(agentDir, { 'script.json': JSON.stringify({ stories: join(root, '.harness/stories'), turns }) });
+  write(agentDir, { 'script.json': JSON.stringify({ turns }) });
   write(folder, { '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n' });
   write(root, {
     ...SAMPLE_FILES,

@@ -195,7 +195,7 @@ export class Scene {
         ...this.changes[name]?.[call],
       })),
     ]);
-    const script = { stories: join(this.root, '.harness/stories'), turns: Object.fromEntries(turns) };
+    const script = { turns: Object.fromEntries(turns) };
     writeAll(this.agentDir, { 'next.json': JSON.stringify(script) });
     fs.renameSync(join(this.agentDir, 'next.json'), join(this.agentDir, 'script.json'));
   }

@@ -186,10 +186,7 @@ export class TestProject {
 
   /** Replaces the agent's script. Calls go on being counted. */
   script(turns: Turns) {
-    this.write(
-      { 'script.json': JSON.stringify({ stories: join(this.root, '.harness/stories'), turns }) },
-      this.agentDir,
-    );
+    this.write({ 'script.json': JSON.stringify({ turns }) }, this.agentDir);
   }
 
   /** Lets a turn with this `waitFor` go on. */

@@ -23,7 +23,7 @@ export const SAMPLE_FILES = {
 export const SAMPLE_CONFIG = {
   test_command: 'node --test --test-reporter=junit --test-reporter-destination=junit.xml test/*.test.js',
   test_report: 'junit.xml',
-  test_selection_command: 'node --test {test}',
+  test_selection_command: 'node {test}',
   tests_dir: 'test/',
   source_dirs: ['src/'],
   architecture_docs: ['docs/architecture.md'],

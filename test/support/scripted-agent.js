@@ -1,6 +1,6 @@
 // An agent for the `command` driver that does what a script says: node scripted-agent.js SCRIPT.json
 //
-// The script is read at every call. It is {"stories": folder, "turns": {KEY: TURN or [TURN, ...]}}, where KEY is
+// The script is read at every call. It is {"turns": {KEY: TURN or [TURN, ...]}}, where KEY is
 // "story-002/tester", "tester" or "*", and the first of these that exists counts. A single TURN serves every call. A list
 // serves a stage's calls in order, and later calls get {}: the honest work of that stage on the sample project.
 //
@@ -24,7 +24,6 @@
 // run, and an "ended" line when it ends by itself.
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -60,14 +59,8 @@ function writeAll(root, files) {
 }
 
 function criteria() {
-  try {
-    // Loaded late, since it takes longer than all the rest of a turn.
-    const { parse } = createRequire(import.meta.url)('yaml');
-    const story = parse(readFileSync(join(script.stories, `${id}.yaml`), 'utf8'));
-    return story.acceptance_criteria.map((_text, index) => index + 1);
-  } catch {
-    return [1];
-  }
+  const [, list = '1. '] = /^### Acceptance criteria\n([^]*?)^#/m.exec(prompt) ?? [];
+  return [...list.matchAll(/^(\d+)\. /gm)].map(([, number]) => Number(number));
 }
 
 function honestOutputs(turn) {
