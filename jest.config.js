@@ -13,7 +13,7 @@ const shared = {
 
 export default {
   testTimeout: 240_000,
-  maxWorkers: 4,
+  maxWorkers: 3,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
     {

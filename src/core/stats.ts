@@ -1,4 +1,5 @@
 // A project's history in figures. The result is what `stats --json` prints.
+import { groupsOf } from './lists.js';
 import type { Status } from './run/view.js';
 import { median, sum, type Sample } from './sample.js';
 
@@ -83,16 +84,6 @@ function mediansOf(amounts: Amount[]): Pick<StageStats, 'median_seconds' | 'medi
   return { median_seconds: ms && rounded(ms / 1000, 1), median_cost_usd: usd && rounded(usd, 6) };
 }
 
-/** In the order in which the keys first occur. */
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): [key: string, items: T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups];
-}
-
 function pointOf(sample: Sample): Point {
   const { id, title, pipeline, status, endedAt, attempts, retries } = sample;
   const ended_at = new Date(endedAt).toISOString();
@@ -122,13 +113,13 @@ export function statsOf(samples: Sample[]): Stats {
     },
     pass_rate: rate(completed),
     first_attempt_rate: rate(first),
-    retries: groupBy(retries, ({ category }) => category)
+    retries: groupsOf(retries, ({ category }) => category)
       .map(([category, all]) => ({ category, retries: all.length, stories: new Set(all.map((one) => one.story)).size }))
       .sort((a, b) => b.retries - a.retries),
-    escalations: groupBy(escalated, ({ code }) => code ?? 'unknown')
+    escalations: groupsOf(escalated, ({ code }) => code ?? 'unknown')
       .map(([code, all]) => ({ code, stories: all.length }))
       .sort((a, b) => b.stories - a.stories),
-    stages: groupBy(stages, ({ stage }) => stage).map(([stage, all]) => ({
+    stages: groupsOf(stages, ({ stage }) => stage).map(([stage, all]) => ({
       stage,
       runs: all.length,
       turns: sum(all.map(({ turns }) => turns)),

@@ -1,6 +1,6 @@
 import { shortNames } from '../core/project-names.js';
 import type { RunState } from '../core/run/state.js';
-import { groupBy } from '../core/stats.js';
+import { groupsOf } from '../core/lists.js';
 import type { ListedRun } from '../host/runs/list.js';
 
 export interface ProjectRuns {
@@ -12,7 +12,7 @@ export interface ProjectRuns {
 /** The projects that have runs, the one with the latest first. */
 export function projectsOf(runs: ListedRun[]): ProjectRuns[] {
   const latestFirst = runs.toSorted((a, b) => b.state.startedAt - a.state.startedAt);
-  const latest = groupBy(latestFirst, ({ key }) => key).flatMap(([, [run]]) => run ?? []);
+  const latest = groupsOf(latestFirst, ({ key }) => key).flatMap(([, [run]]) => run ?? []);
   const names = shortNames(latest.map(({ state }) => state.where.root));
   return latest.map(({ key, state }) => ({ key, name: names.get(state.where.root) ?? key, latest: state }));
 }

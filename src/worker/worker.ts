@@ -58,6 +58,8 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     stickyQueueScheduleToStartTimeout: '1s',
     // An activity mostly watches a job, and runs have limits of their own.
     maxConcurrentActivityTaskExecutions: 1000,
+    // By default every paused run would stay in memory. Its short history is replayed when it wakes.
+    maxCachedWorkflows: 100,
     shutdownForceTime: '3s',
   } as const;
   const activities = createActivities({ home, client, lines, pool });

@@ -196,7 +196,7 @@ describe('the limit of 48 KB', () => {
       files: Object.fromEntries([...standards, ...times(200, (at) => [`.harness/docs/${at}.md`, '# A\n'.repeat(99)])]),
       story: {
         story: { id: 'story-001', title: long('title'), description: long('description') },
-        acceptance_criteria: times(500, (at) => `criterion-${at + 1}`),
+        acceptance_criteria: times(200, (at) => `criterion-${at + 1} of many words`),
         scope: { modify: times(3000, (at) => `src/folder-${at}/`) },
       },
     });
@@ -216,7 +216,7 @@ describe('the limit of 48 KB', () => {
     const withFiles = (text: string): string =>
       text.replace(new RegExp(`${run.inputsDir}/[^\`]+`, 'g'), (path) => withFiles(readFileSync(path, 'utf8')));
     const reachable = withFiles(prompts.at(-1)!);
-    const wanted = ['criterion-500', 'standard-1', 'standard-29', 'folder-2999', 'new-1999.js', 'expectation-1999'];
+    const wanted = ['criterion-200', 'standard-1', 'standard-29', 'folder-2999', 'new-1999.js', 'expectation-1999'];
     expect([...wanted, 'last-point', 'last-message'].filter((text) => !reachable.includes(text))).toEqual([]);
     expectAll(prompts.at(-1)!, '## Your job', run.outputs);
   });

@@ -22,7 +22,7 @@ export default async function startServer() {
   const logFile = join(dir, 'server.log');
   const log = openSync(logFile, 'a');
   const server = spawn('/bin/sh', ['-c', TIED_TO_JEST, 'sh', binary.path, ...args], {
-    env: { PATH: '/usr/bin:/bin', HOME: dir },
+    env: { PATH: '/usr/bin:/bin', HOME: dir, GOGC: '400' },
     stdio: ['ignore', log, log, 'pipe'],
   });
   globalThis.storyrunTestServer = { server, dir };

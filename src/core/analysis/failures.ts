@@ -3,7 +3,7 @@ import { withoutMachinePaths } from '../report/portable.js';
 import type { Report } from '../report/report.js';
 import type { RunState } from '../run/state.js';
 import type { Sample } from '../sample.js';
-import { groupBy } from '../stats.js';
+import { groupsOf } from '../lists.js';
 import { oneLine, printable } from '../text.js';
 
 /** Each kind, and what its groups are named by. */
@@ -84,7 +84,7 @@ function failuresOfState(state: RunState): Failure[] {
 }
 
 function failuresOfReport(report: Report): Failure[] {
-  const strays = groupBy(report.stray_edits, ({ stage, attempt, reason }) => `${stage} ${attempt} ${reason}`);
+  const strays = groupsOf(report.stray_edits, ({ stage, attempt, reason }) => `${stage} ${attempt} ${reason}`);
   return [
     ...shared(report),
     ...report.findings
@@ -113,8 +113,8 @@ export function failuresIn(text: string): Failure[] | undefined {
 /** `runs` are oldest first. */
 export function tallyOf(runs: { sample: Sample; failures: Failure[] }[]): Tally {
   const all = runs.flatMap(({ sample, failures }) => failures.map((one) => ({ ...one, run: sample.id })));
-  const groups = groupBy(all, ({ kind, name }) => `${kind} ${name}`).map(([, found]): FailureGroup => {
-    const byRun = groupBy(found.toReversed(), ({ run }) => run).map(([, own]) => own);
+  const groups = groupsOf(all, ({ kind, name }) => `${kind} ${name}`).map(([, found]): FailureGroup => {
+    const byRun = groupsOf(found.toReversed(), ({ run }) => run).map(([, own]) => own);
     const examples = [...byRun.flatMap((own) => own.slice(0, 1)), ...byRun.flatMap((own) => own.slice(1))];
     const { kind, name } = found[0] as Failure;
     return {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
-import { groupBy } from '../../core/stats.js';
+import { groupsOf } from '../../core/lists.js';
 import { digestOf } from '../../core/text.js';
 import { readJsonIfExists, writeJson } from '../files.js';
 import { Git } from '../git/command.js';
@@ -62,7 +62,7 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
   const delivered = states.filter((state) => state.completed && state.delivered);
   const fates = new Map<RunState, Fate | undefined>();
   await Promise.all(
-    groupBy(delivered, ({ where }) => where.root).map(async ([root, own]) => {
+    groupsOf(delivered, ({ where }) => where.root).map(async ([root, own]) => {
       const found = await fatesIn(homeDir, root, own).catch(() => undefined);
       for (const state of own) fates.set(state, found?.[state.id]);
     }),

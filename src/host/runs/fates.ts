@@ -1,6 +1,6 @@
 // Asks git what has become of completed runs' branches.
 import type { RunState } from '../../core/run/state.js';
-import { groupBy } from '../../core/stats.js';
+import { groupsOf } from '../../core/lists.js';
 import { holds } from '../git/combine.js';
 import { Git } from '../git/command.js';
 import { planOf } from './record.js';
@@ -24,11 +24,11 @@ export async function fatesOf(
   earlier: (state: RunState) => Fate | undefined,
 ): Promise<Map<RunState, Fate>> {
   const fates = new Map<RunState, Fate>();
-  for (const [baseRef, own] of groupBy(states, (state) => state.baseRef)) {
+  for (const [baseRef, own] of groupsOf(states, (state) => state.baseRef)) {
     const git = Git.at((own[0] as RunState).where.top);
     const base = await git.commitAt(baseRef);
     const open: RunState[] = [];
-    for (const [was, alike] of groupBy(own, (state) => earlier(state)?.mergedAt ?? '')) {
+    for (const [was, alike] of groupsOf(own, (state) => earlier(state)?.mergedAt ?? '')) {
       if (!base || !was || !(await holds(git, base, was))) open.push(...alike);
       else for (const state of alike) fates.set(state, { mergedAt: base, stale: [] });
     }
