@@ -1,4 +1,5 @@
 // What large documents, outputs, repositories and suites cost.
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cpuSeconds, diskMb, figure, growthMb, median, s, seconds } from '../measure.js';
@@ -43,23 +44,35 @@ export async function flood(scene) {
   ];
 }
 
+/** A story's seconds in all, and from one writer's start to the next's. */
+async function timedStory(project) {
+  const stamp = 'date +%s.%N >>"$BENCH/starts"';
+  writeAll(project.bench, { 'implementer.sh': stamp, 'documenter.sh': stamp });
+  const whole = await seconds(() => project.cli('run', 'story-001'));
+  const [first, third] = project.log('starts');
+  return { whole, turn: (third - first) / 2 };
+}
+
 export async function manyFiles(scene) {
   await warmUp(scene);
-  const small = scene.project();
-  const usual = await seconds(() => small.cli('run', 'story-001'));
+  const small = await timedStory(scene.project());
   const file = (at) => [`vendor/${at % 100}/${Math.floor(at / 100) % 20}/file-${at}.txt`, `${at}\n`];
   const project = scene.project({ files: Object.fromEntries(times(100_000, file)) });
   project.git('gc', '--quiet');
-  const status = await median(5, () => seconds(() => project.git('status')));
   const checkout = await seconds(() => project.git('clone', '--quiet', '.', '../copy'));
+  // Or the story would wait for the disk to take these 200,000 files.
+  execFileSync('sync');
+  const status = await median(5, () => seconds(() => project.git('status')));
 
-  const took = await seconds(() => project.cli('run', 'story-001'));
+  const large = await timedStory(project);
   const { dir } = project.state('story-001').where;
   const checkouts = readdirSync(dir).filter((name) => existsSync(join(dir, name, 'vendor'))).length;
-  const added = (took - usual - checkouts * checkout) / TURNS;
-  const detail = `${s(took)}, less ${s(usual)} for a small repository and ${s(checkout)} a checkout; git status takes ${s(status)}`;
+  const turn = `${s(large.turn)} from one turn to the next, less ${s(small.turn)} in a small repository; git status takes ${s(status)}`;
+  const added = (large.whole - small.whole - checkouts * checkout) / TURNS;
+  const whole = `${s(large.whole)}, less ${s(small.whole)} in a small repository and ${s(checkout)} a checkout`;
   return [
-    figure('100,000 files', added / status, 3, 'times git status per turn', detail),
+    figure('100,000 files', (large.turn - small.turn) / status, 3, 'times git status per turn', turn),
+    figure('With its gates and delivery', added / status, 3, 'times git status per turn', whole),
     figure('Its full checkouts', checkouts, 2, 'checkouts', 'the worktree and the clean clone'),
   ];
 }

@@ -19,6 +19,6 @@ export function pathMatcher(patterns: readonly string[]): PathMatcher {
   const globs = cleaned.filter((pattern) => /[*?{[]/.test(pattern)).flatMap((glob) => [glob, `${glob}/**`]);
   const matchesGlob = globs.length > 0 ? picomatch(globs, { dot: true, nonegate: true, flags: 's' }) : () => false;
   const isUnder = (path: string, folder: string): boolean =>
-    folder === '.' ? !path.startsWith('../') : path === folder || path.startsWith(`${folder}/`);
+    folder === '.' ? !path.startsWith('../') : path.startsWith(folder) && (path[folder.length] ?? '/') === '/';
   return (path) => cleaned.some((pattern) => isUnder(path, pattern)) || matchesGlob(path);
 }

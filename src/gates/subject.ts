@@ -79,7 +79,11 @@ export async function readSubject(
     ...known,
     edits,
     files,
-    pathsOf: async (role) => (await paths()).filter((path) => !path.startsWith('../') && roleOf(path) === role),
+    async pathsOf(role) {
+      // Telling a role takes many globs, which adds up in a large repository.
+      const likely = role === 'tests' ? (await paths()).filter(pathMatcher(config.tests_dir)) : await paths();
+      return likely.filter((path) => !path.startsWith('../') && roleOf(path) === role);
+    },
     runnerOf: (command) =>
       runnerEdits(edits, { command: command ?? suiteCommand(config), manifest, runsTests: !command }, config),
   };

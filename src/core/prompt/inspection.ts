@@ -14,9 +14,11 @@ export const isWorthReading = (path: string): boolean =>
 function neighboursOf(changed: string[], tracked: string[], most: number): { listed: string[]; leftOut: number } {
   const isChanged = new Set(changed);
   const folders = new Map(changed.map((path) => [posix.dirname(path), { of: path, files: [] as string[] }]));
-  for (const path of tracked)
-    if (!isChanged.has(path) && isWorthReading(path) && !HOUSEKEEPING.test(posix.basename(path)))
-      folders.get(posix.dirname(path))?.files.push(path);
+  for (const path of tracked) {
+    const folder = folders.get(posix.dirname(path));
+    if (folder && !isChanged.has(path) && isWorthReading(path) && !HOUSEKEEPING.test(posix.basename(path)))
+      folder.files.push(path);
+  }
   const sharedStart = (a: string, b: string): number => [...a].findIndex((letter, at) => letter !== b[at]);
   const ranked = [...folders.values()]
     .flatMap(({ of, files }) =>

@@ -6,7 +6,7 @@ const BY_ID = /^[0-9a-f]{40,64}(\^\{(tree|commit)\}|:.*)?$/s;
 
 const answers = new LRUCache<string, Buffer>({
   maxSize: 16_000_000,
-  maxEntrySize: 2_000_000,
+  maxEntrySize: 4_000_000,
   sizeCalculation: (answer, key) => answer.length + key.length,
 });
 

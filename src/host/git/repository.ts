@@ -76,8 +76,7 @@ export async function uncommittedPaths(top: string): Promise<string[]> {
 
 async function filtersUsed(git: Git, commit: string): Promise<Set<string>> {
   const names = new Set<string>();
-  for (const { path, id } of await entriesOf(git, commit)) {
-    if (!/(^|\/)\.gitattributes$/.test(path)) continue;
+  for (const { id } of await entriesOf(git, commit, (path) => /(^|\/)\.gitattributes$/.test(path))) {
     const text = (await git.ask(['cat-file', 'blob', id])) ?? '';
     for (const [, name] of text.matchAll(/^[ \t]*[^#\s].*[ \t]filter=(\S+)/gm)) names.add(name!);
   }

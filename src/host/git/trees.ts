@@ -19,12 +19,20 @@ export interface Difference extends Entry {
   before: { mode: string; id: string };
 }
 
-export async function entriesOf(git: Git, tree: string): Promise<Entry[]> {
-  return (await git.records(['ls-tree', '-r', '-z', '--full-tree', tree])).map((record) => {
+const LIST = ['ls-tree', '-r', '-z', '--full-tree'];
+
+export const pathsIn = (git: Git, tree: string): Promise<string[]> => git.records([...LIST, '--name-only', tree]);
+
+export async function entriesOf(git: Git, tree: string, wanted?: (path: string) => boolean): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const record of await git.records([...LIST, tree])) {
     const tab = record.indexOf('\t');
+    const path = record.slice(tab + 1);
+    if (wanted && !wanted(path)) continue;
     const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
-    return { mode, id, path: record.slice(tab + 1) };
-  });
+    entries.push({ mode, id, path });
+  }
+  return entries;
 }
 
 /** Runs one of git's `diff-*` commands. */
@@ -79,7 +87,9 @@ export function amongPaths(paths: string[]): (path: string) => boolean {
 }
 
 export async function withFiles(store: Store, tree: string, files: [string, string | Buffer][]): Promise<string> {
-  const modes = new Map((await entriesOf(store.git, tree)).map(({ path, mode }) => [path, mode]));
+  const named = new Set(files.map(([path]) => path));
+  const replaced = await entriesOf(store.git, tree, (path) => named.has(path));
+  const modes = new Map(replaced.map(({ path, mode }) => [path, mode]));
   const entries: Entry[] = [];
   for (const [path, input] of files) {
     // Git would drop such a path with no more than a warning.

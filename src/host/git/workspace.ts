@@ -27,6 +27,7 @@ import {
   amongPaths,
   compare,
   entriesOf,
+  pathsIn,
   readBlob,
   withEntries,
   withFiles,
@@ -111,10 +112,10 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       })),
     writeDiff: async (from, to, file, { paths, ...form } = {}) =>
       writeDiff(store.git, [from, paths ? await pathsFrom(from, to, paths) : to], file, form),
-    listFiles: async (tree) => (await entriesOf(store.git, tree)).map(({ path }) => inProject(path)),
+    listFiles: async (tree) => (await pathsIn(store.git, tree)).map(inProject),
     async blobIds(tree, matches) {
-      const entries = (await entriesOf(store.git, tree)).map(({ path, id }) => [inProject(path), id] as const);
-      return Object.fromEntries(entries.filter(([path]) => matches(path)));
+      const entries = await entriesOf(store.git, tree, (path) => matches(inProject(path)));
+      return Object.fromEntries(entries.map(({ path, id }) => [inProject(path), id]));
     },
     readFile: (tree, path) => readBlob(store.git, tree, inRepository(path)),
     withPathsFrom: pathsFrom,
@@ -125,7 +126,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         Object.entries(files).map(([path, content]) => [inRepository(path), content]),
       ),
     async exportTo(top, tree, omit) {
-      const omitted = (await entriesOf(store.git, tree)).filter(({ path }) => omit(inProject(path)));
+      const omitted = await entriesOf(store.git, tree, (path) => omit(inProject(path)));
       const kept = await withEntries(
         store,
         tree,

@@ -90,7 +90,7 @@ async function commitWithout(store: Store, config: Config, expired: Expired): Pr
   await store.ensure();
   await store.fetch(parent);
   const isExpired = amongPaths(reports.map(({ folder }) => folder));
-  const files = (await entriesOf(store.git, parent)).filter(({ path }) => isExpired(path));
+  const files = await entriesOf(store.git, parent, isExpired);
   const tree = await withEntries(
     store,
     parent,
