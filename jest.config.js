@@ -11,7 +11,7 @@ const shared = {
   roots: ['<rootDir>/test'],
 };
 
-export default {
+export const configWithout = (...folders) => ({
   testTimeout: 240_000,
   maxWorkers: 3,
   testSequencer: '<rootDir>/test/support/sequencer.js',
@@ -26,8 +26,11 @@ export default {
       ...shared,
       displayName: 'e2e',
       testMatch: ['**/test/e2e/**/*.test.ts'],
+      testPathIgnorePatterns: folders,
       globalSetup: '<rootDir>/test/support/start-server.js',
       globalTeardown: '<rootDir>/test/support/stop-server.js',
     },
   ],
-};
+});
+
+export default configWithout('/test/e2e/long/');

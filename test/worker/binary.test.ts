@@ -1,4 +1,4 @@
-// Each `temporal` here is a script that only prints a version. The real one is started in test/e2e/engine.
+// Each `temporal` here is a script that only prints a version. The real one is started in test/e2e/long.
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, readdir, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';

@@ -1,7 +1,7 @@
-import { freePort, isListening } from '../../../src/host/ports.js';
-import { metricsAddress } from '../../../src/worker/metrics.js';
-import { serve } from '../../sandbox/scene.js';
-import { cleanUp, expectWorkToMove, machine, onSharedServer, until } from '../../support/engine.js';
+import { freePort, isListening } from '../../src/host/ports.js';
+import { metricsAddress } from '../../src/worker/metrics.js';
+import { serve } from '../sandbox/scene.js';
+import { cleanUp, expectWorkToMove, machine, onSharedServer, until } from '../support/engine.js';
 
 afterEach(cleanUp);
 

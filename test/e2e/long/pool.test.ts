@@ -2,10 +2,10 @@
 import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { poolKey, repositoryOf } from '../../src/core/pool/names.js';
-import { spec } from '../build/samples.js';
-import { SHORT, Scene, until, writeAll } from '../pool/scene.js';
-import { isAlive } from '../support/project.js';
+import { poolKey, repositoryOf } from '../../../src/core/pool/names.js';
+import { spec } from '../../build/samples.js';
+import { SHORT, Scene, until, writeAll } from '../../pool/scene.js';
+import { isAlive } from '../../support/project.js';
 
 const address = process.env.STORYRUN_TEST_ADDRESS;
 const scenes: Scene[] = [];
