@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TimedCommand } from '../core/sample.js';
 import { readJsonIfExists, writeJson } from './files.js';
-import { awaitJob, hasStarted, jobFiles, startJob } from './jobs/index.js';
+import { awaitJob, hasStarted, jobFiles, startJob, withEarlySupervisor } from './jobs/index.js';
 import type { JobResult, JobSpec } from './jobs/job.js';
 
 /** Thrown out of a step that a person paused or cancelled. The step runs again on resume. */
@@ -61,9 +61,11 @@ export function stepContext({ dir, signal, start = startJob, note = async () => 
       if (!(await hasStarted(jobDir))) {
         // An aborted entry may already have a successor, and must neither prepare the same tree nor start work in it.
         signal?.throwIfAborted();
-        const spec = await prepare();
-        signal?.throwIfAborted();
-        await start(jobDir, spec);
+        await withEarlySupervisor(jobDir, async () => {
+          const spec = await prepare();
+          signal?.throwIfAborted();
+          await start(jobDir, spec);
+        });
       }
       const result = await awaitJob(jobDir, { signal });
       if (result.ending === 'stopped' || (wasLost(result) && ++losses <= MAX_LOSSES)) continue;

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { awaitJob, hasStarted, isRunning, resultOf, startJob } from '../../src/host/jobs/index.js';
+import { awaitJob, hasStarted, isRunning, resultOf, startJob, withEarlySupervisor } from '../../src/host/jobs/index.js';
 import { packagePath } from '../../src/host/package.js';
 import { isAlive } from '../../src/host/processes.js';
 import { jobPlace, until, waitFor } from './jobs.js';
@@ -11,6 +11,28 @@ describe('a job', () => {
     const job = jobPlace();
     expect(await job.run('echo out; echo err >/dev/stderr; exit 7')).toMatchObject({ ending: 'exited', exitCode: 7 });
     expect([job.stdout(), job.stderr()]).toEqual(['out\n', 'err\n']);
+  });
+
+  it('takes the supervisor that was started early, or a new one if that has died, and leaves none unused', async () => {
+    const waitingFor = async ({ dir }) =>
+      (await execa('pgrep', ['-f', `supervisor.cjs ${dir}`], { reject: false })).stdout;
+    const [used, died, unused] = [jobPlace(), jobPlace(), jobPlace()];
+    await withEarlySupervisor(used.dir, async () => {
+      const pid = await waitingFor(used);
+      expect(await hasStarted(used.dir)).toBe(false);
+      await used.run('echo $PPID');
+      expect(used.stdout()).toBe(`${pid}\n`);
+    });
+    await withEarlySupervisor(died.dir, async () => {
+      const pid = Number(await waitingFor(died));
+      expect(pid).toBeGreaterThan(1);
+      process.kill(pid, 'SIGKILL');
+      await until(async () => !(await waitingFor(died)));
+      expect(await died.run('exit 3')).toMatchObject({ exitCode: 3 });
+    });
+    await expect(withEarlySupervisor(unused.dir, () => Promise.reject(new Error('No')))).rejects.toThrow('No');
+    await until(async () => !(await waitingFor(unused)));
+    expect(await hasStarted(unused.dir)).toBe(false);
   });
 
   it('can merge its outputs in order', async () => {

@@ -12,7 +12,7 @@ import type { StepOf } from '../../core/run/state.js';
 import { debtAtEnd } from '../../core/run/turns.js';
 import { oneLine } from '../../core/text.js';
 import type { TurnReport } from '../../core/turn.js';
-import { hasStarted } from '../../host/jobs/index.js';
+import { hasStarted, withEarlySupervisor } from '../../host/jobs/index.js';
 import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
 import { precedentsIn } from './citations.js';
@@ -34,7 +34,8 @@ const WORKTREE_LOST: TurnReport['ending'] = {
 /** Starts a stage's turn if its account allows, or finds it started; follows it; and sees what it left. */
 export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
   const stage = stageNamed(desk.plan.pipeline, step.stage);
-  if (await hasStarted(turnJobDir(desk.runDir, step.id))) return follow(desk, step, stage, () => {});
+  const job = turnJobDir(desk.runDir, step.id);
+  if (await hasStarted(job)) return follow(desk, step, stage, () => {});
 
   await readyWorktree(desk);
   const pass = await admitTaker(desk, step, stage);
@@ -43,7 +44,7 @@ export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
     // Only now, since it may have waited for another run to try the account.
     const limit = await (await desk.world.lines.of(desk.state)).limitFor(desk.state);
     if (limit) return { type: 'broke', ...limit };
-    await startTurn(desk, asTakenBy(step, pass.by), pass);
+    await withEarlySupervisor(job, () => startTurn(desk, asTakenBy(step, pass.by), pass));
     return await follow(desk, step, stage, pass.release);
   } finally {
     pass.release();

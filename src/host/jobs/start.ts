@@ -14,6 +14,27 @@ function launchSupervisor(dir: string): ChildProcessWithoutNullStreams {
   return spawn(process.execPath, [packagePath('dist/supervisor.cjs'), dir], { cwd: '/', env, detached: true });
 }
 
+const early = new Map<string, ChildProcessWithoutNullStreams>();
+
+/** Has a job's supervisor start up while `work` readies the job and calls `startJob`. Until then it claims nothing. */
+export async function withEarlySupervisor(dir: string, work: () => Promise<void>): Promise<void> {
+  const key = resolve(dir);
+  if (early.has(key)) return work();
+  const supervisor = launchSupervisor(key).on('error', () => {});
+  early.set(key, supervisor);
+  try {
+    await work();
+  } finally {
+    if (early.get(key) === supervisor && early.delete(key)) supervisor.kill('SIGKILL');
+  }
+}
+
+function supervisorFor(dir: string): ChildProcessWithoutNullStreams {
+  const waiting = early.get(dir);
+  early.delete(dir);
+  return waiting?.pid && waiting.exitCode === null && waiting.signalCode === null ? waiting : launchSupervisor(dir);
+}
+
 export async function hasStarted(dir: string): Promise<boolean> {
   return supervisorOf(dir) !== undefined;
 }
@@ -33,7 +54,7 @@ export async function startJob(dir: string, job: JobSpec): Promise<void> {
   });
   await mkdir(dir, { recursive: true, mode: 0o700 });
 
-  const supervisor = launchSupervisor(resolve(dir));
+  const supervisor = supervisorFor(resolve(dir));
   let complaint = '';
   await new Promise((done, fail) => {
     supervisor.on('error', fail).on('close', done);
