@@ -58,6 +58,27 @@ test.concurrent('another worker finishes for one that is gone, which delivers no
   expect(scene.git('branch', '--all', '--list', '*story/*')).toBe('');
 });
 
+test.concurrent('a run whose worker is gone ends only by force, and keeps its last checkpoint', async () => {
+  const scene = sceneOf({ 1: [] });
+  scene.script({ 'story-001/verifier': [{ waitFor: 'never' }] });
+  const [north, desk] = [await scene.machine('north').serve({}), scene.machine('desk')];
+  await desk.cli('run', '--pool', 'story-001', '--detach');
+  await scene.called('story-001', 'verifier');
+  await north.die();
+
+  const asked = await desk.cli('cancel', 'story-001', '--json');
+  expect(asked.json.status).toBe('running');
+  expect(asked.stderr).toContain('`storyrun cancel story-001 --force` ends the run');
+
+  const forced = await desk.cli('cancel', 'story-001', '--force', '--json');
+  expect(forced).toMatchObject({ exitCode: 0, json: { status: 'cancelled' } });
+  expect(forced.json.reason.message).toBe('It was ended without a worker.');
+
+  await scene.machine('south').serve({ takeover_seconds: 4 });
+  expect((await desk.cli('run', '--pool', 'story-001', '--json')).json.status).toBe('completed');
+  expect(turnsOf(scene, 'story-001')).toEqual(['implementer north', 'verifier north cut', 'verifier south']);
+});
+
 test.concurrent(
   'runs are controlled from other machines, and outlast a restart and a remote that is down',
   async () => {
