@@ -7,12 +7,13 @@ import { Mask } from '../core/mask.js';
 import { notifySchema, plainText, type Notice } from '../core/notices.js';
 import { secretsIn } from '../core/secrets.js';
 import { digestOf } from '../core/text.js';
-import { exists, listFolder, readJsonIfExists, writeJson } from '../host/files.js';
+import { exists, listFolder, writeJson } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import type { Env } from '../host/jobs/job.js';
 import { channelsOf, type Envelope } from '../host/notices/channels.js';
 import { appendEntries } from '../host/runs/record.js';
 import { stepContext } from '../host/step.js';
+import { readStored } from '../host/stored.js';
 
 // A notice waits in notices/pending/<id>/ until every channel has had it. Its receipt, in notices/sent/, then keeps
 // it from being sent again.
@@ -96,7 +97,7 @@ function deliver(home: Home, id: string): Promise<void> {
 }
 
 async function sendPending(home: Home, id: string): Promise<void> {
-  const envelope = await readJsonIfExists<Envelope>(envelopeFile(home, id));
+  const envelope = await readStored<Envelope>(envelopeFile(home, id));
   if (!envelope) return;
   if (!(await exists(receiptFile(home, id)))) {
     const step = stepContext({ dir: pendingDir(home, id) });

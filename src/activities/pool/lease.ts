@@ -4,7 +4,7 @@ import { UserError } from '../../core/errors.js';
 import { Mask } from '../../core/mask.js';
 import { leaseRef } from '../../core/pool/names.js';
 import type { RunState } from '../../core/run/state.js';
-import { exists, readJsonIfExists, writeJson, writeText } from '../../host/files.js';
+import { exists, writeJson, writeText } from '../../host/files.js';
 import { tipOf } from '../../host/git/branches.js';
 import { storeDirOf } from '../../host/git/layout.js';
 import { Store } from '../../host/git/store.js';
@@ -18,6 +18,7 @@ import { poolEnv, readKey } from '../../host/pool/settings.js';
 import { secretsOf } from '../../host/runs/secrets.js';
 import { forgetEnv, readEnv, readPlan } from '../../host/runs/store.js';
 import { openRunWorkspace } from '../../host/runs/workspace.js';
+import { readStored } from '../../host/stored.js';
 import type { Keeper } from '../run.js';
 
 /** `lease.json` in the run's folder. */
@@ -50,7 +51,7 @@ export class Lease implements Keeper {
 
   /** Undefined once the run has gone to another host. */
   async held(): Promise<Held | undefined> {
-    return (await exists(join(this.dir, 'lease-lost'))) ? undefined : readJsonIfExists(join(this.dir, 'lease.json'));
+    return (await exists(join(this.dir, 'lease-lost'))) ? undefined : readStored(join(this.dir, 'lease.json'));
   }
 
   write(held: Omit<Held, 'format'>): Promise<void> {

@@ -5,10 +5,11 @@ import type { TurnRequest } from '../../agents/driver.js';
 import type { TurnEnded } from '../../core/run/events.js';
 import type { RunState, StepOf } from '../../core/run/state.js';
 import type { Taker } from '../../core/turn.js';
-import { exists, listFolder, orIfMissing, readJsonIfExists, writeJson } from '../../host/files.js';
+import { exists, listFolder, orIfMissing, writeJson } from '../../host/files.js';
 import { jobFiles } from '../../host/jobs/index.js';
 import { turnRecordDir } from '../../host/runs/record.js';
 import { stepDir, turnJobDir } from '../../host/runs/store.js';
+import { readStored } from '../../host/stored.js';
 
 const MAX_KEPT_FILES = 50;
 /** Room for a screenshot. */
@@ -33,7 +34,7 @@ export interface Opening {
 
 const openingFile = (runDir: string, step: number): string => join(stepDir(runDir, step), 'opening.json');
 export const readOpening = (runDir: string, step: number): Promise<Opening | undefined> =>
-  readJsonIfExists(openingFile(runDir, step));
+  readStored(openingFile(runDir, step));
 export const writeOpening = (runDir: string, step: number, opening: Opening): Promise<void> =>
   writeJson(openingFile(runDir, step), opening);
 

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { outermostNew } from '../../core/change.js';
 import { setUpWorktree } from '../../gates/index.js';
 import type { SetupResult } from '../../gates/worktree.js';
-import { exists, readJsonIfExists, writeJson, writeText } from '../../host/files.js';
+import { exists, writeJson, writeText } from '../../host/files.js';
 import { remove } from '../../host/git/folders.js';
 import { addLeftovers, openRunWorkspace } from '../../host/runs/workspace.js';
 import { Interrupted } from '../../host/step.js';
+import { readStored } from '../../host/stored.js';
 import type { Desk } from '../desk.js';
 
 export const freshMark = ({ runDir }: Pick<Desk, 'runDir'>): string => join(runDir, 'worktree-is-fresh');
@@ -44,7 +45,7 @@ export async function setUp(desk: Desk, tree: string): Promise<SetupResult> {
   if (desk.state.kind === 'errand') return { ok: true };
   const fresh = await exists(freshMark(desk));
   const pending = join(desk.runDir, 'before-setup.json');
-  let before = (await readJsonIfExists<{ tree: string }>(pending))?.tree;
+  let before = (await readStored<{ tree: string }>(pending))?.tree;
   if (!before && desk.config.setup_command) {
     before = await desk.workspace.snapshot('before-setup');
     await writeJson(pending, { format: 1, tree: before });

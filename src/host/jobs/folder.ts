@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '../../core/errors.js';
+import { hasCode, writtenByNewer } from '../../core/errors.js';
 import type { ProcessIdentity } from '../processes.js';
 import type { JobResult } from './job.js';
 
@@ -35,7 +35,9 @@ export function jobFiles(dir: string): { stdoutFile: string; stderrFile: string 
 
 function read<T>(file: string): T | undefined {
   try {
-    return (JSON.parse(readFileSync(file, 'utf8')) as { value: T }).value;
+    const { format, value } = JSON.parse(readFileSync(file, 'utf8')) as { format: number; value: T };
+    if (format > 1) throw writtenByNewer(file);
+    return value;
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     throw error;

@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
-import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { listFolder, writeJson } from '../files.js';
 import type { Env } from '../jobs/job.js';
+import { readStored } from '../stored.js';
 
 // Nothing reaches a sweep through Temporal. Whoever wants one leaves an order here, and only the sweep removes orders.
 
@@ -46,7 +47,7 @@ export async function postOrder(
 export async function readOrders(outbox: string): Promise<{ order: Order | undefined; names: string[] }> {
   const names = (await listFolder(join(outbox, 'orders'))).filter((name) => name.endsWith('.json'));
   const files = [standingFile(outbox), ...names.map((name) => orderFile(outbox, name))];
-  const orders = (await Promise.all(files.map((file) => readJsonIfExists<Order>(file)))).flatMap((one) => one ?? []);
+  const orders = (await Promise.all(files.map((file) => readStored<Order>(file)))).flatMap((one) => one ?? []);
   const newest = orders.at(-1);
   return { order: newest && { ...newest, askedAt: Math.max(...orders.map(({ askedAt }) => askedAt)) }, names };
 }
@@ -60,6 +61,6 @@ export async function retireOrders(outbox: string, names: string[], standing: Or
 
 export const ALL_WELL: TrackerState = { format: 1, until: 0, problem: null, failures: 0 };
 export const readTrackerState = async (outbox: string): Promise<TrackerState> =>
-  (await readJsonIfExists<TrackerState>(join(outbox, 'tracker.json'))) ?? ALL_WELL;
+  (await readStored<TrackerState>(join(outbox, 'tracker.json'))) ?? ALL_WELL;
 export const saveTrackerState = (outbox: string, state: TrackerState): Promise<void> =>
   writeJson(join(outbox, 'tracker.json'), state);

@@ -1,10 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { UserError, writtenByNewer } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
 import type { Brief } from '../../core/findings/brief.js';
 import type { Closure, Delivery, Item, Receipt, Ticket } from '../../core/outbox/delivery.js';
-import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { listFolder, writeJson } from '../files.js';
+import { readStored } from '../stored.js';
 import { closeFile, stateOfFile } from './backlog-file.js';
 
 // A brief is written once, and is in the queue for as long as it has neither a receipt nor a closure. So filing is one
@@ -35,13 +36,7 @@ export async function readFrom<S extends keyof Shelves>(
   shelf: S,
   key: string,
 ): Promise<Shelves[S] | undefined> {
-  const file = fileOf(outbox, shelf, key);
-  const value = await readJsonIfExists<Shelves[S]>(file).catch((cause: unknown) => {
-    if (!(cause instanceof SyntaxError)) throw cause;
-    throw new UserError(`${file} is damaged: ${cause.message}`, { next: 'Mend it, or move it aside.', cause });
-  });
-  if (value && value.format !== 1) throw writtenByNewer(file);
-  return value;
+  return readStored<Shelves[S]>(fileOf(outbox, shelf, key));
 }
 
 export const putOn = <S extends keyof Shelves>(

@@ -1,12 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UserError, hasCode, writtenByNewer } from '../../core/errors.js';
+import { UserError, hasCode } from '../../core/errors.js';
 import type { Choice } from '../../core/planning/choice.js';
 import type { Request } from '../../core/planning/prompt.js';
 import type { Story } from '../../core/story.js';
-import { listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { listFolder, writeJson } from '../files.js';
 import { remove } from '../git/folders.js';
 import { identify, isAlive, type ProcessIdentity } from '../processes.js';
+import { readStored } from '../stored.js';
 
 /** How far the planning of one request has come. Each thing is noted as soon as it is paid for or decided. */
 export interface Progress {
@@ -82,11 +83,7 @@ export async function createDraft(folder: string, start: Pick<Progress, 'request
 export async function listDrafts(folder: string): Promise<Draft[]> {
   const drafts: Draft[] = [];
   for (const name of await listFolder(folder)) {
-    const file = join(folder, name, 'draft.json');
-    const progress = await readJsonIfExists<Progress>(file).catch((cause: unknown) => {
-      throw new UserError(`${file} cannot be read.`, { next: 'Mend it, or move its folder away.', cause });
-    });
-    if (progress && progress.format !== 1) throw writtenByNewer(file);
+    const progress = await readStored<Progress>(join(folder, name, 'draft.json'), 'Mend it, or move its folder away.');
     if (progress) drafts.push(new Draft(folder, name, progress));
   }
   return drafts;

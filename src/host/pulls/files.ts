@@ -6,6 +6,7 @@ import type { RunState } from '../../core/run/state.js';
 import { readJsonIfExists, writeJson } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { createRecord } from '../runs/record.js';
+import { readStored } from '../stored.js';
 
 /** A completed run's pull request is still to be opened or updated. */
 export interface PullOrder {
@@ -26,7 +27,7 @@ export interface PullReceipt {
 const orderFile = (runDir: string): string => join(runDir, 'pull-request-order.json');
 const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-request.json');
 
-export const readPullOrder = (runDir: string): Promise<PullOrder | undefined> => readJsonIfExists(orderFile(runDir));
+export const readPullOrder = (runDir: string): Promise<PullOrder | undefined> => readStored(orderFile(runDir));
 export const savePullOrder = (runDir: string, order: PullOrder): Promise<void> =>
   writeJson(orderFile(runDir), order, { mode: 0o600 });
 export const postPullOrder = (runDir: string, env: Env): Promise<void> =>

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Batch } from '../../core/batch/batch.js';
-import { UserError, messageOf, writtenByNewer } from '../../core/errors.js';
-import { createJson, listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { createJson, listFolder, writeJson } from '../files.js';
+import { readStored } from '../stored.js';
 
 // The CLI writes a batch's file until it has begun the runs. The worker writes it once, when all of those have stopped.
 
@@ -16,17 +16,8 @@ export async function batchIds(dir: string): Promise<string[]> {
   return ids.sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-export async function readBatch(dir: string, id: string): Promise<Batch | undefined> {
-  const file = join(dir, `${id}.json`);
-  const batch = await readJsonIfExists<Batch>(file).catch((cause: unknown) => {
-    throw new UserError(`${file} cannot be read: ${messageOf(cause)}`, {
-      next: 'Remove it to drop its limits.',
-      cause,
-    });
-  });
-  if (batch && batch.format !== 1) throw writtenByNewer(file);
-  return batch;
-}
+export const readBatch = (dir: string, id: string): Promise<Batch | undefined> =>
+  readStored(join(dir, `${id}.json`), 'Remove it to drop its limits.');
 
 export const saveBatch = (dir: string, batch: Batch): Promise<void> =>
   writeJson(join(dir, `${batch.id}.json`), batch, OWNER_ONLY);

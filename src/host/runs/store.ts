@@ -7,8 +7,9 @@ import type { Plan } from '../../core/plan.js';
 import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
-import { createJson, listFolder, readJsonIfExists, readTextIfExists, writeJson, writeText } from '../files.js';
+import { createJson, listFolder, readTextIfExists, writeJson, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
+import { readStored } from '../stored.js';
 
 // A run's private folder in the home. The CLI adds plans and requests; once there is a state, only the worker writes it.
 
@@ -86,7 +87,7 @@ export async function readPlan(dir: string, digest: string): Promise<Plan> {
 export const saveEnv = (dir: string, env: Env): Promise<void> =>
   writeJson(join(dir, 'env.json'), { format: 1, env }, OWNER_ONLY);
 export const readEnv = async (dir: string): Promise<Env> =>
-  (await readJsonIfExists<{ env: Env }>(join(dir, 'env.json')))?.env ?? {};
+  (await readStored<{ env: Env }>(join(dir, 'env.json')))?.env ?? {};
 export const forgetEnv = (dir: string): Promise<void> => rm(join(dir, 'env.json'), { force: true });
 
 export interface Letter {
@@ -106,6 +107,6 @@ export async function postRequest(dir: string, request: Request, env?: Env): Pro
 export const pendingRequests = async (dir: string): Promise<string[]> =>
   (await listFolder(join(dir, 'inbox'))).filter((name) => name.endsWith('.json'));
 export const readRequest = (dir: string, name: string): Promise<Letter | undefined> =>
-  readJsonIfExists<Letter>(join(dir, 'inbox', name));
+  readStored<Letter>(join(dir, 'inbox', name));
 export const dropRequest = async (dir: string, name: string): Promise<void> =>
   rmSync(join(dir, 'inbox', name), { force: true });

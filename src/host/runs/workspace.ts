@@ -2,16 +2,17 @@ import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { cleanPattern } from '../../core/paths.js';
 import type { RunState } from '../../core/run/state.js';
-import { readJsonIfExists, writeJson } from '../files.js';
+import { writeJson } from '../files.js';
 import type { Workspace } from '../git/types.js';
 import { openWorkspace } from '../git/workspace.js';
 import type { Env } from '../jobs/job.js';
+import { readStored } from '../stored.js';
 
 const leftoversFile = (dir: string): string => join(dir, 'leftovers.json');
 
 /** What the setup command has made in the worktree that git does not ignore. */
 const readLeftovers = async (dir: string): Promise<string[]> =>
-  (await readJsonIfExists<{ paths: string[] }>(leftoversFile(dir)))?.paths ?? [];
+  (await readStored<{ paths: string[] }>(leftoversFile(dir)))?.paths ?? [];
 
 export async function addLeftovers(dir: string, paths: string[]): Promise<void> {
   await writeJson(leftoversFile(dir), { format: 1, paths: [...new Set([...(await readLeftovers(dir)), ...paths])] });

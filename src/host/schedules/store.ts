@@ -7,6 +7,7 @@ import { SCHEDULE_NAME, type ScheduleKey } from '../../core/schedules/workflow.j
 import { createJson, listFolder, readJsonIfExists, writeJson } from '../files.js';
 import type { Project } from '../git/types.js';
 import type { Env } from '../jobs/job.js';
+import { readStored } from '../stored.js';
 
 // Temporal says when to look. What is done, and whether it is due, is only in these owner-only files.
 
@@ -72,7 +73,7 @@ export async function scheduleKeys(homeDir: string, only?: string): Promise<Sche
 
 /** Oldest first. */
 export const readPast = async (homeDir: string, key: ScheduleKey): Promise<Occurrence[]> =>
-  (await readJsonIfExists<{ past: Occurrence[] }>(pastFile(homeDir, key)))?.past ?? [];
+  (await readStored<{ past: Occurrence[] }>(pastFile(homeDir, key)))?.past ?? [];
 
 export async function addOccurrence(homeDir: string, key: ScheduleKey, occurrence: Occurrence): Promise<void> {
   const past = [...(await readPast(homeDir, key)), occurrence].slice(-KEPT_OCCURRENCES);

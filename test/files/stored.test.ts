@@ -1,0 +1,47 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readResult } from '../../src/host/jobs/folder.js';
+import { readOrders, readTrackerState } from '../../src/host/outbox/orders.js';
+import { readPullOrder } from '../../src/host/pulls/files.js';
+import { readBatch } from '../../src/host/runs/batches.js';
+import { readEnv, readRequest } from '../../src/host/runs/store.js';
+import { stepContext } from '../../src/host/step.js';
+import { cleanUp, scratch } from '../support/engine.js';
+
+afterEach(cleanUp);
+
+async function folderWith(name, text) {
+  const dir = await scratch();
+  mkdirSync(dirname(join(dir, name)), { recursive: true });
+  writeFileSync(join(dir, name), text);
+  return dir;
+}
+
+it.each([
+  ['env.json', readEnv],
+  ['inbox/1.json', (dir) => readRequest(dir, '1.json')],
+  ['orders/1.json', readOrders],
+  ['tracker.json', readTrackerState],
+  ['pull-request-order.json', readPullOrder],
+  ['batch-001.json', (dir) => readBatch(dir, 'batch-001')],
+  ['result.json', async (dir) => readResult(dir)],
+  ['kept.json', (dir) => stepContext({ dir }).once('kept', async () => 'done again')],
+])('reads %s in this format, and refuses a later one', async (name, read) => {
+  const inFormat = (format) => folderWith(name, JSON.stringify({ format, env: {}, value: 'kept' }));
+  await expect(read(await inFormat(1))).resolves.toBeDefined();
+
+  const later = await inFormat(2);
+  await expect(read(later)).rejects.toMatchObject({
+    message: `${join(later, name)} was written by a newer storyrun.`,
+    next: 'Upgrade storyrun.',
+  });
+  expect(existsSync(join(later, name))).toBe(true);
+});
+
+it('names a damaged file without quoting it', async () => {
+  const text = '{"TOKEN":hunter2}';
+  expect(() => JSON.parse(text)).toThrow('hunter2');
+  const dir = await folderWith('env.json', text);
+  await expect(readEnv(dir)).rejects.toMatchObject({ message: `${join(dir, 'env.json')} is damaged: it is not JSON.` });
+  await expect(readEnv(await folderWith('env.json', 'null'))).rejects.toThrow('is damaged: it names no format.');
+});
