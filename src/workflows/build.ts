@@ -7,7 +7,7 @@ import {
 } from '@temporalio/workflow';
 import type { RunView, Status } from '../core/run/view.js';
 import type { RunInput } from '../core/run/workflow.js';
-import { hasEnded, historyIsLong, somethingHappens } from './drive.js';
+import { drive, hasEnded, historyIsLong, somethingHappens, type Delegates } from './drive.js';
 import { openMailbox, type Mailbox } from './mailbox.js';
 import { show } from './show.js';
 import { Steps } from './steps.js';
@@ -17,19 +17,8 @@ export async function build(input?: RunInput): Promise<Status> {
   const mailbox = openMailbox();
   return CancellationScope.nonCancellable(async () => {
     const steps = await Steps.open(mailbox.take());
-    const children = new Children(mailbox);
-    for (let isFresh = true; ; isFresh = false) {
-      while (mailbox.hasMail()) await steps.listen(mailbox.take());
-      const run = steps.run;
-      show(run, input?.searchAttributes === true);
-
-      if (steps.areIdle() && children.areIdle()) {
-        if (hasEnded(run)) return run.status;
-        if (!isFresh && historyIsLong(input)) return continueAsNew<typeof build>(input);
-      }
-      steps.startDue(await children.take(run));
-      await somethingHappens(run.hold, steps, mailbox);
-    }
+    const ending = await drive(steps, mailbox, input, { delegates: new Children(mailbox) });
+    return ending ?? continueAsNew<typeof build>(input);
   });
 }
 
@@ -66,7 +55,7 @@ function teller(workflowId: string | undefined): (run: RunView) => Promise<void>
   };
 }
 
-class Children {
+class Children implements Delegates {
   private running: ReturnType<typeof teller> | undefined;
   /** Sprints whose child was terminated or could not start. The build does their steps itself. */
   private readonly orphans = new Set<string>();
@@ -80,7 +69,6 @@ class Children {
     return !this.running;
   }
 
-  /** Says whether the steps that are due are a child's. */
   async take(run: RunView): Promise<boolean> {
     if (this.running) await this.running(run);
     else if (!run.sprint || hasEnded(run) || this.orphans.has(run.sprint.name)) return false;

@@ -9,6 +9,8 @@ export interface Mailbox {
   take(): Mail[];
   /** For mail that no host has taken up. */
   putBack(mail: Mail[]): void;
+  /** Hands over what `take` gives, and puts it back if that fails. */
+  deliver<T>(to: (mail: Mail[]) => Promise<T>): Promise<T>;
 }
 
 const MAX_MAIL = 100;
@@ -35,17 +37,27 @@ export function openMailbox(): Mailbox {
   });
   setDefaultSignalHandler(() => {});
   CancellationScope.current().cancelRequested.catch(() => put('cancel'));
+
+  const take = (): Mail[] => {
+    const all = mail ?? [];
+    const taken = all.splice(0, all.findIndex((item) => typeof item !== 'string') + 1 || all.length);
+    mail = all.length > 0 ? all : undefined;
+    return taken;
+  };
+  const putBack = (taken: Mail[]): void => {
+    mail = [...taken, ...(mail ?? [])];
+  };
   return {
     put,
     hasMail: () => mail !== undefined,
-    take() {
-      const all = mail ?? [];
-      const taken = all.splice(0, all.findIndex((item) => typeof item !== 'string') + 1 || all.length);
-      mail = all.length > 0 ? all : undefined;
-      return taken;
-    },
-    putBack(taken) {
-      mail = [...taken, ...(mail ?? [])];
+    take,
+    putBack,
+    deliver(to) {
+      const taken = take();
+      return to(taken).catch((error: unknown) => {
+        putBack(taken);
+        throw error;
+      });
     },
   };
 }

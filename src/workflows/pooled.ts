@@ -1,11 +1,9 @@
 import { ActivityFailure, CancellationScope, TimeoutFailure, continueAsNew, sleep } from '@temporalio/workflow';
 import type { Host, PooledInput } from '../core/pool/workflow.js';
-import type { Status } from '../core/run/view.js';
-import type { Mail } from '../core/run/workflow.js';
-import { hasEnded, historyIsLong, somethingHappens } from './drive.js';
+import type { RunView, Status } from '../core/run/view.js';
+import { drive } from './drive.js';
 import { openMailbox, type Mailbox } from './mailbox.js';
 import { Queueing, claim, showChange, showEnding } from './pool-queue.js';
-import { show } from './show.js';
 import { Steps } from './steps.js';
 
 /** A host's time is waited out in two halves, so that an outage of the cluster, which uses up one, moves no run. */
@@ -26,7 +24,7 @@ export async function pooled(input?: PooledInput): Promise<Status> {
     const progress = { maxHistory: input?.maxHistory, host, revision: Number(input?.revision) || 0, silences: 0 };
     for (;;) {
       try {
-        return await drive(progress, mailbox);
+        return await driveOnHost(progress, mailbox);
       } catch (error) {
         if (!(error instanceof ActivityFailure)) throw error;
         if (error.cause instanceof TimeoutFailure && ++progress.silences < SILENCES) continue;
@@ -46,29 +44,12 @@ const isHost = (host: Partial<Host> | undefined): host is Host =>
   typeof host?.taskQueue === 'string' && host.taskQueue !== '' && Number(host.takeoverMs) > 0;
 
 /** As `story` does, but on the host's queue. It throws when the host is silent or has lost the lease. */
-async function drive(progress: Progress, mailbox: Mailbox): Promise<Status> {
+async function driveOnHost(progress: Progress, mailbox: Mailbox): Promise<Status> {
   const { taskQueue, takeoverMs, searchAttributes } = progress.host;
-  async function withMail<T>(deliver: (mail: Mail[]) => Promise<T>): Promise<T> {
-    const mail = mailbox.take();
-    return deliver(mail).catch((error: unknown) => {
-      mailbox.putBack(mail);
-      throw error;
-    });
-  }
   const placement = { taskQueue, scheduleToStartTimeout: Math.ceil(takeoverMs / SILENCES) };
-  const steps = await withMail((mail) => Steps.open(mail, placement));
+  const steps = await mailbox.deliver((mail) => Steps.open(mail, placement));
   progress.silences = 0;
-  for (let isFresh = true; ; isFresh = false) {
-    while (mailbox.hasMail()) await withMail((mail) => steps.listen(mail));
-    const run = steps.run;
-    progress.revision = run.revision;
-    show(run, searchAttributes);
-
-    if (steps.areIdle()) {
-      if (hasEnded(run)) return run.status;
-      if (!isFresh && historyIsLong(progress)) return continueAsNew<typeof pooled>(progress);
-    }
-    steps.startDue();
-    await somethingHappens(run.hold, steps, mailbox);
-  }
+  const onLook = ({ revision }: RunView): void => void (progress.revision = revision);
+  const ending = await drive(steps, mailbox, { searchAttributes, maxHistory: progress.maxHistory }, { onLook });
+  return ending ?? continueAsNew<typeof pooled>(progress);
 }

@@ -5,7 +5,11 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { packagePath } from '../../src/host/package.js';
 
 const folder = packagePath('test/fixtures/histories');
-const recorded = readdirSync(folder).map((name) => ({ name, text: readFileSync(join(folder, name), 'utf8') }));
+const recorded = readdirSync(folder).map((name) => {
+  const text = readFileSync(join(folder, name), 'utf8');
+  const { workflowId, workflowType } = JSON.parse(text).events[0].workflowExecutionStartedEventAttributes;
+  return { name, text, workflowId, type: workflowType.name };
+});
 const bundle = readFileSync(packagePath('dist/workflow-bundle.js'), 'utf8');
 
 async function failuresOf(code: string) {
@@ -14,24 +18,28 @@ async function failuresOf(code: string) {
     logger: new DefaultLogger('ERROR', () => {}),
     telemetryOptions: { logging: { forward: {}, filter: 'OFF' } },
   });
-  const histories = recorded.map(({ name, text }) => ({ workflowId: name, history: JSON.parse(text) }));
-  const failures = {};
-  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories))
-    failures[workflowId] = error?.name;
-  return failures;
+  const histories = recorded.map(({ workflowId, text }) => ({ workflowId, history: JSON.parse(text) }));
+  const errors = [];
+  for await (const { error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories)) errors.push(error);
+  return each((_type, index) => errors[index]?.name);
 }
-const each = (outcome) => Object.fromEntries(recorded.map(({ name }) => [name, outcome]));
+const each = (outcome) => Object.fromEntries(recorded.map(({ name, type }, index) => [name, outcome(type, index)]));
 
-it('replays the histories of paused, escalated, cancelled, completed and pooled runs', async () => {
-  const kinds = new Set(recorded.map(({ name }) => /(\w+)\.json$/.exec(name)[1]));
-  expect([...kinds].sort()).toEqual(['cancelled', 'completed', 'escalated', 'paused', 'pooled']);
-  expect(await failuresOf(bundle)).toStrictEqual(each(undefined));
+it('has a history of every workflow, and of a story at each way of stopping', () => {
+  const exported = readFileSync(packagePath('src/workflows/index.ts'), 'utf8').match(/(?<=[{,] )\w+/g);
+  expect(new Set(recorded.map(({ type }) => type))).toEqual(new Set(exported));
+  const stories = recorded.filter(({ type }) => type === 'story').map(({ name }) => /(\w+)\.json$/.exec(name)[1]);
+  expect(new Set(stories)).toEqual(new Set(['cancelled', 'completed', 'escalated', 'paused']));
+});
+
+it('replays them all', async () => {
+  expect(await failuresOf(bundle)).toStrictEqual(each(() => undefined));
 });
 
 it('fails for workflow code that asks for one more activity', async () => {
-  const changed = bundle.replaceAll('steps.startDue();', 'await steps.listen([]); steps.startDue();');
-  expect(changed === bundle).toBe(false);
-  expect(await failuresOf(changed)).toEqual(each('DeterminismViolationError'));
+  const changed = bundle.replaceAll('steps.startDue(', 'await steps.listen([]); steps.startDue(');
+  const hasSteps = (type) => ['story', 'errand', 'build', 'sprint', 'pooled'].includes(type);
+  expect(await failuresOf(changed)).toEqual(each((type) => (hasSteps(type) ? 'DeterminismViolationError' : undefined)));
 });
 
 it('holds no path, host name or process id', () => {
