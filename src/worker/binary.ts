@@ -124,7 +124,7 @@ export async function provideServerBinary(env: Env = process.env, progress: Prog
     if (tool) sources.set(`conda-forge, through ${name}`, (folder) => fromConda(tool, folder, env));
   }
   sources.set("Temporal's official release", (folder) =>
-    downloadRelease({ version: CLI_VERSION, folder, mirror: env.STORYRUN_TEMPORAL_MIRROR, progress }),
+    downloadRelease({ version: CLI_VERSION, folder, env, progress }),
   );
   for (const [source, fetchInto] of sources) {
     progress.say(`Installing the Temporal server from ${source}. This happens once.`);

@@ -4,6 +4,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { causeOf } from '../core/errors.js';
+import { fetchAs } from '../host/fetch.js';
 import type { Progress } from './progress.js';
 
 const RELEASES = 'https://github.com/temporalio/cli/releases/download';
@@ -15,8 +16,8 @@ export function archiveName(version: string): string {
   return `temporal_cli_${version}_${process.platform}_${architecture}.tar.gz`;
 }
 
-async function get(url: string): Promise<Response> {
-  const response = await fetch(url).catch((error: unknown) => {
+async function get(env: NodeJS.ProcessEnv, url: string): Promise<Response> {
+  const response = await fetchAs(env, url).catch((error: unknown) => {
     throw new Error(`Cannot fetch ${url} (${causeOf(error)}).`);
   });
   if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
@@ -24,8 +25,8 @@ async function get(url: string): Promise<Response> {
 }
 
 /** Gives the file's SHA-256. */
-async function save(url: string, path: string, progress: Progress): Promise<string> {
-  const response = await get(url);
+async function save(env: NodeJS.ProcessEnv, url: string, path: string, progress: Progress): Promise<string> {
+  const response = await get(env, url);
   const meter = progress.meter(Number(response.headers.get('content-length')) || undefined);
   const hash = createHash('sha256');
   const file = await open(path, 'wx');
@@ -48,17 +49,17 @@ async function save(url: string, path: string, progress: Progress): Promise<stri
 export async function downloadRelease(options: {
   version: string;
   folder: string;
-  mirror?: string;
+  env: NodeJS.ProcessEnv;
   progress: Progress;
 }): Promise<string> {
-  const { version, folder, mirror, progress } = options;
-  const release = `${(mirror || RELEASES).replace(/\/+$/, '')}/v${version}`;
+  const { version, folder, env, progress } = options;
+  const release = `${(env.STORYRUN_TEMPORAL_MIRROR || RELEASES).replace(/\/+$/, '')}/v${version}`;
   const name = archiveName(version);
-  const checksums = (await (await get(`${release}/checksums.txt`)).text()).split('\n');
+  const checksums = (await (await get(env, `${release}/checksums.txt`)).text()).split('\n');
   const expected = checksums.map((line) => line.trim().split(/\s+\*?/)).find(([, file]) => file === name)?.[0];
   if (!expected) throw new Error(`${release}/checksums.txt does not list ${name}.`);
 
-  const actual = await save(`${release}/${name}`, join(folder, name), progress);
+  const actual = await save(env, `${release}/${name}`, join(folder, name), progress);
   if (actual !== expected.toLowerCase()) throw new Error(`The checksum of ${name} is ${actual}, not ${expected}.`);
   await promisify(execFile)('tar', ['-xzf', name, 'temporal'], { cwd: folder });
   return join(folder, 'temporal');

@@ -15,6 +15,7 @@ import { desktopCommand, noticeOf, notifySchema, webhookBody } from '../../src/c
 import { initialState } from '../../src/core/run/state.js';
 import { readEntries } from '../../src/host/runs/record.js';
 import { until } from '../support/project.js';
+import { startProxy } from '../support/outer-proxy.js';
 import { startWebhook } from '../support/webhook.js';
 
 const HOSTILE = '-u "$(touch pwned)" <b>&</b> <!channel> \\n';
@@ -103,6 +104,18 @@ describe('sending', () => {
   afterEach(() => {
     webhook?.close();
     rmSync(root, { recursive: true, force: true });
+  });
+
+  it("posts through the shell's proxy, with its login, but not to loopback", async () => {
+    webhook = await startWebhook();
+    const proxy = await startProxy(webhook.url);
+    const env = { HTTPS_PROXY: `me:p%40ss@${proxy.address}` };
+    await send({ webhook: 'http://hooks.invalid/far' }, { env, key: 'far' });
+    await send({ webhook: '${HOOK}' }, { env, key: 'near' });
+    await resumeNotices(home);
+    proxy.close();
+    expect(proxy.asked).toEqual([{ host: 'hooks.invalid:80', login: `Basic ${btoa('me:p@ss')}` }]);
+    expect(webhook.received.map(({ path }) => path).sort()).toEqual(['/far', new URL(webhook.url).pathname]);
   });
 
   it('reaches each channel once, however often it is asked, and keeps no environment', async () => {

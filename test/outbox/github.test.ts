@@ -5,6 +5,7 @@ import { noteRepeat, openBriefs, putOn, readFrom } from '../../src/host/outbox/s
 import { repositoryOf, tokenFor } from '../../src/trackers/github/access.js';
 import { readIssue } from '../../src/trackers/github/read-issue.js';
 import { fakeGitHub } from '../support/github.js';
+import { startProxy } from '../support/outer-proxy.js';
 import { scene } from './scene.js';
 
 let hub;
@@ -35,6 +36,19 @@ describe('the GitHub tracker', () => {
     ]);
     expect(title).not.toMatch(/@\w|#\d/);
     expect(body).toMatch(/^See `@acme\/team` and `#13`\. \\<!-- hidden/);
+  });
+
+  it("asks through the shell's proxy, and keeps the brief when that refuses", async () => {
+    const proxy = await startProxy();
+    const { queue, sync, shown } = scene(
+      { tracker: 'github', github: { repository: 'acme/shop', api_url: 'https://github.invalid/api/v3' } },
+      { GH_TOKEN: 'dummy-token', HTTPS_PROXY: proxy.address },
+    );
+    const key = await queue('One');
+    await sync();
+    proxy.close();
+    expect(proxy.asked[0].host).toBe('github.invalid:443');
+    expect(await shown(key)).toMatchObject({ status: 'pending', problem: expect.stringMatching(/Proxy.*403/) });
   });
 
   it.each(['drop', 502])('finds the issue on a later page after a write that ended in %s', async (answer) => {

@@ -8,6 +8,7 @@ import { CLI_VERSION, cachedBinaryPath, provideServerBinary } from '../../src/wo
 import { archiveName } from '../../src/worker/download.js';
 import { progressOn } from '../../src/worker/progress.js';
 import { afterTest, cleanUp, scratch } from '../support/engine.js';
+import { startProxy } from '../support/outer-proxy.js';
 
 afterEach(cleanUp);
 
@@ -64,6 +65,15 @@ it('prefers the named binary, then the cached one, then the one on PATH', async 
     version: '1.20.0',
   });
   expect(requests).toEqual([]);
+});
+
+it("downloads through the shell's proxy, redirects too", async () => {
+  const { env } = await setUp();
+  const proxy = await startProxy(env.STORYRUN_TEMPORAL_MIRROR);
+  afterTest(async () => proxy.close());
+  const far = { ...env, STORYRUN_TEMPORAL_MIRROR: 'http://mirror.invalid', https_proxy: proxy.address };
+  expect(await provideServerBinary(far)).toMatchObject({ version: '1.31.9' });
+  expect(proxy.asked.map(({ host }) => host)).toEqual(Array(3).fill('mirror.invalid:80'));
 });
 
 it('refuses a named binary that is missing or is another program', async () => {

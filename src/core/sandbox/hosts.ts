@@ -1,4 +1,5 @@
 // Where a sandbox may connect to.
+import { isLoopback } from '../proxy.js';
 
 export interface HostRule {
   /** A name or an address, `*.example.com`, or `*`. */
@@ -21,7 +22,7 @@ export function parseHost(text: string): HostRule | undefined {
   const url = new URL(address);
   const host = url.hostname.replace(/^\[|[\].]$/g, '');
   const port = isUrl || digits ? Number(url.port || DEFAULT_PORTS[url.protocol]) : undefined;
-  return port === 0 ? undefined : { host, port, isLoopback: /^(localhost|127(\.\d+){3}|::1)$/.test(host) };
+  return port === 0 ? undefined : { host, port, isLoopback: isLoopback(host) };
 }
 
 export const authorityOf = (host: string, port: number): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
@@ -33,10 +34,4 @@ export function reachOf(rules: HostRule[], host: string, port: number): Reach[] 
   if (named.some((rule) => rule.port)) return ['public', 'private', 'local'];
   if (named.length > 0) return ['public', 'private'];
   return onPort.some((rule) => rule.host.startsWith('*') && host.endsWith(rule.host.slice(1))) ? ['public'] : [];
-}
-
-/** Whether NO_PROXY exempts a host from the person's own proxy. */
-export function bypassesProxy(noProxy: string, host: string): boolean {
-  const names = noProxy.split(/[\s,]+/).map((name) => name.toLowerCase().replace(/^\*?\.|:\d+$/g, ''));
-  return names.some((name) => name === '*' || (name !== '' && `.${host}`.endsWith(`.${name}`)));
 }

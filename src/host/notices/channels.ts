@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import which from 'which';
-import { messageOf } from '../../core/errors.js';
+import { causeOf } from '../../core/errors.js';
 import { desktopCommand, webhookBody, type Message, type NotifySettings } from '../../core/notices.js';
 import { oneLine } from '../../core/text.js';
+import { fetchAs } from '../fetch.js';
 import { readTail, writeJson } from '../files.js';
 import type { Env, JobSpec } from '../jobs/job.js';
 import type { StepContext } from '../step.js';
@@ -84,7 +85,7 @@ async function post({ message, settings, env }: Envelope): Promise<string | null
   }
   const body = JSON.stringify(webhookBody(message, url, settings.webhook_format));
   for (let tries = 0; ; tries++) {
-    const failure = await request(url, { headers, body }, settings.timeout_seconds);
+    const failure = await request(env, url, { headers, body }, settings.timeout_seconds);
     const wait = RETRY_SECONDS[tries];
     if (!failure?.mayPass || wait === undefined) return failure?.problem ?? null;
     await sleep(Math.max(wait, Math.min(failure.retryAfter || 0, 3600)) * 1000, undefined, { ref: false });
@@ -92,13 +93,19 @@ async function post({ message, settings, env }: Envelope): Promise<string | null
 }
 
 async function request(
+  env: Env,
   url: URL,
   init: RequestInit,
   seconds: number,
 ): Promise<{ problem: string; mayPass: boolean; retryAfter?: number } | null> {
   try {
     const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
-    const { ok, status, headers, body } = await fetch(url, { ...init, method: 'POST', redirect: 'manual', signal });
+    const { ok, status, headers, body } = await fetchAs(env, url, {
+      ...init,
+      method: 'POST',
+      redirect: 'manual',
+      signal,
+    });
     await body?.cancel();
     if (ok) return null;
     const mayPass = status >= 500 || status === 429 || status === 408;
@@ -108,7 +115,7 @@ async function request(
     if ((error as Error).name === 'TimeoutError') return { problem: `no answer came in ${seconds} s`, mayPass: false };
     const code = (error as { cause?: { code?: string } }).cause?.code;
     return {
-      problem: `it could not be reached (${code ?? messageOf(error).replaceAll(url.href, '…')})`,
+      problem: `it could not be reached (${code ?? causeOf(error).replaceAll(url.href, '…')})`,
       mayPass: true,
     };
   }

@@ -4,7 +4,8 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { connect, type LookupFunction, type Socket } from 'node:net';
-import { authorityOf, bypassesProxy, reachOf, type HostRule } from '../../core/sandbox/hosts.js';
+import { proxyFor } from '../../core/proxy.js';
+import { authorityOf, reachOf, type HostRule } from '../../core/sandbox/hosts.js';
 import type { Env } from '../jobs/job.js';
 import { isAmong, reachOfAddress } from './addresses.js';
 
@@ -35,12 +36,6 @@ async function isClosed({ closed }: Routing, host: string, port: number, address
   return false;
 }
 
-function outerProxy({ shell }: Routing, host: string): URL | undefined {
-  const proxy = shell.https_proxy || shell.HTTPS_PROXY || shell.http_proxy || shell.HTTP_PROXY;
-  if (!proxy || bypassesProxy(shell.no_proxy || shell.NO_PROXY || '', host)) return undefined;
-  return new URL(proxy.includes('://') ? proxy : `http://${proxy}`);
-}
-
 /** A tunnel to `path`, a host and port, through the person's own proxy. */
 export async function through(proxy: URL, path: string): Promise<Socket> {
   const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
@@ -63,7 +58,7 @@ export async function connectTo(routing: Routing, host: string, port: number): P
   if (!reaches.every((reach) => open.includes(reach)))
     throw new Refusal('a private address has to be named, with its port, in sandbox.allowed_hosts');
 
-  const proxy = reaches.includes('local') ? undefined : outerProxy(routing, host);
+  const proxy = reaches.includes('local') ? undefined : proxyFor(routing.shell, host);
   if (proxy) return through(proxy, authorityOf(host, port));
   if (found.length === 0) throw new Error('the name was not found');
   // The addresses that were judged, and not what a second lookup might give.

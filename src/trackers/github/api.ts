@@ -4,6 +4,8 @@ import { parseJson } from '../../core/json.js';
 import { TrackerError } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import { oneLine, printable } from '../../core/text.js';
+import { fetchAs } from '../../host/fetch.js';
+import type { Env } from '../../host/jobs/job.js';
 import { needsPerson } from './access.js';
 
 export interface Pace {
@@ -65,15 +67,17 @@ function errorOf(reply: Reply): TrackerError {
 export class Api {
   readonly #settings: TrackerSettings;
   readonly #token: string | undefined;
+  readonly #env: Env;
   readonly #pace: Pace;
   #wroteAt = 0;
 
-  constructor(settings: TrackerSettings, token: string | undefined, pace: Pace) {
+  constructor(settings: TrackerSettings, token: string | undefined, env: Env, pace: Pace) {
     const { protocol, hostname } = new URL(settings.apiUrl);
     if (protocol !== 'https:' && !['127.0.0.1', 'localhost', '[::1]'].includes(hostname))
       throw needsPerson('github.api_url must start with https://, since the token is sent there.');
     this.#settings = settings;
     this.#token = token;
+    this.#env = env;
     this.#pace = pace;
   }
 
@@ -124,7 +128,7 @@ export class Api {
     if (new URL(url).origin !== new URL(apiUrl).origin)
       throw needsPerson(`GitHub pointed to ${new URL(url).origin}, which is not github.api_url.`);
     try {
-      const response = await fetch(url, {
+      const response = await fetchAs(this.#env, url, {
         ...write,
         redirect: 'manual',
         signal: AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1)),

@@ -55,7 +55,7 @@ function ticketOf({ url, html_url, labels }: Issue, wanted: string[]): Ticket {
 export async function githubTracker(settings: TrackerSettings, env: Env, pace: Pace = USUAL_PACE): Promise<Tracker> {
   const token = await tokenFor(settings, env);
   if (!token) throw needsPerson('There is no GitHub token. Set GH_TOKEN, or run `gh auth login`.');
-  const api = new Api(settings, token, pace);
+  const api = new Api(settings, token, env, pace);
   const issues = `${settings.apiUrl}/repos/${await repositoryOf(settings)}/issues`;
   const list = async (query: string): Promise<Issue[]> =>
     (await api.list(`${issues}?${query}&per_page=100`)).map(issueIn).filter(({ pull_request }) => !pull_request);

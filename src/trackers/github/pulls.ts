@@ -31,7 +31,7 @@ export class Pulls {
     if (!token) throw needsPerson('There is no token for GitHub. Set GH_TOKEN, or run `gh auth login`.');
     const [owner = '', home = ''] = [pushedTo, repository].map((name) => name.split('/')[0]);
     const url = `${settings.apiUrl}/repos/${repository}/pulls`;
-    return new Pulls(new Api(settings, token, pace), url, owner, owner.toLowerCase() !== home.toLowerCase());
+    return new Pulls(new Api(settings, token, env, pace), url, owner, owner.toLowerCase() !== home.toLowerCase());
   }
 
   /** The open one, or else the latest. */

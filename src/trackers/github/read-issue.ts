@@ -14,7 +14,7 @@ export async function readIssue(
 ): Promise<{ title: string; body: string }> {
   try {
     const repository = await repositoryOf(settings);
-    const api = new Api(settings, await tokenFor(settings, env), USUAL_PACE);
+    const api = new Api(settings, await tokenFor(settings, env), env, USUAL_PACE);
     const reply = await api.get(`${settings.apiUrl}/repos/${repository}/issues/${number}`, 404, 410);
     if (reply.status >= 400) {
       throw new UserError(`${repository} has no issue ${number} that can be read.`, {

@@ -1,0 +1,18 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { connect, type AddressInfo } from 'node:net';
+
+/** A person's proxy, on loopback. Whatever host is asked for, the tunnel leads to `target`; with none, it is refused. */
+export async function startProxy(target?: string) {
+  const asked = [];
+  const server = createServer().on('connect', ({ url, headers }, socket) => {
+    asked.push({ host: url, login: headers['proxy-authorization'] });
+    socket.on('error', () => {});
+    if (!target) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const onward = connect(Number(new URL(target).port), '127.0.0.1').on('error', () => socket.destroy());
+    socket.pipe(onward).pipe(socket);
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return { address: `127.0.0.1:${(server.address() as AddressInfo).port}`, asked, close: () => server.close() };
+}
