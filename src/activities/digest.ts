@@ -17,10 +17,10 @@ export async function announceDigest(home: Home, project: string, batch: Batch):
   const sender = senders.find(({ env }) => Object.keys(env).length > 0) ?? senders[0];
   if (!sender) return;
   const { run, env } = sender;
-  const { dir, root } = run.where;
-  const [digest, { config }] = await Promise.all([readDigest(batch, states), readPlan(dir, run.plan)]);
+  const { dir, root, record } = run.where;
+  const [digest, { config }] = await Promise.all([readDigest(home.dir, batch, states), readPlan(dir, run.plan)]);
   const title = `${batch.id}: ${digest.headline}`;
   const text = renderDigest(digest).slice(title.length).trim();
   const key = `${project} ${batch.id} ${batch.startedAt}`;
-  await sendNotice(home, { key, event: 'digest', title, text, data: digest }, { config, env, root });
+  await sendNotice(home, { key, event: 'digest', title, text, data: digest }, { config, env, root, record });
 }

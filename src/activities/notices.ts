@@ -27,6 +27,7 @@ export interface Sender {
   root: string;
   /** For a run's notice: its record, where a failure is logged. */
   record?: string;
+  runDir?: string;
 }
 
 const pendingDir = (home: Home, id: string): string => join(home.dir, 'notices', 'pending', id);
@@ -62,7 +63,7 @@ export async function resumeNotices(home: Home): Promise<void> {
 function envelopeOf(
   id: string,
   { event, title, text, data }: Notice,
-  { config, root, record, ...sender }: Sender,
+  { config, root, record, runDir, ...sender }: Sender,
 ): Envelope {
   const env = withVariables(sender.env, config.env ?? {});
   const mask = new Mask(secretsIn(env, config));
@@ -83,6 +84,7 @@ function envelopeOf(
     env,
     root,
     record,
+    runDir,
   };
 }
 

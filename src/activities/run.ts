@@ -93,7 +93,7 @@ export class Run {
     if (!plan || !env || Object.keys(env).length === 0) return;
     const data = statusJsonOf(state, world.uiUrlOf?.(state.workflowId) ?? null);
     const { root, record } = state.where;
-    await sendNotice(world.home, { ...notice, data }, { config: plan.config, env, root, record });
+    await sendNotice(world.home, { ...notice, data }, { config: plan.config, env, root, record, runDir: this.dir });
   }
 
   isStopped(step: Step): boolean {

@@ -32,6 +32,8 @@ type Engine = Pick<World, 'home' | 'client'>;
 const COMMAND_MS = 3600_000;
 /** The server's clock may run this far ahead of ours. */
 const SKEW_MS = 60_000;
+/** A frequent schedule that keeps failing in the same way is told of once in this time. */
+const SAME_NEWS_MS = 12 * 3600_000;
 /** How long `schedule list` still shows how a `run --at` went. */
 const SPENT_KEPT_MS = 7 * 86_400_000;
 
@@ -118,7 +120,7 @@ async function tellOfFailure(home: Home, schedule: Schedule, { dueAt, message }:
   const { name, command, where, env } = schedule;
   const { config } = await loadConfig(where).catch(() => schedule);
   const notice = {
-    key: `${scheduleIdOf(schedule)} ${schedule.createdAt} ${dueAt}`,
+    key: `${scheduleIdOf(schedule)} ${schedule.createdAt} ${Math.floor(dueAt / SAME_NEWS_MS)} ${message}`,
     event: 'schedule' as const,
     title: `The scheduled ${command} (${name}) needs you`,
     text: `${message}\n\`storyrun schedule list\` shows it.`,

@@ -6,6 +6,10 @@ import { stderrColors, stdoutColors, type Style } from './output.js';
 const TONES = { good: 'green', bad: 'red', warn: 'yellow' } as const;
 const NARROWEST = 40;
 
+/** A terminal that nobody has given a size, as in some containers, cannot be drawn on in place. */
+export const canRedraw = ({ isTTY, columns, rows }: NodeJS.WriteStream): boolean =>
+  Boolean(isTTY && columns && rows) && process.env.TERM !== 'dumb';
+
 export const widthOf = ({ isTTY, columns }: NodeJS.WriteStream): number =>
   isTTY && columns >= NARROWEST ? columns : Infinity;
 

@@ -1,4 +1,5 @@
 // A project's history in figures. The result is what `stats --json` prints.
+import { isLimit } from './batch/batch.js';
 import { groupsOf } from './lists.js';
 import type { Status } from './run/view.js';
 import { median, sum, type Sample } from './sample.js';
@@ -41,7 +42,7 @@ export interface Stats extends Spent {
     first_attempt: number;
     escalated: number;
     cancelled: number;
-    /** Queued, running, paused or waiting. They are in no rate. */
+    /** Queued, running, paused, waiting or stopped by a batch's limit. They are in no rate. */
     under_way: number;
     /** Of the completed ones. */
     median_seconds: number | null;
@@ -92,7 +93,7 @@ function pointOf(sample: Sample): Point {
 
 export function statsOf(samples: Sample[]): Stats {
   const stories = samples.filter(({ kind }) => kind === 'story');
-  const ended = stories.filter(({ status }) => ENDED.includes(status));
+  const ended = stories.filter(({ status, code }) => ENDED.includes(status) && !isLimit(code ?? undefined));
   const [completed = [], escalated = [], cancelled = []] = ENDED.map((wanted) =>
     ended.filter(({ status }) => status === wanted),
   );

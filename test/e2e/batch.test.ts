@@ -90,10 +90,10 @@ it('keeps the limit across commands, a dead worker and terminated workflows', as
   const terminal = project.start('run', 'a', 'b');
   await reaches(project, 'b', 'slot');
   terminal.child.kill('SIGHUP');
-  expect((await project.cli('run', 'c', '--detach', '--json')).json).toMatchObject({
-    status: 'queued',
-    reason: { code: 'slot' },
-  });
+  expect((await project.cli('run', 'a', 'b', '--detach')).stdout).toMatch(/^batch-001: 0 of 2 /);
+  const third = await project.cli('run', 'c', '--detach', '--json');
+  expect(third.json).toMatchObject({ status: 'queued', reason: { code: 'slot' } });
+  expect(third.stderr).toContain(project.events('c').find(({ event }) => event === 'forecast').message);
   await project.called('implementer');
   expect(project.events('a').map(({ event }) => event)).not.toContain('queued');
   expect(project.events('b').map(({ event }) => event)).toContain('queued');
@@ -135,6 +135,9 @@ it("starts no turn past a batch's limits, until a person says so", async () => {
   );
   expect(stdout).toContain('`storyrun run a b` goes on');
   expect([exitCode, project.stages()]).toEqual([2, ['implementer']]);
+  expect((await project.cli('status')).stdout).toMatch(/Resuming drops the batch's limits\.\n +storyrun resume a/);
+  const { json: stats } = await project.cli('stats', '--json');
+  expect(stats).toMatchObject({ pass_rate: null, stories: { escalated: 0, under_way: 2 } });
   expect(project.git('diff', '--name-only', 'main', 'story/a')).toBe('src/slug.js');
 
   // A night on a schedule goes on with `a`, and with nothing else.

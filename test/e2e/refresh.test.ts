@@ -50,6 +50,9 @@ it('refreshes a dependant after a squash for no turn, and its pull request follo
       stale_dependencies: [{ id: 'story-001', change: 'merged' }],
     });
 
+    expect((await project.cli('digest')).stdout).toMatch(/1\. story-002: .*\n.*\n +Stale: story-001 was merged\./);
+    expect((await project.cli('run', 'story-001')).stderr).toContain('already completed, and merged into main.');
+
     const turns = project.calls().length;
     const { exitCode, json } = await project.cli('refresh', 'story-001', '--stack', '--json');
     expect([exitCode, json.map(({ status }) => status)]).toEqual([0, ['completed', 'completed']]);

@@ -124,6 +124,12 @@ describe('an analysis', () => {
     ]);
   });
 
+  it("takes a stop at a batch's limit for no failure", () => {
+    const stoppedBy = (code) =>
+      failuresIn(JSON.stringify({ ...plain.state, escalations: [{ code, message: 'Stop.' }] }));
+    expect([stoppedBy('batch_until').length, stoppedBy('blocked').length]).toEqual([0, 1]);
+  });
+
   it('finds in a merged report what the state held, an escalation that was resumed too', () => {
     const failures = failuresIn(JSON.stringify(stuck.report));
     expect(failures).toEqual(failuresIn(JSON.stringify(stuck.state)));

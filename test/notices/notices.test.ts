@@ -118,6 +118,19 @@ describe('sending', () => {
     expect(webhook.received.map(({ path }) => path).sort()).toEqual(['/far', new URL(webhook.url).pathname]);
   });
 
+  it.each([
+    ['escalated', { status: 'escalated', code: 'blocked' }, 2],
+    ['escalated', null, 1],
+    ['completed', null, 2],
+  ])('after a failure, repeats a notice of %s for a run held by %j so that %i go out', async (event, hold, count) => {
+    webhook = await startWebhook([503]);
+    writeFileSync(join(root, 'state.json'), JSON.stringify({ format: 1, where: {}, steps: [], turns: [], hold }));
+    const config = { notify: notifySchema.parse({ webhook: webhook.url }) };
+    await sendNotice(home, { ...notice, event }, { config, env: {}, root, runDir: root });
+    await resumeNotices(home);
+    expect(webhook.received).toHaveLength(count);
+  });
+
   it('reaches each channel once, however often it is asked, and keeps no environment', async () => {
     webhook = await startWebhook([503]);
     const more = {

@@ -1,8 +1,8 @@
-import { type Batch, hasLimits } from '../../core/batch/batch.js';
+import { type Batch, hasLimits, isLimit } from '../../core/batch/batch.js';
 import type { RunState } from '../../core/run/state.js';
 import { costOf } from '../../core/run/status.js';
 import { formatCost } from '../../core/text.js';
-import { batchesDir, createBatch, saveBatch } from '../../host/runs/batches.js';
+import { batchIds, batchesDir, createBatch, readBatch, saveBatch } from '../../host/runs/batches.js';
 import type { Interrupt } from '../follow/follow.js';
 import { say } from '../output.js';
 import { describeTime } from '../runs/describe.js';
@@ -11,6 +11,16 @@ import type { Place } from '../runs/locate.js';
 import type { Admitted } from '../runs/start.js';
 import type { Choice } from './choose.js';
 import type { Limits } from './limits.js';
+
+/** The latest batch, if it still has all of these stories in hand. Another would split the night's cost in two. */
+export async function batchUnderWay({ home, key }: Place, admitted: Admitted[]): Promise<Batch | undefined> {
+  const dir = batchesDir(home.dir, key);
+  const latest = (await batchIds(dir)).at(-1);
+  const batch = latest === undefined ? undefined : await readBatch(dir, latest).catch(() => undefined);
+  const isInHand = ({ id, earlier }: Admitted): boolean =>
+    Boolean(earlier && !isLimit(earlier.hold?.code) && batch?.runs.some((run) => run.id === id));
+  return batch?.endedAt === undefined && admitted.every(isInHand) ? batch : undefined;
+}
 
 export async function openBatch({ home, key }: Place, { admitted, leftOut }: Choice, limits: Limits): Promise<Batch> {
   const runs = admitted.map(({ id, earlier }) => ({ id, spentUsd: costOf(earlier?.turns ?? []).usd ?? 0 }));

@@ -25,7 +25,7 @@ export default async function digest(wanted: string | undefined, options: { json
     );
   }
   const states = await statesOf(home.dir, key, batch);
-  const found = await readDigest(batch, states);
+  const found = await readDigest(home.dir, batch, states);
   if (options.json) printJson(found);
   else print(renderDigest(found));
 

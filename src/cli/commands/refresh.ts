@@ -65,7 +65,11 @@ export default async function refresh(names: string[], options: Options): Promis
       for (const run of known.filter(({ state }) => states.has(state.id) && (state.refresh || !asList)))
         states.set(run.state.id, await abortRefresh(link, run));
     } else {
-      for (const wave of waves) if (!tally.interrupted) await refreshWave(link, wave, needs, tally, options, asList);
+      const left = [...waves];
+      while (left.length > 0 && !tally.interrupted)
+        await refreshWave(link, left.shift() as string[], needs, tally, options, asList);
+      if (left.length > 0)
+        say(`Not started: ${left.flat().join(' ')}. Give the same command again to go on with the stack.`, 'yellow');
     }
     return conclude(link, tally, options.json, asList);
   });

@@ -5,12 +5,12 @@ import type { Asking } from '../../core/batch/left-out.js';
 import { UserError } from '../../core/errors.js';
 import { EXIT_PARTLY_STARTED } from '../../core/schedules/workflow.js';
 import { plural } from '../../core/text.js';
-import { readDigest } from '../../host/runs/digest.js';
-import { beginAll, openBatch } from '../batch/begin.js';
+import { readDigest, statesOf } from '../../host/runs/digest.js';
+import { batchUnderWay, beginAll, openBatch } from '../batch/begin.js';
 import { type Choice, choose, listAdmitted, warnOfOverlap } from '../batch/choose.js';
 import { type LimitOptions, type Limits, readLimits } from '../batch/limits.js';
 import { EXIT_INTERRUPTED } from '../follow/endings.js';
-import { catchInterrupt, follow, printOutcome } from '../follow/follow.js';
+import { catchInterrupt, follow, printOutcome, sayOutlook } from '../follow/follow.js';
 import { print, printJson, say } from '../output.js';
 import { withLink } from '../runs/link.js';
 import { type Place, findPlace } from '../runs/locate.js';
@@ -56,6 +56,7 @@ async function start(
   limits: Limits,
   options: RunOptions & { asList: boolean },
 ): Promise<number> {
+  const { home, key } = place;
   const { admitted, leftOut } = choice;
   const { all = false, json, asList, scheduled } = options;
   if (admitted.length === 0) {
@@ -67,18 +68,23 @@ async function start(
   if (isBatch) listAdmitted(admitted);
   await warnOfOverlap(place, admitted);
 
-  return withLink(place.home, async (link) => {
+  return withLink(home, async (link) => {
     await link.start();
     const interrupt = catchInterrupt();
-    const batch = isBatch || hasLimits(limits) ? await openBatch(place, choice, limits) : undefined;
-    const states = await beginAll(place, link, admitted, interrupt, batch);
+    const mayRejoin = isBatch && !hasLimits(limits) && scheduled === undefined;
+    const rejoined = mayRejoin ? await batchUnderWay(place, admitted) : undefined;
+    const opened = !rejoined && (isBatch || hasLimits(limits)) ? await openBatch(place, choice, limits) : undefined;
+    const batch = rejoined ?? opened;
+    const states = await beginAll(place, link, admitted, interrupt, opened);
     const isDetached = options.detach && !interrupt.caught;
+    if (isDetached) await sayOutlook(states);
     const followed = isDetached ? { states, exitCode: 0 } : await follow(link, states, { ...options, interrupt });
     if (scheduled !== undefined) return followed.exitCode;
     if (!batch || !isBatch || json) return printOutcome(link, followed, { json, asList });
 
     say('');
-    if (followed.exitCode !== EXIT_INTERRUPTED) print(renderDigest(await readDigest(batch, followed.states)));
+    if (followed.exitCode !== EXIT_INTERRUPTED)
+      print(renderDigest(await readDigest(home.dir, batch, await statesOf(home.dir, key, batch))));
     if (isDetached || followed.exitCode === EXIT_INTERRUPTED) say('`storyrun digest` shows how the batch stands.');
     return followed.exitCode;
   });

@@ -30,9 +30,14 @@ export default async function status(id: string | undefined, { all = false, watc
     const values = [...runs.map((run) => run.json), ...far.map(farJson)];
     return id === undefined ? values : values[0];
   };
-  const page = ({ runs, far }: Sight): Page => {
+  const page = ({ runs, far, upcoming }: Sight): Page => {
     if (id !== undefined) return far[0] ? [[describeFar(far[0])]] : runs.flatMap(pageOfRun);
-    return joined(runs.length > 0 || far.length === 0 ? pageOfList(runs, { all, mostEnded }) : [], pageOfPool(far));
+    const list = runs.length > 0 || far.length === 0 ? pageOfList(runs, { all, mostEnded }) : [];
+    return joined(
+      list,
+      pageOfPool(far),
+      upcoming.map((line) => [line]),
+    );
   };
 
   await withLink(subject.home, async (link) => {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError, messageOf } from '../../core/errors.js';
 import { dueAt, type ItemStatus } from '../../core/outbox/delivery.js';
 import { trackerSettings, type TrackerSettings } from '../../core/outbox/settings.js';
+import { plural } from '../../core/text.js';
 import { exists } from '../../host/files.js';
 import { orderFile, postOrder, readTrackerState } from '../../host/outbox/orders.js';
 import { pokeSweep } from '../../host/outbox/poke.js';
@@ -59,6 +60,8 @@ export default async function sync({ json }: { json?: boolean }): Promise<number
   else
     print([describeGroup('Filed', filed), describeGroup('Pending', pending), describeGroup('Stuck', stuck)].join('\n'));
   if (stuck.length === 0) return 0;
-  say('\nMend what stopped them and run `storyrun sync` again, or give one up with `storyrun briefs --close KEY`.');
+  say(
+    `\n${plural(stuck.length, 'brief is', 'briefs are')} stuck. Mend the cause and run \`storyrun sync\` again, or give one up with \`storyrun briefs --close KEY\`.`,
+  );
   return 2;
 }

@@ -3,7 +3,7 @@ import type { RunState } from '../../core/run/state.js';
 import { costOf, describeCost, describeStep, holdOf } from '../../core/run/status.js';
 import { clip, formatDuration, oneLine, printable } from '../../core/text.js';
 import type { Entry, Live } from '../../host/runs/record.js';
-import { clockOf, inMargin, styleOf } from '../layout.js';
+import { canRedraw, clockOf, inMargin, styleOf } from '../layout.js';
 import { say, stderrColors } from '../output.js';
 import { describeTime } from '../runs/describe.js';
 
@@ -39,7 +39,7 @@ export function footerOf({ state, live }: Glance, now: number): [headline: strin
 }
 
 export function createDisplay({ several }: { several: boolean }): Display {
-  const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
+  const isLive = canRedraw(process.stderr);
   // The cursor stays visible, so that nothing has to be put back when the process is killed.
   const footer = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   const forecasts = new Set<string>();
@@ -61,7 +61,7 @@ export function createDisplay({ several }: { several: boolean }): Display {
     show(runs) {
       if (!footer) return;
       const fit = (text: string): string =>
-        clip(oneLine(printable(text), Infinity), Math.max((process.stderr.columns || 80) - 3, 10));
+        clip(oneLine(printable(text), Infinity), Math.max(process.stderr.columns - 3, 10));
       const spinner = stderrColors.cyan(SPINNER[frame++ % SPINNER.length]);
       const queued = runs.filter(({ state }) => several && state.hold?.status === 'queued');
       const lines = runs.flatMap((run) => {
@@ -72,7 +72,7 @@ export function createDisplay({ several }: { several: boolean }): Display {
       });
       const waiting = queued.map(({ state }) => state.id).join(', ');
       if (waiting) lines.push(`  ${stderrColors.dim(fit(`${queued.length} queued: ${waiting}`))}`);
-      footer(lines.slice(0, Math.max((process.stderr.rows || 24) - 2, 1)).join('\n'));
+      footer(lines.slice(0, Math.max(process.stderr.rows - 2, 1)).join('\n'));
     },
     close: () => footer?.clear(),
   };

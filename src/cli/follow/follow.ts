@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
 import { isInLine } from '../../core/run/status.js';
+import { readEntries } from '../../host/runs/record.js';
 import { print, printJson, say } from '../output.js';
 import { describeRun } from '../runs/describe.js';
 import type { Link } from '../runs/link.js';
@@ -105,6 +106,14 @@ function reviver(link: Link, display: Display): (watchers: Watcher[]) => void {
     lastTry = Infinity;
     void revive(quiet);
   };
+}
+
+/** For a command that does not follow: what the first lines of the runs that it started would have told. */
+export async function sayOutlook(runs: RunState[]): Promise<void> {
+  const entries = (await Promise.all(runs.map(({ where }) => readEntries(where.record)))).flat();
+  const isNew = (time: string): boolean => Date.parse(time) >= Math.floor(performance.timeOrigin);
+  const outlook = entries.filter(({ event, time }) => ['forecast', 'prune-due'].includes(event) && isNew(time));
+  for (const message of new Set(outlook.map((entry) => entry.message))) say(message);
 }
 
 /** The result of `run` or `wait`, on stdout. */

@@ -73,6 +73,11 @@ export async function locateRun(idOrPath: string, cwd: string = process.cwd()): 
   const id = basename(idOrPath).replace(/\.ya?ml$/i, '');
   const run = await readRun(place, id);
   if (run) return run;
+  const [upcoming] = await (await import('../schedules/upcoming.js')).upcomingRuns(place, id);
+  if (upcoming)
+    throw new UserError(`${id} has not started yet.`, {
+      next: `${upcoming}\n\`storyrun schedule remove NAME\` withdraws it.`,
+    });
   const { nearest, quoted } = await import('../../core/read/problem.js');
   const ids = (await runIds(place)).filter((other) => other !== id);
   const guess = nearest(id, ids);

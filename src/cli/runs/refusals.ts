@@ -10,6 +10,7 @@ import { driverFor } from '../../agents/drivers.js';
 import { missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
 import { secretsOf } from '../../host/runs/secrets.js';
+import { whichAreMerged } from '../../host/runs/standings.js';
 import { readState } from '../../host/runs/store.js';
 import { planOf } from '../../host/runs/record.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
@@ -74,12 +75,18 @@ export async function checkRunnable(project: Project, plan: Plan, base: string):
   return { payers: await payersOf(project, plan) };
 }
 
-export const alreadyCompleted = ({ id, kind, branch }: RunState): UserError =>
-  kind !== 'story'
-    ? new UserError(`${id} is already completed.`, { next: `\`storyrun report ${id}\` shows the result.` })
-    : new UserError(`${id} is already completed, on ${branch}.`, {
-        next: `\`storyrun report ${id}\` shows the result, and \`storyrun reopen ${id} --note TEXT\` sends it back for more work.`,
-      });
+export async function alreadyCompleted(state: RunState): Promise<UserError> {
+  const { id, kind, branch, baseRef } = state;
+  const report = `\`storyrun report ${id}\` shows the result`;
+  if (kind !== 'story') return new UserError(`${id} is already completed.`, { next: `${report}.` });
+  if ((await whichAreMerged([state]).catch(() => undefined))?.has(id))
+    return new UserError(`${id} is already completed, and merged into ${baseRef}.`, {
+      next: `${report}. Give further work a story with a new id.`,
+    });
+  return new UserError(`${id} is already completed, on ${branch}.`, {
+    next: `${report}, and \`storyrun reopen ${id} --note TEXT\` sends it back for more work.`,
+  });
+}
 
 export function refuseOtherBase({ id, baseRef }: RunState, wanted: string | undefined): void {
   if (wanted === undefined || wanted === baseRef) return;

@@ -64,7 +64,7 @@ export async function admit(place: Place, story: string, options: StartOptions &
   const id = runIdOf(file ?? story);
   refuseOwnTurn(id);
   const run = await readRun(place, id);
-  if (run?.state.completed) throw alreadyCompleted(run.state);
+  if (run?.state.completed) throw await alreadyCompleted(run.state);
   if (run?.recordOnly) await refuseRunOfOtherHome(run.state);
   if (run?.recordOnly && run.state.build) {
     throw new UserError(`${id} has only its record here, and a build cannot go on from that.`, {

@@ -1,4 +1,5 @@
 // What `status` shows a person, as lines that are printed once or kept live.
+import { isLimit } from '../../core/batch/batch.js';
 import { roughly } from '../../core/estimates.js';
 import { shortNames } from '../../core/project-names.js';
 import { describeCost } from '../../core/run/status.js';
@@ -72,8 +73,9 @@ function needing(runs: Seen[], projects: Projects): Page {
     [`${plural(waiting.length, 'run needs', 'runs need')} you`, 'bold'],
     ...waiting.flatMap((run): Page => {
       const why = oneLine(run.json.reason?.message ?? '', 300);
+      const caution = isLimit(run.json.reason?.code) ? " Resuming drops the batch's limits." : '';
       return [
-        [fitted(`  ${nameOf(run, projects)}: ${why}`), STYLES[run.json.status]],
+        [fitted(`  ${nameOf(run, projects)}: ${why}${caution}`), STYLES[run.json.status]],
         [`    ${commandFor(run, projects)}`, 'cyan'],
       ];
     }),

@@ -3,6 +3,7 @@ import { byNeed } from '../../core/run/needs.js';
 import type { Home } from '../../host/home.js';
 import { branchStatusesOf, nextCommandWith, type BranchStatus } from '../../host/runs/branch-status.js';
 import { listHomeRuns } from '../../host/runs/list.js';
+import { scheduleKeys } from '../../host/schedules/store.js';
 import { runningEngine } from '../../worker/engine.js';
 import { seeFar } from '../far/find.js';
 import type { Sighting } from '../far/line.js';
@@ -29,6 +30,8 @@ export interface Sight {
   runs: Seen[];
   /** Runs on other machines. */
   far: Sighting[];
+  /** A line for each scheduled run of the project. */
+  upcoming: string[];
   /** Runs that could not be read. */
   problems: string[];
   /** The engine had died, and this look started it again. */
@@ -39,6 +42,12 @@ async function find({ home, place, id }: Subject, report: (problem: string) => v
   if (id !== undefined) return [await locateRun(id)];
   if (place) return readRuns(place, report);
   return listHomeRuns(home.dir, report).map(({ state }) => ({ state, home, recordOnly: false }));
+}
+
+/** Time zones take long to load, and most projects have no schedule. */
+async function upcomingOf({ home, place, id }: Subject): Promise<string[]> {
+  if (!place || id !== undefined || (await scheduleKeys(home.dir, place.key)).length === 0) return [];
+  return (await import('../schedules/upcoming.js')).upcomingRuns(place);
 }
 
 export async function see(subject: Subject, link: Link): Promise<Sight> {
@@ -69,5 +78,6 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
     if (branch.stale) json.next_command = nextCommandWith(run.state, branch);
     return { ...run, ...healths[at], json: { ...json, ...branch, warnings: live?.warnings } };
   });
-  return { runs: runs.sort((a, b) => byNeed(a.state, b.state)), far, problems, revived: wasDown && engine !== null };
+  runs.sort((a, b) => byNeed(a.state, b.state));
+  return { runs, far, upcoming: await upcomingOf(subject), problems, revived: wasDown && engine !== null };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLogUpdate } from 'log-update';
 import { clip, printable } from '../../core/text.js';
+import { canRedraw } from '../layout.js';
 import { say, stdoutColors } from '../output.js';
 import type { Link } from '../runs/link.js';
 import type { Page } from './pages.js';
@@ -20,7 +21,7 @@ export interface Views {
 function onTerminal({ page }: Views): (sight: Sight) => void {
   const draw = createLogUpdate(process.stdout, { showCursor: true });
   return (sight) => {
-    const [width, height] = [process.stdout.columns || 80, process.stdout.rows || 24];
+    const [width, height] = [process.stdout.columns, process.stdout.rows];
     const whole: Page = [...page(sight), ...sight.problems.map((problem): Page[number] => [problem, 'yellow'])];
     const lines = whole.flatMap(([text, style]) =>
       printable(text)
@@ -41,6 +42,7 @@ function inPipe({ page, value }: Views): (sight: Sight) => void {
     const facts = JSON.stringify([
       sight.problems,
       sight.far,
+      sight.upcoming,
       sight.runs.map(({ json }) => ({ ...json, seconds_left: null })),
     ]);
     if (facts === shown) return;
@@ -53,7 +55,7 @@ function inPipe({ page, value }: Views): (sight: Sight) => void {
 
 /** Ends only at Ctrl-C. */
 export async function watch(subject: Subject, link: Link, views: Views): Promise<void> {
-  const isLive = process.stdout.isTTY && process.env.TERM !== 'dumb' && !views.value;
+  const isLive = canRedraw(process.stdout) && !views.value;
   const show = (isLive ? onTerminal : inPipe)(views);
   process.once('SIGINT', () => process.exit(0));
   for (let linked = Date.now(); ;) {

@@ -1,4 +1,5 @@
 // The engine's half of `analyze`: what went wrong in a batch of runs, counted and grouped.
+import { isLimit } from '../batch/batch.js';
 import { withoutMachinePaths } from '../report/portable.js';
 import type { Report } from '../report/report.js';
 import type { RunState } from '../run/state.js';
@@ -61,7 +62,9 @@ const failure = (kind: FailureKind, name: string, text: string): Failure => ({
 /** What a state and a report tell in the same form. */
 function shared(run: RunState | Report): Failure[] {
   return [
-    ...(run.escalations ?? []).map(({ code, message }) => failure('escalation', code, message)),
+    ...(run.escalations ?? [])
+      .filter(({ code }) => !isLimit(code))
+      .map(({ code, message }) => failure('escalation', code, message)),
     ...run.retries.map(({ category = 'unknown', stage, reason }) =>
       failure('retry', category, `To the ${stage}: ${reason}`),
     ),

@@ -1,3 +1,4 @@
+import { describeStale, type Staleness } from '../refresh/stale.js';
 import { listPaths } from '../run/narrate.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, holdOf, stageOf, statusOf } from '../run/status.js';
@@ -25,6 +26,7 @@ interface Review extends Row {
   commit: string | null;
   /** The unmerged stories whose work its branch holds. */
   after: string[];
+  stale_dependencies: Staleness[];
   files_changed: number | null;
   /** How many points its report asks a reviewer to look at. */
   attention: number | null;
@@ -66,6 +68,7 @@ export function digestFor(
   states: RunState[],
   reports: ReadonlyMap<string, Reported> = new Map(),
   mergedIds: ReadonlySet<string> = new Set(),
+  stale: ReadonlyMap<string, Staleness[]> = new Map(),
 ): Digest {
   const byId = new Map(states.map((state) => [state.id, state]));
   const before = new Map(batch.runs.map(({ id, spentUsd }) => [id, spentUsd]));
@@ -115,6 +118,7 @@ export function digestFor(
       branch: state.branch,
       commit: state.published,
       after: unmerged(state).filter((id) => !mergedIds.has(id)),
+      stale_dependencies: stale.get(state.id) ?? [],
       files_changed: report?.changes.length ?? null,
       attention: report?.attention.length ?? null,
       unproven: state.proof?.gates.filter(({ status }) => status === 'unproven').map(({ gate }) => gate) ?? [],
@@ -159,7 +163,8 @@ export function digestFor(
 }
 
 function describeReview(story: Review, at: number): string {
-  const { id, title, branch, after, files_changed, attention, unproven, overlaps, cost_usd } = story;
+  const { id, title, branch, after, stale_dependencies, files_changed, attention, unproven, overlaps, cost_usd } =
+    story;
   const facts = [
     branch,
     after.length > 0 && `on top of ${listPaths(after)}`,
@@ -172,6 +177,7 @@ function describeReview(story: Review, at: number): string {
   return [
     `  ${at + 1}. ${id}: ${title}`,
     facts.filter(Boolean).join(' · '),
+    ...(stale_dependencies.length > 0 ? [describeStale(id, stale_dependencies)] : []),
     ...(shared.length > 0
       ? [`May conflict with ${listPaths(overlaps.map(({ id }) => id))} in ${listPaths(shared)}`]
       : []),

@@ -30,7 +30,7 @@ export interface Attention {
 }
 
 const SHORTFALLS = {
-  weak: 'has weak proof: without the change its tests fail only because they do not load',
+  weak: 'has weak proof',
   preserved: 'is marked as preserving behaviour: its tests pass without the change too',
   untestable: 'is marked as untestable',
   unproven: 'has no test that was shown to fail without the change',

@@ -119,7 +119,7 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     case 'resume':
       return before.hold
         ? [
-            line('Resumed by a person'),
+            ...(before.hold.status === 'queued' ? [] : [line('Resumed by a person')]),
             ...(after.plan === event.plan ? event.changes : []).map((change) => line(`Taken up: ${change}`)),
           ]
         : [];

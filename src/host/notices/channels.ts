@@ -3,10 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import which from 'which';
 import { causeOf } from '../../core/errors.js';
 import { desktopCommand, webhookBody, type Message, type NotifySettings } from '../../core/notices.js';
+import { needsPerson } from '../../core/run/needs.js';
 import { oneLine } from '../../core/text.js';
 import { fetchAs } from '../fetch.js';
 import { readTail, writeJson } from '../files.js';
 import type { Env, JobSpec } from '../jobs/job.js';
+import { readState } from '../runs/store.js';
 import type { StepContext } from '../step.js';
 
 /** All that it takes to send one notice, long after its run has dropped its environment. */
@@ -19,6 +21,8 @@ export interface Envelope {
   root: string;
   /** The record of the run that it is about, where a failure is logged. */
   record?: string;
+  /** That run's private folder. */
+  runDir?: string;
 }
 
 /** Sends, or finds sent, and gives what went wrong, if anything. */
@@ -69,7 +73,7 @@ async function run(
 }
 
 /** No answer quotes the URL, which is a secret. */
-async function post({ message, settings, env }: Envelope): Promise<string | null> {
+async function post({ message, settings, env, runDir }: Envelope): Promise<string | null> {
   const written = settings.webhook ?? '';
   const unset = [...written.matchAll(/\$\{(\w+)\}/g)].find(([, name = '']) => !env[name]);
   if (unset) return `${unset[1]} is not set in the shell that started the run`;
@@ -89,7 +93,15 @@ async function post({ message, settings, env }: Envelope): Promise<string | null
     const wait = RETRY_SECONDS[tries];
     if (!failure?.mayPass || wait === undefined) return failure?.problem ?? null;
     await sleep(Math.max(wait, Math.min(failure.retryAfter || 0, 3600)) * 1000, undefined, { ref: false });
+    if (await isAnswered(message, runDir)) return null;
   }
+}
+
+/** A call for the person that has been answered meanwhile would only mislead. */
+async function isAnswered({ event }: Message, runDir: string | undefined): Promise<boolean> {
+  if (!runDir || (event !== 'escalated' && event !== 'waiting')) return false;
+  const state = await readState(runDir).catch(() => undefined);
+  return state !== undefined && !needsPerson(state);
 }
 
 async function request(

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { describeStale, refreshCommand, type Staleness } from '../../core/refresh/stale.js';
 import { nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
 import { groupsOf } from '../../core/lists.js';
@@ -7,7 +8,6 @@ import { readJsonIfExists, writeJson } from '../files.js';
 import { Git } from '../git/command.js';
 import { readReceipt } from '../pulls/files.js';
 import type { Fate } from './fates.js';
-import type { Staleness } from './target.js';
 
 /** What has become of a run's branch since it was delivered. */
 export interface BranchStatus {
@@ -81,18 +81,13 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
   );
 }
 
-const refreshCommand = (id: string): string => `storyrun refresh ${id} --stack`;
-
 export const nextCommandWith = (state: RunState, { stale }: BranchStatus): string =>
   stale ? refreshCommand(state.id) : nextCommand(state);
 
 /** What the person has to do about the branch, if anything. */
 export function remarkOnBranch(id: string, { merged, stale_dependencies, pull_request }: BranchStatus): string {
-  const changes = stale_dependencies.map(
-    (one) => `${one.id} ${one.change === 'merged' ? 'was merged' : 'has changed'}`,
-  );
   return [
-    changes.length > 0 && `Stale: ${changes.join(', ')}. \`${refreshCommand(id)}\` brings it up to date.`,
+    stale_dependencies.length > 0 && describeStale(id, stale_dependencies),
     !merged && pull_request?.problem && `Its pull request failed: ${pull_request.problem}`,
   ]
     .filter(Boolean)

@@ -3,7 +3,7 @@ import type { Batch } from '../../core/batch/batch.js';
 import { type Digest, type Reported, digestFor } from '../../core/batch/digest.js';
 import type { RunState } from '../../core/run/state.js';
 import { readJsonIfExists } from '../files.js';
-import { whichAreMerged } from './standings.js';
+import { branchStatusesOf } from './branch-status.js';
 import { readState } from './store.js';
 
 /** Those of a batch's runs that the home has. */
@@ -17,11 +17,14 @@ export async function statesOf(homeDir: string, project: string, { runs }: Batch
 }
 
 /** A record that is gone or damaged only makes the digest shorter. */
-export async function readDigest(batch: Batch, states: RunState[]): Promise<Digest> {
+export async function readDigest(homeDir: string, batch: Batch, states: RunState[]): Promise<Digest> {
   const reports = new Map<string, Reported>();
   for (const { id, where } of states.filter(({ completed }) => completed)) {
     const report = await readJsonIfExists<Reported>(join(where.record, 'report.json')).catch(() => undefined);
     if (Array.isArray(report?.changes) && Array.isArray(report.attention)) reports.set(id, report);
   }
-  return digestFor(batch, states, reports, await whichAreMerged(states).catch(() => undefined));
+  const branches = await branchStatusesOf(homeDir, states);
+  const merged = new Set(states.filter((_, at) => branches[at]?.merged).map(({ id }) => id));
+  const stale = new Map(states.map(({ id }, at) => [id, branches[at]?.stale_dependencies ?? []]));
+  return digestFor(batch, states, reports, merged, stale);
 }

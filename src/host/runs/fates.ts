@@ -1,11 +1,12 @@
 // Asks git what has become of completed runs' branches.
+import type { Staleness } from '../../core/refresh/stale.js';
 import type { RunState } from '../../core/run/state.js';
 import { groupsOf } from '../../core/lists.js';
 import { holds } from '../git/combine.js';
 import { Git } from '../git/command.js';
 import { planOf } from './record.js';
 import { whichAreMerged } from './standings.js';
-import { stalenessOf, type Staleness } from './target.js';
+import { stalenessOf } from './target.js';
 
 export interface Fate {
   /** A commit of its base that has it, or null while it is not merged. */

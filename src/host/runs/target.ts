@@ -1,6 +1,7 @@
 // Where a refresh would take a story, and whether it needs one.
 import type { Dependency } from '../../core/batch/dependencies.js';
 import type { Plan } from '../../core/plan.js';
+import type { Staleness } from '../../core/refresh/stale.js';
 import { listPaths } from '../../core/run/narrate.js';
 import type { RunState } from '../../core/run/state.js';
 import { holds } from '../git/combine.js';
@@ -28,12 +29,6 @@ export async function targetOf(state: RunState, { config, story }: Plan): Promis
   const conflict = `${state.id} depends on ${found.id}, which conflicts with ${found.with ?? state.baseRef} in ${listPaths(found.paths)}.`;
   const cure = found.with ? `Merge ${found.with}, and then` : 'First';
   return { kind: 'blocked', problem: `${conflict} ${cure} \`storyrun refresh ${found.id} --stack\`.` };
-}
-
-export interface Staleness {
-  id: string;
-  /** `merged`: squashed or rebased, so that the story's branch holds commits that the base never will. */
-  change: 'moved' | 'merged';
 }
 
 /** The dependencies of a completed, unmerged story that are no longer what it was proven on. */

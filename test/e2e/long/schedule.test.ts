@@ -45,6 +45,7 @@ it("is on Temporal in the person's zone, cannot be set off early, and can be wit
   const { json: added } = await project.cli(...add);
   expect(added.command).toBe('storyrun run --all --max-cost=40 --until=8h');
   expect((await project.cli(...add)).stderr).toContain('already has a schedule named run');
+  expect((await project.cli('status')).stderr).toMatch(/^Scheduled for .*, as run: storyrun run --all /m);
   expect(statSync(join(folderOf('run'), 'schedule.json')).mode & 0o777).toBe(0o600);
 
   const client = await clientOf((await project.cli('up', '--json')).json.address);
@@ -58,6 +59,11 @@ it("is on Temporal in the person's zone, cannot be set off early, and can be wit
     args: [{ command: 'run', operands: ['story-002'] }],
   });
   expect(pastOf('run')).toEqual([]);
+
+  const { json: once } = await project.cli('run', 'story-001', '--at', '12h', '--json');
+  expect((await project.cli('wait', 'story-001')).stderr).toMatch(/has not started yet[^]*Scheduled for .*as at-1/);
+  await project.cli('schedule', 'remove', once.name);
+  expect((await project.cli('wait', 'story-001')).stderr).toContain('There is no run');
 
   expect((await project.cli('schedule', 'remove', 'run')).exitCode).toBe(0);
   await expect(handle.describe()).rejects.toThrow();

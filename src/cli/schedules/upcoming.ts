@@ -1,0 +1,17 @@
+import { showTime } from '../../core/time.js';
+import { readPast, readSchedule, scheduleKeys } from '../../host/schedules/store.js';
+import type { Place } from '../runs/locate.js';
+import { scheduleJson } from './describe.js';
+
+/** A line for each scheduled `run` that is still to come; with `id`, only for those that name that story. */
+export async function upcomingRuns({ home, key: project }: Place, id?: string): Promise<string[]> {
+  const lines: string[] = [];
+  for (const key of await scheduleKeys(home.dir, project)) {
+    // `schedule list` tells of one that is damaged.
+    const schedule = await readSchedule(home.dir, key).catch(() => undefined);
+    if (schedule?.command !== 'run' || (id !== undefined && !schedule.operands.includes(id))) continue;
+    const { name, command, next_at, time_zone } = scheduleJson(schedule, await readPast(home.dir, key).catch(() => []));
+    if (next_at) lines.push(`Scheduled for ${showTime(Date.parse(next_at), time_zone)}, as ${name}: ${command}`);
+  }
+  return lines;
+}
