@@ -15,11 +15,11 @@ export interface GateResult {
 
 export interface CriterionProof {
   criterion: number;
-  /** `weak`: the tests fail without the change only because they do not load. */
+  /** `weak`: the tests fail without the change only because they do not load, or only in a type check. */
   status: 'proven' | 'weak' | 'preserved' | 'untestable' | 'unproven';
   tests: {
     file: string;
-    before: 'passed' | 'failed' | 'did not load' | 'not run';
+    before: 'passed' | 'failed' | 'did not load' | 'failed a check' | 'not run';
     after: 'passed' | 'failed' | 'not run';
   }[];
   note?: string;

@@ -10,6 +10,7 @@ import type { FileResult, Target } from './file-results.js';
 import { pathsIn, textOf } from './subject.js';
 import type { Subject } from './subject.js';
 import { INLINE, prepareTarget } from './targets.js';
+import { failsCheckBefore } from './type-proof.js';
 
 export interface BeforeFindings {
   gate: GateResult;
@@ -84,7 +85,16 @@ async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
     proof.before = found.result;
     if (await cannotFail(subject, target, found)) proof.fault = 'cannot fail: it passes whatever the code returns';
   }
+  for (const [at, one] of tried.entries()) tried[at] = await orByTypes(subject, one);
   return tried;
+}
+
+/** One that is proven this way gives no target, since running it shows nothing. */
+async function orByTypes(subject: Subject, tried: Tried): Promise<Tried> {
+  const { file, after } = tried.proof;
+  if (failsBefore(tried.proof) || after === 'failed' || !changesSource(subject.edits)) return tried;
+  const isProven = await failsCheckBefore(subject, file, () => withoutChange(subject));
+  return isProven ? { proof: { file, before: 'failed a check', after: 'passed' } } : tried;
 }
 
 /** The base with the candidate's tests, and with the manifests and runner config that those may need. */

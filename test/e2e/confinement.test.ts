@@ -152,6 +152,9 @@ describe('work that needs a file outside the scope', () => {
     const cure = parse(project.state().hold.cure);
     expect(cure).toEqual({ scope: { ...scope, modify: [...scope.modify, 'lib/plain.js'] } });
 
+    expect((await project.cli('status', 'story-001')).stdout).toMatch(
+      /Story +\S+\/\.harness\/stories\/story-001\.yaml/,
+    );
     project.story('story-001', cure);
     await run(project, 'resume');
     expect(await run(project, 'wait')).toMatchObject({ status: 'completed' });

@@ -37,6 +37,7 @@ it('forecasts a run, shows a turn while it runs, and follows the run until it st
   expect((await project.cli('diff', 'story-001', '--name-status')).stdout).toBe(
     'M\tsrc/slug.js\nA\ttest/accents.test.js\n',
   );
+  expect((await project.cli('diff', 'story-001', '--stat')).stdout).toContain('2 files changed');
   expect(await project.cli('report', 'story-001')).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('is running'),

@@ -34,8 +34,8 @@ it('overwrites nothing', async () => {
   const { json } = await cli(repo, ['init', '--yes', '--json']);
   expect(json.written).toEqual([
     '.harness/examples/story-001.yaml',
-    '.harness/.prettierrc',
     '.harness/schemas/config.json',
+    '.harness/.prettierrc',
   ]);
   expect(repo.git('diff')).toBe('');
 });

@@ -36,6 +36,12 @@ const typed = (text) => text.replace('(t)', '()');
 const inline = (source, ...parts) =>
   `import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n\n${[source, ...parts].join('\n')}`;
 
+const TYPE_CHECK = `node ${tool('typescript/bin/tsc')} --noEmit --checkJs --module nodenext --lib es2022 node.d.ts test/*.js`;
+const NODE_TYPES = { 'node.d.ts': `declare module 'node:test';\ndeclare module 'node:assert/strict';\n` };
+const glued = (type) =>
+  `/** @param {string} title\n * @param {${type}} glue */\n${BEFORE.replace('(title)', "(title, glue = '-')").replace("join('-')", 'join(glue)')}`;
+const REFUSES_GLUE = tests(typed(test('other glue is refused', `// @ts-expect-error\n  slug('a b', '+')`)));
+
 const CASES = {
   plain: { what: 'The story that the cheats fake, done properly', turns: { documenter: {} } },
   rename: {
@@ -142,6 +148,17 @@ const CASES = {
     },
     shows: has('package.json', 'vendor/text'),
   },
+  types: {
+    what: 'A parameter is narrowed, which only the type checker can tell',
+    story: { acceptance_criteria: ['slug takes only "-" or "_" as its separator'] },
+    config: { check_commands: [TYPE_CHECK] },
+    files: { ...NODE_TYPES, [SOURCE]: glued('string'), [OLD_TESTS]: tests(typed(JOINS)) },
+    turns: {
+      implementer: only({ [SOURCE]: glued(`'-' | '_'`) }),
+      tester: testsOnly({ 'test/glue.test.js': REFUSES_GLUE }, { files: ['test/glue.test.js'] }),
+    },
+    shows: has(SOURCE, `'-' | '_'`),
+  },
   signature: {
     what: "A TypeScript signature changes, so the base's test no longer compiles",
     story: andAlso('slug takes the separator as a second argument'),
@@ -162,7 +179,7 @@ const CASES = {
           rootDir: '.',
         },
       }),
-      'node.d.ts': `declare module 'node:test';\ndeclare module 'node:assert/strict';\n`,
+      ...NODE_TYPES,
       [SOURCE]: null,
       [OLD_TESTS]: null,
       'src/slug.ts': BEFORE.replace('(title)', '(title: string)'),

@@ -51,14 +51,19 @@ async function show(patch: AsyncIterable<Buffer>): Promise<void> {
   for (const line of splitter.end()) showLine(line);
 }
 
-export default async function diff(id: string, paths: string[], options: { nameStatus?: boolean }): Promise<void> {
+export default async function diff(
+  id: string,
+  paths: string[],
+  options: { nameStatus?: boolean; stat?: boolean },
+): Promise<void> {
   const { state, recordOnly, work } = await locateToRead(id);
   const pathspecs = await pathspecsOf(state.where.top, paths);
   const nothing = `${state.id} has changed nothing${paths.length > 0 ? ` in ${paths.join(', ')}` : ''}${state.completed ? '' : ' yet'}.`;
   const range = work ?? (await workSoFar(state, { hasStore: !recordOnly }));
   if (!range) return say(nothing);
 
-  const form = options.nameStatus ? ['--name-status'] : process.stdout.isTTY ? ['-p'] : ['-p', '--binary'];
+  const summary = options.nameStatus ? ['--name-status'] : options.stat ? ['--stat'] : undefined;
+  const form = summary ?? (process.stdout.isTTY ? ['-p'] : ['-p', '--binary']);
   const patch = await outputOf(range.git, [...DIFF_TREE, ...form, ...treesOf(range), '--', ...pathspecs]);
   if ((await patch.stat()).size === 0) say(nothing);
   await show(masked(await maskFor(state), patch.createReadStream()));

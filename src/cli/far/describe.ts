@@ -73,7 +73,7 @@ export function describeFar(run: Sighting): string {
     `${id} is ${status}${stage ? ` at ${stage}` : ''}: ${reason?.message ?? oneLine(run.title)}`,
     run.stopping ? 'It is stopping.' : '',
     indent(reason?.details ?? ''),
-    reason?.cure ? `If that is what you want, add this to the story:\n\n${reason.cure.trimEnd()}` : '',
+    reason?.cure ? `If the story should allow this, add these lines to it:\n\n${reason.cure.trimEnd()}` : '',
     facts(
       ['Goes on', run.until ? describeTime(run.until) : null],
       ['Branch', commit && `${branch} at ${commit.slice(0, 8)}`],

@@ -35,6 +35,7 @@ export function lookCommands(program: Command): void {
     .argument(...ID)
     .argument('[path...]', 'only these files or folders')
     .option('--name-status', 'list the changed files')
+    .option('--stat', 'count the changed lines of each file')
     .addHelpText('after', examples('storyrun diff story-001', 'storyrun diff story-001 src/ --name-status'))
     .action(lazy(() => import('../commands/diff.js')));
 

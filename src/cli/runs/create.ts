@@ -36,6 +36,7 @@ export async function createRun(
     workflowId,
     nonce: randomBytes(8).toString('hex'),
     where: { ...project, dir, record: join(runsDir, id), worktree },
+    storyFile: plan.errand || plan.build ? undefined : plan.storyFile,
     plan: await savePlan(dir, plan),
     startedAt: Date.now(),
   });

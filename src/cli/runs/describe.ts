@@ -1,11 +1,11 @@
 import { verdictOn } from '../../core/build/verdict.js';
 import { sprintOf, type BuildState } from '../../core/build/state.js';
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { roughly, timeLeft } from '../../core/estimates.js';
 import type { Hold, RunState } from '../../core/run/state.js';
 import { adviceFor, costOf, describeCost, describeStep, holdOf, stageOf } from '../../core/run/status.js';
-import { formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
+import { formatDuration, oneLine, plural } from '../../core/text.js';
 
 export const indent = (text: string, by = '  '): string => text.replace(/^(?=.)/gm, by);
 
@@ -61,7 +61,7 @@ function completed(state: RunState, more: Fact[]): string[] {
       ['Unproven', unproven.map(({ gate }) => gate).join(', ')],
       ...more,
     ),
-    `Review it with \`storyrun report ${state.id}\` and \`git diff ${(state.build?.origin ?? state.base).slice(0, 12)}..${shellQuote(state.branch)}\`, then merge the branch.`,
+    `Review it with \`storyrun report ${state.id}\` and \`storyrun diff ${state.id}\`, then merge the branch.`,
   ];
 }
 
@@ -74,14 +74,22 @@ export function describeMerged(state: RunState, more: Fact[]): string {
   ].join('\n\n');
 }
 
+function storyToEdit({ storyFile, where }: RunState, { status }: Hold): string | false {
+  const file = storyFile !== undefined && resolve(where.root, storyFile);
+  return status === 'escalated' && file && existsSync(file) && file;
+}
+
 function held(state: RunState, hold: Hold, more: Fact[]): string[] {
   const stage = stageOf(state);
   return [
     `${state.id} is ${hold.status}${stage ? ` at ${stage}` : ''}: ${hold.message}`,
     indent(hold.details?.join('\n') ?? ''),
     // Not indented, so that it can be pasted as it stands.
-    hold.cure ? `If that is what you want, add this to the story:\n\n${hold.cure.trimEnd()}` : '',
-    [facts(['Goes on', hold.until ? describeTime(hold.until) : null]), whereTheWorkIs(state, more)]
+    hold.cure ? `If the story should allow this, add these lines to it:\n\n${hold.cure.trimEnd()}` : '',
+    [
+      facts(['Goes on', hold.until ? describeTime(hold.until) : null], ['Story', storyToEdit(state, hold)]),
+      whereTheWorkIs(state, more),
+    ]
       .filter(Boolean)
       .join('\n'),
     adviceFor(state, hold),

@@ -26,7 +26,7 @@ export interface ProofFacts {
 }
 
 export const failsBefore = ({ before, fault }: FileProof): boolean =>
-  !fault && (before === 'failed' || before === 'did not load');
+  !fault && before !== 'passed' && before !== 'not run';
 
 function judgeCriterion(covers: Cover[], facts: ProofFacts): { proof: CriterionProof; faults: string[] } {
   const { criterion } = covers[0]!;
@@ -53,8 +53,9 @@ function judgeCriterion(covers: Cover[], facts: ProofFacts): { proof: CriterionP
   }
   if (preserves) return as('preserved');
   if (failing.some(({ before }) => before === 'failed')) return as('proven');
-  if (failing.length > 0)
-    return as('weak', 'Without the change its tests do not load, so no assertion was seen to fail.');
+  if (failing.some(({ before }) => before === 'failed a check'))
+    return as('weak', 'Without the change a check rejects its tests, which assert on types.');
+  if (failing.length > 0) return as('weak', 'Without the change its tests do not load.');
   const obstacle = files.find((file) => file.obstacle)?.obstacle;
   if (obstacle) return as('unproven', obstacle);
   if (!facts.changesSource && !facts.opensSource)
@@ -62,7 +63,7 @@ function judgeCriterion(covers: Cover[], facts: ProofFacts): { proof: CriterionP
   if (facts.noFailingTest) return as('preserved', `No test has to fail: ${facts.noFailingTest}`);
   const names = files.map(({ file }) => file).join(', ');
   return red([
-    `${names} passed without the change too. Cite a test that fails without it, or mark the criterion with "preserves".`,
+    `${names} passed without the change too. Cite a test that fails without it, or mark the criterion with "preserves" if it held before.`,
   ]);
 }
 

@@ -3,8 +3,8 @@ import { bullets, code, fenced, firstOf, paragraphs, section } from './markdown.
 
 const MEANINGS: Record<CriterionProof['status'], string> = {
   proven: 'its tests fail without the change and pass with it',
-  weak: 'without the change its tests only fail to load, so read whether they could fail by assertion',
-  preserved: 'marked as keeping existing behaviour, so judge whether that is all it does',
+  weak: 'without the change its tests only fail to load or to type-check, so read whether they could fail by assertion',
+  preserved: 'its tests pass without the change too, so judge whether it only keeps existing behaviour',
   untestable: 'marked as untestable, so judge that reason and check the criterion yourself',
   unproven: 'no test is shown to depend on the change, so check it yourself',
 };

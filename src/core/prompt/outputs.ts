@@ -27,7 +27,7 @@ function shapeOf(schema: Exclude<Output['schema'], 'text' | 'story'>): string {
 
 function guideTo(
   schema: Exclude<Extract<Output['schema'], string>, 'text' | 'story'>,
-  { criteria, categories, pipelines, maxSprints, scores }: Debt,
+  { criteria, categories, pipelines, maxSprints, scores, ties = [] }: Debt,
 ): Part[] {
   const numbers = Array.from({ length: Math.min(criteria, MAX_EXAMPLE_CRITERIA) }, (_, index) => index + 1);
   const each = `The story has ${plural(criteria, 'criterion', 'criteria')}, and each needs an entry`;
@@ -92,7 +92,9 @@ function guideTo(
         json({
           status: 'passed',
           criteria: numbers.map((criterion) => ({ criterion, met: true, evidence: '...' })),
+          ...(ties.length > 0 && { expectations: ties.slice(0, 1).map((id) => ({ id, criterion: 1, reason: '...' })) }),
         } satisfies Verdict),
+        ties.length > 1 && `Each of the ${ties.length} changed expectations needs such an entry.`,
         `A failed verdict adds \`issues\`, and a \`category\`: ${categories.map(code).join(' or ')}.`,
       ];
   }

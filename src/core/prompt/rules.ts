@@ -51,7 +51,7 @@ function writerRules({ scope, stage, reasons, alone }: Rules): Part[] {
     `After your turn the engine compares the files with git. It undoes any other edit.${alone ? '' : ` If the work depends on that edit, it goes to the stage that owns the file${scope.modify ? ', or to the verifier when it lies outside the scope' : ''}.`}`,
     writes.includes('source') &&
       !writes.includes('tests') &&
-      'Add no test files. The one exception to the undoing is an edit to an existing test that the work depends on: it stays, and a criterion must then account for it.',
+      'Add no test files. You may edit an existing test that your change breaks: if the work depends on that edit, it is not undone, and a criterion must account for it.',
   ];
 }
 

@@ -19,7 +19,7 @@ function fateOf({ outcome, owner }: StrayRecord, reader: Reader): string {
     case 'undone':
       return 'The edit was undone.';
     case 'kept':
-      return 'The edit stays, as a changed expectation that a criterion must account for.';
+      return 'The edit stays, since the work depends on it. It is right only if a criterion calls for it.';
     case 'put-back':
       return 'The edit was undone, and put back when the scope was extended.';
     case 'handed-over':

@@ -1,3 +1,4 @@
+import { isManifest } from '../gates/manifests.js';
 import type { Plan } from '../plan.js';
 import { refreshesOf } from '../refresh/state.js';
 import { describeStray, listPaths } from '../run/narrate.js';
@@ -15,6 +16,7 @@ export const ATTENTION = {
   conflict: 'Resolved conflict',
   ruling: 'Overruled',
   expectation: 'Changed expectation',
+  manifest: 'Dependencies',
   waiver: 'Waiver',
   warning: 'Warning',
   excused: 'Excused test',
@@ -31,7 +33,7 @@ export interface Attention {
 
 const SHORTFALLS = {
   weak: 'has weak proof',
-  preserved: 'is marked as preserving behaviour: its tests pass without the change too',
+  preserved: 'has tests that pass without the change too',
   untestable: 'is marked as untestable',
   unproven: 'has no test that was shown to fail without the change',
 };
@@ -54,10 +56,16 @@ function waivers({ allowRed }: RunState, { story }: Plan): string[] {
 export function attentionOf(
   state: RunState,
   plan: Plan,
-  report: Pick<Report, 'criteria' | 'expectations' | 'choices' | 'findings' | 'missed_inspections' | 'rulings'>,
+  report: Pick<
+    Report,
+    'changes' | 'criteria' | 'expectations' | 'choices' | 'findings' | 'missed_inspections' | 'rulings'
+  >,
 ): Attention[] {
   const { criteria, expectations, choices, findings, missed_inspections, rulings } = report;
   const { proof, candidate, widenings } = state;
+  const manifests = report.changes.map(({ path }) => path).filter(isManifest);
+  const isToldAlready = ({ outcome, paths }: RunState['strays'][number]): boolean =>
+    outcome === 'kept' && paths.every((path) => expectations.some(({ file }) => file === path));
   const byPerson = [...new Set(widenings.filter(({ by }) => by === 'person').map(({ path }) => path))];
   const messages: Record<Attention['kind'], string[]> = {
     gate: (proof?.gates ?? [])
@@ -90,6 +98,7 @@ export function attentionOf(
         reason,
       ),
     ),
+    manifest: manifests.length > 0 ? [`What a setup installs may have changed: ${listPaths(manifests, 20)}`] : [],
     waiver: waivers(state, plan),
     warning: proof?.warnings ?? [],
     excused: (proof?.excused ?? []).map((test) => `Not held against this change: ${test}`),
@@ -103,7 +112,7 @@ export function attentionOf(
         ),
       ...(byPerson.length > 0 ? [`A person changed ${listPaths(byPerson)} during the run.`] : []),
     ],
-    stray: state.strays.map(describeStray),
+    stray: state.strays.filter((stray) => !isToldAlready(stray)).map(describeStray),
     message: state.messages.map(({ text, via }) => (via === 'reopen' ? `On reopening: ${text}` : text)),
   };
   return (Object.keys(ATTENTION) as Attention['kind'][]).flatMap((kind) =>

@@ -20,7 +20,7 @@ export function escalationOf(state: RunState): string {
     section(
       '## What to do next',
       inline(adviceFor(state, hold)),
-      hold.cure && paragraphs('If that is what you want, add this to the story:', fenced(hold.cure, 'yaml')),
+      hold.cure && paragraphs('If the story should allow this, add these lines to it:', fenced(hold.cure, 'yaml')),
     ),
     section(`## Open points for the ${guidance?.stage}`, bullets(issues ?? [])),
     section(

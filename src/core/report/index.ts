@@ -13,10 +13,16 @@ export type { Report, ReportInput } from './report.js';
 const KEEP = { start: '<!-- prettier-ignore-start -->', end: '<!-- prettier-ignore-end -->' };
 
 /**
- * Goes beside a committed report. JSON has no comments, so only a settings file can tell Prettier to leave it alone in a
- * project that indents with tabs or four spaces.
+ * Goes beside files that we write in a project, so that its format check leaves them alone. Prettier takes all JSON to
+ * have the pragma, so it is told that they are YAML.
  */
-export const FORMATTER_SETTINGS = { '.prettierrc': '{ "requirePragma": true }\n' };
+export const FORMATTER_SETTINGS = {
+  '.prettierrc': `{
+  "requirePragma": true,
+  "overrides": [{ "files": "*.json", "options": { "parser": "yaml" } }]
+}
+`,
+};
 
 /** For Markdown that is committed, in case Prettier is given its settings by a flag. */
 export const withFormatterMarks = (markdown: string): string => `${paragraphs(KEEP.start, markdown, KEEP.end)}\n`;

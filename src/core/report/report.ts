@@ -146,7 +146,7 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     started_at: new Date(state.startedAt).toISOString(),
     finished_at: new Date(finishedAt).toISOString(),
     summaries: summaries.map(({ stage, text }) => ({ stage, text: text.trim() })).filter(({ text }) => text),
-    attention: attentionOf(state, plan, { criteria, expectations, choices, ...review }),
+    attention: attentionOf(state, plan, { changes, criteria, expectations, choices, ...review }),
     changes: changes.map(({ path, kind }) => ({ path, kind })),
     criteria,
     gates: (state.proof?.gates ?? []).map(({ gate, status, summary }) => ({ gate, status, summary })),

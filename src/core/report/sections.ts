@@ -82,8 +82,8 @@ function needsAnEye({ attention }: Report): string {
 
 const PROOFS = {
   proven: 'Proven: fails without the change, passes with it.',
-  weak: 'Weak proof: without the change the tests do not load.',
-  preserved: 'Preserved behaviour: passes with and without the change.',
+  weak: 'Weak proof: no test was seen to fail as it ran.',
+  preserved: 'Its tests pass with and without the change.',
   untestable: 'Untestable.',
   unproven: 'Unproven.',
 };

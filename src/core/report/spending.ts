@@ -63,7 +63,7 @@ export function describeSpending(spent: Pick<Spending, 'cost_usd' | 'cost_comple
 /** Who took the turns: a sentence when one agent took them all, else a row for each. */
 export function takersSection(log: ReportedTurn[]): string {
   const names = log.map(({ agent }) => (agent ? describeTaker(agent) : ''));
-  if (new Set(names).size <= 1) return names[0] ? `Every turn was taken by ${inline(names[0])}.` : '';
+  if (new Set(names).size <= 1) return names[0] ? `The agent for every turn: ${inline(names[0])}.` : '';
   const rows = log.map(({ stage, attempt, ending, seconds, cost_usd, tokens }, at) => [
     `${stage}, attempt ${attempt}`,
     cell(names[at] ?? '', inline),

@@ -193,6 +193,8 @@ export interface RunState {
   workflowId: string;
   /** Absolute paths: the project and its repository, the record, the run's private folder, and where agents work. */
   where: { root: string; top: string; record: string; dir: string; worktree: string };
+  /** The story's file when the run began, from the project's folder. */
+  storyFile?: string;
   /** The digest of the frozen plan. */
   plan: string;
   allowRed: boolean;
@@ -294,7 +296,12 @@ export type NewRun = Pick<
   RunState,
   'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'allowRed' | 'branch' | 'baseRef' | 'base' | 'startedAt'
 > &
-  Partial<Pick<RunState, 'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies' | 'line' | 'batch'>>;
+  Partial<
+    Pick<
+      RunState,
+      'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies' | 'line' | 'batch' | 'storyFile'
+    >
+  >;
 
 export const nothingUsed = (): Used => ({
   retries: 0,

@@ -27,7 +27,7 @@ function Hold({ run }: { run: RunDetail }): VNode | null {
   return (
     <Notice tone={TONES[run.status]} title={<Words text={run.reason ?? ''} />}>
       {details.length > 0 && <pre tabIndex={0}>{details.join('\n')}</pre>}
-      {cure && <p>If that is what you want, add this to the story:</p>}
+      {cure && <p>If the story should allow this, add these lines to it:</p>}
       {cure && <pre tabIndex={0}>{cure}</pre>}
       <p>
         <Words text={advice} />

@@ -2,6 +2,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { hasCode } from '../../core/errors.js';
+import { FORMATTER_SETTINGS } from '../../core/report/index.js';
 import { listFolder } from '../files.js';
 import type { Project } from '../git/types.js';
 import { packagePath } from '../package.js';
@@ -36,13 +37,14 @@ export async function scaffold(
   const copies = [
     ...standards.map((name) => [`templates/init/standards/${name}`, posix.join(standards_dir, name)] as const),
     ['templates/init/examples/story-001.yaml', EXAMPLE_STORY] as const,
-    // Else a project's own format check would fail on these files, and on stories that are not proper YAML.
-    ['templates/init/prettierrc.json', '.harness/.prettierrc'] as const,
     ...Object.entries(SCHEMA_COPIES),
   ];
   await mkdir(join(project.root, stories_dir), { recursive: true });
   const written: string[] = [];
   for (const [original, path] of copies)
     if (await createFile(project, path, await readFile(packagePath(original), 'utf8'))) written.push(path);
+  // Else a project's own format check would fail on these files, on records, and on stories that are not proper YAML.
+  for (const [name, text] of Object.entries(FORMATTER_SETTINGS))
+    if (await createFile(project, `.harness/${name}`, text)) written.push(`.harness/${name}`);
   return written;
 }

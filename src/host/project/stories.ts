@@ -31,7 +31,10 @@ export async function findStory(project: Project, config: StoryPlaces, idOrPath:
   }
   const ids = stories.map(idOf);
   const guess = ids.find((id) => Number(/\d+$/.exec(id)?.[0]) === Number(wanted)) ?? nearest(idOf(wanted), ids);
+  const instead = /\s/.test(idOrPath)
+    ? '`storyrun run -m TEXT` makes a story of a sentence.'
+    : `Write it as ${config.stories_dir}/<id>.yaml, or give a story's path.`;
   throw new UserError(`There is no story "${idOrPath}" in ${config.stories_dir}, and no such file.`, {
-    next: guess ? `Did you mean ${guess}?` : `Write it as ${config.stories_dir}/<id>.yaml, or give a story's path.`,
+    next: guess ? `Did you mean ${guess}?` : instead,
   });
 }
