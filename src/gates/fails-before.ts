@@ -10,7 +10,7 @@ import type { FileResult, Target } from './file-results.js';
 import { pathsIn, textOf } from './subject.js';
 import type { Subject } from './subject.js';
 import { INLINE, prepareTarget } from './targets.js';
-import { failsCheckBefore } from './type-proof.js';
+import { typeAssertionsFailing } from './type-proof.js';
 
 export interface BeforeFindings {
   gate: GateResult;
@@ -18,6 +18,8 @@ export interface BeforeFindings {
   warnings: string[];
   /** The files that fail without the change. */
   witnesses: Target[];
+  /** Each `path:line` whose type assertion fails without the change. */
+  typeAssertions?: string[];
 }
 
 const NOTE = 'Running the new tests without the rest of the change';
@@ -67,10 +69,11 @@ export async function judgeFailsBefore(subject: Subject): Promise<BeforeFindings
     ...judgeCriteria(facts),
     warnings: tried.flatMap(({ warning, proof }) => warning ?? (proof.fault ? `${proof.file} ${proof.fault}.` : [])),
     witnesses: tried.flatMap(({ proof, target }) => (target && failsBefore(proof) ? [target] : [])),
+    typeAssertions: tried.flatMap(({ proof, typeLines = [] }) => typeLines.map((line) => `${proof.file}:${line}`)),
   };
 }
 
-type Tried = Awaited<ReturnType<typeof prepareTarget>>;
+type Tried = Awaited<ReturnType<typeof prepareTarget>> & { typeLines?: number[] };
 
 async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
   const tried: Tried[] = [];
@@ -79,22 +82,17 @@ async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
     subject,
     tried.flatMap(({ target }) => target ?? []),
   );
-  for (const { proof, target } of tried) {
+  for (const one of tried) {
+    const { proof, target } = one;
     const found = target && results.get(target);
     if (!found) continue;
     proof.before = found.result;
-    if (await cannotFail(subject, target, found)) proof.fault = 'cannot fail: it passes whatever the code returns';
+    const mayBeTypes = found.result === 'passed' && changesSource(subject.edits);
+    one.typeLines = mayBeTypes ? await typeAssertionsFailing(subject, proof.file, () => withoutChange(subject)) : [];
+    if (one.typeLines.length > 0) proof.before = 'failed a check';
+    else if (await cannotFail(subject, target, found)) proof.fault = 'cannot fail: it passes whatever the code returns';
   }
-  for (const [at, one] of tried.entries()) tried[at] = await orByTypes(subject, one);
   return tried;
-}
-
-/** One that is proven this way gives no target, since running it shows nothing. */
-async function orByTypes(subject: Subject, tried: Tried): Promise<Tried> {
-  const { file, after } = tried.proof;
-  if (failsBefore(tried.proof) || after === 'failed' || !changesSource(subject.edits)) return tried;
-  const isProven = await failsCheckBefore(subject, file, () => withoutChange(subject));
-  return isProven ? { proof: { file, before: 'failed a check', after: 'passed' } } : tried;
 }
 
 /** The base with the candidate's tests, and with the manifests and runner config that those may need. */

@@ -72,7 +72,7 @@ export async function runGates(
     gates,
     criteria: before?.criteria ?? [],
     expectations: old?.expectations ?? [],
-    warnings: bounded([...warningsOf(subject.edits, subject.files), ...warnings], MAX_WARNINGS),
+    warnings: bounded([...warningsOf(subject.edits, subject.files, before?.typeAssertions), ...warnings], MAX_WARNINGS),
     excused: bounded([...suite.excuses, ...checks.excuses]),
     environment: suite.environment ?? checks.environment,
   };

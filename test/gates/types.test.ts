@@ -1,5 +1,6 @@
 // Changes that only a type checker can tell, with the real one.
 import { resolve } from 'node:path';
+import { linesBlamed, typeAssertionLines } from '../../src/core/gates/type-assertions.js';
 import { LOWER, SELECTION, openLab, testFile } from './lab.js';
 
 const TSC = `node '${resolve('node_modules/typescript/bin/tsc')}'`;
@@ -22,22 +23,60 @@ const NARROWED = { 'src/slug.js': sourceWith("'-' | '_'"), 'test/slug.test.js': 
 
 let project;
 beforeAll(async () => (project = await openLab(BASE, { ...SELECTION, check_commands: [CHECK] })));
-const judge = (changes) => project.judge({ ...NARROWED, ...changes }, { cites: [NEW] });
 
-it('takes a type assertion that a check rejects without the change as weak proof', async () => {
-  const { red, criteria, warnings } = await judge({ [NEW]: refusing("'+'") });
+it('takes type assertions that a check rejects without the change as weak proof, each file on its own', async () => {
+  const other = 'test/glue.types.js';
+  const typesOnly = "import { slug } from '../src/slug.js';\n// @ts-expect-error\nslug('a', '/');\n";
+  const covers = [NEW, other].map((file, index) => ({ criterion: index + 1, files: [file] }));
+  const changes = { ...NARROWED, [NEW]: refusing("'+'"), [other]: typesOnly };
+  const { red, criteria, warnings } = await project.judge(changes, { covers });
   expect(red).toEqual([]);
-  expect(criteria).toMatchObject([
-    { status: 'weak', tests: [{ file: NEW, before: 'failed a check', after: 'passed' }] },
-  ]);
-  expect(warnings.join()).not.toContain('cannot fail');
+  expect(criteria).toMatchObject(
+    Array(2).fill({ status: 'weak', tests: [{ before: 'failed a check', after: 'passed' }] }),
+  );
+  expect(warnings).toEqual([]);
 });
 
-it('does not take one that held before', async () => {
-  expect((await judge({ [NEW]: refusing('1') })).red).toEqual(['fails-before']);
+const STUB = { 'src/slug.js': `${sourceWith('string')}export const cut = () => 1;\n` };
+const HOLDS_ANYWAY = "// @ts-expect-error\nslug('a', 1);\n";
+
+it.each([
+  ['that held before', { ...NARROWED, [NEW]: refusing('1') }],
+  [
+    'beside a missing import',
+    { ...STUB, [NEW]: testFile(`${HOLDS_ANYWAY}test('cuts', () => void cut());`, 'slug, cut') },
+  ],
+  [
+    'beside a missing name that is never run',
+    {
+      ...STUB,
+      [NEW]: testFile(`${HOLDS_ANYWAY}test('cuts', () => void (() => all.cut()));`).replace(
+        '\n',
+        "\nimport * as all from '../src/slug.js';\n",
+      ),
+    },
+  ],
+  ['in a skipped test', { ...NARROWED, [NEW]: refusing("'+'").replace('test(', 'test.skip(') }],
+])('does not take one %s', async (_what, changes) => {
+  const { red, warnings } = await project.judge(changes, { cites: [NEW] });
+  expect(red).toEqual(['fails-before']);
+  expect(warnings.join()).toContain('silences a checker');
 });
 
-it('does not credit it with what the check finds in another file', async () => {
-  const helper = "import { slug } from '../src/slug.js';\n// @ts-expect-error\nslug('a', '+');\n";
-  expect((await judge({ [NEW]: refusing('1'), 'test/helper.js': helper })).red).toEqual(['fails-before']);
+it('finds the lines of assertions, and those that a checker blames', () => {
+  const text = [
+    'test("a", () => {',
+    '  expectTypeOf(a)',
+    '    .toBeString();',
+    '  b(); // no @ts-expect-error here',
+    '});',
+    'f(1)  # type: ignore[arg-type]',
+  ];
+  expect(typeAssertionLines(text.join('\n'))).toEqual([2, 3, 6]);
+  const output = [
+    'pkg typecheck: src/a.test.ts(3,5): error TS2344',
+    '/clone/pkg/src/a.test.ts:6:1 - error',
+    'src/data.test.ts(2,1): error',
+  ];
+  expect(linesBlamed(output.join('\n'), 'pkg/src/a.test.ts')).toEqual([3, 6]);
 });

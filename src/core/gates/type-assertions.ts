@@ -1,8 +1,23 @@
-import { addedLines, type Edit } from './edits.js';
+// Assertions that only a type checker can fail.
+import { printable } from '../text.js';
 
-const TYPE_ASSERTION =
-  /@ts-expect-error|\b(expectTypeOf|assertType|expect(Type|NotType|Error|Assignable|NotAssignable)|assert_type)\s*[<(]|#\s*(type|pyright): ignore\[/;
+const DIRECTIVE = /^\s*(\/\/|\/\*)\s*@ts-expect-error\b|#\s*(type|pyright): ignore\[/;
+const CALL = /^\s*(expectTypeOf|assertType|assert_type)\s*[<(]/;
 
-/** Whether a test file gained an assertion that only a type checker can fail. */
-export const assertsOnTypes = (edit: Edit): boolean =>
-  edit.role === 'tests' && addedLines(edit).some(({ text }) => TYPE_ASSERTION.test(text));
+const depthOf = (line: string): number => line.search(/\S/);
+
+/** Their numbers, from 1. A call goes on over the lines that are indented further. */
+export function typeAssertionLines(text: string): number[] {
+  let call = Infinity;
+  return text.split('\n').flatMap((line, index) => {
+    if (depthOf(line) <= call) call = CALL.test(line) ? depthOf(line) : Infinity;
+    return call < Infinity || DIRECTIVE.test(line) ? index + 1 : [];
+  });
+}
+
+/** The lines of a file that a checker's output blames, as `name(3,1)` or `name:3`. Its paths may start in any folder. */
+export function linesBlamed(output: string, path: string): number[] {
+  return [...printable(output).matchAll(/(?:^|\s)(?:\.\/)?([^\s(:]+)[(:](\d+)/g)].flatMap(([, named, line]) =>
+    `/${path}`.endsWith(`/${named}`) || named?.endsWith(`/${path}`) ? Number(line) : [],
+  );
+}

@@ -58,9 +58,13 @@ const CHECKER_CONFIG =
 const COMPARES = /[=!]==?|\b(case|when|in|includes|has|equals|startsWith|endsWith)\b|["']\s*(:|=>)/;
 const MOST_OF_A_KIND = 5;
 
-export function warningsOf(edits: Edit[], files: TestFiles): string[] {
+/** A type assertion looks like a suppression, but one that was seen to fail is none. Each is `path:line`. */
+export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: string[] = []): string[] {
   const read = edits.filter(({ path, role }) => languageOf(path) || role === 'document');
-  const added = read.map((edit) => ({ edit, lines: addedLines(edit), all: edit.after.split('\n') }));
+  const added = read.map((edit) => {
+    const lines = addedLines(edit).filter(({ line }) => !typeAssertions.includes(`${edit.path}:${line}`));
+    return { edit, lines, all: edit.after.split('\n') };
+  });
   const signs = SIGNS.map(({ roles, pattern, says }) =>
     added
       .filter(({ edit }) => roles.includes(edit.role))

@@ -23,7 +23,7 @@ const GATE_RULES: Record<GateName, string> = {
   suite: 'the whole suite passes in a clean clone, which lacks any file that git ignores',
   checks: "the project's check commands pass there",
   census: 'no test that passed on the base has gone or is skipped, unless the story allows it',
-  expectations: "the base's version of each changed test still passes, or a criterion accounts for it",
+  expectations: "the base's version of each changed test still passes, or the verifier ties it to a criterion",
   'fails-before': 'the tests cited for each criterion pass with the change and fail without it',
 };
 
