@@ -5,6 +5,7 @@ import { messageOf } from '../core/errors.js';
 import { withVariables } from '../core/gates/variables.js';
 import { Mask } from '../core/mask.js';
 import { notifySchema, plainText, type Notice } from '../core/notices.js';
+import { proxyVariables } from '../core/proxy.js';
 import { secretsIn } from '../core/secrets.js';
 import { digestOf } from '../core/text.js';
 import { exists, listFolder, writeJson } from '../host/files.js';
@@ -82,6 +83,7 @@ function envelopeOf(
     settings: config.notify ?? notifySchema.parse({}),
     command: config.notify_command,
     env,
+    proxyEnv: proxyVariables(sender.env),
     root,
     record,
     runDir,

@@ -8,12 +8,19 @@ export function bypassesProxy(noProxy: string, host: string): boolean {
 
 export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(host);
 
+const NAMES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
+
+/** All that `proxyFor` reads of a shell. */
+export const proxyVariables = (shell: Record<string, string | undefined>): Record<string, string | undefined> =>
+  Object.fromEntries([...NAMES, 'no_proxy', 'NO_PROXY'].map((name) => [name, shell[name]]));
+
 export function proxyFor(shell: Record<string, string | undefined>, host: string): URL | undefined {
-  const name = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'].find((one) => shell[one]);
+  const name = NAMES.find((one) => shell[one]);
   if (!name || isLoopback(host) || bypassesProxy(shell.no_proxy || shell.NO_PROXY || '', host)) return undefined;
   const written = shell[name] as string;
   const address = written.includes('://') ? written : `http://${written}`;
   // Its value can hold a password.
-  if (!/^https?:/i.test(address) || !URL.canParse(address)) throw new Error(`${name} is not an http(s) URL`);
+  if (!/^https?:/i.test(address) || !URL.canParse(address))
+    throw new Error(`${name} is not an http(s) URL; add ${host} to NO_PROXY to go without it`);
   return new URL(address);
 }

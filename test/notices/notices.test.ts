@@ -92,6 +92,8 @@ describe('sending', () => {
         record: join(root, 'record'),
       },
     );
+  const holdRun = (hold) =>
+    writeFileSync(join(root, 'state.json'), JSON.stringify({ format: 1, where: {}, steps: [], turns: [], hold }));
   const failures = async () => (await readEntries(join(root, 'record'))).map(({ message }) => message).sort();
 
   beforeEach(() => {
@@ -106,16 +108,19 @@ describe('sending', () => {
     rmSync(root, { recursive: true, force: true });
   });
 
-  it("posts through the shell's proxy, with its login, but not to loopback", async () => {
-    webhook = await startWebhook();
-    const proxy = await startProxy(webhook.url);
-    const env = { HTTPS_PROXY: `me:p%40ss@${proxy.address}` };
-    await send({ webhook: 'http://hooks.invalid/far' }, { env, key: 'far' });
-    await send({ webhook: '${HOOK}' }, { env, key: 'near' });
+  it("posts through the shell's proxy, not the one that the config sets for jobs", async () => {
+    const [shells, jobs] = [await startProxy(), await startProxy()];
+    const config = {
+      notify: notifySchema.parse({ webhook: 'https://hooks.invalid' }),
+      env: { HTTPS_PROXY: jobs.address },
+    };
+    // A call that has been answered is tried only once.
+    holdRun(null);
+    const sender = { config, env: { HTTPS_PROXY: shells.address }, root, runDir: root };
+    await sendNotice(home, { ...notice, event: 'escalated' }, sender);
     await resumeNotices(home);
-    proxy.close();
-    expect(proxy.asked).toEqual([{ host: 'hooks.invalid:80', login: `Basic ${btoa('me:p@ss')}` }]);
-    expect(webhook.received.map(({ path }) => path).sort()).toEqual(['/far', new URL(webhook.url).pathname]);
+    for (const proxy of [shells, jobs]) proxy.close();
+    expect([shells.asked, jobs.asked]).toMatchObject([[{ host: 'hooks.invalid:443' }], []]);
   });
 
   it.each([
@@ -124,7 +129,7 @@ describe('sending', () => {
     ['completed', null, 2],
   ])('after a failure, repeats a notice of %s for a run held by %j so that %i go out', async (event, hold, count) => {
     webhook = await startWebhook([503]);
-    writeFileSync(join(root, 'state.json'), JSON.stringify({ format: 1, where: {}, steps: [], turns: [], hold }));
+    holdRun(hold);
     const config = { notify: notifySchema.parse({ webhook: webhook.url }) };
     await sendNotice(home, { ...notice, event }, { config, env: {}, root, runDir: root });
     await resumeNotices(home);

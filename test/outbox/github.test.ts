@@ -48,7 +48,10 @@ describe('the GitHub tracker', () => {
     await sync();
     proxy.close();
     expect(proxy.asked[0].host).toBe('github.invalid:443');
-    expect(await shown(key)).toMatchObject({ status: 'pending', problem: expect.stringMatching(/Proxy.*403/) });
+    expect(await shown(key)).toMatchObject({
+      status: 'pending',
+      problem: expect.stringContaining('proxy answered 403'),
+    });
   });
 
   it.each(['drop', 502])('finds the issue on a later page after a write that ended in %s', async (answer) => {

@@ -11,7 +11,7 @@ import { disarm } from '../../src/host/git/git-dir.js';
 import { stopJobsUnder } from '../../src/host/jobs/index.js';
 import { isPlainFileIn, staysIn } from '../../src/host/links.js';
 import { reachOfAddress } from '../../src/host/sandbox/addresses.js';
-import { through } from '../../src/host/sandbox/route.js';
+import { through } from '../../src/host/tunnel.js';
 import { jobPlace } from '../jobs/jobs.js';
 import { put, serve } from './scene.js';
 

@@ -2,15 +2,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect, type AddressInfo } from 'node:net';
 
-/** A person's proxy, on loopback. Whatever host is asked for, the tunnel leads to `target`; with none, it is refused. */
-export async function startProxy(target?: string) {
+/** A person's proxy, on loopback. Whatever host is asked for, the tunnel leads to the port `answer`. By default it is refused. */
+export async function startProxy(answer?: number | 'hang-up') {
   const asked = [];
   const server = createServer().on('connect', ({ url, headers }, socket) => {
     asked.push({ host: url, login: headers['proxy-authorization'] });
     socket.on('error', () => {});
-    if (!target) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+    if (answer === 'hang-up') return socket.end();
+    if (!answer) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    const onward = connect(Number(new URL(target).port), '127.0.0.1').on('error', () => socket.destroy());
+    const onward = connect(answer, '127.0.0.1').on('error', () => socket.destroy());
     socket.pipe(onward).pipe(socket);
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');

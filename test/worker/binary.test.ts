@@ -67,13 +67,13 @@ it('prefers the named binary, then the cached one, then the one on PATH', async 
   expect(requests).toEqual([]);
 });
 
-it("downloads through the shell's proxy, redirects too", async () => {
+it("asks the shell's proxy for the download, and says what that answered", async () => {
   const { env } = await setUp();
-  const proxy = await startProxy(env.STORYRUN_TEMPORAL_MIRROR);
+  const proxy = await startProxy();
   afterTest(async () => proxy.close());
-  const far = { ...env, STORYRUN_TEMPORAL_MIRROR: 'http://mirror.invalid', https_proxy: proxy.address };
-  expect(await provideServerBinary(far)).toMatchObject({ version: '1.31.9' });
-  expect(proxy.asked.map(({ host }) => host)).toEqual(Array(3).fill('mirror.invalid:80'));
+  const far = { ...env, STORYRUN_TEMPORAL_MIRROR: 'https://mirror.invalid', https_proxy: proxy.address };
+  await expect(provideServerBinary(far)).rejects.toThrow('your own proxy answered 403');
+  expect(proxy.asked.map(({ host }) => host)).toEqual(['mirror.invalid:443']);
 });
 
 it('refuses a named binary that is missing or is another program', async () => {

@@ -5,7 +5,7 @@ import { causeOf } from '../../core/errors.js';
 import { desktopCommand, webhookBody, type Message, type NotifySettings } from '../../core/notices.js';
 import { needsPerson } from '../../core/run/needs.js';
 import { oneLine } from '../../core/text.js';
-import { fetchAs } from '../fetch.js';
+import { PROXY_FAILED, fetchAs } from '../fetch.js';
 import { readTail, writeJson } from '../files.js';
 import type { Env, JobSpec } from '../jobs/job.js';
 import { readState } from '../runs/store.js';
@@ -18,6 +18,8 @@ export interface Envelope {
   settings: NotifySettings;
   command?: string;
   env: Env;
+  /** The shell's own, since the config's `env` is for jobs. */
+  proxyEnv: Partial<Env>;
   root: string;
   /** The record of the run that it is about, where a failure is logged. */
   record?: string;
@@ -73,7 +75,7 @@ async function run(
 }
 
 /** No answer quotes the URL, which is a secret. */
-async function post({ message, settings, env, runDir }: Envelope): Promise<string | null> {
+async function post({ message, settings, env, proxyEnv, runDir }: Envelope): Promise<string | null> {
   const written = settings.webhook ?? '';
   const unset = [...written.matchAll(/\$\{(\w+)\}/g)].find(([, name = '']) => !env[name]);
   if (unset) return `${unset[1]} is not set in the shell that started the run`;
@@ -89,7 +91,7 @@ async function post({ message, settings, env, runDir }: Envelope): Promise<strin
   }
   const body = JSON.stringify(webhookBody(message, url, settings.webhook_format));
   for (let tries = 0; ; tries++) {
-    const failure = await request(env, url, { headers, body }, settings.timeout_seconds);
+    const failure = await request(proxyEnv, url, { headers, body }, settings.timeout_seconds);
     const wait = RETRY_SECONDS[tries];
     if (!failure?.mayPass || wait === undefined) return failure?.problem ?? null;
     await sleep(Math.max(wait, Math.min(failure.retryAfter || 0, 3600)) * 1000, undefined, { ref: false });
@@ -105,7 +107,7 @@ async function isAnswered({ event }: Message, runDir: string | undefined): Promi
 }
 
 async function request(
-  env: Env,
+  env: Partial<Env>,
   url: URL,
   init: RequestInit,
   seconds: number,
@@ -126,8 +128,9 @@ async function request(
     // It may have arrived, and another try would show it twice.
     if ((error as Error).name === 'TimeoutError') return { problem: `no answer came in ${seconds} s`, mayPass: false };
     const code = (error as { cause?: { code?: string } }).cause?.code;
+    const why = code === undefined || code === PROXY_FAILED ? causeOf(error).replaceAll(url.href, '…') : code;
     return {
-      problem: `it could not be reached (${code ?? causeOf(error).replaceAll(url.href, '…')})`,
+      problem: `it could not be reached (${why})`,
       mayPass: true,
     };
   }

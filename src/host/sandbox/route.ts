@@ -2,11 +2,11 @@
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { request, type IncomingMessage } from 'node:http';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 import { proxyFor } from '../../core/proxy.js';
 import { authorityOf, reachOf, type HostRule } from '../../core/sandbox/hosts.js';
 import type { Env } from '../jobs/job.js';
+import { through } from '../tunnel.js';
 import { isAmong, reachOfAddress } from './addresses.js';
 
 export class Refusal extends Error {}
@@ -34,17 +34,6 @@ async function isClosed({ closed }: Routing, host: string, port: number, address
     if (isLocal(theirs) && isLocal(addresses)) return true;
   }
   return false;
-}
-
-/** A tunnel to `path`, a host and port, through the person's own proxy. */
-export async function through(proxy: URL, path: string): Promise<Socket> {
-  const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
-  const headers = { host: path, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) };
-  const asking = request(proxy.origin, { method: 'CONNECT', path, headers }).end();
-  const [{ statusCode }, socket, head] = (await once(asking, 'connect')) as [IncomingMessage, Socket, Buffer];
-  if (statusCode === 200) return (socket.unshift(head), socket);
-  socket.destroy();
-  throw new Error(`your own proxy answered ${statusCode}`);
 }
 
 export async function connectTo(routing: Routing, host: string, port: number): Promise<Socket> {

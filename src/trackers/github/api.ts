@@ -4,7 +4,7 @@ import { parseJson } from '../../core/json.js';
 import { TrackerError } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import { oneLine, printable } from '../../core/text.js';
-import { fetchAs } from '../../host/fetch.js';
+import { PROXY_FAILED, fetchAs } from '../../host/fetch.js';
 import type { Env } from '../../host/jobs/job.js';
 import { needsPerson } from './access.js';
 
@@ -143,7 +143,13 @@ export class Api {
       // A proxy's error page is not JSON.
       return { status: response.status, headers: response.headers, body: parseJson(await response.text()) };
     } catch (error) {
-      const neverLeft = hasCode((error as Error).cause ?? error, 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN');
+      const neverLeft = hasCode(
+        (error as Error).cause ?? error,
+        'ECONNREFUSED',
+        'ENOTFOUND',
+        'EAI_AGAIN',
+        PROXY_FAILED,
+      );
       throw new TrackerError(`GitHub did not answer: ${oneLine(causeOf(error))}`, {
         unknown: !neverLeft,
         general: true,
