@@ -21,6 +21,7 @@ async function failuresOf(code: string) {
   const histories = recorded.map(({ workflowId, text }) => ({ workflowId, history: JSON.parse(text) }));
   const errors = [];
   for await (const { error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories)) errors.push(error);
+  expect(errors).toHaveLength(recorded.length);
   return each((_type, index) => errors[index]?.name);
 }
 const each = (outcome) => Object.fromEntries(recorded.map(({ name, type }, index) => [name, outcome(type, index)]));
@@ -38,6 +39,7 @@ it('replays them all', async () => {
 
 it('fails for workflow code that asks for one more activity', async () => {
   const changed = bundle.replaceAll('steps.startDue(', 'await steps.listen([]); steps.startDue(');
+  expect(changed === bundle).toBe(false);
   const hasSteps = (type) => ['story', 'errand', 'build', 'sprint', 'pooled'].includes(type);
   expect(await failuresOf(changed)).toEqual(each((type) => (hasSteps(type) ? 'DeterminismViolationError' : undefined)));
 });
