@@ -13,6 +13,9 @@ export interface GateResult {
   cure?: string;
 }
 
+/** Stands before a cure, wherever one is shown. */
+export const CURE_LEAD = 'If the story should allow this, add these lines to it:';
+
 export interface CriterionProof {
   criterion: number;
   /** `weak`: the tests fail without the change only because they do not load, or only in a type check. */

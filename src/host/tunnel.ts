@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 
@@ -8,7 +7,8 @@ import { unescape } from 'node:querystring';
 export async function through(proxy: URL, path: string, signal?: AbortSignal): Promise<Socket> {
   const login = Buffer.from(unescape(`${proxy.username}:${proxy.password}`)).toString('base64');
   const headers = { host: path, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) };
-  const { request } = proxy.protocol === 'https:' ? https : http;
+  // Late, since commands and every sandbox load this file, and few have a proxy.
+  const { request } = await (proxy.protocol === 'https:' ? import('node:https') : import('node:http'));
   const asking = request(proxy.origin, { method: 'CONNECT', path, headers, signal }).end();
   const [{ statusCode }, socket, head] = (await once(asking, 'connect').catch((cause: Error) => {
     throw new Error(`your own proxy failed: ${cause.message}`, { cause });

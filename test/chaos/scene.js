@@ -1,5 +1,6 @@
 // One story in a temporary project and home, with an embedded server of its own, and what can be seen of it from outside.
 import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -87,6 +88,11 @@ export class Scene {
     const child = spawn(process.execPath, [packagePath('bin/storyrun.js'), ...args], options);
     fs.closeSync(log);
     return child;
+  }
+
+  async runToExit(exitCode, ...args) {
+    const [code] = await once(this.command(...args), 'exit');
+    if (code !== exitCode) throw new Error(`storyrun ${args[0]} exited with ${code}; see ${this.folder}/cli.log.`);
   }
 
   state() {

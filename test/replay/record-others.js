@@ -1,5 +1,4 @@
 // Part of npm run record:histories. Keeps one history of each workflow that is not a story's.
-import { once } from 'node:events';
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
@@ -15,11 +14,6 @@ const TYPES = ['build', 'sprint', 'errand', 'suiteSlot', 'sweep', 'scheduled', '
 
 const scene = new Scene((await provideServerBinary(process.env, progressOn(process.stderr))).path);
 
-async function command(...args) {
-  const [code] = await once(scene.command(...args), 'exit');
-  if (code !== 0) throw new Error(`storyrun ${args[0]} exited with ${code}; see ${scene.folder}/cli.log.`);
-}
-
 async function firstOf(client, type) {
   for await (const { workflowId, runId } of client.workflow.list({ query: `WorkflowType = '${type}'` }))
     return client.workflow.getHandle(workflowId, runId);
@@ -32,11 +26,11 @@ writeFileSync(findingFile, JSON.stringify({ ...words, category: 'robustness', se
 appendFileSync(join(scene.root, '.harness/config.yaml'), 'pull_request: true\n');
 scene.git('commit', '--quiet', '--all', '--message', 'Ask for pull requests');
 try {
-  await command('run', STORY, '--at', '5s');
+  await scene.runToExit(0, 'run', STORY, '--at', '5s');
   await within(600_000, () => scene.state()?.published);
-  await command('inspect');
-  await command('briefs', '--add', findingFile);
-  await command('demo', '--build');
+  await scene.runToExit(0, 'inspect');
+  await scene.runToExit(0, 'briefs', '--add', findingFile);
+  await scene.runToExit(0, 'demo', '--build');
 
   const connection = await Connection.connect({ address: runningEngine(scene.home).address });
   const client = new Client({ connection });

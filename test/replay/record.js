@@ -1,6 +1,5 @@
 // npm run record:histories. Takes one story through every way of stopping, and keeps its workflow's history at each.
 // Files of earlier versions stay: their runs may still be open.
-import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
@@ -14,11 +13,6 @@ import { keep } from './keep.js';
 
 const scene = new Scene((await provideServerBinary(process.env, progressOn(process.stderr))).path);
 
-async function command(exitCode, ...args) {
-  const [code] = await once(scene.command(...args), 'exit');
-  if (code !== exitCode) throw new Error(`storyrun ${args[0]} exited with ${code}; see ${scene.folder}/cli.log.`);
-}
-
 async function reach(code) {
   const isThere = () => scene.state().hold?.code === code && scene.state().steps.length === 0;
   if (!(await within(600_000, isThere))) throw new Error(`The run did not stop for ${code}.`);
@@ -30,7 +24,7 @@ const turns = {
 };
 writeFileSync(join(scene.folder, 'script.json'), JSON.stringify({ stories: scene.stories, turns }));
 try {
-  await command(0, 'run', STORY, '--detach');
+  await scene.runToExit(0, 'run', STORY, '--detach');
   const connection = await Connection.connect({ address: runningEngine(scene.home).address });
   const handle = new Client({ connection }).workflow.getHandle(scene.state().workflowId);
 
@@ -46,7 +40,7 @@ try {
   await handle.result();
   await keep(handle, 'cancelled', scene.folder);
 
-  await command(0, 'run', STORY);
+  await scene.runToExit(0, 'run', STORY);
   await handle.result();
   await keep(handle, 'completed', scene.folder);
   await connection.close();

@@ -1,4 +1,5 @@
 import { isPooled } from '../../core/pool/names.js';
+import { CURE_LEAD } from '../../core/proof.js';
 import { describeCost } from '../../core/run/status.js';
 import { oneLine } from '../../core/text.js';
 import { describeTime, facts, indent } from '../runs/describe.js';
@@ -73,7 +74,7 @@ export function describeFar(run: Sighting): string {
     `${id} is ${status}${stage ? ` at ${stage}` : ''}: ${reason?.message ?? oneLine(run.title)}`,
     run.stopping ? 'It is stopping.' : '',
     indent(reason?.details ?? ''),
-    reason?.cure ? `If the story should allow this, add these lines to it:\n\n${reason.cure.trimEnd()}` : '',
+    reason?.cure ? `${CURE_LEAD}\n\n${reason.cure.trimEnd()}` : '',
     facts(
       ['Goes on', run.until ? describeTime(run.until) : null],
       ['Branch', commit && `${branch} at ${commit.slice(0, 8)}`],

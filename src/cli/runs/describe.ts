@@ -3,6 +3,7 @@ import { sprintOf, type BuildState } from '../../core/build/state.js';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { roughly, timeLeft } from '../../core/estimates.js';
+import { CURE_LEAD } from '../../core/proof.js';
 import type { Hold, RunState } from '../../core/run/state.js';
 import { adviceFor, costOf, describeCost, describeStep, holdOf, stageOf } from '../../core/run/status.js';
 import { formatDuration, oneLine, plural } from '../../core/text.js';
@@ -85,7 +86,7 @@ function held(state: RunState, hold: Hold, more: Fact[]): string[] {
     `${state.id} is ${hold.status}${stage ? ` at ${stage}` : ''}: ${hold.message}`,
     indent(hold.details?.join('\n') ?? ''),
     // Not indented, so that it can be pasted as it stands.
-    hold.cure ? `If the story should allow this, add these lines to it:\n\n${hold.cure.trimEnd()}` : '',
+    hold.cure ? `${CURE_LEAD}\n\n${hold.cure.trimEnd()}` : '',
     [
       facts(['Goes on', hold.until ? describeTime(hold.until) : null], ['Story', storyToEdit(state, hold)]),
       whereTheWorkIs(state, more),

@@ -1,7 +1,5 @@
-import { showTime } from '../../core/time.js';
 import { readPast, readSchedule, scheduleKeys } from '../../host/schedules/store.js';
 import type { Place } from '../runs/locate.js';
-import { scheduleJson } from './describe.js';
 
 /** A line for each scheduled `run` that is still to come; with `id`, only for those that name that story. */
 export async function upcomingRuns({ home, key: project }: Place, id?: string): Promise<string[]> {
@@ -10,6 +8,8 @@ export async function upcomingRuns({ home, key: project }: Place, id?: string): 
     // `schedule list` tells of one that is damaged.
     const schedule = await readSchedule(home.dir, key).catch(() => undefined);
     if (schedule?.command !== 'run' || (id !== undefined && !schedule.operands.includes(id))) continue;
+    // Time zones take long to load, and most projects have no schedule.
+    const [{ scheduleJson }, { showTime }] = await Promise.all([import('./describe.js'), import('../../core/time.js')]);
     const { name, command, next_at, time_zone } = scheduleJson(schedule, await readPast(home.dir, key).catch(() => []));
     if (next_at) lines.push(`Scheduled for ${showTime(Date.parse(next_at), time_zone)}, as ${name}: ${command}`);
   }

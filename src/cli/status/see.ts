@@ -3,7 +3,6 @@ import { byNeed } from '../../core/run/needs.js';
 import type { Home } from '../../host/home.js';
 import { branchStatusesOf, nextCommandWith, type BranchStatus } from '../../host/runs/branch-status.js';
 import { listHomeRuns } from '../../host/runs/list.js';
-import { scheduleKeys } from '../../host/schedules/store.js';
 import { runningEngine } from '../../worker/engine.js';
 import { seeFar } from '../far/find.js';
 import type { Sighting } from '../far/line.js';
@@ -11,6 +10,7 @@ import { checkOn, type Health } from '../runs/health.js';
 import type { Link } from '../runs/link.js';
 import { locateRun, readRuns, type LocatedRun, type Place } from '../runs/locate.js';
 import { statusJson, type StatusJson } from '../runs/status-json.js';
+import { upcomingRuns } from '../schedules/upcoming.js';
 
 /** One run, the runs of one project, or with no `place` every run of the home. */
 export interface Subject {
@@ -44,12 +44,6 @@ async function find({ home, place, id }: Subject, report: (problem: string) => v
   return listHomeRuns(home.dir, report).map(({ state }) => ({ state, home, recordOnly: false }));
 }
 
-/** Time zones take long to load, and most projects have no schedule. */
-async function upcomingOf({ home, place, id }: Subject): Promise<string[]> {
-  if (!place || id !== undefined || (await scheduleKeys(home.dir, place.key)).length === 0) return [];
-  return (await import('../schedules/upcoming.js')).upcomingRuns(place);
-}
-
 export async function see(subject: Subject, link: Link): Promise<Sight> {
   const problems: string[] = [];
   const isOne = subject.id !== undefined;
@@ -79,5 +73,6 @@ export async function see(subject: Subject, link: Link): Promise<Sight> {
     return { ...run, ...healths[at], json: { ...json, ...branch, warnings: live?.warnings } };
   });
   runs.sort((a, b) => byNeed(a.state, b.state));
-  return { runs, far, upcoming: await upcomingOf(subject), problems, revived: wasDown && engine !== null };
+  const upcoming = subject.place && !isOne ? await upcomingRuns(subject.place) : [];
+  return { runs, far, upcoming, problems, revived: wasDown && engine !== null };
 }

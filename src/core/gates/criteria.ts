@@ -26,7 +26,7 @@ export interface ProofFacts {
 }
 
 export const failsBefore = ({ before, fault }: FileProof): boolean =>
-  !fault && before !== 'passed' && before !== 'not run';
+  !fault && (before === 'failed' || before === 'did not load' || before === 'failed a check');
 
 function judgeCriterion(covers: Cover[], facts: ProofFacts): { proof: CriterionProof; faults: string[] } {
   const { criterion } = covers[0]!;

@@ -1,4 +1,5 @@
 import { section } from '../prompt/markdown.js';
+import { CURE_LEAD } from '../proof.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, stageOf } from '../run/status.js';
 import { plural } from '../text.js';
@@ -20,7 +21,7 @@ export function escalationOf(state: RunState): string {
     section(
       '## What to do next',
       inline(adviceFor(state, hold)),
-      hold.cure && paragraphs('If the story should allow this, add these lines to it:', fenced(hold.cure, 'yaml')),
+      hold.cure && paragraphs(CURE_LEAD, fenced(hold.cure, 'yaml')),
     ),
     section(`## Open points for the ${guidance?.stage}`, bullets(issues ?? [])),
     section(

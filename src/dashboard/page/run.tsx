@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { CURE_LEAD } from '../../core/proof.js';
 import { formatDuration } from '../../core/text.js';
 import type { RunDetail } from '../api.js';
 import { DiffTab } from './diff.js';
@@ -27,7 +28,7 @@ function Hold({ run }: { run: RunDetail }): VNode | null {
   return (
     <Notice tone={TONES[run.status]} title={<Words text={run.reason ?? ''} />}>
       {details.length > 0 && <pre tabIndex={0}>{details.join('\n')}</pre>}
-      {cure && <p>If the story should allow this, add these lines to it:</p>}
+      {cure && <p>{CURE_LEAD}</p>}
       {cure && <pre tabIndex={0}>{cure}</pre>}
       <p>
         <Words text={advice} />
