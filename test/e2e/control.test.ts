@@ -90,7 +90,7 @@ it('`steer` interrupts the turn, and the message reaches it, the verifier and th
   expect(readFileSync(join(project.record(), 'report.md'), 'utf8')).toMatch(/Keep .*small/);
 });
 
-it("`reopen` builds on the delivered commits and a person's own", async () => {
+it("`reopen` builds on the delivered commits and a person's own, until they are merged", async () => {
   const { project } = await inMidTurn();
   const early = await project.cli('reopen', 'story-001', '--note', 'More');
   expect(early).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('only a completed story') });
@@ -113,6 +113,12 @@ it("`reopen` builds on the delivered commits and a person's own", async () => {
   expect(project.git('rev-parse', 'story/story-001~2')).toBe(theirs);
   expect(project.git('show', 'story/story-001:src/slug.js')).toContain('trim()');
   expect(project.git('show', 'story/story-001:NOTICE.txt')).toBe('Mine.');
+
+  project.git('merge', '--squash', 'story/story-001');
+  project.git('commit', '--quiet', '--message', 'Add slugs');
+  const late = await project.cli('reopen', 'story-001', '--note', 'More');
+  expect(late).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('story-001 is merged into main') });
+  expect(project.state()).toMatchObject({ completed: true, attempt: 2 });
 });
 
 it("refuses a command from inside the run's own turn", async () => {

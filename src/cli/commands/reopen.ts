@@ -1,6 +1,7 @@
 import { UserError } from '../../core/errors.js';
 import { statusOf } from '../../core/run/status.js';
 import { isCheckedOut } from '../../host/git/repository.js';
+import { whichAreMerged } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
 import { say } from '../output.js';
 import { type ControlOptions, answer, checkedMessage, runToControl } from '../runs/control.js';
@@ -12,7 +13,7 @@ import { shellEnv } from '../runs/shell.js';
 export default async function reopen(idOrPath: string, options: ControlOptions & { note: string }): Promise<void> {
   const run = await runToControl(idOrPath);
   const note = checkedMessage(options.note);
-  const { id, branch, where, completed } = run.state;
+  const { id, branch, baseRef, where, completed } = run.state;
   if (run.state.kind !== 'story')
     throw new UserError(`${id} is not a story, so it cannot be reopened.`, {
       next: run.state.build
@@ -22,6 +23,12 @@ export default async function reopen(idOrPath: string, options: ControlOptions &
   if (!completed) {
     throw new UserError(`${id} is ${statusOf(run.state)}, and only a completed story can be reopened.`, {
       next: `\`storyrun steer ${id} TEXT\` gives its agents a message.`,
+    });
+  }
+  // Its work would be proven on a base that is gone, and would conflict with its own squash.
+  if ((await whichAreMerged([run.state])).has(id)) {
+    throw new UserError(`${id} is merged into ${baseRef}, so it cannot be reopened.`, {
+      next: 'Give further work a story with a new id, or use `storyrun run -m TEXT` for a small change.',
     });
   }
   const refrozen = await refreeze(run);

@@ -49,7 +49,7 @@ export class Standings {
       return { kind: 'merged', branch };
     for (const commit of tips) {
       const report = await this.#reportAt(commit, id);
-      // A story that was reopened after its merge has a later report on its branch.
+      // A story that was merged while it was reopened has a later report on its branch.
       if (!report || (inBase && (report.finished_at ?? '') <= (inBase.finished_at ?? ''))) continue;
       if (await this.#isUnfinished(commit)) continue;
       if (await this.#hasChangeOf(commit)) return { kind: 'merged', branch };
