@@ -34,6 +34,14 @@ it('prints each story as it was read, and exits 1 for a bad one', async () => {
   expect(one).toMatchObject({ exitCode: 0, stdout: 'ok      .harness/stories/s2.yml', stderr: '' });
 });
 
+it('notes a base branch that the clone does not have', async () => {
+  const repo = makeRepo({ '.harness/config.yaml': 'test_command: make test\nbase_branch: trunk\n' });
+  const missing = await cli(repo, ['validate']);
+  expect(missing).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('base_branch is "trunk"') });
+  repo.git('branch', 'trunk');
+  expect(await cli(repo, ['validate'])).toMatchObject({ exitCode: 0, stderr: '' });
+});
+
 it('points to init where there is no config', async () => {
   expect(await cli(makeRepo(), ['validate'])).toMatchObject({
     exitCode: 1,

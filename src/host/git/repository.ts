@@ -51,7 +51,9 @@ export async function resolveBase(top: string, ref?: string): Promise<{ ref: str
   }
   const problem =
     ref === undefined ? 'The repository has no default branch.' : `There is no branch, tag or commit named "${ref}".`;
-  throw new UserError(problem, { next: 'Give --base one that `git branch --all` lists, or fetch it first.' });
+  throw new UserError(problem, {
+    next: 'Name one that `git branch --all` lists, with --base or in base_branch, or fetch it first.',
+  });
 }
 
 export const branchTip = (top: string, branch: string): Promise<string | null> => tipOf(Git.at(top), branch);

@@ -1,7 +1,9 @@
 import { configSchema } from '../../core/config.js';
 import { UserError, messageOf } from '../../core/errors.js';
+import { quoted } from '../../core/read/problem.js';
+import { Git } from '../git/command.js';
 import type { Project } from '../git/types.js';
-import { checkConfig } from './config.js';
+import { type ConfigCheck, checkConfig } from './config.js';
 import { everyPipeline } from './library.js';
 import { checkPlan } from './plan.js';
 import { type Remarks, together } from './source.js';
@@ -22,9 +24,17 @@ const entry = (file: string, { errors, warnings }: Remarks, story: unknown = nul
   story,
 });
 
+/** Only a note: a shallow clone may lack the branch, and `--base` can stand in for it. */
+async function missingBase({ top }: Project, { config, file }: ConfigCheck): Promise<string[]> {
+  const base = config?.base_branch;
+  if (base === undefined || (await Git.at(top).commitAt(base))) return [];
+  return [`${file}: base_branch is ${quoted(base)}, which this clone does not have. Correct it, or fetch it.`];
+}
+
 /** One entry for each story named, or for all. The config gets its own only for what no story's entry shows. */
 export async function validateProject(project: Project, names: string[]): Promise<Validation[]> {
   const settings = await checkConfig(project);
+  settings.warnings.push(...(await missingBase(project, settings)));
   const where = settings.config ?? { stories_dir: configSchema.shape.stories_dir.parse(undefined) };
   const notes = { errors: [], warnings: settings.warnings };
   const entries: Validation[] = [];
