@@ -1,5 +1,6 @@
 import { Client, Connection } from '@temporalio/client';
 import { UserError, messageOf } from '../core/errors.js';
+import { parseHost } from '../core/sandbox/hosts.js';
 import type { Home } from '../host/home.js';
 import { connectionSettings } from './cluster.js';
 import { ensureEngine } from './engine.js';
@@ -28,7 +29,7 @@ export async function dial(
   connectTimeout = 20_000,
 ): Promise<Pick<Connected, 'client' | 'close'>> {
   // gRPC would send even a call to this machine through the shell's `https_proxy`.
-  const channelArgs = /^(127\.0\.0\.1|localhost|\[::1\]):/.test(target.address) ? { 'grpc.enable_http_proxy': 0 } : {};
+  const channelArgs = parseHost(target.address)?.isLoopback ? { 'grpc.enable_http_proxy': 0 } : {};
   const connection = await Connection.connect({
     ...connectionSettings(target),
     channelArgs,

@@ -5,6 +5,7 @@ import { readOrders, readTrackerState } from '../../src/host/outbox/orders.js';
 import { readPullOrder } from '../../src/host/pulls/files.js';
 import { readBatch } from '../../src/host/runs/batches.js';
 import { readEnv, readRequest } from '../../src/host/runs/store.js';
+import { readSchedule } from '../../src/host/schedules/store.js';
 import { stepContext } from '../../src/host/step.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
@@ -24,6 +25,7 @@ it.each([
   ['tracker.json', readTrackerState],
   ['pull-request-order.json', readPullOrder],
   ['batch-001.json', (dir) => readBatch(dir, 'batch-001')],
+  ['schedules/shop/run/schedule.json', (dir) => readSchedule(dir, { project: 'shop', name: 'run' })],
   ['result.json', async (dir) => readResult(dir)],
   ['kept.json', (dir) => stepContext({ dir }).once('kept', async () => 'done again')],
 ])('reads %s in this format, and refuses a later one', async (name, read) => {

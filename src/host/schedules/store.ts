@@ -1,10 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
 import type { When } from '../../core/schedules/when.js';
 import { SCHEDULE_NAME, type ScheduleKey } from '../../core/schedules/workflow.js';
-import { createJson, listFolder, readJsonIfExists, writeJson } from '../files.js';
+import { createJson, listFolder, writeJson } from '../files.js';
 import type { Project } from '../git/types.js';
 import type { Env } from '../jobs/job.js';
 import { readStored } from '../stored.js';
@@ -50,17 +49,8 @@ const pastFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir
 export const createSchedule = (homeDir: string, schedule: Schedule): Promise<boolean> =>
   createJson(scheduleFile(homeDir, schedule), schedule, OWNER_ONLY);
 
-export async function readSchedule(homeDir: string, key: ScheduleKey): Promise<Schedule | undefined> {
-  const file = scheduleFile(homeDir, key);
-  const schedule = await readJsonIfExists<Schedule>(file).catch((error: unknown) => {
-    if (error instanceof SyntaxError) return null;
-    throw error;
-  });
-  if (schedule === undefined || schedule?.format === 1) return schedule;
-  throw new UserError(`${file} is damaged, or was written by a newer storyrun.`, {
-    next: `\`storyrun schedule remove ${key.name}\` removes it.`,
-  });
-}
+export const readSchedule = (homeDir: string, key: ScheduleKey): Promise<Schedule | undefined> =>
+  readStored<Schedule>(scheduleFile(homeDir, key), `\`storyrun schedule remove ${key.name}\` removes it.`);
 
 export async function scheduleKeys(homeDir: string, only?: string): Promise<ScheduleKey[]> {
   const projects = only ? [only] : await listFolder(join(homeDir, 'schedules'));

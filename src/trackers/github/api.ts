@@ -3,6 +3,7 @@ import { causeOf, hasCode } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { TrackerError } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
+import { isLoopback } from '../../core/proxy.js';
 import { oneLine, printable } from '../../core/text.js';
 import { PROXY_FAILED, fetchAs } from '../../host/fetch.js';
 import type { Env } from '../../host/jobs/job.js';
@@ -73,7 +74,7 @@ export class Api {
 
   constructor(settings: TrackerSettings, token: string | undefined, env: Env, pace: Pace) {
     const { protocol, hostname } = new URL(settings.apiUrl);
-    if (protocol !== 'https:' && !['127.0.0.1', 'localhost', '[::1]'].includes(hostname))
+    if (protocol !== 'https:' && !isLoopback(hostname))
       throw needsPerson('github.api_url must start with https://, since the token is sent there.');
     this.#settings = settings;
     this.#token = token;
