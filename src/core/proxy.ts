@@ -10,6 +10,8 @@ export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|
 
 const NAMES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
 
+export const namesProxy = (shell: Record<string, string | undefined>): boolean => NAMES.some((name) => shell[name]);
+
 /** All that `proxyFor` reads of a shell. */
 export const proxyVariables = (shell: Record<string, string | undefined>): Record<string, string | undefined> =>
   Object.fromEntries([...NAMES, 'no_proxy', 'NO_PROXY'].map((name) => [name, shell[name]]));
