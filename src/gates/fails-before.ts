@@ -16,7 +16,7 @@ export interface BeforeFindings {
   gate: GateResult;
   criteria: CriterionProof[];
   warnings: string[];
-  /** The files that fail without the change. */
+  /** The files that fail when run without the change. */
   witnesses: Target[];
   /** Each `path:line` whose type assertion fails without the change. */
   typeAssertions?: string[];
@@ -67,13 +67,20 @@ export async function judgeFailsBefore(subject: Subject): Promise<BeforeFindings
   };
   return {
     ...judgeCriteria(facts),
-    warnings: tried.flatMap(({ warning, proof }) => warning ?? (proof.fault ? `${proof.file} ${proof.fault}.` : [])),
-    witnesses: tried.flatMap(({ proof, target }) => (target && failsBefore(proof) ? [target] : [])),
+    warnings: tried.flatMap(warningsOn),
+    witnesses: tried.flatMap(({ proof, target, typeLines }) =>
+      target && failsBefore(proof) && !typeLines?.length ? [target] : [],
+    ),
     typeAssertions: tried.flatMap(({ proof, typeLines = [] }) => typeLines.map((line) => `${proof.file}:${line}`)),
   };
 }
 
 type Tried = Awaited<ReturnType<typeof prepareTarget>> & { typeLines?: number[] };
+
+function warningsOn({ warning, proof: { file, fault, before } }: Tried): string[] {
+  const types = before === 'failed a check' && `${file} proves types alone, and nothing that the code does.`;
+  return [warning ?? (fault && `${file} ${fault}.`), types].flatMap((one) => one || []);
+}
 
 async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
   const tried: Tried[] = [];

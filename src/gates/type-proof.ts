@@ -1,14 +1,18 @@
 // A change to types alone fails no test when it is undone, since the runner strips them. A type checker does notice.
+import type { TestFile } from '../core/gates/declarations.js';
 import { isRunnable } from '../core/gates/edits.js';
+import { importsOf } from '../core/gates/hollow.js';
+import type { Trial } from '../core/gates/trial.js';
 import { linesBlamed, typeAssertionLines } from '../core/gates/type-assertions.js';
 import { digestOf } from '../core/text.js';
 import { readTail } from '../host/files.js';
 import { commitOf } from './clone.js';
 import { pathsIn } from './subject.js';
 import type { Subject } from './subject.js';
-import { tryCheck } from './trial.js';
+import { type TrialOptions, tryCheck } from './trial.js';
 
-const NOTE = 'Checking the types of the new tests without the rest of the change';
+const NOTE = 'Checking the types of the new tests';
+const NOTE_BEFORE = `${NOTE} without the rest of the change`;
 const OUTPUT_BYTES = 1_000_000;
 
 const labelOf = (...parts: string[]): string => `types-${digestOf(parts.join('\n')).slice(0, 10)}`;
@@ -27,20 +31,36 @@ export async function typeAssertionsFailing(
   if (asserting.length === 0 || commands.length === 0) return [];
 
   // Without the other new tests, since a check may stop at the first package that fails.
-  const tests = files.after.filter((file) => isRunnable(file) || typeAssertionLines(file.text).length > 0);
-  const others = pathsIn(tests).filter((other) => other !== path);
-  const tree = async (): Promise<string> => lab.workspace.withPathsFrom(await withoutChange(), base, others);
-  const commit = await commitOf(lab, labelOf(path), base, tree);
+  const others = testsApartFrom(path, files.after);
+  const alone = (name: string, tree: () => Promise<string>): Promise<string> =>
+    commitOf(lab, labelOf(path, name), base, async () => lab.workspace.withPathsFrom(await tree(), base, others));
+  const run = (command: string, commit: string, options: Pick<TrialOptions, 'note' | 'afresh'>): Promise<Trial> =>
+    tryCheck(lab, command, { label: labelOf(command, commit, String(options.afresh)), commit, ...options });
+  const blamedBy = async ({ log }: Trial): Promise<number[]> =>
+    log ? linesBlamed(await readTail(log, OUTPUT_BYTES), path) : [];
+
+  const before = await alone('before', withoutChange);
   for (const command of commands) {
-    const { passed, log } = await tryCheck(lab, command, { label: labelOf(command, commit), commit, note: NOTE });
-    const blamed = passed || !log ? [] : linesBlamed(await readTail(log, OUTPUT_BYTES), path);
+    const rejection = await run(command, before, { note: NOTE_BEFORE });
+    const blamed = rejection.passed ? [] : await blamedBy(rejection);
     const failing = asserting.filter((line) => blamed.includes(line));
-    const after = {
-      label: labelOf(command, candidate),
-      commit: candidate,
-      note: 'Checking the types of the new tests',
-    };
-    if (failing.length > 0 && (await tryCheck(lab, command, after)).passed) return failing;
+    if (failing.length === 0) continue;
+    // Taking the others away may be what broke the line, or a linter may name it either way. A shared result has no log.
+    const control = await run(command, await alone('after', async () => candidate), { note: NOTE, afresh: true });
+    const anyway = await blamedBy(control);
+    const own = failing.filter((line) => !anyway.includes(line));
+    if (own.length > 0 && (await run(command, candidate, { note: NOTE })).passed) return own;
   }
   return [];
+}
+
+/** The changed files that hold tests or type assertions, and that `path` does not import. */
+function testsApartFrom(path: string, changed: TestFile[]): string[] {
+  const needed = new Set([path]);
+  for (const one of needed) {
+    const text = changed.find((file) => file.path === one)?.text ?? '';
+    for (const used of importsOf(one, text, pathsIn(changed))) needed.add(used);
+  }
+  const tests = changed.filter((file) => isRunnable(file) || typeAssertionLines(file.text).length > 0);
+  return pathsIn(tests).filter((other) => !needed.has(other));
 }

@@ -34,7 +34,32 @@ it('takes type assertions that a check rejects without the change as weak proof,
   expect(criteria).toMatchObject(
     Array(2).fill({ status: 'weak', tests: [{ before: 'failed a check', after: 'passed' }] }),
   );
-  expect(warnings).toEqual([]);
+  expect(warnings).toEqual([NEW, other].map((file) => `${file} proves types alone, and nothing that the code does.`));
+});
+
+const HELPER = {
+  'test/helper.js': "export const ONE = 1;\nexport const PLUS = '+';\n// @ts-expect-error\nexport const no = 'a'.no;\n",
+};
+const refusingHelpers = (glue, from = './helper.js') =>
+  refusing(glue).replace('\n', `\nimport { ${glue} } from '${from}';\n`);
+
+it('keeps a new helper that the test imports', async () => {
+  const changes = { ...NARROWED, ...HELPER, [NEW]: refusingHelpers('PLUS') };
+  expect(await project.judge(changes, { cites: [NEW] })).toMatchObject({ red: [], criteria: [{ status: 'weak' }] });
+});
+
+it('does not take a line that is blamed with the change too', async () => {
+  const manifest = JSON.stringify({ type: 'module', imports: { '#helper': './test/helper.js' } });
+  const aliased = await openLab({ ...BASE, 'package.json': manifest }, { ...SELECTION, check_commands: [CHECK] });
+  const changes = { 'src/slug.js': `// Narrower.\n${BASE['src/slug.js']}`, ...HELPER };
+  const { red } = await aliased.judge({ ...changes, [NEW]: refusingHelpers('ONE', '#helper') }, { cites: [NEW] });
+  expect(red).toEqual(['fails-before']);
+});
+
+it('does not call a hunk unnoticed that only the type checker notices', async () => {
+  const changes = { ...NARROWED, 'src/kinds.d.ts': 'export type Kind = 1;\n', [NEW]: refusing("'+'") };
+  const { warnings } = await project.judge(changes, { cites: [NEW], budget: 120 });
+  expect(warnings).toEqual([expect.stringContaining('proves types alone')]);
 });
 
 const STUB = { 'src/slug.js': `${sourceWith('string')}export const cut = () => 1;\n` };
@@ -71,12 +96,19 @@ it('finds the lines of assertions, and those that a checker blames', () => {
     '  b(); // no @ts-expect-error here',
     '});',
     'f(1)  # type: ignore[arg-type]',
+    'expectTypeOf<{',
+    '  a: 1;',
+    '}>().toBeObject();',
+    'c();',
+    '/** @ts-expect-error */',
+    'typing.assert_type(a, int)',
   ];
-  expect(typeAssertionLines(text.join('\n'))).toEqual([2, 3, 6]);
+  expect(typeAssertionLines(text.join('\n'))).toEqual([2, 3, 6, 7, 8, 9, 11, 12]);
   const output = [
     'pkg typecheck: src/a.test.ts(3,5): error TS2344',
     '/clone/pkg/src/a.test.ts:6:1 - error',
     'src/data.test.ts(2,1): error',
   ];
   expect(linesBlamed(output.join('\n'), 'pkg/src/a.test.ts')).toEqual([3, 6]);
+  expect(linesBlamed('./(shop)/my cart/a.ts(4,1): error\nb/a.ts:5', 'app/(shop)/my cart/a.ts')).toEqual([4]);
 });

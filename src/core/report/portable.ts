@@ -1,7 +1,6 @@
 import { dirname, join, relative } from 'node:path';
 import type { RunState } from '../run/state.js';
-
-const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+import { escapeRegExp } from '../text.js';
 
 /** Rewrites this machine's paths in a text, since the report is committed and read elsewhere. */
 export function withoutMachinePaths({ root, top, record, dir, worktree }: RunState['where']): (text: string) => string {
