@@ -27,7 +27,7 @@ export async function foundationOf({ state, plan, config, env }: Desk): Promise<
   const found = await (await standingsFor(state, config, env)).foundationFor(plan.story.depends_on ?? []);
   if (found.kind === 'ready') return { base: found.commit, dependencies: found.dependencies };
   if (found.kind === 'missing') {
-    const message = `It depends on ${listPaths(found.ids)}, which git shows neither completed on a branch nor merged into ${state.baseRef}.`;
+    const message = `It depends on ${listPaths(found.ids)}, which git shows as reverted, or neither completed on a branch nor merged into ${state.baseRef}.`;
     return { type: 'broke', code: 'dependency_missing', message };
   }
   const { id, with: other, paths } = found;

@@ -63,7 +63,7 @@ async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | nul
     flags: live?.warnings ?? [],
     merged: branch.merged,
     stale: branch.stale,
-    branchRemark: remarkOnBranch(id, branch) || null,
+    branchRemark: remarkOnBranch(state, branch) || null,
     pullRequest: pullRequestOf(branch),
     command: nextCommandWith(state, branch),
     leftMs: timeLeft(state, live?.activeMs),

@@ -17,9 +17,9 @@ function scene(folder = '.') {
   };
   const deliver = (id, files, { from = 'main', ...report } = {}) =>
     branch(id, from, () => {
-      repo.commit(`${id}: Work`, files);
+      const tested_commit = repo.commit(`${id}: Work`, files);
       const file = join(folder, `.harness/history/${id}/report.json`);
-      return repo.commit('Report', { [file]: JSON.stringify({ finished_at: '2026-01-01', ...report }) });
+      return repo.commit('Report', { [file]: JSON.stringify({ finished_at: '2026-01-01', tested_commit, ...report }) });
     });
   const squash = (id, ...message) =>
     repo.sh(`git merge --squash story/${id}; git commit ${message[0] ?? '-m Squashed'}`);
@@ -44,6 +44,39 @@ it('tells a story that is absent, completed, merged in any way, or reopened sinc
   repo.git('update-ref', 'refs/remotes/origin/story/d', deliver('d', { 'd.js': 'd' }));
   repo.git('branch', '-D', 'story/d');
   expect(await kind('d')).toBe('completed');
+});
+
+it('calls a story merged when the base took its tip from before a refresh', async () => {
+  const { repo, deliver, kind } = scene();
+  const old = deliver('a', { 'a.js': 'a' });
+  repo.commit('Move on', { 'b.js': 'b' });
+  deliver('a', { 'a.js': 'a' }, { finished_at: '2026-01-02' });
+  expect(await kind('a')).toBe('completed');
+  repo.sh(`git merge --squash ${old}; git commit -m Squashed`);
+  expect(await kind('a')).toBe('merged');
+});
+
+it('tells a revert from a report that was only deleted, and builds nothing on it', async () => {
+  const { repo, deliver, squash, now, kind } = scene('package');
+  const ids = ['a', 'b', 'c'];
+  for (const id of ids) deliver(id, { [`${id}.js`]: id });
+  repo.sh('git merge --no-ff -m Merged story/c; git rm -rq package/.harness; git commit -m Tidy');
+  repo.sh('git merge --no-ff -m Merged story/a; git revert --no-edit -m 1 HEAD');
+  squash('b');
+  repo.sh(`git revert --no-commit HEAD; git commit -m 'Revert "Squashed" (#2)'`);
+  expect(await Promise.all(ids.map(kind))).toEqual(['reverted', 'reverted', 'merged']);
+  expect(await now().foundationFor(ids)).toEqual({ kind: 'missing', ids: ['a', 'b'] });
+  repo.git('revert', '--no-edit', 'HEAD');
+  expect(await kind('b')).toBe('merged');
+});
+
+it('finds the squash of a story with no report under later edits', async () => {
+  const { repo, branch, squash, now } = scene();
+  const [a, b] = ['a', 'b'].map((id) => branch(id, 'main', () => repo.commit('Work', { 'a.txt': `${id}\n` })));
+  squash('a');
+  repo.commit('Edit it', { 'a.txt': 'later\n' });
+  const standings = now(async (id) => ({ a, b })[id]);
+  expect([(await standings.of('a')).kind, (await standings.of('b')).kind]).toEqual(['merged', 'completed']);
 });
 
 it("knows level-five's stories by subject and mark together, and those with no report by their run", async () => {

@@ -15,12 +15,18 @@ import { targetOf } from '../../host/runs/target.js';
 import type { Desk } from '../desk.js';
 import { ensureWorktree } from './worktree.js';
 
+const WHY_BACK = {
+  aborted: 'The refresh was given up.',
+  emptied:
+    "Once its conflicts were resolved, nothing was left of the story's change. If you have merged it, delete its branch.",
+};
+
 /** Lays the story's change over its new base in the worktree. The branch is only read. */
 export async function move(desk: Desk, { back }: StepOf<'move'>): Promise<Outcome> {
   const { state, step, workspace } = desk;
   const refresh = state.refresh as Refresh;
   await ensureWorktree(desk);
-  const outcome = back ? goneBack('The refresh was given up.') : await step.once('move', () => decide(desk, refresh));
+  const outcome = back ? goneBack(WHY_BACK[back]) : await step.once('move', () => decide(desk, refresh));
   if (outcome.type === 'moved') {
     await workspace.restore(outcome.move.tree);
     await workspace.resetHead(outcome.move.to);

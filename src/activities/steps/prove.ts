@@ -1,7 +1,11 @@
+import { posix } from 'node:path';
 import { changeGate, scopeGate } from '../../core/candidate.js';
 import { commitMessage } from '../../core/commit-message.js';
+import { parseJson } from '../../core/json.js';
+import type { Cover } from '../../core/outputs.js';
 import type { GateName } from '../../core/pipeline.js';
 import { startOfWork } from '../../core/refresh/state.js';
+import type { Report } from '../../core/report/report.js';
 import type { Outcome } from '../../core/run/events.js';
 import { activeWriters } from '../../core/run/schedule.js';
 import { makeCandidate, runBaseline, runGates } from '../../gates/index.js';
@@ -49,8 +53,19 @@ async function commitWork(desk: Desk): Promise<Candidate> {
   return { commit: parent, signing: 'off', gate: { gate: 'commit', status: 'green', summary, evidence: [] } };
 }
 
+/** A story that was merged while it was reopened is refreshed onto a base that meets its criteria already. */
+async function coversOnBase({ state, plan, config, workspace }: Desk): Promise<Cover[]> {
+  const { id, base, covers, refresh, refreshes } = state;
+  const file = posix.join(config.history_dir, id, 'report.json');
+  const text = (refresh || refreshes) && (await workspace.readFile(base, file));
+  const met = text ? (parseJson(String(text)) as Partial<Report> | undefined)?.criteria : undefined;
+  const isMet = ({ criterion }: Cover): boolean =>
+    Boolean(met?.some((one) => one.text === plan.story.acceptance_criteria[criterion - 1]));
+  return covers.map((cover) => (cover.files && isMet(cover) ? { ...cover, preserves: true } : cover));
+}
+
 export async function gates(desk: Desk): Promise<Outcome> {
-  const { base, candidate, covers, allowRed } = desk.state;
+  const { base, candidate, allowRed } = desk.state;
   const { pipeline, story } = desk.plan;
   if (!candidate) throw new Error('The gates are due, but the run has no candidate.');
   const proof = await runGates(
@@ -58,7 +73,7 @@ export async function gates(desk: Desk): Promise<Outcome> {
     { base, candidate: candidate.commit },
     {
       gates: Object.keys(pipeline.gates) as GateName[],
-      covers,
+      covers: await coversOnBase(desk),
       allowRed,
       removesTests: story.removes_tests ?? [],
       opensSource: activeWriters(desk.state, desk.plan).some(({ writes }) => writes.includes('source')),

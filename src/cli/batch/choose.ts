@@ -7,9 +7,11 @@ import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { listPaths } from '../../core/run/narrate.js';
 import { isUnbuilt } from '../../core/run/slots.js';
+import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
 import type { Story } from '../../core/story.js';
 import { oneLine, plural } from '../../core/text.js';
+import { holds } from '../../host/git/combine.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase } from '../../host/git/repository.js';
 import { Standings } from '../../host/git/standing.js';
@@ -53,9 +55,21 @@ async function openStories(place: Place, config: Config, standings: Standings): 
     else if ((await standings.of(id)).kind !== 'absent') continue;
     else if (!state?.completed) open.push(id);
     else
-      say(`note: ${id} is left out: its run has completed, though ${state.branch} no longer holds the work.`, 'yellow');
+      say(
+        `note: ${id} is left out: its run has completed, though ${state.branch} is not as it was delivered.`,
+        'yellow',
+      );
   }
   return open;
+}
+
+/** A person who merged a stopped run's work has finished it. Only naming the story says otherwise. */
+async function takenOverByHand(state: RunState, { all }: Asking): Promise<LeftOut | undefined> {
+  const { id, hold, published, delivered, base, baseRef, where } = state;
+  if (!all || !hold || !published || published === delivered || published === base) return undefined;
+  if (!(await holds(Git.at(where.top), baseRef, published))) return undefined;
+  const next = `\`storyrun run ${id}\` finishes it. If you have, \`storyrun cancel ${id}\` and take it out of any depends_on.`;
+  return { id, code: 'stopped', message: `${baseRef} already holds its unfinished work. ${next}` };
 }
 
 const inFull = ({ message, next }: UserError): string => [message, next].filter(Boolean).join('\n');
@@ -82,7 +96,7 @@ export async function choose(place: Place, named: string[], asked: StartOptions 
   for (const story of stories) {
     try {
       const state = (await readRun(place, runIdOf(story)))?.state;
-      const why = state && whyLeftAlone(state, asked);
+      const why = state && (whyLeftAlone(state, asked) ?? (await takenOverByHand(state, asked)));
       if (why) leftOut.set(why.id, why);
       else if (isScheduled && state?.completed) say(`${state.id} has completed meanwhile.`);
       else {

@@ -3,8 +3,10 @@ import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../core/errors.js';
+import { describeSinceDelivery } from '../../core/refresh/stale.js';
 import { escapeControls } from '../../core/text.js';
 import type { Git } from '../../host/git/command.js';
+import { branchTip } from '../../host/git/repository.js';
 import { LineSplitter } from '../../host/jobs/lines.js';
 import { maskFor, masked } from '../../host/runs/secrets.js';
 import { DIFF_TREE, treesOf, workSoFar } from '../../host/runs/work.js';
@@ -61,6 +63,9 @@ export default async function diff(
   const nothing = `${state.id} has changed nothing${paths.length > 0 ? ` in ${paths.join(', ')}` : ''}${state.completed ? '' : ' yet'}.`;
   const range = work ?? (await workSoFar(state, { hasStore: !recordOnly }));
   if (!range) return say(nothing);
+  const tip = state.kind === 'story' && state.completed && !work && (await branchTip(state.where.top, state.branch));
+  if (tip && tip !== state.delivered)
+    say(`This is what was delivered. ${describeSinceDelivery(state, 'changed')}`, 'yellow');
 
   const summary = options.nameStatus ? ['--name-status'] : options.stat ? ['--stat'] : undefined;
   const form = summary ?? (process.stdout.isTTY ? ['-p'] : ['-p', '--binary']);

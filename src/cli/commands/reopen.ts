@@ -1,11 +1,13 @@
 import { UserError } from '../../core/errors.js';
+import { describeSinceDelivery } from '../../core/refresh/stale.js';
 import { statusOf } from '../../core/run/status.js';
 import { isCheckedOut } from '../../host/git/repository.js';
-import { whichAreMerged } from '../../host/runs/standings.js';
+import { standingOfRun } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
 import { say } from '../output.js';
 import { type ControlOptions, answer, checkedMessage, runToControl } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
+import { refuseNewerBase } from '../runs/refusals.js';
 import { handOver, post } from '../runs/requests.js';
 import { refreeze, sayWhatIsTakenUp } from '../runs/resume.js';
 import { shellEnv } from '../runs/shell.js';
@@ -25,12 +27,15 @@ export default async function reopen(idOrPath: string, options: ControlOptions &
       next: `\`storyrun steer ${id} TEXT\` gives its agents a message.`,
     });
   }
+  const standing = await standingOfRun(run.state);
+  if (standing === 'reverted') throw new UserError(describeSinceDelivery(run.state, standing));
   // Its work would be proven on a base that is gone, and would conflict with its own squash.
-  if ((await whichAreMerged([run.state])).has(id)) {
+  if (standing === 'merged') {
     throw new UserError(`${id} is merged into ${baseRef}, so it cannot be reopened.`, {
       next: 'Give further work a story with a new id, or use `storyrun run -m TEXT` for a small change.',
     });
   }
+  await refuseNewerBase(run.state);
   const refrozen = await refreeze(run);
   await withLink(run.home, async (link) => {
     await link.start();

@@ -7,7 +7,7 @@ import { Git } from '../../host/git/command.js';
 import { branchTip, isCheckedOut } from '../../host/git/repository.js';
 import { withResolver } from '../../host/project/resolver.js';
 import { planOf } from '../../host/runs/record.js';
-import { whichAreMerged } from '../../host/runs/standings.js';
+import { standingOfRun, standingsOf } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
 import { targetOf } from '../../host/runs/target.js';
 import { say } from '../output.js';
@@ -37,13 +37,14 @@ export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
   });
 }
 
-/** A story whose branch has been deleted is given up, and is left out too. */
+/** A story that was reverted, or whose branch has been deleted, is given up, and is left out too. */
 export async function unmergedAmong(runs: LocatedRun[]): Promise<LocatedRun[]> {
   const unmerged: LocatedRun[] = [];
-  const merged = await whichAreMerged(runs.map(({ state }) => state));
+  const kinds = await standingsOf(runs.map(({ state }) => state));
   for (const run of runs) {
     const { id, refresh, completed, where, branch } = run.state;
-    const isOpen = completed && !merged.has(id) && (await branchTip(where.top, branch));
+    const isSettled = kinds.get(id) === 'merged' || kinds.get(id) === 'reverted';
+    const isOpen = completed && !isSettled && (await branchTip(where.top, branch));
     if (refresh || isOpen) unmerged.push(run);
   }
   return unmerged;
@@ -58,7 +59,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
   }
   // Before its story is read, which may be gone by now.
   const merged = { reason: `${found.state.id} is merged, so it needs no refresh.` };
-  if (!base && (await whichAreMerged([found.state])).size > 0) return merged;
+  if (!base && (await standingOfRun(found.state)) === 'merged') return merged;
   if (found.recordOnly) await refuseRunOfOtherHome(found.state);
   const run = found.recordOnly ? { ...found, state: asAdopted(found) } : found;
   const state = { ...run.state, baseRef: base ?? run.state.baseRef };

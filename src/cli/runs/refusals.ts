@@ -4,13 +4,16 @@ import { agentsOf } from '../../core/fallback.js';
 import { withVariables } from '../../core/gates/variables.js';
 import { Mask } from '../../core/mask.js';
 import { settingsFor, type Plan } from '../../core/plan.js';
+import { describeSinceDelivery } from '../../core/refresh/stale.js';
 import type { RunState } from '../../core/run/state.js';
 import { describePayer } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
-import { missingTools } from '../../host/git/repository.js';
+import { holds } from '../../host/git/combine.js';
+import { Git } from '../../host/git/command.js';
+import { branchTip, missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
 import { secretsOf } from '../../host/runs/secrets.js';
-import { whichAreMerged } from '../../host/runs/standings.js';
+import { standingOfRun } from '../../host/runs/standings.js';
 import { readState } from '../../host/runs/store.js';
 import { planOf } from '../../host/runs/record.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
@@ -79,12 +82,32 @@ export async function alreadyCompleted(state: RunState): Promise<UserError> {
   const { id, kind, branch, baseRef } = state;
   const report = `\`storyrun report ${id}\` shows the result`;
   if (kind !== 'story') return new UserError(`${id} is already completed.`, { next: `${report}.` });
-  if ((await whichAreMerged([state]).catch(() => undefined))?.has(id))
+  const standing = await standingOfRun(state).catch(() => undefined);
+  if (standing === 'reverted') return new UserError(describeSinceDelivery(state, standing));
+  if (standing === 'absent' && !(await branchTip(state.where.top, branch)))
+    return new UserError(`${id} is already completed.`, { next: describeSinceDelivery(state, 'deleted') });
+  if (standing === 'merged')
     return new UserError(`${id} is already completed, and merged into ${baseRef}.`, {
       next: `${report}. Give further work a story with a new id.`,
     });
   return new UserError(`${id} is already completed, on ${branch}.`, {
     next: `${report}, and \`storyrun reopen ${id} --note TEXT\` sends it back for more work.`,
+  });
+}
+
+/** After a rebase or a merge by hand, the gates would count what the base has gained as the story's own change. */
+export async function refuseNewerBase(state: RunState): Promise<void> {
+  const { id, kind, branch, baseRef, published, completed, refresh, where } = state;
+  const tip = kind === 'story' && !refresh && published && (await branchTip(where.top, branch));
+  if (!tip || tip === published) return;
+  const git = Git.at(where.top);
+  const shared = await git.ask(['merge-base', tip, baseRef]);
+  if (!shared || shared === tip || (await holds(git, published, shared))) return;
+  const back = `\`git branch --force ${branch} ${published.slice(0, 12)}\``;
+  throw new UserError(`${branch} has taken in commits of ${baseRef} that ${id} did not start from.`, {
+    next: completed
+      ? `\`storyrun refresh ${id}\` moves the story onto them. Then try again.`
+      : `Keep any commits of yours on another branch, and put it back with ${back}. Once the story has completed, \`storyrun refresh ${id}\` moves it.`,
   });
 }
 

@@ -19,7 +19,7 @@ import { say } from '../output.js';
 import { facts, indent } from './describe.js';
 import type { Link } from './link.js';
 import type { LocatedRun } from './locate.js';
-import { checkRunnable } from './refusals.js';
+import { checkRunnable, refuseNewerBase } from './refusals.js';
 import { handOver, lookUntil, post } from './requests.js';
 import { shellEnv } from './shell.js';
 import type { Admission, StartOptions } from './start.js';
@@ -102,6 +102,7 @@ function refuseMisfit(state: RunState, { stage, skip }: ResumeOptions): void {
 export async function admitResume(run: LocatedRun, options: ResumeOptions): Promise<Admission> {
   const { stage, allowRed, skip } = options;
   refuseMisfit(run.state, options);
+  await refuseNewerBase(run.state);
   const refrozen = await refreeze(run, options.file);
   const { plan, changes, rework } = refrozen;
   refuseUnknownStage(plan, stage);

@@ -46,7 +46,7 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Pag
   return joined(
     trouble ? [[trouble.message, 'red']] : [],
     [[text]],
-    remarkOnBranch(state.id, json) ? [[remarkOnBranch(state.id, json), 'yellow']] : [],
+    remarkOnBranch(state, json) ? [[remarkOnBranch(state, json), 'yellow']] : [],
     recordOnly && !state.completed ? [[elsewhere, 'yellow']] : [],
   );
 }
@@ -110,7 +110,7 @@ function table(runs: Seen[], projects: Projects): Page {
 /** What the table has no room for, about a run that needs nobody. */
 function remarkOn(run: Seen, projects: Projects): string {
   const { state, recordOnly, json } = run;
-  if (json.needs_person || hasEnded(run)) return remarkOnBranch(state.id, json);
+  if (json.needs_person || hasEnded(run)) return remarkOnBranch(state, json);
   if (recordOnly) return `Only its record is here. \`${commandFor(run, projects)}\` carries it on.`;
   if (!json.reason || json.reason.code === 'engine_down') return json.warnings?.join(' ') ?? '';
   const why = oneLine((isEngineDown(run) && state.hold?.message) || json.reason.message, 300);

@@ -1,4 +1,4 @@
-import { describeStale, type Staleness } from '../refresh/stale.js';
+import { type Drift, describeDrift } from '../refresh/stale.js';
 import { listPaths } from '../run/narrate.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, holdOf, stageOf, statusOf } from '../run/status.js';
@@ -21,12 +21,11 @@ interface Row {
   cost_usd: number | null;
 }
 
-interface Review extends Row {
+interface Review extends Row, Drift {
   branch: string;
   commit: string | null;
   /** The unmerged stories whose work its branch holds. */
   after: string[];
-  stale_dependencies: Staleness[];
   files_changed: number | null;
   /** How many points its report asks a reviewer to look at. */
   attention: number | null;
@@ -68,7 +67,7 @@ export function digestFor(
   states: RunState[],
   reports: ReadonlyMap<string, Reported> = new Map(),
   mergedIds: ReadonlySet<string> = new Set(),
-  stale: ReadonlyMap<string, Staleness[]> = new Map(),
+  drifts: ReadonlyMap<string, Drift> = new Map(),
 ): Digest {
   const byId = new Map(states.map((state) => [state.id, state]));
   const before = new Map(batch.runs.map(({ id, spentUsd }) => [id, spentUsd]));
@@ -118,7 +117,8 @@ export function digestFor(
       branch: state.branch,
       commit: state.published,
       after: unmerged(state).filter((id) => !mergedIds.has(id)),
-      stale_dependencies: stale.get(state.id) ?? [],
+      stale_dependencies: drifts.get(state.id)?.stale_dependencies ?? [],
+      since_delivery: drifts.get(state.id)?.since_delivery ?? null,
       files_changed: report?.changes.length ?? null,
       attention: report?.attention.length ?? null,
       unproven: state.proof?.gates.filter(({ status }) => status === 'unproven').map(({ gate }) => gate) ?? [],
@@ -163,8 +163,7 @@ export function digestFor(
 }
 
 function describeReview(story: Review, at: number): string {
-  const { id, title, branch, after, stale_dependencies, files_changed, attention, unproven, overlaps, cost_usd } =
-    story;
+  const { id, title, branch, commit, after, files_changed, attention, unproven, overlaps, cost_usd } = story;
   const facts = [
     branch,
     after.length > 0 && `on top of ${listPaths(after)}`,
@@ -177,7 +176,7 @@ function describeReview(story: Review, at: number): string {
   return [
     `  ${at + 1}. ${id}: ${title}`,
     facts.filter(Boolean).join(' · '),
-    ...(stale_dependencies.length > 0 ? [describeStale(id, stale_dependencies)] : []),
+    ...describeDrift({ id, branch, delivered: commit }, story),
     ...(shared.length > 0
       ? [`May conflict with ${listPaths(overlaps.map(({ id }) => id))} in ${listPaths(shared)}`]
       : []),

@@ -23,10 +23,15 @@ export function beginRefresh(state: RunState, request: Extract<Request, { type: 
 
 export function abortRefresh(state: RunState): boolean {
   if (!state.refresh || !holdOf(state)) return false;
-  abandon(state.ledger);
-  Object.assign(state, { hold: null, queue: [] });
-  doFirst(state, { kind: 'move', back: true });
+  state.hold = null;
+  turnBack(state, 'aborted');
   return true;
+}
+
+function turnBack(state: RunState, back: 'aborted' | 'emptied'): void {
+  abandon(state.ledger);
+  state.queue = [];
+  doFirst(state, { kind: 'move', back });
 }
 
 /** The plan as the steps of a refresh see it: a file that the base has renamed is still the story's to change. */
@@ -109,6 +114,9 @@ function afterCandidate(state: RunState, refresh: Refresh, markers: string[], pl
     judgeAgain(state, plan);
     return escalate(state, 'conflict', 'Conflict markers are left in the work.', { details: markers });
   }
+  // The base holds the work in other words, so no retry could find anything to do.
+  if (state.candidate?.gates.some(({ gate, status }) => gate === 'change' && status === 'red'))
+    return turnBack(state, 'emptied');
   if (state.turns.slice(refresh.turns).some(({ stage }) => !isResolverNamed(plan, stage)))
     return queueJudgement(state, plan);
   const wasEdited = refresh.move?.conflicts.length || refresh.edited;

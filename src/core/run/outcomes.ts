@@ -58,7 +58,7 @@ export function finishStep(state: RunState, step: Step, event: StepEvent & { at:
         : escalate(
             state,
             'branch_moved',
-            `The work is ready, but ${event.branch} has commits that the run has not seen.`,
+            `The work is ready, but ${event.branch} has been moved or deleted meanwhile.`,
           );
     case 'saved':
       state.tree = event.tree;

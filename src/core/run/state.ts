@@ -36,7 +36,7 @@ export type Work =
   /** Puts edits that were undone back into the worktree, as it is or as it was at `onto`. */
   | { kind: 'put-back'; onto?: string; edits: { tree: string; paths: string[] }[] }
   /** Lays a completed story over its new base; `back` puts it as it was delivered. */
-  | { kind: 'move'; back?: true }
+  | { kind: 'move'; back?: 'aborted' | 'emptied' }
   | { kind: 'candidate' }
   | { kind: 'gates' }
   | { kind: 'check' }

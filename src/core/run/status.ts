@@ -130,7 +130,7 @@ function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, un
     case 'dependency_stopped':
       return 'It starts by itself once that story has completed.';
     case 'dependency_missing':
-      return `Run or fetch that story, or take it out of depends_on; then ${resume}.`;
+      return `Run, fetch or bring back that story, or take it out of depends_on; then ${resume}.`;
     case 'dependency_conflict':
       return `No agent has been paid for this. Settle the conflict, then ${resume}.`;
     case 'batch_until':
@@ -143,7 +143,7 @@ function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, un
     case 'conflict':
       return refresh?.move ? `Resolve that in ${where.worktree}, then ${resume}.` : `Then ${resume}.`;
     case 'branch_moved':
-      return `${resume} takes them up and proves the result again.`;
+      return `${resume} takes up any commits that it has gained, and proves the result again.`;
     default:
       if (kind === 'errand')
         return `Edit .harness/config.yaml or \`storyrun steer ${id} TEXT\` as needed, then ${resume}.`;

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Dependency } from '../../core/batch/dependencies.js';
 import type { Config } from '../../core/config.js';
 import { prunedBefore } from '../history/pruned.js';
+import { revertedBefore } from '../history/reverted.js';
 import { type Conflict, type Tip, combine, holds, mergeTrees } from './combine.js';
 import type { Git } from './command.js';
 
@@ -12,7 +13,7 @@ export type Standing =
   | { kind: 'absent'; branch: string }
   /** `dependencies` are what its report says that it was built on. */
   | { kind: 'completed'; branch: string; commit: string; dependencies: Dependency[] }
-  | { kind: 'merged'; branch: string };
+  | { kind: 'merged' | 'reverted'; branch: string };
 
 export type Foundation =
   { kind: 'ready'; commit: string; dependencies: Dependency[] } | { kind: 'missing'; ids: string[] } | Conflict;
@@ -21,9 +22,11 @@ export type StandingConfig = Pick<Config, 'branch_prefix' | 'history_dir'>;
 
 interface ReportFacts {
   finished_at?: string;
+  tested_commit?: string;
   dependencies?: Dependency[];
 }
 
+const MOST_SQUASHES_TRIED = 10;
 const LEVEL_FIVE_MARK = 'Implemented by the l5 harness story workflow.';
 // A squash lists the messages that it replaces, indented or as bullets.
 const LEVEL_FIVE_COMPLETION = /^[ *]*([\w.-]+): .*\n\s*Implemented by the l5 harness story workflow\./gm;
@@ -32,6 +35,7 @@ const LEVEL_FIVE_COMPLETION = /^[ *]*([\w.-]+): .*\n\s*Implemented by the l5 har
 export class Standings {
   #byLevelFive: Promise<Set<string>> | undefined;
   #pruned: Promise<Set<string>> | undefined;
+  #reverted: Promise<Set<string>> | undefined;
   #branches: Promise<string[][]> | undefined;
 
   constructor(
@@ -47,12 +51,17 @@ export class Standings {
     const [inBase, tips] = await Promise.all([this.#reportAt(this.base, id), this.#tipsOf(branch)]);
     if (!inBase && (await (this.#pruned ??= prunedBefore(this.git, this.base))).has(id))
       return { kind: 'merged', branch };
+    if (!inBase && (await (this.#reverted ??= revertedBefore(this.git, this.base, this.config.history_dir))).has(id))
+      return { kind: 'reverted', branch };
     for (const commit of tips) {
       const report = await this.#reportAt(commit, id);
       // A story that was merged while it was reopened has a later report on its branch.
       if (!report || (inBase && (report.finished_at ?? '') <= (inBase.finished_at ?? ''))) continue;
       if (await this.#isUnfinished(commit)) continue;
-      if (await this.#hasChangeOf(commit)) return { kind: 'merged', branch };
+      // Without its report, since the base may have taken the same work in before a refresh rewrote that.
+      const parent = await this.git.commitAt(`${commit}^`);
+      if (await this.#hasChangeOf(parent && parent === report.tested_commit ? parent : commit))
+        return { kind: 'merged', branch };
       const dependencies = Array.isArray(report.dependencies) ? report.dependencies : [];
       return { kind: 'completed', branch, commit, dependencies };
     }
@@ -75,7 +84,7 @@ export class Standings {
   /** The commit that a story with these dependencies starts from, or what is in the way. */
   async foundationFor(ids: readonly string[]): Promise<Foundation> {
     const all = await Promise.all(ids.map(async (id) => ({ id, ...(await this.of(id)) })));
-    const missing = all.filter(({ kind }) => kind === 'absent').map(({ id }) => id);
+    const missing = all.filter(({ kind }) => kind === 'absent' || kind === 'reverted').map(({ id }) => id);
     if (missing.length > 0) return { kind: 'missing', ids: missing };
     const dependencies = all.map(({ id, branch, ...standing }) =>
       standing.kind === 'completed'
@@ -134,13 +143,27 @@ export class Standings {
     return new Set([...messages.matchAll(LEVEL_FIVE_COMPLETION)].map(([, id]) => id as string));
   }
 
-  /** Merged, or copied commit by commit, or squashed so that merging it would change nothing. */
+  /** Merged, or copied commit by commit, or squashed so that merging it then would have changed nothing. */
   async #hasChangeOf(commit: string): Promise<boolean> {
     const { git, base } = this;
     if (!(await git.ask(['merge-base', base, commit]))) return false;
     if (!/^\+/m.test(await git.run(['cherry', base, commit]))) return true;
     if (await holds(git, commit, base)) return false;
-    return (await mergeTrees(git, base, commit)) === (await git.run(['rev-parse', `${base}^{tree}`]));
+    const merged = await mergeTrees(git, base, commit);
+    const treeOf = (one: string): Promise<string> => git.run(['rev-parse', `${one}^{tree}`]);
+    if (typeof merged === 'string') return merged === (await treeOf(base));
+    // What conflicts may be a later edit of its squash.
+    const touching = await git.run([
+      'rev-list',
+      '--first-parent',
+      '--reverse',
+      `${commit}..${base}`,
+      '--',
+      `:(top,literal)${merged[0]}`,
+    ]);
+    for (const earlier of touching.split('\n').filter(Boolean).slice(0, MOST_SQUASHES_TRIED))
+      if ((await mergeTrees(git, earlier, commit)) === (await treeOf(earlier))) return true;
+    return false;
   }
 }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeStale, refreshCommand, type Staleness } from '../../core/refresh/stale.js';
+import { type Drift, type SinceDelivery, describeDrift, refreshCommand } from '../../core/refresh/stale.js';
 import { nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
 import { groupsOf } from '../../core/lists.js';
@@ -10,10 +10,9 @@ import { readReceipt } from '../pulls/files.js';
 import type { Fate } from './fates.js';
 
 /** What has become of a run's branch since it was delivered. */
-export interface BranchStatus {
+export interface BranchStatus extends Drift {
   merged: boolean;
   stale: boolean;
-  stale_dependencies: Staleness[];
   pull_request: { url: string | null; problem: string | null } | null;
 }
 
@@ -24,22 +23,33 @@ interface Cache {
   fates: Record<string, Fate & { delivered: string | null; tips: string }>;
 }
 
-/** Every local and fetched branch, as a name that a run may know it by, and its tip. */
-async function branchesIn(root: string): Promise<[name: string, tip: string][]> {
-  const args = ['for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', 'refs/heads', 'refs/remotes'];
-  return (await Git.at(root).run(args)).split('\n').flatMap((line) => {
-    const [tip = '', name = ''] = line.split(' ');
-    return [name, name.replace(/^[^/]*\//, '')].map((one): [string, string] => [one, tip]);
-  });
+interface Branches {
+  tips: Map<string, string>;
+  /** The tips of all that a run may know by a name: its own branch, and each remote's copy. */
+  byName: Map<string, string>;
 }
 
-/** Of one project's delivered runs. While none of their branches has moved, it takes one call of git. */
-async function fatesIn(homeDir: string, root: string, states: RunState[]): Promise<Cache['fates']> {
-  const file = join(homeDir, 'history', `branches-${digestOf(root).slice(0, 16)}.json`);
-  const [branches, kept] = await Promise.all([branchesIn(root), readJsonIfExists<Cache>(file).catch(() => undefined)]);
+/** Every local and fetched branch, and its tip. */
+async function branchesIn(root: string): Promise<Branches> {
+  const args = ['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads', 'refs/remotes'];
+  const lines = (await Git.at(root).run(args)).split('\n');
+  const tips = new Map(lines.map((line) => line.split(' ') as [string, string]));
   const byName = new Map<string, string>();
-  for (const [name, tip] of branches) byName.set(name, (byName.get(name) ?? '') + tip.slice(0, 12));
-  const ofAll = digestOf(branches.join());
+  for (const [name, tip = ''] of tips)
+    for (const one of [name, name.replace(/^[^/]*\//, '')]) byName.set(one, (byName.get(one) ?? '') + tip.slice(0, 12));
+  return { tips, byName };
+}
+
+/** Of one project's delivered runs. While none of their branches has moved, it asks git nothing. */
+async function fatesIn(
+  homeDir: string,
+  root: string,
+  states: RunState[],
+  { tips, byName }: Branches,
+): Promise<Cache['fates']> {
+  const file = join(homeDir, 'history', `branches-${digestOf(root).slice(0, 16)}.json`);
+  const kept = await readJsonIfExists<Cache>(file).catch(() => undefined);
+  const ofAll = digestOf([...tips].join());
   const tipsOf = ({ baseRef, branch, dependencies = [] }: RunState): string => {
     const names = [baseRef, branch, ...dependencies.map((one) => one.branch)];
     // A base such as HEAD may be any of them.
@@ -57,24 +67,39 @@ async function fatesIn(homeDir: string, root: string, states: RunState[]): Promi
   return fates;
 }
 
+function sinceDelivery(
+  { kind, branch, delivered }: RunState,
+  fate: Fate,
+  { tips, byName }: Branches,
+): SinceDelivery | null {
+  if (kind !== 'story' || fate.mergedAt) return null;
+  if (fate.reverted) return 'reverted';
+  if (!byName.has(branch)) return 'deleted';
+  return (tips.get(branch) ?? delivered) === delivered ? null : 'changed';
+}
+
 /** In the order of `states`. A question to git that fails is a no. */
 export async function branchStatusesOf(homeDir: string, states: RunState[]): Promise<BranchStatus[]> {
   const delivered = states.filter((state) => state.completed && state.delivered);
-  const fates = new Map<RunState, Fate | undefined>();
-  await Promise.all(
-    groupsOf(delivered, ({ where }) => where.root).map(async ([root, own]) => {
-      const found = await fatesIn(homeDir, root, own).catch(() => undefined);
-      for (const state of own) fates.set(state, found?.[state.id]);
-    }),
-  );
+  const fates = new Map<RunState, Fate & { since: SinceDelivery | null }>();
+  async function lookInto(root: string, own: RunState[]): Promise<void> {
+    const branches = await branchesIn(root);
+    const found = await fatesIn(homeDir, root, own, branches);
+    for (const state of own) {
+      const fate = found[state.id] as Fate;
+      fates.set(state, { ...fate, since: sinceDelivery(state, fate, branches) });
+    }
+  }
+  await Promise.allSettled(groupsOf(delivered, ({ where }) => where.root).map(([root, own]) => lookInto(root, own)));
   return Promise.all(
     states.map(async (state) => {
-      const { mergedAt = null, stale = [] } = fates.get(state) ?? {};
+      const { mergedAt = null, stale = [], since = null } = fates.get(state) ?? {};
       const receipt = state.delivered ? await readReceipt(state) : undefined;
       return {
         merged: mergedAt !== null,
-        stale: stale.length > 0,
+        stale: stale.length > 0 || since === 'changed',
         stale_dependencies: stale,
+        since_delivery: since,
         pull_request: receipt ? { url: receipt.url, problem: receipt.problem } : null,
       };
     }),
@@ -85,11 +110,7 @@ export const nextCommandWith = (state: RunState, { stale }: BranchStatus): strin
   stale ? refreshCommand(state.id) : nextCommand(state);
 
 /** What the person has to do about the branch, if anything. */
-export function remarkOnBranch(id: string, { merged, stale_dependencies, pull_request }: BranchStatus): string {
-  return [
-    stale_dependencies.length > 0 && describeStale(id, stale_dependencies),
-    !merged && pull_request?.problem && `Its pull request failed: ${pull_request.problem}`,
-  ]
-    .filter(Boolean)
-    .join(' ');
+export function remarkOnBranch(state: RunState, status: BranchStatus): string {
+  const problem = !status.merged && status.pull_request?.problem;
+  return [...describeDrift(state, status), ...(problem ? [`Its pull request failed: ${problem}`] : [])].join(' ');
 }

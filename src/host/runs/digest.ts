@@ -3,7 +3,7 @@ import type { Batch } from '../../core/batch/batch.js';
 import { type Digest, type Reported, digestFor } from '../../core/batch/digest.js';
 import type { RunState } from '../../core/run/state.js';
 import { readJsonIfExists } from '../files.js';
-import { branchStatusesOf } from './branch-status.js';
+import { type BranchStatus, branchStatusesOf } from './branch-status.js';
 import { readState } from './store.js';
 
 /** Those of a batch's runs that the home has. */
@@ -25,6 +25,6 @@ export async function readDigest(homeDir: string, batch: Batch, states: RunState
   }
   const branches = await branchStatusesOf(homeDir, states);
   const merged = new Set(states.filter((_, at) => branches[at]?.merged).map(({ id }) => id));
-  const stale = new Map(states.map(({ id }, at) => [id, branches[at]?.stale_dependencies ?? []]));
-  return digestFor(batch, states, reports, merged, stale);
+  const drifts = new Map(states.map(({ id }, at) => [id, branches[at] as BranchStatus]));
+  return digestFor(batch, states, reports, merged, drifts);
 }

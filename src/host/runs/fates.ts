@@ -4,13 +4,15 @@ import type { RunState } from '../../core/run/state.js';
 import { groupsOf } from '../../core/lists.js';
 import { holds } from '../git/combine.js';
 import { Git } from '../git/command.js';
+import { hasReverts } from '../history/reverted.js';
 import { planOf } from './record.js';
-import { whichAreMerged } from './standings.js';
+import { baseNow, standingsOf } from './standings.js';
 import { stalenessOf } from './target.js';
 
 export interface Fate {
   /** A commit of its base that has it, or null while it is not merged. */
   mergedAt: string | null;
+  reverted?: boolean;
   stale: Staleness[];
 }
 
@@ -19,24 +21,26 @@ async function staleness(state: RunState): Promise<Staleness[]> {
   return plan ? stalenessOf(state, plan.config).catch(() => []) : [];
 }
 
-/** `states` are of one project. What was merged stays so while its base only moves forward, and is not looked into again. */
+/** `states` are of one project. What was merged is not looked into again while its base moves forward with no revert. */
 export async function fatesOf(
   states: RunState[],
   earlier: (state: RunState) => Fate | undefined,
 ): Promise<Map<RunState, Fate>> {
   const fates = new Map<RunState, Fate>();
-  for (const [baseRef, own] of groupsOf(states, (state) => state.baseRef)) {
+  for (const [, own] of groupsOf(states, (state) => state.baseRef)) {
     const git = Git.at((own[0] as RunState).where.top);
-    const base = await git.commitAt(baseRef);
+    const base = await baseNow(own[0] as RunState);
     const open: RunState[] = [];
     for (const [was, alike] of groupsOf(own, (state) => earlier(state)?.mergedAt ?? '')) {
-      if (!base || !was || !(await holds(git, base, was))) open.push(...alike);
+      if (!base || !was || !(await holds(git, base, was)) || (await hasReverts(git, `${was}..${base}`)))
+        open.push(...alike);
       else for (const state of alike) fates.set(state, { mergedAt: base, stale: [] });
     }
-    const merged = await whichAreMerged(open);
+    const kinds = await standingsOf(open);
     for (const state of open) {
-      const mergedAt = (merged.has(state.id) && base) || null;
-      fates.set(state, { mergedAt, stale: mergedAt ? [] : await staleness(state) });
+      const mergedAt = (kinds.get(state.id) === 'merged' && base) || null;
+      const reverted = kinds.get(state.id) === 'reverted';
+      fates.set(state, { mergedAt, reverted, stale: mergedAt ? [] : await staleness(state) });
     }
   }
   return fates;

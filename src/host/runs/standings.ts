@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { RunState } from '../../core/run/state.js';
 import { Git } from '../git/command.js';
-import { Standings, type StandingConfig } from '../git/standing.js';
+import { resolveBase } from '../git/repository.js';
+import { type Standing, Standings, type StandingConfig } from '../git/standing.js';
 import type { Env } from '../jobs/job.js';
 import { planOf } from './record.js';
 import { readState } from './store.js';
@@ -19,17 +20,30 @@ export function standingsBeside(state: RunState, config: StandingConfig, base: s
   return new Standings(Git.at(where.root, env), config, base, deliveredAt);
 }
 
-/** The ids of those completed runs of one project that their base has taken in. */
-export async function whichAreMerged(states: RunState[]): Promise<Set<string>> {
-  const merged = new Set<string>();
+/** Where a run's base is now. One that has been renamed, or merged and deleted, lives on in the default branch. */
+export async function baseNow(state: RunState): Promise<string | undefined> {
+  const { top } = state.where;
+  const named = await Git.at(top).commitAt(state.baseRef);
+  if (named) return named;
+  const [trunk, plan] = [await resolveBase(top), await planOf(state)];
+  // With no branch of a usual name, the default is whatever is checked out.
+  return plan && trunk.ref !== 'HEAD' && !trunk.ref.startsWith(plan.config.branch_prefix) ? trunk.commit : undefined;
+}
+
+/** By id, for those runs of one project that are completed. */
+export async function standingsOf(states: RunState[]): Promise<Map<string, Standing['kind']>> {
+  const kinds = new Map<string, Standing['kind']>();
   const byBase = new Map<string, Standings>();
   for (const state of states.filter(({ completed }) => completed)) {
-    const [plan, base] = [await planOf(state), await Git.at(state.where.top).commitAt(state.baseRef)];
+    const [plan, base] = [await planOf(state), await baseNow(state)];
     if (!plan || !base) continue;
     const key = [base, plan.config.branch_prefix, plan.config.history_dir].join();
     const standings = byBase.get(key) ?? standingsBeside(state, plan.config, base);
     byBase.set(key, standings);
-    if ((await standings.of(state.id)).kind === 'merged') merged.add(state.id);
+    kinds.set(state.id, (await standings.of(state.id)).kind);
   }
-  return merged;
+  return kinds;
 }
+
+export const standingOfRun = async (state: RunState): Promise<Standing['kind'] | undefined> =>
+  (await standingsOf([state])).get(state.id);

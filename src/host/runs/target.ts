@@ -1,13 +1,13 @@
 // Where a refresh would take a story, and whether it needs one.
 import type { Dependency } from '../../core/batch/dependencies.js';
 import type { Plan } from '../../core/plan.js';
-import type { Staleness } from '../../core/refresh/stale.js';
+import { type Staleness, describeSinceDelivery } from '../../core/refresh/stale.js';
 import { listPaths } from '../../core/run/narrate.js';
 import type { RunState } from '../../core/run/state.js';
 import { holds } from '../git/combine.js';
 import { Git } from '../git/command.js';
 import { resolveBase } from '../git/repository.js';
-import type { StandingConfig } from '../git/standing.js';
+import type { Standing, StandingConfig } from '../git/standing.js';
 import { standingsBeside } from './standings.js';
 
 export type Target =
@@ -17,19 +17,29 @@ export type Target =
 
 /** The base as it now is, with the tips of the dependencies that are not merged. */
 export async function targetOf(state: RunState, { config, story }: Plan): Promise<Target> {
-  const { commit: base } = await resolveBase(state.where.top, state.baseRef);
+  const base = await Git.at(state.where.top).commitAt(state.baseRef);
+  if (!base) {
+    const cure = `\`storyrun refresh ${state.id} --base BRANCH\` moves it onto another.`;
+    return { kind: 'blocked', problem: `The base of ${state.id}, ${state.baseRef}, is gone. ${cure}` };
+  }
   const standings = standingsBeside(state, config, base);
-  if ((await standings.of(state.id)).kind === 'merged') return { kind: 'merged' };
+  const { kind } = await standings.of(state.id);
+  if (kind === 'merged') return { kind };
+  if (kind === 'reverted') return { kind: 'blocked', problem: describeSinceDelivery(state, kind) };
   const found = await standings.foundationFor(story.depends_on ?? []);
   if (found.kind === 'ready') return found;
   if (found.kind === 'missing') {
-    const problem = `${state.id} depends on ${listPaths(found.ids)}, which git shows as neither completed nor merged.`;
-    return { kind: 'blocked', problem: `${problem} Fetch or run that first, or take it out of depends_on.` };
+    const problem = `${state.id} depends on ${listPaths(found.ids)}, which git shows as reverted, or as neither completed nor merged.`;
+    return { kind: 'blocked', problem: `${problem} Bring that back, or take it out of depends_on.` };
   }
   const conflict = `${state.id} depends on ${found.id}, which conflicts with ${found.with ?? state.baseRef} in ${listPaths(found.paths)}.`;
   const cure = found.with ? `Merge ${found.with}, and then` : 'First';
   return { kind: 'blocked', problem: `${conflict} ${cure} \`storyrun refresh ${found.id} --stack\`.` };
 }
+
+/** With `history: local`, a branch that was rebased by hand no longer shows as completed. */
+const whatBecameOf = async (git: Git, { kind, branch }: Standing): Promise<Staleness['change']> =>
+  kind === 'absent' && (await git.commitAt(`refs/heads/${branch}`)) ? 'moved' : 'gone';
 
 /** The dependencies of a completed, unmerged story that are no longer what it was proven on. */
 export async function stalenessOf(state: RunState, config: StandingConfig): Promise<Staleness[]> {
@@ -42,6 +52,7 @@ export async function stalenessOf(state: RunState, config: StandingConfig): Prom
   for (const { id, branch, commit } of built) {
     const now = await standings.of(id);
     if (now.kind === 'completed' && now.commit !== commit) stale.push({ id, change: 'moved' });
+    if (now.kind === 'absent' || now.kind === 'reverted') stale.push({ id, change: await whatBecameOf(git, now) });
     if (now.kind !== 'merged') continue;
     if (!(await holds(git, base, commit))) stale.push({ id, change: 'merged' });
     else if (((await git.commitAt(`refs/heads/${branch}`)) ?? commit) !== commit) stale.push({ id, change: 'moved' });
