@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { execFileSync } from 'node:child_process';
+import { originOf } from '../../src/activities/pool/origin.js';
 import { Git } from '../../src/host/git/command.js';
 import { Standings } from '../../src/host/git/standing.js';
 import { fingerprint, makeRepo, writeFiles } from '../support/repo.js';
@@ -56,6 +57,15 @@ it('calls a story merged when the base took its tip from before a refresh', asyn
   expect(await kind('a')).toBe('merged');
 });
 
+it('does not call a story merged because it only takes back what its dependency added', async () => {
+  const { deliver, squash, kind } = scene();
+  deliver('a', { 'a.js': 'a', 'shim.js': 'x' });
+  deliver('b', { 'shim.js': null }, { from: 'story/a' });
+  squash('a');
+  deliver('a', { 'shim.js': null }, { from: 'story/a', finished_at: '2026-01-02' });
+  expect([await kind('a'), await kind('b')]).toEqual(['completed', 'completed']);
+});
+
 it('tells a revert from a report that was only deleted, and builds nothing on it', async () => {
   const { repo, deliver, squash, now, kind } = scene('package');
   const ids = ['a', 'b', 'c'];
@@ -68,6 +78,24 @@ it('tells a revert from a report that was only deleted, and builds nothing on it
   expect(await now().foundationFor(ids)).toEqual({ kind: 'missing', ids: ['a', 'b'] });
   repo.git('revert', '--no-edit', 'HEAD');
   expect(await kind('b')).toBe('merged');
+});
+
+it('has the pool refuse a reverted story, and tell its dependant why it waits', async () => {
+  const { repo, deliver, squash } = scene();
+  const mirror = { git: async () => Git.at(repo.top, repo.env) };
+  const origin = (id, depends_on?) =>
+    originOf(
+      mirror,
+      { id, baseRef: 'main', commit: repo.git('rev-parse', 'main') },
+      { config: CONFIG, story: { depends_on } },
+      async () => null,
+    );
+  deliver('a', { 'a.js': 'a' });
+  squash('a');
+  expect([await origin('a'), await origin('b', ['a'])]).toMatchObject([{ kind: 'done' }, { kind: 'ready' }]);
+  repo.git('revert', '--no-edit', 'HEAD');
+  await expect(origin('a')).rejects.toThrow('a was merged, and then reverted');
+  expect(await origin('b', ['a'])).toMatchObject({ kind: 'waiting', code: 'dependency_stopped' });
 });
 
 it('finds the squash of a story with no report under later edits', async () => {

@@ -2,6 +2,7 @@ import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import type { Order } from '../../core/pool/letter.js';
 import type { Ending, Waiting } from '../../core/pool/workflow.js';
+import { describeReverted } from '../../core/refresh/stale.js';
 import { listPaths } from '../../core/run/narrate.js';
 import type { NewRun } from '../../core/run/state.js';
 import { shellQuote } from '../../core/text.js';
@@ -39,6 +40,7 @@ export async function originOf(
     });
   }
   const tip = await tipOf(git, branch);
+  if (kind === 'reverted') throw new UserError(describeReverted(order.id));
   if (kind !== 'absent') return { kind: 'done', glance: { branch, commit: tip, cost: { usd: null, complete: false } } };
   const others = await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', `refs/heads/${branch.split('/')[0]}`]);
   const clash = others
@@ -53,6 +55,9 @@ export async function originOf(
 
   const found = await standings.foundationFor(needs);
   if (found.kind === 'conflict') return conflict(found);
+  for (const id of found.kind === 'missing' ? found.ids : [])
+    if ((await standings.of(id)).kind === 'reverted')
+      return { kind: 'waiting', code: 'dependency_stopped', message: describeReverted(id), needs: [] };
   if (found.kind === 'missing')
     return { kind: 'waiting', code: 'dependency', message: `It waits for ${listPaths(found.ids)}.`, needs: found.ids };
   return { kind: 'ready', branch, base: found.commit, baseRef: order.baseRef, dependencies: found.dependencies };

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { pathsOf } from '../../core/change.js';
 import { UserError } from '../../core/errors.js';
 import { awaitsResolver } from '../../core/refresh/flow.js';
-import { hasNewWork, type Conflict, type Move, type Refresh } from '../../core/refresh/state.js';
+import { EMPTIED, hasNewWork, type Conflict, type Move, type Refresh } from '../../core/refresh/state.js';
 import type { Moved, Outcome } from '../../core/run/events.js';
 import type { StepOf } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
@@ -17,8 +17,7 @@ import { ensureWorktree } from './worktree.js';
 
 const WHY_BACK = {
   aborted: 'The refresh was given up.',
-  emptied:
-    "Once its conflicts were resolved, nothing was left of the story's change. If you have merged it, delete its branch.",
+  emptied: EMPTIED,
 };
 
 /** Lays the story's change over its new base in the worktree. The branch is only read. */

@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../core/errors.js';
-import { describeSinceDelivery } from '../../core/refresh/stale.js';
 import { escapeControls } from '../../core/text.js';
 import type { Git } from '../../host/git/command.js';
 import { branchTip } from '../../host/git/repository.js';
@@ -65,7 +64,7 @@ export default async function diff(
   if (!range) return say(nothing);
   const tip = state.kind === 'story' && state.completed && !work && (await branchTip(state.where.top, state.branch));
   if (tip && tip !== state.delivered)
-    say(`This is what was delivered. ${describeSinceDelivery(state, 'changed')}`, 'yellow');
+    say(`This is what was delivered. ${state.branch} has changed since it was proven.`, 'yellow');
 
   const summary = options.nameStatus ? ['--name-status'] : options.stat ? ['--stat'] : undefined;
   const form = summary ?? (process.stdout.isTTY ? ['-p'] : ['-p', '--binary']);

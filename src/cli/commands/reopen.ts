@@ -1,5 +1,5 @@
 import { UserError } from '../../core/errors.js';
-import { describeSinceDelivery } from '../../core/refresh/stale.js';
+import { describeReverted } from '../../core/refresh/stale.js';
 import { statusOf } from '../../core/run/status.js';
 import { isCheckedOut } from '../../host/git/repository.js';
 import { standingOfRun } from '../../host/runs/standings.js';
@@ -28,7 +28,7 @@ export default async function reopen(idOrPath: string, options: ControlOptions &
     });
   }
   const standing = await standingOfRun(run.state);
-  if (standing === 'reverted') throw new UserError(describeSinceDelivery(run.state, standing));
+  if (standing === 'reverted') throw new UserError(describeReverted(id));
   // Its work would be proven on a base that is gone, and would conflict with its own squash.
   if (standing === 'merged') {
     throw new UserError(`${id} is merged into ${baseRef}, so it cannot be reopened.`, {

@@ -11,7 +11,7 @@ import { oneLine, shellQuote } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
 import { prefixOf } from '../../host/git/layout.js';
 import { isAncestor, resolveBase } from '../../host/git/repository.js';
-import { Standings } from '../../host/git/standing.js';
+import { type Standing, Standings } from '../../host/git/standing.js';
 import { readBlob } from '../../host/git/trees.js';
 import type { Project } from '../../host/git/types.js';
 import { findStory, listStories, loadConfig, loadPlan } from '../../host/project/index.js';
@@ -23,6 +23,7 @@ import { refsOn, type Remote } from './remote.js';
 export class Orders {
   readonly #git: Git;
   readonly #plans = new Map<string, Plan>();
+  #standings: Standings | undefined;
 
   private constructor(
     private readonly project: Project,
@@ -55,8 +56,16 @@ export class Orders {
 
   /** Merged, or completed on a branch that the remote has too. */
   async isDone(id: string): Promise<boolean> {
-    const { kind } = await new Standings(Git.at(this.project.root), this.config, this.base.commit).of(id);
+    const { kind } = await this.#standingOf(id);
     return kind === 'merged' || (kind === 'completed' && this.hasBranch(id));
+  }
+
+  async isReverted(id: string): Promise<boolean> {
+    return (await this.#standingOf(id)).kind === 'reverted';
+  }
+
+  #standingOf(id: string): Promise<Standing> {
+    return (this.#standings ??= new Standings(Git.at(this.project.root), this.config, this.base.commit)).of(id);
   }
 
   /** Each after those that it depends on. */

@@ -1,5 +1,6 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { UserError } from '../../core/errors.js';
+import { describeReverted } from '../../core/refresh/stale.js';
 import type { Glance } from '../../core/pool/glance.js';
 import type { Order, Resumption } from '../../core/pool/letter.js';
 import { queueOf } from '../../core/pool/names.js';
@@ -77,6 +78,7 @@ export async function runInPool(stories: string[], options: PoolOptions): Promis
     async function objectionTo(id: string): Promise<UserError | undefined> {
       if ((await orders.isDone(id)) || (orders.hasBranch(id) && (await look(id))?.status === 'completed'))
         return new UserError(`${id} is already completed.`, { next: 'Give further work a story with a new id.' });
+      if (await orders.isReverted(id)) return new UserError(describeReverted(id));
       const here = await readRun(place, id);
       if (!here || here.recordOnly || statusOf(here.state) === 'cancelled') return undefined;
       const next = here.state.completed

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
-import { describeSinceDelivery } from '../../core/refresh/stale.js';
+import { describeReverted } from '../../core/refresh/stale.js';
 import type { NewRun } from '../../core/run/state.js';
 import { shellQuote } from '../../core/text.js';
 import { Git } from '../../host/git/command.js';
@@ -56,7 +56,7 @@ export async function findOrigin(project: Project, plan: Plan, options: StartOpt
   if (tip && (await holdsHistory(project, tip, history))) throw completedOn(branch);
   const standings = (await options.standings?.()) ?? new Standings(Git.at(project.root), plan.config, base);
   const { kind } = await standings.of(id);
-  if (kind === 'reverted') throw new UserError(describeSinceDelivery({ id, branch, delivered: null }, kind));
+  if (kind === 'reverted') throw new UserError(describeReverted(id));
   if (kind === 'merged' || (kind === 'completed' && !work)) {
     const where = kind === 'merged' ? `merged into ${baseRef}` : `on ${branch}, here or on a remote`;
     throw new UserError(`${id} is already completed: git shows it ${where}.`, {

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.js';
 import { planChanges } from '../../core/plan-changes.js';
+import { EMPTIED } from '../../core/refresh/state.js';
 import type { RunState } from '../../core/run/state.js';
 import { holdOf, statusOf } from '../../core/run/status.js';
 import { holds } from '../../host/git/combine.js';
@@ -77,6 +78,8 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
     });
   if (target.commit === state.base && tip === state.delivered && baseRef === run.state.baseRef)
     return { reason: `${id} is up to date with ${baseRef}.${await whyItMayNotHaveMoved(state)}` };
+  if (state.emptied?.tip === tip && state.emptied.to === target.commit)
+    return { reason: `${id} has been tried on ${baseRef} as it now is. ${EMPTIED}` };
   if (await isCheckedOut(where.top, branch))
     throw new UserError(`${branch} is checked out, so it cannot be moved.`, {
       next: 'Switch to another branch, and try again.',

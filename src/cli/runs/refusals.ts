@@ -107,7 +107,7 @@ export async function refuseNewerBase(state: RunState): Promise<void> {
   throw new UserError(`${branch} has taken in commits of ${baseRef} that ${id} did not start from.`, {
     next: completed
       ? `\`storyrun refresh ${id}\` moves the story onto them. Then try again.`
-      : `Keep any commits of yours on another branch, and put it back with ${back}. Once the story has completed, \`storyrun refresh ${id}\` moves it.`,
+      : `Switch to another branch, which can keep any commits of yours, and put this one back with ${back}. Once the story has completed, \`storyrun refresh ${id}\` moves it.`,
   });
 }
 

@@ -55,6 +55,7 @@ export interface Digest {
   /** In the order to review and merge them. */
   review: Review[];
   merged: Row[];
+  reverted: Row[];
   needs_person: Open[];
   /** Held by the batch's limit, or by a story that needs a person. */
   held: Open[];
@@ -97,7 +98,9 @@ export function digestFor(
   const changedBy = new Map<string, string[]>();
   const builtOn = new Map<string, Set<string>>();
   const done = ordered.filter(({ completed }) => completed);
-  for (const state of done.toSorted((a, b) => Number(mergedIds.has(b.id)) - Number(mergedIds.has(a.id)))) {
+  const reverted = done.filter(({ id }) => drifts.get(id)?.since_delivery === 'reverted');
+  const standing = done.filter((state) => !reverted.includes(state));
+  for (const state of standing.toSorted((a, b) => Number(mergedIds.has(b.id)) - Number(mergedIds.has(a.id)))) {
     const report = reports.get(state.id);
     const below = new Set(graph.get(state.id)?.flatMap((id) => [id, ...(builtOn.get(id) ?? [])]));
     builtOn.set(state.id, below);
@@ -139,6 +142,7 @@ export function digestFor(
   const counts = [
     `${done.length} of ${plural(states.length, 'story', 'stories')} completed`,
     merged.length > 0 && `${merged.length} merged`,
+    reverted.length > 0 && `${reverted.length} reverted`,
     needs_person.length > 0 && `${plural(needs_person.length, 'needs', 'need')} you`,
     held.length > 0 && `${held.length} held`,
     under_way.length > 0 && `${under_way.length} under way`,
@@ -155,6 +159,7 @@ export function digestFor(
     cost_complete: complete,
     review,
     merged,
+    reverted: reverted.map(rowOf),
     needs_person,
     held,
     under_way,
@@ -196,8 +201,13 @@ export const describeLeftOut = (stories: LeftOut[]): string =>
     '\n',
   );
 
+function named(title: string, rows: Row[]): string {
+  const ids = rows.map(({ id }) => id);
+  return ids.length > 0 ? `${title}: ${listPaths(ids, 20)}` : '';
+}
+
 export function renderDigest(digest: Digest): string {
-  const { review, merged, needs_person, held, under_way, left_out, until, max_cost_usd } = digest;
+  const { review, merged, reverted, needs_person, held, under_way, left_out, until, max_cost_usd } = digest;
   const limits = [until && `--until ${until}`, max_cost_usd !== null && `--max-cost ${max_cost_usd}`].filter(Boolean);
   const section = (title: string, lines: string[], last = ''): string =>
     lines.length > 0 ? [title, ...lines, ...(last ? [`  ${last}`] : [])].join('\n') : '';
@@ -215,12 +225,8 @@ export function renderDigest(digest: Digest): string {
       review.map(describeReview),
       `\`storyrun report ID\` and \`storyrun diff ID\` show each.${afterMerge}`,
     ),
-    merged.length > 0
-      ? `Merged: ${listPaths(
-          merged.map(({ id }) => id),
-          20,
-        )}`
-      : '',
+    named('Merged', merged),
+    named('Reverted', reverted),
     section(
       'Needs you:',
       needs_person.map((story) => describeOpen(story, true)),

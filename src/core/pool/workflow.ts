@@ -21,7 +21,7 @@ export interface PooledInput {
 /** Why a story cannot start yet. */
 export interface Waiting {
   kind: 'waiting';
-  code: 'dependency' | 'dependency_conflict';
+  code: 'dependency' | 'dependency_conflict' | 'dependency_stopped';
   message: string;
   needs: string[];
 }

@@ -115,8 +115,10 @@ function afterCandidate(state: RunState, refresh: Refresh, markers: string[], pl
     return escalate(state, 'conflict', 'Conflict markers are left in the work.', { details: markers });
   }
   // The base holds the work in other words, so no retry could find anything to do.
-  if (state.candidate?.gates.some(({ gate, status }) => gate === 'change' && status === 'red'))
+  if (state.candidate?.gates.some(({ gate, status }) => gate === 'change' && status === 'red')) {
+    if (refresh.move) state.emptied = { tip: refresh.move.tip, to: refresh.move.to };
     return turnBack(state, 'emptied');
+  }
   if (state.turns.slice(refresh.turns).some(({ stage }) => !isResolverNamed(plan, stage)))
     return queueJudgement(state, plan);
   const wasEdited = refresh.move?.conflicts.length || refresh.edited;

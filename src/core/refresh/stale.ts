@@ -27,20 +27,26 @@ const CHANGES = { moved: 'has changed', merged: 'was merged', gone: 'is gone' };
 
 export const refreshCommand = (id: string): string => `storyrun refresh ${id} --stack`;
 
+export const lacksDependency = (stale: Staleness[]): boolean => stale.some(({ change }) => change === 'gone');
+
 function describeStale(id: string, stale: Staleness[]): string {
   const changes = stale.map((one) => `${one.id} ${CHANGES[one.change]}`);
-  const cure = stale.some(({ change }) => change === 'gone')
-    ? `This branch still holds that work. Take it out of depends_on, and \`${refreshCommand(id)}\` drops it.`
+  const cure = lacksDependency(stale)
+    ? `Pull if it was merged, or bring it back. Otherwise take it out of depends_on, and \`${refreshCommand(id)}\` drops its work.`
     : `\`${refreshCommand(id)}\` brings it up to date.`;
   return `Stale: ${changes.join(', ')}. ${cure}`;
 }
 
+const ANEW = 'To have it done anew, copy the story under a new id.';
+
+export const describeReverted = (id: string): string =>
+  `${id} was merged, and then reverted. Reverting the revert brings it back. ${ANEW}`;
+
 export function describeSinceDelivery({ id, branch, delivered }: Delivery, since: SinceDelivery): string {
-  const anew = 'To have it done anew, copy the story under a new id.';
   return {
     changed: `${branch} has changed since it was proven. \`${refreshCommand(id)}\` proves it again.`,
-    deleted: `${branch} is gone. \`git branch ${branch} ${delivered?.slice(0, 12)}\` brings it back. ${anew}`,
-    reverted: `${id} was merged, and then reverted. Reverting the revert brings it back. ${anew}`,
+    deleted: `${branch} is gone. \`git branch ${branch} ${delivered?.slice(0, 12)}\` brings it back. ${ANEW}`,
+    reverted: describeReverted(id),
   }[since];
 }
 

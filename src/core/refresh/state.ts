@@ -70,3 +70,7 @@ export function refreshesOf({ refresh, refreshes = [], turns }: RunState): Refre
   const { from, to, tip, ref, conflicts } = refresh.move;
   return [...refreshes, { from, to, tip, ref, conflicts, judged: turns.length > refresh.turns }];
 }
+
+export const EMPTIED =
+  "Once its conflicts were resolved, nothing was left of the story's change. " +
+  'If you have merged it, delete its branch and take it out of any depends_on.';

@@ -240,6 +240,8 @@ export interface RunState {
   /** The refresh that is under way, and those that were delivered. */
   refresh?: Refresh;
   refreshes?: RefreshRecord[];
+  /** The last move of which the resolver left nothing. The same one is not paid for again. */
+  emptied?: Pick<RefreshRecord, 'tip' | 'to'>;
   /** The latest snapshot, and the one that the current stage first found. */
   tree: string | null;
   stageStart: string | null;

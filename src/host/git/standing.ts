@@ -58,8 +58,9 @@ export class Standings {
       // A story that was merged while it was reopened has a later report on its branch.
       if (!report || (inBase && (report.finished_at ?? '') <= (inBase.finished_at ?? ''))) continue;
       if (await this.#isUnfinished(commit)) continue;
-      // Without its report, since the base may have taken the same work in before a refresh rewrote that.
-      const parent = await this.git.commitAt(`${commit}^`);
+      // The base may have taken the work in before a refresh rewrote it. The new report is then all that it lacks.
+      const isRewritten = inBase?.tested_commit && !(await holds(this.git, commit, inBase.tested_commit));
+      const parent = isRewritten && (await this.git.commitAt(`${commit}^`));
       if (await this.#hasChangeOf(parent && parent === report.tested_commit ? parent : commit))
         return { kind: 'merged', branch };
       const dependencies = Array.isArray(report.dependencies) ? report.dependencies : [];

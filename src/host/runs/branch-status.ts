@@ -1,5 +1,11 @@
 import { join } from 'node:path';
-import { type Drift, type SinceDelivery, describeDrift, refreshCommand } from '../../core/refresh/stale.js';
+import {
+  type Drift,
+  type SinceDelivery,
+  describeDrift,
+  lacksDependency,
+  refreshCommand,
+} from '../../core/refresh/stale.js';
 import { nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
 import { groupsOf } from '../../core/lists.js';
@@ -106,8 +112,8 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
   );
 }
 
-export const nextCommandWith = (state: RunState, { stale }: BranchStatus): string =>
-  stale ? refreshCommand(state.id) : nextCommand(state);
+export const nextCommandWith = (state: RunState, { stale, stale_dependencies }: BranchStatus): string =>
+  stale && !lacksDependency(stale_dependencies) ? refreshCommand(state.id) : nextCommand(state);
 
 /** What the person has to do about the branch, if anything. */
 export function remarkOnBranch(state: RunState, status: BranchStatus): string {

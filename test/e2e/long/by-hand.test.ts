@@ -48,7 +48,10 @@ it('says when a branch is no longer the one that was proven, or is gone', async 
   expect(await status('a')).toMatchObject({ stale: false, since_delivery: null });
 
   git('branch -D story/a');
-  expect(await status('b')).toMatchObject({ stale_dependencies: [{ id: 'a', change: 'gone' }] });
+  expect(await status('b')).toMatchObject({
+    stale_dependencies: [{ id: 'a', change: 'gone' }],
+    next_command: 'storyrun report b',
+  });
   expect((await cli('digest --json')).json.review[0]).toMatchObject({ id: 'a', since_delivery: 'deleted' });
   const [, cure] = /story\/a is gone\. `git (.*?)`/.exec((await cli('run a')).said);
   git(cure);
@@ -57,7 +60,7 @@ it('says when a branch is no longer the one that was proven, or is gone', async 
 
 it('pays for nothing on a story that was reverted, until the revert is', async () => {
   const { git, cli, status } = scene();
-  await cli('run a');
+  await cli('run a --max-cost 100');
   git('merge --no-ff --no-edit story/a');
   expect(await status('a')).toMatchObject({ merged: true });
   git('revert --no-edit -m 1 HEAD');
@@ -66,6 +69,7 @@ it('pays for nothing on a story that was reverted, until the revert is', async (
     expect(await cli(line)).toMatchObject(refused('a was merged, and then reverted'));
   expect(await cli('run --all')).toMatchObject({ exitCode: 2, paid: [] });
   expect((await status('b')).reason.code).toBe('dependency_missing');
+  expect((await cli('digest batch-001 --json')).json).toMatchObject({ review: [], reverted: [{ id: 'a' }] });
 
   git('revert --no-edit HEAD');
   expect(await cli('run --all')).toMatchObject({ exitCode: 0, paid: ['implementer', 'tester', 'verifier'] });
@@ -118,6 +122,7 @@ it('stops a refresh at the resolver when nothing of the story is left', async ()
   project.commit('Add a', edited);
   project.script({ resolver: { write: edited } });
   expect(await cli('refresh a')).toMatchObject({ exitCode: 0, paid: ['resolver'], said: saying('nothing was left') });
+  expect(await cli('refresh --all')).toMatchObject({ exitCode: 0, paid: [], said: saying('nothing was left') });
   expect(git('rev-parse story/a')).toBe(tip);
 }, 300_000);
 
