@@ -4,7 +4,7 @@ import { agentsOf } from '../../core/fallback.js';
 import { withVariables } from '../../core/gates/variables.js';
 import { Mask } from '../../core/mask.js';
 import { settingsFor, type Plan } from '../../core/plan.js';
-import { describeSinceDelivery } from '../../core/refresh/stale.js';
+import { describeReverted, describeSinceDelivery } from '../../core/refresh/stale.js';
 import type { RunState } from '../../core/run/state.js';
 import { describePayer } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
@@ -83,7 +83,7 @@ export async function alreadyCompleted(state: RunState): Promise<UserError> {
   const report = `\`storyrun report ${id}\` shows the result`;
   if (kind !== 'story') return new UserError(`${id} is already completed.`, { next: `${report}.` });
   const standing = await standingOfRun(state).catch(() => undefined);
-  if (standing === 'reverted') return new UserError(describeSinceDelivery(state, standing));
+  if (standing === 'reverted') return new UserError(describeReverted(id));
   if (standing === 'absent' && !(await branchTip(state.where.top, branch)))
     return new UserError(`${id} is already completed.`, { next: describeSinceDelivery(state, 'deleted') });
   if (standing === 'merged')

@@ -1,4 +1,5 @@
 import type { RunState, Step } from '../run/state.js';
+import { escapeRegExp } from '../text.js';
 
 type Where = RunState['where'];
 
@@ -7,7 +8,7 @@ export function withPathsMoved(json: string, from: Where, to: Where): string {
   const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
   const moves = new Map((['top', 'record', 'dir'] as const).map((name) => [inJson(from[name]), inJson(to[name])]));
   const paths = [...moves.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(paths.map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+  const pattern = new RegExp(paths.map(escapeRegExp).join('|'), 'g');
   return json.replace(pattern, (path) => moves.get(path) ?? path);
 }
 

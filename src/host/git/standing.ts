@@ -31,8 +31,9 @@ const LEVEL_FIVE_MARK = 'Implemented by the l5 harness story workflow.';
 // A squash lists the messages that it replaces, indented or as bullets.
 const LEVEL_FIVE_COMPLETION = /^[ *]*([\w.-]+): .*\n\s*Implemented by the l5 harness story workflow\./gm;
 
-/** Where stories stand against one commit of the base. It reads the base's history once, however many are asked about. */
+/** Where stories stand against one commit of the base. It reads the base's history once, and looks into each story once. */
 export class Standings {
+  readonly #known = new Map<string, Promise<Standing>>();
   #byLevelFive: Promise<Set<string>> | undefined;
   #pruned: Promise<Set<string>> | undefined;
   #reverted: Promise<Set<string>> | undefined;
@@ -46,7 +47,13 @@ export class Standings {
     private readonly deliveredAt: (id: string) => Promise<string | null | undefined> = async () => null,
   ) {}
 
-  async of(id: string): Promise<Standing> {
+  of(id: string): Promise<Standing> {
+    const standing = this.#known.get(id) ?? this.#find(id);
+    this.#known.set(id, standing);
+    return standing;
+  }
+
+  async #find(id: string): Promise<Standing> {
     const branch = `${this.config.branch_prefix}${id}`;
     const [inBase, tips] = await Promise.all([this.#reportAt(this.base, id), this.#tipsOf(branch)]);
     if (!inBase && (await (this.#pruned ??= prunedBefore(this.git, this.base))).has(id))

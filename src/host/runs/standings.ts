@@ -33,14 +33,17 @@ export async function baseNow(state: RunState): Promise<string | undefined> {
 /** By id, for those runs of one project that are completed. */
 export async function standingsOf(states: RunState[]): Promise<Map<string, Standing['kind']>> {
   const kinds = new Map<string, Standing['kind']>();
-  const byBase = new Map<string, Standings>();
+  const byBase = new Map<string, Standings | undefined>();
   for (const state of states.filter(({ completed }) => completed)) {
-    const [plan, base] = [await planOf(state), await baseNow(state)];
-    if (!plan || !base) continue;
-    const key = [base, plan.config.branch_prefix, plan.config.history_dir].join();
-    const standings = byBase.get(key) ?? standingsBeside(state, plan.config, base);
-    byBase.set(key, standings);
-    kinds.set(state.id, (await standings.of(state.id)).kind);
+    const plan = await planOf(state);
+    if (!plan) continue;
+    const key = [state.baseRef, plan.config.branch_prefix, plan.config.history_dir].join();
+    if (!byBase.has(key)) {
+      const base = await baseNow(state);
+      byBase.set(key, base ? standingsBeside(state, plan.config, base) : undefined);
+    }
+    const standings = byBase.get(key);
+    if (standings) kinds.set(state.id, (await standings.of(state.id)).kind);
   }
   return kinds;
 }

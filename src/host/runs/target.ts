@@ -1,9 +1,10 @@
 // Where a refresh would take a story, and whether it needs one.
 import type { Dependency } from '../../core/batch/dependencies.js';
 import type { Plan } from '../../core/plan.js';
-import { type Staleness, describeSinceDelivery } from '../../core/refresh/stale.js';
+import { type Staleness, describeReverted } from '../../core/refresh/stale.js';
 import { listPaths } from '../../core/run/narrate.js';
 import type { RunState } from '../../core/run/state.js';
+import { tipOf } from '../git/branches.js';
 import { holds } from '../git/combine.js';
 import { Git } from '../git/command.js';
 import { resolveBase } from '../git/repository.js';
@@ -25,7 +26,7 @@ export async function targetOf(state: RunState, { config, story }: Plan): Promis
   const standings = standingsBeside(state, config, base);
   const { kind } = await standings.of(state.id);
   if (kind === 'merged') return { kind };
-  if (kind === 'reverted') return { kind: 'blocked', problem: describeSinceDelivery(state, kind) };
+  if (kind === 'reverted') return { kind: 'blocked', problem: describeReverted(state.id) };
   const found = await standings.foundationFor(story.depends_on ?? []);
   if (found.kind === 'ready') return found;
   if (found.kind === 'missing') {
@@ -39,7 +40,7 @@ export async function targetOf(state: RunState, { config, story }: Plan): Promis
 
 /** With `history: local`, a branch that was rebased by hand no longer shows as completed. */
 const whatBecameOf = async (git: Git, { kind, branch }: Standing): Promise<Staleness['change']> =>
-  kind === 'absent' && (await git.commitAt(`refs/heads/${branch}`)) ? 'moved' : 'gone';
+  kind === 'absent' && (await tipOf(git, branch)) ? 'moved' : 'gone';
 
 /** The dependencies of a completed, unmerged story that are no longer what it was proven on. */
 export async function stalenessOf(state: RunState, config: StandingConfig): Promise<Staleness[]> {
