@@ -4,7 +4,7 @@ import { openSync } from 'node:fs';
 import { readFile, realpath, stat } from 'node:fs/promises';
 import type { ContractCheck } from '../core/build/schemas.js';
 import { causeOf } from '../core/errors.js';
-import { clip } from '../core/text.js';
+import { clip, printable } from '../core/text.js';
 import { orIfMissing, readTail } from '../host/files.js';
 import type { Seen } from './order.js';
 
@@ -15,7 +15,9 @@ const SEARCHED_BYTES = 20_000_000;
 const REPLY_MS = 60_000;
 
 function seen(told: string, faults: (string | false)[], text: string, contains: string | string[] = []): Seen {
-  const missing = [contains].flat().filter((wanted) => !text.includes(wanted));
+  // Many programs colour their output under CI.
+  const plain = printable(text);
+  const missing = [contains].flat().filter((wanted) => !text.includes(wanted) && !plain.includes(wanted));
   const all = [...faults.filter(Boolean), ...missing.map((wanted) => `Expected the text ${JSON.stringify(wanted)}.`)];
   return { passed: all.length === 0, output: [told.trimEnd(), ...all].join('\n'), screenshots: [] };
 }

@@ -5,6 +5,7 @@ import { among, except, testId } from '../core/gates/tests.js';
 import type { TestCase } from '../core/gates/tests.js';
 import { evidenceOf, failuresOf, sentenceOn } from '../core/gates/trial.js';
 import type { Trial } from '../core/gates/trial.js';
+import { renamer, varyingTests } from '../core/gates/varying-names.js';
 import type { Baseline } from '../core/proof.js';
 import { digestOf, oneLine, plural } from '../core/text.js';
 import { readJsonIfExists, writeJson } from '../host/files.js';
@@ -17,7 +18,7 @@ import type { Lab } from './types.js';
 /** What the later gates need to know of the base. */
 export interface BaseFacts {
   base: string;
-  /** The commands that these facts come from. */
+  /** The commands and variables that these facts come from. */
   digest: string;
   suite: 'green' | 'flaky' | 'red' | 'broken' | 'none';
   tests?: TestCase[];
@@ -40,9 +41,8 @@ export const withoutSuite = (base: string): BaseFacts => ({
 const factsFile = (lab: Lab): string => join(lab.runDir, 'baseline.json');
 
 function commandsDigest({ config }: Lab): string {
-  return digestOf(
-    JSON.stringify([suiteCommand(config), config.test_report, config.check_commands, config.census_command]),
-  );
+  const { test_report, check_commands, census_command, env } = config;
+  return digestOf(JSON.stringify([suiteCommand(config), test_report, check_commands, census_command, env]));
 }
 
 const stoppedBy = (
@@ -66,7 +66,10 @@ async function examineSuite(
   if (first.passed || first.fault) return { trial: first, failing: [], flaky: first.flaky };
   const note = 'Running the suite on the base again, in case it is flaky';
   const once = failuresOf(first);
-  const trial = await trySuite(lab, { label: 'base-suite-again', commit, note, flaky: once });
+  const second = await trySuite(lab, { label: 'base-suite-again', commit, note, flaky: once });
+  const { tests: known = [] } = first;
+  const tests = second.tests && renamer(known, varyingTests(known, second.tests), () => false)(second.tests);
+  const trial = { ...second, tests };
   const failing = among(failuresOf(trial), once);
   const flaky = [...except(once, failing), ...except(failuresOf(trial), failing)];
   const onlyFlaky = once.length > 0 && failuresOf(trial).length > 0 && failing.length === 0;

@@ -4,6 +4,7 @@ import type { GateResult } from '../core/proof.js';
 import { opening } from '../host/sandbox/enclosure.js';
 import { checkOut, cloneLabel, commitOf, setUpClone } from './clone.js';
 import { shellJob, trialOf } from './command.js';
+import { hookEnv } from './env.js';
 import type { Lab } from './types.js';
 
 export interface Candidate {
@@ -25,7 +26,7 @@ export async function tryCommit(
     const job = shellJob(lab, 'clone', '');
     // What git needs is added; the person's own variables must not undo `config.env`.
     const forGit = Object.entries(env).filter(([name, value]) => name.startsWith('GIT_') || lab.env[name] !== value);
-    return opening({ ...job, argv, cwd, env: { ...job.env, ...Object.fromEntries(forGit) } }, { readable: reads });
+    return opening({ ...job, argv, cwd, env: { ...hookEnv(lab), ...Object.fromEntries(forGit) } }, { readable: reads });
   });
   return trialOf(job);
 }

@@ -8,9 +8,10 @@ import {
   waiverOf,
   weakerCounters,
 } from '../core/gates/census.js';
+import type { Census } from '../core/gates/census.js';
 import { isRunnable } from '../core/gates/edits.js';
 import { gateResult } from '../core/gates/evidence.js';
-import { asReported } from '../core/gates/locate.js';
+import { asReported, holds } from '../core/gates/locate.js';
 import type { Rename } from '../core/gates/renames.js';
 import { testId } from '../core/gates/tests.js';
 import type { TestCase } from '../core/gates/tests.js';
@@ -22,11 +23,23 @@ import { commitOf } from './clone.js';
 import { findDroppedTests, findDeafFiles } from './controls.js';
 import { withBaseRunner } from './subject.js';
 import type { Subject } from './subject.js';
+import { hasNoNewFailure } from './suite.js';
 import { tryCensus } from './trial.js';
 import type { Budget } from './variant.js';
 
 const NO_REPORT =
   'Without a report, nothing shows that each test of the base still ran; only the text of the changed test files was compared. Set test_report to get this proof.';
+
+const STOPPED = 'The suite may have stopped early, so not every test of the base was counted.';
+
+/** The text serves for the changed files that a suite which stopped early did not reach on the base. */
+function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: Subject): Census {
+  const census = takeCensus(known, suite.trial.tests ?? [], files);
+  if (!suite.mayHaveStopped) return census;
+  const before = files.before.filter((file) => !known.some((test) => holds(file, test)));
+  const { vanished, skipped } = takeCensusOfText({ ...files, before });
+  return { ...census, vanished: [...census.vanished, ...vanished], skipped: [...census.skipped, ...skipped] };
+}
 
 /** `isAccountedFor` says whether a test may have changed both its name and its values. */
 export async function judgeCensus(
@@ -43,7 +56,7 @@ export async function judgeCensus(
 
   const reported = facts.tests && trial.tests;
   const now = trial.tests ?? [];
-  const census = reported ? takeCensus(facts.tests!, now, files) : takeCensusOfText(files);
+  const census = reported ? takeCensusOfReports(subject) : takeCensusOfText(files);
   const isWaived = waiverOf(settings.removesTests, files);
   const matched = ({ from, altered }: Rename): boolean => !altered || isAccountedFor(from);
   const renames = census.renames.filter(matched);
@@ -66,7 +79,7 @@ export async function judgeCensus(
     ...endedEarly(now, files.after).map((path) => `Ended before it reported any test: ${path}`),
     ...(removes ? [] : counters.map((line) => `Census command: ${line}`)),
   ];
-  if (faults.length === 0 && suite.gate.status === 'green') {
+  if (faults.length === 0 && hasNoNewFailure(suite)) {
     faults.push(...(reported ? [] : await findDroppedTests(subject)));
     if (faults.length === 0) faults.push(...(await findDeafFiles(subject, budget)));
   }
@@ -93,6 +106,7 @@ export async function judgeCensus(
       gate: gateResult('census', 'unproven', 'A test file does not load, so its tests cannot be counted.'),
       warnings,
     };
+  if (suite.mayHaveStopped) return { gate: gateResult('census', 'unproven', STOPPED, { evidence }), warnings };
   if (!reported && !lab.config.census_command)
     return { gate: gateResult('census', 'unproven', NO_REPORT, { evidence }), warnings };
   const apart = waived.length > 0 ? `, apart from ${waived.length} that the story removes` : '';

@@ -35,10 +35,12 @@ export async function judgeChecks(
   }
   if (failed.length === 0) {
     const passed = `${plural(commands.length - excuses.length, 'check')} passed.`;
-    return {
-      gate: gateResult('checks', 'green', commands.length > 0 ? passed : 'The config has no check_commands.'),
-      excuses,
-    };
+    const doubt = `${passed} One that fails on the base too would hide a new failure. Mend it to get this proof.`;
+    const gate =
+      excuses.length > 0
+        ? gateResult('checks', 'unproven', doubt, { evidence: excuses })
+        : gateResult('checks', 'green', commands.length > 0 ? passed : 'The config has no check_commands.');
+    return { gate, excuses };
   }
 
   const summary = failed.map(({ shown, trial }) => sentenceOn(`The check ${shown}`, trial)).join(' ');

@@ -35,6 +35,7 @@ interface Found {
 }
 
 const NOTE = "Running the base's tests on the new code";
+const STOPPED = "The suite may have stopped early, so not all of the base's tests were seen to pass on the new code.";
 const MAX_TRIED_ALONE = 6;
 const MAX_ROUNDS = 3;
 
@@ -68,7 +69,9 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
     gate:
       expectations.length > 0
         ? gateResult('expectations', 'unproven', changes, { evidence, log: found.log })
-        : gateResult('expectations', 'green', intact),
+        : toTry && subject.suite.mayHaveStopped
+          ? gateResult('expectations', 'unproven', STOPPED)
+          : gateResult('expectations', 'green', intact),
     expectations,
     accountsFor: (test) => expectations.length > 0 && among([test], found.intact ?? []).length === 0,
   };

@@ -8,7 +8,7 @@ import { readJsonIfExists, writeJson } from '../host/files.js';
 import { settingsDigest } from './provisions.js';
 import type { Lab } from './types.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 export async function resultKey(lab: Lab, commit: string, what: unknown): Promise<string> {
   const [tree, settings] = await Promise.all([lab.workspace.treeOf(commit), settingsDigest(lab)]);

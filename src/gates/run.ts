@@ -11,29 +11,32 @@ import { judgeExpectations } from './expectations.js';
 import { judgeFailsBefore, notTried } from './fails-before.js';
 import { findUnnoticedHunks } from './hunks.js';
 import { findFlakyTests } from './repeats.js';
-import { readSubject } from './subject.js';
+import { readChange } from './subject.js';
 import type { Subject } from './subject.js';
-import { judgeSuite } from './suite.js';
+import { hasNoNewFailure, judgeSuite } from './suite.js';
 import type { GateSettings, Lab } from './types.js';
 import { Budget } from './variant.js';
+import { withSteadyNames } from './varying-names.js';
 
 const MAX_WARNINGS = 60;
 
 export async function runGates(
-  lab: Lab,
+  plainLab: Lab,
   { base, candidate }: { base: string; candidate: string },
   settings: GateSettings,
 ): Promise<Proof> {
   const wants = (gate: GateName): boolean => settings.gates.includes(gate);
-  const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(lab, base);
-  const suite = await judgeSuite(lab, facts, candidate, settings.allowRed);
+  const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(plainLab, base);
+  const change = await readChange({ lab: plainLab, base, candidate, settings, facts });
+  const lab = await withSteadyNames(change);
+  const suite = await judgeSuite({ ...change, lab });
   const checks = await judgeChecks(lab, facts, candidate, settings.allowRed);
-  const subject = await readSubject({ lab, base, candidate, settings, facts, suite });
+  const subject = { ...change, lab, suite };
   suite.gate = leaningOnWorktree(subject) ?? suite.gate;
   const budget = new Budget(subject);
 
   // These gates ask what fails when something is undone, which means nothing while the suite fails as it is.
-  const isGreen = suite.gate.status === 'green';
+  const isGreen = hasNoNewFailure(suite);
   const why = `Not tried, because the suite is red${suite.gate.status === 'red' ? '' : ' on the base too. Set test_report to get this proof'}.`;
   const old = isGreen && wants('expectations') ? await judgeExpectations(subject) : undefined;
   const census = wants('census')

@@ -13,13 +13,12 @@ import type { BaseFacts } from './baseline.js';
 import type { SuiteFindings } from './suite.js';
 import type { GateSettings, Lab } from './types.js';
 
-export interface Subject {
+export interface ReadChange {
   lab: Lab;
   base: string;
   candidate: string;
   settings: GateSettings;
   facts: BaseFacts;
-  suite: SuiteFindings;
   edits: Edit[];
   /** The changed files that may hold tests; on the base, also those that `removes_tests` names. */
   files: TestFiles;
@@ -29,20 +28,30 @@ export interface Subject {
   runnerOf(command?: string): RunnerEdit[];
 }
 
+export interface Subject extends ReadChange {
+  suite: SuiteFindings;
+}
+
 const MAX_TEXT_BYTES = 500_000;
 const MAX_WAIVED_FILES = 200;
 
-export async function textOf({ workspace }: Lab, tree: string, path: string): Promise<string> {
-  const content = await workspace.readFile(tree, path);
-  return !content || content.length > MAX_TEXT_BYTES || content.includes(0) ? '' : content.toString();
+/** Undefined for source or data that is huge or binary. Tests and manifests decide gates, so they are always read. */
+async function readText({ workspace, config }: Lab, tree: string, path: string): Promise<string | undefined> {
+  const content = (await workspace.readFile(tree, path)) ?? Buffer.alloc(0);
+  if (content.length <= MAX_TEXT_BYTES && !content.includes(0)) return content.toString();
+  const holdsTests = languageOf(path) && ['tests', 'inline'].includes(rolesOf(config)(path));
+  return holdsTests || path.endsWith('package.json') ? content.toString() : undefined;
 }
+
+export const textOf = async (lab: Lab, tree: string, path: string): Promise<string> =>
+  (await readText(lab, tree, path)) ?? '';
 
 export const testFileOf = async (lab: Lab, tree: string, path: string): Promise<TestFile> =>
   readTestFile(path, await textOf(lab, tree, path));
 
-export async function readSubject(
-  known: Pick<Subject, 'lab' | 'base' | 'candidate' | 'settings' | 'facts' | 'suite'>,
-): Promise<Subject> {
+export async function readChange(
+  known: Pick<ReadChange, 'lab' | 'base' | 'candidate' | 'settings' | 'facts'>,
+): Promise<ReadChange> {
   const { lab, base, candidate, settings } = known;
   const { workspace, config } = lab;
   const roleOf = rolesOf(config);
@@ -53,9 +62,9 @@ export async function readSubject(
     const isRead = role !== 'tests' || languageOf(path) || path.endsWith('package.json');
     const [before, after] = await Promise.all([
       isRead && kind !== 'added' ? textOf(lab, base, path) : '',
-      isRead && kind !== 'deleted' ? textOf(lab, candidate, path) : '',
+      isRead && kind !== 'deleted' ? readText(lab, candidate, path) : '',
     ]);
-    edits.push({ path, kind, role, before, after });
+    edits.push({ path, kind, role, before, after: after ?? '', isUnread: after === undefined });
   }
 
   const holdsTests = (path: string): boolean => ['tests', 'inline'].includes(roleOf(path));

@@ -5,7 +5,8 @@ import { evidenceOf, failuresOf, passesExcept, sentenceOn } from '../core/gates/
 import type { Trial } from '../core/gates/trial.js';
 import type { GateResult } from '../core/proof.js';
 import { plural } from '../core/text.js';
-import type { BaseFacts } from './baseline.js';
+import { findEarlyStop } from './early-stop.js';
+import type { ReadChange } from './subject.js';
 import { trySuite } from './trial.js';
 import type { Lab } from './types.js';
 
@@ -18,14 +19,20 @@ export interface SuiteFindings {
   excuses: string[];
   warnings: string[];
   environment?: string;
+  /** An excused failure may have kept other tests from running. */
+  mayHaveStopped?: boolean;
 }
 
-export async function judgeSuite(
-  lab: Lab,
-  facts: BaseFacts,
-  candidate: string,
-  allowRed: boolean,
-): Promise<SuiteFindings> {
+/** Whether the suite passes, or fails only in tests that are excused. The later gates need that. */
+export const hasNoNewFailure = ({ gate, trial, excused }: SuiteFindings): boolean =>
+  gate.status !== 'red' && passesExcept(trial, excused);
+
+export const trySuiteOnCandidate = (lab: Lab, commit: string): Promise<Trial> =>
+  trySuite(lab, { label: 'suite', commit, note: 'Running the suite on the candidate' });
+
+export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
+  const { lab, facts, candidate } = change;
+  const { allowRed } = change.settings;
   const excused: TestCase[] = [];
   const excuses: string[] = [];
   const warnings: string[] = [];
@@ -39,12 +46,30 @@ export async function judgeSuite(
   if (allowRed) excuse(facts.failing, 'fails on the base');
   if (facts.suite === 'flaky' && facts.flaky.length === 0) excuses.push('The suite is flaky on the base');
 
-  let trial = await trySuite(lab, { label: 'suite', commit: candidate, note: 'Running the suite on the candidate' });
+  let trial = await trySuiteOnCandidate(lab, candidate);
+  let alwaysFailing = failuresOf(trial);
+  const runAgain = async (label: string, flaky: TestCase[]): Promise<void> => {
+    const note = 'Running the suite on the candidate again, in case it is flaky';
+    trial = await trySuite(lab, { label, commit: candidate, note, afresh: true, flaky });
+    alwaysFailing = among(failuresOf(trial), alwaysFailing);
+  };
   const held = (): TestCase[] => except(failuresOf(trial), excused);
   const found = (gate: GateResult, environment?: string): SuiteFindings => {
     return { gate, trial, excused, excuses, warnings, environment };
   };
-  const green = (): SuiteFindings => {
+  const unproven = (summary: string, evidence: string[]): SuiteFindings =>
+    found(gateResult('suite', 'unproven', summary, { evidence, log: trial.log }));
+  const accepted = async (): Promise<SuiteFindings> => {
+    const doubt = trial.passed ? undefined : await findEarlyStop(change, trial.tests ?? []);
+    if (doubt) {
+      const summary = `Only excused tests fail, but the suite may have stopped at them: ${doubt}. Mend those tests, or give each part of the suite a line in check_commands.`;
+      return { ...unproven(summary, evidenceOf(trial)), mayHaveStopped: true };
+    }
+    const neverPassed = except(alwaysFailing, facts.failing);
+    if (neverPassed.length > 0) {
+      const summary = `${plural(neverPassed.length, 'test')} that ${neverPassed.length === 1 ? 'is' : 'are'} flaky on the base failed in every run on the candidate. Check that the change is not the cause.`;
+      return unproven(summary, evidenceOf(trial, neverPassed));
+    }
     const count = trial.tests ? ` (${plural(withStatus(trial.tests, 'passed').length, 'test')})` : '';
     const summary = `The suite passes${count}${trial.passed ? '' : ', apart from tests that are excused'}.`;
     return found(gateResult('suite', 'green', summary, { log: trial.log }));
@@ -54,12 +79,15 @@ export async function judgeSuite(
     return found(gateResult('suite', 'red', sentenceOn('The suite', trial), details), environment);
   };
 
-  if (passesExcept(trial, excused)) return green();
+  // A flaky test may pass the next time, and let the rest of the suite run.
+  const flakyNow = among(failuresOf(trial), facts.flaky);
+  if (flakyNow.length > 0 && passesExcept(trial, excused)) await runAgain('suite-past-flaky', flakyNow);
+  if (passesExcept(trial, excused)) return accepted();
   if (facts.suite === 'none') return red();
   const wasRed = allowRed && facts.suite === 'red';
   if (wasRed && facts.failing.length === 0 && !trial.fault && held().length === 0) {
     const summary = 'The suite is red, as on the base, and no report tells the failures apart. Set test_report.';
-    return found(gateResult('suite', 'unproven', summary, { evidence: trial.tail, log: trial.log }));
+    return unproven(summary, trial.tail);
   }
   // Only a test that the base has too can be the base's fault.
   const old = (): TestCase[] => among(held(), facts.tests ?? []);
@@ -67,8 +95,7 @@ export async function judgeSuite(
 
   if (!trial.fault && old().length === held().length) {
     const first = held();
-    const note = 'Running the suite on the candidate again, in case it is flaky';
-    trial = await trySuite(lab, { label: 'suite-again', commit: candidate, note, afresh: true, flaky: first });
+    await runAgain('suite-again', first);
     const passedNow = trial.passed || (first.length > 0 && !trial.fault && failuresOf(trial).length > 0);
     if (passedNow) {
       const flaky = [...except(first, held()), ...except(old(), first)];
@@ -78,7 +105,7 @@ export async function judgeSuite(
         warnings.push(`${what} passed in one of two runs. Check that the change did not make it flaky.`);
       }
     }
-    if (passesExcept(trial, excused)) return green();
+    if (passesExcept(trial, excused)) return accepted();
   }
 
   // The same failure on the base, twice, is the environment's. Once, it is flakiness.
@@ -98,7 +125,7 @@ export async function judgeSuite(
     const first = among(held(), failuresOf(onBase));
     onBase = await tryBase('base-now-again');
     if (!onBase.fault) excuse(except(first, failuresOf(onBase)), 'flaky on the base');
-    if (passesExcept(trial, excused)) return green();
+    if (passesExcept(trial, excused)) return accepted();
     if (!sharesFailure(onBase)) return red();
   }
   return red(`${sentenceOn('The suite', onBase).slice(0, -1)} on the base too, so the change is not the cause.`);

@@ -12,10 +12,14 @@ import { unchangedTests } from './controls.js';
 import type { Target } from './file-results.js';
 import { testFileOf } from './subject.js';
 import type { Subject } from './subject.js';
+import { hasNoNewFailure } from './suite.js';
 import { tryVariant } from './variant.js';
 
 export const INLINE =
   'Inline tests cannot be separated from the change, so they were not seen to fail. A test in a file of its own would give that proof.';
+
+const UNREACHED =
+  'The suite stopped before it reached the cited tests. Set test_selection_command to have them run alone.';
 
 /** A file's tests in the candidate's report. A new test whose name is computed may be any such file's. */
 function ownTests({ facts, suite, files }: Subject, file: TestFile): TestCase[] | undefined {
@@ -39,19 +43,25 @@ export async function prepareTarget(
     proof: { file: path, before: 'not run', after, ...why },
   });
   const role = rolesOf(lab.config)(path);
-  if (role === 'inline') return ends(suite.gate.status === 'green' ? 'passed' : 'not run', { obstacle: INLINE });
+  if (role === 'inline') return ends(hasNoNewFailure(suite) ? 'passed' : 'not run', { obstacle: INLINE });
   if (role !== 'tests') return ends('not run', { fault: 'is not a test file: it is outside tests_dir' });
   if (!(await lab.workspace.readFile(candidate, path)))
     return ends('not run', { fault: 'is not in the candidate; git may ignore it' });
 
   const file = await testFileOf(lab, candidate, path);
-  const own = ownTests(subject, file);
+  const isUnreached = suite.mayHaveStopped && isRunnable(file) && !suite.trial.tests?.some((test) => holds(file, test));
+  const own = isUnreached ? undefined : ownTests(subject, file);
   const allOff = file.tests.length > 0 && file.tests.every(isOff);
   if (allOff || (own && own.every(({ status }) => status === 'skipped')))
     return ends('not run', { fault: 'has no test that the suite ran' });
   if (own && withStatus(own, 'passed').length === 0) return ends('failed', { fault: 'has no test that passes' });
 
   const proof: FileProof = { file: path, before: 'not run', after: 'passed' };
+  if (isUnreached) {
+    if (!lab.config.test_selection_command) return ends('not run', { obstacle: UNREACHED });
+    if (await passesAlone(subject, candidate, path)) return { proof, target: { file, alone: true } };
+    return ends('failed', { fault: 'fails when it is run alone, and the suite stops before it' });
+  }
   if (!lab.config.test_selection_command || !isRunnable(file)) return { proof, target: { file, own, alone: false } };
   if (!own && edits.some((edit) => edit.path === path && edit.kind === 'added')) {
     const tree = (): Promise<string> => lab.workspace.withFiles(candidate, { [path]: UNLOADABLE });

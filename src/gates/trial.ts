@@ -49,8 +49,13 @@ export const tryCheck = (lab: Lab, command: string, options: TrialOptions): Prom
 export const tryCensus = (lab: Lab, command: string, options: TrialOptions): Promise<Trial> =>
   runTrial(lab, { ...options, kind: 'census', command });
 
+async function runTrial(lab: Lab, spec: TrialSpec): Promise<Trial> {
+  const trial = await recordedTrial(lab, spec);
+  return lab.rename && trial.tests ? { ...trial, tests: lab.rename(trial.tests) } : trial;
+}
+
 /** One command on one commit in the clean clone. Every choice is recorded, so a step entered again takes the same path. */
-function runTrial(lab: Lab, spec: TrialSpec): Promise<Trial> {
+function recordedTrial(lab: Lab, spec: TrialSpec): Promise<Trial> {
   const { step } = lab;
   return step.once(spec.label, async () => {
     const label = await cloneLabel(lab, spec.label);

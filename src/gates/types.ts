@@ -1,4 +1,5 @@
 import type { Config } from '../core/config.js';
+import type { TestCase } from '../core/gates/tests.js';
 import type { Mask } from '../core/mask.js';
 import type { Cover } from '../core/outputs.js';
 import type { GateName } from '../core/pipeline.js';
@@ -28,6 +29,8 @@ export interface Lab {
   withSuiteSlot: SuiteSlot;
   /** For what is read from a report. A job's own output is masked as it is written. */
   mask?: Mask;
+  /** Gives tests whose names differ from run to run the names that they have in the baseline. */
+  rename?: (report: TestCase[]) => TestCase[];
 }
 
 export interface GateSettings {

@@ -100,21 +100,36 @@ function functions({ code }: Scanned): Span[] {
 
 const READERS = { javascript: calls, python: pythonFunctions, ruby: blocks, shell: blocks, other: functions };
 
+/** How many of the sorted `literals` start before `at`. A generated file may hold tens of thousands. */
+function countBefore(literals: Scanned['literals'], at: number): number {
+  let [low, high] = [0, literals.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (literals[middle]!.start < at) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 export function readTestFile(path: string, text: string): TestFile {
   const language = languageOf(path);
   const scanned = scan(path, language ? text : '');
   const spans = language ? READERS[language](scanned) : [];
   const covers = (span: Span, at: number): boolean => span.start <= at && at < span.end;
   const skippedGroups = spans.filter(({ isGroup, mark }) => isGroup && mark && mark !== 'only');
+  const literals = scanned.literals.toSorted((a, b) => a.start - b.start);
+  const literalsIn = ({ start, end }: Span): Scanned['literals'] =>
+    literals.slice(countBefore(literals, start), countBefore(literals, end));
   const declare = (span: Span): Declaration => ({
     title: span.title,
     start: span.start,
     body: scanned.code.slice(span.start, span.end),
-    literals: scanned.literals.filter(({ start }) => covers(span, start)).map(({ value }) => value),
+    literals: literalsIn(span).map(({ value }) => value),
     mark: span.mark ?? (skippedGroups.some((group) => covers(group, span.start)) ? 'skip' : undefined),
   });
   const tests = spans.filter(({ isGroup }) => !isGroup);
-  const shared = scanned.literals.filter(({ start }) => !tests.some((span) => covers(span, start)));
+  const inTests = new Set(tests.flatMap(literalsIn));
+  const shared = literals.filter((literal) => !inTests.has(literal));
   return {
     path,
     text,

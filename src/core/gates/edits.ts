@@ -15,6 +15,8 @@ export interface Edit extends Change {
   role: Role;
   before: string;
   after: string;
+  /** The new text is binary or huge. */
+  isUnread?: boolean;
 }
 
 const DOCUMENT =

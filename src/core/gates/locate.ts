@@ -1,4 +1,5 @@
 // Ties a report's tests to files and declarations.
+import { groupBy } from '../lists.js';
 import type { Declaration, TestFile } from './declarations.js';
 import { scan } from './scan.js';
 import { standsForFile } from './tests.js';
@@ -44,6 +45,17 @@ function reportedIn(path: string, test: TestCase): boolean | undefined {
   return named || (parts.length > 1 ? false : undefined);
 }
 
+const indexes = new WeakMap<TestFile, Map<string, Declaration[]>>();
+
+function byTitle(file: TestFile): Map<string, Declaration[]> {
+  if (!indexes.has(file))
+    indexes.set(
+      file,
+      groupBy(file.tests, ({ title }) => title.trim()),
+    );
+  return indexes.get(file)!;
+}
+
 /** The declarations in `file` that may have made `test`. `loosely` lets a computed title stand for any name. */
 export function declarationsOf(file: TestFile, test: TestCase, loosely = false): Declaration[] {
   if (reportedIn(file.path, test) === false) return [];
@@ -53,7 +65,7 @@ export function declarationsOf(file: TestFile, test: TestCase, loosely = false):
     return [{ title: test.name, start: 0, body: code, literals: values }];
   }
   const titles = titlesOf(file, test.name);
-  const exact = file.tests.filter(({ title }) => titles.includes(title.trim()));
+  const exact = [...new Set(titles)].flatMap((title) => byTitle(file).get(title) ?? []);
   if (exact.length > 0) return exact;
   const filled = file.tests.filter((one) => !isOpen(one) && titles.some((title) => fills(one.title, title)));
   return filled.length > 0 || !loosely ? filled : file.tests.filter(isOpen);

@@ -23,7 +23,7 @@ const RUNS_A_FILE =
 const SCRIPT_NAME = /\.(sh|bash)$|test|spec|check|lint|census|setup|(^|\/)(scripts|tools|\.?ci)\//i;
 
 type Scripts = Record<string, string>;
-const scriptsIn = (text: string): Scripts => ({ ...(parseObject(text).scripts as Scripts | undefined) });
+export const scriptsIn = (text: string): Scripts => ({ ...(parseObject(text).scripts as Scripts | undefined) });
 
 /** The names of the package scripts that `command` may come to run. */
 function reachedScripts(command: string, scripts: Scripts[]): string[] {

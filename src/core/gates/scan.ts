@@ -12,9 +12,10 @@ const LANGUAGES: [Language, RegExp][] = [
 /** Undefined for a file that is not code. */
 export const languageOf = (path: string): Language | undefined => LANGUAGES.find(([, name]) => name.test(path))?.[0];
 
-const QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/;
+// A group that repeats for each character would overflow the stack on a string of some megabytes.
+const QUOTED = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'/;
 const TRIPLE_QUOTED = /"""[^]*?"""|'''[^]*?'''/;
-const BACKTICKS = /`(?:\\[^]|[^`\\])*`/;
+const BACKTICKS = /`[^`\\]*(?:\\[^][^`\\]*)*`/;
 const REGEX = /\/(?<=(?:[(,=:!&|?[]|=>|return) ?\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
 const either = (comment: RegExp, ...strings: RegExp[]): RegExp =>
   new RegExp(`(${comment.source})|${strings.map(({ source }) => source).join('|')}`, 'g');
@@ -25,7 +26,7 @@ const PIECES: Record<Language, RegExp> = {
   python: either(HASH, TRIPLE_QUOTED, QUOTED),
   ruby: either(HASH, TRIPLE_QUOTED, QUOTED),
   shell: either(HASH, QUOTED),
-  other: either(SLASHES, TRIPLE_QUOTED, /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'/, BACKTICKS),
+  other: either(SLASHES, TRIPLE_QUOTED, /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'(?:\\.|[^'\\\n])'/, BACKTICKS),
 };
 
 export interface Scanned {

@@ -1,4 +1,5 @@
 import { parseJson, isMap } from '../json.js';
+import { printable } from '../text.js';
 import { describeFailure, except, withStatus } from './tests.js';
 import type { TestCase } from './tests.js';
 
@@ -34,8 +35,10 @@ const NOT_LOADED =
   /Cannot find (module|package)|does not provide an export named|Named export .* not found|Test suite failed to run|Failed to (load url|resolve import)|\b(ImportError|ModuleNotFoundError|LoadError)\b|errors? during collection|error TS\d+|\[(build|setup) failed\]|could not compile|COMPILATION ERROR|cannot find symbol|error CS\d+/;
 const NOT_DEFINED = /is not a (function|constructor)|has no attribute/;
 
-export const lackIn = (output: string): Trial['lacks'] =>
-  NOT_LOADED.test(output) ? 'module' : NOT_DEFINED.test(output) ? 'name' : undefined;
+export function lackIn(output: string): Trial['lacks'] {
+  const plain = printable(output);
+  return NOT_LOADED.test(plain) ? 'module' : NOT_DEFINED.test(plain) ? 'name' : undefined;
+}
 
 /** Whether a trial passed, or failed only in tests that are excused. */
 export function passesExcept(trial: Trial, excused: TestCase[]): boolean {

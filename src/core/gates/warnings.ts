@@ -87,6 +87,12 @@ export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: stri
     ),
     ...signs,
     configs.map(({ path }) => `${path} changed. Check that it does not silence a checker.`),
+    read
+      .filter(({ isUnread, role }) => isUnread && role === 'source')
+      .map(
+        ({ path }) =>
+          `${path} is too large, or not plain text, so it was not searched for these signs. Read its change.`,
+      ),
     ...doubtfulTests(files),
   ].flatMap((kind) =>
     kind.length > MOST_OF_A_KIND

@@ -25,5 +25,6 @@ export function commandsSection(config: Commands, mayRunSuite: boolean, prefix: 
       checks.length === 0 && 'The project names no other check.',
       ...checks.map((check) => `A check that must pass: ${shown(check)}`),
     ]),
+    'The variable `CI` is set for you, as it is when the engine runs these commands. So a tool may not write a new snapshot or update a lock file until you pass its flag for that.',
   );
 }

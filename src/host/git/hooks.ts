@@ -43,6 +43,13 @@ async function gatherHooks({ store, top }: Checkout): Promise<string> {
   return gathered;
 }
 
+/** Before version 9, husky's hooks are committed but load an ignored script, which a setup under CI may not install. */
+async function provideHuskyScript({ store, top }: Checkout): Promise<void> {
+  const [here, theirs] = [join(top, '.husky', '_'), join(store.source.cwd, '.husky', '_')];
+  if ((await exists(dirname(here))) && !(await exists(here)) && (await exists(theirs)) && (await staysIn(top, here)))
+    await cp(theirs, here, { recursive: true, dereference: true });
+}
+
 /** The folder of hooks for a commit in the clone. With `provide`, one that git does not bring along is copied in. */
 export async function hooksFolder(clone: Checkout, { provide }: { provide: boolean }): Promise<string> {
   const { store, top } = clone;
@@ -50,6 +57,7 @@ export async function hooksFolder(clone: Checkout, { provide }: { provide: boole
   const path = installed ?? (await configuredHooksPath(store.source));
   if (!path || /^(\.\/)?\.git\/hooks\/?$/.test(path)) return gatherHooks(clone);
   const [here, theirs] = [resolve(top, path), resolve(store.source.cwd, path)];
+  if (provide && path === '.husky') await provideHuskyScript(clone);
   if (isAbsolute(path) || (await exists(here)) || !(await exists(theirs))) return here;
   if (!provide || path.startsWith('..')) return theirs;
   // Only the person says what is copied out of their checkout, and it goes nowhere but into the clone.

@@ -1,0 +1,27 @@
+import { suiteCommand } from '../core/gates/commands.js';
+import { endsWithOneRunner, lastPlainTitle } from '../core/gates/early-stop.js';
+import { isRunnable } from '../core/gates/edits.js';
+import { holds } from '../core/gates/locate.js';
+import { scriptsIn } from '../core/gates/runner.js';
+import { languageOf } from '../core/gates/scan.js';
+import type { TestCase } from '../core/gates/tests.js';
+import { testFileOf, textOf } from './subject.js';
+import type { ReadChange } from './subject.js';
+
+/** Says why a run of the suite that failed, and wrote `report`, is not known to have reached its end. */
+export async function findEarlyStop(
+  { lab, candidate, pathsOf }: ReadChange,
+  report: TestCase[],
+): Promise<string | undefined> {
+  if (!endsWithOneRunner(suiteCommand(lab.config), scriptsIn(await textOf(lab, candidate, 'package.json'))))
+    return 'test_command may have more to run after the runner that failed';
+  const names = report.map(({ name }) => name).join('\n');
+  const unloaded = report.filter((test) => test.unloaded);
+  for (const path of [...(await pathsOf('tests')), ...(await pathsOf('inline'))].filter(languageOf)) {
+    const file = await testFileOf(lab, candidate, path);
+    const title = isRunnable(file) ? lastPlainTitle(file) : undefined;
+    if (title && !names.includes(title) && !unloaded.some((test) => holds(file, test)))
+      return `its report lacks "${title}" of ${path}`;
+  }
+  return undefined;
+}
