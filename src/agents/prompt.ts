@@ -29,7 +29,7 @@ import { straysFor, straysSection } from '../core/prompt/strays.js';
 import { openConflicts } from '../core/refresh/flow.js';
 import type { RunState, StepOf } from '../core/run/state.js';
 import { scopeOf } from '../core/scope.js';
-import { scopeEntry } from '../core/story.js';
+import { pathEntries } from '../core/path-entry.js';
 import { RESUME_PROMPT, placeholdersIn, withParts, type Placeholder } from '../core/template.js';
 import { oneLine } from '../core/text.js';
 import { writeText } from '../host/files.js';
@@ -74,7 +74,7 @@ async function writeFiles(files: Record<string, string>, mask: Mask | undefined)
 }
 
 function reasonsOf({ story }: Plan, widenings: RunState['widenings']): Map<string, string> {
-  const planned = [...(story.scope?.modify ?? []), ...(story.scope?.do_not_modify ?? [])].map(scopeEntry);
+  const planned = [...(story.scope?.modify ?? []), ...(story.scope?.do_not_modify ?? [])].flatMap(pathEntries);
   return new Map([
     ...widenings.map(({ path, reason, by }) => [path, `by the ${by}: ${code(oneLine(reason))}`] as const),
     ...planned.flatMap(({ path, reason }) => (reason ? [[path, reason] as const] : [])),

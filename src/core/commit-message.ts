@@ -1,5 +1,5 @@
 import type { Plan } from './plan.js';
-import { clip, oneLine } from './text.js';
+import { clip, oneLine, printable } from './text.js';
 
 const TYPES = 'feat|fix|chore|docs|refactor|test|build|ci|perf|style|revert';
 /** The start of a Conventional Commits header, such as `fix(api): `. */
@@ -15,7 +15,7 @@ const MAX_TITLE = 72;
 
 /** A title from a request: its first line or, if that is long, its first clause or as many words as fit. */
 export function titleFrom(request: string): string {
-  const line = oneLine(request.trim().split('\n')[0] ?? '', Infinity).replace(/\.$/, '');
+  const line = oneLine(printable(request).trim().split('\n')[0] ?? '', Infinity).replace(/\.$/, '');
   if (line.length <= MAX_TITLE) return line;
   const start = line.slice(0, MAX_TITLE);
   return /^.{24,}?(?=[.:;] )/.exec(start)?.[0] ?? clip(`${start.replace(/,? \S*$/, '')}…`, MAX_TITLE);
@@ -35,7 +35,7 @@ export function fillMessage(
   { commit_message }: Pick<Plan['config'], 'commit_message'>,
   { id, title, type = 'chore' }: { id: string; title: string; type?: string },
 ): string {
-  const text = oneLine(title);
+  const text = oneLine(printable(title.replace(/\s/g, ' ')));
   const [prefix = '', ownType = type] = CONVENTIONAL.exec(text) ?? [];
   const fill = (shown: string): string =>
     commit_message.replace(/\{(id|type|title)\}/g, (_, name: 'id') => ({ id, type: ownType, title: shown })[name]);

@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import type { Change } from './change.js';
 import { isManifest } from './gates/manifests.js';
+import { pathEntries, pathsIn } from './path-entry.js';
 import { cleanPattern, pathMatcher, type PathMatcher } from './paths.js';
 import type { Area, Stage } from './pipeline.js';
 import type { Plan } from './plan.js';
-import { scopeEntry } from './story.js';
 import { oneLine } from './text.js';
 
 /** Who may change what, as patterns. The checks after a turn, the guard and the prompts are all made from this. */
@@ -29,18 +29,19 @@ export function scopeOf(
   { story, config }: Pick<Plan, 'story' | 'config'>,
   widenings: { path: string; quote?: string }[] = [],
 ): Scope {
-  const paths = (entries: string[] = []): string[] => entries.map((entry) => scopeEntry(entry).path);
   return {
-    modify: story.scope?.modify?.length ? paths(story.scope.modify) : null,
+    modify: story.scope?.modify?.length ? pathsIn(story.scope.modify) : null,
     widened: widenings.map(({ path }) => path),
     excepted: widenings.flatMap(({ path, quote }) => (quote ? path : [])),
     blocked: config.blocked_paths,
-    leftAlone: paths(story.scope?.do_not_modify),
+    leftAlone: pathsIn(story.scope?.do_not_modify),
     harness: ['.harness/', config.stories_dir, config.runs_dir, config.standards_dir, config.history_dir],
     documents: [...config.architecture_docs, '.harness/docs/'],
     tests: config.tests_dir,
     inlineTests: config.inline_tests,
-    grants: (story.stage_exceptions ?? []).map(({ stage, create }) => ({ stage, path: create })),
+    grants: (story.stage_exceptions ?? []).flatMap(({ stage, create }) =>
+      pathsIn([create]).map((path) => ({ stage, path })),
+    ),
   };
 }
 
@@ -147,7 +148,15 @@ export function scopeCure(plan: Plan, paths: string[]): string | undefined {
   const wanted = paths.filter((path) => ['outside', 'left-alone'].includes(closureOf(path) ?? ''));
   const inScope = rulesOf({ ...scopeOf(plan), leftAlone: [] });
   const added = wanted.filter((path) => inScope.closureOf(path));
-  const kept = do_not_modify.filter((entry) => !wanted.some(pathMatcher([scopeEntry(entry).path])));
+  const isOpened = (path: string): boolean => wanted.some(pathMatcher([path]));
+  // An item may name several paths, of which the others stay closed.
+  const kept = do_not_modify.flatMap((item) =>
+    pathsIn([item]).some(isOpened)
+      ? pathEntries(item).flatMap(({ path, reason }) =>
+          isOpened(path) ? [] : `\`${path}\`${reason ? ` (${reason})` : ''}`,
+        )
+      : item,
+  );
   const open = [...new Set([...(modify.length === 0 && added.length > 0 ? ['.'] : modify), ...added])];
   const scope = { ...(open.length > 0 && { modify: open }), ...(do_not_modify.length > 0 && { do_not_modify: kept }) };
   const lines = [

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { closingFields, plannedFields } from './planning/fields.js';
-import { prose } from './read/shape.js';
+import { pathWithReason, prose } from './read/shape.js';
 
 /** A verdict gives evidence for each, and has to fit in one output. */
 const MAX_CRITERIA = 200;
@@ -8,6 +8,7 @@ const MAX_CRITERIA = 200;
 const name = z.string().trim().min(1);
 const text = prose.trim().min(1);
 const texts = z.array(text);
+const paths = z.array(pathWithReason.trim().min(1));
 
 /** Safe as a folder's name and as the end of a branch's. */
 export const storyIdSchema = z
@@ -37,7 +38,7 @@ export const storySchema = z.strictObject({
   tasks: texts.optional(),
   verification_requirements: texts.optional(),
   constraints: texts.optional(),
-  scope: z.strictObject({ modify: texts.optional(), do_not_modify: texts.optional() }).optional(),
+  scope: z.strictObject({ modify: paths.optional(), do_not_modify: paths.optional() }).optional(),
   technical_plan: z
     .union([
       prose,
@@ -59,13 +60,12 @@ export const storySchema = z.strictObject({
 });
 export type Story = z.infer<typeof storySchema>;
 
-export interface ScopeEntry {
-  path: string;
-  reason: string | undefined;
-}
+const FILLER = new RegExp(
+  '^\\W*(n/?a|none|no|nil|null|nope|never|nothing|nowhere|everywhere|yes|true|false|on|off|y|n|(dis|en)abled|default|tbd|todo|unknown|later|reason|out of scope|not|does not apply)?' +
+    '(\\W+(needed|required|applicable|waived|waiver|used|set|here|yet))*\\W*$',
+  'i',
+);
 
-/** Splits `src/url.js (other services parse it)`, or the same with a trailing `# comment`. */
-export function scopeEntry(entry: string): ScopeEntry {
-  const match = /^(.*?\S)\s+(?:\((.*)\)|#\s*(.*))$/s.exec(entry.trim());
-  return { path: match?.[1] ?? entry.trim(), reason: match?.[2] ?? match?.[3] };
-}
+/** False for words that fill a field and say nothing, such as "none". */
+export const saysSomething = (text = ''): boolean =>
+  /\p{L}/u.test(text) && !(FILLER.test(text) && /^[ -~]*$/.test(text));

@@ -30,3 +30,9 @@ it.each([
   ['longer '.repeat(20), `${'longer '.repeat(10).trim()}…`],
   ['x'.repeat(100), `${'x'.repeat(71)}…`],
 ])('makes a title of %j', (request, title) => expect(titleFrom(request)).toBe(title));
+
+it('keeps control and bidirectional characters out of a subject, and other scripts in', () => {
+  const title = 'Fix\x1b[31m the\x07 \u202eresu\u202c\u200f\rname\u2028\x85of שלום';
+  expect(fill('{id}: {title}', title)).toBe('a-1: Fix the resu name of שלום');
+  expect(titleFrom('Trim\x1b[2J \u2066it')).toBe('Trim it');
+});

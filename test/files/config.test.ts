@@ -87,3 +87,10 @@ it.each([
   const text = readFileSync(packagePath(page), 'utf8');
   expect(Object.keys(schema.shape).filter((key) => !new RegExp(`\`${key}[\`.]`).test(text))).toEqual([]);
 });
+
+it('notes a no-break space in a command', () => {
+  expect(readConfig('test_command: make\u00a0test\n').warnings).toMatchObject([
+    { message: expect.stringContaining('special space') },
+  ]);
+  expect(readConfig('test_command: make test\n').warnings).toEqual([]);
+});

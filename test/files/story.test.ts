@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { decode } from '../../src/core/read/decode.js';
 import { readStory } from '../../src/core/read/story.js';
-import { scopeEntry } from '../../src/core/story.js';
+import { pathEntries } from '../../src/core/path-entry.js';
 
 const HEAD = 'story:\n  id: s1\n  title: Slugs\n';
 const CLEAN = `${HEAD}acceptance_criteria:\n  - It works\n`;
@@ -52,6 +52,119 @@ describe('a list of texts', () => {
   it('notes an item that is indented into the one above', () => {
     const { warnings } = read(`${CLEAN}    - Second\n`);
     expect(warnings).toEqual([{ line: 6, message: expect.stringContaining('read as more of that text') }]);
+  });
+});
+
+describe('a list with other bullets', () => {
+  const criteria = (text) => valueOf(`${HEAD}acceptance_criteria:${text}\ntasks: [a]\n`).acceptance_criteria;
+  const bullets = [
+    ['1.', '2.'],
+    ['1)', '10)'],
+    ['(1)', '(2)'],
+    ['a)', 'b)'],
+    ['A.', 'B.'],
+    ['i.', 'ii.'],
+    ['-', '2.'],
+    ['[ ]', '[x]'],
+    ...[...'*+•◦–—'].map((one) => [one, one]),
+  ];
+
+  it.each(bullets)('reads %s and %s as two items, indented, level with their key or in a block', (first, second) => {
+    for (const [head, margin] of [
+      ['', '  '],
+      ['', ''],
+      [' |', '  '],
+      [' >-', '  '],
+    ]) {
+      const text = `${head}\n${margin}${first} It says: one,\n${margin}   wrapped\n\n${margin}${second}\tTwo`;
+      expect(criteria(text)).toEqual(['It says: one, wrapped', 'Two']);
+    }
+  });
+
+  it('leaves a number that is part of an item, and a wrapped text, as they are', () => {
+    expect(criteria('\n  - 1. is no slug\n  - 2.5 is')).toEqual(['1. is no slug', '2.5 is']);
+    expect(criteria(' One long\n  sentence')).toEqual(['One long sentence']);
+    expect(criteria(' >\n  One long\n  sentence')).toEqual(['One long sentence']);
+    expect(criteria('\n  [one,\n  two]')).toEqual(['one', 'two']);
+  });
+
+  it.each([
+    '\n  One\n  Two',
+    ' |\n  One\n  Two',
+    '\n  -One\n  -Two',
+    '\n  "One"\n  "Two"',
+    ' 1. One 2. Two',
+    ' 1. One\n  2. Two',
+  ])('refuses %j, which would be one item', (text) => {
+    expect(read(`${HEAD}acceptance_criteria:${text}\n`).errors).toMatchObject([
+      { message: expect.stringContaining('would be read as') },
+    ]);
+  });
+});
+
+it.each([
+  ['It trims  # check this', 'It trims', 0],
+  ['It trims\t# check this', 'It trims', 0],
+  ['It trims  # check this\n    both ends   # and this', 'It trims both ends', 0],
+  ["It's the user's  # check this", "It's the user's", 0],
+  ['Closes #12', 'Closes #12', 0],
+  ['Closes  #12  # soon', 'Closes  #12', 0],
+  ['It keeps `a  # b` and "c  # d"', 'It keeps `a  # b` and "c  # d"', 0],
+  ['A # starts a heading', 'A # starts a heading', 1],
+])('reads the criterion %j as %j, with %i warnings', (written, meant, warnings) => {
+  const reading = read(`${HEAD}acceptance_criteria:\n  - ${written}\n`);
+  expect([reading.value!.acceptance_criteria, reading.warnings.length]).toEqual([[meant], warnings]);
+});
+
+describe('a path with more on its line', () => {
+  const entries = (item) =>
+    pathEntries(valueOf(`${CLEAN}scope:\n  do_not_modify:\n    - ${item}\n`).scope!.do_not_modify![0]!);
+
+  it.each([' - ', ' -- ', ' – ', '—', ': ', ' // ', ' -> ', ', '])('has its reason after %j', (joint) => {
+    for (const path of ['src/url.js', '`src/url.js`', '"src/url.js"'])
+      expect(entries(`${path}${joint}it is used by api.js`)).toEqual([
+        { path: 'src/url.js', reason: 'it is used by api.js' },
+      ]);
+  });
+
+  it.each([
+    ['`src/url.js`', ['src/url.js']],
+    ['“src/url.js”', ['src/url.js']],
+    ['`src/url.js` since others parse it', ['src/url.js']],
+    ['vendor - not ours', ['vendor']],
+    ['a, b', ['a', 'b']],
+    ['a.js,b.js; c/', ['a.js', 'b.js', 'c/']],
+    ['`a.js`, `b c.js` and d/ (frozen)', ['a.js', 'b c.js', 'd/']],
+    ['a.js (one), b.js (two)', ['a.js', 'b.js']],
+    ['src/*.{js,ts}, lib/{a,b}', ['src/*.{js,ts}', 'lib/{a,b}']],
+    ['app/(auth)/[id]/page.tsx', ['app/(auth)/[id]/page.tsx']],
+    ['docs/Terms and Conditions.pdf', ['docs/Terms and Conditions.pdf']],
+    ['docs/Notes - old.md', ['docs/Notes - old.md']],
+    ['docs/My notes.md - they are signed', ['docs/My notes.md']],
+    ['My.App Tests/ (generated)', ['My.App Tests/']],
+  ])('%s', (item, paths) => expect(entries(item).map(({ path }) => path)).toEqual(paths));
+
+  it('gives a shared reason to each', () => {
+    expect(entries('a.js, b.js (frozen)').map(({ reason }) => reason)).toEqual(['frozen', 'frozen']);
+  });
+});
+
+describe('a waiver', () => {
+  it.each(['none', 'None.', 'N/A', 'off', 'false', '"-"', '0', 'not needed', 'none required', 'TBD'])(
+    'is not given by %s',
+    (word) => {
+      expect(read(`${CLEAN}no_failing_test: ${word}\n`).errors).toMatchObject([
+        { message: expect.stringContaining('reason in words') },
+      ]);
+    },
+  );
+
+  it('is given by a reason, and by the name of a test', () => {
+    const story = valueOf(`${CLEAN}no_failing_test: No test can see a log line\nremoves_tests: none is left\n`);
+    expect(story).toMatchObject({ no_failing_test: 'No test can see a log line', removes_tests: ['none is left'] });
+    expect(read(`${CLEAN}removes_tests: none\n`).errors).toMatchObject([
+      { message: expect.stringContaining('keep every test') },
+    ]);
   });
 });
 
@@ -135,7 +248,7 @@ describe("level-five's shapes", () => {
     ['src/url.js', undefined],
   ])('splits the scope entry %s', (entry, reason) => {
     const { scope } = valueOf(`${CLEAN}scope:\n  do_not_modify:\n    - ${entry}\n`);
-    expect(scopeEntry(scope!.do_not_modify![0]!)).toEqual({ path: 'src/url.js', reason });
+    expect(pathEntries(scope!.do_not_modify![0]!)).toEqual([{ path: 'src/url.js', reason }]);
   });
 });
 

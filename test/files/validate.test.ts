@@ -1,3 +1,5 @@
+import { pathMatcher } from '../../src/core/paths.js';
+import { rulesOf, scopeOf } from '../../src/core/scope.js';
 import { loadPlan } from '../../src/host/project/plan.js';
 import { validateProject } from '../../src/host/project/validate.js';
 import { type Files, makeRepo, tempDir, writeFiles } from '../support/repo.js';
@@ -108,4 +110,44 @@ it('freezes the standards in order of name', async () => {
   const project = projectOf({ '.harness/standards/b.md': 'B', '.harness/standards/a.md': 'A' });
   const { plan } = await loadPlan(project, '.harness/stories/s1.yaml');
   expect(plan.standards.map(({ text }) => text)).toEqual(['A', 'B']);
+});
+
+describe('a path that is meant to protect', () => {
+  const files = { 'src/url.js': '', 'src/a.js': '', 'docs/Plan - old/a.md': '', '.gitignore': '.env*\n' };
+  async function check(item: string) {
+    const repo = makeRepo({ ...CONFIG, ...files });
+    writeFiles(repo.top, {
+      '.env.local': '',
+      '.harness/config.yaml': `test_command: make test\nblocked_paths:\n  - ${item}\nguard:\n  deny_paths:\n    - ${item}\n`,
+      '.harness/stories/s1.yaml': story('s1', `scope:\n  do_not_modify:\n    - ${item}\n`),
+    });
+    const project = { root: repo.top, top: repo.top };
+    return { project, ...(await validateProject(project, ['s1']))[0]! };
+  }
+
+  it.each(['src/url.js - others parse it', '`src/url.js`', 'src/a.js, src/url.js', '.env*, **/url.js: frozen'])(
+    'closes the file as %s',
+    async (item) => {
+      const { project, errors, warnings } = await check(item);
+      expect([errors, warnings]).toEqual([[], []]);
+      const { plan } = await loadPlan(project, '.harness/stories/s1.yaml');
+      const closures = (scope) => ['src/url.js', 'src/new.js'].map(rulesOf(scope).closureOf);
+      expect(closures(scopeOf(plan))).toEqual(['blocked', undefined]);
+      expect(closures({ ...scopeOf(plan), blocked: [] })).toEqual(['left-alone', undefined]);
+      expect(pathMatcher(plan.config.guard!.deny_paths)('src/url.js')).toBe(true);
+    },
+  );
+
+  it.each([
+    ['src/ulr.js', 'warnings', 'Check its spelling'],
+    ['url.js', 'warnings', 'as in "src/url.js"'],
+    ['SRC/', 'warnings', 'case counts'],
+    ['the docs of the public API', 'warnings', 'belongs under constraints'],
+    ['src/url.js because others parse it', 'errors', 'Write "src/url.js" by itself'],
+    ['src/a.js src/url.js', 'errors', 'Write "src/a.js" by itself'],
+    ['docs/Plan - old', 'errors', 'put it in backticks'],
+  ])('is named when %s matches nothing, among the %s', async (item, kind, advice) => {
+    const places = ['config.yaml:3', 'config.yaml:6', 's1.yaml:8'];
+    expect((await check(item))[kind]).toEqual(places.map((place) => expect.stringMatching(`${place}: .*${advice}`)));
+  });
 });

@@ -4,9 +4,11 @@ import { pathMatcher } from '../../core/paths.js';
 import { FORMATTER_SETTINGS, reportOf } from '../../core/report/index.js';
 import type { Outcome } from '../../core/run/events.js';
 import { tearDown } from '../../gates/index.js';
+import { oneLine } from '../../core/text.js';
 import { readTextIfExists, writeText } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { keepOldTip } from '../../host/git/old-tips.js';
+import { storyAdditions } from '../../host/project/story-additions.js';
 import type { Desk } from '../desk.js';
 import { acceptedOutputs } from './turn-files.js';
 import { ensureWorktree } from './worktree.js';
@@ -16,6 +18,8 @@ export async function deliver(desk: Desk): Promise<Outcome> {
   const { state, workspace, step } = desk;
   const tested = state.candidate?.commit;
   if (!tested) throw new Error('Delivery is due, but the run has no candidate.');
+  const outgrown = await stopForAdditions(desk);
+  if (outgrown) return outgrown;
   await ensureWorktree(desk);
 
   const report = await step.once('report', () => writeUp(desk, tested));
@@ -31,6 +35,14 @@ export async function deliver(desk: Desk): Promise<Outcome> {
   await workspace.restore(tree);
   await workspace.resetHead(commit);
   return { type: 'delivered', commit, tree };
+}
+
+/** The work is not proven against a story that has grown since it was frozen. */
+async function stopForAdditions({ state, plan }: Desk): Promise<Outcome | undefined> {
+  const additions = state.refresh ? [] : await storyAdditions(state, plan);
+  if (additions.length === 0) return undefined;
+  const message = `The story has gained what this run never judged. ${oneLine(additions.join('; '), 1000)}`;
+  return { type: 'broke', code: 'story_changed', message };
 }
 
 async function writeUp({ state, plan, workspace }: Desk, tested: string): Promise<ReturnType<typeof reportOf>> {

@@ -1,6 +1,7 @@
 import { cleanPattern, pathMatcher } from '../paths.js';
 import { listPaths } from '../run/narrate.js';
-import { type Story, scopeEntry } from '../story.js';
+import { pathsIn } from '../path-entry.js';
+import type { Story } from '../story.js';
 import { type Graph, needsOf } from './dependencies.js';
 
 const MAX_WARNINGS = 10;
@@ -8,7 +9,7 @@ const MAX_WARNINGS = 10;
 /** The files that its plan names. Only a story with no such list goes by its scope, which is far coarser. */
 export function plannedPaths({ technical_plan: plan, scope }: Story): string[] {
   const files = typeof plan === 'object' ? (plan.likely_file_changes ?? []).map(({ file }) => file) : [];
-  return (files.length > 0 ? files : (scope?.modify ?? [])).map((entry) => cleanPattern(scopeEntry(entry).path));
+  return pathsIn(files.length > 0 ? files : scope?.modify).map(cleanPattern);
 }
 
 /** For stories that plan to change the same paths, neither being built on the other. One at least is in `starting`. */

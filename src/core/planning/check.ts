@@ -8,7 +8,8 @@ import { type Path, type Problem, nameOf, quoted, suggest } from '../read/proble
 import { readWith } from '../read/read.js';
 import { readStory } from '../read/story.js';
 import { CLOSURES, hasWorkToDo, rulesOf, scopeOf } from '../scope.js';
-import { scopeEntry, storySchema, type Story } from '../story.js';
+import { pathEntries } from '../path-entry.js';
+import { saysSomething, storySchema, type Story } from '../story.js';
 import { storyText } from './text.js';
 
 export const STORY_FILE = 'story.yaml';
@@ -29,11 +30,6 @@ const DRAFT_ID = 'draft';
 
 type Fault = [Path, string];
 const unless = (isMet: unknown, path: Path, message: string): Fault[] => (isMet ? [] : [[path, message]]);
-
-/** Words that fill a field and say nothing. */
-const FILLER =
-  /^\W*(n\/?a|none|no|nothing|nowhere|everywhere|yes|tbd|todo|unknown|later|reason|out of scope|not needed)?\W*$/i;
-const saysSomething = (text = ''): boolean => /\p{L}/u.test(text) && !(FILLER.test(text) && /^[ -~]*$/.test(text));
 
 /** Reads a story that an agent has planned. With no problems, `story` is one that `run` takes. */
 export function checkDraft(
@@ -127,8 +123,8 @@ function reasonFaults({ left_out: leftOut = [], scope }: Story): Fault[] {
       ),
     ),
     ...(scope?.do_not_modify ?? [])
-      .map(scopeEntry)
-      .flatMap(({ path, reason }, at) =>
+      .flatMap((item, at) => pathEntries(item).map((entry) => ({ ...entry, at })))
+      .flatMap(({ path, reason, at }) =>
         unless(
           saysSomething(reason),
           ['scope', 'do_not_modify', at],

@@ -1,6 +1,7 @@
 import { NO_SUITE } from '../build/settings.js';
 import { z } from 'zod';
 import { type Config, configSchema } from '../config.js';
+import { pathsIn } from '../path-entry.js';
 import { cleanPattern } from '../paths.js';
 import { pathProblem } from './paths.js';
 import { pipelineName } from './pipeline.js';
@@ -54,8 +55,15 @@ export function readConfig(text: string, { needsSuite = true } = {}): Reading<Co
   if (workflow && !('pipeline' in written)) config.pipeline = pipelineName(workflow);
   else if (workflow && pipelineName(workflow) !== config.pipeline)
     errors.push({ line: lineOf(['workflow']), message: 'workflow and pipeline name different pipelines. Keep one.' });
+  config.blocked_paths = pathsIn(config.blocked_paths);
+  for (const guard of [config.guard, ...Object.values(config.stages).map((stage) => stage.guard)])
+    if (guard) guard.deny_paths = pathsIn(guard.deny_paths);
   for (const { path, message } of faultsOf(config))
     errors.push({ line: lineOf(path), message: `${nameOf(path)}: ${message}` });
+  for (const { path } of commandsOf(config).filter(({ text }) => /[^\S \t\n]/.test(text))) {
+    const message = `${nameOf(path)}: it holds a special space, which does not separate words for sh. Type a plain one.`;
+    warnings.push({ line: lineOf(path), message });
+  }
   return { ...reading, value: withCleanPaths(config) };
 }
 
@@ -68,7 +76,8 @@ function withCleanPaths(config: Config): Config {
 
 function* faultsOf(config: Config): Generator<{ path: Path; message: string }> {
   for (const { path, text } of textsUnder(config, PATH_KEY)) {
-    const message = /, /.test(text) ? `${quoted(text)} would be one path. Write a list: [a, b].` : pathProblem(text);
+    const isSeveral = path[0] !== 'blocked_paths' && /, /.test(text);
+    const message = isSeveral ? `${quoted(text)} would be one path. Write a list: [a, b].` : pathProblem(text);
     if (message) yield { path, message };
   }
   for (const { path, text } of commandsOf(config))

@@ -1,7 +1,7 @@
-import { DASH, indentOf, isContent, keyOf } from './lines.js';
+import { BULLET, DASH, indentOf, isContent, keyOf } from './lines.js';
 import type { Problem } from './problem.js';
 import { type Draft, type Spot, settleBlock, settleText } from './scalars.js';
-import { type Shape, isOpen, isProse, itemShape, keyShape, knownKeys, takes } from './shape.js';
+import { type Shape, isListOfTexts, isOpen, isProse, itemShape, keyShape, knownKeys, takes } from './shape.js';
 
 const MAX_DEPTH = 50;
 
@@ -35,7 +35,7 @@ function entriesOf({ lines }: Draft, spot: Spot, isMapping: boolean): { row: num
     const line = lines[row] ?? '';
     if (!isContent(line) || indentOf(line) > spot.column) continue;
     // A list may stand level with its key.
-    if (!(isMapping && DASH.test(line.slice(spot.column)))) starts.push(row);
+    if (!(isMapping && BULLET.test(line.slice(spot.column)))) starts.push(row);
   }
   return starts
     .map((row, at) => ({ row, end: starts[at + 1] ?? spot.end, text: lines[row]?.slice(spot.column) ?? '' }))
@@ -60,7 +60,10 @@ function settleMapping(draft: Draft, spot: Spot): void {
 function settleList(draft: Draft, spot: Spot): void {
   const inner = { ...spot, owner: spot.column, shape: itemShape(spot.shape), depth: spot.depth + 1 };
   for (const { row, end, text } of entriesOf(draft, spot, false)) {
-    if (DASH.test(text)) settleValue(draft, { ...inner, row, end, column: spot.column + 1 }, 'dash');
+    const isItem = (isListOfTexts(spot.shape) ? BULLET : DASH).test(text);
+    if (isItem && !DASH.test(text))
+      draft.lines[row] = `${' '.repeat(spot.column)}- ${text.replace(BULLET, '').trimStart()}`;
+    if (isItem) settleValue(draft, { ...inner, row, end, column: spot.column + 1 }, 'dash');
     else if (!keyOf(text))
       draft.errors.push({ line: row + 1, message: 'Expected a list item, which starts with "- ".' });
   }
@@ -86,7 +89,18 @@ function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): 
     if (row > spot.row) settleValue(draft, { ...spot, row, column: 0 }, 'line');
     return;
   }
-  if (/^[|>][1-9+-]{0,2}(\s+#.*|\s*)$/.test(text)) return settleBlock(draft, spot);
+  if (/^[|>][1-9+-]{0,2}(\s+#.*|\s*)$/.test(text)) {
+    const body = draft.lines.slice(spot.row + 1, spot.end).filter(isContent);
+    const holdsItems = BULLET.test(body[0]?.trimStart() ?? '') || (text.startsWith('|') && body.length > 1);
+    if (!isListOfTexts(shape) || !holdsItems) return settleBlock(draft, spot);
+    draft.lines[spot.row] = line.slice(0, spot.column);
+    return settleValue(draft, from, after);
+  }
+  if (isListOfTexts(shape) && after === 'line' && BULLET.test(text)) return settleList(draft, spot);
+  if (isListOfTexts(shape) && holdsUnmarkedItems(draft, spot, after)) {
+    const message = 'This would be read as one item. Give each item a line of its own that starts with "- ".';
+    return void draft.errors.push({ line: spot.row + 1, message });
+  }
   if (DASH.test(text) && (after === 'line' || (after === 'dash' && takes(shape, 'array'))))
     return settleList(draft, spot);
   const mayBeMapping = takes(shape, 'object') || (after === 'line' && !(isProse(shape) && takes(shape, 'string')));
@@ -96,4 +110,11 @@ function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): 
   const isAlias = /^\*[\w-]+(\s+#.*|\s*)$/.test(text) && (draft.hasAnchors || isOpen(shape));
   if (isFlow && /[[{,]\s*&|:\s+&/.test(draft.lines.slice(spot.row, spot.end).join(' '))) draft.hasAnchors = true;
   if (!isFlow && !isAlias && !text.startsWith('!!')) settleText(draft, spot, after === 'line');
+}
+
+/** Lines that stand level with each other and have no bullets, or `1. one 2. two` on the key's line. */
+function holdsUnmarkedItems({ lines }: Draft, { row, column, end }: Spot, after: string): boolean {
+  const text = lines[row]?.slice(column) ?? '';
+  if (after !== 'line') return /^1[.)]\s.*\s2[.)]\s/.test(text);
+  return !/^[[{]/.test(text) && lines.slice(row + 1, end).some((line) => isContent(line) && indentOf(line) === column);
 }

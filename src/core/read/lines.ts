@@ -1,5 +1,8 @@
 const KEY = /^(?:"([^"]*)"|'([^']*)'|([\w$<][\w$<./-]*))[ \t]*:(?=\s|$)/;
 export const DASH = /^-(?=\s|$)/;
+/** What people and word processors start an item with: a dash, a bullet, a number, a letter or a checkbox. */
+export const BULLET =
+  /^(?:[-*+–—−](?=\s|$)|[•◦▪■●○‣⁃·\uf0b7]|(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})\)|(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})\.|\[[ xX]\])(?=\s))/;
 
 export const indentOf = (line: string): number => /^ */.exec(line)?.[0].length ?? 0;
 export const isContent = (line: string): boolean => !/^\s*(#|$)/.test(line);

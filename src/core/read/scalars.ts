@@ -1,10 +1,7 @@
 import { isScalar, parseDocument } from 'yaml';
-import { DASH, commentStart, indentOf, isContent, keyOf } from './lines.js';
+import { BULLET, commentStart, indentOf, isContent, keyOf } from './lines.js';
 import { type Problem, quoted } from './problem.js';
-import { type Shape, isProse, takes } from './shape.js';
-
-/** Set off by two spaces or more, a `#` after a key's text is no part of a sentence. */
-const ALIGNED_COMMENT = /[ \t]{2,}# .*$/;
+import { type Shape, isListOfTexts, isProse, keepsComments, takes } from './shape.js';
 
 /** A file on its way to proper YAML. */
 export interface Draft {
@@ -55,7 +52,6 @@ export function settleText(draft: Draft, spot: Spot, startsLine: boolean): void 
 
   let text = '';
   let gap = '';
-  const isAfterKey = !startsLine && !DASH.test(head.trim());
   parts.forEach((raw, at) => {
     const part = raw.trim();
     const line = spot.row + at + 1;
@@ -64,24 +60,13 @@ export function settleText(draft: Draft, spot: Spot, startsLine: boolean): void 
       if (isProse(spot.shape) && indentOf(raw) > spot.owner && /^#\w/.test(part)) noteComment(draft, line, part);
     } else {
       if (at > 0) checkContinuation(draft, spot, line, part);
-      text +=
-        (at > 0 ? gap || ' ' : '') +
-        (isProse(spot.shape)
-          ? at === 0 && isAfterKey
-            ? part.replace(ALIGNED_COMMENT, '')
-            : part
-          : withoutComment(draft, line, part));
+      const drop = isProse(spot.shape) ? withoutAlignedComment : withoutComment;
+      text += (at > 0 ? gap || ' ' : '') + (keepsComments(spot.shape) ? part : drop(draft, line, part));
       gap = '';
     }
   });
   if (/^["']/.test(text) && !text.includes(text.charAt(0), 1) && !isProse(spot.shape))
     draft.errors.push({ line: spot.row + 1, message: `The opening ${text.charAt(0)} is never closed.` });
-
-  // YAML would drop it and level-five keeps it. In a list it is common, and meant; after a key it is in doubt.
-  if (isProse(spot.shape) && isAfterKey && /\s# /.test(parts[0]?.replace(ALIGNED_COMMENT, '') ?? '')) {
-    const message = 'The "#" and what follows are read as part of the text. Put a comment on a line of its own.';
-    draft.warnings.push({ line: spot.row + 1, message });
-  }
 
   // One bare word stays as it is, so that null, numbers and booleans keep their meaning.
   const unquoted = /^"([^"]*)"$|^'([^']*)'$/.exec(text);
@@ -104,6 +89,20 @@ function withoutComment(draft: Draft, line: number, part: string): string {
   return part.slice(0, start).trimEnd();
 }
 
+/**
+ * In a sentence, `Closes #12` and a `#` in quotes or backticks are text. One that is set off by a tab or two spaces is a
+ * comment. After a single space it could be either, so it is kept, with a warning.
+ */
+function withoutAlignedComment({ warnings }: Draft, line: number, part: string): string {
+  for (const { 1: gap, index } of part.matchAll(/`[^`]*`|"[^"]*"|(?<!\w)'[^']*'(?!\w)|(?<![ \t])([ \t]+)#+(?=\s|$)/g)) {
+    if (gap === undefined) continue;
+    if (gap !== ' ') return part.slice(0, index);
+    const message = 'The "#" and what follows are read as part of the text. Put two spaces before a comment.';
+    if (warnings.at(-1)?.line !== line) warnings.push({ line, message });
+  }
+  return part;
+}
+
 function noteComment({ warnings }: Draft, line: number, comment: string): void {
   warnings.push({ line, message: `${quoted(comment)} is read as a comment. Quote the whole value to keep it.` });
 }
@@ -112,7 +111,8 @@ function noteComment({ warnings }: Draft, line: number, comment: string): void {
 function checkContinuation(draft: Draft, { shape, keys }: Spot, line: number, part: string): void {
   const key = keyOf(part);
   const isKnownKey = key !== undefined && keys.includes(key.name);
-  const isItem = DASH.test(part);
+  // Within an item, a wrapped line may well start with a long dash or a plus.
+  const isItem = BULLET.test(part) && (isListOfTexts(shape) || !/^[+–—−]/.test(part));
   const message = `${quoted(part)} is indented under the value above, so it`;
   if (isProse(shape) && !takes(shape, 'array') && !(isKnownKey && key.length === part.length)) {
     if (isKnownKey || isItem) draft.warnings.push({ line, message: `${message} is read as more of that text.` });

@@ -14,10 +14,13 @@ export interface Shape {
   $comment?: string;
 }
 
-const PROSE = 'Unless the text is quoted, a "#" in it is kept and starts no comment.';
+const PROSE = 'A "#" in the text starts a comment only after two spaces and before one.';
+const PATH_WITH_REASON = 'What follows a "#" is kept, as the reason for the path.';
 
 /** Text for people to read, where `fixes #12` must not lose its end. */
 export const prose = z.string().meta({ $comment: PROSE });
+
+export const pathWithReason = z.string().meta({ $comment: PATH_WITH_REASON });
 
 const shapes = new WeakMap<z.ZodType, Shape>();
 
@@ -37,9 +40,16 @@ export const isOpen = (shape: Shape): boolean => choices(shape).some((choice) =>
 export const takes = (shape: Shape, type: string): boolean => isOpen(shape) || ofType(shape, type).length > 0;
 export const itemShape = (shape: Shape): Shape => ofType(shape, 'array')[0]?.items ?? {};
 
-export function isProse(shape: Shape): boolean {
-  return choices(shape).some((choice) => choice.$comment === PROSE || (choice.items && isProse(choice.items)));
+function isMarked(shape: Shape, mark: string): boolean {
+  return choices(shape).some((choice) => choice.$comment === mark || (choice.items && isMarked(choice.items, mark)));
 }
+
+export const keepsComments = (shape: Shape): boolean => isMarked(shape, PATH_WITH_REASON);
+export const isProse = (shape: Shape): boolean => isMarked(shape, PROSE) || keepsComments(shape);
+
+/** One text is taken for a list of one here, so several lines must not be folded into one unasked. */
+export const isListOfTexts = (shape: Shape): boolean =>
+  !takes(shape, 'string') && takes(shape, 'array') && !takes(itemShape(shape), 'object');
 
 export function knownKeys(shape: Shape): string[] {
   const lists = ofType(shape, 'object').map((map) => map.propertyNames?.enum ?? Object.keys(map.properties ?? {}));

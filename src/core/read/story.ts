@@ -1,5 +1,6 @@
 import type { Pipeline } from '../pipeline.js';
-import { type Story, scopeEntry, storySchema } from '../story.js';
+import { pathEntries } from '../path-entry.js';
+import { type Story, saysSomething, storySchema } from '../story.js';
 import { pathProblem } from './paths.js';
 import { pipelineName } from './pipeline.js';
 import { type Path, type Problem, type Reading, nameOf, quoted, suggest } from './problem.js';
@@ -19,10 +20,15 @@ export function readStory(text: string, fileId: string): Reading<Story> {
   if (story.depends_on?.includes(id)) refuse(['depends_on'], 'a story cannot depend on itself. Remove its own id.');
   if (workflow && story.pipeline && pipelineName(workflow) !== story.pipeline)
     refuse(['story', 'workflow'], 'this and `pipeline` name different pipelines. Keep one.');
-  if (/^(true|false|yes|no)$/i.test(story.no_failing_test ?? ''))
+  if (story.no_failing_test !== undefined && !saysSomething(story.no_failing_test))
     refuse(['no_failing_test'], 'expected the reason in words. Remove the key to require a failing test.');
+  for (const [at, test] of (story.removes_tests ?? []).entries())
+    if (/^(none|no|nothing|nil|n\/a|false|true|yes|-)$/i.test(test))
+      refuse(['removes_tests', at], "expected a test's file or name. Remove the key to keep every test.");
   for (const { path, entry } of pathsOf(story)) {
-    const problem = pathProblem(scopeEntry(entry).path);
+    const problem = pathEntries(entry)
+      .map(({ path }) => pathProblem(path))
+      .find(Boolean);
     if (problem) refuse(path, problem);
   }
   if (story.mandate) {

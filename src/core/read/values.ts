@@ -11,7 +11,7 @@ import {
   visit,
 } from 'yaml';
 import { type Path, type Problem, nameOf, nearest, quoted, suggest } from './problem.js';
-import { type Shape, isOpen, itemShape, keyShape, knownKeys, ofType, takes } from './shape.js';
+import { type Shape, isListOfTexts, isOpen, itemShape, keyShape, knownKeys, ofType, takes } from './shape.js';
 
 const LIMITS = { depth: 50, values: 50_000, characters: 4_000_000 };
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
@@ -136,8 +136,7 @@ function convertScalar(node: Scalar, shape: Shape): unknown {
   if ((takes(shape, 'number') || takes(shape, 'integer')) && /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text))
     return Number(text);
   if (takes(shape, 'boolean') && BOOLEANS.has(text.toLowerCase())) return BOOLEANS.get(text.toLowerCase());
-  const isOneOfList = !takes(shape, 'string') && takes(shape, 'array') && !takes(itemShape(shape), 'object');
-  return isOneOfList ? [convertScalar(node, itemShape(shape))] : text;
+  return isListOfTexts(shape) ? [convertScalar(node, itemShape(shape))] : text;
 }
 
 /** What `key:` means with nothing after it. A field falls back to its default; a name that the person chose stays. */

@@ -78,6 +78,7 @@ export type EscalationCode =
   | 'dependency_conflict'
   | 'branch_checked_out'
   | 'branch_moved'
+  | 'story_changed'
   | 'conflict'
   | 'broken';
 
@@ -229,6 +230,8 @@ export interface RunState {
   baseRef: string;
   /** The commit that the gates compare with. */
   base: string;
+  /** The base when the run was asked for. A queued story's `base` moves on. */
+  firstBase?: string;
   /** The stories that it was built on. `base` then holds their branches as well as `baseRef`. */
   dependencies?: Dependency[];
   /** The candidate's parent: the base, or the branch's tip once it holds history that must be kept. */
@@ -332,6 +335,7 @@ export function initialState(run: NewRun): RunState {
     completed: false,
     stage: null,
     attempt: 1,
+    firstBase: run.base,
     parent: run.base,
     delivered: null,
     stageStart: null,

@@ -90,7 +90,7 @@ export function adviceFor(state: RunState, hold: Hold): string {
   return `${advice} The branch is as it was delivered, and \`storyrun refresh ${state.id} --abort\` leaves it so.`;
 }
 
-function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, until }: Hold): string {
+function wayOn({ id, kind, branch, baseRef, where, build, refresh }: RunState, { code, until }: Hold): string {
   const resume = `\`storyrun resume ${id}\``;
   switch (code) {
     case 'cancelled':
@@ -142,6 +142,8 @@ function wayOn({ id, kind, branch, where, build, refresh }: RunState, { code, un
       return `Switch away from ${branch}, then ${resume}.`;
     case 'conflict':
       return refresh?.move ? `Resolve that in ${where.worktree}, then ${resume}.` : `Then ${resume}.`;
+    case 'story_changed':
+      return `${resume} reads the story from your checkout, and has the work meet it. If ${baseRef} has another version, make the two agree first.`;
     case 'branch_moved':
       return `${resume} takes up any commits that it has gained, and proves the result again.`;
     default:

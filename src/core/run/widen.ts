@@ -2,14 +2,16 @@ import type { Verdict } from '../outputs.js';
 import { cleanPattern, pathMatcher } from '../paths.js';
 import type { Plan } from '../plan.js';
 import { mayWiden, scopeOf } from '../scope.js';
-import { scopeEntry } from '../story.js';
+import { pathEntries } from '../path-entry.js';
 import type { RunState } from './state.js';
 
 const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
 
 /** A path that the person left alone without saying why stays closed: there is nothing to show that a fix respects. */
 function quotesEveryReason({ story }: Plan, path: string, quote: string | undefined): boolean {
-  const entries = (story.scope?.do_not_modify ?? []).map(scopeEntry).filter((entry) => pathMatcher([entry.path])(path));
+  const entries = (story.scope?.do_not_modify ?? [])
+    .flatMap(pathEntries)
+    .filter((entry) => pathMatcher([entry.path])(path));
   return entries.length > 0 && entries.every(({ reason }) => reason && plain(quote ?? '').includes(plain(reason)));
 }
 

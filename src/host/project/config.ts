@@ -8,6 +8,7 @@ import { runProgram } from '../spawn/index.js';
 import { CONFIG_FILES, noConfigIn } from './find.js';
 import { type Library, everyPipeline, idOf, loadLibrary, twinProblems, yamlFilesIn } from './library.js';
 import { readRoles } from './roles.js';
+import { checkProtections } from './protections.js';
 import { type Remarks, readSource, refusal, remarksOn, together } from './source.js';
 
 export interface ConfigCheck extends Remarks {
@@ -35,6 +36,9 @@ export async function checkConfig(project: Project, { needsSuite = true }: Confi
     const pipelineLine = Math.max(lineOf(['pipeline']), lineOf(['workflow']));
     errors.push(...unknownPipeline(library, config.pipeline).map((message) => ({ line: pipelineLine, message })));
     errors.push(...(await unknownStages(project, library, config, lineOf)));
+    const guards = [['guard'], ...Object.keys(config.stages).map((name) => ['stages', name, 'guard'])];
+    for (const key of [['blocked_paths'], ...guards.map((guard) => [...guard, 'deny_paths'])])
+      await checkProtections(project, source, key);
     const checks = commandsOf(config).map(({ path, text }) => syntaxProblems(text, nameOf(path), lineOf(path)));
     errors.push(...(await Promise.all(checks)).flat());
   }

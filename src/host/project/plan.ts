@@ -8,6 +8,7 @@ import { type ConfigCheck, checkConfig, unknownPipeline } from './config.js';
 import { dependencyProblems } from './dependencies.js';
 import { idOf, loadSkills, loadStandards, twinProblems, yamlFilesIn } from './library.js';
 import { plannedInPlaceOf } from './planned.js';
+import { checkProtections } from './protections.js';
 import { type Remarks, readSource, refusal, remarksOn, together } from './source.js';
 
 export interface PlanOptions {
@@ -37,6 +38,7 @@ export async function checkPlan(
     source.warnings.push({ line: 1, message: `read from the branch ${planned.branch}. To edit it here: \`${copy}\`` });
   }
   const { value: story, file, asWritten } = source;
+  if (story) await checkProtections(project, source, ['scope', 'do_not_modify']);
   const errors = [...configErrors, ...twinProblems(project, path, await yamlFilesIn(dirname(path)))];
 
   const own = story?.pipeline ?? (story?.story.workflow && pipelineName(story.story.workflow));
