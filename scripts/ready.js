@@ -79,8 +79,8 @@ async function provideServer() {
 }
 
 const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 3))
-  fail(`storyrun needs Node 20.3 or later, and this is ${process.version}.`);
+if (major < 20 || (major === 20 && minor < 5))
+  fail(`storyrun needs Node 20.5 or later, and this is ${process.version}.`);
 install();
 build();
 if (forTests) await provideServer();

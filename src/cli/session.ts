@@ -17,6 +17,7 @@ import { withoutRepositoryVariables } from '../host/git/command.js';
 import type { Env } from '../host/jobs/job.js';
 import { say } from './output.js';
 import { shellEnv } from './runs/shell.js';
+import { hasSandbox } from '../core/sandbox/settings.js';
 
 /** A conversation between the person and an agent, on this terminal. */
 export interface Session {
@@ -77,7 +78,7 @@ export async function runSession(session: Session): Promise<number | null> {
     const settings = { agent, model, effort, tools: role.tools, writable, conversation };
     const { argv, env, hint } = driver.interactive({ ...kit, ...settings, promptFile, opening, pluginDir });
     say([`Paid by ${payer}.`, hint].filter(Boolean).join(' '), 'dim');
-    if (config.sandbox)
+    if (hasSandbox(config))
       say('This session is not in the sandbox: the agent has your rights, and you are watching.', 'dim');
     return await inForeground(argv, cwd, env);
   } finally {

@@ -57,7 +57,7 @@ const commands = {
   setup_command: text.optional().describe('Prepares a fresh tree; runs again when a manifest or lock file changes'),
   teardown_command: text.optional().describe('Undoes the setup when a tree is no longer needed'),
   env: z.record(z.string(), z.string()).default({}).describe('Variables for every job; ${NAME} is expanded'),
-  sandbox: sandboxSchema.optional().describe('Confines every turn, and every command that runs their code'),
+  sandbox: sandboxSchema.default('auto').describe('Confines every turn, and every command that runs their code'),
 };
 
 const paths = {

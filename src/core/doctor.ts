@@ -9,6 +9,8 @@ export interface Check {
   message: string;
   /** What to do about it. */
   next?: string;
+  /** Lines for the config that cure it. */
+  paste?: string;
   evidence?: string[];
   log?: string;
 }

@@ -29,6 +29,12 @@ export interface Plan {
   build?: BuildOrder;
 }
 
+/** A plan that was frozen before a key of the config existed. With no `sandbox`, its run began without one. */
+export const upgradePlan = (plan: Plan): Plan => ({
+  ...plan,
+  config: { ...plan.config, sandbox: plan.config.sandbox ?? 'none' },
+});
+
 export interface Errand {
   /** A turn for each. Its prompt gets `text` as {{task}}; `paths` are the files that it is about. */
   tasks: { stage: string; title: string; text: string; paths?: string[] }[];

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isUnder } from '../core/sandbox/mounts.js';
-import { refuseSandboxInPlace, sandboxOf } from '../core/sandbox/settings.js';
+import { hasSandbox, refuseSandboxInPlace, sandboxOf } from '../core/sandbox/settings.js';
 import { cloneTopOf, scratchDirOf, storeDirOf } from '../host/git/layout.js';
 import { staysIn } from '../host/links.js';
 import type { Enclosure } from '../host/sandbox/enclosure.js';
@@ -26,8 +26,7 @@ export function enclosureFor(lab: Lab, tree: TreeName): Enclosure | undefined {
     home: join(scratch, 'home'),
     writable: [top],
     readable: [join(store, 'objects'), join(store, 'submodules')],
-    // Git LFS writes there even to compare a file, and the store's large files are hard links to the person's.
-    standIns: { [join(store, 'lfs')]: join(scratch, 'lfs') },
+    lfs: { shared: join(store, 'lfs'), own: join(scratch, 'lfs') },
     variables: Object.keys(config.env),
     hosts: [],
   };
@@ -35,6 +34,6 @@ export function enclosureFor(lab: Lab, tree: TreeName): Enclosure | undefined {
 
 /** False for a path in a tree that a sandboxed job has made to lead out of it. */
 export async function mayFollow(lab: Lab, path: string): Promise<boolean> {
-  if (!lab.config.sandbox) return true;
+  if (!hasSandbox(lab.config)) return true;
   return staysIn(topOf(lab, isUnder(path, topOf(lab, 'clone')) ? 'clone' : 'worktree'), path);
 }

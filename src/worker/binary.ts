@@ -1,8 +1,7 @@
 // Finds the `temporal` binary that holds the embedded server, or installs one for this user.
 import { execFile } from 'node:child_process';
 import { chmod, copyFile, link, mkdir, mkdtemp, realpath, rename, rm, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import which from 'which';
 import { UserError, hasCode, messageOf } from '../core/errors.js';
@@ -12,10 +11,10 @@ import { quiet } from './progress.js';
 import type { Progress } from './progress.js';
 import type { ServerBinary } from './records.js';
 import { compareVersions } from './versions.js';
+import { cacheDir, condaCreate, condaTools } from '../host/conda.js';
 
 export const CLI_VERSION = '1.7.0';
 const OLDEST_SERVER = '1.31.0';
-const INSTALL_MS = 15 * 60_000;
 const ABANDONED_MS = 6 * 3_600_000;
 const HOW_TO_INSTALL =
   `Install the Temporal CLI ${CLI_VERSION} or later (\`brew install temporal\`, or see https://docs.temporal.io/cli) ` +
@@ -24,10 +23,7 @@ const HOW_TO_INSTALL =
 const run = promisify(execFile);
 type Env = NodeJS.ProcessEnv;
 
-export function cachedBinaryPath(env: Env): string {
-  const cache = env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache');
-  return resolve(cache, 'storyrun', `temporal-${CLI_VERSION}`, 'temporal');
-}
+export const cachedBinaryPath = (env: Env): string => join(cacheDir(env), `temporal-${CLI_VERSION}`, 'temporal');
 
 /** Some builds call themselves 0.0.0-DEV, but all name the server inside. */
 export async function serverVersion(path: string): Promise<string> {
@@ -76,12 +72,7 @@ export async function findServerBinary(env: Env = process.env, problems: string[
 
 async function fromConda(tool: string, folder: string, env: Env): Promise<string> {
   const prefix = join(folder, 'env');
-  const args = ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge'];
-  await run(tool, [...args, `temporalio-cli=${CLI_VERSION}`], { env, timeout: INSTALL_MS, maxBuffer: Infinity }).catch(
-    (error: Error & { stderr?: string }) => {
-      throw new Error(error.stderr?.trim().split('\n').at(-1) || error.message);
-    },
-  );
+  await condaCreate(tool, prefix, `temporalio-cli=${CLI_VERSION}`, env);
   // The binary is statically linked, so it needs nothing else from its environment.
   const [installed, alone] = [await realpath(join(prefix, 'bin', 'temporal')), join(folder, 'temporal')];
   await link(installed, alone).catch(() => copyFile(installed, alone));
@@ -119,10 +110,8 @@ export async function provideServerBinary(env: Env = process.env, progress: Prog
   if (found) return found;
 
   const sources = new Map<string, (folder: string) => Promise<string>>();
-  for (const name of ['micromamba', 'mamba', 'conda']) {
-    const tool = await which(name, { path: env.PATH, nothrow: true });
-    if (tool) sources.set(`conda-forge, through ${name}`, (folder) => fromConda(tool, folder, env));
-  }
+  for (const tool of condaTools(env))
+    sources.set(`conda-forge, through ${basename(tool)}`, (folder) => fromConda(tool, folder, env));
   sources.set("Temporal's official release", (folder) =>
     downloadRelease({ version: CLI_VERSION, folder, env, progress }),
   );

@@ -6,9 +6,11 @@ import { isAlive, until } from '../support/project.js';
 import { type Files, type Repo, fingerprint, makeRepo, tempDir } from '../support/repo.js';
 import { BIN, NODE_PROJECT, cli, envOf } from './support.js';
 
-const AGENT = 'agent: {driver: command, command: [node, agent.js]}\n';
+const AGENT = 'agent: {driver: command, command: [node, agent.js]}\nsandbox: none\n';
 const configured = (config: string, files: Files = {}) =>
   makeRepo({ ...files, '.harness/config.yaml': `${AGENT}${config}\n` });
+
+const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 
 async function doctor(repo: Repo, env = {}) {
   const TMPDIR = tempDir();
@@ -16,7 +18,7 @@ async function doctor(repo: Repo, env = {}) {
   const checks = Object.fromEntries(json.checks.map((check) => [check.name, check]));
   const proofs = Object.fromEntries(json.proofs.map((proof) => [proof.gate, proof]));
   expect(json.ok).toBe(exitCode === 0);
-  return { exitCode, checks, proofs, left: readdirSync(TMPDIR) };
+  return { exitCode, checks, proofs, left: [TMPDIR, join(repo.dir, 'home/trials')].flatMap(namesIn) };
 }
 
 async function initialised(files: Files) {
@@ -41,7 +43,6 @@ it("finds init's config sound, and leaves no trace", async () => {
     checks: { status: 'none' },
   });
   expect({ exitCode, left, after: fingerprint(repo.top) }).toEqual({ exitCode: 0, left: [], after: before });
-  expect(existsSync(envOf(repo).STORYRUN_HOME)).toBe(false);
 });
 
 it("reads real jest's report, through init's commands", async () => {
@@ -83,7 +84,7 @@ it('warns when the tests load the checkout, as an editable install does, or cann
 it('names everything that is broken at once', async () => {
   const repo = makeRepo({
     '.harness/config.yaml':
-      'test_command: echo ok\nbase_branch: nope\nagent: {driver: command, command: [no-such-agent]}\n',
+      'test_command: echo ok\nbase_branch: nope\nagent: {driver: command, command: [no-such-agent]}\nsandbox: none\n',
     '.harness/stories/s1.yaml': 'story: {id: s1, title: T}\n',
     '.harness/schemas/story.json': '{}',
   });
@@ -105,5 +106,9 @@ it('ends the suite and tears down when it is interrupted', async () => {
   expect(isAlive(pid)).toBe(true);
   child.kill('SIGINT');
   expect((await child).exitCode).toBe(1);
-  expect([isAlive(pid), readdirSync(OUT), readdirSync(TMPDIR)]).toEqual([false, ['down', 'pid'], []]);
+  expect([isAlive(pid), readdirSync(OUT), readdirSync(join(repo.dir, 'home/trials'))]).toEqual([
+    false,
+    ['down', 'pid'],
+    [],
+  ]);
 });

@@ -51,7 +51,7 @@ export async function openLab(
   config = {},
   { repo = makeRepo({ ...PROJECT, ...files }), run = 'run', env = {} } = {},
 ) {
-  const defaults = { test_command: `${REPORTING} test/`, test_report: 'junit.xml' };
+  const defaults = { test_command: `${REPORTING} test/`, test_report: 'junit.xml', sandbox: 'none' };
   const settings = configSchema.parse({ ...defaults, ...config });
   const project = { root: repo.top, top: repo.top };
   const runDir = join(repo.dir, run);

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import which from 'which';
+import { checkLoginInSandbox } from '../../src/agents/sandbox.js';
 import { configSchema } from '../../src/core/config.js';
 import { enclosureFor } from '../../src/gates/sandbox.js';
 import { stopJob } from '../../src/host/jobs/index.js';
@@ -94,7 +96,7 @@ describe('files and variables', () => {
     const [login, dir] = [join(home, '.agent/login.json'), join(engineHome, 'conversation')];
     put(login, '{"token":1}');
     put(join(home, '.agent/history'), 'history');
-    const agentFolder = { variable: 'AGENT', logins: [login], files: { settings: 'settings' }, dir };
+    const agentFolder = { variable: 'AGENT', logins: [{ file: login }], files: { settings: 'settings' }, dir };
     const script = `cd $AGENT; cat login.json settings ~/.agent/history; echo '{"token":2}' > new; mv new login.json
       until grep -q 3 login.json; do sleep 0.05; done; echo '{}' > login.json; touch said ${tree}/done`;
 
@@ -193,10 +195,40 @@ describe('endings', () => {
     expect(existsSync(join(tree, 'ran'))).toBe(false);
     await expect(checkSandbox(config, shell, checkout)).rejects.toMatchObject({
       message: expect.stringContaining('setting up uid map'),
-      next: expect.stringContaining('user namespaces'),
+      next: expect.stringMatching(/user namespaces.*`sandbox: none`/),
     });
     await expect(checkSandbox(config, { ...shell, PATH: checkout }, checkout)).rejects.toMatchObject({
       next: expect.stringContaining('Install bubblewrap'),
     });
   });
+});
+
+it('is installed from conda-forge where PATH has none', async () => {
+  const { path, shell, checkout } = scene();
+  const config = configSchema.parse({ test_command: 'true' });
+  for (const name of ['git', 'cat', 'mkdir', 'cp'])
+    put(path(`bin/${name}`), `#!/bin/sh\nexec ${which.sync(name)} "$@"`, 0o755);
+  const install = `echo "$@" >> ${path('calls')}; mkdir -p "$4/bin"; cp ${which.sync('bwrap')} "$4/bin/"`;
+  put(path('bin/micromamba'), `#!/bin/sh\n${install}`, 0o755);
+  const said: string[] = [];
+  const check = () =>
+    checkSandbox(config, { ...shell, PATH: path('bin') }, checkout, { say: (line) => said.push(line) });
+
+  await check();
+  await check();
+
+  expect(read(path('calls'))).toMatch(/^create .* --override-channels -c conda-forge bubblewrap\n$/);
+  expect(said).toEqual([expect.stringContaining('Installing bubblewrap')]);
+});
+
+it("refuses an agent whose login is out of the sandbox's reach", async () => {
+  const { home, path, shell, checkout } = scene();
+  put(join(home, 'token'), '');
+  put(path('bin/claude'), '#!/bin/sh\ncat ~/token', 0o755);
+  const agent = { driver: 'claude', command: [path('bin/claude')] };
+  const check = (sandbox) =>
+    checkLoginInSandbox(agent, configSchema.parse({ test_command: 'true', sandbox }), shell, checkout);
+
+  await expect(check('auto')).rejects.toThrow(/does not find its login: .*token/);
+  await expect(check({ readable_paths: ['~/token'] })).resolves.toBeUndefined();
 });

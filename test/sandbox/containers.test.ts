@@ -65,7 +65,7 @@ it('removes the container of a job that is stopped and does not go', async () =>
 it('is tried on macOS, but only with an image that brings its own agent', async () => {
   const { shell, checkout } = withClient('docker');
   const onMac = (sandbox) =>
-    checkSandbox(configSchema.parse({ test_command: 'true', sandbox }), shell, checkout, 'darwin');
+    checkSandbox(configSchema.parse({ test_command: 'true', sandbox }), shell, checkout, { platform: 'darwin' });
 
   await expect(onMac('bubblewrap')).rejects.toThrow('needs Linux');
   await expect(onMac('docker')).rejects.toMatchObject({ next: expect.stringContaining('image: NAME') });

@@ -18,6 +18,16 @@ import { put, serve } from './scene.js';
 const read = (text: string) => readConfig(`test_command: npm test\nsandbox: ${text}\n`);
 
 describe('the config', () => {
+  it("is the platform's own sandbox unless it says none", () => {
+    const unset = readConfig('test_command: npm test').value!;
+    expect(['linux', 'darwin'].map((platform) => sandboxOf(unset, platform)?.kind)).toEqual(['bubblewrap', 'seatbelt']);
+    expect(sandboxOf(read('{ variables: [A] }').value!, 'darwin')).toMatchObject({
+      kind: 'seatbelt',
+      variables: ['A'],
+    });
+    expect(sandboxOf(read('none').value!)).toBeUndefined();
+  });
+
   it('takes a short form and a long one', () => {
     expect(sandboxOf(read('podman').value!)).toMatchObject({ kind: 'podman', allowed_hosts: ['*'] });
     const long = '{ kind: docker, image: "ours:1", allowed_hosts: ["*.npmjs.org", "localhost:5432"] }';
@@ -26,9 +36,8 @@ describe('the config', () => {
 
   it.each([
     ['bublewrap', 'bubblewrap'],
-    ['true', 'one of bubblewrap, docker, podman'],
-    ['{ image: ours }', 'sandbox.kind is missing'],
-    ['{ kind: bubblewrap, image: ours }', 'takes no image'],
+    ['true', 'one of auto, bubblewrap, seatbelt, docker, podman, none'],
+    ['{ image: ours }', 'take an image'],
     ['{ kind: docker, image: --privileged }', "an image's name"],
     ['{ kind: docker, allowed_hosts: [localhost] }', 'a port too'],
     ['{ kind: docker, allowed_hosts: ["a b"] }', 'expected a host'],

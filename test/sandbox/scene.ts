@@ -46,7 +46,7 @@ export function scene(settings: object = {}) {
   const sandbox = {
     settings: sandboxOf({ sandbox: sandboxSchema.parse({ kind: 'bubblewrap', ...settings }) })!,
     ...{ shell, engineHome, checkout, home: join(engineHome, 'scratch') },
-    ...{ writable: [tree], readable: [] as string[], standIns: {}, variables: [], hosts: [] as string[] },
+    ...{ writable: [tree], readable: [] as string[], variables: [], hosts: [] as string[] },
   };
   let jobs = 0;
   async function start(script: string, more: object = {}) {

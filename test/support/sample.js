@@ -27,6 +27,8 @@ export const SAMPLE_CONFIG = {
   tests_dir: 'test/',
   source_dirs: ['src/'],
   architecture_docs: ['docs/architecture.md'],
+  // The scripted agent keeps its log outside the tree. The sandbox has tests of its own.
+  sandbox: 'none',
 };
 
 export const sampleStory = (id) => ({

@@ -20,6 +20,7 @@ import { openRunWorkspace } from '../../host/runs/workspace.js';
 import { Chronicle } from '../chronicle.js';
 import { freshMark } from '../steps/worktree.js';
 import type { Pool } from './pool.js';
+import { placeTrees, treesDirOf } from '../../host/git/trees-folder.js';
 
 export interface Site {
   pool: Pool;
@@ -84,11 +85,13 @@ async function clearSite(site: Site, folder: string, base: string): Promise<RunS
   const record = join(project.root, '.harness', 'runs', workflowId.split('/')[1] as string);
   await pool.leaseOf(dir).giveUp();
   // Its state first, since half a folder must not pass for a run.
-  for (const path of [join(dir, 'state.json'), join(dir, 'lease.json'), dir, record]) await remove(path);
+  for (const path of [join(dir, 'state.json'), join(dir, 'lease.json'), treesDirOf(dir), dir, record])
+    await remove(path);
   await mirror.git(folder);
   const store = new Store(storeDirOf(dir), project.top, await poolEnv(pool.home));
   await store.ensure();
   for (const commit of previous ? [previous.commit, base] : [base]) await store.fetch(commit);
+  placeTrees(dir, project.top);
   return { ...project, dir, record, worktree: worktreeDirOf(project, dir) };
 }
 

@@ -1,9 +1,7 @@
-import { realpath, stat } from 'node:fs/promises';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { TurnRequest } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
 import { remindersDir } from '../../agents/kit.js';
-import { findProgram } from '../../agents/program.js';
 import { isUnder } from '../../core/sandbox/mounts.js';
 import type { StepOf } from '../../core/run/state.js';
 import { enclosureFor } from '../../gates/sandbox.js';
@@ -11,9 +9,9 @@ import type { JobSpec } from '../../host/jobs/job.js';
 import { isPlainFileIn } from '../../host/links.js';
 import { stepName } from '../../host/runs/store.js';
 import { opening, type Enclosure } from '../../host/sandbox/enclosure.js';
-import { filesOfProgram, withPackages } from '../../host/sandbox/programs.js';
 import type { Desk } from '../desk.js';
 import type { Site } from './turn-site.js';
+import { withAgent } from '../../agents/sandbox.js';
 
 /** Takes the place of the agent's own folder. A turn that is resumed finds its conversation there, and no other. */
 const agentFolderOf = (runDir: string, step: StepOf<'turn'>): string =>
@@ -31,27 +29,6 @@ async function filesNamedIn(prompt: string, { runDir, state }: Desk): Promise<st
   return files;
 }
 
-/** The agent's program, and the files that its command names. An image that the person chose brings its own program. */
-async function agentsFiles(
-  { agent }: TurnRequest,
-  argv: string[],
-  { settings, shell }: Enclosure,
-): Promise<{ argv: string[]; readable: string[] }> {
-  // A driver may put a script of its own before the program.
-  const name = agent.command?.[0] ?? agent.driver;
-  const inImage = settings.kind !== 'bubblewrap';
-  const isLent = !inImage || (!settings.image && agent.driver !== 'command');
-  // By the person's PATH: the job's may lead through the worktree.
-  const found = isLent && (isAbsolute(name) || !name.includes('/')) ? await findProgram(name, shell, '/') : null;
-  const readable = !found ? [] : inImage ? [withPackages(found)] : filesOfProgram(found);
-  for (const word of agent.command ?? []) {
-    const isFile = isAbsolute(word) && (await stat(word).catch(() => undefined))?.isFile();
-    if (isFile && word !== process.execPath && !/^\/(usr|bin)\//.test(word)) readable.push(word);
-  }
-  const program = found && inImage ? await realpath(found) : name;
-  return { readable, argv: argv.map((word, at) => (at === argv.indexOf(name) ? program : word)) };
-}
-
 /** `job` in the sandbox, if the config asks for one. */
 export async function turnInSandbox(
   desk: Desk,
@@ -62,25 +39,18 @@ export async function turnInSandbox(
   const isBlind = site.top !== desk.workspace.worktreeTop;
   const tree = enclosureFor(desk, isBlind ? 'clone' : 'worktree');
   if (!tree) return job;
-  const { folder, variables, hosts } = driverFor(request.agent).needs(request.agent, request.env);
-  const { argv, readable } = await agentsFiles(request, job.argv, tree);
   const named = isBlind ? [] : (await filesNamedIn(prompt, desk)).filter((path) => !isUnder(path, site.outputs));
   // An analyst is sent to the other runs' records.
   const records = desk.plan.errand?.tally ? [dirname(desk.state.where.record)] : [];
   const sandbox: Enclosure = {
     ...tree,
-    ...(isBlind && { writable: [site.top], readable: [], standIns: {} }),
+    ...(isBlind && { writable: [site.top], readable: [], lfs: undefined }),
     // An errand's turns run side by side, and have no setup to share.
     ...(desk.state.kind === 'errand' && { home: `${tree.home}-${step.id}` }),
-    agentFolder: folder && { ...folder, dir: agentFolderOf(desk.runDir, step) },
   };
-  return opening(
-    { ...job, argv, sandbox },
-    {
-      writable: [...request.writable, remindersDir(site.kit)],
-      readable: [site.kit, site.inputs, ...readable, ...named, ...records],
-      variables,
-      hosts,
-    },
-  );
+  const needs = driverFor(request.agent).needs(request.agent, request.env);
+  return opening(await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(desk.runDir, step)), {
+    writable: [...request.writable, remindersDir(site.kit)],
+    readable: [site.kit, site.inputs, ...named, ...records],
+  });
 }

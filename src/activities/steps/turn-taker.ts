@@ -5,6 +5,7 @@ import { choicesFor, describeTaker, takeoverAt, type Choice } from '../../core/f
 import type { Stage } from '../../core/pipeline.js';
 import type { Outcome } from '../../core/run/events.js';
 import type { StepOf } from '../../core/run/state.js';
+import { hasSandbox } from '../../core/sandbox/settings.js';
 import { treeEnv } from '../../gates/index.js';
 import type { Pass } from '../accounts.js';
 import type { Desk } from '../desk.js';
@@ -22,7 +23,7 @@ async function knock(
   known?: Waiting,
 ): Promise<Admitted | Waiting | { kind: 'refused'; message: string }> {
   // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
-  const askedIn = desk.config.sandbox ? desk.project.root : desk.workspace.worktreeDir;
+  const askedIn = hasSandbox(desk.config) ? desk.project.root : desk.workspace.worktreeDir;
   const account = await driverFor(choice.agent)
     .account(choice.agent, treeEnv(desk, 'worktree'), askedIn)
     .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));

@@ -6,7 +6,7 @@ import { digestOf, oneLine, printable } from '../../core/text.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Account } from '../driver.js';
 import { ask, requireCli, withCause, type Cli } from '../program.js';
-import { loginFor } from './login.js';
+import { loginFor, statusCommand } from './login.js';
 
 const CLAUDE: Cli = {
   name: 'Claude Code',
@@ -59,9 +59,10 @@ function credentialOf(status: Status, env: Env): { payer: string; identity: unkn
 
 /** Asks the CLI with the settings and environment that a turn gets, so that the answer holds for the turn. */
 export async function claudeAccount(agent: AgentConfig, inherited: Env, cwd: string): Promise<Account> {
-  const { argv, env, settings } = loginFor(agent, inherited);
+  const login = loginFor(agent, inherited);
+  const { env } = login;
   await requireCli(CLAUDE, agent.command ?? ['claude'], env, cwd);
-  const { stdout, why } = await ask([...argv, '--settings', JSON.stringify(settings), 'auth', 'status'], env, cwd);
+  const { stdout, why } = await ask(statusCommand(login), env, cwd);
   const status = statusSchema.safeParse(parseJson(stdout)).data;
   if (!status) {
     throw new UserError(withCause('Claude Code did not say whether it is logged in', why), {

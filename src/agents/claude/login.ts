@@ -58,3 +58,8 @@ export function loginFor(agent: AgentConfig, inherited: Env): Login {
   // With no sources at all, the repository's CLAUDE.md would be dropped too.
   return { argv: [...(agent.command ?? ['claude']), '--setting-sources', 'project'], env, settings };
 }
+
+export const statusCommand = ({ argv, settings }: Login): string[] => [
+  ...argv,
+  ...['--settings', JSON.stringify(settings), 'auth', 'status'],
+];

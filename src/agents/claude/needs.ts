@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { AgentConfig } from '../../core/config.js';
-import type { SandboxNeeds } from '../../core/sandbox/needs.js';
+import type { KeychainItem, SandboxNeeds } from '../../core/sandbox/needs.js';
 import type { Env } from '../../host/jobs/job.js';
-import { loginFor } from './login.js';
+import { loginFor, statusCommand } from './login.js';
+import { digestOf } from '../../core/text.js';
+import { readKeychain } from '../../host/sandbox/keychain.js';
 
 const VARIABLES = ['ANTHROPIC_*', 'CLAUDE_CODE_*', 'DISABLE_TELEMETRY', 'DISABLE_ERROR_REPORTING', 'API_TIMEOUT_MS'];
 const HOSTS = ['api.anthropic.com', 'platform.claude.com', 'claude.ai'];
@@ -31,8 +33,17 @@ function accountIn(file: string): object {
   }
 }
 
-export function claudeNeeds(agent: AgentConfig, inherited: Env): SandboxNeeds {
-  const { env } = loginFor(agent, inherited);
+/** On macOS a subscription is kept under the `-credentials` name, and a Console login's API key under the bare one. */
+function keychainItem(name: '' | '-credentials', env: Env): KeychainItem {
+  const folder = env.CLAUDE_CONFIG_DIR ? `-${digestOf(env.CLAUDE_CONFIG_DIR.normalize('NFC')).slice(0, 8)}` : '';
+  return { service: `Claude Code${name}${folder}`, account: env.USER || userInfo().username };
+}
+
+export function claudeNeeds(agent: AgentConfig, inherited: Env, platform: string = process.platform): SandboxNeeds {
+  const login = loginFor(agent, inherited);
+  const { env } = login;
+  const hasKeychain = platform === 'darwin';
+  const primaryApiKey = hasKeychain ? readKeychain(keychainItem('', env), env) : undefined;
   const home = env.HOME || homedir();
   const providers = Object.entries(PROVIDERS).flatMap(([name, needs]) =>
     /^(1|true|yes|on)$/i.test(env[name] ?? '') ? needs : [],
@@ -41,9 +52,20 @@ export function claudeNeeds(agent: AgentConfig, inherited: Env): SandboxNeeds {
   return {
     folder: {
       variable: 'CLAUDE_CONFIG_DIR',
-      logins: [join(env.CLAUDE_CONFIG_DIR || join(home, '.claude'), '.credentials.json')],
-      files: { '.claude.json': JSON.stringify(accountIn(join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'))) },
+      logins: [
+        {
+          file: join(env.CLAUDE_CONFIG_DIR || join(home, '.claude'), '.credentials.json'),
+          keychain: hasKeychain ? keychainItem('-credentials', env) : undefined,
+        },
+      ],
+      files: {
+        '.claude.json': JSON.stringify({
+          primaryApiKey,
+          ...accountIn(join(env.CLAUDE_CONFIG_DIR || home, '.claude.json')),
+        }),
+      },
     },
+    loginCheck: { argv: statusCommand(login), env },
     variables: [...VARIABLES, ...providers.flatMap(({ variables }) => variables)],
     hosts: [...HOSTS, ...gateways, ...providers.flatMap(({ hosts }) => hosts)],
   };

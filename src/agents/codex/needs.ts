@@ -10,14 +10,17 @@ const OPENAI = {
 };
 
 /** The person's config need not be lent: a turn gets its part of it as flags. */
-export function codexNeeds(_agent: AgentConfig, env: Env): SandboxNeeds {
+export function codexNeeds(agent: AgentConfig, env: Env): SandboxNeeds {
   const login = loginFor(env);
   const { provider, settings } = login;
   const isOpenAi = usesOpenAiLogin(login);
   const urls = [provider?.base_url, settings.openai_base_url, settings.chatgpt_base_url];
   const own = [provider?.env_key, ...Object.values(provider?.env_http_headers ?? {})];
+  // `login status` knows nothing of a key in a variable, or of another provider.
+  const question = isOpenAi && !login.env.CODEX_API_KEY ? ['login', 'status'] : ['--version'];
   return {
-    folder: { variable: 'CODEX_HOME', logins: isOpenAi ? [join(login.home, 'auth.json')] : [] },
+    loginCheck: { argv: [...(agent.command ?? ['codex']), ...question], env: login.env },
+    folder: { variable: 'CODEX_HOME', logins: isOpenAi ? [{ file: join(login.home, 'auth.json') }] : [] },
     variables: [...(isOpenAi ? OPENAI.variables : []), ...own.flatMap((name) => name ?? [])],
     hosts: [...(isOpenAi ? OPENAI.hosts : []), ...urls.flatMap((url) => url ?? [])],
   };

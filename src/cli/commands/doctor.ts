@@ -1,4 +1,4 @@
-import { configSchema } from '../../core/config.js';
+import { configSchema, type AgentConfig } from '../../core/config.js';
 import { type Check, type Outlook, brokenBy, outlookOf } from '../../core/doctor.js';
 import { withVariables } from '../../core/gates/variables.js';
 import { agentsOf } from '../../core/fallback.js';
@@ -6,12 +6,11 @@ import { plural } from '../../core/text.js';
 import type { Project } from '../../host/git/types.js';
 import { checkConfig } from '../../host/project/config.js';
 import { findProject } from '../../host/project/find.js';
-import { inTemporaryLab } from '../doctor/lab.js';
 import { checkAgent, checkMachine } from '../doctor/machine.js';
-import { configCheck, findBase, sandboxChecks, schemaChecks, storiesCheck } from '../doctor/project.js';
-import { tryConfig } from '../doctor/trial.js';
+import { configCheck, findBase, sandboxCheck, schemaChecks, storiesCheck } from '../doctor/project.js';
 import { type Style, print, printJson } from '../output.js';
 import { shellEnv } from '../runs/shell.js';
+import { tryProject } from '../doctor/trial.js';
 
 const STYLES: Record<Check['status'] | Outlook['status'], Style> = {
   ok: 'green',
@@ -25,12 +24,21 @@ const MARGIN = ' '.repeat(23);
 
 function show(
   name: string,
-  { status, message, evidence = [], log, next }: Omit<Check, 'name' | 'status'> & { status: keyof typeof STYLES },
+  {
+    status,
+    message,
+    evidence = [],
+    log,
+    next,
+    paste,
+  }: Omit<Check, 'name' | 'status'> & { status: keyof typeof STYLES },
 ): void {
   print(`${status.padEnd(9)}${name.padEnd(14)}${message}`, STYLES[status]);
   for (const line of evidence) print(`${MARGIN}  ${line}`, 'dim');
   if (log) print(`${MARGIN}Full output: ${log}`);
   if (next) print(`${MARGIN}${next}`);
+  // With no margin, since it is YAML.
+  if (paste) print(`\n${paste}\n`);
 }
 
 type Report = (...checks: Check[]) => void;
@@ -44,18 +52,22 @@ async function examineProject(project: Project, report: Report): Promise<Outlook
   report(ofConfig);
   if (!config || !pipeline) return [];
 
-  for (const choice of agentsOf(config, pipeline.stages))
-    report(await checkAgent(choice, withVariables(env, config.env), project.root));
+  const loggedIn: AgentConfig[] = [];
+  for (const choice of agentsOf(config, pipeline.stages)) {
+    const ofAgent = await checkAgent(choice, withVariables(env, config.env), project.root);
+    if (ofAgent.status === 'ok') loggedIn.push(choice.agent);
+    report(ofAgent);
+  }
   report(await storiesCheck(project, settings, config), ...(await schemaChecks(project)));
   const base = await findBase(project, config, env).catch((error: unknown) => report(brokenBy('base', error)));
   if (base) report(base.check);
-  const ofSandbox = await sandboxChecks(project, config, env);
-  report(...ofSandbox);
-  if (!base || [ofConfig, ...ofSandbox].some(({ status }) => status === 'broken')) return [];
+  const ofSandbox = await sandboxCheck(project, config, env, loggedIn);
+  report(ofSandbox);
+  if (!base || [ofConfig, ofSandbox].some(({ status }) => status === 'broken')) return [];
 
-  const tried = await inTemporaryLab({ project, config, env }, (lab) => tryConfig(lab, base.commit)).catch(
-    (error: unknown) => [brokenBy('baseline', error)],
-  );
+  const tried = await tryProject({ project, config, env }, base.commit).catch((error: unknown) => [
+    brokenBy('baseline', error),
+  ]);
   report(...tried);
   const selectionFails = tried.some(({ name, status }) => name === 'selection' && status !== 'ok');
   const selects = config.test_selection_command !== undefined && !selectionFails;

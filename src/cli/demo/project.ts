@@ -36,7 +36,9 @@ export async function layOutDemo(folder: string, agent: DemoAgent, kind: DemoKin
     agent === 'claude'
       ? { driver: 'claude' }
       : { driver: 'command', command: [process.execPath, join(folder, 'agent.mjs')] };
-  await appendFile(join(root, '.harness', 'config.yaml'), `agent: ${JSON.stringify(settings)}\n`);
+  // The scripted agent is storyrun's own code, and the demo has to work on a machine that has no sandbox yet.
+  const sandbox = agent === 'claude' ? '' : 'sandbox: none\n';
+  await appendFile(join(root, '.harness', 'config.yaml'), `agent: ${JSON.stringify(settings)}\n${sandbox}`);
 
   const git = Git.at(root);
   await git.run(['init', '--quiet', '--template=', '--initial-branch=main']);

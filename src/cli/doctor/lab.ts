@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, realpath } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
@@ -9,20 +8,24 @@ import type { Lab } from '../../gates/types.js';
 import { remove } from '../../host/git/folders.js';
 import type { Project } from '../../host/git/types.js';
 import { openWorkspace } from '../../host/git/workspace.js';
-import { homeDir } from '../../host/home.js';
+import { homeDir, openHome } from '../../host/home.js';
 import { stopJobsUnder } from '../../host/jobs/index.js';
 import type { Env } from '../../host/jobs/job.js';
 import { stepContext } from '../../host/step.js';
 import { say } from '../output.js';
+import { placeTrees } from '../../host/git/trees-folder.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Runs `work` in a temporary clone. Jobs are detached, so they are ended here however `work` ends. */
+/** Runs `work` in a temporary clone, which lies where a run's would. Jobs are detached, so they are ended here however `work` ends. */
 export async function inTemporaryLab<T>(
   { project, config, env }: { project: Project; config: Config; env: Env },
   work: (lab: Lab) => Promise<T>,
 ): Promise<T> {
-  const dir = await realpath(await mkdtemp(join(tmpdir(), 'storyrun-doctor-')));
+  const home = await openHome(homeDir(env));
+  await mkdir(join(home.dir, 'trials'), { recursive: true });
+  const dir = await mkdtemp(join(home.dir, 'trials', 'doctor-'));
+  placeTrees(dir, project.top);
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
   const note = async (text: string): Promise<void> => say(`${text} ...`, 'dim');
@@ -33,7 +36,7 @@ export async function inTemporaryLab<T>(
     project,
     config,
     env,
-    homeDir: homeDir(env),
+    homeDir: home.dir,
     runDir: dir,
     resultsDir: join(dir, 'results'),
     nonce: randomUUID(),

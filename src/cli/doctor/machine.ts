@@ -15,7 +15,7 @@ import { runningEngine } from '../../worker/engine.js';
 import type { Cluster } from '../../worker/records.js';
 import { compareVersions } from '../../worker/versions.js';
 
-const OLDEST = { node: '20.3', git: '2.32' };
+const OLDEST = { node: '20.5', git: '2.32' };
 const LOW_DISK_BYTES = 1024 ** 3;
 
 type Answer = string | Omit<Check, 'name'>;

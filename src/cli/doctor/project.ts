@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import type { Config } from '../../core/config.js';
+import type { AgentConfig, Config } from '../../core/config.js';
 import type { Check } from '../../core/doctor.js';
 import { UserError } from '../../core/errors.js';
 import { cannotFail } from '../../core/init/script.js';
@@ -18,6 +18,8 @@ import { together } from '../../host/project/source.js';
 import { listStories } from '../../host/project/stories.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
 import { check } from './machine.js';
+import { checkLoginInSandbox } from '../../agents/sandbox.js';
+import { say } from '../output.js';
 
 const MOST_SHOWN = 10;
 
@@ -64,14 +66,15 @@ export async function schemaChecks({ root }: Project): Promise<Check[]> {
   return stale.length > 0 ? [{ name: 'schemas', status: 'warning', message, next }] : [];
 }
 
-export async function sandboxChecks({ top }: Project, config: Config, env: Env): Promise<Check[]> {
-  if (!config.sandbox) return [];
-  const ask = async (): Promise<string> => {
-    const { kind, allowed_hosts = [] } = (await checkSandbox(config, env, top)) ?? {};
-    const hosts = allowed_hosts.map((host) => (host === '*' ? 'every public address' : host));
-    return `${kind} starts. It reaches ${["the agent's model", ...hosts].join(', ')}.`;
-  };
-  return [await check('sandbox', ask)];
+/** `agents` are those that are logged in outside the sandbox. */
+export function sandboxCheck({ top }: Project, config: Config, env: Env, agents: AgentConfig[]): Promise<Check> {
+  return check('sandbox', async () => {
+    const settings = await checkSandbox(config, env, top, { say });
+    if (!settings) return 'Off, so agents and tests have your rights.';
+    for (const agent of agents) await checkLoginInSandbox(agent, config, env, top);
+    const hosts = settings.allowed_hosts.map((host) => (host === '*' ? 'every public address' : host));
+    return `${settings.kind} starts and hides your home. It reaches ${["the agent's model", ...hosts].join(', ')}.`;
+  });
 }
 
 /** Throws a UserError when no run could start. */

@@ -1,4 +1,6 @@
-import { chmod, rename } from 'node:fs/promises';
+import { chmod, constants, copyFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
 import { fillMessage } from '../../core/commit-message.js';
 import type { Check } from '../../core/doctor.js';
 import { UNLOADABLE } from '../../core/gates/canary.js';
@@ -10,6 +12,8 @@ import { pathMatcher } from '../../core/paths.js';
 import { runBaseline } from '../../gates/index.js';
 import { tryFile, trySuite } from '../../gates/trial.js';
 import type { Lab } from '../../gates/types.js';
+import { inTemporaryLab } from './lab.js';
+import { type Trying, findSandboxNeeds, outputOf } from './sandbox-needs.js';
 
 const MOST_BROKEN = 2000;
 const BARE = 'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
@@ -51,7 +55,7 @@ async function control(lab: Lab, base: string, source: string[]): Promise<Check[
 }
 
 /** Tries the config on `base`, as a run would before its first turn. */
-export async function tryConfig(lab: Lab, base: string): Promise<Check[]> {
+async function tryConfig(lab: Lab, base: string): Promise<Check[]> {
   const { config, workspace } = lab;
   await workspace.ensure(base);
   const checks = [await baseline(lab, base)];
@@ -75,11 +79,25 @@ export async function tryConfig(lab: Lab, base: string): Promise<Check[]> {
   return Promise.all(checks.map((check) => withLogKept(lab, check)));
 }
 
-/** The lab is about to be removed, so a log moves out beside it. */
+/** The lab is about to be removed, so a log is copied to the temporary folder. */
 async function withLogKept({ runDir }: Lab, check: Check): Promise<Check> {
   if (!check.log) return check;
-  const log = `${runDir}-${check.name}.log`;
+  const log = join(tmpdir(), `storyrun-${basename(runDir)}-${check.name}.log`);
   await chmod(check.log, 0o600);
-  await rename(check.log, log);
+  await copyFile(check.log, log, constants.COPYFILE_EXCL);
   return { ...check, log };
+}
+
+/** Tries the config in a temporary clone. Where only the sandbox makes the base fail, the check says what to open. */
+export async function tryProject(trying: Trying, base: string): Promise<Check[]> {
+  const checks = await inTemporaryLab(trying, (lab) => tryConfig(lab, base));
+  const [first] = checks;
+  if (first?.status !== 'broken') return checks;
+  const needs = await findSandboxNeeds(trying, await outputOf(first), async (lab) => {
+    await lab.workspace.ensure(base);
+    const check = await baseline(lab, base);
+    return { passed: check.status !== 'broken', output: await outputOf(check) };
+  });
+  if (!needs) return checks;
+  return [{ ...first, next: `${needs.message} It passes with this in .harness/config.yaml:`, paste: needs.lines }];
 }

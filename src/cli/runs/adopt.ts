@@ -7,11 +7,13 @@ import { worktreeDirOf } from '../../host/git/layout.js';
 import { turnRecordDir } from '../../host/runs/record.js';
 import { createState, readState, runDirOf, stepDir, workflowIdOf } from '../../host/runs/store.js';
 import type { LocatedRun } from './locate.js';
+import { placeTrees } from '../../host/git/trees-folder.js';
 
 /** A completed story of which only the record is left, as this home would hold it. Its branch has all the work. */
 export function asAdopted({ state, home, key, project }: LocatedRun): RunState {
   const workflowId = workflowIdOf(key, state.id);
   const dir = runDirOf(home.dir, workflowId) as string;
+  placeTrees(dir, project.top);
   const where = { ...state.where, dir, worktree: worktreeDirOf(project, dir) };
   return {
     ...state,

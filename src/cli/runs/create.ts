@@ -12,6 +12,7 @@ import type { Link } from './link.js';
 import type { Place } from './locate.js';
 import { postStartIfMissing } from './requests.js';
 import { statusJson } from './status-json.js';
+import { placeTrees } from '../../host/git/trees-folder.js';
 
 export type RunOutline = Omit<NewRun, 'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'startedAt'>;
 
@@ -28,6 +29,7 @@ export async function createRun(
   const { id, title } = plan.story.story;
   const workflowId = workflowIdOf(key, id);
   const dir = runDirOf(home.dir, workflowId) as string;
+  placeTrees(dir, project.top);
   const worktree = outline.build?.inPlace ? project.root : worktreeDirOf(project, dir);
   const state = initialState({
     ...outline,

@@ -18,6 +18,8 @@ import { readState } from '../../host/runs/store.js';
 import { planOf } from '../../host/runs/record.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
 import { shellEnv } from './shell.js';
+import { checkLoginInSandbox } from '../../agents/sandbox.js';
+import { say } from '../output.js';
 
 function refuseZeroCaps({ config, pipeline }: Plan): void {
   const caps = [
@@ -69,13 +71,28 @@ async function payersOf({ root }: Project, { config, pipeline }: Plan): Promise<
   return [...new Set(payers)];
 }
 
+/** A batch of many stories tests its sandbox once. */
+const sandboxTests = new Map<string, Promise<void>>();
+
+function refuseBrokenSandbox({ top }: Project, { config, pipeline }: Plan): Promise<void> {
+  const agents = agentsOf(config, pipeline.stages).map(({ agent }) => agent);
+  const test = async (): Promise<void> => {
+    await checkSandbox(config, shellEnv(), top, { say });
+    for (const agent of agents) await checkLoginInSandbox(agent, config, shellEnv(), top);
+  };
+  const key = JSON.stringify([top, config.sandbox, agents]);
+  if (!sandboxTests.has(key)) sandboxTests.set(key, test());
+  return sandboxTests.get(key)!;
+}
+
 /** Refuses a plan that cannot run on this machine. Spends nothing, and says who would pay. */
 export async function checkRunnable(project: Project, plan: Plan, base: string): Promise<{ payers: string[] }> {
   refuseZeroCaps(plan);
   await refuseSecrets(project, plan);
   await refuseMissingTools(project, base);
-  await checkSandbox(plan.config, shellEnv(), project.top);
-  return { payers: await payersOf(project, plan) };
+  const payers = await payersOf(project, plan);
+  await refuseBrokenSandbox(project, plan);
+  return { payers };
 }
 
 export async function alreadyCompleted(state: RunState): Promise<UserError> {

@@ -24,6 +24,7 @@ import { handOver, lookUntil, post } from './requests.js';
 import { shellEnv } from './shell.js';
 import type { Admission, StartOptions } from './start.js';
 import { statusJson } from './status-json.js';
+import { hasSetting } from '../../host/project/loose.js';
 
 export interface ResumeOptions extends StartOptions {
   stage?: string;
@@ -65,6 +66,9 @@ export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Pr
   const { project, state } = run;
   const old = await readPlan(state.where.dir, state.plan).catch(() => known);
   const { plan: read, warnings } = await readAgain(run, old, file);
+  // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.
+  if (old && !state.completed && !(await hasSetting(project, 'sandbox')))
+    read.config = { ...read.config, sandbox: old.config.sandbox };
   const plan = state.refresh || old?.pipeline.stages.some(isResolver) ? await withResolver(project, read) : read;
   const { payers } = await checkRunnable(project, plan, state.base);
   const lost = { changes: ['the whole plan, since its frozen copy was missing or damaged'], rework: false };

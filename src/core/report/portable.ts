@@ -5,13 +5,16 @@ import { escapeRegExp } from '../text.js';
 /** Rewrites this machine's paths in a text, since the report is committed and read elsewhere. */
 export function withoutMachinePaths({ root, top, record, dir, worktree }: RunState['where']): (text: string) => string {
   const inRepository = relative(top, root);
-  const trees = [worktree, join(dir, 'clone', inRepository), root];
+  // The clone lies beside the worktree, unless the run works in the checkout.
+  const treesDir = worktree === root ? dir : join(worktree, relative(root, top), '..');
+  const trees = [worktree, join(treesDir, 'clone', inRepository), root];
   const userHomes = [root, dir].flatMap((path) => /^\/(?:(?:home|Users)\/[^/]+|root)(?=\/|$)/.exec(path) ?? []);
   const names: [path: string, name: string][] = [
     ...trees.map((path): [string, string] => [path, '.']),
     [top, relative(root, top) || '.'],
     [record, relative(root, record)],
     [dir, '$RUN'],
+    [treesDir, '$RUN'],
     [dirname(dirname(dirname(dir))), '$STORYRUN_HOME'],
     ...userHomes.map((path): [string, string] => [path, '~']),
   ];

@@ -2,6 +2,7 @@ import { NO_SUITE } from '../build/settings.js';
 import type { Plan } from '../plan.js';
 import type { Baseline } from '../proof.js';
 import { endRefresh, isAboutToMove } from '../refresh/flow.js';
+import { hasSandbox } from '../sandbox/settings.js';
 import type { Prepared, StepEvent } from './events.js';
 import { flowOf } from './flow.js';
 import { doFirst, escalate } from './schedule.js';
@@ -15,7 +16,7 @@ export function finishStep(state: RunState, step: Step, event: StepEvent & { at:
       return takeUp(state, event, plan);
     case 'baselined':
       state.baselined = event.baseline.status === 'green' || (event.baseline.status === 'red' && state.allowRed);
-      return state.baselined ? undefined : stopBeforeWork(state, 'red_baseline', event.baseline);
+      return state.baselined ? undefined : stopBeforeWork(state, 'red_baseline', event.baseline, plan);
     case 'turn-ended':
       return endTurn(state, step as StepOf<'turn'>, event, plan);
     case 'held-back':
@@ -81,8 +82,14 @@ function stopBeforeWork(
   state: RunState,
   code: 'red_baseline' | 'setup_failed',
   { summary, evidence, log }: Baseline,
+  { config }: Plan,
 ): void {
-  escalate(state, code, summary, { details: [...evidence, ...(log ? [`Full output: ${log}`] : [])] });
+  const details = [...evidence, ...(log ? [`Full output: ${log}`] : [])];
+  if (hasSandbox(config))
+    details.push(
+      'This ran in the sandbox. If it passes in your checkout, `storyrun doctor` finds what to open, and prints the lines to paste.',
+    );
+  escalate(state, code, summary, { details });
 }
 
 /** Takes up what a person changed. Their edits are theirs to make, but have to be judged like any other. */
@@ -97,7 +104,7 @@ function takeUp(state: RunState, event: Prepared, plan: Plan): void {
 
   if (event.moved || event.edited.length > 0) flowOf(state).rejudge?.(state, plan);
   flowOf(state).prepared?.(state, plan, event.edited);
-  if (event.setup) return stopBeforeWork(state, 'setup_failed', event.setup);
+  if (event.setup) return stopBeforeWork(state, 'setup_failed', event.setup, plan);
   if (isAboutToMove(state)) return;
   if (!state.baselined && plan.config.test_command !== NO_SUITE) doFirst(state, { kind: 'baseline' });
 }

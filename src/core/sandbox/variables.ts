@@ -1,7 +1,15 @@
 type Variables = Record<string, string>;
 
 /** Files of certificates, which a sandbox has to show too. */
-export const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR', 'REQUESTS_CA_BUNDLE'];
+export const CERTIFICATES = [
+  'NODE_EXTRA_CA_CERTS',
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'PIP_CERT',
+];
 /** Each names the folder of a toolchain. */
 export const TOOLCHAIN_ROOTS = ['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'PYENV_ROOT', 'RBENV_ROOT'];
 
@@ -23,10 +31,19 @@ export function pathInImage(path: string | undefined, shellPath: string, imagePa
 }
 
 /** The sandbox's own loopback is not the machine's, so what a job serves there is reached directly. */
-export function proxyVariables(port: number): Variables {
+export function proxyVariables(port: number, env: Variables): Variables {
   const proxy = `http://127.0.0.1:${port}`;
-  const variables = { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: 'localhost,127.0.0.1,::1,0.0.0.0' };
-  return Object.fromEntries(
-    Object.entries(variables).flatMap(([name, value]) => [name, name.toLowerCase()].map((each) => [each, value])),
-  );
+  const usual = { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: 'localhost,127.0.0.1,::1,0.0.0.0' };
+  // Maven, Gradle and Yarn 2 ignore the usual variables.
+  const java = ['http', 'https']
+    .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`)
+    .join(' ');
+  return {
+    ...usual,
+    ...Object.fromEntries(Object.entries(usual).map(([name, value]) => [name.toLowerCase(), value])),
+    MAVEN_OPTS: `${env.MAVEN_OPTS ?? ''} ${java} -Daether.connector.http.useSystemProperties=true`.trim(),
+    GRADLE_OPTS: `${env.GRADLE_OPTS ?? ''} ${java}`.trim(),
+    YARN_HTTP_PROXY: proxy,
+    YARN_HTTPS_PROXY: proxy,
+  };
 }

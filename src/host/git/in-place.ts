@@ -5,6 +5,7 @@ import { remove } from './folders.js';
 import { scratchDirOf } from './layout.js';
 import { BASE_REF, type Store } from './store.js';
 import type { Workspace } from './types.js';
+import { removeTreesFolder } from './trees-folder.js';
 
 /** What differs when the worktree is the person's own checkout: its `.git` is theirs, and it is never made or removed. */
 export function inPlace(store: Store, branch: string, cloneTop: string, usual: Workspace): Workspace {
@@ -41,6 +42,9 @@ export function inPlace(store: Store, branch: string, cloneTop: string, usual: W
     resetHead: moveTo,
     publish: (commit, name, expected) =>
       name === branch ? moveTo(commit).then(() => 'published') : usual.publish(commit, name, expected),
-    removeTrees: () => remove(cloneTop).then(() => remove(scratchDirOf(dirname(cloneTop)))),
+    async removeTrees() {
+      for (const folder of [cloneTop, scratchDirOf(dirname(store.dir))]) await remove(folder);
+      removeTreesFolder(dirname(store.dir));
+    },
   };
 }

@@ -36,6 +36,7 @@ import {
 } from './trees.js';
 import type { Workspace, WorkspaceOptions } from './types.js';
 import { ensureWorktree, removeWorktree, resetHead, restore, snapshotRef } from './worktree.js';
+import { removeTreesFolder } from './trees-folder.js';
 
 const locks = new Map<string, Mutex>();
 
@@ -157,6 +158,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       await alone(worktree.top, () => removeWorktree(worktree));
       await alone(clone.top, () => remove(clone.top));
       await remove(scratchDirOf(dir));
+      removeTreesFolder(dir);
     },
   };
   return options.inPlace ? inPlace(store, branch, clone.top, workspace) : workspace;

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UserError, messageOf, writtenByNewer } from '../../core/errors.js';
-import type { Plan } from '../../core/plan.js';
+import { upgradePlan, type Plan } from '../../core/plan.js';
 import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
@@ -81,7 +81,7 @@ export async function readPlan(dir: string, digest: string): Promise<Plan> {
       next: 'Resume the run to freeze it again.',
     });
   }
-  return JSON.parse(text) as Plan;
+  return upgradePlan(JSON.parse(text) as Plan);
 }
 
 export const saveEnv = (dir: string, env: Env): Promise<void> =>

@@ -1,6 +1,6 @@
 import { ORDER_VARIABLE } from '../../core/sandbox/commands.js';
 import type { AgentFolder } from '../../core/sandbox/needs.js';
-import type { SandboxSettings } from '../../core/sandbox/settings.js';
+import { isContainer, type SandboxSettings } from '../../core/sandbox/settings.js';
 import { passedVariables } from '../../core/sandbox/variables.js';
 import type { Env, JobSpec } from '../jobs/job.js';
 import { packagePath } from '../package.js';
@@ -18,8 +18,8 @@ export interface Enclosure {
   home: string;
   writable: string[];
   readable: string[];
-  /** Writable folders that take the place of others, by the path that they cover. */
-  standIns: Record<string, string>;
+  /** Git LFS writes to its storage even to compare a file. The `shared` one is linked to the person's, so a job has its `own`. */
+  lfs?: { shared: string; own: string };
   variables: string[];
   hosts: string[];
   agentFolder?: AgentFolder & { dir: string };
@@ -31,6 +31,8 @@ export type LaunchOrder = Omit<Enclosure, 'shell'> & Pick<JobSpec, 'cwd' | 'env'
 /** What the first program inside is told. */
 export interface InsideOrder {
   env: Env;
+  /** The folder of the two sockets that lead out. */
+  sockets: string;
   /** Ports of the machine's loopback that appear on the sandbox's own. */
   forwards: { host: string; port: number }[];
   /** Only in a container: the part of PATH that the image's replaces. */
@@ -60,7 +62,7 @@ export function throughLauncher({ sandbox, ...job }: JobSpec): JobSpec {
   if (!sandbox) return job;
   const { shell, ...enclosure } = sandbox;
   const { variables, kind } = enclosure.settings;
-  const env = passedVariables(job.env, shell, [...variables, ...enclosure.variables], kind !== 'bubblewrap');
+  const env = passedVariables(job.env, shell, [...variables, ...enclosure.variables], isContainer(kind));
   const order: LaunchOrder = { ...enclosure, cwd: job.cwd, env };
   const own = Object.entries(shell).filter(([name]) => !name.startsWith('NODE_'));
   return {

@@ -5,16 +5,16 @@ import { writeSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { constants } from 'node:os';
-import { LIFELINE_SOCKET, ORDER_VARIABLE, PROXY_SOCKET, SOCKETS } from '../../core/sandbox/commands.js';
+import { LIFELINE_SOCKET, ORDER_VARIABLE, PROXY_SOCKET } from '../../core/sandbox/commands.js';
 import { authorityOf } from '../../core/sandbox/hosts.js';
 import { pathInImage, proxyVariables } from '../../core/sandbox/variables.js';
 import type { InsideOrder } from './enclosure.js';
 import { splice } from './splice.js';
 
 const { [ORDER_VARIABLE]: order = '', ...given } = process.env;
-const { env, forwards, shellPath } = JSON.parse(order) as InsideOrder;
+const { env, sockets, forwards, shellPath } = JSON.parse(order) as InsideOrder;
 const [program = '', ...args] = process.argv.slice(2);
-const socketPath = `${SOCKETS}/${PROXY_SOCKET}`;
+const socketPath = `${sockets}/${PROXY_SOCKET}`;
 
 async function listen(host: string, port: number, serve: (client: Socket) => void): Promise<number> {
   const server = createServer({ allowHalfOpen: true }, (client) => serve(client.on('error', () => {})));
@@ -33,7 +33,7 @@ const tunnelTo = (path: string) => (client: Socket) =>
     .end();
 
 // A container outlives its client, but not this program, which goes when the launcher does.
-const lifeline = connect(`${SOCKETS}/${LIFELINE_SOCKET}`);
+const lifeline = connect(`${sockets}/${LIFELINE_SOCKET}`);
 await once(lifeline, 'connect').catch(() => {
   writeSync(2, 'A Unix socket of this machine cannot be reached from inside.\n');
   process.exit(1);
@@ -53,7 +53,7 @@ const port = await listen('127.0.0.1', 0, (client) =>
 const inImage = shellPath !== undefined;
 const PATH = inImage ? pathInImage(env.PATH, shellPath, given.PATH ?? '') : env.PATH;
 const child = spawn(program, args, {
-  env: { ...(inImage && given), ...env, PATH, ...proxyVariables(port) },
+  env: { ...(inImage && given), ...env, PATH, ...proxyVariables(port, env) },
   stdio: 'inherit',
   detached: true,
 });

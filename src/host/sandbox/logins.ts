@@ -4,6 +4,9 @@ import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Enclosure } from './enclosure.js';
 import { realOrNone } from './programs.js';
+import type { StoredLogin } from '../../core/sandbox/needs.js';
+import type { Env } from '../jobs/job.js';
+import { readKeychain, writeKeychain } from './keychain.js';
 
 const MAX_BYTES = 1_000_000;
 const LOOK_MS = 500;
@@ -38,15 +41,31 @@ function isRenewal(before: string, after: string): boolean {
   return Object.keys(JSON.parse(before) as object).every((key) => key in renewed);
 }
 
-function lend(file: string, copy: string): () => void {
+/** Where the person keeps a login. */
+interface Original {
+  read(): string | undefined;
+  write(text: string): void;
+}
+
+function originalOf({ file, keychain }: StoredLogin, shell: Env): Original {
+  if (keychain && readKeychain(keychain, shell) !== undefined)
+    // The keychain gives a text with a line break back in hex.
+    return {
+      read: () => readKeychain(keychain, shell),
+      write: (text) => writeKeychain(keychain, JSON.stringify(JSON.parse(text)), shell),
+    };
+  const real = (): string => realOrNone(file) ?? file;
+  return { read: () => readPlain(real()), write: (text) => replace(real(), text) };
+}
+
+function lend(original: Original, copy: string): () => void {
   let agreed: string | undefined;
   return () => {
-    const real = realOrNone(file) ?? file;
-    const [theirs, ours] = [readPlain(real), readPlain(copy)];
+    const [theirs, ours] = [original.read(), readPlain(copy)];
     if (theirs === undefined) return;
     try {
       if (theirs !== agreed) replace(copy, theirs);
-      else if (ours !== undefined && ours !== agreed && isRenewal(agreed, ours)) replace(real, ours);
+      else if (ours !== undefined && ours !== agreed && isRenewal(agreed, ours)) original.write(ours);
       else return;
       agreed = theirs === agreed ? ours : theirs;
     } catch {
@@ -56,15 +75,16 @@ function lend(file: string, copy: string): () => void {
 }
 
 /** Fills the agent's folder. Returns the function that takes everything back. */
-export function lendLogins({ dir, logins, files = {} }: NonNullable<Enclosure['agentFolder']>): () => void {
-  const lent = [...logins.map((file) => basename(file)), ...Object.keys(files)].map((name) => join(dir, name));
+export function lendLogins({ dir, logins, files = {} }: NonNullable<Enclosure['agentFolder']>, shell: Env): () => void {
+  const lent = [...logins.map(({ file }) => basename(file)), ...Object.keys(files)].map((name) => join(dir, name));
   const clear = (): void => lent.forEach((path) => fs.rmSync(path, { recursive: true, force: true }));
   clear();
   for (const [name, text] of Object.entries(files)) replace(join(dir, name), text);
-  const looks = logins.map((file) => lend(file, join(dir, basename(file))));
+  const looks = logins.map((login) => lend(originalOf(login, shell), join(dir, basename(login.file))));
   const look = (): void => looks.forEach((each) => each());
   look();
-  const timer = setInterval(look, LOOK_MS);
+  // Each look at the keychain starts a program.
+  const timer = setInterval(look, logins.some(({ keychain }) => keychain) ? 4 * LOOK_MS : LOOK_MS);
   return () => {
     clearInterval(timer);
     look();

@@ -8,11 +8,20 @@ import { packagePath } from '../package.js';
 /** Not the whole root: a socket such as Docker's answers through a read-only mount too. */
 export const SYSTEM = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix/store /var/cache/fontconfig'.split(' ');
 
+/** Not all of /System, which holds every disk a second time under /System/Volumes. */
+export const MACOS_SYSTEM = [
+  ...'/usr /bin /sbin /opt /nix/store /Applications /Library /private/etc /private/var/db /private/var/select'.split(
+    ' ',
+  ),
+  ...['/System/Library', '/System/Cryptexes', '/System/Volumes/Preboot/Cryptexes'],
+];
+
 /** Where version managers keep what their shims start. None holds a login, as ~/.cargo or ~/.m2 may. */
 const IN_HOME = [
   ...['.nvm/versions', '.volta', '.rustup', '.pyenv', '.rbenv', '.asdf', '.tool-versions', '.sdkman/candidates'],
   ...['mise', 'fnm', 'uv/python', 'uv/tools', 'pipx/venvs'].map((name) => `.local/share/${name}`),
-  '.cache/ms-playwright',
+  ...['.cache/ms-playwright', 'Library/Caches/ms-playwright', 'Library/Application Support/fnm'],
+  ...['.config/mise/config.toml', '.local/share/pnpm/.tools', '.local/share/pnpm/global', '.local/share/pypoetry/venv'],
 ];
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
 const MARKS_OF_A_TOOLCHAIN = ['conda-meta', 'pkg/tool', 'jmods', 'Cellar', 'include/node'];

@@ -1,12 +1,14 @@
 // The files that a sandbox shows.
-import { lstatSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { SOCKETS } from '../../core/sandbox/commands.js';
 import { arrange, isUnder, mountAround, type Mount } from '../../core/sandbox/mounts.js';
 import type { Env } from '../jobs/job.js';
 import type { LaunchOrder } from './enclosure.js';
-import { SYSTEM, ownFiles, realOrNone, toolchains } from './programs.js';
+import { MACOS_SYSTEM, SYSTEM, ownFiles, realOrNone, toolchains } from './programs.js';
+import { isContainer } from '../../core/sandbox/settings.js';
+import { treesRootOf } from '../git/trees-folder.js';
 
 /** The scratch home lies at the path of the person's own, so that toolchains find themselves where they were. */
 export function homePath(shell: Env): string {
@@ -28,12 +30,16 @@ function writable(path: string, target: string = path): Mount {
 export function mountsFor(order: LaunchOrder, shell: Env, sockets: string): Mount[] {
   const { settings, agentFolder } = order;
   const home = homePath(shell);
-  const [person = home, ...closed] = [home, order.engineHome, order.checkout].map((path) => realOrNone(path) ?? path);
+  const [person = home, ...closed] = [home, order.engineHome, treesRootOf(order.engineHome), order.checkout].map(
+    (path) => realOrNone(path) ?? path,
+  );
   const isHarmless = ({ source = '' }: Mount): boolean =>
-    ![person, '/tmp', '/run', '/var'].some((path) => isUnder(path, source)) &&
+    ![person, '/tmp', '/run', '/var', '/private/tmp', '/private/var'].some((path) => isUnder(path, source)) &&
     !closed.some((path) => isUnder(source, path) && !isUnder(person, path));
   const machine = [
-    ...SYSTEM.flatMap(readOnly).map((mount) => ({ ...mount, isLink: mount.source !== mount.target })),
+    ...(settings.kind === 'seatbelt' ? MACOS_SYSTEM : SYSTEM)
+      .flatMap(readOnly)
+      .map((mount) => ({ ...mount, isLink: mount.source !== mount.target })),
     ...toolchains(shell, home).flatMap(readOnly).filter(isHarmless),
   ];
   const named = settings.readable_paths.map((path) => path.replace(/^~/, () => home));
@@ -41,9 +47,9 @@ export function mountsFor(order: LaunchOrder, shell: Env, sockets: string): Moun
   const wanted = [
     writable(order.home, home),
     ...[...order.writable, ...(agentFolder ? [agentFolder.dir] : [])].map((path) => writable(path)),
-    ...Object.entries(order.standIns).map(([target, path]) => writable(path, target)),
+    ...(order.lfs ? [writable(order.lfs.own, order.lfs.shared)] : []),
     { source: sockets, target: SOCKETS },
-    ...(settings.kind === 'bubblewrap' ? machine : []),
+    ...(isContainer(settings.kind) ? [] : machine),
     ...shown,
   ];
   const isAskedFor = (path: string): boolean => path !== closed[0] && shown.some(({ source }) => source === path);
@@ -70,5 +76,19 @@ export function makeMountPoints(mounts: Mount[]): void {
       if (isFile) writeFileSync(path, '', { flag: 'wx' });
       else mkdirSync(path);
     }
+  }
+}
+
+/** Where nothing can be mounted, the scratch home gets a link for each thing that is shown of the person's `home`. */
+export function linkIntoHome(mounts: Mount[], home: string): void {
+  for (const [at, { source, target, writable }] of mounts.entries()) {
+    const around = mountAround(mounts.slice(0, at), target);
+    if (!source || writable || around?.target !== home || !around.source) continue;
+    const link = join(around.source, relative(home, target));
+    // The folders on the way may have been replaced by links, which must not be followed.
+    if (dirname(target) !== home) makeMountPoints([around, { target: dirname(target) }]);
+    if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(link) === source) continue;
+    rmSync(link, { recursive: true, force: true });
+    symlinkSync(source, link);
   }
 }

@@ -1,0 +1,77 @@
+// What of the person's machine an agent's CLI is given in a sandbox.
+import { existsSync } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join } from 'node:path';
+import type { AgentConfig, Config } from '../core/config.js';
+import { UserError } from '../core/errors.js';
+import { withVariables } from '../core/gates/variables.js';
+import type { SandboxNeeds } from '../core/sandbox/needs.js';
+import { isContainer, sandboxOf } from '../core/sandbox/settings.js';
+import type { JobSpec, Env } from '../host/jobs/job.js';
+import { WITHOUT_SANDBOX } from '../host/sandbox/check.js';
+import { type Enclosure, opening } from '../host/sandbox/enclosure.js';
+import { probe } from '../host/sandbox/probe.js';
+import { withPackages, filesOfProgram } from '../host/sandbox/programs.js';
+import { driverFor } from './drivers.js';
+import { findProgram } from './program.js';
+
+/** The agent's program, and the files that its command names. An image that the person chose brings its own program. */
+async function agentsFiles(
+  agent: AgentConfig,
+  argv: string[],
+  { settings, shell }: Enclosure,
+): Promise<{ argv: string[]; readable: string[] }> {
+  // A driver may put a script of its own before the program.
+  const name = agent.command?.[0] ?? agent.driver;
+  const inImage = isContainer(settings.kind);
+  const isLent = !inImage || (!settings.image && agent.driver !== 'command');
+  // By the person's PATH: the job's may lead through the worktree.
+  const found = isLent && (isAbsolute(name) || !name.includes('/')) ? await findProgram(name, shell, '/') : null;
+  const readable = !found ? [] : inImage ? [withPackages(found)] : filesOfProgram(found);
+  for (const word of agent.command ?? []) {
+    const isFile = isAbsolute(word) && (await stat(word).catch(() => undefined))?.isFile();
+    if (isFile && word !== process.execPath && !/^\/(usr|bin)\//.test(word)) readable.push(word);
+  }
+  const program = found && inImage ? await realpath(found) : name;
+  return { readable, argv: argv.map((word, at) => (at === argv.indexOf(name) ? program : word)) };
+}
+
+/** `job` with the agent's program, login, variables and model opened to it. `dir` takes the place of the CLI's own folder. */
+export async function withAgent(
+  job: JobSpec & { sandbox: Enclosure },
+  agent: AgentConfig,
+  { folder, variables, hosts }: SandboxNeeds,
+  dir: string,
+): Promise<JobSpec> {
+  const { argv, readable } = await agentsFiles(agent, job.argv, job.sandbox);
+  const sandbox = { ...job.sandbox, agentFolder: folder && { ...folder, dir } };
+  return opening({ ...job, argv, sandbox }, { readable, variables, hosts });
+}
+
+/** Throws a UserError if an agent that is logged in outside the sandbox is not so inside. */
+export async function checkLoginInSandbox(
+  agent: AgentConfig,
+  config: Config,
+  shell: Env,
+  checkout: string,
+): Promise<void> {
+  const settings = sandboxOf(config);
+  if (!settings) return;
+  const needs = driverFor(agent).needs(agent, withVariables(shell, config.env));
+  const { loginCheck } = needs;
+  // A wrapper that lies in the project is found only in a run's own tree.
+  const isInProject = agent.command?.some((word) => !isAbsolute(word) && existsSync(join(checkout, word)));
+  if (!loginCheck || isInProject) return;
+  const { failed, said } = await probe(settings, shell, checkout, async (job, dir) =>
+    opening(await withAgent({ ...job, ...loginCheck }, agent, needs, join(dir, 'agent')), {
+      variables: Object.keys(config.env),
+    }),
+  );
+  if (!failed) return;
+  throw new UserError(
+    `In the ${settings.kind} sandbox, ${agent.driver} does not start or does not find its login: ${said}`,
+    {
+      next: `Name what it needs in sandbox.readable_paths or sandbox.variables, or give it an API key. ${WITHOUT_SANDBOX}`,
+    },
+  );
+}

@@ -1,0 +1,99 @@
+// Finds out whether a project fails only in the sandbox, and what would cure that.
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Config } from '../../core/config.js';
+import type { Check } from '../../core/doctor.js';
+import { listPaths } from '../../core/run/narrate.js';
+import { isUnder } from '../../core/sandbox/mounts.js';
+import {
+  type Withheld,
+  findOpenings,
+  type Attempt,
+  describeOpening,
+  withOpenings,
+  sandboxYaml,
+} from '../../core/sandbox/openings.js';
+import { longFormOf, usesImage, hasSandbox } from '../../core/sandbox/settings.js';
+import { passedVariables } from '../../core/sandbox/variables.js';
+import type { Lab } from '../../gates/types.js';
+import { readTail } from '../../host/files.js';
+import { treesRootOf } from '../../host/git/trees-folder.js';
+import type { Project } from '../../host/git/types.js';
+import { homeDir } from '../../host/home.js';
+import type { Env } from '../../host/jobs/job.js';
+import { listeningPorts } from '../../host/sandbox/listening.js';
+import { SYSTEM } from '../../host/sandbox/programs.js';
+import { homePath } from '../../host/sandbox/view.js';
+import { say } from '../output.js';
+import { inTemporaryLab } from './lab.js';
+
+const OUTPUT_BYTES = 200_000;
+/** The sandbox sets these itself, or they only say where the shell is. */
+const NEVER_WITHHELD = /^(HOME|TMPDIR|PWD|OLDPWD|SHLVL|_|STORYRUN_.*|(HTTPS?|NO)_PROXY|.*\W.*)$/i;
+
+export interface Trying {
+  project: Project;
+  config: Config;
+  env: Env;
+}
+
+export interface SandboxNeeds {
+  message: string;
+  /** The `sandbox` key with which the project passes. */
+  sandbox: Config['sandbox'];
+  /** The same, to paste into the config. */
+  lines: string;
+}
+
+function withheldFrom({ project, config, env }: Trying): Withheld {
+  const home = homePath(env);
+  const passed = passedVariables(
+    env,
+    env,
+    [...longFormOf(config.sandbox).variables, ...Object.keys(config.env)],
+    usesImage(config),
+  );
+  const engines = [homeDir(env), treesRootOf(homeDir(env))];
+  return {
+    variables: Object.keys(env).filter((name) => !(name in passed) && !NEVER_WITHHELD.test(name)),
+    ports: listeningPorts(env),
+    nameOf(written) {
+      const path = resolve(written.replace(/^~/, () => home));
+      const isTooWide = [home, project.top, '/tmp', '/run', '/var/run'].some((folder) => isUnder(folder, path));
+      const isSettled = [...engines, ...SYSTEM, '/proc', '/dev'].some((folder) => isUnder(path, folder));
+      // Whoever reaches a container engine's socket can do anything on the machine.
+      if (isTooWide || isSettled || /(docker|podman|containerd)/.test(path) || !existsSync(path)) return undefined;
+      return isUnder(path, home) ? `~${path.slice(home.length)}` : path;
+    },
+  };
+}
+
+export const outputOf = async ({ log, evidence = [] }: Pick<Check, 'log' | 'evidence'>): Promise<string> =>
+  [...evidence, log ? await readTail(log, OUTPUT_BYTES) : ''].join('\n');
+
+/** For a `trial` that has failed with `output`. Gives nothing if there is no sandbox, or the trial fails without it too. */
+export async function findSandboxNeeds(
+  trying: Trying,
+  output: string,
+  trial: (lab: Lab) => Promise<Attempt>,
+): Promise<SandboxNeeds | undefined> {
+  const { config } = trying;
+  if (!hasSandbox(config)) return undefined;
+  const attempt = (sandbox: Config['sandbox']): Promise<Attempt> =>
+    inTemporaryLab({ ...trying, config: { ...config, sandbox } }, trial);
+
+  say('That failed in the sandbox. Trying once without it, to see whether the sandbox is the cause.', 'dim');
+  if (!(await attempt('none')).passed) return undefined;
+  const needed = await findOpenings(output, withheldFrom(trying), (opened) => {
+    say(`Trying in the sandbox with ${listPaths(opened.map(describeOpening))}`, 'dim');
+    return attempt(withOpenings(config.sandbox, opened));
+  });
+  if (!needed) {
+    const message =
+      'It fails only in the sandbox, and no file, variable or port was found that cures it. Without a sandbox, agents have your rights.';
+    return { message, sandbox: 'none', lines: 'sandbox: none' };
+  }
+  const sandbox = withOpenings(config.sandbox, needed);
+  const message = `It fails only in the sandbox, which refused ${needed.map(describeOpening).join(', ')}. Agents get what you open, too.`;
+  return { message, sandbox, lines: sandboxYaml(sandbox) };
+}
