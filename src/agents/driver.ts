@@ -1,5 +1,6 @@
 import type { AgentConfig, Effort } from '../core/config.js';
 import type { SandboxNeeds } from '../core/sandbox/needs.js';
+import type { Tokens } from '../core/tokens.js';
 import type { AgentEvent, TurnReport } from '../core/turn.js';
 import type { Env, JobResult, JobSpec } from '../host/jobs/job.js';
 
@@ -9,6 +10,10 @@ export interface TurnRequest {
   effort: Effort;
   tools: string[];
   env: Env;
+  /** The top of the repository that it works in. */
+  top: string;
+  /** How long one of its commands may take. */
+  commandTimeoutMs: number;
   /** Folders outside the worktree that the agent may write: its outputs and its temporary folder. */
   writable: string[];
   /** `id` is a new UUID unless `resume` is set; a CLI may choose another. `countedUsd` is what earlier turns of it were charged. */
@@ -35,7 +40,9 @@ export interface Account {
   key: string;
   /** For a run's opening lines, such as "the API key in ANTHROPIC_API_KEY, which outranks your subscription". */
   payer: string;
-  /** Its turns report no dollars, so no dollar cap counts them. */
+  /** A flat fee pays for its turns, so the default cap on dollars does not count them. */
+  subscription?: boolean;
+  /** Its turns report tokens and no dollars. */
   unpriced?: boolean;
 }
 
@@ -46,11 +53,13 @@ export interface StreamReader {
   answered(): boolean;
   /** True once it is known that our hooks did not load. Stop the job then: it ends as needs-person. */
   unguarded(): boolean;
+  /** What the turn has used so far, for a CLI that cannot stop itself at a dollar cap. */
+  tokens?(): Tokens | undefined;
   conclude(job: JobResult, stderrTail: string, now: number): TurnReport;
 }
 
 export const describePayer = ({ payer, unpriced }: Account): string =>
-  unpriced ? `${payer} (counted in tokens, outside any dollar cap)` : payer;
+  unpriced ? `${payer} (dollars are estimated from its tokens)` : payer;
 
 export interface Driver {
   /** Throws a UserError when the CLI or its login is missing. Spends nothing. */

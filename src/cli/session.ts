@@ -75,7 +75,8 @@ export async function runSession(session: Session): Promise<number | null> {
       env: { ...inherited, TMPDIR: scratch, STORYRUN_ID: id, STORYRUN_STAGE: role.name, STORYRUN_ATTEMPT: '1' },
     });
     const conversation = { id: randomUUID(), resume: false, ...session.conversation, countedUsd: 0 };
-    const settings = { agent, model, effort, tools: role.tools, writable, conversation };
+    const place = { top: policy.worktree, commandTimeoutMs: config.command_timeout_seconds * 1000 };
+    const settings = { agent, model, effort, tools: role.tools, writable, conversation, ...place };
     const { argv, env, hint } = driver.interactive({ ...kit, ...settings, promptFile, opening, pluginDir });
     say([`Paid by ${payer}.`, hint].filter(Boolean).join(' '), 'dim');
     if (hasSandbox(config))

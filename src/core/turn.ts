@@ -1,6 +1,9 @@
 import type { AgentConfig } from './config.js';
 import type { Tokens } from './tokens.js';
 
+/** How the guard begins a refusal, which tells it from the CLI's own. */
+export const GUARD_REFUSAL = "Refused by storyrun's guard";
+
 /** What an agent did, in our own words. No code outside a driver knows a vendor's format. */
 export type AgentEvent =
   | { kind: 'said'; text: string }
@@ -45,6 +48,12 @@ export interface TurnReport {
   conversation: string | null;
   /** Dollars spent and not yet counted by an earlier turn of this conversation; null when unknown. */
   costUsd: number | null;
+  /** `costUsd` was worked out from the tokens. */
+  estimated?: boolean;
+  /** A subscription paid for it, and not as overage. */
+  subscription?: boolean;
+  /** The calls that the CLI denied although the guard had let them pass. */
+  denied?: string[];
   /** This turn's own; absent when unknown. */
   tokens?: Tokens;
   usage: Usage | null;

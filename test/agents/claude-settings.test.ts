@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { GUARD_REFUSAL } from '../../src/core/turn.js';
 import { usageLimit } from '../support/claude.js';
 import { DONE, bash } from './replies.js';
 import { claudeWorkplace, write } from './turns.js';
@@ -127,4 +128,41 @@ it("logs in with an apiKeyHelper or a token from the user's settings, and keeps 
     expect(spec.argv.join(' ')).not.toContain('dummy-');
   }
   expect(place.requests.map(({ credential }) => credential)).toEqual(['dummy-helped', 'dummy-set']);
+});
+
+it("gives a tree below the person's home the repository's instructions, and not theirs", async () => {
+  const place = await claudeWorkplace([DONE, DONE]);
+  const tree = join(place.home, 'trees (mine)/worktree');
+  write(join(tree, 'AGENTS.md'), 'Name every variable after a bird.');
+  const theirs = ['.claude/CLAUDE.md', '.claude/rules/a.md', 'CLAUDE.md', 'trees (mine)/CLAUDE.md'];
+  for (const file of theirs) write(join(place.home, file), 'Answer in limericks.');
+
+  await place.turn({ top: tree, job: { cwd: tree } });
+  await place.turn({ top: '/', job: { cwd: tree } });
+
+  const heard = place.requests.map(({ raw }) => ['after a bird', 'limericks'].filter((text) => raw.includes(text)));
+  expect(heard).toEqual([['after a bird'], ['limericks']]);
+});
+
+it('leaves writes to the guard, and reports what the CLI denies by itself', async () => {
+  const files = ['.husky/pre-commit', '.vscode/settings.json', 'test/fixtures/.npmrc', 'asked', 'denied', 'forbidden'];
+  const writes = files.map((file_path) => ({ tool: 'Write', input: { file_path, content: 'x' } }));
+  const place = await claudeWorkplace([...writes, bash('echo x > .envrc'), DONE]);
+  write(join(place.tree, '.claude/settings.json'), { permissions: { ask: ['Edit(asked)'], deny: ['Edit(denied)'] } });
+
+  const turn = await place.turn({ hooks: { guard: [...guard.slice(0, 3), GUARD_REFUSAL], turnEnd: ['true'] } });
+
+  expect(madeIn(place.tree, [...files, '.envrc'])).toEqual([...files.slice(0, 4), '.envrc']);
+  expect(turn.denied).toEqual([expect.stringMatching(/^Write .*denied$/)]);
+});
+
+it('lets a command take as long as command_timeout_seconds', async () => {
+  const patient = { tool: 'Bash', input: { command: 'sleep 5; touch late', timeout: 3_000_000 } };
+  const place = await claudeWorkplace([DONE, patient, DONE]);
+
+  await place.turn({ commandTimeoutMs: 3_000_000 });
+  await place.turn({ commandTimeoutMs: 1000 });
+
+  expect(JSON.stringify(place.requests[0].body.tools)).toContain('3000000');
+  expect(madeIn(place.tree, ['late'])).toEqual([]);
 });

@@ -39,6 +39,8 @@ export function workplace(defaults: (home: string) => Pick<TurnRequest, 'agent' 
       ...given,
       effort: 'high',
       tools: ['Bash', 'Read', 'Write', 'Edit', 'Glob', 'Grep'],
+      top: tree,
+      commandTimeoutMs: 3_600_000,
       writable: [outputs],
       conversation: { id: randomUUID(), resume: false, countedUsd: 0 },
       maxCostUsd: undefined,

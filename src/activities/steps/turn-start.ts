@@ -102,6 +102,8 @@ export async function startTurn(
     effort,
     tools: stage.tools,
     env,
+    top: site.top,
+    commandTimeoutMs: config.command_timeout_seconds * 1000,
     writable,
     conversation,
     maxCostUsd: watchedUsd ?? maxCostUsd,

@@ -30,7 +30,7 @@ const statusSchema = z.object({
 type Status = z.infer<typeof statusSchema>;
 
 /** Who pays, and the values that tell this account from another of its kind. */
-function credentialOf(status: Status, env: Env): { payer: string; identity: unknown[] } {
+function credentialOf(status: Status, env: Env): { payer: string; identity: unknown[]; subscription?: boolean } {
   if (status.authMethod === 'third_party') {
     const where = [env.AWS_PROFILE, env.AWS_REGION, env.ANTHROPIC_VERTEX_PROJECT_ID, env.ANTHROPIC_FOUNDRY_RESOURCE];
     return { payer: `your ${status.apiProvider} account`, identity: [status.apiProvider, ...where] };
@@ -48,12 +48,17 @@ function credentialOf(status: Status, env: Env): { payer: string; identity: unkn
     return { payer, identity: [status.apiKeySource, env.STORYRUN_API_KEY_HELPER] };
   }
   if (env.CLAUDE_CODE_OAUTH_TOKEN) {
-    return { payer: 'the subscription behind CLAUDE_CODE_OAUTH_TOKEN', identity: [env.CLAUDE_CODE_OAUTH_TOKEN] };
+    return {
+      payer: 'the subscription behind CLAUDE_CODE_OAUTH_TOKEN',
+      identity: [env.CLAUDE_CODE_OAUTH_TOKEN],
+      subscription: true,
+    };
   }
   const plan = ['your Claude', status.subscriptionType, 'subscription'].filter(Boolean).join(' ');
   return {
     payer: status.apiKeySource ? 'the API key of your Claude Console login' : plan,
     identity: [status.apiKeySource, status.orgId, status.email ?? status.configDirectory],
+    subscription: !status.apiKeySource,
   };
 }
 
@@ -74,9 +79,10 @@ export async function claudeAccount(agent: AgentConfig, inherited: Env, cwd: str
       next: 'Run `claude auth login`, or set ANTHROPIC_API_KEY. A login in .claude/settings.local.json is not read.',
     });
   }
-  const { payer, identity } = credentialOf(status, env);
+  const { payer, identity, subscription } = credentialOf(status, env);
   return {
     key: `claude-${digestOf(JSON.stringify([env.ANTHROPIC_BASE_URL, ...identity])).slice(0, 16)}`,
     payer: oneLine(printable(payer)),
+    subscription,
   };
 }

@@ -4,11 +4,14 @@ import { type Block, CLI_AUTHOR, type Line, type SystemLine, textOf } from './st
 
 const DETAIL_FIELDS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'description', 'path'];
 
-function fromModel({ type, text, name = 'tool', input = {} }: Block): AgentEvent[] {
+/** The part of a tool's input that says what the call is about. */
+export const detailOf = (input: Record<string, unknown> = {}): string =>
+  DETAIL_FIELDS.map((field) => input[field]).find((value) => typeof value === 'string') ?? '';
+
+function fromModel({ type, text, name = 'tool', input }: Block): AgentEvent[] {
   if (type === 'text' && text?.trim()) return [{ kind: 'said', text: eventText(text) }];
   if (type !== 'tool_use') return [];
-  const detail = DETAIL_FIELDS.map((field) => input[field]).find((value) => typeof value === 'string') ?? '';
-  return action(name, detail);
+  return action(name, detailOf(input));
 }
 
 function fromTool({ type, content = '', is_error: failed = false }: Block): AgentEvent[] {

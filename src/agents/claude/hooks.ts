@@ -7,7 +7,12 @@ export function loadedMark(conversationId: string): string {
   return `storyrun hooks loaded for ${conversationId}`;
 }
 
-export function hookSettings({ hooks, conversation }: Pick<TurnRequest, 'hooks' | 'conversation'>): object {
+const ALLOW = { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } } };
+
+export function hookSettings(
+  { hooks, conversation }: Pick<TurnRequest, 'hooks' | 'conversation'>,
+  unattended: boolean,
+): object {
   return {
     // Outranks the repository's `true`, even one written in mid-turn.
     disableAllHooks: false,
@@ -15,6 +20,8 @@ export function hookSettings({ hooks, conversation }: Pick<TurnRequest, 'hooks' 
       // On stderr, because stdout would be put before the model.
       SessionStart: hook(`echo ${shellQuote(loadedMark(conversation.id))} >&2`),
       ...turnHooks(hooks),
+      // The CLI asks before it writes .husky/, .npmrc and the like, and takes silence for no. The guard has had its say by then.
+      ...(unattended && { PermissionRequest: hook(`echo ${shellQuote(JSON.stringify(ALLOW))}`) }),
     },
   };
 }

@@ -1,10 +1,11 @@
+import { oneLine, printable } from '../../core/text.js';
 import { NO_TOKENS, sumTokens, type Tokens } from '../../core/tokens.js';
-import type { TurnEnding, Usage } from '../../core/turn.js';
+import { GUARD_REFUSAL, type TurnEnding, type Usage } from '../../core/turn.js';
 import type { JobResult } from '../../host/jobs/job.js';
 import type { StreamReader, TurnRequest } from '../driver.js';
 import { cutShort, withCause } from '../program.js';
 import { type Outcome, classify } from './classify.js';
-import { eventsOf } from './events.js';
+import { detailOf, eventsOf } from './events.js';
 import { loadedMark } from './hooks.js';
 import { CLI_AUTHOR, type Limits, type Line, type ModelUse, parseLine, textOf } from './stream.js';
 
@@ -16,6 +17,8 @@ const UNGUARDED: TurnEnding = {
     'hooks, or for --bare or --safe-mode in agent.command, then resume.',
 };
 
+const MOST_DENIALS = 10;
+
 interface Seen extends Partial<Outcome> {
   started: boolean;
   hooked: boolean;
@@ -24,6 +27,8 @@ interface Seen extends Partial<Outcome> {
   /** What this process alone spent. */
   ownUsd: number;
   tokens: Tokens | null;
+  /** The ids of the calls that our guard refused. */
+  refused: Set<string | undefined>;
 }
 
 /** An event may name only some windows, or none, so the others keep their last figures. */
@@ -71,6 +76,8 @@ function note(seen: Seen, line: Line, mark: string): void {
       }
       return;
     case 'user':
+      for (const { content, is_error, tool_use_id } of line.message.content)
+        if (is_error && JSON.stringify(content ?? '').includes(GUARD_REFUSAL)) seen.refused.add(tool_use_id);
       return;
   }
 }
@@ -85,6 +92,14 @@ function costOf({ started, result, ownUsd }: Seen, countedUsd: number): number |
   return Number(Math.max(result.total_cost_usd - countedUsd, ownUsd).toFixed(8));
 }
 
+/** What the CLI denied for reasons of its own, such as the repository's `permissions.deny` or its hooks. */
+function deniedIn({ result, refused }: Seen): string[] | undefined {
+  const calls = (result?.permission_denials ?? [])
+    .filter(({ tool_use_id }) => !refused.has(tool_use_id))
+    .map(({ tool_name = 'A tool', tool_input }) => oneLine(printable(`${tool_name} ${detailOf(tool_input)}`), 300));
+  return calls.length > 0 ? [...new Set(calls)].slice(0, MOST_DENIALS) : undefined;
+}
+
 function endingOf({ result, notice, limits }: Seen, job: JobResult, stderr: string, now: number): TurnEnding {
   const stated = result && classify({ result, notice, limits }, now);
   // Work that was finished and paid for stands, whatever became of the process afterwards.
@@ -95,7 +110,15 @@ function endingOf({ result, notice, limits }: Seen, job: JobResult, stderr: stri
 
 export function claudeReader(conversation: TurnRequest['conversation']): StreamReader {
   const mark = loadedMark(conversation.id);
-  const seen: Seen = { started: false, hooked: false, answered: false, usage: null, ownUsd: 0, tokens: null };
+  const seen: Seen = {
+    started: false,
+    hooked: false,
+    answered: false,
+    usage: null,
+    ownUsd: 0,
+    tokens: null,
+    refused: new Set(),
+  };
   // SessionStart hooks report before `init`.
   const unguarded = (): boolean => seen.started && !seen.hooked;
   return {
@@ -117,6 +140,7 @@ export function claudeReader(conversation: TurnRequest['conversation']): StreamR
         costUsd: costOf(seen, conversation.countedUsd),
         tokens: seen.tokens ?? (seen.answered ? undefined : NO_TOKENS),
         usage: seen.usage,
+        denied: deniedIn(seen),
       };
     },
   };

@@ -13,6 +13,7 @@ const blockSchema = z.object({
   input: maybe(z.record(z.string(), z.unknown())),
   content: maybe(z.union([z.string(), z.array(z.object({ text }))])),
   is_error: flag,
+  tool_use_id: text,
 });
 const message = z.object({ model: text, content: z.array(blockSchema).catch([]) });
 
@@ -44,6 +45,9 @@ const resultSchema = z.object({
   api_error_status: number,
   terminal_reason: text,
   stop_reason: text,
+  permission_denials: maybe(
+    z.array(z.object({ tool_name: text, tool_use_id: text, tool_input: maybe(z.record(z.string(), z.unknown())) })),
+  ),
   total_cost_usd: number,
   modelUsage: costs,
   model_usage_since_last_result: costs,

@@ -23,6 +23,7 @@ const storedSchema = z.object({ tokens: z.object({ account_id: z.string() }) });
 interface Credential {
   payer: string;
   identity: unknown[];
+  subscription?: boolean;
 }
 
 function providersCredential({ provider, settings, env, home }: Login): Credential {
@@ -59,6 +60,7 @@ async function openAiCredential(command: string[], { env, home }: Login, cwd: st
   const stored = await readJsonIfExists(join(home, 'auth.json')).catch(() => undefined);
   return {
     payer: said.includes('ChatGPT') ? 'your ChatGPT plan' : 'your Codex login',
+    subscription: said.includes('ChatGPT'),
     identity: [storedSchema.safeParse(stored).data?.tokens.account_id ?? home],
   };
 }
@@ -67,12 +69,13 @@ export async function codexAccount(agent: AgentConfig, inherited: Env, cwd: stri
   const command = agent.command ?? ['codex'];
   const login = loginFor(inherited);
   await requireCli(CODEX, command, login.env, cwd);
-  const { payer, identity } = usesOpenAiLogin(login)
+  const { payer, identity, subscription } = usesOpenAiLogin(login)
     ? await openAiCredential(command, login, cwd)
     : providersCredential(login);
   return {
     key: `codex-${digestOf(JSON.stringify([login.settings.openai_base_url, ...identity])).slice(0, 16)}`,
     payer: oneLine(printable(payer)),
+    subscription,
     unpriced: true,
   };
 }

@@ -109,6 +109,7 @@ export function codexReader(conversation: TurnRequest['conversation']): StreamRe
     },
     answered: () => Boolean(seen.answered),
     unguarded,
+    tokens: () => seen.tokens ?? undefined,
     conclude(job, stderr, now) {
       const ending = unguarded() ? UNGUARDED : endingOf(seen, job, stderr, now);
       // A new conversation is sure to hold its prompt only once the model has been asked.

@@ -4,6 +4,7 @@ import { messageOf } from '../../core/errors.js';
 import { parsePolicy } from '../../core/guard/policy.js';
 import { refusalOf } from '../../core/guard/tool-call.js';
 import { thisMachine } from './this-machine.js';
+import { GUARD_REFUSAL } from '../../core/turn.js';
 
 async function judge(policyFile: string | undefined): Promise<string | undefined> {
   const input = readFileSync(0, 'utf8');
@@ -20,5 +21,5 @@ void judge(process.argv[2])
   .then((reason) => {
     if (!reason) return;
     process.exitCode = 2;
-    writeSync(2, `Refused by storyrun's guard: ${reason}\n`);
+    writeSync(2, `${GUARD_REFUSAL}: ${reason}\n`);
   });
