@@ -36,6 +36,7 @@ import { writeText } from '../host/files.js';
 import { prefixOf } from '../host/git/layout.js';
 import type { Workspace } from '../host/git/types.js';
 import { conventionsOf, diffOf, documentsOf, earlierOutputs, withPatches, type EarlierTurn } from './material.js';
+import { denialsSection } from '../core/prompt/denials.js';
 
 export interface PromptRequest {
   mask?: Mask;
@@ -120,6 +121,7 @@ function sectionsFor({
       paragraphs(
         guidanceSection(state.guidance, reader),
         straysSection(await withPatches(straysFor(state.strays, reader, state.attempt)), reader),
+        denialsSection(state.turns, reader),
       ),
     person: () => personSection(state.messages.slice(step.resumes ? state.heard : 0)),
     gates: () => gatesSection(state.proof),

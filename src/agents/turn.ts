@@ -1,8 +1,9 @@
+import { type Tokens, estimateUsd, NO_TOKENS } from '../core/tokens.js';
 import type { AgentEvent, TurnReport } from '../core/turn.js';
 import { readTail } from '../host/files.js';
 import { awaitJob, jobFiles, stopJob } from '../host/jobs/index.js';
 import type { JobSpec } from '../host/jobs/job.js';
-import type { StreamReader, TurnRequest } from './driver.js';
+import type { Account, StreamReader, TurnRequest } from './driver.js';
 import { driverFor } from './drivers.js';
 
 export interface TurnPlace {
@@ -23,23 +24,38 @@ export interface TurnWatcher {
   onAnswer(): Promise<void>;
 }
 
+export interface TurnSpending extends Pick<TurnRequest, 'maxCostUsd'>, Pick<Account, 'subscription'> {
+  /** Dollars for a million tokens. */
+  rates: Tokens;
+}
+
+function priced(report: TurnReport, { rates, subscription }: TurnSpending): TurnReport {
+  const { costUsd, tokens, usage } = report;
+  const estimate = costUsd === null && tokens?.output ? { costUsd: estimateUsd(tokens, rates), estimated: true } : {};
+  return { ...report, ...estimate, subscription: subscription && !usage?.overage };
+}
+
 /** Follows a turn's job from its first line to its end, whether it began just now or under another worker. */
 export async function watchTurn(
   jobDir: string,
   reader: StreamReader,
+  spending: TurnSpending,
   watcher: TurnWatcher,
 ): Promise<{ report: TurnReport; activeMs: number }> {
+  const isOverBudget = (): boolean =>
+    estimateUsd(reader.tokens?.() ?? NO_TOKENS, spending.rates) >= (spending.maxCostUsd ?? Infinity);
   let answered = false;
   const job = await awaitJob(jobDir, {
     onTick: watcher.onTick,
     async onLine(line) {
       reader.read(line).forEach(watcher.onEvent);
-      if (reader.unguarded()) await stopJob(jobDir);
+      if (reader.unguarded() || isOverBudget()) await stopJob(jobDir);
       if (answered || !reader.answered()) return;
       answered = true;
       await watcher.onAnswer();
     },
   });
   const report = reader.conclude(job, await readTail(jobFiles(jobDir).stderrFile), Date.now());
-  return { report, activeMs: job.activeMs };
+  if (report.ending.kind === 'interrupted' && isOverBudget()) report.ending = { kind: 'over-budget' };
+  return { report: priced(report, spending), activeMs: job.activeMs };
 }

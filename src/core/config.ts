@@ -4,6 +4,7 @@ import { triageSchema } from './findings/schema.js';
 import { sandboxSchema } from './sandbox/settings.js';
 import { notifySchema } from './notices.js';
 import { watcherSchema } from './watch.js';
+import { TOKEN_RATES } from './tokens.js';
 
 const text = z.string().trim().min(1);
 const texts = z.array(text);
@@ -101,11 +102,24 @@ const agents = {
   guard: guardRulesSchema.optional().describe('More for the guard to refuse, in every stage'),
 };
 
+export const DEFAULT_RUN_CAP_USD = 100;
+
 const limits = {
   max_retries: z.int().nonnegative().default(2),
   max_run_seconds: seconds.default(21_600).describe('Active time only'),
-  max_run_cost_usd: dollars.optional(),
+  max_run_cost_usd: z
+    .union([dollars, z.literal('none')])
+    .optional()
+    .describe(`Default: ${DEFAULT_RUN_CAP_USD}, of what no subscription pays; in a build, for each sprint`),
   max_turn_cost_usd: dollars.optional(),
+  usd_per_million_tokens: z
+    .strictObject({
+      input: dollars.default(TOKEN_RATES.input),
+      cached: dollars.default(TOKEN_RATES.cached),
+      output: dollars.default(TOKEN_RATES.output),
+    })
+    .prefault({})
+    .describe('Estimates the cost of turns that report only tokens'),
   turn_timeout_seconds: seconds.default(7200),
   idle_timeout_seconds: seconds.default(1200),
   command_timeout_seconds: seconds.default(3600),

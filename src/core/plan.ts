@@ -4,6 +4,7 @@ import type { AgentConfig, Config, Effort } from './config.js';
 import type { Pipeline, Stage } from './pipeline.js';
 import type { Terms } from './planning/check.js';
 import type { Story } from './story.js';
+import { TOKEN_RATES } from './tokens.js';
 
 /** Everything that a run was approved to work from. It is frozen at the start, and again only by a person's `resume`. */
 export interface Plan {
@@ -32,7 +33,11 @@ export interface Plan {
 /** A plan that was frozen before a key of the config existed. With no `sandbox`, its run began without one. */
 export const upgradePlan = (plan: Plan): Plan => ({
   ...plan,
-  config: { ...plan.config, sandbox: plan.config.sandbox ?? 'none' },
+  config: {
+    ...plan.config,
+    sandbox: plan.config.sandbox ?? 'none',
+    usd_per_million_tokens: plan.config.usd_per_million_tokens ?? TOKEN_RATES,
+  },
 });
 
 export interface Errand {

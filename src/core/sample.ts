@@ -16,6 +16,7 @@ export interface StageSample {
   ms: number;
   costUsd: number | null;
   costComplete: boolean;
+  costEstimated?: boolean;
 }
 
 export interface Sample {
@@ -32,6 +33,7 @@ export interface Sample {
   activeMs: number;
   costUsd: number | null;
   costComplete: boolean;
+  costEstimated?: boolean;
   attempts: number;
   /** The category of each retry. */
   retries: string[];
@@ -44,12 +46,12 @@ const UNKNOWN_CATEGORY = 'unknown';
 export function sampleOfState(state: RunState): Sample | undefined {
   const stages = [...new Set(state.turns.map(({ stage }) => stage))].map((stage): StageSample => {
     const turns = state.turns.filter((turn) => turn.stage === stage);
-    const { usd, complete } = costOf(turns);
+    const { usd, complete, estimated } = costOf(turns);
     const finished = turns.filter(({ ending }) => ending === 'finished').length;
     const ms = turns.reduce((sum, { activeMs }) => sum + activeMs, 0);
-    return { stage, turns: turns.length, finished, ms, costUsd: usd, costComplete: complete };
+    return { stage, turns: turns.length, finished, ms, costUsd: usd, costComplete: complete, costEstimated: estimated };
   });
-  const { usd, complete } = costOf(state.turns);
+  const { usd, complete, estimated } = costOf(state.turns);
   return ifSound({
     id: state.id,
     title: state.title,
@@ -62,6 +64,7 @@ export function sampleOfState(state: RunState): Sample | undefined {
     activeMs: state.activeMs,
     costUsd: usd,
     costComplete: complete,
+    costEstimated: estimated,
     attempts: state.attempt,
     retries: state.retries.map(({ category }) => category ?? UNKNOWN_CATEGORY),
     stages,
@@ -83,15 +86,17 @@ function sampleOfReport(report: Report): Sample | undefined {
     activeMs: millisecondsOf(report.seconds),
     costUsd: report.cost_usd,
     costComplete: report.cost_complete === true,
+    costEstimated: report.cost_estimated || undefined,
     attempts: report.attempts,
     retries: report.retries.map(({ category }) => category ?? UNKNOWN_CATEGORY),
-    stages: report.stages.map(({ stage, turns, finished_turns, seconds, cost_usd, cost_complete }) => ({
+    stages: report.stages.map(({ stage, turns, finished_turns, seconds, cost_usd, cost_complete, cost_estimated }) => ({
       stage,
       turns,
       finished: finished_turns ?? turns,
       ms: millisecondsOf(seconds),
       costUsd: cost_usd,
       costComplete: cost_complete === true,
+      costEstimated: cost_estimated || undefined,
     })),
     commands: Object.fromEntries(
       commands.map(({ command, runs, seconds }) => [command, { runs, ms: millisecondsOf(seconds) }]),

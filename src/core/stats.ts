@@ -1,16 +1,13 @@
 // A project's history in figures. The result is what `stats --json` prints.
 import { isLimit } from './batch/batch.js';
 import { groupsOf } from './lists.js';
+import type { CostFields } from './run/status.js';
 import type { Status } from './run/view.js';
 import { median, sum, type Sample } from './sample.js';
 
-export interface Spent {
+export interface Spent extends CostFields {
   /** Active time. */
   seconds: number;
-  /** Null when no turn reported a cost. */
-  cost_usd: number | null;
-  /** False when some turn's cost is unknown, so that `cost_usd` is only a floor. */
-  cost_complete: boolean;
 }
 
 export interface StageStats extends Spent {
@@ -63,6 +60,7 @@ interface Amount {
   ms: number;
   costUsd: number | null;
   costComplete: boolean;
+  costEstimated?: boolean;
 }
 
 const ENDED: Status[] = ['completed', 'escalated', 'cancelled'];
@@ -76,6 +74,7 @@ function spentOn(amounts: Amount[]): Spent {
     seconds: rounded(sum(amounts.map(({ ms }) => ms)) / 1000, 1),
     cost_usd: known.length === 0 && amounts.length > 0 ? null : rounded(sum(known), 6),
     cost_complete: amounts.every(({ costComplete }) => costComplete),
+    cost_estimated: amounts.some(({ costEstimated }) => costEstimated),
   };
 }
 

@@ -19,3 +19,9 @@ export function formatTokens({ input, output }: Tokens): string {
     n < 1000 ? String(n) : n < 999_950 ? `${(n / 1000).toFixed(1)}k` : `${(n / 1e6).toFixed(1)}M`;
   return `${count(input)} tokens in, ${count(output)} out`;
 }
+
+/** Dollars for a million tokens. They are on the high side, since a cap should come early rather than late. */
+export const TOKEN_RATES: Tokens = { input: 5, cached: 0.5, output: 30 };
+
+export const estimateUsd = ({ input, cached, output }: Tokens, rates: Tokens): number =>
+  Math.round((input - cached) * rates.input + cached * rates.cached + output * rates.output) / 1e6;

@@ -44,7 +44,7 @@ it('refuses a missing login, key or program, an old version and a broken config'
 it("asks a sandbox for OpenAI's login and hosts only when the model is there", async () => {
   const [plan, gateway] = [await codexWorkplace([], { login: 'chatgpt' }), await codexWorkplace([])];
   expect(codexDriver.needs({ driver: 'codex' }, plan.env)).toMatchObject({
-    folder: { variable: 'CODEX_HOME', logins: [join(plan.home, '.codex/auth.json')] },
+    folder: { variable: 'CODEX_HOME', logins: [{ file: join(plan.home, '.codex/auth.json') }] },
     hosts: expect.arrayContaining(['chatgpt.com', 'auth.openai.com']),
   });
   const needs = codexDriver.needs({ driver: 'codex' }, gateway.env);

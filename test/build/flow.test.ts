@@ -221,6 +221,11 @@ describe('holds', () => {
     expect([afterPause(true), afterPause(false)]).toEqual(['prepare', 'turn']);
   });
 
+  it('count the default dollars by the sprint', () => {
+    const costly = (cost) => play({ ...TWO, generator: times(2, { cost }) });
+    expect([costly(80).status, costly(101).hold.code]).toEqual(['completed', 'max_run_cost_usd']);
+  });
+
   it('count time by the sprint, and dollars by the build', () => {
     const slow = (ms) => play({ ...TWO, generator: times(2, { ms }) }, { config: { max_run_seconds: 10 } });
     expect([slow(9000).status, slow(11_000).hold.code]).toEqual(['completed', 'max_run_seconds']);

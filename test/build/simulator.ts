@@ -131,14 +131,14 @@ export class BuildSimulator {
     }
   }
 
-  #turn(step, { ending = { kind: 'finished' }, ms = 0, ...written }) {
+  #turn(step, { ending = { kind: 'finished' }, ms = 0, cost = 1, ...written }) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
     const debt = debtOf(planNow(this.state, this.plan), stage);
     return {
       type: 'turn-ended',
       activeMs: ms,
-      report: { ending, costUsd: 1 },
+      report: { ending, costUsd: cost },
       tree: stage.writes.length > 0 ? `tree-${++this.#trees}` : this.state.tree,
       changes: [],
       heard: 0,

@@ -87,6 +87,17 @@ describe('caps', () => {
     expect(run.resume().run().turns.slice(3)).toEqual(['documenter', 'inspector']);
   });
 
+  it.each([
+    [undefined, false, 'max_run_cost_usd'],
+    [undefined, true, undefined],
+    ['none', false, undefined],
+    [100, true, 'max_run_cost_usd'],
+  ])('of %s dollars, with subscription %s, stop a costly run with %s', (max_run_cost_usd, subscription, code) => {
+    const costly = { cost: 60, subscription };
+    const run = play({ implementer: [costly], tester: [costly] }, { config: { max_run_cost_usd } });
+    expect([run.code, run.turns.length]).toEqual([code, code ? 2 : 5]);
+  });
+
   it('count steps that run side by side once', () => {
     expect(play({ gates: [{ ms: 5000 }], inspector: [{ ms: 7000 }], verifier: [{ ms: 1000 }] }).state.activeMs).toBe(
       8000,

@@ -169,7 +169,16 @@ export class Simulator {
 
   #turn(step) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
-    const { ending = { kind: 'finished' }, cost = 1, ms = 0, by, tokens, ...written } = this.#scripted(step.stage);
+    const {
+      ending = { kind: 'finished' },
+      cost = 1,
+      ms = 0,
+      by,
+      tokens,
+      subscription,
+      denied,
+      ...written
+    } = this.#scripted(step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
     this.turns.push(step.stage);
     const conversation = asTakenBy(step, by).resumes?.conversation ?? `talk-${step.id}`;
@@ -177,7 +186,7 @@ export class Simulator {
       type: 'turn-ended',
       activeMs: ms,
       by,
-      report: { ending, conversation, costUsd: cost, tokens, usage: null },
+      report: { ending, conversation, costUsd: cost, tokens, subscription, denied, usage: null },
       tree: stage.writes.length > 0 ? `tree-${++this.#trees}` : this.state.tree,
       changes: [],
       strayed: false,

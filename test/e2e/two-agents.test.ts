@@ -68,7 +68,7 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
 
   expect(json).toMatchObject({ status: 'completed', attempt: 1 });
   expect(stderr).toContain('the subscription behind CLAUDE_CODE_OAUTH_TOKEN');
-  expect(stderr).toContain('the provider scripted (counted in tokens, outside any dollar cap)');
+  expect(stderr).toContain('the provider scripted (dollars are estimated from its tokens)');
   expect(takers(project)).toEqual([
     'implementer claude no-capacity',
     'implementer codex* finished',
@@ -87,13 +87,22 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
   expect(codex.requests.at(-1)!.raw).toMatch(/git status.*Go on with your work as the verifier/);
 
   const report = (await project.cli('report', 'story-001')).stdout;
-  expect(report).toMatch(
-    /implementer, attempt 1 +\| codex \(gpt-second\), the fallback +\| finished .*4\.0k tokens in, 400 out/,
-  );
-  expect(report).toMatch(/Total.*at least \$0\.01, and 7\.0k tokens in, 700 out/);
+  expect(report).toMatch(/implementer, attempt 1 +\| codex \(gpt-second\), the fallback +\| finished .*about \$0\.03/);
+  expect(report).toMatch(/Total.*about \$0\.0\d, with an estimate for 7\.0k tokens in, 700 out/);
   expect(project.state().turns[0].tokens).toEqual({ input: 1000, cached: 0, output: 100 });
   const logs = (await project.cli('logs', 'story-001')).stdout;
   expect(logs).toMatch(/Refused: .*guard[^]*Sent back to work[^]*Bash: git status/);
+});
+
+it('stops a Codex turn whose tokens reach the default cap', async () => {
+  const project = home.project({ config: { agent: { driver: 'codex' }, usd_per_million_tokens: { output: 600_000 } } });
+  await withCodex(project, [{ shell: 'true' }, { shell: 'sleep 200' }]);
+
+  const { json } = await project.cli('run', 'story-001', '--json');
+
+  expect(json).toMatchObject({ cost_estimated: true, cost_complete: false, reason: { code: 'max_run_cost_usd' } });
+  expect(json.cost_usd).toBeCloseTo(120, 0);
+  expect(takers(project)).toEqual(['implementer codex over-budget']);
 });
 
 it('refuses a fallback that is not logged in', async () => {

@@ -23,6 +23,8 @@ export interface Opening {
   /** How many of the person's messages its prompt holds. */
   heard: number;
   account: string;
+  subscription?: boolean;
+  maxCostUsd?: number;
   outage: number | null;
   scratch: string;
   outputs: string;

@@ -38,7 +38,7 @@ export async function readyWorktree(desk: Desk): Promise<void> {
 export async function startTurn(
   desk: Desk,
   step: StepOf<'turn'>,
-  { agent, by, account, outage }: Admitted,
+  { agent, by, account, subscription, outage }: Admitted,
 ): Promise<void> {
   const { plan, config, workspace, runDir } = desk;
   const stage = stageNamed(plan.pipeline, step.stage);
@@ -94,7 +94,7 @@ export async function startTurn(
   const ownId = (await readOpening(runDir, step.id))?.conversation.id ?? randomUUID();
   const { conversation: id = ownId, countedUsd = 0 } = step.resumes ?? {};
   const conversation = { id, resume: step.resumes !== undefined, countedUsd };
-  const maxCostUsd = dollarsLeft(state.used, config, maxTurnCostUsd, step.spentUsd);
+  const maxCostUsd = dollarsLeft(state.used, config, { cap: maxTurnCostUsd, spent: step.spentUsd, subscription });
   const watchedUsd = watchedCap(desk, stage.name, maxCostUsd);
   const request: TurnRequest = {
     agent,
@@ -127,6 +127,8 @@ export async function startTurn(
     conversation,
     heard,
     account,
+    subscription,
+    maxCostUsd: request.maxCostUsd,
     outage,
     scratch,
     outputs,

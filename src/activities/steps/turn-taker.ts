@@ -12,9 +12,10 @@ import type { Desk } from '../desk.js';
 
 export interface Admitted extends Choice, Pass {
   account: string;
+  subscription?: boolean;
 }
 
-type Waiting = Wait & { account: string };
+type Waiting = Wait & Pick<Admitted, 'account' | 'subscription'>;
 
 /** `known` is the wait of an account that has just been asked. */
 async function knock(
@@ -30,7 +31,7 @@ async function knock(
   if (account instanceof UserError) return { kind: 'refused', message: messageOf(account) };
   if (account.key === known?.account) return known;
   const answer = await desk.world.accounts.enter(account.key, desk.state, desk.config);
-  return { ...answer, ...choice, account: account.key };
+  return { ...answer, ...choice, account: account.key, subscription: account.subscription };
 }
 
 /** Finds the agent that may take this turn now, or says why none may. */

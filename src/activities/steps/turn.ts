@@ -58,6 +58,8 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
     by,
     conversation,
     account,
+    subscription,
+    maxCostUsd,
     outage,
     heard,
     scratch,
@@ -67,7 +69,8 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   } = (await readOpening(runDir, step.id)) as Opening;
   const reader = driverFor(by).reader(conversation);
   const watch = new TurnWatch(desk, step);
-  const watched = await watchTurn(turnJobDir(runDir, step.id), reader, {
+  const spending = { rates: plan.config.usd_per_million_tokens, maxCostUsd, subscription };
+  const watched = await watchTurn(turnJobDir(runDir, step.id), reader, spending, {
     onTick: (activeMs) => watch.tick((progress.activeMs = activeMs)),
     onEvent(event) {
       watch.event(event);

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.js';
 import { describeForecast, usualOf } from '../../core/estimates.js';
-import { describeCost } from '../../core/run/status.js';
+import { costIn, describeCost } from '../../core/run/status.js';
 import type { Sample } from '../../core/sample.js';
 import { statsOf, type Spent, type Stats } from '../../core/stats.js';
 import { formatCost, formatDuration, oneLine, plural } from '../../core/text.js';
@@ -13,7 +13,7 @@ import { columns } from '../table.js';
 const DAY_MS = 86_400_000;
 
 const time = (seconds: number | null): string => (seconds === null ? '-' : formatDuration(seconds * 1000));
-const cost = ({ cost_usd, cost_complete }: Spent): string => describeCost({ usd: cost_usd, complete: cost_complete });
+const cost = (spent: Spent): string => describeCost(costIn(spent));
 
 function printTable(head: string[], rows: (string | number)[][]): void {
   if (rows.length === 0) return;

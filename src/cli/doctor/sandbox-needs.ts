@@ -60,7 +60,9 @@ function withheldFrom({ project, config, env }: Trying): Withheld {
     nameOf(written) {
       const path = resolve(written.replace(/^~/, () => home));
       const isTooWide = [home, project.top, '/tmp', '/run', '/var/run'].some((folder) => isUnder(folder, path));
-      const isSettled = [...engines, ...SYSTEM, '/proc', '/dev'].some((folder) => isUnder(path, folder));
+      const isSettled = [...engines, ...(isUnder(path, home) ? [] : [...SYSTEM, '/proc', '/dev'])].some((folder) =>
+        isUnder(path, folder),
+      );
       // Whoever reaches a container engine's socket can do anything on the machine.
       if (isTooWide || isSettled || /(docker|podman|containerd)/.test(path) || !existsSync(path)) return undefined;
       return isUnder(path, home) ? `~${path.slice(home.length)}` : path;

@@ -1,6 +1,6 @@
 import { isPooled } from '../../core/pool/names.js';
 import { CURE_LEAD } from '../../core/proof.js';
-import { describeCost } from '../../core/run/status.js';
+import { costFields, describeCost } from '../../core/run/status.js';
 import { oneLine } from '../../core/text.js';
 import { describeTime, facts, indent } from '../runs/describe.js';
 import type { StatusJson } from '../runs/status-json.js';
@@ -31,8 +31,7 @@ export const farJson = (run: Sighting): FarJson => ({
   worktree: null,
   reason: run.reason && { code: run.reason.code, message: run.reason.message },
   resumes_at: run.until ? new Date(run.until).toISOString() : null,
-  cost_usd: run.cost.usd,
-  cost_complete: run.cost.complete,
+  ...costFields(run.cost),
   workflow_id: run.workflowId,
   ui_url: run.uiUrl,
   needs_person: needsPerson(run),

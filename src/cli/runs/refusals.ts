@@ -32,7 +32,7 @@ function refuseZeroCaps({ config, pipeline }: Plan): void {
   const [key] = caps.find(([, cap]) => cap === 0) ?? [];
   if (key === undefined) return;
   throw new UserError(`${key} is 0, which leaves a turn nothing to spend.`, {
-    next: 'Raise it in .harness/config.yaml, or remove it to have no cap.',
+    next: `Raise it in .harness/config.yaml, or ${key === 'max_run_cost_usd' ? 'set it to none' : 'remove it'} to have no cap.`,
   });
 }
 

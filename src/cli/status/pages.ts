@@ -2,7 +2,7 @@
 import { isLimit } from '../../core/batch/batch.js';
 import { roughly } from '../../core/estimates.js';
 import { shortNames } from '../../core/project-names.js';
-import { describeCost } from '../../core/run/status.js';
+import { costIn, describeCost } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
 import { clip, formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
 import { remarkOnBranch } from '../../host/runs/branch-status.js';
@@ -91,7 +91,7 @@ function table(runs: Seen[], projects: Projects): Page {
     json.merged ? 'merged' : json.stale ? 'stale' : json.status,
     json.stage ?? '-',
     String(json.attempt),
-    describeCost({ usd: json.cost_usd, complete: json.cost_complete }),
+    describeCost(costIn(json)),
     ...(hasEstimates ? [json.seconds_left === null ? '-' : `~${roughly(json.seconds_left * 1000)}`] : []),
     oneLine(state.title, 60),
   ]);

@@ -52,6 +52,7 @@ export interface Digest {
   max_cost_usd: number | null;
   cost_usd: number;
   cost_complete: boolean;
+  cost_estimated: boolean;
   /** In the order to review and merge them. */
   review: Review[];
   merged: Row[];
@@ -137,7 +138,7 @@ export function digestFor(
   }
 
   const usd = spentBy(batch, (id) => costOf(byId.get(id)?.turns ?? []).usd);
-  const complete = states.every(({ turns }) => costOf(turns).complete);
+  const { complete, estimated = false } = costOf(states.flatMap(({ turns }) => turns));
   const left_out = batch.leftOut ?? [];
   const counts = [
     `${done.length} of ${plural(states.length, 'story', 'stories')} completed`,
@@ -151,12 +152,13 @@ export function digestFor(
   return {
     format: 1,
     id: batch.id,
-    headline: `${counts.filter(Boolean).join(', ')}; cost ${describeCost({ usd, complete })}`,
+    headline: `${counts.filter(Boolean).join(', ')}; cost ${describeCost({ usd, complete, estimated })}`,
     started_at: formatInstant(batch.startedAt),
     until: batch.until === undefined ? null : formatInstant(batch.until),
     max_cost_usd: batch.maxCostUsd ?? null,
     cost_usd: usd,
     cost_complete: complete,
+    cost_estimated: estimated,
     review,
     merged,
     reverted: reverted.map(rowOf),

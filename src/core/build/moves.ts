@@ -52,7 +52,7 @@ export function beginSprint(state: RunState, at: number, plan: Plan): void {
   state.attempt = 1;
   state.strays = [];
   // max_run_seconds is sized for one story, which a sprint is like. The dollar cap stays the whole build's.
-  state.used.activeMs = 0;
+  state.used.activeMs = state.used.meteredUsd = 0;
 }
 
 export function afterDraft(state: RunState, contract: Contract, plan: Plan): void {

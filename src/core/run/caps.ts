@@ -1,4 +1,4 @@
-import type { Config } from '../config.js';
+import { DEFAULT_RUN_CAP_USD, type Config } from '../config.js';
 import { formatCost, formatDuration } from '../text.js';
 import type { EscalationCode, Used } from './state.js';
 
@@ -9,14 +9,21 @@ export interface Cap {
 
 export const timeLeftMs = (used: Used, config: Config): number => config.max_run_seconds * 1000 - used.activeMs;
 
+/** A cap that the person has set counts every turn. The default one counts only what no subscription pays. */
+function runAllowance(used: Used, { max_run_cost_usd: cap }: Config): { cap: number; spent: number } {
+  if (cap === undefined) return { cap: DEFAULT_RUN_CAP_USD, spent: used.meteredUsd ?? 0 };
+  return { cap: cap === 'none' ? Infinity : cap, spent: used.costUsd };
+}
+
 /** What a turn may still spend: the smaller of what is left to the run and to the turn. */
 export function dollarsLeft(
   used: Used,
   config: Config,
-  turnCap: number | undefined,
-  turnSpent = 0,
+  turn: { cap: number | undefined; spent: number | undefined; subscription: boolean | undefined },
 ): number | undefined {
-  const left = Math.min((config.max_run_cost_usd ?? Infinity) - used.costUsd, (turnCap ?? Infinity) - turnSpent);
+  const { cap, spent } = runAllowance(used, config);
+  const isFree = turn.subscription && config.max_run_cost_usd === undefined;
+  const left = Math.min(isFree ? Infinity : cap - spent, (turn.cap ?? Infinity) - (turn.spent ?? 0));
   return left === Infinity ? undefined : left;
 }
 
@@ -27,11 +34,12 @@ export function timeCap(used: Used, config: Config): Cap | undefined {
 }
 
 export function runCostCap(used: Used, config: Config): Cap | undefined {
-  const cap = config.max_run_cost_usd;
-  if (cap === undefined || used.costUsd < cap) return undefined;
+  const { cap, spent } = runAllowance(used, config);
+  if (spent < cap) return undefined;
+  const origin = config.max_run_cost_usd === undefined ? ' by default' : '';
   return {
     code: 'max_run_cost_usd',
-    message: `The run has spent ${formatCost(used.costUsd)}, and max_run_cost_usd is ${cap}.`,
+    message: `The run has spent ${formatCost(spent)}, and max_run_cost_usd is ${cap}${origin}.`,
   };
 }
 

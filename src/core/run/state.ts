@@ -107,6 +107,8 @@ export interface Used {
   widenings: number;
   activeMs: number;
   costUsd: number;
+  /** What no subscription paid for; in a build, since its sprint began. */
+  meteredUsd?: number;
 }
 
 export interface TurnRecord {
@@ -121,6 +123,10 @@ export interface TurnRecord {
   fault?: string;
   by?: Taker;
   costUsd: number | null;
+  /** `costUsd` was worked out from the tokens. */
+  estimated?: boolean;
+  /** The calls that the agent's CLI denied although the guard had let them pass. */
+  denied?: string[];
   tokens?: Tokens;
   activeMs: number;
 }

@@ -29,7 +29,7 @@ function faultOf({ report: { ending }, outputs }: Ended): string | undefined {
 }
 
 export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, plan: Plan): void {
-  const { ending, costUsd, tokens } = event.report;
+  const { ending, costUsd, estimated, subscription, denied, tokens } = event.report;
   const stage = stageNamed(plan.pipeline, step.stage);
   // A verdict given before the person's latest message has not weighed it.
   const outdated = isJudge(stage) && event.heard < state.messages.length;
@@ -44,10 +44,13 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
     fault: faultOf(event),
     by: event.by,
     costUsd,
+    estimated,
+    denied,
     tokens,
     activeMs: event.activeMs,
   });
   state.used.costUsd += costUsd ?? 0;
+  if (!subscription) state.used.meteredUsd = (state.used.meteredUsd ?? 0) + (costUsd ?? 0);
   state.tree = event.tree;
   state.strays.push(...(event.undone ?? []));
   state.insist = false;

@@ -167,8 +167,8 @@ export const Facts = ({ facts }: { facts: [label: string, value: ComponentChildr
   </dl>
 );
 
-export const costText = ({ usd, complete }: Cost): string =>
-  `${complete || usd === null ? '' : '≥ '}${formatCost(usd)}`;
+export const costText = ({ usd, complete, estimated }: Cost): string =>
+  `${complete || usd === null ? '' : estimated ? '≈ ' : '≥ '}${formatCost(usd)}`;
 
 export function timeText(at: number): string {
   const isToday = new Date(at).toDateString() === new Date().toDateString();

@@ -22,7 +22,7 @@ const Stages = ({ stages }: Stats): VNode => (
       </tr>
     </thead>
     <tbody>
-      {stages.map(({ stage, seconds, turns, cost_usd, cost_complete }) => (
+      {stages.map(({ stage, seconds, turns, cost_usd, cost_complete, cost_estimated }) => (
         <tr key={stage}>
           <th scope="row">{stage}</th>
           <td class="bar">
@@ -30,7 +30,7 @@ const Stages = ({ stages }: Stats): VNode => (
           </td>
           <td>{time(seconds)}</td>
           <td>{turns}</td>
-          <td>{costText({ usd: cost_usd, complete: cost_complete })}</td>
+          <td>{costText({ usd: cost_usd, complete: cost_complete, estimated: cost_estimated })}</td>
         </tr>
       ))}
     </tbody>
@@ -57,7 +57,7 @@ const Retries = ({ retries }: Stats): VNode =>
   );
 
 function Trends(stats: Stats): VNode {
-  const { stories, cost_usd, cost_complete } = stats;
+  const { stories, cost_usd, cost_complete, cost_estimated } = stats;
   const points = stats.points.slice(-MOST_TREND_RUNS);
   const series = (key: 'seconds' | 'cost_usd' | 'retries'): Column[] =>
     points.map((point) => ({ label: point.id, value: point[key], isPartial: point.status !== 'completed' }));
@@ -70,7 +70,7 @@ function Trends(stats: Stats): VNode {
           ['At the first attempt', rate(stats.first_attempt_rate)],
           ['Median time', stories.median_seconds !== null && time(stories.median_seconds)],
           ['Median cost', stories.median_cost_usd !== null && formatCost(stories.median_cost_usd)],
-          ['Spent in all', costText({ usd: cost_usd, complete: cost_complete })],
+          ['Spent in all', costText({ usd: cost_usd, complete: cost_complete, estimated: cost_estimated })],
         ]}
       />
       {points.length === 0 ? (

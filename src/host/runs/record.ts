@@ -55,7 +55,7 @@ export async function mirrorState(state: RunState): Promise<void> {
   const { record } = state.where;
   const [file, text] = [join(record, 'state.json'), jsonText(state)];
   if ((await readTextIfExists(file).catch(() => undefined)) === text) return;
-  const { usd, complete } = costOf(state.turns);
+  const { usd, complete, estimated = false } = costOf(state.turns);
   const turns = state.turns.map(({ step, stage, attempt, ending, by, costUsd, tokens, activeMs }) => ({
     step,
     stage,
@@ -67,7 +67,7 @@ export async function mirrorState(state: RunState): Promise<void> {
     seconds: activeMs / 1000,
   }));
   await createRecord(record);
-  await writeJson(join(record, 'cost.json'), { format: 1, total_usd: usd, complete, turns }, COPY);
+  await writeJson(join(record, 'cost.json'), { format: 1, total_usd: usd, complete, estimated, turns }, COPY);
   await writeText(file, text);
 }
 

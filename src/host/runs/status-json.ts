@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { timeLeft } from '../../core/estimates.js';
 import { needsPerson, nextCommand } from '../../core/run/needs.js';
 import type { RunState } from '../../core/run/state.js';
-import { costOf, holdOf, stageOf, statusOf } from '../../core/run/status.js';
+import { costFields, costOf, holdOf, stageOf, statusOf, type CostFields } from '../../core/run/status.js';
 import type { Status } from '../../core/run/view.js';
 
-export interface StatusJson {
+export interface StatusJson extends CostFields {
   id: string;
   title: string;
   /** The project's folder. */
@@ -27,9 +27,6 @@ export interface StatusJson {
   next_command: string;
   /** An estimate of the active time still needed. */
   seconds_left: number | null;
-  cost_usd: number | null;
-  /** False when a turn's cost is unknown, so that `cost_usd` is only a floor. */
-  cost_complete: boolean;
   workflow_id: string;
   ui_url: string | null;
 }
@@ -61,8 +58,7 @@ export function statusJsonOf(
     needs_person: needsPerson(state),
     next_command: trouble?.code === 'engine_down' ? 'storyrun up' : nextCommand(state),
     seconds_left: left === null ? null : Math.round(left / 1000),
-    cost_usd: cost.usd,
-    cost_complete: cost.complete,
+    ...costFields(cost),
     workflow_id: state.workflowId,
     ui_url: uiUrl,
   };
