@@ -52,9 +52,13 @@ describe('an inspection', () => {
     ]);
   });
 
-  it('makes one brief of a defect worded three ways, and keeps the wordings', () => {
-    const worded = ['Empty titles crash', 'No guard for blank input', 'Throws on ""'].map((title) =>
-      finds(finding({ about: 'surroundings', title, body: `${title}.`, paths: ['./src/slug.js:3'] })),
+  it('makes one brief of a defect that has the same title or is named as a repeat, and keeps the wordings', () => {
+    const worded = [
+      { title: 'Empty titles crash' },
+      { title: 'Empty titles crash.' },
+      { title: 'Throws on ""', same_as: 'F1' },
+    ].map((words) =>
+      finds(finding({ about: 'surroundings', body: `${words.title}.`, paths: ['./src/slug.js:3'], ...words })),
     );
     const run = play({ inspector: worded, verifier: [fails(), fails()] });
     expect(run.briefs).toEqual(['F1']);
@@ -63,11 +67,12 @@ describe('an inspection', () => {
 
   it.each([
     ['in one output', [finds(finding(), finding({ title: 'Another' }))]],
-    ['when it says so', [finds(finding()), finds(finding({ title: 'Another', same_as: 'none' }))]],
     [
-      'when the later is of the gravest kind',
-      [finds(finding()), finds(finding({ title: 'Data is lost', body: 'Gone.', severity: 3 }))],
+      'in one file and category, and nearly the same words',
+      [finds(finding()), finds(finding({ title: `${finding().title} twice` }))],
     ],
+    ['when it says so', [finds(finding()), finds(finding({ title: 'Another', same_as: 'none' }))]],
+    ['when the later is of the gravest kind', [finds(finding()), finds(finding({ severity: 3 }))]],
     ['in another file', [finds(finding()), finds(finding({ paths: ['src/url.js'] }))]],
   ])('keeps two defects apart %s', (_when, inspector) => {
     expect(play({ inspector, verifier: [fails()] }).briefs).toEqual(['F1', 'F2']);

@@ -156,3 +156,26 @@ it(
   },
   TIMEOUT_MS,
 );
+
+it(
+  'files a second defect in the same file and category that a later run finds, and a repeat only once',
+  async () => {
+    const [empty, numeric] = ['An empty title gives no slug', 'A numeric title gives no slug'].map((title) =>
+      finding(title, 'src/slug.js'),
+    );
+    const project = home.project({ turns: { inspector: finds(empty) } });
+    await project.cli('inspect', 'src');
+    const [{ key }] = (await project.cli('briefs', '--json')).json;
+    project.script({
+      inspector: finds(numeric, finding('Blank input is not refused', 'src/slug.js', { same_as: key })),
+    });
+    await project.cli('inspect', 'src');
+    project.script({ inspector: finds(empty) });
+    await project.cli('inspect', 'src');
+
+    expect(project.calls()[1].prompt).toContain(key);
+    const titles = (await project.cli('briefs', '--json')).json.map(({ title }) => title);
+    expect(titles.sort()).toEqual([numeric.title, empty.title]);
+  },
+  TIMEOUT_MS,
+);

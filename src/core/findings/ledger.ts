@@ -80,15 +80,13 @@ function seeAgain(entry: Entry, tree: string | null): void {
   delete entry.confirmed;
 }
 
-/** Gives each finding its entry: a new one, or the one that it repeats. The same check has dealt with those `weighed`. */
-export function enter(ledger: Entry[], reported: Finding[], check: Check, weighed: string[] = []): Entry[] {
+/** Gives each finding its entry: a new one, or the one that it repeats. */
+export function enter(ledger: Entry[], reported: Finding[], check: Check): Entry[] {
   const findings = reported.map((finding) => ({ ...finding, paths: tidyPaths(finding.paths) }));
   // What was mended or abandoned and is seen again is a new finding. So is a fault of the change beside an old one.
   const standing = ledger.filter(
     ({ end }) => !end || end.kind === 'filed' || (end.kind === 'dropped' && end.ground !== 'refused'),
   );
-  const isSettled = ({ id, end, confirmed }: Entry): boolean =>
-    end ? end.kind === 'dropped' : weighed.includes(id) || confirmed?.tree === check.tree;
   const repeats = new Map(
     (['change', 'surroundings'] as const).flatMap((about) => {
       const own = findings.filter((finding) => finding.about === about);
@@ -96,7 +94,7 @@ export function enter(ledger: Entry[], reported: Finding[], check: Check, weighe
       const known = standing.filter(({ id, finding }) => finding.about === about || named.has(id));
       const ids = repeatsAmong(
         own,
-        known.map((entry) => ({ ...entry.finding, id: entry.id, isSettled: isSettled(entry) })),
+        known.map((entry) => ({ ...entry.finding, id: entry.id })),
       );
       return own.map((finding, at) => [finding, ids[at]] as const);
     }),
@@ -131,7 +129,6 @@ export function takeVerdict(ledger: Entry[], { findings = [], weighed = [] }: Ve
     ledger,
     findings.map(({ fix, drop, ...finding }) => finding),
     check,
-    weighed.map(({ id }) => id),
   );
   const handled = [...weighed, ...findings.map(({ fix, drop }, at) => ({ id: entries[at]?.id ?? '', fix, drop }))];
   for (const { id, fix, drop } of handled) {

@@ -32,7 +32,7 @@ export const findingSchema = z.object({
   paths: z.array(path).max(50).describe('Files, without line numbers'),
   same_as: text
     .optional()
-    .describe('The id of a listed finding that this repeats, or "none" to say that it is another'),
+    .describe('The id or key of a listed finding that this repeats. Without it, this counts as another'),
   slug: text.optional().describe('A few words that name it. Default: from the title'),
   effort: z.enum(['S', 'M', 'L']).optional(),
   pipeline: text.optional().describe('The pipeline that a story for it would use'),

@@ -50,6 +50,6 @@ export function findingsSection(
       settled.length > 0 && fenced(firstOf(settled, MAX_LISTED).join('\n')),
     ),
     open.length + settled.length > 0 &&
-      'A finding with the category and a file of a listed one may be taken for the same defect. If yours is another, give it `"same_as": "none"`.',
+      'Whatever you report counts as another defect. If you have more to say of a listed one, give its id or key as `same_as`.',
   );
 }

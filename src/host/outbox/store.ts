@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { UserError } from '../../core/errors.js';
+import { hasTitleOf } from '../../core/findings/identity.js';
 import type { Brief } from '../../core/findings/brief.js';
 import type { Closure, Delivery, Item, Receipt, Ticket } from '../../core/outbox/delivery.js';
 import { listFolder, writeJson } from '../files.js';
@@ -96,7 +97,9 @@ export function queueBrief(outbox: string, brief: Brief): Promise<string> {
       const old = await readItem(outbox, key);
       if (!old) await putOn(outbox, 'briefs', key, { ...brief, key });
       const { nonce, finding } = old?.brief.origin ?? {};
-      if (!old?.closure || (nonce === brief.origin.nonce && finding === brief.origin.finding)) return key;
+      if (!old || (nonce === brief.origin.nonce && finding === brief.origin.finding)) return key;
+      // An agent may give two defects one slug, and so one key.
+      if (!old.closure && hasTitleOf(brief, old.brief)) return key;
     }
   });
 }
