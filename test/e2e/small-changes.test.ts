@@ -73,3 +73,19 @@ it('has an agent draft standards and an architecture document, once', async () =
   expect((await project.cli('init', '--explore', '--json')).json.written).toEqual([]);
   expect(project.stages()).toEqual(['explorer']);
 });
+
+it('follows or resumes the run of the same sentence, and starts another for a new one', async () => {
+  const text = 'slug("Café") is "cafe"';
+  const project = home.project({ turns: { 'quick-001/tester': [{ waitFor: 'go', blocked: 'Which accents?' }] } });
+  const idOf = async (...args) => (await project.cli('run', '--json', '-m', ...args)).json.id;
+  expect(await Promise.all([idOf(text, '--detach'), idOf(text, '--detach')])).toEqual(['quick-001', 'quick-001']);
+  await project.called('tester');
+  expect(await idOf(` ${text}\n`, '--detach')).toBe('quick-001');
+  project.release('go');
+  expect((await project.cli('wait', 'quick-001')).exitCode).toBe(2);
+  expect(await idOf(`${text}, too`)).toBe('quick-002');
+
+  expect((await project.cli('run', '-m', text, '--json')).json).toMatchObject({ id: 'quick-001', status: 'completed' });
+  const own = project.calls().filter(({ id }) => id === 'quick-001');
+  expect(own.map(({ stage }) => stage)).toEqual(['implementer', 'tester', 'tester', 'verifier']);
+});

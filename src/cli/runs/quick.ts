@@ -4,13 +4,16 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { stringify } from 'yaml';
 import { titleFrom } from '../../core/commit-message.js';
+import { statusOf } from '../../core/run/status.js';
+import { oneLine } from '../../core/text.js';
+import { planOf } from '../../host/runs/record.js';
 import { writeText } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase } from '../../host/git/repository.js';
 import { loadConfig, loadPlan } from '../../host/project/index.js';
 import { checkedMessage } from './control.js';
-import { type Place, runIds } from './locate.js';
-import { type Admitted, type StartOptions, admitPlan } from './start.js';
+import { type Place, readRuns, runIds } from './locate.js';
+import { type Admitted, type StartOptions, admit, admitPlan } from './start.js';
 
 /** Past every run, branch and merged report, so that a fresh clone does not use a number again. */
 async function freeId(place: Place, ref: string | undefined): Promise<string> {
@@ -24,10 +27,28 @@ async function freeId(place: Place, ref: string | undefined): Promise<string> {
   return nextId('quick', [...names, ...(await runIds(place))]);
 }
 
+/** The run of the same sentence that has neither completed nor been given up. Another would be paid for twice. */
+async function sameRequest(
+  place: Place,
+  text: string,
+  { base, pipeline = 'quick' }: StartOptions,
+): Promise<string | undefined> {
+  for (const { state, recordOnly } of await readRuns(place, () => {})) {
+    const isOpen = !recordOnly && !state.completed && statusOf(state) !== 'cancelled';
+    const plan = isOpen && /^quick-\d+$/.test(state.id) && (await planOf(state));
+    if (!plan || plan.pipeline.name !== pipeline || (base ?? state.baseRef) !== state.baseRef) continue;
+    if (oneLine(plan.story.acceptance_criteria.join(' '), Infinity) === oneLine(text, Infinity)) return state.id;
+  }
+  return undefined;
+}
+
 /** Makes a story of a sentence. Its file goes beside the run's record, where git ignores it and the person can edit it. */
 export async function admitMessage(place: Place, message: string, options: StartOptions): Promise<Admitted> {
   const text = checkedMessage(message);
   const id = await freeId(place, options.base);
+  // After the id is chosen, so that of two commands at once, the second either sees this run or finds its id taken.
+  const earlier = await sameRequest(place, text, options);
+  if (earlier) return admit(place, earlier, options);
   const title = titleFrom(text);
   const story = { story: { id, title }, pipeline: options.pipeline ?? 'quick', acceptance_criteria: [text] };
   const storyText = `# yaml-language-server: $schema=../schemas/story.json\n${stringify(story, { lineWidth: 0 })}`;
