@@ -71,7 +71,7 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
   const report = await reportOf(git, state, config, commit);
 
   // Everything that may refuse comes before the push.
-  const pulls = await Pulls.open(trackerSettings(config, where.root), env, pace);
+  const pulls = await Pulls.open(trackerSettings(config, where.root), name, env, pace);
   const found = await pulls.of(branch);
   const notes: string[] = [];
   const result = (action: PullResult['action'], pull: Pull, base: string, pushed = false): PullResult => ({

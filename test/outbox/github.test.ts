@@ -42,7 +42,7 @@ describe('the GitHub tracker', () => {
     const proxy = await startProxy();
     const { queue, sync, shown } = scene(
       { tracker: 'github', github: { repository: 'acme/shop', api_url: 'https://github.invalid/api/v3' } },
-      { GH_TOKEN: 'dummy-token', HTTPS_PROXY: proxy.address },
+      { GH_ENTERPRISE_TOKEN: 'dummy-token', HTTPS_PROXY: proxy.address },
     );
     const key = await queue('One');
     await sync();
@@ -180,5 +180,19 @@ describe('the GitHub tracker', () => {
     await expect(withRemote('git@example.com:acme/shop.git')).rejects.toThrow('github.repository');
     writeFileSync(join(root, 'gh'), '#!/bin/sh\necho "for-$4"\n', { mode: 0o755 });
     expect(await tokenFor(settings, { PATH: root })).toBe('for-github.com');
+  });
+
+  it.each([
+    ['https://api.github.com', { GH_ENTERPRISE_TOKEN: 'own' }, 'public'],
+    ['https://api.acme.ghe.com', {}, 'public'],
+    ['https://git.example.com/api/v3', { GH_ENTERPRISE_TOKEN: 'own' }, 'own'],
+    ['https://git.example.com/api/v3', {}, 'for-git.example.com'],
+    ['https://api.github.com.example.com', {}, 'for-github.com.example.com'],
+    ['https://git.example.com/api/v3', { GITHUB_API_URL: 'https://api.github.com' }, 'for-git.example.com'],
+    ['https://git.example.com/api/v3', { GITHUB_API_URL: 'https://git.example.com/api/v3' }, 'public'],
+  ])('chooses the token for %s, given %j', async (api_url, more, token) => {
+    const { root, settings } = scene({ tracker: 'github', github: { api_url } });
+    writeFileSync(join(root, 'gh'), '#!/bin/sh\necho "${GH_TOKEN:-${GITHUB_TOKEN:-for-$4}}"\n', { mode: 0o755 });
+    expect(await tokenFor(settings, { PATH: root, GH_TOKEN: 'public', GITHUB_TOKEN: 'public', ...more })).toBe(token);
   });
 });

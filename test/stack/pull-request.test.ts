@@ -108,3 +108,26 @@ it('pushes nothing without a token, or past the pre-push hook', async () => {
   await expect(pr(a)).rejects.toThrow('Not today');
   expect([hub.tipOf('story/a'), hub.pulls]).toEqual(['', []]);
 });
+
+it.each([
+  [true, undefined],
+  [false, false],
+])(
+  'opens one from the fork that it pushes to, with a token that may push there: %s',
+  async (mayPush, maintainerCanModify) => {
+    const { deliver, pr, git, bare, folder, env } = scene();
+    // This stands in for ssh, and serves the bare repository whatever is asked for.
+    writeFileSync(join(folder, 'ssh'), `#!/bin/sh\nfor last; do :; done\nexec \${last%% *} '${bare}'\n`, {
+      mode: 0o755,
+    });
+    git('remote', 'set-url', 'origin', 'git@127.0.0.1:acme/shop.git');
+    git('remote', 'set-url', '--push', 'origin', 'git@127.0.0.1:me/shop.git');
+    hub.mayPushToFork = mayPush;
+    const overSsh = { env: { ...env, GIT_SSH: join(folder, 'ssh'), GIT_SSH_VARIANT: 'simple' } };
+    const a = deliver('a');
+    expect([(await pr(a, overSsh)).action, (await pr(a, overSsh)).action]).toEqual(['opened', 'unchanged']);
+    expect(hub.pulls.map((pull) => [pull.head.label, pull.maintainer_can_modify])).toEqual([
+      ['me:story/a', maintainerCanModify],
+    ]);
+  },
+);

@@ -24,6 +24,7 @@ export async function fakeGitHub() {
     requests: [] as string[],
     faults: [] as Fault[],
     mayLabel: true,
+    mayPushToFork: true,
   };
   const add = (values) => {
     const number = hub.issues.length + 1;
@@ -48,18 +49,27 @@ export async function fakeGitHub() {
     const invalid = (message) => [422, { message: 'Validation Failed', errors: [{ message }] }];
     for (const { state, head } of hub.pulls) if (state === 'open') head.sha = hub.tipOf(head.ref);
     const { state = 'open', head } = Object.fromEntries(url.searchParams);
-    const from = (label) => hub.pulls.filter((pull) => `acme:${pull.head.ref}` === label);
+    const from = (label) => hub.pulls.filter((pull) => pull.head.label === label);
     if (route === 'GET /pulls') return [200, from(head).filter((pull) => [pull.state, 'all'].includes(state))];
     if (body.body?.length > 65_536 || body.title?.length > 256) return invalid('It is too long');
     if (body.base && !hub.tipOf(body.base)) return invalid('base is invalid');
     const values = { ...body, ...(body.base && { base: { ref: body.base } }) };
     if (route !== 'POST /pulls') return [200, Object.assign(hub.pulls[Number(/\d+/.exec(route)) - 1], values)];
-    const [ref, number] = [body.head.replace('acme:', ''), hub.pulls.length + 1];
+    const [ref, number] = [body.head.replace(/^\w+:/, ''), hub.pulls.length + 1];
+    if (!body.head.startsWith('acme:') && !hub.mayPushToFork && body.maintainer_can_modify !== false)
+      return invalid("fork_collab Fork collab can't be granted by someone without permission");
     if (!hub.tipOf(ref)) return invalid('head is invalid');
     if (from(body.head).some((pull) => pull.state === 'open' && pull.base.ref === body.base))
       return invalid(`A pull request already exists for ${body.head}.`);
     const html_url = `${hub.url}/acme/shop/pull/${number}`;
-    hub.pulls.push({ ...values, number, html_url, state: 'open', merged_at: null, head: { ref, sha: hub.tipOf(ref) } });
+    hub.pulls.push({
+      ...values,
+      number,
+      html_url,
+      state: 'open',
+      merged_at: null,
+      head: { ref, label: body.head, sha: hub.tipOf(ref) },
+    });
     return [201, hub.pulls.at(-1)];
   }
 

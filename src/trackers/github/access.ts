@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { TrackerError } from '../../core/outbox/delivery.js';
+import { isLoopback } from '../../core/proxy.js';
 import { GITHUB_API, type TrackerSettings } from '../../core/outbox/settings.js';
 import { Git } from '../../host/git/command.js';
 import type { Env } from '../../host/jobs/job.js';
@@ -8,12 +9,31 @@ export const needsPerson = (message: string): TrackerError => new TrackerError(m
 
 const hostOf = (apiUrl: string): string => new URL(apiUrl).hostname.replace(/^api\./, '');
 
+const PUBLIC_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
+const ENTERPRISE_TOKENS = ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
+
+/** The variables that may hold the token for this host. One that is meant for github.com goes to nobody else's server. */
+function tokenVariables(apiUrl: string, env: Env): string[] {
+  const { hostname } = new URL(apiUrl);
+  if (hostname === new URL(GITHUB_API).hostname) return PUBLIC_TOKENS;
+  if (hostname.endsWith('.ghe.com') || isLoopback(hostname)) return [...ENTERPRISE_TOKENS, ...PUBLIC_TOKENS];
+  // In a job of GitHub Actions on that very server, the job's token is that server's.
+  return env.GITHUB_API_URL === apiUrl ? [...ENTERPRISE_TOKENS, ...PUBLIC_TOKENS] : ENTERPRISE_TOKENS;
+}
+
+/** What to do about a token that is missing or refused. */
+export function tokenAdvice(apiUrl: string): string {
+  const name = tokenVariables(apiUrl, {}).includes('GH_TOKEN') ? 'GH_TOKEN' : 'GH_ENTERPRISE_TOKEN';
+  return `Set ${name} to a valid token, or run \`gh auth login --hostname ${hostOf(apiUrl)}\`.`;
+}
+
 /** From the variables that GitHub's own CLI reads, or else from its login. */
 export async function tokenFor({ apiUrl, timeoutMs }: TrackerSettings, env: Env): Promise<string | undefined> {
-  const own = apiUrl === GITHUB_API ? [] : ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
-  const name = [...own, 'GH_TOKEN', 'GITHUB_TOKEN'].find((candidate) => env[candidate]?.trim());
+  const name = tokenVariables(apiUrl, env).find((candidate) => env[candidate]?.trim());
   const ask = async (): Promise<string | undefined> => {
-    const options = { env, extendEnv: false, reject: false, stdin: 'ignore', timeout: timeoutMs } as const;
+    // Some versions of gh would answer with one of these for any host.
+    const { GH_TOKEN, GITHUB_TOKEN, ...rest } = env;
+    const options = { env: rest, extendEnv: false, reject: false, stdin: 'ignore', timeout: timeoutMs } as const;
     const { failed, stdout } = await execa('gh', ['auth', 'token', '--hostname', hostOf(apiUrl)], options);
     return failed ? undefined : stdout;
   };
@@ -24,9 +44,10 @@ export async function tokenFor({ apiUrl, timeoutMs }: TrackerSettings, env: Env)
 }
 
 /** A remote on another forge must not be taken for the repository of the same name on this one. */
-export async function repositoryOf({ repository, root, apiUrl }: TrackerSettings): Promise<string> {
+export async function repositoryOf({ repository, root, apiUrl }: TrackerSettings, pushedTo?: string): Promise<string> {
   if (repository) return repository;
-  const remote = (await Git.at(root).ask(['remote', 'get-url', 'origin'])) ?? '';
+  const remote =
+    (await Git.at(root).ask(['remote', 'get-url', ...(pushedTo ? ['--push', '--', pushedTo] : ['origin'])])) ?? '';
   const [, host, name] =
     /^(?:\w+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+(?=\/.+\/))?[:/]([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(remote) ?? [];
   if (name && host?.replace(/^ssh\./, '') === hostOf(apiUrl)) return name;

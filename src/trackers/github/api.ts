@@ -7,7 +7,7 @@ import { isLoopback } from '../../core/proxy.js';
 import { oneLine, printable } from '../../core/text.js';
 import { PROXY_FAILED, fetchAs } from '../../host/fetch.js';
 import type { Env } from '../../host/jobs/job.js';
-import { needsPerson } from './access.js';
+import { needsPerson, tokenAdvice } from './access.js';
 
 export interface Pace {
   /** GitHub asks for a second between writes. */
@@ -48,12 +48,11 @@ function limitEnd({ status, headers }: Reply, message: string, now: number): num
 }
 
 const ADVICE: Record<number, string> = {
-  401: 'Set GH_TOKEN to a valid token, or run `gh auth login`.',
   403: 'The token needs write access to the issues and pull requests of this repository.',
   404: 'Check github.repository, and that the token may see it.',
 };
 
-function errorOf(reply: Reply): TrackerError {
+function errorOf(reply: Reply, apiUrl: string): TrackerError {
   const { status } = reply;
   const { message = '', errors } = (reply.body ?? {}) as { message?: string; errors?: unknown };
   const said = oneLine(printable(`${message} ${errors ? JSON.stringify(errors) : ''}`), 300).replace(/\.$/, '');
@@ -61,7 +60,8 @@ function errorOf(reply: Reply): TrackerError {
   const until = limitEnd(reply, said, Date.now());
   const isDown = status >= 500 || status === 408;
   if (until !== undefined || isDown) return new TrackerError(text, { until, unknown: isDown, general: true });
-  return new TrackerError(`${text} ${ADVICE[status] ?? ''}`.trim(), { stuck: true, general: status === 401 });
+  const advice = status === 401 ? tokenAdvice(apiUrl) : (ADVICE[status] ?? '');
+  return new TrackerError(`${text} ${advice}`.trim(), { stuck: true, general: status === 401 });
 }
 
 /** GitHub's REST API: one request at a time, and the token goes to one origin only. */
@@ -119,7 +119,7 @@ export class Api {
       const reply = await this.#exchange(url, write);
       const location = [301, 302, 307, 308].includes(reply.status) && reply.headers.get('location');
       if (reply.status < 300 || expected.includes(reply.status)) return reply;
-      if (!location || hops === MAX_REDIRECTS) throw errorOf(reply);
+      if (!location || hops === MAX_REDIRECTS) throw errorOf(reply, this.#settings.apiUrl);
       url = new URL(location, url).href;
     }
   }

@@ -6,7 +6,7 @@ import { briefText } from '../../core/outbox/text.js';
 import { clip, formatInstant, oneLine, printable } from '../../core/text.js';
 import type { Env } from '../../host/jobs/job.js';
 import type { Tracker } from '../tracker.js';
-import { needsPerson, repositoryOf, tokenFor } from './access.js';
+import { needsPerson, repositoryOf, tokenAdvice, tokenFor } from './access.js';
 import { Api, USUAL_PACE, type Pace } from './api.js';
 
 const OUR_LABEL = 'storyrun';
@@ -54,7 +54,7 @@ function ticketOf({ url, html_url, labels }: Issue, wanted: string[]): Ticket {
 /** It lists issues and never uses GitHub's search, whose index can lack an issue that was just made. */
 export async function githubTracker(settings: TrackerSettings, env: Env, pace: Pace = USUAL_PACE): Promise<Tracker> {
   const token = await tokenFor(settings, env);
-  if (!token) throw needsPerson('There is no GitHub token. Set GH_TOKEN, or run `gh auth login`.');
+  if (!token) throw needsPerson(`There is no GitHub token. ${tokenAdvice(settings.apiUrl)}`);
   const api = new Api(settings, token, env, pace);
   const issues = `${settings.apiUrl}/repos/${await repositoryOf(settings)}/issues`;
   const list = async (query: string): Promise<Issue[]> =>

@@ -1,7 +1,7 @@
 import { TrackerError } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import type { Env } from '../../host/jobs/job.js';
-import { needsPerson, repositoryOf, tokenFor } from './access.js';
+import { needsPerson, repositoryOf, tokenAdvice, tokenFor } from './access.js';
 import { Api, type Pace } from './api.js';
 
 export interface Pull {
@@ -24,11 +24,12 @@ export class Pulls {
     readonly isFromFork: boolean,
   ) {}
 
-  static async open(settings: TrackerSettings, env: Env, pace: Pace): Promise<Pulls> {
+  /** `remote` is the one that branches are pushed to. */
+  static async open(settings: TrackerSettings, remote: string, env: Env, pace: Pace): Promise<Pulls> {
     const repository = await repositoryOf(settings);
-    const pushedTo = await repositoryOf({ ...settings, repository: undefined }).catch(() => repository);
+    const pushedTo = await repositoryOf({ ...settings, repository: undefined }, remote).catch(() => repository);
     const token = await tokenFor(settings, env);
-    if (!token) throw needsPerson('There is no token for GitHub. Set GH_TOKEN, or run `gh auth login`.');
+    if (!token) throw needsPerson(`There is no token for GitHub. ${tokenAdvice(settings.apiUrl)}`);
     const [owner = '', home = ''] = [pushedTo, repository].map((name) => name.split('/')[0]);
     const url = `${settings.apiUrl}/repos/${repository}/pulls`;
     return new Pulls(new Api(settings, token, env, pace), url, owner, owner.toLowerCase() !== home.toLowerCase());
@@ -42,8 +43,14 @@ export class Pulls {
   }
 
   async create(branch: string, values: { title: string; body: string; base: string }): Promise<Pull> {
+    const request = { ...values, head: `${this.owner}:${branch}` };
     try {
-      return (await this.api.post(this.url, { ...values, head: `${this.owner}:${branch}` })).body as Pull;
+      const { body } = await this.api.post(this.url, request).catch((error: unknown) => {
+        // By default it lets the maintainers push to the fork, which a token that cannot push there may not grant.
+        if (!(error instanceof TrackerError && /fork.collab/i.test(error.message))) throw error;
+        return this.api.post(this.url, { ...request, maintainer_can_modify: false });
+      });
+      return body as Pull;
     } catch (error) {
       // The answer may have been lost, or another command been first. GitHub keeps one open for a head and a base.
       const mayExist = error instanceof TrackerError && (error.unknown || /already exists/.test(error.message));

@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.js';
 import { TrackerError } from '../../core/outbox/delivery.js';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import type { Env } from '../../host/jobs/job.js';
-import { repositoryOf, tokenFor } from './access.js';
+import { repositoryOf, tokenAdvice, tokenFor } from './access.js';
 import { Api, USUAL_PACE } from './api.js';
 import { issueIn } from './issues.js';
 
@@ -18,7 +18,7 @@ export async function readIssue(
     const reply = await api.get(`${settings.apiUrl}/repos/${repository}/issues/${number}`, 404, 410);
     if (reply.status >= 400) {
       throw new UserError(`${repository} has no issue ${number} that can be read.`, {
-        next: 'Check the number. A private repository needs GH_TOKEN, or `gh auth login`.',
+        next: `Check the number. A private repository needs a token. ${tokenAdvice(settings.apiUrl)}`,
       });
     }
     const { title, body, pull_request } = issueIn(reply.body);
