@@ -12,6 +12,8 @@ export interface Service {
 export interface ManagerCall {
   command: [program: string, ...args: string[]];
   mayFail?: boolean;
+  /** For how long a failure is tried again. */
+  patienceMs?: number;
 }
 
 export interface ServiceDefinition {
@@ -80,7 +82,8 @@ export function launchdService({ id, command, log }: Service, env: NodeJS.Proces
 </dict>
 </plist>
 `,
-    start: [unload, { command: ['launchctl', 'bootstrap', domain, file] }],
+    // `bootout` returns before the old keeper is gone, which may take 20 seconds, and until then `bootstrap` fails.
+    start: [unload, { command: ['launchctl', 'bootstrap', domain, file], patienceMs: 30_000 }],
     stop: [unload],
     note: 'After a reboot, it starts when you log in.',
   };

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { UserError } from '../core/errors.js';
+import { UserError, messageOf } from '../core/errors.js';
 import { digestOf } from '../core/text.js';
 import { exists, writeText } from '../host/files.js';
 import type { Home } from '../host/home.js';
@@ -13,6 +14,8 @@ import { launchdService, systemdService } from './service-managers.js';
 import type { ManagerCall, ServiceDefinition } from './service-managers.js';
 import { anyPartRuns } from './settings.js';
 
+const RETRY_MS = 250;
+
 function definitionFor(home: Home): ServiceDefinition {
   const id = digestOf(home.dir).slice(0, 8);
   const keeper = entryPoint(packagePath('.'), 'keeper');
@@ -21,14 +24,31 @@ function definitionFor(home: Home): ServiceDefinition {
 }
 
 async function callManager(calls: ManagerCall[]): Promise<void> {
-  for (const { command, mayFail } of calls) {
+  for (const { command, mayFail, patienceMs = 0 } of calls) {
     const [program, ...args] = command;
-    const { failed, stderr, code, shortMessage } = await execa(program, args, { reject: false, timeout: 60_000 });
-    if (!failed || mayFail) continue;
-    const why = code === 'ENOENT' ? `${program} is not installed.` : stderr || shortMessage;
-    throw new UserError(`\`${command.join(' ')}\` failed: ${why}`, {
-      next: 'No service is installed. Without a service manager, have `storyrun up` run at boot, as with @reboot in cron.',
-    });
+    const call = () => execa(program, args, { reject: false, timeout: 60_000 });
+    const deadline = Date.now() + patienceMs;
+    let result = await call();
+    while (result.exitCode && Date.now() < deadline) result = await sleep(RETRY_MS).then(call);
+    if (!result.failed || mayFail) continue;
+    const why = result.code === 'ENOENT' ? `${program} is not installed.` : result.stderr || result.shortMessage;
+    throw new Error(`\`${command.join(' ')}\` failed: ${why}`);
+  }
+}
+
+/** Writes the service's file and starts it. If that fails, a service that was there before stays installed. */
+export async function activateService(home: Home, service: ServiceDefinition): Promise<void> {
+  const wasInstalled = await exists(service.file);
+  await writeRecord(home, 'service', { file: service.file });
+  try {
+    await writeText(service.file, service.text, { mode: 0o644 });
+    await callManager(service.start);
+  } catch (cause) {
+    if (!wasInstalled) await removeService(home, service, service.file);
+    const next = wasInstalled
+      ? 'The service stays installed, and starts at your next login. Try again to start it now.'
+      : 'No service is installed. Without a service manager, have `storyrun up` run at boot, as with @reboot in cron.';
+    throw new UserError(messageOf(cause), { next, cause });
   }
 }
 
@@ -47,14 +67,11 @@ export async function installService(home: Home): Promise<ServiceDefinition> {
   }
   const service = definitionFor(home);
   await ensureEngine(home);
-  await writeRecord(home, 'service', { file: service.file });
-  try {
-    await writeText(service.file, service.text, { mode: 0o644 });
-    await callManager(service.start);
-  } catch (error) {
-    await removeService(home, service, service.file);
+  await activateService(home, service).catch(async (error: unknown) => {
+    // The keeper may have gone with the old service.
+    await ensureEngine(home);
     throw error;
-  }
+  });
   return service;
 }
 
