@@ -89,6 +89,8 @@ services:
       dockerfile: docker/Dockerfile
     restart: unless-stopped
     init: true
+    # bubblewrap, which keeps agents from the pool's key, has to make namespaces and mount /proc.
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
     env_file:
       - { path: ./docker/worker/env, required: false }
     environment:

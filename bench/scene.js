@@ -46,6 +46,8 @@ class Project {
         source_dirs: ['src/'],
         architecture_docs: ['docs/architecture.md'],
         agent: { driver: 'command', command: ['sh', AGENT] },
+        // The agent and the suite keep their logs outside the tree.
+        sandbox: 'none',
         ...config,
       }),
       ...Object.fromEntries(storyIds(stories).map(storyFile)),

@@ -29,6 +29,13 @@ describe('a fresh turn', () => {
     }
   });
 
+  it("tells the verifier alone of a call that the agent's own program denied", async () => {
+    const run = await promptsOf();
+    run.state.turns.push({ stage: 'implementer', attempt: 1, ending: 'finished', denied: ['Write: .npmrc'] } as never);
+    expect(await run.render('verifier')).toContain('- The implementer: `Write: .npmrc`');
+    expect(await run.render('tester')).not.toContain('.npmrc');
+  });
+
   it('is shown examples that the engine accepts', async () => {
     const run = await promptsOf({ story: { acceptance_criteria: ['one', 'two', 'three'] } });
     for (const stage of run.plan.pipeline.stages) {

@@ -33,6 +33,14 @@ describe('the report', () => {
     for (const { message } of attention) expect(sectionOf(markdown, 'What needs your eye')).toContain(message);
   });
 
+  it("names a call that the agent's own program denied", () => {
+    const run = plainRun();
+    run.state.turns[0].denied = ['Write: .npmrc'];
+    expect(JSON.parse(reportOf(run).json).attention).toEqual([
+      { kind: 'denied', message: "The implementer's own program denied this, so it was not done: Write: .npmrc" },
+    ]);
+  });
+
   it('gives time and cost by stage, and an unknown cost as unknown', () => {
     const run = plainRun();
     run.state.turns.push(turn('tester', null, 5000));

@@ -240,7 +240,11 @@ export class TestHome {
     const HOME = join(this.folder, 'user');
     mkdirSync(HOME);
     writeFileSync(join(HOME, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
-    const { PATH, STORYRUN_TEMPORAL_BIN, STORYRUN_TEST_ADDRESS: TEMPORAL_ADDRESS } = process.env;
+    const {
+      PATH,
+      STORYRUN_TEST_TEMPORAL_BIN: STORYRUN_TEMPORAL_BIN,
+      STORYRUN_TEST_ADDRESS: TEMPORAL_ADDRESS,
+    } = process.env;
     const own = { HOME, STORYRUN_HOME: this.dir, GIT_CONFIG_NOSYSTEM: '1' };
     this.env = { PATH, STORYRUN_TEMPORAL_BIN, TEMPORAL_ADDRESS, ...own, ...env };
   }

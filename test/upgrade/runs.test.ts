@@ -1,4 +1,6 @@
 // The runs that 0.1.0 left, each named for its status. record.js shows how they came to be.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { contract, scores, agrees } from '../build/samples.js';
 import { expectSameAnswers, open } from './open.js';
 
@@ -75,6 +77,12 @@ describe('with the engine up', () => {
     },
     LONG,
   );
+
+  it('left each run without a sandbox, as it began, although the config names none', () => {
+    const read = (path) => readFileSync(join(scene.root, '.harness', path), 'utf8');
+    expect(read('config.yaml')).not.toContain('sandbox');
+    expect(JSON.parse(read('runs/escalated/plan.json')).config.sandbox).toBe('none');
+  });
 
   it('gave the paused run the message that was waiting for it', () => {
     expect(scene.calls('paused')[0].prompt).toContain('Keep the document short.');

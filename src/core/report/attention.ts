@@ -17,6 +17,7 @@ export const ATTENTION = {
   ruling: 'Overruled',
   expectation: 'Changed expectation',
   manifest: 'Dependencies',
+  denied: 'Denied call',
   waiver: 'Waiver',
   warning: 'Warning',
   excused: 'Excused test',
@@ -99,6 +100,9 @@ export function attentionOf(
       ),
     ),
     manifest: manifests.length > 0 ? [`What a setup installs may have changed: ${listPaths(manifests, 20)}`] : [],
+    denied: state.turns.flatMap(({ stage, denied = [] }) =>
+      denied.map((call) => `The ${stage}'s own program denied this, so it was not done: ${call}`),
+    ),
     waiver: waivers(state, plan),
     warning: proof?.warnings ?? [],
     excused: (proof?.excused ?? []).map((test) => `Not held against this change: ${test}`),

@@ -6,7 +6,7 @@ import type { Plan } from '../plan.js';
 import { pruneIsDue } from '../retention.js';
 import { narrateRefresh } from '../refresh/narrate.js';
 import { code, inline, paragraphs } from '../report/markdown.js';
-import { formatCost, formatDuration, oneLine, plural } from '../text.js';
+import { formatDuration, oneLine, plural } from '../text.js';
 import { formatTokens } from '../tokens.js';
 import type { RunEvent, TurnEnded } from './events.js';
 import { narrateFindings } from './narrate-findings.js';
@@ -148,8 +148,9 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     case 'turn-ended': {
       const stage = after.turns.at(-1)?.stage;
       const [what, tone] = describeTurn(event);
-      const { costUsd, tokens } = event.report;
-      const cost = costUsd !== null ? formatCost(costUsd) : tokens ? formatTokens(tokens) : 'cost unknown';
+      const { costUsd: usd, estimated, tokens } = event.report;
+      const unpriced = tokens ? formatTokens(tokens) : 'cost unknown';
+      const cost = usd === null ? unpriced : describeCost({ usd, complete: !estimated, estimated });
       return [
         { ...line(`The ${stage} ${what} (${formatDuration(event.activeMs)}, ${cost})`, tone), stage },
         ...(event.undone ?? []).map((stray) => line(describeStray(stray), 'warn')),
