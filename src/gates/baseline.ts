@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { suiteCommand } from '../core/gates/commands.js';
 import { bounded } from '../core/gates/evidence.js';
-import { among, except, testId } from '../core/gates/tests.js';
+import { among, except, testId, withStatus } from '../core/gates/tests.js';
 import type { TestCase } from '../core/gates/tests.js';
 import { evidenceOf, failuresOf, sentenceOn } from '../core/gates/trial.js';
 import type { Trial } from '../core/gates/trial.js';
@@ -138,7 +138,7 @@ export async function runBaseline(
     if (!allowRed) return { ...first, summary, evidence };
     return { ...first, status: 'green', summary: `${summary} That is not held against the story.`, evidence };
   }
-  const count = facts.tests ? ` (${plural(facts.tests.length, 'test')})` : '';
+  const count = facts.tests ? ` (${plural(withStatus(facts.tests, 'passed').length, 'test')})` : '';
   const summary = `The suite passes on the base${count}${facts.suite === 'flaky' ? ', but it is flaky' : ''}.`;
   return { status: 'green', summary, evidence: bounded(facts.flaky.map((test) => `Flaky: ${testId(test)}`)) };
 }
