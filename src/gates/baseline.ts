@@ -28,6 +28,14 @@ export interface BaseFacts {
   counters?: Record<string, number>;
 }
 
+/** The trials behind the facts. A suite that could not run leaves the checks untried. */
+export interface Examination {
+  facts: BaseFacts;
+  suite: Trial;
+  /** By command. */
+  checks: Map<string, Trial>;
+}
+
 export const withoutSuite = (base: string): BaseFacts => ({
   base,
   digest: '',
@@ -76,23 +84,25 @@ async function examineSuite(
   return { trial: onlyFlaky ? { ...trial, passed: true } : trial, failing, flaky };
 }
 
-async function examine(lab: Lab, base: string): Promise<{ facts: BaseFacts; problems: Baseline[] }> {
+async function examine(lab: Lab, base: string): Promise<Examination & { problems: Baseline[] }> {
   const { trial, failing, flaky } = await examineSuite(lab, base);
   const suite = trial.fault ? 'broken' : !trial.passed ? 'red' : flaky ? 'flaky' : 'green';
   const digest = commandsDigest(lab);
   const facts: BaseFacts = { base, digest, suite, tests: trial.tests, failing, flaky: flaky ?? [], redChecks: [] };
   const problems: Baseline[] = [];
+  const checks = new Map<string, Trial>();
   const complain = (subject: string, about: Trial, evidence?: string[]): void => {
     const summary = `On the base, ${sentenceOn(subject, about).replace(/^T/, 't')}`;
     problems.push(stoppedBy(about.fault ? 'broken' : 'red', summary, about, evidence));
   };
   if (!trial.passed) complain('the suite', trial, evidenceOf(trial, failing));
-  if (trial.fault) return { facts, problems };
+  if (trial.fault) return { facts, suite: trial, checks, problems };
 
   for (const [index, command] of lab.config.check_commands.entries()) {
     const shown = `\`${oneLine(command, 80)}\``;
     const note = `Running ${shown} on the base`;
     const check = await tryCheck(lab, command, { label: `base-check-${index}`, commit: base, note });
+    checks.set(command, check);
     if (check.passed) continue;
     facts.redChecks.push(command);
     complain(`the check ${shown}`, check);
@@ -103,7 +113,7 @@ async function examine(lab: Lab, base: string): Promise<{ facts: BaseFacts; prob
     facts.counters = census.counters;
     if (!census.passed) complain('the census command', { ...census, fault: census.fault ?? 'command' });
   }
-  return { facts, problems };
+  return { facts, suite: trial, checks, problems };
 }
 
 async function tryHooks(lab: Lab, base: string, message: string): Promise<Baseline | null> {
@@ -116,15 +126,24 @@ async function tryHooks(lab: Lab, base: string, message: string): Promise<Baseli
   return trial.passed ? null : stoppedBy('broken', summary, trial);
 }
 
+interface BaselineOptions {
+  allowRed: boolean;
+  commitMessage: string;
+  /** Is called unless the setup or a commit hook fails. */
+  onExamined?: (examination: Examination) => void;
+}
+
 /** Shows that the base can be set up, committed to and tested, before any turn is paid for. */
 export async function runBaseline(
   lab: Lab,
   base: string,
-  { allowRed, commitMessage }: { allowRed: boolean; commitMessage: string },
+  { allowRed, commitMessage, onExamined }: BaselineOptions,
 ): Promise<Baseline> {
   const rejected = await lab.step.once('base-hooks', () => tryHooks(lab, base, commitMessage));
   if (rejected) return rejected;
-  const { facts, problems } = await examine(lab, base);
+  const examination = await examine(lab, base);
+  onExamined?.(examination);
+  const { facts, problems } = examination;
   const broken = problems.find(({ status }) => status === 'broken');
   if (broken) return broken;
   const foreign = await findForeignImport(lab, base);

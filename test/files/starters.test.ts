@@ -210,7 +210,10 @@ it('takes no Makefile that lacks a test target', () => {
 
 it('prefers the language with the most files, and names the other', () => {
   const files = { ...manifest({ test: 'jest' }), 'go.mod': '' };
-  expect(found(files, ['a.go', 'b.go', 'web/a.js'])).toMatchObject({ starter: 'Go', others: ['npm with jest'] });
+  expect(found(files, ['a.go', 'b.go', 'web/a.js'])).toMatchObject({
+    starter: 'Go',
+    others: [{ name: 'npm with jest', check: 'npm test' }],
+  });
 });
 
 it('finds tests in folders, inside the source and beside it', () => {

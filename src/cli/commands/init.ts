@@ -3,7 +3,7 @@ import { configSchema } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import { SETTING_KEYS, configText } from '../../core/init/config-text.js';
 import { isReadme } from '../../core/init/layout.js';
-import { type Proposal, propose, withTestCommand } from '../../core/init/propose.js';
+import { type Proposal, propose, withAnswers, withTestCommand } from '../../core/init/propose.js';
 import { cannotFail } from '../../core/init/script.js';
 import type { Settings } from '../../core/init/starter.js';
 import { readConfig } from '../../core/read/config.js';
@@ -14,6 +14,7 @@ import { loadConfig } from '../../host/project/config.js';
 import { CONFIG_FILES, findUpward } from '../../host/project/find.js';
 import { EXAMPLE_STORY, createFile, scaffold } from '../../host/project/scaffold.js';
 import { findNewProject, surveyProject } from '../../host/project/survey.js';
+import { type Adopted, adopt, untried } from '../init/adopt.js';
 import { CANNOT_FAIL, interview } from '../init/interview.js';
 import { print, printJson, say } from '../output.js';
 
@@ -22,6 +23,7 @@ interface Options {
   json?: boolean;
   testCommand?: string;
   explore?: boolean;
+  trial: boolean;
 }
 
 const GIVE_COMMAND = "Give the command that runs the tests: storyrun init --yes --test-command 'COMMAND'";
@@ -43,31 +45,37 @@ function show({ root }: Project, { starter, others, settings }: Proposal): void 
     if (value)
       say(`  ${key.padEnd(24)}${[value].flat().join(key === 'check_commands' ? `\n${' '.repeat(26)}` : ', ')}`);
   }
-  for (const other of others) say(`Also found ${other}. To run its tests too, add them to check_commands.`, 'yellow');
+  for (const { name } of others) say(`Also found ${name}.`);
 }
 
 async function chooseSettings(project: Project, { yes, json, testCommand }: Options): Promise<Proposal> {
   if (testCommand !== undefined && cannotFail(testCommand)) throw new UserError(CANNOT_FAIL, { next: GIVE_COMMAND });
-  const proposal = propose(await surveyProject(project));
-  const found = { ...proposal.settings, ...(await baseBranchOf(project)) };
-  const settings = testCommand === undefined ? found : withTestCommand(found, testCommand);
-  show(project, { ...proposal, settings });
+  const found = propose(await surveyProject(project));
+  const withBase = { ...found.settings, ...(await baseBranchOf(project)) };
+  const settings = testCommand === undefined ? withBase : withTestCommand(withBase, testCommand);
+  const proposal =
+    testCommand === undefined ? { ...found, settings } : { starter: found.starter, others: found.others, settings };
+  show(project, proposal);
   if (!yes && !json && process.stdin.isTTY && process.stdout.isTTY)
-    return { ...proposal, settings: await interview(settings) };
+    return withAnswers(proposal, await interview(settings));
   if (!settings.test_command)
     throw new UserError('Found no test command that can fail. Nothing was written.', { next: GIVE_COMMAND });
   if (!yes && testCommand === undefined)
     throw new UserError('Nothing was written, since there is no terminal to ask on.', {
       next: 'Run `storyrun init --yes` to take these settings.',
     });
-  return { ...proposal, settings };
+  return proposal;
 }
 
-async function writeConfig(project: Project, settings: Settings): Promise<string[]> {
-  const text = configText(settings);
-  const problems = readConfig(text).errors.map(({ message }) => message);
+async function settle(project: Project, options: Options): Promise<Adopted & Pick<Proposal, 'starter'>> {
+  const proposal = await chooseSettings(project, options);
+  const problems = readConfig(configText(proposal.settings)).errors.map(({ message }) => message);
   if (problems.length > 0) throw new UserError(problems.join('\n'), { next: 'Nothing was written.' });
-  return (await createFile(project, CONFIG_FILES[0], text)) ? [CONFIG_FILES[0]] : [];
+  return { starter: proposal.starter, ...(options.trial ? await adopt(project, proposal) : untried(proposal)) };
+}
+
+async function writeConfig(project: Project, { settings, leftOut }: Adopted): Promise<string[]> {
+  return (await createFile(project, CONFIG_FILES[0], configText(settings, leftOut))) ? [CONFIG_FILES[0]] : [];
 }
 
 export default async function init(options: Options): Promise<number | void> {
@@ -77,16 +85,14 @@ export default async function init(options: Options): Promise<number | void> {
     throw new UserError(`${CONFIG_FILES[0]} exists, and init overwrites nothing.`, {
       next: 'Edit test_command there.',
     });
-  const chosen = isConfigured ? undefined : await chooseSettings(project, options);
-  const explorer = options.explore ? await import('../init/explore.js') : undefined;
+  const chosen = isConfigured ? undefined : await settle(project, options);
+  // After Ctrl-C, nobody expects a paid turn to start.
+  const explorer = options.explore && !chosen?.wasInterrupted ? await import('../init/explore.js') : undefined;
   const documents = chosen?.settings.architecture_docs ?? [];
   if (explorer && chosen && documents.every(isReadme))
     chosen.settings.architecture_docs = [explorer.DRAFTED_ARCHITECTURE, ...documents];
   const config = chosen ? configSchema.parse(chosen.settings) : (await loadConfig(project)).config;
-  const written = [
-    ...(chosen ? await writeConfig(project, chosen.settings) : []),
-    ...(await scaffold(project, config)),
-  ];
+  const written = [...(chosen ? await writeConfig(project, chosen) : []), ...(await scaffold(project, config))];
   const explored = await explorer?.explore(project.root, config);
   written.push(...(explored?.written ?? []));
   if (options.json) {

@@ -15,11 +15,19 @@ import { stepContext } from '../../host/step.js';
 import { say } from '../output.js';
 import { placeTrees } from '../../host/git/trees-folder.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface Trying {
+  project: Project;
+  config: Config;
+  env: Env;
+  /** Set by a caller that outlives a signal, so that one that came between two trials stops the next. */
+  signal?: AbortSignal;
+}
 
 /** Runs `work` in a temporary clone, which lies where a run's would. Jobs are detached, so they are ended here however `work` ends. */
 export async function inTemporaryLab<T>(
-  { project, config, env }: { project: Project; config: Config; env: Env },
+  { project, config, env, signal: earlier }: Trying,
   work: (lab: Lab) => Promise<T>,
 ): Promise<T> {
   const home = await openHome(homeDir(env));
@@ -42,8 +50,10 @@ export async function inTemporaryLab<T>(
     nonce: randomUUID(),
     withSuiteSlot: (suite) => suite(),
   };
-  for (const signal of SIGNALS) process.once(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+  if (earlier?.aborted) interrupt();
   try {
+    stop.signal.throwIfAborted();
     return await work(lab);
   } catch (error) {
     throw stop.signal.aborted ? new UserError('Stopped before the trial had ended.') : error;
@@ -52,6 +62,6 @@ export async function inTemporaryLab<T>(
     await tearDown({ ...lab, step: stepContext({ dir: join(dir, 'steps', 'teardown'), note }) });
     await lab.workspace.removeTrees();
     await remove(dir);
-    for (const signal of SIGNALS) process.off(signal, interrupt);
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }

@@ -18,30 +18,20 @@ import { passedVariables } from '../../core/sandbox/variables.js';
 import type { Lab } from '../../gates/types.js';
 import { readTail } from '../../host/files.js';
 import { treesRootOf } from '../../host/git/trees-folder.js';
-import type { Project } from '../../host/git/types.js';
 import { homeDir } from '../../host/home.js';
-import type { Env } from '../../host/jobs/job.js';
 import { listeningPorts } from '../../host/sandbox/listening.js';
 import { SYSTEM } from '../../host/sandbox/programs.js';
 import { homePath } from '../../host/sandbox/view.js';
 import { say } from '../output.js';
-import { inTemporaryLab } from './lab.js';
+import { type Trying, inTemporaryLab } from './lab.js';
 
 const OUTPUT_BYTES = 200_000;
 /** The sandbox sets these itself, or they only say where the shell is. */
 const NEVER_WITHHELD = /^(HOME|TMPDIR|PWD|OLDPWD|SHLVL|_|STORYRUN_.*|(HTTPS?|NO)_PROXY|.*\W.*)$/i;
 
-export interface Trying {
-  project: Project;
-  config: Config;
-  env: Env;
-}
-
 export interface SandboxNeeds {
   message: string;
-  /** The `sandbox` key with which the project passes. */
-  sandbox: Config['sandbox'];
-  /** The same, to paste into the config. */
+  /** The `sandbox` key with which the project passes, to paste into the config. */
   lines: string;
 }
 
@@ -73,29 +63,40 @@ function withheldFrom({ project, config, env }: Trying): Withheld {
 export const outputOf = async ({ log, evidence = [] }: Pick<Check, 'log' | 'evidence'>): Promise<string> =>
   [...evidence, log ? await readTail(log, OUTPUT_BYTES) : ''].join('\n');
 
+const inSandbox = <T>(trying: Trying, sandbox: Config['sandbox'], trial: (lab: Lab) => Promise<T>): Promise<T> =>
+  inTemporaryLab({ ...trying, config: { ...trying.config, sandbox } }, trial);
+
+export function tryWithoutSandbox<T>(trying: Trying, trial: (lab: Lab) => Promise<T>): Promise<T> {
+  say('That failed in the sandbox. Trying once without it, to see whether the sandbox is the cause.', 'dim');
+  return inSandbox(trying, 'none', trial);
+}
+
+/** For a `trial` that passes without the sandbox, and has failed in it with `output`. */
+export async function findCure(
+  trying: Trying,
+  output: string,
+  trial: (lab: Lab) => Promise<Attempt>,
+): Promise<SandboxNeeds> {
+  const { sandbox } = trying.config;
+  const needed = await findOpenings(output, withheldFrom(trying), (opened) => {
+    say(`Trying in the sandbox with ${listPaths(opened.map(describeOpening))}`, 'dim');
+    return inSandbox(trying, withOpenings(sandbox, opened), trial);
+  });
+  const cause = needed
+    ? `which refused ${needed.map(describeOpening).join(', ')}. Agents get what you open, too.`
+    : 'and no file, variable or port was found that cures it. Without a sandbox, agents have your rights.';
+  return {
+    message: `It fails only in the sandbox, ${cause} It passes with this in .harness/config.yaml:`,
+    lines: needed ? sandboxYaml(withOpenings(sandbox, needed)) : 'sandbox: none',
+  };
+}
+
 /** For a `trial` that has failed with `output`. Gives nothing if there is no sandbox, or the trial fails without it too. */
 export async function findSandboxNeeds(
   trying: Trying,
   output: string,
   trial: (lab: Lab) => Promise<Attempt>,
 ): Promise<SandboxNeeds | undefined> {
-  const { config } = trying;
-  if (!hasSandbox(config)) return undefined;
-  const attempt = (sandbox: Config['sandbox']): Promise<Attempt> =>
-    inTemporaryLab({ ...trying, config: { ...config, sandbox } }, trial);
-
-  say('That failed in the sandbox. Trying once without it, to see whether the sandbox is the cause.', 'dim');
-  if (!(await attempt('none')).passed) return undefined;
-  const needed = await findOpenings(output, withheldFrom(trying), (opened) => {
-    say(`Trying in the sandbox with ${listPaths(opened.map(describeOpening))}`, 'dim');
-    return attempt(withOpenings(config.sandbox, opened));
-  });
-  if (!needed) {
-    const message =
-      'It fails only in the sandbox, and no file, variable or port was found that cures it. Without a sandbox, agents have your rights.';
-    return { message, sandbox: 'none', lines: 'sandbox: none' };
-  }
-  const sandbox = withOpenings(config.sandbox, needed);
-  const message = `It fails only in the sandbox, which refused ${needed.map(describeOpening).join(', ')}. Agents get what you open, too.`;
-  return { message, sandbox, lines: sandboxYaml(sandbox) };
+  const isCause = hasSandbox(trying.config) && (await tryWithoutSandbox(trying, trial)).passed;
+  return isCause ? findCure(trying, output, trial) : undefined;
 }

@@ -1,26 +1,25 @@
 import { chmod, constants, copyFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { fillMessage } from '../../core/commit-message.js';
 import type { Check } from '../../core/doctor.js';
 import { UNLOADABLE } from '../../core/gates/canary.js';
 import { bounded } from '../../core/gates/evidence.js';
-import { withStatus } from '../../core/gates/tests.js';
-import { evidenceOf, sentenceOn } from '../../core/gates/trial.js';
-import { CODE, likelyTestFile } from '../../core/init/layout.js';
+import { evidenceOf } from '../../core/gates/trial.js';
+import { CODE } from '../../core/init/layout.js';
 import { pathMatcher } from '../../core/paths.js';
-import { runBaseline } from '../../gates/index.js';
-import { tryFile, trySuite } from '../../gates/trial.js';
+import type { Baseline } from '../../core/proof.js';
+import type { BaseFacts } from '../../gates/baseline.js';
+import { trySuite } from '../../gates/trial.js';
 import type { Lab } from '../../gates/types.js';
-import { inTemporaryLab } from './lab.js';
-import { type Trying, findSandboxNeeds, outputOf } from './sandbox-needs.js';
+import { tryBase } from './base.js';
+import { type Trying, inTemporaryLab } from './lab.js';
+import { findSandboxNeeds, outputOf } from './sandbox-needs.js';
+import { trySelection } from './selection.js';
 
 const MOST_BROKEN = 2000;
 const BARE = 'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
 
-async function baseline(lab: Lab, base: string): Promise<Check> {
-  const commitMessage = fillMessage(lab.config, { id: 'story-001', title: 'Try the config', type: 'feat' });
-  const { status, summary: message, evidence, log } = await runBaseline(lab, base, { allowRed: false, commitMessage });
+function baselineCheck({ status, summary: message, evidence, log }: Baseline): Check {
   if (status === 'green')
     return { name: 'baseline', status: evidence.length > 0 ? 'warning' : 'ok', message, evidence };
   const next =
@@ -28,15 +27,12 @@ async function baseline(lab: Lab, base: string): Promise<Check> {
   return { name: 'baseline', status: 'broken', message, evidence, log, next };
 }
 
-async function selection(lab: Lab, commit: string, tests: string[]): Promise<Check[]> {
+async function selection(lab: Lab, facts: BaseFacts): Promise<Check[]> {
   const name = 'selection';
-  const file = likelyTestFile(tests);
-  if (!lab.config.test_selection_command || !file) return [];
-  const trial = await tryFile(lab, file, { label: name, commit, note: `Running ${file} alone` });
-  const ranNone = trial.tests !== undefined && withStatus(trial.tests, 'passed').length === 0;
-  if (trial.passed && !ranNone) return [{ name, status: 'ok', message: `${file} passes alone.` }];
-  const subject = `For ${file}, test_selection_command`;
-  const message = trial.passed ? `${subject} ran no test.` : sentenceOn(subject, trial);
+  const tried = await trySelection(lab, facts);
+  if (!tried) return [];
+  const { works, message, trial } = tried;
+  if (works) return [{ name, status: 'ok', message }];
   const next = 'Mend it or remove it. The whole suite is run in its place.';
   return [{ name, status: 'warning', message, evidence: bounded(evidenceOf(trial)), log: trial.log, next }];
 }
@@ -57,9 +53,9 @@ async function control(lab: Lab, base: string, source: string[]): Promise<Check[
 /** Tries the config on `base`, as a run would before its first turn. */
 async function tryConfig(lab: Lab, base: string): Promise<Check[]> {
   const { config, workspace } = lab;
-  await workspace.ensure(base);
-  const checks = [await baseline(lab, base)];
-  if (checks[0]?.status !== 'broken') {
+  const { baseline, seen } = await tryBase(lab, base);
+  const checks = [baselineCheck(baseline)];
+  if (seen && baseline.status === 'green') {
     const code = (await workspace.listFiles(base)).filter((file) => CODE.test(file) && !file.startsWith('../'));
     const [isTest, isSource] = [pathMatcher(config.tests_dir), pathMatcher(config.source_dirs)];
     const tests = code.filter(isTest);
@@ -67,7 +63,7 @@ async function tryConfig(lab: Lab, base: string): Promise<Check[]> {
       const next = 'Name the folders or globs of the tests in tests_dir: the tester may write nowhere else.';
       checks.push({ name: 'tests', status: 'warning', message: 'tests_dir matches no test file.', next });
     }
-    checks.push(...(await selection(lab, base, tests)));
+    checks.push(...(await selection(lab, seen.facts)));
     checks.push(
       ...(await control(
         lab,
@@ -94,10 +90,9 @@ export async function tryProject(trying: Trying, base: string): Promise<Check[]>
   const [first] = checks;
   if (first?.status !== 'broken') return checks;
   const needs = await findSandboxNeeds(trying, await outputOf(first), async (lab) => {
-    await lab.workspace.ensure(base);
-    const check = await baseline(lab, base);
-    return { passed: check.status !== 'broken', output: await outputOf(check) };
+    const { baseline } = await tryBase(lab, base);
+    return { passed: baseline.status === 'green', output: await outputOf(baseline) };
   });
   if (!needs) return checks;
-  return [{ ...first, next: `${needs.message} It passes with this in .harness/config.yaml:`, paste: needs.lines }];
+  return [{ ...first, next: needs.message, paste: needs.lines }];
 }

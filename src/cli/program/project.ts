@@ -4,10 +4,11 @@ import { examples, lazy } from './lazy.js';
 export function projectCommands(program: Command): void {
   program
     .command('init')
-    .description('find how this project is built and tested, and set up .harness/; overwrites nothing')
+    .description('find how this project is built and tested, try it, and set up .harness/; overwrites nothing')
     .option('-y, --yes', 'take what was found without asking')
     .option('--explore', 'have an agent draft standards and an architecture document from the code (one paid turn)')
     .option('--test-command <command>', 'the command that runs all tests, in place of the one found')
+    .option('--no-trial', 'write the commands without trying them in a clean clone')
     .option('--json', 'print {root, starter, settings, written}')
     .addHelpText('after', examples('storyrun init', "storyrun init --yes --test-command './run-tests.sh'"))
     .action(lazy(() => import('../commands/init.js')));

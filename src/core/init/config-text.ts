@@ -19,12 +19,19 @@ const EXAMPLES: Record<keyof Settings, string | string[]> = {
 
 export const SETTING_KEYS = Object.keys(EXAMPLES) as (keyof Settings)[];
 
+const LEFT_OUT = 'These failed when init tried them. Add each to the list once it passes:\n';
+
 const entry = (key: string, value: unknown): string => stringify({ [key]: value }, { lineWidth: 0 });
 
-export function configText(settings: Settings): string {
+const commented = (text: string): string => text.replace(/^(?=.)/gm, '# ');
+
+/** `leftOut` are checks that failed when they were tried. */
+export function configText(settings: Settings, leftOut: string[] = []): string {
   const blocks = SETTING_KEYS.filter((key) => settings[key] ?? EXAMPLES[key].length).map((key) => {
-    const text = settings[key] ? entry(key, settings[key]) : entry(key, EXAMPLES[key]).replace(/^(?=.)/gm, '# ');
-    return `# ${configSchema.shape[key].description}\n${text}`;
+    const text = settings[key] ? entry(key, settings[key]) : commented(entry(key, EXAMPLES[key]));
+    const later =
+      key === 'check_commands' && leftOut.length > 0 ? commented(LEFT_OUT + stringify(leftOut, { lineWidth: 0 })) : '';
+    return `# ${configSchema.shape[key].description}\n${text}${later}`;
   });
   const head = [
     '# yaml-language-server: $schema=schemas/config.json',

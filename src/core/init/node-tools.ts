@@ -17,7 +17,8 @@ export interface Manager {
 }
 
 const yarn = { name: 'yarn', lock: 'yarn.lock', run: 'yarn run', exec: 'yarn run', testWith: 'yarn test' };
-const berry = { ...yarn, install: 'yarn install --immutable', installUnlocked: 'yarn install' };
+// Under CI, yarn refuses to write a lock file unless it is told to.
+const berry = { ...yarn, install: 'yarn install --immutable', installUnlocked: 'yarn install --no-immutable' };
 
 export const NPM: Manager = {
   name: 'npm',
@@ -80,6 +81,8 @@ export interface Runner {
   flagsFirst?: boolean;
   /** What stands for the file in the selection command. */
   select: string;
+  /** Set when it prints nothing while it writes the report. */
+  isSilent?: boolean;
 }
 
 const jest = {
@@ -107,7 +110,8 @@ export const RUNNERS: Runner[] = [
     start: 'vitest',
     flags: '--run --reporter=default --reporter=junit --outputFile.junit=junit.xml',
     report: 'junit.xml',
-    select: '{file}',
+    // Its config may switch coverage on, and one file cannot meet a threshold.
+    select: '--coverage.enabled=false {file}',
   },
   { ...jest, name: 'jest', word: /(^|\/)jest(\.js)?$/, dependency: 'jest', start: 'jest' },
   { ...jest, name: 'react-scripts', word: /^react-scripts$/, start: 'react-scripts test' },
@@ -118,7 +122,9 @@ export const RUNNERS: Runner[] = [
     start: 'mocha',
     flags: '--reporter=xunit --reporter-option=output=junit.xml',
     report: 'junit.xml',
-    select: '{file}',
+    // mocha adds the file to the `spec` of its config, so every other file has to be ignored.
+    select: "--ignore '!'{file} {file}",
+    isSilent: true,
   },
   NODE_TEST,
 ];

@@ -67,6 +67,22 @@ function runnerCommands(written: Step, runner: Runner, manager: Manager, files: 
   return [standalone(suite, manager), standalone([...bare, ...options, runner.flags, runner.select], manager)];
 }
 
+const FAILURES = "sed -n '/<failure/,/<.failure/p'";
+
+/** Has a runner that prints nothing show the failures in its report. `show` is the command that does that. */
+function showingFailures({ isSilent }: Runner, command: string, show: string): string {
+  return isSilent ? `${command} || { ${show}; false; }` : command;
+}
+
+function withReport(runner: Runner, suite: string, selection: string): Commands {
+  const show = `${FAILURES} ${runner.report}`;
+  return {
+    test_command: showingFailures(runner, suite, show),
+    test_report: runner.report,
+    test_selection_command: showingFailures(runner, selection, show),
+  };
+}
+
 /** Steps that prepare for the runner go before it. The others, such as a linter, become checks. */
 function testCommands(steps: Step[], runner: Runner, manager: Manager, { files }: Survey, script?: string): Commands {
   const at = steps.findIndex((step) => runnerOf(step) === runner);
@@ -76,10 +92,9 @@ function testCommands(steps: Step[], runner: Runner, manager: Manager, { files }
   const [suite, selection] = runnerCommands(step, runner, manager, files);
   const isWholeScript = steps.length === 1 && step.join(' ') === script;
   const takesFlags = isWholeScript && !runner.flagsFirst && withoutReplaced(step).length === step.length;
+  const whole = takesFlags ? `${manager.testWith} ${runner.flags}` : [...before, suite].join(' && ');
   return {
-    test_command: takesFlags ? `${manager.testWith} ${runner.flags}` : [...before, suite].join(' && '),
-    test_report: runner.report,
-    test_selection_command: [...before, selection].join(' && '),
+    ...withReport(runner, whole, [...before, selection].join(' && ')),
     check_commands: steps
       .filter((other, index) => index !== at && !prepares(other, index))
       .map((other) => standalone(other, manager)),
@@ -99,12 +114,20 @@ function sharedRunner(members: Member[]): Runner | undefined {
 
 /** Each package runs its own tests, and writes its own report. */
 function workspaceCommands(runner: Runner, { testWith, each }: Manager): Commands {
+  const { flags, report, select } = runner;
+  // From any folder of a package, the manager finds that package's script.
+  const selection = `top=$PWD && cd {dir} && ${testWith} ${flags} ${select.replaceAll('{file}', '"$top"/{file}')}`;
+  const inAll = `find . -name node_modules -prune -o -name ${report} -exec ${FAILURES} {} +`;
   return {
-    test_command: `${each?.('test')} ${runner.flags}`,
-    test_report: `**/${runner.report}`,
-    // From any folder of a package, the manager finds that package's script.
-    test_selection_command: `top=$PWD && cd {dir} && ${testWith} ${runner.flags} ${runner.select.replace('{file}', '"$top"/{file}')}`,
+    test_command: showingFailures(runner, `${each?.('test')} ${flags}`, inAll),
+    test_report: `**/${report}`,
+    test_selection_command: showingFailures(runner, selection, `${FAILURES} "$(npm prefix --no-workspaces)"/${report}`),
   };
+}
+
+/** A script of the project's own may start the runner that the project depends on, and hand its arguments on. */
+function throughWrapper(runner: Runner, { testWith }: Manager): Commands {
+  return withReport(runner, `${testWith} ${runner.flags}`, `${testWith} ${runner.flags} ${runner.select}`);
 }
 
 function managerOf(survey: Survey, { packageManager }: Manifest): Manager {
@@ -155,6 +178,9 @@ export function matchNode(survey: Survey): Match | undefined {
   const install = inFreshTree(survey, manager.lock) ? manager.install : manager.installUnlocked;
   return {
     name: runner ? `${manager.name} with ${runner.name}` : manager.name,
+    guess:
+      !runner && !isPerPackage && name === 'test' && implied?.dependency ? throughWrapper(implied, manager) : undefined,
+    plain: afterBuild(script),
     commands: {
       ...tests,
       test_command: afterBuild(tests.test_command),

@@ -1,15 +1,17 @@
 import { CONVENTIONAL } from '../commit-message.js';
 import { documentPaths, sourcePaths, testPaths } from './layout.js';
-import type { Settings } from './starter.js';
+import type { Match, Settings } from './starter.js';
 import { STARTERS } from './starters.js';
 import { type Sign, type Survey, shows } from './survey.js';
 
-export interface Proposal {
+export interface Proposal extends Pick<Match, 'guess' | 'plain'> {
   /** Such as "pnpm with vitest". Null when none fits. */
   starter: string | null;
-  /** Starters that fit too, and whose tests the test command leaves out. */
-  others: string[];
+  /** Starters that fit too, and whose tests the test command leaves out, each with a check that would run them. */
+  others: { name: string; check: string }[];
   settings: Settings;
+  /** The person gave the selection command, so it stays even if it fails. */
+  keepsSelection?: boolean;
 }
 
 const CONVENTIONAL_MESSAGE = '{type}: {title} ({id})';
@@ -28,6 +30,11 @@ export function commitMessageFor(subjects: string[]): string | undefined {
   const written = subjects.filter((subject) => !/^(Merge |Revert "|Initial commit$|v?\d+\.\d+\S*$)/i.test(subject));
   const isUsual = (style: RegExp): boolean => written.filter((title) => style.test(title)).length > written.length / 2;
   return TITLE_STYLES.find(({ looksLike }) => isUsual(looksLike))?.template;
+}
+
+/** The project has one setup_command, so a check for another language installs what it needs itself. */
+function asCheck({ name, plain, commands }: Match): Proposal['others'][number] {
+  return { name, check: [commands.setup_command, plain ?? commands.test_command].filter(Boolean).join(' && ') };
 }
 
 export function propose(survey: Survey): Proposal {
@@ -52,9 +59,19 @@ export function propose(survey: Survey): Proposal {
   return {
     starter: best?.name ?? null,
     // A Makefile beside another starter's files usually just calls that starter's tools.
-    others: others.filter(({ name, weight }) => weight > 0 && name !== 'Make').map(({ name }) => name),
+    others: others.filter(({ name, weight }) => weight > 0 && name !== 'Make').map(asCheck),
+    guess: best?.guess,
+    plain: best?.plain,
     settings: Object.fromEntries(Object.entries(settings).filter(([, value]) => value?.length)),
   };
+}
+
+/** The proposal with the person's own answers. No other test command is tried in place of theirs. */
+export function withAnswers(proposal: Proposal, settings: Settings): Proposal {
+  const differs = (key: keyof Settings): boolean => settings[key] !== proposal.settings[key];
+  if (!differs('test_command') && !differs('test_report') && !differs('test_selection_command'))
+    return { ...proposal, settings };
+  return { starter: proposal.starter, others: proposal.others, settings, keepsSelection: true };
 }
 
 /** The report and the selection command were made for the command that was found, so they go with it. */

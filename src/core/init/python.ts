@@ -117,10 +117,12 @@ export function matchPython(survey: Survey): Match | undefined {
   // With this storage, a page that names a static file fails until the files are collected.
   const collects = django && shows(survey, { files: ['**/*.py'], saying: /^[^#\n]*ManifestStaticFilesStorage/m });
   const before = collects ? `${run}python manage.py collectstatic --noinput && ` : '';
-  const pytest = before + runPytest + PYTEST + (django ? djangoFlags(survey, django) : '');
+  const options = django ? djangoFlags(survey, django) : '';
+  const pytest = before + runPytest + PYTEST + options;
   const checks = CHECKS.filter(({ when, command }) => shows(survey, when) && names(installs, command.split(' ')[0]!));
   return {
     name: `${django ? 'Django and ' : ''}pytest with ${name}`,
+    plain: `${before}${runPytest}pytest${options}`,
     commands: {
       test_command: pytest,
       test_report: 'junit.xml',

@@ -13,6 +13,10 @@ export type Settings = Commands &
 export interface Match {
   name: string;
   commands: Commands;
+  /** Commands that would prove more, and are adopted only if they are seen to work. */
+  guess?: Commands;
+  /** The project's own test command, which writes no report. */
+  plain?: string;
 }
 
 export interface Starter {

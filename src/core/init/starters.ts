@@ -27,18 +27,23 @@ const JVM = { code: /\.(java|kt|groovy|scala)$/, tests: ['**/src/test'] };
 const maven = (program: string, ...when: Sign[]): Recipe => ({
   name: 'Maven',
   when: [{ files: ['pom.xml'] }, ...when],
-  test_command: `${program} -B test`,
+  test_command: `${program} -B test --fail-at-end`,
   test_report: '**/target/surefire-reports/TEST-*.xml',
   test_selection_command: `${program} -B test -Dtest={name} -Dsurefire.failIfNoSpecifiedTests=false`,
 });
 
-// Without --no-build-cache, a test task may be answered from the cache and never run.
+// A test task may be answered from the cache and never run. A daemon ends with the job that started it, even if another uses it.
+const GRADLE_TEST = 'test --continue --no-build-cache --no-daemon';
+// Gradle fails in each of a build's projects that lacks the class, and only a script can allow that.
+const ANY_PROJECT =
+  "mkdir -p .gradle && echo 'allprojects { tasks.withType(Test) { filter.failOnNoMatchingTests = false } }' > .gradle/select.gradle";
+
 const gradle = (program: string, ...when: Sign[]): Recipe => ({
   name: 'Gradle',
   when: [{ files: ['{build,settings}.gradle{,.kts}'] }, ...when],
-  test_command: `${program} test --continue --no-build-cache`,
+  test_command: `${program} ${GRADLE_TEST}`,
   test_report: '**/build/test-results/**/TEST-*.xml',
-  test_selection_command: `${program} test --no-build-cache --tests {name}`,
+  test_selection_command: `${ANY_PROJECT} && ${program} -I .gradle/select.gradle ${GRADLE_TEST} --tests {name}`,
 });
 
 const make = (target: string): Recipe => ({
