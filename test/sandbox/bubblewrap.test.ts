@@ -63,6 +63,15 @@ describe('files and variables', () => {
     expect(written()).toEqual(places);
   });
 
+  it('points Maven and Gradle, which ignore HOME, to the scratch home', async () => {
+    const { home, both } = scene();
+    const asked = { gradle: 'printenv GRADLE_USER_HOME', maven: `printenv MAVEN_OPTS | grep -o 'user.home=[^ ]*'` };
+    expect(await both(asked)).toEqual({
+      inside: { gradle: `${home}/.gradle`, maven: `user.home=${home}` },
+      outside: { gradle: 'no', maven: 'no' },
+    });
+  });
+
   it("is never given the person's checkout as its tree", () => {
     const config = configSchema.parse({ test_command: 'true', sandbox: 'bubblewrap' });
     const around = (worktreeTop: string) =>

@@ -47,3 +47,12 @@ export function proxyVariables(port: number, env: Variables): Variables {
     YARN_HTTPS_PROXY: proxy,
   };
 }
+
+/** Java takes its home from the user's account and ignores HOME, so Maven and Gradle would write where a sandbox lets nothing. */
+export function withHomeForJava(env: Partial<Variables>): Partial<Variables> {
+  const { HOME, MAVEN_OPTS = '' } = env;
+  if (!HOME) return env;
+  // Maven's script splits its options at spaces, whatever the quotes.
+  const maven = /\s/.test(HOME) ? MAVEN_OPTS : `-Duser.home=${HOME} ${MAVEN_OPTS}`.trim();
+  return { GRADLE_USER_HOME: `${HOME}/.gradle`, ...env, MAVEN_OPTS: maven };
+}

@@ -7,7 +7,7 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { constants } from 'node:os';
 import { LIFELINE_SOCKET, ORDER_VARIABLE, PROXY_SOCKET } from '../../core/sandbox/commands.js';
 import { authorityOf } from '../../core/sandbox/hosts.js';
-import { pathInImage, proxyVariables } from '../../core/sandbox/variables.js';
+import { pathInImage, proxyVariables, withHomeForJava } from '../../core/sandbox/variables.js';
 import type { InsideOrder } from './enclosure.js';
 import { splice } from './splice.js';
 
@@ -53,7 +53,7 @@ const port = await listen('127.0.0.1', 0, (client) =>
 const inImage = shellPath !== undefined;
 const PATH = inImage ? pathInImage(env.PATH, shellPath, given.PATH ?? '') : env.PATH;
 const child = spawn(program, args, {
-  env: { ...(inImage && given), ...env, PATH, ...proxyVariables(port, env) },
+  env: withHomeForJava({ ...(inImage && given), ...env, PATH, ...proxyVariables(port, env) }),
   stdio: 'inherit',
   detached: true,
 });
