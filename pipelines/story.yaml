@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../schemas/pipeline.json
 description: A change in behaviour, with new tests that prove it and documents that describe it.
 
+needs_failing_test: true
+
 stages:
   - name: implementer
     prompt: implementer.md

@@ -1,22 +1,78 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { GENERATED_FILE, generatedIn } from '../core/delivery/left-out.js';
+import { messageOf } from '../core/errors.js';
 import { BLOCKED_FILE, type Debt, type TurnOutputs } from '../core/output-check.js';
-import { readOutputs } from './outputs.js';
+import { escapeControls, oneLine } from '../core/text.js';
+import { readOutput, readOutputs } from './outputs.js';
+import { checkWorktree, type WorktreeFindings, type WorktreeTerms } from './worktree-check.js';
+
+/** Among a kit's reminders, the one for what is worth hearing only once. */
+export const NOTES_REMINDER = 'notes';
 
 /** The file through which a turn's hook and `storyrun check` learn what it owes. */
 export interface DebtFile extends Debt {
   outputsDir: string;
   projectDir: string;
+  /** For a stage that writes. */
+  worktree?: WorktreeTerms;
+  /** The work is red unless a test fails without it. */
+  needsFailingTest?: boolean;
 }
 
-/** What the engine would make of a turn's outputs if it ended now, and the same in words for its agent. */
-export async function checkTurn(debtFile: string): Promise<{ outputs: TurnOutputs; answer: string; debt: DebtFile }> {
+export interface TurnCheck {
+  debt: DebtFile;
+  outputs: TurnOutputs;
+  /** What has to be put right, in the outputs or in the worktree. */
+  problems: string[];
+  notes: string[];
+  /** All of it, in words for the agent. */
+  answer: string;
+}
+
+type Findings = WorktreeFindings & { failure?: string };
+
+const NOTHING: Findings = { faults: [], notes: [] };
+
+/** What the engine would make of a turn if it ended now. */
+export async function checkTurn(debtFile: string): Promise<TurnCheck> {
   const debt = JSON.parse(await readFile(debtFile, 'utf8')) as DebtFile;
   const outputs = await readOutputs(debt, debt.outputsDir, debt.projectDir);
-  return {
-    debt,
-    outputs,
-    answer: debt.terms?.attended ? answerInInterview(outputs) : answerFor(outputs, debt.outputsDir),
-  };
+  const problems = outputs.kind === 'invalid' ? outputs.problems : [];
+  if (debt.terms?.attended) return { debt, outputs, problems, notes: [], answer: answerInInterview(outputs) };
+
+  const { faults, notes: onFiles, failure } = outputs.kind === 'blocked' ? NOTHING : await findingsOn(debt, debtFile);
+  const notes = [...onFiles, ...notesOnCovers(debt, outputs)];
+  const answer = [
+    answerFor(outputs, debt.outputsDir),
+    ...listed('Your change cannot be delivered as it is. Put this right before you end your turn:', faults),
+    ...listed('If the following is as you intend, there is nothing to do about it:', notes),
+    ...(failure ? [`The worktree could not be checked, so the engine will do that after your turn: ${failure}`] : []),
+  ].join('\n');
+  return { debt, outputs, problems: [...problems, ...faults], notes, answer };
+}
+
+const listed = (lead: string, items: string[]): string[] =>
+  items.length > 0 ? [lead, ...items.map((item) => `- ${escapeControls(item)}`)] : [];
+
+/** `failure` is no note, since it gives the agent nothing to do. */
+async function findingsOn({ worktree, outputsDir }: DebtFile, debtFile: string): Promise<Findings> {
+  if (!worktree) return NOTHING;
+  const generated = generatedIn(await readOutput(join(outputsDir, GENERATED_FILE)));
+  // The file is written as the turn begins.
+  const { mtimeMs: since } = await stat(debtFile);
+  return checkWorktree(worktree, since, generated).catch((error: unknown) => ({
+    ...NOTHING,
+    failure: oneLine(messageOf(error)),
+  }));
+}
+
+function notesOnCovers({ needsFailingTest }: DebtFile, outputs: TurnOutputs): string[] {
+  const covers = needsFailingTest && outputs.kind === 'valid' ? outputs.covers : undefined;
+  if (!covers?.every(({ files, preserves }) => preserves || !files?.length)) return [];
+  return [
+    'Every criterion is marked `untestable` or `preserves`. This pipeline is for changes in behaviour, so unless the story is about tests alone, the work is red without a test that fails before the change.',
+  ];
 }
 
 function answerInInterview(outputs: TurnOutputs): string {

@@ -1,7 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { GuardPolicy } from '../core/guard/policy.js';
-import type { Debt } from '../core/output-check.js';
 import { shellQuote } from '../core/text.js';
 import { writeJson, writeText } from '../host/files.js';
 import type { Env } from '../host/jobs/job.js';
@@ -10,7 +9,7 @@ import type { DebtFile } from './check.js';
 import type { TurnRequest } from './driver.js';
 
 export interface KitContents {
-  debt: Debt;
+  debt: Omit<DebtFile, 'outputsDir' | 'projectDir'>;
   policy: GuardPolicy;
   outputsDir: string;
   env: Env;

@@ -1,6 +1,6 @@
 import { pathsOf, type Change } from './change.js';
 import type { Plan } from './plan.js';
-import type { GateResult } from './proof.js';
+import type { GateResult, Proof } from './proof.js';
 import { CLOSURES, rulesOf, scopeCure, scopeOf } from './scope.js';
 import { plural } from './text.js';
 
@@ -11,6 +11,20 @@ export function changeGate(changes: Change[], reopened: boolean): GateResult {
   return changes.length > 0
     ? { gate: 'change', status: 'green', summary: `${plural(changes.length, 'file')} changed${since}.`, evidence: [] }
     : { gate: 'change', status: 'red', summary: `Nothing has changed${since}.`, evidence: [] };
+}
+
+/** A suite or check may be red for lack of a file that was left out, so whoever has to mend it is shown those. */
+export function withCandidateGates(proof: Proof, own: GateResult[]): Proof {
+  const leftOut = own.flatMap((gate) => gate.leftOut ?? []).slice(0, MAX_EVIDENCE);
+  const withHint = (gate: GateResult): GateResult =>
+    gate.status === 'red' && ['suite', 'checks'].includes(gate.gate)
+      ? { ...gate, evidence: [...gate.evidence, ...leftOut] }
+      : gate;
+  return {
+    ...proof,
+    gates: [...own, ...proof.gates.map(withHint)],
+    warnings: [...own.flatMap((gate) => gate.warnings ?? []), ...proof.warnings],
+  };
 }
 
 /** Judges the commit itself, so that it also sees what a hook has added. */

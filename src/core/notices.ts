@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isLimit } from './batch/batch.js';
+import { completedWith } from './proof.js';
 import type { Hold, RunState } from './run/state.js';
 import { adviceFor, costOf, describeCost, holdOf } from './run/status.js';
 import { clip, formatInstant, oneLine, printable } from './text.js';
@@ -50,7 +51,12 @@ export function noticeOf(state: RunState): Notice | undefined {
   if (state.completed) {
     const where = state.kind === 'errand' ? '' : `Branch ${state.branch}. `;
     const text = `${title}\n${where}Cost: ${describeCost(costOf(state.turns))}. \`storyrun report ${id}\` shows the result.`;
-    return { key: `${nonce} completed ${counter}`, event: 'completed', title: `${id} is completed`, text };
+    return {
+      key: `${nonce} completed ${counter}`,
+      event: 'completed',
+      title: `${id} is ${completedWith(state.proof)}`,
+      text,
+    };
   }
   const hold = holdOf(state);
   if (!hold || hold.status === 'cancelled' || hold.status === 'queued') return undefined;

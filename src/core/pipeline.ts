@@ -72,6 +72,10 @@ export const pipelineSchema = z.strictObject({
     .strictObject({ correction: z.int().nonnegative().default(2), repair: z.int().nonnegative().default(2) })
     .prefault({})
     .describe('Passes that mend small faults of work that has passed: in wording, and in behaviour'),
+  needs_failing_test: z
+    .boolean()
+    .optional()
+    .describe('Work that changes no behaviour is red under `fails-before`, where it would otherwise be unproven'),
   stages: z.array(stageSchema).min(2),
   routes: z
     .record(name, z.strictObject({ stage: name, when: text }))
@@ -91,6 +95,10 @@ export const isJudge = (stage: Stage): boolean => owes(stage, 'verdict');
 export const isResolver = (stage: Stage): boolean => stage.resolves === true;
 /** It has a turn only when something is disputed. */
 export const isAdjudicator = (stage: Stage): boolean => owes(stage, 'ruling');
+
+/** A refreshed story has passed once, and its new base may hold its behaviour already. */
+export const needsFailingTest = (pipeline: Pipeline, run: { refresh?: unknown; refreshes?: unknown }): boolean =>
+  Boolean(pipeline.needs_failing_test) && !run.refresh && !run.refreshes;
 
 export function stageNamed(pipeline: Pipeline, wanted: string): Stage {
   const stage = pipeline.stages.find((candidate) => candidate.name === wanted);

@@ -11,6 +11,11 @@ export interface GateResult {
   log?: string;
   /** YAML to paste into the story, where a waiver or a wider scope is the likely cure. */
   cure?: string;
+  /** The gate whose owner has to mend this, where that is not its own. */
+  blames?: GateName;
+  /** On the `commit` gate: what the agents wrote and the candidate lacks, and what it holds that is unusual. */
+  leftOut?: string[];
+  warnings?: string[];
 }
 
 /** Stands before a cure, wherever one is shown. */
@@ -56,5 +61,15 @@ export interface Baseline {
   evidence: string[];
   log?: string;
 }
+
+/** Nothing was seen to fail without the change, so only a reader vouches for it. */
+export const lacksFailingTest = (gates: Pick<GateResult, 'gate' | 'status'>[] = []): boolean =>
+  gates.some(({ gate, status }) => gate === 'fails-before' && status === 'unproven');
+
+export const NO_FAILING_TEST = 'no test was seen to fail without the change';
+
+/** The word for a completed run, which says so if it is unproven. */
+export const completedWith = (proof: Proof | null): string =>
+  lacksFailingTest(proof?.gates) ? `completed, but unproven (${NO_FAILING_TEST})` : 'completed';
 
 export const redGates = (proof: Proof): GateResult[] => proof.gates.filter(({ status }) => status === 'red');

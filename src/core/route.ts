@@ -19,7 +19,7 @@ export function route(verdict: Verdict, proof: Proof, pipeline: Pipeline): Route
 
   const named =
     verdict.status === 'failed' || red.length === 0 ? pipeline.routes[verdict.category ?? '']?.stage : undefined;
-  const owners = red.map(({ gate }) => pipeline.gates[gate]?.owner);
+  const owners = red.map(({ gate, blames }) => (pipeline.gates[blames ?? gate] ?? pipeline.gates[gate])?.owner);
   const earliestOwner = pipeline.stages.find(({ name }) => owners.includes(name)) ?? pipeline.stages[0];
   const fromCriteria =
     listed.length > 0

@@ -62,7 +62,9 @@ export async function judgeFailsBefore(subject: Subject): Promise<BeforeFindings
     covers: settings.covers,
     files: tried.map(({ proof }) => proof),
     changesSource: source,
+    changesTests: edits.some(({ role }) => role === 'tests'),
     opensSource: settings.opensSource,
+    needsFailingTest: settings.needsFailingTest,
     noFailingTest: settings.noFailingTest,
   };
   return {

@@ -12,7 +12,7 @@ export interface SetupState {
   /** Absent while a setup is under way, and after one that failed. */
   ready?: {
     digest: string;
-    /** What the setup left in the clone. */
+    /** What the setup left in the tree. */
     keep: string[];
     /** The part of that which may come from the source, and the tree that it came from. */
     built?: { tree: string; paths: string[] };

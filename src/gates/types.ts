@@ -41,6 +41,8 @@ export interface GateSettings {
   noFailingTest: string | undefined;
   /** The scope lets a stage change the source. */
   opensSource?: boolean;
+  /** Work that changes no behaviour is red, and not just unproven. */
+  needsFailingTest?: boolean;
   allowRed: boolean;
   /** The candidate brings the project's first suite. Nothing is run on the base, and no failure is put down to it. */
   firstSuite?: boolean;

@@ -1,20 +1,57 @@
+import { dirname, join } from 'node:path';
+import { isCache, holdsDependencies } from '../core/gates/leftovers.js';
 import { sentenceOn } from '../core/gates/trial.js';
-import { exists } from '../host/files.js';
+import { pathMatcher } from '../core/paths.js';
+import { entryAt, exists, listFolder } from '../host/files.js';
+import { remove } from '../host/git/folders.js';
+import { staysIn } from '../host/links.js';
 import type { JobSpec } from '../host/jobs/job.js';
 import { dirOf, shellJob, trialOf } from './command.js';
-import { provide, setupDigest } from './provisions.js';
+import { isThere, provide, setupDigest } from './provisions.js';
 import { readSetup, writeSetup } from './setup-state.js';
 import type { Lab } from './types.js';
 
 export type SetupResult = { ok: true } | { ok: false; summary: string; evidence: string[]; log?: string };
 
-/** Gives the worktree what git does not. `tree` is what it holds now; `fresh` says that it was just made. */
+/** What a stage may find missing later: each path that the setup left, and the packages in a folder of dependencies. */
+async function findProvided({ workspace, config }: Lab): Promise<string[]> {
+  if (!config.setup_command && config.copy_files.length + config.build_state.length === 0) return [];
+  const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
+  const provided: string[] = [];
+  for (const path of (await workspace.untrackedInWorktree()).filter((one) => !isCache(one) && !isReport(one))) {
+    const isFolder = entryAt(join(workspace.worktreeDir, path))?.isDirectory();
+    const names = isFolder && holdsDependencies(path) ? await listFolder(join(workspace.worktreeDir, path)) : [];
+    provided.push(
+      isFolder ? `${path}/` : path,
+      ...names.filter((name) => !name.startsWith('.')).map((name) => `${path}/${name}`),
+    );
+  }
+  return provided;
+}
+
+/** A folder's path ends in a slash. A link in its place would have the setup write to wherever that leads, so it goes. */
+async function isStillProvided({ workspace }: Lab, paths: string[]): Promise<boolean> {
+  let isWhole = true;
+  for (const path of paths) {
+    const full = join(workspace.worktreeDir, path.replace(/\/$/, ''));
+    const isReplaced = path.endsWith('/') && entryAt(full)?.isSymbolicLink();
+    if (isReplaced && (await staysIn(workspace.worktreeTop, dirname(full)))) await remove(full);
+    isWhole &&= await isThere(full);
+  }
+  return isWhole;
+}
+
+/**
+ * Gives the worktree what git does not, and again when a stage has removed some of it. `tree` is what it holds now;
+ * `fresh` says that it was just made.
+ */
 export async function setUpWorktree(lab: Lab, tree: string, { fresh = false } = {}): Promise<SetupResult> {
   const { life, ready, used } = await readSetup(lab, 'worktree');
   const label = `worktree-setup-${tree.slice(0, 12)}-${life}`;
   return lab.step.once(label, async (): Promise<SetupResult> => {
     const digest = await setupDigest(lab, tree);
-    if (!fresh && ready?.digest === digest) return { ok: true };
+    const isWhole = await isStillProvided(lab, ready?.keep ?? []);
+    if (!fresh && isWhole && ready?.digest === digest) return { ok: true };
 
     const begin = async (): Promise<void> => {
       await writeSetup(lab, 'worktree', { life, used: true });
@@ -33,7 +70,7 @@ export async function setUpWorktree(lab: Lab, tree: string, { fresh = false } = 
     } else {
       await begin();
     }
-    await writeSetup(lab, 'worktree', { life, used: true, ready: { digest, keep: [] } });
+    await writeSetup(lab, 'worktree', { life, used: true, ready: { digest, keep: await findProvided(lab) } });
     return { ok: true };
   });
 }

@@ -21,6 +21,7 @@ import { nudgeRun } from '../host/runs/nudge.js';
 import { createActivities } from './activities.js';
 import { answerBell } from './bell.js';
 import { thisProcess } from './claims.js';
+import { keepFreeingDisk } from './free-disk.js';
 import { linkWhenUp } from './link.js';
 import { log } from './logs.js';
 import { metricsOptions } from './metrics.js';
@@ -81,6 +82,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     if (metrics) log(`Its metrics are at http://${metrics}/metrics.`);
     onReady?.();
     void resumeNotices(home);
+    void keepFreeingDisk(home.dir, stopping.signal);
     await reviveRuns({ home, client, searchAttributes, lines }, (dir, error) =>
       log(`Cannot take up the run in ${dir}: ${messageOf(error)}`),
     );

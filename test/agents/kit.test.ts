@@ -51,7 +51,7 @@ describe('storyrun check', () => {
   it('accepts the way out', async () => {
     const { outputs, hooks, run, check } = await shellIn();
     write(join(outputs, 'blocked.json'), { reason: 'No database' });
-    expect(JSON.parse(check('--json').stdout)).toEqual({ ok: true, blocked: true, problems: [] });
+    expect(JSON.parse(check('--json').stdout)).toEqual({ ok: true, blocked: true, problems: [], notes: [] });
     expect(run(hooks.turnEnd).status).toBe(0);
   });
 

@@ -190,6 +190,8 @@ it('takes a passing test for a criterion only if it is marked, or the scope left
       changesSource: false,
       noFailingTest: undefined,
       opensSource,
+      changesTests: true,
+      needsFailingTest: true,
     }).gate.status;
-  expect([status(true, false), status(true, true), status(false, false)]).toEqual(['red', 'green', 'green']);
+  expect([status(true, false), status(true, true), status(false, false)]).toEqual(['red', 'unproven', 'green']);
 });

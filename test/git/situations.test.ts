@@ -139,18 +139,31 @@ describe('submodules', () => {
     inClone('git submodule update --init vendor/lib');
   });
 
-  it('show an edit inside them as a change, which restoring undoes', async () => {
+  it('never point at a commit that was made inside them, whose edit is given as a patch and undone', async () => {
     const { repo, base } = withSubmodules();
-    const { agent, changed, workspace, checkOut, inClone } = await start(repo, { base });
-    agent('cd vendor/lib; echo edited > lib.txt; git -c user.name=a -c user.email=a@b commit -qam x');
-    expect(await changed()).toEqual(['modified vendor/lib']);
-    // The commit exists nowhere that the person could get it from, so the gates must not find it either.
-    await workspace.checkoutClone(base);
-    await checkOut();
-    expect(inClone('ls -A vendor/lib')).toBe('');
-    await workspace.restore(base);
-    expect(agent(READ)).toBe('lib\ninner');
+    const { agent, changed, workspace } = await start(repo, { base });
+    agent(
+      'cd vendor/lib; echo edited > lib.txt; git -c user.name=a -c user.email=a@b commit -qam x; rm inner/inner.txt',
+    );
     expect(await changed()).toEqual([]);
+    const edits = await workspace.undelivered.submoduleEdits(base, 0);
+    expect(edits.map(({ path, patch }) => [path, String(patch).split('\n').at(-2)])).toEqual([
+      ['vendor/lib', '+edited'],
+      ['vendor/lib/inner', '-inner'],
+    ]);
+    await workspace.undelivered.resetSubmodules(base, edits);
+    expect(agent(`${READ}; git status --porcelain`)).toBe('lib\ninner');
+  });
+
+  it('may move to a commit that their remote has', async () => {
+    const [library, repo] = [makeRepo({ 'lib.txt': 'lib\n' }), makeRepo(FILES)];
+    library.commit('Second', { 'lib.txt': 'second\n' });
+    repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.top, 'lib');
+    const { agent, changed, checkOut, inClone } = await start(repo, { base: repo.commit() });
+    agent(`git -C lib checkout -q ${library.base}`);
+    expect(await changed()).toEqual(['modified lib']);
+    await checkOut();
+    expect(inClone('cat lib/lib.txt')).toBe('lib');
   });
 });
 

@@ -228,7 +228,7 @@ describe('no work is lost', () => {
     run.agent('mkdir -p ignored/locked; touch ignored/locked/f; chmod -R a-w ignored');
     await run.workspace.removeTrees();
     await run.workspace.removeTrees();
-    expect(fs.readdirSync(run.options.dir)).toEqual(['store.git']);
+    expect(fs.readdirSync(run.options.dir)).toEqual(['left-out', 'store.git']);
     expect(saved(run, 'late.txt')).toContain('+work');
   });
 

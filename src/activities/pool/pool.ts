@@ -7,6 +7,7 @@ import type { RunState } from '../../core/run/state.js';
 import { shouldMove, statusOf } from '../../core/run/status.js';
 import { listFolder } from '../../host/files.js';
 import { remove } from '../../host/git/folders.js';
+import { treesDirOf } from '../../host/git/trees-folder.js';
 import type { Home } from '../../host/home.js';
 import { readCheckpoint } from '../../host/pool/checkpoint.js';
 import { Mirror } from '../../host/pool/mirror.js';
@@ -84,7 +85,8 @@ export class Pool {
       const { where, updatedAt, workflowId } = state;
       if (now - updatedAt < KEPT_MS || this.seats.has(workflowId)) continue;
       await this.leasing.runExclusive(async () => {
-        if (await this.#isOver(where.dir)) for (const folder of [where.record, where.dir]) await remove(folder);
+        if (await this.#isOver(where.dir))
+          for (const folder of [where.record, treesDirOf(where.dir), where.dir]) await remove(folder);
       });
     }
   }

@@ -3,6 +3,7 @@ import { errandReportOf } from '../../core/report/index.js';
 import type { Outcome } from '../../core/run/events.js';
 import { tearDown } from '../../gates/index.js';
 import { writeText } from '../../host/files.js';
+import { firstTurnBeganAt } from '../../host/runs/left-out.js';
 import type { Desk } from '../desk.js';
 
 /** An errand changes nothing, and a build has committed all that it made. So the worktree holds nothing to keep. */
@@ -14,6 +15,6 @@ export async function finish(desk: Desk): Promise<Outcome> {
     await writeText(join(state.where.record, 'report.json'), json);
   }
   await tearDown(desk);
-  await workspace.removeTrees();
+  await workspace.removeTrees(firstTurnBeganAt(state));
   return { type: 'finished' };
 }

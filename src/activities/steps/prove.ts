@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { changeGate, scopeGate } from '../../core/candidate.js';
+import { changeGate, scopeGate, withCandidateGates } from '../../core/candidate.js';
 import { commitMessage } from '../../core/commit-message.js';
 import { parseJson } from '../../core/json.js';
 import type { Cover } from '../../core/outputs.js';
-import type { GateName } from '../../core/pipeline.js';
+import { needsFailingTest, type GateName } from '../../core/pipeline.js';
 import { startOfWork } from '../../core/refresh/state.js';
 import type { Report } from '../../core/report/report.js';
 import type { Outcome } from '../../core/run/events.js';
@@ -11,6 +11,7 @@ import { activeWriters } from '../../core/run/schedule.js';
 import { makeCandidate, runBaseline, runGates } from '../../gates/index.js';
 import type { Candidate } from '../../gates/candidate.js';
 import type { Desk } from '../desk.js';
+import { withUndelivered } from './left-out.js';
 import { markersLeft } from './markers.js';
 import { withoutSecrets } from './secrets.js';
 import { ensureWorktree } from './worktree.js';
@@ -32,10 +33,11 @@ export async function candidate(desk: Desk): Promise<Outcome> {
   const { carried = [], conflicts = [] } = state.refresh?.move ?? {};
   const spared = new Set([...carried, ...conflicts.map(({ path }) => path)]);
   const own = (await workspace.changes(state.parent, commit)).filter(({ path }) => !spared.has(path));
+  const byPerson = state.widenings.flatMap(({ path, by }) => (by === 'person' ? path : []));
   const gates = [
     changeGate(await workspace.changes(startOfWork(state), commit), startOfWork(state) !== state.base),
     scopeGate(own, plan, state.widenings),
-    await withoutSecrets(desk, commit, gate),
+    await withUndelivered(desk, commit, await withoutSecrets(desk, commit, gate), new Set([...spared, ...byPerson])),
   ];
   return {
     type: 'candidate-made',
@@ -78,8 +80,9 @@ export async function gates(desk: Desk): Promise<Outcome> {
       removesTests: story.removes_tests ?? [],
       opensSource: activeWriters(desk.state, desk.plan).some(({ writes }) => writes.includes('source')),
       noFailingTest: story.no_failing_test,
+      needsFailingTest: needsFailingTest(pipeline, desk.state),
     },
   );
   // These three hold for every pipeline, whether or not it names an owner for them.
-  return { type: 'gated', proof: { ...proof, gates: [...candidate.gates, ...proof.gates] } };
+  return { type: 'gated', proof: withCandidateGates(proof, candidate.gates) };
 }

@@ -4,6 +4,7 @@ import { pathsOf } from '../../core/change.js';
 import type { Outcome } from '../../core/run/events.js';
 import { rulesOf, scopeOf } from '../../core/scope.js';
 import { tearDown } from '../../gates/index.js';
+import { prefixOf, toProjectPath } from '../../host/git/layout.js';
 import { branchTip } from '../../host/git/repository.js';
 import type { Workspace } from '../../host/git/types.js';
 import type { Desk } from '../desk.js';
@@ -37,12 +38,19 @@ export async function save(desk: Desk): Promise<Outcome> {
   };
 }
 
-async function commitUnfinished({ state, plan, workspace, mask }: Desk, work: string): Promise<string | null> {
-  // A person may build on this commit, which then is delivered. So no closed path is changed in it, and it holds no secret.
+/** The changed paths that even unfinished work must not bring to a branch, such as a secret or a link to elsewhere. */
+export async function unfitForBranch({ state, workspace, mask, project }: Desk, work: string): Promise<string[]> {
+  const unfit = await workspace.undelivered.unfit(state.parent, work);
+  const leaks = await workspace.leaks(mask, state.parent, work);
+  return [...unfit.map(({ path }) => toProjectPath(prefixOf(project), path)), ...pathsOf(leaks)];
+}
+
+async function commitUnfinished(desk: Desk, work: string): Promise<string | null> {
+  const { state, plan, workspace } = desk;
+  // A person may build on this commit, which then is delivered. So no closed path is changed in it.
   const rules = rulesOf(scopeOf(plan, state.widenings));
   const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.closureOf(path));
-  const leaking = (await workspace.leaks(mask, state.parent, work)).map(({ path }) => path);
-  const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...leaking]);
+  const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...(await unfitForBranch(desk, work))]);
   if (tree === (await workspace.treeOf(state.published ?? state.parent))) return null;
   const subject = sideMessage(plan, `[unfinished] ${plan.story.story.title}`);
   return workspace.commitTree(tree, state.parent, `${subject}\n\nStoryrun-Status: unfinished`);

@@ -8,6 +8,7 @@ import type { CheckResult } from '../../core/build/schemas.js';
 import { NO_SUITE } from '../../core/build/settings.js';
 import { sideBranchOf } from '../../core/build/state.js';
 import { commitMessage, sideMessage } from '../../core/commit-message.js';
+import { withCandidateGates } from '../../core/candidate.js';
 import { pathsOf } from '../../core/change.js';
 import { pathMatcher } from '../../core/paths.js';
 import { isWriter, stageNamed } from '../../core/pipeline.js';
@@ -21,7 +22,7 @@ import { runGates } from '../../gates/index.js';
 import { readTextIfExists, writeText } from '../../host/files.js';
 import { maskFile } from '../../host/runs/secrets.js';
 import type { Desk } from '../desk.js';
-import { publishAside } from './save.js';
+import { publishAside, unfitForBranch } from './save.js';
 import { acceptedOutputs } from './turn-files.js';
 import { ensureWorktree } from './worktree.js';
 
@@ -85,7 +86,7 @@ export async function check(desk: Desk): Promise<Outcome> {
   }
   for (const [at, path] of checks.flatMap(({ screenshots }) => screenshots).entries())
     await copyFile(path, join(folder, `screenshot-${attempt.number}-${at + 1}.png`));
-  return { type: 'checked', proof: { ...proof, environment, gates: [...candidate.gates, ...proof.gates] }, checks };
+  return { type: 'checked', proof: withCandidateGates({ ...proof, environment }, candidate.gates), checks };
 }
 
 /** Goes back to the sprint's start, but for files that a person has edited, and keeps the attempt that is set aside. */
@@ -123,12 +124,12 @@ export async function closeSprint(desk: Desk, { isLast }: StepOf<'close-sprint'>
 }
 
 /** A person may have edited a failed sprint since its last candidate, and the side branch keeps that too. */
-async function codeOf({ state, plan, workspace, mask }: Desk): Promise<string> {
+async function codeOf(desk: Desk): Promise<string> {
+  const { state, plan, workspace } = desk;
   const tested = state.candidate?.commit ?? state.parent;
   const isFailed = partsOf(state, plan).sprint.status === 'failed';
   if (!isFailed || !state.tree) return tested;
-  const leaking = (await workspace.leaks(mask, state.parent, state.tree)).map(({ path }) => path);
-  const tree = await workspace.withPathsFrom(state.tree, state.parent, leaking);
+  const tree = await workspace.withPathsFrom(state.tree, state.parent, await unfitForBranch(desk, state.tree));
   if (tree === (await workspace.treeOf(tested))) return tested;
   return workspace.commitTree(tree, state.parent, commitMessage(plan));
 }

@@ -8,7 +8,7 @@ import type { Taker } from '../../core/turn.js';
 import { exists, listFolder, orIfMissing, writeJson } from '../../host/files.js';
 import { jobFiles } from '../../host/jobs/index.js';
 import { turnRecordDir } from '../../host/runs/record.js';
-import { stepDir, turnJobDir } from '../../host/runs/store.js';
+import { openingFile, stepDir, turnJobDir } from '../../host/runs/store.js';
 import { readStored } from '../../host/stored.js';
 
 const MAX_KEPT_FILES = 50;
@@ -34,7 +34,6 @@ export interface Opening {
   watchedUsd?: number;
 }
 
-const openingFile = (runDir: string, step: number): string => join(stepDir(runDir, step), 'opening.json');
 export const readOpening = (runDir: string, step: number): Promise<Opening | undefined> =>
   readStored(openingFile(runDir, step));
 export const writeOpening = (runDir: string, step: number, opening: Opening): Promise<void> =>

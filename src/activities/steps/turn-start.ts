@@ -8,7 +8,7 @@ import { turnJob } from '../../agents/turn.js';
 import { sprintOf } from '../../core/build/state.js';
 import { tiesOwed } from '../../core/gates/ties.js';
 import { debtOf } from '../../core/output-check.js';
-import { stageNamed } from '../../core/pipeline.js';
+import { isWriter, needsFailingTest, stageNamed } from '../../core/pipeline.js';
 import { settingsFor } from '../../core/plan.js';
 import { dollarsLeft, timeLeftMs } from '../../core/run/caps.js';
 import type { StepOf } from '../../core/run/state.js';
@@ -19,6 +19,7 @@ import { openBriefs } from '../../host/outbox/store.js';
 import { turnRecordDir } from '../../host/runs/record.js';
 import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
+import { worktreeTerms } from './left-out.js';
 import { acceptedOutputs, readOpening, scratchDir, writeOpening } from './turn-files.js';
 import { turnInSandbox } from './turn-sandbox.js';
 import { siteFor, withAppFor } from './turn-site.js';
@@ -69,7 +70,11 @@ export async function startTurn(
   const writable = [outputs, site.temp];
   const node = usesImage(config) ? 'node' : undefined;
   const { hooks, env } = await layOutKit(site.kit, {
-    debt: debtOf(plan, stage, tiesOwed(state.proof)),
+    debt: {
+      ...debtOf(plan, stage, tiesOwed(state.proof)),
+      worktree: isWriter(stage) ? await worktreeTerms(desk) : undefined,
+      needsFailingTest: needsFailingTest(plan.pipeline, state) && !plan.story.no_failing_test,
+    },
     outputsDir: outputs,
     node,
     policy: {

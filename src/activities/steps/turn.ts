@@ -17,6 +17,7 @@ import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
 import { precedentsIn } from './citations.js';
 import { editsOf, recordStrays } from './confine.js';
+import { checkLeftOut } from './left-out.js';
 import { withMarkersChecked } from './markers.js';
 import { maskOutputs } from './secrets.js';
 import { keepTurn, readOpening, type Opening } from './turn-files.js';
@@ -96,7 +97,12 @@ async function follow(desk: Desk, step: StepOf<'turn'>, stage: Stage, release: (
   const debt = debtAtEnd(state, stage, plan);
   const written =
     report.ending.kind === 'finished' ? await readOutputs(debt, outputsDir, desk.workspace.worktreeDir) : undefined;
-  const outputs = await withMarkersChecked(desk, stage, edits.tree, written);
+  const { outputs, undone } = await checkLeftOut(desk, step, {
+    tree: edits.tree,
+    outputsDir,
+    outputs: await withMarkersChecked(desk, stage, edits.tree, written),
+  });
+  if (undone.length > 0) edits.undone = [...(edits.undone ?? []), ...undone];
 
   const precedents = await precedentsIn(desk, outputs?.kind === 'valid' ? outputs.verdict : undefined);
   const ended: TurnEnded = { type: 'turn-ended', report, by, ...edits, outputs, precedents, heard, retryAt };

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { STORY_FILE } from '../../core/planning/check.js';
 import { digestOf } from '../../core/text.js';
-import { checkTurn, type DebtFile } from '../check.js';
+import { NOTES_REMINDER, checkTurn, type DebtFile } from '../check.js';
 import { readOutput } from '../outputs.js';
 
 const MAX_REMINDERS = 3;
@@ -27,8 +27,9 @@ async function claimReminder({ terms, outputsDir }: DebtFile): Promise<boolean> 
   return story !== undefined && claim(digestOf(JSON.stringify(story)));
 }
 
-const { outputs, answer, debt } = await checkTurn(debtFile);
-if (outputs.kind === 'invalid' && (await claimReminder(debt))) {
+const { problems, notes, answer, debt } = await checkTurn(debtFile);
+const hasNews = notes.length > 0 && claim(NOTES_REMINDER);
+if ((problems.length > 0 && (await claimReminder(debt))) || hasNews) {
   process.stderr.write(`${answer}\n`);
   process.exitCode = 2;
 }

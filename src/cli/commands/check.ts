@@ -10,10 +10,9 @@ export default async function check(options: { json?: boolean }): Promise<number
       next: 'To check stories and the config, run `storyrun validate`.',
     });
   }
-  const { outputs, answer } = await checkTurn(debtFile);
-  const problems = outputs.kind === 'invalid' ? outputs.problems : [];
-  const ok = outputs.kind !== 'invalid';
-  if (options.json) printJson({ ok, blocked: outputs.kind === 'blocked', problems });
+  const { outputs, problems, notes, answer } = await checkTurn(debtFile);
+  const ok = problems.length === 0;
+  if (options.json) printJson({ ok, blocked: outputs.kind === 'blocked', problems, notes });
   else print(answer);
   return ok ? 0 : 1;
 }

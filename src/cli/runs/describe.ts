@@ -3,7 +3,7 @@ import { sprintOf, type BuildState } from '../../core/build/state.js';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { roughly, timeLeft } from '../../core/estimates.js';
-import { CURE_LEAD } from '../../core/proof.js';
+import { CURE_LEAD, completedWith } from '../../core/proof.js';
 import type { Hold, RunState } from '../../core/run/state.js';
 import { adviceFor, costOf, describeCost, describeStep, holdOf, stageOf } from '../../core/run/status.js';
 import { formatDuration, oneLine, plural } from '../../core/text.js';
@@ -54,7 +54,7 @@ function completed(state: RunState, more: Fact[]): string[] {
   if (state.kind === 'errand') return errandDone(state, more);
   const unproven = state.proof?.gates.filter(({ status }) => status === 'unproven') ?? [];
   return [
-    `${state.id} is completed: ${oneLine(state.title)}`,
+    `${state.id} is ${completedWith(state.proof)}: ${oneLine(state.title)}`,
     facts(
       ['Branch', branchOf(state)],
       ['Cost', spent(state)],

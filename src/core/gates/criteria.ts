@@ -22,6 +22,8 @@ export interface ProofFacts {
   changesSource: boolean;
   /** The story could have changed the source, so tests that pass without it need the tester's mark. */
   opensSource?: boolean;
+  changesTests?: boolean;
+  needsFailingTest?: boolean;
   noFailingTest: string | undefined;
 }
 
@@ -79,9 +81,9 @@ export function judgeCriteria(facts: ProofFacts): { gate: GateResult; criteria: 
     criteria,
   });
 
+  const cure = stringify({ no_failing_test: 'Say here why no test can fail without this change' }).trimEnd();
   const shown = facts.files.some(failsBefore);
   if (facts.changesSource && !shown && !facts.noFailingTest && !obstacle) {
-    const cure = stringify({ no_failing_test: 'Say here why no test can fail without this change' }).trimEnd();
     return found('red', 'The source changed, and no test fails without the change.', { evidence: faults, cure });
   }
   const having = (status: CriterionProof['status']): number => criteria.filter((one) => one.status === status).length;
@@ -92,9 +94,17 @@ export function judgeCriteria(facts: ProofFacts): { gate: GateResult; criteria: 
     });
   }
   if (obstacle && (having('unproven') > 0 || !shown)) return found('unproven', obstacle);
+  if (!shown && facts.noFailingTest)
+    return found('green', `No test has to fail without the change: the story waives it (${facts.noFailingTest}).`);
   if (!shown) {
-    const why = facts.changesSource ? `the story waives it (${facts.noFailingTest})` : 'the source is unchanged';
-    return found('green', `No test has to fail without the change: ${why}.`);
+    const addsTests = facts.changesTests && having('preserved') > 0;
+    if (addsTests && !facts.opensSource)
+      return found('green', 'No test has to fail without the change: the scope leaves the source as it is.');
+    const summary = 'The source is unchanged, and no test fails without the change.';
+    if (addsTests || !facts.needsFailingTest)
+      return found('unproven', `${summary} If that is meant, say why in the story's no_failing_test.`);
+    const advice = 'This pipeline is for changes in behaviour; the docs pipeline is for documents.';
+    return found('red', `${summary} ${advice}`, { cure, blames: 'change' });
   }
   const labels = { proven: 'proven', weak: 'weakly proven', preserved: 'preserved', untestable: 'untestable' } as const;
   const counts = Object.entries(labels).flatMap(([status, label]) => {

@@ -50,6 +50,11 @@ export function gatesSection(proof: Proof | null): string {
       inOneFence(proof.warnings),
     ),
     listed(
+      '### Not delivered',
+      'The stages wrote these in the worktree, and no other checkout will have them. Fail the work if it needs one.',
+      inOneFence(proof.gates.flatMap(({ leftOut = [] }) => leftOut)),
+    ),
+    listed(
       '### Not held against the story',
       'These were flaky or failing before it.',
       inOneFence(firstOf(proof.excused, 30)),

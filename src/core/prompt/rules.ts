@@ -19,7 +19,8 @@ export interface Rules {
 const GATE_RULES: Record<GateName, string> = {
   change: 'the story changes something',
   scope: 'nothing closed or outside the scope has changed',
-  commit: "the repository's commit hooks accept the change",
+  commit:
+    "the repository's commit hooks accept the change, which needs no file that git ignores and adds no link that leaves the repository",
   suite: 'the whole suite passes in a clean clone, which lacks any file that git ignores',
   checks: "the project's check commands pass there",
   census: 'no test that passed on the base has gone or is skipped, unless the story allows it',

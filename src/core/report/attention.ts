@@ -18,6 +18,7 @@ export const ATTENTION = {
   expectation: 'Changed expectation',
   manifest: 'Dependencies',
   denied: 'Denied call',
+  'left-out': 'Not delivered',
   waiver: 'Waiver',
   warning: 'Warning',
   excused: 'Excused test',
@@ -103,6 +104,7 @@ export function attentionOf(
     denied: state.turns.flatMap(({ stage, denied = [] }) =>
       denied.map((call) => `The ${stage}'s own program denied this, so it was not done: ${call}`),
     ),
+    'left-out': (proof?.gates ?? []).flatMap(({ leftOut = [] }) => leftOut),
     waiver: waivers(state, plan),
     warning: proof?.warnings ?? [],
     excused: (proof?.excused ?? []).map((test) => `Not held against this change: ${test}`),

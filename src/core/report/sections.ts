@@ -1,3 +1,4 @@
+import { NO_FAILING_TEST, lacksFailingTest } from '../proof.js';
 import { clip, formatDuration, plural } from '../text.js';
 import { ATTENTION, type Attention } from './attention.js';
 import { choiceText } from './choices.js';
@@ -50,6 +51,7 @@ function headline({
   const green = gates.filter(({ status }) => status === 'green').length;
   const tested = tested_commit ? ` on commit ${code(tested_commit.slice(0, 12))}` : '';
   return [
+    ...(lacksFailingTest(gates) ? [`**Unproven: ${NO_FAILING_TEST}.**`] : []),
     `Story ${code(id)}, based on ${code(base.slice(0, 12))}${below.length > 0 ? `, on top of ${below.join(', ')}` : ''}.`,
     `Criteria met: ${met} of ${criteria.length}${proven > 0 ? `, ${proven} with a test that fails without the change` : ''}.`,
     `Gates green${tested}: ${green} of ${gates.length}.`,

@@ -5,6 +5,7 @@ import type { Checkout } from './checkout.js';
 import { CLONE_REF } from './clone.js';
 import { NO_UPKEEP, configFlags, withoutRepositoryVariables } from './command.js';
 import { disarm } from './git-dir.js';
+import { encryptedFiles } from './git-crypt.js';
 import { hooksFolder, personsHooks } from './hooks.js';
 import { signedCommit, signsCommits } from './signing.js';
 import { withPathsFrom } from './trees.js';
@@ -40,8 +41,14 @@ export async function collectCommit(clone: Checkout, signingMs?: number): Return
   if (made === parent) throw new Error('No commit has been made in the clean clone since the change was staged.');
   await store.git.copyCommit(gitDir, made);
 
-  // A hook may have added a copied secret, or made a second commit.
-  const tree = await withPathsFrom(store, made, CLONE_REF, clone.exclusions.matches);
+  // A hook may have added a copied secret or a file that its git cannot encrypt, or made a second commit.
+  const encrypted = new Set((await encryptedFiles(store, made)).map(({ path }) => path));
+  const tree = await withPathsFrom(
+    store,
+    made,
+    CLONE_REF,
+    (path) => clone.exclusions.matches(path) || encrypted.has(path),
+  );
   const isAsMade = (await store.git.run(['rev-parse', `${made}^{tree}`, `${made}^@`])) === `${tree}\n${parent}`;
   const first = await store.git.run(['rev-list', '--first-parent', '--reverse', made, `^${parent}`]);
   const raw = await store.git.bytes(['cat-file', 'commit', first.split('\n')[0] || made]);

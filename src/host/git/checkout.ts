@@ -1,16 +1,18 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { exists } from '../files.js';
+import { isPlainFileIn } from '../links.js';
 import type { Git } from './command.js';
 import { isFolder, remove } from './folders.js';
 import { furnish } from './git-dir.js';
 import type { Head } from './git-dir.js';
 import { bytesOf, isWithin, nameOf } from './names.js';
-import { scan } from './scan.js';
+import { isPublished } from './refs.js';
+import { IGNORED, scan } from './scan.js';
 import { identityOf } from './settings.js';
 import { BASE_REF, copyIndex } from './store.js';
 import type { Store } from './store.js';
-import { GITLINK, compare, entriesOf } from './trees.js';
+import { GITLINK, compare, entriesOf, indexEntries, putEntries } from './trees.js';
 
 export interface Exclusions {
   matches: (path: string) => boolean;
@@ -40,7 +42,12 @@ export class Checkout {
     this.index = join(store.dir, `${name}.index`);
   }
 
-  private withIndex<T>(work: (git: Git) => Promise<T>, index: string | null = this.index): Promise<T> {
+  /** The person's own checkout, in which a build works in place. Its `.git` and its submodules are theirs. */
+  get isPersons(): boolean {
+    return this.top === this.store.source.cwd;
+  }
+
+  withIndex<T>(work: (git: Git) => Promise<T>, index: string | null = this.index): Promise<T> {
     return this.store.withIndex(index, (git) => work(git.with({ GIT_WORK_TREE: this.top }, this.top)));
   }
 
@@ -50,11 +57,24 @@ export class Checkout {
     const base = await store.refAt(BASE_REF);
     const tree = await this.withIndex(async (git) => {
       if (!(await exists(this.index))) await git.run(['read-tree', base ?? '--empty']);
-      return scan(git, base, this.exclusions.matches);
+      const ownIndex = join(this.top, '.git', 'index');
+      return scan(git, {
+        base,
+        isExcluded: this.exclusions.matches,
+        ownIndex: !this.isPersons && (await isPlainFileIn(this.top, ownIndex)) ? ownIndex : undefined,
+        mayPointAt: (path, commit) => this.isPublished(path, commit),
+        ignoresCase: store.ignoresCase,
+      });
     });
     const saved = await store.refAt(`refs/saved/${tree}`);
     await store.setRef(refOf(tree), saved ?? (await store.commit(tree, base, 'Snapshot', identityOf([], {}))));
     return tree;
+  }
+
+  /** As far as the person's own copy of that submodule knows. */
+  async isPublished(submodule: string, commit: string): Promise<boolean> {
+    const { source } = this.store.submodule(submodule);
+    return (await exists(join(source.cwd, '.git'))) && isPublished(source, commit);
   }
 
   /** Records the files before something replaces them. */
@@ -85,7 +105,14 @@ export class Checkout {
     await this.withIndex(async (git) => {
       const index = git.env.GIT_INDEX_FILE!;
       if (await exists(this.index)) await copyIndex(this.index, index);
+      const ignored = await indexEntries(git, IGNORED);
       await git.run(['read-tree', '--reset', staged]);
+      // A new file that was forced in stays added, or that git would show it nowhere.
+      const known = new Set(ignored.length > 0 ? await git.records(['ls-files', '-z', ...IGNORED]) : []);
+      await putEntries(
+        git,
+        ignored.filter(({ path }) => !known.has(path)),
+      );
       await copyIndex(index, own);
     }, null);
   }

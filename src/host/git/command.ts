@@ -122,9 +122,9 @@ export class Git {
     return (this.common ??= await this.run(['rev-parse', '--path-format=absolute', '--git-common-dir']));
   }
 
-  /** Copies a commit and its history from a repository on this machine, and writes no ref. */
-  async copyCommit(from: string, commit: string, flags: string[] = []): Promise<void> {
+  /** Copies commits and their history from a repository on this machine, and writes no ref. */
+  async copyCommit(from: string, commits: string | string[], flags: string[] = []): Promise<void> {
     const quiet = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-prune'];
-    await this.run(['fetch', ...quiet, ...flags, '--', from, commit]);
+    await this.run(['fetch', ...quiet, ...flags, '--stdin', '--', from], { input: `${[commits].flat().join('\n')}\n` });
   }
 }

@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { entryAt, exists, readTextIfExists, writeText } from '../files.js';
 import { dropLinks } from '../links.js';
 import { isFolder, remove } from './folders.js';
-import { isWithin } from './names.js';
+import { keylessFilters, providePairs } from './git-crypt.js';
+import { packedRefsFor } from './refs.js';
+import { configText } from './settings.js';
 import type { Store } from './store.js';
 
 const UNDER_WAY = [
@@ -45,26 +47,28 @@ export async function furnish(store: Store, top: string, head: Head, ignored: st
   const shallow = await readTextIfExists(join(store.dir, 'shallow'));
   if (shallow) await put(gitDir, 'shallow', shallow);
 
-  const fromStore = (name: string): string => readFileSync(join(store.dir, name), 'utf8');
-  if (!(await exists(join(gitDir, 'config')))) {
-    await put(gitDir, 'info/exclude', `${fromStore('info/exclude')}${ignored.join('\n')}\n`);
-    await put(gitDir, 'info/attributes', fromStore('info/attributes'));
-    await put(gitDir, 'config', fromStore('config').replace('bare = true', 'bare = false'));
-  }
+  if (!(await exists(join(gitDir, 'config')))) await configure(store, gitDir, ignored);
   const ref = `refs/heads/${head.branch}`;
-  if (!(await exists(join(gitDir, 'packed-refs')))) {
-    // Builds ask for tags, and hooks for the trunk.
-    const refs = await store.git.run(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags']);
-    const clashes = (name = ''): boolean => isWithin(name, ref) || isWithin(ref, name);
-    const lines = refs.split('\n').filter((line) => !clashes(line.split(' ')[1]));
-    await put(gitDir, 'packed-refs', lines.map((line) => `${line}\n`).join(''));
-  }
+  await put(
+    gitDir,
+    'packed-refs',
+    await packedRefsFor(store, await readTextIfExists(join(gitDir, 'packed-refs')), ref),
+  );
+  await providePairs(store, gitDir, head.commit);
 
   await Promise.all(UNDER_WAY.map((name) => remove(join(gitDir, name))));
   if (!head.branch) return put(gitDir, 'HEAD', `${head.commit}\n`);
   await Promise.all([remove(join(gitDir, ref)), remove(join(gitDir, `${ref}.lock`))]);
   await put(gitDir, ref, `${head.commit}\n`);
   await put(gitDir, 'HEAD', `ref: ${ref}\n`);
+}
+
+export async function configure(store: Store, gitDir: string, ignored: string[]): Promise<void> {
+  const fromStore = (name: string): string => readFileSync(join(store.dir, name), 'utf8');
+  await put(gitDir, 'info/exclude', `${fromStore('info/exclude')}${ignored.join('\n')}\n`);
+  await put(gitDir, 'info/attributes', fromStore('info/attributes'));
+  const config = fromStore('config').replace('bare = true', 'bare = false');
+  await put(gitDir, 'config', config + configText(keylessFilters(store)));
 }
 
 /** Drops what was configured in `top/.git`. Its stash, branches and commits stay. */

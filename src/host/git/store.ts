@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { linkSync, mkdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { appendFile, copyFile, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../core/errors.js';
@@ -8,6 +8,8 @@ import type { Env } from '../jobs/job.js';
 import { Git, configFlags, withoutRepositoryVariables } from './command.js';
 import { forgetFacts } from './facts.js';
 import { draftOf, linkMissing, remove } from './folders.js';
+import { linkKeys } from './git-crypt.js';
+import { copyRefs, hasCopiedRefs } from './refs.js';
 import { carriedSettings, configText, globalRules, identityOf, readSettings } from './settings.js';
 import type { Setting } from './settings.js';
 
@@ -63,7 +65,17 @@ export class Store {
   }
 
   async ensure(): Promise<void> {
-    if (await exists(this.dir)) return;
+    if (!(await exists(this.dir))) await this.create();
+    if (!(await hasCopiedRefs(this))) await copyRefs(this);
+    await linkKeys(this);
+  }
+
+  /** As git found when it made the store. */
+  get ignoresCase(): boolean {
+    return /^\s*ignorecase = true$/m.test(readFileSync(join(this.dir, 'config'), 'utf8'));
+  }
+
+  private async create(): Promise<void> {
     forgetFacts(this.dir);
     const draft = await draftOf(this.dir);
     const parent = this.source.with({ GIT_DEFAULT_REF_FORMAT: 'files' }, dirname(draft));
@@ -94,7 +106,7 @@ export class Store {
     await rename(draft, this.dir);
   }
 
-  private async sourceLargeFiles(): Promise<string> {
+  async sourceLargeFiles(): Promise<string> {
     const storage = (await this.source.ask(['config', 'lfs.storage'])) || 'lfs';
     return join(storage.startsWith('/') ? '' : await this.source.commonDir(), storage, 'objects');
   }
@@ -102,9 +114,13 @@ export class Store {
   async fetch(commit: string): Promise<void> {
     if (await this.git.commitAt(commit)) return this.fillIn(commit);
     await linkMissing(await this.sourceLargeFiles(), join(this.dir, 'lfs', 'objects'));
+    await this.copyCommits([commit]);
+  }
+
+  async copyCommits(commits: string[]): Promise<void> {
     // With the person's config, which may be what marks their repository as safe.
     const git = this.source.with({ GIT_DIR: this.dir }, this.dir);
-    await git.copyCommit(await this.source.commonDir(), commit, ['--update-shallow']);
+    await git.copyCommit(await this.source.commonDir(), commits, ['--update-shallow']);
   }
 
   /** A partial clone lacks the files that it never checked out. Git downloads them there, as it would for a checkout. */

@@ -1,11 +1,13 @@
 // Reads and derives trees in the store. Paths are as git names them.
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { resolveInTree } from '../../core/delivery/links.js';
 import type { Git } from './command.js';
 import { isUtf8Name, joinRecords } from './names.js';
 import type { Store } from './store.js';
 
 export const GITLINK = '160000';
+export const LINK = '120000';
 export const ABSENT = '000000';
 
 export interface Entry {
@@ -33,6 +35,21 @@ export async function entriesOf(git: Git, tree: string, wanted?: (path: string) 
     entries.push({ mode, id, path });
   }
   return entries;
+}
+
+export async function indexEntries(git: Git, flags: string[] = []): Promise<Entry[]> {
+  return (await git.records(['ls-files', '-z', '--stage', ...flags])).map((record) => {
+    const [mode = '', id = ''] = record.split(' ', 2);
+    return { mode, id, path: record.slice(record.indexOf('\t') + 1) };
+  });
+}
+
+/** Gives the text of each link of `tree`, and nothing for any other path. */
+export async function linksIn(git: Git, tree: string): Promise<(path: string) => Promise<string | undefined>> {
+  const links = new Map(
+    (await entriesOf(git, tree)).flatMap(({ mode, id, path }) => (mode === LINK ? [[path, id]] : [])),
+  );
+  return async (path) => (links.has(path) ? git.run(['cat-file', 'blob', links.get(path)!]) : undefined);
 }
 
 /** Runs one of git's `diff-*` commands. */
@@ -94,9 +111,11 @@ export async function withFiles(store: Store, tree: string, files: [string, stri
   for (const [path, input] of files) {
     // Git would drop such a path with no more than a warning.
     if (/(^|\/)(\.\.|\.git|)(\/|$)/i.test(path)) throw new Error(`A repository cannot hold the path "${path}".`);
-    const id = await store.git.run(['hash-object', '-w', '--no-filters', '--stdin'], { input });
     const mode = modes.get(path);
-    entries.push({ path, id, mode: mode && mode !== GITLINK ? mode : '100644' });
+    // A link stays while it reads the same. Any other text is a file's, and would not do as a link's target.
+    if (mode === LINK && (await readThroughLinks(store.git, tree, path))?.equals(Buffer.from(input))) continue;
+    const id = await store.git.run(['hash-object', '-w', '--no-filters', '--stdin'], { input });
+    entries.push({ path, id, mode: mode === '100755' ? mode : '100644' });
   }
   return withEntries(store, tree, entries);
 }
@@ -109,6 +128,15 @@ export async function readBlob(git: Git, tree: string, path: string): Promise<Bu
   // Tells a missing file from a missing tree.
   await git.run(['cat-file', '-e', `${tree}^{tree}`]);
   return undefined;
+}
+
+/** A link reads as the file that it leads to, as it does for a program. One that leads to none reads as its own text. */
+export async function readThroughLinks(git: Git, tree: string, path: string): Promise<Buffer | undefined> {
+  const content = await readBlob(git, tree, path);
+  // Almost every file has a line end, which spares listing the tree.
+  if (!content?.length || content.includes('\n')) return content;
+  const target = await resolveInTree(path, await linksIn(git, tree));
+  return (target && target !== path && (await readBlob(git, tree, target))) || content;
 }
 
 export async function writeDiff(

@@ -1,7 +1,9 @@
 import type { Change } from '../../core/change.js';
+import type { LeftOut, Need, Unfit } from '../../core/delivery/left-out.js';
 import type { Mask } from '../../core/mask.js';
 import type { Env } from '../jobs/job.js';
 import type { Leak } from './leaks.js';
+import type { SubmoduleEdit } from './submodules.js';
 
 /** Where a project lives in the person's repository. */
 export interface Project {
@@ -21,13 +23,15 @@ export interface Workspace {
   cloneDir: string;
   /** The top of the worktree: above `worktreeDir` in a monorepo. */
   worktreeTop: string;
+  /** As it was opened. */
+  patterns: { exclude: string[]; disposable: string[] };
 
   /**
    * Makes the store and the worktree at `base`, where they are missing. A missing worktree gets the files of `tree`.
    * Says whether the worktree had to be made.
    */
   ensure(base: string, tree?: string): Promise<boolean>;
-  /** Copies a commit that the person made later into the store. */
+  /** Copies a commit that the person made later into the store, and notes where their branches are now. */
   fetch(commit: string): Promise<void>;
   /** Records the worktree's files, keeps them under a ref named for `label`, and returns the tree. */
   snapshot(label: string): Promise<string>;
@@ -35,6 +39,9 @@ export interface Workspace {
   restore(tree: string): Promise<void>;
   /** Puts the worktree's own HEAD, branch and index back at `commit`, so that `git diff` there shows the whole change. */
   resetHead(commit: string): Promise<void>;
+
+  /** The untracked and ignored paths in the worktree, a folder as one entry. */
+  untrackedInWorktree(): Promise<string[]>;
 
   treeOf(commit: string): Promise<string>;
   changes(from: string, to: string): Promise<Change[]>;
@@ -50,10 +57,11 @@ export interface Workspace {
   listFiles(tree: string): Promise<string[]>;
   /** The id of each path's content, for the paths that `matches` accepts. */
   blobIds(tree: string, matches: (path: string) => boolean): Promise<Record<string, string>>;
+  /** A link reads as the file that it leads to. */
   readFile(tree: string, path: string): Promise<Buffer | undefined>;
   /** `tree` with `paths` as they are in `source`; those that `source` lacks are removed. */
   withPathsFrom(tree: string, source: string, paths: string[]): Promise<string>;
-  /** `tree` with these files written. An existing file keeps its mode. */
+  /** `tree` with these files written. An existing file keeps its mode, and a link becomes a file. */
   withFiles(tree: string, files: Record<string, string | Buffer>): Promise<string>;
   /** Writes the files of `tree`, but for those to `omit`, into a plain folder. Returns the project's folder there. */
   exportTo(top: string, tree: string, omit: (path: string) => boolean): Promise<string>;
@@ -82,8 +90,27 @@ export interface Workspace {
    * already. It never moves a branch that is checked out, and writes nothing else there but objects.
    */
   publish(commit: string, branch: string, expected: string | null): Promise<'published' | 'checked-out' | 'moved'>;
-  /** Removes the worktree and the clean clone. The store stays. */
-  removeTrees(): Promise<void>;
+  /**
+   * Removes the worktree and the clean clone, once all that only the worktree holds is saved. Ignored files from before
+   * `since` are taken for the setup's. The store stays.
+   */
+  removeTrees(since?: number): Promise<void>;
+
+  undelivered: Undelivered;
+}
+
+/** What a change does not hold, or must not. Here paths are as git names them. */
+export interface Undelivered {
+  /** The worktree's files that its last snapshot lacks: those written since a time, and those that are named. */
+  list(since: number, named?: string[]): Promise<LeftOut[]>;
+  /** Keeps these files in the run's folder, where they outlast the worktree. */
+  save(leftOut: LeftOut[]): Promise<void>;
+  needs(question: { from: string; tree: string; base: string; leftOut: LeftOut[] }): Promise<Need[]>;
+  unfit(from: string, to: string): Promise<Unfit[]>;
+  /** Sentences on new files that are delivered, and that a reviewer would not expect. `to` is the last snapshot. */
+  oddities(from: string, to: string): Promise<string[]>;
+  submoduleEdits(tree: string, since: number): Promise<(SubmoduleEdit & { patch: Buffer })[]>;
+  resetSubmodules(tree: string, edits: SubmoduleEdit[]): Promise<void>;
 }
 
 export interface WorkspaceOptions {
@@ -97,6 +124,8 @@ export interface WorkspaceOptions {
   env: Env;
   /** Patterns, relative to the project, that never enter a snapshot: test reports, copied files, build state. */
   exclude: string[];
+  /** Those of them that are not worth saving. */
+  disposable?: string[];
   /** How long a signer may take before the candidate goes unsigned. */
   signingMs?: number;
 }

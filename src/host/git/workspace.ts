@@ -21,6 +21,7 @@ import {
   worktreeTopOf,
 } from './layout.js';
 import { leaksIn } from './leaks.js';
+import { copyRefs } from './refs.js';
 import { Store } from './store.js';
 import {
   ABSENT,
@@ -28,13 +29,14 @@ import {
   compare,
   entriesOf,
   pathsIn,
-  readBlob,
+  readThroughLinks,
   withEntries,
   withFiles,
   withPathsFrom,
   writeDiff,
 } from './trees.js';
 import type { Workspace, WorkspaceOptions } from './types.js';
+import { saveOnlyCopies, undeliveredIn } from './undelivered.js';
 import { ensureWorktree, removeWorktree, resetHead, restore, snapshotRef } from './worktree.js';
 import { removeTreesFolder } from './trees-folder.js';
 
@@ -71,6 +73,14 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const worktree = new Checkout(store, 'worktree', options.inPlace ? project.top : worktreeTopOf(dir), exclusions);
   const clone = new Checkout(store, 'clone', cloneTopOf(dir), exclusions);
 
+  const patterns = { exclude: options.exclude, disposable: options.disposable ?? [] };
+  const undelivered = undeliveredIn(worktree, {
+    runDir: dir,
+    prefix,
+    isDisposable: exclusionsOf(prefix, patterns.disposable).matches,
+    alone: (work) => alone(worktree.top, work),
+  });
+
   const idOf = (revision: string): Promise<string> => store.git.run(['rev-parse', '--verify', revision]);
   const headAt = async (commit: string): Promise<Head> => ({ commit: await idOf(`${commit}^{commit}`), branch });
   const pathsFrom: Workspace['withPathsFrom'] = (tree, source, paths) =>
@@ -87,6 +97,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     worktreeTop: worktree.top,
     worktreeDir: join(worktree.top, prefix),
     cloneDir: join(clone.top, prefix),
+    patterns,
+    undelivered,
 
     ensure: (base, tree = base) =>
       change(worktree, async () => {
@@ -94,10 +106,12 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         await store.fetch(base);
         return ensureWorktree(worktree, await headAt(base), tree);
       }),
-    fetch: (commit) => store.fetch(commit),
+    fetch: (commit) => store.fetch(commit).then(() => copyRefs(store)),
     snapshot: (label) => alone(worktree.top, () => worktree.record(() => snapshotRef(label))),
     restore: (tree) => change(worktree, () => restore(worktree, tree)),
     resetHead: (commit) => alone(worktree.top, async () => resetHead(worktree, await headAt(commit))),
+
+    untrackedInWorktree: async () => (await worktree.untracked()).map((path) => inProject(path.replace(/\/$/, ''))),
 
     treeOf: (commit) => idOf(`${commit}^{tree}`),
     async leaks(mask, from, to) {
@@ -118,7 +132,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       const entries = await entriesOf(store.git, tree, (path) => matches(inProject(path)));
       return Object.fromEntries(entries.map(({ path, id }) => [inProject(path), id]));
     },
-    readFile: (tree, path) => readBlob(store.git, tree, inRepository(path)),
+    readFile: (tree, path) => readThroughLinks(store.git, tree, inRepository(path)),
     withPathsFrom: pathsFrom,
     withFiles: (tree, files) =>
       withFiles(
@@ -154,8 +168,10 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     hasCommitHooks: () => alone(clone.top, () => hasCommitHooks(clone)),
 
     publish: (commit, name, expected) => publish(store, commit, name, expected),
-    async removeTrees() {
-      await alone(worktree.top, () => removeWorktree(worktree));
+    async removeTrees(since = 0) {
+      const saveRest = (): Promise<void> =>
+        saveOnlyCopies(undelivered, { worktree, runDir: dir, since, others: [clone.top, project.top] });
+      await alone(worktree.top, () => removeWorktree(worktree, saveRest));
       await alone(clone.top, () => remove(clone.top));
       await remove(scratchDirOf(dir));
       removeTreesFolder(dir);

@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto';
-import { rename } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { exists, listFolder } from '../files.js';
 import { Checkout } from './checkout.js';
 import { draftOf, isFolder, remove } from './folders.js';
-import { forgetConfig } from './git-dir.js';
+import { configure, disarm, forgetConfig } from './git-dir.js';
 import type { Head } from './git-dir.js';
+import { missingAmong } from './refs.js';
 import { BASE_REF } from './store.js';
+import { compare } from './trees.js';
 
-async function fill(checkout: Checkout, tree: string, head: Head): Promise<void> {
+export async function fill(checkout: Checkout, tree: string, head: Head): Promise<void> {
   await remove(checkout.index);
   await checkout.write(tree);
   await checkout.setHead(head);
@@ -17,7 +19,7 @@ async function fill(checkout: Checkout, tree: string, head: Head): Promise<void>
   }
 }
 
-const holdsFiles = async ({ top }: Checkout): Promise<boolean> => (await listFolder(top)).length > 0;
+export const holdsFiles = async ({ top }: Checkout): Promise<boolean> => (await listFolder(top)).length > 0;
 
 /** Says whether the worktree had to be made. It appears whole or not at all. */
 export async function ensureWorktree(worktree: Checkout, head: Head, tree: string): Promise<boolean> {
@@ -44,12 +46,27 @@ export function snapshotRef(label: string): string {
 export async function restore(worktree: Checkout, tree: string): Promise<void> {
   const wanted = await worktree.store.git.run(['rev-parse', '--verify', `${tree}^{tree}`]);
   // Twice, because undoing an edit to a `.gitignore` brings out the files that it hid.
-  for (let round = 0; round < 2 && (await worktree.save()) !== wanted; round++) {
+  for (let round = 0; round < 2; round++) {
+    const held = await worktree.save();
+    if (held === wanted) return;
     await worktree.write(wanted);
-    for (const { commit, checkout } of await worktree.submodules(wanted)) {
-      if (!commit) continue;
-      await ((await holdsFiles(checkout)) ? restore(checkout, commit) : fill(checkout, commit, { commit }));
+    if (!worktree.isPersons) await followPointers(worktree, held, wanted);
+  }
+}
+
+/** A submodule that stays at its commit keeps its files, with any edits. */
+async function followPointers(worktree: Checkout, held: string, wanted: string): Promise<void> {
+  for (const { path, commit, checkout } of await worktree.submodules(wanted)) {
+    const isFilled = await holdsFiles(checkout);
+    if (isFilled && !(await compare(worktree.store.git, held, wanted)).some((one) => one.path === path)) continue;
+    if (commit) {
+      await (isFilled ? restore(checkout, commit) : fill(checkout, commit, { commit }));
       await checkout.setHead({ commit });
+    } else if (isFilled) {
+      // Left at its old commit, it would take the pointer back there in the next snapshot.
+      await saveAll(checkout);
+      await remove(checkout.top);
+      await mkdir(checkout.top);
     }
   }
 }
@@ -60,13 +77,33 @@ export async function resetHead(worktree: Checkout, head: Head): Promise<void> {
   await worktree.setHead(head);
 }
 
-export async function removeWorktree(worktree: Checkout): Promise<void> {
+/** `saveRest` is called once the files have been recorded, for what a snapshot does not hold. */
+export async function removeWorktree(worktree: Checkout, saveRest: () => Promise<void>): Promise<void> {
   // A half-removed worktree would pass for one whose files were deleted.
   const doomed = await draftOf(worktree.top);
   if (!(await isFolder(worktree.top))) return;
-  if (await exists(worktree.store.dir)) await saveAll(worktree);
+  await worktree.store.ensure();
+  await saveAll(worktree);
+  await saveCommits(worktree);
+  await saveRest();
   await rename(worktree.top, doomed);
   await remove(doomed);
+}
+
+/** Stashes and branches that were made with the worktree's own git. */
+async function saveCommits({ store, top, exclusions }: Checkout): Promise<void> {
+  const gitDir = join(top, '.git');
+  await disarm(gitDir);
+  if (!(await exists(join(gitDir, 'HEAD')))) return;
+  // The engine's git must not run under what a job has configured.
+  await forgetConfig(top);
+  await configure(store, gitDir, exclusions.lines);
+  const git = store.git.with({ GIT_DIR: gitDir });
+  const tips = await git.ask(['for-each-ref', '--format=%(objectname)', 'refs/heads']);
+  const stashes = await git.ask(['rev-list', '--walk-reflogs', 'refs/stash', '--']);
+  const own = [...(await missingAmong(store.git, `${tips} ${stashes}`.match(/[0-9a-f]{40,64}/g) ?? []))];
+  if (own.length > 0) await store.git.copyCommit(gitDir, own);
+  for (const commit of own) await store.setRef(`refs/saved/commit-${commit}`, commit);
 }
 
 async function saveAll(checkout: Checkout): Promise<void> {

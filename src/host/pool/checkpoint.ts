@@ -37,7 +37,10 @@ const MAX_FILE_BYTES = 5_000_000;
 
 // Named one by one, since the environment and the jobs' folders must never leave the machine.
 const travelling = ({ where, plan }: RunState): Record<string, { folder: string; patterns: string[] }> => ({
-  run: { folder: where.dir, patterns: [`plans/${plan}.json`, 'baseline.json', 'leftovers.json', 'steps/*/kept/*'] },
+  run: {
+    folder: where.dir,
+    patterns: [`plans/${plan}.json`, 'baseline.json', 'leftovers.json', 'left-out.json', 'steps/*/kept/*'],
+  },
   record: {
     folder: where.record,
     patterns: [

@@ -35,6 +35,7 @@ export function runDirOf(homeDir: string, workflowId: string): string | undefine
 export const stepName = (id: number): string => String(id).padStart(3, '0');
 export const stepDir = (dir: string, id: number): string => join(dir, 'steps', stepName(id));
 export const turnJobDir = (dir: string, id: number): string => join(stepDir(dir, id), 'turn.job');
+export const openingFile = (dir: string, id: number): string => join(stepDir(dir, id), 'opening.json');
 
 export function parseState(file: string, text: string): RunState {
   const damaged = (why: string, cause?: unknown): UserError =>

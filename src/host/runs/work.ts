@@ -51,7 +51,8 @@ export async function workSoFar(state: RunState, { hasStore }: { hasStore: boole
 /** Branches and stashes that someone made in the worktree after the run had stopped. No snapshot holds them. */
 async function laterRefs({ where, updatedAt, published, base, parent }: RunState): Promise<string[]> {
   const top = worktreeTopOf(where.dir);
-  const git = Git.at(top).with({ GIT_DIR: join(top, '.git') });
+  // A job may have configured a remote that runs a command when git fetches a missing object from it.
+  const git = Git.at(top).with({ GIT_DIR: join(top, '.git'), GIT_ALLOW_PROTOCOL: '' });
   const refs = await git.ask([
     'for-each-ref',
     '--format=%(committerdate:unix) %(objectname) %(refname:short)',

@@ -24,16 +24,17 @@ export async function openRunWorkspace(
   config: Config,
   env: Env,
 ): Promise<Workspace> {
-  const provided = [...(config.test_report ? [config.test_report] : []), ...config.copy_files, ...config.build_state];
-  const exclude = [...provided.map(cleanPattern), ...(await readLeftovers(where.dir))];
+  const disposable = [...(config.test_report ? [config.test_report] : []), ...config.build_state].map(cleanPattern);
+  const exclude = [...disposable, ...config.copy_files.map(cleanPattern), ...(await readLeftovers(where.dir))];
   // In place, these are the person's live settings and records, and must never be put back to an earlier state.
-  if (build?.inPlace) exclude.push('.harness', config.runs_dir);
+  if (build?.inPlace) for (const patterns of [exclude, disposable]) patterns.push('.harness', config.runs_dir);
   return openWorkspace({
     project: { root: where.root, top: where.top },
     dir: where.dir,
     branch,
     env,
     exclude,
+    disposable,
     inPlace: build?.inPlace,
   });
 }

@@ -1,0 +1,43 @@
+// Removes the trees of merged stories. A merge happens in the person's repository and tells nobody, so the worker looks.
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../core/errors.js';
+import type { RunState } from '../core/run/state.js';
+import { branchStatusesOf } from '../host/runs/branch-status.js';
+import { cleanRun, hasTrees } from '../host/runs/clean.js';
+import { namesIn, stateIn } from '../host/runs/list.js';
+import { log } from './logs.js';
+
+const LOOK_EVERY_MS = 15_000;
+/** Finding unsaved work reads the whole worktree. */
+const LEAVE_KEPT_MS = 3600_000;
+
+function runsWithTrees(homeDir: string): RunState[] {
+  const runs = join(homeDir, 'runs');
+  const dirs = namesIn(runs).flatMap((key) => namesIn(join(runs, key)).map((id) => join(runs, key, id)));
+  // `status` names a state that cannot be read. In a copy of a home, each state still points at the original's trees.
+  return dirs
+    .filter(hasTrees)
+    .flatMap((dir) => [stateIn(dir, () => {}) ?? []].flat().filter(({ where }) => where.dir === dir));
+}
+
+/** `keptUntil` says, by a run's folder, when to try it again. */
+async function cleanMerged(homeDir: string, keptUntil: Map<string, number>): Promise<void> {
+  const states = runsWithTrees(homeDir).filter(
+    ({ completed, where }) => completed && (keptUntil.get(where.dir) ?? 0) <= Date.now(),
+  );
+  const statuses = await branchStatusesOf(homeDir, states);
+  for (const state of states.filter((_, at) => statuses[at]?.merged)) {
+    const reason = await cleanRun(state).catch(messageOf);
+    if (reason) keptUntil.set(state.where.dir, Date.now() + LEAVE_KEPT_MS);
+    log(`${state.workflowId} is merged. ${reason ? `Its trees are kept. ${reason}` : 'Its trees are removed.'}`);
+  }
+}
+
+export async function keepFreeingDisk(homeDir: string, stopping: AbortSignal): Promise<void> {
+  const keptUntil = new Map<string, number>();
+  while (!stopping.aborted) {
+    await cleanMerged(homeDir, keptUntil).catch((error: unknown) => log(`Cannot free disk: ${messageOf(error)}`));
+    await sleep(LOOK_EVERY_MS, undefined, { signal: stopping }).catch(() => {});
+  }
+}
