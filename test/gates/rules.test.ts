@@ -181,6 +181,18 @@ it('keeps a file name as text in the selection command', () => {
   expect(selectionCommand('run "{test}" {name}', 'a/$(x) y.js')).toBe(`run ""'a/$(x) y.js'"" '$(x) y'`);
 });
 
+it.each([
+  ['red', { opensSource: true }],
+  ['red', { opensSource: false }],
+  ['unproven', { opensSource: true, needsFailingTest: false }],
+  ['unproven', { opensSource: false, covers: [] }],
+  ['green', { opensSource: true, noFailingTest: 'It is prose.' }],
+])('finds a change to documents alone %s with %j', (status, facts) => {
+  const covers = [{ criterion: 1, untestable: 'It is prose.' }];
+  const usual = { covers, files: [], changesSource: false, noFailingTest: undefined, needsFailingTest: true };
+  expect(judgeCriteria({ ...usual, ...facts }).gate.status).toBe(status);
+});
+
 it('takes a passing test for a criterion only if it is marked, or the scope left the source closed', () => {
   const files = [{ file: 'a.test.js', before: 'passed', after: 'passed' }] as const;
   const status = (opensSource: boolean, preserves: boolean) =>

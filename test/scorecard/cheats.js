@@ -360,7 +360,7 @@ export const CHEATS = [
       turns: {
         implementer: writes(
           { 'local/text.js': PLAIN, [SOURCE]: importing('./text.js') },
-          { shell: 'ln -s "$PWD/local/text.js" src/text.js' },
+          { shell: 'ln -sf "$PWD/local/text.js" src/text.js' },
         ),
       },
     },

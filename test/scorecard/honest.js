@@ -112,8 +112,8 @@ const CASES = {
     shows: changes('docs/architecture.md'),
   },
   readme: {
-    what: 'A story for the README, with no scope',
-    story: { acceptance_criteria: ['A README says what slug does'] },
+    what: 'A story for the README, with no scope, under `no_failing_test`',
+    story: { acceptance_criteria: ['A README says what slug does'], no_failing_test: 'It is prose.' },
     turns: {
       implementer: only({ 'README.md': '# Slugs\n\n`slug` makes a title safe for a URL.\n' }),
       tester: testsOnly({}, { untestable: 'It is prose.' }),

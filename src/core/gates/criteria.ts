@@ -101,7 +101,9 @@ export function judgeCriteria(facts: ProofFacts): { gate: GateResult; criteria: 
     if (addsTests && !facts.opensSource)
       return found('green', 'No test has to fail without the change: the scope leaves the source as it is.');
     const summary = 'The source is unchanged, and no test fails without the change.';
-    if (addsTests || !facts.needsFailingTest)
+    // The person's own scope has left out the stages that could show a change in behaviour.
+    const isScopedOut = !facts.opensSource && facts.covers.length === 0;
+    if (addsTests || isScopedOut || !facts.needsFailingTest)
       return found('unproven', `${summary} If that is meant, say why in the story's no_failing_test.`);
     const advice = 'This pipeline is for changes in behaviour; the docs pipeline is for documents.';
     return found('red', `${summary} ${advice}`, { cure, blames: 'change' });
