@@ -1,3 +1,5 @@
+import { selectionCommand } from '../../src/core/gates/commands.js';
+import { endsWithOneRunner } from '../../src/core/gates/early-stop.js';
 import { configText } from '../../src/core/init/config-text.js';
 import { commitMessageFor, propose } from '../../src/core/init/propose.js';
 import { cannotFail } from '../../src/core/init/script.js';
@@ -202,6 +204,19 @@ it.each<[string, Record<string, string>, string]>([
   ['Make', { Makefile: 'all:\n\tcc\ncheck: all\n\t./t\n' }, 'make check'],
 ])('finds %s', (starter, files, start) => {
   expect(found(files)).toMatchObject({ starter, test_command: matching(`^${start}`) });
+});
+
+it('has mocha show its failures and still fail, and ignore every file but the selected one', () => {
+  const { test_command, test_selection_command } = found(manifest({ test: 'mocha' }, 'mocha'));
+  expect(test_command).toMatch(/output=junit.xml \|\| \{ sed .*failure.* junit.xml; false; \}$/);
+  expect([cannotFail(test_command), endsWithOneRunner(test_command, { test: 'mocha' })]).toEqual([false, true]);
+  expect(selectionCommand(test_selection_command, 'test/a b.js')).toContain("--ignore '!''test/a b.js' 'test/a b.js'");
+});
+
+it('lets Gradle select a class that only one of its projects has', () => {
+  expect(found({ 'settings.gradle': '' }).test_selection_command).toMatch(
+    /failOnNoMatchingTests = false.* > (\S+) && gradle -I \1 test .*--tests \{name\}$/,
+  );
 });
 
 it('takes no Makefile that lacks a test target', () => {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { checkLoginInSandbox } from '../../src/agents/sandbox.js';
@@ -61,6 +61,19 @@ describe('files and variables', () => {
 
     await run(script, { sandbox: undefined });
     expect(written()).toEqual(places);
+  });
+
+  it('starts a program from a node_modules/.bin on PATH, and shows nothing beside its packages', async () => {
+    const { home, shell, both } = scene();
+    put(join(home, 'tools/node_modules/tool/cli'), '#!/bin/sh\necho tool', 0o755);
+    put(join(home, 'tools/node_modules/.bin/other'), '');
+    symlinkSync('../tool/cli', join(home, 'tools/node_modules/.bin/tool'));
+    put(join(home, 'tools/.npmrc'), 'token');
+    shell.PATH += `:${home}/tools/node_modules/.bin`;
+    expect(await both({ tool: 'tool', beside: 'cat ~/tools/.npmrc' })).toEqual({
+      inside: { tool: 'tool', beside: 'no' },
+      outside: { tool: 'tool', beside: 'token' },
+    });
   });
 
   it('points Maven and Gradle, which ignore HOME, to the scratch home', async () => {

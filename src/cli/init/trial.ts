@@ -1,6 +1,7 @@
 // Tries what `init` proposes in a clean clone of the base, so that the config holds what was seen to work.
 import { configSchema } from '../../core/config.js';
-import { type Trial, evidenceOf, sentenceOn } from '../../core/gates/trial.js';
+import { describeFailure } from '../../core/gates/tests.js';
+import { type Trial, evidenceOf, failuresOf, sentenceOn } from '../../core/gates/trial.js';
 import { type Remark, chooseChecks, hasTimedOut, mayDoBetter, waysToTest } from '../../core/init/choices.js';
 import type { Proposal } from '../../core/init/propose.js';
 import type { Settings } from '../../core/init/starter.js';
@@ -117,7 +118,9 @@ export async function tryProposal(lab: Lab, base: string, proposal: Proposal): P
     ...leftOut.flatMap((command) => seen?.checks.get(command) ?? []),
     ...(isSelectionBroken ? [selection.trial] : []),
   ];
-  const outputs = seen ? failed.map((trial) => ({ log: trial.log, evidence: evidenceOf(trial) })) : [baseline];
+  const outputs = seen
+    ? failed.map((trial) => ({ log: trial.log, evidence: failuresOf(trial).map(describeFailure) }))
+    : [{ log: baseline.log }];
   const failures = await Promise.all(outputs.map(outputOf));
   return { settings, leftOut, remarks, passes: problems.length === 0, working: workingIn(best, selection), failures };
 }

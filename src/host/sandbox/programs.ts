@@ -37,6 +37,8 @@ export function realOrNone(path: string): string | undefined {
 /** A folder on PATH, and what its programs load. The folder above may be the person's home, or hold their tokens. */
 function installationOf(bin: string): string[] {
   const prefix = dirname(bin);
+  // These programs are links into the packages beside them. Without those, one of the same name further down PATH would run.
+  if (bin.endsWith('/node_modules/.bin')) return [prefix];
   if (basename(bin) !== 'bin' || prefix === '/') return [bin];
   const isWhole = !basename(prefix).startsWith('.') && MARKS_OF_A_TOOLCHAIN.some((at) => existsSync(join(prefix, at)));
   return [bin, ...(isWhole ? [prefix] : BESIDE_BIN.map((name) => join(prefix, name)))];
