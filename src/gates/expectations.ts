@@ -6,6 +6,7 @@ import type { Edit } from '../core/gates/edits.js';
 import { gateResult } from '../core/gates/evidence.js';
 import { breakageOf, expectationsOf, inlineExpectations } from '../core/gates/expectations.js';
 import type { Breakage } from '../core/gates/expectations.js';
+import { dataEdits, namesOf, readByTestsOnly } from '../core/gates/expected-files.js';
 import { asReported, holds } from '../core/gates/locate.js';
 import { among, except, withStatus } from '../core/gates/tests.js';
 import type { TestCase } from '../core/gates/tests.js';
@@ -50,8 +51,14 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
   const tests = edits.filter((edit) => (edit.role === 'tests' || isRecordedResult(edit)) && !isAllWaived(edit.path));
   // A new test file changes no expectation, but a new mock or setup file may.
   const changed = tests.filter(({ kind, path }) => kind !== 'added' || !isTestIn(files.after, path));
-  const toTry = changed.length + subject.runnerOf().length > 0;
-  const found = toTry ? await tryOldTests(subject, tests, changed) : { expectations: [] };
+  const changesTests = changed.length + subject.runnerOf().length > 0;
+  const data = (await findExpectedFiles(subject)).filter(({ path }) => !isWaivedFile(path));
+  const toTry = changesTests || data.length > 0;
+  // The data has a trial of its own: if it is the product's after all, restoring it could hide what an old test shows.
+  const found = joined(
+    changesTests ? await tryOldTests(subject, 'old', tests, changed) : { expectations: [] },
+    data.length > 0 ? await tryOldTests(subject, 'old data', [...tests, ...data], [...changed, ...data]) : undefined,
+  );
 
   const isInWaivedTest = (path: string, line: string): boolean =>
     isAllWaived(path) || settings.removesTests.some((name) => isInTest(files.before, path, name, line));
@@ -77,6 +84,21 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
   };
 }
 
+async function findExpectedFiles({ lab: { config, workspace }, base, edits }: Subject): Promise<Edit[]> {
+  const data = dataEdits(edits, config);
+  return readByTestsOnly(data, await workspace.mentions(base, data.flatMap(namesOf)), config);
+}
+
+function joined(first: Found, second?: Found): Found {
+  if (!second) return first;
+  const more = second.expectations.filter(({ id }) => !first.expectations.some((known) => known.id === id));
+  return {
+    expectations: [...first.expectations, ...more],
+    intact: first.intact && second.intact ? among(first.intact, second.intact) : (first.intact ?? second.intact),
+    log: more.length > 0 ? second.log : first.log,
+  };
+}
+
 const isTestIn = (files: TestFile[], path: string): boolean =>
   files.some((file) => file.path === path && isRunnable(file));
 
@@ -86,7 +108,8 @@ function isInTest(files: TestFile[], path: string, name: string, line: string): 
   return test !== undefined && file!.text.slice(test.start, test.start + test.body.length).includes(line.trim());
 }
 
-async function tryOldTests(subject: Subject, tests: Edit[], changed: Edit[]): Promise<Found> {
+/** `label` tells this call's trials from those of another. */
+async function tryOldTests(subject: Subject, label: string, tests: Edit[], changed: Edit[]): Promise<Found> {
   const { lab, base, candidate, facts, files, settings, suite } = subject;
   const runner = subject.runnerOf();
   const restoring = (paths: string[]) => async (): Promise<string> =>
@@ -99,7 +122,7 @@ async function tryOldTests(subject: Subject, tests: Edit[], changed: Edit[]): Pr
   // Mostly the tester has only added to a file, and running that file settles it.
   if (runner.length === 0 && changed.length <= MAX_TRIED_ALONE && changed.every(mayRunAlone)) {
     let allPass = true;
-    for (const { path } of changed) allPass &&= (await tryOld('old', pathsIn(tests), path)).passed;
+    for (const { path } of changed) allPass &&= (await tryOld(label, pathsIn(tests), path)).passed;
     if (allPass) return { expectations: [] };
   }
 
@@ -108,17 +131,17 @@ async function tryOldTests(subject: Subject, tests: Edit[], changed: Edit[]): Pr
   const cause = pathsIn([...changed, ...runner])
     .slice(0, 3)
     .join(', ');
-  const first = await tryOld('old', pathsIn(tests));
+  const first = await tryOld(label, pathsIn(tests));
   if (first.tests && facts.tests) {
     const breakage = await examineReports(first.tests, expected, subject, (round, spared) =>
       tryOld(
-        `old ${round}`,
+        `${label} ${round}`,
         pathsIn(tests).filter((path) => !spared.includes(path)),
       ),
     );
     // A test whose own file is unchanged may have failed by chance.
     if (breakage.failed.some((test) => !files.before.some((file) => holds(file, test)))) {
-      const again = await tryVariant(subject, { name: 'old again', tree: restoring(pathsIn(tests)), note: NOTE });
+      const again = await tryVariant(subject, { name: `${label} again`, tree: restoring(pathsIn(tests)), note: NOTE });
       const passedAgain = withStatus(again.tests, 'passed');
       breakage.failed = among(breakage.failed, except(expected, passedAgain));
     }
@@ -134,7 +157,7 @@ async function tryOldTests(subject: Subject, tests: Edit[], changed: Edit[]): Pr
     `With the base's version, ${sentenceOn('the suite', trial).replace(/^T/, 't')} ${trial.log ? `See ${trial.log}` : ''}`.trim();
   const culprits: ChangedExpectation[] = [];
   for (const edit of changed.length > 1 && changed.length <= MAX_TRIED_ALONE ? changed : []) {
-    const alone = await tryOld(`old ${edit.path}`, [edit.path], mayRunAlone(edit) ? edit.path : undefined);
+    const alone = await tryOld(`${label} ${edit.path}`, [edit.path], mayRunAlone(edit) ? edit.path : undefined);
     if (!passes(alone)) culprits.push({ id: edit.path, file: edit.path, detail: detail(alone) });
   }
   const suspects = changed.length > 0 ? pathsIn(changed) : pathsIn(runner);

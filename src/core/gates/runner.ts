@@ -3,6 +3,7 @@ import type { Config } from '../config.js';
 import { cleanPattern, pathMatcher } from '../paths.js';
 import { parseObject } from './edits.js';
 import type { Edit } from './edits.js';
+import { endOfBrackets, scan } from './scan.js';
 
 /** A changed file that decides what a command runs. */
 export interface RunnerEdit {
@@ -56,6 +57,20 @@ function inSections({ path, before, after }: Edit, section: RegExp): RunnerEdit 
   return { path, before: parts(before), after: parts(after), restored };
 }
 
+/** The rest of a Vite config builds the product, so only its `test` key goes back to the base's. */
+function inViteConfig({ path, before, after }: Edit): RunnerEdit {
+  const split = (text: string): [head: string, test: string, tail: string] | undefined => {
+    const { code } = scan(path, text);
+    const key = /\btest\s*:\s*(?=\{)/.exec(code);
+    if (!key) return undefined;
+    const start = key.index + key[0].length;
+    const end = endOfBrackets(code, start);
+    return [text.slice(0, start), text.slice(start, end), text.slice(end)];
+  };
+  const [old, now] = [split(before)?.[1] ?? '{}', split(after)];
+  return { path, before: old, after: now?.[1] ?? '{}', restored: now && now[0] + old + now[2] };
+}
+
 /** `manifest` is the base's package.json. Unless the command `runsTests`, a test runner's config does not count. */
 export function runnerEdits(
   edits: Edit[],
@@ -76,6 +91,7 @@ export function runnerEdits(
       return inRecipes(edit, new RegExp(`(?<=^(${targets.join('|')}):.*\\n)(?:\\t.*\\n)+`, 'gm'));
     }
     if (runsTests && /(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(path)) return inSections(edit, PYTEST_SECTION);
+    if (runsTests && /(^|\/)vite\.config\.\w+$/.test(path)) return inViteConfig(edit);
     const isConfig = runsTests && role !== 'tests' && TEST_CONFIG.test(path);
     const isScript = role === 'source' && programs.includes(path) && SCRIPT_NAME.test(path) && !isSource(path);
     return isConfig || isScript || (path === '.npmrc' && /script-shell|node-options/.test(after))

@@ -1,5 +1,6 @@
 import type { Change } from '../../core/change.js';
 import type { LeftOut, Need, Unfit } from '../../core/delivery/left-out.js';
+import type { Mention } from '../../core/gates/expected-files.js';
 import type { Mask } from '../../core/mask.js';
 import type { Env } from '../jobs/job.js';
 import type { Leak } from './leaks.js';
@@ -55,6 +56,8 @@ export interface Workspace {
   /** The changed files that hold a secret which `from` does not hold. */
   leaks(mask: Mask, from: string, to: string): Promise<Leak[]>;
   listFiles(tree: string): Promise<string[]>;
+  /** Which text files hold which of `texts`. */
+  mentions(tree: string, texts: string[]): Promise<Mention[]>;
   /** The id of each path's content, for the paths that `matches` accepts. */
   blobIds(tree: string, matches: (path: string) => boolean): Promise<Record<string, string>>;
   /** A link reads as the file that it leads to. */

@@ -21,6 +21,7 @@ import {
   worktreeTopOf,
 } from './layout.js';
 import { leaksIn } from './leaks.js';
+import { mentionsIn } from './search.js';
 import { copyRefs } from './refs.js';
 import { Store } from './store.js';
 import {
@@ -128,6 +129,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     writeDiff: async (from, to, file, { paths, ...form } = {}) =>
       writeDiff(store.git, [from, paths ? await pathsFrom(from, to, paths) : to], file, form),
     listFiles: async (tree) => (await pathsIn(store.git, tree)).map(inProject),
+    mentions: async (tree, texts) =>
+      (await mentionsIn(store.git, tree, texts)).map(({ path, text }) => ({ path: inProject(path), text })),
     async blobIds(tree, matches) {
       const entries = await entriesOf(store.git, tree, (path) => matches(inProject(path)));
       return Object.fromEntries(entries.map(({ path, id }) => [inProject(path), id]));
