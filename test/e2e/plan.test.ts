@@ -156,7 +156,7 @@ it('plans a brief from a script: it stops without a tester, answers and corrects
   expect(project.calls('drafter')[1]!.prompt).toContain('Latin only');
   expect(project.calls('drafter')[2]!.prompt).toContain('no answer to: untrusted-input, locale');
 
-  project.git('init', '--quiet', '--bare', remote);
+  project.git('clone', '--quiet', '--bare', '--single-branch', '.', remote);
   expect((await project.cli('plan', '--resume')).stdout).toMatch(/pushed to origin.*Assumptions\n- Other scripts/s);
   expect(project.stages()).toEqual(['chooser', 'drafter', 'drafter', 'drafter']);
   expect(parse(project.git('-C', remote, 'show', `plan/story-002:${FILE}`))).toMatchObject({

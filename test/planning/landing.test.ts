@@ -113,6 +113,22 @@ it('keeps the story when a push fails, and pushes that same commit later', async
   expect(there('rev-parse', 'plan/story-002')).toBe(failed.commit);
 });
 
+it("pushes no plan that would publish the person's own commits", async () => {
+  const project = home.project();
+  const { there } = withRemote(project);
+  project.commit('Not for anybody yet', { 'private.txt': '' });
+  const work = await landing(project);
+  expect(await land(work)).toMatchObject({
+    pushed: false,
+    notes: [expect.stringContaining('1 commit that origin lacks')],
+  });
+  expect(there('branch', '--list', 'plan/*')).toBe('');
+
+  project.git('push', '--quiet', 'origin', 'main');
+  expect(await land(work)).toMatchObject({ pushed: true, notes: [] });
+  expect(there('branch', '--list', 'plan/*')).toBe('plan/story-002');
+});
+
 it('takes another id when a colleague pushed that one first', async () => {
   const project = home.project();
   const { there } = withRemote(project);

@@ -7,7 +7,7 @@ import type { Config } from '../../core/config.js';
 import { isOwnBranch, nextStoryId, planBranch } from '../../core/planning/ids.js';
 import { storyText } from '../../core/planning/text.js';
 import type { Story } from '../../core/story.js';
-import { oneLine } from '../../core/text.js';
+import { oneLine, plural } from '../../core/text.js';
 import { listFolder } from '../files.js';
 import { publish } from '../git/branches.js';
 import { Git } from '../git/command.js';
@@ -20,7 +20,7 @@ import type { Project } from '../git/types.js';
 import type { Env } from '../jobs/job.js';
 import { plannedFile } from '../project/planned.js';
 import type { Draft } from './drafts.js';
-import { branchesOn, push, remoteFor } from './remote.js';
+import { branchesOn, countUnpushed, push, remoteFor } from './remote.js';
 
 const MAX_MOVES = 5;
 
@@ -53,7 +53,8 @@ export async function land(landing: Landing): Promise<Landed> {
   const { top } = project;
   const { ref: base } = await resolveBase(top, config.base_branch);
   const remote = landing.push ? await remoteFor(top, base) : undefined;
-  const theirs = remote ? await branchesOn(top, remote) : new Map<string, string>();
+  const listed = remote ? await branchesOn(top, remote) : undefined;
+  const theirs = listed?.tips ?? new Map<string, string>();
   const notes: string[] = [];
 
   const earlier = draft.progress.id;
@@ -75,8 +76,17 @@ export async function land(landing: Landing): Promise<Landed> {
     notes.push(`${base} was not pushed: it differs from ${remote}'s by more than this story.`);
     return landed;
   }
+  const unpushed = branch === base ? 0 : await countUnpushed(top, remote, `${commit}^`, theirs);
+  if (unpushed > 0 && listed?.problem) return { ...landed, problem: listed.problem };
+  if (unpushed > 0) {
+    const next = `If those may go too: \`git push ${remote} ${branch}\`.`;
+    notes.push(
+      `${branch} was not pushed: it would publish ${plural(unpushed, 'commit')} that ${remote} lacks. ${next}`,
+    );
+    return landed;
+  }
   const problem = await push(top, remote, commit, branch);
-  const rival = problem && branch !== base && (await branchesOn(top, remote)).get(branch);
+  const rival = problem && branch !== base && (await branchesOn(top, remote)).tips.get(branch);
   const isTaken = rival && !(await isAncestor(top, rival, commit));
   if (!isTaken || runs.includes(id) || !(await dropBranch(top, branch, commit)))
     return { ...landed, pushed: !problem, problem };

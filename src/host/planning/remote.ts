@@ -21,12 +21,26 @@ async function reach(top: string, args: string[], timeout: number): Promise<{ st
   return { stdout, ...(failed && { problem: cause || 'git failed' }) };
 }
 
-/** Each branch with its commit. Empty when the remote cannot be reached, which the push will report. */
-export async function branchesOn(top: string, remote: string): Promise<Map<string, string>> {
-  const { stdout } = await reach(top, ['ls-remote', '--heads', '--', remote], LIST_MS);
-  return new Map(
-    [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', name = '']) => [name, commit]),
-  );
+/** Each branch with its commit. `problem` says why the remote could not be reached. */
+export async function branchesOn(
+  top: string,
+  remote: string,
+): Promise<{ tips: Map<string, string>; problem?: string }> {
+  const { stdout, problem } = await reach(top, ['ls-remote', '--heads', '--', remote], LIST_MS);
+  const lines = [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
+  return { tips: new Map(lines.map(([, commit = '', name = '']) => [name, commit])), problem };
+}
+
+/** How many commits up to `commit` are on none of the remote's branches, as listed now or as last fetched. */
+export async function countUnpushed(
+  top: string,
+  remote: string,
+  commit: string,
+  listed: Map<string, string>,
+): Promise<number> {
+  const args = ['rev-list', '--count', '--ignore-missing', '--stdin', commit, '--not', `--remotes=${remote}`];
+  const input = [...listed.values()].map((tip) => `^${tip}\n`).join('');
+  return Number(await Git.at(top).run(args, { input }));
 }
 
 /** Never forced. Returns why it failed, if it did. */
