@@ -10,7 +10,7 @@ import { digestOf } from '../core/text.js';
 import type { TurnReport } from '../core/turn.js';
 import { writeJson } from '../host/files.js';
 import type { Home } from '../host/home.js';
-import { readStored } from '../host/stored.js';
+import { readStored, unlessDamaged } from '../host/stored.js';
 
 /** A limit is reported at once. A first turn that has met none by now has capacity, though its agent may never say so. */
 const PROBE_PATIENCE_MS = 10_000;
@@ -104,7 +104,7 @@ export class Accounts {
   private update<T>(key: string, change: (account: AccountState) => T): Promise<T> {
     const file = join(this.home.dir, 'accounts', `${digestOf(key).slice(0, 16)}.json`);
     return this.lock.runExclusive(async () => {
-      const account = (await readStored<AccountState>(file)) ?? unknownAccount();
+      const account = (await unlessDamaged(readStored<AccountState>(file))) ?? unknownAccount();
       account.driver = key.split('-')[0];
       const before = JSON.stringify(account);
       const result = change(account);

@@ -22,15 +22,18 @@ export interface Transition {
 
 /** Writes what happens into the person's record, each thing once however often an activity is repeated. */
 export class Chronicle {
-  private readonly record: string;
-  private readonly nonce: string;
+  private readonly state: () => RunState;
   private readonly mask: () => Mask;
   private told: Promise<Set<string>> | undefined;
 
-  constructor({ where, nonce }: RunState, mask: () => Mask | undefined = () => undefined) {
+  constructor(state: () => RunState, mask: () => Mask | undefined = () => undefined) {
     this.mask = () => mask() ?? new Mask([]);
-    this.record = where.record;
-    this.nonce = nonce;
+    this.state = state;
+  }
+
+  /** Asked anew each time, since the project may have been moved. */
+  private get record(): string {
+    return this.state().where.record;
   }
 
   note(step: number, message: string): Promise<void> {
@@ -68,7 +71,7 @@ export class Chronicle {
     const time = new Date().toISOString();
     const entries = lines
       .map((line, index) => {
-        const key = digestOf(`${this.nonce} ${identity(line, index)}`).slice(0, 16);
+        const key = digestOf(`${this.state().nonce} ${identity(line, index)}`).slice(0, 16);
         return { format: 1 as const, key, time, ...line, message: this.mask().text(line.message) };
       })
       .filter(({ key }) => !told.has(key));

@@ -3,6 +3,7 @@ import { renderDigest } from '../core/batch/digest.js';
 import type { Home } from '../host/home.js';
 import { readDigest, statesOf } from '../host/runs/digest.js';
 import { readEnv, readPlan } from '../host/runs/store.js';
+import { unlessDamaged } from '../host/stored.js';
 import { sendNotice } from './notices.js';
 
 /** With the settings and the environment of the run that stopped last. One that has ended keeps no environment. */
@@ -12,7 +13,7 @@ export async function announceDigest(home: Home, project: string, batch: Batch):
   const senders = await Promise.all(
     states
       .toSorted((a, b) => b.updatedAt - a.updatedAt)
-      .map(async (run) => ({ run, env: await readEnv(run.where.dir) })),
+      .map(async (run) => ({ run, env: (await unlessDamaged(readEnv(run.where.dir))) ?? {} })),
   );
   const sender = senders.find(({ env }) => Object.keys(env).length > 0) ?? senders[0];
   if (!sender) return;

@@ -9,6 +9,7 @@ import { exists, listFolder } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import { batchIds, batchesDir, readBatch, saveBatch } from '../host/runs/batches.js';
 import { readState } from '../host/runs/store.js';
+import { unlessDamaged } from '../host/stored.js';
 import { announceDigest } from './digest.js';
 import { mergedAmong } from './foundation.js';
 
@@ -70,7 +71,8 @@ export class Line {
     this.called.delete(state.id);
     const entry = entryOf(state);
     if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
-    await this.batch(state.batch);
+    // `limitFor` names a damaged batch, before the run spends anything.
+    await unlessDamaged(this.batch(state.batch));
     const needs = entry.hold.status === 'queued' ? (state.line?.needs ?? []) : [];
     for (const id of needs) await this.recheck(id);
     const stopped = needs.filter((id) => isStuck(this.entries.get(id)?.hold ?? null));

@@ -14,7 +14,7 @@ import type { Env } from '../host/jobs/job.js';
 import { channelsOf, type Envelope } from '../host/notices/channels.js';
 import { appendEntries } from '../host/runs/record.js';
 import { stepContext } from '../host/step.js';
-import { readStored } from '../host/stored.js';
+import { readStored, unlessDamaged } from '../host/stored.js';
 
 // A notice waits in notices/pending/<id>/ until every channel has had it. Its receipt, in notices/sent/, then keeps
 // it from being sent again.
@@ -101,7 +101,13 @@ function deliver(home: Home, id: string): Promise<void> {
 }
 
 async function sendPending(home: Home, id: string): Promise<void> {
-  const envelope = await readStored<Envelope>(envelopeFile(home, id));
+  const envelope = await unlessDamaged(
+    readStored<Envelope>(envelopeFile(home, id), 'Its notice is given up.'),
+    (problem) => {
+      complain(problem);
+      return rm(pendingDir(home, id), { recursive: true, force: true });
+    },
+  );
   if (!envelope) return;
   if (!(await exists(receiptFile(home, id)))) {
     const step = stepContext({ dir: pendingDir(home, id) });

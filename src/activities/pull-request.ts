@@ -8,9 +8,17 @@ import { PULL_SIGNAL, PULL_WORKFLOW, pullIdOf, runOfPull, type PullActivities } 
 import { digestOf, oneLine } from '../core/text.js';
 import { listFolder } from '../host/files.js';
 import { Unreachable } from '../host/git/push.js';
-import { dropPullOrder, postPullOrder, readPullOrder, savePullOrder, saveReceipt } from '../host/pulls/files.js';
+import {
+  dropPullOrder,
+  hasPullOrder,
+  postPullOrder,
+  readPullOrder,
+  savePullOrder,
+  saveReceipt,
+} from '../host/pulls/files.js';
 import { appendEntries } from '../host/runs/record.js';
 import { readEnv, readPlan, readState, runDirOf } from '../host/runs/store.js';
+import { unlessDamaged } from '../host/stored.js';
 import { publishPullRequest } from '../trackers/pull-request.js';
 import { asActivity } from './as-activity.js';
 import type { World } from './desk.js';
@@ -26,13 +34,13 @@ const PATIENCE_MS = 10_000;
 export async function orderPullRequest({ before, after, plan }: Transition): Promise<void> {
   const isDelivery = after.completed && !before.completed && after.delivered !== before.delivered;
   if (isDelivery && plan.config.pull_request && after.kind !== 'errand')
-    await postPullOrder(after.where.dir, await readEnv(after.where.dir));
+    await postPullOrder(after.where.dir, (await unlessDamaged(readEnv(after.where.dir))) ?? {});
 }
 
 /** A poke that fails is made good when a worker next starts. */
 export async function pokePullRequest({ home, client }: Engine, workflowId: string): Promise<void> {
   const dir = runDirOf(home.dir, workflowId);
-  if (!dir || !(await readPullOrder(dir).catch(() => undefined))) return;
+  if (!dir || !(await hasPullOrder(dir))) return;
   const poke = (): Promise<unknown> =>
     client.workflow.signalWithStart(PULL_WORKFLOW, {
       workflowId: pullIdOf(workflowId),
@@ -67,8 +75,13 @@ const mayPass = (error: unknown): boolean =>
   error instanceof TrackerError ? !error.stuck : error instanceof Unreachable || !(error instanceof UserError);
 
 async function carryOut(dir: string): Promise<number | null> {
-  const [order, state] = [await readPullOrder(dir), await readState(dir)];
-  if (!order || !state) return null;
+  const state = await readState(dir);
+  if (!state) return null;
+  const order = await unlessDamaged(readPullOrder(dir), async ({ message }) => {
+    await saveReceipt(state, { problem: `${message} \`storyrun pr ${state.id}\` opens the pull request.` });
+    await dropPullOrder(dir);
+  });
+  if (!order) return null;
   // It is at work again, and its next completion leaves a new order.
   if (!state.completed && state.steps.every(({ kind }) => kind !== 'deliver' && kind !== 'finish'))
     await dropPullOrder(dir);

@@ -15,6 +15,7 @@ import { statusJsonOf } from '../host/runs/status-json.js';
 import * as store from '../host/runs/store.js';
 import { Interrupted } from '../host/step.js';
 import { stayAwake } from '../host/awake.js';
+import { unlessDamaged } from '../host/stored.js';
 import { Chronicle } from './chronicle.js';
 import type { World } from './desk.js';
 import { lookBack } from './look-back.js';
@@ -55,7 +56,10 @@ export class Run {
     this.keeper = state.pool && world.pool.leaseOf(dir);
     this.dir = dir;
     this.state = state;
-    this.chronicle = new Chronicle(state, () => this.masking?.mask);
+    this.chronicle = new Chronicle(
+      () => this.state,
+      () => this.masking?.mask,
+    );
   }
 
   async plan(digest: string = this.state.plan): Promise<Plan> {
@@ -66,7 +70,8 @@ export class Run {
   /** For the secrets of the run's environment. */
   async mask(digest: string = this.state.plan): Promise<Mask> {
     if (this.masking?.digest === digest) return this.masking.mask;
-    const [{ config }, env] = await Promise.all([this.plan(digest), store.readEnv(this.dir)]);
+    // With a damaged environment no step can start, but the run has to be able to say so, and to be cancelled.
+    const [{ config }, env = {}] = await Promise.all([this.plan(digest), unlessDamaged(store.readEnv(this.dir))]);
     this.masking = { digest, mask: new Mask(await secretsOf(this.state.where.root, config, env)) };
     return this.masking.mask;
   }
@@ -115,7 +120,9 @@ export class Run {
     if (this.state.lastRequest) await store.dropRequest(this.dir, this.state.lastRequest);
     const names = await store.pendingRequests(this.dir);
     for (const name of names) {
-      const letter = await store.readRequest(this.dir, name);
+      const letter = await unlessDamaged(store.readRequest(this.dir, name), ({ message }) =>
+        this.chronicle.note(this.state.counter, `${message} Give that request again.`),
+      );
       if (letter?.env) {
         await store.saveEnv(this.dir, letter.env);
         this.masking = undefined;

@@ -13,14 +13,19 @@ export interface Dependence {
   label: string;
   withEdits: string;
   withoutEdits: string;
+  /** The run's base commit. */
+  base: string;
   /** A test file that is said to show it. */
   test?: string;
 }
 
 /** Whether the suite or a check is green with some edits and red without them. */
-export async function dependsOn(lab: Lab, { label, withEdits, withoutEdits, test }: Dependence): Promise<boolean> {
+export async function dependsOn(
+  lab: Lab,
+  { label, withEdits, withoutEdits, base, test }: Dependence,
+): Promise<boolean> {
   const { config, workspace, step } = lab;
-  const { base, flaky, failing, redChecks } = await baseFacts(lab);
+  const { flaky, failing, redChecks } = await baseFacts(lab, base);
 
   // Named by tree, so that the questions of one step share the runs on the tree that has all the edits.
   async function passes(what: string, tree: string, run: (options: TrialOptions) => Promise<Trial>): Promise<boolean> {

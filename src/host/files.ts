@@ -23,6 +23,7 @@ import { constants, link, open, readFile, realpath, type FileHandle } from 'node
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode } from '../core/errors.js';
+import { parseJson } from '../core/json.js';
 
 const SMALL_BYTES = 1_000_000;
 const flush = promisify(fsyncFd);
@@ -69,9 +70,10 @@ export async function readTextIfExists(path: string): Promise<string | undefined
   }
 }
 
+/** For a file that can be made again, or done without. So one that is empty or cut short counts as missing. */
 export async function readJsonIfExists<T>(path: string): Promise<T | undefined> {
   const text = await readTextIfExists(path);
-  return text === undefined ? undefined : (JSON.parse(text) as T);
+  return text === undefined ? undefined : (parseJson(text) as T | undefined);
 }
 
 const writing = new Map<string, Promise<unknown>>();

@@ -4,7 +4,7 @@ import type { TimedCommand } from '../core/sample.js';
 import { writeJson } from './files.js';
 import { awaitJob, hasStarted, jobFiles, startJob, withEarlySupervisor } from './jobs/index.js';
 import type { JobResult, JobSpec } from './jobs/job.js';
-import { readStored } from './stored.js';
+import { readStored, unlessDamaged } from './stored.js';
 
 /** Thrown out of a step that a person paused or cancelled. The step runs again on resume. */
 export class Interrupted extends Error {}
@@ -46,7 +46,7 @@ const wasLost = ({ ending, signal }: JobResult): boolean =>
 export function stepContext({ dir, signal, start = startJob, note = async () => {} }: StepOptions): StepContext {
   async function once<T>(label: string, work: () => Promise<T>): Promise<T> {
     const file = join(dir, `${label}.json`);
-    const kept = await readStored<{ value: T }>(file);
+    const kept = await unlessDamaged(readStored<{ value: T }>(file));
     if (kept) return kept.value;
     signal?.throwIfAborted();
     const value = await work();

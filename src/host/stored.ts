@@ -1,5 +1,13 @@
 import { UserError, writtenByNewer } from '../core/errors.js';
-import { readJsonIfExists } from './files.js';
+import { parseJson } from '../core/json.js';
+import { readTextIfExists } from './files.js';
+
+/** A file that storyrun wrote is empty, cut short or otherwise not what it should be. */
+export class DamagedFile extends UserError {
+  constructor(file: string, why: string, next: string) {
+    super(`${file} is damaged: ${why}`, { next });
+  }
+}
 
 /**
  * Reads a JSON file that storyrun wrote. One in a later format is refused, since reading it as ours and writing it back
@@ -9,14 +17,26 @@ export async function readStored<T extends object>(
   file: string,
   next: string = 'Mend it, or move it aside.',
 ): Promise<T | undefined> {
-  const damaged = (why: string, cause?: unknown): UserError =>
-    new UserError(`${file} is damaged: ${why}`, { next, cause });
-  const value = await readJsonIfExists<{ format?: unknown } | null>(file).catch((cause: unknown) => {
-    // The parser's message quotes the file, which can hold secrets.
-    throw cause instanceof SyntaxError ? damaged('it is not JSON.', cause) : cause;
-  });
-  if (value === undefined) return undefined;
+  const text = await readTextIfExists(file);
+  if (text === undefined) return undefined;
+  // The parser's own message quotes the file, which can hold secrets.
+  const value = parseJson(text) as { format?: unknown } | null | undefined;
+  if (value === undefined) throw new DamagedFile(file, 'it is not JSON.', next);
   if (Number(value?.format) > 1) throw writtenByNewer(file);
-  if (value?.format !== 1) throw damaged('it names no format.');
+  if (value?.format !== 1) throw new DamagedFile(file, 'it names no format.', next);
   return value as T;
+}
+
+/** Gives undefined for a damaged file: one that can be made again, or that `report` names while the rest goes on. */
+export async function unlessDamaged<T>(
+  reading: Promise<T>,
+  report?: (problem: DamagedFile) => unknown,
+): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (!(error instanceof DamagedFile)) throw error;
+    await report?.(error);
+    return undefined;
+  }
 }

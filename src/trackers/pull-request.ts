@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { commitType, fillMessage } from '../core/commit-message.js';
 import type { Config } from '../core/config.js';
 import { UserError } from '../core/errors.js';
@@ -8,7 +8,6 @@ import { withoutFormatterMarks } from '../core/report/index.js';
 import { withoutMachinePaths } from '../core/report/portable.js';
 import type { RunState } from '../core/run/state.js';
 import { plural } from '../core/text.js';
-import { readTextIfExists } from '../host/files.js';
 import { tipOf } from '../host/git/branches.js';
 import { holds } from '../host/git/combine.js';
 import { Git } from '../host/git/command.js';
@@ -16,6 +15,7 @@ import { wasOnBranch } from '../host/git/old-tips.js';
 import { Remote } from '../host/git/push.js';
 import type { Env } from '../host/jobs/job.js';
 import { remoteFor } from '../host/planning/remote.js';
+import { readReport } from '../host/runs/report.js';
 import { standingsBeside } from '../host/runs/standings.js';
 import { readPlan } from '../host/runs/store.js';
 import { USUAL_PACE, type Pace } from './github/api.js';
@@ -48,7 +48,7 @@ async function reportOf(git: Git, state: RunState, config: Config, commit: strin
   const { id, where } = state;
   const text =
     (await git.ask(['cat-file', 'blob', `${commit}:./${posix.join(config.history_dir, id, 'report.md')}`])) ??
-    (await readTextIfExists(join(where.record, 'report.md')));
+    (await readReport(state, 'report.md'));
   if (text !== undefined) return withoutMachinePaths(where)(withoutFormatterMarks(text));
   throw new UserError(`The report of ${id} is neither on ${state.branch} nor in ${where.record}.`, {
     next: `Push the branch with git, and open its pull request by hand.`,

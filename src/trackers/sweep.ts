@@ -20,6 +20,7 @@ import {
   type Order,
 } from '../host/outbox/orders.js';
 import { keysOn, markFiled, putOn, queueBrief, readFrom, readItems, takeOff } from '../host/outbox/store.js';
+import { unlessDamaged } from '../host/stored.js';
 import { commandTracker } from './command.js';
 import type { Pace } from './github/api.js';
 import { githubTracker } from './github/issues.js';
@@ -76,10 +77,10 @@ async function catchUp(outbox: string, tracker: Tracker, items: Item[]): Promise
     if (at === null && closure) await takeOff(outbox, 'closed', key);
     if (typeof at === 'number') await putOn(outbox, 'closed', key, { format: 1, by: 'tracker', at });
 
-    const sighting = sighted.includes(key) && (await readFrom(outbox, 'sightings', key));
-    if (!sighting) continue;
+    if (!sighted.includes(key)) continue;
+    const sighting = await unlessDamaged(readFrom(outbox, 'sightings', key));
     const closedAt = at === undefined ? closure?.at : at;
-    if (typeof closedAt === 'number' && closedAt <= sighting.at) await queueBrief(outbox, sighting.brief);
+    if (sighting && typeof closedAt === 'number' && closedAt <= sighting.at) await queueBrief(outbox, sighting.brief);
     await takeOff(outbox, 'sightings', key);
   }
 }
@@ -93,8 +94,6 @@ export async function sweep(outbox: string, pace?: Pace): Promise<number | null>
   if (!order) return null;
   const { settings, askedAt } = order;
   const known = settings.tracker === 'github' ? await readTrackerState(outbox) : ALL_WELL;
-  const hasSightings = async (): Promise<boolean> =>
-    settings.tracker === 'github' && (await keysOn(outbox, 'sightings')).length > 0;
   let opening: Promise<Tracker> | undefined;
   const tracker = (): Promise<Tracker> => (opening ??= openTracker(outbox, order, pace));
   // Once the tracker as a whole has failed, it is asked nothing more in this sweep.
@@ -102,6 +101,10 @@ export async function sweep(outbox: string, pace?: Pace): Promise<number | null>
 
   let unread = outage;
   const filed = (await readItems(outbox)).filter(({ receipt }) => receipt?.tracker === 'github');
+  // That of a damaged brief cannot be dealt with, and must not keep the sweeps going.
+  const hasSightings = async (): Promise<boolean> =>
+    settings.tracker === 'github' &&
+    (await keysOn(outbox, 'sightings')).some((key) => filed.some(({ brief }) => brief.key === key));
   if (settings.tracker === 'github' && !outage && filed.length > 0 && (names.length > 0 || (await hasSightings()))) {
     unread = await tracker()
       .then((opened) => catchUp(outbox, opened, filed))

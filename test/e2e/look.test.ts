@@ -156,7 +156,7 @@ describe('once it has completed, the run', () => {
     project.env.STORYRUN_HOME = join(home.folder, 'other-home');
     try {
       expect(await all()).toEqual(own);
-      expect(readdirSync(project.env.STORYRUN_HOME)).toEqual(['history', 'identity']);
+      expect(readdirSync(project.env.STORYRUN_HOME)).toEqual(['history', 'identity', 'projects']);
     } finally {
       project.env.STORYRUN_HOME = home.dir;
     }

@@ -1,11 +1,12 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readResult } from '../../src/host/jobs/folder.js';
 import { readOrders, readTrackerState } from '../../src/host/outbox/orders.js';
+import { createDraft, listDrafts } from '../../src/host/planning/drafts.js';
 import { readPullOrder } from '../../src/host/pulls/files.js';
 import { readBatch } from '../../src/host/runs/batches.js';
 import { readEnv, readRequest } from '../../src/host/runs/store.js';
-import { readSchedule } from '../../src/host/schedules/store.js';
+import { handledUntil, readPast, readSchedule } from '../../src/host/schedules/store.js';
 import { stepContext } from '../../src/host/step.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
@@ -46,4 +47,41 @@ it('names a damaged file without quoting it', async () => {
   const dir = await folderWith('env.json', text);
   await expect(readEnv(dir)).rejects.toMatchObject({ message: `${join(dir, 'env.json')} is damaged: it is not JSON.` });
   await expect(readEnv(await folderWith('env.json', 'null'))).rejects.toThrow('is damaged: it names no format.');
+});
+
+describe.each(['', '{"format":1,"val'])('a file that holds only %j', (text) => {
+  it("is a step's result that is worked out again", async () => {
+    const dir = await folderWith('kept.json', text);
+    expect(await stepContext({ dir }).once('kept', async () => 'done again')).toBe('done again');
+  });
+
+  it("is a job's claim or result, and the command runs again", async () => {
+    const dir = await folderWith('echo.1.job/claim.json', text);
+    const spec = { argv: ['sh', '-c', 'exit 3'], cwd: dir, env: { PATH: process.env.PATH }, timeoutMs: 60_000 };
+    const run = () => stepContext({ dir }).job('echo', async () => spec);
+    expect(await run()).toMatchObject({ exitCode: 3, stdoutFile: expect.stringContaining('echo.2.job') });
+    writeFileSync(join(dir, 'echo.2.job/result.json'), text);
+    expect(await run()).toMatchObject({ exitCode: 3, stdoutFile: expect.stringContaining('echo.3.job') });
+  });
+
+  it("is a schedule's past, and no earlier time comes again", async () => {
+    const dir = await folderWith('schedules/shop/run/past.json', text);
+    utimesSync(join(dir, 'schedules/shop/run/past.json'), 5000, 5000);
+    const past = await readPast(dir, { project: 'shop', name: 'run' });
+    expect([handledUntil({ createdAt: 1 }, past), past[0].message]).toEqual([
+      5_000_000,
+      expect.stringContaining('past.json is damaged'),
+    ]);
+  });
+
+  it('is a draft that is named, and hides no other', async () => {
+    const dir = await folderWith('draft-1/draft.json', text);
+    await createDraft(dir, { request: { text: 'Accents' }, base: 'abc' });
+    const problems = [];
+    const drafts = await listDrafts(dir, ({ message }) => problems.push(message));
+    expect([drafts.map(({ name }) => name), problems]).toEqual([
+      ['draft-2'],
+      [expect.stringContaining('draft-1/draft.json is damaged')],
+    ]);
+  });
 });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dependsOn, setUpWorktree, tearDown } from '../../src/gates/index.js';
 import { tempDir } from '../support/repo.js';
@@ -84,12 +84,15 @@ it('sets the worktree up again only when a manifest changes, and tears it down',
 });
 
 it('tells an edit that the work depends on from one that it does not', async () => {
-  const { baseline, lab, treeWith } = await openLab();
+  const { repo, baseline, lab, treeWith } = await openLab();
   await baseline();
+  // Its facts are found again.
+  writeFileSync(join(lab().runDir, 'baseline.json'), '');
   const underscores = { 'src/slug.js': FEATURE['src/slug.js'].replace("'-'", "'_'") };
   const ask = async (work, edit) =>
     dependsOn(lab(), {
       label: 'edit',
+      base: repo.base,
       withEdits: await treeWith({ ...work, ...edit }),
       withoutEdits: await treeWith(work),
     });

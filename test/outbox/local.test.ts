@@ -1,8 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { closeBrief, openBriefs, putOn, queueBrief, readBrief, readItem } from '../../src/host/outbox/store.js';
+import { briefJson } from '../../src/cli/backlog.js';
+import {
+  closeBrief,
+  openBriefs,
+  putOn,
+  queueBrief,
+  readBrief,
+  readItem,
+  readItems,
+} from '../../src/host/outbox/store.js';
 import { startJob } from '../../src/host/jobs/index.js';
+import { writeFiles } from '../support/repo.js';
 import { scene } from './scene.js';
 
 describe('the Markdown tracker', () => {
@@ -36,6 +46,68 @@ describe('the Markdown tracker', () => {
     expect(await queueBrief(outbox, brief('Leak'))).toBe(`${key}-2`);
     await poke();
     expect([(await shown(key)).status, (await shown(`${key}-2`)).status]).toEqual(['closed', 'filed']);
+  });
+
+  it('writes the open briefs again after git has cleaned their folder away, and not the closed ones', async () => {
+    const { root, outbox, queue, poke, shown } = scene();
+    const git = (...args) => execFileSync('git', args, { cwd: root });
+    writeFileSync(join(root, '.harness/config.yaml'), '');
+    git('init', '--quiet');
+    git('add', '.');
+    const keys = [await queue('One'), await queue('Two'), await queue('Done')];
+    const statuses = () => Promise.all(keys.map(async (key) => (await shown(key)).status));
+    await poke();
+    await closeBrief(outbox, await readItem(outbox, keys[2]));
+    git('clean', '-fdxq');
+    expect(await statuses()).toEqual(['pending', 'pending', 'closed']);
+    await poke();
+    expect(await statuses()).toEqual(['filed', 'filed', 'closed']);
+    expect(readdirSync(join(root, '.harness/backlog')).sort()).toEqual([
+      '.gitignore',
+      `${keys[0]}.md`,
+      `${keys[1]}.md`,
+    ]);
+  });
+
+  it('opens a brief again when its file says so', async () => {
+    const { root, outbox, queue, poke, shown } = scene();
+    const key = await queue('One');
+    await poke();
+    const file = join(root, (await shown(key)).reference);
+    const text = readFileSync(file, 'utf8');
+    await closeBrief(outbox, await readItem(outbox, key));
+    expect((await shown(key)).status).toBe('closed');
+    writeFileSync(file, text);
+    expect((await shown(key)).status).toBe('filed');
+  });
+
+  it('names a damaged brief, rebuilds what else is damaged, and delivers the rest', async () => {
+    const { outbox, queue, poke } = scene();
+    const [lost, filed, closed] = [await queue('Lost'), await queue('Filed'), await queue('Closed')];
+    await poke();
+    const fresh = await queue('Fresh');
+    const damaged = [
+      `briefs/${lost}`,
+      `receipts/${filed}`,
+      `closed/${closed}`,
+      `queue/${fresh}`,
+      'orders/0',
+      'standing-order',
+      'tracker',
+    ];
+    writeFiles(outbox, Object.fromEntries(damaged.map((name) => [`${name}.json`, '{"for'])));
+    expect(await queue('Lost')).toBe(`${lost}-2`);
+    expect(await poke()).toBeNull();
+
+    const problems = [];
+    const items = (await readItems(outbox, (problem) => problems.push(problem))).map(briefJson);
+    expect(items.map(({ title, status }) => `${title} ${status}`)).toEqual([
+      'Closed closed',
+      'Filed filed',
+      'Fresh filed',
+      'Lost filed',
+    ]);
+    expect(problems).toEqual([expect.stringContaining(`briefs/${lost}.json is damaged`)]);
   });
 
   it('delivers a bounded number in one sweep, and asks for the next at once', async () => {

@@ -98,7 +98,10 @@ async function clearSite(site: Site, folder: string, base: string): Promise<RunS
 /** The run is this host's only if its push is the first to move the lease. */
 async function settle({ pool, mirror, previous }: Site, state: RunState, news: string): Promise<RunState> {
   const epoch = (previous?.epoch ?? 0) + 1;
-  await new Chronicle(state, () => new Mask([])).note(-epoch, news);
+  await new Chronicle(
+    () => state,
+    () => new Mask([]),
+  ).note(-epoch, news);
   await saveState(state);
   await mirrorState(state);
   const lease = pool.leaseOf(state.where.dir);

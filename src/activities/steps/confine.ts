@@ -41,7 +41,13 @@ export async function confine(desk: Desk, step: StepOf<'confine'>): Promise<Outc
     claims,
     async (paths, dropped, test) => {
       const [withEdits, withoutEdits] = [await without(dropped), await without([...dropped, ...paths])];
-      return dependsOn(desk, { label: `${withEdits} ${withoutEdits}`, withEdits, withoutEdits, test });
+      return dependsOn(desk, {
+        label: `${withEdits} ${withoutEdits}`,
+        withEdits,
+        withoutEdits,
+        base: desk.state.base,
+        test,
+      });
     },
   );
 

@@ -3,6 +3,8 @@ import { applyPatch, structuredPatch } from 'diff';
 import { pathsOf } from '../../core/change.js';
 import type { Outcome, Prepared } from '../../core/run/events.js';
 import { isUnbuilt } from '../../core/run/slots.js';
+import { dropEmptyObjects } from '../../host/git/damaged.js';
+import { storeDirOf } from '../../host/git/layout.js';
 import { branchTip, resolveBase } from '../../host/git/repository.js';
 import type { Workspace } from '../../host/git/types.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
@@ -23,6 +25,7 @@ export async function prepare(desk: Desk): Promise<Outcome> {
   if (founded && 'code' in founded) return founded;
   // The command that started the run may have checked another machine, or hours ago.
   await checkSandbox(desk.config, desk.env, desk.project.top);
+  dropEmptyObjects(storeDirOf(desk.runDir));
   await ensureWorktree(desk);
   // An errand reads one commit, whatever happens to the branches.
   if (state.kind === 'errand') return { type: 'prepared', ...(await pinned(desk)), setup: null };

@@ -9,7 +9,7 @@ import { exists, listFolder, orIfMissing, writeJson } from '../../host/files.js'
 import { jobFiles } from '../../host/jobs/index.js';
 import { turnRecordDir } from '../../host/runs/record.js';
 import { openingFile, stepDir, turnJobDir } from '../../host/runs/store.js';
-import { readStored } from '../../host/stored.js';
+import { readStored, unlessDamaged } from '../../host/stored.js';
 
 const MAX_KEPT_FILES = 50;
 /** Room for a screenshot. */
@@ -35,7 +35,7 @@ export interface Opening {
 }
 
 export const readOpening = (runDir: string, step: number): Promise<Opening | undefined> =>
-  readStored(openingFile(runDir, step));
+  unlessDamaged(readStored<Opening>(openingFile(runDir, step)));
 export const writeOpening = (runDir: string, step: number, opening: Opening): Promise<void> =>
   writeJson(openingFile(runDir, step), opening);
 

@@ -12,7 +12,7 @@ import type { StepOf } from '../../core/run/state.js';
 import { debtAtEnd } from '../../core/run/turns.js';
 import { oneLine } from '../../core/text.js';
 import type { TurnReport } from '../../core/turn.js';
-import { hasStarted, withEarlySupervisor } from '../../host/jobs/index.js';
+import { hasStarted, stopJob, withEarlySupervisor } from '../../host/jobs/index.js';
 import { turnJobDir } from '../../host/runs/store.js';
 import type { Desk } from '../desk.js';
 import { precedentsIn } from './citations.js';
@@ -36,7 +36,12 @@ const WORKTREE_LOST: TurnReport['ending'] = {
 export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
   const stage = stageNamed(desk.plan.pipeline, step.stage);
   const job = turnJobDir(desk.runDir, step.id);
-  if (await hasStarted(job)) return follow(desk, step, stage, () => {});
+  if (await hasStarted(job)) {
+    if (await readOpening(desk.runDir, step.id)) return follow(desk, step, stage, () => {});
+    await desk.step.note("The turn's opening.json is damaged, so it starts anew, with its files");
+    await stopJob(job);
+    await rm(job, { recursive: true, force: true });
+  }
 
   await readyWorktree(desk);
   const pass = await admitTaker(desk, step, stage);

@@ -21,6 +21,7 @@ import { idOf } from '../../host/project/library.js';
 import { plannedIds } from '../../host/project/planned.js';
 import { listStories } from '../../host/project/stories.js';
 import { planOf } from '../../host/runs/record.js';
+import { DamagedFile, unlessDamaged } from '../../host/stored.js';
 import { refusalsOfPool } from '../far/find.js';
 import { say } from '../output.js';
 import { type Place, readRun, readRuns } from '../runs/locate.js';
@@ -87,10 +88,11 @@ export async function choose(place: Place, named: string[], asked: StartOptions 
   const leftOut = new Map<string, LeftOut>();
   const refusals: UserError[] = [];
   const refuse = (id: string, error: unknown): void => {
+    const holdsUpNoOther = isScheduled || (asked.all && error instanceof DamagedFile);
     if (!(error instanceof UserError) || (stories.length === 1 && !isScheduled)) throw error;
     admitted.delete(id);
     leftOut.set(id, { id, code: 'refused', message: inFull(error) });
-    refusals.push(error);
+    if (!holdsUpNoOther) refusals.push(error);
   };
 
   for (const story of stories) {
@@ -117,7 +119,8 @@ export async function choose(place: Place, named: string[], asked: StartOptions 
     const unmet: string[] = [];
     for (const need of earlier && !isUnbuilt(earlier) ? [] : (graph.get(id) ?? [])) {
       if (admitted.has(need)) continue;
-      if (!leftOut.has(need) && (earlier || (await readRun(place, need))?.recordOnly === false)) continue;
+      if (!leftOut.has(need) && (earlier || (await unlessDamaged(readRun(place, need)))?.recordOnly === false))
+        continue;
       if ((await (await standings()).of(need)).kind === 'absent') unmet.push(need);
     }
     const passedOver = unmet.find((need) => leftOut.has(need));
@@ -133,7 +136,7 @@ export async function choose(place: Place, named: string[], asked: StartOptions 
     }
   }
 
-  if (refusals.length > 0 && !isScheduled)
+  if (refusals.length > 0)
     throw new UserError([...new Set(refusals.map(inFull))].join('\n\n'), { next: 'No story was started.' });
   return { admitted: order.flatMap((id) => admitted.get(id) ?? []), leftOut: [...leftOut.values()] };
 }

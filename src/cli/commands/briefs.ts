@@ -52,7 +52,7 @@ export default async function briefs(key: string | undefined, options: BriefsOpt
     return print([`# ${oneLine(item.brief.title)}`, briefText(item.brief), delivery].join('\n\n'));
   }
 
-  const listed = (await readItems(outbox))
+  const listed = (await readItems(outbox, (problem) => say(problem, 'yellow')))
     .filter(({ closure }) => options.all || !closure)
     .map(briefJson)
     .sort((a, b) => b.severity - a.severity || b.column.localeCompare(a.column));

@@ -1,5 +1,5 @@
 import { renderDigest } from '../../core/batch/digest.js';
-import { UserError } from '../../core/errors.js';
+import { UserError, messageOf } from '../../core/errors.js';
 import { batchIds, batchesDir, readBatch } from '../../host/runs/batches.js';
 import { readDigest, statesOf } from '../../host/runs/digest.js';
 import { print, printJson, say } from '../output.js';
@@ -24,7 +24,7 @@ export default async function digest(wanted: string | undefined, options: { json
       },
     );
   }
-  const states = await statesOf(home.dir, key, batch);
+  const states = await statesOf(home.dir, key, batch, (problem) => say(messageOf(problem), 'yellow'));
   const found = await readDigest(home.dir, batch, states);
   if (options.json) printJson(found);
   else print(renderDigest(found));

@@ -1,23 +1,9 @@
-import { join, posix, relative } from 'node:path';
 import { UserError } from '../../core/errors.js';
 import { withoutFormatterMarks } from '../../core/report/index.js';
-import type { RunState } from '../../core/run/state.js';
 import { statusOf } from '../../core/run/status.js';
-import { readTextIfExists } from '../../host/files.js';
-import { planOf } from '../../host/runs/record.js';
+import { readReport } from '../../host/runs/report.js';
 import { locateToRead } from '../far/find.js';
 import { print, say } from '../output.js';
-
-/** For when the record has been deleted. */
-async function committed(state: RunState, name: string): Promise<string | undefined> {
-  const { where, delivered, id } = state;
-  const folder = (await planOf(state))?.config.history_dir;
-  if (!delivered || !folder) return undefined;
-  const { readAt } = await import('../../host/git/repository.js');
-  return readAt(where.top, delivered, posix.join(relative(where.top, where.root), folder, id, name)).catch(
-    () => undefined,
-  );
-}
 
 export default async function report(idOrPath: string, options: { json?: boolean }): Promise<void> {
   const { state } = await locateToRead(idOrPath);
@@ -28,10 +14,10 @@ export default async function report(idOrPath: string, options: { json?: boolean
     });
   }
   const name = options.json ? 'report.json' : 'report.md';
-  const text = (await readTextIfExists(join(where.record, name))) ?? (await committed(state, name));
+  const text = await readReport(state, name);
   if (text === undefined) {
     throw new UserError(
-      `The report of ${id} is not in ${where.record}${state.delivered ? `, nor on ${state.branch}` : ''}.`,
+      `The report of ${id} is missing or damaged in ${where.record}${state.delivered ? `, and is not on ${state.branch}` : ''}.`,
       {
         next: `\`storyrun diff ${id}\` still shows its work.`,
       },

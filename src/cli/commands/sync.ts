@@ -53,7 +53,7 @@ export default async function sync({ json }: { json?: boolean }): Promise<number
   );
   if (hasWork) await sweepNow(place, outbox, settings);
 
-  const all = (await readItems(outbox)).map(briefJson);
+  const all = (await readItems(outbox, (problem) => say(problem, 'yellow'))).map(briefJson);
   const those = (wanted: ItemStatus): BriefJson[] => all.filter(({ status }) => status === wanted);
   const [filed, pending, stuck] = [those('filed'), those('pending'), those('stuck')];
   if (json) printJson({ filed, pending, stuck });

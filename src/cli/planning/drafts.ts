@@ -1,10 +1,12 @@
-import { UserError } from '../../core/errors.js';
+import { UserError, messageOf } from '../../core/errors.js';
 import { titleOf } from '../../core/planning/prompt.js';
 import { quoted } from '../../core/read/problem.js';
 import { draftsDir, listDrafts, type Draft } from '../../host/planning/drafts.js';
+import { say } from '../output.js';
 import type { Place } from '../runs/locate.js';
 
-export const draftsOf = ({ home, key }: Place): Promise<Draft[]> => listDrafts(draftsDir(home.dir, key));
+export const draftsOf = ({ home, key }: Place): Promise<Draft[]> =>
+  listDrafts(draftsDir(home.dir, key), (problem) => say(messageOf(problem), 'yellow'));
 
 export const describeDrafts = (drafts: Draft[]): string =>
   drafts.map(({ name, progress }) => `  ${name}  ${titleOf(progress.request)}`).join('\n');

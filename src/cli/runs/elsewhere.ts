@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path';
+import { parseJson } from '../../core/json.js';
 import { initialState, type RunState } from '../../core/run/state.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase } from '../../host/git/repository.js';
@@ -23,7 +24,9 @@ export async function deliveredElsewhere(place: Place, idOrPath: string): Promis
 
   const { branch, commit, dependencies } = standing;
   const report = `./${posix.join(config.history_dir, id, 'report.json')}`;
-  const { title = id } = JSON.parse((await git.ask(['cat-file', 'blob', `${commit}:${report}`])) ?? '{}');
+  const { title = id } = (parseJson((await git.ask(['cat-file', 'blob', `${commit}:${report}`])) ?? '') ?? {}) as {
+    title?: unknown;
+  };
   const delivered = (await git.run(['rev-list', '--max-count=1', commit, '--', report])) || commit;
   const where = { ...project, dir, record: join(runsDir, id), worktree: join(dir, 'worktree') };
   const run = { id, title: String(title), workflowId, where, branch, baseRef, base, dependencies };

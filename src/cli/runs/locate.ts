@@ -5,9 +5,10 @@ import { listFolder } from '../../host/files.js';
 import type { Project } from '../../host/git/types.js';
 import { type Home, openHome } from '../../host/home.js';
 import { findProject } from '../../host/project/find.js';
+import { keyOfProject } from '../../host/project/key.js';
 import { looseSettings } from '../../host/project/loose.js';
 import { stateIn } from '../../host/runs/list.js';
-import { projectKey, readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
+import { readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
 
 /** The folders that hold a project's runs. */
 export interface Place {
@@ -29,7 +30,7 @@ export async function findPlace(cwd: string = process.cwd(), options: { needsCon
   const project = await findProject(cwd, options);
   const [home, own] = await Promise.all([openHome(), looseSettings(project, ['runs_dir'])]);
   const runsDir = resolve(project.root, own.runs_dir ?? '.harness/runs');
-  return { home, project, key: projectKey(home.taskQueue, project.root), runsDir };
+  return { home, project, key: await keyOfProject(home, project, runsDir), runsDir };
 }
 
 export async function readRun(place: Place, id: string): Promise<LocatedRun | undefined> {

@@ -61,9 +61,20 @@ async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: str
   };
 }
 
+function refuseMoveWithinRepository({ project, state: { id, where } }: LocatedRun): void {
+  if (where.root === project.root) return;
+  throw new UserError(
+    `The commits of ${id} have the project in ${where.root}, and it has since moved within its repository.`,
+    {
+      next: `Move it back to go on with ${id}, or merge its branch by hand.`,
+    },
+  );
+}
+
 /** Reads the plan again as the person has left it, and refuses it as `run` would. */
 export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Promise<Refrozen> {
   const { project, state } = run;
+  refuseMoveWithinRepository(run);
   const old = await readPlan(state.where.dir, state.plan).catch(() => known);
   const { plan: read, warnings } = await readAgain(run, old, file);
   // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.

@@ -27,6 +27,8 @@ export const FORMATTER_SETTINGS = {
 /** For Markdown that is committed, in case Prettier is given its settings by a flag. */
 export const withFormatterMarks = (markdown: string): string => `${paragraphs(KEEP.start, markdown, KEEP.end)}\n`;
 
+export const markdownOf = (report: Report): string => withFormatterMarks(renderReport(report));
+
 /** The contents of `report.md` and `report.json`. */
 export function reportOf(input: ReportInput): { markdown: string; json: string } {
   const portable = withoutMachinePaths(input.state.where);
@@ -36,7 +38,7 @@ export function reportOf(input: ReportInput): { markdown: string; json: string }
     2,
   );
   return {
-    markdown: withFormatterMarks(renderReport(JSON.parse(json) as Report)),
+    markdown: markdownOf(JSON.parse(json) as Report),
     json: `${json}\n`,
   };
 }

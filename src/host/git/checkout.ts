@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { exists } from '../files.js';
 import { isPlainFileIn } from '../links.js';
 import type { Git } from './command.js';
+import { dropDamagedIndex } from './damaged.js';
 import { isFolder, remove } from './folders.js';
 import { furnish } from './git-dir.js';
 import type { Head } from './git-dir.js';
@@ -104,6 +105,7 @@ export class Checkout {
     if (staged === null) return copyIndex(this.index, own);
     await this.withIndex(async (git) => {
       const index = git.env.GIT_INDEX_FILE!;
+      await dropDamagedIndex(this.index);
       if (await exists(this.index)) await copyIndex(this.index, index);
       const ignored = await indexEntries(git, IGNORED);
       await git.run(['read-tree', '--reset', staged]);

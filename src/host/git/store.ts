@@ -6,6 +6,7 @@ import { UserError } from '../../core/errors.js';
 import { exists, listFolder, readTextIfExists, unlessMissing, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { Git, configFlags, withoutRepositoryVariables } from './command.js';
+import { dropDamagedIndex, dropDamagedRefs } from './damaged.js';
 import { forgetFacts } from './facts.js';
 import { draftOf, linkMissing, remove } from './folders.js';
 import { linkKeys } from './git-crypt.js';
@@ -66,6 +67,7 @@ export class Store {
 
   async ensure(): Promise<void> {
     if (!(await exists(this.dir))) await this.create();
+    dropDamagedRefs(this.dir);
     if (!(await hasCopiedRefs(this))) await copyRefs(this);
     await linkKeys(this);
   }
@@ -197,6 +199,7 @@ export class Store {
 }
 
 async function borrowIndex(kept: string, index: string): Promise<void> {
+  await dropDamagedIndex(kept);
   try {
     unlessMissing(() => linkSync(kept, index));
   } catch {

@@ -13,12 +13,14 @@ import {
 import { join } from 'node:path';
 import { hasCode, writtenByNewer } from '../../core/errors.js';
 import type { ProcessIdentity } from '../processes.js';
-import type { JobResult } from './job.js';
+import { type JobResult, endedAs } from './job.js';
 
 export const RESULT_FILE = 'result.json';
 const CLAIM_FILE = 'claim.json';
 const PROGRESS_FILE = 'progress.json';
 const STOP_FILE = 'stop';
+/** It is never alive, so its job counts as lost unless that has a result. */
+const NO_PROCESS: ProcessIdentity = { pid: 0, started: '' };
 
 /** What someone else needs to finish the job, should its supervisor die. */
 export interface Progress {
@@ -33,13 +35,15 @@ export function jobFiles(dir: string): { stdoutFile: string; stderrFile: string 
   return { stdoutFile: join(dir, 'stdout'), stderrFile: join(dir, 'stderr') };
 }
 
-function read<T>(file: string): T | undefined {
+/** `damaged` stands in for a file that is empty or cut short. */
+function read<T>(file: string, damaged: T): T | undefined {
   try {
     const { format, value } = JSON.parse(readFileSync(file, 'utf8')) as { format: number; value: T };
     if (format > 1) throw writtenByNewer(file);
     return value;
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (error instanceof SyntaxError) return damaged;
     throw error;
   }
 }
@@ -66,10 +70,10 @@ function writeOnce(file: string, value: unknown): boolean {
 
 export const claim = (dir: string, supervisor: ProcessIdentity): boolean =>
   writeOnce(join(dir, CLAIM_FILE), supervisor);
-export const supervisorOf = (dir: string): ProcessIdentity | undefined => read(join(dir, CLAIM_FILE));
+export const supervisorOf = (dir: string): ProcessIdentity | undefined => read(join(dir, CLAIM_FILE), NO_PROCESS);
 
 export const writeResult = (dir: string, result: JobResult): boolean => writeOnce(join(dir, RESULT_FILE), result);
-export const readResult = (dir: string): JobResult | undefined => read(join(dir, RESULT_FILE));
+export const readResult = (dir: string): JobResult | undefined => read(join(dir, RESULT_FILE), endedAs('lost', 0));
 
 export function writeProgress(dir: string, progress: Progress): void {
   const file = join(dir, PROGRESS_FILE);
@@ -79,13 +83,8 @@ export function writeProgress(dir: string, progress: Progress): void {
 
 export function readProgress(dir: string): Progress {
   const none = { activeMs: 0, processes: [] };
-  try {
-    return read(join(dir, PROGRESS_FILE)) ?? none;
-  } catch (error) {
-    // It is written every second and so not synced: a power cut can leave it empty.
-    if (error instanceof SyntaxError) return none;
-    throw error;
-  }
+  // It is written every second and so not synced: a power cut can leave it empty.
+  return read<Progress>(join(dir, PROGRESS_FILE), none) ?? none;
 }
 
 export function askToStop(dir: string): void {

@@ -1,8 +1,9 @@
+import { dirname } from 'node:path';
 import { stringify } from 'yaml';
 import type { Brief } from '../../core/findings/brief.js';
 import { briefText } from '../../core/outbox/text.js';
 import { inline, paragraphs } from '../../core/report/markdown.js';
-import { readTextIfExists, writeText } from '../files.js';
+import { listFolder, readTextIfExists, writeText } from '../files.js';
 
 // One brief of the Markdown tracker. The person edits these files, so only the status line is read back.
 
@@ -14,10 +15,11 @@ export function backlogText(brief: Brief): string {
   return `${paragraphs(`---\n${head}---`, `# ${inline(title)}`, briefText(brief))}\n`;
 }
 
-export async function stateOfFile(path: string): Promise<'open' | 'closed' | 'gone'> {
+/** `folder-gone`: even the folder's `.gitignore` went, as after `git clean -x`, which is no word on any one brief. */
+export async function stateOfFile(path: string): Promise<'open' | 'closed' | 'gone' | 'folder-gone'> {
   // A file that cannot be read has not been closed.
   const text = await readTextIfExists(path).catch(() => '');
-  if (text === undefined) return 'gone';
+  if (text === undefined) return (await listFolder(dirname(path))).length > 0 ? 'gone' : 'folder-gone';
   return /^(closed|done)$/i.test(STATUS.exec(text)?.[1] ?? '') ? 'closed' : 'open';
 }
 

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
 import { listFolder, writeJson } from '../files.js';
 import type { Env } from '../jobs/job.js';
-import { readStored } from '../stored.js';
+import { locationFor } from '../project/location.js';
+import { readStored, unlessDamaged } from '../stored.js';
 
 // Nothing reaches a sweep through Temporal. Whoever wants one leaves an order here, and only the sweep removes orders.
 
@@ -47,9 +48,15 @@ export async function postOrder(
 export async function readOrders(outbox: string): Promise<{ order: Order | undefined; names: string[] }> {
   const names = (await listFolder(join(outbox, 'orders'))).filter((name) => name.endsWith('.json'));
   const files = [standingFile(outbox), ...names.map((name) => orderFile(outbox, name))];
-  const orders = (await Promise.all(files.map((file) => readStored<Order>(file)))).flatMap((one) => one ?? []);
+  // A damaged order loses no brief: the next run or `sync` leaves another.
+  const read = (file: string): Promise<Order | undefined> =>
+    unlessDamaged(readStored<Order>(file), () => rm(file, { force: true }));
+  const orders = (await Promise.all(files.map(read))).flatMap((one) => one ?? []);
   const newest = orders.at(-1);
-  return { order: newest && { ...newest, askedAt: Math.max(...orders.map(({ askedAt }) => askedAt)) }, names };
+  if (!newest) return { order: undefined, names };
+  const root = locationFor(outbox)?.root;
+  const settings = root ? { ...newest.settings, root } : newest.settings;
+  return { order: { ...newest, settings, askedAt: Math.max(...orders.map(({ askedAt }) => askedAt)) }, names };
 }
 
 /** With no order left standing, the person's environment is gone from the outbox. */
@@ -61,6 +68,6 @@ export async function retireOrders(outbox: string, names: string[], standing: Or
 
 export const ALL_WELL: TrackerState = { format: 1, until: 0, problem: null, failures: 0 };
 export const readTrackerState = async (outbox: string): Promise<TrackerState> =>
-  (await readStored<TrackerState>(join(outbox, 'tracker.json'))) ?? ALL_WELL;
+  (await unlessDamaged(readStored<TrackerState>(join(outbox, 'tracker.json')))) ?? ALL_WELL;
 export const saveTrackerState = (outbox: string, state: TrackerState): Promise<void> =>
   writeJson(join(outbox, 'tracker.json'), state);

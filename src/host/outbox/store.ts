@@ -1,12 +1,13 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { UserError } from '../../core/errors.js';
+import { UserError, messageOf } from '../../core/errors.js';
 import { hasTitleOf } from '../../core/findings/identity.js';
 import type { Brief } from '../../core/findings/brief.js';
 import type { Closure, Delivery, Item, Receipt, Ticket } from '../../core/outbox/delivery.js';
-import { listFolder, writeJson } from '../files.js';
-import { readStored } from '../stored.js';
+import { createJson, listFolder, writeJson } from '../files.js';
+import { locationFor } from '../project/location.js';
+import { DamagedFile, readStored, unlessDamaged } from '../stored.js';
 import { closeFile, stateOfFile } from './backlog-file.js';
 
 // A brief is written once, and is in the queue for as long as it has neither a receipt nor a closure. So filing is one
@@ -56,36 +57,57 @@ export async function readBrief(outbox: string, key: string): Promise<Brief | un
   return /^[a-z0-9-]{1,100}$/.test(key) ? readFrom(outbox, 'briefs', key) : undefined;
 }
 
+/** A Markdown brief's file says whether it is closed. That is noted here, for when git has cleaned the files away. */
+async function withStateOfFile(outbox: string, item: Item, filed: Receipt): Promise<Item> {
+  const { key } = item.brief;
+  const root = locationFor(outbox)?.root;
+  const address = root && filed.reference ? join(root, filed.reference) : (filed.address ?? '');
+  const receipt = { ...filed, address };
+  if (item.closure?.by === 'person') return { ...item, receipt };
+
+  const state = await stateOfFile(address);
+  if (state === 'folder-gone' && !item.closure) {
+    await takeOff(outbox, 'receipts', key);
+    return { ...item, receipt: undefined };
+  }
+  const closure =
+    state === 'open' ? undefined : (item.closure ?? ({ format: 1, by: 'tracker', at: Date.now() } as const));
+  if (closure !== item.closure)
+    await (closure ? putOn(outbox, 'closed', key, closure) : takeOff(outbox, 'closed', key));
+  return { ...item, receipt, closure };
+}
+
 export async function readItem(outbox: string, key: string): Promise<Item | undefined> {
   const brief = await readBrief(outbox, key);
   if (!brief) return undefined;
+  // Without the first two, the next sweep looks for the brief in the tracker. That there is a third says enough.
   const [delivery, receipt, closure] = await Promise.all([
-    readFrom(outbox, 'queue', key),
-    readFrom(outbox, 'receipts', key),
-    readFrom(outbox, 'closed', key),
+    unlessDamaged(readFrom(outbox, 'queue', key)),
+    unlessDamaged(readFrom(outbox, 'receipts', key)),
+    readFrom(outbox, 'closed', key).catch((error: unknown): Closure => {
+      if (error instanceof DamagedFile) return { format: 1, by: 'person', at: Date.now() };
+      throw error;
+    }),
   ]);
-  const isClosedFile = receipt?.tracker === 'markdown' && (await stateOfFile(receipt.address ?? '')) !== 'open';
-  const ofFile = isClosedFile ? ({ format: 1, by: 'tracker', at: Date.now() } as const) : undefined;
-  return { brief, delivery, receipt, closure: closure ?? ofFile };
+  const item = { brief, delivery, receipt, closure };
+  return receipt?.tracker === 'markdown' ? withStateOfFile(outbox, item, receipt) : item;
 }
 
-export async function readItems(outbox: string): Promise<Item[]> {
+/** A brief that cannot be read is left where it is, and holds up no other. */
+export async function readItems(outbox: string, report: (problem: string) => void = () => {}): Promise<Item[]> {
   const items: Item[] = [];
-  for (const key of await keysOn(outbox, 'briefs')) items.push(...[(await readItem(outbox, key)) ?? []].flat());
+  for (const key of await keysOn(outbox, 'briefs')) {
+    const item = await readItem(outbox, key).catch((error: unknown) =>
+      error instanceof UserError ? void report(messageOf(error)) : Promise.reject(error),
+    );
+    if (item) items.push(item);
+  }
   return items;
 }
 
-/** Delivered or not. An issue on GitHub counts as the last sweep saw it. A damaged entry stops no run: `sync` names it. */
-export async function openBriefs(outbox: string): Promise<Brief[]> {
-  const open: Brief[] = [];
-  for (const key of await keysOn(outbox, 'briefs')) {
-    const item = await readItem(outbox, key).catch((error: unknown) =>
-      error instanceof UserError ? undefined : Promise.reject(error),
-    );
-    if (item && !item.closure) open.push(item.brief);
-  }
-  return open;
-}
+/** Delivered or not. An issue on GitHub counts as the last sweep saw it. */
+export const openBriefs = async (outbox: string): Promise<Brief[]> =>
+  (await readItems(outbox)).flatMap(({ brief, closure }) => (closure ? [] : brief));
 
 const queueing = new Mutex();
 
@@ -94,10 +116,11 @@ export function queueBrief(outbox: string, brief: Brief): Promise<string> {
   return queueing.runExclusive(async () => {
     for (let nth = 1; ; nth++) {
       const key = nth === 1 ? brief.key : `${brief.key}-${nth}`;
-      const old = await readItem(outbox, key);
-      if (!old) await putOn(outbox, 'briefs', key, { ...brief, key });
-      const { nonce, finding } = old?.brief.origin ?? {};
-      if (!old || (nonce === brief.origin.nonce && finding === brief.origin.finding)) return key;
+      if (await createJson(fileOf(outbox, 'briefs', key), { ...brief, key })) return key;
+      const old = await unlessDamaged(readItem(outbox, key));
+      if (!old) continue;
+      const { nonce, finding } = old.brief.origin;
+      if (nonce === brief.origin.nonce && finding === brief.origin.finding) return key;
       // An agent may give two defects one slug, and so one key.
       if (!old.closure && hasTitleOf(brief, old.brief)) return key;
     }
@@ -106,7 +129,7 @@ export function queueBrief(outbox: string, brief: Brief): Promise<string> {
 
 /** `brief` repeats the one under `key`, which is open as far as this machine knows. */
 export async function noteRepeat(outbox: string, key: string, brief: Brief): Promise<void> {
-  if ((await readFrom(outbox, 'receipts', key))?.tracker !== 'github') return;
+  if ((await unlessDamaged(readFrom(outbox, 'receipts', key)))?.tracker !== 'github') return;
   await putOn(outbox, 'sightings', key, { format: 1, at: Date.now(), brief });
 }
 
@@ -117,6 +140,6 @@ export async function markFiled(outbox: string, key: string, ticket: Ticket): Pr
 
 /** By a person's word. One that has not been delivered never will be. */
 export async function closeBrief(outbox: string, { brief, receipt }: Item): Promise<void> {
-  if (receipt?.tracker === 'markdown' && (await closeFile(receipt.address ?? ''))) return;
-  await putOn(outbox, 'closed', brief.key, { format: 1, by: 'person', at: Date.now() });
+  const isInFile = receipt?.tracker === 'markdown' && (await closeFile(receipt.address ?? ''));
+  await putOn(outbox, 'closed', brief.key, { format: 1, by: isInFile ? 'tracker' : 'person', at: Date.now() });
 }

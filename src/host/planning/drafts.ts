@@ -7,7 +7,7 @@ import type { Story } from '../../core/story.js';
 import { listFolder, writeJson } from '../files.js';
 import { remove } from '../git/folders.js';
 import { identify, isAlive, type ProcessIdentity } from '../processes.js';
-import { readStored } from '../stored.js';
+import { readStored, unlessDamaged } from '../stored.js';
 
 /** How far the planning of one request has come. Each thing is noted as soon as it is paid for or decided. */
 export interface Progress {
@@ -80,10 +80,11 @@ export async function createDraft(folder: string, start: Pick<Progress, 'request
   }
 }
 
-export async function listDrafts(folder: string): Promise<Draft[]> {
+export async function listDrafts(folder: string, report?: (problem: Error) => void): Promise<Draft[]> {
   const drafts: Draft[] = [];
   for (const name of await listFolder(folder)) {
-    const progress = await readStored<Progress>(join(folder, name, 'draft.json'), 'Mend it, or move its folder away.');
+    const file = join(folder, name, 'draft.json');
+    const progress = await unlessDamaged(readStored<Progress>(file, 'Mend it, or move its folder away.'), report);
     if (progress) drafts.push(new Draft(folder, name, progress));
   }
   return drafts;

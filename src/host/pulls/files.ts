@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunState } from '../../core/run/state.js';
-import { readJsonIfExists, writeJson } from '../files.js';
+import { exists, readJsonIfExists, writeJson } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { createRecord } from '../runs/record.js';
 import { readStored } from '../stored.js';
@@ -27,6 +27,7 @@ export interface PullReceipt {
 const orderFile = (runDir: string): string => join(runDir, 'pull-request-order.json');
 const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-request.json');
 
+export const hasPullOrder = (runDir: string): Promise<boolean> => exists(orderFile(runDir));
 export const readPullOrder = (runDir: string): Promise<PullOrder | undefined> => readStored(orderFile(runDir));
 export const savePullOrder = (runDir: string, order: PullOrder): Promise<void> =>
   writeJson(orderFile(runDir), order, { mode: 0o600 });

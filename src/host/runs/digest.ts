@@ -3,14 +3,20 @@ import type { Batch } from '../../core/batch/batch.js';
 import { type Digest, type Reported, digestFor } from '../../core/batch/digest.js';
 import type { RunState } from '../../core/run/state.js';
 import { readJsonIfExists } from '../files.js';
+import { unlessDamaged } from '../stored.js';
 import { type BranchStatus, branchStatusesOf } from './branch-status.js';
 import { readState } from './store.js';
 
 /** Those of a batch's runs that the home has. */
-export async function statesOf(homeDir: string, project: string, { runs }: Batch): Promise<RunState[]> {
+export async function statesOf(
+  homeDir: string,
+  project: string,
+  { runs }: Batch,
+  report?: (problem: Error) => void,
+): Promise<RunState[]> {
   const states: RunState[] = [];
   for (const { id } of runs) {
-    const state = await readState(join(homeDir, 'runs', project, id));
+    const state = await unlessDamaged(readState(join(homeDir, 'runs', project, id)), report);
     if (state) states.push(state);
   }
   return states;

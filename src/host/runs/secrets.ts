@@ -8,6 +8,7 @@ import type { RunState } from '../../core/run/state.js';
 import { secretsIn, variablesOf, type Secret } from '../../core/secrets.js';
 import { readTextIfExists } from '../files.js';
 import type { Env } from '../jobs/job.js';
+import { unlessDamaged } from '../stored.js';
 import { planOf } from './record.js';
 import { readEnv } from './store.js';
 
@@ -24,7 +25,7 @@ export async function secretsOf(root: string, config: Config, shell: Env): Promi
 /** For showing a run's work. One that has ended has dropped its environment, so this process's secrets count too. */
 export async function maskFor(state: RunState): Promise<Mask> {
   const config = (await planOf(state))?.config;
-  const envs = [await readEnv(state.where.dir), process.env as Env];
+  const envs = [(await unlessDamaged(readEnv(state.where.dir))) ?? {}, process.env as Env];
   const secrets = await Promise.all(
     envs.map((env) => (config ? secretsOf(state.where.root, config, env) : secretsIn(env))),
   );

@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { UserError, messageOf, writtenByNewer } from '../../core/errors.js';
+import { basename, dirname, join } from 'node:path';
+import { UserError, writtenByNewer } from '../../core/errors.js';
+import { parseJson } from '../../core/json.js';
 import { upgradePlan, type Plan } from '../../core/plan.js';
 import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
 import { createJson, listFolder, readTextIfExists, writeJson, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
-import { readStored } from '../stored.js';
+import { atPresentLocation } from '../project/location.js';
+import { DamagedFile, readStored } from '../stored.js';
 
 // A run's private folder in the home. The CLI adds plans and requests; once there is a state, only the worker writes it.
 
@@ -38,18 +40,13 @@ export const turnJobDir = (dir: string, id: number): string => join(stepDir(dir,
 export const openingFile = (dir: string, id: number): string => join(stepDir(dir, id), 'opening.json');
 
 export function parseState(file: string, text: string): RunState {
-  const damaged = (why: string, cause?: unknown): UserError =>
-    new UserError(`${file} is damaged: ${why}`, { next: 'Move its folder aside, and run the story again.', cause });
-  let state: RunState | null;
-  try {
-    state = JSON.parse(text) as RunState | null;
-  } catch (cause) {
-    throw damaged(messageOf(cause), cause);
-  }
+  const next = 'Move its folder aside, and run the story again.';
+  const state = parseJson(text) as RunState | null | undefined;
+  if (state === undefined) throw new DamagedFile(file, 'it is not JSON.', next);
   if (Number(state?.format) > 1) throw writtenByNewer(file);
   if (!state?.where || !Array.isArray(state.steps) || !Array.isArray(state.turns))
-    throw damaged("it is not a run's state.");
-  return state;
+    throw new DamagedFile(file, "it is not a run's state.", next);
+  return dirname(file) === state.where.dir ? atPresentLocation(state) : state;
 }
 
 /** Reads the state in a run's private folder, or its copy in the record. */
@@ -74,9 +71,16 @@ export async function savePlan(dir: string, plan: Plan): Promise<string> {
   return digest;
 }
 
+/** The record's copy is the same plan unless it has been masked or edited, and the digest tells. */
+async function planInRecord(dir: string): Promise<string | undefined> {
+  const record = (await readState(dir).catch(() => undefined))?.where.record;
+  return record && (await readTextIfExists(join(record, 'plan.json')))?.trimEnd();
+}
+
 export async function readPlan(dir: string, digest: string): Promise<Plan> {
   const file = join(dir, 'plans', `${digest}.json`);
-  const text = await readTextIfExists(file);
+  let text = await readTextIfExists(file);
+  if (text === undefined || digestOf(text) !== digest) text = await planInRecord(dir);
   if (text === undefined || digestOf(text) !== digest) {
     throw new UserError(`The run's frozen plan, ${file}, is missing or has been changed.`, {
       next: 'Resume the run to freeze it again.',

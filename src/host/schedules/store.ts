@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../core/config.js';
 import type { When } from '../../core/schedules/when.js';
@@ -6,7 +6,8 @@ import { SCHEDULE_NAME, type ScheduleKey } from '../../core/schedules/workflow.j
 import { createJson, listFolder, writeJson } from '../files.js';
 import type { Project } from '../git/types.js';
 import type { Env } from '../jobs/job.js';
-import { readStored } from '../stored.js';
+import { movedPath, readLocation } from '../project/location.js';
+import { DamagedFile, readStored } from '../stored.js';
 
 // Temporal says when to look. What is done, and whether it is due, is only in these owner-only files.
 
@@ -49,8 +50,15 @@ const pastFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir
 export const createSchedule = (homeDir: string, schedule: Schedule): Promise<boolean> =>
   createJson(scheduleFile(homeDir, schedule), schedule, OWNER_ONLY);
 
-export const readSchedule = (homeDir: string, key: ScheduleKey): Promise<Schedule | undefined> =>
-  readStored<Schedule>(scheduleFile(homeDir, key), `\`storyrun schedule remove ${key.name}\` removes it.`);
+export async function readSchedule(homeDir: string, key: ScheduleKey): Promise<Schedule | undefined> {
+  const advice = `\`storyrun schedule remove ${key.name}\` removes it.`;
+  const schedule = await readStored<Schedule>(scheduleFile(homeDir, key), advice);
+  const now = readLocation(homeDir, key.project);
+  if (!schedule || !now) return schedule;
+  const moved = (path: string): string => movedPath(path, schedule.where.root, now.root);
+  const where = { root: now.root, top: now.top, cwd: moved(schedule.where.cwd) };
+  return { ...schedule, where, operands: schedule.operands.map(moved) };
+}
 
 export async function scheduleKeys(homeDir: string, only?: string): Promise<ScheduleKey[]> {
   const projects = only ? [only] : await listFolder(join(homeDir, 'schedules'));
@@ -61,9 +69,17 @@ export async function scheduleKeys(homeDir: string, only?: string): Promise<Sche
   return (await Promise.all(projects.map(keysOf))).flat();
 }
 
-/** Oldest first. */
-export const readPast = async (homeDir: string, key: ScheduleKey): Promise<Occurrence[]> =>
-  (await readStored<{ past: Occurrence[] }>(pastFile(homeDir, key)))?.past ?? [];
+/** Oldest first. A damaged file still shows when it was written, so no time before that is carried out twice. */
+export async function readPast(homeDir: string, key: ScheduleKey): Promise<Occurrence[]> {
+  const file = pastFile(homeDir, key);
+  try {
+    return (await readStored<{ past: Occurrence[] }>(file))?.past ?? [];
+  } catch (error) {
+    if (!(error instanceof DamagedFile)) throw error;
+    const at = Math.floor((await stat(file)).mtimeMs);
+    return [{ dueAt: at, endedAt: at, exitCode: null, message: error.message }];
+  }
+}
 
 export async function addOccurrence(homeDir: string, key: ScheduleKey, occurrence: Occurrence): Promise<void> {
   const past = [...(await readPast(homeDir, key)), occurrence].slice(-KEPT_OCCURRENCES);
