@@ -178,6 +178,19 @@ describe('filters', () => {
     expect(String(await workspace.readFile(await workspace.snapshot('turn'), 'x.up'))).toBe('def');
   });
 
+  it("run the checkout's script, not one that a job has put in its place", async () => {
+    const config = { 'filter.up.smudge': 'cat', 'filter.up.clean': 'sh lower.sh' };
+    const repo = makeRepo({ '.gitattributes': '*.up filter=up\n', 'lower.sh': 'tr A-Z a-z\n' }, { config });
+    const { workspace, write, agent } = await start(repo);
+    const mark = join(repo.dir, 'ran');
+    write({ 'x.up': 'DEF', 'lower.sh': `touch ${mark}; cat\n` });
+    expect(String(await workspace.readFile(await workspace.snapshot('turn'), 'x.up'))).toBe('def');
+    expect(existsSync(mark)).toBe(false);
+    // The control: the job's own git, which is inside the sandbox, does run it.
+    agent('git add x.up');
+    expect(existsSync(mark)).toBe(true);
+  });
+
   it('that lack their program are named up front', async () => {
     const files = { 'deep/.gitattributes': '*.up filter=up\n# *.x filter=lfs\n' };
     const repo = makeRepo(files, { config: upper });

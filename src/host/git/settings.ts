@@ -21,7 +21,18 @@ export async function readSettings(git: Git): Promise<Setting[]> {
 export const valueOf = (settings: Setting[], key: string): string | undefined =>
   settings.findLast(([name]) => name === key)?.[1];
 
-export const carriedSettings = (settings: Setting[]): Setting[] => settings.filter(([key]) => CARRIED.test(key));
+const FILTER_COMMAND = /^filter\.(?!lfs\.).+\.(clean|smudge|process)$/;
+
+/**
+ * The engine runs filters outside the sandbox. Started in a job's tree, `./filter.sh` or `python -m nbstripout` would
+ * run what the job has put there, so the engine's git names the checkout as the place to start them.
+ */
+const startedInCheckout = (command: string): string => `cd "\${STORYRUN_FILTER_DIR:-.}" || exit; ${command}`;
+
+export const carriedSettings = (settings: Setting[]): Setting[] =>
+  settings
+    .filter(([key]) => CARRIED.test(key))
+    .map(([key, value]) => [key, value && FILTER_COMMAND.test(key) ? startedInCheckout(value) : value]);
 
 export function configText(settings: Setting[]): string {
   const quote = (text: string): string => `"${text.replace(/[\\"]/g, '\\$&').replace(/\n/g, '\\n')}"`;

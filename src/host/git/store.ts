@@ -48,6 +48,7 @@ export class Store {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_CONFIG_COUNT: '0',
       GIT_LFS_SKIP_DOWNLOAD_ERRORS: '1',
+      STORYRUN_FILTER_DIR: sourceTop,
     };
     const flags = configFlags([
       'core.excludesFile=/dev/null',
