@@ -1,4 +1,6 @@
+import { jest } from '@jest/globals';
 import { execa } from 'execa';
+import { ChildProcess } from 'node:child_process';
 import { mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { awaitJob, hasStarted, isRunning, resultOf, startJob, withEarlySupervisor } from '../../src/host/jobs/index.js';
@@ -33,6 +35,23 @@ describe('a job', () => {
     await expect(withEarlySupervisor(unused.dir, () => Promise.reject(new Error('No')))).rejects.toThrow('No');
     await until(async () => !(await waitingFor(unused)));
     expect(await hasStarted(unused.dir)).toBe(false);
+  });
+
+  it('signals no early supervisor that failed to start', async () => {
+    const { execPath } = process;
+    const kill = jest.spyOn(ChildProcess.prototype, 'kill').mockReturnValue(true);
+    const killsWith = async (program: string) => {
+      kill.mockClear();
+      process.execPath = program;
+      await withEarlySupervisor(jobPlace().dir, async () => {});
+      return kill.mock.calls.length;
+    };
+    try {
+      expect([await killsWith('true'), await killsWith('/no/such/node')]).toEqual([1, 0]);
+    } finally {
+      process.execPath = execPath;
+      kill.mockRestore();
+    }
   });
 
   it('can merge its outputs in order', async () => {

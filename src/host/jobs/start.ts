@@ -25,7 +25,8 @@ export async function withEarlySupervisor(dir: string, work: () => Promise<void>
   try {
     await work();
   } finally {
-    if (early.get(key) === supervisor && early.delete(key)) supervisor.kill('SIGKILL');
+    // For a child that has just failed to start, Node would signal the id 0, which is our own process group.
+    if (early.get(key) === supervisor && early.delete(key) && supervisor.pid) supervisor.kill('SIGKILL');
   }
 }
 
