@@ -8,7 +8,7 @@ export interface PathEntry {
 /** A path in quotes or backticks, or one with no space. A comma between braces belongs to its glob. */
 const FIRST_PATH =
   /^(?:`([^`]+)`|"([^"]+)"|'([^']+)'|[“‘]([^”’]+)[”’]|((?:\{[^}\s]*\}|[^\s,;])+?)(?=[\s,;]|(?<=\.\w+|\/)[–—]|:\s|:?$))/;
-const NEXT_PATH = /^\s*(?:[,;]\s*(?:and\s+)?|(?<=\s)(?:and|&)\s+)/;
+const NEXT_PATH = /^\s*(?:[,;]\s*(?:(?:and|or)\s+)?|(?<=\s)(?:(?:and|or|[&+/|])\s+|(?=`)))/;
 const REASON = /^(?:\s+\((.*)\)\.?|(?:\s+(?:#|\/\/|(?:--?|->|=>)(?=\s))|\s*[–—]|:(?=\s|$))\s*(.*))$/s;
 /** It ends as a file's or a folder's name does, so what follows a space is unlikely to be more of it. */
 const WHOLE_PATH = /(\.\w+|[/*}])$/;
@@ -27,11 +27,13 @@ function entriesAtStart(text: string): PathEntry[] | undefined {
   const isQuoted = match[5] === undefined;
   const isWhole = isQuoted || WHOLE_PATH.test(path);
 
-  const [aside = '', ownReason] = /^\s+\(([^()]*)\)(?=[,;])/.exec(rest) ?? [];
+  const [aside = '', ownReason] = /^\s+\(([^()]*)\)(?=[,;]|\s+(?:and|or|&)\s)/.exec(rest) ?? [];
   const [joint] = NEXT_PATH.exec(rest.slice(aside.length)) ?? [];
   if (joint && (isWhole || /[,;]/.test(joint))) {
     const tail = rest.slice(aside.length + joint.length);
-    const others = tail ? entriesAtStart(tail) : [];
+    // A tail that starts with a file's name is not taken for a reason, or that file would be left open unsaid.
+    const isMorePaths = WHOLE_PATH.test(tail.replace(/\s.*/s, ''));
+    const others = isMorePaths ? pathEntries(tail) : tail ? entriesAtStart(tail) : [];
     if (others) return [{ path, reason: ownReason ?? others[0]?.reason }, ...others];
     if (isWhole) return [{ path, reason: ownReason ?? tail }];
   }

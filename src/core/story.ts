@@ -60,12 +60,12 @@ export const storySchema = z.strictObject({
 });
 export type Story = z.infer<typeof storySchema>;
 
-const FILLER = new RegExp(
-  '^\\W*(n/?a|none|no|nil|null|nope|never|nothing|nowhere|everywhere|yes|true|false|on|off|y|n|(dis|en)abled|default|tbd|todo|unknown|later|reason|out of scope|not|does not apply)?' +
-    '(\\W+(needed|required|applicable|waived|waiver|used|set|here|yet))*\\W*$',
-  'i',
+const FILLER = new Set(
+  `a all an applicable apply at default disabled does empty enabled everywhere exception exceptions false given here later
+  n na needed never nil no none nope not nothing nowhere null of off on out reason required scope set skip tbd thanks the
+  todo true undefined unknown used waived waiver x y yes yet`.split(/\s+/),
 );
 
 /** False for words that fill a field and say nothing, such as "none". */
 export const saysSomething = (text = ''): boolean =>
-  /\p{L}/u.test(text) && !(FILLER.test(text) && /^[ -~]*$/.test(text));
+  (text.toLowerCase().match(/\p{L}+/gu) ?? []).some((word) => !FILLER.has(word));

@@ -136,6 +136,13 @@ describe('a path with more on its line', () => {
     ['a.js,b.js; c/', ['a.js', 'b.js', 'c/']],
     ['`a.js`, `b c.js` and d/ (frozen)', ['a.js', 'b c.js', 'd/']],
     ['a.js (one), b.js (two)', ['a.js', 'b.js']],
+    ['a.js (one) and b.js (two)', ['a.js', 'b.js']],
+    ['`a.js` `b.js`', ['a.js', 'b.js']],
+    ['`a.js` / `b.js` + `c.js`', ['a.js', 'b.js', 'c.js']],
+    ['a.js, b.js or c.js', ['a.js', 'b.js', 'c.js']],
+    ['`a.js`, `b.js`, or `c.js`', ['a.js', 'b.js', 'c.js']],
+    ['a.js, b.js since others parse it', ['a.js', 'b.js since others parse it']],
+    ['docs/This or that.md', ['docs/This or that.md']],
     ['src/*.{js,ts}, lib/{a,b}', ['src/*.{js,ts}', 'lib/{a,b}']],
     ['app/(auth)/[id]/page.tsx', ['app/(auth)/[id]/page.tsx']],
     ['docs/Terms and Conditions.pdf', ['docs/Terms and Conditions.pdf']],
@@ -157,6 +164,11 @@ describe('a waiver', () => {
         { message: expect.stringContaining('reason in words') },
       ]);
     },
+  );
+
+  it.each(['N.A.', 'no reason', 'none given', 'None at all', 'no exceptions', 'not a waiver', 'required', 'undefined'])(
+    'is not given by a denial in other words: %s',
+    (words) => expect(read(`${CLEAN}no_failing_test: ${words}\n`).errors).toHaveLength(1),
   );
 
   it('is given by a reason, and by the name of a test', () => {

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { pathMatcher } from '../../src/core/paths.js';
 import { rulesOf, scopeOf } from '../../src/core/scope.js';
+import { packagePath } from '../../src/host/package.js';
 import { loadPlan } from '../../src/host/project/plan.js';
 import { validateProject } from '../../src/host/project/validate.js';
 import { type Files, makeRepo, tempDir, writeFiles } from '../support/repo.js';
@@ -138,12 +140,27 @@ describe('a path that is meant to protect', () => {
     },
   );
 
+  it("is read the same way in a pipeline's guard", async () => {
+    const guard = "    guard: { deny_paths: ['src/a.js, src/url.js - frozen', src/ulr.js] }\n";
+    const pipeline = readFileSync(packagePath('pipelines/quick.yaml'), 'utf8').replace(/name: tester\n/, `$&${guard}`);
+    const { top } = makeRepo({
+      ...CONFIG,
+      ...files,
+      '.harness/pipelines/mine.yaml': pipeline,
+      '.harness/stories/s1.yaml': story('s1', 'pipeline: mine\n'),
+    });
+    const { plan, warnings } = await loadPlan({ root: top, top }, '.harness/stories/s1.yaml');
+    expect(plan.pipeline.stages[1]!.guard!.deny_paths).toEqual(['src/a.js', 'src/url.js', 'src/ulr.js']);
+    expect(warnings).toEqual([expect.stringMatching(/mine.yaml:\d+: "src\/ulr.js" matches no file/)]);
+  });
+
   it.each([
     ['src/ulr.js', 'warnings', 'Check its spelling'],
     ['url.js', 'warnings', 'as in "src/url.js"'],
     ['SRC/', 'warnings', 'case counts'],
     ['the docs of the public API', 'warnings', 'belongs under constraints'],
     ['src/url.js because others parse it', 'errors', 'Write "src/url.js" by itself'],
+    ['src/a.js, src/url.js because others parse it', 'errors', 'Write "src/url.js" by itself'],
     ['src/a.js src/url.js', 'errors', 'Write "src/a.js" by itself'],
     ['docs/Plan - old', 'errors', 'put it in backticks'],
   ])('is named when %s matches nothing, among the %s', async (item, kind, advice) => {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Pipeline, isAdjudicator, isJudge, isWriter, owes, pipelineSchema } from '../pipeline.js';
 import { messageOf } from '../errors.js';
+import { pathsIn } from '../path-entry.js';
 import { type Path, type Reading, nameOf, quoted, suggest } from './problem.js';
 import { readWith } from './read.js';
 
@@ -14,6 +15,7 @@ export function readPipeline(text: string, name: string, prompts: string[]): Rea
   const reading = readWith(pipelineSchema, text);
   if (!reading.value) return { ...reading, value: undefined };
   const pipeline = { ...reading.value, name };
+  for (const { guard } of pipeline.stages) if (guard) guard.deny_paths = pathsIn(guard.deny_paths);
   for (const { path, message } of [
     ...stageFaults(pipeline, prompts),
     ...orderFaults(pipeline),

@@ -10,6 +10,7 @@ import { lazily } from '../lazily.js';
 import { listFolder } from '../files.js';
 import type { Project } from '../git/types.js';
 import { packagePath } from '../package.js';
+import { checkProtections } from './protections.js';
 import { type Remarks, readSource, readText, remarksOn, shownPath, together } from './source.js';
 
 interface Markdown {
@@ -106,6 +107,8 @@ async function checkPipeline(
   prompts: Markdown,
 ): Promise<PipelineCheck> {
   const source = await readSource(project, path, (text) => readPipeline(text, idOf(path), Object.keys(prompts.files)));
+  for (const at of source.value?.stages.keys() ?? [])
+    await checkProtections(project, source, ['stages', at, 'guard', 'deny_paths']);
   const ofPrompts = (source.value?.stages ?? [])
     .map(({ prompt }) => prompt)
     .concat(RESUME_PROMPT)
