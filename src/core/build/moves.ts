@@ -51,7 +51,8 @@ export function beginSprint(state: RunState, at: number, plan: Plan): void {
   sprint.status = 'under-way';
   state.attempt = 1;
   state.strays = [];
-  // max_run_seconds is sized for one story, which a sprint is like. The dollar cap stays the whole build's.
+  // The time cap and the default dollar cap are sized for one story, which a sprint is like. A dollar cap
+  // that the person has set stays the whole build's.
   state.used.activeMs = state.used.meteredUsd = 0;
 }
 
