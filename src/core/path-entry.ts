@@ -12,6 +12,8 @@ const NEXT_PATH = /^\s*(?:[,;]\s*(?:(?:and|or)\s+)?|(?<=\s)(?:(?:and|or|[&+/|])\
 const REASON = /^(?:\s+\((.*)\)\.?|(?:\s+(?:#|\/\/|(?:--?|->|=>)(?=\s))|\s*[–—]|:(?=\s|$))\s*(.*))$/s;
 /** It ends as a file's or a folder's name does, so what follows a space is unlikely to be more of it. */
 const WHOLE_PATH = /(\.\w+|[/*}])$/;
+/** As in `a.js - why, b.js - why`, where the first reason would otherwise take in the second path. */
+const BEFORE_NEXT_ENTRY = /^(\S+(?:\s+(?:--?|[–—])|:)\s.*?)[,;]\s+(\S+(?:\.\w+|\/)`?(?:\s+(?:--?|[–—])|:)\s.*)$/s;
 
 function reasonIn(rest: string): { reason: string | undefined } | undefined {
   const match = REASON.exec(rest);
@@ -48,6 +50,8 @@ function entriesAtStart(text: string): PathEntry[] | undefined {
 /** The paths in one item of a list such as `do_not_modify`, each with the reason that was given for it. */
 export function pathEntries(item: string): PathEntry[] {
   const text = item.trim();
+  const [, first, others] = BEFORE_NEXT_ENTRY.exec(text) ?? [];
+  if (first && others) return [first, others].flatMap(pathEntries);
   const entries = entriesAtStart(text);
   if (entries) return entries;
   // A name with spaces in it.

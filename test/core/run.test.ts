@@ -1,3 +1,4 @@
+import { dollarsLeft } from '../../src/core/run/caps.js';
 import { JUDGES, Simulator, WRITERS, fails, passes, play } from './simulator.js';
 
 const died = { ending: { kind: 'failed', message: 'It died.', resumable: false } };
@@ -96,6 +97,11 @@ describe('caps', () => {
     const costly = { cost: 60, subscription };
     const run = play({ implementer: [costly], tester: [costly] }, { config: { max_run_cost_usd } });
     expect([run.code, run.turns.length]).toEqual([code, code ? 2 : 5]);
+  });
+
+  it("of the default bind a subscription's turn that may go into paid overage", () => {
+    const left = (allow_overage) => dollarsLeft({ meteredUsd: 30 }, { allow_overage }, { subscription: true });
+    expect([left(true), left(false)]).toEqual([70, undefined]);
   });
 
   it('count steps that run side by side once', () => {

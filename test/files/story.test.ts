@@ -94,6 +94,9 @@ describe('a list with other bullets', () => {
     '\n  -One\n  -Two',
     '\n  "One"\n  "Two"',
     ' 1. One 2. Two',
+    '\n  1. One 2. Two',
+    ' • One • Two',
+    '\n  • One • Two',
     ' 1. One\n  2. Two',
   ])('refuses %j, which would be one item', (text) => {
     expect(read(`${HEAD}acceptance_criteria:${text}\n`).errors).toMatchObject([
@@ -137,6 +140,8 @@ describe('a path with more on its line', () => {
     ['`a.js`, `b c.js` and d/ (frozen)', ['a.js', 'b c.js', 'd/']],
     ['a.js (one), b.js (two)', ['a.js', 'b.js']],
     ['a.js (one) and b.js (two)', ['a.js', 'b.js']],
+    ['a.js - one, b/ - two; `c.js`: three', ['a.js', 'b/', 'c.js']],
+    ['a.js - used by b.js, c.js and d.js', ['a.js']],
     ['`a.js` `b.js`', ['a.js', 'b.js']],
     ['`a.js` / `b.js` + `c.js`', ['a.js', 'b.js', 'c.js']],
     ['a.js, b.js or c.js', ['a.js', 'b.js', 'c.js']],

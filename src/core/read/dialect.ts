@@ -4,6 +4,8 @@ import { type Draft, type Spot, settleBlock, settleText } from './scalars.js';
 import { type Shape, isListOfTexts, isOpen, isProse, itemShape, keyShape, knownKeys, takes } from './shape.js';
 
 const MAX_DEPTH = 50;
+const AS_ONE_ITEM = 'This would be read as one item. Give each item a line of its own that starts with "- ".';
+const ITEMS_IN_ONE_LINE = /^(?:1[.)]\s.*\s2[.)]\s|([•◦▪■●○‣])\s.*\s\1\s)/;
 
 /**
  * People write `- Errors say: try again` and mean one string, which YAML reads as a mapping. This quotes every such value
@@ -61,6 +63,7 @@ function settleList(draft: Draft, spot: Spot): void {
   const inner = { ...spot, owner: spot.column, shape: itemShape(spot.shape), depth: spot.depth + 1 };
   for (const { row, end, text } of entriesOf(draft, spot, false)) {
     const isItem = (isListOfTexts(spot.shape) ? BULLET : DASH).test(text);
+    if (isItem && ITEMS_IN_ONE_LINE.test(text)) draft.errors.push({ line: row + 1, message: AS_ONE_ITEM });
     if (isItem && !DASH.test(text))
       draft.lines[row] = `${' '.repeat(spot.column)}- ${text.replace(BULLET, '').trimStart()}`;
     if (isItem) settleValue(draft, { ...inner, row, end, column: spot.column + 1 }, 'dash');
@@ -97,10 +100,8 @@ function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): 
     return settleValue(draft, from, after);
   }
   if (isListOfTexts(shape) && after === 'line' && BULLET.test(text)) return settleList(draft, spot);
-  if (isListOfTexts(shape) && holdsUnmarkedItems(draft, spot, after)) {
-    const message = 'This would be read as one item. Give each item a line of its own that starts with "- ".';
-    return void draft.errors.push({ line: spot.row + 1, message });
-  }
+  if (isListOfTexts(shape) && holdsUnmarkedItems(draft, spot, after))
+    return void draft.errors.push({ line: spot.row + 1, message: AS_ONE_ITEM });
   if (DASH.test(text) && (after === 'line' || (after === 'dash' && takes(shape, 'array'))))
     return settleList(draft, spot);
   const mayBeMapping = takes(shape, 'object') || (after === 'line' && !(isProse(shape) && takes(shape, 'string')));
@@ -115,6 +116,6 @@ function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): 
 /** Lines that stand level with each other and have no bullets, or `1. one 2. two` on the key's line. */
 function holdsUnmarkedItems({ lines }: Draft, { row, column, end }: Spot, after: string): boolean {
   const text = lines[row]?.slice(column) ?? '';
-  if (after !== 'line') return /^1[.)]\s.*\s2[.)]\s/.test(text);
+  if (after !== 'line') return ITEMS_IN_ONE_LINE.test(text);
   return !/^[[{]/.test(text) && lines.slice(row + 1, end).some((line) => isContent(line) && indentOf(line) === column);
 }

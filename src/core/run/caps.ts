@@ -22,7 +22,7 @@ export function dollarsLeft(
   turn: { cap: number | undefined; spent: number | undefined; subscription: boolean | undefined },
 ): number | undefined {
   const { cap, spent } = runAllowance(used, config);
-  const isFree = turn.subscription && config.max_run_cost_usd === undefined;
+  const isFree = turn.subscription && !config.allow_overage && config.max_run_cost_usd === undefined;
   const left = Math.min(isFree ? Infinity : cap - spent, (turn.cap ?? Infinity) - (turn.spent ?? 0));
   return left === Infinity ? undefined : left;
 }
