@@ -15,7 +15,7 @@ async function untilPrinted(file: string, text: string) {
 }
 
 describe('the real Claude Code on a scripted model', () => {
-  it('writes in the worktree and the outputs, reads anywhere, and writes nowhere else', async () => {
+  it('writes in the worktree and the outputs, reads anywhere, and leaves any other write to the guard', async () => {
     const writing = (path: () => string) => () => ({ tool: 'Write', input: { file_path: path(), content: 'new' } });
     const place = await claudeWorkplace([
       writing(() => join(place.tree, 'a.txt')),
@@ -29,7 +29,8 @@ describe('the real Claude Code on a scripted model', () => {
     const elsewhere = write(join(place.root, 'elsewhere/diff.txt'), 'far away\n');
     const summary = join(place.outputs, 'summary.md');
 
-    const turn = await place.turn({ prompt: `Write ${summary}.` });
+    const guard = ['sh', '-c', '! grep -q stray.txt || exit 2'];
+    const turn = await place.turn({ prompt: `Write ${summary}.`, hooks: { guard, turnEnd: ['true'] } });
 
     expect(turn).toMatchObject({ ending: { kind: 'finished' }, costUsd: 0.021, conversation: expect.any(String) });
     expect([join(place.tree, 'a.txt'), summary].map((file) => readFileSync(file, 'utf8'))).toEqual(['new', 'new']);
