@@ -31,8 +31,9 @@ interface Span {
   isGroup?: boolean;
 }
 
+// The `\b` comes first, or each space of a long blanked comment would look back over all the others.
 const CALL =
-  /(?<![\w$.])(?<!function\s+)(?:t\.|Deno\.)?([xf]?)(test|it|specify|describe|suite|context)((?:\.\w+)*)\s*(?=[("])/g;
+  /\b(?<![$.])(?<!function\s+)(?:t\.|Deno\.)?([xf]?)(test|it|specify|describe|suite|context)((?:\.\w+)*)\s*(?=[("])/g;
 const MODIFIERS = /^(\.(skip|todo|only|each|for|concurrent|sequential|serial|failing|fails|skipIf|runIf|describe))*$/;
 const OPTION = /^\s*,\s*\{[^}]*?\b(skip|todo|only)\s*:\s*(?:true|")/;
 const SKIPS_ITSELF = /[{:]\s*(?:return\s+)?(?:\w+\.(?:skip|todo|Skip\w*|skipTest|xfail))\(/;
