@@ -1,5 +1,6 @@
 // Compiles src/ to dist/ and bundles the workflows and the programs. Types are checked apart, by `npm run typecheck`.
 import { transformFile } from '@swc/core';
+import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -28,6 +29,7 @@ async function compile() {
   for (const file of list('src').filter((name) => name.endsWith('.ts'))) {
     compiled.set(file.replace(/\.ts$/, '.js'), (await transformFile(join(root, 'src', file), options)).code);
   }
+  compiled.set('workflows/rules.js', await bundleRules());
   const modules = [...compiled].map(([file, code]) => [join('dist', file), code]);
   const files = new Map([...modules, ...(await bundlePrograms(root))]);
   for (const [path, code] of files) write(path, code);
@@ -36,13 +38,28 @@ async function compile() {
   return compiled;
 }
 
+/**
+ * The rules become one module, which a worker loads once and not for each workflow. Temporal freezes all that such a
+ * module exports, and the libraries behind the rules cannot bear that, so they stay inside it.
+ */
+async function bundleRules() {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: ['src/workflows/rules.ts'],
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+    alias: { 'node:path': 'path-browserify', 'node:crypto': './scripts/no-crypto.js' },
+    write: false,
+  });
+  return outputFiles[0].text;
+}
+
 async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
-  const workflowsPath = join(root, 'dist/workflows/index.js');
-  const payloadConverterPath = join(root, 'dist/workflows/payload-converter.js');
   const { code } = await bundleWorkflowCode({
-    workflowsPath,
-    payloadConverterPath,
+    workflowsPath: join(root, 'dist/workflows/index.js'),
+    preloadModules: [join(root, 'dist/workflows/rules.js')],
     logger: new DefaultLogger('ERROR'),
   });
   write('dist/workflow-bundle.js', code);

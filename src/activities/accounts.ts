@@ -5,7 +5,7 @@ import { Mutex } from 'async-mutex';
 import { admit, limitIn, outageAfter, unknownAccount, type AccountState, type Wait } from '../core/capacity.js';
 import type { Config } from '../core/config.js';
 import type { RunState } from '../core/run/state.js';
-import type { SignalName } from '../core/run/workflow.js';
+import type { SignalName } from '../core/run/protocol.js';
 import { digestOf } from '../core/text.js';
 import type { TurnReport } from '../core/turn.js';
 import { writeJson } from '../host/files.js';

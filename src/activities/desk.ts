@@ -17,12 +17,16 @@ import type { Lines } from './line.js';
 import type { Pool } from './pool/pool.js';
 import type { Run } from './run.js';
 import { suiteSlotFor } from './suite-slot.js';
+import type { StepInput } from '../core/run/protocol.js';
 
 export interface World {
   home: Home;
   client: Client;
   accounts: Accounts;
   lines: Lines;
+  /** The digest of the workflow code, and whether the namespace has our search attributes. */
+  rules: string;
+  searchAttributes: boolean;
   pool: Pool;
   /** A workflow's page in the Temporal UI. */
   uiUrlOf?: (workflowId: string) => string | null;
@@ -45,7 +49,7 @@ export interface Progress {
 export interface Desk extends Lab {
   world: World;
   run: Run;
-  /** As it was when the step was entered. */
+  /** As the workflow held it when it asked for the step. */
   state: RunState;
   plan: Plan;
   mask: Mask;
@@ -59,13 +63,12 @@ export interface Desk extends Lab {
 export async function openDesk(
   world: World,
   run: Run,
-  due: Step,
+  { state, step: due }: StepInput,
   progress: Progress,
   stopped: AbortSignal,
 ): Promise<Desk> {
-  const { state } = run;
   const { root, top, dir } = state.where;
-  const [plan, env] = [planNow(state, await run.plan()), await readEnv(dir)];
+  const [plan, env] = [planNow(state, await run.plan(state.plan)), await readEnv(dir)];
   const [projectKey = ''] = state.workflowId.split('/');
   const step = contextOf(run, due, progress);
   return {

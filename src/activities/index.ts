@@ -1,54 +1,90 @@
+// The activities of a run's workflow. Any local client can call them with anything, so each acts only on the private
+// part of its input, and only if that was made for this very call.
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { Answer } from '../core/pool/letter.js';
-import { viewOf } from '../core/run/narrate.js';
-import type { RunView } from '../core/run/view.js';
-import { nudgesIn, type RunActivities } from '../core/run/workflow.js';
-import { readState, runDirOf } from '../host/runs/store.js';
+import { join } from 'node:path';
+import { FAILURES, STAGE_ACTIVITIES, STEP_ACTIVITIES } from '../core/run/protocol.js';
+import type { Binding, Calls, StepInput, WithPrivate } from '../core/run/protocol.js';
+import type { RunState } from '../core/run/state.js';
+import { exists } from '../host/files.js';
+import { runDirOf } from '../host/runs/store.js';
 import { Accounts } from './accounts.js';
-import { asActivity } from './as-activity.js';
+import { asActivity, type Attempt } from './as-activity.js';
 import type { World } from './desk.js';
-import { glanceAt, takeLetter } from './pool/letters.js';
-import { Run } from './run.js';
-import { StepRunner } from './runner.js';
-import { STEPS } from './steps/index.js';
+import { loadRun } from './load-run.js';
+import { readRequest } from './read-request.js';
+import { Run, outdated } from './run.js';
+import { runStep } from './run-step.js';
+import { atPresentLocation } from '../host/project/location.js';
 
-/**
- * Any local client can call these with anything. So they take no path, command or unsigned text: the caller's
- * workflow id names the run, and the run's owner-only state says what is due.
- */
-export function runActivities({ home, client, uiUrlOf, lines, pool }: Omit<World, 'accounts'>): RunActivities {
-  const world = { home, client, uiUrlOf, lines, pool, accounts: new Accounts(home, client) };
-  const open = new Map<string, { run: Run; runner: StepRunner; callers: number }>();
+type Input<T> = NonNullable<WithPrivate<T & Binding>['private']>;
 
-  async function withRun(work: (run: Run, runner: StepRunner) => Promise<Answer | void>): Promise<RunView> {
-    const caller = Context.current().info.workflowExecution?.workflowId ?? '';
-    const dir = runDirOf(home.dir, caller.replace(/(?<=\/.+)\/sprint-\d+$/, ''));
-    const state = dir && (open.get(dir)?.run.state ?? (await readState(dir)));
-    if (!dir || !state) throw ApplicationFailure.nonRetryable('This home has no such run.', 'NoSuchRun');
-    if (!open.has(dir)) {
-      const run = new Run(dir, state, world);
-      open.set(dir, { run, runner: new StepRunner(run, world), callers: 0 });
-    }
-    const entry = open.get(dir) as NonNullable<ReturnType<typeof open.get>>;
-    entry.callers++;
-    try {
-      const answer = (await work(entry.run, entry.runner)) ?? undefined;
-      return { ...viewOf(entry.run.state), answer, glance: await glanceAt(entry.run) };
-    } finally {
-      if (--entry.callers === 0 && entry.run.state.steps.length === 0) open.delete(dir);
-    }
+function verified<T>(payload: WithPrivate<T & Binding> | undefined): Input<T> {
+  const { activityType, workflowExecution } = Context.current().info;
+  const input = payload?.private;
+  if (
+    input?.activity === activityType &&
+    input.run === workflowExecution?.workflowId &&
+    input.runId === workflowExecution.runId
+  )
+    return input;
+  throw ApplicationFailure.nonRetryable("This input was not made for this call by the run's own workflow.", 'Unsigned');
+}
+
+export function runActivities(parts: Omit<World, 'accounts'>): object {
+  const { home, client, lines } = parts;
+  const world = { ...parts, accounts: new Accounts(home, client) };
+  const open = new Map<string, { run: Run; callers: number }>();
+
+  /** `work` gives what the result shows in the clear, and its private part. */
+  function activity<T extends { state?: RunState }>(
+    work: (run: Run, input: Input<T>, attempt: Attempt) => Promise<{ clear?: object; answer?: object } | void>,
+  ): (payload?: WithPrivate<T & Binding>) => Promise<object | undefined> {
+    const call = async (
+      payload: WithPrivate<T & Binding> | undefined,
+      attempt: Attempt,
+    ): Promise<object | undefined> => {
+      const input = verified(payload);
+      const dir = runDirOf(home.dir, input.run);
+      if (!dir || !(await exists(join(dir, 'plans'))))
+        throw ApplicationFailure.nonRetryable('This home has no such run.', FAILURES.noSuchRun);
+      if (input.activity !== 'loadRun' && input.execution !== input.runId) throw outdated();
+
+      const entry = open.get(dir) ?? { run: new Run(dir, world), callers: 0 };
+      open.set(dir, entry);
+      entry.callers++;
+      try {
+        await entry.run.open(input.state);
+        const { clear, answer } = (await work(entry.run, input, attempt)) ?? {};
+        return answer && { ...clear, private: { ...answer, run: input.run, ticket: input.ticket } };
+      } finally {
+        if (--entry.callers === 0 && !entry.run.hasSteps()) open.delete(dir);
+      }
+    };
+    return (payload) => asActivity((attempt) => call(payload, attempt), { outlastsCancellation: true });
   }
 
-  const step = (id: unknown): Promise<RunView> =>
-    asActivity(() => withRun((run, runner) => pool.seats.during(run, () => runner.do(id))));
-  async function listen(run: Run, mail: unknown): Promise<Answer | undefined> {
-    await run.advance(...nudgesIn(mail));
-    const answer = await takeLetter(pool, run, mail);
-    pool.seats.note(run.state);
-    return answer;
-  }
-  return {
-    ...(Object.fromEntries(Object.keys(STEPS).map((kind) => [kind, step])) as Record<keyof typeof STEPS, typeof step>),
-    listen: (mail) => asActivity(() => withRun((run) => listen(run, mail))),
+  const calls: { [Name in keyof Calls]: (run: Run, input: Input<Calls[Name][0]>) => Promise<Calls[Name][1] | void> } = {
+    loadRun: (run, input) => loadRun(world, run, input),
+    saveSnapshot: (run, input) => run.save(input),
+    readRequest: (run, input) => readRequest(world, run, input),
+    async checkQueue(run, { state }) {
+      run.refuseOutdated(state);
+      const ruling = await (await lines.of(state)).rule(atPresentLocation(state));
+      return ruling && { ruling };
+    },
+    pushCheckpoint: async (run) => ({ glance: await run.pushCheckpoint() }),
+    cancelWorkflow: (_run, { run, runId }) =>
+      client.workflow
+        .getHandle(run, runId)
+        .cancel()
+        .then(() => {}),
   };
+  const step = activity<StepInput>((run, input, attempt) => runStep(world, run, input, attempt));
+  return Object.fromEntries([
+    ...[...Object.values(STEP_ACTIVITIES), ...STAGE_ACTIVITIES.values()].map((name) => [name, step]),
+    ...Object.entries(calls).map(([name, work]) => [
+      name,
+      activity(async (run, input) => ({ answer: (await work(run, input as never)) ?? undefined })),
+    ]),
+  ]);
 }

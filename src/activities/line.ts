@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { type Batch, type Limit, limitOf, spentBy } from '../core/batch/batch.js';
 import { type Entry, entryOf, hasEnded, isStuck, rulings } from '../core/batch/line.js';
 import { messageOf } from '../core/errors.js';
@@ -13,12 +12,11 @@ import { unlessDamaged } from '../host/stored.js';
 import { announceDigest } from './digest.js';
 import { mergedAmong } from './foundation.js';
 
-/** While a story waits, how often the worker makes sure that those in its way still have a workflow. */
+/** While a story waits, how often the worker looks at those in its way. */
 const ROUNDS_MS = 10_000;
 
 interface Engine {
   home: Home;
-  client: Client;
   /** Signals the run's workflow, and starts one if it has none. */
   nudge(run: RunState): Promise<void>;
 }
@@ -113,7 +111,7 @@ export class Line {
 
   /** A command makes a run before the worker hears of it, and a person may remove one. */
   private async recheck(id: string): Promise<void> {
-    if (!(await exists(join(this.dirOf(id), 'state.json')))) return void this.entries.delete(id);
+    if (!(await exists(join(this.dirOf(id), 'plans')))) return void this.entries.delete(id);
     const state = this.entries.has(id) ? undefined : await readState(this.dirOf(id)).catch(complain);
     if (state && !this.entries.has(id)) this.entries.set(id, entryOf(state));
   }
@@ -137,22 +135,12 @@ export class Line {
     this.callNext();
   }
 
-  /** Nothing tells the worker of a terminated workflow or a lost signal. This costs the same however many wait. */
+  /** A signal may have been lost, or a slot's holder removed. This costs the same however many wait. */
   private async makeRounds(): Promise<void> {
-    const holders = [...this.entries.values()].filter(({ line }) => line?.hasSlot);
-    for (const { id } of holders) await this.keepAlive(id).catch(complain);
+    for (const { id, line } of this.entries.values()) if (line?.hasSlot) await this.recheck(id);
     this.rounds = undefined;
     this.called.clear();
     this.callNext();
-  }
-
-  private async keepAlive(id: string): Promise<void> {
-    const { client } = this.engine;
-    const workflow = await client
-      .withDeadline(Date.now() + ROUNDS_MS, () => client.workflow.getHandle(`${this.project}/${id}`).describe())
-      .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
-    await this.recheck(id);
-    if (workflow?.status.name !== 'RUNNING' && this.entries.get(id)?.line?.hasSlot) await this.signal(id);
   }
 
   private async endBatches(): Promise<void> {

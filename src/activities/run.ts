@@ -1,65 +1,89 @@
+// A run on this machine. It writes down each state that the workflow reaches, and makes the jobs agree with it.
+import { ApplicationFailure } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
-import { Mask } from '../core/mask.js';
+import { Mask, NEVER_MASKED } from '../core/mask.js';
 import { noticeOf, type Notice } from '../core/notices.js';
 import type { Plan } from '../core/plan.js';
-import type { Nudge, Request, RunEvent, StepEvent } from '../core/run/events.js';
+import type { Glance } from '../core/pool/glance.js';
+import type { StepEvent } from '../core/run/events.js';
 import { narrate } from '../core/run/narrate.js';
 import { next } from '../core/run/next.js';
+import { FAILURES, type Calls } from '../core/run/protocol.js';
 import type { RunState, Step } from '../core/run/state.js';
-import { mayBeStopped, statusOf } from '../core/run/status.js';
+import { hasEnded, mayBeStopped } from '../core/run/status.js';
+import { stayAwake } from '../host/awake.js';
 import { startJob, stopJob, stopJobsUnder } from '../host/jobs/index.js';
 import type { JobSpec } from '../host/jobs/job.js';
 import { mirrorState } from '../host/runs/record.js';
 import { secretsOf } from '../host/runs/secrets.js';
 import { statusJsonOf } from '../host/runs/status-json.js';
+import { readStop, removeStop } from '../host/runs/stop-file.js';
 import * as store from '../host/runs/store.js';
 import { Interrupted } from '../host/step.js';
-import { stayAwake } from '../host/awake.js';
 import { unlessDamaged } from '../host/stored.js';
 import { Chronicle } from './chronicle.js';
 import type { World } from './desk.js';
-import { lookBack } from './look-back.js';
 import { sendNotice } from './notices.js';
+import { glanceWithNews } from './pool/glance.js';
+import type { Lease } from './pool/lease.js';
 import { orderPullRequest, pokePullRequest } from './pull-request.js';
+import { StepRunner } from './runner.js';
 import { readOpening } from './steps/turn-files.js';
+import { join } from 'node:path';
+import { atPresentLocation } from '../host/project/location.js';
 
 /** A pause within the night is worth staying awake for; a week's is not. */
 const LONGEST_PAUSE_AWAKE_MS = 6 * 3600_000;
 const BETWEEN_STEPS_MS = 15_000;
-/** An event's fields that are acted on, not read. */
-const NEVER_MASKED =
-  /^(type|kind|code|status|gate|stage|request|plan|tree|commit|base|tip|branch|conversation|paths?|files?|log)$/;
 
-/** Keeps a run's state beyond this machine. Each call throws once the run has gone to another host. */
-export interface Keeper {
-  check(): Promise<void>;
-  /**
-   * With `before`, the branch has moved since that state, and goes out together with this one or not at all. Returns why
-   * the branch is refused, if trying again is of no use.
-   */
-  keep(state: RunState, before?: RunState): Promise<string | void>;
-}
+export const outdated = (): ApplicationFailure =>
+  ApplicationFailure.nonRetryable('The workflow has been reset, or its snapshot is ahead of it.', FAILURES.outdated);
 
-/** The one writer of a run's state. A home has one worker, so a lock in memory is enough. */
+/** The one writer of a run's snapshot. A home has one worker, so a lock in memory is enough. */
 export class Run {
   readonly chronicle: Chronicle;
-  readonly dir: string;
-  state: RunState;
-  private readonly world: World;
-  private readonly keeper: Keeper | undefined;
+  readonly steps: StepRunner;
+  private latest: RunState | undefined;
+  private lease: Lease | undefined;
   private readonly lock = new Mutex();
+  private readonly pushing = new Mutex();
   private masking: { digest: string; mask: Mask } | undefined;
   private frozen: { digest: string; plan: Plan } | undefined;
 
-  constructor(dir: string, state: RunState, world: World) {
-    this.world = world;
-    this.keeper = state.pool && world.pool.leaseOf(dir);
-    this.dir = dir;
-    this.state = state;
+  constructor(
+    readonly dir: string,
+    private readonly world: World,
+  ) {
+    this.steps = new StepRunner(this, world);
     this.chronicle = new Chronicle(
       () => this.state,
       () => this.masking?.mask,
     );
+  }
+
+  /** The last that the workflow has told this machine. It says what to stop and where to write, never what to do. */
+  get state(): RunState {
+    if (!this.latest) throw ApplicationFailure.nonRetryable('The run has no snapshot.', FAILURES.noSuchRun);
+    return this.latest;
+  }
+
+  /** `known` is the workflow's state, which stands in for a snapshot that is lost. */
+  async open(known: RunState | undefined): Promise<void> {
+    if (this.latest && known?.nonce === this.latest.nonce) return;
+    const stored = await (known ? unlessDamaged(store.readState(this.dir)) : store.readState(this.dir));
+    if (stored?.nonce !== this.latest?.nonce || !known) this.latest = stored ?? this.latest;
+    this.latest ??= known && atPresentLocation(known);
+    this.masking = undefined;
+    this.lease ??= this.latest?.pool && this.world.pool.leaseOf(this.dir);
+  }
+
+  hasSteps(): boolean {
+    return this.steps.isBusy() || Boolean(this.latest?.steps.length);
+  }
+
+  /** The snapshot never goes back, as it would after an older database has been restored. */
+  refuseOutdated({ nonce, revision }: RunState): void {
+    if (this.state.nonce !== nonce || this.state.revision > revision) throw outdated();
   }
 
   async plan(digest: string = this.state.plan): Promise<Plan> {
@@ -68,26 +92,56 @@ export class Run {
   }
 
   /** For the secrets of the run's environment. */
-  async mask(digest: string = this.state.plan): Promise<Mask> {
+  async mask(digest: string = this.state.plan, known?: Plan): Promise<Mask> {
     if (this.masking?.digest === digest) return this.masking.mask;
     // With a damaged environment no step can start, but the run has to be able to say so, and to be cancelled.
-    const [{ config }, env = {}] = await Promise.all([this.plan(digest), unlessDamaged(store.readEnv(this.dir))]);
+    const [{ config }, env = {}] = await Promise.all([
+      known ?? this.plan(digest),
+      unlessDamaged(store.readEnv(this.dir)),
+    ]);
     this.masking = { digest, mask: new Mask(await secretsOf(this.state.where.root, config, env)) };
     return this.masking.mask;
   }
 
-  /** The person's requests come first, so that a job which they stopped is never taken for one that ended. */
-  advance(...events: (Nudge | StepEvent | (Request & { letter: string }))[]): Promise<void> {
+  maskIfKnown(): Promise<Mask> {
+    return this.mask().catch(() => new Mask([]));
+  }
+
+  /** Text is masked before the workflow has it, so nothing that is made from the state has to be. */
+  async masked<T>(event: T, digest?: string): Promise<T> {
+    return (await this.mask(digest)).value(event, NEVER_MASKED);
+  }
+
+  async takeUpEnv(request: string): Promise<void> {
+    await store.takeUpRequestEnv(this.dir, request);
+    this.masking = undefined;
+  }
+
+  save({ state, plan, before, event }: Calls['saveSnapshot'][0]): Promise<void> {
     return this.lock.runExclusive(async () => {
-      await this.keeper?.check();
-      this.state = (await store.readState(this.dir)) ?? this.state;
-      await this.takeRequests();
-      for (const event of events) await this.apply(event);
-      if (events.length === 0) await this.apply();
-      await this.enforce();
-      await mirrorState(this.state);
-      await this.keeper?.keep(this.state);
+      this.refuseOutdated(state);
+      await this.checkLease();
+      const after = atPresentLocation(state);
+      if (before && event) {
+        await this.mask(after.plan, plan);
+        const transition = { before: atPresentLocation(before), event, after, plan };
+        // Told first: whoever sees the new state finds its lines in the log.
+        await this.chronicle.transition(transition, narrate(transition.before, event, after, plan));
+        await orderPullRequest(transition);
+      }
+      await this.write(after);
     });
+  }
+
+  /** Replaces the snapshot with what `change` makes of it, once no step runs. */
+  async replace(change: (latest: RunState) => Promise<RunState>): Promise<void> {
+    await this.lock.runExclusive(async () => {
+      this.latest = { ...this.state, hold: { status: 'paused', code: 'paused', message: '', urgent: true } };
+      await stopJobsUnder(join(this.dir, 'steps'));
+    });
+    await this.steps.untilIdle();
+    const state = await change(this.state);
+    await this.lock.runExclusive(() => this.write(state));
   }
 
   /** Tells the person, once for each key, and adds the run's status. It neither fails nor waits for the sending. */
@@ -109,68 +163,61 @@ export class Run {
   /** Under the lock, so that no job starts just after the run's jobs were stopped. `heard` is for a turn. */
   startJob(step: Step, dir: string, spec: JobSpec, heard: number = Infinity): Promise<void> {
     return this.lock.runExclusive(async () => {
-      await this.keeper?.check();
-      if (await this.takeRequests()) await this.enforce();
+      await this.checkLease();
       if (this.isStopped(step) || heard < this.state.messages.length) throw new Interrupted();
-      await startJob(dir, { ...spec, secrets: (await this.mask()).secrets });
+      const stop = mayBeStopped(step) && (await readStop(this.dir));
+      if (!stop) return startJob(dir, { ...spec, secrets: (await this.mask()).secrets });
+      await this.world.client.workflow.getHandle(this.state.workflowId).signal(stop);
+      await removeStop(this.dir);
+      throw new Interrupted();
     });
   }
 
-  private async takeRequests(): Promise<boolean> {
-    if (this.state.lastRequest) await store.dropRequest(this.dir, this.state.lastRequest);
-    const names = await store.pendingRequests(this.dir);
-    for (const name of names) {
-      const letter = await unlessDamaged(store.readRequest(this.dir, name), ({ message }) =>
-        this.chronicle.note(this.state.counter, `${message} Give that request again.`),
-      );
-      if (letter?.env) {
-        await store.saveEnv(this.dir, letter.env);
-        this.masking = undefined;
-      }
-      if (letter) await this.apply({ ...letter.request, request: name });
-      await mirrorState(this.state);
-      await store.dropRequest(this.dir, name);
-    }
-    return names.length > 0;
+  /** Throws once a run of the pool has gone to another host. */
+  async checkLease(): Promise<void> {
+    await this.lease?.check();
   }
 
-  /** What the line rules is part of the same transition, so a run that need not wait is never seen to. */
-  private async apply(happened?: Nudge | StepEvent | (Request & { request?: string; letter?: string })): Promise<void> {
-    const at = Date.now();
-    const before = this.state;
-    const digest = happened && 'plan' in happened ? happened.plan : undefined;
-    let event: RunEvent | undefined = happened && { ...(await this.mask(digest)).value(happened, NEVER_MASKED), at };
-    if (event?.type === 'start' && !before.usual) event.past = await lookBack(before, await this.plan());
-    let after = event ? next(before, event, await this.plan(digest)) : before;
-    const ruling = await (await this.world.lines.of(after)).rule(after);
-    if (ruling) after = next(after, { ...ruling, at }, await this.plan(after.plan));
-    event ??= ruling && { ...ruling, at };
-    if (after === before || !event) return;
-    const plan = await this.plan(digest);
-    // A branch counts as moved only once it is out. `prepared` merely finds it moved.
-    const movesBranch = event.type !== 'prepared' && after.published !== before.published;
-    const message = movesBranch && (await this.keeper?.keep(after, before));
-    if (message && 'step' in event)
-      return this.apply({ type: 'broke', code: 'broken', message, step: event.step, activeMs: 0 });
-    // Told first: whoever sees the new state finds its lines in the log.
-    await this.chronicle.transition({ before, event, after, plan }, narrate(before, event, after, plan));
-    await orderPullRequest({ before, event, after, plan });
-    await store.saveState(after);
-    this.state = after;
+  pushCheckpoint(): Promise<Glance> {
+    return this.pushing.runExclusive(async () => {
+      const { state } = this;
+      await this.lease?.keep(state);
+      return glanceWithNews(state, await this.plan());
+    });
+  }
+
+  /** In the pool a branch counts as moved only once it is out, together with the state that says so. */
+  async pushBranch(event: StepEvent): Promise<StepEvent> {
+    const { lease } = this;
+    // `prepared` merely finds it moved.
+    if (!lease || event.type === 'prepared') return event;
+    const [before, plan] = [this.state, await this.plan()];
+    const after = next(before, { ...event, at: Date.now() }, plan);
+    if (after.published === before.published) return event;
+    const message = await this.pushing.runExclusive(() => lease.keep(after, before));
+    return message ? { type: 'broke', code: 'broken', message, step: event.step, activeMs: 0 } : event;
+  }
+
+  private async write(state: RunState): Promise<void> {
+    await store.saveState(state);
+    this.latest = state;
+    await this.enforce();
+    await mirrorState(state);
   }
 
   /** Makes the machine agree with the state. It goes by the state alone, so a crash cannot make it miss anything. */
   private async enforce(): Promise<void> {
     const { steps, hold, messages } = this.state;
     for (const step of steps.filter(mayBeStopped)) {
-      const opening = step.kind === 'turn' ? await readOpening(this.dir, step.id) : undefined;
+      const opening = step.kind === 'turn' ? await unlessDamaged(readOpening(this.dir, step.id)) : undefined;
       if (hold?.urgent) await stopJobsUnder(store.stepDir(this.dir, step.id));
       else if (opening && opening.heard < messages.length) await stopJob(store.turnJobDir(this.dir, step.id));
     }
     await (await this.world.lines.of(this.state)).note(this.state);
+    this.world.pool.seats.note(this.state);
     const notice = noticeOf(this.state);
     if (notice) await this.notify(notice);
-    if (['completed', 'cancelled'].includes(statusOf(this.state))) await store.forgetEnv(this.dir);
+    if (hasEnded(this.state)) await store.forgetEnv(this.dir);
     if (this.state.completed) await pokePullRequest(this.world, this.state.workflowId);
     const pause = Math.max((hold?.until ?? 0) - Date.now(), 0);
     stayAwake(this.dir, (pause < LONGEST_PAUSE_AWAKE_MS ? pause : 0) + BETWEEN_STEPS_MS);

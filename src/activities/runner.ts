@@ -1,61 +1,87 @@
-import { UserError, isDiskFull, messageOf } from '../core/errors.js';
-import type { Outcome } from '../core/run/events.js';
+import { join } from 'node:path';
+import type { Outcome, StepEvent } from '../core/run/events.js';
+import type { StepInput } from '../core/run/protocol.js';
 import type { Step } from '../core/run/state.js';
-import { clip } from '../core/text.js';
 import { stayAwake } from '../host/awake.js';
-import { stopJobsUnder } from '../host/jobs/index.js';
+import { writeJson } from '../host/files.js';
 import { writeLive } from '../host/runs/record.js';
 import { stepDir } from '../host/runs/store.js';
 import { Interrupted } from '../host/step.js';
+import { readStored } from '../host/stored.js';
 import { openDesk, type Progress, type World } from './desk.js';
-import type { Run } from './run.js';
+import { outdated, type Run } from './run.js';
 import { doStep } from './steps/index.js';
+import { atPresentLocation } from '../host/project/location.js';
 
 const TICK_MS = 1000;
 const AWAKE_MS = 30_000;
-const MAX_ERRORS = 4;
 /** Longer than the wait between two attempts: a step that keeps failing must look quiet, so that `status` asks why. */
-const QUIET_AFTER_FAILURE_MS = 8000;
+const QUIET_AFTER_FAILURE_MS = 40_000;
+
+/** After these the step is due again under the same id, and finds what it had done. */
+const willReturn = ({ type }: Outcome): boolean => type === 'interrupted' || type === 'broke' || type === 'held-back';
 
 /** Does a run's steps: each once, however many attempts of its activity ask for it. */
 export class StepRunner {
-  private readonly run: Run;
-  private readonly world: World;
-  private readonly running = new Map<unknown, Promise<void>>();
-  private readonly errors = new Map<number, number>();
+  private readonly running = new Map<number, Promise<{ event: StepEvent; isNew: boolean }>>();
   /** Steps that run side by side share one live file, so each writes the warnings of all. */
   private readonly underWay = new Set<Progress>();
   private failed: { step: number; at: number } | undefined;
 
-  constructor(run: Run, world: World) {
-    this.run = run;
-    this.world = world;
-  }
+  constructor(
+    private readonly run: Run,
+    private readonly world: World,
+  ) {}
 
-  do(id: unknown): Promise<void> {
-    const work = this.running.get(id) ?? this.doIfDue(id).finally(() => this.running.delete(id));
+  /** `isNew` is false for an outcome that was on file. */
+  do(input: StepInput): Promise<{ event: StepEvent; isNew: boolean }> {
+    const { id } = input.step;
+    const work = this.running.get(id) ?? this.findOrDo(input).finally(() => this.running.delete(id));
     this.running.set(id, work);
     return work;
   }
 
-  private async doIfDue(id: unknown): Promise<void> {
-    await this.run.advance();
-    const step = this.run.state.steps.find((due) => due.id === id);
-    if (!step) return;
+  /** For when their jobs have been stopped. */
+  async untilIdle(): Promise<void> {
+    await Promise.allSettled(this.running.values());
+  }
 
+  isBusy(): boolean {
+    return this.running.size > 0;
+  }
+
+  private async findOrDo({ state, step }: StepInput): Promise<{ event: StepEvent; isNew: boolean }> {
+    const { run } = this;
+    if (run.state.nonce !== state.nonce) throw outdated();
+    // Temporal drops a result that it cannot deliver in ten seconds, and then asks again.
+    const file = join(stepDir(run.dir, step.id), 'outcome.json');
+    const kept = await readStored<{ event: StepEvent }>(file).catch(() => undefined);
+    if (kept) return { event: kept.event, isNew: false };
+    if (run.state.revision > state.revision && !run.state.steps.some(({ id }) => id === step.id)) throw outdated();
+
+    const event = await this.world.pool.seats.during(run, () => this.work({ state, step }));
+    if (!willReturn(event)) await writeJson(file, { format: 1, event }, { mode: 0o600 });
+    return { event, isNew: true };
+  }
+
+  private async work({ state, step }: StepInput): Promise<StepEvent> {
+    const { run } = this;
+    await run.checkLease();
     const progress: Progress = { jobMs: new Map() };
     this.underWay.add(progress);
     const stop = new AbortController();
     const ticker = setInterval(() => this.tick(step, progress, stop), TICK_MS);
     this.tick(step, progress, stop);
     try {
-      const outcome = await openDesk(this.world, this.run, step, progress, stop.signal)
+      const outcome = await openDesk(this.world, run, { state: atPresentLocation(state), step }, progress, stop.signal)
         .then((desk) => doStep(desk, step))
-        .catch((error: unknown) => this.outcomeOf(error, step));
+        .catch((error: unknown): Outcome | Promise<never> =>
+          error instanceof Interrupted ? { type: 'interrupted' } : Promise.reject(error),
+        );
       // A step that is entered again finds its jobs again, and counts them then.
-      const willReturn = outcome.type === 'interrupted' || outcome.type === 'broke';
-      const activeMs = willReturn ? 0 : [...progress.jobMs.values()].reduce((sum, ms) => sum + ms, 0);
-      await this.run.advance({ ...outcome, step: step.id, activeMs, timed: willReturn ? [] : progress.timed });
+      const activeMs = willReturn(outcome) ? 0 : [...progress.jobMs.values()].reduce((sum, ms) => sum + ms, 0);
+      const timed = willReturn(outcome) ? [] : progress.timed;
+      return await run.pushBranch(await run.masked({ ...outcome, step: step.id, activeMs, timed }));
     } catch (error) {
       this.failed = { step: step.id, at: Date.now() };
       throw error;
@@ -73,19 +99,5 @@ export class StepRunner {
     const warnings = all.length > 0 ? all : undefined;
     // Only for show: a full disk is reported by the step itself.
     writeLive(this.run.state.where.record, { step: step.id, action, activeMs, warnings }).catch(() => {});
-  }
-
-  /** What is thrown on from here is retried by Temporal, and shown by `status` meanwhile. */
-  private async outcomeOf(error: unknown, step: Step): Promise<Outcome> {
-    if (error instanceof Interrupted) return { type: 'interrupted' };
-    if (isDiskFull(error))
-      throw new Error(`The disk is full. The run goes on once there is room. ${messageOf(error)}`, { cause: error });
-    const errors = (this.errors.get(step.id) ?? 0) + 1;
-    this.errors.set(step.id, errors);
-    if (errors < MAX_ERRORS && !(error instanceof UserError)) throw error;
-
-    this.errors.delete(step.id);
-    await stopJobsUnder(stepDir(this.run.dir, step.id));
-    return { type: 'broke', code: 'broken', message: clip(messageOf(error), 2000) };
   }
 }

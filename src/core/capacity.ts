@@ -43,7 +43,7 @@ export function admit({ out, usage }: AccountState, { now, insist, waivedUntil }
     const { since = now, until, misses, message } = out;
     return { kind: 'wait', code: 'capacity', message, since, until, isCertain: misses === 0 };
   }
-  const saving = usage && !insist && now >= waivedUntil ? reasonToSave(usage, now, config) : undefined;
+  const saving = usage && now >= waivedUntil ? reasonToSave(usage, now, config) : undefined;
   return saving ?? { kind: out ? 'probe' : 'go' };
 }
 

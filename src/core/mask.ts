@@ -141,3 +141,7 @@ export interface MaskedStream {
   /** What was held back. The stream can then start anew. */
   end(): Buffer;
 }
+
+/** An event's fields that are acted on, not read. */
+export const NEVER_MASKED =
+  /^(type|kind|code|status|gate|stage|request|plan|tree|commit|base|tip|branch|conversation|paths?|files?|log)$/;

@@ -2,7 +2,8 @@
 import type { Report } from './report/report.js';
 import type { RunState } from './run/state.js';
 import { costOf, holdOf, statusOf } from './run/status.js';
-import type { Status } from './run/view.js';
+import type { Status } from './run/status.js';
+import { upgradeState } from './run/upgrade.js';
 
 export const TIMED_COMMANDS = ['suite', 'setup'] as const;
 export type TimedCommand = (typeof TIMED_COMMANDS)[number];
@@ -108,8 +109,8 @@ function sampleOfReport(report: Report): Sample | undefined {
 export function sampleOf(text: string): Sample | undefined {
   try {
     const value = JSON.parse(text) as RunState | Report;
-    if (value.format !== 1) return undefined;
-    return 'workflowId' in value ? sampleOfState(value) : sampleOfReport(value);
+    if ('workflowId' in value) return value.format <= 2 ? sampleOfState(upgradeState(value)) : undefined;
+    return value.format === 1 ? sampleOfReport(value) : undefined;
   } catch {
     return undefined;
   }

@@ -2,7 +2,7 @@
 import { isLimit } from './batch/batch.js';
 import { groupsOf } from './lists.js';
 import type { CostFields } from './run/status.js';
-import type { Status } from './run/view.js';
+import type { Status } from './run/status.js';
 import { median, sum, type Sample } from './sample.js';
 
 export interface Spent extends CostFields {

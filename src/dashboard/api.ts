@@ -9,7 +9,7 @@ import type { Report } from '../core/report/report.js';
 import type { RunState } from '../core/run/state.js';
 import type { Cost } from '../core/run/status.js';
 import type { Chapter } from '../core/run/timeline.js';
-import type { Status } from '../core/run/view.js';
+import type { Status } from '../core/run/status.js';
 import type { Usage } from '../core/turn.js';
 
 export interface RunRow {

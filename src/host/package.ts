@@ -13,6 +13,8 @@ export interface Build {
   version: string;
   /** A digest of the compiled code. */
   id: string;
+  /** A digest of the workflows' code, with the rules that they apply. */
+  workflows: string;
   built_at: string;
 }
 

@@ -6,12 +6,11 @@ import { connectionSettings } from './cluster.js';
 import { ensureEngine } from './engine.js';
 import type { Engine, EngineOptions } from './engine.js';
 import { targetOf, type Cluster } from './records.js';
+import { runCodec } from '../host/runs/codec.js';
 
 export interface Connected {
   client: Client;
   engine: Engine;
-  /** Whether workflows may use `SEARCH_ATTRIBUTES`. */
-  searchAttributes: boolean;
   close(): Promise<void>;
 }
 
@@ -20,11 +19,12 @@ export async function connect(home: Home, options: EngineOptions = {}): Promise<
   const engine = await ensureEngine(home, options);
   const target = targetOf(home);
   if (!target) throw new UserError('The engine was stopped just now.', { next: 'Run the command again.' });
-  return { ...(await dial(target)), engine, searchAttributes: engine.searchAttributes };
+  return { ...(await dial(home, target)), engine };
 }
 
 /** Starts nothing. */
 export async function dial(
+  home: Home,
   target: Cluster & { embedded?: boolean },
   connectTimeout = 20_000,
 ): Promise<Pick<Connected, 'client' | 'close'>> {
@@ -40,6 +40,10 @@ export async function dial(
       cause: error,
     });
   });
-  const client = new Client({ connection, namespace: target.namespace });
+  const client = new Client({
+    connection,
+    namespace: target.namespace,
+    dataConverter: { payloadCodecs: [runCodec(home)] },
+  });
   return { client, close: () => connection.close() };
 }

@@ -16,8 +16,8 @@ export interface Engine {
   keeperPid: number | null;
   /** The worker's version of storyrun. */
   version: string;
-  /** Whether workflows may use `SEARCH_ATTRIBUTES`. */
-  searchAttributes: boolean;
+  /** The digest of its workflow code. */
+  rules: string;
 }
 
 export interface EngineOptions {
@@ -42,7 +42,7 @@ export function runningEngine(home: Home): Engine | null {
     workerPid: worker.process.pid,
     keeperPid: holderOf(home, 'keeper')?.pid ?? null,
     version: worker.build.version,
-    searchAttributes: worker.searchAttributes,
+    rules: worker.build.workflows,
   };
 }
 

@@ -8,6 +8,8 @@ import { queueOf } from '../core/pool/names.js';
 import { slotQueueOf } from '../core/pool/workflow.js';
 import type { Mirror } from '../host/pool/mirror.js';
 import { log } from './logs.js';
+import { requeueWaiting, SilentHosts } from '../activities/pool/takeover.js';
+import type { WorkflowAccess } from '../host/runs/handle.js';
 
 const SETTINGS_POLL_MS = 2000;
 const ROOM_POLL_MS = 200;
@@ -28,14 +30,10 @@ const whileThereIsRoom = ({ seats }: Pool): CustomSlotSupplier<ActivitySlotInfo>
 type Shared = Omit<WorkerOptions, 'taskQueue' | 'activities'>;
 
 /** Returns the function that stops it. */
-async function serve(
-  pool: Pool,
-  mirror: Mirror,
-  shared: Shared,
-  searchAttributes: boolean,
-): Promise<() => Promise<void>> {
-  const { claim, ...activities } = poolActivities(pool, mirror, searchAttributes);
+async function serve(pool: Pool, mirror: Mirror, shared: Shared, engine: WorkflowAccess): Promise<() => Promise<void>> {
+  const { claim, ...activities } = poolActivities(pool, mirror, engine.rules);
   const taskQueue = queueOf(mirror.repository);
+  await requeueWaiting(engine, taskQueue);
   const { workflowBundle, maxConcurrentActivityTaskExecutions, ...withoutWorkflows } = shared;
   const few = { type: 'fixed-size', numSlots: 2 } as const;
   const workers = [
@@ -76,7 +74,7 @@ async function repeat(work: () => Promise<void>, pauseMs: () => number, signal: 
 export async function servePool(
   pool: Pool,
   shared: Shared,
-  searchAttributes: boolean,
+  engine: WorkflowAccess,
   signal: AbortSignal,
 ): Promise<void> {
   const served = new Map<Mirror, () => Promise<void>>();
@@ -84,7 +82,7 @@ export async function servePool(
     const mirrors = await pool.load();
     for (const [mirror, stop] of served) if (!mirrors.includes(mirror) && served.delete(mirror)) await stop();
     for (const mirror of mirrors)
-      if (!served.has(mirror)) served.set(mirror, await serve(pool, mirror, shared, searchAttributes));
+      if (!served.has(mirror)) served.set(mirror, await serve(pool, mirror, shared, engine));
   };
   const watchLeases = async (): Promise<void> => {
     if (!pool.isLoaded) return;
@@ -93,6 +91,14 @@ export async function servePool(
   };
   const leasePollMs = (): number =>
     Math.min((pool.settings?.takeover_seconds ?? Infinity) * 1000, LONGEST_LEASE_POLL_MS);
+  const silentHosts = new SilentHosts(engine);
+  const takeOver = async (): Promise<void> => {
+    const queues = [...served.keys()].map(({ repository }) => queueOf(repository));
+    if (!pool.settings || queues.length === 0) return;
+    for (const id of await silentHosts.moveRuns(queues, pool.settings.takeover_seconds * 1000))
+      log(`The worker of ${id} is silent, so it goes back to the pool.`);
+  };
+  void repeat(takeOver, () => leasePollMs() / 2, signal);
   // Not waited for: it may be in a fetch that hangs.
   void repeat(watchLeases, leasePollMs, signal);
   await repeat(followSettings, () => SETTINGS_POLL_MS, signal);

@@ -55,7 +55,6 @@ export interface WorkerRecord {
   /** See `Target`. */
   target: string;
   build: Build;
-  searchAttributes: boolean;
 }
 
 interface Records {

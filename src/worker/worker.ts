@@ -10,16 +10,12 @@ import { Lines } from '../activities/line.js';
 import { resumeNotices } from '../activities/notices.js';
 import { resumePullRequests } from '../activities/pull-request.js';
 import { Pool } from '../activities/pool/pool.js';
-import { reviveRuns } from '../activities/revive.js';
 import { resumeSchedules } from '../activities/schedules.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { messageOf } from '../core/errors.js';
-import type { RunState } from '../core/run/state.js';
 import type { Home } from '../host/home.js';
 import { packagePath, thisBuild } from '../host/package.js';
-import { nudgeRun } from '../host/runs/nudge.js';
 import { createActivities } from './activities.js';
-import { answerBell } from './bell.js';
 import { thisProcess } from './claims.js';
 import { keepFreeingDisk } from './free-disk.js';
 import { linkWhenUp } from './link.js';
@@ -28,6 +24,9 @@ import { metricsOptions } from './metrics.js';
 import { offerSearchAttributes } from './namespace.js';
 import { servePool } from './pool.js';
 import { readRecord, writeRecord } from './records.js';
+import { takeUpRuns, watchForTerminations } from '../activities/revive.js';
+import { runCodec } from '../host/runs/codec.js';
+import { RunHandle } from '../host/runs/handle.js';
 
 /** The caller holds the `worker` claim. Returns after SIGTERM or SIGINT; running jobs are left alone. */
 export async function runWorker(home: Home, onReady?: () => void): Promise<void> {
@@ -43,15 +42,17 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const build = thisBuild();
   const { target, native, connection } = await linkWhenUp(home);
   const { namespace } = target;
-  const client = new Client({ connection, namespace });
-  const nudge = (run: RunState): Promise<void> => nudgeRun(client, home, run, { searchAttributes });
-  const lines = new Lines({ home, client, nudge });
+  const dataConverter = { payloadCodecs: [runCodec(home)] };
+  const client = new Client({ connection, namespace, dataConverter });
+  const engine = { home, client, rules: build.workflows };
+  const lines = new Lines({ home, nudge: (run) => new RunHandle(engine, run).sync() });
   const pool = new Pool(home);
   // Before any step is asked for. `servePool` reports settings that are bad.
   await pool.load().catch(() => {});
   const shared = {
     connection: native,
     namespace,
+    dataConverter,
     workflowBundle: { codePath: packagePath('dist/workflow-bundle.js') },
     // A cancellation arrives only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
@@ -63,9 +64,13 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     maxCachedWorkflows: 100,
     shutdownForceTime: '3s',
   } as const;
-  const activities = createActivities({ home, client, lines, pool });
-  const worker = await Worker.create({ ...shared, taskQueue: home.taskQueue, activities });
   const searchAttributes = await offerSearchAttributes(connection, namespace);
+  const activities = createActivities({ ...engine, searchAttributes, lines, pool });
+  const cannotTakeUp = (what: string, error: unknown): void => log(`Cannot take up ${what}: ${messageOf(error)}`);
+  const [worker, wakeRuns] = await Promise.all([
+    Worker.create({ ...shared, taskQueue: home.taskQueue, activities }),
+    takeUpRuns(engine, lines, cannotTakeUp),
+  ]);
 
   const running = worker.run().catch((error: unknown) => {
     if (!(error instanceof GracefulShutdownPeriodExpiredError)) throw error;
@@ -76,21 +81,19 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     process.on(signal, () => worker.getState() === 'RUNNING' && worker.shutdown());
   }
   const announce = async (): Promise<void> => {
-    answerBell(home, nudge);
-    await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build, searchAttributes });
+    await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build });
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
     if (metrics) log(`Its metrics are at http://${metrics}/metrics.`);
     onReady?.();
     void resumeNotices(home);
     void keepFreeingDisk(home.dir, stopping.signal);
-    await reviveRuns({ home, client, searchAttributes, lines }, (dir, error) =>
-      log(`Cannot take up the run in ${dir}: ${messageOf(error)}`),
-    );
+    await wakeRuns();
+    void watchForTerminations(engine, stopping.signal, cannotTakeUp);
     await resumePullRequests({ home, client }).catch((error: unknown) =>
       log(`Cannot resume a pull request: ${messageOf(error)}`),
     );
     await resumeSchedules({ home, client }, (id, error) => log(`Cannot take up ${id}: ${messageOf(error)}`));
     await resumeSweeps({ home, client }).catch((error: unknown) => log(`Cannot resume a sweep: ${messageOf(error)}`));
   };
-  await Promise.all([running, announce(), servePool(pool, shared, searchAttributes, stopping.signal)]);
+  await Promise.all([running, announce(), servePool(pool, shared, engine, stopping.signal)]);
 }

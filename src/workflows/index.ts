@@ -1,4 +1,4 @@
-export { build, sprint } from './build.js';
+export { build } from './build.js';
 export { pullRequest } from './pull-request.js';
 export { pooled } from './pooled.js';
 export { errand, story } from './story.js';

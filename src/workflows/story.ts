@@ -1,22 +1,40 @@
-import { CancellationScope, continueAsNew } from '@temporalio/workflow';
-import type { Status } from '../core/run/view.js';
-import type { RunInput } from '../core/run/workflow.js';
-import { drive } from './drive.js';
-import { openMailbox } from './mailbox.js';
-import { Steps } from './steps.js';
+import type { RunInput, RunResult, SentRequest } from '../core/run/protocol.js';
+import { withRun } from './life-cycle.js';
+import { isAdjudicator, isJudge, isWriter } from './rules.js';
+import type { Stage } from '../core/pipeline.js';
+
+const isInspector = (stage: Stage): boolean => !isWriter(stage) && !isJudge(stage) && !isAdjudicator(stage);
 
 /**
- * Which step follows which is read in core/run/story-flow.ts. It is kept out of workflow code, so that changing a rule
- * cannot strand a run in flight.
+ * A story's way. Each line does those of its steps that are due, and hands their outcomes to the rules in `core/run`,
+ * which say what is due next. So a retry, a resumed run and a workflow that starts from a snapshot all enter at the top,
+ * and pass over what is done.
  */
-export async function story(input?: RunInput): Promise<Status> {
-  const mailbox = openMailbox();
-  // Cancelling the workflow cancels the run, which still has jobs to stop and work to save.
-  return CancellationScope.nonCancellable(async () => {
-    const steps = await Steps.open(mailbox.take());
-    return (await drive(steps, mailbox, input)) ?? continueAsNew<typeof story>(input);
+export function story(input: RunInput, ...requests: SentRequest[]): Promise<RunResult> {
+  return withRun(input, requests, async (run) => {
+    // Here it sleeps through a pause on a durable timer, and waits for a slot or, once escalated, for a person.
+    while (await run.hasWork()) {
+      await run.do('prepare', 'baseline', 'move');
+
+      // The implementer, the tester and the documenter write. Edits outside a stage's area are undone.
+      await run.do(isWriter, 'confine', 'put-back');
+
+      // Their work becomes one commit, which the gates prove while the inspector reads it.
+      await run.do('candidate');
+      await Promise.all([run.do('gates'), run.do(isInspector)]);
+
+      // The verifier judges it. If it fails, a writing stage is due again, until the retries are spent.
+      await run.do(isJudge, isAdjudicator);
+
+      // Work that has passed is delivered. Work that stops for a person is saved on its branch.
+      await run.do('file', 'deliver', 'save');
+    }
   });
 }
 
-/** A run that only reads is driven as a story is. It has a name of its own for the Temporal UI. */
-export const errand = story;
+/** A run that only reads, such as `inspect`: a turn for each task, with no gates and no branch. */
+export function errand(input: RunInput): Promise<RunResult> {
+  return withRun(input, [], async (run) => {
+    while (await run.hasWork()) await run.do('prepare', 'turn', 'file', 'finish', 'save');
+  });
+}

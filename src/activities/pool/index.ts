@@ -11,13 +11,14 @@ import type { RunState } from '../../core/run/state.js';
 import { readCheckpoint, type Checkpoint } from '../../host/pool/checkpoint.js';
 import type { Mirror } from '../../host/pool/mirror.js';
 import { poolEnv, readKey } from '../../host/pool/settings.js';
-import { postRequest, readState, runDirOf, saveEnv, workflowIdOf } from '../../host/runs/store.js';
+import { readState, runDirOf, saveEnv, workflowIdOf } from '../../host/runs/store.js';
 import { asActivity } from '../as-activity.js';
 import { sameTenure } from './lease.js';
-import { openLetter, refusalOf } from './letters.js';
+import { openLetter, refusalOf } from './orders.js';
 import { beginRun, takeOver, type Site } from './move-in.js';
 import { originOf, type Origin } from './origin.js';
 import type { Pool } from './pool.js';
+import { versionOf } from '../../host/runs/handle.js';
 
 /** Many stories that wait share one look at the remote. */
 const RECENT_MS = 3000;
@@ -33,7 +34,7 @@ function callerId(): string {
 }
 
 /** For one repository. Any client of the cluster can call these, so only what is signed is acted on. */
-export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boolean): PoolActivities {
+export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolActivities {
   const { home, seats } = pool;
   const plans = new LRUCache<string, Plan>({ max: 100 });
   /** The refs as they were when an order was last found to wait. */
@@ -112,13 +113,12 @@ export function poolActivities(pool: Pool, mirror: Mirror, searchAttributes: boo
       });
       if (!('where' in moved)) return moved;
       await saveEnv(moved.where.dir, await poolEnv(home));
-      if (moved.revision === 0) await postRequest(moved.where.dir, { type: 'start' });
       seats.take(workflowId);
       isClaimed = true;
       const takeoverMs = settings.takeover_seconds * 1000;
       return {
         kind: 'claimed',
-        host: { name: settings.name, taskQueue: home.taskQueue, takeoverMs, searchAttributes },
+        host: { name: settings.name, taskQueue: home.taskQueue, takeoverMs, version: versionOf(rules, moved) },
       };
     } catch (error) {
       throw error instanceof ApplicationFailure && error.type === 'LeaseLost' ? notYet('Another was first.') : error;

@@ -19,7 +19,7 @@ import { secretsOf } from '../../host/runs/secrets.js';
 import { forgetEnv, readEnv, readPlan } from '../../host/runs/store.js';
 import { openRunWorkspace } from '../../host/runs/workspace.js';
 import { readStored } from '../../host/stored.js';
-import type { Keeper } from '../run.js';
+import { FAILURES } from '../../core/run/protocol.js';
 
 /** `lease.json` in the run's folder. */
 export interface Held extends Tenure {
@@ -35,10 +35,11 @@ const BRANCH_TRIES = 3;
 
 export const sameTenure = (a: Tenure, b: Tenure): boolean => a.holder === b.holder && a.epoch === b.epoch;
 
-const lost = (): ApplicationFailure => ApplicationFailure.nonRetryable('This host does not hold the run.', 'LeaseLost');
+const lost = (): ApplicationFailure =>
+  ApplicationFailure.nonRetryable('This host does not hold the run.', FAILURES.leaseLost);
 
 /** A host's hold on one run of the pool. What it knows of the lease is in the run's folder. */
-export class Lease implements Keeper {
+export class Lease {
   /** The environments that the run's jobs have had. The worker's may have changed since, and an ended run has none. */
   readonly #envs = new Map<string, Env>();
   #refusals = 0;
@@ -52,6 +53,10 @@ export class Lease implements Keeper {
   /** Undefined once the run has gone to another host. */
   async held(): Promise<Held | undefined> {
     return (await exists(join(this.dir, 'lease-lost'))) ? undefined : readStored(join(this.dir, 'lease.json'));
+  }
+
+  async repository(): Promise<string | undefined> {
+    return (await readStored<Held>(join(this.dir, 'lease.json')))?.repository;
   }
 
   write(held: Omit<Held, 'format'>): Promise<void> {
@@ -69,6 +74,10 @@ export class Lease implements Keeper {
     await this.#open();
   }
 
+  /**
+   * Pushes a checkpoint. With `before`, the branch has moved since that state, and goes out together with this one or not
+   * at all. Returns why the branch is refused, if trying again is of no use.
+   */
   async keep(state: RunState, before?: RunState): Promise<string | void> {
     const { held, mirror } = await this.#open();
     if (!before && state.revision <= held.revision) return;

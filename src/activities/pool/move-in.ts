@@ -54,7 +54,7 @@ export async function beginRun(
       startedAt: Date.now(),
     }),
     pool: { host: site.host },
-    letters: [letter],
+    requests: [letter],
   };
   return settle(site, state, `Taken by ${site.host}`);
 }

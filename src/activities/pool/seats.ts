@@ -44,7 +44,7 @@ export class Seats {
   }
 
   /** Does a step in the run's slot. A run that a person has resumed waits for one, unless it is only being stopped. */
-  async during(run: { state: RunState }, work: () => Promise<void>): Promise<void> {
+  async during<T>(run: { state: RunState }, work: () => Promise<T>): Promise<T> {
     if (!run.state.pool) return work();
     const id = run.state.workflowId;
     const needsSlot = (): boolean => !run.state.hold?.urgent && run.state.steps.some(mayBeStopped);
@@ -54,7 +54,7 @@ export class Seats {
     this.take(id);
     this.#working.set(id, (this.#working.get(id) ?? 0) + 1);
     try {
-      await work();
+      return await work();
     } finally {
       const left = (this.#working.get(id) ?? 1) - 1;
       if (left > 0) this.#working.set(id, left);

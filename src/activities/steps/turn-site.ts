@@ -36,7 +36,7 @@ export async function siteFor(desk: Desk, step: StepOf<'turn'>, stage: Stage, sc
 }
 
 function worktreeSite(desk: Desk, step: StepOf<'turn'>, scratch: string): Site {
-  const { state } = desk.run;
+  const { state } = desk;
   return {
     cwd: desk.workspace.worktreeDir,
     top: desk.workspace.worktreeTop,
@@ -54,7 +54,7 @@ function worktreeSite(desk: Desk, step: StepOf<'turn'>, scratch: string): Site {
 /** An export of the code with no history and no papers, in a folder from which no path leads to the run. */
 async function blindSite(desk: Desk, scratch: string): Promise<Site> {
   const { workspace, plan } = desk;
-  const { state } = desk.run;
+  const { state } = desk;
   const top = join(scratch, 'code');
   const inputs = join(scratch, 'inputs');
   const papers = [plan.build?.settings.sprints_dir ?? [], '.harness'].flat();

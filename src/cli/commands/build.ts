@@ -10,8 +10,8 @@ import { admitBuild } from '../runs/build.js';
 import { checkedMessage } from '../runs/control.js';
 import { describeRun } from '../runs/describe.js';
 import { withLink } from '../runs/link.js';
+import { send } from '../runs/requests.js';
 import { findPlace } from '../runs/locate.js';
-import { handOver, post } from '../runs/requests.js';
 
 interface BuildOptions extends Record<string, unknown> {
   yes?: boolean;
@@ -73,8 +73,7 @@ export default async function build(words: string[], options: BuildOptions): Pro
       const answer = canAsk ? await askPerson(state) : undefined;
       if (!answer) return printOutcome(link, followed, { json, asList: false });
       since = Date.now();
-      await post(state, answer);
-      state = await handOver(link, state);
+      state = await send(link, state, answer);
     }
   });
 }

@@ -1,5 +1,6 @@
+import { refuse } from '../../core/run/refusals.js';
 import { farRunToControl } from '../far/find.js';
-import { type ControlOptions, answer, refuseCompleted, runToControl, stopNow } from '../runs/control.js';
+import { type ControlOptions, answer, runToControl, stopNow } from '../runs/control.js';
 import { describeRun } from '../runs/describe.js';
 import { withLink } from '../runs/link.js';
 
@@ -7,9 +8,9 @@ export default async function cancel(id: string, options: ControlOptions & { for
   const far = await farRunToControl(id);
   if (far) return far.cancel(options);
   const run = await runToControl(id);
-  refuseCompleted(run.state, 'cancel');
+  refuse(run.state, { type: 'cancel' });
   await withLink(run.home, async (link) => {
-    const state = await stopNow(link, run.state, { type: 'cancel' });
+    const state = await stopNow(link, run.state, 'cancel');
     answer(link, state, options, describeRun(state));
   });
 }

@@ -1,32 +1,22 @@
 import { UserError } from '../../core/errors.js';
 import { describeReverted } from '../../core/refresh/stale.js';
-import { statusOf } from '../../core/run/status.js';
+import { refuse } from '../../core/run/refusals.js';
 import { isCheckedOut } from '../../host/git/repository.js';
 import { standingOfRun } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
 import { say } from '../output.js';
 import { type ControlOptions, answer, checkedMessage, runToControl } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
+import { send } from '../runs/requests.js';
 import { refuseNewerBase } from '../runs/refusals.js';
-import { handOver, post } from '../runs/requests.js';
 import { refreeze, sayWhatIsTakenUp } from '../runs/resume.js';
 import { shellEnv } from '../runs/shell.js';
 
 export default async function reopen(idOrPath: string, options: ControlOptions & { note: string }): Promise<void> {
   const run = await runToControl(idOrPath);
   const note = checkedMessage(options.note);
-  const { id, branch, baseRef, where, completed } = run.state;
-  if (run.state.kind !== 'story')
-    throw new UserError(`${id} is not a story, so it cannot be reopened.`, {
-      next: run.state.build
-        ? `\`storyrun build GOAL --base ${branch}\` builds on its work.`
-        : 'Give the command that started it again.',
-    });
-  if (!completed) {
-    throw new UserError(`${id} is ${statusOf(run.state)}, and only a completed story can be reopened.`, {
-      next: `\`storyrun steer ${id} TEXT\` gives its agents a message.`,
-    });
-  }
+  const { id, branch, baseRef, where } = run.state;
+  refuse(run.state, { type: 'reopen' });
   const standing = await standingOfRun(run.state);
   if (standing === 'reverted') throw new UserError(describeReverted(id));
   // Its work would be proven on a base that is gone, and would conflict with its own squash.
@@ -44,8 +34,8 @@ export default async function reopen(idOrPath: string, options: ControlOptions &
     if (await isCheckedOut(run.project.top, branch)) {
       say(`${branch} is checked out. Switch away before the work is done, or it cannot be delivered.`, 'yellow');
     }
-    await post(run.state, { type: 'reopen', plan: await savePlan(where.dir, refrozen.plan), note }, shellEnv());
-    const state = await handOver(link, run.state);
+    const plan = await savePlan(where.dir, refrozen.plan);
+    const state = await send(link, run.state, { type: 'reopen', plan, note }, shellEnv());
     answer(link, state, options, `${id} is reopened. \`storyrun wait ${id}\` follows it.`);
   });
 }

@@ -1,21 +1,18 @@
+import { refuse } from '../../core/run/refusals.js';
 import { holdOf } from '../../core/run/status.js';
 import { farRunToControl } from '../far/find.js';
-import { type ControlOptions, answer, checkedMessage, refuseCompleted, runToControl } from '../runs/control.js';
+import { type ControlOptions, answer, checkedMessage, runToControl } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
-import { handOver, post } from '../runs/requests.js';
+import { send } from '../runs/requests.js';
 
 export default async function steer(id: string, words: string[], options: ControlOptions): Promise<void> {
   const far = await farRunToControl(id);
   if (far) return far.steer(words, options);
   const { home, state: before } = await runToControl(id);
   const text = checkedMessage(words.join(' '));
-  refuseCompleted(before, 'steer');
+  refuse(before, { type: 'steer' });
   await withLink(home, async (link) => {
-    await link.start();
-    await post(before, { type: 'steer', text });
-    const state = await handOver(link, before);
-    // The run may have been delivered meanwhile.
-    if (state.messages.length === before.messages.length) refuseCompleted(state, 'steer');
+    const state = await send(link, before, { type: 'steer', text });
     if (state.completed || state.steps.some(({ kind }) => kind === 'deliver')) {
       const next = `\`storyrun reopen ${state.id} --note TEXT\` puts it to work.`;
       return answer(link, state, options, `The message came too late: ${state.id} was being delivered. ${next}`);

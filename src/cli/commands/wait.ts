@@ -1,11 +1,12 @@
 import { statusOf } from '../../core/run/status.js';
+import { readStop } from '../../host/runs/stop-file.js';
 import { farRunToControl } from '../far/find.js';
 import { follow, printOutcome } from '../follow/follow.js';
 import { say } from '../output.js';
 import { refuseRecordOnly } from '../runs/control.js';
 import { withLink } from '../runs/link.js';
 import { locateRun } from '../runs/locate.js';
-import { look, postStartIfMissing } from '../runs/requests.js';
+import { look, lookUntil } from '../runs/requests.js';
 
 export default async function wait(id: string, options: { wait: boolean; json?: boolean }): Promise<number> {
   const far = await farRunToControl(id);
@@ -15,13 +16,14 @@ export default async function wait(id: string, options: { wait: boolean; json?: 
   return withLink(run.home, async (link) => {
     if (run.recordOnly && run.state.completed) return printOutcome(link, { states: [run.state], exitCode: 0 }, output);
     refuseRecordOnly(run);
-    await postStartIfMissing(run.state);
-    const { state, pending } = await look(run.state);
+    const state = await look(run.state);
+    const pending = await readStop(state.where.dir);
     const status = statusOf(state);
     if (pending || ['queued', 'running', 'paused'].includes(status)) {
       await link.nudge(state);
       say(`Following ${state.id}, which is ${status}${state.stage ? ` at ${state.stage}` : ''}.`, 'bold');
     }
+    if (pending) await lookUntil(state, (now) => now.revision > state.revision);
     return printOutcome(link, await follow(link, [state], options), output);
   });
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../../core/errors.js';
 import type { Resumption, Wish } from '../../core/pool/letter.js';
 import { isPooled } from '../../core/pool/names.js';
+import { isForSaving } from '../../core/run/summary.js';
 import { Git } from '../../host/git/command.js';
 import type { Home } from '../../host/home.js';
 import { runDirOf, workflowIdOf } from '../../host/runs/store.js';
@@ -119,7 +120,7 @@ export class FarRun {
     return this.#command(options, async () => {
       const { status, workflowId, id } = this.run;
       const following = `\`storyrun wait ${nameOf(this.run)}\` follows it.`;
-      const isPlain = stage === undefined && !allowRed && !skip;
+      const isPlain = stage === undefined && !allowRed && !skip && !isForSaving(this.run.reason?.code);
       if (isPlain && this.run.isOpen && !['escalated', 'waiting'].includes(status)) {
         // Waking takes no key. It also withdraws a pause that has not taken hold.
         await this.line.signal(this.run, 'resume');
@@ -188,11 +189,11 @@ export class FarRun {
   }
 
   async #ask(wish: Wish): Promise<void> {
-    await this.#answerTo(await this.line.write(this.run, wish));
+    this.run = await this.line.send(this.run, wish);
   }
 
-  async #answerTo(letter: string): Promise<void> {
-    await this.#until(({ answers }) => answers?.some(({ id }) => id === letter) ?? false);
+  async #answerTo(letter: string | undefined): Promise<void> {
+    await this.#until(({ answers }) => !letter || Boolean(answers?.some(({ id }) => id === letter)));
     const refusal = this.run.answers?.find(({ id }) => id === letter)?.refusal;
     if (refusal) throw new UserError(refusal);
   }

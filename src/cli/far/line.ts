@@ -7,12 +7,11 @@ import {
 } from '@temporalio/client';
 import { UserError } from '../../core/errors.js';
 import type { Glance } from '../../core/pool/glance.js';
-import { sealedIn, type Letter, type Wish } from '../../core/pool/letter.js';
+import { sealedIn, type Letter, type Sealed, type Wish } from '../../core/pool/letter.js';
 import { isPooled } from '../../core/pool/names.js';
 import { seal } from '../../core/pool/seal.js';
 import { UNSTARTED } from '../../core/pool/unstarted.js';
-import { NOT_YET } from '../../core/pool/workflow.js';
-import { LETTER_SIGNAL, type SignalName } from '../../core/run/workflow.js';
+import { type SignalName } from '../../core/run/protocol.js';
 import { oneLine } from '../../core/text.js';
 import type { Home } from '../../host/home.js';
 import { readKey } from '../../host/pool/settings.js';
@@ -20,6 +19,11 @@ import { configuredCluster } from '../../worker/cluster.js';
 import { dial } from '../../worker/connect.js';
 import { workflowUrl } from '../../worker/engine.js';
 import { readRecord, type Cluster } from '../../worker/records.js';
+import { randomBytes } from 'node:crypto';
+import { ORDER_SIGNAL } from '../../core/pool/workflow.js';
+import type { SentRequest } from '../../core/run/protocol.js';
+import { refusalIn, cameTooLate } from '../../host/runs/handle.js';
+import { faultsIn } from '../../host/runs/history.js';
 
 const CONNECT_MS = 8000;
 const POLL_MS = 250;
@@ -53,11 +57,9 @@ const TERMINATED = {
 
 /** A worker's failure, such as a remote that refuses it, shows nowhere else. An attempt that has lasted got past it. */
 function troubleIn({ raw }: WorkflowExecutionDescription): Glance['reason'] {
-  const failure = raw.pendingActivities?.find(({ lastFailure, lastStartedTime }) => {
-    const type = lastFailure?.applicationFailureInfo?.type;
-    const hasLasted = lastStartedTime && Date.now() - Number(lastStartedTime.seconds) * 1000 > FAILS_WITHIN_MS;
-    return lastFailure?.applicationFailureInfo && type !== NOT_YET && !hasLasted;
-  })?.lastFailure;
+  const failure = faultsIn(raw).find(
+    ({ lastStartedTime }) => !lastStartedTime || Date.now() - Number(lastStartedTime.seconds) * 1000 <= FAILS_WITHIN_MS,
+  )?.lastFailure;
   if (!failure) return null;
   return {
     code: 'step_failing',
@@ -78,7 +80,7 @@ export class Line {
   static async open(home: Home): Promise<Line | undefined> {
     const cluster = (await configuredCluster()) ?? readRecord(home, 'settings')?.temporal.cluster;
     if (!cluster) return undefined;
-    const { client, close } = await dial(cluster, CONNECT_MS);
+    const { client, close } = await dial(home, cluster, CONNECT_MS);
     return new Line(home, cluster, client, close);
   }
 
@@ -104,7 +106,7 @@ export class Line {
   /** The latest execution of each run in a project's pool, oldest first. */
   async list(key: string): Promise<Sighting[]> {
     const latest = new Map<string, WorkflowExecutionInfo>();
-    const query = `WorkflowType = 'pooled' AND WorkflowId STARTS_WITH '${key}/'`;
+    const query = `WorkflowId STARTS_WITH '${key}/'`;
     for await (const info of this.client.workflow.list({ query }))
       if (info.startTime > (latest.get(info.workflowId)?.startTime ?? 0)) latest.set(info.workflowId, info);
     const infos = [...latest.values()].sort((a, b) => Number(a.startTime) - Number(b.startTime));
@@ -139,18 +141,52 @@ export class Line {
     await readKey(this.home, doing);
   }
 
-  /** Returns the letter's id, by which the run answers it. */
-  async write({ workflowId, execution }: Pick<Sighting, 'workflowId' | 'execution'>, wish: Wish): Promise<string> {
-    const sealed = seal(await readKey(this.home), 'letter', {
-      format: 1,
-      workflowId,
-      execution,
-      wish,
-    } satisfies Letter);
-    if (!sealedIn(sealed))
-      throw new UserError('The request is too large to send to another machine.', { next: 'Shorten its text.' });
-    await this.client.workflow.getHandle(workflowId, execution).signal(LETTER_SIGNAL, sealed);
-    return sealed.id;
+  /** For a story that has no host. Returns the order's id, by which the workflow answers it. */
+  async order(run: Pick<Sighting, 'workflowId' | 'execution'>, wish: Wish): Promise<string> {
+    const signed = await this.#signed(run, wish);
+    await this.client.workflow.getHandle(run.workflowId, run.execution).signal(ORDER_SIGNAL, signed);
+    return signed.id;
+  }
+
+  /** Gives the run once it shows the request, or throws the workflow's refusal. */
+  async send({ workflowId, id: story }: Sighting, wish: Wish): Promise<Sighting> {
+    const id = randomBytes(16).toString('hex');
+    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
+      const run = (await this.look(workflowId)) as Sighting;
+      if (!run.isOpen) throw new UserError(`The request came too late: ${story} is ${run.status}.`);
+      const options = { args: [{ signed: await this.#signed(run, wish, id) }] as [SentRequest], updateId: id };
+      const handle = this.client.workflow.getHandle(workflowId, run.execution);
+      try {
+        const name = wish.type === 'run' ? 'resume' : wish.type;
+        const { revision = 0 } = await this.client.withDeadline(deadline, () =>
+          handle.executeUpdate<{ revision?: number }, [SentRequest]>(name, options),
+        );
+        return await this.lookUntil(run, (seen) => (seen.revision ?? 0) >= revision);
+      } catch (cause) {
+        const refusal = refusalIn(cause);
+        if (refusal) throw refusal;
+        if (cameTooLate(cause) && Date.now() < deadline) continue;
+        throw new UserError(`No worker has answered for ${story}.`, {
+          next: 'Give the command again once one is up.',
+          cause,
+        });
+      }
+    }
+  }
+
+  async #signed(
+    { workflowId, execution }: Pick<Sighting, 'workflowId' | 'execution'>,
+    wish: Wish,
+    id?: string,
+  ): Promise<Sealed> {
+    const signed = seal(
+      await readKey(this.home),
+      'letter',
+      { format: 1, workflowId, execution, wish } satisfies Letter,
+      id,
+    );
+    if (sealedIn(signed)) return signed;
+    throw new UserError('The request is too large to send to another machine.', { next: 'Shorten its text.' });
   }
 
   #sightingOf({

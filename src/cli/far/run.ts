@@ -2,7 +2,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { UserError } from '../../core/errors.js';
 import { describeReverted } from '../../core/refresh/stale.js';
 import type { Glance } from '../../core/pool/glance.js';
-import type { Order, Resumption } from '../../core/pool/letter.js';
+import type { Order, Resumption, Wish } from '../../core/pool/letter.js';
 import { queueOf } from '../../core/pool/names.js';
 import { UNSTARTED } from '../../core/pool/unstarted.js';
 import { statusOf } from '../../core/run/status.js';
@@ -15,6 +15,9 @@ import { followFar, printFar, type Followed } from './follow.js';
 import { Line, type Sighting } from './line.js';
 import { Orders } from './orders.js';
 import { requiredRemote, type Remote } from './remote.js';
+import { basename } from 'node:path';
+import type { PooledInput } from '../../core/pool/workflow.js';
+import { thisBuild } from '../../host/package.js';
 
 interface PoolOptions extends Resumption {
   all?: boolean;
@@ -28,29 +31,33 @@ interface PoolOptions extends Resumption {
 /** Each needs one machine that sees the whole batch, or a story that is not pushed. */
 const NOT_IN_THE_POOL = { message: '-m', until: '--until', maxCost: '--max-cost', at: '--at' };
 
-/** Starts the story's workflow unless it is open, and sends it the order. Returns the letter's id. */
+/** Starts the story's workflow unless it is open, and sends it the order. Returns the order's id if that awaits an answer. */
 export async function handIn(
   line: Line,
   remote: Remote,
   { order, title }: { order: Order; title: string },
   { stage, allowRed, skip }: Resumption,
-): Promise<string> {
+): Promise<string | undefined> {
   const workflowId = workflowIdOf(remote.key, order.id);
+  const wish: Wish = { type: 'run', order, stage, allowRed, skip };
   for (let tries = 1; ; tries++) {
     const glance: Glance = { ...UNSTARTED, title, baseRef: order.baseRef };
     await line.client.workflow.start('pooled', {
       workflowId,
       taskQueue: queueOf(remote.repository),
       workflowIdConflictPolicy: 'USE_EXISTING',
-      memo: { status: glance.status, glance },
+      args: [{ story: order.id, project: basename(order.project || remote.repository) } satisfies PooledInput],
+      memo: { glance, version: thisBuild().workflows },
       staticSummary: title,
     });
-    const { runId: execution } = await line.client.workflow.getHandle(workflowId).describe();
+    const { runId: execution, type } = await line.client.workflow.getHandle(workflowId).describe();
     try {
-      return await line.write({ workflowId, execution }, { type: 'run', order, stage, allowRed, skip });
+      if (type === 'pooled') return await line.order({ workflowId, execution }, wish);
+      return void (await line.send((await line.look(workflowId)) as Sighting, wish));
     } catch (error) {
       // It closed in between.
-      if (!(error instanceof WorkflowNotFoundError) || tries === 3) throw error;
+      if (tries === 3 || !(error instanceof WorkflowNotFoundError || !(await line.look(workflowId))?.isOpen))
+        throw error;
     }
   }
 }
@@ -106,7 +113,8 @@ export async function runInPool(stories: string[], options: PoolOptions): Promis
       const before = await look(item.order.id);
       const isUnderWay =
         before?.isOpen && before.host && !before.stopping && ['running', 'queued'].includes(before.status);
-      if (!isUnderWay) letters.set(workflowIdOf(remote.key, item.order.id), await handIn(line, remote, item, options));
+      const letter = isUnderWay ? undefined : await handIn(line, remote, item, options);
+      if (letter) letters.set(workflowIdOf(remote.key, item.order.id), letter);
       const run = (await look(item.order.id)) as Sighting;
       runs.push({ ...run, news: before?.news });
     }

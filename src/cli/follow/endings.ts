@@ -1,6 +1,6 @@
 import type { RunState } from '../../core/run/state.js';
 import { holdOf, isInLine, statusOf } from '../../core/run/status.js';
-import type { Status } from '../../core/run/view.js';
+import type { Status } from '../../core/run/status.js';
 
 export const EXIT_INTERRUPTED = 130;
 
@@ -32,7 +32,7 @@ export function endsFollowing(state: RunState, patienceMs: number, now: number):
 }
 
 /** When a run that is moving would last have shown it; a pause shows nothing until it is over. */
-export function lastSignOfLife(state: RunState, liveAt: number, pending: boolean): number {
-  const hold = pending ? null : holdOf(state);
+export function lastSignOfLife(state: RunState, liveAt: number): number {
+  const hold = holdOf(state);
   return hold ? (hold.until ?? Infinity) : Math.max(state.updatedAt, liveAt);
 }

@@ -42,11 +42,11 @@ export class Watcher {
   /** Looks again, and returns the events that are new. */
   async poll(): Promise<Entry[]> {
     this.#polledAt = Date.now();
-    const { state, pending } = await look(this.state);
+    const state = await look(this.state);
     this.state = state;
     this.live = await readLive(state.where.record).catch(() => undefined);
-    this.signOfLife = lastSignOfLife(state, this.live?.at ?? 0, pending);
-    this.done = !pending && endsFollowing(state, await this.#patienceMs(), Date.now()) && (await this.#isRecorded());
+    this.signOfLife = lastSignOfLife(state, this.live?.at ?? 0);
+    this.done = endsFollowing(state, await this.#patienceMs(), Date.now()) && (await this.#isRecorded());
     return this.#newEntries();
   }
 

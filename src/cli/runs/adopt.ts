@@ -22,7 +22,6 @@ export function asAdopted({ state, home, key, project }: LocatedRun): RunState {
     nonce: randomBytes(8).toString('hex'),
     steps: [],
     queue: [],
-    lastRequest: null,
   };
 }
 

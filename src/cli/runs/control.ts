@@ -1,12 +1,12 @@
 import { UserError } from '../../core/errors.js';
-import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
 import { holdOf, mayBeStopped } from '../../core/run/status.js';
+import { saveStop, readStop, removeStop } from '../../host/runs/stop-file.js';
 import { stepDir } from '../../host/runs/store.js';
 import { print, printJson } from '../output.js';
 import type { Link } from './link.js';
 import { type LocatedRun, locateRun } from './locate.js';
-import { handOver, look, post } from './requests.js';
+import { look, lookUntil, send } from './requests.js';
 import { refuseOwnTurn } from './shell.js';
 import { statusJson } from './status-json.js';
 
@@ -32,16 +32,6 @@ export async function runToControl(id: string): Promise<LocatedRun> {
   return run;
 }
 
-export function refuseCompleted({ id, kind, completed }: RunState, verb: string): void {
-  if (!completed) return;
-  throw new UserError(`${id} is already completed, so there is nothing to ${verb}.`, {
-    next:
-      kind !== 'story'
-        ? `\`storyrun report ${id}\` shows the result.`
-        : `\`storyrun reopen ${id} --note TEXT\` sends it back for more work.`,
-  });
-}
-
 /** An agent's prompt has a fixed size, and every message is in it. */
 const MAX_MESSAGE_LENGTH = 8000;
 
@@ -55,13 +45,25 @@ export function checkedMessage(text: string): string {
 }
 
 /** Stops the jobs from here too, so that they go at once even when the worker is dead. */
-export async function stopNow(link: Link, state: RunState, request: Request): Promise<RunState> {
+export async function stopNow(link: Link, state: RunState, stop: 'pause-now' | 'cancel'): Promise<RunState> {
   const { stopJobsUnder } = await import('../../host/jobs/index.js');
-  await post(state, request);
-  // Read after posting: the worker starts no job without first taking what is in the inbox.
-  const { steps } = (await look(state)).state;
-  await Promise.all(steps.filter(mayBeStopped).map(({ id }) => stopJobsUnder(stepDir(state.where.dir, id))));
-  return handOver(link, state, (now) => now.completed || holdOf(now) !== null);
+  const { dir } = state.where;
+  await saveStop(dir, stop);
+  // Read after that: the worker starts no job without looking for the file.
+  const { steps } = await look(state);
+  await Promise.all(steps.filter(mayBeStopped).map(({ id }) => stopJobsUnder(stepDir(dir, id))));
+  const isCancelled = (await readStop(dir)) === 'cancel' || stop === 'cancel';
+  try {
+    await send(link, state, isCancelled ? { type: 'cancel' } : { type: 'pause', now: true });
+  } catch (cause) {
+    if (!(await look(state)).completed)
+      throw new UserError(`Its jobs are stopped, but the engine could not be reached: ${(cause as Error).message}`, {
+        next: `The request is kept. \`storyrun wait ${state.id}\` hands it over once the engine is back.`,
+        cause,
+      });
+  }
+  await removeStop(dir);
+  return lookUntil(state, (now) => now.completed || holdOf(now) !== null);
 }
 
 export function answer(link: Link, state: RunState, { json }: ControlOptions, text: string): void {

@@ -5,19 +5,20 @@ import { initialState, type NewRun, type RunState } from '../../core/run/state.j
 import { oneLine } from '../../core/text.js';
 import { worktreeDirOf } from '../../host/git/layout.js';
 import { mirrorState } from '../../host/runs/record.js';
-import { createState, runDirOf, savePlan, workflowIdOf } from '../../host/runs/store.js';
+import { createState, runDirOf, saveEnv, savePlan, workflowIdOf } from '../../host/runs/store.js';
 import { say } from '../output.js';
 import { facts } from './describe.js';
 import type { Link } from './link.js';
 import type { Place } from './locate.js';
-import { postStartIfMissing } from './requests.js';
 import { statusJson } from './status-json.js';
 import { placeTrees } from '../../host/git/trees-folder.js';
+import { exists } from '../../host/files.js';
+import { shellEnv } from './shell.js';
 
 export type RunOutline = Omit<NewRun, 'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'startedAt'>;
 
 /**
- * Makes a run of any kind and asks for its start. Gives nothing if another command has just taken the id. `onCreated`
+ * Makes a run of any kind, which its workflow then begins. Gives nothing if another command has just taken the id. `onCreated`
  * comes once the id is this command's, and before anything can move.
  */
 export async function createRun(
@@ -42,10 +43,11 @@ export async function createRun(
     plan: await savePlan(dir, plan),
     startedAt: Date.now(),
   });
+  // First, since a worker that starts takes up any run that it finds.
+  if (!(await exists(join(dir, 'state.json')))) await saveEnv(dir, shellEnv());
   if (!(await createState(state))) return undefined;
   await mirrorState(state);
   await onCreated?.(state);
-  await postStartIfMissing(state);
   return state;
 }
 

@@ -1,16 +1,15 @@
 import { statfs } from 'node:fs/promises';
-import { join } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
 import { shouldMove, statusOf } from '../../core/run/status.js';
 import { exists } from '../../host/files.js';
 import { readLive, type Live } from '../../host/runs/record.js';
-import { namesIn } from '../../host/runs/list.js';
 import { runningEngine } from '../../worker/engine.js';
 import { readRecord } from '../../worker/records.js';
 import { lastSignOfLife } from '../follow/endings.js';
 import type { Link } from './link.js';
 import type { LocatedRun } from './locate.js';
+import { readStop } from '../../host/runs/stop-file.js';
 
 /** Why a run is not moving, when its state does not say. */
 export interface Trouble {
@@ -53,10 +52,10 @@ async function deletedWorktree(state: RunState): Promise<Trouble | undefined> {
   return { code: 'worktree_deleted', message };
 }
 
-async function askEngine(link: Link, state: RunState, pending: boolean): Promise<Trouble | undefined> {
+async function askEngine(link: Link, state: RunState): Promise<Trouble | undefined> {
   try {
     const { reviveOrExplain } = await import('./diagnose.js');
-    return await reviveOrExplain(link, state, pending);
+    return await reviveOrExplain(link, state);
   } catch (error) {
     return {
       code: 'engine_down',
@@ -75,14 +74,14 @@ export async function checkOn(
 ): Promise<Health> {
   if (recordOnly) return {};
   const { dir, record } = state.where;
-  const pending = namesIn(join(dir, 'inbox')).some((name) => name.endsWith('.json'));
+  const pending = Boolean(await readStop(dir));
   if (!pending && !shouldMove(state)) return { trouble: await deletedWorktree(state) };
   const isDown = !runningEngine(home);
   if (isDown && readRecord(home, 'stopped')) return { trouble: STOPPED };
 
   const live = await readLive(record).catch(() => undefined);
-  const isQuiet = Date.now() - lastSignOfLife(state, live?.at ?? 0, pending) > QUIET_MS;
-  const told = isQuiet || isDown ? await askEngine(link, state, pending) : undefined;
+  const isQuiet = Date.now() - lastSignOfLife(state, live?.at ?? 0) > QUIET_MS;
+  const told = isQuiet || isDown || pending ? await askEngine(link, state) : undefined;
   return {
     trouble: (await fullDisk(dir, record)) ?? (await deletedWorktree(state)) ?? told,
     live: !isQuiet && state.steps.some(({ id }) => id === live?.step) ? live : undefined,

@@ -1,6 +1,6 @@
 import type { RunState } from '../../core/run/state.js';
 import type { Home } from '../../host/home.js';
-import { nudgeRun } from '../../host/runs/nudge.js';
+import type { RunHandle } from '../../host/runs/handle.js';
 import type { Connected } from '../../worker/connect.js';
 import { type Engine, ensureEngine, runningEngine } from '../../worker/engine.js';
 
@@ -32,12 +32,14 @@ export class Link {
     return this.#open?.engine ?? runningEngine(this.#home);
   }
 
-  /** Has the run's workflow look at its state and inbox. A closed or lost workflow is started again. */
+  async handleOf(state: RunState): Promise<RunHandle> {
+    const [{ client, engine }, { RunHandle }] = await Promise.all([this.open(), import('../../host/runs/handle.js')]);
+    return new RunHandle({ client, home: this.#home, rules: engine.rules }, state);
+  }
+
+  /** Starts the run's workflow from its snapshot, if Temporal has none that can serve. */
   async nudge(state: RunState): Promise<void> {
-    await this.start();
-    if (!this.#open && (await (await import('../../worker/bell.js')).ring(this.#home, state))) return;
-    const { client, searchAttributes } = await this.open();
-    await nudgeRun(client, this.#home, state, { searchAttributes });
+    await (await this.handleOf(state)).sync();
   }
 
   /** The next use opens it anew, and so checks the engine again. */

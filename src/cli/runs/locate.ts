@@ -1,5 +1,5 @@
 import { basename, join, resolve } from 'node:path';
-import { UserError } from '../../core/errors.js';
+import { messageOf, UserError } from '../../core/errors.js';
 import type { RunState } from '../../core/run/state.js';
 import { listFolder } from '../../host/files.js';
 import type { Project } from '../../host/git/types.js';
@@ -8,7 +8,9 @@ import { findProject } from '../../host/project/find.js';
 import { keyOfProject } from '../../host/project/key.js';
 import { looseSettings } from '../../host/project/loose.js';
 import { stateIn } from '../../host/runs/list.js';
-import { readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
+import { hasHistory, readState, runDirOf, workflowIdOf } from '../../host/runs/store.js';
+import { statSync } from 'node:fs';
+import { readSnapshot } from './snapshot.js';
 
 /** The folders that hold a project's runs. */
 export interface Place {
@@ -36,7 +38,7 @@ export async function findPlace(cwd: string = process.cwd(), options: { needsCon
 export async function readRun(place: Place, id: string): Promise<LocatedRun | undefined> {
   const dir = runDirOf(place.home.dir, workflowIdOf(place.key, id));
   if (!dir) return undefined;
-  const own = await readState(dir);
+  const own = await readSnapshot(dir);
   if (own) return { ...place, state: own, recordOnly: false };
   const record = join(place.runsDir, id);
   const copy = await readState(record);
@@ -65,7 +67,11 @@ export async function readRuns(place: Place, report: (problem: string) => void):
     const copy = own === undefined && stateIn(record, report);
     return copy ? ofRecord(place, copy, record) : undefined;
   };
-  return (await runIds(place)).flatMap((id) => read(id) ?? []).sort((a, b) => a.state.startedAt - b.state.startedAt);
+  const ids = await runIds(place);
+  for (const dir of ids.flatMap((id) => runDirOf(place.home.dir, workflowIdOf(place.key, id)) ?? []))
+    if (!statSync(join(dir, 'state.json'), { throwIfNoEntry: false })?.size && hasHistory(dir))
+      await readSnapshot(dir).catch((error: unknown) => report(messageOf(error)));
+  return ids.flatMap((id) => read(id) ?? []).sort((a, b) => a.state.startedAt - b.state.startedAt);
 }
 
 /** `idOrPath` is a run's id, or the path of its story. */

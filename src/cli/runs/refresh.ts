@@ -1,8 +1,8 @@
 import { UserError } from '../../core/errors.js';
 import { planChanges } from '../../core/plan-changes.js';
 import { EMPTIED } from '../../core/refresh/state.js';
+import { refuse } from '../../core/run/refusals.js';
 import type { RunState } from '../../core/run/state.js';
-import { holdOf, statusOf } from '../../core/run/status.js';
 import { holds } from '../../host/git/combine.js';
 import { Git } from '../../host/git/command.js';
 import { branchTip, isCheckedOut } from '../../host/git/repository.js';
@@ -16,7 +16,7 @@ import { adopt, asAdopted } from './adopt.js';
 import type { Link } from './link.js';
 import type { LocatedRun } from './locate.js';
 import { refuseOtherBase, refuseRunOfOtherHome } from './refusals.js';
-import { handOver, post } from './requests.js';
+import { handOver, lookUntil, send } from './requests.js';
 import { admitResume, refreeze, sayWhatIsTakenUp } from './resume.js';
 import { shellEnv } from './shell.js';
 import type { Admission } from './start.js';
@@ -27,15 +27,7 @@ export interface Needless {
 }
 
 export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
-  const { id, kind, completed, refresh } = state;
-  if (kind !== 'story')
-    throw new UserError(`${id} is not a story, so it cannot be refreshed.`, {
-      next: state.build ? `Merge ${state.baseRef} into ${state.branch} with git.` : undefined,
-    });
-  if (completed || (refresh && !recordOnly)) return;
-  throw new UserError(`${id} is ${statusOf(state)}, and only a completed story can be refreshed.`, {
-    next: `\`storyrun status ${id}\` says where it stands.`,
-  });
+  if (!state.refresh || recordOnly) refuse(state, { type: 'refresh' });
 }
 
 /** A story that was reverted, or whose branch has been deleted, is given up, and is left out too. */
@@ -97,8 +89,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
       sayWhatIsTakenUp(link, state, refrozen);
       const digest = await savePlan(where.dir, plan);
       const own = found.recordOnly ? await adopt({ ...run.state, plan: digest }) : run.state;
-      await post(own, { type: 'refresh', plan: digest, baseRef }, shellEnv());
-      return handOver(link, own);
+      return send(link, own, { type: 'refresh', plan: digest, baseRef }, shellEnv());
     },
   };
 }
@@ -111,10 +102,7 @@ async function whyItMayNotHaveMoved({ where, baseRef, base }: RunState): Promise
 }
 
 export async function abortRefresh(link: Link, { state, recordOnly }: LocatedRun): Promise<RunState> {
-  const { id } = state;
-  if (!state.refresh || recordOnly) throw new UserError(`${id} has no refresh to give up.`);
-  if (!holdOf(state))
-    throw new UserError(`The refresh of ${id} is still running.`, { next: `\`storyrun cancel ${id}\` stops it.` });
-  await post(state, { type: 'abort-refresh' }, shellEnv());
-  return handOver(link, state, ({ completed }) => completed);
+  refuse({ ...state, refresh: recordOnly ? undefined : state.refresh }, { type: 'abort-refresh' });
+  await send(link, state, { type: 'abort-refresh' }, shellEnv());
+  return lookUntil(state, ({ completed }) => completed);
 }

@@ -3,10 +3,8 @@ import { UserError } from '../../core/errors.js';
 import { isResolver } from '../../core/pipeline.js';
 import { planChanges, type PlanChanges } from '../../core/plan-changes.js';
 import type { Plan } from '../../core/plan.js';
-import { quoted, suggest } from '../../core/read/problem.js';
 import type { RunState } from '../../core/run/state.js';
-import { hasPassed } from '../../core/build/state.js';
-import { adviceFor, holdOf } from '../../core/run/status.js';
+import { holdOf } from '../../core/run/status.js';
 import { loadBuildPlan } from '../../host/project/build.js';
 import { exists, writeText } from '../../host/files.js';
 import { loadErrandPlan, outlineOf } from '../../host/project/errand.js';
@@ -20,11 +18,12 @@ import { facts, indent } from './describe.js';
 import type { Link } from './link.js';
 import type { LocatedRun } from './locate.js';
 import { checkRunnable, refuseNewerBase } from './refusals.js';
-import { handOver, lookUntil, post } from './requests.js';
+import { lookUntil, send } from './requests.js';
 import { shellEnv } from './shell.js';
 import type { Admission, StartOptions } from './start.js';
 import { statusJson } from './status-json.js';
 import { hasSetting } from '../../host/project/loose.js';
+import { refuse } from '../../core/run/refusals.js';
 
 export interface ResumeOptions extends StartOptions {
   stage?: string;
@@ -92,57 +91,28 @@ export function sayWhatIsTakenUp(link: Link, state: RunState, { changes, warning
   say(changes.length > 0 ? `Changed in the plan:\n${indent(changes.join('\n'))}` : 'The plan is unchanged.');
 }
 
-function refuseUnknownStage({ pipeline }: Plan, stage: string | undefined): void {
-  const names = pipeline.stages.map(({ name }) => name);
-  if (stage === undefined || names.includes(stage)) return;
-  throw new UserError(`The ${pipeline.name} pipeline has no stage ${quoted(stage)}.`, { next: suggest(stage, names) });
-}
-
-function refuseMisfit(state: RunState, { stage, skip }: ResumeOptions): void {
-  const { id, kind, hold, build } = state;
-  if (hold && (hold.status === 'waiting' || (build?.phase === 'end' && !hasPassed(build)))) {
-    const advice = adviceFor(state, hold.status === 'waiting' ? hold : { ...hold, code: 'build_failed' });
-    throw new UserError(
-      hold.status === 'waiting' ? `${id} waits for an approval.` : `${id} has no sprint left to try.`,
-      { next: advice },
-    );
-  }
-  if (stage !== undefined && kind !== 'story')
-    throw new UserError(`${id} is not a story, so it has no stage to enter at.`, { next: 'Leave --stage out.' });
-  if (skip && build?.phase !== 'exhausted')
-    throw new UserError(`${id} has no sprint that is out of attempts.`, { next: 'Leave --skip out.' });
-}
-
 /** For a run that is on hold, or about to be. */
 export async function admitResume(run: LocatedRun, options: ResumeOptions): Promise<Admission> {
   const { stage, allowRed, skip } = options;
-  refuseMisfit(run.state, options);
+  refuse(run.state, { type: 'resume', stage, skip });
   await refuseNewerBase(run.state);
   const refrozen = await refreeze(run, options.file);
   const { plan, changes, rework } = refrozen;
-  refuseUnknownStage(plan, stage);
+  refuse(run.state, { type: 'resume', stage }, plan);
   return {
     story: plan.story,
     async begin(link, batch) {
       await link.start();
       const state = await onceStopped(link, run.state);
-      if (!holdOf(state) && (changes.length > 0 || stage !== undefined)) {
-        throw new UserError(`${state.id} has not stopped yet, and its running step cannot take up a change.`, {
-          next: `\`storyrun pause ${state.id} --now\` stops it; then resume.`,
-        });
-      }
+      refuse(state, { type: 'resume', stage, changes }, plan);
       const verb = state.hold?.status === 'queued' ? 'Still queued:' : 'Resuming';
       say(holdOf(state) ? `${verb} ${state.id}` : `${state.id} has not paused yet, and now will not`, 'bold');
       sayWhatIsTakenUp(link, state, refrozen);
       if (rework && stage === undefined) say('The story asks for different work, so it starts at its first stage.');
-      if (batch) await post(state, { type: 'bind', batch });
-      else if (await isPastLimit(run, state)) {
-        say(`The limits of ${state.batch} no longer bind it.`);
-        await post(state, { type: 'bind', batch: null });
-      }
-      const digest = await savePlan(state.where.dir, plan);
-      await post(state, { type: 'resume', plan: digest, changes, rework, stage, allowRed, skip }, shellEnv());
-      return handOver(link, state);
+      const isFreed = !batch && (await isPastLimit(run, state));
+      if (isFreed) say(`The limits of ${state.batch} no longer bind it.`);
+      const request = { plan: await savePlan(state.where.dir, plan), changes, rework, stage, allowRed, skip };
+      return send(link, state, { type: 'resume', ...request, batch: isFreed ? null : batch }, shellEnv());
     },
   };
 }
@@ -151,5 +121,5 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
 async function onceStopped(link: Link, state: RunState): Promise<RunState> {
   if (holdOf(state) || (state.hold?.status === 'paused' && !state.hold.urgent)) return state;
   await link.nudge(state);
-  return (await lookUntil(state, (now) => !now.hold || holdOf(now) !== null)).state;
+  return lookUntil(state, (now) => !now.hold || holdOf(now) !== null);
 }

@@ -25,7 +25,7 @@ import {
   refuseOtherBase,
   refuseRunOfOtherHome,
 } from './refusals.js';
-import { handOver, post, postStartIfMissing } from './requests.js';
+import { handOver, send } from './requests.js';
 import { admitResume } from './resume.js';
 import { refuseOwnTurn, runIdOf } from './shell.js';
 import { statusJson } from './status-json.js';
@@ -141,8 +141,7 @@ async function uncommittedWork({ root, top }: Project, plan: Plan): Promise<stri
 }
 
 async function rejoin(link: Link, state: RunState, { allowRed }: StartOptions, batch?: string): Promise<RunState> {
-  await (batch ? post(state, { type: 'bind', batch }) : postStartIfMissing(state));
-  const current = await handOver(link, state);
+  const current = await (batch ? send(link, state, { type: 'bind', batch }) : handOver(link, state));
   say(`${state.id} is already under way: ${oneLine(state.title)}`, 'bold');
   const url = statusJson(current, link.engine()).ui_url;
   if (url) say(facts(['Temporal', url]));

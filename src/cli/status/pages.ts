@@ -3,7 +3,7 @@ import { isLimit } from '../../core/batch/batch.js';
 import { roughly } from '../../core/estimates.js';
 import { shortNames } from '../../core/project-names.js';
 import { costIn, describeCost } from '../../core/run/status.js';
-import type { Status } from '../../core/run/view.js';
+import type { Status } from '../../core/run/status.js';
 import { clip, formatDuration, oneLine, plural, shellQuote } from '../../core/text.js';
 import { remarkOnBranch } from '../../host/runs/branch-status.js';
 import { fitted, widthOf } from '../layout.js';

@@ -2,7 +2,7 @@ import { type Drift, describeDrift } from '../refresh/stale.js';
 import { listPaths } from '../run/narrate.js';
 import type { RunState } from '../run/state.js';
 import { adviceFor, costOf, describeCost, holdOf, stageOf, statusOf } from '../run/status.js';
-import type { Status } from '../run/view.js';
+import type { Status } from '../run/status.js';
 import { formatCost, formatInstant, oneLine, plural, printable } from '../text.js';
 import { type Batch, type LeftOut, isLimit, spentBy } from './batch.js';
 import { dependantsOf, inOrder } from './dependencies.js';

@@ -5,7 +5,6 @@ import { redGates } from '../proof.js';
 import type { Checked, SprintClosed } from '../run/events.js';
 import { doFirst, escalate } from '../run/schedule.js';
 import type { RunState } from '../run/state.js';
-import { digestOf } from '../text.js';
 import type { Contract, Review, Spec } from './schemas.js';
 import { resultOf, shouldPivot } from './score.js';
 import type { BuildOrder, BuildSettings } from './settings.js';
@@ -76,7 +75,7 @@ export function afterReview(state: RunState, { agreed, objections = [] }: Review
 
 export function freeze(state: RunState, by: NonNullable<Sprint['frozen']>['by'], plan: Plan): void {
   const { sprint } = partsOf(state, plan);
-  sprint.frozen = { digest: digestOf(JSON.stringify(sprint.contract)), by };
+  sprint.frozen = { by };
   beginAttempt(state, plan);
 }
 

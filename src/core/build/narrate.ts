@@ -1,6 +1,6 @@
 import type { Line } from '../run/narrate.js';
 import { oneLine } from '../text.js';
-import type { Attempt, BuildState, Sprint } from './state.js';
+import { contractDigest, type Attempt, type BuildState, type Sprint } from './state.js';
 
 const FROZEN = {
   agreement: 'is agreed',
@@ -25,7 +25,7 @@ function narrateSprint(old: Sprint | undefined, sprint: Sprint): Line[] {
   for (const objection of sprint.rounds.slice(old?.rounds.length).flat())
     add('objection', `The critic objects: ${oneLine(objection)}`, 'warn');
   if (frozen && !old?.frozen)
-    add('contract-frozen', `The contract ${FROZEN[frozen.by]} (${frozen.digest.slice(0, 8)})`, 'good');
+    add('contract-frozen', `The contract ${FROZEN[frozen.by]} (${contractDigest(sprint).slice(0, 8)})`, 'good');
   for (const [at, attempt] of sprint.attempts.entries()) {
     if (attempt.start === 'pivot' && !old?.attempts[at])
       add('pivot', `Attempt ${attempt.number} starts over; the last one is kept as a patch`, 'warn');

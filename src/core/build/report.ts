@@ -14,7 +14,7 @@ import { formatDuration, plural } from '../text.js';
 import { partsOf } from './moves.js';
 import { evaluationOf, negotiationOf, specPaper } from './papers.js';
 import { meanOf, scoreOf } from './score.js';
-import { sideBranchOf, type Sprint } from './state.js';
+import { contractDigest, sideBranchOf, type Sprint } from './state.js';
 import { verdictOn } from './verdict.js';
 
 const PARTS = ['planner', 'sprints', 'negotiation', 'evaluator'] as const;
@@ -62,7 +62,7 @@ function assemble(state: RunState, plan: Plan): BuildReport {
       attempts: attempts.length,
       score: rounded(attempts.map(scoreOf).findLast((score) => score !== null) ?? null),
       status: isCutShort ? ('failed' as const) : status,
-      contract_digest: frozen?.digest ?? null,
+      contract_digest: frozen ? contractDigest(sprint) : null,
       side_branch: sideBranch ?? (isSaved ? sideBranchOf(state.branch, sprint) : null),
     };
   });
@@ -128,7 +128,7 @@ function transcriptOf(state: RunState, plan: Plan): string {
           `## Sprint ${sprint.number}: ${sprint.status}`,
           negotiationOf(sprint),
           sprint.frozen &&
-            `${FROZEN[sprint.frozen.by]} the contract, ${code(sprint.frozen.digest.slice(0, 12))}: ${inline(sprint.contract?.objective ?? '')}`,
+            `${FROZEN[sprint.frozen.by]} the contract, ${code(contractDigest(sprint).slice(0, 12))}: ${inline(sprint.contract?.objective ?? '')}`,
           ...sprint.attempts.map(evaluationOf),
         ),
       ),

@@ -1,4 +1,5 @@
 import type { GateResult } from '../proof.js';
+import { digestOf } from '../text.js';
 import type { CheckResult, Contract, Scorecard, Spec } from './schemas.js';
 
 export type Phase =
@@ -39,7 +40,7 @@ export interface Sprint {
   rounds: string[][];
   contract: Contract | null;
   /** Set when the contract is frozen. */
-  frozen: { digest: string; by: 'agreement' | 'person' | 'setting' } | null;
+  frozen: { by: 'agreement' | 'person' | 'setting' } | null;
   attempts: Attempt[];
   /** How many attempts came before the present allowance. */
   allowanceFrom: number;
@@ -84,3 +85,5 @@ export const hasPassed = ({ sprints }: BuildState): boolean =>
 
 /** Beside the build's branch, since git cannot keep a branch under another. */
 export const sideBranchOf = (branch: string, sprint: Sprint): string => `${branch}-sprint-${sprint.number}`;
+
+export const contractDigest = ({ contract }: Sprint): string => digestOf(JSON.stringify(contract));

@@ -1,7 +1,7 @@
 import type { Line } from '../run/narrate.js';
-import type { RunState } from '../run/state.js';
+import type { Hold, RunState } from '../run/state.js';
 import { costOf, holdOf, stageOf, statusOf, type Cost } from '../run/status.js';
-import type { Status } from '../run/view.js';
+import type { Status } from '../run/status.js';
 import { clip, oneLine } from '../text.js';
 import type { Answer } from './letter.js';
 
@@ -13,6 +13,8 @@ export interface News extends Pick<Line, 'event' | 'message' | 'tone'> {
 /** A run as another machine sees it: in its workflow's memo, which can be read with no worker. For showing only. */
 export interface Glance {
   format: 1;
+  /** The state's. A request's answer names the one that reflects it. */
+  revision?: number;
   title: string;
   status: Status;
   stage: string | null;
@@ -37,10 +39,22 @@ export interface Glance {
   patienceMs?: number;
 }
 
+/** Whoever can read the repository can read this in the run's checkpoint too. */
+const inFull = ({ code, message, details, cure }: Hold): Glance['reason'] => ({
+  code,
+  message: clip(message, 1000),
+  details: details && clip(details.join('\n'), 2000),
+  cure: cure && clip(cure, 1000),
+});
+
+const elsewhere = ({ id }: RunState, { code }: Hold): string =>
+  `The reason is ${code}. On its own machine, \`storyrun status ${id}\` has the details.`;
+
 export function glanceOf(state: RunState): Glance {
   const hold = holdOf(state);
   return {
     format: 1,
+    revision: state.revision,
     title: oneLine(state.title, 100),
     status: statusOf(state),
     stage: stageOf(state),
@@ -48,12 +62,7 @@ export function glanceOf(state: RunState): Glance {
     branch: state.kind === 'errand' ? null : state.branch,
     baseRef: state.baseRef,
     commit: state.published,
-    reason: hold && {
-      code: hold.code,
-      message: clip(hold.message, 1000),
-      details: hold.details && clip(hold.details.join('\n'), 2000),
-      cure: hold.cure && clip(hold.cure, 1000),
-    },
+    reason: hold && (state.pool ? inFull(hold) : { code: hold.code, message: elsewhere(state, hold) }),
     until: hold?.until ?? null,
     cost: costOf(state.turns),
     stopping: (!hold && state.hold !== null) || undefined,

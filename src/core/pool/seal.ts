@@ -7,8 +7,13 @@ type Purpose = 'letter' | 'checkpoint';
 const signatureOf = (key: string, purpose: Purpose, id: string, body: string): Buffer =>
   createHmac('sha256', key).update(`storyrun ${purpose}\n${id}\n${body}`).digest();
 
-export function seal(key: string, purpose: Purpose, value: unknown): Sealed {
-  const [id, body] = [randomBytes(16).toString('hex'), JSON.stringify(value)];
+export function seal(
+  key: string,
+  purpose: Purpose,
+  value: unknown,
+  id: string = randomBytes(16).toString('hex'),
+): Sealed {
+  const body = JSON.stringify(value);
   return { id, body, signature: signatureOf(key, purpose, id, body).toString('hex') };
 }
 

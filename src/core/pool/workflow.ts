@@ -1,3 +1,4 @@
+import type { RunInput } from '../run/protocol.js';
 import type { Glance } from './glance.js';
 import type { Sealed, Wish } from './letter.js';
 
@@ -7,16 +8,17 @@ export interface Host {
   taskQueue: string;
   /** How long it may be silent before another takes over. */
   takeoverMs: number;
-  searchAttributes: boolean;
+  /** For the workflow's memo, as `Loaded` has it. */
+  version: string;
 }
 
-/** Empty at the start. It is what the workflow keeps when it continues as new. */
-export interface PooledInput {
-  host?: Host;
-  /** The latest revision that the workflow has seen. An older checkpoint is not taken up. */
+export interface PooledInput extends RunInput {
+  /** For a takeover: the latest revision that the workflow has shown. An older checkpoint is not taken up. */
   revision?: number;
-  maxHistory?: number;
 }
+
+/** By this signal a story is handed to the pool. Unlike an Update, it waits however long there is no worker. */
+export const ORDER_SIGNAL = 'order';
 
 /** Why a story cannot start yet. */
 export interface Waiting {

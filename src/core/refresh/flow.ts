@@ -1,6 +1,7 @@
 // A refresh is a detour in a story's way: move, baseline, the resolver if need be, candidate, gates, and back.
 import { abandon } from '../findings/ledger.js';
 import { withExpectationsJudged } from '../gates/ties.js';
+import { copyOf } from '../json.js';
 import { isJudge, isResolver } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { redGates } from '../proof.js';
@@ -14,7 +15,7 @@ import { KEPT, refreshesOf, type Conflict, type Refresh } from './state.js';
 
 export function beginRefresh(state: RunState, request: Extract<Request, { type: 'refresh' }>): boolean {
   if (state.kind !== 'story') return false;
-  const before = structuredClone(Object.fromEntries(KEPT.map((key) => [key, state[key]]))) as Refresh['before'];
+  const before = copyOf(Object.fromEntries(KEPT.map((key) => [key, state[key]]))) as Refresh['before'];
   state.refresh = { before, turns: state.turns.length, move: null };
   Object.assign(state, { completed: false, plan: request.plan, baseRef: request.baseRef, used: nothingUsed() });
   doFirst(state, { kind: 'move' });

@@ -2,19 +2,19 @@ import { isLimit } from '../batch/batch.js';
 import { reclaim } from '../findings/ledger.js';
 import type { Plan } from '../plan.js';
 import { abortRefresh, beginRefresh } from '../refresh/flow.js';
-import type { Nudge, Request, Ruling } from './events.js';
+import type { Control, Request } from './events.js';
 import { flowOf } from './flow.js';
 import { doFirst, goOnFrom, putOnHold } from './schedule.js';
 import { followLine } from './slots.js';
 import { nothingUsed, type RunState } from './state.js';
+import { isForSaving } from './summary.js';
 
 /** Applies what a person, a signal or the line asks for. Says whether it applied. */
-export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: number }, plan: Plan): boolean {
+export function obey(state: RunState, event: Control & { at: number }, plan: Plan): boolean {
   if (state.completed !== (event.type === 'reopen' || event.type === 'refresh')) return false;
   const { hold } = state;
   switch (event.type) {
     case 'start':
-      // Two commands that start one story at once may both ask.
       if (state.revision > 0) return false;
       if (state.steps.length + state.queue.length > 0) return false;
       flowOf(state).begin(state, plan);
@@ -46,10 +46,11 @@ export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: 
       state.hold = null;
       return true;
     case 'wake':
-      if (hold?.status !== 'paused') return false;
+      if (hold?.status !== 'paused' || isForSaving(hold.code)) return false;
       wake(state);
       return true;
     case 'resume':
+      if (event.batch !== undefined) state.batch = event.batch ?? undefined;
       if (!hold) return false;
       resume(state, event, plan);
       return true;
@@ -81,8 +82,7 @@ export function obey(state: RunState, event: (Request | Nudge | Ruling) & { at: 
 
 function wake(state: RunState): void {
   const { status, code, until = 0 } = state.hold ?? {};
-  if (code === 'reserve' || code === 'overage') state.waivedUntil = until;
-  // Going on past a batch's limit says nothing of the account's reserve or its overage.
+  if (isForSaving(code)) state.waivedUntil = until;
   if (status !== 'queued') state.insist = code !== 'paused' && !isLimit(code);
   state.hold = null;
 }

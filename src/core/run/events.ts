@@ -10,9 +10,8 @@ import type { Move } from '../refresh/state.js';
 import type { Taker, TurnReport } from '../turn.js';
 import type { EscalationCode, PauseCode, QueueCode, RunState, StrayRecord } from './state.js';
 
-/** What only a person may ask for. It arrives through the run's owner-only inbox, or in a signed letter. */
+/** What only a person may ask for. It arrives as an Update that the home's owner or a holder of the pool's key made. */
 export type Request =
-  | { type: 'start' }
   /** `rework`: the story itself changed, not just its scope or waivers. `changes` are for the log. */
   | {
       type: 'resume';
@@ -22,6 +21,8 @@ export type Request =
       stage?: string;
       allowRed?: boolean;
       skip?: boolean;
+      /** As for `bind`. */
+      batch?: string | null;
     }
   | { type: 'approve'; changes?: string }
   | { type: 'reopen'; plan: string; note: string }
@@ -142,7 +143,7 @@ export interface Past {
   expired: number;
 }
 
-export type RunEvent = (StepEvent | ((Request | Nudge | Ruling) & { request?: string; letter?: string })) & {
-  at: number;
-  past?: Past;
-};
+/** `request` is a request's id. */
+export type Control = ({ type: 'start' } | Request | Nudge | Ruling) & { request?: string };
+export type Happening = (StepEvent | Control) & { past?: Past };
+export type RunEvent = Happening & { at: number };

@@ -1,19 +1,16 @@
 import { narrateBuild } from '../build/narrate.js';
-import { sprintOf } from '../build/state.js';
 import { describeForecast, usualTurn, withUsual } from '../estimates.js';
 import { isWriter } from '../pipeline.js';
 import type { Plan } from '../plan.js';
 import { pruneIsDue } from '../retention.js';
 import { narrateRefresh } from '../refresh/narrate.js';
-import { code, inline, paragraphs } from '../report/markdown.js';
 import { formatDuration, oneLine, plural } from '../text.js';
 import { formatTokens } from '../tokens.js';
 import type { RunEvent, TurnEnded } from './events.js';
 import { narrateFindings } from './narrate-findings.js';
 import { activeWriters } from './schedule.js';
 import type { RunState, StrayRecord } from './state.js';
-import { describeStep, holdOf, stageOf, statusOf, adviceFor, costOf, describeCost } from './status.js';
-import type { RunView } from './view.js';
+import { describeStep, holdOf, describeCost } from './status.js';
 
 /** One line of a run's log. The JSON lines, the text log and the terminal all show these. */
 export interface Line {
@@ -211,33 +208,4 @@ export function describeStray({ stage, paths, outcome, reason, owner }: StrayRec
     'put-back': 'was put back when the scope was widened',
   }[outcome];
   return `The ${stage}'s edit to ${listPaths(paths)} ${fate}: ${reason}`;
-}
-
-export function viewOf(state: RunState): RunView {
-  const hold = holdOf(state);
-  const stage = stageOf(state);
-  const sprint = sprintOf(state.build);
-  // The Temporal UI reads Markdown, and shows only the first few paragraphs without scrolling.
-  const until = hold?.until && new Date(hold.until).toISOString().replace('T', ' ').slice(0, 19);
-  const details = paragraphs(
-    `**${statusOf(state)}**${stage ? ` at ${stage}` : ''}, attempt ${state.attempt}, cost ${describeCost(costOf(state.turns))}`,
-    hold && `${inline(oneLine(hold.message, 600))}${until ? ` Goes on at ${until} UTC.` : ''}`,
-    hold && `${inline(adviceFor(state, hold))}${hold.status === 'paused' ? ' A `resume` signal wakes it now.' : ''}`,
-    state.kind === 'story' && `Branch ${code(state.branch)}`,
-    state.build &&
-      `Phase: ${state.build.phase}${sprint ? `, in sprint ${sprint.number}: ${inline(oneLine(sprint.title))}` : ''}`,
-  );
-  return {
-    revision: state.revision,
-    startedAt: state.startedAt,
-    project: state.where.root.split('/').at(-1) ?? '',
-    status: statusOf(state),
-    stage,
-    attempt: state.attempt,
-    plan: state.plan,
-    sprint: sprint && { name: `sprint-${sprint.number}`, title: inline(oneLine(sprint.title, 100)) },
-    steps: state.steps.map((step) => ({ id: step.id, kind: step.kind, summary: describeStep(step, state.attempt) })),
-    hold: hold && { summary: oneLine(`${hold.code}: ${hold.message}`, 150), until: hold.until ?? null },
-    details,
-  };
 }

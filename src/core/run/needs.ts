@@ -1,7 +1,7 @@
 // What a run needs of the person: how urgently, and which command.
 import type { RunState } from './state.js';
 import { holdOf, statusOf } from './status.js';
-import type { Status } from './view.js';
+import type { Status } from './status.js';
 
 /** It stands still until a person acts. */
 export function needsPerson(state: RunState): boolean {

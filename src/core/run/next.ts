@@ -1,4 +1,5 @@
 import { abandon, unfiledIn } from '../findings/ledger.js';
+import { copyOf } from '../json.js';
 import { stageNamed } from '../pipeline.js';
 import { settingsFor, type Plan } from '../plan.js';
 import { oneLine } from '../text.js';
@@ -14,7 +15,7 @@ import type { RunState, Step } from './state.js';
 
 /** A run's only transition. An event that no longer applies gives back the same state. */
 export function next(state: RunState, event: RunEvent, plan: Plan): RunState {
-  const draft = structuredClone(state);
+  const draft = copyOf(state);
   if ('step' in event) {
     const step = draft.steps.find(({ id }) => id === event.step);
     if (!step) return state;
@@ -29,16 +30,20 @@ export function next(state: RunState, event: RunEvent, plan: Plan): RunState {
     }
     finishStep(draft, step, event, plan);
   } else {
-    if (event.letter && state.letters?.includes(event.letter)) return state;
-    if (!obey(draft, event, plan) && !event.request && !event.letter) return state;
-    if (event.letter) draft.letters = [...(state.letters ?? []), event.letter];
+    if (event.request && state.requests.includes(event.request)) return state;
+    if (!obey(draft, event, plan) && !event.request) return state;
+    if (event.request) draft.requests.push(event.request);
     if (state.hold && !draft.hold) lookAgainInPlace(draft);
-    draft.lastRequest = event.request ?? draft.lastRequest;
   }
   if (event.past) draft.usual = event.past.usual;
-  settle(draft, plan);
-  giveUpSlot(draft);
-  return { ...draft, revision: state.revision + 1, updatedAt: event.at };
+  return { ...settled(draft, plan), revision: state.revision + 1, updatedAt: event.at };
+}
+
+/** Makes the next steps due, if none is running. It changes `state`. */
+export function settled(state: RunState, plan: Plan): RunState {
+  settle(state, plan);
+  giveUpSlot(state);
+  return state;
 }
 
 /** However a hold ends, a person may have worked in their own checkout during it. */

@@ -80,6 +80,7 @@ export type EscalationCode =
   | 'branch_moved'
   | 'story_changed'
   | 'conflict'
+  | 'reset'
   | 'broken';
 
 export interface Hold {
@@ -117,6 +118,8 @@ export interface TurnRecord {
   task?: number;
   attempt: number;
   ending: TurnEnding['kind'];
+  /** The machine or the engine went down under it. */
+  lost?: boolean;
   /** Its outputs were valid, and later stages may rely on them. */
   accepted: boolean;
   /** Why it died, or what was wrong with its outputs. */
@@ -191,7 +194,7 @@ export interface CurrentPass {
 }
 
 export interface RunState {
-  format: 1;
+  format: 2;
   kind: 'story' | 'errand' | 'build';
   build?: BuildState;
   id: string;
@@ -211,10 +214,8 @@ export interface RunState {
   revision: number;
   /** The last step id given out. */
   counter: number;
-  /** The last inbox request taken, so that a crash cannot apply it twice. */
-  lastRequest: string | null;
-  /** The signed requests that it has had, so that none counts twice. */
-  letters?: string[];
+  /** The ids of the requests that it has had, so that none counts twice. */
+  requests: string[];
   /** For a run in the pool: the worker that holds it. */
   pool?: { host: string };
 
@@ -326,7 +327,7 @@ export const nothingUsed = (): Used => ({
 
 export function initialState(run: NewRun): RunState {
   return {
-    format: 1,
+    format: 2,
     kind: 'story',
     counter: 0,
     published: null,
@@ -334,7 +335,7 @@ export function initialState(run: NewRun): RunState {
     ...run,
     updatedAt: run.startedAt,
     revision: 0,
-    lastRequest: null,
+    requests: [],
     steps: [],
     queue: [],
     hold: null,

@@ -1,6 +1,7 @@
 import { formatCost } from '../text.js';
 import type { Hold, RunState, Step } from './state.js';
-import type { Status } from './view.js';
+
+export type Status = 'queued' | 'running' | 'paused' | 'waiting' | 'escalated' | 'completed' | 'cancelled';
 
 /** A hold shows once the running steps have ended and the work is saved. */
 export const holdOf = (state: RunState): Hold | null => (state.steps.length === 0 ? state.hold : null);
@@ -15,6 +16,8 @@ export const isInLine = ({ hold }: RunState): boolean => hold?.code === 'slot' |
 /** Saving, filing and delivering are short, and stopping them would lose what they are there to keep. */
 export const mayBeStopped = ({ kind }: Step): boolean =>
   !['save', 'file', 'put-back', 'deliver', 'close-sprint'].includes(kind);
+
+export const hasEnded = (state: RunState): boolean => ['completed', 'cancelled'].includes(statusOf(state));
 
 export function statusOf(state: RunState): Status {
   if (state.completed) return 'completed';
@@ -161,6 +164,8 @@ function wayOn({ id, kind, branch, baseRef, where, build, refresh }: RunState, {
     case 'batch_until':
     case 'batch_max_cost':
       return `${resume} goes on without the batch's limits; \`storyrun run\` takes new ones. Nothing is lost.`;
+    case 'reset':
+      return `${resume} goes on from the step that it was reset to.`;
     case 'watcher':
       return `\`storyrun logs ${id}\` shows what it did. \`storyrun steer ${id} TEXT\` as needed, then ${resume}.`;
     case 'branch_checked_out':

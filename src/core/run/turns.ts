@@ -6,7 +6,7 @@ import { isJudge, stageNamed, type Stage } from '../pipeline.js';
 import { settingsFor, type Plan } from '../plan.js';
 import { oneLine, plural } from '../text.js';
 import { runCostCap, timeCap } from './caps.js';
-import type { TurnEnded } from './events.js';
+import type { StepEvent, TurnEnded } from './events.js';
 import { flowOf } from './flow.js';
 import { keepSalvage, settleRefusals } from './salvage.js';
 import { doFirst, escalate, putOnHold } from './schedule.js';
@@ -40,6 +40,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
     task: step.task,
     attempt: state.attempt,
     ending: ending.kind,
+    lost: (ending.kind === 'interrupted' && ending.lost) || undefined,
     accepted,
     fault: faultOf(event),
     by: event.by,
@@ -119,7 +120,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
 
 function keepsGettingLost({ turns }: RunState): boolean {
   const last = turns.slice(-MAX_LOSSES_IN_A_ROW);
-  return last.length === MAX_LOSSES_IN_A_ROW && last.every(({ ending }) => ending === 'interrupted');
+  return last.length === MAX_LOSSES_IN_A_ROW && last.every(({ lost }) => lost);
 }
 
 export function pauseFor(
@@ -184,3 +185,7 @@ function takeOutputs(state: RunState, step: StepOf<'turn'>, event: Ended, plan: 
   settleRefusals(state, outputs.inspection?.findings ?? outputs.verdict?.findings);
   flowOf(state).accept(state, step, outputs, event, plan);
 }
+
+/** The agent died, or left outputs that are not valid. */
+export const spendsRerun = (event: StepEvent): boolean =>
+  event.type === 'turn-ended' && (event.report.ending.kind === 'failed' || event.outputs?.kind === 'invalid');

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Cost } from '../../core/run/status.js';
-import type { Status } from '../../core/run/view.js';
+import type { Status } from '../../core/run/status.js';
 import { formatCost } from '../../core/text.js';
 import type { RunRow } from '../api.js';
 import { useNow, type Live } from './live.js';

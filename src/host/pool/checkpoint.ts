@@ -13,6 +13,7 @@ import { orIfMissing, writeText } from '../files.js';
 import type { Git } from '../git/command.js';
 import { readBlob } from '../git/trees.js';
 import type { Masker } from './masked.js';
+import { upgradeState } from '../../core/run/upgrade.js';
 
 /** One host's time with a run. `epoch` goes up by one with each takeover. */
 export interface Tenure {
@@ -125,9 +126,9 @@ export async function readCheckpoint(git: Git, key: string, workflowId: string):
     .catch((error: unknown) => (error instanceof SyntaxError ? undefined : Promise.reject(error)));
   const manifest = unseal<Manifest>(key, 'checkpoint', sealed);
   if (!manifest) throw untrusted(workflowId, "is not signed with this worker's key");
-  if (manifest.format !== 1 || manifest.state.format !== 1) throw untrusted(workflowId, 'is from a newer storyrun');
+  if (manifest.format !== 1 || manifest.state.format > 2) throw untrusted(workflowId, 'is from a newer storyrun');
   if (manifest.state.workflowId !== workflowId) throw untrusted(workflowId, 'belongs to another run');
-  return { ...manifest, commit };
+  return { ...manifest, state: upgradeState(manifest.state), commit };
 }
 
 /** Writes a checkpoint's files where `moved`, its state on this host, has them. */
@@ -169,7 +170,9 @@ function stateIn(text: string): RunState | undefined {
     const { format, state } = JSON.parse((JSON.parse(text) as Sealed).body) as Manifest;
     // These become git's arguments, and parts of paths.
     const ids = [state.base, state.plan, state.tree, state.delivered, state.candidate?.commit];
-    return format === 1 && state.format === 1 && ids.every((id) => /^[0-9a-f]*$/.test(id ?? '')) ? state : undefined;
+    return format === 1 && state.format <= 2 && ids.every((id) => /^[0-9a-f]*$/.test(id ?? ''))
+      ? upgradeState(state)
+      : undefined;
   } catch {
     return undefined;
   }

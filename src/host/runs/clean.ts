@@ -5,7 +5,7 @@ import { statusOf } from '../../core/run/status.js';
 import { entryAt } from '../files.js';
 import { cloneTopOf, worktreeTopOf } from '../git/layout.js';
 import { firstTurnBeganAt } from './left-out.js';
-import { pendingRequests, readState } from './store.js';
+import { readState } from './store.js';
 import { unsavedWork, workspaceOf } from './work.js';
 
 export const isFinished = (state: RunState): boolean => ['completed', 'cancelled'].includes(statusOf(state));
@@ -21,9 +21,7 @@ export async function cleanRun(state: RunState, { dryRun = false } = {}): Promis
   const { paths, refs } = state.build?.inPlace ? { paths: [], refs: [] } : await unsavedWork(state, workspace);
   if (paths.length > 0) return `Its worktree has changes that are saved nowhere else: ${listPaths(paths)}.`;
   if (refs.length > 0) return `Its worktree has commits that are saved nowhere else, on ${listPaths(refs)}.`;
-  // In this order: a request's file goes only after the state reflects it.
-  const isAskedFor = (await pendingRequests(state.where.dir)).length > 0;
-  if (isAskedFor || !isFinished((await readState(state.where.dir)) ?? state)) return 'It is being started again.';
+  if (!isFinished((await readState(state.where.dir)) ?? state)) return 'It is being started again.';
   if (!dryRun) await workspace.removeTrees(firstTurnBeganAt(state));
   return undefined;
 }

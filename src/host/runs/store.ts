@@ -1,19 +1,18 @@
-import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError, writtenByNewer } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { upgradePlan, type Plan } from '../../core/plan.js';
-import type { Request } from '../../core/run/events.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
-import { createJson, listFolder, readTextIfExists, writeJson, writeText } from '../files.js';
+import { createJson, orIfMissing, readTextIfExists, writeJson, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { atPresentLocation } from '../project/location.js';
 import { DamagedFile, readStored } from '../stored.js';
+import { existsSync } from 'node:fs';
+import { upgradeState } from '../../core/run/upgrade.js';
 
-// A run's private folder in the home. The CLI adds plans and requests; once there is a state, only the worker writes it.
+// A run's private folder in the home. The CLI adds plans and environments; once there is a state, only the worker writes it.
 
 const OWNER_ONLY = { mode: 0o600 };
 
@@ -34,18 +33,24 @@ export function runDirOf(homeDir: string, workflowId: string): string | undefine
   return /^[A-Za-z0-9][\w.-]*\/[A-Za-z0-9][\w.-]*$/.test(workflowId) ? join(homeDir, 'runs', workflowId) : undefined;
 }
 
+/** Holds the private parts of what the run's workflow has in its history. */
+export const payloadsDir = (dir: string): string => join(dir, 'payloads');
+export const hasHistory = (dir: string): boolean => existsSync(payloadsDir(dir));
+
 export const stepName = (id: number): string => String(id).padStart(3, '0');
 export const stepDir = (dir: string, id: number): string => join(dir, 'steps', stepName(id));
 export const turnJobDir = (dir: string, id: number): string => join(stepDir(dir, id), 'turn.job');
 export const openingFile = (dir: string, id: number): string => join(stepDir(dir, id), 'opening.json');
 
 export function parseState(file: string, text: string): RunState {
-  const next = 'Move its folder aside, and run the story again.';
-  const state = parseJson(text) as RunState | null | undefined;
-  if (state === undefined) throw new DamagedFile(file, 'it is not JSON.', next);
-  if (Number(state?.format) > 1) throw writtenByNewer(file);
-  if (!state?.where || !Array.isArray(state.steps) || !Array.isArray(state.turns))
+  const next =
+    '`storyrun up` restores it, if Temporal has the run. If not, move its folder aside and run the story again.';
+  const stored = parseJson(text) as RunState | null | undefined;
+  if (stored === undefined) throw new DamagedFile(file, 'it is not JSON.', next);
+  if (Number(stored?.format) > 2) throw writtenByNewer(file);
+  if (!stored?.where || !Array.isArray(stored.steps) || !Array.isArray(stored.turns))
     throw new DamagedFile(file, "it is not a run's state.", next);
+  const state = upgradeState(stored);
   return dirname(file) === state.where.dir ? atPresentLocation(state) : state;
 }
 
@@ -95,23 +100,11 @@ export const readEnv = async (dir: string): Promise<Env> =>
   (await readStored<{ env: Env }>(join(dir, 'env.json')))?.env ?? {};
 export const forgetEnv = (dir: string): Promise<void> => rm(join(dir, 'env.json'), { force: true });
 
-export interface Letter {
-  format: 1;
-  request: Request;
-  /** The sender's environment, for a request that starts or resumes the run. */
-  env?: Env;
-}
-
-/** Returns the request's name. Its file is gone once the state reflects it. */
-export async function postRequest(dir: string, request: Request, env?: Env): Promise<string> {
-  const name = `${Date.now()}-${randomBytes(4).toString('hex')}.json`;
-  await writeJson(join(dir, 'inbox', name), { format: 1, request, env } satisfies Letter, OWNER_ONLY);
-  return name;
-}
-
-export const pendingRequests = async (dir: string): Promise<string[]> =>
-  (await listFolder(join(dir, 'inbox'))).filter((name) => name.endsWith('.json'));
-export const readRequest = (dir: string, name: string): Promise<Letter | undefined> =>
-  readStored<Letter>(join(dir, 'inbox', name));
-export const dropRequest = async (dir: string, name: string): Promise<void> =>
-  rmSync(join(dir, 'inbox', name), { force: true });
+/** The environment that a request brings. It stays out of the request, which is kept for as long as the run. */
+const requestEnvFile = (dir: string, request: string): string => join(dir, `env-${request}.json`);
+export const saveRequestEnv = (dir: string, request: string, env: Env): Promise<void> =>
+  writeJson(requestEnvFile(dir, request), { format: 1, env }, OWNER_ONLY);
+export const dropRequestEnv = (dir: string, request: string): Promise<void> =>
+  rm(requestEnvFile(dir, request), { force: true });
+export const takeUpRequestEnv = (dir: string, request: string): Promise<void> =>
+  orIfMissing(rename(requestEnvFile(dir, request), join(dir, 'env.json')), undefined);

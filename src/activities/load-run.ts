@@ -1,0 +1,63 @@
+// The one place where a workflow reads the snapshot: when it begins, and when its history can no longer serve.
+import { join } from 'node:path';
+import type { Plan } from '../core/plan.js';
+import { queueOf } from '../core/pool/names.js';
+import { settled } from '../core/run/next.js';
+import type { Binding, Calls, Loaded } from '../core/run/protocol.js';
+import { rewound } from '../core/run/rewind.js';
+import type { RunState } from '../core/run/state.js';
+import { exists, listFolder } from '../host/files.js';
+import { versionOf } from '../host/runs/handle.js';
+import { planOf } from '../host/runs/record.js';
+import { takeOldInbox } from '../host/runs/old-inbox.js';
+import { readEnv } from '../host/runs/store.js';
+import { openRunWorkspace } from '../host/runs/workspace.js';
+import type { World } from './desk.js';
+import { lookBack } from './look-back.js';
+import type { Run } from './run.js';
+import { atPresentLocation } from '../host/project/location.js';
+
+export async function loadRun(
+  { rules, searchAttributes, pool }: World,
+  run: Run,
+  { state: held, execution, runId }: Calls['loadRun'][0] & Binding,
+): Promise<Loaded> {
+  const wasReset = held && execution !== runId && held.nonce === run.state.nonce;
+  if (wasReset) await run.replace((latest) => rewind(run, atPresentLocation(held), latest));
+  const { state } = run;
+  const plan = await planFor(run, state);
+  const repository = state.pool && (await pool.leaseOf(run.dir).repository());
+  return {
+    state,
+    plan,
+    execution: runId,
+    past: state.revision === 0 ? await lookBack(state, plan) : undefined,
+    requests: await takeOldInbox(state),
+    searchAttributes,
+    version: versionOf(rules, state),
+    poolQueue: repository && queueOf(repository),
+  };
+}
+
+/** The record's copy is good enough to route by. A step reads the frozen plan itself, and names it if it is damaged. */
+const planFor = (run: Run, state: RunState): Promise<Plan> =>
+  run.plan(state.plan).catch(async (error: unknown) => (await planOf(state)) ?? Promise.reject(error));
+
+/** Puts the worktree back as it was at the point of a reset. */
+async function rewind(run: Run, earlier: RunState, latest: RunState): Promise<RunState> {
+  const [plan, env] = [await planFor(run, earlier), await readEnv(run.dir)];
+  // With the snapshot lost, only the steps' folders tell how far the run had come.
+  const counter = Math.max(latest.counter, ...(await listFolder(join(run.dir, 'steps'))).map(Number).filter(Boolean));
+  const state = settled(rewound(earlier, { ...latest, counter }, Object.keys(env).length > 0), plan);
+
+  const workspace = await openRunWorkspace(state, plan.config, { PATH: process.env.PATH ?? '', ...env });
+  let kept = '';
+  if (await exists(workspace.worktreeDir)) {
+    await workspace.snapshot(`before-reset-${state.revision}`);
+    await workspace.restore(state.tree ?? (await workspace.treeOf(state.base)));
+    await workspace.resetHead(state.build ? state.parent : state.base);
+    kept = ` The later work is kept in the run's store.git, under refs/snapshots/before-reset-${state.revision}.`;
+  }
+  await run.chronicle.note(state.counter, `Reset from Temporal to an earlier step.${kept}`);
+  return state;
+}

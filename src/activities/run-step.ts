@@ -1,0 +1,82 @@
+// A step as an activity: which of its endings are results, further attempts and failures.
+import { ApplicationFailure } from '@temporalio/activity';
+import { UserError, isDiskFull, messageOf } from '../core/errors.js';
+import type { StepEvent } from '../core/run/events.js';
+import { RERUN_UPDATE, type Binding, type StepInput, type WithPrivate } from '../core/run/protocol.js';
+import { outcomeSummary } from '../core/run/summary.js';
+import { spendsRerun } from '../core/run/turns.js';
+import { clip } from '../core/text.js';
+import { stopJobsUnder } from '../host/jobs/index.js';
+import { stepDir } from '../host/runs/store.js';
+import type { Attempt } from './as-activity.js';
+import type { World } from './desk.js';
+import type { Run } from './run.js';
+
+/** With the waits of the workflow's retry policy, about an hour. */
+export const MAX_FAULTS = 130;
+const PATIENCE_MS = 30_000;
+
+type Input = StepInput & Binding & { run: string };
+
+export async function runStep(
+  world: World,
+  run: Run,
+  input: Input,
+  attempt: Attempt,
+): Promise<{ clear: object; answer: { event: StepEvent } }> {
+  for (let due: StepInput = input; ;) {
+    const { step } = due;
+    const { event, isNew } = await run.steps
+      .do(due)
+      .catch(async (error: unknown) => ({ event: await afterFault(run, step, error, attempt), isNew: true }));
+    if (event.type === 'broke') {
+      const details = { private: { run: input.run, ticket: input.ticket, event } };
+      throw ApplicationFailure.nonRetryable(`Only a person can fix this: ${event.code}.`, 'NeedsPerson', details);
+    }
+    const rerun = spendsRerun(event) && (await askForRerun(world, input, event));
+    if (!rerun) return { clear: outcomeSummary(event), answer: { event } };
+    // The next attempt finds this outcome on file, asks again, and goes on from here.
+    if (isNew) throw failureOfTurn(event);
+    due = rerun;
+  }
+}
+
+/** What is thrown on from here is retried by Temporal, and shown by `status` meanwhile. */
+async function afterFault(run: Run, step: StepInput['step'], error: unknown, attempt: Attempt): Promise<StepEvent> {
+  if (error instanceof ApplicationFailure) throw error;
+  const ending = { step: step.id, activeMs: 0 };
+  if (run.isStopped(step)) return { ...ending, type: 'interrupted' };
+  if (isDiskFull(error))
+    throw new Error(`The disk is full. The run goes on once there is room. ${messageOf(error)}`, { cause: error });
+  const message = (await run.maskIfKnown()).text(messageOf(error));
+  if (!(error instanceof UserError) && ++attempt.faults < MAX_FAULTS) throw new Error(message, { cause: error });
+  await stopJobsUnder(stepDir(run.dir, step.id));
+  return { ...ending, type: 'broke', code: 'broken', message: clip(message, 2000) };
+}
+
+/** The workflow counts the turn and its cost at once, and says whether the stage has another. */
+async function askForRerun(
+  { client }: World,
+  { run, runId, ticket }: Input,
+  event: StepEvent,
+): Promise<StepInput | undefined> {
+  const ask = () =>
+    client.workflow
+      .getHandle(run, runId)
+      .executeUpdate<WithPrivate<Partial<StepInput> & { ticket: string }>, [object]>(RERUN_UPDATE, {
+        args: [{ ...outcomeSummary(event), private: { run, ticket, event } }],
+      });
+  // If it cannot be asked, the outcome is this activity's result, and the next turn has an activity of its own.
+  const { private: answer } = (await client.withDeadline(Date.now() + PATIENCE_MS, ask).catch(() => undefined)) ?? {};
+  return answer?.ticket === ticket && answer.state && answer.step
+    ? { state: answer.state, step: answer.step }
+    : undefined;
+}
+
+function failureOfTurn(event: StepEvent): ApplicationFailure {
+  const [type, message] =
+    event.type === 'turn-ended' && event.outputs
+      ? ['InvalidOutputs', "The agent's outputs were not valid."]
+      : ['AgentFailed', 'The agent failed before it had finished.'];
+  return ApplicationFailure.create({ type, message, nextRetryDelay: '100 ms' });
+}

@@ -1,0 +1,53 @@
+// How the workflow of any kind of run begins and ends.
+import {
+  CancellationScope,
+  CancelledFailure,
+  continueAsNew,
+  makeContinueAsNewFunc,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { PooledInput } from '../core/pool/workflow.js';
+import { FAILURES, inputOf, type RunInput, type RunResult, type SentRequest } from '../core/run/protocol.js';
+import { failedAs } from './calls.js';
+import { listen } from './controls.js';
+import { hasEnded, summaryOf } from './rules.js';
+import { Run } from './run.js';
+import { shownGlance } from './show.js';
+
+const MAX_HISTORY = 2000;
+
+/** Reads the run's snapshot, lets `way` work on it, and ends the workflow as the run has ended. */
+export function withRun(
+  input: RunInput | undefined,
+  requests: SentRequest[],
+  way: (run: Run) => Promise<void>,
+): Promise<RunResult> {
+  const maxHistory = typeof input?.maxHistory === 'number' ? input.maxHistory : undefined;
+  const historyIsLong = (): boolean =>
+    workflowInfo().continueAsNewSuggested || workflowInfo().historyLength >= (maxHistory ?? MAX_HISTORY);
+  const whole = CancellationScope.current();
+  const run = new Run(historyIsLong);
+  listen(run, input?.signals, requests);
+
+  return CancellationScope.nonCancellable(async () => {
+    try {
+      await way(run);
+    } catch (error) {
+      if (!failedAs(error, FAILURES.leaseLost) || !run.loaded?.poolQueue) throw error;
+      const options = { workflowType: 'pooled', taskQueue: run.loaded.poolQueue };
+      const backToPool = makeContinueAsNewFunc<(input: PooledInput) => Promise<void>>(options);
+      return backToPool({ ...inputOf(run.state), revision: shownGlance()?.revision ?? 0 });
+    }
+    run.isClosing = true;
+    const { state } = run;
+    if (!hasEnded(state)) return continueAsNew({ ...inputOf(state), maxHistory });
+    const { status, branch, commit } = summaryOf(state);
+    if (status === 'completed') return { status, branch, commit };
+
+    // Temporal shows a workflow as Canceled only if its cancellation was requested.
+    const isRequested = whole.cancelRequested.catch(() => {});
+    if (!whole.consideredCancelled) await run.activities.call('cancelWorkflow', { state });
+    await isRequested;
+    throw new CancelledFailure('The run was cancelled.');
+  });
+}

@@ -1,0 +1,205 @@
+// A run as its workflow holds it. Every change of its state is made here, by the pure `next`.
+import { CancellationScope, allHandlersFinished, condition, uuid4 } from '@temporalio/workflow';
+import type { Stage } from '../core/pipeline.js';
+import type { Plan } from '../core/plan.js';
+import type { Happening, StepEvent } from '../core/run/events.js';
+import { FAILURES, type AnyRequest, type Loaded, type StepInput } from '../core/run/protocol.js';
+import type { RunState, Step } from '../core/run/state.js';
+import { Activities, failedAs } from './calls.js';
+import { hasEnded, holdOf, mayBeStopped, next } from './rules.js';
+import { check, unsigned } from './refusals.js';
+import { show } from './show.js';
+
+const SHORTEST_TIMER_MS = 250;
+
+/** A kind of step, or the turns of the stages that fit. */
+type Wanted = Step['kind'] | ((stage: Stage) => boolean);
+
+export class Run {
+  /** Undefined until the snapshot has been read. */
+  loaded: Loaded | undefined;
+  state!: RunState;
+  plan!: Plan;
+  /** The workflow is ending, and takes nothing more. */
+  isClosing = false;
+  readonly activities = new Activities();
+  /** By ticket. */
+  private readonly running = new Map<string, { step: Step; scope: CancellationScope }>();
+  private changes: Promise<unknown> = Promise.resolve();
+  private unfinished = 0;
+  private failure: unknown;
+  private stepsDone = 0;
+  private roundBeganAt = -1;
+
+  constructor(private readonly historyIsLong: () => boolean) {
+    this.inBackground(this.inOrder(() => this.load()));
+  }
+
+  /** Waits while the run is on hold. False when it has ended, or when the workflow should continue as new. */
+  async hasWork(): Promise<boolean> {
+    for (let isFresh = this.roundBeganAt < 0; ; isFresh = false) {
+      await this.settled();
+      if (hasEnded(this.state) || (!isFresh && this.historyIsLong())) return false;
+      if (this.state.steps.length > 0) break;
+      await this.waitOnHold();
+      this.roundBeganAt = -1;
+    }
+    if (this.roundBeganAt === this.stepsDone) throw new Error(`No line does the step ${this.state.steps[0]?.kind}.`);
+    this.roundBeganAt = this.stepsDone;
+    return true;
+  }
+
+  /** Does such steps for as long as one is due. */
+  async do(...wanted: Wanted[]): Promise<void> {
+    const fits = (step: Step, one: Wanted): boolean =>
+      typeof one === 'string'
+        ? step.kind === one
+        : step.kind === 'turn' && this.plan.pipeline.stages.some((stage) => stage.name === step.stage && one(stage));
+    for (;;) {
+      await this.settled();
+      const step = this.state.steps.find((due) => wanted.some((one) => fits(due, one)));
+      if (!step) return;
+      await this.perform(step);
+      this.stepsDone++;
+    }
+  }
+
+  /** With no event, it only asks the queue again and writes the snapshot. */
+  apply(event?: Happening): Promise<void> {
+    return this.inOrder(() => this.transition(event));
+  }
+
+  /** Applies a person's request, or throws its refusal. Gives the revision that reflects it. */
+  request(id: string, request: AnyRequest, nonce?: string): Promise<number> {
+    return this.inOrder(async () => {
+      // It was made for an earlier run of this id.
+      if (nonce && nonce !== this.state.nonce) throw unsigned();
+      await this.take(id, request);
+      return this.state.revision;
+    });
+  }
+
+  isRunning(ticket: string): boolean {
+    return this.running.has(ticket);
+  }
+
+  /** Takes a turn that did not count, and gives the same activity the stage's next one, if that is due now. */
+  async rerun(ticket: string, event: StepEvent): Promise<StepInput | undefined> {
+    const first = this.running.get(ticket)?.step;
+    await this.apply(event);
+    const isSame = (step: Step): boolean =>
+      step.kind === 'turn' && first?.kind === 'turn' && step.stage === first.stage && step.task === first.task;
+    const step = this.state.steps.find(isSame);
+    return step && { state: this.state, step };
+  }
+
+  /** For a change that nothing waits for. Its failure ends the workflow's own way. */
+  inBackground(change: Promise<unknown>): void {
+    this.unfinished++;
+    void change.catch((error: unknown) => (this.failure ??= error)).finally(() => this.unfinished--);
+  }
+
+  /** Every change that was asked for has been made, and is in the snapshot and the checkpoint. */
+  async settled(): Promise<void> {
+    await condition(() => Boolean(this.failure) || (this.unfinished === 0 && allHandlersFinished()));
+    if (this.failure) throw this.failure;
+  }
+
+  /** A pause is a durable timer, which any change cuts short. */
+  private async waitOnHold(): Promise<void> {
+    const { state } = this;
+    const hold = holdOf(state);
+    const isOver = (): boolean => this.state !== state || Boolean(this.failure) || this.historyIsLong();
+    if (!hold?.until) return condition(isOver);
+    const summary = `Paused for ${hold.code}, until ${new Date(hold.until).toISOString()}`;
+    if (!(await condition(isOver, Math.max(hold.until - Date.now(), SHORTEST_TIMER_MS), { summary })))
+      await this.apply({ type: 'time-up' });
+  }
+
+  private async perform(step: Step): Promise<void> {
+    const [ticket, scope] = [uuid4(), new CancellationScope()];
+    this.running.set(ticket, { step, scope });
+    const event = await scope
+      .run(() => this.activities.step({ state: this.state, step }, ticket))
+      .catch((error: unknown) => (failedAs(error, FAILURES.outdated) ? undefined : Promise.reject(error)))
+      .finally(() => this.running.delete(ticket));
+    // Without an outcome, writing the snapshot finds out whether the state is outdated.
+    await this.apply(event);
+  }
+
+  private inOrder<T>(change: () => Promise<T>): Promise<T> {
+    // Cancelling the workflow cancels the run, which still has jobs to stop and work to save.
+    const done = this.changes.then(() =>
+      this.failure ? Promise.reject(this.failure) : CancellationScope.nonCancellable(change),
+    );
+    this.changes = done.catch((error: unknown) =>
+      failedAs(error, FAILURES.refused) ? undefined : (this.failure ??= error),
+    );
+    this.inBackground(this.changes);
+    return done;
+  }
+
+  private async load(outdated?: RunState): Promise<void> {
+    const loaded = await this.activities.call('loadRun', { state: outdated });
+    const { state, plan, past, execution, requests } = (this.loaded = loaded);
+    Object.assign(this, { state, plan });
+    this.activities.execution = execution;
+    await this.transition(past && { type: 'start', past });
+    for (const { id, request } of requests)
+      await this.take(id, request).catch(
+        (error: unknown) => failedAs(error, FAILURES.refused) || Promise.reject(error),
+      );
+  }
+
+  private async take(id: string, asked: AnyRequest): Promise<void> {
+    if (this.state.requests.includes(id)) return;
+    const read = () => this.activities.call('readRequest', { state: this.state, id, request: asked });
+    check(this.state, asked);
+    const { request, plan = this.plan } = await read().catch(async (error: unknown) => {
+      if (!failedAs(error, FAILURES.outdated)) throw error;
+      return this.load(this.state).then(read);
+    });
+    check(this.state, request, plan);
+    await this.transition({ ...request, request: id }, plan);
+  }
+
+  private async transition(happened: Happening | undefined, plan: Plan = this.plan): Promise<void> {
+    const [before, at] = [this.state, Date.now()];
+    let event = happened && { ...happened, at };
+    let state = event ? next(before, event, plan) : before;
+    if (event && state === before) return;
+    const isReplanned = event && 'plan' in event && event.plan === state.plan;
+    const planNow = isReplanned ? plan : this.plan;
+    try {
+      // What the queue rules is part of the same change, so a run that need not wait is never seen to.
+      const hold = holdOf(state);
+      const mayWait = hold?.status === 'queued' || (hold?.until !== undefined && state.batch !== undefined);
+      const { ruling } = (mayWait && (await this.activities.call('checkQueue', { state }))) || {};
+      if (ruling) state = next(state, { ...ruling, at }, planNow);
+      event ??= ruling && { ...ruling, at };
+      await this.activities.call('saveSnapshot', { state, plan, ...(event && { before, event }) });
+    } catch (error) {
+      if (!failedAs(error, FAILURES.outdated)) throw error;
+      await this.load(state);
+      return happened && this.transition(happened, isReplanned ? plan : this.plan);
+    }
+    Object.assign(this, { state, plan: planNow });
+    // The snapshot's writer has stopped their jobs. This reaches a step that waits for its next attempt.
+    if (state.hold?.urgent && !before.hold?.urgent)
+      for (const { step, scope } of this.running.values()) if (mayBeStopped(step)) scope.cancel();
+    if (state.pool) this.inBackground(CancellationScope.nonCancellable(() => this.pushCheckpoint()));
+    else show(state, this.loaded as Loaded);
+  }
+
+  /** Beside the changes, so that `cancel` still stops jobs while the remote is down. */
+  private async pushCheckpoint(): Promise<void> {
+    const { state } = this;
+    try {
+      const { glance } = await this.activities.call('pushCheckpoint', { state });
+      if (this.state.revision === state.revision) show(state, this.loaded as Loaded, glance);
+    } catch (error) {
+      if (!failedAs(error, FAILURES.outdated)) throw error;
+      await this.apply();
+    }
+  }
+}
