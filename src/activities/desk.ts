@@ -16,7 +16,7 @@ import type { Accounts } from './accounts.js';
 import type { Lines } from './line.js';
 import type { Pool } from './pool/pool.js';
 import type { Run } from './run.js';
-import { suiteSlotFor } from './suite-slot.js';
+import type { SuiteSlots } from './suite-slot.js';
 import type { StepInput } from '../core/run/protocol.js';
 
 export interface World {
@@ -24,6 +24,7 @@ export interface World {
   client: Client;
   accounts: Accounts;
   lines: Lines;
+  suiteSlots: SuiteSlots;
   /** The digest of the workflow code, and whether the namespace has our search attributes. */
   rules: string;
   searchAttributes: boolean;
@@ -89,12 +90,9 @@ export async function openDesk(
     resultsDir: join(world.home.dir, 'results', projectKey),
     outbox: outboxDir(world.home.dir, projectKey),
     nonce: state.nonce,
-    withSuiteSlot: suiteSlotFor({
-      client: world.client,
-      home: world.home,
+    withSuiteSlot: world.suiteSlots.for({
       top,
       slots: plan.config.suite_slots,
-      holder: `${state.nonce}/${due.id}`,
       stepDir: step.dir,
       note: step.note,
       signal: stopped,

@@ -1,152 +1,135 @@
-import type { Client } from '@temporalio/client';
-import { EventEmitter, once } from 'node:events';
+// A repository's whole suites take turns. A home has one worker, so the queue is in memory.
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LEASE_MS, patienceFor } from '../core/suite-slot.js';
-import type { Answer } from '../core/suite-slot.js';
+import { patienceFor } from '../core/suite-times.js';
 import { digestOf } from '../core/text.js';
 import type { SuiteSlot } from '../gates/types.js';
+import { listFolder, writeJson } from '../host/files.js';
 import type { Home } from '../host/home.js';
+import { readProgress } from '../host/jobs/folder.js';
 import { resultsUnder, runningJobsUnder } from '../host/jobs/index.js';
+import { readStored } from '../host/stored.js';
 import { addSuiteTimes, readSuiteTimes } from '../host/suite-times.js';
-import { slotClient } from './suite-slot-client.js';
-import type { SlotClient } from './suite-slot-client.js';
 
-const TIMING = { askEveryMs: 5000, leaseMs: LEASE_MS, answerMs: 10_000, patienceFor };
-const MAX_UNANSWERED = 3;
+const POLL_MS = 50;
+/** A look at the holders' jobs costs far more than a look at the queue. */
+const POLLS_PER_LOOK_AT_JOBS = 20;
 
 const WAITING = 'Waiting for the suite slot: another suite of this repository is running.';
 const GOING_AHEAD = 'The other suite is taking far longer than usual, so this one goes ahead beside it.';
-const OUT_OF_ORDER = 'The suite slot does not answer, so the suite runs without it.';
 
-export interface SuiteSlotOptions {
-  client: Client;
-  home: Home;
+export interface SlotRequest {
   /** The repository's path. */
   top: string;
   slots: number;
-  /** The same for one step of one run, across restarts of the worker. */
-  holder: string;
+  /** Names the holder, also across restarts of the worker. */
   stepDir: string;
   note: (text: string) => unknown;
   /** Ends the waiting by throwing its reason. */
   signal?: AbortSignal;
-  timing?: Partial<typeof TIMING>;
 }
-
-/** Contenders nearly always share a worker, where this spares them the wait for their next ask. */
-const departures = new EventEmitter().setMaxListeners(0);
 
 const shortDigest = (text: string): string => digestOf(text).slice(0, 16);
-export const slotWorkflowId = (home: Home, top: string): string =>
-  `suite-slot-${shortDigest(`${home.taskQueue}\0${top}`)}`;
+const jobsOf = (stepDir: string): Promise<string[]> => runningJobsUnder(stepDir).catch(() => []);
 
-export function suiteSlotFor(options: SuiteSlotOptions): SuiteSlot {
-  const { home, top, stepDir, signal } = options;
-  const repository = shortDigest(top);
-  return async (work) => {
-    signal?.throwIfAborted();
-    const [times, earlier] = await Promise.all([readSuiteTimes(home, repository), resultsUnder(stepDir)]);
-    const visit = new Visit(options, times);
-    try {
-      await visit.enter();
-      const value = await work();
-      // The job's own time: it leaves out waiting and sleep, and is whole after a re-attachment.
-      const green = [...(await resultsUnder(stepDir))].filter(([dir, job]) => !earlier.has(dir) && job.exitCode === 0);
-      await addSuiteTimes(
-        home,
-        repository,
-        green.map(([, job]) => job.activeMs),
-      );
-      return value;
-    } finally {
-      await visit.exit();
-    }
-  };
-}
-
-/** One stay in the line and then in the slot. */
-class Visit {
-  private readonly timing: typeof TIMING;
-  private readonly workflowId: string;
-  private readonly id: string;
-  private readonly slot: SlotClient;
-  private renewal: NodeJS.Timeout | undefined;
-  private isAnswered = true;
+export class SuiteSlots {
+  private readonly semaphores = new Map<string, Promise<Semaphore>>();
 
   constructor(
-    private readonly options: SuiteSlotOptions,
-    private readonly times: number[],
-  ) {
-    const { client, home, top, holder } = options;
-    this.timing = { ...TIMING, ...options.timing };
-    this.workflowId = slotWorkflowId(home, top);
-    this.id = shortDigest(`${this.workflowId}\0${holder}`);
-    this.slot = slotClient(client, home.taskQueue, this.workflowId, this.timing.answerMs);
-  }
+    private readonly home: Home,
+    private readonly patience: (times: number[]) => number = patienceFor,
+  ) {}
 
-  async enter(): Promise<void> {
-    if (await this.suiteIsRunning()) void this.ask(true);
-    else await this.waitForTurn();
-    let isAsking = false;
-    this.renewal = setInterval(() => {
-      if (isAsking) return;
-      isAsking = true;
-      void this.ask(true).then(() => (isAsking = false));
-    }, this.timing.askEveryMs).unref();
-  }
-
-  async exit(): Promise<void> {
-    clearInterval(this.renewal);
-    // The step failed around a suite that runs on. Its next entry renews the place, or else the lease runs out.
-    if (await this.suiteIsRunning()) return;
-    const left = this.slot.leave(this.id).then(() => departures.emit(this.workflowId));
-    if (this.isAnswered) await this.unlessAborted(left).catch(() => {});
-  }
-
-  private async waitForTurn(): Promise<void> {
-    const { note } = this.options;
-    for (let unanswered = 0, hasWaited = false; ;) {
-      const round = new AbortController();
-      // Listening starts before the ask, so that no departure falls between the two.
-      const departure = once(departures, this.workflowId, { signal: round.signal }).catch(() => {});
+  for(request: SlotRequest): SuiteSlot {
+    const { home, semaphores } = this;
+    const { stepDir } = request;
+    const repository = shortDigest(request.top);
+    return async (work) => {
+      const loading = semaphores.get(repository) ?? new Semaphore(join(home.dir, 'suite-slots', repository)).load();
+      semaphores.set(repository, loading);
+      const [semaphore, earlier] = await Promise.all([loading, resultsUnder(stepDir)]);
       try {
-        const answer = await this.unlessAborted(this.ask(false));
-        if (answer === 'go') return;
-        if (answer === 'go-ahead') return void (await note(GOING_AHEAD));
-        unanswered = answer ? 0 : unanswered + 1;
-        if (unanswered >= MAX_UNANSWERED) {
-          void this.slot.discard();
-          return void (await note(OUT_OF_ORDER));
-        }
-        if (answer && !hasWaited) await note(WAITING);
-        hasWaited ||= answer !== undefined;
-        const pauseMs = answer ? this.timing.askEveryMs : this.timing.askEveryMs / 10;
-        await this.unlessAborted(Promise.race([departure, sleep(pauseMs, undefined, { signal: round.signal })]));
+        await semaphore.acquire(request, async () => this.patience(await readSuiteTimes(home, repository)));
+        const value = await work();
+        // The job's own time: it leaves out waiting and sleep, and is whole after a re-attachment.
+        const results = [...(await resultsUnder(stepDir))];
+        const times = results.flatMap(([dir, job]) => (!earlier.has(dir) && job.exitCode === 0 ? job.activeMs : []));
+        await addSuiteTimes(home, repository, times);
+        return value;
       } finally {
-        round.abort();
+        await semaphore.release(stepDir);
       }
+    };
+  }
+}
+
+/** Each holder is also a file, since its suite outlives the worker. One that cannot be read or written stops nothing. */
+class Semaphore {
+  /** By step. A `detached` one has no activity at work on it, and holds the slot for as long as its job runs. */
+  private readonly holders = new Map<string, 'attached' | 'detached'>();
+  private readonly waiters: SlotRequest[] = [];
+
+  constructor(private readonly dir: string) {}
+
+  async load(): Promise<Semaphore> {
+    for (const name of await listFolder(this.dir).catch(() => [])) {
+      const holder = await readStored<{ stepDir: string }>(join(this.dir, name)).catch(() => undefined);
+      if (holder) this.holders.set(holder.stepDir, 'detached');
+    }
+    return this;
+  }
+
+  async acquire(request: SlotRequest, patienceMs: () => Promise<number>): Promise<void> {
+    const { stepDir } = request;
+    if ((await jobsOf(stepDir)).length > 0) this.holders.set(stepDir, 'attached');
+    else await this.waitForTurn(request, patienceMs);
+    await writeJson(this.fileOf(stepDir), { format: 1, stepDir }, { fsync: false }).catch(() => {});
+  }
+
+  /** A step may fail around a suite that runs on. */
+  async release(stepDir: string): Promise<void> {
+    if (this.holders.has(stepDir)) this.holders.set(stepDir, 'detached');
+    await this.dropEnded();
+  }
+
+  private async waitForTurn(request: SlotRequest, patienceMs: () => Promise<number>): Promise<void> {
+    const { holders, waiters } = this;
+    const { stepDir, slots, note, signal } = request;
+    waiters.push(request);
+    try {
+      for (let polls = 0; ; polls++) {
+        const isLooking = waiters[0] === request && polls % POLLS_PER_LOOK_AT_JOBS === 0;
+        if (isLooking) await this.dropEnded();
+        const isHung = isLooking && holders.size >= slots && (await this.allRunLongerThan(await patienceMs()));
+        signal?.throwIfAborted();
+        const hasRoom = holders.size + waiters.indexOf(request) < slots;
+        if (!hasRoom && isHung) await note(GOING_AHEAD);
+        if (hasRoom || isHung) return void holders.set(stepDir, 'attached');
+        if (polls === 0) await note(WAITING);
+        await sleep(POLL_MS);
+      }
+    } finally {
+      waiters.splice(waiters.indexOf(request), 1);
     }
   }
 
-  private async ask(running: boolean): Promise<Answer | undefined> {
-    const { id, times, timing, options } = this;
-    const patienceMs = timing.patienceFor(times);
-    const answer = await this.slot.ask({ id, slots: options.slots, patienceMs, leaseMs: timing.leaseMs, running });
-    this.isAnswered = answer !== undefined;
-    return answer;
+  private async dropEnded(): Promise<void> {
+    const isDetached = (stepDir: string): boolean => this.holders.get(stepDir) === 'detached';
+    for (const stepDir of [...this.holders.keys()].filter(isDetached)) {
+      if ((await jobsOf(stepDir)).length > 0 || !isDetached(stepDir)) continue;
+      this.holders.delete(stepDir);
+      await rm(this.fileOf(stepDir), { force: true }).catch(() => {});
+    }
   }
 
-  private async suiteIsRunning(): Promise<boolean> {
-    return (await runningJobsUnder(this.options.stepDir).catch(() => [])).length > 0;
+  /** All of them, so the waiter that goes ahead starts the next one's patience anew. */
+  private async allRunLongerThan(ms: number): Promise<boolean> {
+    const jobs = await Promise.all([...this.holders.keys()].map(jobsOf));
+    return jobs.every((running) => running.some((job) => readProgress(job).activeMs >= ms));
   }
 
-  private unlessAborted<T>(pending: Promise<T>): Promise<T> {
-    const { signal } = this.options;
-    return new Promise((resolve, reject) => {
-      const abort = (): void => reject(signal?.reason);
-      if (signal?.aborted) abort();
-      signal?.addEventListener('abort', abort);
-      void pending.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
-    });
+  private fileOf(stepDir: string): string {
+    return join(this.dir, `${shortDigest(stepDir)}.json`);
   }
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { withTimes } from '../core/suite-slot.js';
+import { withTimes } from '../core/suite-times.js';
 import { readJsonIfExists, writeJson } from './files.js';
 import type { Home } from './home.js';
 

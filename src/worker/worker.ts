@@ -11,6 +11,7 @@ import { resumeNotices } from '../activities/notices.js';
 import { resumePullRequests } from '../activities/pull-request.js';
 import { Pool } from '../activities/pool/pool.js';
 import { resumeSchedules } from '../activities/schedules.js';
+import { SuiteSlots } from '../activities/suite-slot.js';
 import { resumeSweeps } from '../activities/sweep.js';
 import { messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
@@ -65,7 +66,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     shutdownForceTime: '3s',
   } as const;
   const searchAttributes = await offerSearchAttributes(connection, namespace);
-  const activities = createActivities({ ...engine, searchAttributes, lines, pool });
+  const activities = createActivities({ ...engine, searchAttributes, lines, pool, suiteSlots: new SuiteSlots(home) });
   const cannotTakeUp = (what: string, error: unknown): void => log(`Cannot take up ${what}: ${messageOf(error)}`);
   const [worker, wakeRuns] = await Promise.all([
     Worker.create({ ...shared, taskQueue: home.taskQueue, activities }),
