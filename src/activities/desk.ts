@@ -33,6 +33,9 @@ export interface World {
   uiUrlOf?: (workflowId: string) => string | null;
 }
 
+/** For work that belongs to no one step. */
+export type Engine = Pick<World, 'home' | 'client'>;
+
 /** What a running step has to show. */
 export interface Progress {
   action?: string;

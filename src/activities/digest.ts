@@ -1,13 +1,14 @@
 import type { Batch } from '../core/batch/batch.js';
 import { renderDigest } from '../core/batch/digest.js';
-import type { Home } from '../host/home.js';
 import { readDigest, statesOf } from '../host/runs/digest.js';
 import { readEnv, readPlan } from '../host/runs/store.js';
 import { unlessDamaged } from '../host/stored.js';
+import type { Engine } from './desk.js';
 import { sendNotice } from './notices.js';
 
 /** With the settings and the environment of the run that stopped last. One that has ended keeps no environment. */
-export async function announceDigest(home: Home, project: string, batch: Batch): Promise<void> {
+export async function announceDigest(engine: Engine, project: string, batch: Batch): Promise<void> {
+  const { home } = engine;
   if (batch.runs.length + (batch.leftOut?.length ?? 0) < 2) return;
   const states = await statesOf(home.dir, project, batch);
   const senders = await Promise.all(
@@ -23,5 +24,5 @@ export async function announceDigest(home: Home, project: string, batch: Batch):
   const title = `${batch.id}: ${digest.headline}`;
   const text = renderDigest(digest).slice(title.length).trim();
   const key = `${project} ${batch.id} ${batch.startedAt}`;
-  await sendNotice(home, { key, event: 'digest', title, text, data: digest }, { config, env, root, record });
+  await sendNotice(engine, { key, event: 'digest', title, text, data: digest }, { config, env, root, record });
 }

@@ -1,3 +1,4 @@
+import type { Client } from '@temporalio/client';
 import { join } from 'node:path';
 import { type Batch, type Limit, limitOf, spentBy } from '../core/batch/batch.js';
 import { type Entry, entryOf, hasEnded, isStuck, rulings } from '../core/batch/line.js';
@@ -17,6 +18,7 @@ const ROUNDS_MS = 10_000;
 
 interface Engine {
   home: Home;
+  client: Client;
   /** Signals the run's workflow, and starts one if it has none. */
   nudge(run: RunState): Promise<void>;
 }
@@ -151,7 +153,7 @@ export class Line {
       if (batch) this.batches.set(id, batch);
       if (!batch || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
       batch.endedAt = Date.now();
-      await announceDigest(this.engine.home, this.project, batch);
+      await announceDigest(this.engine, this.project, batch);
       await saveBatch(this.batchesDir, batch);
     }
   }

@@ -5,16 +5,19 @@ import { messageOf } from '../core/errors.js';
 import { withVariables } from '../core/gates/variables.js';
 import { Mask } from '../core/mask.js';
 import { notifySchema, plainText, type Notice } from '../core/notices.js';
+import { NOTICE_POLICY, type Attempt, type Deliverer, type Outcome } from '../core/outbound.js';
 import { proxyVariables } from '../core/proxy.js';
 import { secretsIn } from '../core/secrets.js';
 import { digestOf } from '../core/text.js';
 import { exists, listFolder, writeJson } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import type { Env } from '../host/jobs/job.js';
-import { channelsOf, type Envelope } from '../host/notices/channels.js';
+import { TryLater, channelsOf, type Envelope } from '../host/notices/channels.js';
+import { startOutbound } from '../host/outbound.js';
 import { appendEntries } from '../host/runs/record.js';
 import { stepContext } from '../host/step.js';
 import { readStored, unlessDamaged } from '../host/stored.js';
+import type { Engine } from './desk.js';
 
 // A notice waits in notices/pending/<id>/ until every channel has had it. Its receipt, in notices/sent/, then keeps
 // it from being sent again.
@@ -36,30 +39,38 @@ const envelopeFile = (home: Home, id: string): string => join(pendingDir(home, i
 const receiptFile = (home: Home, id: string): string => join(home.dir, 'notices', 'sent', `${id}.json`);
 const complain = (error: unknown): void => console.error(`A notice could not be sent: ${messageOf(error)}`);
 
-const underWay = new Map<string, Promise<void>>();
+/** Returns once the notice is on file, without waiting for the server. Never throws. Calling it again sends nothing. */
+export async function sendNotice(engine: Engine, notice: Notice, sender: Sender): Promise<void> {
+  const name = await fileNotice(engine.home, notice, sender).catch(complain);
+  if (name) startOutbound(engine, { kind: 'notice', name }, { isNew: false }).catch(() => {});
+}
 
-/** Returns once the notice is on file, and sends it in the background. Never throws. Calling it again sends nothing. */
-export async function sendNotice(home: Home, notice: Notice, sender: Sender): Promise<void> {
+/** Gives its id, unless nobody wants it or it has been on file before. */
+export async function fileNotice(home: Home, notice: Notice, sender: Sender): Promise<string | undefined> {
   const id = digestOf(notice.key).slice(0, 24);
-  try {
-    const envelope = envelopeOf(id, notice, sender);
-    if (!envelope.settings.on.includes(notice.event) || Object.keys(await channelsOf(envelope)).length === 0) return;
-    // In this order, since the receipt is written before the envelope goes.
-    if (!(await exists(envelopeFile(home, id)))) {
-      if (await exists(receiptFile(home, id))) return;
-      await writeJson(envelopeFile(home, id), envelope, { mode: 0o600 });
-    }
-    void deliver(home, id);
-  } catch (error) {
-    complain(error);
-  }
+  const envelope = envelopeOf(id, notice, sender);
+  if (!envelope.settings.on.includes(notice.event) || Object.keys(await channelsOf(envelope)).length === 0) return;
+  // In this order, since the receipt is written before the envelope goes.
+  if ((await exists(envelopeFile(home, id))) || (await exists(receiptFile(home, id)))) return;
+  await writeJson(envelopeFile(home, id), envelope, { mode: 0o600 });
+  return id;
 }
 
-/** For a worker that starts. Settles when all that was pending has been sent or given up. */
-export async function resumeNotices(home: Home): Promise<void> {
-  const ids = await listFolder(join(home.dir, 'notices', 'pending')).catch(() => []);
-  await Promise.all(ids.map((id) => deliver(home, id)));
-}
+const underWay = new Map<string, Promise<Outcome>>();
+
+export const noticeDeliverer = (home: Home): Deliverer => ({
+  async pending() {
+    const ids = await listFolder(join(home.dir, 'notices', 'pending'));
+    const onFile = await Promise.all(ids.map((id) => exists(envelopeFile(home, id))));
+    return ids.filter((_id, index) => onFile[index]);
+  },
+  policy: async () => NOTICE_POLICY,
+  deliver(id, attempt) {
+    const work = underWay.get(id) ?? sendPending(home, id, attempt).finally(() => underWay.delete(id));
+    underWay.set(id, work);
+    return work;
+  },
+});
 
 function envelopeOf(
   id: string,
@@ -90,17 +101,7 @@ function envelopeOf(
   };
 }
 
-function deliver(home: Home, id: string): Promise<void> {
-  const work =
-    underWay.get(id) ??
-    sendPending(home, id)
-      .catch(complain)
-      .finally(() => underWay.delete(id));
-  underWay.set(id, work);
-  return work;
-}
-
-async function sendPending(home: Home, id: string): Promise<void> {
+async function sendPending(home: Home, id: string, attempt: Attempt): Promise<Outcome> {
   const envelope = await unlessDamaged(
     readStored<Envelope>(envelopeFile(home, id), 'Its notice is given up.'),
     (problem) => {
@@ -108,19 +109,31 @@ async function sendPending(home: Home, id: string): Promise<void> {
       return rm(pendingDir(home, id), { recursive: true, force: true });
     },
   );
-  if (!envelope) return;
+  if (!envelope) return { status: 'not-needed' };
+  const problems: string[] = [];
   if (!(await exists(receiptFile(home, id)))) {
     const step = stepContext({ dir: pendingDir(home, id) });
-    const problems = await Promise.all(
-      Object.entries(await channelsOf(envelope)).map(async ([name, send]) => {
-        const problem = await send(step).catch(messageOf);
-        return problem ? [await logFailure(envelope, name, problem)] : [];
-      }),
+    // Each channel's end is kept, so that a further attempt for the webhook logs no other's failure again.
+    const ends = await Promise.allSettled(
+      Object.entries(await channelsOf(envelope)).map(([name, send]) =>
+        step.once(`end-${digestOf(name).slice(0, 8)}`, async () => {
+          const problem = await send(step, attempt).catch((error: unknown) =>
+            error instanceof TryLater ? Promise.reject(error) : messageOf(error),
+          );
+          return problem ? [await logFailure(envelope, name, problem)] : [];
+        }),
+      ),
     );
+    for (const end of ends) {
+      if (end.status === 'fulfilled') problems.push(...end.value);
+      else if (!(end.reason instanceof TryLater)) throw end.reason;
+      else return { status: 'later', waitMs: end.reason.waitMs > attempt.waitMs ? end.reason.waitMs : undefined };
+    }
     const { time, event, title } = envelope.message;
-    await writeJson(receiptFile(home, id), { format: 1, time, event, title, problems: problems.flat() });
+    await writeJson(receiptFile(home, id), { format: 1, time, event, title, problems });
   }
   await rm(pendingDir(home, id), { recursive: true, force: true });
+  return { status: problems.length > 0 ? 'needs-person' : 'delivered' };
 }
 
 async function logFailure(

@@ -26,7 +26,7 @@ import type { World } from './desk.js';
 import { sendNotice } from './notices.js';
 import { glanceWithNews } from './pool/glance.js';
 import type { Lease } from './pool/lease.js';
-import { orderPullRequest, pokePullRequest } from './pull-request.js';
+import { orderPullRequest, startPullRequest } from './pull-request.js';
 import { StepRunner } from './runner.js';
 import { readOpening } from './steps/turn-files.js';
 import { join } from 'node:path';
@@ -152,7 +152,7 @@ export class Run {
     if (!plan || !env || Object.keys(env).length === 0) return;
     const data = statusJsonOf(state, world.uiUrlOf?.(state.workflowId) ?? null);
     const { root, record } = state.where;
-    await sendNotice(world.home, { ...notice, data }, { config: plan.config, env, root, record, runDir: this.dir });
+    await sendNotice(world, { ...notice, data }, { config: plan.config, env, root, record, runDir: this.dir });
   }
 
   isStopped(step: Step): boolean {
@@ -218,7 +218,7 @@ export class Run {
     const notice = noticeOf(this.state);
     if (notice) await this.notify(notice);
     if (hasEnded(this.state)) await store.forgetEnv(this.dir);
-    if (this.state.completed) await pokePullRequest(this.world, this.state.workflowId);
+    if (this.state.completed) await startPullRequest(this.world, this.state);
     const pause = Math.max((hold?.until ?? 0) - Date.now(), 0);
     stayAwake(this.dir, (pause < LONGEST_PAUSE_AWAKE_MS ? pause : 0) + BETWEEN_STEPS_MS);
   }

@@ -23,10 +23,8 @@ import type { Occurrence, Schedule } from '../host/schedules/store.js';
 import { register, unregister } from '../host/schedules/temporal.js';
 import { stepContext } from '../host/step.js';
 import { asActivity } from './as-activity.js';
-import type { World } from './desk.js';
+import type { Engine } from './desk.js';
 import { sendNotice } from './notices.js';
-
-type Engine = Pick<World, 'home' | 'client'>;
 
 /** The command only starts the work, or delivers briefs. */
 const COMMAND_MS = 3600_000;
@@ -69,7 +67,7 @@ async function keep(engine: Engine, key: ScheduleKey): Promise<number | null> {
       return { dueAt, endedAt: Date.now(), exitCode: null, message: messageOf(error) };
     });
     if ((await store.readSchedule(home.dir, key))?.createdAt !== schedule.createdAt) return null;
-    if (occurrence.exitCode !== 0) await tellOfFailure(home, schedule, occurrence);
+    if (occurrence.exitCode !== 0) await tellOfFailure(engine, schedule, occurrence);
     await store.addOccurrence(home.dir, key, occurrence);
     await rm(join(store.scheduleDir(home.dir, key), 'jobs'), { recursive: true, force: true });
   }
@@ -116,7 +114,7 @@ function jobOf(
   };
 }
 
-async function tellOfFailure(home: Home, schedule: Schedule, { dueAt, message }: Occurrence): Promise<void> {
+async function tellOfFailure(engine: Engine, schedule: Schedule, { dueAt, message }: Occurrence): Promise<void> {
   const { name, command, where, env } = schedule;
   const { config } = await loadConfig(where).catch(() => schedule);
   const notice = {
@@ -125,7 +123,7 @@ async function tellOfFailure(home: Home, schedule: Schedule, { dueAt, message }:
     title: `The scheduled ${command} (${name}) needs you`,
     text: `${message}\n\`storyrun schedule list\` shows it.`,
   };
-  await sendNotice(home, notice, { config, env, root: where.root });
+  await sendNotice(engine, notice, { config, env, root: where.root });
 }
 
 async function retireIfSpent({ home, client }: Engine, schedule: Schedule): Promise<boolean> {

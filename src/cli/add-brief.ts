@@ -8,8 +8,8 @@ import { pipelineFaults } from '../core/findings/faults.js';
 import { tidyPaths } from '../core/findings/identity.js';
 import { findingSchema, type Finding } from '../core/findings/schema.js';
 import { trackerSettings } from '../core/outbox/settings.js';
+import { startOutbound } from '../host/outbound.js';
 import { postOrder } from '../host/outbox/orders.js';
-import { pokeSweep } from '../host/outbox/poke.js';
 import { outboxDir, queueBrief } from '../host/outbox/store.js';
 import { loadConfig } from '../host/project/config.js';
 import { loadLibrary } from '../host/project/library.js';
@@ -36,9 +36,11 @@ export async function fileBriefs({ project, home, key }: Place, config: Config, 
   const outbox = outboxDir(home.dir, key);
   const keys = await Promise.all(briefs.map((brief) => queueBrief(outbox, brief)));
   await postOrder(outbox, settings, shellEnv());
-  await withLink(home, async (link) => pokeSweep((await link.open()).client, home, key)).catch((error: unknown) =>
+  await withLink(home, async (link) =>
+    startOutbound({ client: (await link.open()).client, home }, { kind: 'briefs', name: key }),
+  ).catch((error: unknown) =>
     say(
-      `The brief is kept, but no sweep could be started (${messageOf(error)}); \`storyrun sync\` starts one.`,
+      `The brief is kept, but its delivery could not be started (${messageOf(error)}); \`storyrun sync\` starts it.`,
       'yellow',
     ),
   );

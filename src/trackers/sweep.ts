@@ -1,15 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.js';
-import {
-  NOT_TRIED,
-  TrackerError,
-  afterFailure,
-  backoffMs,
-  dueAt,
-  type Delivery,
-  type Item,
-} from '../core/outbox/delivery.js';
+import { NOT_TRIED, TrackerError, afterFailure, dueAt, type Delivery, type Item } from '../core/outbox/delivery.js';
+import type { TrackerSettings } from '../core/outbox/settings.js';
 import { oneLine } from '../core/text.js';
 import {
   ALL_WELL,
@@ -18,6 +11,7 @@ import {
   retireOrders,
   saveTrackerState,
   type Order,
+  type TrackerState,
 } from '../host/outbox/orders.js';
 import { keysOn, markFiled, putOn, queueBrief, readFrom, readItems, takeOff } from '../host/outbox/store.js';
 import { unlessDamaged } from '../host/stored.js';
@@ -27,6 +21,15 @@ import { githubTracker } from './github/issues.js';
 import { markdownTracker } from './markdown.js';
 import type { Tracker } from './tracker.js';
 
+type Access = Pick<Order, 'settings' | 'env'>;
+
+/** The sweeps of one attempt to deliver, in which no brief is tried twice. */
+export interface Round {
+  startedAt: number;
+  /** How long a brief that fails has to wait. */
+  waitMs: number;
+}
+
 const jobsDir = (outbox: string, key: string): string => join(outbox, 'jobs', key);
 
 const asTrackerError = (error: unknown): TrackerError =>
@@ -34,7 +37,7 @@ const asTrackerError = (error: unknown): TrackerError =>
     ? error
     : new TrackerError(oneLine(messageOf(error), 500), { stuck: true, unknown: true });
 
-async function openTracker(outbox: string, { settings, env }: Order, pace?: Pace): Promise<Tracker> {
+async function openTracker(outbox: string, { settings, env }: Access, pace?: Pace): Promise<Tracker> {
   if (settings.tracker === 'github') return githubTracker(settings, env, pace);
   if (settings.tracker === 'command') return commandTracker(settings, env, (key) => jobsDir(outbox, key));
   return markdownTracker(settings);
@@ -50,7 +53,7 @@ async function deliver(outbox: string, tracker: Tracker, item: Item): Promise<vo
   let ticket = halfway ?? (await tracker.find(brief, sent));
   if (!ticket) {
     const write = Math.max(tries, sent?.write ?? 0) + 1;
-    await save({ sent: { at: Date.now(), write }, tries: write - 1 });
+    await save({ sent: { at: Date.now(), write }, tries: write });
     ticket = await tracker.create(brief, write).catch(async (error: unknown) => {
       if (!asTrackerError(error).unknown && item.delivery) delete item.delivery.sent;
       throw error;
@@ -65,8 +68,7 @@ async function deliver(outbox: string, tracker: Tracker, item: Item): Promise<vo
 }
 
 /** Learns which issues have been closed or reopened, and files a defect that was seen again after its issue closed. */
-async function catchUp(outbox: string, tracker: Tracker, items: Item[]): Promise<void> {
-  const sighted = await keysOn(outbox, 'sightings');
+async function catchUp(outbox: string, tracker: Tracker, items: Item[], sighted: string[]): Promise<void> {
   for (const {
     brief: { key },
     receipt,
@@ -85,11 +87,34 @@ async function catchUp(outbox: string, tracker: Tracker, items: Item[]): Promise
   }
 }
 
+const onGitHub = (items: Item[]): Item[] => items.filter(({ receipt }) => receipt?.tracker === 'github');
+
+/** Whether a defect with an issue was seen again. That of a damaged brief cannot be dealt with, and does not count. */
+export const hasSightings = async (outbox: string, { tracker }: TrackerSettings, items: Item[]): Promise<boolean> =>
+  tracker === 'github' &&
+  (await keysOn(outbox, 'sightings')).some((key) => onGitHub(items).some(({ brief }) => brief.key === key));
+
+/** The part of a sweep that only reads GitHub. It leaves sightings to a sweep, which can deliver what comes of them. */
+export async function readClosures(outbox: string, access: Access): Promise<void> {
+  const filed = onGitHub(await readItems(outbox));
+  if (filed.length === 0 || (await readTrackerState(outbox)).until > Date.now()) return;
+  const trouble = await openTracker(outbox, access)
+    .then((tracker) => catchUp(outbox, tracker, filed, []))
+    .then(() => undefined, asTrackerError);
+  await saveTrackerState(outbox, stateAfter(trouble));
+}
+
+const stateAfter = (trouble: TrackerError | undefined): TrackerState => ({
+  format: 1,
+  until: trouble?.until ?? 0,
+  problem: trouble?.message ?? null,
+});
+
 /**
- * Delivers what is due in one outbox, by its newest order. Says how long until the next sweep, or null when nothing is
- * pending. Only one may run at a time.
+ * Delivers what is due in one outbox, by its newest order. Says how long until the next sweep: 0 when the round has
+ * more, and null when nothing is pending. Only one may run at a time.
  */
-export async function sweep(outbox: string, pace?: Pace): Promise<number | null> {
+export async function sweep(outbox: string, { startedAt, waitMs }: Round, pace?: Pace): Promise<number | null> {
   const { order, names } = await readOrders(outbox);
   if (!order) return null;
   const { settings, askedAt } = order;
@@ -100,19 +125,16 @@ export async function sweep(outbox: string, pace?: Pace): Promise<number | null>
   let outage = known.until > Date.now() ? new TrackerError(known.problem ?? '', { until: known.until }) : undefined;
 
   let unread = outage;
-  const filed = (await readItems(outbox)).filter(({ receipt }) => receipt?.tracker === 'github');
-  // That of a damaged brief cannot be dealt with, and must not keep the sweeps going.
-  const hasSightings = async (): Promise<boolean> =>
-    settings.tracker === 'github' &&
-    (await keysOn(outbox, 'sightings')).some((key) => filed.some(({ brief }) => brief.key === key));
-  if (settings.tracker === 'github' && !outage && filed.length > 0 && (names.length > 0 || (await hasSightings()))) {
+  const filed = onGitHub(await readItems(outbox));
+  const isSighted = (): Promise<boolean> => hasSightings(outbox, settings, filed);
+  if (settings.tracker === 'github' && !outage && filed.length > 0 && (names.length > 0 || (await isSighted()))) {
     unread = await tracker()
-      .then((opened) => catchUp(outbox, opened, filed))
+      .then(async (opened) => catchUp(outbox, opened, filed, await keysOn(outbox, 'sightings')))
       .then(() => undefined, asTrackerError);
     if (unread?.general) outage = unread;
   }
 
-  const due = (await readItems(outbox)).filter((item) => (dueAt(item, askedAt) ?? Infinity) <= Date.now());
+  const due = (await readItems(outbox)).filter((item) => (dueAt(item, askedAt) ?? Infinity) <= startedAt);
   const batch = due
     .sort((a, b) => (a.delivery?.triedAt ?? 0) - (b.delivery?.triedAt ?? 0))
     .slice(0, settings.maxEntries);
@@ -125,26 +147,15 @@ export async function sweep(outbox: string, pace?: Pace): Promise<number | null>
     if (!error) continue;
     if (error.general) outage = error;
     const now = Math.max(Date.now(), askedAt);
-    await putOn(
-      outbox,
-      'queue',
-      item.brief.key,
-      afterFailure(item.delivery ?? NOT_TRIED, error, now, settings.retryMs),
-    );
+    await putOn(outbox, 'queue', item.brief.key, afterFailure(item.delivery ?? NOT_TRIED, error, now, waitMs));
   }
 
   const trouble = outage ?? unread;
-  const failures = unread ? known.failures + 1 : 0;
-  await saveTrackerState(outbox, {
-    format: 1,
-    until: trouble?.until ?? 0,
-    problem: trouble?.message ?? null,
-    failures,
-  });
+  await saveTrackerState(outbox, stateAfter(trouble));
   if (due.length > batch.length) return 0;
 
   const times = (await readItems(outbox)).flatMap((item) => dueAt(item, askedAt) ?? []);
-  if (!unread?.stuck && (await hasSightings())) times.push(Date.now() + backoffMs(failures || 1, settings.retryMs));
+  if (!unread?.stuck && (await isSighted())) times.push(Date.now() + waitMs);
   await retireOrders(outbox, names, times.length > 0 ? order : undefined);
-  return times.length > 0 ? Math.max(Math.max(Math.min(...times), trouble?.until ?? 0) - Date.now(), 0) : null;
+  return times.length > 0 ? Math.max(Math.max(Math.min(...times), trouble?.until ?? 0) - Date.now(), 1) : null;
 }

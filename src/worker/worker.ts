@@ -7,18 +7,17 @@ import {
   makeTelemetryFilterString,
 } from '@temporalio/worker';
 import { Lines } from '../activities/line.js';
-import { resumeNotices } from '../activities/notices.js';
-import { resumePullRequests } from '../activities/pull-request.js';
+import { keepDelivering } from '../activities/outbound.js';
 import { Pool } from '../activities/pool/pool.js';
 import { resumeSchedules } from '../activities/schedules.js';
 import { SuiteSlots } from '../activities/suite-slot.js';
-import { resumeSweeps } from '../activities/sweep.js';
 import { messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
 import { packagePath, thisBuild } from '../host/package.js';
 import { createActivities } from './activities.js';
 import { thisProcess } from './claims.js';
 import { keepFreeingDisk } from './free-disk.js';
+import { replaceLeftovers } from './leftovers.js';
 import { linkWhenUp } from './link.js';
 import { log } from './logs.js';
 import { metricsOptions } from './metrics.js';
@@ -46,7 +45,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const dataConverter = { payloadCodecs: [runCodec(home)] };
   const client = new Client({ connection, namespace, dataConverter });
   const engine = { home, client, rules: build.workflows };
-  const lines = new Lines({ home, nudge: (run) => new RunHandle(engine, run).sync() });
+  const lines = new Lines({ home, client, nudge: (run) => new RunHandle(engine, run).sync() });
   const pool = new Pool(home);
   // Before any step is asked for. `servePool` reports settings that are bad.
   await pool.load().catch(() => {});
@@ -71,6 +70,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const [worker, wakeRuns] = await Promise.all([
     Worker.create({ ...shared, taskQueue: home.taskQueue, activities }),
     takeUpRuns(engine, lines, cannotTakeUp),
+    replaceLeftovers(engine, cannotTakeUp),
   ]);
 
   const running = worker.run().catch((error: unknown) => {
@@ -86,15 +86,11 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
     if (metrics) log(`Its metrics are at http://${metrics}/metrics.`);
     onReady?.();
-    void resumeNotices(home);
+    void keepDelivering(engine, stopping.signal, cannotTakeUp);
     void keepFreeingDisk(home.dir, stopping.signal);
     await wakeRuns();
     void watchForTerminations(engine, stopping.signal, cannotTakeUp);
-    await resumePullRequests({ home, client }).catch((error: unknown) =>
-      log(`Cannot resume a pull request: ${messageOf(error)}`),
-    );
-    await resumeSchedules({ home, client }, (id, error) => log(`Cannot take up ${id}: ${messageOf(error)}`));
-    await resumeSweeps({ home, client }).catch((error: unknown) => log(`Cannot resume a sweep: ${messageOf(error)}`));
+    await resumeSchedules(engine, cannotTakeUp);
   };
   await Promise.all([running, announce(), servePool(pool, shared, engine, stopping.signal)]);
 }

@@ -10,11 +10,11 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { resumeNotices, sendNotice } from '../../src/activities/notices.js';
+import { fileNotice, noticeDeliverer } from '../../src/activities/notices.js';
 import { desktopCommand, noticeOf, notifySchema, webhookBody } from '../../src/core/notices.js';
+import { NOTICE_POLICY, attemptOf } from '../../src/core/outbound.js';
 import { initialState } from '../../src/core/run/state.js';
 import { readEntries } from '../../src/host/runs/record.js';
-import { until } from '../support/project.js';
 import { startProxy } from '../support/outer-proxy.js';
 import { startWebhook } from '../support/webhook.js';
 
@@ -82,7 +82,7 @@ describe('sending', () => {
   const notice = { key: 'k', event: 'digest', title: 'A title', text: HOSTILE };
   const read = (name) => readFileSync(join(root, name), 'utf8');
   const send = (notify, { command, env, key = 'k' } = {}) =>
-    sendNotice(
+    fileNotice(
       home,
       { ...notice, key },
       {
@@ -92,6 +92,15 @@ describe('sending', () => {
         record: join(root, 'record'),
       },
     );
+  /** Makes the attempts that Temporal would, without the waits. Gives the outcome of each. */
+  async function deliverPending() {
+    const { pending, deliver } = noticeDeliverer(home);
+    const outcomes = [];
+    for (const id of await pending())
+      for (let attempt = 1; attempt === 1 || outcomes.at(-1) === 'later'; attempt++)
+        outcomes.push((await deliver(id, attemptOf(NOTICE_POLICY, attempt))).status);
+    return outcomes;
+  }
   const holdRun = (hold) =>
     writeFileSync(join(root, 'state.json'), JSON.stringify({ format: 1, where: {}, steps: [], turns: [], hold }));
   const failures = async () => (await readEntries(join(root, 'record'))).map(({ message }) => message).sort();
@@ -117,8 +126,8 @@ describe('sending', () => {
     // A call that has been answered is tried only once.
     holdRun(null);
     const sender = { config, env: { HTTPS_PROXY: shells.address }, root, runDir: root };
-    await sendNotice(home, { ...notice, event: 'escalated' }, sender);
-    await resumeNotices(home);
+    await fileNotice(home, { ...notice, event: 'escalated' }, sender);
+    await deliverPending();
     for (const proxy of [shells, jobs]) proxy.close();
     expect([shells.asked, jobs.asked]).toMatchObject([[{ host: 'hooks.invalid:443' }], []]);
   });
@@ -131,8 +140,8 @@ describe('sending', () => {
     webhook = await startWebhook([503]);
     holdRun(hold);
     const config = { notify: notifySchema.parse({ webhook: webhook.url }) };
-    await sendNotice(home, { ...notice, event }, { config, env: {}, root, runDir: root });
-    await resumeNotices(home);
+    await fileNotice(home, { ...notice, event }, { config, env: {}, root, runDir: root });
+    await deliverPending();
     expect(webhook.received).toHaveLength(count);
   });
 
@@ -145,9 +154,9 @@ describe('sending', () => {
     await Promise.all([send({ webhook: '${HOOK}' }, more), send({ webhook: '${HOOK}' }, more)]);
     const [id] = readdirSync(join(home.dir, 'notices/pending'));
     expect(statSync(join(home.dir, 'notices/pending', id, 'envelope.json')).mode & 0o777).toBe(0o600);
-    await resumeNotices(home);
+    await deliverPending();
     await send({ webhook: '${HOOK}' }, more);
-    await resumeNotices(home);
+    await deliverPending();
 
     expect(JSON.parse(read('input'))).toEqual({ event: 'digest', title: 'A title', text: HOSTILE });
     expect(read('text')).toBe(HOSTILE);
@@ -164,10 +173,10 @@ describe('sending', () => {
   it('gives up on what hangs or refuses, and says so without the address', async () => {
     webhook = await startWebhook([404, null]);
     await send({ webhook: '${HOOK}' }, { command: 'echo "cannot post to $HOOK" >&2; exit 7' });
-    await until('the first request', () => webhook.received.length === 1);
+    expect(await deliverPending()).toEqual(['needs-person']);
     await send({ webhook: '${HOOK}', timeout_seconds: 1 }, { command: 'sleep 600', key: 'second' });
     await send({ webhook: '${UNSET}' }, { key: 'third' });
-    await resumeNotices(home);
+    await deliverPending();
     expect(await failures()).toEqual([
       'The webhook failed for "A title": UNSET is not set in the shell that started the run',
       'The webhook failed for "A title": it answered HTTP 404',
@@ -177,10 +186,21 @@ describe('sending', () => {
     ]);
   });
 
+  it('tries a failing webhook seven times, and logs each channel once', async () => {
+    webhook = await startWebhook(Array(8).fill(503));
+    await send({ webhook: '${HOOK}' }, { command: 'exit 7' });
+    expect(await deliverPending()).toEqual([...Array(6).fill('later'), 'needs-person']);
+    expect(webhook.received).toHaveLength(7);
+    expect(await failures()).toEqual([
+      'The webhook failed for "A title": it answered HTTP 503',
+      'notify_command failed for "A title": it exited with code 7',
+    ]);
+  });
+
   it('sends only what was asked for', async () => {
     await send({ on: ['completed'] }, { command: 'echo first >> told' });
     await send({ on: ['digest'] }, { command: 'echo second >> told', key: 'second' });
-    await resumeNotices(home);
+    await deliverPending();
     expect(read('told')).toBe('second\n');
   });
 });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { noteRepeat, openBriefs, putOn, readFrom } from '../../src/host/outbox/store.js';
 import { repositoryOf, tokenFor } from '../../src/trackers/github/access.js';
 import { readIssue } from '../../src/trackers/github/read-issue.js';
+import { readClosures } from '../../src/trackers/sweep.js';
 import { fakeGitHub } from '../support/github.js';
 import { startProxy } from '../support/outer-proxy.js';
 import { scene } from './scene.js';
@@ -155,6 +156,14 @@ describe('the GitHub tracker', () => {
     hub.issues[0].state = 'open';
     await poke();
     expect(await open()).toContain(a);
+  });
+
+  it('learns what is closed with no order to deliver', async () => {
+    const { outbox, settings, env, queue, poke, shown } = onGitHub();
+    const [filed, pending] = [await queue('One'), await poke().then(() => queue('Two'))];
+    hub.issues[0].state = 'closed';
+    await readClosures(outbox, { settings, env });
+    expect([(await shown(filed)).status, (await shown(pending)).status]).toEqual(['closed', 'pending']);
   });
 
   it('reads an issue for planning', async () => {

@@ -28,13 +28,14 @@ export function scene(values = {}, env = {}) {
     const end = { kind: 'filed', ground: 'surroundings' };
     return briefOf({ id: 'F1', finding, end }, { id: 'story-001', nonce: `n${++runs}` }, config);
   };
-  const order = (askedAt) => postOrder(outbox, settings, env, askedAt).then(() => sweep(outbox, PACE));
+  const timer = () => sweep(outbox, { startedAt: Date.now(), waitMs: settings.retryMs }, PACE);
+  const order = (askedAt) => postOrder(outbox, settings, env, askedAt).then(timer);
   return {
     ...{ root, outbox, settings, env, brief },
     queue: (title, body?) => queueBrief(outbox, brief(title, body)),
-    /** As after filing, at the workflow's timer, and at `sync`. */
+    /** As after filing, at a further attempt, and at `sync`. */
     poke: () => order(0),
-    timer: () => sweep(outbox, PACE),
+    timer,
     sync: () => new Promise((resolve) => setTimeout(resolve, 2)).then(() => order(Date.now())),
     shown: async (key) => briefJson(await readItem(outbox, key)),
   };

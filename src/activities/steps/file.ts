@@ -5,7 +5,7 @@ import { unfiledIn } from '../../core/findings/ledger.js';
 import type { Outcome } from '../../core/run/events.js';
 import { noteRepeat, openBriefs, queueBrief } from '../../host/outbox/store.js';
 import type { Desk } from '../desk.js';
-import { askForSweep } from '../sweep.js';
+import { syncBriefs } from '../briefs.js';
 
 // Two runs that find one defect at the same moment make one brief.
 const filing = new Mutex();
@@ -13,7 +13,7 @@ const filing = new Mutex();
 /** Puts findings in the outbox, unless an open brief from another run is about the same defect. */
 export async function file(desk: Desk): Promise<Outcome> {
   const briefs = await queue(desk);
-  await askForSweep(desk);
+  await syncBriefs(desk);
   return { type: 'filed', briefs };
 }
 

@@ -10,7 +10,7 @@ import type { Workspace } from '../../host/git/types.js';
 import { checkSandbox } from '../../host/sandbox/check.js';
 import type { Desk } from '../desk.js';
 import { type Founded, foundationOf } from '../foundation.js';
-import { askForSweep } from '../sweep.js';
+import { syncBriefs } from '../briefs.js';
 import { ensureWorktree, setUp } from './worktree.js';
 
 type Found = Omit<Prepared, 'type' | 'setup'>;
@@ -19,7 +19,7 @@ type Found = Omit<Prepared, 'type' | 'setup'>;
 export async function prepare(desk: Desk): Promise<Outcome> {
   const { state, step } = desk;
   // Early, so that the inspector is not told to keep quiet about a brief that has been closed.
-  await askForSweep(desk);
+  await syncBriefs(desk);
   const isStacked = Boolean(desk.plan.story.depends_on?.length || state.dependencies?.length);
   const founded = isStacked && isUnbuilt(state) ? await foundationOf(desk) : undefined;
   if (founded && 'code' in founded) return founded;

@@ -4,8 +4,8 @@ import { dueAt, type ItemStatus } from '../../core/outbox/delivery.js';
 import { trackerSettings, type TrackerSettings } from '../../core/outbox/settings.js';
 import { plural } from '../../core/text.js';
 import { exists } from '../../host/files.js';
+import { startOutbound } from '../../host/outbound.js';
 import { orderFile, postOrder, readTrackerState } from '../../host/outbox/orders.js';
-import { pokeSweep } from '../../host/outbox/poke.js';
 import { outboxDir, readItems } from '../../host/outbox/store.js';
 import { loadConfig } from '../../host/project/index.js';
 import { briefJson, describeGroup, type BriefJson } from '../backlog.js';
@@ -24,7 +24,7 @@ async function sweepNow({ home, key }: Place, outbox: string, settings: TrackerS
   const order = await withLink(home, async (link) => {
     const { client } = await link.open();
     const name = await postOrder(outbox, settings, shellEnv(), askedAt);
-    await pokeSweep(client, home, key).catch((cause: unknown) => {
+    await startOutbound({ client, home }, { kind: 'briefs', name: key }).catch((cause: unknown) => {
       throw new UserError(`The engine could not be reached: ${messageOf(cause)}`, {
         next: 'The briefs are kept. Try again.',
         cause,

@@ -15,8 +15,10 @@ export interface Ticket {
 /** How far the delivery of one brief has got. */
 export interface Delivery {
   format: 1;
+  /** The number of the last write. */
   tries: number;
   triedAt: number;
+  /** The next attempt's time. Any client can have the workflow look sooner, and must not hurry the brief by that. */
   notBefore: number;
   /** Set before a write leaves, and kept until its outcome is known. `write` counts them. */
   sent?: { at: number; write: number };
@@ -74,12 +76,9 @@ export class TrackerError extends Error {
 
 export const NOT_TRIED: Delivery = { format: 1, tries: 0, triedAt: 0, notBefore: 0 };
 
-export const backoffMs = (tries: number, firstMs: number): number => firstMs * 2 ** Math.min(tries - 1, 7);
-
-export function afterFailure(delivery: Delivery, error: TrackerError, now: number, retryMs: number): Delivery {
-  const tries = delivery.tries + 1;
-  const notBefore = Math.max(now + backoffMs(tries, retryMs), error.until ?? 0);
-  return { ...delivery, tries, triedAt: now, notBefore, problem: error.message, stuck: error.stuck };
+export function afterFailure(delivery: Delivery, error: TrackerError, now: number, waitMs: number): Delivery {
+  const notBefore = Math.max(now + waitMs, error.until ?? 0);
+  return { ...delivery, triedAt: now, notBefore, problem: error.message, stuck: error.stuck };
 }
 
 /** When it is next to be tried; null if it needs no delivery or waits for a person. `sync` has each tried once more. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import which from 'which';
 import { causeOf } from '../../core/errors.js';
 import { desktopCommand, webhookBody, type Message, type NotifySettings } from '../../core/notices.js';
+import type { Attempt } from '../../core/outbound.js';
 import { needsPerson } from '../../core/run/needs.js';
 import { oneLine } from '../../core/text.js';
 import { PROXY_FAILED, fetchAs } from '../fetch.js';
@@ -27,10 +27,17 @@ export interface Envelope {
   runDir?: string;
 }
 
-/** Sends, or finds sent, and gives what went wrong, if anything. */
-type Channel = (step: StepContext) => Promise<string | null>;
+/** The webhook failed in a way that may pass. `waitMs` is what it asked for. */
+export class TryLater extends Error {
+  constructor(readonly waitMs: number) {
+    super('The webhook is to be tried again.');
+  }
+}
 
-const RETRY_SECONDS = [1, 5, 30, 120, 600, 1800];
+/** Sends, or finds sent, and gives what went wrong, if anything. Or it throws TryLater. */
+type Channel = (step: StepContext, attempt: Attempt) => Promise<string | null>;
+
+const LONGEST_RETRY_AFTER_SECONDS = 3600;
 const OUTPUT_CAP = { headBytes: 64 * 1024, tailBytes: 64 * 1024 };
 
 export async function channelsOf(envelope: Envelope): Promise<Record<string, Channel>> {
@@ -40,7 +47,8 @@ export async function channelsOf(envelope: Envelope): Promise<Record<string, Cha
   const channels: Record<string, Channel> = {};
   if (argv && isInstalled)
     channels['The desktop notice'] = (step) => run(step, 'desktop', envelope, { argv, cwd: '/', env });
-  if (settings.webhook) channels['The webhook'] = (step) => step.once('webhook', () => post(envelope));
+  if (settings.webhook)
+    channels['The webhook'] = (step, attempt) => step.once('webhook', () => post(envelope, attempt));
   if (command) channels.notify_command = (step) => runCommand(step, command, envelope);
   return channels;
 }
@@ -75,7 +83,8 @@ async function run(
 }
 
 /** No answer quotes the URL, which is a secret. */
-async function post({ message, settings, env, proxyEnv, runDir }: Envelope): Promise<string | null> {
+async function post({ message, settings, env, proxyEnv, runDir }: Envelope, attempt: Attempt): Promise<string | null> {
+  if (!attempt.isFirst && (await isAnswered(message, runDir))) return null;
   const written = settings.webhook ?? '';
   const unset = [...written.matchAll(/\$\{(\w+)\}/g)].find(([, name = '']) => !env[name]);
   if (unset) return `${unset[1]} is not set in the shell that started the run`;
@@ -90,13 +99,9 @@ async function post({ message, settings, env, proxyEnv, runDir }: Envelope): Pro
     url.username = url.password = '';
   }
   const body = JSON.stringify(webhookBody(message, url, settings.webhook_format));
-  for (let tries = 0; ; tries++) {
-    const failure = await request(proxyEnv, url, { headers, body }, settings.timeout_seconds);
-    const wait = RETRY_SECONDS[tries];
-    if (!failure?.mayPass || wait === undefined) return failure?.problem ?? null;
-    await sleep(Math.max(wait, Math.min(failure.retryAfter || 0, 3600)) * 1000, undefined, { ref: false });
-    if (await isAnswered(message, runDir)) return null;
-  }
+  const failure = await request(proxyEnv, url, { headers, body }, settings.timeout_seconds);
+  if (!failure?.mayPass || attempt.isLast) return failure?.problem ?? null;
+  throw new TryLater(Math.min(failure.retryAfter || 0, LONGEST_RETRY_AFTER_SECONDS) * 1000);
 }
 
 /** A call for the person that has been answered meanwhile would only mislead. */

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TrackerSettings } from '../../core/outbox/settings.js';
-import { listFolder, writeJson } from '../files.js';
+import { exists, listFolder, writeJson } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { locationFor } from '../project/location.js';
 import { readStored, unlessDamaged } from '../stored.js';
@@ -23,8 +23,6 @@ export interface TrackerState {
   /** It asked to be left alone until then. */
   until: number;
   problem: string | null;
-  /** Sweeps in a row that could not read it. */
-  failures: number;
 }
 
 const OWNER_ONLY = { mode: 0o600 };
@@ -44,9 +42,15 @@ export async function postOrder(
   return name;
 }
 
+const orderNames = async (outbox: string): Promise<string[]> =>
+  (await listFolder(join(outbox, 'orders'))).filter((name) => name.endsWith('.json'));
+
+export const hasOrders = async (outbox: string): Promise<boolean> =>
+  (await exists(standingFile(outbox))) || (await orderNames(outbox)).length > 0;
+
 /** The newest order, and the names of the new ones that it stands for. */
 export async function readOrders(outbox: string): Promise<{ order: Order | undefined; names: string[] }> {
-  const names = (await listFolder(join(outbox, 'orders'))).filter((name) => name.endsWith('.json'));
+  const names = await orderNames(outbox);
   const files = [standingFile(outbox), ...names.map((name) => orderFile(outbox, name))];
   // A damaged order loses no brief: the next run or `sync` leaves another.
   const read = (file: string): Promise<Order | undefined> =>
@@ -66,7 +70,7 @@ export async function retireOrders(outbox: string, names: string[], standing: Or
   for (const name of names) await rm(orderFile(outbox, name), { force: true });
 }
 
-export const ALL_WELL: TrackerState = { format: 1, until: 0, problem: null, failures: 0 };
+export const ALL_WELL: TrackerState = { format: 1, until: 0, problem: null };
 export const readTrackerState = async (outbox: string): Promise<TrackerState> =>
   (await unlessDamaged(readStored<TrackerState>(join(outbox, 'tracker.json')))) ?? ALL_WELL;
 export const saveTrackerState = (outbox: string, state: TrackerState): Promise<void> =>

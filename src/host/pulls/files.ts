@@ -14,7 +14,6 @@ export interface PullOrder {
   /** Tells it from the order of a later completion. */
   nonce: string;
   env: Env;
-  tries: number;
 }
 
 /** How the last try went. It lies in the record. */
@@ -29,10 +28,10 @@ const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-re
 
 export const hasPullOrder = (runDir: string): Promise<boolean> => exists(orderFile(runDir));
 export const readPullOrder = (runDir: string): Promise<PullOrder | undefined> => readStored(orderFile(runDir));
-export const savePullOrder = (runDir: string, order: PullOrder): Promise<void> =>
-  writeJson(orderFile(runDir), order, { mode: 0o600 });
-export const postPullOrder = (runDir: string, env: Env): Promise<void> =>
-  savePullOrder(runDir, { format: 1, nonce: randomBytes(8).toString('hex'), env, tries: 0 });
+export function postPullOrder(runDir: string, env: Env): Promise<void> {
+  const order: PullOrder = { format: 1, nonce: randomBytes(8).toString('hex'), env };
+  return writeJson(orderFile(runDir), order, { mode: 0o600 });
+}
 export const dropPullOrder = (runDir: string): Promise<void> => rm(orderFile(runDir), { force: true });
 
 /** `status` asks this of every run, and a read that fails costs far more than a look. */
