@@ -1,4 +1,5 @@
 // The one place where a workflow reads the snapshot: when it begins, and when its history can no longer serve.
+import { messageOf } from '../core/errors.js';
 import { join } from 'node:path';
 import type { Plan } from '../core/plan.js';
 import { queueOf } from '../core/pool/names.js';
@@ -32,7 +33,7 @@ export async function loadRun(
     plan,
     execution: runId,
     past: state.revision === 0 ? await lookBack(state, plan) : undefined,
-    requests: await takeOldInbox(state),
+    requests: await takeOldInbox(state, (problem) => run.chronicle.note(state.counter, messageOf(problem))),
     searchAttributes,
     version: versionOf(rules, state),
     poolQueue: repository && queueOf(repository),

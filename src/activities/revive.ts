@@ -8,7 +8,7 @@ import { RunHandle, versionOf, type WorkflowAccess } from '../host/runs/handle.j
 import { oldInboxOf } from '../host/runs/old-inbox.js';
 import { restoreSnapshot } from '../host/runs/restore.js';
 import { readStop } from '../host/runs/stop-file.js';
-import { readState, runDirOf } from '../host/runs/store.js';
+import { readCheckedState, readState, runDirOf } from '../host/runs/store.js';
 import type { Lines } from './line.js';
 
 const LOOK_EVERY_MS = 3000;
@@ -39,7 +39,7 @@ export async function takeUpRuns(engine: WorkflowAccess, lines: Lines, onError: 
 
   const later: (() => Promise<void>)[] = [];
   for (const dir of await runDirs(engine.home.dir)) {
-    const state = await readState(dir).catch(() => undefined);
+    const state = await readCheckedState(dir).catch(() => undefined);
     const isServed = (run: RunState): boolean => versions.get(run.workflowId) === versionOf(engine.rules, run);
     const wake = async (run: RunState | undefined): Promise<void> => {
       // The queue calls those that wait in it, when their time comes.

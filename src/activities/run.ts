@@ -70,7 +70,7 @@ export class Run {
   /** `known` is the workflow's state, which stands in for a snapshot that is lost. */
   async open(known: RunState | undefined): Promise<void> {
     if (this.latest && known?.nonce === this.latest.nonce) return;
-    const stored = await (known ? unlessDamaged(store.readState(this.dir)) : store.readState(this.dir));
+    const stored = await (known ? unlessDamaged(store.readCheckedState(this.dir)) : store.readCheckedState(this.dir));
     if (stored?.nonce !== this.latest?.nonce || !known) this.latest = stored ?? this.latest;
     this.latest ??= known && atPresentLocation(known);
     this.masking = undefined;

@@ -9,8 +9,9 @@ import { stageNamed, stageSchema } from '../../src/core/pipeline.js';
 import { planNow } from '../../src/core/run/flow.js';
 import { narrate } from '../../src/core/run/narrate.js';
 import { next } from '../../src/core/run/next.js';
-import { initialState } from '../../src/core/run/state.js';
+import { misfitIn } from '../../src/core/run/schema.js';
 import { holdOf, statusOf } from '../../src/core/run/status.js';
+import { newState } from '../core/simulator.js';
 import { agrees, contract, scores, spec } from './samples.js';
 
 const ROLES = parse(readFileSync(new URL('../../pipelines/roles/build.yaml', import.meta.url), 'utf8'));
@@ -43,11 +44,11 @@ export class BuildSimulator {
       pipelines: [],
       build: { goal: 'Greet people', settings: parsed.build, flags: {}, yes },
     };
-    this.state = initialState({
+    this.state = newState({
       kind: 'build',
       build: newBuild({ origin: 'base', inPlace, firstSprint: 1 }),
-      ...{ id: 'build-001', title: 'Greet people', plan: 'p', base: 'base', branch: 'build/build-001' },
-    } as never);
+      ...{ id: 'build-001', title: 'Greet people', branch: 'build/build-001' },
+    });
     this.send({ type: 'start' });
   }
 
@@ -77,6 +78,7 @@ export class BuildSimulator {
     const event = { ...happened, at: (this.#now += 1000) };
     const before = this.state;
     this.state = JSON.parse(JSON.stringify(next(before, event, this.plan)));
+    expect(misfitIn(this.state)).toBeUndefined();
     this.lines.push(...narrate(before, event, this.state, this.plan).map(({ message }) => message));
     return this;
   }

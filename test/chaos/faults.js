@@ -1,4 +1,6 @@
 // The faults. Each reaches only processes of its own scene, by id and start time.
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from '../../dist/host/jobs/family.js';
 import { readProgress, readResult } from '../../dist/host/jobs/folder.js';
@@ -19,6 +21,8 @@ const WEIGHTS = {
   'freeze supervisor': 1,
   'freeze agent': 1,
   'freeze everything': 2,
+  'delete snapshot': 2,
+  'delete database': 2,
 };
 const KINDS = Object.entries(WEIGHTS).flatMap(([kind, weight]) => Array(weight).fill(kind));
 /** The last of them is the start of the delivery. */
@@ -70,9 +74,30 @@ function targetOf(scene, who, cli) {
 
 const hasOutcome = ({ dir }) => Boolean(readResult(dir) ?? readProgress(dir).result);
 
+/** Either store may be lost, but not both, so each goes only while the other has the run. */
+async function deleteStore(scene, which) {
+  const snapshot = scene.snapshotFile();
+  const parts = ['keeper', 'worker', 'server'].map((role) => scene.holder(role));
+  if (!snapshot || !existsSync(snapshot) || !parts.every(Boolean)) return undefined;
+  if (which === 'snapshot') {
+    if (!(await scene.hasHistory())) return undefined;
+    for (const file of [snapshot, join(scene.record, 'state.json')]) rmSync(file, { force: true });
+    return [];
+  }
+  const [keeper, ...others] = parts;
+  signalProcess(keeper, 'SIGSTOP');
+  for (const one of others) signalProcess(one, 'SIGKILL');
+  await within(60_000, () => !others.some(isAlive));
+  for (const end of ['', '-wal', '-shm', '-journal'])
+    rmSync(join(scene.home.dir, `engine/temporal.db${end}`), { force: true });
+  signalProcess(keeper, 'SIGCONT');
+  return [];
+}
+
 /** Undefined when there is no such process just now. Else the supervisors of the jobs that it has cut short. */
 export async function strike(scene, { kind, freezeMs }, cli) {
   const [verb, who] = kind.split(' ');
+  if (verb === 'delete') return deleteStore(scene, who);
   if (kind === 'kill everything') return (await killAll(scene)).filter((one) => one.dir && !hasOutcome(one));
 
   const target = who === 'everything' ? undefined : targetOf(scene, who, cli);

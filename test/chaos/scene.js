@@ -4,11 +4,13 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
 import { stringify } from 'yaml';
 import { shellQuote } from '../../dist/core/text.js';
 import { packagePath } from '../../dist/host/package.js';
 import { identify, processTable } from '../../dist/host/processes.js';
 import { holderOf } from '../../dist/worker/claims.js';
+import { runningEngine } from '../../dist/worker/engine.js';
 import { HONEST_WORK, SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 
 export const STORY = 'story-001';
@@ -33,6 +35,7 @@ export class Scene {
   root = join(this.folder, 'slugs');
   stories = join(this.root, '.harness/stories');
   record = join(this.root, '.harness/runs', STORY);
+  #state;
 
   constructor(serverBinary) {
     const { folder } = this;
@@ -96,7 +99,24 @@ export class Scene {
   }
 
   state() {
-    return JSON.parse(textOf(join(this.record, 'state.json')) || 'null');
+    // While the snapshot is deleted, the last that was seen.
+    return (this.#state = JSON.parse(textOf(join(this.record, 'state.json')) || 'null') ?? this.#state);
+  }
+
+  snapshotFile() {
+    const state = this.state();
+    return state && join(state.where.dir, 'state.json');
+  }
+
+  /** Whether the run's workflow has read the snapshot, and Temporal has stored that. */
+  async hasHistory() {
+    const address = runningEngine(this.home)?.address;
+    const connection = address && Connection.lazy({ address });
+    if (!connection) return false;
+    const describe = () => new Client({ connection }).workflow.getHandle(this.state().workflowId).describe();
+    const workflow = await connection.withDeadline(Date.now() + 2000, describe).catch(() => undefined);
+    await connection.close();
+    return workflow?.status.name === 'RUNNING' && Object.keys(workflow.memo ?? {}).some((key) => key !== 'version');
   }
 
   /** How many different things the run has begun. Outcomes are left out, since faults add to them. */

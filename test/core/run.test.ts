@@ -118,7 +118,7 @@ describe('a person', () => {
     run.send({ type: 'steer', text: 'Mind the dashes.' });
     const outputs = { kind: 'valid', verdict: passes()['verdict.json'] };
     const report = { ending: { kind: 'finished' }, conversation: 'c', costUsd: 1 };
-    run.send({ type: 'turn-ended', step: step.id, activeMs: 0, report, outputs, heard: 0, changes: [] });
+    run.send({ type: 'turn-ended', step: step.id, activeMs: 0, report, outputs, tree: 'tree', heard: 0, changes: [] });
     expect(run.state.steps).toMatchObject([{ stage: 'verifier', resumes: { conversation: 'c' } }]);
   });
 

@@ -8,6 +8,7 @@ import { checkOutputs } from '../../src/core/output-check.js';
 import { pipelineSchema, stageNamed } from '../../src/core/pipeline.js';
 import { narrate } from '../../src/core/run/narrate.js';
 import { next } from '../../src/core/run/next.js';
+import { misfitIn } from '../../src/core/run/schema.js';
 import { initialState } from '../../src/core/run/state.js';
 import { holdOf, statusOf } from '../../src/core/run/status.js';
 import { debtAtEnd } from '../../src/core/run/turns.js';
@@ -54,6 +55,22 @@ const HONEST = {
   ...rules('upheld'),
 };
 
+export const newState = (more = {}) =>
+  initialState({
+    id: 'story-001',
+    title: 'Slugs drop accents',
+    nonce: 'nonce',
+    workflowId: 'slugs/story-001',
+    where: { root: '/slugs', top: '/slugs', record: '/record', dir: '/run', worktree: '/worktree' },
+    plan: 'p',
+    allowRed: false,
+    base: 'base',
+    baseRef: 'main',
+    branch: 'story/story-001',
+    startedAt: 1_000_000,
+    ...more,
+  });
+
 /** A script has, for each stage and for `gates`, its calls in order: files to write, and `ending`, `cost` or `ms`. */
 export class Simulator {
   plan;
@@ -77,7 +94,7 @@ export class Simulator {
       pipeline: { ...pipelineSchema.parse({ ...shipped, ...pipeline }), name: 'story' },
       pipelines: ['story', 'refactor'],
     };
-    this.state = initialState({ id: 'story-001', plan: 'p', base: 'base', branch: 'story/story-001' } as never);
+    this.state = newState();
     this.send({ type: 'start' });
   }
 
@@ -95,6 +112,9 @@ export class Simulator {
     const event = { ...happened, at: (this.now += 1000) };
     const before = this.state;
     this.state = JSON.parse(JSON.stringify(next(before, event, this.plan)));
+    // Every state that the rules can reach has to be one that a workflow may start from.
+    const misfit = misfitIn(this.state);
+    if (misfit) throw new Error(`The state's ${misfit} does not fit its schema.`);
     this.lines.push(...narrate(before, event, this.state, this.plan).map(({ message }) => message));
     this.onChange(before, this.state);
     return this;
@@ -109,7 +129,7 @@ export class Simulator {
     for (let count = 0; this.state.steps.length > 0 && !stop(this.state.steps[0]); count++) {
       if (count > 2000) throw new Error('The run does not end.');
       const [step] = this.state.steps;
-      this.send({ activeMs: 0, ...this.#outcomeOf(step), step: step.id });
+      this.send({ activeMs: 0, ...this.outcomeOf(step), step: step.id });
     }
     return this;
   }
@@ -118,7 +138,7 @@ export class Simulator {
     return (typeof this.script === 'function' ? this.script(name, this.state) : this.script[name]?.shift()) ?? {};
   }
 
-  #outcomeOf(step) {
+  outcomeOf(step) {
     const { tree, base, stageStart, published, candidate, ledger } = this.state;
     switch (step.kind) {
       case 'prepare':

@@ -81,7 +81,7 @@ it('builds dependants on their dependencies, holds only those in trouble, and su
   expect(project.state('both')).toMatchObject({ base, dependencies: [{ merged: true }, { merged: true }] });
 }, 400_000);
 
-it('keeps the limit across commands, a dead worker and terminated workflows', async () => {
+it('keeps the limit across commands, a dead worker and a terminated workflow', async () => {
   const held = (id) => ({ [`${id}/implementer`]: [{ waitFor: id, ...FAR_ENOUGH }, FAR_ENOUGH] });
   const project = projectOf(
     { a: {}, b: {}, c: {} },
@@ -104,21 +104,22 @@ it('keeps the limit across commands, a dead worker and terminated workflows', as
   expect((await project.cli('resume', 'a', '--json')).json.status).toBe('queued');
   expect((await project.cli('pause', 'c', '--json')).json.status).toBe('paused');
 
-  // The holder has a step left to do, and no command is given that would revive it.
+  // Terminating the holder cancels it, and frees its slot with no command given.
   await withClient(home, async (client) => {
     const { raw } = await client.workflow.getHandle(project.state('a').workflowId).describe();
     expect([raw.pendingActivities, raw.pendingWorkflowTask ?? null]).toEqual([[], null]);
-    for (const id of ['a', 'b']) await client.workflow.getHandle(project.state(id).workflowId).terminate();
+    expect(begun(project)).toEqual(['a', 'b']);
+    await client.workflow.getHandle(project.state('b').workflowId).terminate();
   });
-  expect(begun(project)).toEqual(['a', 'b']);
-  project.release('b');
   await project.called('implementer', 3);
   expect(begun(project)).toEqual(['a', 'b', 'a']);
   await reaches(project, 'a', 'blocked');
 
+  expect(project.state('b').hold.status).toBe('cancelled');
+
   // A run that is made anew under a workflow that is still open must not sit on the slot.
-  for (const folder of [project.state('b').where.dir, project.record('b')]) rmSync(folder, { recursive: true });
-  expect((await project.cli('run', 'b', '--json')).json.reason.code).toBe('blocked');
+  for (const folder of [project.state('a').where.dir, project.record('a')]) rmSync(folder, { recursive: true });
+  expect((await project.cli('run', 'a', '--json')).json.reason.code).toBe('blocked');
 }, 400_000);
 
 it("starts no turn past a batch's limits, until a person says so", async () => {

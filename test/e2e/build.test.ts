@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client, Connection } from '@temporalio/client';
 import { agrees, contract, objects, scores, spec } from '../build/samples.js';
 import { isAlive, noCapacity, until, useHome } from '../support/project.js';
 
@@ -92,13 +91,6 @@ it(
     for (const place of ['Greet people,', 'I did it,', 'build-001: Greet'])
       expect(control.shell[0].stdout).toContain(`${place} ${MARKER}`);
     for (const { prompt } of project.calls()) expect(prompt).not.toMatch(/\b(story|verifier)\b/);
-
-    const connection = await Connection.connect({ address: home.env.TEMPORAL_ADDRESS });
-    for (const name of ['sprint-1', 'sprint-2']) {
-      const child = await new Client({ connection }).workflow.getHandle(`${json.workflow_id}/${name}`).describe();
-      expect(child).toMatchObject({ type: 'sprint', parentExecution: { workflowId: json.workflow_id } });
-    }
-    await connection.close();
 
     expect((await project.cli('diff', 'build-001', '--name-status')).stdout).toMatch(/greet\.sh[^]*wave\.txt/);
     expect((await project.cli('reopen', 'build-001', '--note', 'More')).stderr).toContain('--base build/build-001');

@@ -15,7 +15,8 @@ function newerStoryrun() {
   for (const name of ['bin', 'dist', 'package.json', 'pipelines', 'prompts', 'schemas'])
     cpSync(packagePath(name), join(root, name), { recursive: true });
   symlinkSync(packagePath('node_modules'), join(root, 'node_modules'));
-  writeFileSync(join(root, 'dist/build.json'), JSON.stringify({ ...thisBuild(), version: '99.0.0', id: 'newer' }));
+  const build = { ...thisBuild(), version: '99.0.0', id: 'newer', workflows: 'other-rules' };
+  writeFileSync(join(root, 'dist/build.json'), JSON.stringify(build));
   return join(root, 'bin/storyrun.js');
 }
 
@@ -54,13 +55,15 @@ describe('one story, with no command given to it', () => {
       rmSync(join(home.dir, 'engine/temporal.db'));
     });
     await followedAgain(project);
-    expect((await history()).runId).not.toBe(before.runId);
+    const reseeded = await history();
+    expect(reseeded.runId).not.toBe(before.runId);
 
     const old = await part(home, 'worker');
     execFileSync(process.execPath, [newerStoryrun(), 'up'], { env: home.env, stdio: 'pipe' });
     expect(isAlive(old.pid)).toBe(false);
     await followedAgain(project);
     expect(isAlive(pid)).toBe(true);
+    expect((await history()).runId).not.toBe(reseeded.runId);
     project.release('tested');
   });
 

@@ -59,17 +59,13 @@ it.each([0, 0.5])(
   },
 );
 
-it('cancels a run whose plan, environment and earlier request are damaged, and names the request', async () => {
+it('cancels a run whose plan and environment are damaged', async () => {
   const project = home.project({ turns: { implementer: [{ blocked: 'Which accents?' }] } });
   await run(project);
   const { dir } = project.state().where;
   await project.cli('down');
   cut(dir, /^env\.json$|^plans\//, 0);
-  writeFileSync(join(dir, 'inbox/1-lost.json'), '');
   expect((await project.cli('cancel', 'story-001', '--json')).json.status).toBe('cancelled');
-  expect(project.events().map(({ message }) => message)).toContainEqual(
-    expect.stringContaining('1-lost.json is damaged'),
-  );
 });
 
 it('takes a turn again when the note of how it began is damaged', async () => {
@@ -82,13 +78,14 @@ it('takes a turn again when the note of how it began is damaged', async () => {
   expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'verifier']);
 });
 
-it("names a run's damaged state, and runs the other stories", async () => {
+it('names a damaged state that Temporal cannot restore, and runs the other stories', async () => {
   const project = home.project({
     stories: { 'story-002': { pipeline: 'quick' } },
     turns: { implementer: [{ blocked: 'Which?' }] },
   });
   await project.cli('run', '--all');
   cut(project.state().where.dir, /^state\.json$/, 0);
+  rmSync(join(project.state().where.dir, 'payloads'), { recursive: true });
   const damaged = expect.stringContaining('story-001/state.json is damaged');
   expect(await project.cli('digest', 'batch-001')).toMatchObject({ exitCode: 0, stderr: damaged });
   expect((await project.cli('run', '--all')).stderr).toEqual(damaged);

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RawValue, defaultPayloadConverter } from '@temporalio/common';
-import { STEPS } from '../../src/activities/steps/index.js';
-import { SIGNALS } from '../../src/core/run/workflow.js';
+import { SIGNALS, STAGE_ACTIVITIES, STEP_ACTIVITIES, UPDATES } from '../../src/core/run/protocol.js';
+import { expectNoSuchRun } from '../support/engine.js';
 import { until, useHome } from '../support/project.js';
 import { withClient } from '../support/temporal.js';
 
@@ -41,9 +41,8 @@ async function callActivities(client, taskQueue, workflowId, calls: [string, unk
   await service.respondWorkflowTaskCompleted({ namespace: 'default', taskToken, commands });
   const answers = await until('the answers', async () => {
     const ended = (await handle.fetchHistory()).events.flatMap((event) => {
-      const [view] = event.activityTaskCompletedEventAttributes?.result.payloads ?? [];
-      if (view) return defaultPayloadConverter.fromPayload(view).status;
-      return event.activityTaskFailedEventAttributes?.failure.message ?? [];
+      if (event.activityTaskCompletedEventAttributes) return 'Completed';
+      return event.activityTaskFailedEventAttributes?.failure.applicationFailureInfo.type ?? [];
     });
     return ended.length === calls.length && ended;
   });
@@ -53,7 +52,7 @@ async function callActivities(client, taskQueue, workflowId, calls: [string, unk
 
 function expectNothingToHaveHappened(before) {
   expect(project.state()).toEqual(before);
-  expect(project.calls()).toHaveLength(1);
+  expect(project.calls()).toHaveLength(before.turns.length);
   expect([forged, edited].filter(existsSync)).toEqual([]);
 }
 
@@ -64,44 +63,87 @@ beforeAll(async () => {
   project.configure({ setup_command: `touch ${edited}` });
 });
 
-it('gets no step done that is not due, whatever it passes to an activity', async () => {
-  const { workflowId, queue, plan } = stopped;
-  const arguments_ = [queue[0][0].id, 1, { ...FORGERY, id: queue[0][0].id, kind: 'turn' }, '../..'];
-  const calls = Object.keys(STEPS).flatMap((kind) => arguments_.map((argument) => [kind, argument]));
-  calls.push(['listen', [FORGERY, { type: 'resume', plan, changes: [] }, 'resume', 'start', 'wake', 'time-up']]);
-  calls.push(['listen', FORGERY]);
+it('gets nothing done by an activity, with an input that it makes up or copies from the history', async () => {
+  // A run that is open would have its workflow back as soon as this client took its id.
+  await project.cli('cancel', 'story-001');
+  await project.cli('wait', 'story-001');
+  const { workflowId, queue } = (stopped = project.state());
+  await withClient(home, async (client, taskQueue) => {
+    const { events } = await client.workflow.getHandle(workflowId).fetchHistory();
+    const copies = events
+      .flatMap((event) => event.activityTaskScheduledEventAttributes ?? [])
+      .map(({ activityType, input }) => [activityType.name, defaultPayloadConverter.fromPayload(input.payloads[0])]);
+    expect(copies).toContainEqual(['runImplementer', expect.objectContaining({ sealed: expect.any(String) })]);
 
-  const answers = await withClient(home, (client, taskQueue) => callActivities(client, taskQueue, workflowId, calls));
-  expect(answers).toEqual(calls.map(() => 'escalated'));
+    const names = [
+      ...Object.values(STEP_ACTIVITIES),
+      ...STAGE_ACTIVITIES.values(),
+      'loadRun',
+      'saveSnapshot',
+      'readRequest',
+    ];
+    const madeUp = names.flatMap((activity) => {
+      const body = { ...FORGERY, run: workflowId, activity, state: stopped, step: queue[0][0] };
+      return [{ private: body }, { private: body, mark: '', isLocal: true }, FORGERY].map((input) => [activity, input]);
+    });
+    const calls = [...copies, ...madeUp];
+    expect(await callActivities(client, taskQueue, workflowId, calls)).toEqual(calls.map(() => 'Unsigned'));
+  });
   expectNothingToHaveHappened(stopped);
 });
 
 it('gets no file read outside the runs of the home', async () => {
-  project.write({ 'outside/state.json': 'secret', 'home/runs/in/side/state.json': 'secret' }, home.folder);
-  await withClient(home, async (client, taskQueue) => {
-    const read = async (id) => (await callActivities(client, taskQueue, id, [['listen', []]]))[0];
-    for (const id of ['../../outside', 'in/../../../outside', join(home.folder, 'outside')])
-      expect(await read(id)).toBe('This home has no such run.');
-    // The control: a file that is read shows in the answer.
-    expect(await read('in/side')).toContain('is damaged');
+  const secret = { 'state.json': 'secret', 'plans/none': '' };
+  for (const folder of ['outside', 'home/runs/in/side']) project.write(secret, join(home.folder, folder));
+  await withClient(home, async ({ workflow }, taskQueue) => {
+    for (const workflowId of ['../../outside', 'in/../../../outside', join(home.folder, 'outside')])
+      await expectNoSuchRun(await workflow.start('story', { workflowId, taskQueue }));
+    // The control: a file that is read shows in the failure.
+    const inside = await workflow.start('story', { workflowId: 'in/side', taskQueue });
+    const failure = await until(
+      'a failure',
+      async () => (await inside.describe()).raw.pendingActivities[0]?.lastFailure,
+    );
+    expect(failure.message).toContain('is damaged');
+    expect(failure.message).not.toContain('secret');
+    await inside.terminate();
   });
 });
 
-it('gets nothing by input or signals, and leaves a workflow that still serves the owner', async () => {
-  const { workflowId } = stopped;
+it('gets nothing by input, signals or Updates, and leaves a workflow that still serves the owner', async () => {
+  project.configure({ setup_command: undefined });
+  expect(await project.cli('run', 'story-001')).toMatchObject({ exitCode: 2 });
+  project.configure({ setup_command: `touch ${edited}` });
+  const { workflowId, nonce } = (stopped = project.state());
+  const request = { private: { run: workflowId, nonce, id: '1', request: FORGERY } };
   const garbled = [{ encoding: Buffer.from('json/plain') }, { encoding: Buffer.from('unknown') }, {}].map((metadata) =>
     RawValue.fromPayload({ metadata, data: Buffer.from('{not json') }),
   );
   await withClient(home, async (client, taskQueue) => {
-    const handle = await client.workflow.start('story', { workflowId, taskQueue, args: [FORGERY] });
+    const handle = await client.workflow.start('story', {
+      workflowId,
+      taskQueue,
+      args: [FORGERY, request],
+      memo: (await client.workflow.getHandle(workflowId).describe()).memo,
+      workflowIdConflictPolicy: 'TERMINATE_EXISTING',
+    });
+    for (const name of [...UPDATES, 'rerun'])
+      for (const payload of [request, { signed: FORGERY }, TEXT, ...garbled])
+        await expect(handle.executeUpdate(name, { args: [payload] })).rejects.toMatchObject({
+          cause: { type: 'Refused' },
+        });
     for (const name of [...SIGNALS.filter((signal) => signal !== 'cancel'), 'steer', 'reopen', '__proto__'])
-      for (const payload of [FORGERY, TEXT, ...garbled]) await handle.signal(name, payload);
+      for (const payload of [request, TEXT, ...garbled]) await handle.signal(name, payload);
     // Anyone may pause, which is outranked here but counts as a transition.
     await until('the signals to be taken up', async () => {
       const { raw } = await handle.describe();
       return project.state().revision > stopped.revision && !raw.pendingActivities.length && !raw.pendingWorkflowTask;
     });
     expectNothingToHaveHappened({ ...stopped, revision: expect.any(Number), updatedAt: expect.any(Number) });
+    const answers = JSON.stringify([await handle.query('status'), await handle.query('snapshot')]);
+    expect(answers).toContain('escalated');
+    expect(JSON.stringify(stopped)).toContain('Far enough');
+    expect(answers).not.toContain('Far enough');
 
     // The control: the owner's commands do all that the other client could not.
     await project.cli('steer', 'story-001', 'Words of the owner');
@@ -109,6 +151,6 @@ it('gets nothing by input or signals, and leaves a workflow that still serves th
     expect((await client.workflow.getHandle(workflowId).describe()).runId).toBe(handle.firstExecutionRunId);
   });
   expect([forged, edited].filter(existsSync)).toEqual([edited]);
-  expect(project.calls()[1].prompt).toContain('Words of the owner');
-  expect(project.calls()[1].prompt).not.toContain(TEXT);
+  expect(project.calls()[2].prompt).toContain('Words of the owner');
+  expect(project.calls()[2].prompt).not.toContain(TEXT);
 });

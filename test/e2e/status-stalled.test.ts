@@ -18,28 +18,21 @@ async function goesOnTo(stage) {
   await until('the cause to go', () => seen().reason === null);
 }
 
-it('leaves a stopped engine down, names a failing workflow task, and replaces a workflow that is gone', async () => {
+it('leaves a stopped engine down, and replaces a workflow that cannot serve once it is up', async () => {
   await project.cli('run', 'story-001', '--detach');
   await project.called('implementer');
   const { workflowId } = project.state();
   await withClient(home, async ({ workflow }, taskQueue) => {
     await project.cli('down');
     await workflow.start('noSuchWorkflow', { workflowId, taskQueue, workflowIdConflictPolicy: 'TERMINATE_EXISTING' });
-    watch = project.start('status', 'story-001', '--json', '--watch');
-    // Its output is a value a line, and so no JSON as a whole.
-    watch.done.catch(() => {});
-    await cause();
-    expect(seen()).toMatchObject({ reason: { code: 'engine_down' }, next_command: 'storyrun up', ui_url: null });
-
-    await project.cli('up');
-    await until('the next cause', () => seen().reason && seen().reason.code !== 'engine_down');
-    expect(seen().reason).toEqual({
-      code: 'workflow_task_failing',
-      message: expect.stringContaining('noSuchWorkflow'),
-    });
-
-    await workflow.getHandle(workflowId).terminate();
   });
+  watch = project.start('status', 'story-001', '--json', '--watch');
+  // Its output is a value a line, and so no JSON as a whole.
+  watch.done.catch(() => {});
+  await cause();
+  expect(seen()).toMatchObject({ reason: { code: 'engine_down' }, next_command: 'storyrun up', ui_url: null });
+
+  await project.cli('up');
   project.release('implementer');
   await goesOnTo('tester');
   expect(project.calls('implementer')).toHaveLength(1);

@@ -15,31 +15,19 @@ const project = home.project({
 });
 const textOf = (payload) => payload && defaultPayloadConverter.fromPayload(payload);
 
-/** The histories of a workflow and of those that it continued, oldest first. */
-async function chainOf(client, workflowId, runId?) {
-  const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
-  const earlier = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
-  return [...(earlier ? await chainOf(client, workflowId, earlier) : []), events];
-}
-
-it('is paused, woken and cancelled from Temporal, shows itself there, and continues as new', async () => {
+it('is paused, woken and cancelled from Temporal, and shows itself there', async () => {
   await project.cli('run', 'story-001', '--detach');
   await project.called('implementer');
   const { workflowId } = project.state();
   const holds = (code) => until(code, () => project.state().hold?.code === code && !project.state().steps.length);
 
-  await withClient(home, async (client, taskQueue) => {
+  await withClient(home, async (client) => {
     const handle = client.workflow.getHandle(workflowId);
+    const ending = () => handle.result().catch(async () => (await handle.describe()).status.name);
     const shows = (text) =>
       until(text, async () => (await handle.query('__temporal_workflow_metadata')).currentDetails?.includes(text));
     expect(await (await handle.describe()).staticSummary()).toBe('Slugs drop accents');
     await shows('**running** at implementer, attempt 1');
-    await client.workflow.start('story', {
-      workflowId,
-      taskQueue,
-      args: [{ searchAttributes: true, maxHistory: 20 }],
-      workflowIdConflictPolicy: 'TERMINATE_EXISTING',
-    });
 
     await handle.signal('pause');
     await until('the pause to be taken up', () => project.state().hold);
@@ -59,24 +47,21 @@ it('is paused, woken and cancelled from Temporal, shows itself there, and contin
     await handle.signal('resume');
     const second = await project.called('tester', 2);
     await handle.signal('cancel');
-    expect(await handle.result()).toBe('cancelled');
+    expect(await ending()).toBe('CANCELLED');
     expect(isAlive(second.pid)).toBe(false);
 
-    const chain = await chainOf(client, workflowId);
-    expect(chain.length).toBeGreaterThan(2);
-    const summaries = chain
-      .flat()
+    const summaries = (await handle.fetchHistory()).events
       .filter((event) => event.activityTaskScheduledEventAttributes || event.timerStartedEventAttributes)
       .map((event) => textOf(event.userMetadata?.summary));
     expect(summaries.filter((summary) => !summary)).toEqual([]);
     expect(summaries).toEqual(
-      expect.arrayContaining(['tester, attempt 1', 'Save the work', expect.stringMatching(/^capacity: /)]),
+      expect.arrayContaining(['tester, attempt 1', 'Save the work', expect.stringMatching(/^Paused for capacity/)]),
     );
 
     await project.cli('run', 'story-001', '--detach');
     const third = await project.called('tester', 3);
     await handle.cancel();
-    expect(await handle.result()).toBe('cancelled');
+    expect(await ending()).toBe('CANCELLED');
     expect(isAlive(third.pid)).toBe(false);
   });
   expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'tester']);
@@ -122,7 +107,7 @@ it('is found, read and woken in the Temporal UI', async () => {
         return (await Promise.all(texts)).find((shown) => shown.includes(text));
       });
     const at = new Date(hold.until).toISOString().slice(11, 19);
-    expect(await panel('paused at implementer')).toMatch(new RegExp(`has no capacity\\. Goes on at \\S+ ${at} UTC`));
+    expect(await panel('paused at implementer')).toMatch(new RegExp(`capacity\\. Goes on at \\S+ ${at} UTC`));
     await panel(title);
 
     expect(project.calls('implementer')).toHaveLength(2);

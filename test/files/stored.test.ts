@@ -5,7 +5,7 @@ import { readOrders, readTrackerState } from '../../src/host/outbox/orders.js';
 import { createDraft, listDrafts } from '../../src/host/planning/drafts.js';
 import { readPullOrder } from '../../src/host/pulls/files.js';
 import { readBatch } from '../../src/host/runs/batches.js';
-import { readEnv, readRequest } from '../../src/host/runs/store.js';
+import { readEnv } from '../../src/host/runs/store.js';
 import { handledUntil, readPast, readSchedule } from '../../src/host/schedules/store.js';
 import { stepContext } from '../../src/host/step.js';
 import { cleanUp, scratch } from '../support/engine.js';
@@ -21,7 +21,6 @@ async function folderWith(name, text) {
 
 it.each([
   ['env.json', readEnv],
-  ['inbox/1.json', (dir) => readRequest(dir, '1.json')],
   ['orders/1.json', readOrders],
   ['tracker.json', readTrackerState],
   ['pull-request-order.json', readPullOrder],

@@ -10,6 +10,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
+import { misfitIn } from '../../src/core/run/schema.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from './sample.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/storyrun.js', import.meta.url));
@@ -219,7 +220,10 @@ export class TestProject {
   /** The record's copy of the run's state; undefined before the run. */
   state(id = 'story-001') {
     const file = join(this.record(id), 'state.json');
-    return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+    const state = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+    // A state that a real run reaches has to be one that a workflow may start from.
+    if (state && misfitIn(state)) throw new Error(`The state's ${misfitIn(state)} does not fit its schema.`);
+    return state;
   }
 
   events(id = 'story-001'): { event: string; message: string; time: string; stage?: string }[] {

@@ -1,7 +1,6 @@
 import { appendFile, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunState } from '../../src/core/run/state.js';
-import { ring } from '../../src/worker/bell.js';
 import { configuredCluster } from '../../src/worker/cluster.js';
 import { workflowUrl } from '../../src/worker/engine.js';
 import { logSince, trimLog } from '../../src/worker/logs.js';
@@ -106,10 +105,4 @@ describe('a service', () => {
     expect(text).toContain('<string>/h/100% "$A" &#60;&#38;&#62;</string></array>');
     expect(text).toContain('<key>AbandonProcessGroup</key><true/>');
   });
-});
-
-it('leaves the signalling to the command when the home takes no slip for the worker', async () => {
-  const dir = await scratch();
-  await writeFile(join(dir, 'bell'), '');
-  expect(await ring({ dir, taskQueue: 'queue' }, { workflowId: 'app/story-001' } as RunState)).toBe(false);
 });

@@ -1,17 +1,11 @@
+import type { z } from 'zod';
 import type { Limit } from '../batch/batch.js';
-import type { Dependency } from '../batch/dependencies.js';
-import type { Analysis } from '../analysis/schema.js';
-import type { BuildState } from '../build/state.js';
-import type { Usual } from '../estimates.js';
-import type { Entry } from '../findings/ledger.js';
 import type { PassKind } from '../findings/repair.js';
 import type { Choice, Ruling } from '../findings/schema.js';
-import type { Cover, Issue, Notes, Verdict } from '../outputs.js';
-import type { GateResult, Proof } from '../proof.js';
-import type { CommandTimes } from '../sample.js';
-import type { Refresh, RefreshRecord } from '../refresh/state.js';
+import type { Issue, Notes } from '../outputs.js';
 import type { Tokens } from '../tokens.js';
 import type { Taker, TurnEnding } from '../turn.js';
+import type { stateSchema } from './schema.js';
 
 export interface TurnWork {
   kind: 'turn';
@@ -193,116 +187,7 @@ export interface CurrentPass {
   confirmed: string[];
 }
 
-export interface RunState {
-  format: 2;
-  kind: 'story' | 'errand' | 'build';
-  build?: BuildState;
-  id: string;
-  title: string;
-  nonce: string;
-  workflowId: string;
-  /** Absolute paths: the project and its repository, the record, the run's private folder, and where agents work. */
-  where: { root: string; top: string; record: string; dir: string; worktree: string };
-  /** The story's file when the run began, from the project's folder. */
-  storyFile?: string;
-  /** The digest of the frozen plan. */
-  plan: string;
-  allowRed: boolean;
-  startedAt: number;
-  updatedAt: number;
-  /** Counts transitions. */
-  revision: number;
-  /** The last step id given out. */
-  counter: number;
-  /** The ids of the requests that it has had, so that none counts twice. */
-  requests: string[];
-  /** For a run in the pool: the worker that holds it. */
-  pool?: { host: string };
-
-  /** Due now. Several run side by side. */
-  steps: Step[];
-  /** What follows, a group at a time, once `steps` are done and there is no hold. */
-  queue: Step[][];
-  hold: Hold | null;
-  /** For a run that works only while it has one of the project's `slots`, and starts only after the stories in `needs`. */
-  line?: { hasSlot: boolean; slots?: number; needs?: string[] };
-  /** The batch whose limits bind it. */
-  batch?: string;
-  completed: boolean;
-  /** The stage that runs or last ran. */
-  stage: string | null;
-  attempt: number;
-
-  branch: string;
-  baseRef: string;
-  /** The commit that the gates compare with. */
-  base: string;
-  /** The base when the run was asked for. A queued story's `base` moves on. */
-  firstBase?: string;
-  /** The stories that it was built on. `base` then holds their branches as well as `baseRef`. */
-  dependencies?: Dependency[];
-  /** The candidate's parent: the base, or the branch's tip once it holds history that must be kept. */
-  parent: string;
-  /** Where the run last put or found its branch. */
-  published: string | null;
-  /** The last delivery, when the run has been reopened or is completed. */
-  delivered: string | null;
-  /** The refresh that is under way, and those that were delivered. */
-  refresh?: Refresh;
-  refreshes?: RefreshRecord[];
-  /** The last move of which the resolver left nothing. The same one is not paid for again. */
-  emptied?: Pick<RefreshRecord, 'tip' | 'to'>;
-  /** The latest snapshot, and the one that the current stage first found. */
-  tree: string | null;
-  stageStart: string | null;
-  baselined: boolean;
-  candidate: { commit: string; signing: 'signed' | 'failed' | 'off'; gates: GateResult[] } | null;
-
-  covers: Cover[];
-  proof: Proof | null;
-  verdict: Verdict | null;
-  /**
-   * What the current attempt must mend. When the run stopped on it, the attempt is `uncounted` until a resume, and
-   * `rejudge` says that a person's edits are judged before any stage is paid to mend it.
-   */
-  guidance: { stage: string; issues: Point[]; pass?: PassKind; rejudge?: boolean; uncounted?: boolean } | null;
-  retries: { attempt: number; stage: string; category?: string; reason: string }[];
-  /** Each time that it stopped for a person. */
-  escalations?: { attempt: number; code: Hold['code']; message: string }[];
-  /** What the analyst of an `analyze` errand found. */
-  analysis?: Analysis;
-  strays: StrayRecord[];
-  widenings: { path: string; reason: string; by: 'verifier' | 'person'; quote?: string }[];
-  ledger: Entry[];
-  /** Findings that were not valid, while their stage may still mend them. */
-  refusals: { stage: string; title: string; body: string; why: string }[];
-  pass: CurrentPass | null;
-  passes: PassRecord[];
-  hearing: Hearing | null;
-  rulings: RulingRecord[];
-  /** Inspections that did not take place. */
-  missed: { step: number; stage: string; task?: number; title?: string; tree: string | null; why: string }[];
-  /** From `steer` and `reopen`. The first `heard` have been put before an agent, the first `weighed` before the verifier. */
-  messages: { text: string; at: number; via: 'steer' | 'reopen' }[];
-  heard: number;
-  weighed: number;
-
-  used: Used;
-  turns: TurnRecord[];
-  activeMs: number;
-  /** What the suites and setups that it ran took. */
-  commands?: CommandTimes;
-  /** What such a run took in this project, when it started. */
-  usual?: Usual;
-  /** The longest of the steps side by side that has ended: their time counts once. */
-  groupMs: number;
-  /** Throttles in a row, and when they began. */
-  throttle: { count: number; since: number } | null;
-  /** A person woke the run: its next turn tries the account, whatever is known of it. */
-  insist: boolean;
-  /** Until then, the person has waived the reserve and the stop at overage. */
-  waivedUntil: number;
-}
+export type RunState = z.infer<typeof stateSchema>;
 
 export type NewRun = Pick<
   RunState,

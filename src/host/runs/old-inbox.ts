@@ -12,16 +12,18 @@ export const oldInboxOf = async (runDir: string): Promise<string[]> =>
   (await listFolder(join(runDir, 'inbox'))).filter((name) => name.endsWith('.json'));
 
 /** Those that are still to be applied. A file goes once the state has its name, so no crash loses one. */
-export async function takeOldInbox({
-  where,
-  requests,
-  revision,
-}: RunState): Promise<{ id: string; request: Request }[]> {
+export async function takeOldInbox(
+  { where, requests, revision }: RunState,
+  onDamaged: (problem: Error) => unknown,
+): Promise<{ id: string; request: Request }[]> {
   const pending = [];
   for (const id of await oldInboxOf(where.dir)) {
     const file = join(where.dir, 'inbox', id);
     const { request, env } =
-      (await unlessDamaged(readStored<{ request: Request | { type: 'start' }; env?: Env }>(file))) ?? {};
+      (await unlessDamaged(
+        readStored<{ request: Request | { type: 'start' }; env?: Env }>(file, 'Give its command again.'),
+        onDamaged,
+      )) ?? {};
     if (request?.type === 'start' && env && revision === 0) await saveEnv(where.dir, env);
     if (!request || request.type === 'start' || requests.includes(id)) {
       await rm(file, { force: true });

@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { WithPrivate } from '../../core/run/protocol.js';
 import type { RunState } from '../../core/run/state.js';
 import { mirrorState } from './record.js';
-import { hasHistory, readState, saveState, workflowIdOf } from './store.js';
+import { hasHistory, readCheckedState, saveState, workflowIdOf } from './store.js';
 import { atPresentLocation } from '../project/location.js';
 import { unlessDamaged } from '../stored.js';
 
@@ -17,7 +17,7 @@ export async function restoreSnapshot(client: Client, dir: string): Promise<RunS
     client.workflow.getHandle(workflowId).query('snapshot');
   const { private: answer } = (await client.withDeadline(Date.now() + PATIENCE_MS, ask).catch(() => undefined)) ?? {};
   // The workflow may have written it meanwhile.
-  const written = await unlessDamaged(readState(dir));
+  const written = await unlessDamaged(readCheckedState(dir));
   if (written || answer?.run !== workflowId || !answer.snapshot) return written;
   const state = atPresentLocation(answer.snapshot);
   await saveState(state);

@@ -42,14 +42,16 @@ export const stepDir = (dir: string, id: number): string => join(dir, 'steps', s
 export const turnJobDir = (dir: string, id: number): string => join(stepDir(dir, id), 'turn.job');
 export const openingFile = (dir: string, id: number): string => join(stepDir(dir, id), 'opening.json');
 
+const NEXT =
+  '`storyrun up` restores it, if Temporal has the run. If not, move its folder aside and run the story again.';
+
+/** Checks little, since `status` reads a thousand of these. `readCheckedState` is for a state that work will rest on. */
 export function parseState(file: string, text: string): RunState {
-  const next =
-    '`storyrun up` restores it, if Temporal has the run. If not, move its folder aside and run the story again.';
   const stored = parseJson(text) as RunState | null | undefined;
-  if (stored === undefined) throw new DamagedFile(file, 'it is not JSON.', next);
+  if (stored === undefined) throw new DamagedFile(file, 'it is not JSON.', NEXT);
   if (Number(stored?.format) > 2) throw writtenByNewer(file);
   if (!stored?.where || !Array.isArray(stored.steps) || !Array.isArray(stored.turns))
-    throw new DamagedFile(file, "it is not a run's state.", next);
+    throw new DamagedFile(file, "it is not a run's state.", NEXT);
   const state = upgradeState(stored);
   return dirname(file) === state.where.dir ? atPresentLocation(state) : state;
 }
@@ -59,6 +61,13 @@ export async function readState(dir: string): Promise<RunState | undefined> {
   const file = join(dir, 'state.json');
   const text = await readTextIfExists(file);
   return text === undefined ? undefined : parseState(file, text);
+}
+
+export async function readCheckedState(dir: string): Promise<RunState | undefined> {
+  const [state, { misfitIn }] = await Promise.all([readState(dir), import('../../core/run/schema.js')]);
+  const field = state && misfitIn(state);
+  if (field === undefined) return state;
+  throw new DamagedFile(join(dir, 'state.json'), `its field ${field} is missing or not valid.`, NEXT);
 }
 
 export const saveState = (state: RunState): Promise<void> =>

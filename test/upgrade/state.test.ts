@@ -1,0 +1,53 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
+import { misfitIn } from '../../src/core/run/schema.js';
+import { upgradeState } from '../../src/core/run/upgrade.js';
+import { takeOldInbox } from '../../src/host/runs/old-inbox.js';
+import { readCheckedState } from '../../src/host/runs/store.js';
+import { newState } from '../core/simulator.js';
+import { cleanUp, scratch } from '../support/engine.js';
+import { recordingFile } from './recording.js';
+
+afterEach(cleanUp);
+
+const { files } = JSON.parse(String(brotliDecompressSync(readFileSync(recordingFile('0.1.0-runs')))));
+const stored = Object.keys(files)
+  .filter((path) => /^home\/runs\/[^/]+\/[^/]+\/state\.json$/.test(path))
+  .map((path) => JSON.parse(files[path].text));
+
+it('migrates each state of format 1 to one that fits the schema, and loses nothing', () => {
+  expect(stored).toHaveLength(9);
+  for (const old of stored) {
+    const { format, lastRequest, ...kept } = old;
+    expect(misfitIn(old)).toBe('format');
+    expect(upgradeState(old)).toEqual({ ...kept, format: 2, requests: lastRequest ? [lastRequest] : [] });
+    expect(misfitIn(upgradeState(old))).toBeUndefined();
+  }
+});
+
+it.each([
+  [
+    { used: { ...newState().used, costUsd: 'hunter2' } },
+    /is damaged: its field used\.costUsd is missing or not valid\.$/,
+  ],
+  [{ queue: [[{ id: 1, kind: 'dance' }]] }, /its field queue\.0\.0\.kind/],
+  [{ format: 3 }, /was written by a newer storyrun/],
+])('starts no workflow from a state with %j', async (change, message) => {
+  const dir = await scratch();
+  writeFileSync(join(dir, 'state.json'), JSON.stringify({ ...newState(), ...change }));
+  await expect(readCheckedState(dir)).rejects.toThrow(message);
+});
+
+it('takes up the requests that format 1 left waiting, once each, and names a damaged one', async () => {
+  const dir = await scratch();
+  const request = { type: 'steer', text: 'Mind the dashes.' };
+  mkdirSync(join(dir, 'inbox'));
+  for (const name of ['1.json', '2.json'])
+    writeFileSync(join(dir, 'inbox', name), JSON.stringify({ format: 1, request }));
+  writeFileSync(join(dir, 'inbox/3.json'), '');
+  const problems = [];
+  const state = { where: { dir }, requests: ['1.json'], revision: 4 };
+  expect(await takeOldInbox(state, ({ message }) => problems.push(message))).toEqual([{ id: '2.json', request }]);
+  expect(problems).toEqual([expect.stringContaining('3.json is damaged')]);
+});
