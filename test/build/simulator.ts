@@ -113,7 +113,7 @@ export class BuildSimulator {
       case 'turn':
         return this.#turn(step, told);
       case 'candidate':
-        return { type: 'candidate-made', tree, candidate: { commit: `commit of ${tree}`, gates: [] } };
+        return { type: 'candidate-made', tree, candidate: { commit: `commit of ${tree}`, signing: 'off', gates: [] } };
       case 'check': {
         const { suite = 'green', fails, environment } = told;
         const gates = [{ gate: 'suite', status: suite, summary: 'The suite ran.', evidence: ['not ok 1'] }];
