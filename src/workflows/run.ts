@@ -3,11 +3,11 @@ import { CancellationScope, allHandlersFinished, condition, uuid4 } from '@tempo
 import type { Stage } from '../core/pipeline.js';
 import type { Plan } from '../core/plan.js';
 import type { Happening, StepEvent } from '../core/run/events.js';
-import { FAILURES, type AnyRequest, type Loaded, type StepInput } from '../core/run/protocol.js';
+import { asRefused, FAILURES, type AnyRequest, type Loaded, type StepInput } from '../core/run/protocol.js';
 import type { RunState, Step } from '../core/run/state.js';
 import { Activities, failedAs } from './calls.js';
 import { hasEnded, holdOf, mayBeStopped, next } from './rules.js';
-import { check, unsigned } from './refusals.js';
+import { check, refusal, unsigned } from './refusals.js';
 import { show } from './show.js';
 
 const SHORTEST_TIMER_MS = 250;
@@ -153,6 +153,18 @@ export class Run {
 
   private async take(id: string, asked: AnyRequest): Promise<void> {
     if (this.state.requests.includes(id)) return;
+    if (this.state.requests.includes(asRefused(id)))
+      throw refusal('This request has been refused.', 'Give its command again.');
+    try {
+      await this.grant(id, asked);
+    } catch (error) {
+      // It is in the history by now, where any client could copy it and send it again at a better moment.
+      if (failedAs(error, FAILURES.refused)) await this.transition({ type: 'refused', request: asRefused(id) });
+      throw error;
+    }
+  }
+
+  private async grant(id: string, asked: AnyRequest): Promise<void> {
     const read = () => this.activities.call('readRequest', { state: this.state, id, request: asked });
     check(this.state, asked);
     const { request, plan = this.plan } = await read().catch(async (error: unknown) => {

@@ -43,11 +43,11 @@ it('takes up the requests that format 1 left waiting, once each, and names a dam
   const dir = await scratch();
   const request = { type: 'steer', text: 'Mind the dashes.' };
   mkdirSync(join(dir, 'inbox'));
-  for (const name of ['1.json', '2.json'])
+  for (const name of ['0.json', '1.json', '2.json'])
     writeFileSync(join(dir, 'inbox', name), JSON.stringify({ format: 1, request }));
   writeFileSync(join(dir, 'inbox/3.json'), '');
   const problems = [];
-  const state = { where: { dir }, requests: ['1.json'], revision: 4 };
+  const state = { where: { dir }, requests: ['0.json refused', '1.json'], revision: 4 };
   expect(await takeOldInbox(state, ({ message }) => problems.push(message))).toEqual([{ id: '2.json', request }]);
   expect(problems).toEqual([expect.stringContaining('3.json is damaged')]);
 });

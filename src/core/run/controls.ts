@@ -20,6 +20,8 @@ export function obey(state: RunState, event: Control & { at: number }, plan: Pla
       flowOf(state).begin(state, plan);
       doFirst(state, { kind: 'prepare' });
       return true;
+    case 'refused':
+      return false;
     case 'pause': {
       const urgent = event.now && state.steps.length > 0;
       putOnHold(state, { status: 'paused', code: 'paused', message: 'Paused by a person.', urgent });

@@ -143,7 +143,7 @@ export interface Past {
   expired: number;
 }
 
-/** `request` is a request's id. */
-export type Control = ({ type: 'start' } | Request | Nudge | Ruling) & { request?: string };
+/** `request` is a request's id. `refused` changes nothing but the list of those. */
+export type Control = ({ type: 'start' } | { type: 'refused' } | Request | Nudge | Ruling) & { request?: string };
 export type Happening = (StepEvent | Control) & { past?: Past };
 export type RunEvent = Happening & { at: number };

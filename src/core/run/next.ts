@@ -36,7 +36,8 @@ export function next(state: RunState, event: RunEvent, plan: Plan): RunState {
     if (state.hold && !draft.hold) lookAgainInPlace(draft);
   }
   if (event.past) draft.usual = event.past.usual;
-  return { ...settled(draft, plan), revision: state.revision + 1, updatedAt: event.at };
+  const updatedAt = event.type === 'refused' ? state.updatedAt : event.at;
+  return { ...settled(draft, plan), revision: state.revision + 1, updatedAt };
 }
 
 /** Makes the next steps due, if none is running. It changes `state`. */

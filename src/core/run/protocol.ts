@@ -54,6 +54,9 @@ export interface SentRequest extends WithPrivate<{
   signed?: Sealed;
 }
 
+/** How a state's `requests` name one that was refused. */
+export const asRefused = (id: string): string => `${id} refused`;
+
 export interface Loaded {
   state: RunState;
   plan: Plan;

@@ -2,6 +2,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Request } from '../../core/run/events.js';
+import { asRefused } from '../../core/run/protocol.js';
 import type { RunState } from '../../core/run/state.js';
 import { listFolder, writeJson } from '../files.js';
 import type { Env } from '../jobs/job.js';
@@ -25,7 +26,7 @@ export async function takeOldInbox(
         onDamaged,
       )) ?? {};
     if (request?.type === 'start' && env && revision === 0) await saveEnv(where.dir, env);
-    if (!request || request.type === 'start' || requests.includes(id)) {
+    if (!request || request.type === 'start' || requests.includes(id) || requests.includes(asRefused(id))) {
       await rm(file, { force: true });
       continue;
     }

@@ -33,6 +33,7 @@ class FakeRun {
   loads = 0;
   /** Called before a step. It may wait or throw, and what it gives stands for the outcome. */
   beforeStep: (step) => unknown = () => {};
+  beforeRequest: () => void = () => {};
   readonly #outcomes = new Map();
 
   constructor(script, settings) {
@@ -119,7 +120,7 @@ const activities = {
   }),
   saveSnapshot: activity((run, { state }) => void (run.snapshot = state)),
   checkQueue: activity(() => {}),
-  readRequest: activity((_run, { request }) => ({ answer: { request } })),
+  readRequest: activity((run, { request }) => (run.beforeRequest(), { answer: { request } })),
   cancelWorkflow: activity((run) => run.handle.cancel().then(() => {})),
 };
 

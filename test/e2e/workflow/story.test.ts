@@ -1,4 +1,4 @@
-import { Context } from '@temporalio/activity';
+import { ApplicationFailure, Context } from '@temporalio/activity';
 import { MAX_FAULTS } from '../../../src/activities/run-step.js';
 import { UserError } from '../../../src/core/errors.js';
 import { JUDGES, WRITERS, fails, finding, finds, passes } from '../../core/simulator.js';
@@ -220,6 +220,24 @@ describe('controls', () => {
     const copy = valueOf((await accepted())[0].acceptedRequest.input.args.payloads[0]);
     await run.handle.executeUpdate('steer', { args: [copy] });
     expect(run.snapshot.messages).toMatchObject([{ text: 'Once' }]);
+  });
+
+  it('grant no copy of a request that was refused once it was in the history', async () => {
+    const run = await fakeRun({ implementer: [blocked] }).start();
+    await run.holds('blocked');
+    run.beforeRequest = () => {
+      throw ApplicationFailure.nonRetryable('Not now.', 'Refused');
+    };
+    await expect(run.resume()).rejects.toMatchObject({ cause: { message: 'Not now.' } });
+    run.beforeRequest = () => {};
+    const [accepted] = (await run.events()).flatMap(
+      (event) => event.workflowExecutionUpdateAcceptedEventAttributes ?? [],
+    );
+    const copy = valueOf(accepted.acceptedRequest.input.args.payloads[0]);
+    await expect(run.handle.executeUpdate('resume', { args: [copy] })).rejects.toMatchObject({
+      cause: { type: 'Refused' },
+    });
+    expect(run.turns).toEqual(['implementer']);
   });
 
   it('accept no result that another client makes up or copies', async () => {
