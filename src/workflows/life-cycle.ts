@@ -15,6 +15,8 @@ import { Run } from './run.js';
 import { shownGlance } from './show.js';
 
 const MAX_HISTORY = 2000;
+/** Anyone can choose the input. With less, a run on hold would continue as new for ever. */
+const LEAST_MAX_HISTORY = 20;
 
 /** Reads the run's snapshot, lets `way` work on it, and ends the workflow as the run has ended. */
 export function withRun(
@@ -22,7 +24,7 @@ export function withRun(
   requests: SentRequest[],
   way: (run: Run) => Promise<void>,
 ): Promise<RunResult> {
-  const maxHistory = typeof input?.maxHistory === 'number' ? input.maxHistory : undefined;
+  const maxHistory = typeof input?.maxHistory === 'number' ? Math.max(input.maxHistory, LEAST_MAX_HISTORY) : undefined;
   const historyIsLong = (): boolean =>
     workflowInfo().continueAsNewSuggested || workflowInfo().historyLength >= (maxHistory ?? MAX_HISTORY);
   const whole = CancellationScope.current();

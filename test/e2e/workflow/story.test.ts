@@ -93,6 +93,12 @@ describe('the way of a story', () => {
     expect([run.turns, run.loads]).toEqual([[...ALL, ...ALL, ...ALL], 3]);
   });
 
+  it('comes to rest on hold, however short a history its input asks for', async () => {
+    const run = await fakeRun({ tester: [noCapacity] }).start({ maxHistory: 0 });
+    await until('the timer', async () => (await run.events()).some((event) => event.timerStartedEventAttributes));
+    expect(run.loads).toBe(2);
+  });
+
   it('keeps every payload far under 64 KB with 200 criteria and 50 findings', async () => {
     const numbers = (length) => Array.from({ length }, (_, at) => at + 1);
     const words = 'A long and particular sentence. '.repeat(20);
