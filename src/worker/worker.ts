@@ -81,6 +81,8 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     process.on(signal, () => stopping.abort());
     process.on(signal, () => worker.getState() === 'RUNNING' && worker.shutdown());
   }
+  // A command of 0.1.0 sends this, which would end a process that does not listen. Unanswered, it signals by itself.
+  process.on('SIGUSR2', () => {});
   const announce = async (): Promise<void> => {
     await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build });
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);
