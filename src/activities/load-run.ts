@@ -24,7 +24,10 @@ export async function loadRun(
   { state: held, execution, runId }: Calls['loadRun'][0] & Binding,
 ): Promise<Loaded> {
   const wasReset = held && execution !== runId && held.nonce === run.state.nonce;
-  if (wasReset) await run.replace((latest) => rewind(run, atPresentLocation(held), latest));
+  // Any client can reset a workflow, and must not thereby change the person's own checkout.
+  if (wasReset && run.state.build?.inPlace)
+    await run.chronicle.note(run.state.counter, 'A build in place is not rewound by a reset from Temporal.');
+  else if (wasReset) await run.replace((latest) => rewind(run, atPresentLocation(held), latest));
   const { state } = run;
   const plan = await planFor(run, state);
   const repository = state.pool && (await pool.leaseOf(run.dir).repository());
@@ -54,10 +57,12 @@ async function rewind(run: Run, earlier: RunState, latest: RunState): Promise<Ru
   const workspace = await openRunWorkspace(state, plan.config, { PATH: process.env.PATH ?? '', ...env });
   let kept = '';
   if (await exists(workspace.worktreeDir)) {
-    await workspace.snapshot(`before-reset-${state.revision}`);
+    const label = `before-reset-${state.revision}`;
+    // An attempt that broke off has kept the work, and may have put some of the tree back since.
+    await workspace.treeOf(`refs/snapshots/${label}`).catch(() => workspace.snapshot(label));
     await workspace.restore(state.tree ?? (await workspace.treeOf(state.base)));
     await workspace.resetHead(state.build ? state.parent : state.base);
-    kept = ` The later work is kept in the run's store.git, under refs/snapshots/before-reset-${state.revision}.`;
+    kept = ` The later work is kept in the run's store.git, under refs/snapshots/${label}.`;
   }
   await run.chronicle.note(state.counter, `Reset from Temporal to an earlier step.${kept}`);
   return state;
