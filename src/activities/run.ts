@@ -130,6 +130,8 @@ export class Run {
         await orderPullRequest(transition);
       }
       await this.write(after);
+      const request = after.requests.at(-1);
+      if (request) await store.dropRequestEnv(this.dir, request);
     });
   }
 

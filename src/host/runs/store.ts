@@ -1,11 +1,11 @@
-import { rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError, writtenByNewer } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { upgradePlan, type Plan } from '../../core/plan.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
-import { createJson, orIfMissing, readTextIfExists, writeJson, writeText } from '../files.js';
+import { createJson, entryAt, listFolder, readTextIfExists, writeJson, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { atPresentLocation } from '../project/location.js';
 import { DamagedFile, readStored } from '../stored.js';
@@ -107,7 +107,18 @@ export const saveEnv = (dir: string, env: Env): Promise<void> =>
   writeJson(join(dir, 'env.json'), { format: 1, env }, OWNER_ONLY);
 export const readEnv = async (dir: string): Promise<Env> =>
   (await readStored<{ env: Env }>(join(dir, 'env.json')))?.env ?? {};
-export const forgetEnv = (dir: string): Promise<void> => rm(join(dir, 'env.json'), { force: true });
+
+/** No command waits that long for its request to be taken. */
+const REQUEST_ENV_KEPT_MS = 3600_000;
+
+/** Also those of requests that never arrived. A recent one may be about to start the run again. */
+export async function forgetEnv(dir: string): Promise<void> {
+  for (const name of await listFolder(dir)) {
+    const isStale =
+      /^env-.+\.json$/.test(name) && Date.now() - (entryAt(join(dir, name))?.mtimeMs ?? 0) > REQUEST_ENV_KEPT_MS;
+    if (isStale || name === 'env.json') await rm(join(dir, name), { force: true });
+  }
+}
 
 /** The environment that a request brings. It stays out of the request, which is kept for as long as the run. */
 const requestEnvFile = (dir: string, request: string): string => join(dir, `env-${request}.json`);
@@ -115,5 +126,9 @@ export const saveRequestEnv = (dir: string, request: string, env: Env): Promise<
   writeJson(requestEnvFile(dir, request), { format: 1, env }, OWNER_ONLY);
 export const dropRequestEnv = (dir: string, request: string): Promise<void> =>
   rm(requestEnvFile(dir, request), { force: true });
-export const takeUpRequestEnv = (dir: string, request: string): Promise<void> =>
-  orIfMissing(rename(requestEnvFile(dir, request), join(dir, 'env.json')), undefined);
+
+/** The request's own file stays until the snapshot has the request, since a crash before that has it read again. */
+export async function takeUpRequestEnv(dir: string, request: string): Promise<void> {
+  const text = await readTextIfExists(requestEnvFile(dir, request));
+  if (text !== undefined) await writeText(join(dir, 'env.json'), text, OWNER_ONLY);
+}
