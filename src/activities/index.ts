@@ -72,7 +72,7 @@ export function runActivities(parts: Omit<World, 'accounts'>): object {
       const ruling = await (await lines.of(state)).rule(atPresentLocation(state));
       return ruling && { ruling };
     },
-    pushCheckpoint: async (run) => ({ glance: await run.pushCheckpoint() }),
+    pushCheckpoint: async (run) => ({ posted: await run.pushCheckpoint() }),
     cancelWorkflow: (_run, { run, runId }) =>
       client.workflow
         .getHandle(run, runId)

@@ -12,6 +12,7 @@ import { readState } from '../host/runs/store.js';
 import { unlessDamaged } from '../host/stored.js';
 import { announceDigest } from './digest.js';
 import { mergedAmong } from './foundation.js';
+import type { Pool } from './pool/pool.js';
 
 /** While a story waits, how often the worker looks at those in its way. */
 const ROUNDS_MS = 10_000;
@@ -93,11 +94,12 @@ export class Line {
     if (entry.completed || isStuck(entry.hold)) await this.endBatches().catch(complain);
   }
 
-  /** The limit of its batch that keeps the run from starting a turn now. */
-  async limitFor(state: RunState): Promise<Limit | undefined> {
+  /** The limit of its batch that keeps the run from starting a turn now. `pool` knows what other workers have spent. */
+  async limitFor(state: RunState, pool: Pick<Pool, 'costsOf'>): Promise<Limit | undefined> {
     const batch = await this.batch(state.batch);
     if (!batch) return undefined;
-    const spent = spentBy(batch, (id) => this.entries.get(id)?.costUsd);
+    const elsewhere = state.pool && batch.maxCostUsd ? await pool.costsOf(state, batch) : undefined;
+    const spent = spentBy(batch, (id) => Math.max(this.entries.get(id)?.costUsd ?? 0, elsewhere?.get(id) ?? 0));
     return limitOf(batch, spent, Date.now());
   }
 
@@ -151,7 +153,7 @@ export class Line {
       // Afresh, since a command that is interrupted takes out the runs that it did not begin.
       const batch = await readBatch(this.batchesDir, id).catch(complain);
       if (batch) this.batches.set(id, batch);
-      if (!batch || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
+      if (!batch || batch.pool || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
       batch.endedAt = Date.now();
       await announceDigest(this.engine, this.project, batch);
       await saveBatch(this.batchesDir, batch);

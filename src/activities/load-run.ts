@@ -2,7 +2,6 @@
 import { messageOf } from '../core/errors.js';
 import { join } from 'node:path';
 import type { Plan } from '../core/plan.js';
-import { queueOf } from '../core/pool/names.js';
 import { settled } from '../core/run/next.js';
 import type { Binding, Calls, Loaded } from '../core/run/protocol.js';
 import { rewound } from '../core/run/rewind.js';
@@ -19,7 +18,7 @@ import type { Run } from './run.js';
 import { atPresentLocation } from '../host/project/location.js';
 
 export async function loadRun(
-  { rules, searchAttributes, pool }: World,
+  { rules, searchAttributes }: World,
   run: Run,
   { state: held, execution, runId }: Calls['loadRun'][0] & Binding,
 ): Promise<Loaded> {
@@ -30,7 +29,6 @@ export async function loadRun(
   else if (wasReset) await run.replace((latest) => rewind(run, atPresentLocation(held), latest));
   const { state } = run;
   const plan = await planFor(run, state);
-  const repository = state.pool && (await pool.leaseOf(run.dir).repository());
   return {
     state,
     plan,
@@ -39,7 +37,6 @@ export async function loadRun(
     requests: await takeOldInbox(state, (problem) => run.chronicle.note(state.counter, messageOf(problem))),
     searchAttributes,
     version: versionOf(rules, state),
-    poolQueue: repository && queueOf(repository),
   };
 }
 

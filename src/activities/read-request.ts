@@ -1,12 +1,13 @@
 // Makes an event of a request that the workflow has accepted. All that it needs from this machine is read here.
 import { ApplicationFailure } from '@temporalio/activity';
+import { isLimit } from '../core/batch/batch.js';
 import { UserError, messageOf } from '../core/errors.js';
 import { planChanges } from '../core/plan-changes.js';
-import type { Wish } from '../core/pool/letter.js';
 import type { Request } from '../core/run/events.js';
-import { FAILURES, type Calls } from '../core/run/protocol.js';
+import { FAILURES, type Calls, type AnyRequest } from '../core/run/protocol.js';
 import { clip } from '../core/text.js';
 import { poolEnv } from '../host/pool/settings.js';
+import { refuseNewerBase, refuseReopening, whyNoRefresh } from '../host/runs/refusals.js';
 import { saveEnv, savePlan } from '../host/runs/store.js';
 import type { World } from './desk.js';
 import type { Run } from './run.js';
@@ -18,31 +19,50 @@ export async function readRequest(
 ): Promise<Calls['readRequest'][1]> {
   run.refuseOutdated(state);
   try {
-    const isFromElsewhere = asked.type === 'run' || (asked.type === 'resume' && !('plan' in asked));
-    const request = isFromElsewhere ? await resumeOf(world, run, asked) : (asked as Request);
+    const request = await requestFor(world, run, asked);
     await run.takeUpEnv(id);
     if (!('plan' in request)) return { request: await run.masked(request).catch(() => request) };
     return { request: await run.masked(request, request.plan), plan: await run.plan(request.plan) };
   } catch (error) {
+    if (error instanceof ApplicationFailure) throw error;
     // Not retried: the person is waiting, and so is every later request.
     const [message, next] = error instanceof UserError ? [error.message, error.next] : [messageOf(error)];
     throw ApplicationFailure.nonRetryable(clip(message, 800), FAILURES.refused, next);
   }
 }
 
-/** An order names the story and the config as they are pushed now. Without one, the run keeps its plan. */
-async function resumeOf(
-  { pool, home }: World,
-  run: Run,
-  asked: Extract<Wish, { type: 'run' | 'resume' }>,
-): Promise<Request> {
-  const { stage, allowRed, skip } = asked;
-  const old = await run.plan();
-  const mirror = run.state.hold ? await pool.mirrorOf(run.state) : undefined;
+/** A command on this machine has done all this itself. An order names the story and the config as they are pushed. */
+async function requestFor({ pool, home, lines }: World, run: Run, asked: AnyRequest): Promise<Request> {
+  const { state } = run;
+  if (asked.type === 'bind' && 'limits' in asked)
+    return { type: 'bind', batch: await pool.batchFor(state.workflowId, asked.limits) };
+  if (!('order' in asked) && (asked.type !== 'resume' || 'plan' in asked)) return asked as Request;
+
+  const [old, mirror] = [await run.plan(), await pool.mirrorOf(state)];
+  if ('order' in asked && !mirror) throw new UserError(`${state.id} is not one of this worker's runs in the pool.`);
   await mirror?.fetch();
-  const plan =
-    mirror && asked.type === 'run' ? await mirror.planFor({ ...asked.order, pipeline: old.chosenPipeline }) : old;
   if (mirror) await saveEnv(run.dir, await poolEnv(home));
-  const digest = plan === old ? run.state.plan : await savePlan(run.dir, plan);
-  return { type: 'resume', plan: digest, ...planChanges(old, plan), stage, allowRed, skip };
+  if (asked.type === 'abort-refresh') return { type: asked.type };
+
+  if (asked.type === 'reopen') await refuseReopening(state);
+  else if (asked.type !== 'refresh' && state.hold) await refuseNewerBase(state);
+  const isForRefresh = asked.type === 'refresh';
+  const pushed = mirror && 'order' in asked ? await mirror.planFor(asked.order, old, { isForRefresh }) : old;
+  // A run that is under way keeps its plan, as after a lost database. Only an edited story is worth a refusal then.
+  const plan = asked.type === 'run' && !state.hold && pushed.storyText === old.storyText ? old : pushed;
+  const digest = plan === old ? state.plan : await savePlan(run.dir, plan);
+  if (asked.type === 'reopen') return { type: 'reopen', plan: digest, note: asked.note };
+  if (asked.type !== 'run' && asked.type !== 'resume') {
+    const { baseRef } = asked.order;
+    const reason = await whyNoRefresh(state, baseRef, plan, old);
+    if (reason) throw ApplicationFailure.nonRetryable(reason, FAILURES.refused, '', { isNeedless: true });
+    return { type: 'refresh', plan: digest, baseRef };
+  }
+
+  const { stage, allowRed, skip } = asked;
+  const limits = asked.type === 'run' && asked.limits;
+  // A person who resumes a run after its batch has reached a limit wants it to go on all the same.
+  const isFreed = state.hold && (isLimit(state.hold.code) || (await (await lines.of(state)).limitFor(state, pool)));
+  const batch = limits ? await pool.batchFor(state.workflowId, limits) : isFreed ? null : undefined;
+  return { type: 'resume', plan: digest, ...planChanges(old, plan), stage, allowRed, skip, batch };
 }

@@ -4,13 +4,13 @@ import { Mutex } from 'async-mutex';
 import { Mask, NEVER_MASKED } from '../core/mask.js';
 import { noticeOf, type Notice } from '../core/notices.js';
 import type { Plan } from '../core/plan.js';
-import type { Glance } from '../core/pool/glance.js';
 import type { StepEvent } from '../core/run/events.js';
 import { narrate } from '../core/run/narrate.js';
 import { next } from '../core/run/next.js';
 import { FAILURES, type Calls } from '../core/run/protocol.js';
 import type { RunState, Step } from '../core/run/state.js';
 import { hasEnded, mayBeStopped } from '../core/run/status.js';
+import type { Posted } from '../core/run/summary.js';
 import { stayAwake } from '../host/awake.js';
 import { startJob, stopJob, stopJobsUnder } from '../host/jobs/index.js';
 import type { JobSpec } from '../host/jobs/job.js';
@@ -24,7 +24,7 @@ import { unlessDamaged } from '../host/stored.js';
 import { Chronicle } from './chronicle.js';
 import type { World } from './desk.js';
 import { sendNotice } from './notices.js';
-import { glanceWithNews } from './pool/glance.js';
+import { postWithNews } from './pool/news.js';
 import type { Lease } from './pool/lease.js';
 import { orderPullRequest, startPullRequest } from './pull-request.js';
 import { StepRunner } from './runner.js';
@@ -180,19 +180,19 @@ export class Run {
     await this.lease?.check();
   }
 
-  pushCheckpoint(): Promise<Glance> {
+  pushCheckpoint(): Promise<Posted> {
     return this.pushing.runExclusive(async () => {
       const { state } = this;
       await this.lease?.keep(state);
-      return glanceWithNews(state, await this.plan());
+      return postWithNews(state, await this.plan());
     });
   }
 
   /** In the pool a branch counts as moved only once it is out, together with the state that says so. */
   async pushBranch(event: StepEvent): Promise<StepEvent> {
     const { lease } = this;
-    // `prepared` merely finds it moved.
-    if (!lease || event.type === 'prepared') return event;
+    // These merely find it moved.
+    if (!lease || ['prepared', 'moved', 'moved-back'].includes(event.type)) return event;
     const [before, plan] = [this.state, await this.plan()];
     const after = next(before, { ...event, at: Date.now() }, plan);
     if (after.published === before.published) return event;

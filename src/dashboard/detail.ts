@@ -8,6 +8,7 @@ import type { Home } from '../host/home.js';
 import { planOf, readEntries, type Entry } from '../host/runs/record.js';
 import { runningEngine } from '../worker/engine.js';
 import type { RunDetail, RunRow, SprintView } from './api.js';
+import type { PoolRun } from './pool.js';
 import { rowsOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 
@@ -25,12 +26,12 @@ async function sprintView(state: RunState, sprint: Sprint, entries: Entry[]): Pr
   };
 }
 
-export async function detailOf(state: RunState, home: Home): Promise<RunDetail> {
+export async function detailOf(state: RunState, home: Home, pool?: PoolRun[]): Promise<RunDetail> {
   const [plan, entries] = await Promise.all([planOf(state), readEntries(state.where.record)]);
   const report = plan && assembleReport({ state, plan, changes: [], summaries: [], finishedAt: state.updatedAt });
   const hold = holdOf(state);
   const { build } = state;
-  const [row] = await rowsOf([state], home, runningEngine(home));
+  const [row] = await rowsOf([state], home, runningEngine(home), pool);
   return {
     ...(row as RunRow),
     description: build?.spec?.description ?? plan?.build?.goal ?? report?.description ?? null,

@@ -67,8 +67,8 @@ export async function diffBetween(range: Range, mask: Mask): Promise<Diff> {
 }
 
 /** What `storyrun diff` shows. */
-export async function diffOf(state: RunState): Promise<Diff> {
-  const range = await workSoFar(state, { hasStore: true });
+export async function diffOf(state: RunState, fetched?: Range): Promise<Diff> {
+  const range = fetched ?? (await workSoFar(state, { hasStore: true }));
   if (!range) return { files: [], more: 0 };
   const key = `${state.nonce} ${range.from} ${range.to}`;
   const diff = known.get(key) ?? (await diffBetween(range, await maskFor(state)));

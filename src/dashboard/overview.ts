@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import type { AccountState } from '../core/capacity.js';
 import { messageOf } from '../core/errors.js';
+import { byNeed } from '../core/run/needs.js';
 import { listFolder, readJsonIfExists } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import { listHomeRuns } from '../host/runs/list.js';
 import { runningEngine, workflowUrl, type Engine } from '../worker/engine.js';
 import type { AccountRow, Overview, RunRow } from './api.js';
+import { NO_POOL, withPool, type PoolView } from './pool.js';
 import { projectsOf } from './projects.js';
 import { rowsOf } from './row.js';
 
@@ -35,15 +37,16 @@ function runsInTemporal(engine: Engine | null): string | null {
   return workflowUrl(engine, '')?.replace(/\/$/, `?query=${encodeURIComponent(query)}`) ?? null;
 }
 
-export async function overviewOf(home: Home): Promise<Overview> {
-  const problems: string[] = [];
+export async function overviewOf(home: Home, pool: PoolView = NO_POOL): Promise<Overview> {
+  const problems = pool.problem ? [pool.problem] : [];
   const report = (problem: string): void => void problems.push(problem);
   const engine = runningEngine(home);
-  const listed = listHomeRuns(home.dir, report);
+  const listed = withPool(listHomeRuns(home.dir, report), pool).sort((a, b) => byNeed(a.state, b.state));
   const runs = await rowsOf(
     listed.map(({ state }) => state),
     home,
     engine,
+    pool.runs,
   );
   return {
     engine: { up: engine !== null, temporalUrl: runsInTemporal(engine) },

@@ -11,7 +11,9 @@ export interface ProjectRuns {
 
 /** The projects that have runs, the one with the latest first. */
 export function projectsOf(runs: ListedRun[]): ProjectRuns[] {
-  const latestFirst = runs.toSorted((a, b) => b.state.startedAt - a.state.startedAt);
+  // A run that was made here knows where the project's records are.
+  const isPooled = ({ state }: ListedRun): number => Number(Boolean(state.pool));
+  const latestFirst = runs.toSorted((a, b) => isPooled(a) - isPooled(b) || b.state.startedAt - a.state.startedAt);
   const latest = groupsOf(latestFirst, ({ key }) => key).flatMap(([, [run]]) => run ?? []);
   const names = shortNames(latest.map(({ state }) => state.where.root));
   return latest.map(({ key, state }) => ({ key, name: names.get(state.where.root) ?? key, latest: state }));

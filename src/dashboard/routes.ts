@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { isPooled } from '../core/pool/names.js';
 import type { Home } from '../host/home.js';
 import { packagePath } from '../host/package.js';
 import { listHomeRuns } from '../host/runs/list.js';
@@ -8,6 +9,7 @@ import { detailOf } from './detail.js';
 import { diffOf } from './diff.js';
 import { Logs } from './logs.js';
 import { overviewOf } from './overview.js';
+import { NO_POOL, withPool, type PoolView } from './pool.js';
 import { projectsOf } from './projects.js';
 import { content, json, refusal, type Reply } from './reply.js';
 import { readScreenshot } from './screenshots.js';
@@ -34,7 +36,11 @@ const shell = (token: string): string => `<!doctype html>
 `;
 
 /** A path is only ever matched against these patterns. None is decoded, and only a screenshot's names a file. */
-export async function routes(home: Home, token: string): Promise<Router> {
+export async function routes(
+  home: Home,
+  token: string,
+  pool = async (): Promise<PoolView> => NO_POOL,
+): Promise<Router> {
   const bundled = (type: string): Promise<Buffer> => readFile(packagePath(`dist/dashboard-page.${type}`));
   const files = new Map([
     ['/', content('text/html; charset=utf-8', shell(token))],
@@ -46,23 +52,24 @@ export async function routes(home: Home, token: string): Promise<Router> {
 
   async function ofRun(key: string, part: string, query: URLSearchParams): Promise<Reply | undefined> {
     const dir = runDirOf(home.dir, key);
-    const state = dir && (await readState(dir));
+    const far = isPooled(key) ? (await pool()).runs.find((run) => run.state.workflowId === key) : undefined;
+    const state = far?.state ?? (dir && (await readState(dir)));
     if (!state) return refusal(404, `This engine has no run ${key.split('/')[1]}.`);
-    if (part === '') return json(await detailOf(state, home));
+    if (part === '') return json(await detailOf(state, home, far && [far]));
     if (part === '/log') return json(await logs.read(state, query.get('reading'), Number(query.get('from'))));
-    if (part === '/diff') return json(await diffOf(state));
+    if (part === '/diff') return json(await diffOf(state, far?.work));
     const image = part.startsWith('/screenshots/') && (await readScreenshot(state, part.replace('/screenshots/', '')));
     return image ? content('image/png', image) : undefined;
   }
 
   async function ofProject(key: string, part: string): Promise<Reply> {
-    const project = projectsOf(listHomeRuns(home.dir)).find((one) => one.key === key);
+    const project = projectsOf(withPool(listHomeRuns(home.dir), await pool())).find((one) => one.key === key);
     if (!project) return refusal(404, 'This engine has no such project.');
     return json(part === 'trends' ? await trendsOf(project, home) : await backlogOf(project, home));
   }
 
   async function find(path: string, query: URLSearchParams): Promise<Reply | undefined> {
-    if (path === '/api/overview') return json(await overviewOf(home));
+    if (path === '/api/overview') return json(await overviewOf(home, await pool()));
     const [, run, part = ''] = /^\/api\/runs\/([^/]+\/[^/]+)(.*)$/.exec(path) ?? [];
     if (run) return ofRun(run, part, query);
     const [, project, view = ''] = /^\/api\/projects\/([^/]+)\/(trends|backlog)$/.exec(path) ?? [];

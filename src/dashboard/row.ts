@@ -9,6 +9,7 @@ import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } 
 import { readLive, type Live } from '../host/runs/record.js';
 import { workflowUrl, type Engine } from '../worker/engine.js';
 import type { RunRow } from './api.js';
+import type { PoolRun } from './pool.js';
 
 /** A running step shows life every second. Unlike `status`, the dashboard cannot ask Temporal why one does not. */
 const QUIET_MS = 30_000;
@@ -42,21 +43,21 @@ function pullRequestOf({ pull_request }: BranchStatus): RunRow['pullRequest'] {
   return /^https?:\/\//.test(url) ? { url, label: number ? `PR #${number}` : 'Pull request' } : null;
 }
 
-async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null): Promise<RunRow> {
+async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null, far?: PoolRun): Promise<RunRow> {
   const { id, kind, attempt, workflowId, updatedAt } = state;
   const hold = holdOf(state);
   const live = await liveOf(state);
-  const isQuiet = state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
-  const stalled = shouldMove(state) && (!engine || isQuiet);
+  const isQuiet = !far && state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
+  const stalled = !far && shouldMove(state) && (!engine || isQuiet);
   const silence = engine && isQuiet ? `It shows no sign of life. \`storyrun status ${id}\` finds out why.` : null;
   return {
     ...{ key: workflowId, id, kind, attempt, updatedAt, stalled },
-    project: workflowId.split('/')[0] ?? '',
+    project: far?.key ?? workflowId.split('/')[0] ?? '',
     title: oneLine(state.build?.spec?.title ?? state.title),
     status: statusOf(state),
     stage: stageOf(state),
     progress: progressOf(state),
-    doing: live?.action && !stalled ? oneLine(live.action) : null,
+    doing: live?.action && !stalled ? oneLine(live.action) : far ? `In the pool, on ${state.pool?.host}` : null,
     needsPerson: needsPerson(state),
     reason: hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`),
     resumesAt: hold?.until ?? null,
@@ -69,11 +70,25 @@ async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | nul
     leftMs: timeLeft(state, live?.activeMs),
     activeMs: state.activeMs + (live?.activeMs ?? 0),
     cost: costOf(state.turns),
-    temporalUrl: workflowUrl(engine, workflowId),
+    temporalUrl: far ? far.temporalUrl : workflowUrl(engine, workflowId),
   };
 }
 
-export async function rowsOf(states: RunState[], home: Home, engine: Engine | null): Promise<RunRow[]> {
+export async function rowsOf(
+  states: RunState[],
+  home: Home,
+  engine: Engine | null,
+  pool: PoolRun[] = [],
+): Promise<RunRow[]> {
   const branches = await branchStatusesOf(home.dir, states);
-  return Promise.all(states.map((state, at) => rowOf(state, branches[at] as BranchStatus, engine)));
+  return Promise.all(
+    states.map((state, at) =>
+      rowOf(
+        state,
+        branches[at] as BranchStatus,
+        engine,
+        pool.find((run) => run.state === state),
+      ),
+    ),
+  );
 }

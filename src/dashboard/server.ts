@@ -5,6 +5,7 @@ import { UserError, hasCode, messageOf } from '../core/errors.js';
 import type { Home } from '../host/home.js';
 import { LOOPBACK } from '../host/ports.js';
 import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
+import type { PoolView } from './pool.js';
 import { redirect, refusal, type Reply } from './reply.js';
 import { routes, type Router } from './routes.js';
 
@@ -44,9 +45,9 @@ async function answer({ headers, method, url = '' }: IncomingMessage, keys: Keys
 }
 
 /** Port 0 takes any that is free. */
-export async function serveDashboard(home: Home, port: number): Promise<Dashboard> {
+export async function serveDashboard(home: Home, port: number, pool?: () => Promise<PoolView>): Promise<Dashboard> {
   const keys: Keys = { token: newToken(), ticket: null };
-  const route = await routes(home, keys.token);
+  const route = await routes(home, keys.token, pool);
   const server = createServer((request, response) => {
     void answer(request, keys, route).then(({ status, type, body, headers }) =>
       response.writeHead(status, { ...HEADERS, ...headers, Allow: 'GET, HEAD', 'Content-Type': type }).end(body),

@@ -10,12 +10,13 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Nudge, StepEvent } from '../core/run/events.js';
-import { FAILURES, RERUN_UPDATE, SIGNALS, UPDATES } from '../core/run/protocol.js';
+import { FAILURES, REQUEST_SIGNAL, RERUN_UPDATE, SIGNALS, UPDATES } from '../core/run/protocol.js';
 import type { SentRequest, SignalName, StepInput, WithPrivate } from '../core/run/protocol.js';
 import { failedAs } from './calls.js';
 import { check, closing, unsigned } from './refusals.js';
 import { summaryOf } from './rules.js';
 import type { Run } from './run.js';
+import { showAnswer } from './show.js';
 
 const MEANINGS: Record<SignalName, Nudge | undefined> = {
   resume: { type: 'wake' },
@@ -36,11 +37,12 @@ export function listen(run: Run, signals: unknown, requests: SentRequest[]): voi
   setDefaultSignalHandler(() => {});
   CancellationScope.current().cancelRequested.catch(() => onSignal('cancel'));
 
-  const { continuedFromExecutionRunId } = workflowInfo();
-  for (const sent of requests.filter((one) => continuedFromExecutionRunId && isFor(continuedFromExecutionRunId, one)))
-    run.inBackground(
-      take(run, sent).catch((error: unknown) => failedAs(error, FAILURES.refused) || Promise.reject(error)),
-    );
+  const { runId, continuedFromExecutionRunId } = workflowInfo();
+  const onRequest = (execution: string | undefined, sent: SentRequest): void => {
+    if (execution && isFor(execution, sent) && !run.isClosing) run.inBackground(takeAndAnswer(run, sent));
+  };
+  for (const sent of requests) onRequest(continuedFromExecutionRunId, sent);
+  setHandler(defineSignal<[SentRequest]>(REQUEST_SIGNAL), (sent) => onRequest(runId, sent));
   for (const name of UPDATES)
     setHandler(defineUpdate<{ revision: number }, [SentRequest]>(name), (sent) => take(run, sent), {
       validator: (sent) => validate(run, sent),
@@ -75,6 +77,18 @@ async function take(run: Run, sent: SentRequest): Promise<{ revision: number }> 
   if (!sent.private) throw unsigned();
   const { id, request, nonce } = sent.private;
   return { revision: await run.request(id, request, nonce) };
+}
+
+async function takeAndAnswer(run: Run, sent: SentRequest): Promise<void> {
+  const id = sent.private?.id ?? '';
+  try {
+    showAnswer({ id, ...(await take(run, sent)) });
+  } catch (error) {
+    if (!failedAs(error, FAILURES.refused)) throw error;
+    const { message, details } = error as ApplicationFailure;
+    const [next, more] = (details ?? []) as [string?, { isNeedless?: boolean }?];
+    showAnswer({ id, refusal: (next ? `${message} ${next}` : message).slice(0, 1000), isNeedless: more?.isNeedless });
+  }
 }
 
 async function rerun(run: Run, sent: Rerun): Promise<WithPrivate<{ ticket: string } & Partial<StepInput>>> {

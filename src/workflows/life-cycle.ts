@@ -1,18 +1,12 @@
 // How the workflow of any kind of run begins and ends.
-import {
-  CancellationScope,
-  CancelledFailure,
-  continueAsNew,
-  makeContinueAsNewFunc,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, CancelledFailure, makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
 import type { PooledInput } from '../core/pool/workflow.js';
 import { FAILURES, inputOf, type RunInput, type RunResult, type SentRequest } from '../core/run/protocol.js';
 import { failedAs } from './calls.js';
 import { listen } from './controls.js';
 import { hasEnded, summaryOf } from './rules.js';
 import { Run } from './run.js';
-import { shownGlance } from './show.js';
+import { shown } from './show.js';
 
 const MAX_HISTORY = 2000;
 /** Anyone can choose the input. With less, a run on hold would continue as new for ever. */
@@ -35,14 +29,18 @@ export function withRun(
     try {
       await way(run);
     } catch (error) {
-      if (!failedAs(error, FAILURES.leaseLost) || !run.loaded?.poolQueue) throw error;
-      const options = { workflowType: 'pooled', taskQueue: run.loaded.poolQueue };
+      const { memo } = workflowInfo();
+      if (!failedAs(error, FAILURES.leaseLost, FAILURES.noSuchRun) || typeof memo?.poolQueue !== 'string') throw error;
+      const options = { workflowType: 'pooled', taskQueue: memo.poolQueue, memo };
       const backToPool = makeContinueAsNewFunc<(input: PooledInput) => Promise<void>>(options);
-      return backToPool({ ...inputOf(run.state), revision: shownGlance()?.revision ?? 0 });
+      const { id, revision = 0 } = shown();
+      return backToPool({ story: id, project: String(input?.project ?? ''), revision });
     }
     run.isClosing = true;
     const { state } = run;
-    if (!hasEnded(state)) return continueAsNew({ ...inputOf(state), maxHistory });
+    // By default the next execution would get the memo that this one began with.
+    if (!hasEnded(state))
+      return makeContinueAsNewFunc({ memo: workflowInfo().memo })({ ...inputOf(state), maxHistory });
     const { status, branch, commit } = summaryOf(state);
     if (status === 'completed') return { status, branch, commit };
 

@@ -1,21 +1,23 @@
 // A story in the pool, while it has no worker. Once one has claimed it, it goes on as a `story` on that worker's queue.
 import {
   CancellationScope,
+  CancelledFailure,
   condition,
+  defineQuery,
   defineSignal,
-  defineUpdate,
   makeContinueAsNewFunc,
   proxyActivities,
   setDefaultSignalHandler,
   setHandler,
+  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { sealedIn, withAnswer, type Sealed } from '../core/pool/letter.js';
-import { ORDER_SIGNAL, slotQueueOf } from '../core/pool/workflow.js';
+import { ORDERS, sealedIn, type Sealed } from '../core/pool/letter.js';
+import { slotQueueOf } from '../core/pool/workflow.js';
 import type { Ending, Host, PoolActivities, PooledInput } from '../core/pool/workflow.js';
-import type { RunResult, SentRequest, SignalName } from '../core/run/protocol.js';
-import { refusal, unsigned } from './refusals.js';
-import { showChange, shownGlance } from './show.js';
+import { REQUEST_SIGNAL, type RunResult, type SentRequest, type SignalName } from '../core/run/protocol.js';
+import type { Posted } from '../core/run/summary.js';
+import { showAnswer, showChange, shown } from './show.js';
 import type { story } from './story.js';
 
 /** The command that starts the workflow sends the order at once, unless it dies. */
@@ -35,30 +37,30 @@ const pool = (summary: string, taskQueue?: string): PoolActivities =>
 const claim: PoolActivities['claim'] = (order, revision) =>
   pool('Wait for a free worker', slotQueueOf(workflowInfo().taskQueue)).claim(order, revision);
 
-/** Waits for the story's dependencies, and then for a free worker. */
+/** Waits for the story's time and its dependencies, and then for a free worker. */
 async function findHost(order: Sealed): Promise<Host | Ending> {
-  for (let shown: string | null = null; ;) {
-    let found: Awaited<ReturnType<PoolActivities['vet' | 'claim']>> = await pool('Look at the remote').vet(
-      order,
-      shown,
-    );
+  for (let told: string | null = null; ;) {
+    let found: Awaited<ReturnType<PoolActivities['vet' | 'claim']>> = await pool('Look at the remote').vet(order, told);
     if (found.kind === 'ready') {
-      showChange({
-        status: 'queued',
-        reason: { code: 'no_slot', message: 'It waits for a free worker.' },
-        needs: undefined,
-      });
+      showChange({ status: 'queued', reason: { code: 'no_slot', message: 'It waits for a free worker.' } });
       found = await claim(order, 0);
     }
     if (found.kind !== 'waiting') return found.kind === 'claimed' ? found.host : found;
-    shown = found.message;
-    showChange({ status: 'queued', reason: { code: found.code, message: found.message }, needs: found.needs });
+    const { code, message, needs, until } = found;
+    showChange({
+      status: 'queued',
+      reason: { code, message },
+      needs,
+      resumes_at: until ? new Date(until).toJSON() : null,
+    });
+    told = until ? null : message;
+    if (until) await sleep(Math.max(until - Date.now(), 1000), { summary: 'Until its --at' });
   }
 }
 
 async function findSuccessor(revision: number): Promise<Host | Ending> {
-  const message = `${shownGlance()?.host} has stopped working on it. It waits for a free worker to take over.`;
-  showChange({ status: 'queued', reason: { code: 'host_lost', message }, until: null });
+  const message = `${shown().host} has stopped working on it. It waits for a free worker to take over.`;
+  showChange({ status: 'queued', reason: { code: 'host_lost', message } });
   const found = await claim(null, revision);
   return found.kind === 'claimed' ? found.host : found.kind === 'waiting' ? { ...found, kind: 'refused' } : found;
 }
@@ -67,10 +69,12 @@ async function findSuccessor(revision: number): Promise<Host | Ending> {
 class Waiting {
   readonly signals: SignalName[] = [];
   readonly requests: Sealed[] = [];
-  order: Sealed | undefined;
+  order: { sealed: Sealed; type: string } | undefined;
   hold: 'paused' | 'cancelled' | undefined;
-  /** Orders whose signature has not been checked. */
+  /** Requests whose signature has not been checked. */
   readonly unread: Sealed[] = [];
+  /** A copy of an order must neither lift a pause nor replace a later order. */
+  private readonly read = new Set<string>();
 
   constructor(
     readonly isTakeover: boolean,
@@ -79,55 +83,47 @@ class Waiting {
     for (const name of Array.isArray(signals) ? signals : []) if (HEARD.includes(name)) this.hear(name);
     for (const name of HEARD) setHandler(defineSignal(name), () => this.hear(name));
     CancellationScope.current().cancelRequested.catch(() => this.hear('cancel'));
-    setHandler(defineSignal<[unknown]>(ORDER_SIGNAL), (payload) => {
-      const order = sealedIn(payload);
-      if (order && this.unread.length < MOST_CARRIED) this.unread.push(order);
+    setHandler(defineSignal<[SentRequest?]>(REQUEST_SIGNAL), (sent) => {
+      const sealed = sealedIn(sent?.signed);
+      if (sealed && !this.read.has(sealed.id) && this.unread.length < MOST_CARRIED) this.unread.push(sealed);
     });
     setDefaultSignalHandler(() => {});
-    for (const name of ['steer', 'resume', 'approve'])
-      setHandler(defineUpdate<object, [SentRequest]>(name), ({ signed }) => this.keep(signed as Sealed), {
-        validator: (sent) => this.validate(sent),
-      });
+    setHandler(defineQuery('status'), shown);
   }
 
   private hear(name: SignalName): void {
-    if (this.isTakeover) this.signals.splice(0, this.signals.push(name) - MOST_CARRIED);
-    else if (this.hold !== 'cancelled')
+    if (this.isTakeover) {
+      this.signals.splice(0, this.signals.push(name) - MOST_CARRIED);
+      // The host takes the signals first, so the order would undo this one.
+      if (name !== 'resume') this.order = undefined;
+    } else if (this.hold !== 'cancelled')
       this.hold = name === 'resume' ? undefined : name === 'cancel' ? 'cancelled' : 'paused';
   }
 
-  private validate(sent: SentRequest | undefined): void {
-    const { workflowId, runId } = workflowInfo();
-    if (!sent?.signed || sent.private?.run !== workflowId || sent.private.execution !== runId) throw unsigned();
-    if (sent.private.request.type === 'approve') throw refusal('It is queued, and waits for no approval.');
-    if (this.requests.length >= MOST_CARRIED) throw refusal('Too many requests wait for a worker.');
-  }
-
-  private keep(request: Sealed): object {
-    this.requests.push(request);
-    return {};
-  }
-
   /** Gives an ending if the story's first order is refused. */
-  async readOrders(): Promise<Ending | undefined> {
-    for (const order of this.unread.splice(0)) {
-      const read = await pool('Check a signature').read(order);
-      const refusal = 'refusal' in read ? read.refusal : undefined;
-      const answers = withAnswer(shownGlance()?.answers, { id: order.id, refusal });
-      showChange({ answers, ...(!refusal && !this.isTakeover && { status: 'queued', reason: null }) });
+  async readRequests(): Promise<Ending | undefined> {
+    for (const sealed of this.unread.splice(0)) {
+      if (this.read.has(sealed.id)) continue;
+      const read = await pool('Check a signature').read(sealed);
+      const refusal = 'refusal' in read ? read.refusal : this.keep(sealed, read.type);
+      showAnswer({ id: sealed.id, refusal });
       if (refusal && !this.order && !this.isTakeover) return { kind: 'refused', message: refusal };
-      if ('refusal' in read) continue;
-      if (read.type !== 'run') this.keep(order);
-      else {
-        // A further order resumes the story.
-        if (this.order && this.hold === 'paused') this.hold = undefined;
-        this.order = order;
-      }
+      if (!refusal && !this.isTakeover && !this.hold) showChange({ status: 'queued', reason: null });
     }
     return undefined;
   }
 
-  /** Gives nothing if a pause, a cancellation or another order comes first. */
+  /** Gives its refusal, if any. */
+  private keep(sealed: Sealed, type: string): string | undefined {
+    this.read.add(sealed.id);
+    if (type === 'run' && this.order && this.hold === 'paused') this.hold = undefined;
+    if (this.order ? type === 'run' && this.order.type === 'run' : ORDERS.includes(type)) this.order = { sealed, type };
+    else if (this.requests.length < MOST_CARRIED) this.requests.push(sealed);
+    else return 'Too many requests wait for a worker.';
+    return undefined;
+  }
+
+  /** Gives nothing if a pause, a cancellation or a request comes first. */
   async unlessInterrupted(search: () => Promise<Host | Ending>): Promise<Host | Ending | undefined> {
     const scope = new CancellationScope();
     let found: Host | Ending | undefined;
@@ -143,50 +139,51 @@ class Waiting {
   }
 }
 
-function endWith(change: Parameters<typeof showChange>[0]): RunResult {
-  showChange({ needs: undefined, ...change });
-  const { status, branch, commit } = shownGlance() as RunResult;
-  return { status, branch, commit };
-}
-
 export function pooled(input?: PooledInput): Promise<RunResult> {
   const revision = typeof input?.revision === 'number' ? input.revision : undefined;
   const waiting = new Waiting(revision !== undefined, input?.signals);
+  const whole = CancellationScope.current();
+
+  function endWith(change: Partial<Posted>): RunResult {
+    showChange({ ...change, ...(input?.wasCompleted === true && { status: 'completed', reason: null }) });
+    const { status, branch, commit } = shown();
+    if (status === 'cancelled' && whole.consideredCancelled) throw new CancelledFailure('The run was cancelled.');
+    return { status, branch, commit };
+  }
+
   return CancellationScope.nonCancellable(async () => {
     if (!waiting.isTakeover)
       await condition(() => waiting.unread.length > 0 || waiting.hold === 'cancelled', ORDER_PATIENCE);
     let found: Host | Ending | undefined;
-    while (!(found ??= await waiting.readOrders())) {
+    while (!(found ??= await waiting.readRequests())) {
       const { hold, order } = waiting;
       if (hold) {
-        const reason = {
-          code: hold,
-          message: `${hold === 'paused' ? 'Paused' : 'Cancelled'} before a worker took it.`,
-        };
-        if (hold === 'cancelled') return endWith({ status: hold, reason });
-        showChange({ status: hold, reason, needs: undefined });
+        const message = `${hold === 'paused' ? 'Paused' : 'Cancelled'} before a worker took it.`;
+        if (hold === 'cancelled') return endWith({ status: hold, reason: { code: hold, message } });
+        showChange({ status: hold, reason: { code: hold, message } });
         await condition(() => waiting.hold !== hold || waiting.unread.length > 0);
-      } else if (!order && !waiting.isTakeover) waiting.hold = 'cancelled';
-      else
-        found = await waiting.unlessInterrupted(() =>
-          revision === undefined ? findHost(order as Sealed) : findSuccessor(revision),
-        );
+      } else if (revision !== undefined) found = await waiting.unlessInterrupted(() => findSuccessor(revision));
+      else if (order) found = await waiting.unlessInterrupted(() => findHost(order.sealed));
+      else waiting.hold = 'cancelled';
     }
-    if ('kind' in found)
-      return found.kind === 'done'
-        ? endWith({ status: 'completed', reason: null, ...found.glance })
-        : endWith({ status: 'escalated', reason: { code: 'refused', message: found.message } });
+    const order = waiting.order?.sealed;
+    if ('kind' in found) {
+      if (found.kind === 'done') return endWith({ status: 'completed', reason: null, ...found.posted });
+      if (order) showAnswer({ id: order.id, refusal: found.message });
+      return endWith({ status: 'escalated', reason: { code: 'refused', message: found.message } });
+    }
 
-    const { workflowId, taskQueue: poolQueue, memo } = workflowInfo();
-    const { taskQueue, takeoverMs, version } = found;
+    const { taskQueue: poolQueue, memo } = workflowInfo();
+    const { name: host, taskQueue, takeoverMs, version } = found;
+    // With its host named, a worker that dies before its first step is taken over from like any other.
+    const summary = { ...shown(), host };
     const goOn = makeContinueAsNewFunc<typeof story>({
       workflowType: 'story',
       taskQueue,
-      memo: { ...memo, poolQueue, takeoverMs, version },
+      memo: { ...memo, summary, poolQueue, takeoverMs, version },
     });
-    const id = workflowId.split('/')[1] ?? '';
-    // To a run that was on hold, the order means "resume".
-    const requests = [waiting.order ?? [], waiting.requests].flat().map((signed) => ({ signed }));
-    return goOn({ story: id, project: String(input?.project ?? ''), signals: waiting.signals }, ...requests);
+    // To a run that was on hold, an order to run means "resume".
+    const requests = [order ?? [], waiting.requests].flat().map((signed) => ({ signed }));
+    return goOn({ story: summary.id, project: String(input?.project ?? ''), signals: waiting.signals }, ...requests);
   });
 }

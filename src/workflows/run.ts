@@ -207,8 +207,10 @@ export class Run {
   private async pushCheckpoint(): Promise<void> {
     const { state } = this;
     try {
-      const { glance } = await this.activities.call('pushCheckpoint', { state });
-      if (this.state.revision === state.revision) show(state, this.loaded as Loaded, glance);
+      const { posted } = await this.activities.call('pushCheckpoint', { state });
+      // A request that came along with the workflow is about to change it, and a follower would stop at what it was.
+      await this.changes;
+      if (this.state.revision === state.revision) show(state, this.loaded as Loaded, posted);
     } catch (error) {
       if (!failedAs(error, FAILURES.outdated)) throw error;
       await this.apply();

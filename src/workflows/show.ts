@@ -1,21 +1,21 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import type { Glance } from '../core/pool/glance.js';
-import { UNSTARTED } from '../core/pool/unstarted.js';
+import { withAnswer, type Answer } from '../core/pool/letter.js';
 import { inputOf, type Loaded } from '../core/run/protocol.js';
 import type { RunState } from '../core/run/state.js';
+import type { Posted } from '../core/run/summary.js';
 import { SEARCH_ATTRIBUTES } from '../core/temporal.js';
-import { detailsOf, glanceOf } from './rules.js';
+import { detailsOf, postOf, postedIn, reposted, unstarted } from './rules.js';
 
 let searchable = '';
 
-export const shownGlance = (): Glance | undefined => workflowInfo().memo?.glance as Glance | undefined;
+export const shown = (): Posted => postedIn(workflowInfo()) ?? unstarted(workflowInfo().workflowId);
 
 /** Shows the run where Temporal's UI, its lists and other machines can see it. */
-export function show(state: RunState, { searchAttributes, version }: Loaded, glance: Glance = glanceOf(state)): void {
+export function show(state: RunState, { searchAttributes, version }: Loaded, posted: Posted = postOf(state)): void {
   setCurrentDetails(detailsOf(state));
-  upsertMemo({ version, glance: { ...glance, answers: shownGlance()?.answers } });
-  const values = { project: inputOf(state).project, status: glance.status, stage: glance.stage ?? 'none' };
+  upsertMemo({ version, summary: { ...posted, answers: shown().answers } });
+  const values = { project: inputOf(state).project, status: posted.status, stage: posted.stage ?? 'none' };
   if (!searchAttributes || JSON.stringify(values) === searchable) return;
   searchable = JSON.stringify(values);
   upsertSearchAttributes(
@@ -26,10 +26,15 @@ export function show(state: RunState, { searchAttributes, version }: Loaded, gla
   );
 }
 
+/** For a request whose sender does not wait on an Update. */
+export function showAnswer(answer: Answer): void {
+  upsertMemo({ summary: { ...shown(), answers: withAnswer(shown().answers, answer) } });
+}
+
 /** For a run in the pool while it has no host. */
-export function showChange(change: Partial<Glance>): void {
-  const glance = { ...UNSTARTED, ...shownGlance(), ...change };
-  const { status, reason } = glance;
+export function showChange(change: Partial<Posted>): void {
+  const summary = reposted(shown(), { needs: undefined, resumes_at: null, ...change });
+  const { status, reason } = summary;
   setCurrentDetails(`**${status}**${reason ? `\n\n\`${reason.message.replace(/[`\s]+/g, ' ')}\`` : ''}`);
-  upsertMemo({ glance });
+  upsertMemo({ summary });
 }

@@ -1,10 +1,12 @@
 // Two homes and a remote, with no Temporal: each test does by hand what a claim and a step would.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Lines } from '../../src/activities/line.js';
 import { beginRun, takeOver } from '../../src/activities/pool/move-in.js';
 import { Pool } from '../../src/activities/pool/pool.js';
 import { fetchRun } from '../../src/cli/far/fetched.js';
 import { poolKey, repositoryOf } from '../../src/core/pool/names.js';
+import { unstarted } from '../../src/core/run/summary.js';
 import { Git } from '../../src/host/git/command.js';
 import { openHome } from '../../src/host/home.js';
 import { readCheckpoint, unpackRecord } from '../../src/host/pool/checkpoint.js';
@@ -13,7 +15,7 @@ import { forgetEnv, saveEnv, saveState } from '../../src/host/runs/store.js';
 import { openRunWorkspace } from '../../src/host/runs/workspace.js';
 import { Scene, writeAll } from './scene.js';
 
-const scene = new Scene('', { 1: [], 2: [], 3: [], 4: [] });
+const scene = new Scene('', { 1: [], 2: [], 3: [], 4: [], 6: [] });
 afterAll(() => scene.remove());
 const base = scene.git('rev-parse', 'HEAD');
 const workflowOf = (id) => `${poolKey(repositoryOf(scene.remote), '')}/${id}`;
@@ -134,15 +136,16 @@ describe('a run with work that is pushed', () => {
 
   it("is read from its checkpoint, and the person's repository gains nothing", async () => {
     const place = { project: { root: scene.root, top: scene.root } };
+    const remote = { name: 'origin', key: poolKey(repositoryOf(scene.remote), '') };
     const read = (id) =>
-      fetchRun(place as never, { name: 'origin' } as never, { id, workflowId: workflowOf(id) } as never);
+      fetchRun(place as never, remote as never, { ...unstarted(workflowOf(id)), isOpen: true } as never);
     await expect(read('story-009')).rejects.toThrow('has no checkpoint on origin');
     scene.git('config', '--add', 'remote.origin.fetch', '+refs/storyrun/*:refs/storyrun/*');
     const holdings = () => [scene.git('for-each-ref'), scene.git('count-objects', '-v')];
     const before = holdings();
     const { work, state: shown } = await read('story-003');
     const patch = await work.git.run(['diff-tree', '-p', `${work.from}^{tree}`, work.to]);
-    rmSync(shown.where.dir, { recursive: true });
+    rmSync(join(shown.where.dir, '../..'), { recursive: true });
     expect(patch).toContain('+paid for');
     expect(holdings()).toEqual(before);
 
@@ -189,6 +192,22 @@ describe('a run with work that is pushed', () => {
     expect(await isKept(north, state, 'escalated')).toBe(false);
     expect(await isKept(south, moved, 'cancelled')).toBe(false);
   });
+});
+
+test("a batch's limits go along with a run, and count what other workers have spent", async () => {
+  const runs = ['story-006', 'story-007'].map((id) => ({ id, spentUsd: 0 }));
+  const { state } = await north.work('story-006');
+  const batch = await north.pool.batchFor(state.workflowId, { startedAt: 1, runs, maxCostUsd: 2 });
+  await north.keep({ ...state, revision: 4, batch, turns: [{ costUsd: 1.5 }] });
+  const site = await south.site('story-006');
+  const moved = await takeOver(site, site.previous);
+  const lines = new Lines({ home: south.pool.home, nudge: async () => {} });
+  const limitOfSibling = async () => (await lines.of(moved)).limitFor({ ...moved, id: 'story-007' }, south.pool);
+  expect(await limitOfSibling()).toBeUndefined();
+
+  // Only the checkpoint has this turn.
+  await south.keep({ ...moved, revision: 5, turns: [{ costUsd: 1.5 }, { costUsd: 0.5 }] });
+  expect(await limitOfSibling()).toMatchObject({ code: 'batch_max_cost' });
 });
 
 test("a checkpoint that is changed, or another run's, is not taken up", async () => {

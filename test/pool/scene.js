@@ -102,7 +102,7 @@ class Machine {
       exitCode,
       json: args.includes('--json') && output.stdout ? JSON.parse(output.stdout) : undefined,
     }));
-    return { output, done };
+    return { output, done, child };
   }
 
   cli(...args) {

@@ -1,13 +1,15 @@
+import { join } from 'node:path';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { ApplicationFailureCategory } from '@temporalio/common';
 import { LRUCache } from 'lru-cache';
 import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
-import { glanceOf } from '../../core/pool/glance.js';
-import type { Sealed, Wish } from '../../core/pool/letter.js';
+import type { Order, Sealed, Wish } from '../../core/pool/letter.js';
 import { LEASES, isPooled, leaseRef, poolKey } from '../../core/pool/names.js';
 import { NOT_YET, type Ending, type PoolActivities, type Waiting } from '../../core/pool/workflow.js';
 import type { RunState } from '../../core/run/state.js';
+import { postOf } from '../../core/run/summary.js';
+import { exists } from '../../host/files.js';
 import { readCheckpoint, type Checkpoint } from '../../host/pool/checkpoint.js';
 import type { Mirror } from '../../host/pool/mirror.js';
 import { poolEnv, readKey } from '../../host/pool/settings.js';
@@ -19,6 +21,8 @@ import { beginRun, takeOver, type Site } from './move-in.js';
 import { originOf, type Origin } from './origin.js';
 import type { Pool } from './pool.js';
 import { versionOf } from '../../host/runs/handle.js';
+
+type Ordered = Extract<Wish, { order: Order }>;
 
 /** Many stories that wait share one look at the remote. */
 const RECENT_MS = 3000;
@@ -33,6 +37,19 @@ function callerId(): string {
   throw new UserError('This is no run of the pool.');
 }
 
+/** What the order and the checkpoint settle by themselves, if anything. A takeover has no order. */
+function settledBy(wish: Ordered | undefined, state: RunState | undefined): Waiting | Ending | undefined {
+  if (wish && wish.type !== 'run') {
+    if (state?.revision) return undefined;
+    throw new UserError(`${wish.order.id} has no checkpoint on the remote to go on from.`, {
+      next: 'Give the command where it ran, or give further work a story with a new id.',
+    });
+  }
+  if (state?.completed) return { kind: 'done', posted: postOf(state) };
+  if (!wish?.at || wish.at <= Date.now()) return undefined;
+  return { kind: 'waiting', code: 'scheduled', message: 'It waits for its --at.', needs: [], until: wish.at };
+}
+
 /** For one repository. Any client of the cluster can call these, so only what is signed is acted on. */
 export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolActivities {
   const { home, seats } = pool;
@@ -43,12 +60,9 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   const checkpointOf = async (id: string): Promise<Checkpoint | undefined> =>
     readCheckpoint(await mirror.git(), await readKey(home), id);
 
-  async function openOrder(sealed: unknown): Promise<Extract<Wish, { type: 'run' }>> {
+  async function openOrder(sealed: unknown): Promise<Ordered> {
     const wish = await openLetter(home, sealed);
-    if (
-      wish.type === 'run' &&
-      callerId() === workflowIdOf(poolKey(mirror.repository, wish.order.project), wish.order.id)
-    )
+    if ('order' in wish && callerId() === workflowIdOf(poolKey(mirror.repository, wish.order.project), wish.order.id))
       return wish;
     throw new UserError(`This is no order for ${mirror.repository}.`);
   }
@@ -67,14 +81,17 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   async function stillHeld({ workflowId, previous }: Site): Promise<RunState | undefined> {
     const dir = runDirOf(home.dir, workflowId) as string;
     const held = await pool.leaseOf(dir).held();
-    return held && previous && sameTenure(held, previous) ? readState(dir) : undefined;
+    const isWhole = held && previous && sameTenure(held, previous) && (await exists(join(dir, 'plans')));
+    return isWhole ? readState(dir) : undefined;
   }
 
   async function moveIn(site: Site, sealed: Sealed | null, revision: number): Promise<RunState | Waiting | Ending> {
     const { workflowId, previous } = site;
-    if (previous?.state.completed) return { kind: 'done', glance: glanceOf(previous.state) };
+    const wish = sealed ? await openOrder(sealed) : undefined;
+    const settled = settledBy(wish, previous?.state);
+    if (settled) return settled;
     // A claim that was withdrawn before the run began binds no later order.
-    const isNew = sealed && !previous?.state.revision;
+    const isNew = sealed && wish?.type === 'run' && !previous?.state.revision;
     const held = isNew ? undefined : await stillHeld(site);
     if (held) return held;
     if (seats.isWorking(workflowId)) {
@@ -82,7 +99,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       throw notYet('This worker is still ending its earlier work on the run.');
     }
     if (isNew) {
-      const { order, allowRed = false } = await openOrder(sealed);
+      const { order, allowRed = false, limits } = wish;
       const { plan, origin } = await survey(sealed);
       if (origin.kind !== 'ready') return origin;
       const { kind, ...start } = origin;
@@ -90,7 +107,8 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       const key = poolKey(mirror.repository, order.project);
       const pending = start.dependencies?.find(({ id, merged }) => !merged && seats.isWorking(workflowIdOf(key, id)));
       if (pending) throw notYet(`${pending.id} is still being delivered.`);
-      return beginRun(site, order.project, plan, { ...start, allowRed }, sealed.id);
+      const batch = limits && (await pool.batchFor(workflowId, limits));
+      return beginRun(site, order.project, plan, { ...start, allowRed, batch }, sealed.id);
     }
     if (previous && previous.state.revision >= revision) return takeOver(site, previous);
     throw new UserError(`${leaseRef(workflowId)} on the remote has been ${previous ? 'set back' : 'deleted'}.`, {
@@ -128,7 +146,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   };
 
   const vet: PoolActivities['vet'] = async (sealed, shown) => {
-    await openOrder(sealed);
+    const wish = await openOrder(sealed);
     await mirror.fetch(shown === null ? 0 : RECENT_MS);
     // With no report in git, only its checkpoint says that a dependency is completed.
     const telling = ['refs/heads', ...(plans.get(sealed.id)?.config.history === 'local' ? [LEASES] : [])];
@@ -137,7 +155,8 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     if (known?.refs === refs && known.waiting.message === shown) throw notYet(shown);
 
     const { state } = (await checkpointOf(callerId())) ?? {};
-    if (state?.revision) return state.completed ? { kind: 'done', glance: glanceOf(state) } : { kind: 'ready' };
+    const settled = settledBy(wish, state) ?? (state?.revision ? ({ kind: 'ready' } as const) : undefined);
+    if (settled) return settled;
     const { origin } = await survey(sealed);
     if (origin.kind !== 'waiting') return origin.kind === 'ready' ? { kind: 'ready' } : origin;
     waited.set(sealed.id, { refs, waiting: origin });

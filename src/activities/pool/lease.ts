@@ -55,10 +55,6 @@ export class Lease {
     return (await exists(join(this.dir, 'lease-lost'))) ? undefined : readStored(join(this.dir, 'lease.json'));
   }
 
-  async repository(): Promise<string | undefined> {
-    return (await readStored<Held>(join(this.dir, 'lease.json')))?.repository;
-  }
-
   write(held: Omit<Held, 'format'>): Promise<void> {
     return writeJson(join(this.dir, 'lease.json'), { format: 1, ...held }, { mode: 0o600 });
   }

@@ -31,7 +31,7 @@ export interface Site {
   previous: Checkpoint | undefined;
 }
 
-type Start = Pick<NewRun, 'branch' | 'base' | 'baseRef' | 'dependencies' | 'allowRed'>;
+type Start = Pick<NewRun, 'branch' | 'base' | 'baseRef' | 'dependencies' | 'allowRed' | 'batch'>;
 
 export async function beginRun(
   site: Site,

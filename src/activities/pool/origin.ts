@@ -15,6 +15,9 @@ export interface Origin extends Pick<NewRun, 'branch' | 'base' | 'baseRef' | 'de
   kind: 'ready';
 }
 
+/** So many go into the memo. */
+const MOST_NEEDS = 50;
+
 function conflict({ id, with: other, paths }: Conflict): Waiting {
   const message = `${id} conflicts with ${other ?? 'the base'} in ${listPaths(paths)}. Merge it into the base, and push.`;
   return { kind: 'waiting', code: 'dependency_conflict', message, needs: [] };
@@ -41,7 +44,7 @@ export async function originOf(
   }
   const tip = await tipOf(git, branch);
   if (kind === 'reverted') throw new UserError(describeReverted(order.id));
-  if (kind !== 'absent') return { kind: 'done', glance: { branch, commit: tip, cost: { usd: null, complete: false } } };
+  if (kind !== 'absent') return { kind: 'done', posted: { branch, commit: tip, cost_usd: null, cost_complete: false } };
   const others = await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', `refs/heads/${branch.split('/')[0]}`]);
   const clash = others
     .split('\n')
@@ -59,6 +62,11 @@ export async function originOf(
     if ((await standings.of(id)).kind === 'reverted')
       return { kind: 'waiting', code: 'dependency_stopped', message: describeReverted(id), needs: [] };
   if (found.kind === 'missing')
-    return { kind: 'waiting', code: 'dependency', message: `It waits for ${listPaths(found.ids)}.`, needs: found.ids };
+    return {
+      kind: 'waiting',
+      code: 'dependency',
+      message: `It waits for ${listPaths(found.ids)}.`,
+      needs: found.ids.slice(0, MOST_NEEDS),
+    };
   return { kind: 'ready', branch, base: found.commit, baseRef: order.baseRef, dependencies: found.dependencies };
 }

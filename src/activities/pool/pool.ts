@@ -1,10 +1,14 @@
-import { join } from 'node:path';
+import { join, dirname } from 'node:path';
 import { Mutex } from 'async-mutex';
+import { LRUCache } from 'lru-cache';
+import type { Batch } from '../../core/batch/batch.js';
 import { UserError } from '../../core/errors.js';
-import { isPooled, repositoryOf } from '../../core/pool/names.js';
+import type { SharedLimits } from '../../core/pool/letter.js';
+import { isPooled, repositoryOf, leaseRef } from '../../core/pool/names.js';
 import type { PoolSettings } from '../../core/pool/settings.js';
 import type { RunState } from '../../core/run/state.js';
-import { shouldMove, statusOf } from '../../core/run/status.js';
+import { shouldMove, statusOf, costOf } from '../../core/run/status.js';
+import { digestOf } from '../../core/text.js';
 import { listFolder } from '../../host/files.js';
 import { remove } from '../../host/git/folders.js';
 import { treesDirOf } from '../../host/git/trees-folder.js';
@@ -12,11 +16,15 @@ import type { Home } from '../../host/home.js';
 import { readCheckpoint } from '../../host/pool/checkpoint.js';
 import { Mirror } from '../../host/pool/mirror.js';
 import { readKey, readPoolSettings } from '../../host/pool/settings.js';
-import { readState } from '../../host/runs/store.js';
+import { batchesDir, saveBatch } from '../../host/runs/batches.js';
+import { readState, workflowIdOf } from '../../host/runs/store.js';
 import { Lease, sameTenure } from './lease.js';
 import { Seats } from './seats.js';
 
 const KEPT_MS = 3 * 24 * 3600_000;
+
+const unlessRefused = (error: unknown): undefined | Promise<never> =>
+  error instanceof UserError ? undefined : Promise.reject(error);
 
 /** A worker's part in the pool: what it serves, and the runs that it holds. With no `pool.yaml`, nothing. */
 export class Pool {
@@ -25,6 +33,8 @@ export class Pool {
   /** Held to take a lease, and to find one lost. */
   readonly leasing = new Mutex();
   #mirrors = new Map<string, Mirror>();
+  /** By the commit of a checkpoint. */
+  readonly #costs = new LRUCache<string, number>({ max: 5000 });
   isLoaded = false;
 
   constructor(readonly home: Home) {}
@@ -52,6 +62,32 @@ export class Pool {
     return this.#mirrors.get((await this.leaseOf(where.dir).held())?.repository ?? '');
   }
 
+  /** Puts a command's limits on file here, and gives the id of their batch. */
+  async batchFor(workflowId: string, limits: SharedLimits): Promise<string> {
+    const id = `pool-${digestOf(JSON.stringify(limits)).slice(0, 12)}`;
+    await saveBatch(batchesDir(this.home.dir, dirname(workflowId)), { ...limits, format: 1, id });
+    return id;
+  }
+
+  /** What each story of a batch has cost on any worker. A memo is anyone's to forge, so this reads the checkpoints. */
+  async costsOf(state: RunState, { runs }: Batch): Promise<Map<string, number>> {
+    const costs = new Map<string, number>();
+    const mirror = await this.mirrorOf(state);
+    if (!mirror) return costs;
+    await mirror.fetch();
+    const [git, key, project] = [await mirror.git(), await readKey(this.home), dirname(state.workflowId)];
+    const leases = await git.run(['for-each-ref', '--format=%(objectname) %(refname:lstrip=-1)', leaseRef(project)]);
+    for (const [, commit = '', id = ''] of leases.matchAll(/^(\w+) (.+)$/gm)) {
+      if (!runs.some((run) => run.id === id)) continue;
+      if (!this.#costs.has(commit)) {
+        const checkpoint = await readCheckpoint(git, key, workflowIdOf(project, id)).catch(unlessRefused);
+        this.#costs.set(commit, costOf(checkpoint?.state.turns ?? []).usd ?? 0);
+      }
+      costs.set(id, this.#costs.get(commit) ?? 0);
+    }
+    return costs;
+  }
+
   /** Stops the jobs of runs that have gone to another host, without waiting for their next push to fail. */
   async dropLost(): Promise<string[]> {
     const since = performance.now();
@@ -72,9 +108,7 @@ export class Pool {
 
   async #isTaken(mirror: Mirror, { workflowId, where }: RunState): Promise<boolean> {
     const held = await this.leaseOf(where.dir).held();
-    const theirs = await readCheckpoint(await mirror.git(), await readKey(this.home), workflowId).catch(
-      (error: unknown) => (error instanceof UserError ? undefined : Promise.reject(error)),
-    );
+    const theirs = await readCheckpoint(await mirror.git(), await readKey(this.home), workflowId).catch(unlessRefused);
     // The fetch may be older than our own claim.
     return Boolean(held && theirs && theirs.epoch >= held.epoch && !sameTenure(theirs, held));
   }

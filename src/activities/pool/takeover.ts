@@ -1,49 +1,80 @@
 // A pool's run has its workflow on its host's queue. So when the host falls silent, another worker has to move it.
 import type { WorkflowExecutionDescription, WorkflowExecutionInfo } from '@temporalio/client';
 import { parseJson } from '../../core/json.js';
-import type { Glance } from '../../core/pool/glance.js';
 import type { Letter, Sealed } from '../../core/pool/letter.js';
 import { seal, unseal } from '../../core/pool/seal.js';
-import { ORDER_SIGNAL, type PooledInput } from '../../core/pool/workflow.js';
+import { type PooledInput } from '../../core/pool/workflow.js';
+import { REQUEST_SIGNAL } from '../../core/run/protocol.js';
+import { postedIn, unstarted } from '../../core/run/summary.js';
 import { readKey } from '../../host/pool/settings.js';
 import { describeWorkflow, type WorkflowAccess } from '../../host/runs/handle.js';
-import { eventsOf, signalsNotTaken } from '../../host/runs/history.js';
+import { eventsOf, signalsNotTaken, lastSeenIn } from '../../host/runs/history.js';
 
 type Listed = Omit<WorkflowExecutionInfo, 'raw'>;
 
 const OPEN = "WorkflowId STARTS_WITH 'pool-' AND ExecutionStatus = 'Running'";
 
-const glanceIn = ({ memo }: Listed): Glance | undefined => memo?.glance as Glance | undefined;
-
 /** In 0.1.0 a run that had a host stayed on its repository's queue. */
 const hasHost = (workflow: Listed): boolean =>
-  workflow.type === 'story' || (!workflow.memo?.version && Boolean(glanceIn(workflow)?.host));
+  workflow.type === 'story' || (!workflow.memo?.version && Boolean(postedIn(workflow)?.host));
 
 /** What changes while a host works. Nothing when the workflow waits for no worker. */
-function signOfLife({ raw, memo }: WorkflowExecutionDescription): string | undefined {
+function signOfLife(workflow: WorkflowExecutionDescription): string | undefined {
+  const { raw } = workflow;
   const waitsToRetry = (seconds: unknown): boolean => Number(seconds ?? 0) * 1000 > Date.now() - 1000;
   const due = (raw.pendingActivities ?? []).filter((one) => !waitsToRetry(one.nextAttemptScheduleTime?.seconds));
   if (due.length === 0 && !raw.pendingWorkflowTask) return undefined;
-  return JSON.stringify([(memo?.glance as Glance | undefined)?.revision, due.map((one) => one.lastHeartbeatTime)]);
+  return JSON.stringify([postedIn(workflow)?.revision, due.map((one) => one.lastHeartbeatTime)]);
 }
 
-/** Starts the workflow anew on the repository's queue, with the signals that the old one had not taken. */
-async function backToPool(
-  { client, rules }: WorkflowAccess,
-  workflow: Listed,
-  queue: string,
-  input: Partial<PooledInput>,
-): Promise<string> {
-  const story = workflow.workflowId.split('/')[1] ?? '';
-  const { firstExecutionRunId } = await client.workflow.start('pooled', {
-    workflowId: workflow.workflowId,
+/** The requests that were signed for this execution, and that its successor has to have. Each counts where it first came. */
+async function lettersLeft({ client, home }: WorkflowAccess, workflow: Listed): Promise<Map<string, Letter>> {
+  const [key, events] = await Promise.all([readKey(home), eventsOf(client, workflow)]);
+  // A workflow with no host has only kept them. One with a host has applied or refused those that it saw.
+  const seenUpTo = hasHost(workflow) ? lastSeenIn(events) : 0;
+  const met = new Set(events.map((event) => event.workflowExecutionUpdateCompletedEventAttributes?.meta?.updateId));
+  const letters = new Map<string, Letter>();
+  for (const [at, event] of events.entries()) {
+    const [payload] = event.workflowExecutionSignaledEventAttributes?.input?.payloads ?? [];
+    const value = parseJson(Buffer.from(payload?.data ?? []).toString()) as { signed?: Sealed } | undefined;
+    // 0.1.0 sent it bare.
+    const sealed = (value?.signed ?? value) as Sealed;
+    const letter = unseal<Letter>(key, 'letter', sealed);
+    if (letter?.execution !== workflow.runId || met.has(sealed.id)) continue;
+    met.add(sealed.id);
+    if (at < seenUpTo) continue;
+    // A later order to run stands in place of an earlier one, which must not lift a pause.
+    if (letter.wish.type === 'run') for (const [id, { wish }] of letters) if (wish.type === 'run') letters.delete(id);
+    letters.set(sealed.id, letter);
+  }
+  return letters;
+}
+
+/** Starts the workflow anew on the repository's queue, with the signals and the requests that the old one had not taken. */
+async function backToPool(engine: WorkflowAccess, workflow: Listed, queue: string): Promise<void> {
+  const { client, home, rules } = engine;
+  const { workflowId } = workflow;
+  const summary = postedIn(workflow) ?? unstarted(workflowId);
+  const [letters, signals] = await Promise.all([lettersLeft(engine, workflow), signalsNotTaken(client, workflow)]);
+  const input: PooledInput = {
+    story: summary.id,
+    project: '',
+    revision: summary.host ? (summary.revision ?? 0) : undefined,
+    signals: !summary.host && summary.status === 'paused' ? ['pause', ...signals] : signals,
+  };
+  const handle = await client.workflow.start('pooled', {
+    workflowId,
     taskQueue: queue,
     workflowIdConflictPolicy: 'TERMINATE_EXISTING',
-    args: [{ story, ...input, signals: [...(input.signals ?? []), ...(await signalsNotTaken(client, workflow))] }],
-    memo: { glance: glanceIn(workflow), version: rules },
-    staticSummary: glanceIn(workflow)?.title,
+    args: [input],
+    memo: { summary, version: rules },
+    staticSummary: summary.title,
   });
-  return firstExecutionRunId;
+  // Then a request to go on may be older than the cancellation, and must not undo it.
+  if (signals.includes('cancel')) return;
+  const [key, execution] = [await readKey(home), handle.firstExecutionRunId];
+  for (const [id, letter] of letters)
+    await handle.signal(REQUEST_SIGNAL, { signed: seal(key, 'letter', { ...letter, execution }, id) });
 }
 
 export class SilentHosts {
@@ -68,7 +99,7 @@ export class SilentHosts {
       const since = known?.sign === sign ? known.since : performance.now();
       quiet.set(listed.runId, { sign, since });
       if (performance.now() - since < (Number(workflow.memo?.takeoverMs) || ownLimitMs)) continue;
-      await backToPool(this.engine, workflow, queue, { revision: glanceIn(workflow)?.revision ?? 0 });
+      await backToPool(this.engine, workflow, queue);
       moved.push(listed.workflowId);
     }
     this.quiet = quiet;
@@ -76,33 +107,13 @@ export class SilentHosts {
   }
 }
 
-/** After an upgrade, starts each story that waits for a worker anew, and signs its requests for the new execution. */
+/** After an upgrade, starts each story that waits for a worker anew. */
 export async function requeueWaiting(engine: WorkflowAccess, queue: string): Promise<void> {
-  const { client, home, rules } = engine;
-  const key = await readKey(home);
+  const { client, rules } = engine;
   for await (const listed of client.workflow.list({ query: `${OPEN} AND TaskQueue = '${queue}'` })) {
-    if (listed.memo?.version === rules || hasHost(listed)) continue;
+    if (String(listed.memo?.version).startsWith(rules) || hasHost(listed)) continue;
     const workflow = await describeWorkflow(client, listed.workflowId);
-    if (workflow?.runId !== listed.runId || workflow.status.name !== 'RUNNING') continue;
-
-    const payloads = (await eventsOf(client, workflow)).flatMap(
-      (event) =>
-        event.workflowExecutionSignaledEventAttributes?.input?.payloads ??
-        event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest?.input?.args?.payloads ??
-        [],
-    );
-    const letters = payloads.flatMap(({ data }) => {
-      const value = parseJson(Buffer.from(data ?? []).toString()) as { signed?: Sealed } | undefined;
-      const sealed = (value?.signed ?? value) as Sealed;
-      const letter = unseal<Letter>(key, 'letter', sealed);
-      return letter?.execution === workflow.runId ? [{ id: sealed.id, letter }] : [];
-    });
-    const { status, host, revision = 0 } = glanceIn(workflow) ?? {};
-    const input: Partial<PooledInput> = host ? { revision } : { signals: status === 'paused' ? ['pause'] : [] };
-    const execution = await backToPool(engine, workflow, queue, input);
-    for (const { id, letter } of letters)
-      await client.workflow
-        .getHandle(workflow.workflowId, execution)
-        .signal(ORDER_SIGNAL, seal(key, 'letter', { ...letter, execution }, id));
+    if (workflow?.runId === listed.runId && workflow.status.name === 'RUNNING' && !hasHost(workflow))
+      await backToPool(engine, workflow, queue);
   }
 }

@@ -48,7 +48,7 @@ export async function turn(desk: Desk, step: StepOf<'turn'>): Promise<Outcome> {
   if ('type' in pass) return pass;
   try {
     // Only now, since it may have waited for another run to try the account.
-    const limit = await (await desk.world.lines.of(desk.state)).limitFor(desk.state);
+    const limit = await (await desk.world.lines.of(desk.state)).limitFor(desk.state, desk.world.pool);
     if (limit) return { type: 'broke', ...limit };
     await withEarlySupervisor(job, () => startTurn(desk, asTakenBy(step, pass.by), pass));
     return await follow(desk, step, stage, pass.release);

@@ -19,19 +19,23 @@ export async function batchUnderWay({ home, key }: Place, admitted: Admitted[]):
   const batch = latest === undefined ? undefined : await readBatch(dir, latest).catch(() => undefined);
   const isInHand = ({ id, earlier }: Admitted): boolean =>
     Boolean(earlier && !isLimit(earlier.hold?.code) && batch?.runs.some((run) => run.id === id));
-  return batch?.endedAt === undefined && admitted.every(isInHand) ? batch : undefined;
+  return batch?.endedAt === undefined && !batch?.pool && admitted.every(isInHand) ? batch : undefined;
 }
 
 export async function openBatch({ home, key }: Place, { admitted, leftOut }: Choice, limits: Limits): Promise<Batch> {
   const runs = admitted.map(({ id, earlier }) => ({ id, spentUsd: costOf(earlier?.turns ?? []).usd ?? 0 }));
   const startedAt = Math.floor(performance.timeOrigin);
   const batch = await createBatch(batchesDir(home.dir, key), { startedAt, runs, leftOut, ...limits });
+  sayLimits(limits);
+  return batch;
+}
+
+export function sayLimits(limits: Limits): void {
   const ends = [
     limits.until !== undefined && `after ${describeTime(limits.until)}`,
     limits.maxCostUsd !== undefined && `once ${formatCost(limits.maxCostUsd)} is spent`,
   ].filter(Boolean);
   if (ends.length > 0) say(`No turn starts ${ends.join(', or ')}.`);
-  return batch;
 }
 
 /** In order, so that the first gets the first slot. A terminal that is closed meanwhile does not cut the list short. */

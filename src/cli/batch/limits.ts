@@ -13,7 +13,8 @@ export interface LimitOptions {
 
 export type Limits = Pick<Batch, 'until' | 'maxCostUsd'>;
 
-export async function readLimits({ until, maxCost }: LimitOptions): Promise<Limits> {
+/** `--until` counts `from` the batch's start. */
+export async function readLimits({ until, maxCost }: LimitOptions, from: number = Date.now()): Promise<Limits> {
   const maxCostUsd = maxCost === undefined ? undefined : Number(/^\$?(\d*\.?\d+)$/.exec(maxCost.trim())?.[1]);
   if (maxCostUsd !== undefined && !(maxCostUsd > 0)) {
     throw new UserError(`--max-cost takes an amount of dollars above 0, not ${JSON.stringify(maxCost)}.`, {
@@ -22,7 +23,7 @@ export async function readLimits({ until, maxCost }: LimitOptions): Promise<Limi
   }
   if (until === undefined) return { maxCostUsd };
   const { parseTime } = await import('../../core/time.js');
-  return { until: parseTime('--until', until, Date.now()), maxCostUsd };
+  return { until: parseTime('--until', until, from), maxCostUsd };
 }
 
 /** A person who resumes a run after its batch has reached a limit wants it to go on all the same. */

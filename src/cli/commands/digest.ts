@@ -24,7 +24,14 @@ export default async function digest(wanted: string | undefined, options: { json
       },
     );
   }
-  const states = await statesOf(home.dir, key, batch, (problem) => say(messageOf(problem), 'yellow'));
+  const states = batch.pool
+    ? await (
+        await import('../far/survey.js')
+      ).statesInPool(
+        place,
+        batch.runs.map(({ id }) => id),
+      )
+    : await statesOf(home.dir, key, batch, (problem) => say(messageOf(problem), 'yellow'));
   const found = await readDigest(home.dir, batch, states);
   if (options.json) printJson(found);
   else print(renderDigest(found));

@@ -1,24 +1,11 @@
-import { refuse } from '../../core/run/refusals.js';
-import { holdOf } from '../../core/run/status.js';
-import { farRunToControl } from '../far/find.js';
-import { type ControlOptions, answer, runToControl, stopNow } from '../runs/control.js';
-import { describeRun } from '../runs/describe.js';
-import { withLink } from '../runs/link.js';
-import { send } from '../runs/requests.js';
+import type { ControlOptions } from '../runs/control.js';
+import { control } from '../runs/handle.js';
 
-export default async function pause(id: string, options: ControlOptions & { now?: boolean }): Promise<void> {
-  const far = await farRunToControl(id);
-  if (far) return far.pause(options);
-  const { home, state: before } = await runToControl(id);
-  refuse(before, { type: 'pause' });
-  await withLink(home, async (link) => {
-    const stopped = holdOf(before);
-    if (stopped && stopped.status !== 'paused' && stopped.status !== 'queued')
-      return answer(link, before, options, describeRun(before));
-    const state = await (options.now
-      ? stopNow(link, before, 'pause-now')
-      : send(link, before, { type: 'pause', now: false }));
-    const soon = `${state.id} pauses when its running step ends. \`storyrun pause ${state.id} --now\` interrupts that step.`;
-    return answer(link, state, options, options.now || state.steps.length === 0 ? describeRun(state) : soon);
+export default function pause(id: string, options: ControlOptions & { now?: boolean }): Promise<void> {
+  return control(id, { type: 'pause' }, options, async (run) => {
+    if (!['running', 'queued', 'paused'].includes(run.summary.status)) return undefined;
+    await run.stop(options.now ? 'pause-now' : 'pause');
+    if (options.now || run.summary.steps.length === 0) return undefined;
+    return `${run.summary.id} pauses when its running step ends. \`storyrun pause ${run.name} --now\` interrupts that step.`;
   });
 }

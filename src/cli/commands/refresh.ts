@@ -1,17 +1,19 @@
 import type { Graph } from '../../core/batch/dependencies.js';
 import { UserError, messageOf } from '../../core/errors.js';
-import { wavesOf, withDependants } from '../../core/refresh/order.js';
+import { isPooled } from '../../core/pool/names.js';
 import type { RunState } from '../../core/run/state.js';
+import { seeFar } from '../far/find.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from '../follow/endings.js';
 import { follow, printOutcome } from '../follow/follow.js';
 import { print, say } from '../output.js';
 import { deliveredElsewhere } from '../runs/elsewhere.js';
 import { withLink, type Link } from '../runs/link.js';
 import { findPlace, locateRun, readRuns, type LocatedRun, type Place } from '../runs/locate.js';
-import { abortRefresh, admitRefresh, refuseUnrefreshable, unmergedAmong } from '../runs/refresh.js';
+import { abortRefresh, admitRefresh, refuseUnrefreshable, unmergedAmong, wavesAmong } from '../runs/refresh.js';
 import { refuseOwnTurn } from '../runs/shell.js';
 
-interface Options {
+export interface Options {
+  pool?: boolean;
   stack?: boolean;
   all?: boolean;
   base?: string;
@@ -40,23 +42,28 @@ async function locateOwn(place: Place, name: string): Promise<LocatedRun> {
   });
 }
 
+async function areInPool(names: string[]): Promise<boolean> {
+  const far = (await Promise.all(names.map((id) => seeFar({ id })))).flat();
+  const inPool = far.filter(({ workflow_id }) => isPooled(workflow_id)).map(({ id }) => id);
+  if (inPool.length === 0 || inPool.length === names.length) return inPool.length > 0;
+  throw new UserError(`Only some of these stories are in the pool: ${inPool.join(' ')}.`, {
+    next: 'Refresh those with a command of their own.',
+  });
+}
+
 export default async function refresh(names: string[], options: Options): Promise<number> {
   if (names.length > 0 === Boolean(options.all))
     throw new UserError('Give either stories or --all.', { next: 'For example: storyrun refresh story-001 --stack' });
   names.forEach(refuseOwnTurn);
   const place = await findPlace();
+  if (options.pool || (await areInPool(names)))
+    return (await import('../far/refresh.js')).refreshInPool(place, names, options);
   const named = await Promise.all(names.map((name) => locateOwn(place, name)));
   named.forEach(refuseUnrefreshable);
   const asList = Boolean(names.length > 1 || options.stack || options.all);
   const known = asList ? (await readRuns(place, (problem) => say(problem, 'yellow'))).filter(isDelivered) : named;
-  const needs: Graph = new Map(known.map(({ state }) => [state.id, (state.dependencies ?? []).map(({ id }) => id)]));
-  const chosen = (options.all ? await unmergedAmong(known) : named).map(({ state }) => state.id);
-  const ids = options.stack ? withDependants(chosen, needs) : [...new Set(chosen)];
-  const waves = wavesOf(ids, needs);
-  if (options.detach && waves.length > 1)
-    throw new UserError('Some of these stories have to wait for others, which --detach cannot do.', {
-      next: 'Leave --detach out. If you stop following, the same command goes on where it was.',
-    });
+  const { waves, needs } = wavesAmong(known, options.all ? await unmergedAmong(known) : named, options);
+  const ids = waves.flat();
 
   return withLink(place.home, async (link) => {
     const states = new Map(known.flatMap(({ state }) => (ids.includes(state.id) ? [[state.id, state] as const] : [])));

@@ -27,12 +27,12 @@ interface RunOptions extends StartOptions, LimitOptions, Asking {
 }
 
 export default async function run(stories: string[], options: RunOptions, command?: Command): Promise<number> {
-  if (options.pool) return (await import('../far/run.js')).runInPool(stories, options);
   const { all = false, message } = options;
   if ([stories.length > 0, all, message !== undefined].filter(Boolean).length !== 1)
     throw new UserError('Give either stories or -m TEXT, or --all.', {
       next: 'For example: storyrun run story-001, or storyrun run -m "Trim the title"',
     });
+  if (options.pool) return (await import('../far/run.js')).runInPool(stories, options);
   const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
   const place = await findPlace();
   const { admitted, leftOut } =

@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { UserError } from '../../core/errors.js';
 import { serveDashboard } from '../../dashboard/server.js';
 import { openHome } from '../../host/home.js';
+import { mayHaveCluster } from '../far/find.js';
 import { print, say } from '../output.js';
+import { findPlace } from '../runs/locate.js';
 
 function portOf(text: string = '0'): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
@@ -23,11 +25,13 @@ function openInBrowser(url: string): void {
 
 export default async function ui(options: { open: boolean; port?: string }): Promise<void> {
   const port = portOf(options.port);
-  const dashboard = await serveDashboard(await openHome(), port);
+  const [home, place] = [await openHome(), await findPlace().catch(() => undefined)];
+  const pool = place && mayHaveCluster(home) ? await (await import('../far/survey.js')).watchPool(place) : undefined;
+  const dashboard = await serveDashboard(home, port, pool?.view);
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   print(dashboard.url);
   say('The dashboard is at this link until you press Ctrl-C. Runs go on without it.', 'dim');
   if (options.open) openInBrowser(dashboard.linkForOnce());
   await stopped;
-  await dashboard.close();
+  await Promise.all([dashboard.close(), pool?.close()]);
 }

@@ -1,18 +1,20 @@
 import { UserError } from '../../core/errors.js';
 import type { Resumption, Wish } from '../../core/pool/letter.js';
 import { isPooled } from '../../core/pool/names.js';
+import type { RunState } from '../../core/run/state.js';
 import { isForSaving } from '../../core/run/summary.js';
-import { Git } from '../../host/git/command.js';
 import type { Home } from '../../host/home.js';
 import { runDirOf, workflowIdOf } from '../../host/runs/store.js';
-import { print, printJson, say } from '../output.js';
-import { checkedMessage, type ControlOptions } from '../runs/control.js';
+import { say } from '../output.js';
+import type { ControlOptions } from '../runs/control.js';
+import type { Handle, Stop } from '../runs/handle.js';
 import type { Place } from '../runs/locate.js';
 import { describeFar, farJson, nameOf } from './describe.js';
-import type { Fetched } from './fetched.js';
+import { Checkpoints, fetchRun, standInFor, type Fetched } from './fetched.js';
 import { explained, followFar, printFar } from './follow.js';
-import { Line, type Sighting } from './line.js';
+import { Line, answerIn, cameLate, type Sighting } from './line.js';
 import { remoteOf, type Remote } from './remote.js';
+import type { Asked } from './run.js';
 
 export async function runNamed(home: Home, workflowId: string, place: Place | undefined): Promise<FarRun> {
   const found = await find(await Line.required(home), workflowId, place);
@@ -26,7 +28,11 @@ export async function runNamed(home: Home, workflowId: string, place: Place | un
 export async function runInPool(place: Place, id: string, since: number): Promise<FarRun | undefined> {
   const remote = runDirOf('', `key/${id}`) && (await remoteOf(place.project));
   const line = remote && (await Line.open(place.home));
-  return line ? find(line, workflowIdOf(remote.key, id), place, since) : undefined;
+  if (!line) return undefined;
+  // A cluster forgets a workflow some days after its end, and a checkpoint stays.
+  const byCheckpoint = async (): Promise<Sighting | undefined> =>
+    (await new Checkpoints(place, remote).read([], [id]).catch(() => []))[0]?.run;
+  return find(line, workflowIdOf(remote.key, id), place, since, since ? undefined : byCheckpoint);
 }
 
 /** The project's runs in the pool. */
@@ -40,10 +46,16 @@ export async function runsInPool(home: Home, key: string): Promise<Sighting[]> {
   }
 }
 
-async function find(line: Line, workflowId: string, place: Place | undefined, since = 0): Promise<FarRun | undefined> {
+async function find(
+  line: Line,
+  workflowId: string,
+  place: Place | undefined,
+  since = 0,
+  otherwise?: () => Promise<Sighting | undefined>,
+): Promise<FarRun | undefined> {
   let run: Sighting | undefined;
   try {
-    const seen = await line.look(workflowId);
+    const seen = (await line.look(workflowId)) ?? (await otherwise?.());
     if (seen && (seen.isOpen || seen.startedAt > since)) run = seen;
     return run && new FarRun(line, run, place);
   } finally {
@@ -54,164 +66,151 @@ async function find(line: Line, workflowId: string, place: Place | undefined, si
 const isHeld = ({ status, reason }: Sighting): boolean =>
   status !== 'running' && status !== 'queued' && reason !== null;
 
-/** The commands, for a run on another machine. Each ends by closing the line. */
-export class FarRun {
+/** A run on another machine. `look`, `read` and `wait` close the line themselves. */
+export class FarRun implements Handle {
   constructor(
     private readonly line: Line,
-    private run: Sighting,
+    public summary: Sighting,
     private readonly place: Place | undefined,
   ) {}
 
+  get name(): string {
+    return nameOf(this.summary);
+  }
+
+  /** While a worker has the run, the Update's validator makes the check. */
+  get state(): RunState | undefined {
+    const { summary } = this;
+    const nowhere = { root: '', top: '', record: '', dir: '', worktree: '' };
+    return summary.status === 'completed' || summary.isWaiting ? standInFor(summary, nowhere) : undefined;
+  }
+
   look(): Promise<Sighting> {
-    return explained(this.line, this.run).finally(this.line.close);
+    return explained(this.line, this.summary).finally(this.line.close);
   }
 
   /** For `report`, `diff` and `logs`. */
   async read(): Promise<Fetched> {
     await this.line.close();
-    const { id, workflowId } = this.run;
-    if (!isPooled(workflowId)) {
+    const { id, workflow_id } = this.summary;
+    if (!isPooled(workflow_id)) {
       throw new UserError(`The files of ${id} are on the machine that runs it.`, {
-        next: `Give the command there. From here, \`storyrun status ${workflowId}\` says where it stands.`,
+        next: `Give the command there. From here, \`storyrun status ${workflow_id}\` says where it stands.`,
       });
     }
     const { place, remote } = await this.#clone(`The files of ${id} are read from its repository's remote.`);
-    return (await import('./fetched.js')).fetchRun(place, remote, this.run);
+    return fetchRun(place, remote, this.summary);
   }
 
   async wait(options: ControlOptions & { wait: boolean }): Promise<number> {
     try {
-      return printFar(await followFar(this.line, [this.run], options), { ...options, asList: false });
+      return printFar(await followFar(this.line, [this.summary], options), { ...options, asList: false });
     } finally {
       await this.line.close();
     }
   }
 
-  pause(options: ControlOptions & { now?: boolean }): Promise<void> {
-    return this.#command(options, async () => {
-      this.#refuseClosed('pause');
-      if (isHeld(this.run) && this.run.status !== 'paused') return undefined;
-      await this.line.signal(this.run, options.now ? 'pause-now' : 'pause');
-      if (options.now || this.run.status !== 'running') return this.#until(isHeld);
-      return `${this.run.id} pauses when its running step ends.`;
-    });
+  async send(wish: Wish): Promise<void> {
+    this.#refuseClosed(wish.type);
+    await this.#answerTo(await this.line.send(this.summary.workflow_id, wish));
   }
 
-  /** Only a worker can end a workflow in good order, and a pool may have none. */
-  cancel(options: ControlOptions & { force?: boolean }): Promise<void> {
-    return this.#command(options, async () => {
-      const { line } = this;
-      const isCancelled = ({ status }: Sighting): boolean => status === 'cancelled';
-      if (isCancelled(this.run)) return undefined;
-      this.#refuseClosed('cancel');
-      await line.signal(this.run, 'cancel');
-      const { workflowId, reason, id } = this.run;
-      if (!isPooled(workflowId)) return this.#until(isCancelled);
-      if (this.run.host && !options.force)
-        return this.#until(isCancelled, `If none will, \`storyrun cancel ${id} --force\` ends the run without one.`);
-      if (reason?.code !== 'no_worker') this.run = await line.lookUntil(this.run, isCancelled);
-      if (this.run.isOpen && !isCancelled(this.run)) await line.terminate(this.run);
-      return this.#until(isCancelled);
-    });
+  /** By a signal, which takes no key. Only a worker can end a workflow in good order, and a pool may have none. */
+  async stop(how: Stop, force = false): Promise<void> {
+    const { line, summary } = this;
+    const isCancelled = ({ status }: Sighting): boolean => status === 'cancelled';
+    if (isCancelled(summary)) return;
+    this.#refuseClosed(how === 'cancel' ? how : 'pause');
+    await line.signal(summary, how);
+    if (how !== 'cancel') return this.#until((run) => isHeld(run) || (how === 'pause' && Boolean(run.stopping)));
+    if (!isPooled(summary.workflow_id)) return this.#until(isCancelled);
+    if (summary.host && !force)
+      return this.#until(
+        isCancelled,
+        `If none will, \`storyrun cancel ${this.name} --force\` ends the run without one.`,
+      );
+    if (summary.reason?.code !== 'no_worker') this.summary = await line.lookUntil(summary, isCancelled);
+    if (this.summary.isOpen && !isCancelled(this.summary)) await line.terminate(summary);
+    return this.#until(isCancelled);
   }
 
-  resume(options: ControlOptions & Resumption): Promise<void> {
-    const { stage, allowRed, skip } = options;
-    return this.#command(options, async () => {
-      const { status, workflowId, id } = this.run;
-      const following = `\`storyrun wait ${nameOf(this.run)}\` follows it.`;
-      const isPlain = stage === undefined && !allowRed && !skip && !isForSaving(this.run.reason?.code);
-      if (isPlain && this.run.isOpen && !['escalated', 'waiting'].includes(status)) {
-        // Waking takes no key. It also withdraws a pause that has not taken hold.
-        await this.line.signal(this.run, 'resume');
-        if (status !== 'paused') return `${id} is ${status}. ${following}`;
-        const { until } = this.run;
-        await this.#until((run) => run.status !== 'paused' || run.until !== until);
-      } else {
-        if (!isPooled(workflowId) || status === 'completed') this.#refuseClosed('resume');
-        await this.line.requireKey(
-          `${id} is ${status}. A resume that grants new retries or money, or changes the plan,`,
-        );
-        const resumption = { stage, allowRed, skip };
-        await (isPooled(workflowId) ? this.#orderAgain(resumption) : this.#ask({ type: 'resume', ...resumption }));
-      }
-      return `${id} is resumed. ${following}`;
-    });
-  }
-
-  steer(words: string[], options: ControlOptions): Promise<void> {
-    return this.#command(options, async () => {
-      const text = checkedMessage(words.join(' '));
-      this.#refuseClosed('steer');
-      await this.#ask({ type: 'steer', text });
-      return `The running turn of ${this.run.id}, or else the next, gets the message.`;
-    });
-  }
-
-  approve(options: ControlOptions & { changes?: string }): Promise<void> {
-    return this.#command(options, async () => {
-      const changes = options.changes === undefined ? undefined : checkedMessage(options.changes);
-      const { id, status } = this.run;
-      if (status !== 'waiting') throw new UserError(`${id} is ${status}, and waits for no approval.`);
-      await this.#ask({ type: 'approve', changes });
-      return `${id} ${changes ? 'has your changes' : 'is approved'}. \`storyrun wait ${nameOf(this.run)}\` follows it.`;
-    });
-  }
-
-  /** `work` gives what to say; by default, where the run stands. */
-  async #command({ json }: ControlOptions, work: () => Promise<string | undefined>): Promise<void> {
-    try {
-      const text = await work();
-      if (json) printJson(farJson(this.run));
-      else print(text ?? describeFar(this.run));
-    } finally {
-      await this.line.close();
+  async resume({ stage, allowRed, skip }: Resumption): Promise<boolean> {
+    this.summary = await this.line.onceStopped(this.summary);
+    const { id, status, workflow_id, isOpen, reason, resumes_at, stopping } = this.summary;
+    const isPlain = stage === undefined && !allowRed && !skip && !isForSaving(reason?.code);
+    if (isPlain && isOpen && !['escalated', 'waiting'].includes(status)) {
+      // Waking takes no key. It also withdraws a pause that has not taken hold.
+      await this.line.signal(this.summary, 'resume');
+      if (status !== 'paused' && !stopping) return false;
+      await this.#until((run) => !run.stopping && (run.status !== 'paused' || run.resumes_at !== resumes_at));
+      return true;
     }
+    await this.line.requireKey(`${id} is ${status}. A resume that grants new retries or money, or changes the plan,`);
+    if (isPooled(workflow_id)) await this.#order({ type: 'run', stage, allowRed, skip });
+    else await this.send({ type: 'resume', stage, allowRed, skip });
+    return true;
+  }
+
+  async reopen(note: string): Promise<void> {
+    const { id, workflow_id, status } = this.summary;
+    if (!isPooled(workflow_id))
+      throw new UserError(`${id} is not in the pool.`, { next: 'Reopen it on the machine that ran it.' });
+    if (status !== 'completed') this.#refuseClosed('reopen');
+    await this.line.requireKey('Reopening a story in the pool');
+    await this.#order({ type: 'reopen', note });
+  }
+
+  json(): object {
+    return farJson(this.summary);
+  }
+
+  describe(): string {
+    return describeFar(this.summary);
+  }
+
+  close(): Promise<void> {
+    return this.line.close();
   }
 
   /** Takes up the story and the config as they are pushed now. */
-  async #orderAgain(resumption: Resumption): Promise<void> {
-    const { line, run } = this;
-    const { place, remote } = await this.#clone(`Resuming ${run.id} reads its story again.`);
-    const [{ Orders }, { handIn }] = await Promise.all([import('./orders.js'), import('./run.js')]);
-    // This clone may have the base only as the remote's branch.
-    const isHere = run.baseRef && (await Git.at(place.project.top).commitAt(run.baseRef));
-    const base = run.baseRef ? `${isHere ? '' : `${remote.name}/`}${run.baseRef}` : undefined;
-    const orders = await Orders.open(place.project, remote, { base });
-    for (const item of await orders.for([run.id])) await this.#answerTo(await handIn(line, remote, item, resumption));
+  async #order(asked: Asked): Promise<void> {
+    const { line, summary } = this;
+    const { place, remote } = await this.#clone(`The story ${summary.id} has to be read again.`);
+    const { handIn, orderAgain } = await import('./run.js');
+    const order = await orderAgain(place, remote, summary);
+    await this.#answerTo(await handIn(line, remote, order, asked, summary));
   }
 
   async #clone(why: string): Promise<{ place: Place; remote: Remote }> {
-    const { place, run } = this;
+    const { place, summary } = this;
     const remote = place && (await remoteOf(place.project));
-    if (place && remote && workflowIdOf(remote.key, run.id) === run.workflowId) return { place, remote };
+    if (place && remote && workflowIdOf(remote.key, summary.id) === summary.workflow_id) return { place, remote };
     throw new UserError(why, { next: "Do it in a clone of the story's project." });
   }
 
-  async #ask(wish: Wish): Promise<void> {
-    this.run = await this.line.send(this.run, wish);
-  }
-
+  /** Of a run that has begun, the answer that counts comes from the worker that takes it up. */
   async #answerTo(letter: string | undefined): Promise<void> {
-    await this.#until(({ answers }) => !letter || Boolean(answers?.some(({ id }) => id === letter)));
-    const refusal = this.run.answers?.find(({ id }) => id === letter)?.refusal;
+    const hasBegun = Boolean(this.summary.host ?? this.summary.commit);
+    await this.#until((run) => {
+      const answer = answerIn(run, letter);
+      return !letter || Boolean(answer && (!hasBegun || answer.refusal || answer.revision));
+    });
+    const refusal = answerIn(this.summary, letter)?.refusal;
     if (refusal) throw new UserError(refusal);
   }
 
-  async #until(wanted: (run: Sighting) => boolean, otherwise?: string): Promise<undefined> {
-    this.run = await this.line.lookUntil(this.run, wanted);
-    if (wanted(this.run)) return;
-    if (!this.run.isOpen) throw new UserError(`The request came too late: ${this.run.id} is ${this.run.status}.`);
-    say(`No worker has taken the request for ${this.run.id} yet. It is kept until one does.`, 'yellow');
+  async #until(wanted: (run: Sighting) => boolean, otherwise?: string): Promise<void> {
+    this.summary = await this.line.lookUntil(this.summary, wanted);
+    if (wanted(this.summary)) return;
+    if (!this.summary.isOpen) throw cameLate(this.summary);
+    say(`No worker has taken the request for ${this.summary.id} yet. It is kept until one does.`, 'yellow');
     if (otherwise) say(otherwise, 'yellow');
   }
 
   #refuseClosed(verb: string): void {
-    const { id, status, isOpen, workflowId } = this.run;
+    const { id, status, isOpen, workflow_id } = this.summary;
     if (isOpen) return;
-    const again = isPooled(workflowId) ? `\`storyrun run --pool ${id}\`` : `\`storyrun run ${id}\` on its own machine`;
-    throw new UserError(`${id} is ${status}, so there is nothing to ${verb}.`, {
-      next: status === 'completed' ? undefined : `${again} starts it again.`,
-    });
+    const again = isPooled(workflow_id) ? `\`storyrun run --pool ${id}\`` : `\`storyrun run ${id}\` on its own machine`;
+    throw new UserError(`${id} is ${status}, so there is nothing to ${verb}.`, { next: `${again} starts it again.` });
   }
 }

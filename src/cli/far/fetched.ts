@@ -1,21 +1,25 @@
-// A run of the pool, read from its checkpoint. The fetch goes to a temporary folder, so the person's repository gains nothing.
-import { rmSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
+// Runs of the pool, read from their checkpoints. The fetch goes to a temporary folder, so the person's repository gains nothing.
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { UserError } from '../../core/errors.js';
-import { leaseRef } from '../../core/pool/names.js';
-import { writeText } from '../../host/files.js';
+import { leaseRef, isPooled } from '../../core/pool/names.js';
+import { initialState, type Hold, type RunState } from '../../core/run/state.js';
+import { statusOf } from '../../core/run/status.js';
+import { writeText, writeJson } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { unpackRecord } from '../../host/pool/checkpoint.js';
 import type { Range } from '../../host/runs/work.js';
 import type { LocatedRun, Place } from '../runs/locate.js';
-import type { Sighting } from './line.js';
+import { sightingOfCheckpoint, type Sighting } from './line.js';
 import { askRemote, refsOn, type Remote } from './remote.js';
 
 export interface Fetched extends LocatedRun {
-  /** From the base to the last finished step. */
-  work: Range;
+  run: Sighting;
+  /** From the base to the last finished step. A run with no checkpoint has none, and its state is a stand-in. */
+  work?: Range;
+  /** Of its branch on the remote. */
+  tip?: string;
 }
 
 /** With no `--refmap=`, the person's own refspecs could point a ref at objects that are about to go. */
@@ -29,34 +33,102 @@ const FETCH = [
   '--no-recurse-submodules',
 ];
 
-export async function fetchRun(
-  place: Place,
-  remote: Remote,
-  { id, workflowId, status, branch }: Pick<Sighting, 'id' | 'workflowId' | 'status' | 'branch'>,
-): Promise<Fetched> {
-  const { project } = place;
-  const ref = leaseRef(workflowId);
-  const commit = (await refsOn(project, remote, [ref])).get(ref);
-  if (!commit) {
-    throw new UserError(`${id} is ${status} in the pool, and has no checkpoint on ${remote.name} to read.`, {
-      next:
-        status === 'completed'
-          ? `\`git fetch\` brings ${branch}, which holds its work.`
-          : `A worker pushes the first when it takes the story. \`storyrun status ${id}\` says where it stands.`,
+/** Where the cluster knows better than the checkpoint: no worker was there to write that down. */
+function asShown(state: RunState, run: Sighting): RunState {
+  const { status, reason, resumes_at, needs, execution } = run;
+  if ((run.isOpen && !run.isWaiting) || !execution || (status !== 'queued' && statusOf(state) === status)) return state;
+  const hold = { status, code: 'slot', message: '', ...reason, details: undefined } as Hold;
+  if (resumes_at) hold.until = Date.parse(resumes_at);
+  const completed = status === 'completed';
+  const line = needs && { hasSlot: false, needs };
+  return { ...state, completed, steps: [], line, hold: completed || status === 'running' ? null : hold };
+}
+
+/** A state that says no more than the cluster shows. */
+export function standInFor(run: Sighting, where: RunState['where']): RunState {
+  const { id, title, workflow_id: workflowId, commit, startedAt } = run;
+  const names = { id, title, workflowId, where, nonce: workflowId, plan: '', allowRed: false, startedAt };
+  const state = initialState({ ...names, branch: run.branch ?? '', baseRef: run.baseRef ?? '', base: '' });
+  const delivered = run.status === 'completed' ? commit : null;
+  const pool = isPooled(workflowId) ? { host: run.host ?? '' } : undefined;
+  return asShown({ ...state, pool, published: commit, delivered }, run);
+}
+
+/** It fetches only the checkpoints that have changed since it last read them. */
+export class Checkpoints {
+  readonly #dir = mkdtempSync(join(tmpdir(), 'storyrun-fetched-'));
+  readonly #known = new Map<string, { commit: string; state: RunState }>();
+
+  constructor(
+    private readonly place: Place,
+    private readonly remote: Remote,
+  ) {
+    // A closed pipe ends the command abruptly.
+    process.once('exit', () => this.remove());
+  }
+
+  remove(): void {
+    rmSync(this.#dir, { recursive: true, force: true });
+  }
+
+  /** The runs that the cluster shows, and those of the `others` that have a checkpoint. */
+  async read(seen: Sighting[], others: string[] | 'all' = []): Promise<Fetched[]> {
+    const { place, remote } = this;
+    const leases = `${leaseRef(remote.key)}/`;
+    const refs = await refsOn(place.project, remote, [`${leases}*`, 'refs/heads/*']);
+    const leased = [...refs.keys()].flatMap((ref) => (ref.startsWith(leases) ? ref.slice(leases.length) : []));
+    const ids = [...new Set([...seen.map(({ id }) => id), ...(others === 'all' ? leased : others)])].filter((id) =>
+      isPooled(`${remote.key}/${id}`),
+    );
+
+    const own = Git.at(place.project.top);
+    const objects = join(this.#dir, 'objects');
+    await writeText(join(objects, 'info/alternates'), `${await own.commonDir()}/objects\n`, { fsync: false });
+    const git = own.with({ GIT_OBJECT_DIRECTORY: objects });
+    const changed = ids.filter((id) => refs.get(leases + id) !== this.#known.get(id)?.commit && refs.has(leases + id));
+    // A lease may have moved on, but each checkpoint descends from the one before.
+    if (changed.length > 0)
+      await askRemote(
+        git,
+        remote,
+        FETCH,
+        changed.map((id) => leases + id),
+      );
+    for (const id of changed) {
+      const [commit, where] = [refs.get(leases + id) as string, this.#whereOf(id)];
+      const state = { ...(await unpackRecord(git, commit, where.record)), id, where };
+      // With `history: local`, this is how git is told that a dependency is completed.
+      await writeJson(join(where.record, 'state.json'), state, { fsync: false });
+      this.#known.set(id, { commit, state });
+    }
+
+    return ids.flatMap((id): Fetched | [] => {
+      const state = refs.has(leases + id) ? this.#known.get(id)?.state : undefined;
+      const run = seen.find((one) => one.id === id) ?? (state && sightingOfCheckpoint(state));
+      if (!run) return [];
+      const tip = refs.get(`refs/heads/${state?.branch ?? run.branch}`);
+      const found = { ...place, recordOnly: true, run, tip };
+      if (!state) return { ...found, state: standInFor(run, this.#whereOf(id)) };
+      const to = (state.completed ? state.candidate?.commit : state.tree) ?? state.base;
+      return { ...found, state: asShown(state, run), work: { git, from: state.base, to } };
     });
   }
-  const dir = await mkdtemp(join(tmpdir(), 'storyrun-fetched-'));
-  // A closed pipe ends the command abruptly.
-  process.once('exit', () => rmSync(dir, { recursive: true, force: true }));
-  const own = Git.at(project.top);
-  await writeText(join(dir, 'objects/info/alternates'), `${await own.commonDir()}/objects\n`, { fsync: false });
-  const git = own.with({ GIT_OBJECT_DIRECTORY: join(dir, 'objects') });
-  // The lease may have moved on, but each checkpoint descends from the one before.
-  await askRemote(git, remote, FETCH, [ref]);
 
-  const record = join(dir, 'record');
-  const state = await unpackRecord(git, commit, record);
-  const where = { ...project, dir, record, worktree: join(dir, 'worktree') };
-  const to = (state.completed ? state.candidate?.commit : state.tree) ?? state.base;
-  return { ...place, state: { ...state, where }, recordOnly: true, work: { git, from: state.base, to } };
+  #whereOf(id: string): RunState['where'] {
+    const dir = join(this.#dir, 'runs', id);
+    return { ...this.place.project, dir, record: join(this.#dir, 'records', id), worktree: join(dir, 'worktree') };
+  }
+}
+
+/** For `report`, `diff` and `logs`. */
+export async function fetchRun(place: Place, remote: Remote, run: Sighting): Promise<Fetched> {
+  const [fetched] = await new Checkpoints(place, remote).read([run]);
+  if (fetched?.work) return fetched;
+  const { id, status, branch } = run;
+  throw new UserError(`${id} is ${status} in the pool, and has no checkpoint on ${remote.name} to read.`, {
+    next:
+      status === 'completed'
+        ? `\`git fetch\` brings ${branch}, which holds its work.`
+        : `A worker pushes the first when it takes the story. \`storyrun status ${id}\` says where it stands.`,
+  });
 }

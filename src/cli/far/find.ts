@@ -16,7 +16,7 @@ import type { Sighting } from './line.js';
 export const WORKFLOW_ID = /^[A-Za-z0-9][\w.-]*-([0-9a-f]{6}|[0-9a-f]{12})\/[A-Za-z0-9][\w.-]*(?<!\.ya?ml)$/i;
 
 /** False is certain, and costs no import. */
-function mayHaveCluster(home: Home): boolean {
+export function mayHaveCluster(home: Home): boolean {
   const { TEMPORAL_ADDRESS, TEMPORAL_CONFIG_FILE, XDG_CONFIG_HOME } = process.env;
   const folders = [XDG_CONFIG_HOME || [], join(homedir(), '.config'), join(homedir(), 'Library/Application Support')];
   const hasProfile = folders.flat().some((folder) => existsSync(join(folder, 'temporalio', 'temporal.toml')));

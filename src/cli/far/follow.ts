@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
-import type { News } from '../../core/pool/glance.js';
+import type { News } from '../../core/run/summary.js';
 import { createDisplay } from '../follow/display.js';
 import { EXIT_INTERRUPTED, exitCodeFor } from '../follow/endings.js';
 import { catchInterrupt } from '../follow/follow.js';
 import { print, printJson, say } from '../output.js';
 import { describeFar, farJson, nameOf } from './describe.js';
-import type { Line, Sighting } from './line.js';
+import { answerIn, type Line, type Sighting } from './line.js';
 
 const POLL_MS = 500;
 /** Before this, a missing worker is not worth a line. */
@@ -17,9 +17,10 @@ export interface Followed {
   exitCode: number;
 }
 
-function hasStopped({ isOpen, status, until, patienceMs, reason }: Sighting, wait: boolean): boolean {
+function hasStopped({ isOpen, status, resumes_at, patienceMs, reason }: Sighting, wait: boolean): boolean {
   if (!isOpen || reason?.code === 'dependency_conflict' || reason?.code === 'dependency_stopped') return true;
-  if (status === 'paused') return !wait || (until ?? Infinity) - Date.now() > (patienceMs ?? Infinity);
+  if (status === 'paused')
+    return !wait || !resumes_at || Date.parse(resumes_at) - Date.now() > (patienceMs ?? Infinity);
   return status !== 'queued' && status !== 'running';
 }
 
@@ -32,7 +33,7 @@ async function obstacleTo(
 ): Promise<string | undefined> {
   for (const id of run.needs ?? []) {
     if (seen.has(id)) continue;
-    const need = await line.look(run.workflowId.replace(/[^/]+$/, id));
+    const need = await line.look(run.workflow_id.replace(/[^/]+$/, id));
     if (!need) return `It waits for ${id}, which is neither completed nor in the pool.`;
     if (need.status === 'completed') continue;
     if (hasStopped(need, wait))
@@ -43,10 +44,10 @@ async function obstacleTo(
   return undefined;
 }
 
-/** The run, with the reason why its dependencies do not come. */
-export async function explained(line: Line, run: Sighting, wait = true): Promise<Sighting & { isStuck?: boolean }> {
+/** The run with the reason why its dependencies do not come, or else the same object. */
+export async function explained(line: Line, run: Sighting, wait = true): Promise<Sighting> {
   const message = await obstacleTo(line, run, wait);
-  return message ? { ...run, reason: { code: 'dependency', message }, isStuck: true } : run;
+  return message ? { ...run, reason: { code: 'dependency', message } } : run;
 }
 
 /** The log's end or, where there is none, a line for where it stands. */
@@ -66,17 +67,18 @@ export async function followFar(
 ): Promise<Followed> {
   const interrupt = catchInterrupt();
   const display = createDisplay({ several: started.length > 1 });
-  const runs = new Map(started.map((run) => [run.workflowId, run]));
+  const runs = new Map(started.map((run) => [run.workflow_id, run]));
   const told = new Set(started.flatMap(({ news = [] }) => news.map(({ key }) => key)));
   const unanswered = new Map(letters);
 
   /** Says whether it is still to be followed. */
   async function poll(last: Sighting): Promise<boolean> {
-    const seen = (await line.look(last.workflowId)) ?? last;
+    const seen = (await line.look(last.workflow_id)) ?? last;
     const run = await explained(line, seen, wait);
-    const answer = run.answers?.find(({ id }) => id === unanswered.get(run.workflowId));
-    if (answer) unanswered.delete(run.workflowId);
-    runs.set(run.workflowId, answer?.refusal ? { ...run, reason: { code: 'refused', message: answer.refusal } } : run);
+    const letter = letters.get(run.workflow_id);
+    const answer = answerIn(run, letter);
+    if (answer) unanswered.delete(run.workflow_id);
+    runs.set(run.workflow_id, withRefusal(run, letter));
     for (const entry of newsOf(seen)) {
       if (told.has(entry.key) || told.has(`${run.id} ${entry.key}`)) continue;
       if (seen.reason?.code === 'no_worker' && performance.now() < FIRST_ANSWER_MS) continue;
@@ -84,7 +86,7 @@ export async function followFar(
       display.event(run.id, { format: 1, ...entry });
     }
     if (answer?.refusal || !run.isOpen) return false;
-    return unanswered.has(run.workflowId) || !(run.isStuck || hasStopped(run, wait));
+    return unanswered.has(run.workflow_id) || !(run !== seen || hasStopped(run, wait));
   }
 
   let open = started;
@@ -111,7 +113,24 @@ export async function followFar(
   return { runs: [...runs.values()], exitCode: open.length > 0 ? EXIT_INTERRUPTED : exitCodeOf([...runs.values()]) };
 }
 
-function exitCodeOf(runs: Sighting[]): number {
+function withRefusal(run: Sighting, letter: string | undefined): Sighting {
+  const { refusal, isNeedless } = answerIn(run, letter) ?? {};
+  return refusal && !isNeedless ? { ...run, reason: { code: 'refused', message: refusal } } : run;
+}
+
+/** In place of following. A worker that refuses an order does so at once, and the person should hear of it before they leave. */
+export async function onceAnswered(line: Line, sent: Sighting[], letters: Map<string, string>): Promise<Followed> {
+  const answered = async (before: Sighting): Promise<Sighting> => {
+    const id = letters.get(before.workflow_id);
+    const isVetted = (run: Sighting): boolean =>
+      Boolean(answerIn(run, id)) && (run.status !== 'queued' || run.reason !== null);
+    return id ? withRefusal(await line.lookUntil(before, isVetted), id) : before;
+  };
+  const runs = await Promise.all(sent.map(answered));
+  return { runs, exitCode: runs.some(({ reason }) => reason?.code === 'refused') ? 1 : 0 };
+}
+
+export function exitCodeOf(runs: Sighting[]): number {
   if (runs.some(({ reason }) => reason?.code === 'refused')) return 1;
   // One that is left in the queue needs a person, unless another run already says what for.
   return exitCodeFor(runs.map(({ status }) => status)) || (runs.some(({ status }) => status === 'queued') ? 2 : 0);

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   WorkflowNotFoundError,
@@ -6,12 +7,12 @@ import {
   type WorkflowExecutionInfo,
 } from '@temporalio/client';
 import { UserError } from '../../core/errors.js';
-import type { Glance } from '../../core/pool/glance.js';
-import { sealedIn, type Letter, type Sealed, type Wish } from '../../core/pool/letter.js';
-import { isPooled } from '../../core/pool/names.js';
+import { sealedIn, type Letter, type Wish, type Answer } from '../../core/pool/letter.js';
 import { seal } from '../../core/pool/seal.js';
-import { UNSTARTED } from '../../core/pool/unstarted.js';
-import { type SignalName } from '../../core/run/protocol.js';
+import { type SignalName, REQUEST_SIGNAL } from '../../core/run/protocol.js';
+import type { RunState } from '../../core/run/state.js';
+import { hasEnded } from '../../core/run/status.js';
+import { postOf, postedIn, reposted, type Posted, secondsLeftAt } from '../../core/run/summary.js';
 import { oneLine } from '../../core/text.js';
 import type { Home } from '../../host/home.js';
 import { readKey } from '../../host/pool/settings.js';
@@ -19,9 +20,6 @@ import { configuredCluster } from '../../worker/cluster.js';
 import { dial } from '../../worker/connect.js';
 import { workflowUrl } from '../../worker/engine.js';
 import { readRecord, type Cluster } from '../../worker/records.js';
-import { randomBytes } from 'node:crypto';
-import { ORDER_SIGNAL } from '../../core/pool/workflow.js';
-import type { SentRequest } from '../../core/run/protocol.js';
 import { refusalIn, cameTooLate } from '../../host/runs/handle.js';
 import { faultsIn } from '../../host/runs/history.js';
 
@@ -30,33 +28,42 @@ const POLL_MS = 250;
 const PATIENCE_MS = 20_000;
 const FAILS_WITHIN_MS = 20_000;
 
-/** One execution of a run's workflow, as the cluster showed it. */
-export interface Sighting extends Glance {
-  id: string;
-  workflowId: string;
+/** A run, as the cluster shows the latest execution of its workflow. */
+export interface Sighting extends Posted {
   execution: string;
   startedAt: number;
   isOpen: boolean;
+  /** It has no worker, so no state is there to check a request against. */
+  isWaiting: boolean;
   uiUrl: string | null;
 }
 
 const CLOSED = {
   status: 'escalated',
   reason: { code: 'workflow_closed', message: 'Its workflow was ended from outside.' },
-  until: null,
+  resumes_at: null,
 } as const;
 
-/** No machine revives a pool's workflow, so to terminate it is to cancel the run. */
+/** To terminate a workflow is to cancel its run, whether or not a worker is there to save the work. */
 const TERMINATED = {
   status: 'cancelled',
   reason: { code: 'cancelled', message: 'It was ended without a worker.' },
-  until: null,
+  resumes_at: null,
   needs: undefined,
-  stopping: undefined,
 } as const;
 
+/** A run that the cluster has forgotten, by its checkpoint. */
+export function sightingOfCheckpoint(state: RunState): Sighting {
+  const posted = hasEnded(state) ? postOf(state) : reposted(postOf(state), CLOSED);
+  return { ...posted, execution: '', startedAt: state.startedAt, isOpen: false, isWaiting: false, uiUrl: null };
+}
+
+/** The answer to the request with this id, once the run shows what came of it. */
+export const answerIn = ({ answers, revision = 0 }: Sighting, id: string | undefined): Answer | undefined =>
+  answers?.find((answer) => answer.id === id && revision >= (answer.revision ?? 0));
+
 /** A worker's failure, such as a remote that refuses it, shows nowhere else. An attempt that has lasted got past it. */
-function troubleIn({ raw }: WorkflowExecutionDescription): Glance['reason'] {
+function troubleIn({ raw }: WorkflowExecutionDescription): Posted['reason'] {
   const failure = faultsIn(raw).find(
     ({ lastStartedTime }) => !lastStartedTime || Date.now() - Number(lastStartedTime.seconds) * 1000 <= FAILS_WITHIN_MS,
   )?.lastFailure;
@@ -110,28 +117,36 @@ export class Line {
     for await (const info of this.client.workflow.list({ query }))
       if (info.startTime > (latest.get(info.workflowId)?.startTime ?? 0)) latest.set(info.workflowId, info);
     const infos = [...latest.values()].sort((a, b) => Number(a.startTime) - Number(b.startTime));
-    // The list lags behind a workflow that is running.
+    // The list lags behind a workflow that is running, or has a successor.
     const fresh = (info: WorkflowExecutionInfo): Promise<Sighting | undefined> | Sighting | undefined =>
-      info.status.name === 'RUNNING' ? this.look(info.workflowId) : this.#sightingOf(info);
+      ['COMPLETED', 'CANCELLED'].includes(info.status.name) ? this.#sightingOf(info) : this.look(info.workflowId);
     return (await Promise.all(infos.map(fresh))).flatMap((run) => run ?? []);
   }
 
   /** Waits a little for the run to be as wanted, and gives what it last saw. */
   async lookUntil(run: Sighting, wanted: (run: Sighting) => boolean): Promise<Sighting> {
     for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
-      const seen = (await this.look(run.workflowId)) ?? run;
+      const seen = (await this.look(run.workflow_id)) ?? run;
       if (wanted(seen) || !seen.isOpen || Date.now() > deadline) return seen;
     }
   }
 
-  signal({ workflowId }: Sighting, name: SignalName): Promise<void> {
-    return this.client.workflow.getHandle(workflowId).signal(name);
+  /** A run that is moments from its hold is let reach it, so that its work is saved and its allowances are renewed. */
+  async onceStopped(run: Sighting): Promise<Sighting> {
+    return run.stopping === 'now' ? this.lookUntil(run, ({ stopping }) => stopping !== 'now') : run;
+  }
+
+  async signal({ workflow_id, isWaiting }: Sighting, name: SignalName): Promise<void> {
+    const handle = this.client.workflow.getHandle(workflow_id);
+    await handle.signal(name);
+    // So that Temporal shows it as Canceled. A run that has a host sees to that itself.
+    if (name === 'cancel' && isWaiting) await handle.cancel().catch(() => {});
   }
 
   /** A workflow that has closed meanwhile is left as it ended. */
-  async terminate({ workflowId }: Sighting): Promise<void> {
+  async terminate({ workflow_id }: Sighting): Promise<void> {
     try {
-      await this.client.workflow.getHandle(workflowId).terminate('Cancelled, and no worker answered.');
+      await this.client.workflow.getHandle(workflow_id).terminate('Cancelled, and no worker answered.');
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
     }
@@ -141,77 +156,60 @@ export class Line {
     await readKey(this.home, doing);
   }
 
-  /** For a story that has no host. Returns the order's id, by which the workflow answers it. */
-  async order(run: Pick<Sighting, 'workflowId' | 'execution'>, wish: Wish): Promise<string> {
-    const signed = await this.#signed(run, wish);
-    await this.client.workflow.getHandle(run.workflowId, run.execution).signal(ORDER_SIGNAL, signed);
-    return signed.id;
-  }
-
-  /** Gives the run once it shows the request, or throws the workflow's refusal. */
-  async send({ workflowId, id: story }: Sighting, wish: Wish): Promise<Sighting> {
-    const id = randomBytes(16).toString('hex');
+  /**
+   * Sends a signed request as an Update, and throws the workflow's refusal. If no worker has the run, or none answers, it
+   * goes as a signal, which waits for one. Then this gives the id that the memo will answer.
+   */
+  async send(workflowId: string, wish: Wish): Promise<string | undefined> {
+    const [id, key] = [randomBytes(16).toString('hex'), await readKey(this.home)];
     for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
       const run = (await this.look(workflowId)) as Sighting;
-      if (!run.isOpen) throw new UserError(`The request came too late: ${story} is ${run.status}.`);
-      const options = { args: [{ signed: await this.#signed(run, wish, id) }] as [SentRequest], updateId: id };
-      const handle = this.client.workflow.getHandle(workflowId, run.execution);
+      if (!run.isOpen) throw cameLate(run);
+      const { execution } = run;
+      const sent = { signed: seal(key, 'letter', { format: 1, workflowId, execution, wish } satisfies Letter, id) };
+      if (!sealedIn(sent.signed)) {
+        const next = 'Shorten its text, or give --max-cost fewer stories.';
+        throw new UserError('The request is too large to send to another machine.', { next });
+      }
+      const handle = this.client.workflow.getHandle(workflowId, execution);
+      const keep = (): Promise<string> => handle.signal(REQUEST_SIGNAL, sent).then(() => id);
       try {
-        const name = wish.type === 'run' ? 'resume' : wish.type;
-        const { revision = 0 } = await this.client.withDeadline(deadline, () =>
-          handle.executeUpdate<{ revision?: number }, [SentRequest]>(name, options),
-        );
-        return await this.lookUntil(run, (seen) => (seen.revision ?? 0) >= revision);
-      } catch (cause) {
-        const refusal = refusalIn(cause);
-        if (refusal) throw refusal;
-        if (cameTooLate(cause) && Date.now() < deadline) continue;
-        throw new UserError(`No worker has answered for ${story}.`, {
-          next: 'Give the command again once one is up.',
-          cause,
-        });
+        if (run.isWaiting) return await keep();
+        const update = (): Promise<{ revision: number }> =>
+          handle.executeUpdate(wish.type === 'run' ? 'resume' : wish.type, { args: [sent], updateId: id });
+        const answer = await this.client
+          .withDeadline(deadline, update)
+          .catch((error: unknown) => (Date.now() < deadline - POLL_MS ? Promise.reject(error) : undefined));
+        if (!answer) return await keep();
+        await this.lookUntil(run, ({ revision = 0 }) => revision >= answer.revision);
+        return undefined;
+      } catch (error) {
+        if (!cameTooLate(error) || Date.now() > deadline + PATIENCE_MS) throw refusalIn(error) ?? error;
       }
     }
   }
 
-  async #signed(
-    { workflowId, execution }: Pick<Sighting, 'workflowId' | 'execution'>,
-    wish: Wish,
-    id?: string,
-  ): Promise<Sealed> {
-    const signed = seal(
-      await readKey(this.home),
-      'letter',
-      { format: 1, workflowId, execution, wish } satisfies Letter,
-      id,
-    );
-    if (sealedIn(signed)) return signed;
-    throw new UserError('The request is too large to send to another machine.', { next: 'Shorten its text.' });
-  }
-
-  #sightingOf({
-    workflowId,
-    runId,
-    startTime,
-    status,
-    memo,
-  }: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
-    const shown = memo?.glance as Glance | undefined;
+  #sightingOf(workflow: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
+    const { workflowId, runId, startTime, status, type } = workflow;
+    const shown = postedIn(workflow);
     if (!shown) return undefined;
     if (shown.format !== 1)
       throw new UserError(`${workflowId} is run by a newer storyrun.`, { next: 'Upgrade this one.' });
     const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-    const isTerminated = status.name === 'TERMINATED' && isPooled(workflowId);
+    const hasSaidItAll = isOpen || status.name === 'COMPLETED' || status.name === 'CANCELLED';
     return {
-      ...UNSTARTED,
-      ...shown,
-      ...(!isOpen && status.name !== 'COMPLETED' && (isTerminated ? TERMINATED : CLOSED)),
+      ...(hasSaidItAll ? shown : reposted(shown, status.name === 'TERMINATED' ? TERMINATED : CLOSED)),
       id: workflowId.split('/')[1] ?? workflowId,
-      workflowId,
+      workflow_id: workflowId,
+      seconds_left: hasSaidItAll ? secondsLeftAt(shown, Date.now()) : null,
       execution: runId,
       startedAt: Number(startTime),
       isOpen,
+      isWaiting: isOpen && type === 'pooled',
       uiUrl: workflowUrl(this.cluster, workflowId),
     };
   }
 }
+
+export const cameLate = ({ id, status }: Sighting): UserError =>
+  new UserError(`The request came too late: ${id} is ${status}.`);

@@ -1,13 +1,15 @@
-import { isAbsolute, posix, relative } from 'node:path';
+import { isAbsolute, posix, relative, resolve } from 'node:path';
 import { cycleIn, inOrder } from '../../core/batch/dependencies.js';
 import type { Config } from '../../core/config.js';
 import { UserError } from '../../core/errors.js';
 import type { Plan } from '../../core/plan.js';
 import { planBranch } from '../../core/planning/ids.js';
 import type { Order } from '../../core/pool/letter.js';
+import { leaseRef } from '../../core/pool/names.js';
 import { decode } from '../../core/read/decode.js';
 import { listPaths } from '../../core/run/narrate.js';
 import { oneLine, shellQuote } from '../../core/text.js';
+import { exists } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { prefixOf } from '../../host/git/layout.js';
 import { isAncestor, resolveBase } from '../../host/git/repository.js';
@@ -16,20 +18,31 @@ import { readBlob } from '../../host/git/trees.js';
 import type { Project } from '../../host/git/types.js';
 import { findStory, listStories, loadConfig, loadPlan } from '../../host/project/index.js';
 import { say } from '../output.js';
+import { refuseSecrets } from '../runs/refusals.js';
 import { runIdOf } from '../runs/shell.js';
 import { refsOn, type Remote } from './remote.js';
+
+export interface Titled {
+  order: Order;
+  /** Undefined for a story that only the pool has. */
+  title?: string;
+}
+
+/** Where `run --pool -m` keeps its story: beside the records, where git ignores it and the person can edit it. */
+export const keptStoryOf = ({ root }: Project, { runs_dir }: Config, id: string): string =>
+  resolve(root, runs_dir, '.pool', `${id}.yaml`);
 
 /** Turns stories into orders, and refuses one that a worker could not read from the remote as it stands here. */
 export class Orders {
   readonly #git: Git;
-  readonly #plans = new Map<string, Plan>();
+  readonly #plans = new Map<string, Plan | undefined>();
   #standings: Standings | undefined;
 
   private constructor(
     private readonly project: Project,
     private readonly remote: Remote,
-    private readonly config: Config,
-    /** The remote's branches and tags. */
+    readonly config: Config,
+    /** The remote's branches, tags and leases. */
     private readonly tips: Map<string, string>,
     private readonly base: { ref: string; commit: string },
     private readonly pipeline: string | undefined,
@@ -40,7 +53,7 @@ export class Orders {
   static async open(project: Project, remote: Remote, options: { base?: string; pipeline?: string }): Promise<Orders> {
     const { config } = await loadConfig(project);
     const base = await resolveBase(project.top, options.base ?? config.base_branch);
-    const tips = await refsOn(project, remote, ['refs/heads/*', 'refs/tags/*']);
+    const tips = await refsOn(project, remote, ['refs/heads/*', 'refs/tags/*', `${leaseRef(remote.key)}/*`]);
     const orders = new Orders(project, remote, config, tips, base, options.pipeline);
     await orders.#checkBase();
     return orders;
@@ -48,6 +61,11 @@ export class Orders {
 
   async everyStory(): Promise<string[]> {
     return listStories(this.project, this.config);
+  }
+
+  /** The names that the remote has given out. */
+  refs(): string[] {
+    return [...this.tips.keys()];
   }
 
   hasBranch(id: string): boolean {
@@ -69,14 +87,14 @@ export class Orders {
   }
 
   /** Each after those that it depends on. */
-  async for(stories: string[]): Promise<{ order: Order; title: string }[]> {
+  async for(stories: string[]): Promise<Titled[]> {
     const ids: string[] = [];
     for (const story of stories) ids.push(await this.#load(story));
     const graph = new Map<string, string[]>();
-    for (const [id, { story }] of this.#plans) {
-      graph.set(id, story.depends_on ?? []);
-      for (const need of story.depends_on ?? [])
-        if (!this.#plans.has(need) && !(await this.isDone(need))) await this.#load(need);
+    for (const [id, plan] of this.#plans) {
+      const needs = plan?.story.depends_on ?? [];
+      graph.set(id, needs);
+      for (const need of needs) if (!this.#plans.has(need) && !(await this.isDone(need))) await this.#load(need);
     }
     const cycle = cycleIn(graph, ids);
     if (cycle) {
@@ -86,21 +104,40 @@ export class Orders {
     }
     const orders = [];
     for (const id of inOrder(graph, [...new Set(ids)])) {
-      const plan = this.#plans.get(id) as Plan;
-      orders.push({ order: await this.#orderFor(plan), title: oneLine(plan.story.story.title, 100) });
+      const plan = this.#plans.get(id);
+      const isKept = plan && resolve(this.project.root, plan.storyFile) === keptStoryOf(this.project, this.config, id);
+      if (!plan) say(`${id} is not in this checkout, so the story stays as it was frozen.`, 'yellow');
+      orders.push(await (isKept ? this.withText(plan) : this.#titled(id, plan, plan && (await this.#pushed(plan)))));
     }
     return orders;
   }
 
-  async #load(story: string): Promise<string> {
-    const file = await findStory(this.project, this.config, story);
-    const { plan } = await loadPlan(this.project, file, { pipeline: this.pipeline });
-    this.#plans.set(runIdOf(file), plan);
-    return runIdOf(file);
+  /** For a story that is not in git. */
+  async withText(plan: Plan): Promise<Titled> {
+    await refuseSecrets(this.project, plan);
+    return this.#titled(plan.story.story.id, plan, { text: plan.storyText });
   }
 
-  async #orderFor({ story, storyFile: file, storyText }: Plan): Promise<Order> {
-    const { remote, base, pipeline } = this;
+  #titled(id: string, plan: Plan | undefined, story: Order['story']): Titled {
+    const { project, base, pipeline } = this;
+    const order = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, pipeline };
+    return { order, title: plan && oneLine(plan.story.story.title, 100) };
+  }
+
+  async #load(story: string): Promise<string> {
+    const { project, config, pipeline, remote } = this;
+    const kept = keptStoryOf(project, config, runIdOf(story));
+    const file = await findStory(project, config, story).catch(async (error: unknown) => {
+      if (await exists(kept)) return kept;
+      return this.tips.has(leaseRef(`${remote.key}/${story}`)) ? undefined : Promise.reject(error);
+    });
+    const id = runIdOf(file ?? story);
+    this.#plans.set(id, file ? (await loadPlan(project, file, { pipeline })).plan : undefined);
+    return id;
+  }
+
+  async #pushed({ story, storyFile: file, storyText }: Plan): Promise<Order['story']> {
+    const { remote, base } = this;
     const { id } = story.story;
     const project = prefixOf(this.project);
     if (isAbsolute(file))
@@ -111,8 +148,7 @@ export class Orders {
       const bytes = commit && (await readBlob(this.#git, commit, posix.join(project, file)));
       const text = bytes && decode(bytes);
       if (!commit || typeof text !== 'string' || text.replaceAll('\r', '') !== storyText.replaceAll('\r', '')) continue;
-      if (await this.#isPushed(commit))
-        return { project, id, commit: base.commit, baseRef: this.#baseRef(), story: { commit, file }, pipeline };
+      if (await this.#isPushed(commit)) return { commit, file };
       unpushed ??= place;
     }
     const push = `git push ${shellQuote(remote.name)} ${shellQuote(unpushed ?? 'HEAD')}`;

@@ -1,27 +1,29 @@
-import { describeCost } from '../../core/run/status.js';
+import { roughly } from '../../core/estimates.js';
+import { describeCost, costIn } from '../../core/run/status.js';
 import { oneLine } from '../../core/text.js';
 import type { Page } from '../status/pages.js';
 import { columns } from '../table.js';
-import { farJson } from './describe.js';
 import type { Sighting } from './line.js';
 
 /** The pool's part of the list that `status` shows. */
 export function pageOfPool(runs: Sighting[]): Page {
   if (runs.length === 0) return [];
-  const rows = runs.map(({ id, status, stage, attempt, cost, host, title }) => [
-    id,
-    status,
-    stage ?? '-',
-    String(attempt),
-    describeCost(cost),
-    host ?? '-',
-    oneLine(title, 60),
+  const hasEstimates = runs.some(({ seconds_left }) => seconds_left !== null);
+  const rows = runs.map((run) => [
+    run.id,
+    run.status,
+    run.stage ?? '-',
+    String(run.attempt),
+    describeCost(costIn(run)),
+    ...(hasEstimates ? [run.seconds_left === null ? '-' : `~${roughly(run.seconds_left * 1000)}`] : []),
+    run.host ?? '-',
+    oneLine(run.title, 60),
   ]);
   const [head = '', ...lines] = columns([
-    ['IN THE POOL', 'STATUS', 'STAGE', 'ATTEMPT', 'COST', 'WORKER', 'TITLE'],
+    ['IN THE POOL', 'STATUS', 'STAGE', 'ATTEMPT', 'COST', ...(hasEstimates ? ['LEFT'] : []), 'WORKER', 'TITLE'],
     ...rows,
   ]);
-  const remarks = runs.map(farJson).flatMap(({ id, status, reason, needs_person }): Page => {
+  const remarks = runs.flatMap(({ id, status, reason, needs_person }): Page => {
     if (!reason || status === 'cancelled') return [];
     return [[`${id}: ${oneLine(reason.message, 300)}`, needs_person ? 'red' : undefined]];
   });

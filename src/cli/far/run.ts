@@ -1,26 +1,38 @@
-import { WorkflowNotFoundError } from '@temporalio/client';
+import { basename, dirname, relative } from 'node:path';
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { hasLimits, isLimit } from '../../core/batch/batch.js';
 import { UserError } from '../../core/errors.js';
-import { describeReverted } from '../../core/refresh/stale.js';
-import type { Glance } from '../../core/pool/glance.js';
-import type { Order, Resumption, Wish } from '../../core/pool/letter.js';
+import type { Order, Resumption, SharedLimits, Wish } from '../../core/pool/letter.js';
 import { queueOf } from '../../core/pool/names.js';
-import { UNSTARTED } from '../../core/pool/unstarted.js';
-import { statusOf } from '../../core/run/status.js';
-import { plural } from '../../core/text.js';
-import { workflowIdOf } from '../../host/runs/store.js';
-import { say } from '../output.js';
-import { findPlace, readRun } from '../runs/locate.js';
-import { refuseOwnTurn, runIdOf } from '../runs/shell.js';
-import { followFar, printFar, type Followed } from './follow.js';
-import { Line, type Sighting } from './line.js';
-import { Orders } from './orders.js';
-import { requiredRemote, type Remote } from './remote.js';
-import { basename } from 'node:path';
 import type { PooledInput } from '../../core/pool/workflow.js';
+import { describeReverted } from '../../core/refresh/stale.js';
+import { costFields, costIn, costOf, statusOf } from '../../core/run/status.js';
+import { unstarted, type Posted } from '../../core/run/summary.js';
+import { plural } from '../../core/text.js';
+import { parseTime } from '../../core/time.js';
+import { readTextIfExists, writeText } from '../../host/files.js';
+import { Git } from '../../host/git/command.js';
 import { thisBuild } from '../../host/package.js';
+import { batchIds, batchesDir, createBatch, readBatch } from '../../host/runs/batches.js';
+import { createRecord } from '../../host/runs/record.js';
+import { workflowIdOf } from '../../host/runs/store.js';
+import { sayLimits } from '../batch/begin.js';
+import { readLimits, type LimitOptions, type Limits } from '../batch/limits.js';
+import { say } from '../output.js';
+import { checkedMessage } from '../runs/control.js';
+import { findPlace, readRun, type Place } from '../runs/locate.js';
+import { freeId, loadQuickPlan, quickStoryText } from '../runs/quick.js';
+import { refuseOwnTurn, runIdOf } from '../runs/shell.js';
+import { Checkpoints } from './fetched.js';
+import { followFar, onceAnswered, printFar } from './follow.js';
+import { Line, type Sighting } from './line.js';
+import { Orders, keptStoryOf, type Titled } from './orders.js';
+import { requiredRemote, type Remote } from './remote.js';
 
-interface PoolOptions extends Resumption {
+interface PoolOptions extends Resumption, LimitOptions {
   all?: boolean;
+  message?: string;
+  at?: string;
   base?: string;
   pipeline?: string;
   detach?: boolean;
@@ -28,118 +40,207 @@ interface PoolOptions extends Resumption {
   json?: boolean;
 }
 
-/** Each needs one machine that sees the whole batch, or a story that is not pushed. */
-const NOT_IN_THE_POOL = { message: '-m', until: '--until', maxCost: '--max-cost', at: '--at' };
+type Unordered<W> = W extends { order: Order } ? Omit<W, 'order'> : never;
+/** A request that takes an order, less the order. */
+export type Asked = Unordered<Wish>;
 
-/** Starts the story's workflow unless it is open, and sends it the order. Returns the order's id if that awaits an answer. */
+/** The story and the config of a run as they are pushed now, on the base that it has. */
+export async function orderAgain({ project }: Place, remote: Remote, run: Sighting, newBase?: string): Promise<Titled> {
+  const wanted = newBase ?? run.baseRef;
+  // This clone may have the base only as the remote's branch.
+  const isHere = wanted && (await Git.at(project.top).commitAt(wanted));
+  const base = wanted ? `${isHere ? '' : `${remote.name}/`}${wanted}` : undefined;
+  return (await (await Orders.open(project, remote, { base })).for([run.id]))[0] as Titled;
+}
+
+/**
+ * Starts the story's workflow unless it is open, and sends it the order. `before` is the run as it was last seen, or null
+ * if the id must be a new one. Returns the order's id if that awaits an answer.
+ */
 export async function handIn(
   line: Line,
   remote: Remote,
-  { order, title }: { order: Order; title: string },
-  { stage, allowRed, skip }: Resumption,
+  { order, title }: Titled,
+  asked: Asked,
+  before: Sighting | undefined | null,
 ): Promise<string | undefined> {
   const workflowId = workflowIdOf(remote.key, order.id);
-  const wish: Wish = { type: 'run', order, stage, allowRed, skip };
+  const { branch = null, commit = null, attempt = 1 } = before ?? {};
+  const summary: Posted = {
+    ...unstarted(workflowId),
+    ...(before && costFields(costIn(before))),
+    ...{ title: title ?? before?.title ?? '', baseRef: order.baseRef, branch, commit, attempt },
+  };
+  const project = basename(order.project || remote.repository);
+  const wasCompleted = (before?.status === 'completed' && asked.type !== 'run') || undefined;
   for (let tries = 1; ; tries++) {
-    const glance: Glance = { ...UNSTARTED, title, baseRef: order.baseRef };
+    const isNew = before === null && tries === 1;
     await line.client.workflow.start('pooled', {
       workflowId,
       taskQueue: queueOf(remote.repository),
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      args: [{ story: order.id, project: basename(order.project || remote.repository) } satisfies PooledInput],
-      memo: { glance, version: thisBuild().workflows },
-      staticSummary: title,
+      workflowIdConflictPolicy: isNew ? 'FAIL' : 'USE_EXISTING',
+      args: [{ story: order.id, project, wasCompleted } satisfies PooledInput],
+      memo: { summary, version: thisBuild().workflows },
+      staticSummary: summary.title,
     });
-    const { runId: execution, type } = await line.client.workflow.getHandle(workflowId).describe();
     try {
-      if (type === 'pooled') return await line.order({ workflowId, execution }, wish);
-      return void (await line.send((await line.look(workflowId)) as Sighting, wish));
+      return await line.send(workflowId, { ...asked, order });
     } catch (error) {
-      // It closed in between.
-      if (tries === 3 || !(error instanceof WorkflowNotFoundError || !(await line.look(workflowId))?.isOpen))
-        throw error;
+      // It may have closed in between.
+      if (tries === 3 || (await line.look(workflowId))?.isOpen) throw error;
     }
   }
 }
 
-/** `run --pool`. One refusal here starts none of the stories. */
-export async function runInPool(stories: string[], options: PoolOptions): Promise<number> {
-  const [, flag] = Object.entries(NOT_IN_THE_POOL).find(([name]) => name in options) ?? [];
-  if (flag) {
-    throw new UserError(`${flag} does not work with --pool.`, {
-      next: `Leave one of them out. In the pool, max_run_cost_usd and max_run_seconds bound each pushed story.`,
-    });
-  }
-  if (stories.length > 0 === Boolean(options.all))
-    throw new UserError('Give --pool either stories or --all.', { next: 'For example: storyrun run --pool story-001' });
-  stories.forEach(refuseOwnTurn);
-  const place = await findPlace();
+/** For a command that hands stories to the pool. */
+export async function withPool<T>(
+  place: Place,
+  doing: string,
+  work: (line: Line, remote: Remote) => Promise<T>,
+): Promise<T> {
   const remote = await requiredRemote(place.project);
   const line = await Line.required(place.home);
   try {
-    await line.requireKey('Handing a story to the pool');
-    const orders = await Orders.open(place.project, remote, options);
-    const look = (id: string): Promise<Sighting | undefined> => line.look(workflowIdOf(remote.key, id));
-
-    /** Why the story is not for the pool, if it is not. */
-    async function objectionTo(id: string): Promise<UserError | undefined> {
-      if ((await orders.isDone(id)) || (orders.hasBranch(id) && (await look(id))?.status === 'completed'))
-        return new UserError(`${id} is already completed.`, { next: 'Give further work a story with a new id.' });
-      if (await orders.isReverted(id)) return new UserError(describeReverted(id));
-      const here = await readRun(place, id);
-      if (!here || here.recordOnly || statusOf(here.state) === 'cancelled') return undefined;
-      const next = here.state.completed
-        ? `Push ${here.state.branch}.`
-        : `\`storyrun cancel ${id}\` frees it for the pool.`;
-      return new UserError(`${id} has a run on this machine, and the pool would pay for it again.`, { next });
-    }
-    const wanted: string[] = [];
-    for (const story of options.all ? await orders.everyStory() : stories) {
-      const objection = await objectionTo(runIdOf(story));
-      if (objection && !options.all) throw objection;
-      if (objection) continue;
-      if (options.all && (await look(runIdOf(story)))?.status === 'cancelled')
-        say(`${runIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
-      else wanted.push(story);
-    }
-    const batch = await orders.for(wanted);
-    if (batch.length === 0) say('There is no story left for the pool.');
-    else say(`${plural(batch.length, 'story', 'stories')} for the pool of ${remote.repository}:`, 'bold');
-    for (const { order, title } of batch) say(`  ${order.id}: ${title}`);
-
-    const letters = new Map<string, string>();
-    const runs: Sighting[] = [];
-    for (const item of batch) {
-      const before = await look(item.order.id);
-      const isUnderWay =
-        before?.isOpen && before.host && !before.stopping && ['running', 'queued'].includes(before.status);
-      const letter = isUnderWay ? undefined : await handIn(line, remote, item, options);
-      if (letter) letters.set(workflowIdOf(remote.key, item.order.id), letter);
-      const run = (await look(item.order.id)) as Sighting;
-      runs.push({ ...run, news: before?.news });
-    }
-    const followed = options.detach
-      ? await onceAnswered(line, runs, letters)
-      : await followFar(line, runs, { ...options, letters });
-    return printFar(followed, { json: options.json, asList: Boolean(options.all) || stories.length > 1 });
+    await line.requireKey(doing);
+    return await work(line, remote);
   } finally {
     await line.close();
   }
 }
 
-/** A worker that refuses an order does so at once, and the person should hear of it before they leave. */
-async function onceAnswered(line: Line, sent: Sighting[], letters: Map<string, string>): Promise<Followed> {
-  const runs = await Promise.all(
-    sent.map(async (before) => {
-      const id = letters.get(before.workflowId);
-      const answerIn = ({ answers }: Sighting): { refusal?: string } | undefined =>
-        answers?.find((one) => one.id === id);
-      const isVetted = (run: Sighting): boolean =>
-        Boolean(answerIn(run)) && (run.status !== 'queued' || run.reason !== null);
-      const run = id ? await line.lookUntil(before, isVetted) : before;
-      const message = answerIn(run)?.refusal;
-      return message ? { ...run, reason: { code: 'refused', message } } : run;
-    }),
-  );
-  return { runs, exitCode: runs.some(({ reason }) => reason?.code === 'refused') ? 1 : 0 };
+interface Session {
+  place: Place;
+  line: Line;
+  remote: Remote;
+  orders: Orders;
+  options: PoolOptions;
+  look(id: string): Promise<Sighting | undefined>;
 }
+
+/** Why the story is not for the pool, if it is not. */
+async function objectionTo({ place, orders, options, look }: Session, id: string): Promise<UserError | undefined> {
+  const run = await look(id);
+  const isAtWork = run?.isOpen && (run.host || run.commit);
+  if (!isAtWork && ((await orders.isDone(id)) || (orders.hasBranch(id) && run?.status === 'completed'))) {
+    const next = `\`storyrun reopen ${id} --note TEXT\` sends it back for more work, unless it is merged.`;
+    return new UserError(`${id} is already completed.`, { next });
+  }
+  if (await orders.isReverted(id)) return new UserError(describeReverted(id));
+  if (isAtWork && options.at !== undefined)
+    return new UserError(`${id} has a worker already, so it cannot wait for --at.`, {
+      next: `Leave --at out, or \`storyrun cancel ${id}\` first, which keeps its work.`,
+    });
+  const here = await readRun(place, id);
+  if (!here || here.recordOnly || statusOf(here.state) === 'cancelled') return undefined;
+  const next = here.state.completed ? `Push ${here.state.branch}.` : `\`storyrun cancel ${id}\` frees it for the pool.`;
+  return new UserError(`${id} has a run on this machine, and the pool would pay for it again.`, { next });
+}
+
+async function choose(session: Session, stories: string[]): Promise<Titled[]> {
+  const { orders, options, look } = session;
+  const wanted: string[] = [];
+  for (const story of options.all ? await orders.everyStory() : stories) {
+    const objection = await objectionTo(session, runIdOf(story));
+    if (objection && !options.all) throw objection;
+    if (objection) continue;
+    if (options.all && (await look(runIdOf(story)))?.status === 'cancelled')
+      say(`${runIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
+    else wanted.push(story);
+  }
+  return orders.for(wanted);
+}
+
+/** Makes a story of a sentence, unless the pool has that one in hand. `text` is a new one's, which is still to be kept. */
+async function chooseMessage(session: Session, message: string): Promise<Titled & { text?: string }> {
+  const { place, line, remote, orders, options } = session;
+  const text = checkedMessage(message);
+  for (const { id, isOpen } of await line.list(remote.key)) {
+    const kept = isOpen && (await readTextIfExists(keptStoryOf(place.project, orders.config, id)));
+    if (kept === quickStoryText(id, text, options.pipeline)) return (await choose(session, [id]))[0] as Titled;
+  }
+  const id = await freeId(place, options.base, orders.refs());
+  const { plan } = await loadQuickPlan(place.project, id, text, options.pipeline);
+  return { ...(await orders.withText(plan)), text: plan.storyText };
+}
+
+/** Puts the batch on file here, for `digest`. Gives what the workers need to hold it to its limits. */
+async function openBatch(
+  { place, remote, look }: Session,
+  ids: string[],
+  limits: Limits,
+): Promise<SharedLimits | undefined> {
+  const dir = batchesDir(place.home.dir, place.key);
+  const latest = await readBatch(dir, (await batchIds(dir)).at(-1) ?? 'none').catch(() => undefined);
+  const isInHand = async (id: string): Promise<boolean> => {
+    const run = latest?.pool && latest.runs.some((one) => one.id === id) ? await look(id) : undefined;
+    return Boolean(run?.isOpen && !isLimit(run.reason?.code));
+  };
+  // Another batch would split the night's cost in two.
+  if (!hasLimits(limits) && (await Promise.all(ids.map(isInHand))).every(Boolean)) return undefined;
+
+  const begun = await new Checkpoints(place, remote).read([], ids);
+  const spentBy = (id: string): number => costOf(begun.find(({ run }) => run.id === id)?.state.turns ?? []).usd ?? 0;
+  const shared = { startedAt: Date.now(), runs: ids.map((id) => ({ id, spentUsd: spentBy(id) })), ...limits };
+  await createBatch(dir, { ...shared, pool: true });
+  sayLimits(limits);
+  return hasLimits(limits) ? { ...shared, runs: limits.maxCostUsd ? shared.runs : [] } : undefined;
+}
+
+/** `run --pool`. One refusal here starts none of the stories. */
+export async function runInPool(stories: string[], options: PoolOptions): Promise<number> {
+  const { all = false, message, allowRed, json } = options;
+  stories.forEach(refuseOwnTurn);
+  const at = options.at === undefined ? undefined : parseTime('--at', options.at, Date.now());
+  const wanted = await readLimits(options, at);
+  const place = await findPlace();
+  return withPool(place, 'Handing a story to the pool', async (line, remote) => {
+    const orders = await Orders.open(place.project, remote, options);
+    const look = (id: string): Promise<Sighting | undefined> => line.look(workflowIdOf(remote.key, id));
+    const session = { place, line, remote, orders, options, look };
+    const batch: (Titled & { text?: string })[] =
+      message === undefined ? await choose(session, stories) : [await chooseMessage(session, message)];
+    if (batch.length === 0) say('There is no story left for the pool.');
+    else say(`${plural(batch.length, 'story', 'stories')} for the pool of ${remote.repository}:`, 'bold');
+    for (const { order, title } of batch) say(`  ${order.id}${title ? `: ${title}` : ''}`);
+    const ids = batch.map(({ order }) => order.id);
+    const isBatch = ids.length > 0 && (all || ids.length > 1 || hasLimits(wanted));
+    const limits = isBatch ? await openBatch(session, ids, wanted) : undefined;
+
+    const letters = new Map<string, string>();
+    const runs: Sighting[] = [];
+    for (const { text, ...item } of batch) {
+      const { id } = item.order;
+      const seen = await look(id);
+      const before = seen && (await line.onceStopped(seen));
+      const isUnderWay =
+        before?.isOpen && before.host && !before.stopping && ['running', 'queued'].includes(before.status);
+      // Resuming would waive the reserve or the bar on overage, which takes a person who names the story.
+      const isLeftToWake = all && before?.status === 'paused' && before.resumes_at !== null;
+      let letter: string | undefined;
+      if (isUnderWay || isLeftToWake) {
+        say(`${id} is already under way, and keeps the story and the config that it has.`);
+        letter = limits && (await line.send(workflowIdOf(remote.key, id), { type: 'bind', limits }));
+      } else
+        letter = await handIn(line, remote, item, { type: 'run', allowRed, limits, at }, text ? null : before).catch(
+          (error: unknown) => Promise.reject(error instanceof WorkflowExecutionAlreadyStartedError ? taken(id) : error),
+        );
+      if (text) {
+        const file = keptStoryOf(place.project, orders.config, id);
+        await createRecord(dirname(file)).then(() => writeText(file, text));
+        say(`Its story is in ${relative(place.project.root, file)}.`);
+      }
+      if (letter) letters.set(workflowIdOf(remote.key, id), letter);
+      runs.push({ ...((await look(id)) as Sighting), news: before?.news });
+    }
+    const followed =
+      options.detach || at
+        ? await onceAnswered(line, runs, letters)
+        : await followFar(line, runs, { ...options, letters });
+    const exitCode = printFar(followed, { json, asList: all || stories.length > 1 });
+    if (isBatch) say('\n`storyrun digest` shows how the batch stands.');
+    return exitCode;
+  });
+}
+
+const taken = (id: string): UserError =>
+  new UserError(`Another command has just taken the id ${id}.`, { next: 'Give this one again.' });

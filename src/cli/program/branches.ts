@@ -8,6 +8,7 @@ export function branchCommands(program: Command): void {
     .argument('[id...]', "the stories' ids")
     .option('--stack', 'then refresh the stories that depend on them, in order')
     .option('--all', 'every completed story that is not merged')
+    .option('--pool', 'with --all: those that the pool has completed')
     .option('--base <ref>', 'go onto this base from now on')
     .option('--abort', 'give up a refresh that has stopped; the story is completed as it was')
     .option('--detach', 'start, and return at once')

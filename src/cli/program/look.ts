@@ -49,7 +49,7 @@ export function lookCommands(program: Command): void {
 
   program
     .command('ui')
-    .description('serve a live, read-only dashboard of every run on this machine, and print its link')
+    .description('serve a live, read-only dashboard of the runs on this machine and in the pool, and print its link')
     .option('--no-open', 'open no browser')
     .option('--port <n>', 'the port on 127.0.0.1 (default: any that is free)')
     .addHelpText('after', examples('storyrun ui', 'storyrun ui --no-open --port 7420'))

@@ -21,11 +21,7 @@ export function runCommands(program: Command): void {
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
     .option('--pool', 'hand pushed stories to any free worker on the cluster')
-    .addOption(
-      new Option('--at <time>', 'check the stories now, and start them then: 22:00, 3h, or a date and time').conflicts(
-        'pool',
-      ),
-    )
+    .option('--at <time>', 'check the stories now, and start them then: 22:00, 3h, or a date and time')
     // The engine's own, for the commands that it gives on a schedule.
     .addOption(new Option('--scheduled <since>').argParser(Number).hideHelp())
     .option('--detach', 'start, and return at once')

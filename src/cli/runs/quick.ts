@@ -6,17 +6,19 @@ import { stringify } from 'yaml';
 import { titleFrom } from '../../core/commit-message.js';
 import { statusOf } from '../../core/run/status.js';
 import { oneLine } from '../../core/text.js';
+import type { Project } from '../../host/git/types.js';
 import { planOf } from '../../host/runs/record.js';
 import { writeText } from '../../host/files.js';
 import { Git } from '../../host/git/command.js';
 import { resolveBase } from '../../host/git/repository.js';
 import { loadConfig, loadPlan } from '../../host/project/index.js';
+import { seeFar } from '../far/find.js';
 import { checkedMessage } from './control.js';
 import { type Place, readRuns, runIds } from './locate.js';
 import { type Admitted, type StartOptions, admit, admitPlan } from './start.js';
 
 /** Past every run, branch and merged report, so that a fresh clone does not use a number again. */
-async function freeId(place: Place, ref: string | undefined): Promise<string> {
+export async function freeId(place: Place, ref: string | undefined, taken: string[] = []): Promise<string> {
   const { config } = await loadConfig(place.project);
   const git = Git.at(place.project.root);
   const { commit } = await resolveBase(place.project.top, ref ?? config.base_branch);
@@ -24,7 +26,8 @@ async function freeId(place: Place, ref: string | undefined): Promise<string> {
     git.run(['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']),
     git.run(['ls-tree', '--name-only', commit, '--', `${config.history_dir}/`, `${config.stories_dir}/`]),
   ]);
-  return nextId('quick', [...names, ...(await runIds(place))]);
+  const inPool = (await seeFar({ place }).catch(() => [])).map(({ id }) => id);
+  return nextId('quick', [...names, ...(await runIds(place)), ...inPool, ...taken]);
 }
 
 /** The run of the same sentence that has neither completed nor been given up. Another would be paid for twice. */
@@ -42,6 +45,24 @@ async function sameRequest(
   return undefined;
 }
 
+export const quickStoryText = (id: string, text: string, pipeline = 'quick'): string => {
+  const story = { story: { id, title: titleFrom(text) }, pipeline, acceptance_criteria: [text] };
+  return `# yaml-language-server: $schema=../schemas/story.json\n${stringify(story, { lineWidth: 0 })}`;
+};
+
+export async function loadQuickPlan(
+  project: Project,
+  id: string,
+  text: string,
+  pipeline?: string,
+): ReturnType<typeof loadPlan> {
+  const folder = await mkdtemp(join(tmpdir(), 'storyrun-quick-'));
+  const draft = join(folder, `${id}.yaml`);
+  return writeText(draft, quickStoryText(id, text, pipeline))
+    .then(() => loadPlan(project, draft, { pipeline }))
+    .finally(() => rm(folder, { recursive: true }));
+}
+
 /** Makes a story of a sentence. Its file goes beside the run's record, where git ignores it and the person can edit it. */
 export async function admitMessage(place: Place, message: string, options: StartOptions): Promise<Admitted> {
   const text = checkedMessage(message);
@@ -49,21 +70,13 @@ export async function admitMessage(place: Place, message: string, options: Start
   // After the id is chosen, so that of two commands at once, the second either sees this run or finds its id taken.
   const earlier = await sameRequest(place, text, options);
   if (earlier) return admit(place, earlier, options);
-  const title = titleFrom(text);
-  const story = { story: { id, title }, pipeline: options.pipeline ?? 'quick', acceptance_criteria: [text] };
-  const storyText = `# yaml-language-server: $schema=../schemas/story.json\n${stringify(story, { lineWidth: 0 })}`;
-
-  const folder = await mkdtemp(join(tmpdir(), 'storyrun-quick-'));
-  const draft = join(folder, `${id}.yaml`);
-  const { plan, warnings } = await writeText(draft, storyText)
-    .then(() => loadPlan(place.project, draft, { pipeline: options.pipeline }))
-    .finally(() => rm(folder, { recursive: true }));
+  const { plan, warnings } = await loadQuickPlan(place.project, id, text, options.pipeline);
   const file = join(place.runsDir, `${id}.yaml`);
   const kept = { ...plan, chosenPipeline: undefined, storyFile: relative(place.project.root, file) };
   return {
     id,
     ...(await admitPlan(place, { plan: kept, warnings }, options, {
-      onCreated: () => writeText(file, storyText),
+      onCreated: () => writeText(file, plan.storyText),
       onTaken: async (link, batch) => (await admitMessage(place, message, options)).begin(link, batch),
     })),
   };

@@ -1,16 +1,14 @@
+import type { Graph } from '../../core/batch/dependencies.js';
 import { UserError } from '../../core/errors.js';
-import { planChanges } from '../../core/plan-changes.js';
-import { EMPTIED } from '../../core/refresh/state.js';
+import { wavesOf, withDependants } from '../../core/refresh/order.js';
 import { refuse } from '../../core/run/refusals.js';
 import type { RunState } from '../../core/run/state.js';
-import { holds } from '../../host/git/combine.js';
-import { Git } from '../../host/git/command.js';
-import { branchTip, isCheckedOut } from '../../host/git/repository.js';
+import { branchTip } from '../../host/git/repository.js';
 import { withResolver } from '../../host/project/resolver.js';
 import { planOf } from '../../host/runs/record.js';
+import { describeMerged, whyNoRefresh } from '../../host/runs/refusals.js';
 import { standingOfRun, standingsOf } from '../../host/runs/standings.js';
 import { savePlan } from '../../host/runs/store.js';
-import { targetOf } from '../../host/runs/target.js';
 import { say } from '../output.js';
 import { adopt, asAdopted } from './adopt.js';
 import type { Link } from './link.js';
@@ -31,16 +29,31 @@ export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
 }
 
 /** A story that was reverted, or whose branch has been deleted, is given up, and is left out too. */
-export async function unmergedAmong(runs: LocatedRun[]): Promise<LocatedRun[]> {
-  const unmerged: LocatedRun[] = [];
+export async function unmergedAmong<Run extends LocatedRun & { tip?: string }>(runs: Run[]): Promise<Run[]> {
+  const unmerged: Run[] = [];
   const kinds = await standingsOf(runs.map(({ state }) => state));
   for (const run of runs) {
     const { id, refresh, completed, where, branch } = run.state;
     const isSettled = kinds.get(id) === 'merged' || kinds.get(id) === 'reverted';
-    const isOpen = completed && !isSettled && (await branchTip(where.top, branch));
+    const isOpen = completed && !isSettled && (run.state.pool ? run.tip : await branchTip(where.top, branch));
     if (refresh || isOpen) unmerged.push(run);
   }
   return unmerged;
+}
+
+/** The chosen stories and, for a `stack`, those of the `known` that are built on them, in the order to refresh them. */
+export function wavesAmong(
+  known: LocatedRun[],
+  chosen: LocatedRun[],
+  { stack, detach }: { stack?: boolean; detach?: boolean },
+): { waves: string[][]; needs: Graph } {
+  const needs: Graph = new Map(known.map(({ state }) => [state.id, (state.dependencies ?? []).map(({ id }) => id)]));
+  const ids = chosen.map(({ state }) => state.id);
+  const waves = wavesOf(stack ? withDependants(ids, needs) : [...new Set(ids)], needs);
+  if (!detach || waves.length <= 1) return { waves, needs };
+  throw new UserError('Some of these stories have to wait for others, which --detach cannot do.', {
+    next: 'Leave --detach out. If you stop following, the same command goes on where it was.',
+  });
 }
 
 /** Decides what `refresh ID` does: nothing, start one, resume one or follow one. */
@@ -51,35 +64,16 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
     return found.state.hold ? admitResume(found, {}) : { begin: (link) => handOver(link, found.state) };
   }
   // Before its story is read, which may be gone by now.
-  const merged = { reason: `${found.state.id} is merged, so it needs no refresh.` };
-  if (!base && (await standingOfRun(found.state)) === 'merged') return merged;
+  if (!base && (await standingOfRun(found.state)) === 'merged') return { reason: describeMerged(found.state) };
   if (found.recordOnly) await refuseRunOfOtherHome(found.state);
   const run = found.recordOnly ? { ...found, state: asAdopted(found) } : found;
   const state = { ...run.state, baseRef: base ?? run.state.baseRef };
-  const { id, branch, baseRef, where } = state;
+  const { id, baseRef, where } = state;
 
   const old = await planOf(found.state);
   const refrozen = await refreeze(run, undefined, old);
-  const target = await targetOf(state, refrozen.plan);
-  if (target.kind === 'merged') return merged;
-  if (target.kind === 'blocked') throw new UserError(target.problem);
-  const tip = await branchTip(where.top, branch);
-  if (!tip)
-    throw new UserError(`The branch ${branch} is gone, and ${baseRef} does not hold its work.`, {
-      next: `Pull if it was merged. Otherwise \`git branch ${branch} ${state.delivered?.slice(0, 12)}\` brings it back.`,
-    });
-  if (target.commit === state.base && tip === state.delivered && baseRef === run.state.baseRef)
-    return { reason: `${id} is up to date with ${baseRef}.${await whyItMayNotHaveMoved(state)}` };
-  if (state.emptied?.tip === tip && state.emptied.to === target.commit)
-    return { reason: `${id} has been tried on ${baseRef} as it now is. ${EMPTIED}` };
-  if (await isCheckedOut(where.top, branch))
-    throw new UserError(`${branch} is checked out, so it cannot be moved.`, {
-      next: 'Switch to another branch, and try again.',
-    });
-  if (old && planChanges(old, refrozen.plan).rework)
-    throw new UserError(`The story ${id} now asks for other work than what was delivered.`, {
-      next: `\`storyrun reopen ${id} --note TEXT\` has that done. To refresh it as it is, undo the edit.`,
-    });
+  const reason = await whyNoRefresh(run.state, baseRef, refrozen.plan, old);
+  if (reason) return { reason };
 
   const plan = await withResolver(run.project, refrozen.plan);
   return {
@@ -92,13 +86,6 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
       return send(link, own, { type: 'refresh', plan: digest, baseRef }, shellEnv());
     },
   };
-}
-
-async function whyItMayNotHaveMoved({ where, baseRef, base }: RunState): Promise<string> {
-  if (base.startsWith(baseRef)) return ' That is a commit: `--base BRANCH` moves it onto a branch.';
-  const git = Git.at(where.top);
-  const upstream = await git.commitAt(`${baseRef}@{upstream}`);
-  return upstream && !(await holds(git, baseRef, upstream)) ? ` ${baseRef} is behind its remote: pull it first.` : '';
 }
 
 export async function abortRefresh(link: Link, { state, recordOnly }: LocatedRun): Promise<RunState> {

@@ -8,8 +8,6 @@ import { describeReverted, describeSinceDelivery } from '../../core/refresh/stal
 import type { RunState } from '../../core/run/state.js';
 import { describePayer } from '../../agents/driver.js';
 import { driverFor } from '../../agents/drivers.js';
-import { holds } from '../../host/git/combine.js';
-import { Git } from '../../host/git/command.js';
 import { branchTip, missingTools } from '../../host/git/repository.js';
 import type { Project } from '../../host/git/types.js';
 import { secretsOf } from '../../host/runs/secrets.js';
@@ -42,7 +40,7 @@ async function refuseMissingTools({ top }: Project, base: string): Promise<void>
 }
 
 /** A story is committed, and an agent must get it as it was approved, so it cannot be masked. */
-async function refuseSecrets({ root }: Project, { config, story, storyText, build }: Plan): Promise<void> {
+export async function refuseSecrets({ root }: Project, { config, story, storyText, build }: Plan): Promise<void> {
   const mask = new Mask(await secretsOf(root, config, shellEnv()));
   const names = mask.namesIn(JSON.stringify([storyText, story, build?.goal]));
   if (names.length === 0) return;
@@ -109,22 +107,6 @@ export async function alreadyCompleted(state: RunState): Promise<UserError> {
     });
   return new UserError(`${id} is already completed, on ${branch}.`, {
     next: `${report}, and \`storyrun reopen ${id} --note TEXT\` sends it back for more work.`,
-  });
-}
-
-/** After a rebase or a merge by hand, the gates would count what the base has gained as the story's own change. */
-export async function refuseNewerBase(state: RunState): Promise<void> {
-  const { id, kind, branch, baseRef, published, completed, refresh, where } = state;
-  const tip = kind === 'story' && !refresh && published && (await branchTip(where.top, branch));
-  if (!tip || tip === published) return;
-  const git = Git.at(where.top);
-  const shared = await git.ask(['merge-base', tip, baseRef]);
-  if (!shared || shared === tip || (await holds(git, published, shared))) return;
-  const back = `\`git branch --force ${branch} ${published.slice(0, 12)}\``;
-  throw new UserError(`${branch} has taken in commits of ${baseRef} that ${id} did not start from.`, {
-    next: completed
-      ? `\`storyrun refresh ${id}\` moves the story onto them. Then try again.`
-      : `Switch to another branch, which can keep any commits of yours, and put this one back with ${back}. Once the story has completed, \`storyrun refresh ${id}\` moves it.`,
   });
 }
 

@@ -5,19 +5,21 @@ import { planChanges, type PlanChanges } from '../../core/plan-changes.js';
 import type { Plan } from '../../core/plan.js';
 import type { RunState } from '../../core/run/state.js';
 import { holdOf } from '../../core/run/status.js';
+import { isCheckedOut } from '../../host/git/repository.js';
 import { loadBuildPlan } from '../../host/project/build.js';
 import { exists, writeText } from '../../host/files.js';
 import { loadErrandPlan, outlineOf } from '../../host/project/errand.js';
 import { findStory, loadConfig, loadPlan } from '../../host/project/index.js';
 import { plannedInPlaceOf } from '../../host/project/planned.js';
 import { withResolver } from '../../host/project/resolver.js';
+import { refuseNewerBase, refuseReopening } from '../../host/runs/refusals.js';
 import { readPlan, savePlan } from '../../host/runs/store.js';
 import { isPastLimit } from '../batch/limits.js';
 import { say } from '../output.js';
 import { facts, indent } from './describe.js';
 import type { Link } from './link.js';
 import type { LocatedRun } from './locate.js';
-import { checkRunnable, refuseNewerBase } from './refusals.js';
+import { checkRunnable } from './refusals.js';
 import { lookUntil, send } from './requests.js';
 import { shellEnv } from './shell.js';
 import type { Admission, StartOptions } from './start.js';
@@ -115,6 +117,19 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
       return send(link, state, { type: 'resume', ...request, batch: isFreed ? null : batch }, shellEnv());
     },
   };
+}
+
+export async function reopenRun(link: Link, run: LocatedRun, note: string): Promise<RunState> {
+  const { id, branch, where } = run.state;
+  await refuseReopening(run.state);
+  const refrozen = await refreeze(run);
+  await link.start();
+  say(`Reopening ${id}`, 'bold');
+  sayWhatIsTakenUp(link, run.state, refrozen);
+  if (await isCheckedOut(run.project.top, branch))
+    say(`${branch} is checked out. Switch away before the work is done, or it cannot be delivered.`, 'yellow');
+  const plan = await savePlan(where.dir, refrozen.plan);
+  return send(link, run.state, { type: 'reopen', plan, note }, shellEnv());
 }
 
 /** A run that is moments from its hold is let reach it, so that its work is saved and its allowances are renewed. */

@@ -18,6 +18,8 @@ export interface Batch {
   /** In epoch ms. */
   until?: number;
   maxCostUsd?: number;
+  /** Its stories were handed to the pool, and this file is only for the digest. */
+  pool?: boolean;
   /** When nothing in it could first move without a person. */
   endedAt?: number;
 }

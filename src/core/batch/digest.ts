@@ -46,6 +46,8 @@ interface Open extends Row {
 export interface Digest {
   format: 1;
   id: string;
+  /** Its stories ran in the pool. */
+  pool?: boolean;
   headline: string;
   started_at: string;
   until: string | null;
@@ -152,6 +154,7 @@ export function digestFor(
   return {
     format: 1,
     id: batch.id,
+    ...(batch.pool && { pool: true }),
     headline: `${counts.filter(Boolean).join(', ')}; cost ${describeCost({ usd, complete, estimated })}`,
     started_at: formatInstant(batch.startedAt),
     until: batch.until === undefined ? null : formatInstant(batch.until),
@@ -214,11 +217,12 @@ export function renderDigest(digest: Digest): string {
   const section = (title: string, lines: string[], last = ''): string =>
     lines.length > 0 ? [title, ...lines, ...(last ? [`  ${last}`] : [])].join('\n') : '';
   const stopped = held.filter(({ reason }) => isLimit(reason?.code)).map(({ id }) => id);
-  const goOn = `\`storyrun run ${stopped.length > 8 ? '--all' : stopped.join(' ')}\` goes on, with new limits or none.`;
-  const byItself = `Each starts by itself once the stories that it depends on have completed${limits.length > 0 ? ". Past the batch's limits, that takes `storyrun run --all`" : ''}.`;
+  const pool = digest.pool ? ' --pool' : '';
+  const goOn = `\`storyrun run${pool} ${stopped.length > 8 ? '--all' : stopped.join(' ')}\` goes on, with new limits or none.`;
+  const byItself = `Each starts by itself once the stories that it depends on have completed${limits.length > 0 ? `. Past the batch's limits, that takes \`storyrun run${pool} --all\`` : ''}.`;
   const afterMerge =
     review.length + merged.length > 1
-      ? '\n  After a merge, `storyrun refresh --all` proves the rest again on the new base.'
+      ? `\n  After a merge, \`storyrun refresh${pool} --all\` proves the rest again on the new base.`
       : '';
   return [
     `${digest.id}: ${digest.headline}\nStarted ${digest.started_at}${limits.length > 0 ? `, with ${limits.join(' ')}` : ''}`,

@@ -1,4 +1,5 @@
 // What a person on another machine may ask of a run. Workflows load this file, so it does no signing itself.
+import type { Batch } from '../batch/batch.js';
 
 /** A value with the signature of a holder of the shared key. `id` is covered by the signature. */
 export interface Sealed {
@@ -29,8 +30,8 @@ export interface Order {
   commit: string;
   /** The base's branch on the remote, or else its commit. */
   baseRef: string;
-  /** `file` is relative to the project. */
-  story: { commit: string; file: string };
+  /** `file` is relative to the project. `run -m` sends the `text`. With neither, the story stays as it was frozen. */
+  story?: { commit: string; file: string } | { text: string };
   pipeline?: string;
 }
 
@@ -40,9 +41,18 @@ export interface Resumption {
   skip?: boolean;
 }
 
+/** What the stories of one command share. Each worker names it by its digest. */
+export type SharedLimits = Pick<Batch, 'startedAt' | 'runs' | 'until' | 'maxCostUsd'>;
+
+/** These read the plan that their order names, and have a run with no worker wait for one. */
+export const ORDERS = ['run', 'reopen', 'refresh', 'abort-refresh'];
+
 export type Wish =
-  /** Starts a run in the pool, or resumes it under the plan that the order names. */
-  | ({ type: 'run'; order: Order } & Resumption)
+  /** Starts a run in the pool, or resumes it. No worker takes it before `at`. */
+  | ({ type: 'run'; order: Order; limits?: SharedLimits; at?: number } & Resumption)
+  | { type: 'reopen'; order: Order; note: string }
+  | { type: 'refresh' | 'abort-refresh'; order: Order }
+  | { type: 'bind'; limits: SharedLimits }
   /** Under the plan that it has. */
   | ({ type: 'resume' } & Resumption)
   | { type: 'steer'; text: string }
@@ -58,7 +68,11 @@ export interface Letter {
 
 export interface Answer {
   id: string;
+  /** The one that reflects it. With no revision and no refusal, only its signature has been checked. */
+  revision?: number;
   refusal?: string;
+  /** It was refused only because there is nothing to do. */
+  isNeedless?: boolean;
 }
 
 const KEPT_ANSWERS = 8;

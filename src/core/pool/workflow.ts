@@ -1,5 +1,5 @@
 import type { RunInput } from '../run/protocol.js';
-import type { Glance } from './glance.js';
+import type { Posted } from '../run/summary.js';
 import type { Sealed, Wish } from './letter.js';
 
 /** The worker that holds a run's lease. */
@@ -15,20 +15,21 @@ export interface Host {
 export interface PooledInput extends RunInput {
   /** For a takeover: the latest revision that the workflow has shown. An older checkpoint is not taken up. */
   revision?: number;
+  /** It is being reopened or refreshed, and stays completed if that comes to nothing. */
+  wasCompleted?: boolean;
 }
-
-/** By this signal a story is handed to the pool. Unlike an Update, it waits however long there is no worker. */
-export const ORDER_SIGNAL = 'order';
 
 /** Why a story cannot start yet. */
 export interface Waiting {
   kind: 'waiting';
-  code: 'dependency' | 'dependency_conflict' | 'dependency_stopped';
+  code: 'dependency' | 'dependency_conflict' | 'dependency_stopped' | 'scheduled';
   message: string;
   needs: string[];
+  /** When to ask again, in epoch ms. */
+  until?: number;
 }
 
-export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; glance: Partial<Glance> };
+export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; posted: Partial<Posted> };
 
 /** The type of a failure that only says "ask again". */
 export const NOT_YET = 'NotYet';

@@ -16,7 +16,7 @@ export function nextCommand(state: RunState): string {
   const { id, build } = state;
   const hold = holdOf(state);
   if (state.completed || (hold?.status === 'cancelled' && build?.phase === 'end')) return `storyrun report ${id}`;
-  if (hold?.status === 'cancelled') return `storyrun run ${id}`;
+  if (hold?.status === 'cancelled') return `storyrun run ${state.pool ? '--pool ' : ''}${id}`;
   if (hold?.status === 'waiting') return `storyrun approve ${id}`;
   if (hold?.code === 'build_failed') return `storyrun cancel ${id}`;
   return needsPerson(state) ? `storyrun resume ${id}` : `storyrun wait ${id}`;

@@ -1,10 +1,10 @@
 // What a run's workflow, its activities and the commands say to each other through Temporal.
 import type { Plan } from '../plan.js';
-import type { Glance } from '../pool/glance.js';
 import type { Sealed, Wish } from '../pool/letter.js';
 import type { Past, Request, Ruling, RunEvent, StepEvent } from './events.js';
 import type { RunState, Step } from './state.js';
 import type { Status } from './status.js';
+import type { Posted } from './summary.js';
 
 /** It only names the run, so starting a workflow grants nothing. The workflow's type is the state's `kind`. */
 export interface RunInput {
@@ -28,6 +28,8 @@ export type SignalName = (typeof SIGNALS)[number];
 
 /** Each takes a `SentRequest`, and answers with the revision that reflects it. */
 export const UPDATES = ['resume', 'steer', 'approve', 'pause', 'cancel', 'reopen', 'refresh', 'abort-refresh', 'bind'];
+/** Takes a signed `SentRequest`, and answers in the memo. Unlike an Update, it waits however long there is no worker. */
+export const REQUEST_SIGNAL = 'request';
 /** By this Update a stage's activity reports a turn that did not count, and gets the next. */
 export const RERUN_UPDATE = 'rerun';
 
@@ -70,8 +72,6 @@ export interface Loaded {
   searchAttributes: boolean;
   /** Names the workflow code and the run, so that a starter can tell a workflow that cannot serve. */
   version: string;
-  /** For a run in the pool: its repository's task queue. */
-  poolQueue?: string;
 }
 
 export interface StepInput {
@@ -87,7 +87,7 @@ export interface Calls {
   checkQueue: [{ state: RunState }, { ruling: Ruling } | undefined];
   /** Reads the plan that a request names, and masks its text. */
   readRequest: [{ state: RunState; id: string; request: AnyRequest }, { request: Request; plan?: Plan }];
-  pushCheckpoint: [{ state: RunState }, { glance: Glance }];
+  pushCheckpoint: [{ state: RunState }, { posted: Posted }];
   cancelWorkflow: [{ state: RunState }, undefined];
 }
 

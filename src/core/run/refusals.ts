@@ -65,11 +65,11 @@ const refusalOfCompleted = ({ id, kind }: RunState, verb: string): UserError =>
 
 function refusalOfResume(state: RunState, { stage, skip, changes }: Asked, plan?: Plan): UserError | undefined {
   const { id, kind, hold, build } = state;
-  const stopFirst = `\`storyrun pause ${id} --now\` stops it; then resume.`;
+  const goOn = state.pool ? `\`storyrun run --pool ${id}\`` : 'resume';
+  const stopFirst = `\`storyrun pause ${id} --now\` stops it; then ${goOn}.`;
+  if (!hold && stage !== undefined) return refusal(`${id} is running, so it cannot enter at another stage.`, stopFirst);
   if (!hold)
-    return stage === undefined
-      ? undefined
-      : refusal(`${id} is running, so it cannot enter at another stage.`, stopFirst);
+    return changes?.length ? refusal(`${id} is running, so it cannot take up a change.`, stopFirst) : undefined;
   if (hold.status === 'waiting') return refusal(`${id} waits for an approval.`, adviceFor(state, hold));
   if (build?.phase === 'end' && !hasPassed(build))
     return refusal(`${id} has no sprint left to try.`, adviceFor(state, { ...hold, code: 'build_failed' }));

@@ -118,12 +118,16 @@ export function adviceFor(state: RunState, hold: Hold): string {
   return `${advice} The branch is as it was delivered, and \`storyrun refresh ${state.id} --abort\` leaves it so.`;
 }
 
-function wayOn({ id, kind, branch, baseRef, where, build, refresh }: RunState, { code, until }: Hold): string {
+function wayOn(
+  { id, kind, branch, baseRef, where, build, refresh, pool }: RunState,
+  { status, code, until }: Hold,
+): string {
   const resume = `\`storyrun resume ${id}\``;
+  const run = pool ? 'storyrun run --pool' : 'storyrun run';
   switch (code) {
     case 'cancelled':
       if (build?.phase === 'end') return `\`storyrun report ${id}\` shows how it ended.`;
-      return `\`storyrun run ${id}\` starts it again where it stopped.`;
+      return `\`${run} ${id}\` starts it again where it stopped.`;
     case 'capacity':
     case 'throttle':
     case 'reserve':
@@ -138,7 +142,7 @@ function wayOn({ id, kind, branch, baseRef, where, build, refresh }: RunState, {
     case 'build_failed':
       return `${where.record}/transcript.md says why, and \`storyrun cancel ${id}\` closes the build. Its branches stay.`;
     case 'red_baseline':
-      return `No agent has been paid for this. Mend the base or .harness/config.yaml, then ${resume}. To accept failing tests: \`storyrun run ${id} --allow-red\`.`;
+      return `No agent has been paid for this. Mend the base or .harness/config.yaml, then ${resume}. To accept failing tests: \`${run} ${id} --allow-red\`.`;
     case 'setup_failed':
       return `Mend setup_command in .harness/config.yaml, or what it needs, then ${resume}.`;
     case 'credit':
@@ -163,7 +167,7 @@ function wayOn({ id, kind, branch, baseRef, where, build, refresh }: RunState, {
       return `No agent has been paid for this. Settle the conflict, then ${resume}.`;
     case 'batch_until':
     case 'batch_max_cost':
-      return `${resume} goes on without the batch's limits; \`storyrun run\` takes new ones. Nothing is lost.`;
+      return `${resume} goes on without the batch's limits; \`${run}\` takes new ones. Nothing is lost.`;
     case 'reset':
       return `${resume} goes on from the step that it was reset to.`;
     case 'watcher':
@@ -171,12 +175,14 @@ function wayOn({ id, kind, branch, baseRef, where, build, refresh }: RunState, {
     case 'branch_checked_out':
       return `Switch away from ${branch}, then ${resume}.`;
     case 'conflict':
-      return refresh?.move ? `Resolve that in ${where.worktree}, then ${resume}.` : `Then ${resume}.`;
+      return refresh?.move && !pool ? `Resolve that in ${where.worktree}, then ${resume}.` : `Then ${resume}.`;
     case 'story_changed':
       return `${resume} reads the story from your checkout, and has the work meet it. If ${baseRef} has another version, make the two agree first.`;
     case 'branch_moved':
       return `${resume} takes up any commits that it has gained, and proves the result again.`;
     default:
+      if (status === 'queued') return `It starts by itself. \`storyrun wait ${id}\` follows it.`;
+      if (pool) return `Push what it needs to the story, the config or ${branch}, then ${resume}.`;
       if (kind === 'errand')
         return `Edit .harness/config.yaml or \`storyrun steer ${id} TEXT\` as needed, then ${resume}.`;
       if (build)

@@ -1,12 +1,15 @@
 // What Temporal may show of a run. Any client can read that, so it holds no path and nothing that an agent wrote.
 import { type Phase, sprintOf } from '../build/state.js';
 import { timeLeft } from '../estimates.js';
+import type { Answer } from '../pool/letter.js';
 import { code, inline, paragraphs } from '../report/markdown.js';
+import { clip, oneLine } from '../text.js';
 import type { StepEvent } from './events.js';
+import type { Line } from './narrate.js';
 import { needsPerson, nextCommand } from './needs.js';
-import type { RunState } from './state.js';
+import type { Hold, RunState, Step } from './state.js';
 import { adviceFor, costFields, costOf, describeCost, holdOf, stageOf, statusOf } from './status.js';
-import type { CostFields, Status } from './status.js';
+import type { Cost, CostFields, Status } from './status.js';
 
 /** The value of `status ID --json`, less what is private. */
 export interface Summary extends CostFields {
@@ -50,6 +53,108 @@ export function summaryOf(state: RunState, inStepMs?: number): Summary {
     ...costFields(costOf(state.turns)),
     workflow_id: state.workflowId,
   };
+}
+
+export interface News extends Pick<Line, 'event' | 'message' | 'tone'> {
+  key: string;
+  time: string;
+}
+
+/**
+ * The summary as the workflow's memo has it, with what a command needs to follow and control the run. Any machine can
+ * read it with no worker. It is for showing only.
+ */
+export interface Posted extends Summary {
+  format: 1;
+  reason: { code: string; message: string; details?: string; cure?: string } | null;
+  baseRef: string | null;
+  /** The state's. A request's answer names the one that reflects it. */
+  revision?: number;
+  updatedAt?: number;
+  /** What is left once the running steps have used up their usual time. */
+  leastSecondsLeft?: number | null;
+  steps: Step['kind'][];
+  /** A hold has been asked for, and a step still runs. Only a plain `pause` lets it take its time. */
+  stopping?: 'now' | 'after-step';
+  answers?: Answer[];
+  /** The rest is for a run in the pool. */
+  host?: string;
+  /** The dependencies that it waits for. */
+  needs?: string[];
+  /** The end of its log. */
+  news?: News[];
+  /** The longest pause that a follower sits through. */
+  patienceMs?: number;
+}
+
+/** Of a run in the pool it tells all, since whoever can read the repository can read that in the checkpoint too. */
+function reasonOf({ id, pool }: RunState, { code, message, details, cure }: Hold): Posted['reason'] {
+  if (!pool)
+    return { code, message: `The reason is ${code}. On its own machine, \`storyrun status ${id}\` has the details.` };
+  return {
+    code,
+    message: clip(message, 1000),
+    details: details && clip(details.join('\n'), 2000),
+    cure: cure && clip(cure, 1000),
+  };
+}
+
+export function postOf(state: RunState): Posted {
+  const { title, baseRef, revision, updatedAt, steps, hold, pool } = state;
+  const isAfterStep = hold?.status === 'paused' && !hold.urgent;
+  return {
+    ...summaryOf(state),
+    ...{ format: 1, title: oneLine(title, 100), baseRef, revision, updatedAt, host: pool?.host },
+    reason: hold && steps.length === 0 ? reasonOf(state, hold) : null,
+    leastSecondsLeft: summaryOf(state, Infinity).seconds_left,
+    steps: steps.map(({ kind }) => kind),
+    stopping: hold && steps.length > 0 ? (isAfterStep ? 'after-step' : 'now') : undefined,
+  };
+}
+
+/** The memo changes only between steps, so the time since then is taken off here. */
+export function secondsLeftAt(
+  { seconds_left, leastSecondsLeft, updatedAt, steps }: Posted,
+  now: number,
+): number | null {
+  if (seconds_left === null || steps.length === 0) return seconds_left;
+  const inStep = Math.max(now - (updatedAt ?? Infinity), 0) / 1000;
+  return Math.max(Math.round(seconds_left - inStep), leastSecondsLeft ?? 0);
+}
+
+/** For a run that has no state at hand: one that waits for a worker, or was ended without one. */
+export function reposted(before: Posted, change: Partial<Posted>): Posted {
+  const { id, status, resumes_at } = { ...before, ...change };
+  const needs_person = status === 'escalated' || status === 'waiting' || (status === 'paused' && !resumes_at);
+  const next_command = `storyrun ${status === 'waiting' ? 'approve' : needs_person ? 'resume' : 'wait'} ${id}`;
+  return { ...before, needs_person, next_command, seconds_left: null, steps: [], stopping: undefined, ...change };
+}
+
+/** A story in the pool that no worker has answered for. */
+export function unstarted(workflowId: string): Posted {
+  const id = workflowId.split('/')[1] ?? workflowId;
+  return {
+    ...{ format: 1, id, workflow_id: workflowId, title: '', status: 'queued', stage: null, attempt: 1, steps: [] },
+    ...{ branch: null, baseRef: null, commit: null, resumes_at: null, seconds_left: null, needs_person: false },
+    ...costFields({ usd: 0, complete: true }),
+    reason: { code: 'no_worker', message: 'No worker that serves this repository has answered yet.' },
+    next_command: `storyrun wait ${id}`,
+  };
+}
+
+/** What 0.1.0 put in a memo. */
+type Glance = Omit<Partial<Posted>, 'stopping'> & { until?: number | null; cost?: Cost; stopping?: boolean };
+
+export function postedIn({ workflowId, memo }: { workflowId: string; memo?: object }): Posted | undefined {
+  const { summary, glance } = (memo ?? {}) as { summary?: Posted; glance?: Glance };
+  if (summary || !glance) return summary;
+  const { until, cost, stopping, ...same } = glance;
+  return reposted(unstarted(workflowId), {
+    ...same,
+    ...(cost && costFields(cost)),
+    resumes_at: until ? new Date(until).toJSON() : null,
+    stopping: stopping ? 'now' : undefined,
+  });
 }
 
 /** Markdown for the Temporal UI, which shows only the first few paragraphs without scrolling. */

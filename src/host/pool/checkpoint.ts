@@ -1,6 +1,6 @@
 // A checkpoint is one commit: a signed list, the run's files, and the snapshots and commits that its state names.
 import { lstat, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, dirname } from 'node:path';
 import { glob } from 'tinyglobby';
 import { UserError } from '../../core/errors.js';
 import type { Sealed } from '../../core/pool/letter.js';
@@ -12,6 +12,7 @@ import { digestOf } from '../../core/text.js';
 import { orIfMissing, writeText } from '../files.js';
 import type { Git } from '../git/command.js';
 import { readBlob } from '../git/trees.js';
+import { batchesDir } from '../runs/batches.js';
 import type { Masker } from './masked.js';
 import { upgradeState } from '../../core/run/upgrade.js';
 
@@ -37,7 +38,16 @@ const MANIFEST = 'checkpoint.json';
 const MAX_FILE_BYTES = 5_000_000;
 
 // Named one by one, since the environment and the jobs' folders must never leave the machine.
-const travelling = ({ where, plan }: RunState): Record<string, { folder: string; patterns: string[] }> => ({
+const travelling = ({
+  where,
+  plan,
+  batch,
+  workflowId,
+}: RunState): Record<string, { folder: string; patterns: string[] }> => ({
+  batches: {
+    folder: batchesDir(join(where.dir, '../../..'), dirname(workflowId)),
+    patterns: batch ? [`${batch}.json`] : [],
+  },
   run: {
     folder: where.dir,
     patterns: [`plans/${plan}.json`, 'baseline.json', 'leftovers.json', 'left-out.json', 'steps/*/kept/*'],

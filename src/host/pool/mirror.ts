@@ -4,6 +4,7 @@ import { dirname, join, posix } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { execa } from 'execa';
 import { UserError } from '../../core/errors.js';
+import { isResolver } from '../../core/pipeline.js';
 import type { Plan } from '../../core/plan.js';
 import type { Order } from '../../core/pool/letter.js';
 import { LEASES, queueOf, repositoryOf, withoutPasswords } from '../../core/pool/names.js';
@@ -15,6 +16,7 @@ import { readBlob } from '../git/trees.js';
 import type { Project } from '../git/types.js';
 import type { Home } from '../home.js';
 import { loadPlan } from '../project/index.js';
+import { withResolver } from '../project/resolver.js';
 import { poolDir, poolEnv } from './settings.js';
 
 const FETCH_MS = 30 * 60_000;
@@ -73,15 +75,16 @@ export class Mirror {
     return this.#reach(gitDir, ['push', ...flags, '--', this.url, ...specs], PUSH_MS);
   }
 
-  /** The plan as the order's commits have it. */
-  async planFor({ project, commit, story, pipeline }: Order): Promise<Plan> {
+  /** The plan as the order's commits have it. `old` is the one that the run has. */
+  async planFor(order: Order, old?: Plan, { isForRefresh = false } = {}): Promise<Plan> {
+    const { project, id, commit, story = old && { text: old.storyText } } = order;
+    if (!story) throw new UserError(`The order for ${id} names no story, and it has no run to take one from.`);
     const git = await this.git();
-    for (const id of [commit, story.commit]) {
-      if (await git.commitAt(id)) continue;
-      throw new UserError(`${this.repository} has no commit ${id.slice(0, 12)}.`, { next: 'Push it, and run again.' });
+    for (const wanted of [commit, ...('commit' in story ? [story.commit] : [])]) {
+      if (await git.commitAt(wanted)) continue;
+      const next = 'Push it, and run again.';
+      throw new UserError(`${this.repository} has no commit ${wanted.slice(0, 12)}.`, { next });
     }
-    const text = await readBlob(git, story.commit, posix.join(project, story.file));
-    if (!text) throw new UserError(`${story.commit.slice(0, 12)} has no file ${story.file}.`);
     const folder = await mkdtemp(join(dirname(this.top), 'plan-'));
     try {
       const top = join(folder, 'files');
@@ -89,14 +92,24 @@ export class Mirror {
       await mkdir(root, { recursive: true });
       const env = { GIT_DIR: join(this.top, '.git'), GIT_WORK_TREE: top, GIT_INDEX_FILE: join(folder, 'index') };
       await git.with(env, top).run(['read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
-      // The base may have a link where the story goes, or above it.
-      const file = join(root, story.file);
-      await mkdir(dirname(file), { recursive: true });
-      if (!`${await realpath(dirname(file))}/`.startsWith(`${top}/`))
-        throw new UserError(`${story.file} lies outside the repository.`);
-      await remove(file);
-      await writeText(file, text, { fsync: false });
-      return (await loadPlan({ root, top }, story.file, { pipeline })).plan;
+
+      const name = posix.basename(old?.storyFile ?? `${id}.yaml`);
+      const file = 'text' in story ? join(folder, name) : join(root, story.file);
+      if ('text' in story) await writeText(file, story.text, { fsync: false });
+      else {
+        const text = await readBlob(git, story.commit, posix.join(project, story.file));
+        if (!text) throw new UserError(`${story.commit.slice(0, 12)} has no file ${story.file}.`);
+        // The base may have a link where the story goes, or above it.
+        await mkdir(dirname(file), { recursive: true });
+        if (!`${await realpath(dirname(file))}/`.startsWith(`${top}/`))
+          throw new UserError(`${story.file} lies outside the repository.`);
+        await remove(file);
+        await writeText(file, text, { fsync: false });
+      }
+      const pipeline = old ? old.chosenPipeline : order.pipeline;
+      const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, { pipeline });
+      if ('text' in story) plan.storyFile = old?.storyFile ?? posix.join(plan.config.runs_dir, name);
+      return isForRefresh || old?.pipeline.stages.some(isResolver) ? await withResolver({ root, top }, plan) : plan;
     } finally {
       await remove(folder);
     }

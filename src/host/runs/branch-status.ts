@@ -93,6 +93,8 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
     const found = await fatesIn(homeDir, root, own, branches);
     for (const state of own) {
       const fate = found[state.id] as Fate;
+      // The branch of a run in the pool may just not have been fetched.
+      if (state.pool && !branches.byName.has(state.branch) && !fate.mergedAt && !fate.reverted) continue;
       fates.set(state, { ...fate, since: sinceDelivery(state, fate, branches) });
     }
   }

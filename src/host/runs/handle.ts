@@ -9,6 +9,7 @@ import type { Request } from '../../core/run/events.js';
 import { FAILURES, inputOf, type SentRequest, type SignalName } from '../../core/run/protocol.js';
 import type { RunState } from '../../core/run/state.js';
 import { hasEnded } from '../../core/run/status.js';
+import { postedIn } from '../../core/run/summary.js';
 import { oneLine } from '../../core/text.js';
 import type { Home } from '../home.js';
 import type { Env } from '../jobs/job.js';
@@ -127,7 +128,7 @@ export class RunHandle {
     }
     if (signals) {
       const args = [{ ...inputOf(this.state), signals: [...signals, ...(stop ? [stop] : [])] }];
-      const memo = { ...(pool && found?.memo), ...this.options().memo };
+      const memo = { ...(pool && { poolQueue: found?.taskQueue, ...found?.memo }), ...this.options().memo };
       const workflowIdConflictPolicy = status === 'RUNNING' ? 'TERMINATE_EXISTING' : 'USE_EXISTING';
       await client.workflow.start(this.state.kind, { ...this.options(), args, memo, workflowIdConflictPolicy });
     } else if (stop) await client.workflow.signalWithStart(this.state.kind, { ...this.options(), signal: stop });
@@ -136,11 +137,11 @@ export class RunHandle {
   }
 
   /** In 0.1.0 a pool's run stayed on its repository's queue. */
-  private isOwnInPool({ taskQueue, type, memo }: WorkflowExecutionDescription): boolean {
-    const host = (memo?.glance as { host?: string } | undefined)?.host;
+  private isOwnInPool(workflow: WorkflowExecutionDescription): boolean {
+    const { taskQueue, type, memo } = workflow;
     return (
       taskQueue === this.engine.home.taskQueue ||
-      (type === 'pooled' && !memo?.version && host === this.state.pool?.host)
+      (type === 'pooled' && !memo?.version && postedIn(workflow)?.host === this.state.pool?.host)
     );
   }
 

@@ -29,11 +29,16 @@ export async function failingTask(
 export const isHistoryUnusable = async (client: Client, workflow: WorkflowExecutionDescription): Promise<boolean> =>
   (await failingTask(client, workflow))?.cause === NON_DETERMINISTIC;
 
+/** How many of the events the workflow's code has seen. */
+export function lastSeenIn(events: Events): number {
+  const lastRun = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
+  return Number(lastRun?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
+}
+
 /** Those that came after the workflow last ran. They would be lost with this execution. */
 export async function signalsNotTaken(client: Client, workflow: Execution): Promise<SignalName[]> {
   const events = await eventsOf(client, workflow);
-  const lastRun = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
-  const seenUpTo = Number(lastRun?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
+  const seenUpTo = lastSeenIn(events);
   const [input] = seenUpTo ? [] : (events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads ?? []);
   const { signals } = (parseJson(Buffer.from(input?.data ?? []).toString()) ?? {}) as RunInput;
   const later = events

@@ -1,13 +1,16 @@
 // Each scene mostly waits, for a silence or for a retry, so they run side by side. `npm run check:pool` is the long night.
 import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
-import { poolKey, repositoryOf } from '../../../src/core/pool/names.js';
+import { poolKey, repositoryOf, queueOf } from '../../../src/core/pool/names.js';
+import { seal } from '../../../src/core/pool/seal.js';
 import { spec } from '../../build/samples.js';
 import { SHORT, Scene, until, writeAll } from '../../pool/scene.js';
 import { isAlive } from '../../support/project.js';
 
 const address = process.env.STORYRUN_TEST_ADDRESS;
+jest.setTimeout(600_000);
 const scenes: Scene[] = [];
 let connection, workflows;
 beforeAll(async () => {
@@ -21,6 +24,20 @@ function sceneOf(needs, config = {}) {
   return scenes.at(-1);
 }
 
+const workflowOf = (scene, id) => workflows.getHandle(`${poolKey(repositoryOf(scene.remote), '')}/${id}`);
+const statusIn = async (handle) => (await handle.describe().catch(() => {}))?.memo.summary?.status;
+
+/** What any client can read of the requests that the workflow's latest execution has had. */
+async function requestsTo(handle) {
+  const payloads = (await handle.fetchHistory()).events.flatMap(
+    (event) =>
+      event.workflowExecutionSignaledEventAttributes?.input?.payloads ??
+      event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest.input.args.payloads ??
+      [],
+  );
+  return payloads.map(({ data }) => JSON.parse(Buffer.from(data).toString()));
+}
+
 const turnsOf = (scene, id) =>
   scene.calls(id).map(({ stage, machine, ended }) => `${stage} ${machine}${ended ? '' : ' cut'}`);
 
@@ -28,15 +45,20 @@ test.concurrent('another worker finishes for one that is gone, which delivers no
   const scene = sceneOf({ 1: [], 2: [1] }, { history: 'local' });
   scene.script({ 'story-001/verifier': [{ waitFor: 'never' }] });
   const north = await scene.machine('north').serve({ slots: 1, takeover_seconds: 4 });
-  const running = scene.machine('desk').start('run', '--pool', '--all', '--json');
+  const desk = scene.machine('desk');
+  const running = desk.start('run', '--pool', '--all', '--json');
   const first = await scene.called('story-001', 'verifier');
   await north.kill(north.parts());
+  // A request that no worker answers is kept for the one that takes over.
+  expect((await desk.cli('steer', 'story-001', 'Mind the number')).stderr).toContain('It is kept until one does.');
   await scene.machine('south').serve({});
   const { exitCode, json, stderr } = await running.done;
   const completed = { status: 'completed', host: 'south', cost_usd: 0.5 };
   expect({ exitCode, json }).toMatchObject({ exitCode: 0, json: [completed, completed] });
   expect(stderr).toContain('story-002: It waits for story-001.');
   expect(stderr).toContain('story-001: south takes over from north');
+
+  expect(scene.calls('story-001').at(-1).prompt).toContain('Mind the number');
 
   expect(isAlive(first.pid)).toBe(true);
   await north.serve({ takeover_seconds: 4 });
@@ -95,7 +117,7 @@ test.concurrent(
 
     // An order that no worker answers can be taken back.
     const unserved = desk.start('run', '--pool', 'story-003');
-    const order = workflows.getHandle(`${poolKey(repositoryOf(scene.remote), '')}/story-003`);
+    const order = workflowOf(scene, 'story-003');
     await until('the order', async () => (await order.describe().catch(() => {}))?.historyLength > 2);
     expect(await statusAfter(guest, 'cancel', 'story-003')).toBe('cancelled');
     expect((await unserved.done).exitCode).toBe(4);
@@ -116,15 +138,17 @@ test.concurrent(
 
     // A message takes the key, and counts once. It is for the pool's run, even where a cancelled one has its id.
     const stranger = scene.machine('stranger', 'x'.repeat(32));
-    expect((await stranger.cli('steer', 'story-001', 'No')).stderr).toContain("not signed with the worker's key");
+    expect((await stranger.cli('steer', 'story-001', 'No')).stderr).toMatch(/not signed .* the worker's key/);
     const { json } = await north.cli('steer', 'story-001', 'Keep it short', '--json');
     expect((await scene.called('story-001', 'implementer', 3)).prompt).toContain('Keep it short');
     const handle = workflows.getHandle(json.workflow_id);
-    const { events } = await handle.fetchHistory();
-    const { input } = events.flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []).at(-1);
-    const letter = JSON.parse(Buffer.from(input.payloads[0].data).toString());
-    for (const payload of [null, 'text', { id: 1 }, letter]) await handle.signal('letter', payload);
-    await order.signal('letter', letter);
+    const letter = (await requestsTo(handle)).at(-1);
+    expect(letter.signed.body).toContain('Keep it short');
+    const forged = { private: { run: json.workflow_id, id: 'a', request: { type: 'steer', text: 'No' } } };
+    for (const payload of [null, 'text', { id: 1 }, forged, letter]) await handle.signal('request', payload);
+    await handle.executeUpdate('steer', { args: [letter] });
+    await expect(handle.executeUpdate('steer', { args: [forged] })).rejects.toThrow();
+    await order.signal('request', letter);
 
     await north.kill(north.parts(['worker']));
     renameSync(scene.remote, `${scene.remote}.down`);
@@ -146,6 +170,7 @@ test.concurrent(
     expect(isAlive(turn.pid)).toBe(false);
     expect(scene.checkpoint('story-003').messages).toEqual([]);
     expect((await desk.cli('run', 'story-002')).stderr).toContain('story-002 is queued in the pool');
+    expect((await order.describe()).status.name).toBe('CANCELLED');
     await workflows.getHandle(first.json[1].workflow_id).signal('cancel');
 
     // An escalated run goes on under the config that is pushed by then, and only for a holder of the key.
@@ -173,6 +198,140 @@ test.concurrent(
     scene.script({ 'contract-author': [never] });
     const { json: build } = await north.cli('build', 'Greet people', '--json');
     expect(build.status).toBe('waiting');
+    expect((await guest.cli('status', build.workflow_id, '--json')).json).toMatchObject({
+      phase: build.phase,
+      sprint: null,
+    });
     expect(await statusAfter(desk, 'approve', build.workflow_id)).toBe('running');
   },
 );
+
+test.concurrent('an edited story is taken up or refused, and a completed one is reopened and refreshed', async () => {
+  const scene = sceneOf({ 1: [] });
+  const second = { write: { 'src/more.js': 'export const more = 1;\n' } };
+  scene.script({ 'story-001/implementer': [{ waitFor: 'code' }, {}, second] });
+  const [north, desk] = [await scene.machine('north').serve({}), scene.machine('desk')];
+  const handle = workflowOf(scene, 'story-001');
+  const push = (message) => [scene.commit(message), scene.git('push', '--quiet', 'origin', 'main')];
+  await desk.cli('run', '--pool', 'story-001', '--detach');
+  await scene.called('story-001', 'implementer');
+  expect((await desk.cli('pause', 'story-001')).stdout).toContain('pauses when its running step ends');
+  scene.story(1, [], { acceptance_criteria: ['part() gives exactly 1'] });
+  push('Be exact');
+  const early = await desk.cli('run', '--pool', 'story-001');
+  expect(early).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('has not stopped yet') });
+
+  // A copy of the refused request is refused too, although its time has come.
+  scene.release('code');
+  await until('the pause', async () => (await statusIn(handle)) === 'paused');
+  const copy = handle.executeUpdate('resume', { args: [(await requestsTo(handle)).at(-1)] });
+  expect(await copy.catch(({ cause }) => cause.message)).toBe('This request has been refused.');
+  expect((await desk.cli('run', '--pool', 'story-001', '--json')).json.status).toBe('completed');
+  expect(scene.calls('story-001', 'implementer').at(-1).prompt).toContain('gives exactly 1');
+
+  // The worker that takes it up may have nothing of it but the checkpoint.
+  await north.cli('down');
+  await scene.machine('south').serve({});
+  expect((await desk.cli('reopen', 'story-001', '--note', 'Add more')).stdout).toContain('story-001 is reopened');
+  const reopened = await desk.cli('wait', 'story-001', '--json');
+  expect(reopened.json).toMatchObject({ status: 'completed', host: 'south', attempt: 2 });
+  expect(scene.calls('story-001', 'implementer').at(-1).prompt).toContain('Add more');
+  expect(scene.onRemote('show', 'story/story-001:src/more.js')).toContain('more = 1');
+
+  const turns = scene.calls().length;
+  writeAll(scene.root, { 'NEWS.md': 'Main has moved.\n' });
+  push('Move on');
+  const refreshed = await desk.cli('refresh', '--all', '--pool', '--json');
+  expect(refreshed).toMatchObject({
+    exitCode: 0,
+    json: [{ status: 'completed', commit: scene.pushesOf('story-001')[2] }],
+  });
+  expect(scene.onRemote('show', 'story/story-001:NEWS.md')).toBe('Main has moved.');
+  const needless = await desk.cli('refresh', 'story-001');
+  expect(needless).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('is up to date with main') });
+  expect(scene.calls()).toHaveLength(turns);
+
+  scene.git('pull', '--quiet', '--ff-only', 'origin', 'story/story-001');
+  scene.git('push', '--quiet', 'origin', 'main');
+  const late = await desk.cli('reopen', 'story-001', '--note', 'Add yet more');
+  expect(late).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is merged into main') });
+  await until('its end', async () => (await statusIn(handle)) === 'completed');
+});
+
+test.concurrent('the pool takes a sentence, a time and limits, and shows in the digest and the dashboard', async () => {
+  const scene = sceneOf({ 1: [], 2: [1], 3: [], 4: [] });
+  scene.script({
+    'quick-001/implementer': [
+      { honest: false, write: { 'src/hi.js': 'export {};\n' }, outputs: { 'summary.md': 'Hi.\n' } },
+    ],
+    'quick-001/verifier': [{}],
+  });
+  const desk = scene.machine('desk');
+  const jsonOf = async (...args) => (await desk.cli(...args, '--json')).json;
+
+  // An order of 0.1.0 that no worker had answered.
+  const [old, commit] = [workflowOf(scene, 'story-004'), scene.git('rev-parse', 'HEAD')];
+  const { workflowId } = old;
+  const glance = { format: 1, title: 'Add part 4', status: 'queued', reason: null, cost: { usd: 0, complete: true } };
+  const taskQueue = queueOf(repositoryOf(scene.remote));
+  const { firstExecutionRunId: execution } = await workflows.start('pooled', {
+    workflowId,
+    taskQueue,
+    memo: { glance },
+  });
+  const story = { commit, file: '.harness/stories/story-004.yaml' };
+  const wish = { type: 'run', order: { project: '', id: 'story-004', commit, baseRef: 'main', story } };
+  await old.signal('letter', seal(scene.key, 'letter', { format: 1, workflowId, execution, wish }));
+
+  const late = desk.start('run', '--pool', 'story-003', '--until', '1s', '--json');
+  await until('the order', () => statusIn(workflowOf(scene, 'story-003')));
+  const end = Date.now() + 1000;
+  await until('its --until', () => Date.now() > end);
+  await scene.machine('north').serve({});
+  expect(await late.done).toMatchObject({ exitCode: 2, json: { reason: { code: 'batch_until' } } });
+  expect(scene.calls('story-003')).toEqual([]);
+  await until("the old order's end", async () => (await statusIn(old)) === 'completed');
+
+  // A copy of an order lifts no pause. A later order replaces it, and has the worker take the story at its time.
+  const sentence = ['run', '--pool', '-m', 'Say hi', '--pipeline', 'short'];
+  const scheduled = await jsonOf(...sentence, '--at', '1h');
+  expect(scheduled).toMatchObject({ id: 'quick-001', status: 'queued', reason: { code: 'scheduled' } });
+  const quick = workflowOf(scene, 'quick-001');
+  const [order] = await requestsTo(quick);
+  await quick.signal('pause');
+  await until('the pause', async () => (await statusIn(quick)) === 'paused');
+  await quick.signal('request', order);
+  expect((await jsonOf('steer', 'quick-001', 'Be brief')).status).toBe('paused');
+  expect((await jsonOf(...sentence, '--at', '2s')).id).toBe('quick-001');
+
+  const capped = await jsonOf('run', '--pool', 'story-001', 'story-002', '--max-cost', '0.5');
+  expect(capped).toMatchObject([{ status: 'completed' }, { status: 'escalated', reason: { code: 'batch_max_cost' } }]);
+  expect(await jsonOf('digest')).toMatchObject({
+    ...{ cost_usd: 0.5, max_cost_usd: 0.5, needs_person: [] },
+    review: [{ id: 'story-001', files_changed: 1, since_delivery: null }],
+    held: [{ id: 'story-002' }],
+  });
+  expect((await jsonOf('run', '--pool', 'story-002')).status).toBe('completed');
+
+  expect((await jsonOf('wait', 'quick-001')).status).toBe('completed');
+  expect(scene.calls('quick-001')[0].prompt).toMatch(/Say hi[^]*Be brief/);
+  expect(scene.onRemote('show', 'story/quick-001:.harness/stories/quick-001.yaml')).toContain('Say hi');
+  expect(scene.git('status', '--porcelain')).toBe('');
+
+  const ui = desk.start('ui', '--no-open');
+  const link = new URL(await until('the link', () => ui.output.stdout.trim()));
+  const get = async (path) => (await fetch(`${link.origin}/api/${path}${link.search}`)).json();
+  const { runs, problems } = await get('overview');
+  expect(problems).toEqual([]);
+  expect(Object.fromEntries(runs.map(({ id, status }) => [id, status]))).toMatchObject({
+    'story-003': 'escalated',
+    'quick-001': 'completed',
+  });
+  const { workflowId: key } = workflowOf(scene, 'story-001');
+  expect(await get(`runs/${key}`)).toMatchObject({ stalled: false, stale: false, report: { criteria: [{}] } });
+  expect((await get(`runs/${key}/diff`)).files).toMatchObject([{ path: 'src/part1.js' }]);
+  expect(JSON.stringify(await get(`runs/${key}/log`))).toContain('Taken by north');
+  ui.child.kill();
+  expect((await ui.done).exitCode).toBe(0);
+  expect(desk.parts()).toEqual([]);
+});
