@@ -1,8 +1,8 @@
 // The one place where a workflow reads the snapshot: when it begins, and when its history can no longer serve.
 import { messageOf } from '../core/errors.js';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Plan } from '../core/plan.js';
-import { settled } from '../core/run/next.js';
+import { next, settled } from '../core/run/next.js';
 import type { Binding, Calls, Loaded } from '../core/run/protocol.js';
 import { rewound } from '../core/run/rewind.js';
 import type { RunState } from '../core/run/state.js';
@@ -15,6 +15,7 @@ import { openRunWorkspace } from '../host/runs/workspace.js';
 import type { World } from './desk.js';
 import { lookBack } from './look-back.js';
 import type { Run } from './run.js';
+import { outcomeOnFile } from './runner.js';
 import { atPresentLocation } from '../host/project/location.js';
 
 export async function loadRun(
@@ -41,12 +42,26 @@ export async function loadRun(
 }
 
 /** The record's copy is good enough to route by. A step reads the frozen plan itself, and names it if it is damaged. */
-const planFor = (run: Run, state: RunState): Promise<Plan> =>
-  run.plan(state.plan).catch(async (error: unknown) => (await planOf(state)) ?? Promise.reject(error));
+async function planFor(run: Run, state: RunState): Promise<Plan> {
+  const plan = await run.plan(state.plan).catch(() => planOf(state));
+  if (plan) return plan;
+  // So is the one that `resume` has frozen again.
+  for (const name of await listFolder(join(run.dir, 'plans'))) {
+    const other = await run.plan(basename(name, '.json')).catch(() => undefined);
+    if (other) return other;
+  }
+  return run.plan(state.plan);
+}
 
 /** Puts the worktree back as it was at the point of a reset. */
-async function rewind(run: Run, earlier: RunState, latest: RunState): Promise<RunState> {
+async function rewind(run: Run, earlier: RunState, stopped: RunState): Promise<RunState> {
   const [plan, env] = [await planFor(run, earlier), await readEnv(run.dir)];
+  // What the turns that the reset has just stopped had cost is spent too.
+  let latest = stopped;
+  for (const { id } of stopped.steps) {
+    const event = await outcomeOnFile(run.dir, id);
+    if (event) latest = next(latest, { ...event, at: Date.now() }, await planFor(run, stopped));
+  }
   // With the snapshot lost, only the steps' folders tell how far the run had come.
   const counter = Math.max(latest.counter, ...(await listFolder(join(run.dir, 'steps'))).map(Number).filter(Boolean));
   const state = settled(rewound(earlier, { ...latest, counter }, Object.keys(env).length > 0), plan);

@@ -21,6 +21,11 @@ const QUIET_AFTER_FAILURE_MS = 40_000;
 /** After these the step is due again under the same id, and finds what it had done. */
 const willReturn = ({ type }: Outcome): boolean => type === 'interrupted' || type === 'broke' || type === 'held-back';
 
+const outcomeFile = (runDir: string, step: number): string => join(stepDir(runDir, step), 'outcome.json');
+
+export const outcomeOnFile = async (runDir: string, step: number): Promise<StepEvent | undefined> =>
+  (await readStored<{ event: StepEvent }>(outcomeFile(runDir, step)).catch(() => undefined))?.event;
+
 /** Does a run's steps: each once, however many attempts of its activity ask for it. */
 export class StepRunner {
   private readonly running = new Map<number, Promise<{ event: StepEvent; isNew: boolean }>>();
@@ -54,13 +59,12 @@ export class StepRunner {
     const { run } = this;
     if (run.state.nonce !== state.nonce) throw outdated();
     // Temporal drops a result that it cannot deliver in ten seconds, and then asks again.
-    const file = join(stepDir(run.dir, step.id), 'outcome.json');
-    const kept = await readStored<{ event: StepEvent }>(file).catch(() => undefined);
-    if (kept) return { event: kept.event, isNew: false };
+    const kept = await outcomeOnFile(run.dir, step.id);
+    if (kept) return { event: kept, isNew: false };
     if (run.state.revision > state.revision && !run.state.steps.some(({ id }) => id === step.id)) throw outdated();
 
     const event = await this.world.pool.seats.during(run, () => this.work({ state, step }));
-    if (!willReturn(event)) await writeJson(file, { format: 1, event }, { mode: 0o600 });
+    if (!willReturn(event)) await writeJson(outcomeFile(run.dir, step.id), { format: 1, event }, { mode: 0o600 });
     return { event, isNew: true };
   }
 

@@ -13,7 +13,7 @@ import type { Nudge, StepEvent } from '../core/run/events.js';
 import { FAILURES, REQUEST_SIGNAL, RERUN_UPDATE, SIGNALS, UPDATES } from '../core/run/protocol.js';
 import type { SentRequest, SignalName, StepInput, WithPrivate } from '../core/run/protocol.js';
 import { failedAs } from './calls.js';
-import { check, closing, unsigned } from './refusals.js';
+import { check, closing, refusal, unsigned } from './refusals.js';
 import { summaryOf } from './rules.js';
 import type { Run } from './run.js';
 import { showAnswer } from './show.js';
@@ -66,8 +66,9 @@ const isFor = (execution: string, sent: SentRequest | undefined): boolean =>
 
 function validate(run: Run, sent: SentRequest | undefined): void {
   const { workflowId, runId } = workflowInfo();
-  const { request, nonce, id = '' } = sent?.private?.run === workflowId ? sent.private : {};
+  const { request, nonce, id = '', until = Infinity } = sent?.private?.run === workflowId ? sent.private : {};
   if (!request) throw unsigned();
+  if (until < Date.now()) throw refusal('The request is too old.', 'Give the command again.');
   if (run.isClosing || (!nonce && !isFor(runId, sent))) throw closing();
   // An Update that starts the workflow comes before the state. Its handler checks it then.
   if (run.state && !run.state.requests.includes(id)) check(run.state, request);

@@ -68,6 +68,18 @@ it('cancels a run whose plan and environment are damaged', async () => {
   expect((await project.cli('cancel', 'story-001', '--json')).json.status).toBe('cancelled');
 });
 
+it('resumes a cancelled run under a changed config when both copies of its plan are lost', async () => {
+  const project = home.project({ story: { pipeline: 'quick' }, turns: { implementer: [{ blocked: 'Which?' }] } });
+  await run(project);
+  await project.cli('cancel', 'story-001');
+  await project.cli('wait', 'story-001');
+  await project.cli('down');
+  cut(project.state().where.dir, /^plans\//, 0);
+  cut(project.record(), /^plan\.json$/, 0);
+  project.configure({ max_retries: 1 });
+  expect((await run(project)).json.status).toBe('completed');
+});
+
 it('takes a turn again when the note of how it began is damaged', async () => {
   const project = home.project({ story: { pipeline: 'quick' }, turns: { tester: [{ waitFor: 'never' }] } });
   await project.cli('run', 'story-001', '--detach');

@@ -94,6 +94,7 @@ it('rewinds on Reset: the tree goes back, later work is kept, and later steps ru
   const [{ stdout, status }] = (await project.called('tester', 2)).shell;
   expect([stdout.includes('first.txt'), status, isAlive(pid)]).toEqual([false, 0, false]);
   expect((await project.cli('wait', 'story-001', '--json')).json).toMatchObject({ status: 'completed', cost_usd: 1.5 });
+  expect(project.state().turns.map(({ stage }) => stage)).toEqual(project.stages());
   expect(project.stages()).toEqual([...STAGES.slice(0, 3), ...STAGES.slice(1)]);
   expect(project.git('ls-tree', '--name-only', 'story/story-001:test')).not.toContain('first.txt');
   const [ref] = /refs\/snapshots\/before-reset-\d+/.exec(JSON.stringify(project.events()));

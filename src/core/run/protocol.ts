@@ -51,6 +51,8 @@ export interface SentRequest extends WithPrivate<{
   id: string;
   request: AnyRequest;
   nonce?: string;
+  /** A validator's refusal leaves no record, so this keeps a copy from being taken later. In epoch ms. */
+  until?: number;
   execution?: string;
 }> {
   signed?: Sealed;

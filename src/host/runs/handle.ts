@@ -19,6 +19,8 @@ import { saveRequestEnv, dropRequestEnv } from './store.js';
 
 const RETRY_MS = 200;
 const MAX_TRIES = 50;
+/** Longer than a command waits for its answer, with room for a cluster's clock. */
+const REQUEST_LIFE_MS = 300_000;
 const HOW_TO =
   'The signals `pause`, `resume` and `cancel` need no input. Logs, the diff and the proof stay out of Temporal: `storyrun ui` shows them.';
 
@@ -89,7 +91,7 @@ export class RunHandle {
   async send(request: Request, env?: Env): Promise<void> {
     const { workflowId, nonce, kind, where } = this.state;
     const id = randomBytes(16).toString('hex');
-    const sent: SentRequest = { private: { run: workflowId, nonce, id, request } };
+    const sent: SentRequest = { private: { run: workflowId, nonce, id, request, until: Date.now() + REQUEST_LIFE_MS } };
     if (env) await saveRequestEnv(where.dir, id, env);
     await retrying(async () => {
       await this.mend(request.type === 'pause' || request.type === 'cancel');
@@ -122,7 +124,10 @@ export class RunHandle {
     let signals: SignalName[] | undefined;
     if (status === 'TERMINATED' && isOfThisRun && !hasEnded(this.state)) signals = ['cancel'];
     else if (found && status === 'RUNNING') {
-      const isOurs = found.taskQueue === home.taskQueue && found.memo?.version === versionOf(rules, this.state);
+      const isOurs =
+        found.taskQueue === home.taskQueue &&
+        found.type === this.state.kind &&
+        found.memo?.version === versionOf(rules, this.state);
       if (!isOurs || (await isHistoryUnusable(client, found)))
         signals = isOfThisRun ? await signalsNotTaken(client, found) : [];
     }

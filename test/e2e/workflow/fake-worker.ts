@@ -69,8 +69,8 @@ class FakeRun {
   }
 
   /** As the home's owner sends it. */
-  send(request, id = randomUUID()) {
-    const args = [{ private: { run: this.id, nonce: this.snapshot.nonce, id, request } }] as [object];
+  send(request, id = randomUUID(), until = undefined) {
+    const args = [{ private: { run: this.id, nonce: this.snapshot.nonce, id, request, until } }] as [object];
     return owner.workflow.getHandle(this.id).executeUpdate(request.type, { args });
   }
   resume() {

@@ -214,6 +214,9 @@ describe('controls', () => {
     await expect(run.send({ type: 'reopen', plan: 'p', note: 'More' })).rejects.toMatchObject({
       cause: { type: 'Refused', message: expect.stringContaining('only a completed story can be reopened') },
     });
+    await expect(run.send({ type: 'steer', text: 'Late' }, 'late', Date.now() - 600_000)).rejects.toMatchObject({
+      cause: { message: 'The request is too old.' },
+    });
     const forged = { private: { run: run.id, nonce: 'nonce', id: '1', request: { type: 'steer', text: 'Forged' } } };
     await expect(run.handle.executeUpdate('steer', { args: [forged] })).rejects.toMatchObject({
       cause: { message: expect.stringContaining('not signed') },
