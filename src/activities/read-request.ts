@@ -46,8 +46,8 @@ async function requestFor({ pool, home, lines }: World, run: Run, asked: AnyRequ
 
   if (asked.type === 'reopen') await refuseReopening(state);
   else if (asked.type !== 'refresh' && state.hold) await refuseNewerBase(state);
-  const isForRefresh = asked.type === 'refresh';
-  const pushed = mirror && 'order' in asked ? await mirror.planFor(asked.order, old, { isForRefresh }) : old;
+  const how = { isForRefresh: asked.type === 'refresh', isCompleted: state.completed };
+  const pushed = mirror && 'order' in asked ? await mirror.planFor(asked.order, old, how) : old;
   // A run that is under way keeps its plan, as after a lost database. Only an edited story is worth a refusal then.
   const plan = asked.type === 'run' && !state.hold && pushed.storyText === old.storyText ? old : pushed;
   const digest = plan === old ? state.plan : await savePlan(run.dir, plan);

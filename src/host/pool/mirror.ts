@@ -16,6 +16,7 @@ import { readBlob } from '../git/trees.js';
 import type { Project } from '../git/types.js';
 import type { Home } from '../home.js';
 import { loadPlan } from '../project/index.js';
+import { hasSetting } from '../project/loose.js';
 import { withResolver } from '../project/resolver.js';
 import { poolDir, poolEnv } from './settings.js';
 
@@ -76,7 +77,7 @@ export class Mirror {
   }
 
   /** The plan as the order's commits have it. `old` is the one that the run has. */
-  async planFor(order: Order, old?: Plan, { isForRefresh = false } = {}): Promise<Plan> {
+  async planFor(order: Order, old?: Plan, { isForRefresh = false, isCompleted = false } = {}): Promise<Plan> {
     const { project, id, commit, story = old && { text: old.storyText } } = order;
     if (!story) throw new UserError(`The order for ${id} names no story, and it has no run to take one from.`);
     const git = await this.git();
@@ -108,6 +109,9 @@ export class Mirror {
       }
       const pipeline = old ? old.chosenPipeline : order.pipeline;
       const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, { pipeline });
+      // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.
+      if (old && !isCompleted && !(await hasSetting({ root, top }, 'sandbox')))
+        plan.config = { ...plan.config, sandbox: old.config.sandbox };
       if ('text' in story) plan.storyFile = old?.storyFile ?? posix.join(plan.config.runs_dir, name);
       return isForRefresh || old?.pipeline.stages.some(isResolver) ? await withResolver({ root, top }, plan) : plan;
     } finally {
