@@ -88,7 +88,8 @@ async function takeAndAnswer(run: Run, sent: SentRequest): Promise<void> {
     if (!failedAs(error, FAILURES.refused)) throw error;
     const { message, details } = error as ApplicationFailure;
     const [next, more] = (details ?? []) as [string?, { isNeedless?: boolean }?];
-    showAnswer({ id, refusal: (next ? `${message} ${next}` : message).slice(0, 1000), isNeedless: more?.isNeedless });
+    const refusal = (next ? `${message} ${next}` : message).slice(0, 1000);
+    showAnswer({ id, revision: run.state.revision, refusal, isNeedless: more?.isNeedless });
   }
 }
 

@@ -31,6 +31,14 @@ async function newNamespace() {
   return namespace;
 }
 
+async function hasSearchAttributes(namespace) {
+  const query = 'StoryrunProject = "a" AND StoryrunStatus = "b" AND StoryrunStage = "c"';
+  return (await clientOf(shared(), namespace)).workflow.count(query).then(
+    () => true,
+    () => false,
+  );
+}
+
 async function certificates(dir) {
   const make = (name, ...more) =>
     execa(
@@ -97,7 +105,8 @@ it('uses TEMPORAL_ADDRESS, starts no server, registers the search attributes and
   const started = await up();
   expect(started).toEqual({ address: shared(), ui_url: null, server_pid: null, worker_pid: expect.any(Number) });
   expect(await readdir(enginePath(home))).not.toContain('temporal.db');
-  expect(engine()).toMatchObject({ namespace, searchAttributes: true });
+  expect(engine()).toMatchObject({ namespace });
+  expect(await hasSearchAttributes(namespace)).toBe(true);
   await expectWorkToMove(home, shared(), namespace);
   const { config } = await (await clientOf(shared())).workflowService.describeNamespace({ namespace });
   expect(Number(config.workflowExecutionRetentionTtl.seconds)).toBe(3 * 86_400);
@@ -126,8 +135,8 @@ it('uses a profile with TLS and an API key, takes up a new key, and forgets it w
   const refused = await cli(['up'], { TEMPORAL_API_KEY: 'wrong-key' });
   expect([refused.exitCode, refused.stderr]).toEqual([1, expect.stringContaining('Not allowed')]);
 
-  const { client, engine, searchAttributes, close } = await connect(home, { env });
-  expect([engine.serverPid, searchAttributes]).toEqual([null, false]);
+  const { client, engine, close } = await connect(home, { env });
+  expect([engine.serverPid, await hasSearchAttributes(namespace)]).toEqual([null, false]);
   expect((await client.workflow.count()).count).toBe(0);
   await close();
   await expectWorkToMove(home, shared(), namespace);
@@ -147,6 +156,6 @@ it('names a cluster that does not answer or lacks the namespace, and keeps nothi
   const { home, cli } = await machine(onSharedServer());
   const closed = `127.0.0.1:${await freePort()}`;
   expect((await cli(['up'], { TEMPORAL_ADDRESS: closed })).stderr).toContain(`Cannot reach Temporal at ${closed}`);
-  expect((await cli(['up'], { TEMPORAL_NAMESPACE: 'nowhere' })).stderr).toMatch(/nowhere.* not found/);
+  expect((await cli(['up'], { TEMPORAL_NAMESPACE: 'nowhere' })).stderr).toMatch(/Namespace not found: 'nowhere'/);
   expect(anyPartRuns(home)).toBe(false);
 });
