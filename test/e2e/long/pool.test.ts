@@ -335,3 +335,29 @@ test.concurrent('the pool takes a sentence, a time and limits, and shows in the 
   expect((await ui.done).exitCode).toBe(0);
   expect(desk.parts()).toEqual([]);
 });
+
+test.concurrent('a stack is refreshed in order, and a refresh that has stopped is given up', async () => {
+  const scene = sceneOf({ 1: [], 2: [1] });
+  scene.script({ 'story-001/resolver': [{ blocked: 'The two contradict.' }] });
+  await scene.machine('north').serve({});
+  const desk = scene.machine('desk');
+  const moveMain = (files) => {
+    writeAll(scene.root, files);
+    scene.commit('Move on');
+    scene.git('push', '--quiet', 'origin', 'main');
+  };
+  expect((await desk.cli('run', '--pool', '--all')).exitCode).toBe(0);
+  moveMain({ 'NEWS.md': 'Main has moved.\n' });
+  const stack = await desk.cli('refresh', 'story-001', '--stack', '--json');
+  expect(stack).toMatchObject({ exitCode: 0, json: [{ id: 'story-001' }, { id: 'story-002' }] });
+  const [first, second] = stack.json.map(({ commit }) => commit);
+  expect(scene.onRemote('merge-base', first, second)).toBe(first);
+  expect(scene.onRemote('show', 'story/story-002:NEWS.md')).toBe('Main has moved.');
+
+  moveMain({ 'src/part1.js': 'export const part = () => 100;\n' });
+  const stopped = await desk.cli('refresh', 'story-001', '--stack');
+  expect(stopped).toMatchObject({ exitCode: 2, stdout: expect.stringContaining('It waits for story-001.') });
+  const aborted = await desk.cli('refresh', 'story-001', '--abort', '--json');
+  expect(aborted).toMatchObject({ exitCode: 0, json: { status: 'completed', commit: first } });
+  expect(scene.pushesOf('story-001').at(-1)).toBe(first);
+});
