@@ -82,7 +82,7 @@ it('builds dependants on their dependencies, holds only those in trouble, and su
 }, 400_000);
 
 it('keeps the limit across commands, a dead worker and a terminated workflow', async () => {
-  const held = (id) => ({ [`${id}/implementer`]: [{ waitFor: id, ...FAR_ENOUGH }, FAR_ENOUGH] });
+  const held = (id) => ({ [`${id}/implementer`]: [{ waitFor: id, ...FAR_ENOUGH }, FAR_ENOUGH, FAR_ENOUGH] });
   const project = projectOf(
     { a: {}, b: {}, c: {} },
     { config: { max_parallel_stories: 1 }, turns: { ...held('a'), ...held('b'), ...held('c') } },
