@@ -1,6 +1,7 @@
 import { contractFaults } from '../../src/core/build/faults.js';
 import { bringsFirstSuite } from '../../src/core/build/plan.js';
 import { NO_SUITE } from '../../src/core/build/settings.js';
+import { contractDigest } from '../../src/core/build/state.js';
 import { buildSections } from '../../src/core/prompt/build.js';
 import { planNow } from '../../src/core/run/flow.js';
 import { contract, objects, scores, spec } from './samples.js';
@@ -53,7 +54,7 @@ describe('the contract', () => {
     expect(build.sprints[0].frozen).toBeNull();
     const [sprint] = build.run().sprints;
     expect(sprint).toMatchObject({ contract: { objective: 'Harder.' }, frozen: { by: 'agreement' } });
-    expect(sprint.frozen.digest).not.toBe(play().sprints[0].frozen.digest);
+    expect(contractDigest(sprint)).not.toBe(contractDigest(play().sprints[0]));
   });
 
   const stubborn = { 'contract-critic': times(5, objects('No.')) };

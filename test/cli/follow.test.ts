@@ -25,10 +25,10 @@ it('goes on following while a stopped run is still saving its work', () => {
   expect(endsFollowing(held('escalated'), Infinity, 0)).toBe(true);
 });
 
-it('expects no sign of life from a pause until it is over, or a request waits', () => {
-  expect(lastSignOfLife(running, 2000, false)).toBe(2000);
-  expect(lastSignOfLife(held('paused', 9000), 2000, false)).toBe(9000);
-  expect(lastSignOfLife(held('paused'), 2000, true)).toBe(2000);
+it('expects no sign of life from a pause until it is over', () => {
+  expect(lastSignOfLife(running, 2000)).toBe(2000);
+  expect(lastSignOfLife(held('paused', 9000), 2000)).toBe(9000);
+  expect(lastSignOfLife(held('paused'), 2000)).toBe(Infinity);
 });
 
 it("shows the stage, time, cost and action, but not an earlier step's action", () => {

@@ -16,7 +16,7 @@ it('serves metrics on request, keeps them for other shells, and keeps its worker
 
   await until(async () => (await scrape(port)).includes('temporal_workflow_failed_total{'));
   expect(await scrape(port)).toContain(`task_queue="${home.taskQueue}"`);
-  expect(await scrape(port)).toMatch(/^temporal_activity_execution_latency_seconds_count\{.*\} [1-9]/m);
+  expect(await scrape(port)).toMatch(/^temporal_local_activity_execution_latency_seconds_count\{.*\} [1-9]/m);
   expect(await scrape(port)).toContain('temporal_worker_task_slots_used{');
   expect((await cli(['up'])).stdout).toContain(`http://127.0.0.1:${port}/metrics`);
 

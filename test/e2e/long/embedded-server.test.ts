@@ -43,8 +43,8 @@ it('gives commands that start at once one engine, another home its own, and stop
   });
   expect([second, third]).toEqual([first, first]);
   expect(apart.address).not.toBe(first.address);
-  const { keeperPid, serverPid, workerPid, searchAttributes } = one.engine();
-  expect(searchAttributes).toBe(true);
+  const { keeperPid, serverPid, workerPid } = one.engine();
+  expect(await (await clientOf(first.address)).workflow.count("StoryrunStatus = 'paused'")).toMatchObject({ count: 0 });
   expect(await retentionAt(first.address)).toBe(A_YEAR);
   expect((await fetch(first.ui_url)).status).toBe(200);
   expect(await knows(apart.address, await expectWorkToMove(one.home, first.address))).toBe(false);
