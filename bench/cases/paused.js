@@ -6,7 +6,7 @@ import { cpuSeconds, figure, residentMb, s } from '../measure.js';
 import { storyIds, writeAll } from '../scene.js';
 
 const COUNT = Number(process.env.BENCH_PAUSED ?? 1000);
-const SETTLE_MS = 30_000 + 90 * COUNT;
+const SETTLE_MS = 30_000 + 150 * COUNT;
 const IDLE_MS = 30_000;
 const PATIENCE_MS = 600_000;
 

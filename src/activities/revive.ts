@@ -11,7 +11,7 @@ import { readStop } from '../host/runs/stop-file.js';
 import { readCheckedState, readState, runDirOf } from '../host/runs/store.js';
 import type { Lines } from './line.js';
 
-const LOOK_EVERY_MS = 3000;
+const LOOK_EVERY_MS = 5000;
 /** Temporal's lists lag, and its clock is not this machine's. */
 const OVERLAP_MS = 60_000;
 

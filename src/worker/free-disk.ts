@@ -1,4 +1,5 @@
 // Removes the trees of merged stories. A merge happens in the person's repository and tells nobody, so the worker looks.
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/errors.js';
@@ -12,20 +13,26 @@ const LOOK_EVERY_MS = 15_000;
 /** Finding unsaved work reads the whole worktree. */
 const LEAVE_KEPT_MS = 3600_000;
 
-function runsWithTrees(homeDir: string): RunState[] {
+/** By a run's folder, when its state was written, if it was not completed then. A thousand paused runs are not read again. */
+const unfinished = new Map<string, number | undefined>();
+
+function completedWithTrees(homeDir: string): RunState[] {
   const runs = join(homeDir, 'runs');
   const dirs = namesIn(runs).flatMap((key) => namesIn(join(runs, key)).map((id) => join(runs, key, id)));
-  // `status` names a state that cannot be read. In a copy of a home, each state still points at the original's trees.
-  return dirs
-    .filter(hasTrees)
-    .flatMap((dir) => [stateIn(dir, () => {}) ?? []].flat().filter(({ where }) => where.dir === dir));
+  return dirs.flatMap((dir) => {
+    const writtenAt = statSync(join(dir, 'state.json'), { throwIfNoEntry: false })?.mtimeMs;
+    if (writtenAt === unfinished.get(dir) || !hasTrees(dir)) return [];
+    // `status` names a state that cannot be read. In a copy of a home, each state still points at the original's trees.
+    const state = stateIn(dir, () => {});
+    if (state && state.completed && state.where.dir === dir) return [state];
+    unfinished.set(dir, writtenAt);
+    return [];
+  });
 }
 
 /** `keptUntil` says, by a run's folder, when to try it again. */
 async function cleanMerged(homeDir: string, keptUntil: Map<string, number>): Promise<void> {
-  const states = runsWithTrees(homeDir).filter(
-    ({ completed, where }) => completed && (keptUntil.get(where.dir) ?? 0) <= Date.now(),
-  );
+  const states = completedWithTrees(homeDir).filter(({ where }) => (keptUntil.get(where.dir) ?? 0) <= Date.now());
   const statuses = await branchStatusesOf(homeDir, states);
   for (const state of states.filter((_, at) => statuses[at]?.merged)) {
     const reason = await cleanRun(state).catch(messageOf);

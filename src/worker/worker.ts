@@ -61,7 +61,9 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     // An activity mostly watches a job, and runs have limits of their own.
     maxConcurrentActivityTaskExecutions: 1000,
     // By default every paused run would stay in memory. Its short history is replayed when it wakes.
-    maxCachedWorkflows: 100,
+    maxCachedWorkflows: 30,
+    // They share one thread, so more at once only take memory.
+    maxConcurrentWorkflowTaskExecutions: 10,
     shutdownForceTime: '3s',
   } as const;
   const searchAttributes = await offerSearchAttributes(connection, namespace);
