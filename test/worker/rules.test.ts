@@ -1,6 +1,5 @@
 import { appendFile, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { RunState } from '../../src/core/run/state.js';
 import { configuredCluster } from '../../src/worker/cluster.js';
 import { workflowUrl } from '../../src/worker/engine.js';
 import { logSince, trimLog } from '../../src/worker/logs.js';
