@@ -34,7 +34,12 @@ async function serve(pool: Pool, mirror: Mirror, shared: Shared, engine: Workflo
   const { claim, ...activities } = poolActivities(pool, mirror, engine.rules);
   const taskQueue = queueOf(mirror.repository);
   await requeueWaiting(engine, taskQueue);
-  const { workflowBundle, maxConcurrentActivityTaskExecutions, ...withoutWorkflows } = shared;
+  const {
+    workflowBundle,
+    maxConcurrentActivityTaskExecutions,
+    maxConcurrentWorkflowTaskExecutions,
+    ...withoutWorkflows
+  } = shared;
   const few = { type: 'fixed-size', numSlots: 2 } as const;
   const workers = [
     await Worker.create({ ...shared, taskQueue, activities }),
