@@ -1,12 +1,10 @@
 // The activities of a run's workflow. Any local client can call them with anything, so each acts only on the private
 // part of its input, and only if that was made for this very call.
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { join } from 'node:path';
 import { FAILURES, STAGE_ACTIVITIES, STEP_ACTIVITIES } from '../core/run/protocol.js';
 import type { Binding, Calls, StepInput, WithPrivate } from '../core/run/protocol.js';
 import type { RunState } from '../core/run/state.js';
-import { exists } from '../host/files.js';
-import { runDirOf } from '../host/runs/store.js';
+import { holdsRun, runDirOf } from '../host/runs/store.js';
 import { Accounts } from './accounts.js';
 import { asActivity, type Attempt } from './as-activity.js';
 import type { World } from './desk.js';
@@ -45,7 +43,7 @@ export function runActivities(parts: Omit<World, 'accounts'>): object {
     ): Promise<object | undefined> => {
       const input = verified(payload);
       const dir = runDirOf(home.dir, input.run);
-      if (!dir || !(await exists(join(dir, 'plans'))))
+      if (!dir || !(await holdsRun(dir)))
         throw ApplicationFailure.nonRetryable('This home has no such run.', FAILURES.noSuchRun);
       if (input.activity !== 'loadRun' && input.execution !== input.runId) throw outdated();
 

@@ -5,10 +5,10 @@ import { type Entry, entryOf, hasEnded, isStuck, rulings } from '../core/batch/l
 import { messageOf } from '../core/errors.js';
 import type { Ruling } from '../core/run/events.js';
 import type { RunState } from '../core/run/state.js';
-import { exists, listFolder } from '../host/files.js';
+import { listFolder } from '../host/files.js';
 import type { Home } from '../host/home.js';
 import { batchIds, batchesDir, readBatch, saveBatch } from '../host/runs/batches.js';
-import { readState } from '../host/runs/store.js';
+import { holdsRun, readState } from '../host/runs/store.js';
 import { unlessDamaged } from '../host/stored.js';
 import { announceDigest } from './digest.js';
 import { mergedAmong } from './foundation.js';
@@ -115,7 +115,7 @@ export class Line {
 
   /** A command makes a run before the worker hears of it, and a person may remove one. */
   private async recheck(id: string): Promise<void> {
-    if (!(await exists(join(this.dirOf(id), 'plans')))) return void this.entries.delete(id);
+    if (!(await holdsRun(this.dirOf(id)))) return void this.entries.delete(id);
     const state = this.entries.has(id) ? undefined : await readState(this.dirOf(id)).catch(complain);
     if (state && !this.entries.has(id)) this.entries.set(id, entryOf(state));
   }

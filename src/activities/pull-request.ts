@@ -6,13 +6,12 @@ import { pullRequestPolicy, type Attempt, type Deliverer, type Outcome } from '.
 import { TrackerError } from '../core/outbox/delivery.js';
 import type { RunState } from '../core/run/state.js';
 import { digestOf, oneLine } from '../core/text.js';
-import { listFolder } from '../host/files.js';
 import { Unreachable } from '../host/git/push.js';
 import type { Home } from '../host/home.js';
 import { startOutbound } from '../host/outbound.js';
 import { dropPullOrder, hasPullOrder, postPullOrder, readPullOrder, saveReceipt } from '../host/pulls/files.js';
 import { appendEntries } from '../host/runs/record.js';
-import { readEnv, readPlan, readState } from '../host/runs/store.js';
+import { readEnv, readPlan, readState, workflowIdsIn } from '../host/runs/store.js';
 import { unlessDamaged } from '../host/stored.js';
 import { publishPullRequest } from '../trackers/pull-request.js';
 import type { Engine } from './desk.js';
@@ -46,9 +45,7 @@ export function pullRequestDeliverer(home: Home): Deliverer {
   return {
     async pending() {
       const names = [];
-      for (const project of await listFolder(runs))
-        for (const id of await listFolder(join(runs, project)))
-          if (await isDue(join(runs, project, id))) names.push(`${project}/${id}`);
+      for (const run of await workflowIdsIn(home.dir)) if (await isDue(join(runs, run))) names.push(run);
       return names;
     },
     async policy(run) {

@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunState } from '../core/run/state.js';
 import { hasEnded, isInLine, shouldMove } from '../core/run/status.js';
-import { listFolder } from '../host/files.js';
 import { RunHandle, versionOf, type WorkflowAccess } from '../host/runs/handle.js';
 import { oldInboxOf } from '../host/runs/old-inbox.js';
 import { restoreSnapshot } from '../host/runs/restore.js';
 import { readStop } from '../host/runs/stop-file.js';
-import { readCheckedState, readState, runDirOf } from '../host/runs/store.js';
+import { readCheckedState, readState, runDirOf, workflowIdsIn } from '../host/runs/store.js';
 import type { Lines } from './line.js';
 
 const LOOK_EVERY_MS = 5000;
@@ -16,14 +15,6 @@ const LOOK_EVERY_MS = 5000;
 const OVERLAP_MS = 60_000;
 
 type OnError = (what: string, error: unknown) => void;
-
-async function runDirs(homeDir: string): Promise<string[]> {
-  const runs = join(homeDir, 'runs');
-  const dirs = [];
-  for (const project of await listFolder(runs))
-    for (const id of await listFolder(join(runs, project))) dirs.push(join(runs, project, id));
-  return dirs;
-}
 
 const listOf = ({ client, home }: WorkflowAccess, filter: string) =>
   client.workflow.list({ query: `TaskQueue = '${home.taskQueue}' AND ${filter}` });
@@ -38,7 +29,8 @@ export async function takeUpRuns(engine: WorkflowAccess, lines: Lines, onError: 
     versions.set(workflowId, memo?.version);
 
   const later: (() => Promise<void>)[] = [];
-  for (const dir of await runDirs(engine.home.dir)) {
+  for (const id of await workflowIdsIn(engine.home.dir)) {
+    const dir = join(engine.home.dir, 'runs', id);
     const state = await readCheckedState(dir).catch(() => undefined);
     const isServed = (run: RunState): boolean => versions.get(run.workflowId) === versionOf(engine.rules, run);
     const wake = async (run: RunState | undefined): Promise<void> => {

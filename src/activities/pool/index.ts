@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { ApplicationFailureCategory } from '@temporalio/common';
 import { LRUCache } from 'lru-cache';
@@ -9,11 +8,10 @@ import { LEASES, isPooled, leaseRef, poolKey } from '../../core/pool/names.js';
 import { NOT_YET, type Ending, type PoolActivities, type Waiting } from '../../core/pool/workflow.js';
 import type { RunState } from '../../core/run/state.js';
 import { postOf } from '../../core/run/summary.js';
-import { exists } from '../../host/files.js';
 import { readCheckpoint, type Checkpoint } from '../../host/pool/checkpoint.js';
 import type { Mirror } from '../../host/pool/mirror.js';
 import { poolEnv, readKey } from '../../host/pool/settings.js';
-import { readState, runDirOf, saveEnv, workflowIdOf } from '../../host/runs/store.js';
+import { holdsRun, readState, runDirOf, saveEnv, workflowIdOf } from '../../host/runs/store.js';
 import { asActivity } from '../as-activity.js';
 import { sameTenure } from './lease.js';
 import { openLetter, refusalOf } from './orders.js';
@@ -81,7 +79,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   async function stillHeld({ workflowId, previous }: Site): Promise<RunState | undefined> {
     const dir = runDirOf(home.dir, workflowId) as string;
     const held = await pool.leaseOf(dir).held();
-    const isWhole = held && previous && sameTenure(held, previous) && (await exists(join(dir, 'plans')));
+    const isWhole = held && previous && sameTenure(held, previous) && (await holdsRun(dir));
     return isWhole ? readState(dir) : undefined;
   }
 

@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.js';
+import { hasEnded } from '../../core/run/status.js';
 import { worktreeTopOf } from '../../host/git/layout.js';
-import { cleanRun, hasTrees, isFinished } from '../../host/runs/clean.js';
+import { cleanRun, hasTrees } from '../../host/runs/clean.js';
 import { print, printJson, say } from '../output.js';
 import { findPlace, locateRun, readRuns } from '../runs/locate.js';
 
@@ -25,7 +26,7 @@ export default async function clean(ids: string[], options: { dryRun?: boolean; 
     else removed.push({ id, worktree });
     if (options.json) continue;
     if (reason)
-      print(`Kept ${id}. ${reason}${isFinished(state) ? `\n  ${worktree}` : ''}`, isFinished(state) ? 'yellow' : 'dim');
+      print(`Kept ${id}. ${reason}${hasEnded(state) ? `\n  ${worktree}` : ''}`, hasEnded(state) ? 'yellow' : 'dim');
     else print(`${options.dryRun ? 'Would remove' : 'Removed'} the worktree and clone of ${id}.`);
   }
 

@@ -1,7 +1,7 @@
 // What a run's workflow, its activities and the commands say to each other through Temporal.
 import type { Plan } from '../plan.js';
 import type { Sealed, Wish } from '../pool/letter.js';
-import type { Past, Request, Ruling, RunEvent, StepEvent } from './events.js';
+import type { Past, Request, Ruling, RunEvent } from './events.js';
 import type { RunState, Step } from './state.js';
 import type { Status } from './status.js';
 import type { Posted } from './summary.js';
@@ -101,8 +101,6 @@ export interface Binding {
   /** As `Loaded` gave it. */
   execution?: string;
 }
-
-export type StepResult = WithPrivate<{ ticket: string; event: StepEvent }>;
 
 /** The types of failure that the two sides act on. */
 export const FAILURES = {

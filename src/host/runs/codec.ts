@@ -10,10 +10,10 @@ import type { Letter, Sealed } from '../../core/pool/letter.js';
 import { unseal } from '../../core/pool/seal.js';
 import type { SentRequest } from '../../core/run/protocol.js';
 import { digestOf } from '../../core/text.js';
-import { exists, readTextIfExists, writeText } from '../files.js';
+import { readTextIfExists, writeText } from '../files.js';
 import type { Home } from '../home.js';
 import { readKey } from '../pool/settings.js';
-import { payloadsDir, runDirOf } from './store.js';
+import { holdsRun, payloadsDir, runDirOf } from './store.js';
 
 /** Marks a local activity's input, which goes from this process back to this process. */
 const OWN_MARK = randomUUID();
@@ -37,7 +37,7 @@ export function runCodec(home: Home): PayloadCodec {
 
     const [dir, text] = [runDirOf(home.dir, String(body.run)), JSON.stringify(body)];
     // A run that has been removed must not come back as a folder of payloads.
-    if (!dir || !(await exists(join(dir, 'plans')))) return payloadOf(clear);
+    if (!dir || !(await holdsRun(dir))) return payloadOf(clear);
     const digest = digestOf(text);
     const file = join(payloadsDir(dir), `${digest}.json`);
     if ((await readTextIfExists(file)) !== text) await writeText(file, text, { mode: 0o600 });

@@ -5,7 +5,7 @@ import { parseJson } from '../../core/json.js';
 import { upgradePlan, type Plan } from '../../core/plan.js';
 import type { RunState } from '../../core/run/state.js';
 import { digestOf } from '../../core/text.js';
-import { createJson, entryAt, listFolder, readTextIfExists, writeJson, writeText } from '../files.js';
+import { createJson, entryAt, exists, listFolder, readTextIfExists, writeJson, writeText } from '../files.js';
 import type { Env } from '../jobs/job.js';
 import { atPresentLocation } from '../project/location.js';
 import { DamagedFile, readStored } from '../stored.js';
@@ -31,6 +31,18 @@ export const workflowIdOf = (project: string, id: string): string => `${project}
 /** Anyone can choose a workflow's id, so it is checked before it becomes a path. */
 export function runDirOf(homeDir: string, workflowId: string): string | undefined {
   return /^[A-Za-z0-9][\w.-]*\/[A-Za-z0-9][\w.-]*$/.test(workflowId) ? join(homeDir, 'runs', workflowId) : undefined;
+}
+
+/** Goes by the plans, since a run outlives the loss of its snapshot. */
+export const holdsRun = (dir: string): Promise<boolean> => exists(join(dir, 'plans'));
+
+/** The workflow id that each of the home's run folders stands for. */
+export async function workflowIdsIn(homeDir: string): Promise<string[]> {
+  const runs = join(homeDir, 'runs');
+  const ids = [];
+  for (const project of await listFolder(runs))
+    for (const id of await listFolder(join(runs, project))) ids.push(workflowIdOf(project, id));
+  return ids;
 }
 
 /** Holds the private parts of what the run's workflow has in its history. */
