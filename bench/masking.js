@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Mask } from '../dist/core/mask.js';
-import { CappedFile } from '../dist/host/jobs/capped-file.js';
+import { CappedFile } from '../dist/platform/jobs/capped-file.js';
+import { Mask } from '../dist/platform/secrets/mask.js';
 
 const CHUNK_BYTES = 64 * 1024;
 const secrets = Array.from({ length: 20 }, (_, at) => ({

@@ -1,7 +1,7 @@
 // `npm run bench [CASE...]`: prints each figure beside its floor and its target. docs/benchmarks.md has the method.
 import { cpus, loadavg } from 'node:os';
-import { provideServerBinary } from '../dist/worker/binary.js';
-import { progressOn } from '../dist/worker/progress.js';
+import { provideServerBinary } from '../dist/engine/binary.js';
+import { progressOn } from '../dist/engine/progress.js';
 import { coldStart, commands } from './cases/commands.js';
 import { paused } from './cases/paused.js';
 import { flood, manyFiles, manyTests, prompts } from './cases/sizes.js';

@@ -4,9 +4,9 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { shellQuote } from '../dist/core/text.js';
-import { stopJobsUnder } from '../dist/host/jobs/index.js';
-import { packagePath } from '../dist/host/package.js';
+import { stopJobsUnder } from '../dist/platform/jobs/index.js';
+import { packagePath } from '../dist/platform/package.js';
+import { shellQuote } from '../dist/platform/text.js';
 
 export const BIN = packagePath('bin/storyrun.js');
 export const AGENT = packagePath('bench/agent.sh');

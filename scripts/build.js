@@ -1,10 +1,10 @@
 // Compiles src/ to dist/ and bundles the workflows and the programs. Types are checked apart, by `npm run typecheck`.
-import { transformFile } from '@swc/core';
-import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { transformFile } from '@swc/core';
+import { build } from 'esbuild';
 import { buildPage } from './build-page.js';
 import { bundlePrograms } from './bundle.js';
 
@@ -55,6 +55,20 @@ async function bundleRules() {
   return outputFiles[0].text;
 }
 
+/** All the project's code that a workflow runs, wherever it lies. A run whose workflow had other code starts anew. */
+async function workflowCode() {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: ['src/workflows/index.ts'],
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    write: false,
+  });
+  return outputFiles[0].text;
+}
+
 async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
@@ -68,8 +82,7 @@ async function bundleWorkflows() {
 const compiled = await compile();
 await buildPage();
 const previous = JSON.parse(read('dist/build.json') || '{}');
-const bundled = [...compiled].filter(([file]) => /^(workflows|core)\//.test(file));
-const workflows = digest([read('package.json'), ...bundled.flat()]);
+const workflows = digest([read('package.json'), await workflowCode()]);
 if (workflows !== previous.workflows) await bundleWorkflows();
 
 const id = digest([workflows, ...[...compiled].flat()]);

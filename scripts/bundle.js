@@ -1,13 +1,13 @@
 // Loading hundreds of modules takes longer than all else that a short command does, so each program is bundled.
-import { build } from 'esbuild';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { build } from 'esbuild';
 
 const PROGRAMS = [
-  'agents/codex/relay',
+  'agents/drivers/codex/relay',
   'agents/hooks/turn-end',
-  'host/sandbox/inside',
-  'host/spawn/spawner-main',
+  'platform/sandbox/inside',
+  'platform/processes/spawn/spawner-main',
   'worker/keeper-main',
   'worker/sandbox-main',
   'worker/worker-main',
@@ -58,7 +58,7 @@ export async function bundlePrograms(root) {
     // These start for every tool call and every job, and CommonJS starts soonest.
     build({
       ...common,
-      entryPoints: { guard: 'src/agents/hooks/guard.ts', supervisor: 'src/host/jobs/supervisor.ts' },
+      entryPoints: { guard: 'src/agents/hooks/guard.ts', supervisor: 'src/platform/jobs/supervisor.ts' },
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
     }),

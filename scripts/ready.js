@@ -71,8 +71,8 @@ function build() {
 }
 
 async function provideServer() {
-  const { provideServerBinary } = await import('../dist/worker/binary.js');
-  const { progressOn } = await import('../dist/worker/progress.js');
+  const { provideServerBinary } = await import('../dist/engine/binary.js');
+  const { progressOn } = await import('../dist/engine/progress.js');
   await provideServerBinary(process.env, progressOn(process.stderr)).catch((error) =>
     fail([error.message, error.next].filter(Boolean).join('\n')),
   );

@@ -1,8 +1,8 @@
-// Writes schemas/*.json from the zod schemas in src/core.
+// Writes schemas/*.json from the zod schemas.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 
 await import('./build.js');
-const { jsonSchemas } = await import('../dist/core/read/schemas.js');
+const { jsonSchemas } = await import('../dist/setup/json-schemas.js');
 
 const folder = new URL('../schemas/', import.meta.url);
 rmSync(folder, { recursive: true, force: true });

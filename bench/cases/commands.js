@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { packagePath } from '../../dist/host/package.js';
-import { freePort } from '../../dist/host/ports.js';
-import { serverArguments } from '../../dist/worker/server.js';
+import { serverArguments } from '../../dist/engine/server.js';
+import { freePort } from '../../dist/platform/network/ports.js';
+import { packagePath } from '../../dist/platform/package.js';
 import { copyRun } from '../copies.js';
 import { figure, inNodeStarts, seconds } from '../measure.js';
 import { BIN, storyIds } from '../scene.js';

@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { isDiskFull, messageOf } from '../core/errors.js';
-import { DISK_FULL } from '../core/temporal.js';
-import { clip } from '../core/text.js';
+import { isDiskFull, messageOf } from '../platform/errors.js';
+import { DISK_FULL } from '../platform/temporal/names.js';
+import { clip } from '../platform/text.js';
 
 const HEARTBEAT_MS = 1000;
 

@@ -1,18 +1,26 @@
 // The activities of a run's workflow. Any local client can call them with anything, so each acts only on the private
 // part of its input, and only if that was made for this very call.
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { FAILURES, STAGE_ACTIVITIES, STEP_ACTIVITIES } from '../core/run/protocol.js';
-import type { Binding, Calls, StepInput, WithPrivate } from '../core/run/protocol.js';
-import type { RunState } from '../core/run/state.js';
-import { holdsRun, runDirOf } from '../host/runs/store.js';
-import { Accounts } from './accounts.js';
+import { atPresentLocation } from '../run/folder/project-location.js';
+import { holdsRun, runDirOf } from '../run/folder/store.js';
+import {
+  FAILURES,
+  STAGE_ACTIVITIES,
+  type Binding,
+  type Calls,
+  type StepInput,
+  type WithPrivate,
+} from '../run/protocol.js';
+import type { RunState } from '../run/state/state.js';
+import { STEP_ACTIVITIES } from '../run/state/steps.js';
+import { Accounts } from '../turns/accounts.js';
 import { asActivity, type Attempt } from './as-activity.js';
-import type { World } from './desk.js';
+import type { Deps } from './host/deps.js';
+import { Run, outdated } from './host/run.js';
+import { StepRunner } from './host/step-runner.js';
 import { loadRun } from './load-run.js';
 import { readRequest } from './read-request.js';
-import { Run, outdated } from './run.js';
 import { runStep } from './run-step.js';
-import { atPresentLocation } from '../host/project/location.js';
 
 type Input<T> = NonNullable<WithPrivate<T & Binding>['private']>;
 
@@ -28,14 +36,18 @@ function verified<T>(payload: WithPrivate<T & Binding> | undefined): Input<T> {
   throw ApplicationFailure.nonRetryable("This input was not made for this call by the run's own workflow.", 'Unsigned');
 }
 
-export function runActivities(parts: Omit<World, 'accounts'>): object {
+export function runActivities(parts: Omit<Deps, 'accounts'>): object {
   const { home, client, lines } = parts;
   const world = { ...parts, accounts: new Accounts(home, client) };
-  const open = new Map<string, { run: Run; callers: number }>();
+  const open = new Map<string, { runner: StepRunner; callers: number }>();
 
   /** `work` gives what the result shows in the clear, and its private part. */
   function activity<T extends { state?: RunState }>(
-    work: (run: Run, input: Input<T>, attempt: Attempt) => Promise<{ clear?: object; answer?: object } | void>,
+    work: (
+      runner: StepRunner,
+      input: Input<T>,
+      attempt: Attempt,
+    ) => Promise<{ clear?: object; answer?: object } | void>,
   ): (payload?: WithPrivate<T & Binding>) => Promise<object | undefined> {
     const call = async (
       payload: WithPrivate<T & Binding> | undefined,
@@ -47,15 +59,15 @@ export function runActivities(parts: Omit<World, 'accounts'>): object {
         throw ApplicationFailure.nonRetryable('This home has no such run.', FAILURES.noSuchRun);
       if (input.activity !== 'loadRun' && input.execution !== input.runId) throw outdated();
 
-      const entry = open.get(dir) ?? { run: new Run(dir, world), callers: 0 };
+      const entry = open.get(dir) ?? { runner: new StepRunner(new Run(dir, world), world), callers: 0 };
       open.set(dir, entry);
       entry.callers++;
       try {
-        await entry.run.open(input.state);
-        const { clear, answer } = (await work(entry.run, input, attempt)) ?? {};
+        await entry.runner.run.open(input.state);
+        const { clear, answer } = (await work(entry.runner, input, attempt)) ?? {};
         return answer && { ...clear, private: { ...answer, run: input.run, ticket: input.ticket } };
       } finally {
-        if (--entry.callers === 0 && !entry.run.hasSteps()) open.delete(dir);
+        if (--entry.callers === 0 && !entry.runner.run.hasSteps()) open.delete(dir);
       }
     };
     return (payload) => asActivity((attempt) => call(payload, attempt), { outlastsCancellation: true });
@@ -77,12 +89,12 @@ export function runActivities(parts: Omit<World, 'accounts'>): object {
         .cancel()
         .then(() => {}),
   };
-  const step = activity<StepInput>((run, input, attempt) => runStep(world, run, input, attempt));
+  const step = activity<StepInput>((runner, input, attempt) => runStep(world, runner, input, attempt));
   return Object.fromEntries([
     ...[...Object.values(STEP_ACTIVITIES), ...STAGE_ACTIVITIES.values()].map((name) => [name, step]),
     ...Object.entries(calls).map(([name, work]) => [
       name,
-      activity(async (run, input) => ({ answer: (await work(run, input as never)) ?? undefined })),
+      activity(async ({ run }, input) => ({ answer: (await work(run, input as never)) ?? undefined })),
     ]),
   ]);
 }

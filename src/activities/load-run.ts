@@ -1,25 +1,26 @@
 // The one place where a workflow reads the snapshot: when it begins, and when its history can no longer serve.
-import { messageOf } from '../core/errors.js';
 import { basename, join } from 'node:path';
-import type { Plan } from '../core/plan.js';
-import { next, settled } from '../core/run/next.js';
-import type { Binding, Calls, Loaded } from '../core/run/protocol.js';
-import { rewound } from '../core/run/rewind.js';
-import type { RunState } from '../core/run/state.js';
-import { exists, listFolder } from '../host/files.js';
-import { versionOf } from '../host/runs/handle.js';
-import { planOf } from '../host/runs/record.js';
-import { takeOldInbox } from '../host/runs/old-inbox.js';
-import { readEnv } from '../host/runs/store.js';
-import { openRunWorkspace } from '../host/runs/workspace.js';
-import type { World } from './desk.js';
-import { lookBack } from './look-back.js';
-import type { Run } from './run.js';
-import { outcomeOnFile } from './runner.js';
-import { atPresentLocation } from '../host/project/location.js';
+import { flowOf, next } from '../flows/index.js';
+import { messageOf } from '../platform/errors.js';
+import { exists, listFolder } from '../platform/files/files.js';
+import type { Plan } from '../project/plan/plan.js';
+import { lookBack } from '../reporting/history/look-back.js';
+import { takeOldInbox } from '../run/folder/old-inbox.js';
+import { atPresentLocation } from '../run/folder/project-location.js';
+import { planOf } from '../run/folder/record.js';
+import { readEnv } from '../run/folder/store.js';
+import { openRunWorkspace } from '../run/folder/workspace.js';
+import { versionOf } from '../run/handle/workflow.js';
+import type { Binding, Calls, Loaded } from '../run/protocol.js';
+import type { RunState } from '../run/state/state.js';
+import { settled } from '../run/transitions/next.js';
+import { rewound } from '../run/transitions/rewind.js';
+import type { Deps } from './host/deps.js';
+import type { Run } from './host/run.js';
+import { outcomeOnFile } from './host/step-runner.js';
 
 export async function loadRun(
-  { rules, searchAttributes }: World,
+  { rules, searchAttributes }: Deps,
   run: Run,
   { state: held, execution, runId }: Calls['loadRun'][0] & Binding,
 ): Promise<Loaded> {
@@ -64,7 +65,7 @@ async function rewind(run: Run, earlier: RunState, stopped: RunState): Promise<R
   }
   // With the snapshot lost, only the steps' folders tell how far the run had come.
   const counter = Math.max(latest.counter, ...(await listFolder(join(run.dir, 'steps'))).map(Number).filter(Boolean));
-  const state = settled(rewound(earlier, { ...latest, counter }, Object.keys(env).length > 0), plan);
+  const state = settled(rewound(earlier, { ...latest, counter }, Object.keys(env).length > 0), plan, flowOf(earlier));
 
   const workspace = await openRunWorkspace(state, plan.config, { PATH: process.env.PATH ?? '', ...env });
   let kept = '';

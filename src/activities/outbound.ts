@@ -1,16 +1,24 @@
 // The activities of the `outbound` workflow. They take nothing from their caller but its id, and tell it only how it went.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { messageOf } from '../core/errors.js';
-import { DELIVERIES, attemptOf, briefsPolicy, targetOf } from '../core/outbound.js';
-import type { Deliverer, Outcome, RetryPolicy, Target } from '../core/outbound.js';
-import type { Home } from '../host/home.js';
-import { startOutbound } from '../host/outbound.js';
+import { briefsDeliverer } from '../backlog/deliver.js';
+import { pullRequestDeliverer } from '../forge/deliver.js';
+import { noticeDeliverer } from '../notifications/deliver.js';
+import {
+  DELIVERIES,
+  attemptOf,
+  briefsPolicy,
+  targetOf,
+  type Deliverer,
+  type Outcome,
+  type RetryPolicy,
+  type Target,
+} from '../outbound/protocol.js';
+import { startOutbound } from '../outbound/start.js';
+import { messageOf } from '../platform/errors.js';
+import type { Home } from '../platform/home.js';
+import type { EngineAccess } from '../platform/temporal/access.js';
 import { asActivity } from './as-activity.js';
-import { briefsDeliverer } from './briefs.js';
-import type { Engine } from './desk.js';
-import { noticeDeliverer } from './notices.js';
-import { pullRequestDeliverer } from './pull-request.js';
 
 const LOOK_EVERY_MS = 60_000;
 
@@ -72,7 +80,7 @@ export function outboundActivities(home: Home): object {
 
 /** Gives a workflow to whatever is on file and has none: its start may have failed, or the database been lost. */
 export async function keepDelivering(
-  engine: Engine,
+  engine: EngineAccess,
   stopping: AbortSignal,
   onError: (what: string, error: unknown) => void,
 ): Promise<void> {

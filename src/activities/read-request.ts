@@ -1,19 +1,19 @@
 // Makes an event of a request that the workflow has accepted. All that it needs from this machine is read here.
 import { ApplicationFailure } from '@temporalio/activity';
-import { isLimit } from '../core/batch/batch.js';
-import { UserError, messageOf } from '../core/errors.js';
-import { planChanges } from '../core/plan-changes.js';
-import type { Request } from '../core/run/events.js';
-import { FAILURES, type Calls, type AnyRequest } from '../core/run/protocol.js';
-import { clip } from '../core/text.js';
-import { poolEnv } from '../host/pool/settings.js';
-import { refuseNewerBase, refuseReopening, whyNoRefresh } from '../host/runs/refusals.js';
-import { saveEnv, savePlan } from '../host/runs/store.js';
-import type { World } from './desk.js';
-import type { Run } from './run.js';
+import { UserError, messageOf } from '../platform/errors.js';
+import { clip } from '../platform/text.js';
+import { poolEnv } from '../pool/membership.js';
+import { planChanges } from '../project/plan/changes.js';
+import { refuseNewerBase, refuseReopening, whyNoRefresh } from '../run/branch/refusals.js';
+import { saveEnv, savePlan } from '../run/folder/store.js';
+import { isLimit } from '../run/limits/batch.js';
+import { FAILURES, type AnyRequest, type Calls } from '../run/protocol.js';
+import type { Request } from '../run/state/events.js';
+import type { Deps } from './host/deps.js';
+import type { Run } from './host/run.js';
 
 export async function readRequest(
-  world: World,
+  world: Deps,
   run: Run,
   { state, id, request: asked }: Calls['readRequest'][0],
 ): Promise<Calls['readRequest'][1]> {
@@ -32,7 +32,7 @@ export async function readRequest(
 }
 
 /** A command on this machine has done all this itself. An order names the story and the config as they are pushed. */
-async function requestFor({ pool, home, lines }: World, run: Run, asked: AnyRequest): Promise<Request> {
+async function requestFor({ pool, home, lines }: Deps, run: Run, asked: AnyRequest): Promise<Request> {
   const { state } = run;
   if (asked.type === 'bind' && 'limits' in asked)
     return { type: 'bind', batch: await pool.batchFor(state.workflowId, asked.limits) };

@@ -1,16 +1,17 @@
 // A step as an activity: which of its endings are results, further attempts and failures.
 import { ApplicationFailure } from '@temporalio/activity';
-import { UserError, isDiskFull, messageOf } from '../core/errors.js';
-import type { StepEvent } from '../core/run/events.js';
-import { RERUN_UPDATE, type Binding, type StepInput, type WithPrivate } from '../core/run/protocol.js';
-import { outcomeSummary } from '../core/run/summary.js';
-import { spendsRerun } from '../core/run/turns.js';
-import { clip } from '../core/text.js';
-import { stopJobsUnder } from '../host/jobs/index.js';
-import { stepDir } from '../host/runs/store.js';
+import { UserError, isDiskFull, messageOf } from '../platform/errors.js';
+import { stopJobsUnder } from '../platform/jobs/index.js';
+import { clip } from '../platform/text.js';
+import { stepDir } from '../run/folder/store.js';
+import { RERUN_UPDATE, type Binding, type StepInput, type WithPrivate } from '../run/protocol.js';
+import type { StepEvent } from '../run/state/events.js';
+import { spendsRerun } from '../run/transitions/turns.js';
+import { outcomeSummary } from '../run/view/summary.js';
 import type { Attempt } from './as-activity.js';
-import type { World } from './desk.js';
-import type { Run } from './run.js';
+import type { Deps } from './host/deps.js';
+import type { Run } from './host/run.js';
+import type { StepRunner } from './host/step-runner.js';
 
 /** With the waits of the workflow's retry policy, about an hour. */
 export const MAX_FAULTS = 130;
@@ -19,16 +20,16 @@ const PATIENCE_MS = 30_000;
 type Input = StepInput & Binding & { run: string };
 
 export async function runStep(
-  world: World,
-  run: Run,
+  world: Deps,
+  runner: StepRunner,
   input: Input,
   attempt: Attempt,
 ): Promise<{ clear: object; answer: { event: StepEvent } }> {
   for (let due: StepInput = input; ;) {
     const { step } = due;
-    const { event, isNew } = await run.steps
+    const { event, isNew } = await runner
       .do(due)
-      .catch(async (error: unknown) => ({ event: await afterFault(run, step, error, attempt), isNew: true }));
+      .catch(async (error: unknown) => ({ event: await afterFault(runner.run, step, error, attempt), isNew: true }));
     if (event.type === 'broke') {
       const details = { private: { run: input.run, ticket: input.ticket, event } };
       throw ApplicationFailure.nonRetryable(`Only a person can fix this: ${event.code}.`, 'NeedsPerson', details);
@@ -56,7 +57,7 @@ async function afterFault(run: Run, step: StepInput['step'], error: unknown, att
 
 /** The workflow counts the turn and its cost at once, and says whether the stage has another. */
 async function askForRerun(
-  { client }: World,
+  { client }: Deps,
   { run, runId, ticket }: Input,
   event: StepEvent,
 ): Promise<StepInput | undefined> {

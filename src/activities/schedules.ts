@@ -2,29 +2,29 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
-import { UserError, messageOf } from '../core/errors.js';
-import { dueTime, endOf, nextTime } from '../core/schedules/when.js';
+import { sendNotice } from '../notifications/deliver.js';
+import { UserError, messageOf } from '../platform/errors.js';
+import { readTail } from '../platform/files/files.js';
+import type { Home } from '../platform/home.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { stepJobs } from '../platform/jobs/step.js';
+import { packagePath } from '../platform/package.js';
+import { secretsIn } from '../platform/secrets/secrets.js';
+import type { EngineAccess } from '../platform/temporal/access.js';
+import { printable } from '../platform/text.js';
+import { loadConfig } from '../project/index.js';
 import {
   EXIT_PARTLY_STARTED,
   scheduleIdOf,
   scheduleOfWorkflow,
   type ScheduleActivities,
   type ScheduleKey,
-} from '../core/schedules/workflow.js';
-import { secretsIn } from '../core/secrets.js';
-import { printable } from '../core/text.js';
-import { readTail } from '../host/files.js';
-import type { Home } from '../host/home.js';
-import type { JobSpec } from '../host/jobs/job.js';
-import { packagePath } from '../host/package.js';
-import { loadConfig } from '../host/project/index.js';
-import * as store from '../host/schedules/store.js';
-import type { Occurrence, Schedule } from '../host/schedules/store.js';
-import { register, unregister } from '../host/schedules/temporal.js';
-import { stepContext } from '../host/step.js';
+} from '../schedules/protocol.js';
+import type { Occurrence, Schedule } from '../schedules/store.js';
+import * as store from '../schedules/store.js';
+import { register, unregister } from '../schedules/temporal.js';
+import { dueTime, endOf, nextTime } from '../schedules/when.js';
 import { asActivity } from './as-activity.js';
-import type { Engine } from './desk.js';
-import { sendNotice } from './notices.js';
 
 /** The command only starts the work, or delivers briefs. */
 const COMMAND_MS = 3600_000;
@@ -36,7 +36,7 @@ const SAME_NEWS_MS = 12 * 3600_000;
 const SPENT_KEPT_MS = 7 * 86_400_000;
 
 /** Whoever starts the workflow chooses nothing, not even the time: the schedule's own file says what is due. */
-export function scheduleActivities(engine: Engine): ScheduleActivities {
+export function scheduleActivities(engine: EngineAccess): ScheduleActivities {
   const locks = new Map<string, Mutex>();
   return {
     keepSchedule: () =>
@@ -54,7 +54,7 @@ export function scheduleActivities(engine: Engine): ScheduleActivities {
   };
 }
 
-async function keep(engine: Engine, key: ScheduleKey): Promise<number | null> {
+async function keep(engine: EngineAccess, key: ScheduleKey): Promise<number | null> {
   const { home, client } = engine;
   const schedule = await store.readSchedule(home.dir, key);
   // It was removed while the engine was down.
@@ -78,7 +78,7 @@ async function keep(engine: Engine, key: ScheduleKey): Promise<number | null> {
 
 /** As a job, so that a worker which dies meanwhile finds it again, and does not start it twice. */
 async function carryOut(home: Home, schedule: Schedule, dueAt: number): Promise<Occurrence> {
-  const step = stepContext({ dir: join(store.scheduleDir(home.dir, schedule), 'jobs') });
+  const step = stepJobs({ dir: join(store.scheduleDir(home.dir, schedule), 'jobs') });
   const job = await step.job(String(dueAt), async () => jobOf(home, schedule, dueAt));
   const [said, answered] = await Promise.all([readTail(job.stderrFile, 600), readTail(job.stdoutFile, 2000)]);
   const isPartly = schedule.command === 'run' && job.exitCode === EXIT_PARTLY_STARTED;
@@ -114,7 +114,7 @@ function jobOf(
   };
 }
 
-async function tellOfFailure(engine: Engine, schedule: Schedule, { dueAt, message }: Occurrence): Promise<void> {
+async function tellOfFailure(engine: EngineAccess, schedule: Schedule, { dueAt, message }: Occurrence): Promise<void> {
   const { name, command, where, env } = schedule;
   const { config } = await loadConfig(where).catch(() => schedule);
   const notice = {
@@ -126,7 +126,7 @@ async function tellOfFailure(engine: Engine, schedule: Schedule, { dueAt, messag
   await sendNotice(engine, notice, { config, env, root: where.root });
 }
 
-async function retireIfSpent({ home, client }: Engine, schedule: Schedule): Promise<boolean> {
+async function retireIfSpent({ home, client }: EngineAccess, schedule: Schedule): Promise<boolean> {
   const past = await store.readPast(home.dir, schedule);
   if (!store.isSpent(schedule, past)) return false;
   if (Object.keys(schedule.env).length > 0) await store.dropScheduleEnv(home.dir, schedule);
@@ -136,7 +136,10 @@ async function retireIfSpent({ home, client }: Engine, schedule: Schedule): Prom
 }
 
 /** For a worker that starts: the server may have lost its schedules with its database, or be another server. */
-export async function resumeSchedules(engine: Engine, onError: (name: string, error: unknown) => void): Promise<void> {
+export async function resumeSchedules(
+  engine: EngineAccess,
+  onError: (name: string, error: unknown) => void,
+): Promise<void> {
   for (const key of await store.scheduleKeys(engine.home.dir)) {
     try {
       const schedule = await store.readSchedule(engine.home.dir, key);

@@ -1,12 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { GuardPolicy } from '../core/guard/policy.js';
-import { shellQuote } from '../core/text.js';
-import { writeJson, writeText } from '../host/files.js';
-import type { Env } from '../host/jobs/job.js';
-import { packagePath } from '../host/package.js';
-import type { DebtFile } from './check.js';
-import type { TurnRequest } from './driver.js';
+import { writeJson, writeText } from '../platform/files/files.js';
+import { packagePath } from '../platform/package.js';
+import type { Env } from '../platform/processes/variables.js';
+import { shellQuote } from '../platform/text.js';
+import type { TurnRequest } from './drivers/driver.js';
+import type { GuardPolicy } from './guard/policy.js';
+import type { DebtFile } from './outputs/check-turn.js';
 
 export interface KitContents {
   debt: Omit<DebtFile, 'outputsDir' | 'projectDir'>;

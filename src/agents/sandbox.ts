@@ -2,18 +2,19 @@
 import { existsSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
-import type { AgentConfig, Config } from '../core/config.js';
-import { UserError } from '../core/errors.js';
-import { withVariables } from '../core/gates/variables.js';
-import type { SandboxNeeds } from '../core/sandbox/needs.js';
-import { isContainer, sandboxOf } from '../core/sandbox/settings.js';
-import type { JobSpec, Env } from '../host/jobs/job.js';
-import { WITHOUT_SANDBOX } from '../host/sandbox/check.js';
-import { type Enclosure, opening } from '../host/sandbox/enclosure.js';
-import { probe } from '../host/sandbox/probe.js';
-import { withPackages, filesOfProgram } from '../host/sandbox/programs.js';
-import { driverFor } from './drivers.js';
-import { findProgram } from './program.js';
+import { UserError } from '../platform/errors.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { withVariables, type Env } from '../platform/processes/variables.js';
+import { WITHOUT_SANDBOX } from '../platform/sandbox/check.js';
+import { opening } from '../platform/sandbox/enclosure.js';
+import type { SandboxNeeds } from '../platform/sandbox/needs.js';
+import { probe } from '../platform/sandbox/probe.js';
+import { filesOfProgram, withPackages } from '../platform/sandbox/programs.js';
+import { isContainer, sandboxOf } from '../platform/sandbox/settings.js';
+import type { Enclosure } from '../platform/sandbox/spec.js';
+import type { AgentConfig, Config } from '../project/config/schema.js';
+import { driverFor } from './drivers/index.js';
+import { findProgram } from './drivers/program.js';
 
 /** The agent's program, and the files that its command names. An image that the person chose brings its own program. */
 async function agentsFiles(

@@ -1,10 +1,10 @@
-import { type Tokens, estimateUsd, NO_TOKENS } from '../core/tokens.js';
-import type { AgentEvent, TurnReport } from '../core/turn.js';
-import { readTail } from '../host/files.js';
-import { awaitJob, jobFiles, stopJob } from '../host/jobs/index.js';
-import type { JobSpec } from '../host/jobs/job.js';
-import type { Account, StreamReader, TurnRequest } from './driver.js';
-import { driverFor } from './drivers.js';
+import { readTail } from '../platform/files/files.js';
+import { awaitJob, jobFiles, stopJob } from '../platform/jobs/index.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { NO_TOKENS, estimateUsd, type Tokens } from './accounts/tokens.js';
+import type { Account, StreamReader, TurnRequest } from './drivers/driver.js';
+import { driverFor } from './drivers/index.js';
+import type { AgentEvent, TurnReport } from './turn-report.js';
 
 export interface TurnPlace {
   cwd: string;

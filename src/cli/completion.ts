@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { listFolder } from '../host/files.js';
-import { looseSettings } from '../host/project/loose.js';
-import { findPlace, runIds } from './runs/locate.js';
+import { listFolder } from '../platform/files/files.js';
+import { looseSettings } from '../project/config/loose.js';
+import { findPlace, runIds } from '../run/handle/locate.js';
 
 // Each script only passes on the words before the cursor, so it needs no renewing after an upgrade.
 export const SCRIPTS = {

@@ -10,6 +10,10 @@ try {
     program.error('storyrun runs on Linux and macOS. On Windows, install it inside WSL.');
   await program.parseAsync();
 } catch (error) {
-  (await import('./output.js')).printError(error);
+  const [{ printError }, { explainIfScheduled }] = await Promise.all([
+    import('../platform/terminal/output.js'),
+    import('../schedules/upcoming.js'),
+  ]);
+  printError(await explainIfScheduled(error).catch(() => error));
   process.exitCode = 1;
 }

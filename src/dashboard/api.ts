@@ -1,16 +1,15 @@
 // What the server tells the page. Both ship together, so this is no public format. Times are in epoch ms.
-import type { JournalItem } from '../agents/journal.js';
-import type { Pattern } from '../core/analysis/schema.js';
-import type { Sprint } from '../core/build/state.js';
-import type { Brief } from '../core/findings/brief.js';
-import type { ItemStatus } from '../core/outbox/delivery.js';
-import type { GateResult } from '../core/proof.js';
-import type { Report } from '../core/report/report.js';
-import type { RunState } from '../core/run/state.js';
-import type { Cost } from '../core/run/status.js';
-import type { Chapter } from '../core/run/timeline.js';
-import type { Status } from '../core/run/status.js';
-import type { Usage } from '../core/turn.js';
+import type { Pattern } from '../agents/outputs/analysis.js';
+import type { Usage } from '../agents/turn-report.js';
+import type { Brief } from '../backlog/brief.js';
+import type { ItemStatus } from '../backlog/delivery.js';
+import type { GateResult } from '../gates/proof.js';
+import type { Report } from '../reporting/report/schema.js';
+import type { Sprint } from '../run/state/build.js';
+import type { RunState } from '../run/state/state.js';
+import type { Cost, Status } from '../run/state/status.js';
+import type { JournalItem } from '../run/view/journal.js';
+import type { Chapter } from '../run/view/timeline.js';
 
 export interface RunRow {
   /** The workflow's id: the project's key, a slash, and the run's id. */

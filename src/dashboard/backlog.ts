@@ -1,8 +1,8 @@
-import { messageOf } from '../core/errors.js';
-import { statusOfItem } from '../core/outbox/delivery.js';
-import type { Home } from '../host/home.js';
-import { keysOn, outboxDir, readItem } from '../host/outbox/store.js';
-import { planOf } from '../host/runs/record.js';
+import { statusOfItem } from '../backlog/delivery.js';
+import { keysOn, outboxDir, readItem } from '../backlog/outbox/store.js';
+import { messageOf } from '../platform/errors.js';
+import type { Home } from '../platform/home.js';
+import { planOf } from '../run/folder/record.js';
 import type { Backlog } from './api.js';
 import type { ProjectRuns } from './projects.js';
 

@@ -1,14 +1,14 @@
-import type { Sprint } from '../core/build/state.js';
-import { ATTENTION } from '../core/report/attention.js';
-import { assembleReport } from '../core/report/report.js';
-import type { RunState } from '../core/run/state.js';
-import { adviceFor, holdOf } from '../core/run/status.js';
-import { timelineOf } from '../core/run/timeline.js';
-import type { Home } from '../host/home.js';
-import { planOf, readEntries, type Entry } from '../host/runs/record.js';
-import { runningEngine } from '../worker/engine.js';
+import { runningEngine } from '../engine/running.js';
+import type { Home } from '../platform/home.js';
+import type { PoolRun } from '../pool/client/survey.js';
+import { assembleReport } from '../reporting/report/report.js';
+import { ATTENTION } from '../reporting/report/schema.js';
+import { planOf, readEntries, type Entry } from '../run/folder/record.js';
+import type { Sprint } from '../run/state/build.js';
+import type { RunState } from '../run/state/state.js';
+import { adviceFor, holdOf } from '../run/state/status.js';
+import { timelineOf } from '../run/view/timeline.js';
 import type { RunDetail, RunRow, SprintView } from './api.js';
-import type { PoolRun } from './pool.js';
 import { rowsOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { Mask } from '../core/mask.js';
-import type { RunState } from '../core/run/state.js';
-import { clip, escapeControls } from '../core/text.js';
-import { maskFor } from '../host/runs/secrets.js';
-import { DIFF_TREE, treesOf, workSoFar, type Range } from '../host/runs/work.js';
+import type { Mask } from '../platform/secrets/mask.js';
+import { clip, escapeControls } from '../platform/text.js';
+import { maskFor } from '../run/folder/secrets.js';
+import { DIFF_TREE, treesOf, workSoFar, type Range } from '../run/folder/work.js';
+import type { RunState } from '../run/state/state.js';
 import type { Diff, DiffFile } from './api.js';
 import { MOST_DIFF_FILES, MOST_DIFF_LINES, MOST_LINES_OF_A_FILE } from './limits.js';
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
-import { Journal, type JournalItem } from '../agents/journal.js';
-import type { RunState } from '../core/run/state.js';
-import { clip } from '../core/text.js';
+import { clip } from '../platform/text.js';
+import type { RunState } from '../run/state/state.js';
+import { Journal, type JournalItem } from '../run/view/journal.js';
 import type { LogPage } from './api.js';
 import { MOST_LOG_ITEMS } from './limits.js';
 

@@ -1,13 +1,14 @@
 import { join } from 'node:path';
-import type { AccountState } from '../core/capacity.js';
-import { messageOf } from '../core/errors.js';
-import { byNeed } from '../core/run/needs.js';
-import { listFolder, readJsonIfExists } from '../host/files.js';
-import type { Home } from '../host/home.js';
-import { listHomeRuns } from '../host/runs/list.js';
-import { runningEngine, workflowUrl, type Engine } from '../worker/engine.js';
+import type { AccountState } from '../agents/accounts/capacity.js';
+import { runningEngine, workflowUrl, type Engine } from '../engine/running.js';
+import { messageOf } from '../platform/errors.js';
+import { listFolder, readJsonIfExists } from '../platform/files/files.js';
+import type { Home } from '../platform/home.js';
+import type { PoolView } from '../pool/client/survey.js';
+import { listHomeRuns } from '../run/folder/list.js';
+import { byNeed } from '../run/state/needs.js';
 import type { AccountRow, Overview, RunRow } from './api.js';
-import { NO_POOL, withPool, type PoolView } from './pool.js';
+import { NO_POOL, withPool } from './pool.js';
 import { projectsOf } from './projects.js';
 import { rowsOf } from './row.js';
 

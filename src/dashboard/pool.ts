@@ -1,16 +1,5 @@
-import type { ListedRun } from '../host/runs/list.js';
-import type { Range } from '../host/runs/work.js';
-
-/** A run in the pool, as of its last checkpoint. */
-export interface PoolRun extends ListedRun {
-  work?: Range;
-  temporalUrl: string | null;
-}
-
-export interface PoolView {
-  runs: PoolRun[];
-  problem?: string;
-}
+import type { PoolView } from '../pool/client/survey.js';
+import type { ListedRun } from '../run/folder/list.js';
 
 export const NO_POOL: PoolView = { runs: [] };
 

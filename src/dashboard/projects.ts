@@ -1,7 +1,7 @@
-import { shortNames } from '../core/project-names.js';
-import type { RunState } from '../core/run/state.js';
-import { groupsOf } from '../core/lists.js';
-import type { ListedRun } from '../host/runs/list.js';
+import { groupsOf } from '../platform/lists.js';
+import { shortNames } from '../project/project-names.js';
+import type { ListedRun } from '../run/folder/list.js';
+import type { RunState } from '../run/state/state.js';
 
 export interface ProjectRuns {
   key: string;

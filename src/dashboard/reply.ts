@@ -1,4 +1,4 @@
-import { printable } from '../core/text.js';
+import { printable } from '../platform/text.js';
 
 export interface Reply {
   status: number;

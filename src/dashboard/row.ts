@@ -1,15 +1,15 @@
-import type { Sprint } from '../core/build/state.js';
-import { timeLeft } from '../core/estimates.js';
-import { needsPerson } from '../core/run/needs.js';
-import type { RunState } from '../core/run/state.js';
-import { costOf, holdOf, shouldMove, stageOf, statusOf } from '../core/run/status.js';
-import { oneLine } from '../core/text.js';
-import type { Home } from '../host/home.js';
-import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } from '../host/runs/branch-status.js';
-import { readLive, type Live } from '../host/runs/record.js';
-import { workflowUrl, type Engine } from '../worker/engine.js';
+import { workflowUrl, type Engine } from '../engine/running.js';
+import type { Home } from '../platform/home.js';
+import { oneLine } from '../platform/text.js';
+import type { PoolRun } from '../pool/client/survey.js';
+import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } from '../run/branch/branch-status.js';
+import { readLive, type Live } from '../run/folder/record.js';
+import type { Sprint } from '../run/state/build.js';
+import { needsPerson } from '../run/state/needs.js';
+import type { RunState } from '../run/state/state.js';
+import { costOf, holdOf, shouldMove, stageOf, statusOf } from '../run/state/status.js';
+import { timeLeft } from '../run/view/estimates.js';
 import type { RunRow } from './api.js';
-import type { PoolRun } from './pool.js';
 
 /** A running step shows life every second. Unlike `status`, the dashboard cannot ask Temporal why one does not. */
 const QUIET_MS = 30_000;

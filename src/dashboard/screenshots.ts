@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
-import type { RunState } from '../core/run/state.js';
-import { listFolder, readWithin } from '../host/files.js';
-import { turnRecordDir, type Entry } from '../host/runs/record.js';
+import { listFolder, readWithin } from '../platform/files/files.js';
+import { turnRecordDir, type Entry } from '../run/folder/record.js';
+import type { RunState } from '../run/state/state.js';
 import type { Screenshot } from './api.js';
 
 const PATH = /^(sprints\/sprint-\d+|turns\/\d+-[\w-]+\/outputs)\/\w[\w.-]*\.png$/;

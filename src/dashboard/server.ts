@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { UserError, hasCode, messageOf } from '../core/errors.js';
-import type { Home } from '../host/home.js';
-import { LOOPBACK } from '../host/ports.js';
+import { UserError, hasCode, messageOf } from '../platform/errors.js';
+import type { Home } from '../platform/home.js';
+import { LOOPBACK } from '../platform/network/ports.js';
+import type { PoolView } from '../pool/client/survey.js';
 import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
-import type { PoolView } from './pool.js';
 import { redirect, refusal, type Reply } from './reply.js';
 import { routes, type Router } from './routes.js';
 

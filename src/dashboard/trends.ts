@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { statsOf, type Stats } from '../core/stats.js';
-import { readSamples } from '../host/history.js';
-import type { Home } from '../host/home.js';
+import type { Home } from '../platform/home.js';
+import { readSamples } from '../reporting/history/read.js';
+import { statsOf, type Stats } from '../reporting/history/stats.js';
 import type { ProjectRuns } from './projects.js';
 
 /** What `storyrun stats` gives in that project. */

@@ -1,32 +1,17 @@
 import { join } from 'node:path';
-import { suiteCommand } from '../core/gates/commands.js';
-import { bounded } from '../core/gates/evidence.js';
-import { among, except, testId, withStatus } from '../core/gates/tests.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { evidenceOf, failuresOf, sentenceOn } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import { renamer, varyingTests } from '../core/gates/varying-names.js';
-import type { Baseline } from '../core/proof.js';
-import { digestOf, oneLine, plural } from '../core/text.js';
-import { readJsonIfExists, writeJson } from '../host/files.js';
+import { readJsonIfExists, writeJson } from '../platform/files/files.js';
+import { digestOf, oneLine, plural } from '../platform/text.js';
 import { tryCommit } from './candidate.js';
 import { cloneLabel, setUpClone } from './clone.js';
 import { findForeignImport } from './origin.js';
+import type { Baseline } from './proof.js';
+import { suiteCommand } from './rules/commands.js';
+import { bounded } from './rules/evidence.js';
+import { among, except, testId, withStatus, type TestCase } from './rules/tests.js';
+import { evidenceOf, failuresOf, sentenceOn, type Trial } from './rules/trial.js';
+import { renamer, varyingTests } from './rules/varying-names.js';
 import { tryCensus, tryCheck, trySuite } from './trial.js';
-import type { Lab } from './types.js';
-
-/** What the later gates need to know of the base. */
-export interface BaseFacts {
-  base: string;
-  /** The commands and variables that these facts come from. */
-  digest: string;
-  suite: 'green' | 'flaky' | 'red' | 'broken' | 'none';
-  tests?: TestCase[];
-  failing: TestCase[];
-  flaky: TestCase[];
-  redChecks: string[];
-  counters?: Record<string, number>;
-}
+import type { BaseFacts, GateContext } from './types.js';
 
 /** The trials behind the facts. A suite that could not run leaves the checks untried. */
 export interface Examination {
@@ -46,9 +31,9 @@ export const withoutSuite = (base: string): BaseFacts => ({
   redChecks: [],
 });
 
-const factsFile = (lab: Lab): string => join(lab.runDir, 'baseline.json');
+const factsFile = (lab: GateContext): string => join(lab.runDir, 'baseline.json');
 
-function commandsDigest({ config }: Lab): string {
+function commandsDigest({ config }: GateContext): string {
   const { test_report, check_commands, census_command, env } = config;
   return digestOf(JSON.stringify([suiteCommand(config), test_report, check_commands, census_command, env]));
 }
@@ -67,7 +52,7 @@ const stoppedBy = (
 
 /** A red suite runs once more, and only what fails both times counts. */
 async function examineSuite(
-  lab: Lab,
+  lab: GateContext,
   commit: string,
 ): Promise<{ trial: Trial; failing: TestCase[]; flaky?: TestCase[] }> {
   const first = await trySuite(lab, { label: 'base-suite', commit, note: 'Running the suite on the base' });
@@ -84,7 +69,7 @@ async function examineSuite(
   return { trial: onlyFlaky ? { ...trial, passed: true } : trial, failing, flaky };
 }
 
-async function examine(lab: Lab, base: string): Promise<Examination & { problems: Baseline[] }> {
+async function examine(lab: GateContext, base: string): Promise<Examination & { problems: Baseline[] }> {
   const { trial, failing, flaky } = await examineSuite(lab, base);
   const suite = trial.fault ? 'broken' : !trial.passed ? 'red' : flaky ? 'flaky' : 'green';
   const digest = commandsDigest(lab);
@@ -116,7 +101,7 @@ async function examine(lab: Lab, base: string): Promise<Examination & { problems
   return { facts, suite: trial, checks, problems };
 }
 
-async function tryHooks(lab: Lab, base: string, message: string): Promise<Baseline | null> {
+async function tryHooks(lab: GateContext, base: string, message: string): Promise<Baseline | null> {
   const label = await cloneLabel(lab, 'base-hooks');
   const setup = await setUpClone(lab, label, base);
   if (!setup.passed) return stoppedBy('broken', `On the base, the setup command ${setup.outcome}.`, setup);
@@ -135,7 +120,7 @@ interface BaselineOptions {
 
 /** Shows that the base can be set up, committed to and tested, before any turn is paid for. */
 export async function runBaseline(
-  lab: Lab,
+  lab: GateContext,
   base: string,
   { allowRed, commitMessage, onExamined }: BaselineOptions,
 ): Promise<Baseline> {
@@ -163,7 +148,7 @@ export async function runBaseline(
 }
 
 /** The baseline's facts. They are found anew if the base or the commands have changed since. */
-export function baseFacts(lab: Lab, base?: string): Promise<BaseFacts> {
+export function baseFacts(lab: GateContext, base?: string): Promise<BaseFacts> {
   return lab.step.once('base-facts', async () => {
     const kept = await readJsonIfExists<BaseFacts>(factsFile(lab));
     const commit = base ?? kept?.base;

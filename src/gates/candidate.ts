@@ -1,11 +1,11 @@
-import { gateResult } from '../core/gates/evidence.js';
-import type { Trial } from '../core/gates/trial.js';
-import type { GateResult } from '../core/proof.js';
-import { opening } from '../host/sandbox/enclosure.js';
+import { opening } from '../platform/sandbox/enclosure.js';
 import { checkOut, cloneLabel, commitOf, setUpClone } from './clone.js';
 import { shellJob, trialOf } from './command.js';
 import { hookEnv } from './env.js';
-import type { Lab } from './types.js';
+import type { GateResult } from './proof.js';
+import { gateResult } from './rules/evidence.js';
+import type { Trial } from './rules/trial.js';
+import type { GateContext } from './types.js';
 
 export interface Candidate {
   commit: string;
@@ -15,7 +15,7 @@ export interface Candidate {
 
 /** Commits the files of `commit` on `parent` in the clean clone, which must be set up, with the repository's hooks. */
 export async function tryCommit(
-  lab: Lab,
+  lab: GateContext,
   label: string,
   { commit, parent, message, note }: { commit: string; parent: string; message: string; note: string },
 ): Promise<Trial> {
@@ -33,7 +33,7 @@ export async function tryCommit(
 
 /** When the hooks reject it, the candidate is a commit without them, so that the other gates can still judge it. */
 export function makeCandidate(
-  lab: Lab,
+  lab: GateContext,
   { tree, parent, message }: { tree: string; parent: string; message: string },
 ): Promise<Candidate> {
   return lab.step.once('candidate', async () => {

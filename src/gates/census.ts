@@ -1,3 +1,8 @@
+import { pathMatcher } from '../platform/paths.js';
+import { plural } from '../platform/text.js';
+import { commitOf } from './clone.js';
+import { findDeafFiles, findDroppedTests } from './controls.js';
+import type { GateResult } from './proof.js';
 import {
   endedEarly,
   fullId,
@@ -7,22 +12,15 @@ import {
   takeCensusOfText,
   waiverOf,
   weakerCounters,
-} from '../core/gates/census.js';
-import type { Census } from '../core/gates/census.js';
-import { isRunnable } from '../core/gates/edits.js';
-import { gateResult } from '../core/gates/evidence.js';
-import { asReported, holds } from '../core/gates/locate.js';
-import type { Rename } from '../core/gates/renames.js';
-import { testId } from '../core/gates/tests.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { sentenceOn } from '../core/gates/trial.js';
-import { pathMatcher } from '../core/paths.js';
-import type { GateResult } from '../core/proof.js';
-import { plural } from '../core/text.js';
-import { commitOf } from './clone.js';
-import { findDroppedTests, findDeafFiles } from './controls.js';
-import { withBaseRunner } from './subject.js';
-import type { Subject } from './subject.js';
+  type Census,
+} from './rules/census.js';
+import { isRunnable } from './rules/edits.js';
+import { gateResult } from './rules/evidence.js';
+import { asReported, holds } from './rules/locate.js';
+import type { Rename } from './rules/renames.js';
+import { testId, type TestCase } from './rules/tests.js';
+import { sentenceOn } from './rules/trial.js';
+import { withBaseRunner, type Subject } from './subject.js';
 import { hasNoNewFailure } from './suite.js';
 import { tryCensus } from './trial.js';
 import type { Budget } from './variant.js';

@@ -1,11 +1,9 @@
-import { gateResult } from '../core/gates/evidence.js';
-import { sentenceOn } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import type { GateResult } from '../core/proof.js';
-import { oneLine, plural } from '../core/text.js';
-import type { BaseFacts } from './baseline.js';
+import { oneLine, plural } from '../platform/text.js';
+import type { GateResult } from './proof.js';
+import { gateResult } from './rules/evidence.js';
+import { sentenceOn, type Trial } from './rules/trial.js';
 import { tryCheck } from './trial.js';
-import type { Lab } from './types.js';
+import type { BaseFacts, GateContext } from './types.js';
 
 export interface CheckFindings {
   gate: GateResult;
@@ -14,7 +12,7 @@ export interface CheckFindings {
 }
 
 export async function judgeChecks(
-  lab: Lab,
+  lab: GateContext,
   facts: BaseFacts,
   candidate: string,
   allowRed: boolean,

@@ -2,15 +2,14 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { holdsDependencies, installsSource, isCache, mayBeBuilt } from '../core/gates/leftovers.js';
-import type { Trial } from '../core/gates/trial.js';
-import { cleanPattern, pathMatcher } from '../core/paths.js';
-import type { JobSpec } from '../host/jobs/job.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { cleanPattern, pathMatcher } from '../platform/paths.js';
 import { shellJob, trialOf } from './command.js';
 import { isThere, provide, setupDigest } from './provisions.js';
-import { readSetup, writeSetup } from './setup-state.js';
-import type { SetupState } from './setup-state.js';
-import type { Lab } from './types.js';
+import { holdsDependencies, installsSource, isCache, mayBeBuilt } from './rules/leftovers.js';
+import type { Trial } from './rules/trial.js';
+import { readSetup, writeSetup, type SetupState } from './setup-state.js';
+import type { GateContext } from './types.js';
 
 interface SetupPlan {
   digest: string;
@@ -18,12 +17,12 @@ interface SetupPlan {
 }
 
 /** Labels that name work in the clone. After a teardown they are new, so that work is set up afresh. */
-export async function cloneLabel(lab: Lab, label: string): Promise<string> {
+export async function cloneLabel(lab: GateContext, label: string): Promise<string> {
   const { life } = await readSetup(lab, 'clone');
   return life === 0 ? label : `${label}-life${life}`;
 }
 
-async function planSetup(lab: Lab, commit: string): Promise<SetupPlan | null> {
+async function planSetup(lab: GateContext, commit: string): Promise<SetupPlan | null> {
   const [{ ready }, digest] = await Promise.all([readSetup(lab, 'clone'), setupDigest(lab, commit)]);
   if (ready?.digest !== digest) return { digest, keep: [] };
   const there = await Promise.all(ready.keep.map((path) => isThere(join(lab.workspace.cloneDir, path))));
@@ -33,7 +32,10 @@ async function planSetup(lab: Lab, commit: string): Promise<SetupPlan | null> {
   return { digest, keep: ready.keep.filter((path) => !built.paths.includes(path)) };
 }
 
-async function findLeftovers(lab: Lab, commit: string): Promise<Omit<NonNullable<SetupState['ready']>, 'digest'>> {
+async function findLeftovers(
+  lab: GateContext,
+  commit: string,
+): Promise<Omit<NonNullable<SetupState['ready']>, 'digest'>> {
   const { workspace, config } = lab;
   const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
   const keep = (await workspace.untrackedInClone())
@@ -51,7 +53,7 @@ async function findLeftovers(lab: Lab, commit: string): Promise<Omit<NonNullable
 }
 
 /** Sets the clone up for `commit`, unless what is there will do. */
-export function setUpClone(lab: Lab, label: string, commit: string): Promise<Trial> {
+export function setUpClone(lab: GateContext, label: string, commit: string): Promise<Trial> {
   return lab.step.once(`${label}.setup`, async () => {
     let trial: Trial = { passed: true, outcome: 'passed', tail: [], ms: 0 };
     // A setup that has begun has cleared the state, so a step that is entered again comes to its job again.
@@ -83,7 +85,7 @@ export function setUpClone(lab: Lab, label: string, commit: string): Promise<Tri
 }
 
 /** Leaves `commit` and what the setup made in the clone, and nothing else. */
-export async function checkOut(lab: Lab, commit: string): Promise<void> {
+export async function checkOut(lab: GateContext, commit: string): Promise<void> {
   // Some build tools compare times in whole seconds, and would take the last trial's output for up to date.
   if (!lab.config.build_state.every(holdsDependencies)) await sleep(1020 - (Date.now() % 1000));
   const { ready } = await readSetup(lab, 'clone');
@@ -92,7 +94,7 @@ export async function checkOut(lab: Lab, commit: string): Promise<void> {
 
 /** A commit of `tree` that is the same each time the step is entered. */
 export function commitOf(
-  lab: Lab,
+  lab: GateContext,
   label: string,
   parent: string,
   tree: () => Promise<string>,

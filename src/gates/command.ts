@@ -1,18 +1,17 @@
-import { lastLines } from '../core/gates/evidence.js';
-import type { Trial } from '../core/gates/trial.js';
-import { formatDuration } from '../core/text.js';
-import { readTail } from '../host/files.js';
-import type { JobSpec } from '../host/jobs/job.js';
-import type { FinishedJob } from '../host/step.js';
-import { treeEnv } from './env.js';
-import type { TreeName } from './env.js';
+import { readTail } from '../platform/files/files.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import type { FinishedJob } from '../platform/jobs/step.js';
+import { formatDuration } from '../platform/text.js';
+import { treeEnv, type TreeName } from './env.js';
+import { lastLines } from './rules/evidence.js';
+import type { Trial } from './rules/trial.js';
 import { enclosureFor } from './sandbox.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
-export const dirOf = ({ workspace }: Lab, tree: TreeName): string =>
+export const dirOf = ({ workspace }: GateContext, tree: TreeName): string =>
   tree === 'clone' ? workspace.cloneDir : workspace.worktreeDir;
 
-export function shellJob(lab: Lab, tree: TreeName, command: string): JobSpec {
+export function shellJob(lab: GateContext, tree: TreeName, command: string): JobSpec {
   return {
     argv: ['/bin/sh', '-c', command],
     cwd: dirOf(lab, tree),

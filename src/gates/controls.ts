@@ -1,17 +1,15 @@
 // Controls on the suite itself: a failure is planted, and the suite has to show it.
-import { CANARY, EXITS, UNLOADABLE, withCanary } from '../core/gates/canary.js';
-import type { TestFile } from '../core/gates/declarations.js';
-import { addedLines, isRunnable } from '../core/gates/edits.js';
-import { holds } from '../core/gates/locate.js';
-import { newFilters } from '../core/gates/runner.js';
-import { languageOf } from '../core/gates/scan.js';
-import { failuresOf } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import { pathMatcher } from '../core/paths.js';
-import { testFileOf } from './subject.js';
+import { pathMatcher } from '../platform/paths.js';
+import { testFileOf } from './read-change.js';
+import { CANARY, EXITS, UNLOADABLE, withCanary } from './rules/canary.js';
+import type { TestFile } from './rules/declarations.js';
+import { addedLines, isRunnable } from './rules/edits.js';
+import { holds } from './rules/locate.js';
+import { newFilters } from './rules/runner.js';
+import { languageOf } from './rules/scan.js';
+import { failuresOf, type Trial } from './rules/trial.js';
 import type { Subject } from './subject.js';
-import { tryVariant } from './variant.js';
-import type { Budget, Variant } from './variant.js';
+import { tryVariant, type Budget, type Variant } from './variant.js';
 
 const MAX_FILES = 12;
 const MAX_CHANGED_FILES = 3;

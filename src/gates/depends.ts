@@ -1,12 +1,10 @@
-import { pathMatcher } from '../core/paths.js';
-import { digestOf } from '../core/text.js';
-import { passesExcept } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
+import { pathMatcher } from '../platform/paths.js';
+import { digestOf } from '../platform/text.js';
 import { baseFacts } from './baseline.js';
 import { commitOf } from './clone.js';
-import { tryCheck, tryFile, trySuite } from './trial.js';
-import type { TrialOptions } from './trial.js';
-import type { Lab } from './types.js';
+import { passesExcept, type Trial } from './rules/trial.js';
+import { tryCheck, tryFile, trySuite, type TrialOptions } from './trial.js';
+import type { GateContext } from './types.js';
 
 export interface Dependence {
   /** Unique within the step; any text. */
@@ -21,7 +19,7 @@ export interface Dependence {
 
 /** Whether the suite or a check is green with some edits and red without them. */
 export async function dependsOn(
-  lab: Lab,
+  lab: GateContext,
   { label, withEdits, withoutEdits, base, test }: Dependence,
 ): Promise<boolean> {
   const { config, workspace, step } = lab;

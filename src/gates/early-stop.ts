@@ -1,12 +1,11 @@
-import { suiteCommand } from '../core/gates/commands.js';
-import { endsWithOneRunner, lastPlainTitle } from '../core/gates/early-stop.js';
-import { isRunnable } from '../core/gates/edits.js';
-import { holds } from '../core/gates/locate.js';
-import { scriptsIn } from '../core/gates/runner.js';
-import { languageOf } from '../core/gates/scan.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { testFileOf, textOf } from './subject.js';
-import type { ReadChange } from './subject.js';
+import { testFileOf, textOf, type ReadChange } from './read-change.js';
+import { suiteCommand } from './rules/commands.js';
+import { endsWithOneRunner, lastPlainTitle } from './rules/early-stop.js';
+import { isRunnable } from './rules/edits.js';
+import { holds } from './rules/locate.js';
+import { scriptsIn } from './rules/runner.js';
+import { languageOf } from './rules/scan.js';
+import type { TestCase } from './rules/tests.js';
 
 /** Says why a run of the suite that failed, and wrote `report`, is not known to have reached its end. */
 export async function findEarlyStop(

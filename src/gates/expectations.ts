@@ -1,23 +1,18 @@
 // The base's tests, fixtures, snapshots and test scripts, run on the new code.
-import { waiverOf } from '../core/gates/census.js';
-import type { TestFile } from '../core/gates/declarations.js';
-import { isRecordedResult, isRunnable } from '../core/gates/edits.js';
-import type { Edit } from '../core/gates/edits.js';
-import { gateResult } from '../core/gates/evidence.js';
-import { breakageOf, expectationsOf, inlineExpectations } from '../core/gates/expectations.js';
-import type { Breakage } from '../core/gates/expectations.js';
-import { dataEdits, namesOf, readByTestsOnly } from '../core/gates/expected-files.js';
-import { asReported, holds } from '../core/gates/locate.js';
-import { among, except, withStatus } from '../core/gates/tests.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { passesExcept, sentenceOn } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import { pathMatcher } from '../core/paths.js';
-import type { ChangedExpectation, GateResult } from '../core/proof.js';
-import { oneLine, plural } from '../core/text.js';
+import { pathMatcher } from '../platform/paths.js';
+import { oneLine, plural } from '../platform/text.js';
 import { commitOf } from './clone.js';
-import { pathsIn, withBaseRunner } from './subject.js';
-import type { Subject } from './subject.js';
+import type { ChangedExpectation, GateResult } from './proof.js';
+import { waiverOf } from './rules/census.js';
+import type { TestFile } from './rules/declarations.js';
+import { isRecordedResult, isRunnable, type Edit } from './rules/edits.js';
+import { gateResult } from './rules/evidence.js';
+import { breakageOf, expectationsOf, inlineExpectations, type Breakage } from './rules/expectations.js';
+import { dataEdits, namesOf, readByTestsOnly } from './rules/expected-files.js';
+import { asReported, holds } from './rules/locate.js';
+import { among, except, withStatus, type TestCase } from './rules/tests.js';
+import { passesExcept, sentenceOn, type Trial } from './rules/trial.js';
+import { pathsIn, withBaseRunner, type Subject } from './subject.js';
 import { tryCheck } from './trial.js';
 import { tryVariant } from './variant.js';
 

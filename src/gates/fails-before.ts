@@ -1,14 +1,11 @@
-import { failsBefore, judgeCriteria } from '../core/gates/criteria.js';
-import type { FileProof } from '../core/gates/criteria.js';
-import { changesSource, isRunnable } from '../core/gates/edits.js';
-import { gateResult } from '../core/gates/evidence.js';
-import { expectsNoError, hollow, importsOf, isInert } from '../core/gates/hollow.js';
-import type { Filling } from '../core/gates/hollow.js';
-import type { CriterionProof, GateResult } from '../core/proof.js';
-import { resultsOn } from './file-results.js';
-import type { FileResult, Target } from './file-results.js';
-import { pathsIn, textOf } from './subject.js';
-import type { Subject } from './subject.js';
+import { resultsOn, type FileResult, type Target } from './file-results.js';
+import type { CriterionProof, GateResult } from './proof.js';
+import { textOf } from './read-change.js';
+import { failsBefore, judgeCriteria, type FileProof } from './rules/criteria.js';
+import { changesSource, isRunnable } from './rules/edits.js';
+import { gateResult } from './rules/evidence.js';
+import { expectsNoError, hollow, importsOf, isInert, type Filling } from './rules/hollow.js';
+import { pathsIn, type Subject } from './subject.js';
 import { INLINE, prepareTarget } from './targets.js';
 import { typeAssertionsFailing } from './type-proof.js';
 

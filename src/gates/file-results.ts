@@ -1,14 +1,10 @@
 // How single test files do on a tree: by running each alone where that works, else from runs of the suite.
-import type { TestFile } from '../core/gates/declarations.js';
-import { holds } from '../core/gates/locate.js';
-import { except, withStatus } from '../core/gates/tests.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { failuresOf, lackIn, passesExcept } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import { pathsIn } from './subject.js';
-import type { Subject } from './subject.js';
-import { tryVariant } from './variant.js';
-import type { Variant } from './variant.js';
+import type { TestFile } from './rules/declarations.js';
+import { holds } from './rules/locate.js';
+import { except, withStatus, type TestCase } from './rules/tests.js';
+import { failuresOf, lackIn, passesExcept, type Trial } from './rules/trial.js';
+import { pathsIn, type Subject } from './subject.js';
+import { tryVariant, type Variant } from './variant.js';
 
 export interface Target {
   file: TestFile;

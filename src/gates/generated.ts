@@ -1,13 +1,18 @@
 import { join } from 'node:path';
-import { digestOf } from '../core/text.js';
-import { cloneTopOf } from '../host/git/layout.js';
-import { staysIn } from '../host/links.js';
+import { staysIn } from '../platform/files/links.js';
+import { cloneTopOf } from '../platform/git/layout.js';
+import { digestOf } from '../platform/text.js';
 import { isThere } from './provisions.js';
 import { tryCheck, trySuite } from './trial.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 /** Which of `paths` the clean clone gets by itself, from its setup, the suite or a check. It holds `commit` already. */
-export async function madeInClone(lab: Lab, commit: string, paths: string[], hasSuite: boolean): Promise<string[]> {
+export async function madeInClone(
+  lab: GateContext,
+  commit: string,
+  paths: string[],
+  hasSuite: boolean,
+): Promise<string[]> {
   const { cloneDir } = lab.workspace;
   const made = new Set<string>();
   const lookAfter = async (what: string, run: (label: string) => Promise<unknown>): Promise<void> => {

@@ -1,9 +1,8 @@
-import { hunksOf, withHunkUndone } from '../core/gates/edits.js';
-import type { Edit, Hunk } from '../core/gates/edits.js';
-import { languageOf, scan } from '../core/gates/scan.js';
-import { passesExcept } from '../core/gates/trial.js';
-import { oneLine } from '../core/text.js';
+import { oneLine } from '../platform/text.js';
 import type { Target } from './file-results.js';
+import { hunksOf, withHunkUndone, type Edit, type Hunk } from './rules/edits.js';
+import { languageOf, scan } from './rules/scan.js';
+import { passesExcept } from './rules/trial.js';
 import type { Subject } from './subject.js';
 import type { Budget } from './variant.js';
 

@@ -1,14 +1,14 @@
 // An editable install, or PYTHONPATH, can make the clone's tests import the code in the person's checkout.
 import { join } from 'node:path';
-import { readTestFile } from '../core/gates/declarations.js';
-import { isRunnable, rolesOf } from '../core/gates/edits.js';
-import { importsOf } from '../core/gates/hollow.js';
-import { groupBy } from '../core/lists.js';
+import { groupBy } from '../platform/lists.js';
 import { commitOf } from './clone.js';
 import { isThere } from './provisions.js';
-import { textOf } from './subject.js';
+import { textOf } from './read-change.js';
+import { readTestFile } from './rules/declarations.js';
+import { isRunnable, rolesOf } from './rules/edits.js';
+import { importsOf } from './rules/hollow.js';
 import { trySuite } from './trial.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 const MAX_TEST_FILES = 40;
 
@@ -16,7 +16,7 @@ const leavesMark = (mark: string): string =>
   `\ntry:\n    open(${JSON.stringify(mark)}, 'w').close()\nexcept OSError:\n    pass\n`;
 
 /** Has each module and each test that imports it leave a mark when it is loaded. Says what is wrong, if a module leaves none. */
-export async function findForeignImport(lab: Lab, commit: string): Promise<string | null> {
+export async function findForeignImport(lab: GateContext, commit: string): Promise<string | null> {
   const { workspace, config, step } = lab;
   const roleOf = rolesOf(config);
   const python = (await workspace.listFiles(commit)).filter((path) => path.endsWith('.py') && !path.startsWith('../'));

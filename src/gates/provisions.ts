@@ -3,14 +3,14 @@ import { lstat, mkdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { glob, isDynamicPattern } from 'tinyglobby';
-import { type Config, reportPath } from '../core/config.js';
-import { UserError } from '../core/errors.js';
-import { isManifest } from '../core/gates/manifests.js';
-import { cleanPattern } from '../core/paths.js';
-import { digestOf } from '../core/text.js';
-import { orIfMissing } from '../host/files.js';
+import { UserError } from '../platform/errors.js';
+import { orIfMissing } from '../platform/files/files.js';
+import { cleanPattern } from '../platform/paths.js';
+import { digestOf } from '../platform/text.js';
+import { reportPath, type Config } from '../project/config/schema.js';
+import { isManifest } from '../project/manifests.js';
 import { mayFollow } from './sandbox.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 /** What must never enter a snapshot. */
 export function excludedPaths(config: Config): string[] {
@@ -19,7 +19,7 @@ export function excludedPaths(config: Config): string[] {
 
 export const isThere = async (path: string): Promise<boolean> => (await orIfMissing(lstat(path), null)) !== null;
 
-async function inCheckout({ project }: Lab, patterns: string[]): Promise<string[]> {
+async function inCheckout({ project }: GateContext, patterns: string[]): Promise<string[]> {
   const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false };
   const ignore = ['**/.git', '**/node_modules/*/**'];
   const found: string[] = [];
@@ -42,7 +42,7 @@ async function copy(from: string, to: string): Promise<void> {
 }
 
 /** Copies `copy_files` and `build_state` into `dir`. Unless it is `fresh`, build state that is there already stays. */
-export async function provide(lab: Lab, dir: string, fresh: boolean): Promise<string[]> {
+export async function provide(lab: GateContext, dir: string, fresh: boolean): Promise<string[]> {
   const files = await inCheckout(lab, lab.config.copy_files);
   const state = await inCheckout(lab, lab.config.build_state);
   for (const path of [...files, ...state]) {
@@ -65,7 +65,7 @@ async function contentOf(path: string): Promise<string[]> {
 }
 
 /** Stands for everything but the tree that a setup depends on. Build state is too large to read, so its time serves. */
-export async function settingsDigest(lab: Lab): Promise<string> {
+export async function settingsDigest(lab: GateContext): Promise<string> {
   const { setup_command, env, copy_files, build_state, sandbox } = lab.config;
   const parts: unknown[] = [setup_command, env, sandbox];
   for (const path of await inCheckout(lab, copy_files)) parts.push(path, await contentOf(join(lab.project.root, path)));
@@ -76,7 +76,7 @@ export async function settingsDigest(lab: Lab): Promise<string> {
 }
 
 /** Equal for two trees that need the same dependencies. */
-export async function setupDigest(lab: Lab, tree: string): Promise<string> {
+export async function setupDigest(lab: GateContext, tree: string): Promise<string> {
   const manifests = lab.config.setup_command ? await lab.workspace.blobIds(tree, isManifest) : {};
   return digestOf(JSON.stringify([await settingsDigest(lab), manifests]));
 }

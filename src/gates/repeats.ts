@@ -1,11 +1,9 @@
-import { isRunnable } from '../core/gates/edits.js';
-import { holds } from '../core/gates/locate.js';
-import { except } from '../core/gates/tests.js';
-import { evidenceOf, failuresOf, passesExcept } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import type { GateResult } from '../core/proof.js';
-import { pathsIn } from './subject.js';
-import type { Subject } from './subject.js';
+import type { GateResult } from './proof.js';
+import { isRunnable } from './rules/edits.js';
+import { holds } from './rules/locate.js';
+import { except } from './rules/tests.js';
+import { evidenceOf, failuresOf, passesExcept, type Trial } from './rules/trial.js';
+import { pathsIn, type Subject } from './subject.js';
 import { passesAlone } from './targets.js';
 import type { Budget } from './variant.js';
 

@@ -1,27 +1,26 @@
 import { dirname, resolve } from 'node:path';
-import { addedLines } from '../core/gates/edits.js';
-import { bounded, gateResult } from '../core/gates/evidence.js';
-import { warningsOf } from '../core/gates/warnings.js';
-import type { GateName } from '../core/pipeline.js';
-import type { GateResult, Proof } from '../core/proof.js';
+import type { GateName } from '../project/pipelines/schema.js';
 import { baseFacts, withoutSuite } from './baseline.js';
 import { judgeCensus } from './census.js';
 import { judgeChecks } from './checks.js';
 import { judgeExpectations } from './expectations.js';
 import { judgeFailsBefore, notTried } from './fails-before.js';
 import { findUnnoticedHunks } from './hunks.js';
+import type { GateResult, Proof } from './proof.js';
 import { findFlakyTests } from './repeats.js';
-import { readChange } from './subject.js';
-import type { Subject } from './subject.js';
+import { addedLines } from './rules/edits.js';
+import { bounded, gateResult } from './rules/evidence.js';
+import { warningsOf } from './rules/warnings.js';
+import { readChange, type Subject } from './subject.js';
 import { hasNoNewFailure, judgeSuite } from './suite.js';
-import type { GateSettings, Lab } from './types.js';
+import type { GateContext, GateSettings } from './types.js';
 import { Budget } from './variant.js';
 import { withSteadyNames } from './varying-names.js';
 
 const MAX_WARNINGS = 60;
 
 export async function runGates(
-  plainLab: Lab,
+  plainLab: GateContext,
   { base, candidate }: { base: string; candidate: string },
   settings: GateSettings,
 ): Promise<Proof> {

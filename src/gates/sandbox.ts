@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import { isUnder } from '../core/sandbox/mounts.js';
-import { hasSandbox, refuseSandboxInPlace, sandboxOf } from '../core/sandbox/settings.js';
-import { cloneTopOf, scratchDirOf, storeDirOf } from '../host/git/layout.js';
-import { staysIn } from '../host/links.js';
-import type { Enclosure } from '../host/sandbox/enclosure.js';
+import { staysIn } from '../platform/files/links.js';
+import { cloneTopOf, scratchDirOf, storeDirOf } from '../platform/git/layout.js';
+import { isUnder } from '../platform/sandbox/mounts.js';
+import { hasSandbox, refuseSandboxInPlace, sandboxOf } from '../platform/sandbox/settings.js';
+import type { Enclosure } from '../platform/sandbox/spec.js';
 import type { TreeName } from './env.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
-const topOf = ({ workspace, runDir }: Lab, tree: TreeName): string =>
+const topOf = ({ workspace, runDir }: GateContext, tree: TreeName): string =>
   tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
 
 /** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
-export function enclosureFor(lab: Lab, tree: TreeName): Enclosure | undefined {
+export function enclosureFor(lab: GateContext, tree: TreeName): Enclosure | undefined {
   const { config, project, runDir } = lab;
   const settings = sandboxOf(config);
   if (!settings) return undefined;
@@ -33,7 +33,7 @@ export function enclosureFor(lab: Lab, tree: TreeName): Enclosure | undefined {
 }
 
 /** False for a path in a tree that a sandboxed job has made to lead out of it. */
-export async function mayFollow(lab: Lab, path: string): Promise<boolean> {
+export async function mayFollow(lab: GateContext, path: string): Promise<boolean> {
   if (!hasSandbox(lab.config)) return true;
   return staysIn(topOf(lab, isUnder(path, topOf(lab, 'clone')) ? 'clone' : 'worktree'), path);
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { readJsonIfExists, writeJson } from '../host/files.js';
+import { readJsonIfExists, writeJson } from '../platform/files/files.js';
 import type { TreeName } from './env.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 /** What a tree has been set up for. It outlasts a step. */
 export interface SetupState {
@@ -19,12 +19,12 @@ export interface SetupState {
   };
 }
 
-const fileOf = (lab: Lab, tree: TreeName): string => join(lab.runDir, `${tree}-setup.json`);
+const fileOf = (lab: GateContext, tree: TreeName): string => join(lab.runDir, `${tree}-setup.json`);
 
-export async function readSetup(lab: Lab, tree: TreeName): Promise<SetupState> {
+export async function readSetup(lab: GateContext, tree: TreeName): Promise<SetupState> {
   return (await readJsonIfExists<SetupState>(fileOf(lab, tree))) ?? { life: 0, used: false };
 }
 
-export function writeSetup(lab: Lab, tree: TreeName, state: SetupState): Promise<void> {
+export function writeSetup(lab: GateContext, tree: TreeName, state: SetupState): Promise<void> {
   return writeJson(fileOf(lab, tree), { format: 1, ...state });
 }

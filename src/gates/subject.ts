@@ -1,53 +1,17 @@
 // The change that the gates judge, read once.
-import { suiteCommand } from '../core/gates/commands.js';
-import { readTestFile } from '../core/gates/declarations.js';
-import type { TestFile } from '../core/gates/declarations.js';
-import { rolesOf } from '../core/gates/edits.js';
-import type { Edit, Role } from '../core/gates/edits.js';
-import type { TestFiles } from '../core/gates/renames.js';
-import { runnerEdits } from '../core/gates/runner.js';
-import type { RunnerEdit } from '../core/gates/runner.js';
-import { languageOf } from '../core/gates/scan.js';
-import { pathMatcher } from '../core/paths.js';
-import type { BaseFacts } from './baseline.js';
+import { pathMatcher } from '../platform/paths.js';
+import { readText, testFileOf, textOf, type ReadChange } from './read-change.js';
+import { suiteCommand } from './rules/commands.js';
+import { readTestFile } from './rules/declarations.js';
+import { rolesOf, type Edit } from './rules/edits.js';
+import { runnerEdits, type RunnerEdit } from './rules/runner.js';
+import { languageOf } from './rules/scan.js';
 import type { SuiteFindings } from './suite.js';
-import type { GateSettings, Lab } from './types.js';
-
-export interface ReadChange {
-  lab: Lab;
-  base: string;
-  candidate: string;
-  settings: GateSettings;
-  facts: BaseFacts;
-  edits: Edit[];
-  /** The changed files that may hold tests; on the base, also those that `removes_tests` names. */
-  files: TestFiles;
-  /** The candidate's paths. */
-  pathsOf(role: Role): Promise<string[]>;
-  /** What the change did to the scripts and config that a command reads. The default is the test command. */
-  runnerOf(command?: string): RunnerEdit[];
-}
 
 export interface Subject extends ReadChange {
   suite: SuiteFindings;
 }
-
-const MAX_TEXT_BYTES = 500_000;
 const MAX_WAIVED_FILES = 200;
-
-/** Undefined for source or data that is huge or binary. Tests and manifests decide gates, so they are always read. */
-async function readText({ workspace, config }: Lab, tree: string, path: string): Promise<string | undefined> {
-  const content = (await workspace.readFile(tree, path)) ?? Buffer.alloc(0);
-  if (content.length <= MAX_TEXT_BYTES && !content.includes(0)) return content.toString();
-  const holdsTests = languageOf(path) && ['tests', 'inline'].includes(rolesOf(config)(path));
-  return holdsTests || path.endsWith('package.json') ? content.toString() : undefined;
-}
-
-export const textOf = async (lab: Lab, tree: string, path: string): Promise<string> =>
-  (await readText(lab, tree, path)) ?? '';
-
-export const testFileOf = async (lab: Lab, tree: string, path: string): Promise<TestFile> =>
-  readTestFile(path, await textOf(lab, tree, path));
 
 export async function readChange(
   known: Pick<ReadChange, 'lab' | 'base' | 'candidate' | 'settings' | 'facts'>,

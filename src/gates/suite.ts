@@ -1,14 +1,12 @@
-import { gateResult } from '../core/gates/evidence.js';
-import { among, except, testId, withStatus } from '../core/gates/tests.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { evidenceOf, failuresOf, passesExcept, sentenceOn } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import type { GateResult } from '../core/proof.js';
-import { plural } from '../core/text.js';
+import { plural } from '../platform/text.js';
 import { findEarlyStop } from './early-stop.js';
-import type { ReadChange } from './subject.js';
+import type { GateResult } from './proof.js';
+import type { ReadChange } from './read-change.js';
+import { gateResult } from './rules/evidence.js';
+import { among, except, testId, withStatus, type TestCase } from './rules/tests.js';
+import { evidenceOf, failuresOf, passesExcept, sentenceOn, type Trial } from './rules/trial.js';
 import { trySuite } from './trial.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 export interface SuiteFindings {
   gate: GateResult;
@@ -27,7 +25,7 @@ export interface SuiteFindings {
 export const hasNoNewFailure = ({ gate, trial, excused }: SuiteFindings): boolean =>
   gate.status !== 'red' && passesExcept(trial, excused);
 
-export const trySuiteOnCandidate = (lab: Lab, commit: string): Promise<Trial> =>
+export const trySuiteOnCandidate = (lab: GateContext, commit: string): Promise<Trial> =>
   trySuite(lab, { label: 'suite', commit, note: 'Running the suite on the candidate' });
 
 export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {

@@ -1,16 +1,14 @@
 // The "passes after" half: whether a test file really runs, and passes, on the candidate.
-import { UNLOADABLE } from '../core/gates/canary.js';
-import type { FileProof } from '../core/gates/criteria.js';
-import { isOff } from '../core/gates/declarations.js';
-import type { TestFile } from '../core/gates/declarations.js';
-import { isRunnable, rolesOf } from '../core/gates/edits.js';
-import { holds, namesAreKnown } from '../core/gates/locate.js';
-import { except, standsForFile, withStatus } from '../core/gates/tests.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { passesExcept } from '../core/gates/trial.js';
 import { unchangedTests } from './controls.js';
 import type { Target } from './file-results.js';
-import { testFileOf } from './subject.js';
+import { testFileOf } from './read-change.js';
+import { UNLOADABLE } from './rules/canary.js';
+import type { FileProof } from './rules/criteria.js';
+import { isOff, type TestFile } from './rules/declarations.js';
+import { isRunnable, rolesOf } from './rules/edits.js';
+import { holds, namesAreKnown } from './rules/locate.js';
+import { except, standsForFile, withStatus, type TestCase } from './rules/tests.js';
+import { passesExcept } from './rules/trial.js';
 import type { Subject } from './subject.js';
 import { hasNoNewFailure } from './suite.js';
 import { tryVariant } from './variant.js';

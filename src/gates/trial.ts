@@ -1,23 +1,22 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { isDynamicPattern } from 'tinyglobby';
-import { reportPath } from '../core/config.js';
-import { selectionCommand, suiteCommand } from '../core/gates/commands.js';
-import { withStatus } from '../core/gates/tests.js';
-import { lackIn, parseCounters } from '../core/gates/trial.js';
-import type { Trial } from '../core/gates/trial.js';
-import { plural } from '../core/text.js';
-import { listFolder, readTail } from '../host/files.js';
-import { resultOf } from '../host/jobs/index.js';
-import type { JobSpec } from '../host/jobs/job.js';
-import { findReports, readReports } from '../host/junit.js';
-import { readPrintedReport } from '../host/reports/index.js';
-import type { FinishedJob } from '../host/step.js';
+import { listFolder, readTail } from '../platform/files/files.js';
+import { resultOf } from '../platform/jobs/index.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import type { FinishedJob } from '../platform/jobs/step.js';
+import { plural } from '../platform/text.js';
+import { reportPath } from '../project/config/schema.js';
 import { checkOut, cloneLabel, setUpClone } from './clone.js';
 import { shellJob, trialOf } from './command.js';
+import { readPrintedReport } from './reports/index.js';
+import { findReports, readReports } from './reports/junit.js';
 import { findResult, keepResult, resultKey } from './results.js';
+import { selectionCommand, suiteCommand } from './rules/commands.js';
+import { withStatus } from './rules/tests.js';
+import { lackIn, parseCounters, type Trial } from './rules/trial.js';
 import { mayFollow } from './sandbox.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 export interface TrialOptions {
   /** Unique within the step. */
@@ -37,25 +36,25 @@ interface TrialSpec extends TrialOptions {
   command: string;
 }
 
-export const trySuite = (lab: Lab, options: TrialOptions): Promise<Trial> =>
+export const trySuite = (lab: GateContext, options: TrialOptions): Promise<Trial> =>
   runTrial(lab, { ...options, kind: 'suite', command: suiteCommand(lab.config) });
 
-export const tryFile = (lab: Lab, file: string, options: TrialOptions): Promise<Trial> =>
+export const tryFile = (lab: GateContext, file: string, options: TrialOptions): Promise<Trial> =>
   runTrial(lab, { ...options, kind: 'selection', command: selectionCommand(lab.config.test_selection_command!, file) });
 
-export const tryCheck = (lab: Lab, command: string, options: TrialOptions): Promise<Trial> =>
+export const tryCheck = (lab: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
   runTrial(lab, { ...options, kind: 'check', command });
 
-export const tryCensus = (lab: Lab, command: string, options: TrialOptions): Promise<Trial> =>
+export const tryCensus = (lab: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
   runTrial(lab, { ...options, kind: 'census', command });
 
-async function runTrial(lab: Lab, spec: TrialSpec): Promise<Trial> {
+async function runTrial(lab: GateContext, spec: TrialSpec): Promise<Trial> {
   const trial = await recordedTrial(lab, spec);
   return lab.rename && trial.tests ? { ...trial, tests: lab.rename(trial.tests) } : trial;
 }
 
 /** One command on one commit in the clean clone. Every choice is recorded, so a step entered again takes the same path. */
-function recordedTrial(lab: Lab, spec: TrialSpec): Promise<Trial> {
+function recordedTrial(lab: GateContext, spec: TrialSpec): Promise<Trial> {
   const { step } = lab;
   return step.once(spec.label, async () => {
     const label = await cloneLabel(lab, spec.label);
@@ -83,13 +82,13 @@ function recordedTrial(lab: Lab, spec: TrialSpec): Promise<Trial> {
 }
 
 /** Whether the job ran to its own end before the step was entered again. */
-async function hasEnded({ step }: Lab, label: string): Promise<boolean> {
+async function hasEnded({ step }: GateContext, label: string): Promise<boolean> {
   const jobs = (await listFolder(step.dir)).filter((name) => name.replace(/\.\d+\.job$/, '/') === `${label}/`);
   const results = await Promise.all(jobs.map((name) => resultOf(join(step.dir, name))));
   return results.some((result) => result?.ending === 'timeout' || (result?.ending === 'exited' && !result.signal));
 }
 
-function start(lab: Lab, label: string, spec: TrialSpec): Promise<FinishedJob> {
+function start(lab: GateContext, label: string, spec: TrialSpec): Promise<FinishedJob> {
   const timed = spec.kind === 'suite' ? 'suite' : undefined;
   const prepare = async (): Promise<JobSpec> => {
     await lab.step.note(spec.note, timed);
@@ -105,7 +104,7 @@ function start(lab: Lab, label: string, spec: TrialSpec): Promise<FinishedJob> {
 const runsTests = ({ kind }: TrialSpec): boolean => kind === 'suite' || kind === 'selection';
 
 /** A report that was committed, or lies in a folder that is kept, must not pass for this trial's. */
-async function clearReports(lab: Lab): Promise<void> {
+async function clearReports(lab: GateContext): Promise<void> {
   const {
     config,
     workspace: { cloneDir },
@@ -119,7 +118,7 @@ async function clearReports(lab: Lab): Promise<void> {
     await mkdir(resolve(cloneDir, folder), { recursive: true });
 }
 
-async function read(lab: Lab, spec: TrialSpec, job: FinishedJob): Promise<Trial> {
+async function read(lab: GateContext, spec: TrialSpec, job: FinishedJob): Promise<Trial> {
   const trial = await trialOf(job);
   const unreadable = (outcome: string): Trial => ({ ...trial, passed: false, fault: 'report', outcome });
   if (spec.kind === 'census' && trial.passed) {

@@ -1,15 +1,14 @@
 // A change to types alone fails no test when it is undone, since the runner strips them. A type checker does notice.
-import type { TestFile } from '../core/gates/declarations.js';
-import { isRunnable } from '../core/gates/edits.js';
-import { importsOf } from '../core/gates/hollow.js';
-import type { Trial } from '../core/gates/trial.js';
-import { linesBlamed, typeAssertionLines } from '../core/gates/type-assertions.js';
-import { digestOf } from '../core/text.js';
-import { readTail } from '../host/files.js';
+import { readTail } from '../platform/files/files.js';
+import { digestOf } from '../platform/text.js';
 import { commitOf } from './clone.js';
-import { pathsIn } from './subject.js';
-import type { Subject } from './subject.js';
-import { type TrialOptions, tryCheck } from './trial.js';
+import type { TestFile } from './rules/declarations.js';
+import { isRunnable } from './rules/edits.js';
+import { importsOf } from './rules/hollow.js';
+import type { Trial } from './rules/trial.js';
+import { linesBlamed, typeAssertionLines } from './rules/type-assertions.js';
+import { pathsIn, type Subject } from './subject.js';
+import { tryCheck, type TrialOptions } from './trial.js';
 
 const NOTE = 'Checking the types of the new tests';
 const NOTE_BEFORE = `${NOTE} without the rest of the change`;

@@ -1,18 +1,18 @@
-import type { Config } from '../core/config.js';
-import type { TestCase } from '../core/gates/tests.js';
-import type { Mask } from '../core/mask.js';
-import type { Cover } from '../core/outputs.js';
-import type { GateName } from '../core/pipeline.js';
-import type { Project, Workspace } from '../host/git/types.js';
-import type { Env } from '../host/jobs/job.js';
-import type { StepContext } from '../host/step.js';
+import type { Cover } from '../agents/outputs/schemas.js';
+import type { Project, Workspace } from '../platform/git/types.js';
+import type { StepJobs } from '../platform/jobs/step.js';
+import type { Env } from '../platform/processes/variables.js';
+import type { Mask } from '../platform/secrets/mask.js';
+import type { Config } from '../project/config/schema.js';
+import type { GateName } from '../project/pipelines/schema.js';
+import type { TestCase } from './rules/tests.js';
 
 /** Runs `work` while holding the repository's suite slot. */
 export type SuiteSlot = <T>(work: () => Promise<T>) => Promise<T>;
 
 /** What the gates work with. They know nothing of stories. */
-export interface Lab {
-  step: StepContext;
+export interface GateContext {
+  step: StepJobs;
   workspace: Workspace;
   project: Project;
   config: Config;
@@ -46,4 +46,17 @@ export interface GateSettings {
   allowRed: boolean;
   /** The candidate brings the project's first suite. Nothing is run on the base, and no failure is put down to it. */
   firstSuite?: boolean;
+}
+
+/** What the later gates need to know of the base. */
+export interface BaseFacts {
+  base: string;
+  /** The commands and variables that these facts come from. */
+  digest: string;
+  suite: 'green' | 'flaky' | 'red' | 'broken' | 'none';
+  tests?: TestCase[];
+  failing: TestCase[];
+  flaky: TestCase[];
+  redChecks: string[];
+  counters?: Record<string, number>;
 }

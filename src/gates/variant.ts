@@ -1,6 +1,6 @@
-import type { Trial } from '../core/gates/trial.js';
-import { digestOf } from '../core/text.js';
+import { digestOf } from '../platform/text.js';
 import { commitOf } from './clone.js';
+import type { Trial } from './rules/trial.js';
 import type { Subject } from './subject.js';
 import { tryFile, trySuite } from './trial.js';
 

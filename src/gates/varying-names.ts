@@ -1,17 +1,16 @@
-import { declarationsOf, isComputed } from '../core/gates/locate.js';
-import type { TestCase } from '../core/gates/tests.js';
-import { except } from '../core/gates/tests.js';
-import { renamer, varyingTests } from '../core/gates/varying-names.js';
-import type { ReadChange } from './subject.js';
+import type { ReadChange } from './read-change.js';
+import { declarationsOf, isComputed } from './rules/locate.js';
+import { except, type TestCase } from './rules/tests.js';
+import { renamer, varyingTests } from './rules/varying-names.js';
 import { trySuiteOnCandidate } from './suite.js';
 import { trySuite } from './trial.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 /**
  * A lab whose reports give each test the name that it has in the baseline. If a test of the base seems to have another
  * name on the candidate, the base is run again, to see whether its name changes with no change to the code.
  */
-export async function withSteadyNames({ lab, base, candidate, facts, files }: ReadChange): Promise<Lab> {
+export async function withSteadyNames({ lab, base, candidate, facts, files }: ReadChange): Promise<GateContext> {
   const { tests: known = [] } = facts;
   const { tests: now = [] } = await trySuiteOnCandidate(lab, candidate);
   const oldTitles = new Set(files.before.flatMap(({ tests }) => tests.map(({ title }) => title)));

@@ -1,20 +1,20 @@
 import { dirname, join } from 'node:path';
-import { isCache, holdsDependencies } from '../core/gates/leftovers.js';
-import { sentenceOn } from '../core/gates/trial.js';
-import { pathMatcher } from '../core/paths.js';
-import { entryAt, exists, listFolder } from '../host/files.js';
-import { remove } from '../host/git/folders.js';
-import { staysIn } from '../host/links.js';
-import type { JobSpec } from '../host/jobs/job.js';
+import { entryAt, exists, listFolder } from '../platform/files/files.js';
+import { staysIn } from '../platform/files/links.js';
+import { remove } from '../platform/git/folders.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { pathMatcher } from '../platform/paths.js';
 import { dirOf, shellJob, trialOf } from './command.js';
 import { isThere, provide, setupDigest } from './provisions.js';
+import { holdsDependencies, isCache } from './rules/leftovers.js';
+import { sentenceOn } from './rules/trial.js';
 import { readSetup, writeSetup } from './setup-state.js';
-import type { Lab } from './types.js';
+import type { GateContext } from './types.js';
 
 export type SetupResult = { ok: true } | { ok: false; summary: string; evidence: string[]; log?: string };
 
 /** What a stage may find missing later: each path that the setup left, and the packages in a folder of dependencies. */
-async function findProvided({ workspace, config }: Lab): Promise<string[]> {
+async function findProvided({ workspace, config }: GateContext): Promise<string[]> {
   if (!config.setup_command && config.copy_files.length + config.build_state.length === 0) return [];
   const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
   const provided: string[] = [];
@@ -30,7 +30,7 @@ async function findProvided({ workspace, config }: Lab): Promise<string[]> {
 }
 
 /** A folder's path ends in a slash. A link in its place would have the setup write to wherever that leads, so it goes. */
-async function isStillProvided({ workspace }: Lab, paths: string[]): Promise<boolean> {
+async function isStillProvided({ workspace }: GateContext, paths: string[]): Promise<boolean> {
   let isWhole = true;
   for (const path of paths) {
     const full = join(workspace.worktreeDir, path.replace(/\/$/, ''));
@@ -45,7 +45,7 @@ async function isStillProvided({ workspace }: Lab, paths: string[]): Promise<boo
  * Gives the worktree what git does not, and again when a stage has removed some of it. `tree` is what it holds now;
  * `fresh` says that it was just made.
  */
-export async function setUpWorktree(lab: Lab, tree: string, { fresh = false } = {}): Promise<SetupResult> {
+export async function setUpWorktree(lab: GateContext, tree: string, { fresh = false } = {}): Promise<SetupResult> {
   const { life, ready, used } = await readSetup(lab, 'worktree');
   const label = `worktree-setup-${tree.slice(0, 12)}-${life}`;
   return lab.step.once(label, async (): Promise<SetupResult> => {
@@ -76,7 +76,7 @@ export async function setUpWorktree(lab: Lab, tree: string, { fresh = false } = 
 }
 
 /** Undoes the setup in each tree that had one. A failure is told, and stops nothing. */
-export async function tearDown(lab: Lab): Promise<void> {
+export async function tearDown(lab: GateContext): Promise<void> {
   const command = lab.config.teardown_command;
   for (const tree of ['worktree', 'clone'] as const) {
     const { life, used } = await readSetup(lab, tree);

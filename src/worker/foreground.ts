@@ -1,11 +1,11 @@
-import { UserError } from '../core/errors.js';
-import type { Home } from '../host/home.js';
-import { stopProcess } from './background.js';
-import { claim, holderOf } from './claims.js';
-import type { Progress } from './progress.js';
-import { anyPartRuns } from './settings.js';
-import { applySettings, whileChanging } from './start.js';
-import { stopParts } from './stop.js';
+import { stopProcess } from '../engine/background.js';
+import { claim, holderOf } from '../engine/claims.js';
+import type { Progress } from '../engine/progress.js';
+import { anyPartRuns } from '../engine/settings.js';
+import { applySettings, whileChanging } from '../engine/start.js';
+import { stopParts } from '../engine/stop.js';
+import { UserError } from '../platform/errors.js';
+import type { Home } from '../platform/home.js';
 import { runWorker } from './worker.js';
 
 /**

@@ -2,12 +2,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../core/errors.js';
-import type { RunState } from '../core/run/state.js';
-import { branchStatusesOf } from '../host/runs/branch-status.js';
-import { cleanRun, hasTrees } from '../host/runs/clean.js';
-import { namesIn, stateIn } from '../host/runs/list.js';
-import { log } from './logs.js';
+import { log } from '../engine/logs.js';
+import { messageOf } from '../platform/errors.js';
+import { branchStatusesOf } from '../run/branch/branch-status.js';
+import { cleanRun, hasTrees } from '../run/folder/clean.js';
+import { namesIn, stateIn } from '../run/folder/list.js';
+import type { RunState } from '../run/state/state.js';
 
 const LOOK_EVERY_MS = 15_000;
 /** Finding unsaved work reads the whole worktree. */

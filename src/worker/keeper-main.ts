@@ -1,5 +1,5 @@
-import { openHome } from '../host/home.js';
-import { keep } from './keeper.js';
+import { keep } from '../engine/keeper.js';
+import { openHome } from '../platform/home.js';
 
 // Being replaced or stopped is no failure, so a service manager does not start this keeper again.
 process.on('SIGTERM', () => process.exit(0));

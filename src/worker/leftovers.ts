@@ -1,6 +1,6 @@
-import type { Engine } from '../activities/desk.js';
-import { OUTBOUND_WORKFLOW } from '../core/outbound.js';
-import { SCHEDULED_WORKFLOW } from '../core/schedules/workflow.js';
+import { OUTBOUND_WORKFLOW } from '../outbound/protocol.js';
+import type { EngineAccess } from '../platform/temporal/access.js';
+import { SCHEDULED_WORKFLOW } from '../schedules/protocol.js';
 
 /** Workflows that 0.1.0 had. */
 const RETIRED = ['sweep', 'pullRequest', 'suiteSlot'];
@@ -11,7 +11,7 @@ const TYPES = [...RETIRED, OUTBOUND_WORKFLOW, SCHEDULED_WORKFLOW];
  * been another. They hold no state, and find their work on file. `keepDelivering` takes up that of the retired ones.
  */
 export async function replaceLeftovers(
-  { client, home: { taskQueue } }: Engine,
+  { client, home: { taskQueue } }: EngineAccess,
   onError: (what: string, error: unknown) => void,
 ): Promise<void> {
   async function replace(type: string, workflowId: string): Promise<void> {

@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Worker } from '@temporalio/worker';
-import type { ActivitySlotInfo, CustomSlotSupplier, WorkerOptions } from '@temporalio/worker';
-import { poolActivities } from '../activities/pool/index.js';
-import type { Pool } from '../activities/pool/pool.js';
-import { messageOf } from '../core/errors.js';
-import { queueOf } from '../core/pool/names.js';
-import { slotQueueOf } from '../core/pool/workflow.js';
-import type { Mirror } from '../host/pool/mirror.js';
-import { log } from './logs.js';
-import { requeueWaiting, SilentHosts } from '../activities/pool/takeover.js';
-import type { WorkflowAccess } from '../host/runs/handle.js';
+import { Worker, type ActivitySlotInfo, type CustomSlotSupplier, type WorkerOptions } from '@temporalio/worker';
+import { poolActivities } from '../activities/pool.js';
+import { log } from '../engine/logs.js';
+import { messageOf } from '../platform/errors.js';
+import type { Mirror } from '../pool/mirror.js';
+import { queueOf } from '../pool/names.js';
+import { slotQueueOf } from '../pool/protocol.js';
+import type { Pool } from '../pool/worker/pool.js';
+import { SilentHosts, requeueWaiting } from '../pool/worker/takeover.js';
+import type { WorkflowAccess } from '../run/handle/workflow.js';
 
 const SETTINGS_POLL_MS = 2000;
 const ROOM_POLL_MS = 200;

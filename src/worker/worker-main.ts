@@ -1,6 +1,6 @@
-import { messageOf } from '../core/errors.js';
-import { openHome } from '../host/home.js';
-import { claim, holderOf, sameProcess, thisProcess } from './claims.js';
+import { claim, holderOf, sameProcess, thisProcess } from '../engine/claims.js';
+import { messageOf } from '../platform/errors.js';
+import { openHome } from '../platform/home.js';
 
 process.stderr.on('error', () => {});
 try {

@@ -6,27 +6,27 @@ import {
   Worker,
   makeTelemetryFilterString,
 } from '@temporalio/worker';
-import { Lines } from '../activities/line.js';
+import { takeUpRuns, watchForTerminations } from '../activities/host/revive.js';
 import { keepDelivering } from '../activities/outbound.js';
-import { Pool } from '../activities/pool/pool.js';
 import { resumeSchedules } from '../activities/schedules.js';
-import { SuiteSlots } from '../activities/suite-slot.js';
-import { messageOf } from '../core/errors.js';
-import type { Home } from '../host/home.js';
-import { packagePath, thisBuild } from '../host/package.js';
+import { Lines } from '../batch/queue.js';
+import { thisProcess } from '../engine/claims.js';
+import { linkWhenUp } from '../engine/link.js';
+import { log } from '../engine/logs.js';
+import { metricsOptions } from '../engine/metrics.js';
+import { offerSearchAttributes } from '../engine/namespace.js';
+import { readRecord, writeRecord } from '../engine/records.js';
+import { messageOf } from '../platform/errors.js';
+import type { Home } from '../platform/home.js';
+import { packagePath, thisBuild } from '../platform/package.js';
+import { Pool } from '../pool/worker/pool.js';
+import { runCodec } from '../run/folder/codec.js';
+import { RunHandle } from '../run/handle/workflow.js';
+import { SuiteSlots } from '../run/steps/suite-slots.js';
 import { createActivities } from './activities.js';
-import { thisProcess } from './claims.js';
 import { keepFreeingDisk } from './free-disk.js';
 import { replaceLeftovers } from './leftovers.js';
-import { linkWhenUp } from './link.js';
-import { log } from './logs.js';
-import { metricsOptions } from './metrics.js';
-import { offerSearchAttributes } from './namespace.js';
 import { servePool } from './pool.js';
-import { readRecord, writeRecord } from './records.js';
-import { takeUpRuns, watchForTerminations } from '../activities/revive.js';
-import { runCodec } from '../host/runs/codec.js';
-import { RunHandle } from '../host/runs/handle.js';
 
 /** The caller holds the `worker` claim. Returns after SIGTERM or SIGINT; running jobs are left alone. */
 export async function runWorker(home: Home, onReady?: () => void): Promise<void> {

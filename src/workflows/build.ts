@@ -1,5 +1,5 @@
-import type { Stage } from '../core/pipeline.js';
-import type { RunInput, RunResult } from '../core/run/protocol.js';
+import type { Stage } from '../project/pipelines/schema.js';
+import type { RunInput, RunResult } from '../run/protocol.js';
 import { withRun } from './life-cycle.js';
 import { isWriter } from './rules.js';
 

@@ -10,8 +10,8 @@ import {
   workflowInfo,
   type ActivityOptions,
 } from '@temporalio/workflow';
-import type { StepEvent } from '../core/run/events.js';
-import { activityOf, FAILURES, type Calls, type StepInput, type WithPrivate } from '../core/run/protocol.js';
+import { FAILURES, activityOf, type Calls, type StepInput, type WithPrivate } from '../run/protocol.js';
+import type { StepEvent } from '../run/state/events.js';
 import { describeStep } from './rules.js';
 
 /**

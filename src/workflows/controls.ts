@@ -9,9 +9,18 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Nudge, StepEvent } from '../core/run/events.js';
-import { FAILURES, REQUEST_SIGNAL, RERUN_UPDATE, SIGNALS, UPDATES } from '../core/run/protocol.js';
-import type { SentRequest, SignalName, StepInput, WithPrivate } from '../core/run/protocol.js';
+import {
+  FAILURES,
+  REQUEST_SIGNAL,
+  RERUN_UPDATE,
+  SIGNALS,
+  UPDATES,
+  type SentRequest,
+  type SignalName,
+  type StepInput,
+  type WithPrivate,
+} from '../run/protocol.js';
+import type { Nudge, StepEvent } from '../run/state/events.js';
 import { failedAs } from './calls.js';
 import { check, closing, refusal, unsigned } from './refusals.js';
 import { summaryOf } from './rules.js';

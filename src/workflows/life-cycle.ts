@@ -1,7 +1,7 @@
 // How the workflow of any kind of run begins and ends.
 import { CancellationScope, CancelledFailure, makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
-import type { PooledInput } from '../core/pool/workflow.js';
-import { FAILURES, inputOf, type RunInput, type RunResult, type SentRequest } from '../core/run/protocol.js';
+import type { PooledInput } from '../pool/protocol.js';
+import { FAILURES, inputOf, type RunInput, type RunResult, type SentRequest } from '../run/protocol.js';
 import { failedAs } from './calls.js';
 import { listen } from './controls.js';
 import { hasEnded, summaryOf } from './rules.js';

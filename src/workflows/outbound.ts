@@ -10,7 +10,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { DELIVERIES, LOOK_SIGNAL, targetOf, type Outcome, type RetryPolicy } from '../core/outbound.js';
+import { DELIVERIES, LOOK_SIGNAL, targetOf, type Outcome, type RetryPolicy } from '../outbound/protocol.js';
 
 const MAX_HISTORY = 500;
 const TIMEOUTS = { startToCloseTimeout: '1 day', heartbeatTimeout: '8 seconds' } as const;

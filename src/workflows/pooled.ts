@@ -12,11 +12,10 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { ORDERS, sealedIn, type Sealed } from '../core/pool/letter.js';
-import { slotQueueOf } from '../core/pool/workflow.js';
-import type { Ending, Host, PoolActivities, PooledInput } from '../core/pool/workflow.js';
-import { REQUEST_SIGNAL, type RunResult, type SentRequest, type SignalName } from '../core/run/protocol.js';
-import type { Posted } from '../core/run/summary.js';
+import { slotQueueOf, type Ending, type Host, type PoolActivities, type PooledInput } from '../pool/protocol.js';
+import { ORDERS, sealedIn, type Sealed } from '../run/handle/remote-requests.js';
+import { REQUEST_SIGNAL, type RunResult, type SentRequest, type SignalName } from '../run/protocol.js';
+import type { Posted } from '../run/view/summary.js';
 import { showAnswer, showChange, shown } from './show.js';
 import type { story } from './story.js';
 

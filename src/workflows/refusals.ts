@@ -1,6 +1,6 @@
 // A refusal as the failure of an Update, from which the command makes its error.
 import { ApplicationFailure } from '@temporalio/workflow';
-import { FAILURES } from '../core/run/protocol.js';
+import { FAILURES } from '../run/protocol.js';
 import { refusalOf } from './rules.js';
 
 export const refusal = (message: string, next?: string): ApplicationFailure =>

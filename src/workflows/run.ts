@@ -1,13 +1,14 @@
 // A run as its workflow holds it. Every change of its state is made here, by the pure `next`.
 import { CancellationScope, allHandlersFinished, condition, uuid4 } from '@temporalio/workflow';
-import type { Stage } from '../core/pipeline.js';
-import type { Plan } from '../core/plan.js';
-import type { Happening, StepEvent } from '../core/run/events.js';
-import { asRefused, FAILURES, type AnyRequest, type Loaded, type StepInput } from '../core/run/protocol.js';
-import type { RunState, Step } from '../core/run/state.js';
+import type { Stage } from '../project/pipelines/schema.js';
+import type { Plan } from '../project/plan/plan.js';
+import { FAILURES, asRefused, type AnyRequest, type Loaded, type StepInput } from '../run/protocol.js';
+import type { Happening, StepEvent } from '../run/state/events.js';
+import type { RunState } from '../run/state/state.js';
+import type { Step } from '../run/state/steps.js';
 import { Activities, failedAs } from './calls.js';
-import { hasEnded, holdOf, mayBeStopped, next } from './rules.js';
 import { check, refusal, unsigned } from './refusals.js';
+import { hasEnded, holdOf, mayBeStopped, next } from './rules.js';
 import { show } from './show.js';
 
 const SHORTEST_TIMER_MS = 250;

@@ -1,5 +1,5 @@
 import { proxyActivities, setDefaultSignalHandler, sleep } from '@temporalio/workflow';
-import type { ScheduleActivities } from '../core/schedules/workflow.js';
+import type { ScheduleActivities } from '../schedules/protocol.js';
 
 // A command's failure is a result. So this policy is only for a dead worker or a broken disk.
 const activities = proxyActivities<ScheduleActivities>({

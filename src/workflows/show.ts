@@ -1,10 +1,10 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { withAnswer, type Answer } from '../core/pool/letter.js';
-import { inputOf, type Loaded } from '../core/run/protocol.js';
-import type { RunState } from '../core/run/state.js';
-import type { Posted } from '../core/run/summary.js';
-import { SEARCH_ATTRIBUTES } from '../core/temporal.js';
+import { SEARCH_ATTRIBUTES } from '../platform/temporal/names.js';
+import { withAnswer, type Answer } from '../run/handle/remote-requests.js';
+import { inputOf, type Loaded } from '../run/protocol.js';
+import type { RunState } from '../run/state/state.js';
+import type { Posted } from '../run/view/summary.js';
 import { detailsOf, postOf, postedIn, reposted, unstarted } from './rules.js';
 
 let searchable = '';

@@ -1,7 +1,7 @@
-import type { RunInput, RunResult, SentRequest } from '../core/run/protocol.js';
+import type { Stage } from '../project/pipelines/schema.js';
+import type { RunInput, RunResult, SentRequest } from '../run/protocol.js';
 import { withRun } from './life-cycle.js';
 import { isAdjudicator, isJudge, isWriter } from './rules.js';
-import type { Stage } from '../core/pipeline.js';
 
 const isInspector = (stage: Stage): boolean => !isWriter(stage) && !isJudge(stage) && !isAdjudicator(stage);
 

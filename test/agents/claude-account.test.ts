@@ -1,4 +1,4 @@
-import { claudeAccount } from '../../src/agents/claude/account.js';
+import { claudeAccount } from '../../src/agents/drivers/claude/account.js';
 import { claudeWorkplace } from './turns.js';
 
 const CLAUDE = { driver: 'claude' } as const;

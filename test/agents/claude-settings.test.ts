@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { GUARD_REFUSAL } from '../../src/core/turn.js';
+import { GUARD_REFUSAL } from '../../src/agents/turn-report.js';
 import { usageLimit } from '../support/claude.js';
 import { DONE, bash } from './replies.js';
 import { claudeWorkplace, write } from './turns.js';

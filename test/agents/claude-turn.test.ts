@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stopJob } from '../../src/host/jobs/index.js';
-import { readTextIfExists } from '../../src/host/files.js';
+import { readTextIfExists } from '../../src/platform/files/files.js';
+import { stopJob } from '../../src/platform/jobs/index.js';
 import { usageLimit } from '../support/claude.js';
 import { DONE, bash } from './replies.js';
 import { claudeWorkplace, write } from './turns.js';

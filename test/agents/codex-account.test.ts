@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { codexDriver } from '../../src/agents/codex/index.js';
+import { codexDriver } from '../../src/agents/drivers/codex/index.js';
 import { chatGptLogin } from '../support/codex.js';
 import { codexWorkplace, write } from './turns.js';
 

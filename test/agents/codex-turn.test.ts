@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stopJob } from '../../src/host/jobs/index.js';
+import { stopJob } from '../../src/platform/jobs/index.js';
 import { codexLimit, windowHeaders } from '../support/codex.js';
 import { until } from '../support/project.js';
 import { DONE } from './replies.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { commandDriver } from '../../src/agents/command.js';
+import { commandDriver } from '../../src/agents/drivers/command/index.js';
 import { workplace, write } from './turns.js';
 
 const shell = (script: string, env = {}) =>

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { conventionsOf } from '../../src/agents/material.js';
+import { conventionsOf } from '../../src/turns/prompt/material.js';
 import { tempDir, writeFiles } from '../support/repo.js';
 
 it("finds a package's conventions and its monorepo's, and none outside the repository", async () => {

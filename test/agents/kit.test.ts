@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { layOutKit } from '../../src/agents/kit.js';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
 import { DONE, bash } from './replies.js';
 import { claudeWorkplace, workplace, write } from './turns.js';
 

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { copyOutputs } from '../../src/activities/steps/turn-files.js';
-import { readOutputs } from '../../src/agents/outputs.js';
+import { readOutputs } from '../../src/agents/outputs/read.js';
+import { copyOutputs } from '../../src/run/folder/turn-files.js';
 import { workplace, write } from './turns.js';
 
 const MET = [1, 2].map((criterion) => ({ criterion, met: true, evidence: 'seen' }));

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkOutputs, debtOf } from '../../src/core/output-check.js';
-import { PLACEHOLDERS } from '../../src/core/template.js';
-import { packagePath } from '../../src/host/package.js';
+import { checkOutputs, debtOf } from '../../src/agents/outputs/check.js';
+import { packagePath } from '../../src/platform/package.js';
+import { PLACEHOLDERS } from '../../src/project/pipelines/template.js';
 import { HONEST_WORK } from '../support/sample.js';
 import { promptsOf } from './prompts.js';
 import { write } from './turns.js';

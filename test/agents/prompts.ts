@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { renderPrompt } from '../../src/agents/prompt.js';
-import { initialState } from '../../src/core/run/state.js';
-import { openWorkspace } from '../../src/host/git/workspace.js';
-import { loadPlan } from '../../src/host/project/plan.js';
+import { openWorkspace } from '../../src/platform/git/workspace.js';
+import { loadPlan } from '../../src/project/plan/load.js';
+import { initialState } from '../../src/run/state/state.js';
+import { renderPrompt } from '../../src/turns/prompt/render.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 import { workplace, write } from './turns.js';
 

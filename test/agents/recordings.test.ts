@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
-import { loadedMark } from '../../src/agents/claude/hooks.js';
-import { claudeReader } from '../../src/agents/claude/reader.js';
+import { loadedMark } from '../../src/agents/drivers/claude/hooks.js';
+import { claudeReader } from '../../src/agents/drivers/claude/reader.js';
 
 const folder = new URL('../fixtures/claude/', import.meta.url);
 const read = (file: string) => readFileSync(new URL(file, folder), 'utf8');

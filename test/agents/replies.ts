@@ -1,5 +1,5 @@
 // What a scripted model answers.
-import { shellQuote } from '../../src/core/text.js';
+import { shellQuote } from '../../src/platform/text.js';
 
 export const DONE = { text: 'Done.' };
 export const bash = (command: string) => ({ tool: 'Bash', input: { command } });

@@ -1,4 +1,4 @@
-import { parseResetTime } from '../../src/core/reset-time.js';
+import { parseResetTime } from '../../src/agents/accounts/reset-time.js';
 
 function reset(text: string, now: string, zone = 'UTC') {
   const time = parseResetTime(text, Date.parse(now), zone);

@@ -1,9 +1,9 @@
 // Who is admitted to a turn, by the real accounts of a home. Only the clock is played.
 import { jest } from '@jest/globals';
-import { Accounts } from '../../src/activities/accounts.js';
-import { admitTaker } from '../../src/activities/steps/turn-taker.js';
-import { driverFor } from '../../src/agents/drivers.js';
-import { configSchema } from '../../src/core/config.js';
+import { driverFor } from '../../src/agents/drivers/index.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { Accounts } from '../../src/turns/accounts.js';
+import { admitTaker } from '../../src/turns/choose-agent.js';
 import { jobPlace } from '../jobs/jobs.js';
 
 const START = Date.UTC(2030, 0, 1);

@@ -1,10 +1,10 @@
 // A contract's checks on real processes and a real browser, with no engine around them.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { besideApp, runChecks } from '../../src/checks/index.js';
-import { runGates } from '../../src/gates/index.js';
+import { besideApp, runChecks } from '../../src/build/checks/index.js';
 import { shellJob } from '../../src/gates/command.js';
-import { openLab, PROJECT, testFile } from '../gates/lab.js';
+import { runGates } from '../../src/gates/index.js';
+import { PROJECT, openLab, testFile } from '../gates/lab.js';
 import { isAlive } from '../support/project.js';
 
 const PAGE = `<input id="name"><button onclick="out.textContent = 'Hello, ' + document.querySelector('#name').value">Greet</button>

@@ -1,9 +1,9 @@
-import { contractFaults } from '../../src/core/build/faults.js';
-import { bringsFirstSuite } from '../../src/core/build/plan.js';
-import { NO_SUITE } from '../../src/core/build/settings.js';
-import { contractDigest } from '../../src/core/build/state.js';
-import { buildSections } from '../../src/core/prompt/build.js';
-import { planNow } from '../../src/core/run/flow.js';
+import { contractFaults } from '../../src/agents/outputs/build-faults.js';
+import { bringsFirstSuite } from '../../src/build/plan.js';
+import { planNow } from '../../src/flows/index.js';
+import { NO_SUITE } from '../../src/project/config/build.js';
+import { contractDigest } from '../../src/run/state/build.js';
+import { buildSections } from '../../src/turns/prompt/build.js';
 import { contract, objects, scores, spec } from './samples.js';
 import { BuildSimulator, play } from './simulator.js';
 

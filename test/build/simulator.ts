@@ -1,16 +1,15 @@
 // Drives a build's state machine with made-up outcomes. No server, git or process is involved.
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { buildRecordOf } from '../../src/core/build/report.js';
-import { newBuild } from '../../src/core/build/state.js';
-import { configSchema } from '../../src/core/config.js';
-import { checkOutputs, debtOf } from '../../src/core/output-check.js';
-import { stageNamed, stageSchema } from '../../src/core/pipeline.js';
-import { planNow } from '../../src/core/run/flow.js';
-import { narrate } from '../../src/core/run/narrate.js';
-import { next } from '../../src/core/run/next.js';
-import { misfitIn } from '../../src/core/run/schema.js';
-import { holdOf, statusOf } from '../../src/core/run/status.js';
+import { checkOutputs, debtOf } from '../../src/agents/outputs/check.js';
+import { buildRecordOf } from '../../src/build/report.js';
+import { next, planNow } from '../../src/flows/index.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { stageNamed, stageSchema } from '../../src/project/pipelines/schema.js';
+import { narrate } from '../../src/reporting/log/narrate.js';
+import { newBuild } from '../../src/run/state/build.js';
+import { misfitIn } from '../../src/run/state/state.js';
+import { holdOf, statusOf } from '../../src/run/state/status.js';
 import { newState } from '../core/simulator.js';
 import { agrees, contract, scores, spec } from './samples.js';
 

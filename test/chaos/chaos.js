@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { provideServerBinary } from '../../dist/worker/binary.js';
-import { progressOn } from '../../dist/worker/progress.js';
+import { provideServerBinary } from '../../dist/engine/binary.js';
+import { progressOn } from '../../dist/engine/progress.js';
 import { killAll, killAtOnce, planFaults } from './faults.js';
 import { Ordeal } from './ordeal.js';
 import { Scene } from './scene.js';

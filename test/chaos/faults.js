@@ -2,9 +2,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { within } from '../../dist/host/jobs/family.js';
-import { readProgress, readResult } from '../../dist/host/jobs/folder.js';
-import { isAlive, signalProcess } from '../../dist/host/processes.js';
+import { within } from '../../dist/platform/jobs/family.js';
+import { readProgress, readResult } from '../../dist/platform/jobs/folder.js';
+import { isAlive, signalProcess } from '../../dist/platform/processes/processes.js';
 
 const WEIGHTS = {
   'kill worker': 5,

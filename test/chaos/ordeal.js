@@ -1,8 +1,8 @@
 // Takes one story through its faults, as a person would who gives a command only when nothing else can help.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { within } from '../../dist/host/jobs/family.js';
-import { identify, isAlive, processTable } from '../../dist/host/processes.js';
+import { within } from '../../dist/platform/jobs/family.js';
+import { identify, isAlive, processTable } from '../../dist/platform/processes/processes.js';
 import { audit } from './audit.js';
 import { strike } from './faults.js';
 import { EXPECTED, STORY } from './scene.js';

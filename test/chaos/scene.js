@@ -6,11 +6,11 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { stringify } from 'yaml';
-import { shellQuote } from '../../dist/core/text.js';
-import { packagePath } from '../../dist/host/package.js';
-import { identify, processTable } from '../../dist/host/processes.js';
-import { holderOf } from '../../dist/worker/claims.js';
-import { runningEngine } from '../../dist/worker/engine.js';
+import { holderOf } from '../../dist/engine/claims.js';
+import { runningEngine } from '../../dist/engine/running.js';
+import { packagePath } from '../../dist/platform/package.js';
+import { identify, processTable } from '../../dist/platform/processes/processes.js';
+import { shellQuote } from '../../dist/platform/text.js';
 import { HONEST_WORK, SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 
 export const STORY = 'story-001';

@@ -1,6 +1,6 @@
-import { footerOf } from '../../src/cli/follow/display.js';
-import { endsFollowing, exitCodeOf, lastSignOfLife } from '../../src/cli/follow/endings.js';
-import { initialState } from '../../src/core/run/state.js';
+import { footerOf } from '../../src/run/follow/display.js';
+import { endsFollowing, exitCodeOf, lastSignOfLife } from '../../src/run/follow/endings.js';
+import { initialState } from '../../src/run/state/state.js';
 
 const run = (fields) => ({ ...initialState({ id: 'story-001', base: 'abc', startedAt: 1000 }), ...fields });
 const held = (status, until?) => run({ hold: { status, code: status, message: 'Why.', until } });

@@ -1,5 +1,5 @@
-import { admit, outageAfter, throttleWaitMs, unknownAccount } from '../../src/core/capacity.js';
-import { configSchema } from '../../src/core/config.js';
+import { admit, outageAfter, throttleWaitMs, unknownAccount } from '../../src/agents/accounts/capacity.js';
+import { configSchema } from '../../src/project/config/schema.js';
 
 const configWith = (values = {}) => configSchema.parse({ test_command: 'x', ...values });
 const config = configWith();

@@ -1,4 +1,4 @@
-import { commitType, fillMessage, titleFrom } from '../../src/core/commit-message.js';
+import { commitType, fillMessage, titleFrom } from '../../src/project/commit-message.js';
 
 const fill = (commit_message, title, type?) => fillMessage({ commit_message }, { id: 'a-1', title, type });
 

@@ -1,9 +1,9 @@
 import { parse } from 'yaml';
-import { changeGate, scopeGate } from '../../src/core/candidate.js';
-import { sideMessage } from '../../src/core/commit-message.js';
-import { fatesOf, isWorthTrying, neededAmong, ownerInstead } from '../../src/core/confine.js';
-import { scopeCure, scopeOf } from '../../src/core/scope.js';
-import { guardRulesFor } from '../../src/core/stage-guard.js';
+import { guardRulesFor } from '../../src/agents/guard/stage-rules.js';
+import { changeGate, scopeGate } from '../../src/gates/rules/candidate.js';
+import { sideMessage } from '../../src/project/commit-message.js';
+import { scopeCure, scopeOf } from '../../src/project/stories/scope.js';
+import { fatesOf, isWorthTrying, neededAmong, ownerInstead } from '../../src/story/stray-edits.js';
 import { Simulator } from './simulator.js';
 
 const planWith = (story = {}, config = {}) =>

@@ -1,7 +1,7 @@
-import { admit, limitIn, outageAfter, unknownAccount, type Wait } from '../../src/core/capacity.js';
-import { configSchema } from '../../src/core/config.js';
-import { agentsOf, choicesFor, takeoverAt } from '../../src/core/fallback.js';
-import { describeSpending, spendingOf } from '../../src/core/report/spending.js';
+import { admit, limitIn, outageAfter, unknownAccount, type Wait } from '../../src/agents/accounts/capacity.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { agentsOf, choicesFor, takeoverAt } from '../../src/run/transitions/fallback.js';
+import { describeSpending, spendingOf } from '../../src/run/view/spending.js';
 import { Simulator, play } from './simulator.js';
 
 const configWith = (values: object) => configSchema.parse({ test_command: 'true', ...values });

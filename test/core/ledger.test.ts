@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { areaOf, briefOf } from '../../src/core/findings/brief.js';
+import { areaOf, briefOf } from '../../src/backlog/brief.js';
 import {
   JUDGES,
   PRECEDENT,

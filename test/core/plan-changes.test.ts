@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { configSchema } from '../../src/core/config.js';
-import { pipelineSchema } from '../../src/core/pipeline.js';
-import { planChanges } from '../../src/core/plan-changes.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { pipelineSchema } from '../../src/project/pipelines/schema.js';
+import { planChanges } from '../../src/project/plan/changes.js';
 
 const pipeline = pipelineSchema.parse(
   parse(readFileSync(new URL('../../pipelines/story.yaml', import.meta.url), 'utf8')),

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { withExpectationsJudged } from '../../src/core/gates/ties.js';
-import { route } from '../../src/core/route.js';
-import { packagePath } from '../../src/host/package.js';
+import { withExpectationsJudged } from '../../src/gates/rules/ties.js';
+import { packagePath } from '../../src/platform/package.js';
+import { route } from '../../src/story/route.js';
 
 const pipeline = parse(readFileSync(packagePath('pipelines/story.yaml'), 'utf8'));
 const ISSUE = { location: 'a.js', problem: 'It is wrong.', required: 'It is right.' };

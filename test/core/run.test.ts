@@ -1,4 +1,4 @@
-import { dollarsLeft } from '../../src/core/run/caps.js';
+import { dollarsLeft } from '../../src/run/transitions/caps.js';
 import { JUDGES, Simulator, WRITERS, fails, passes, play } from './simulator.js';
 
 const died = { ending: { kind: 'failed', message: 'It died.', resumable: false } };

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { configSchema } from '../../src/core/config.js';
-import { pipelineSchema } from '../../src/core/pipeline.js';
-import { hasWorkToDo, mayWiden, rulesOf, scopeCure, scopeOf, straysOf } from '../../src/core/scope.js';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { pipelineSchema } from '../../src/project/pipelines/schema.js';
+import { hasWorkToDo, mayWiden, rulesOf, scopeCure, scopeOf, straysOf } from '../../src/project/stories/scope.js';
 
 const { stages } = pipelineSchema.parse(parse(readFileSync(packagePath('pipelines/story.yaml'), 'utf8')));
 const [implementer, tester, documenter] = stages;

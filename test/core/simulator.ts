@@ -1,17 +1,16 @@
 // Drives the pure state machine with made-up outcomes. No server, git or process is involved.
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { configSchema } from '../../src/core/config.js';
-import { asTakenBy } from '../../src/core/fallback.js';
-import { citationOf } from '../../src/core/findings/ledger.js';
-import { checkOutputs } from '../../src/core/output-check.js';
-import { pipelineSchema, stageNamed } from '../../src/core/pipeline.js';
-import { narrate } from '../../src/core/run/narrate.js';
-import { next } from '../../src/core/run/next.js';
-import { misfitIn } from '../../src/core/run/schema.js';
-import { initialState } from '../../src/core/run/state.js';
-import { holdOf, statusOf } from '../../src/core/run/status.js';
-import { debtAtEnd } from '../../src/core/run/turns.js';
+import { checkOutputs } from '../../src/agents/outputs/check.js';
+import { next } from '../../src/flows/index.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { pipelineSchema, stageNamed } from '../../src/project/pipelines/schema.js';
+import { narrate } from '../../src/reporting/log/narrate.js';
+import { citationOf } from '../../src/run/findings/ledger.js';
+import { initialState, misfitIn } from '../../src/run/state/state.js';
+import { holdOf, statusOf } from '../../src/run/state/status.js';
+import { asTakenBy } from '../../src/run/transitions/fallback.js';
+import { debtAtEnd } from '../../src/run/transitions/turns.js';
 import { SAMPLE_CONFIG, sampleStory } from '../support/sample.js';
 
 export const PRECEDENT = { path: 'docs/architecture.md', quote: 'joins its words with dashes' };

@@ -8,8 +8,8 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { serveDashboard } from '../../dist/dashboard/server.js';
-import { openHome } from '../../dist/host/home.js';
-import { stopJobsUnder } from '../../dist/host/jobs/index.js';
+import { openHome } from '../../dist/platform/home.js';
+import { stopJobsUnder } from '../../dist/platform/jobs/index.js';
 import { launchBrowser, openPage } from '../support/browser.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 

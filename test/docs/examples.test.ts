@@ -2,18 +2,18 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
+import { contractSchema } from '../../src/agents/outputs/build.js';
+import { blockedSchema, findingsSchema, notesSchema, testsSchema } from '../../src/agents/outputs/schemas.js';
 import { declareProgram } from '../../src/cli/program/index.js';
-import { contractSchema } from '../../src/core/build/schemas.js';
-import { configSchema } from '../../src/core/config.js';
-import { blockedSchema, findingsSchema, notesSchema, testsSchema } from '../../src/core/outputs.js';
-import { checklistSchema } from '../../src/core/planning/checklist.js';
-import { poolSettingsSchema } from '../../src/core/pool/settings.js';
-import { readConfig } from '../../src/core/read/config.js';
-import { readPipeline } from '../../src/core/read/pipeline.js';
-import { readWith } from '../../src/core/read/read.js';
-import { readStory } from '../../src/core/read/story.js';
-import { ATTENTION } from '../../src/core/report/attention.js';
-import { packagePath } from '../../src/host/package.js';
+import { checklistSchema } from '../../src/planning/checklist.js';
+import { packagePath } from '../../src/platform/package.js';
+import { readWith } from '../../src/platform/yaml/read.js';
+import { poolSettingsSchema } from '../../src/pool/settings.js';
+import { readConfig } from '../../src/project/config/read.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { readPipeline } from '../../src/project/pipelines/read.js';
+import { readStory } from '../../src/project/stories/read.js';
+import { ATTENTION } from '../../src/reporting/report/schema.js';
 
 const filesIn = (folder: string) => readdirSync(packagePath(folder), { recursive: true }) as string[];
 const markdownIn = (folder: string) =>
@@ -112,10 +112,8 @@ it.each(PAGES)('%s names only scripts that exist', (page) => {
 });
 
 it('names only source files that exist in the architecture', () => {
-  const paths = spansIn(read('docs/architecture.md'))
-    .map((span) => (/^[\w-]+\.ts$/.test(span) ? `src/core/run/${span}` : span))
-    .filter((span) => span.startsWith('src/'));
-  expect(paths.length).toBeGreaterThan(20);
+  const paths = spansIn(read('docs/architecture.md')).filter((span) => span.startsWith('src/'));
+  expect(paths.length).toBeGreaterThan(10);
   expect(paths.filter((path) => !existsSync(packagePath(path)))).toEqual([]);
 });
 

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { checkedMessage } from '../../src/cli/runs/control.js';
-import { MAX_OUTPUT_BYTES } from '../../src/core/output-check.js';
-import { verdictSchema } from '../../src/core/outputs.js';
-import { MAX_SEALED_BYTES } from '../../src/core/pool/letter.js';
-import { MAX_FILE_BYTES } from '../../src/core/read/decode.js';
-import { MAX_PROMPT_BYTES } from '../../src/core/template.js';
+import { MAX_OUTPUT_BYTES } from '../../src/agents/outputs/check.js';
+import { verdictSchema } from '../../src/agents/outputs/schemas.js';
 import { MOST_DIFF_FILES, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
-import { MAX_LINE_BYTES } from '../../src/host/jobs/lines.js';
-import { packagePath } from '../../src/host/package.js';
+import { MAX_FILE_BYTES } from '../../src/platform/files/decode.js';
+import { MAX_LINE_BYTES } from '../../src/platform/jobs/lines.js';
+import { packagePath } from '../../src/platform/package.js';
+import { MAX_PROMPT_BYTES } from '../../src/project/pipelines/template.js';
+import { checkedMessage } from '../../src/run/handle/control.js';
+import { MAX_SEALED_BYTES } from '../../src/run/handle/remote-requests.js';
 
 const table = readFileSync(packagePath('docs/operations.md'), 'utf8').split('## Limits on size')[1]!;
 
@@ -31,18 +31,18 @@ it.each([
 
 // These are private to their files.
 it.each([
-  ["A story's acceptance", 'core/story.ts', 'MAX_CRITERIA', 1],
-  ['A file of `test_report`', 'host/junit.ts', 'MAX_REPORT_BYTES', 1e6],
-  ['YAML,', 'core/read/values.ts', 'values', 1],
-  ["A prompt's template,", 'core/template.ts', 'MAX_TEMPLATE_BYTES', 1000],
-  ['The files kept', 'activities/steps/turn-files.ts', 'MAX_KEPT_FILES', 1],
-  ['A file of the record', 'host/pool/checkpoint.ts', 'MAX_FILE_BYTES', 1e6],
-  ['`report.md`', 'core/report/sections.ts', 'LONGEST_REPORT', 1],
-  ["A pull request's", 'core/pulls/text.ts', 'LONGEST_BODY', 1],
-  ["A job's stdout,", 'host/jobs/capped-file.ts', 'headBytes', 1],
-  ["Each of the engine's", 'worker/logs.ts', 'MAX_LOG_BYTES', 1e6],
-  ['A file whose text', 'gates/subject.ts', 'MAX_TEXT_BYTES', 1000],
-  ["The output that a build's", 'checks/plain-checks.ts', 'SEARCHED_BYTES', 1e6],
+  ["A story's acceptance", 'project/stories/schema.ts', 'MAX_CRITERIA', 1],
+  ['A file of `test_report`', 'gates/reports/junit.ts', 'MAX_REPORT_BYTES', 1e6],
+  ['YAML,', 'platform/yaml/values.ts', 'values', 1],
+  ["A prompt's template,", 'project/pipelines/template.ts', 'MAX_TEMPLATE_BYTES', 1000],
+  ['The files kept', 'run/folder/turn-files.ts', 'MAX_KEPT_FILES', 1],
+  ['A file of the record', 'pool/checkpoint.ts', 'MAX_FILE_BYTES', 1e6],
+  ['`report.md`', 'reporting/report/sections.ts', 'LONGEST_REPORT', 1],
+  ["A pull request's", 'forge/pull-text.ts', 'LONGEST_BODY', 1],
+  ["A job's stdout,", 'platform/jobs/capped-file.ts', 'headBytes', 1],
+  ["Each of the engine's", 'engine/logs.ts', 'MAX_LOG_BYTES', 1e6],
+  ['A file whose text', 'gates/read-change.ts', 'MAX_TEXT_BYTES', 1000],
+  ["The output that a build's", 'build/checks/plain-checks.ts', 'SEARCHED_BYTES', 1e6],
 ])('states the limit that the source has: %s', (what, file, name, unit) => {
   const written = new RegExp(`${name}(?: =|:) ([\\d_]+)`).exec(readFileSync(packagePath(`src/${file}`), 'utf8'))![1]!;
   expect(stated(what) * unit).toBe(Number(written.replaceAll('_', '')));

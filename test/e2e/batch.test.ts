@@ -2,8 +2,8 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { featureStory, featureTurns } from '../night/features.js';
 import { kill } from '../support/crash.js';
-import { withClient } from '../support/temporal.js';
 import { noCapacity, until, useHome } from '../support/project.js';
+import { withClient } from '../support/temporal.js';
 
 const home = useHome();
 const FAR_ENOUGH = { blocked: 'Far enough.' };

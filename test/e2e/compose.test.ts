@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { copyFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
 import { composeClient } from '../support/compose-client.js';
 import { cleanUp, clientOf, scratch } from '../support/engine.js';
 

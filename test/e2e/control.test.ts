@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { initialState } from '../../src/core/run/state.js';
-import { createState, savePlan } from '../../src/host/runs/store.js';
+import { createState, savePlan } from '../../src/run/folder/store.js';
+import { initialState } from '../../src/run/state/state.js';
 import { BIN, STAGES, isAlive, until, useHome } from '../support/project.js';
 import { HONEST_WORK, testFile } from '../support/sample.js';
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath, thisBuild } from '../../src/host/package.js';
+import { packagePath, thisBuild } from '../../src/platform/package.js';
 import { followedAgain, freeze, kill, part } from '../support/crash.js';
 import { STAGES, isAlive, until, useHome } from '../support/project.js';
 import { SAMPLE_CONFIG } from '../support/sample.js';

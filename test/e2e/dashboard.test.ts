@@ -2,9 +2,9 @@
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { shellQuote } from '../../src/core/text.js';
-import { packagePath } from '../../src/host/package.js';
-import { saveReceipt } from '../../src/host/pulls/files.js';
+import { packagePath } from '../../src/platform/package.js';
+import { shellQuote } from '../../src/platform/text.js';
+import { saveReceipt } from '../../src/run/branch/pull-receipt.js';
 import { agrees, contract, scores, spec } from '../build/samples.js';
 import { launchBrowser, openPage } from '../support/browser.js';
 import { claudeEnv } from '../support/claude.js';

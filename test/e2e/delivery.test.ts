@@ -1,8 +1,8 @@
 // What is delivered is what the agents made, and nothing else.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeRepo } from '../support/repo.js';
 import { useHome, type ProjectOptions } from '../support/project.js';
+import { makeRepo } from '../support/repo.js';
 import { HONEST_WORK, SAMPLE_CONFIG, SAMPLE_FILES } from '../support/sample.js';
 
 const home = useHome();

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { detailOf } from '../../src/dashboard/detail.js';
-import { openHome } from '../../src/host/home.js';
+import { openHome } from '../../src/platform/home.js';
 import { DAY, reportFile } from '../history/runs.js';
 import { failing, until, useHome } from '../support/project.js';
 

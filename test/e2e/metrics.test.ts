@@ -1,5 +1,5 @@
-import { freePort, isListening } from '../../src/host/ports.js';
-import { metricsAddress } from '../../src/worker/metrics.js';
+import { metricsAddress } from '../../src/engine/metrics.js';
+import { freePort, isListening } from '../../src/platform/network/ports.js';
 import { serve } from '../sandbox/scene.js';
 import { cleanUp, expectWorkToMove, machine, onSharedServer, until } from '../support/engine.js';
 

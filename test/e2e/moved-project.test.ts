@@ -1,6 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { readSchedule } from '../../src/host/schedules/store.js';
+import { readSchedule } from '../../src/schedules/store.js';
 import { STAGES, useHome } from '../support/project.js';
 
 // The default home, so that the trees lie outside it.

@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RawValue, defaultPayloadConverter } from '@temporalio/common';
-import { SIGNALS, STAGE_ACTIVITIES, STEP_ACTIVITIES, UPDATES } from '../../src/core/run/protocol.js';
+import { SIGNALS, STAGE_ACTIVITIES, UPDATES } from '../../src/run/protocol.js';
+import { STEP_ACTIVITIES } from '../../src/run/state/steps.js';
 import { expectNoSuchRun } from '../support/engine.js';
 import { until, useHome } from '../support/project.js';
 import { withClient } from '../support/temporal.js';

@@ -2,7 +2,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { openHome } from '../../src/host/home.js';
+import { openHome } from '../../src/platform/home.js';
 import { fakeGitHub } from '../support/github.js';
 import { until, useHome } from '../support/project.js';
 import { startWebhook } from '../support/webhook.js';

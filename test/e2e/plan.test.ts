@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { openHome } from '../../src/host/home.js';
-import { outboxDir, queueBrief } from '../../src/host/outbox/store.js';
-import { projectKey } from '../../src/host/runs/store.js';
+import { outboxDir, queueBrief } from '../../src/backlog/outbox/store.js';
+import { openHome } from '../../src/platform/home.js';
+import { projectKey } from '../../src/run/folder/store.js';
 import { QUESTIONS, answer, plannedText } from '../planning/sample.js';
 import { claudeEnv } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { temporalEndpoints } from '../../src/worker/endpoints.js';
+import { temporalEndpoints } from '../../src/engine/endpoints.js';
 import { COVERS, DONE, PASSED, bash, output, putting } from '../agents/replies.js';
 import { answersIn, probes, put } from '../sandbox/scene.js';
 import { claudeEnv, usageLimit } from '../support/claude.js';

@@ -1,5 +1,5 @@
-import { testFile } from '../support/sample.js';
 import { until, useHome } from '../support/project.js';
+import { testFile } from '../support/sample.js';
 
 const home = useHome();
 const FIRST = 'slug("Café") is "cafe"';

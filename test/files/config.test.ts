@@ -1,9 +1,9 @@
 import { readFileSync, readdirSync } from 'node:fs';
-import { configSchema } from '../../src/core/config.js';
-import { readConfig } from '../../src/core/read/config.js';
-import { jsonSchemas } from '../../src/core/read/schemas.js';
-import { storySchema } from '../../src/core/story.js';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
+import { readConfig } from '../../src/project/config/read.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { storySchema } from '../../src/project/stories/schema.js';
+import { jsonSchemas } from '../../src/setup/json-schemas.js';
 
 const BASE = 'test_command: npm test\n';
 

@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createJson, readJsonIfExists } from '../../src/host/files.js';
-import { batchIds, createBatch } from '../../src/host/runs/batches.js';
+import { createJson, readJsonIfExists } from '../../src/platform/files/files.js';
+import { batchIds, createBatch } from '../../src/run/limits/store.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
 afterEach(cleanUp);

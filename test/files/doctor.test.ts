@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
 import { isAlive, until } from '../support/project.js';
-import { type Files, type Repo, fingerprint, makeRepo, tempDir } from '../support/repo.js';
+import { fingerprint, makeRepo, tempDir, type Files, type Repo } from '../support/repo.js';
 import { BIN, NODE_PROJECT, cli, envOf } from './support.js';
 
 const AGENT = 'agent: {driver: command, command: [node, agent.js]}\nsandbox: none\n';

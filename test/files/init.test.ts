@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { shellQuote } from '../../src/core/text.js';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
+import { shellQuote } from '../../src/platform/text.js';
 import { put, serve } from '../sandbox/scene.js';
-import { type Repo, makeRepo, tempDir, writeFiles } from '../support/repo.js';
+import { makeRepo, tempDir, writeFiles, type Repo } from '../support/repo.js';
 import { BIN, NODE_PROJECT, cli, envOf } from './support.js';
 
 const hasHarness = ({ top }: Repo) => existsSync(join(top, '.harness'));

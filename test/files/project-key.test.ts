@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openHome } from '../../src/host/home.js';
-import { keyOfProject } from '../../src/host/project/key.js';
-import { projectKey, readState } from '../../src/host/runs/store.js';
+import { openHome } from '../../src/platform/home.js';
+import { keyOfProject } from '../../src/run/folder/project-key.js';
+import { projectKey, readState } from '../../src/run/folder/store.js';
 import { cleanUp, scratch } from '../support/engine.js';
 import { writeFiles } from '../support/repo.js';
 

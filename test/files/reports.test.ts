@@ -1,11 +1,11 @@
 // The fixtures are the real output of `go test -json ./...` and `cargo test --no-fail-fast` on small projects.
 import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { testId } from '../../src/core/gates/tests.js';
-import { CappedFile } from '../../src/host/jobs/capped-file.js';
-import { readReports } from '../../src/host/junit.js';
-import { packagePath } from '../../src/host/package.js';
-import { readPrintedReport } from '../../src/host/reports/index.js';
+import { readPrintedReport } from '../../src/gates/reports/index.js';
+import { readReports } from '../../src/gates/reports/junit.js';
+import { testId } from '../../src/gates/rules/tests.js';
+import { CappedFile } from '../../src/platform/jobs/capped-file.js';
+import { packagePath } from '../../src/platform/package.js';
 import { tempDir, writeFiles } from '../support/repo.js';
 
 async function read(name: string) {

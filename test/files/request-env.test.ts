@@ -1,6 +1,6 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { forgetEnv, readEnv, saveRequestEnv, takeUpRequestEnv } from '../../src/host/runs/store.js';
+import { forgetEnv, readEnv, saveRequestEnv, takeUpRequestEnv } from '../../src/run/folder/store.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
 afterEach(cleanUp);

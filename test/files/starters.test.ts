@@ -1,9 +1,9 @@
-import { selectionCommand } from '../../src/core/gates/commands.js';
-import { endsWithOneRunner } from '../../src/core/gates/early-stop.js';
-import { configText } from '../../src/core/init/config-text.js';
-import { commitMessageFor, propose } from '../../src/core/init/propose.js';
-import { cannotFail } from '../../src/core/init/script.js';
-import { readConfig } from '../../src/core/read/config.js';
+import { selectionCommand } from '../../src/gates/rules/commands.js';
+import { endsWithOneRunner } from '../../src/gates/rules/early-stop.js';
+import { readConfig } from '../../src/project/config/read.js';
+import { configText } from '../../src/project/init/config-text.js';
+import { commitMessageFor, propose } from '../../src/project/init/propose.js';
+import { cannotFail } from '../../src/project/init/script.js';
 
 function found(texts: Record<string, string>, more: string[] = [], survey = {}) {
   const files = [...Object.keys(texts), ...more];

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readResult } from '../../src/host/jobs/folder.js';
-import { readOrders, readTrackerState } from '../../src/host/outbox/orders.js';
-import { createDraft, listDrafts } from '../../src/host/planning/drafts.js';
-import { readPullOrder } from '../../src/host/pulls/files.js';
-import { readBatch } from '../../src/host/runs/batches.js';
-import { readEnv } from '../../src/host/runs/store.js';
-import { handledUntil, readPast, readSchedule } from '../../src/host/schedules/store.js';
-import { stepContext } from '../../src/host/step.js';
+import { readOrders, readTrackerState } from '../../src/backlog/outbox/orders.js';
+import { readPullOrder } from '../../src/forge/pull-files.js';
+import { createDraft, listDrafts } from '../../src/planning/drafts.js';
+import { readResult } from '../../src/platform/jobs/folder.js';
+import { stepJobs } from '../../src/platform/jobs/step.js';
+import { readEnv } from '../../src/run/folder/store.js';
+import { readBatch } from '../../src/run/limits/store.js';
+import { handledUntil, readPast, readSchedule } from '../../src/schedules/store.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
 afterEach(cleanUp);
@@ -27,7 +27,7 @@ it.each([
   ['batch-001.json', (dir) => readBatch(dir, 'batch-001')],
   ['schedules/shop/run/schedule.json', (dir) => readSchedule(dir, { project: 'shop', name: 'run' })],
   ['result.json', async (dir) => readResult(dir)],
-  ['kept.json', (dir) => stepContext({ dir }).once('kept', async () => 'done again')],
+  ['kept.json', (dir) => stepJobs({ dir }).once('kept', async () => 'done again')],
 ])('reads %s in this format, and refuses a later one', async (name, read) => {
   const inFormat = (format) => folderWith(name, JSON.stringify({ format, env: {}, value: 'kept' }));
   await expect(read(await inFormat(1))).resolves.toBeDefined();
@@ -51,13 +51,13 @@ it('names a damaged file without quoting it', async () => {
 describe.each(['', '{"format":1,"val'])('a file that holds only %j', (text) => {
   it("is a step's result that is worked out again", async () => {
     const dir = await folderWith('kept.json', text);
-    expect(await stepContext({ dir }).once('kept', async () => 'done again')).toBe('done again');
+    expect(await stepJobs({ dir }).once('kept', async () => 'done again')).toBe('done again');
   });
 
   it("is a job's claim or result, and the command runs again", async () => {
     const dir = await folderWith('echo.1.job/claim.json', text);
     const spec = { argv: ['sh', '-c', 'exit 3'], cwd: dir, env: { PATH: process.env.PATH }, timeoutMs: 60_000 };
-    const run = () => stepContext({ dir }).job('echo', async () => spec);
+    const run = () => stepJobs({ dir }).job('echo', async () => spec);
     expect(await run()).toMatchObject({ exitCode: 3, stdoutFile: expect.stringContaining('echo.2.job') });
     writeFileSync(join(dir, 'echo.2.job/result.json'), text);
     expect(await run()).toMatchObject({ exitCode: 3, stdoutFile: expect.stringContaining('echo.3.job') });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
-import { decode } from '../../src/core/read/decode.js';
-import { readStory } from '../../src/core/read/story.js';
-import { pathEntries } from '../../src/core/path-entry.js';
+import { decode } from '../../src/platform/files/decode.js';
+import { pathEntries } from '../../src/project/stories/path-entry.js';
+import { readStory } from '../../src/project/stories/read.js';
 
 const HEAD = 'story:\n  id: s1\n  title: Slugs\n';
 const CLEAN = `${HEAD}acceptance_criteria:\n  - It works\n`;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { packagePath } from '../../src/host/package.js';
+import { packagePath } from '../../src/platform/package.js';
 import type { Repo } from '../support/repo.js';
 
 export const BIN = packagePath('bin/storyrun.js');

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { pathMatcher } from '../../src/core/paths.js';
-import { rulesOf, scopeOf } from '../../src/core/scope.js';
-import { packagePath } from '../../src/host/package.js';
-import { loadPlan } from '../../src/host/project/plan.js';
-import { validateProject } from '../../src/host/project/validate.js';
-import { type Files, makeRepo, tempDir, writeFiles } from '../support/repo.js';
+import { packagePath } from '../../src/platform/package.js';
+import { pathMatcher } from '../../src/platform/paths.js';
+import { loadPlan } from '../../src/project/plan/load.js';
+import { rulesOf, scopeOf } from '../../src/project/stories/scope.js';
+import { validateProject } from '../../src/project/validate.js';
+import { makeRepo, tempDir, writeFiles, type Files } from '../support/repo.js';
 import { cli } from './support.js';
 
 const CONFIG = { '.harness/config.yaml': 'test_command: make test\n' };

@@ -1,6 +1,6 @@
-import { configSchema } from '../../src/core/config.js';
-import { readByTestsOnly } from '../../src/core/gates/expected-files.js';
-import { runnerEdits } from '../../src/core/gates/runner.js';
+import { readByTestsOnly } from '../../src/gates/rules/expected-files.js';
+import { runnerEdits } from '../../src/gates/rules/runner.js';
+import { configSchema } from '../../src/project/config/schema.js';
 import { FEATURE, PROJECT, REGRESSION, SELECTION, openLab, testFile } from './lab.js';
 
 const reading = (body: string) => testFile(`import fs from 'node:fs';\n${body}`);

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { takeCensus } from '../../src/core/gates/census.js';
-import { readTestFile } from '../../src/core/gates/declarations.js';
-import { holds } from '../../src/core/gates/locate.js';
-import { testId, withStatus } from '../../src/core/gates/tests.js';
-import { readReport, readReports } from '../../src/host/junit.js';
+import { readReport, readReports } from '../../src/gates/reports/junit.js';
+import { takeCensus } from '../../src/gates/rules/census.js';
+import { readTestFile } from '../../src/gates/rules/declarations.js';
+import { holds } from '../../src/gates/rules/locate.js';
+import { testId, withStatus } from '../../src/gates/rules/tests.js';
 import { tempDir, writeFiles } from '../support/repo.js';
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/junit/${name}.xml`, import.meta.url));

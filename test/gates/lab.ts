@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { configSchema } from '../../src/core/config.js';
 import { excludedPaths, makeCandidate, runBaseline, runGates } from '../../src/gates/index.js';
-import { openWorkspace } from '../../src/host/git/workspace.js';
-import { stepContext } from '../../src/host/step.js';
+import { openWorkspace } from '../../src/platform/git/workspace.js';
+import { stepJobs } from '../../src/platform/jobs/step.js';
+import { configSchema } from '../../src/project/config/schema.js';
 import { makeRepo, writeFiles } from '../support/repo.js';
 
 const HEAD = "import assert from 'node:assert';\nimport { describe, test } from 'node:test';\n";
@@ -68,7 +68,7 @@ export async function openLab(
   const candidates = {};
   let steps = 0;
   const lab = (step = ++steps) => ({
-    step: stepContext({ dir: join(runDir, 'steps', String(step)), note: async (text) => void notes.push(text) }),
+    step: stepJobs({ dir: join(runDir, 'steps', String(step)), note: async (text) => void notes.push(text) }),
     workspace,
     project,
     config: settings,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runChecks } from '../../src/checks/index.js';
+import { runChecks } from '../../src/build/checks/index.js';
 import { treeEnv } from '../../src/gates/index.js';
 import { tempDir } from '../support/repo.js';
 import { FEATURE, REPORTING, openLab } from './lab.js';

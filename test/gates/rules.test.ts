@@ -1,14 +1,14 @@
 import { parse } from 'yaml';
-import { withCanary } from '../../src/core/gates/canary.js';
-import { removalCure, takeCensus, waiverOf, weakerCounters } from '../../src/core/gates/census.js';
-import { selectionCommand } from '../../src/core/gates/commands.js';
-import { judgeCriteria } from '../../src/core/gates/criteria.js';
-import { readTestFile } from '../../src/core/gates/declarations.js';
-import { hunksOf, withHunkUndone } from '../../src/core/gates/edits.js';
-import { importsOf } from '../../src/core/gates/hollow.js';
-import { asReported } from '../../src/core/gates/locate.js';
-import { runnerEdits } from '../../src/core/gates/runner.js';
-import { warningsOf } from '../../src/core/gates/warnings.js';
+import { withCanary } from '../../src/gates/rules/canary.js';
+import { removalCure, takeCensus, waiverOf, weakerCounters } from '../../src/gates/rules/census.js';
+import { selectionCommand } from '../../src/gates/rules/commands.js';
+import { judgeCriteria } from '../../src/gates/rules/criteria.js';
+import { readTestFile } from '../../src/gates/rules/declarations.js';
+import { hunksOf, withHunkUndone } from '../../src/gates/rules/edits.js';
+import { importsOf } from '../../src/gates/rules/hollow.js';
+import { asReported } from '../../src/gates/rules/locate.js';
+import { runnerEdits } from '../../src/gates/rules/runner.js';
+import { warningsOf } from '../../src/gates/rules/warnings.js';
 
 const passed = (name, more = {}) => ({ name, group: '', status: 'passed', ...more });
 const filesOf = (before, after, path = 'test/a.test.js') => ({

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type KitContents, layOutKit } from '../../src/agents/kit.js';
+import { layOutKit, type KitContents } from '../../src/agents/kit.js';
 import { claudeWorkplace, write } from '../agents/turns.js';
 
 const bash = (command: string) => ({ tool: 'Bash', input: { command } });

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { GuardPolicy } from '../../src/agents/guard/policy.js';
+import { refusalOf } from '../../src/agents/guard/tool-call.js';
 import { thisMachine } from '../../src/agents/hooks/this-machine.js';
-import type { GuardPolicy } from '../../src/core/guard/policy.js';
-import { refusalOf } from '../../src/core/guard/tool-call.js';
 
 const SCRIPTS = {
   test: 'node --test test/',

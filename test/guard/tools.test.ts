@@ -1,7 +1,7 @@
-import { execa } from 'execa';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../src/host/package.js';
+import { execa } from 'execa';
+import { packagePath } from '../../src/platform/package.js';
 import { checkout, judge, outputs, policy, root, temp, tree } from './scene.js';
 
 const BLOCKED = expect.stringContaining('is a blocked path');

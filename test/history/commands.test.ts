@@ -1,10 +1,10 @@
 // `stats`, `prune` and `status` through the built CLI, on real repositories. None of them needs an engine.
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Git } from '../../src/host/git/command.js';
-import { standingOf } from '../../src/host/git/standing.js';
-import { openHome } from '../../src/host/home.js';
-import { projectKey } from '../../src/host/runs/store.js';
+import { Git } from '../../src/platform/git/command.js';
+import { openHome } from '../../src/platform/home.js';
+import { standingOf } from '../../src/project/stories/standing.js';
+import { projectKey } from '../../src/run/folder/store.js';
 import { until, useHome } from '../support/project.js';
 import { fingerprint } from '../support/repo.js';
 import { useTerminals } from '../support/terminal.js';

@@ -1,9 +1,10 @@
-import { failuresIn, hasSameFailures, isWorthAnalysing, tallyOf } from '../../src/core/analysis/failures.js';
-import { citationFaults } from '../../src/core/analysis/schema.js';
-import { analysisTask } from '../../src/core/analysis/task.js';
-import { MAX_SAMPLES, describeForecast, timeLeft, usualOf } from '../../src/core/estimates.js';
-import { sampleOf, sampleOfState } from '../../src/core/sample.js';
-import { statsOf } from '../../src/core/stats.js';
+import { citationFaults } from '../../src/agents/outputs/analysis.js';
+import { analysisTask } from '../../src/analysis/task.js';
+import { failuresIn, hasSameFailures, isWorthAnalysing, tallyOf } from '../../src/reporting/history/failures.js';
+import { sampleOf, sampleOfState } from '../../src/reporting/history/sample.js';
+import { statsOf } from '../../src/reporting/history/stats.js';
+import { MAX_SAMPLES, usualOf } from '../../src/reporting/history/usual.js';
+import { describeForecast, timeLeft } from '../../src/run/view/estimates.js';
 import { fails } from '../core/simulator.js';
 import { MINUTE, pastRun, play, started } from './runs.js';
 

@@ -1,7 +1,7 @@
 // Past runs, played by the real state machine, in the forms in which a project keeps them.
 import { join } from 'node:path';
-import { assembleReport } from '../../src/core/report/report.js';
-import { sampleOfState } from '../../src/core/sample.js';
+import { sampleOfState } from '../../src/reporting/history/sample.js';
+import { assembleReport } from '../../src/reporting/report/report.js';
 import { Simulator, fails } from '../core/simulator.js';
 
 export const MINUTE = 60_000;

@@ -1,10 +1,17 @@
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { claim, readProgress, writeProgress } from '../../src/host/jobs/folder.js';
-import { awaitJob, isRunning, runningJobsUnder, startJob, stopJob, stopJobsUnder } from '../../src/host/jobs/index.js';
-import { packagePath } from '../../src/host/package.js';
-import { identify, isAlive, processTable, psTable, signalProcess } from '../../src/host/processes.js';
+import { claim, readProgress, writeProgress } from '../../src/platform/jobs/folder.js';
+import {
+  awaitJob,
+  isRunning,
+  runningJobsUnder,
+  startJob,
+  stopJob,
+  stopJobsUnder,
+} from '../../src/platform/jobs/index.js';
+import { packagePath } from '../../src/platform/package.js';
+import { identify, isAlive, processTable, psTable, signalProcess } from '../../src/platform/processes/processes.js';
 import { daemon, jobPlace, until, waitFor } from './jobs.js';
 
 /** Starts a plain child, one that is deaf to polite signals, one with no environment, and one in its own session. */
@@ -131,7 +138,7 @@ describe('stopping', () => {
     const inner = JSON.stringify(job.spec('echo $$ > inner; sleep 300'));
     const starter = `const { startJob } = await import(process.argv[1]);
       await startJob('inner.job', JSON.parse(process.argv[2])); setInterval(() => {}, 1000);`;
-    const module = packagePath('dist/host/jobs/index.js');
+    const module = packagePath('dist/platform/jobs/index.js');
     await job.start('', { argv: [process.execPath, '--input-type=module', '-e', starter, module, inner] });
     const command = await job.living('inner');
     await stopJob(job.dir);

@@ -2,10 +2,10 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { supervisorOf } from '../../src/host/jobs/folder.js';
-import { awaitJob, jobFiles, startJob, stopJobsUnder } from '../../src/host/jobs/index.js';
-import type { JobSpec } from '../../src/host/jobs/job.js';
-import { identify } from '../../src/host/processes.js';
+import { supervisorOf } from '../../src/platform/jobs/folder.js';
+import { awaitJob, jobFiles, startJob, stopJobsUnder } from '../../src/platform/jobs/index.js';
+import type { JobSpec } from '../../src/platform/jobs/job.js';
+import { identify } from '../../src/platform/processes/processes.js';
 
 const roots: string[] = [];
 afterAll(async () => {

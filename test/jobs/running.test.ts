@@ -1,11 +1,18 @@
-import { jest } from '@jest/globals';
-import { execa } from 'execa';
 import { ChildProcess } from 'node:child_process';
 import { mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { awaitJob, hasStarted, isRunning, resultOf, startJob, withEarlySupervisor } from '../../src/host/jobs/index.js';
-import { packagePath } from '../../src/host/package.js';
-import { isAlive } from '../../src/host/processes.js';
+import { jest } from '@jest/globals';
+import { execa } from 'execa';
+import {
+  awaitJob,
+  hasStarted,
+  isRunning,
+  resultOf,
+  startJob,
+  withEarlySupervisor,
+} from '../../src/platform/jobs/index.js';
+import { packagePath } from '../../src/platform/package.js';
+import { isAlive } from '../../src/platform/processes/processes.js';
 import { jobPlace, until, waitFor } from './jobs.js';
 
 describe('a job', () => {
@@ -108,7 +115,7 @@ describe('F13: never twice', () => {
     const script = `echo ran >> count; echo before; ${waitFor('go')}; printf after`;
     const starter = `const { startJob } = await import(process.argv[1]);
       await startJob(process.argv[2], JSON.parse(process.argv[3])); process.kill(0, 'SIGKILL');`;
-    const args = [packagePath('dist/host/jobs/index.js'), job.dir, JSON.stringify(job.spec(script))];
+    const args = [packagePath('dist/platform/jobs/index.js'), job.dir, JSON.stringify(job.spec(script))];
     const options = { detached: true, reject: false };
     expect((await execa('node', ['--input-type=module', '-e', starter, ...args], options)).signal).toBe('SIGKILL');
 

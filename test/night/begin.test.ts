@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Line } from '../../src/activities/line.js';
-import { beginAll, openBatch } from '../../src/cli/batch/begin.js';
-import { batchesDir, readBatch } from '../../src/host/runs/batches.js';
+import { beginAll, openBatch } from '../../src/batch/begin.js';
+import { Line } from '../../src/batch/queue.js';
+import { batchesDir, readBatch } from '../../src/run/limits/store.js';
 
 const home = { dir: mkdtempSync(join(tmpdir(), 'storyrun-begin-')) };
 afterAll(() => rmSync(home.dir, { recursive: true }));

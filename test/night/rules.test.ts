@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { cycleIn, dependantsOf, inOrder, needsOf } from '../../src/core/batch/dependencies.js';
-import { digestFor, renderDigest } from '../../src/core/batch/digest.js';
-import { whyLeftAlone } from '../../src/core/batch/left-out.js';
-import { entryOf, hasEnded, rulings } from '../../src/core/batch/line.js';
-import { overlapWarnings } from '../../src/core/batch/overlap.js';
+import { digestFor, renderDigest } from '../../src/batch/digest.js';
+import { whyLeftAlone } from '../../src/batch/left-out.js';
+import { overlapWarnings } from '../../src/batch/overlap.js';
+import { entryOf, hasEnded, rulings } from '../../src/batch/queue-rules.js';
+import { cycleIn, dependantsOf, inOrder, needsOf } from '../../src/project/stories/graph.js';
 import { Simulator } from '../core/simulator.js';
 
 const graphOf = (edges) => new Map<string, string[]>(Object.entries(edges));

@@ -1,8 +1,8 @@
-import { join } from 'node:path';
 import { execFileSync } from 'node:child_process';
-import { originOf } from '../../src/activities/pool/origin.js';
-import { Git } from '../../src/host/git/command.js';
-import { Standings } from '../../src/host/git/standing.js';
+import { join } from 'node:path';
+import { Git } from '../../src/platform/git/command.js';
+import { originOf } from '../../src/pool/worker/origin.js';
+import { Standings } from '../../src/project/stories/standing.js';
 import { fingerprint, makeRepo, writeFiles } from '../support/repo.js';
 
 const CONFIG = { branch_prefix: 'story/', history_dir: '.harness/history' };

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { provideServerBinary } from '../../dist/worker/binary.js';
-import { progressOn } from '../../dist/worker/progress.js';
+import { provideServerBinary } from '../../dist/engine/binary.js';
+import { progressOn } from '../../dist/engine/progress.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES } from '../support/sample.js';
 import { featureFiles, featureStory, featureTurns } from './features.js';
 

@@ -10,11 +10,12 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileNotice, noticeDeliverer } from '../../src/activities/notices.js';
-import { desktopCommand, noticeOf, notifySchema, webhookBody } from '../../src/core/notices.js';
-import { NOTICE_POLICY, attemptOf } from '../../src/core/outbound.js';
-import { initialState } from '../../src/core/run/state.js';
-import { readEntries } from '../../src/host/runs/record.js';
+import { fileNotice, noticeDeliverer } from '../../src/notifications/deliver.js';
+import { desktopCommand, noticeOf, webhookBody } from '../../src/notifications/notice.js';
+import { NOTICE_POLICY, attemptOf } from '../../src/outbound/protocol.js';
+import { notifySchema } from '../../src/project/config/notify.js';
+import { readEntries } from '../../src/run/folder/record.js';
+import { initialState } from '../../src/run/state/state.js';
 import { startProxy } from '../support/outer-proxy.js';
 import { startWebhook } from '../support/webhook.js';
 

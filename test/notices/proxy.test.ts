@@ -6,10 +6,10 @@ import { createServer as createSecureServer } from 'node:https';
 import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { proxyFor } from '../../src/core/proxy.js';
-import { fetchAs } from '../../src/host/fetch.js';
-import { packagePath } from '../../src/host/package.js';
-import { through } from '../../src/host/tunnel.js';
+import { fetchAs } from '../../src/platform/network/fetch.js';
+import { proxyFor } from '../../src/platform/network/proxy.js';
+import { through } from '../../src/platform/network/tunnel.js';
+import { packagePath } from '../../src/platform/package.js';
 import { afterTest, cleanUp, scratch } from '../support/engine.js';
 import { startProxy } from '../support/outer-proxy.js';
 
@@ -59,7 +59,7 @@ async function proxyThat(...how) {
 async function fetchTrusting(identities, shell, url) {
   const file = join(await scratch(), 'trusted.pem');
   writeFileSync(file, identities.map(({ cert }) => cert).join(''));
-  const script = `import { fetchAs } from ${JSON.stringify(packagePath('dist/host/fetch.js'))};
+  const script = `import { fetchAs } from ${JSON.stringify(packagePath('dist/platform/network/fetch.js'))};
     console.log(await fetchAs(process.env, process.argv[1]).then((one) => one.text(), (error) => error.cause.message));`;
   const options = { env: { ...shell, NODE_EXTRA_CA_CERTS: file }, extendEnv: false };
   return (await execa(process.execPath, ['--input-type=module', '-e', script, url], options)).stdout;

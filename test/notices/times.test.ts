@@ -1,7 +1,7 @@
-import { dueTime, endOf, nextTime, parseWhen } from '../../src/core/schedules/when.js';
-import { scheduleOfWorkflow } from '../../src/core/schedules/workflow.js';
-import { parseTime } from '../../src/core/time.js';
-import { specOf } from '../../src/host/schedules/temporal.js';
+import { parseTime } from '../../src/platform/time.js';
+import { scheduleOfWorkflow } from '../../src/schedules/protocol.js';
+import { specOf } from '../../src/schedules/temporal.js';
+import { dueTime, endOf, nextTime, parseWhen } from '../../src/schedules/when.js';
 
 const PARIS = 'Europe/Paris';
 const at = Date.parse;

@@ -1,4 +1,5 @@
-import { Watch, costLimit, endingFor, noticeOf, watcherSchema } from '../../src/core/watch.js';
+import { watcherSchema } from '../../src/project/config/watcher.js';
+import { Watch, costLimit, endingFor, noticeOf } from '../../src/turns/watcher.js';
 
 const act = (detail, failure?) => [
   { kind: 'action', tool: 'Bash', detail },

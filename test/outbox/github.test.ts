@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { noteRepeat, openBriefs, putOn, readFrom } from '../../src/host/outbox/store.js';
-import { repositoryOf, tokenFor } from '../../src/trackers/github/access.js';
-import { readIssue } from '../../src/trackers/github/read-issue.js';
-import { readClosures } from '../../src/trackers/sweep.js';
+import { noteRepeat, openBriefs, putOn, readFrom } from '../../src/backlog/outbox/store.js';
+import { readClosures } from '../../src/backlog/sweep.js';
+import { repositoryOf, tokenFor } from '../../src/forge/github/access.js';
+import { readIssue } from '../../src/forge/github/read-issue.js';
 import { fakeGitHub } from '../support/github.js';
 import { startProxy } from '../support/outer-proxy.js';
 import { scene } from './scene.js';

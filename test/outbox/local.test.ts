@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { briefJson } from '../../src/cli/backlog.js';
+import { briefJson } from '../../src/backlog/describe.js';
 import {
   closeBrief,
   openBriefs,
@@ -10,8 +10,8 @@ import {
   readBrief,
   readItem,
   readItems,
-} from '../../src/host/outbox/store.js';
-import { startJob } from '../../src/host/jobs/index.js';
+} from '../../src/backlog/outbox/store.js';
+import { startJob } from '../../src/platform/jobs/index.js';
 import { writeFiles } from '../support/repo.js';
 import { scene } from './scene.js';
 

@@ -1,13 +1,13 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { briefJson } from '../../src/cli/backlog.js';
-import { configSchema } from '../../src/core/config.js';
-import { briefOf } from '../../src/core/findings/brief.js';
-import { trackerSettings } from '../../src/core/outbox/settings.js';
-import { postOrder } from '../../src/host/outbox/orders.js';
-import { queueBrief, readItem } from '../../src/host/outbox/store.js';
-import { sweep } from '../../src/trackers/sweep.js';
+import { briefOf } from '../../src/backlog/brief.js';
+import { briefJson } from '../../src/backlog/describe.js';
+import { postOrder } from '../../src/backlog/outbox/orders.js';
+import { queueBrief, readItem } from '../../src/backlog/outbox/store.js';
+import { sweep } from '../../src/backlog/sweep.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { trackerSettings } from '../../src/project/config/tracker.js';
 
 const folders: string[] = [];
 afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { useHome, until } from '../support/project.js';
+import { until, useHome } from '../support/project.js';
 import { useTerminals } from '../support/terminal.js';
 import { plannedText } from './sample.js';
 

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { configSchema } from '../../src/core/config.js';
-import { createDraft } from '../../src/host/planning/drafts.js';
-import { land } from '../../src/host/planning/landing.js';
-import { findStory, loadPlan } from '../../src/host/project/index.js';
+import { createDraft } from '../../src/planning/drafts.js';
+import { land } from '../../src/planning/landing.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { findStory, loadPlan } from '../../src/project/index.js';
 import { useHome } from '../support/project.js';
 import { planned } from './sample.js';
 

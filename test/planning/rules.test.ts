@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { configSchema } from '../../src/core/config.js';
-import { pipelineSchema } from '../../src/core/pipeline.js';
-import { checkDraft } from '../../src/core/planning/check.js';
-import { ALWAYS_ASKED, questionsFor } from '../../src/core/planning/checklist.js';
-import { refuseUnkeptPromise } from '../../src/core/planning/choice.js';
-import { nextStoryId } from '../../src/core/planning/ids.js';
-import { summaryOf } from '../../src/core/planning/summary.js';
-import { storyText } from '../../src/core/planning/text.js';
-import { storySection } from '../../src/core/prompt/story.js';
-import { readStory } from '../../src/core/read/story.js';
+import { ALWAYS_ASKED, questionsFor } from '../../src/planning/checklist.js';
+import { refuseUnkeptPromise } from '../../src/planning/choice.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { pipelineSchema } from '../../src/project/pipelines/schema.js';
+import { checkDraft } from '../../src/project/stories/check-draft.js';
+import { storyText } from '../../src/project/stories/draft-text.js';
+import { nextStoryId } from '../../src/project/stories/ids.js';
+import { readStory } from '../../src/project/stories/read.js';
+import { summaryOf } from '../../src/project/stories/summary.js';
+import { storySection } from '../../src/turns/prompt/story.js';
 import { SAMPLE_FILES } from '../support/sample.js';
 import { QUESTIONS, answer, plannedText } from './sample.js';
 

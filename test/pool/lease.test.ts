@@ -1,18 +1,18 @@
 // Two homes and a remote, with no Temporal: each test does by hand what a claim and a step would.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Lines } from '../../src/activities/line.js';
-import { beginRun, takeOver } from '../../src/activities/pool/move-in.js';
-import { Pool } from '../../src/activities/pool/pool.js';
-import { fetchRun } from '../../src/cli/far/fetched.js';
-import { poolKey, repositoryOf } from '../../src/core/pool/names.js';
-import { unstarted } from '../../src/core/run/summary.js';
-import { Git } from '../../src/host/git/command.js';
-import { openHome } from '../../src/host/home.js';
-import { readCheckpoint, unpackRecord } from '../../src/host/pool/checkpoint.js';
-import { joinPool } from '../../src/host/pool/settings.js';
-import { forgetEnv, saveEnv, saveState } from '../../src/host/runs/store.js';
-import { openRunWorkspace } from '../../src/host/runs/workspace.js';
+import { Lines } from '../../src/batch/queue.js';
+import { Git } from '../../src/platform/git/command.js';
+import { openHome } from '../../src/platform/home.js';
+import { readCheckpoint, unpackRecord } from '../../src/pool/checkpoint.js';
+import { fetchRun } from '../../src/pool/client/fetched.js';
+import { joinPool } from '../../src/pool/membership.js';
+import { poolKey, repositoryOf } from '../../src/pool/names.js';
+import { beginRun, takeOver } from '../../src/pool/worker/move-in.js';
+import { Pool } from '../../src/pool/worker/pool.js';
+import { forgetEnv, saveEnv, saveState } from '../../src/run/folder/store.js';
+import { openRunWorkspace } from '../../src/run/folder/workspace.js';
+import { unstarted } from '../../src/run/view/summary.js';
 import { Scene, writeAll } from './scene.js';
 
 const scene = new Scene('', { 1: [], 2: [], 3: [], 4: [], 6: [] });

@@ -1,9 +1,10 @@
 // What is refused before anything reaches the cluster.
-import { Orders } from '../../src/cli/far/orders.js';
-import { requiredRemote } from '../../src/cli/far/remote.js';
-import { messageOf } from '../../src/core/errors.js';
-import { openHome } from '../../src/host/home.js';
-import { readKey, readPoolSettings } from '../../src/host/pool/settings.js';
+import { messageOf } from '../../src/platform/errors.js';
+import { openHome } from '../../src/platform/home.js';
+import { requiredRemote } from '../../src/pool/client/remote.js';
+import { Orders } from '../../src/pool/client/requests.js';
+import { readPoolSettings } from '../../src/pool/membership.js';
+import { readKey } from '../../src/run/handle/shared-key.js';
 import { Scene, writeAll } from './scene.js';
 
 const scene = new Scene('', { 1: [] });

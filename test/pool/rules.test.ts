@@ -1,8 +1,8 @@
-import { Seats } from '../../src/activities/pool/seats.js';
-import { MAX_SEALED_BYTES, sealedIn } from '../../src/core/pool/letter.js';
-import { movedState } from '../../src/core/pool/move.js';
-import { repositoryOf, withoutPasswords } from '../../src/core/pool/names.js';
-import { seal, unseal } from '../../src/core/pool/seal.js';
+import { movedState } from '../../src/pool/move.js';
+import { repositoryOf, withoutPasswords } from '../../src/pool/names.js';
+import { Seats } from '../../src/pool/worker/slots.js';
+import { MAX_SEALED_BYTES, sealedIn } from '../../src/run/handle/remote-requests.js';
+import { seal, unseal } from '../../src/run/handle/sign.js';
 import { until } from './scene.js';
 
 const KEY = 'k'.repeat(32);

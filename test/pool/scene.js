@@ -7,10 +7,10 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { readProgress, supervisorOf } from '../../dist/host/jobs/folder.js';
-import { runningJobsUnder, stopJobsUnder } from '../../dist/host/jobs/index.js';
-import { isAlive, signalProcess } from '../../dist/host/processes.js';
-import { holderOf } from '../../dist/worker/claims.js';
+import { holderOf } from '../../dist/engine/claims.js';
+import { readProgress, supervisorOf } from '../../dist/platform/jobs/folder.js';
+import { runningJobsUnder, stopJobsUnder } from '../../dist/platform/jobs/index.js';
+import { isAlive, signalProcess } from '../../dist/platform/processes/processes.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES } from '../support/sample.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));

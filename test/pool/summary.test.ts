@@ -1,9 +1,9 @@
 // What another machine reads in a workflow's memo.
-import { describeFar, farJson } from '../../src/cli/far/describe.js';
-import { withAnswer } from '../../src/core/pool/letter.js';
-import { refusalOf } from '../../src/core/run/refusals.js';
-import { initialState } from '../../src/core/run/state.js';
-import { postOf, postedIn, secondsLeftAt, summaryOf } from '../../src/core/run/summary.js';
+import { describeFar, farJson } from '../../src/pool/client/describe.js';
+import { withAnswer } from '../../src/run/handle/remote-requests.js';
+import { initialState } from '../../src/run/state/state.js';
+import { refusalOf } from '../../src/run/transitions/refusals.js';
+import { postOf, postedIn, secondsLeftAt, summaryOf } from '../../src/run/view/summary.js';
 
 const workflowId = 'pool-0123456789ab/story-001';
 const where = { root: '/shop', top: '/shop', record: '/shop/record', dir: '/home/run', worktree: '/home/tree' };

@@ -1,5 +1,5 @@
-import { SLICE_BYTES, slicesOf } from '../../src/core/findings/slices.js';
-import { reportOf } from '../../src/core/report/index.js';
+import { SLICE_BYTES, slicesOf } from '../../src/backlog/inspection-slices.js';
+import { reportOf } from '../../src/reporting/report/index.js';
 import { choosing, entry, eventfulRun, passFor, plainRun } from './sample.js';
 
 function reportWith(values) {

@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import fc from 'fast-check';
 import * as prettier from 'prettier';
-import { FORMATTER_SETTINGS, escalationOf, reportOf, withoutFormatterMarks } from '../../src/core/report/index.js';
+import { FORMATTER_SETTINGS, withoutFormatterMarks } from '../../src/platform/markdown/formatter-marks.js';
+import { escalationOf, reportOf } from '../../src/reporting/report/index.js';
 import { eventfulRun, gate, plainRun, turn, where } from './sample.js';
 
 const sectionOf = (markdown, title) => markdown.split(`\n## ${title}\n`)[1]?.split('\n## ')[0];

@@ -1,4 +1,4 @@
-import { initialState } from '../../src/core/run/state.js';
+import { initialState } from '../../src/run/state/state.js';
 
 export const where = {
   root: '/home/ada/shop',

@@ -3,11 +3,11 @@ import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { checkLoginInSandbox } from '../../src/agents/sandbox.js';
-import { configSchema } from '../../src/core/config.js';
 import { enclosureFor } from '../../src/gates/sandbox.js';
-import { stopJob } from '../../src/host/jobs/index.js';
-import { processTable } from '../../src/host/processes.js';
-import { checkSandbox } from '../../src/host/sandbox/check.js';
+import { stopJob } from '../../src/platform/jobs/index.js';
+import { processTable } from '../../src/platform/processes/processes.js';
+import { checkSandbox } from '../../src/platform/sandbox/check.js';
+import { configSchema } from '../../src/project/config/schema.js';
 import { until, waitFor } from '../jobs/jobs.js';
 import { put, scene, serve } from './scene.js';
 

@@ -1,11 +1,11 @@
 // No container engine runs here: see client.js.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { configSchema } from '../../src/core/config.js';
-import { containerCommand } from '../../src/core/sandbox/commands.js';
-import { stopJob } from '../../src/host/jobs/index.js';
-import { packagePath } from '../../src/host/package.js';
-import { checkSandbox } from '../../src/host/sandbox/check.js';
+import { stopJob } from '../../src/platform/jobs/index.js';
+import { packagePath } from '../../src/platform/package.js';
+import { checkSandbox } from '../../src/platform/sandbox/check.js';
+import { containerCommand } from '../../src/platform/sandbox/commands.js';
+import { configSchema } from '../../src/project/config/schema.js';
 import { until, waitFor } from '../jobs/jobs.js';
 import { answersIn, probes, put, scene, serve } from './scene.js';
 

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { findOpenings, namedIn } from '../../src/core/sandbox/openings.js';
+import { findOpenings, namedIn } from '../../src/platform/sandbox/openings.js';
 import { cli } from '../files/support.js';
 import { makeRepo } from '../support/repo.js';
 import { put, serve } from './scene.js';

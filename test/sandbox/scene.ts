@@ -4,8 +4,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
-import { sandboxOf, sandboxSchema } from '../../src/core/sandbox/settings.js';
-import { awaitJob, jobFiles, startJob } from '../../src/host/jobs/index.js';
+import { awaitJob, jobFiles, startJob } from '../../src/platform/jobs/index.js';
+import { sandboxOf, sandboxSchema } from '../../src/platform/sandbox/settings.js';
 import { jobPlace } from '../jobs/jobs.js';
 
 export function put(path: string, text: string, mode = 0o644) {

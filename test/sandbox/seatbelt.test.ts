@@ -1,10 +1,10 @@
 // Seatbelt does not run here. Stand-ins take the place of macOS's programs, and the one for sandbox-exec confines nothing.
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { claudeNeeds } from '../../src/agents/claude/needs.js';
-import { configSchema } from '../../src/core/config.js';
-import { seatbeltProfile } from '../../src/core/sandbox/seatbelt.js';
-import { checkSandbox } from '../../src/host/sandbox/check.js';
+import { claudeNeeds } from '../../src/agents/drivers/claude/needs.js';
+import { checkSandbox } from '../../src/platform/sandbox/check.js';
+import { seatbeltProfile } from '../../src/platform/sandbox/seatbelt.js';
+import { configSchema } from '../../src/project/config/schema.js';
 import { answersIn, probes, put, scene, serve } from './scene.js';
 
 const NETSTAT = `Active Internet connections (including servers)

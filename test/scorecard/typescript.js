@@ -1,6 +1,6 @@
 // Module hooks that let the scorecard use the tests' TypeScript support without jest.
-import { transformFile } from '@swc/core';
 import { fileURLToPath } from 'node:url';
+import { transformFile } from '@swc/core';
 
 export const resolve = (specifier, context, next) =>
   next(specifier, context).catch(() => next(specifier.replace(/\.js$/, '.ts'), context));

@@ -2,10 +2,10 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { Mask } from '../../src/core/mask.js';
-import { secretsIn, variablesOf } from '../../src/core/secrets.js';
-import { CappedFile } from '../../src/host/jobs/capped-file.js';
-import { LineFilter } from '../../src/host/jobs/line-filter.js';
+import { CappedFile } from '../../src/platform/jobs/capped-file.js';
+import { LineFilter } from '../../src/platform/jobs/line-filter.js';
+import { Mask } from '../../src/platform/secrets/mask.js';
+import { secretsIn, variablesOf } from '../../src/platform/secrets/secrets.js';
 
 const TOKEN = 'tok_9fQ2xLm47Zr';
 const SEEDED = { seed: 9, numRuns: 300 };

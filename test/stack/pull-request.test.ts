@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { configSchema } from '../../src/core/config.js';
-import { initialState } from '../../src/core/run/state.js';
-import { Git } from '../../src/host/git/command.js';
-import { keepOldTip } from '../../src/host/git/old-tips.js';
-import { Remote } from '../../src/host/git/push.js';
-import { publishPullRequest } from '../../src/trackers/pull-request.js';
+import { publishPullRequest } from '../../src/forge/pull-request.js';
+import { Git } from '../../src/platform/git/command.js';
+import { keepOldTip } from '../../src/platform/git/old-tips.js';
+import { Remote } from '../../src/platform/git/push.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { initialState } from '../../src/run/state/state.js';
 import { fakeGitHub } from '../support/github.js';
 import { addRemote, repository } from './scene.js';
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { stageSchema } from '../../src/core/pipeline.js';
-import { bodyOf, titleOf } from '../../src/core/pulls/text.js';
-import { markersIn } from '../../src/core/refresh/markers.js';
-import { wavesOf, withDependants } from '../../src/core/refresh/order.js';
+import { bodyOf, titleOf } from '../../src/forge/pull-text.js';
+import { stageSchema } from '../../src/project/pipelines/schema.js';
+import { markersIn } from '../../src/refresh/markers.js';
+import { wavesOf, withDependants } from '../../src/refresh/order.js';
 import { JUDGES, WRITERS, play } from '../core/simulator.js';
 
 const ROLES = parse(readFileSync(new URL('../../pipelines/roles/refresh.yaml', import.meta.url), 'utf8'));

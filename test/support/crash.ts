@@ -1,11 +1,11 @@
 // Faults for a test's own home. Each finds its process by the home's claims or its jobs' files.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readProgress, supervisorOf } from '../../src/host/jobs/folder.js';
-import { runningJobsUnder } from '../../src/host/jobs/index.js';
-import { isAlive, signalProcess } from '../../src/host/processes.js';
-import { holderOf } from '../../src/worker/claims.js';
-import { type TestHome, type TestProject, until } from './project.js';
+import { holderOf } from '../../src/engine/claims.js';
+import { readProgress, supervisorOf } from '../../src/platform/jobs/folder.js';
+import { runningJobsUnder } from '../../src/platform/jobs/index.js';
+import { isAlive, signalProcess } from '../../src/platform/processes/processes.js';
+import { until, type TestHome, type TestProject } from './project.js';
 
 type Part = 'keeper' | 'worker' | 'server';
 

@@ -6,10 +6,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { execa } from 'execa';
-import { openHome } from '../../src/host/home.js';
-import { packagePath } from '../../src/host/package.js';
-import { identify } from '../../src/host/processes.js';
-import { runningEngine, stopEngine } from '../../src/worker/engine.js';
+import { stopEngine } from '../../src/engine/engine.js';
+import { runningEngine } from '../../src/engine/running.js';
+import { openHome } from '../../src/platform/home.js';
+import { packagePath } from '../../src/platform/package.js';
+import { identify } from '../../src/platform/processes/processes.js';
 
 const cleanups: (() => Promise<unknown>)[] = [];
 

@@ -10,7 +10,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { misfitIn } from '../../src/core/run/schema.js';
+import { misfitIn } from '../../src/run/state/state.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from './sample.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/storyrun.js', import.meta.url));
@@ -261,7 +261,7 @@ export class TestHome {
   async remove() {
     for (const child of this.children) child.kill('SIGKILL');
     await startCli(['down'], this.folder, this.env).done;
-    const { stopJobsUnder } = await import('../../src/host/jobs/index.js');
+    const { stopJobsUnder } = await import('../../src/platform/jobs/index.js');
     await stopJobsUnder(join(this.dir, 'runs'));
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }

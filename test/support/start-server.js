@@ -5,10 +5,10 @@ import { mkdtempSync, openSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../../dist/host/ports.js';
-import { provideServerBinary } from '../../dist/worker/binary.js';
-import { progressOn } from '../../dist/worker/progress.js';
-import { serverArguments } from '../../dist/worker/server.js';
+import { provideServerBinary } from '../../dist/engine/binary.js';
+import { progressOn } from '../../dist/engine/progress.js';
+import { serverArguments } from '../../dist/engine/server.js';
+import { freePort } from '../../dist/platform/network/ports.js';
 
 // The shell ends the server when its input closes, so no server outlives a jest that was killed.
 const TIED_TO_JEST = '"$@" & server=$!; (read _ <&3; kill -9 $server) & wait $server';

@@ -1,6 +1,6 @@
 import { Client, Connection } from '@temporalio/client';
-import { openHome } from '../../src/host/home.js';
-import { runningEngine } from '../../src/worker/engine.js';
+import { runningEngine } from '../../src/engine/running.js';
+import { openHome } from '../../src/platform/home.js';
 import type { TestHome } from './project.js';
 
 /** Gives `use` a client of the server that the home's running engine is on. */

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { shellQuote } from '../../src/core/text.js';
+import { shellQuote } from '../../src/platform/text.js';
 import { BIN, until, type TestProject } from './project.js';
 
 export class Terminal {

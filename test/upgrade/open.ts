@@ -1,5 +1,5 @@
-import { provideServerBinary } from '../../src/worker/binary.js';
-import { progressOn } from '../../src/worker/progress.js';
+import { provideServerBinary } from '../../src/engine/binary.js';
+import { progressOn } from '../../src/engine/progress.js';
 import { openRecording } from './recording.js';
 import { Scene } from './scene.js';
 

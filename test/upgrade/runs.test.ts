@@ -1,7 +1,7 @@
 // The runs that 0.1.0 left, each named for its status. record.js shows how they came to be.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { contract, scores, agrees } from '../build/samples.js';
+import { agrees, contract, scores } from '../build/samples.js';
 import { expectSameAnswers, open } from './open.js';
 
 const LONG = 600_000;

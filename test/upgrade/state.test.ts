@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
-import { misfitIn } from '../../src/core/run/schema.js';
-import { upgradeState } from '../../src/core/run/upgrade.js';
-import { takeOldInbox } from '../../src/host/runs/old-inbox.js';
-import { readCheckedState } from '../../src/host/runs/store.js';
+import { takeOldInbox } from '../../src/run/folder/old-inbox.js';
+import { readCheckedState } from '../../src/run/folder/store.js';
+import { misfitIn } from '../../src/run/state/state.js';
+import { upgradeState } from '../../src/run/state/upgrade.js';
 import { newState } from '../core/simulator.js';
 import { cleanUp, scratch } from '../support/engine.js';
 import { recordingFile } from './recording.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jest } from '@jest/globals';
-import { Accounts } from '../../src/activities/accounts.js';
-import { configSchema } from '../../src/core/config.js';
+import { configSchema } from '../../src/project/config/schema.js';
+import { Accounts } from '../../src/turns/accounts.js';
 import { tempDir } from '../support/repo.js';
 
 const config = configSchema.parse({ test_command: 'true' });

@@ -4,9 +4,9 @@ import { mkdir, readFile, readdir, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { CLI_VERSION, cachedBinaryPath, provideServerBinary } from '../../src/worker/binary.js';
-import { archiveName } from '../../src/worker/download.js';
-import { progressOn } from '../../src/worker/progress.js';
+import { CLI_VERSION, cachedBinaryPath, provideServerBinary } from '../../src/engine/binary.js';
+import { archiveName } from '../../src/engine/download.js';
+import { progressOn } from '../../src/engine/progress.js';
 import { afterTest, cleanUp, scratch } from '../support/engine.js';
 import { startProxy } from '../support/outer-proxy.js';
 

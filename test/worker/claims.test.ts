@@ -2,10 +2,10 @@ import { mkdir, readFile, readdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import { packagePath } from '../../src/host/package.js';
-import { identify } from '../../src/host/processes.js';
-import { stopProcess } from '../../src/worker/background.js';
-import { claim, holderOf, release, thisProcess } from '../../src/worker/claims.js';
+import { stopProcess } from '../../src/engine/background.js';
+import { claim, holderOf, release, thisProcess } from '../../src/engine/claims.js';
+import { packagePath } from '../../src/platform/package.js';
+import { identify } from '../../src/platform/processes/processes.js';
 import { afterTest, cleanUp, kill, lives, scratch } from '../support/engine.js';
 
 afterEach(cleanUp);
@@ -53,7 +53,7 @@ it('lets one process in at a time, and leaves one link behind', async () => {
     for (let i = 0; i < 50; i++) {
       await whileHolding({ dir }, 'changes', async () => writeFile(counter, String(Number(await readFile(counter)) + 1)));
     }`;
-  const claims = pathToFileURL(packagePath('dist/worker/claims.js')).href;
+  const claims = pathToFileURL(packagePath('dist/engine/claims.js')).href;
   const args = ['--input-type=module', '-e', script, claims, home.dir, counter];
   await Promise.all([1, 2, 3, 4].map(() => execa(process.execPath, args)));
   expect(await readFile(counter, 'utf8')).toBe('200');

@@ -1,11 +1,11 @@
 import { appendFile, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { configuredCluster } from '../../src/worker/cluster.js';
-import { workflowUrl } from '../../src/worker/engine.js';
-import { logSince, trimLog } from '../../src/worker/logs.js';
-import { progressOn } from '../../src/worker/progress.js';
-import { launchdService, systemdService } from '../../src/worker/service-managers.js';
-import { isNewer } from '../../src/worker/versions.js';
+import { configuredCluster } from '../../src/engine/cluster.js';
+import { logSince, trimLog } from '../../src/engine/logs.js';
+import { progressOn } from '../../src/engine/progress.js';
+import { workflowUrl } from '../../src/engine/running.js';
+import { launchdService, systemdService } from '../../src/engine/service-managers.js';
+import { isNewer } from '../../src/engine/versions.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
 afterEach(cleanUp);

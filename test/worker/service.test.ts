@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openHome } from '../../src/host/home.js';
-import { readRecord } from '../../src/worker/records.js';
-import { launchdService } from '../../src/worker/service-managers.js';
-import { activateService } from '../../src/worker/service.js';
+import { readRecord } from '../../src/engine/records.js';
+import { launchdService } from '../../src/engine/service-managers.js';
+import { activateService } from '../../src/engine/service.js';
+import { openHome } from '../../src/platform/home.js';
 import { cleanUp, scratch } from '../support/engine.js';
 
 afterEach(cleanUp);

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
-import { SuiteSlots } from '../../src/activities/suite-slot.js';
-import { patienceFor, withTimes } from '../../src/core/suite-times.js';
-import { stepContext } from '../../src/host/step.js';
+import { patienceFor, withTimes } from '../../src/gates/rules/suite-times.js';
+import { stepJobs } from '../../src/platform/jobs/step.js';
+import { SuiteSlots } from '../../src/run/steps/suite-slots.js';
 import { jobPlace, waitFor } from '../jobs/jobs.js';
 import { until } from '../support/engine.js';
 
@@ -19,7 +19,7 @@ function repository(patience?) {
     const request = { top: place.root, slots: 1, stepDir: place.path(name), note: (text) => notes.push(text), ...more };
     const done = worker.for(request)(() => {
       started.push(name);
-      const step = stepContext({ dir: request.stepDir, signal: request.signal });
+      const step = stepJobs({ dir: request.stepDir, signal: request.signal });
       return step.job('suite', async () => place.spec(`echo >> ${name}.ran; ${waitFor(`${name}.go`)}`));
     });
     done.catch(() => {});

@@ -1,10 +1,10 @@
 // `node dist/guard.cjs POLICY_FILE`, with a PreToolUse hook's input on stdin. Only exit code 2 makes an agent CLI refuse.
 import { readFileSync, writeSync } from 'node:fs';
-import { messageOf } from '../../core/errors.js';
-import { parsePolicy } from '../../core/guard/policy.js';
-import { refusalOf } from '../../core/guard/tool-call.js';
+import { messageOf } from '../../platform/errors.js';
+import { parsePolicy } from '../guard/policy.js';
+import { refusalOf } from '../guard/tool-call.js';
+import { GUARD_REFUSAL } from '../turn-report.js';
 import { thisMachine } from './this-machine.js';
-import { GUARD_REFUSAL } from '../../core/turn.js';
 
 async function judge(policyFile: string | undefined): Promise<string | undefined> {
   const input = readFileSync(0, 'utf8');

@@ -1,6 +1,6 @@
 // Claude Code and Codex take their hooks in one form.
-import { shellQuote } from '../../core/text.js';
-import type { TurnRequest } from '../driver.js';
+import { shellQuote } from '../../platform/text.js';
+import type { TurnRequest } from '../drivers/driver.js';
 
 const HOOK_TIMEOUT_SECONDS = 60;
 

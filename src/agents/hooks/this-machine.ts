@@ -1,5 +1,5 @@
 import { readFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
-import type { Machine } from '../../core/guard/machine.js';
+import type { Machine } from '../guard/machine.js';
 
 function orUndefined<T>(read: () => T): T | undefined {
   try {

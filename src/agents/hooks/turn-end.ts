@@ -2,10 +2,10 @@
 // check decides, so a fault here costs nothing but the reminder.
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { STORY_FILE } from '../../core/planning/check.js';
-import { digestOf } from '../../core/text.js';
-import { NOTES_REMINDER, checkTurn, type DebtFile } from '../check.js';
-import { readOutput } from '../outputs.js';
+import { digestOf } from '../../platform/text.js';
+import { STORY_FILE } from '../../project/stories/check-draft.js';
+import { NOTES_REMINDER, checkTurn, type DebtFile } from '../outputs/check-turn.js';
+import { readOutput } from '../outputs/read.js';
 
 const MAX_REMINDERS = 3;
 const [, , debtFile = ''] = process.argv;

@@ -1,11 +1,11 @@
 import { cp, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
-import { UserError } from '../../core/errors.js';
-import { statusOf } from '../../core/run/status.js';
-import { plural } from '../../core/text.js';
-import { exists, listFolder } from '../../host/files.js';
-import { print, printJson, say } from '../output.js';
-import { locateRun } from '../runs/locate.js';
+import { UserError } from '../../platform/errors.js';
+import { exists, listFolder } from '../../platform/files/files.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { plural } from '../../platform/text.js';
+import { locateRun } from '../../run/handle/locate.js';
+import { statusOf } from '../../run/state/status.js';
 
 function freeName(id: string, taken: string[]): string {
   for (let copy = 1; ; copy++) {

@@ -1,21 +1,21 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { UserError } from '../../core/errors.js';
-import type { Plan } from '../../core/plan.js';
-import { fit } from '../../core/prompt/fit.js';
-import { bullets, code, fenced, section } from '../../core/prompt/markdown.js';
-import { standardsSection } from '../../core/prompt/standards.js';
-import type { RunState } from '../../core/run/state.js';
-import { holdOf, statusOf } from '../../core/run/status.js';
-import { BLANK_VALUES, withParts } from '../../core/template.js';
-import { oneLine } from '../../core/text.js';
-import { writeText } from '../../host/files.js';
-import { packagePath } from '../../host/package.js';
-import { loadRolePlan } from '../../host/project/errand.js';
-import { loadRoles } from '../../host/project/roles.js';
-import { type Place, findPlace, readRun, runIds } from '../runs/locate.js';
-import { hasTerminal, runSession } from '../session.js';
+import { hasTerminal, runSession } from '../../planning/session.js';
+import { UserError } from '../../platform/errors.js';
+import { writeText } from '../../platform/files/files.js';
+import { bullets, code, fenced, section } from '../../platform/markdown/compose.js';
+import { packagePath } from '../../platform/package.js';
+import { oneLine } from '../../platform/text.js';
+import { loadRoles } from '../../project/pipelines/roles.js';
+import { BLANK_VALUES, withParts } from '../../project/pipelines/template.js';
+import { loadRolePlan } from '../../project/plan/load-task.js';
+import type { Plan } from '../../project/plan/plan.js';
+import { findPlace, readRun, runIds, type Place } from '../../run/handle/locate.js';
+import type { RunState } from '../../run/state/state.js';
+import { holdOf, statusOf } from '../../run/state/status.js';
+import { fit } from '../../turns/prompt/fit.js';
+import { standardsSection } from '../../turns/prompt/standards.js';
 
 const MAX_RUNS = 15;
 

@@ -1,28 +1,17 @@
-import { UserError } from '../../core/errors.js';
-import type { Item } from '../../core/outbox/delivery.js';
-import { briefText } from '../../core/outbox/text.js';
-import { nearest, quoted } from '../../core/read/problem.js';
-import { oneLine } from '../../core/text.js';
-import { closeBrief, keysOn, outboxDir, readItem, readItems } from '../../host/outbox/store.js';
-import { briefJson, describeDelivery, describeGroup } from '../backlog.js';
-import { print, printJson, say } from '../output.js';
-import { findPlace } from '../runs/locate.js';
+import { briefJson, describeDelivery, describeGroup } from '../../backlog/describe.js';
+import { itemNamed } from '../../backlog/outbox/find.js';
+import { closeBrief, outboxDir, readItems } from '../../backlog/outbox/store.js';
+import { briefText } from '../../backlog/text.js';
+import { UserError } from '../../platform/errors.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { oneLine } from '../../platform/text.js';
+import { findPlace } from '../../run/handle/locate.js';
 
 interface BriefsOptions {
   add?: string;
   all?: boolean;
   close?: string;
   json?: boolean;
-}
-
-export async function itemNamed(outbox: string, key: string): Promise<Item> {
-  const item = await readItem(outbox, key);
-  if (item) return item;
-  const keys = await keysOn(outbox, 'briefs');
-  const guess = keys.find((other) => other.startsWith(key)) ?? nearest(key, keys);
-  throw new UserError(`There is no brief ${quoted(key)}.`, {
-    next: `${guess ? `Did you mean ${guess}? ` : ''}\`storyrun briefs --all\` lists them.`,
-  });
 }
 
 async function close(outbox: string, key: string, json?: boolean): Promise<void> {
@@ -39,7 +28,7 @@ export default async function briefs(key: string | undefined, options: BriefsOpt
   const place = await findPlace();
   const outbox = outboxDir(place.home.dir, place.key);
   if (options.add !== undefined) {
-    const added = await (await import('../add-brief.js')).addBrief(place, options.add);
+    const added = await (await import('../../backlog/add.js')).addBrief(place, options.add);
     return options.json ? printJson(briefJson(await itemNamed(outbox, added))) : print(`Filed as ${added}.`);
   }
   if (options.close !== undefined && key !== undefined)

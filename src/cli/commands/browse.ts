@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { withPage } from '../../checks/browser.js';
-import { findBrowser } from '../../checks/find-browser.js';
-import { UserError, messageOf } from '../../core/errors.js';
+import { withPage } from '../../build/checks/browser.js';
+import { findBrowser } from '../../build/checks/find-browser.js';
+import { UserError, messageOf } from '../../platform/errors.js';
 
 export default async function browse(script: string): Promise<void> {
   const url = process.env.STORYRUN_APP_URL;

@@ -1,17 +1,17 @@
 import { isCancel, select, text } from '@clack/prompts';
-import { buildSettingsSchema, type BuildSettings } from '../../core/build/settings.js';
-import { UserError } from '../../core/errors.js';
-import type { Request } from '../../core/run/events.js';
-import type { RunState } from '../../core/run/state.js';
-import { statusOf } from '../../core/run/status.js';
-import { follow, printOutcome } from '../follow/follow.js';
-import { say } from '../output.js';
-import { admitBuild } from '../runs/build.js';
-import { checkedMessage } from '../runs/control.js';
-import { describeRun } from '../runs/describe.js';
-import { withLink } from '../runs/link.js';
-import { send } from '../runs/requests.js';
-import { findPlace } from '../runs/locate.js';
+import { admitBuild } from '../../build/admit.js';
+import { UserError } from '../../platform/errors.js';
+import { say } from '../../platform/terminal/output.js';
+import { buildSettingsSchema, type BuildSettings } from '../../project/config/build.js';
+import { follow, printOutcome } from '../../run/follow/follow.js';
+import { checkedMessage } from '../../run/handle/control.js';
+import { withLink } from '../../run/handle/link.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { send } from '../../run/handle/requests.js';
+import type { Request } from '../../run/state/events.js';
+import type { RunState } from '../../run/state/state.js';
+import { statusOf } from '../../run/state/status.js';
+import { describeRun } from '../../run/view/describe.js';
 
 interface BuildOptions extends Record<string, unknown> {
   yes?: boolean;

@@ -1,7 +1,7 @@
-import { checkTurn } from '../../agents/check.js';
-import { UserError } from '../../core/errors.js';
-import { exists } from '../../host/files.js';
-import { print, printJson } from '../output.js';
+import { checkTurn } from '../../agents/outputs/check-turn.js';
+import { UserError } from '../../platform/errors.js';
+import { exists } from '../../platform/files/files.js';
+import { print, printJson } from '../../platform/terminal/output.js';
 
 export default async function check(options: { json?: boolean }): Promise<number> {
   const debtFile = process.env.STORYRUN_DEBT;

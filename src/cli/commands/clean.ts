@@ -1,9 +1,9 @@
-import { messageOf } from '../../core/errors.js';
-import { hasEnded } from '../../core/run/status.js';
-import { worktreeTopOf } from '../../host/git/layout.js';
-import { cleanRun, hasTrees } from '../../host/runs/clean.js';
-import { print, printJson, say } from '../output.js';
-import { findPlace, locateRun, readRuns } from '../runs/locate.js';
+import { messageOf } from '../../platform/errors.js';
+import { worktreeTopOf } from '../../platform/git/layout.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { cleanRun, hasTrees } from '../../run/folder/clean.js';
+import { findPlace, locateRun, readRuns } from '../../run/handle/locate.js';
+import { hasEnded } from '../../run/state/status.js';
 
 export default async function clean(ids: string[], options: { dryRun?: boolean; json?: boolean }): Promise<number> {
   const runs =

@@ -2,15 +2,15 @@ import { mkdtemp, open, realpath, rm, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { UserError } from '../../core/errors.js';
-import { escapeControls } from '../../core/text.js';
-import type { Git } from '../../host/git/command.js';
-import { branchTip } from '../../host/git/repository.js';
-import { LineSplitter } from '../../host/jobs/lines.js';
-import { maskFor, masked } from '../../host/runs/secrets.js';
-import { DIFF_TREE, treesOf, workSoFar } from '../../host/runs/work.js';
-import { locateToRead } from '../far/find.js';
-import { print, say, type Style } from '../output.js';
+import { UserError } from '../../platform/errors.js';
+import type { Git } from '../../platform/git/command.js';
+import { branchTip } from '../../platform/git/repository.js';
+import { LineSplitter } from '../../platform/jobs/lines.js';
+import { print, say, type Style } from '../../platform/terminal/output.js';
+import { escapeControls } from '../../platform/text.js';
+import { locateToRead } from '../../pool/client/find.js';
+import { maskFor, masked } from '../../run/folder/secrets.js';
+import { DIFF_TREE, treesOf, workSoFar } from '../../run/folder/work.js';
 
 const STYLES: [RegExp, Style][] = [
   [/^(diff |index |--- |\+\+\+ |new file|deleted file|rename |similarity )/, 'bold'],

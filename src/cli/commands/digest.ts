@@ -1,11 +1,11 @@
-import { renderDigest } from '../../core/batch/digest.js';
-import { UserError, messageOf } from '../../core/errors.js';
-import { batchIds, batchesDir, readBatch } from '../../host/runs/batches.js';
-import { readDigest, statesOf } from '../../host/runs/digest.js';
-import { print, printJson, say } from '../output.js';
-import { checkOn } from '../runs/health.js';
-import { withLink } from '../runs/link.js';
-import { findPlace } from '../runs/locate.js';
+import { renderDigest } from '../../batch/digest.js';
+import { readDigest } from '../../batch/read-digest.js';
+import { UserError, messageOf } from '../../platform/errors.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { checkOn } from '../../run/handle/health.js';
+import { withLink } from '../../run/handle/link.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { batchIds, batchesDir, readBatch, statesOf } from '../../run/limits/store.js';
 
 const SAME_NIGHT_MS = 18 * 3600_000;
 
@@ -26,7 +26,7 @@ export default async function digest(wanted: string | undefined, options: { json
   }
   const states = batch.pool
     ? await (
-        await import('../far/survey.js')
+        await import('../../pool/client/survey.js')
       ).statesInPool(
         place,
         batch.runs.map(({ id }) => id),

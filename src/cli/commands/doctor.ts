@@ -1,16 +1,16 @@
-import { configSchema, type AgentConfig } from '../../core/config.js';
-import { type Check, type Outlook, brokenBy, outlookOf } from '../../core/doctor.js';
-import { withVariables } from '../../core/gates/variables.js';
-import { agentsOf } from '../../core/fallback.js';
-import { plural } from '../../core/text.js';
-import type { Project } from '../../host/git/types.js';
-import { checkConfig } from '../../host/project/config.js';
-import { findProject } from '../../host/project/find.js';
-import { checkAgent, checkMachine } from '../doctor/machine.js';
-import { configCheck, findBase, sandboxCheck, schemaChecks, storiesCheck } from '../doctor/project.js';
-import { type Style, print, printJson } from '../output.js';
-import { shellEnv } from '../runs/shell.js';
-import { tryProject } from '../doctor/trial.js';
+import type { Project } from '../../platform/git/types.js';
+import { withVariables } from '../../platform/processes/variables.js';
+import { print, printJson, type Style } from '../../platform/terminal/output.js';
+import { plural } from '../../platform/text.js';
+import { checkConfig } from '../../project/config/load.js';
+import { configSchema, type AgentConfig } from '../../project/config/schema.js';
+import { findProject } from '../../project/find.js';
+import { shellEnv } from '../../run/handle/shell.js';
+import { agentsOf } from '../../run/transitions/fallback.js';
+import { brokenBy, outlookOf, type Check, type Outlook } from '../../setup/doctor/checks.js';
+import { checkAgent, checkMachine } from '../../setup/doctor/machine.js';
+import { configCheck, findBase, sandboxCheck, schemaChecks, storiesCheck } from '../../setup/doctor/project.js';
+import { tryProject } from '../../setup/doctor/trial.js';
 
 const STYLES: Record<Check['status'] | Outlook['status'], Style> = {
   ok: 'green',

@@ -1,7 +1,7 @@
-import { openHome } from '../../host/home.js';
-import { stopEngine } from '../../worker/engine.js';
-import { writeRecord } from '../../worker/records.js';
-import { print, say } from '../output.js';
+import { stopEngine } from '../../engine/engine.js';
+import { writeRecord } from '../../engine/records.js';
+import { openHome } from '../../platform/home.js';
+import { print, say } from '../../platform/terminal/output.js';
 
 export default async function down(): Promise<void> {
   const home = await openHome();

@@ -1,22 +1,22 @@
 import { join, relative } from 'node:path';
-import { configSchema } from '../../core/config.js';
-import { UserError } from '../../core/errors.js';
-import { SETTING_KEYS, configText } from '../../core/init/config-text.js';
-import { isReadme } from '../../core/init/layout.js';
-import { type Proposal, propose, withAnswers, withTestCommand } from '../../core/init/propose.js';
-import { cannotFail } from '../../core/init/script.js';
-import type { Settings } from '../../core/init/starter.js';
-import { readConfig } from '../../core/read/config.js';
-import { shellQuote } from '../../core/text.js';
-import { resolveBase } from '../../host/git/repository.js';
-import type { Project } from '../../host/git/types.js';
-import { loadConfig } from '../../host/project/config.js';
-import { CONFIG_FILES, findUpward } from '../../host/project/find.js';
-import { EXAMPLE_STORY, createFile, scaffold } from '../../host/project/scaffold.js';
-import { findNewProject, surveyProject } from '../../host/project/survey.js';
-import { type Adopted, adopt, untried } from '../init/adopt.js';
-import { CANNOT_FAIL, interview } from '../init/interview.js';
-import { print, printJson, say } from '../output.js';
+import { UserError } from '../../platform/errors.js';
+import { resolveBase } from '../../platform/git/repository.js';
+import type { Project } from '../../platform/git/types.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { shellQuote } from '../../platform/text.js';
+import { loadConfig } from '../../project/config/load.js';
+import { readConfig } from '../../project/config/read.js';
+import { configSchema } from '../../project/config/schema.js';
+import { CONFIG_FILES, findUpward } from '../../project/find.js';
+import { SETTING_KEYS, configText } from '../../project/init/config-text.js';
+import { isReadme } from '../../project/init/layout.js';
+import { propose, withAnswers, withTestCommand, type Proposal } from '../../project/init/propose.js';
+import { findNewProject, surveyProject } from '../../project/init/read-survey.js';
+import { cannotFail } from '../../project/init/script.js';
+import type { Settings } from '../../project/init/starter.js';
+import { adopt, untried, type Adopted } from '../../setup/init/adopt.js';
+import { CANNOT_FAIL, interview } from '../../setup/init/interview.js';
+import { EXAMPLE_STORY, createFile, scaffold } from '../../setup/init/scaffold.js';
 
 interface Options {
   yes?: boolean;
@@ -87,7 +87,7 @@ export default async function init(options: Options): Promise<number | void> {
     });
   const chosen = isConfigured ? undefined : await settle(project, options);
   // After Ctrl-C, nobody expects a paid turn to start.
-  const explorer = options.explore && !chosen?.wasInterrupted ? await import('../init/explore.js') : undefined;
+  const explorer = options.explore && !chosen?.wasInterrupted ? await import('../../setup/init/explore.js') : undefined;
   const documents = chosen?.settings.architecture_docs ?? [];
   if (explorer && chosen && documents.every(isReadme))
     chosen.settings.architecture_docs = [explorer.DRAFTED_ARCHITECTURE, ...documents];

@@ -1,18 +1,19 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Journal, type Activity, type JournalItem } from '../../agents/journal.js';
-import { UserError } from '../../core/errors.js';
-import type { RunState } from '../../core/run/state.js';
-import { statusOf } from '../../core/run/status.js';
-import { escapeControls, oneLine } from '../../core/text.js';
-import { planOf, readEntries } from '../../host/runs/record.js';
-import { locateToRead } from '../far/find.js';
-import { clockOf, inMargin, styleOf } from '../layout.js';
-import { print, say, type Style } from '../output.js';
-import { indent } from '../runs/describe.js';
-import { checkOn } from '../runs/health.js';
-import { withLink } from '../runs/link.js';
-import { readRun, type LocatedRun } from '../runs/locate.js';
+import { UserError } from '../../platform/errors.js';
+import { clockOf, inMargin } from '../../platform/terminal/layout.js';
+import { print, say, type Style } from '../../platform/terminal/output.js';
+import { escapeControls, oneLine } from '../../platform/text.js';
+import { locateToRead } from '../../pool/client/find.js';
+import { planOf, readEntries } from '../../run/folder/record.js';
+import { styleOf } from '../../run/follow/display.js';
+import { checkOn } from '../../run/handle/health.js';
+import { withLink } from '../../run/handle/link.js';
+import { readRun, type LocatedRun } from '../../run/handle/locate.js';
+import type { RunState } from '../../run/state/state.js';
+import { statusOf } from '../../run/state/status.js';
+import { indent } from '../../run/view/describe.js';
+import { Journal, type Activity, type JournalItem } from '../../run/view/journal.js';
 
 interface Options {
   follow?: boolean;

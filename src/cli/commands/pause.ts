@@ -1,5 +1,5 @@
-import type { ControlOptions } from '../runs/control.js';
-import { control } from '../runs/handle.js';
+import type { ControlOptions } from '../../run/handle/control.js';
+import { control } from '../control.js';
 
 export default function pause(id: string, options: ControlOptions & { now?: boolean }): Promise<void> {
   return control(id, { type: 'pause' }, options, async (run) => {

@@ -1,13 +1,14 @@
-import { UserError } from '../../core/errors.js';
-import { TrackerError } from '../../core/outbox/delivery.js';
-import { statusOf } from '../../core/run/status.js';
-import { loadConfig } from '../../host/project/index.js';
-import { dropPullOrder, saveReceipt } from '../../host/pulls/files.js';
-import { publishPullRequest, type PullResult } from '../../trackers/pull-request.js';
-import { print, printJson, say } from '../output.js';
-import { deliveredElsewhere } from '../runs/elsewhere.js';
-import { findPlace, locateRun } from '../runs/locate.js';
-import { refuseOwnTurn, shellEnv } from '../runs/shell.js';
+import { dropPullOrder } from '../../forge/pull-files.js';
+import { publishPullRequest, type PullResult } from '../../forge/pull-request.js';
+import { TrackerError } from '../../outbound/errors.js';
+import { UserError } from '../../platform/errors.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { loadConfig } from '../../project/index.js';
+import { saveReceipt } from '../../run/branch/pull-receipt.js';
+import { findPlace, locateRun } from '../../run/handle/locate.js';
+import { refuseOwnTurn, shellEnv } from '../../run/handle/shell.js';
+import { deliveredElsewhere } from '../../run/start/elsewhere.js';
+import { statusOf } from '../../run/state/status.js';
 
 function describe({ action, number, branch, base }: PullResult): string {
   if (action === 'merged') return `Pull request #${number} is already merged, so nothing was pushed.`;

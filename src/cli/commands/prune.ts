@@ -1,10 +1,9 @@
-import { listPaths } from '../../core/run/narrate.js';
-import { plural } from '../../core/text.js';
-import { prefixOf, toProjectPath } from '../../host/git/layout.js';
-import { findExpired, prune as deleteExpired } from '../../host/history/prune.js';
-import { loadConfig } from '../../host/project/config.js';
-import { findProject } from '../../host/project/find.js';
-import { print, printJson, say } from '../output.js';
+import { prefixOf, toProjectPath } from '../../platform/git/layout.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { listPaths, plural } from '../../platform/text.js';
+import { loadConfig } from '../../project/config/load.js';
+import { findProject } from '../../project/find.js';
+import { findExpired, prune as deleteExpired } from '../../reporting/history/prune.js';
 
 export default async function prune({ dryRun = false, json }: { dryRun?: boolean; json?: boolean }): Promise<void> {
   const project = await findProject(process.cwd());

@@ -1,27 +1,23 @@
-import type { Graph } from '../../core/batch/dependencies.js';
-import { UserError, messageOf } from '../../core/errors.js';
-import { isPooled } from '../../core/pool/names.js';
-import type { RunState } from '../../core/run/state.js';
-import { seeFar } from '../far/find.js';
-import { EXIT_INTERRUPTED, exitCodeOf } from '../follow/endings.js';
-import { follow, printOutcome } from '../follow/follow.js';
-import { print, say } from '../output.js';
-import { deliveredElsewhere } from '../runs/elsewhere.js';
-import { withLink, type Link } from '../runs/link.js';
-import { findPlace, locateRun, readRuns, type LocatedRun, type Place } from '../runs/locate.js';
-import { abortRefresh, admitRefresh, refuseUnrefreshable, unmergedAmong, wavesAmong } from '../runs/refresh.js';
-import { refuseOwnTurn } from '../runs/shell.js';
-
-export interface Options {
-  pool?: boolean;
-  stack?: boolean;
-  all?: boolean;
-  base?: string;
-  abort?: boolean;
-  detach?: boolean;
-  wait: boolean;
-  json?: boolean;
-}
+import { UserError, messageOf } from '../../platform/errors.js';
+import { print, say } from '../../platform/terminal/output.js';
+import { seeFar } from '../../pool/client/find.js';
+import { isPooled } from '../../pool/names.js';
+import type { Graph } from '../../project/stories/graph.js';
+import {
+  abortRefresh,
+  admitRefresh,
+  refuseUnrefreshable,
+  unmergedAmong,
+  wavesAmong,
+  type Options,
+} from '../../refresh/admit.js';
+import { EXIT_INTERRUPTED, exitCodeOf } from '../../run/follow/endings.js';
+import { follow, printOutcome } from '../../run/follow/follow.js';
+import { withLink, type Link } from '../../run/handle/link.js';
+import { findPlace, locateRun, readRuns, type LocatedRun, type Place } from '../../run/handle/locate.js';
+import { refuseOwnTurn } from '../../run/handle/shell.js';
+import { deliveredElsewhere } from '../../run/start/elsewhere.js';
+import type { RunState } from '../../run/state/state.js';
 
 /** How each story stands, and which of them were left alone, with why. */
 interface Tally {
@@ -57,7 +53,7 @@ export default async function refresh(names: string[], options: Options): Promis
   names.forEach(refuseOwnTurn);
   const place = await findPlace();
   if (options.pool || (await areInPool(names)))
-    return (await import('../far/refresh.js')).refreshInPool(place, names, options);
+    return (await import('../../pool/client/refresh.js')).refreshInPool(place, names, options);
   const named = await Promise.all(names.map((name) => locateOwn(place, name)));
   named.forEach(refuseUnrefreshable);
   const asList = Boolean(names.length > 1 || options.stack || options.all);

@@ -1,9 +1,9 @@
-import { UserError } from '../../core/errors.js';
-import { withoutFormatterMarks } from '../../core/report/index.js';
-import { statusOf } from '../../core/run/status.js';
-import { readReport } from '../../host/runs/report.js';
-import { locateToRead } from '../far/find.js';
-import { print, say } from '../output.js';
+import { UserError } from '../../platform/errors.js';
+import { withoutFormatterMarks } from '../../platform/markdown/formatter-marks.js';
+import { print, say } from '../../platform/terminal/output.js';
+import { locateToRead } from '../../pool/client/find.js';
+import { readReport } from '../../reporting/report/read.js';
+import { statusOf } from '../../run/state/status.js';
 
 export default async function report(idOrPath: string, options: { json?: boolean }): Promise<void> {
   const { state } = await locateToRead(idOrPath);

@@ -1,6 +1,6 @@
-import type { Resumption } from '../../core/pool/letter.js';
-import type { ControlOptions } from '../runs/control.js';
-import { control } from '../runs/handle.js';
+import type { ControlOptions } from '../../run/handle/control.js';
+import type { Resumption } from '../../run/handle/remote-requests.js';
+import { control } from '../control.js';
 
 export default function resume(id: string, options: Resumption & ControlOptions): Promise<void> {
   return control(id, { ...options, type: 'resume' }, options, async (run) => {

@@ -1,21 +1,22 @@
 import type { Command } from 'commander';
-import { hasLimits } from '../../core/batch/batch.js';
-import { describeLeftOut, renderDigest } from '../../core/batch/digest.js';
-import type { Asking } from '../../core/batch/left-out.js';
-import { UserError } from '../../core/errors.js';
-import { EXIT_PARTLY_STARTED } from '../../core/schedules/workflow.js';
-import { plural } from '../../core/text.js';
-import { readDigest, statesOf } from '../../host/runs/digest.js';
-import { batchUnderWay, beginAll, openBatch } from '../batch/begin.js';
-import { type Choice, choose, listAdmitted, warnOfOverlap } from '../batch/choose.js';
-import { type LimitOptions, type Limits, readLimits } from '../batch/limits.js';
-import { EXIT_INTERRUPTED } from '../follow/endings.js';
-import { catchInterrupt, follow, printOutcome, sayOutlook } from '../follow/follow.js';
-import { print, printJson, say } from '../output.js';
-import { withLink } from '../runs/link.js';
-import { type Place, findPlace } from '../runs/locate.js';
-import { admitMessage } from '../runs/quick.js';
-import type { StartOptions } from '../runs/start.js';
+import { batchUnderWay, beginAll, openBatch } from '../../batch/begin.js';
+import { choose, listAdmitted, warnOfOverlap, type Choice } from '../../batch/choose.js';
+import { describeLeftOut, renderDigest } from '../../batch/digest.js';
+import { readDigest } from '../../batch/read-digest.js';
+import { UserError } from '../../platform/errors.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { plural } from '../../platform/text.js';
+import { idsInPool, refusalsOfPool } from '../../pool/client/find.js';
+import { EXIT_INTERRUPTED } from '../../run/follow/endings.js';
+import { catchInterrupt, follow, printOutcome, sayOutlook } from '../../run/follow/follow.js';
+import { withLink } from '../../run/handle/link.js';
+import { findPlace, type Place } from '../../run/handle/locate.js';
+import { hasLimits } from '../../run/limits/batch.js';
+import { readLimits, type LimitOptions, type Limits } from '../../run/limits/read.js';
+import { statesOf } from '../../run/limits/store.js';
+import type { Asking, StartOptions } from '../../run/start/options.js';
+import { admitMessage } from '../../run/start/quick.js';
+import { EXIT_PARTLY_STARTED } from '../../schedules/protocol.js';
 
 interface RunOptions extends StartOptions, LimitOptions, Asking {
   at?: string;
@@ -32,16 +33,16 @@ export default async function run(stories: string[], options: RunOptions, comman
     throw new UserError('Give either stories or -m TEXT, or --all.', {
       next: 'For example: storyrun run story-001, or storyrun run -m "Trim the title"',
     });
-  if (options.pool) return (await import('../far/run.js')).runInPool(stories, options);
+  if (options.pool) return (await import('../../pool/client/run.js')).runInPool(stories, options);
   const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
   const place = await findPlace();
   const { admitted, leftOut } =
     message === undefined
-      ? await choose(place, stories, options)
-      : { admitted: [await admitMessage(place, message, options)], leftOut: [] };
+      ? await choose(place, stories, options, (ids) => refusalsOfPool(place, ids))
+      : { admitted: [await admitMessage(place, message, options, await idsInPool(place))], leftOut: [] };
   if (leftOut.length > 0) say(describeLeftOut(leftOut), 'yellow');
   if (command && options.at !== undefined)
-    return (await import('../schedules/run-at.js')).runAt(place, stories, command);
+    return (await import('../../schedules/run-at.js')).runAt(place, stories, command);
 
   const exitCode = await start(place, { admitted, leftOut }, limits, { ...options, asList: all || stories.length > 1 });
   if (!leftOut.some(({ code }) => code === 'refused')) return exitCode;

@@ -1,12 +1,12 @@
-import { UserError } from '../../core/errors.js';
-import { parseWhen } from '../../core/schedules/when.js';
-import { SCHEDULE_NAME } from '../../core/schedules/workflow.js';
-import { parseClock, parseSpan } from '../../core/time.js';
-import { exists } from '../../host/files.js';
-import type { Schedule } from '../../host/schedules/store.js';
-import { readLimits } from '../batch/limits.js';
-import { findPlace } from '../runs/locate.js';
-import { ownZone, placeSchedule } from '../schedules/place.js';
+import { UserError } from '../../platform/errors.js';
+import { exists } from '../../platform/files/files.js';
+import { parseClock, parseSpan } from '../../platform/time.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { readLimits } from '../../run/limits/read.js';
+import { ownZone, placeSchedule } from '../../schedules/place.js';
+import { SCHEDULE_NAME } from '../../schedules/protocol.js';
+import type { Schedule } from '../../schedules/store.js';
+import { parseWhen } from '../../schedules/when.js';
 
 interface Options {
   at?: string;

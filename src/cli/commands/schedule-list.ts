@@ -1,9 +1,9 @@
-import { messageOf } from '../../core/errors.js';
-import { readPast, readSchedule, scheduleKeys } from '../../host/schedules/store.js';
-import { runningEngine } from '../../worker/engine.js';
-import { print, printJson, say } from '../output.js';
-import { findPlace } from '../runs/locate.js';
-import { describeSchedule, scheduleJson, type ScheduleJson } from '../schedules/describe.js';
+import { runningEngine } from '../../engine/running.js';
+import { messageOf } from '../../platform/errors.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { describeSchedule, scheduleJson, type ScheduleJson } from '../../schedules/describe.js';
+import { readPast, readSchedule, scheduleKeys } from '../../schedules/store.js';
 
 /** Reads files only, so it works with the engine down. */
 export default async function scheduleList({ json }: { json?: boolean }): Promise<void> {

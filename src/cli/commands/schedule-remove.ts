@@ -1,10 +1,10 @@
-import { UserError } from '../../core/errors.js';
-import { removeSchedule, scheduleKeys } from '../../host/schedules/store.js';
-import { unregister } from '../../host/schedules/temporal.js';
-import { runningEngine } from '../../worker/engine.js';
-import { print, printJson } from '../output.js';
-import { withLink } from '../runs/link.js';
-import { findPlace } from '../runs/locate.js';
+import { runningEngine } from '../../engine/running.js';
+import { UserError } from '../../platform/errors.js';
+import { print, printJson } from '../../platform/terminal/output.js';
+import { withLink } from '../../run/handle/link.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { removeSchedule, scheduleKeys } from '../../schedules/store.js';
+import { unregister } from '../../schedules/temporal.js';
 
 export default async function scheduleRemove(name: string, { json }: { json?: boolean }): Promise<void> {
   const { home, key: project } = await findPlace();

@@ -1,6 +1,6 @@
-import { openHome } from '../../host/home.js';
-import { installService, uninstallService } from '../../worker/service.js';
-import { print, say } from '../output.js';
+import { installService, uninstallService } from '../../engine/service.js';
+import { openHome } from '../../platform/home.js';
+import { print, say } from '../../platform/terminal/output.js';
 
 export default async function service(action: 'install' | 'uninstall'): Promise<void> {
   const home = await openHome();

@@ -1,14 +1,15 @@
-import { UserError } from '../../core/errors.js';
-import { describeForecast, usualOf } from '../../core/estimates.js';
-import { costIn, describeCost } from '../../core/run/status.js';
-import type { Sample } from '../../core/sample.js';
-import { statsOf, type Spent, type Stats } from '../../core/stats.js';
-import { formatCost, formatDuration, oneLine, plural } from '../../core/text.js';
-import { readHistory } from '../../host/history.js';
-import { sayLeftOut } from '../left-out.js';
-import { print, printJson, say } from '../output.js';
-import { findPlace } from '../runs/locate.js';
-import { columns } from '../table.js';
+import { sayLeftOut } from '../../batch/say-left-out.js';
+import { UserError } from '../../platform/errors.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { columns } from '../../platform/terminal/table.js';
+import { formatCost, formatDuration, oneLine, plural } from '../../platform/text.js';
+import { readHistory } from '../../reporting/history/read.js';
+import type { Sample } from '../../reporting/history/sample.js';
+import { statsOf, type Spent, type Stats } from '../../reporting/history/stats.js';
+import { usualOf } from '../../reporting/history/usual.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { costIn, describeCost } from '../../run/state/status.js';
+import { describeForecast } from '../../run/view/estimates.js';
 
 const DAY_MS = 86_400_000;
 

@@ -1,13 +1,13 @@
-import { UserError } from '../../core/errors.js';
-import { openHome } from '../../host/home.js';
-import { describeFar, farJson } from '../far/describe.js';
-import { WORKFLOW_ID } from '../far/find.js';
-import { pageOfPool } from '../far/page.js';
-import { printJson, printLines, say } from '../output.js';
-import { withLink } from '../runs/link.js';
-import { findPlace } from '../runs/locate.js';
-import { joined, pageOfList, pageOfRun, type Page } from '../status/pages.js';
-import { see, type Sight } from '../status/see.js';
+import { UserError } from '../../platform/errors.js';
+import { openHome } from '../../platform/home.js';
+import { printJson, printLines, say } from '../../platform/terminal/output.js';
+import { describeFar, farJson } from '../../pool/client/describe.js';
+import { WORKFLOW_ID } from '../../pool/client/find.js';
+import { withLink } from '../../run/handle/link.js';
+import { findPlace } from '../../run/handle/locate.js';
+import { joined, pageOfList, pageOfRun, type Page } from '../../status/pages.js';
+import { pageOfPool } from '../../status/pool-page.js';
+import { see, type Sight } from '../../status/see.js';
 
 interface Options {
   all?: boolean;
@@ -42,7 +42,7 @@ export default async function status(id: string | undefined, { all = false, watc
 
   await withLink(subject.home, async (link) => {
     if (watch)
-      return (await import('../status/watch.js')).watch(subject, link, { page, value: json ? value : undefined });
+      return (await import('../../status/watch.js')).watch(subject, link, { page, value: json ? value : undefined });
     const sight = await see(subject, link);
     for (const problem of sight.problems) say(problem, 'yellow');
     if (sight.revived) say('The engine was down, so runs were not moving. It has been started again.', 'yellow');

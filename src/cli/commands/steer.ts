@@ -1,5 +1,5 @@
-import { checkedMessage, type ControlOptions } from '../runs/control.js';
-import { control } from '../runs/handle.js';
+import { checkedMessage, type ControlOptions } from '../../run/handle/control.js';
+import { control } from '../control.js';
 
 export default async function steer(name: string, words: string[], options: ControlOptions): Promise<void> {
   const text = checkedMessage(words.join(' '));

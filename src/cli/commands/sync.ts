@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError, messageOf } from '../../core/errors.js';
-import { dueAt, type ItemStatus } from '../../core/outbox/delivery.js';
-import { trackerSettings, type TrackerSettings } from '../../core/outbox/settings.js';
-import { plural } from '../../core/text.js';
-import { exists } from '../../host/files.js';
-import { startOutbound } from '../../host/outbound.js';
-import { orderFile, postOrder, readTrackerState } from '../../host/outbox/orders.js';
-import { outboxDir, readItems } from '../../host/outbox/store.js';
-import { loadConfig } from '../../host/project/index.js';
-import { briefJson, describeGroup, type BriefJson } from '../backlog.js';
-import { print, printJson, say } from '../output.js';
-import { withLink } from '../runs/link.js';
-import { findPlace, type Place } from '../runs/locate.js';
-import { shellEnv } from '../runs/shell.js';
+import { dueAt, type ItemStatus } from '../../backlog/delivery.js';
+import { briefJson, describeGroup, type BriefJson } from '../../backlog/describe.js';
+import { orderFile, postOrder, readTrackerState } from '../../backlog/outbox/orders.js';
+import { outboxDir, readItems } from '../../backlog/outbox/store.js';
+import { startOutbound } from '../../outbound/start.js';
+import { UserError, messageOf } from '../../platform/errors.js';
+import { exists } from '../../platform/files/files.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { plural } from '../../platform/text.js';
+import { trackerSettings, type TrackerSettings } from '../../project/config/tracker.js';
+import { loadConfig } from '../../project/index.js';
+import { withLink } from '../../run/handle/link.js';
+import { findPlace, type Place } from '../../run/handle/locate.js';
+import { shellEnv } from '../../run/handle/shell.js';
 
 const POLL_MS = 200;
 /** On top of the tracker's own timeouts: a worker may have to be replaced. */

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { UserError } from '../../core/errors.js';
 import { serveDashboard } from '../../dashboard/server.js';
-import { openHome } from '../../host/home.js';
-import { mayHaveCluster } from '../far/find.js';
-import { print, say } from '../output.js';
-import { findPlace } from '../runs/locate.js';
+import { UserError } from '../../platform/errors.js';
+import { openHome } from '../../platform/home.js';
+import { print, say } from '../../platform/terminal/output.js';
+import { mayHaveCluster } from '../../pool/client/find.js';
+import { findPlace } from '../../run/handle/locate.js';
 
 function portOf(text: string = '0'): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
@@ -26,7 +26,8 @@ function openInBrowser(url: string): void {
 export default async function ui(options: { open: boolean; port?: string }): Promise<void> {
   const port = portOf(options.port);
   const [home, place] = [await openHome(), await findPlace().catch(() => undefined)];
-  const pool = place && mayHaveCluster(home) ? await (await import('../far/survey.js')).watchPool(place) : undefined;
+  const pool =
+    place && mayHaveCluster(home) ? await (await import('../../pool/client/survey.js')).watchPool(place) : undefined;
   const dashboard = await serveDashboard(home, port, pool?.view);
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   print(dashboard.url);

@@ -1,11 +1,11 @@
-import { repositoryOf } from '../../core/pool/names.js';
-import { plural } from '../../core/text.js';
-import { openHome } from '../../host/home.js';
-import { joinPool } from '../../host/pool/settings.js';
-import { ensureEngine } from '../../worker/engine.js';
-import { readRecord } from '../../worker/records.js';
-import { print, printJson } from '../output.js';
-import { shellEnv } from '../runs/shell.js';
+import { ensureEngine } from '../../engine/engine.js';
+import { readRecord } from '../../engine/records.js';
+import { openHome } from '../../platform/home.js';
+import { print, printJson } from '../../platform/terminal/output.js';
+import { plural } from '../../platform/text.js';
+import { joinPool } from '../../pool/membership.js';
+import { repositoryOf } from '../../pool/names.js';
+import { shellEnv } from '../../run/handle/shell.js';
 
 export default async function up(options: { json?: boolean }): Promise<void> {
   const home = await openHome();

@@ -1,7 +1,7 @@
-import { findProject } from '../../host/project/find.js';
-import { together } from '../../host/project/source.js';
-import { validateProject } from '../../host/project/validate.js';
-import { print, printJson, say } from '../output.js';
+import { print, printJson, say } from '../../platform/terminal/output.js';
+import { findProject } from '../../project/find.js';
+import { together } from '../../project/source.js';
+import { validateProject } from '../../project/validate.js';
 
 export default async function validate(stories: string[], options: { json?: boolean }): Promise<number> {
   const entries = await validateProject(await findProject(process.cwd()), stories);

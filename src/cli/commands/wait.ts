@@ -1,12 +1,12 @@
-import { statusOf } from '../../core/run/status.js';
-import { readStop } from '../../host/runs/stop-file.js';
-import { farRunToControl } from '../far/find.js';
-import { follow, printOutcome } from '../follow/follow.js';
-import { say } from '../output.js';
-import { refuseRecordOnly } from '../runs/control.js';
-import { withLink } from '../runs/link.js';
-import { locateRun } from '../runs/locate.js';
-import { look, lookUntil } from '../runs/requests.js';
+import { say } from '../../platform/terminal/output.js';
+import { farRunToControl } from '../../pool/client/find.js';
+import { readStop } from '../../run/folder/stop-file.js';
+import { follow, printOutcome } from '../../run/follow/follow.js';
+import { refuseRecordOnly } from '../../run/handle/control.js';
+import { withLink } from '../../run/handle/link.js';
+import { locateRun } from '../../run/handle/locate.js';
+import { look, lookUntil } from '../../run/handle/requests.js';
+import { statusOf } from '../../run/state/status.js';
 
 export default async function wait(id: string, options: { wait: boolean; json?: boolean }): Promise<number> {
   const far = await farRunToControl(id);

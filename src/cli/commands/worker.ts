@@ -1,9 +1,9 @@
-import { openHome } from '../../host/home.js';
-import { joinPool } from '../../host/pool/settings.js';
+import { progressOn } from '../../engine/progress.js';
+import { openHome } from '../../platform/home.js';
+import { printError } from '../../platform/terminal/output.js';
+import { joinPool } from '../../pool/membership.js';
+import { shellEnv } from '../../run/handle/shell.js';
 import { workInForeground } from '../../worker/foreground.js';
-import { progressOn } from '../../worker/progress.js';
-import { printError } from '../output.js';
-import { shellEnv } from '../runs/shell.js';
 
 export default async function worker(): Promise<never> {
   try {

@@ -1,5 +1,4 @@
-import { Argument } from 'commander';
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
 import { examples, lazy } from './lazy.js';
 
 /** The flag sets the variable, which every command that starts the engine reads. */

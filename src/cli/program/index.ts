@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { thisBuild } from '../../host/package.js';
+import { thisBuild } from '../../platform/package.js';
 import { agentCommands } from './agent.js';
 import { backlogCommands } from './backlog.js';
 import { branchCommands } from './branches.js';

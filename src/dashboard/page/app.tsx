@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useRef, useState } from 'preact/hooks';
-import { plural } from '../../core/text.js';
+import { plural } from '../../platform/text.js';
 import type { Overview } from '../api.js';
 import { BacklogView } from './backlog.js';
 import { addressOf, useLive, useRoute, type Failure } from './live.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { plural, shellQuote } from '../../core/text.js';
+import { plural, shellQuote } from '../../platform/text.js';
 import type { Diff, DiffFile, RunDetail } from '../api.js';
 import { useLive } from './live.js';
 import { Empty, Icon, Loaded } from './parts.js';

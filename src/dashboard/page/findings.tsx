@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { leadOf } from '../../core/analysis/proposals.js';
-import { FATES, type ReportedChoice } from '../../core/report/choices.js';
-import type { ReportedFinding } from '../../core/report/findings.js';
+import { FATES, type ReportedChoice } from '../../reporting/report/choices.js';
+import type { ReportedFinding } from '../../reporting/report/findings.js';
+import { leadOf } from '../../reporting/report/proposals.js';
 import type { RunDetail } from '../api.js';
 import { Badge, Empty, Section, Words } from './parts.js';
 

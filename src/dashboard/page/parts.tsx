@@ -1,9 +1,8 @@
 // The small pieces that every view is made of.
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Cost } from '../../core/run/status.js';
-import type { Status } from '../../core/run/status.js';
-import { formatCost } from '../../core/text.js';
+import { formatCost } from '../../platform/text.js';
+import type { Cost, Status } from '../../run/state/status.js';
 import type { RunRow } from '../api.js';
 import { useNow, type Live } from './live.js';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Report } from '../../core/report/report.js';
+import type { Report } from '../../reporting/report/schema.js';
 import type { RunDetail } from '../api.js';
 import { Badge, Empty, Section, Words, type Tone } from './parts.js';
 

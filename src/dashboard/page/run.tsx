@@ -1,13 +1,24 @@
 import type { VNode } from 'preact';
-import { CURE_LEAD } from '../../core/proof.js';
-import { formatDuration } from '../../core/text.js';
+import { CURE_LEAD } from '../../gates/proof.js';
+import { formatDuration } from '../../platform/text.js';
 import type { RunDetail } from '../api.js';
 import { DiffTab } from './diff.js';
 import { FindingsTab } from './findings.js';
 import { useLive } from './live.js';
 import { LogTab } from './log.js';
-import { Command, Countdown, Facts, Loaded, Notice, StatusBadge, TONES, OutwardLink } from './parts.js';
-import { Words, costText, timeText } from './parts.js';
+import {
+  Command,
+  Countdown,
+  Facts,
+  Loaded,
+  Notice,
+  OutwardLink,
+  StatusBadge,
+  TONES,
+  Words,
+  costText,
+  timeText,
+} from './parts.js';
 import { ProofTab } from './proof.js';
 import { Progress, PullRequest, TimeLeft } from './runs.js';
 import { SprintsTab } from './sprints.js';

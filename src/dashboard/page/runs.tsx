@@ -1,10 +1,21 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { roughly } from '../../core/estimates.js';
-import { plural } from '../../core/text.js';
+import { plural, roughly } from '../../platform/text.js';
 import type { AccountRow, Overview, RunRow } from '../api.js';
-import { Badge, Command, Countdown, Empty, Problems, Section, StatusBadge, TONES } from './parts.js';
-import { OutwardLink, Words, costText, timeText } from './parts.js';
+import {
+  Badge,
+  Command,
+  Countdown,
+  Empty,
+  OutwardLink,
+  Problems,
+  Section,
+  StatusBadge,
+  TONES,
+  Words,
+  costText,
+  timeText,
+} from './parts.js';
 
 const FINISHED_AT_FIRST = 20;
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { scaleOf, type Span } from '../../core/run/timeline.js';
-import { formatCost, formatDuration } from '../../core/text.js';
+import { formatCost, formatDuration } from '../../platform/text.js';
+import { scaleOf, type Span } from '../../run/view/timeline.js';
 import type { RunDetail } from '../api.js';
 import { useNow } from './live.js';
 import { Empty, timeText } from './parts.js';

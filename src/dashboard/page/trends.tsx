@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import { roughly } from '../../core/estimates.js';
-import type { Stats } from '../../core/stats.js';
-import { formatCost, plural } from '../../core/text.js';
+import { formatCost, plural, roughly } from '../../platform/text.js';
+import type { Stats } from '../../reporting/history/stats.js';
 import { MOST_TREND_RUNS } from '../limits.js';
 import { Columns, Meter, type Column } from './charts.js';
 import { useLive } from './live.js';

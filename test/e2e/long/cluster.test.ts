@@ -4,11 +4,11 @@ import { connect as connectHttp2, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { msToTs } from '@temporalio/common';
 import { execa } from 'execa';
-import { freePort } from '../../../src/host/ports.js';
-import { connect } from '../../../src/worker/connect.js';
-import { logPath } from '../../../src/worker/logs.js';
-import { enginePath, readRecord } from '../../../src/worker/records.js';
-import { anyPartRuns } from '../../../src/worker/settings.js';
+import { logPath } from '../../../src/engine/logs.js';
+import { enginePath, readRecord } from '../../../src/engine/records.js';
+import { anyPartRuns } from '../../../src/engine/settings.js';
+import { freePort } from '../../../src/platform/network/ports.js';
+import { connect } from '../../../src/run/handle/connect.js';
 import {
   afterTest,
   cleanUp,

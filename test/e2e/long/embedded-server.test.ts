@@ -3,12 +3,12 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import { packagePath } from '../../../src/host/package.js';
-import { isListening } from '../../../src/host/ports.js';
-import { processTable } from '../../../src/host/processes.js';
-import { databasePath } from '../../../src/worker/database.js';
-import { logPath, logSize } from '../../../src/worker/logs.js';
-import { enginePath, readRecord, writeRecord } from '../../../src/worker/records.js';
+import { databasePath } from '../../../src/engine/database.js';
+import { logPath, logSize } from '../../../src/engine/logs.js';
+import { enginePath, readRecord, writeRecord } from '../../../src/engine/records.js';
+import { isListening } from '../../../src/platform/network/ports.js';
+import { packagePath } from '../../../src/platform/package.js';
+import { processTable } from '../../../src/platform/processes/processes.js';
 import { afterTest, cleanUp, clientOf, expectWorkToMove, kill, lives, machine, until } from '../../support/engine.js';
 
 afterEach(cleanUp);
@@ -60,7 +60,9 @@ it('gives commands that start at once one engine, another home its own, and stop
     const { client, close } = await connect(await openHome());
     console.log((await client.workflow.count()).count);
     await close();`;
-  const modules = ['dist/worker/connect.js', 'dist/host/home.js'].map((file) => pathToFileURL(packagePath(file)).href);
+  const modules = ['dist/run/handle/connect.js', 'dist/platform/home.js'].map(
+    (file) => pathToFileURL(packagePath(file)).href,
+  );
   const env = { ...one.env, TEMPORAL_ADDRESS: first.address, https_proxy: apart.ui_url };
   const counted = await execa(process.execPath, ['--input-type=module', '-e', connect, ...modules], {
     env,

@@ -2,9 +2,9 @@ import { cp, mkdir, readFile, readdir, rm, symlink, writeFile } from 'node:fs/pr
 import { join } from 'node:path';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { execa } from 'execa';
-import { packagePath, thisBuild } from '../../../src/host/package.js';
-import { entryPoint } from '../../../src/worker/background.js';
-import { readRecord } from '../../../src/worker/records.js';
+import { entryPoint } from '../../../src/engine/background.js';
+import { readRecord } from '../../../src/engine/records.js';
+import { packagePath, thisBuild } from '../../../src/platform/package.js';
 import {
   cleanUp,
   clientOf,

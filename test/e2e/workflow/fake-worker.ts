@@ -8,11 +8,12 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { asActivity } from '../../../src/activities/as-activity.js';
 import { runStep } from '../../../src/activities/run-step.js';
-import { Mask } from '../../../src/core/mask.js';
-import { STAGE_ACTIVITIES, STEP_ACTIVITIES, inputOf } from '../../../src/core/run/protocol.js';
-import { holdOf } from '../../../src/core/run/status.js';
-import { packagePath } from '../../../src/host/package.js';
-import { runCodec } from '../../../src/host/runs/codec.js';
+import { packagePath } from '../../../src/platform/package.js';
+import { Mask } from '../../../src/platform/secrets/mask.js';
+import { runCodec } from '../../../src/run/folder/codec.js';
+import { STAGE_ACTIVITIES, inputOf } from '../../../src/run/protocol.js';
+import { holdOf } from '../../../src/run/state/status.js';
+import { STEP_ACTIVITIES } from '../../../src/run/state/steps.js';
 import { Simulator, newState } from '../../core/simulator.js';
 import { until } from '../../support/project.js';
 
@@ -110,7 +111,9 @@ const activity = (work) => (payload) =>
     return answer && { ...clear, private: { ...answer, run: input.run, ticket: input.ticket } };
   });
 
-const step = activity((run, input, attempt) => runStep({ client: owner } as never, run, input, attempt));
+const step = activity((run, input, attempt) =>
+  runStep({ client: owner } as never, { run, ...run.steps }, input, attempt),
+);
 const activities = {
   ...Object.fromEntries([...Object.values(STEP_ACTIVITIES), ...STAGE_ACTIVITIES.values()].map((name) => [name, step])),
   loadRun: activity((run, { runId }) => {

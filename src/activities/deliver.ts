@@ -1,0 +1,74 @@
+import { isAbsolute, join, posix } from 'node:path';
+import { tearDown } from '../gates/index.js';
+import { readTextIfExists, writeText } from '../platform/files/files.js';
+import { Git } from '../platform/git/command.js';
+import { keepOldTip } from '../platform/git/old-tips.js';
+import { FORMATTER_SETTINGS } from '../platform/markdown/formatter-marks.js';
+import { pathMatcher } from '../platform/paths.js';
+import { oneLine } from '../platform/text.js';
+import { sideMessage } from '../project/commit-message.js';
+import { reportOf } from '../reporting/report/index.js';
+import { acceptedOutputs } from '../run/folder/turn-files.js';
+import type { Outcome } from '../run/state/events.js';
+import type { StepContext } from '../run/steps/context.js';
+import { ensureWorktree } from '../run/steps/worktree.js';
+import { storyAdditions } from '../story/additions.js';
+
+/** Puts the tested commit, and the report after it, on the story's branch. */
+export async function deliver(desk: StepContext): Promise<Outcome> {
+  const { state, workspace, step } = desk;
+  const tested = state.candidate?.commit;
+  if (!tested) throw new Error('Delivery is due, but the run has no candidate.');
+  const outgrown = await stopForAdditions(desk);
+  if (outgrown) return outgrown;
+  await ensureWorktree(desk);
+
+  const report = await step.once('report', () => writeUp(desk, tested));
+  const files = { 'report.md': report.markdown, 'report.json': report.json };
+  const commit = await step.once('commit', () => commitHistory(desk, tested, { ...files, ...FORMATTER_SETTINGS }));
+
+  if (state.refresh?.move) await keepOldTip(Git.at(state.where.top, desk.env), state.id, state.refresh.move.tip);
+  const result = await workspace.publish(commit, state.branch, state.published);
+  if (result !== 'published') return { type: 'not-delivered', because: result, branch: state.branch };
+  for (const [name, text] of Object.entries(files)) await writeText(join(state.where.record, name), text);
+  const tree = await workspace.treeOf(commit);
+  await tearDown(desk);
+  await workspace.restore(tree);
+  await workspace.resetHead(commit);
+  return { type: 'delivered', commit, tree };
+}
+
+/** The work is not proven against a story that has grown since it was frozen. */
+async function stopForAdditions({ state, plan }: StepContext): Promise<Outcome | undefined> {
+  const additions = state.refresh ? [] : await storyAdditions(state, plan);
+  if (additions.length === 0) return undefined;
+  const message = `The story has gained what this run never judged. ${oneLine(additions.join('; '), 1000)}`;
+  return { type: 'broke', code: 'story_changed', message };
+}
+
+async function writeUp({ state, plan, workspace }: StepContext, tested: string): Promise<ReturnType<typeof reportOf>> {
+  const latest = new Map<string, string>();
+  for (const { stage, dir } of acceptedOutputs(state)) {
+    const text = await readTextIfExists(join(dir, 'summary.md'));
+    if (text) latest.set(stage, text);
+  }
+  // A reopened story's branch holds its earlier report, which is no part of the change.
+  const isHistory = pathMatcher([plan.config.history_dir, plan.config.stories_dir]);
+  const changes = (await workspace.changes(state.base, tested)).filter(({ path }) => !isHistory(path));
+  const summaries = [...latest].map(([stage, text]) => ({ stage, text }));
+  return reportOf({ state, plan, changes, summaries, finishedAt: Date.now() });
+}
+
+async function commitHistory(desk: StepContext, tested: string, report: Record<string, string>): Promise<string> {
+  const { state, plan, config, workspace } = desk;
+  if (config.history === 'local') return tested;
+  const files = Object.fromEntries(
+    Object.entries(report).map(([name, text]) => [posix.join(config.history_dir, state.id, name), text]),
+  );
+  const isOutside = isAbsolute(plan.storyFile) || pathMatcher(['..', config.runs_dir])(plan.storyFile);
+  const storyFile = isOutside ? posix.join(config.stories_dir, `${state.id}.yaml`) : plan.storyFile;
+  // A refresh may carry a person's edit of it.
+  if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
+  const tree = await workspace.withFiles(tested, files);
+  return workspace.commitTree(tree, tested, sideMessage(plan, "Add the run's report"));
+}

@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import { outboxDir } from '../../backlog/outbox/store.js';
+import { planNow } from '../../flows/index.js';
+import { stepJobs, type StepJobs } from '../../platform/jobs/step.js';
+import { readEnv, stepDir } from '../../run/folder/store.js';
+import { openRunWorkspace } from '../../run/folder/workspace.js';
+import type { StepInput } from '../../run/protocol.js';
+import type { Step } from '../../run/state/steps.js';
+import type { Progress } from '../../run/steps/context.js';
+import { withUsual } from '../../run/view/estimates.js';
+import type { TurnContext } from '../../turns/context.js';
+import type { Deps } from './deps.js';
+import type { Run } from './run.js';
+
+export async function openStep(
+  world: Deps,
+  run: Run,
+  { state, step: due }: StepInput,
+  progress: Progress,
+  stopped: AbortSignal,
+): Promise<TurnContext> {
+  const { root, top, dir } = state.where;
+  const frozenPlan = await run.plan(state.plan);
+  const [plan, env] = [planNow(state, frozenPlan), await readEnv(dir)];
+  const [projectKey = ''] = state.workflowId.split('/');
+  const step = contextOf(run, due, progress);
+  return {
+    engine: { home: world.home, client: world.client },
+    accounts: world.accounts,
+    batchLimit: async () => (await world.lines.of(state)).limitFor(state, world.pool),
+    startAgent: (...job) => run.startJob(...job),
+    warn: (turn, message) => run.chronicle.warn(turn, message),
+    notify: (notice) => run.notify(notice),
+    state,
+    plan,
+    frozenPlan,
+    mask: await run.mask(),
+    progress,
+    stopped,
+    step,
+    env,
+    workspace: await openRunWorkspace(state, plan.config, env),
+    project: { root, top },
+    config: plan.config,
+    homeDir: world.home.dir,
+    runDir: dir,
+    resultsDir: join(world.home.dir, 'results', projectKey),
+    outbox: outboxDir(world.home.dir, projectKey),
+    nonce: state.nonce,
+    withSuiteSlot: world.suiteSlots.for({
+      top,
+      slots: plan.config.suite_slots,
+      stepDir: step.dir,
+      note: step.note,
+      signal: stopped,
+    }),
+  };
+}
+
+function contextOf(run: Run, step: Step, progress: Progress): StepJobs {
+  const context = stepJobs({
+    dir: stepDir(run.dir, step.id),
+    start: (dir, spec) => run.startJob(step, dir, spec),
+    note: (text) => run.chronicle.note(step.id, (progress.action = text)),
+  });
+  return {
+    ...context,
+    note: (text, timed) => context.note(withUsual(text, timed && run.state.usual?.commands[timed])),
+    async job(label, prepare, timed) {
+      const job = await context.job(label, prepare);
+      progress.jobMs.set(label, job.activeMs);
+      if (timed && job.exitCode === 0) (progress.timed ??= []).push({ command: timed, ms: job.activeMs });
+      return job;
+    },
+  };
+}

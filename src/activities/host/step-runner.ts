@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import { writeJson } from '../../platform/files/files.js';
+import { readStored } from '../../platform/files/stored.js';
+import { Interrupted } from '../../platform/jobs/step.js';
+import { stayAwake } from '../../platform/processes/awake.js';
+import { atPresentLocation } from '../../run/folder/project-location.js';
+import { writeLive } from '../../run/folder/record.js';
+import { stepDir } from '../../run/folder/store.js';
+import type { StepInput } from '../../run/protocol.js';
+import type { Outcome, StepEvent } from '../../run/state/events.js';
+import type { Step } from '../../run/state/steps.js';
+import type { Progress } from '../../run/steps/context.js';
+import { doStep } from '../steps.js';
+import type { Deps } from './deps.js';
+import { openStep } from './open-step.js';
+import { outdated, type Run } from './run.js';
+
+const TICK_MS = 1000;
+const AWAKE_MS = 30_000;
+/** Longer than the wait between two attempts: a step that keeps failing must look quiet, so that `status` asks why. */
+const QUIET_AFTER_FAILURE_MS = 40_000;
+
+/** After these the step is due again under the same id, and finds what it had done. */
+const willReturn = ({ type }: Outcome): boolean => type === 'interrupted' || type === 'broke' || type === 'held-back';
+
+const outcomeFile = (runDir: string, step: number): string => join(stepDir(runDir, step), 'outcome.json');
+
+export const outcomeOnFile = async (runDir: string, step: number): Promise<StepEvent | undefined> =>
+  (await readStored<{ event: StepEvent }>(outcomeFile(runDir, step)).catch(() => undefined))?.event;
+
+/** Does a run's steps: each once, however many attempts of its activity ask for it. */
+export class StepRunner {
+  /** Steps that run side by side share one live file, so each writes the warnings of all. */
+  private readonly underWay = new Set<Progress>();
+  private failed: { step: number; at: number } | undefined;
+
+  constructor(
+    readonly run: Run,
+    private readonly world: Deps,
+  ) {}
+
+  /** `isNew` is false for an outcome that was on file. */
+  do(input: StepInput): Promise<{ event: StepEvent; isNew: boolean }> {
+    const { id } = input.step;
+    const work = this.run.running.get(id) ?? this.findOrDo(input).finally(() => this.run.running.delete(id));
+    this.run.running.set(id, work);
+    return work;
+  }
+
+  private async findOrDo({ state, step }: StepInput): Promise<{ event: StepEvent; isNew: boolean }> {
+    const { run } = this;
+    if (run.state.nonce !== state.nonce) throw outdated();
+    // Temporal drops a result that it cannot deliver in ten seconds, and then asks again.
+    const kept = await outcomeOnFile(run.dir, step.id);
+    if (kept) return { event: kept, isNew: false };
+    if (run.state.revision > state.revision && !run.state.steps.some(({ id }) => id === step.id)) throw outdated();
+
+    const event = await this.world.pool.seats.during(run, () => this.work({ state, step }));
+    if (!willReturn(event)) await writeJson(outcomeFile(run.dir, step.id), { format: 1, event }, { mode: 0o600 });
+    return { event, isNew: true };
+  }
+
+  private async work({ state, step }: StepInput): Promise<StepEvent> {
+    const { run } = this;
+    await run.checkLease();
+    const progress: Progress = { jobMs: new Map() };
+    this.underWay.add(progress);
+    const stop = new AbortController();
+    const ticker = setInterval(() => this.tick(step, progress, stop), TICK_MS);
+    this.tick(step, progress, stop);
+    try {
+      const outcome = await openStep(this.world, run, { state: atPresentLocation(state), step }, progress, stop.signal)
+        .then((desk) => doStep(desk, step))
+        .catch((error: unknown): Outcome | Promise<never> =>
+          error instanceof Interrupted ? { type: 'interrupted' } : Promise.reject(error),
+        );
+      // A step that is entered again finds its jobs again, and counts them then.
+      const activeMs = willReturn(outcome) ? 0 : [...progress.jobMs.values()].reduce((sum, ms) => sum + ms, 0);
+      const timed = willReturn(outcome) ? [] : progress.timed;
+      return await run.pushBranch(await run.masked({ ...outcome, step: step.id, activeMs, timed }));
+    } catch (error) {
+      this.failed = { step: step.id, at: Date.now() };
+      throw error;
+    } finally {
+      clearInterval(ticker);
+      this.underWay.delete(progress);
+    }
+  }
+
+  private tick(step: Step, { action, activeMs }: Progress, stop: AbortController): void {
+    if (this.run.isStopped(step)) stop.abort(new Interrupted());
+    stayAwake(this.run.dir, AWAKE_MS);
+    if (this.failed?.step === step.id && Date.now() - this.failed.at < QUIET_AFTER_FAILURE_MS) return;
+    const all = [...this.underWay].flatMap((one) => one.warnings ?? []);
+    const warnings = all.length > 0 ? all : undefined;
+    // Only for show: a full disk is reported by the step itself.
+    writeLive(this.run.state.where.record, { step: step.id, action, activeMs, warnings }).catch(() => {});
+  }
+}

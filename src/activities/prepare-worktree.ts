@@ -1,0 +1,100 @@
+import { isUtf8 } from 'node:buffer';
+import { applyPatch, structuredPatch } from 'diff';
+import { syncBriefs } from '../backlog/deliver.js';
+import { pathsOf } from '../platform/git/change.js';
+import { dropEmptyObjects } from '../platform/git/damaged.js';
+import { storeDirOf } from '../platform/git/layout.js';
+import { branchTip, resolveBase } from '../platform/git/repository.js';
+import type { Workspace } from '../platform/git/types.js';
+import { checkSandbox } from '../platform/sandbox/check.js';
+import { foundationOf, type Founded } from '../run/branch/foundation.js';
+import type { Outcome, Prepared } from '../run/state/events.js';
+import type { StepContext } from '../run/steps/context.js';
+import { ensureWorktree, setUp } from '../run/steps/worktree.js';
+import { isUnbuilt } from '../run/transitions/slots.js';
+
+type Found = Omit<Prepared, 'type' | 'setup'>;
+
+/** Readies the worktree, and takes up what a person has changed there, on the branch or, before any turn, on the base. */
+export async function prepare(desk: StepContext): Promise<Outcome> {
+  const { state, step } = desk;
+  // Early, so that the inspector is not told to keep quiet about a brief that has been closed.
+  await syncBriefs(desk);
+  const isStacked = Boolean(desk.plan.story.depends_on?.length || state.dependencies?.length);
+  const founded = isStacked && isUnbuilt(state) ? await foundationOf(desk) : undefined;
+  if (founded && 'code' in founded) return founded;
+  // The command that started the run may have checked another machine, or hours ago.
+  await checkSandbox(desk.config, desk.env, desk.project.top);
+  dropEmptyObjects(storeDirOf(desk.runDir));
+  await ensureWorktree(desk);
+  // An errand reads one commit, whatever happens to the branches.
+  if (state.kind === 'errand') return { type: 'prepared', ...(await pinned(desk)), setup: null };
+  const found = await step.once('found', () => lookAround(desk, founded));
+  await step.once('laid-out', async () => {
+    await desk.workspace.restore(found.tree);
+    if (found.base !== state.base) await desk.workspace.resetHead(found.base);
+    return true;
+  });
+
+  const setup = await setUp(desk, found.tree);
+  if (setup.ok) return { type: 'prepared', ...found, setup: null };
+  // Once an agent has worked, it may be what broke the setup, and the gates will say so.
+  if (state.turns.length > 0) await step.note(setup.summary);
+  return { type: 'prepared', ...found, setup: state.turns.length > 0 ? null : { ...setup, status: 'broken' } };
+}
+
+async function pinned({ state: { base }, workspace }: StepContext): Promise<Found> {
+  const tree = await workspace.treeOf(base);
+  await workspace.snapshot('prepared');
+  await workspace.restore(tree);
+  return { base, tree, stageStart: null, edited: [], tip: null, moved: false };
+}
+
+async function lookAround(desk: StepContext, founded?: Founded): Promise<Found> {
+  const { state, workspace } = desk;
+  let tree = await workspace.snapshot('prepared');
+  const edited = state.tree ? pathsOf(await workspace.changes(state.tree, tree)) : [];
+
+  const base = founded?.base ?? (await currentBase(desk));
+  if (base !== state.base) {
+    await workspace.fetch(base);
+    tree = await workspace.withPathsFrom(base, tree, pathsOf(await workspace.changes(state.base, tree)));
+  }
+
+  // In a refresh the branch is on another base than the work, and its commits are the move's to bring over.
+  const tip = state.refresh ? state.published : await branchTip(state.where.top, state.branch);
+  const moved = tip !== null && tip !== state.published;
+  if (moved) {
+    await workspace.fetch(tip);
+    const since = state.published ?? state.parent;
+    edited.push(...pathsOf(await workspace.changes(since, tip)));
+    // In place their commits are in the files already, perhaps under later edits.
+    if (!state.build?.inPlace) tree = await withCommits(workspace, tree, since, tip);
+  }
+
+  const stageStart =
+    state.stageStart && base === state.base ? await workspace.withPathsFrom(state.stageStart, tree, edited) : null;
+  return { ...founded, base, tree, stageStart, edited: [...new Set(edited)], tip, moved };
+}
+
+/** A red baseline is mended on the base, so a run that has done nothing yet follows it. */
+async function currentBase({ state }: StepContext): Promise<string> {
+  if (state.dependencies?.length) return state.base;
+  if (!state.tree || state.build?.inPlace || state.turns.length > 0 || state.parent !== state.base) return state.base;
+  return (await resolveBase(state.where.top, state.baseRef)).commit;
+}
+
+/** Adds a person's commits to the work. Where both changed the same lines, the person's file stands. */
+async function withCommits(workspace: Workspace, tree: string, since: string, tip: string): Promise<string> {
+  const theirs = pathsOf(await workspace.changes(since, tip));
+  const ours = new Set(pathsOf(await workspace.changes(since, tree)));
+  const merged: Record<string, string> = {};
+  for (const path of theirs.filter((candidate) => ours.has(candidate))) {
+    const versions = await Promise.all([since, tip, tree].map((version) => workspace.readFile(version, path)));
+    if (!versions.every((content) => content && isUtf8(content))) continue;
+    const [old = '', person = '', run = ''] = versions.map(String);
+    const text = person === run ? person : applyPatch(run, structuredPatch(path, path, old, person));
+    if (text !== false) merged[path] = text;
+  }
+  return workspace.withFiles(await workspace.withPathsFrom(tree, tip, theirs), merged);
+}

@@ -1,0 +1,88 @@
+import { posix } from 'node:path';
+import type { Cover } from '../agents/outputs/schemas.js';
+import type { Candidate } from '../gates/candidate.js';
+import { makeCandidate, runBaseline, runGates } from '../gates/index.js';
+import { changeGate, scopeGate, withCandidateGates } from '../gates/rules/candidate.js';
+import { parseJson } from '../platform/json.js';
+import { commitMessage } from '../project/commit-message.js';
+import { needsFailingTest, type GateName } from '../project/pipelines/schema.js';
+import { markersLeft } from '../refresh/check-markers.js';
+import type { Report } from '../reporting/report/schema.js';
+import type { Outcome } from '../run/state/events.js';
+import { startOfWork } from '../run/state/refresh.js';
+import type { StepContext } from '../run/steps/context.js';
+import { withUndelivered } from '../run/steps/left-out.js';
+import { withoutSecrets } from '../run/steps/secrets.js';
+import { ensureWorktree } from '../run/steps/worktree.js';
+import { activeWriters } from '../run/transitions/schedule.js';
+
+export async function baseline(desk: StepContext): Promise<Outcome> {
+  const { base, allowRed } = desk.state;
+  const settings = { allowRed, commitMessage: commitMessage(desk.plan) };
+  return { type: 'baselined', baseline: await runBaseline(desk, base, settings) };
+}
+
+export async function candidate(desk: StepContext): Promise<Outcome> {
+  const { state, plan, workspace } = desk;
+  await ensureWorktree(desk);
+  const { commit, signing, gate } = await commitWork(desk);
+  // A commit hook may have changed files, and the judges must read what is delivered.
+  const tree = await workspace.treeOf(commit);
+  if (tree !== state.tree) await workspace.restore(tree);
+
+  const { carried = [], conflicts = [] } = state.refresh?.move ?? {};
+  const spared = new Set([...carried, ...conflicts.map(({ path }) => path)]);
+  const own = (await workspace.changes(state.parent, commit)).filter(({ path }) => !spared.has(path));
+  const byPerson = state.widenings.flatMap(({ path, by }) => (by === 'person' ? path : []));
+  const gates = [
+    changeGate(await workspace.changes(startOfWork(state), commit), startOfWork(state) !== state.base),
+    scopeGate(own, plan, state.widenings),
+    await withUndelivered(desk, commit, await withoutSecrets(desk, commit, gate), new Set([...spared, ...byPerson])),
+  ];
+  return {
+    type: 'candidate-made',
+    candidate: { commit, signing, gates },
+    tree,
+    markers: await markersLeft(desk, tree),
+  };
+}
+
+async function commitWork(desk: StepContext): Promise<Candidate> {
+  const { tree, parent, refresh } = desk.state;
+  if (tree && tree !== (await desk.workspace.treeOf(parent)))
+    return makeCandidate(desk, { tree, parent, message: commitMessage(desk.plan) + (refresh?.move?.folded ?? '') });
+  const summary = 'There was nothing to commit.';
+  return { commit: parent, signing: 'off', gate: { gate: 'commit', status: 'green', summary, evidence: [] } };
+}
+
+/** A story that was merged while it was reopened is refreshed onto a base that meets its criteria already. */
+async function coversOnBase({ state, plan, config, workspace }: StepContext): Promise<Cover[]> {
+  const { id, base, covers, refresh, refreshes } = state;
+  const file = posix.join(config.history_dir, id, 'report.json');
+  const text = (refresh || refreshes) && (await workspace.readFile(base, file));
+  const met = text ? (parseJson(String(text)) as Partial<Report> | undefined)?.criteria : undefined;
+  const isMet = ({ criterion }: Cover): boolean =>
+    Boolean(met?.some((one) => one.text === plan.story.acceptance_criteria[criterion - 1]));
+  return covers.map((cover) => (cover.files && isMet(cover) ? { ...cover, preserves: true } : cover));
+}
+
+export async function gates(desk: StepContext): Promise<Outcome> {
+  const { base, candidate, allowRed } = desk.state;
+  const { pipeline, story } = desk.plan;
+  if (!candidate) throw new Error('The gates are due, but the run has no candidate.');
+  const proof = await runGates(
+    desk,
+    { base, candidate: candidate.commit },
+    {
+      gates: Object.keys(pipeline.gates) as GateName[],
+      covers: await coversOnBase(desk),
+      allowRed,
+      removesTests: story.removes_tests ?? [],
+      opensSource: activeWriters(desk.state, desk.plan).some(({ writes }) => writes.includes('source')),
+      noFailingTest: story.no_failing_test,
+      needsFailingTest: needsFailingTest(pipeline, desk.state),
+    },
+  );
+  // These three hold for every pipeline, whether or not it names an owner for them.
+  return { type: 'gated', proof: withCandidateGates(proof, candidate.gates) };
+}

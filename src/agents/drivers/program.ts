@@ -1,0 +1,99 @@
+import { resolve } from 'node:path';
+import { execa } from 'execa';
+import which from 'which';
+import type { z } from 'zod';
+import { UserError } from '../../platform/errors.js';
+import type { JobResult } from '../../platform/jobs/job.js';
+import type { Env } from '../../platform/processes/variables.js';
+import { clip, oneLine, printable, shellQuote } from '../../platform/text.js';
+import type { AgentEvent, TurnEnding } from '../turn-report.js';
+
+const MAX_EVENT_LENGTH = 4000;
+const MAX_DETAIL_LENGTH = 500;
+const MAX_CAUSE_LENGTH = 500;
+const ANSWER_TIMEOUT_MS = 60_000;
+
+/** The executable that a job with this environment and folder would start, or null. */
+export function findProgram(name: string, env: Env, cwd: string): Promise<string | null> {
+  if (name.includes('/')) return which(resolve(cwd, name), { nothrow: true });
+  const folders = (env.PATH ?? '/usr/bin:/bin').split(':').map((folder) => resolve(cwd, folder));
+  return which(name, { nothrow: true, path: folders.join(':') });
+}
+
+/** Puts a short question to a CLI. `why` is what to quote when the answer is of no use. */
+export async function ask(
+  [program = '', ...args]: string[],
+  env: Env,
+  cwd: string,
+): Promise<{ stdout: string; why: string; ok: boolean }> {
+  const options = { env, cwd, extendEnv: false, stdin: 'ignore', reject: false, timeout: ANSWER_TIMEOUT_MS } as const;
+  const { stdout, stderr, timedOut, failed } = await execa(program, args, options);
+  return { stdout, why: timedOut ? 'it did not answer in time' : stderr || stdout, ok: !failed };
+}
+
+export interface Cli {
+  name: string;
+  /** Finds the version in the answer to `--version`. */
+  version: RegExp;
+  /** The oldest that is known to refuse a tool call when its hook times out. */
+  oldest: string;
+  ifMissing: string;
+  ifOld: string;
+}
+
+export async function requireCli(cli: Cli, command: string[], env: Env, cwd: string): Promise<void> {
+  const { name, oldest } = cli;
+  const [program = ''] = command;
+  if (!(await findProgram(program, env, cwd)))
+    throw new UserError(`${name} was not found: there is no program ${shellQuote(program)}.`, { next: cli.ifMissing });
+  const { stdout, why } = await ask([...command, '--version'], env, cwd);
+  const version = cli.version.exec(stdout)?.[1];
+  if (!version) {
+    throw new UserError(withCause(`${shellQuote(program)} --version did not name a version of ${name}`, why), {
+      next: `Reinstall ${name}, or correct the agent's command in .harness/config.yaml.`,
+    });
+  }
+  if (version.localeCompare(oldest, 'en', { numeric: true }) < 0)
+    throw new UserError(`${name} ${version} is too old: the guard needs ${oldest} or later.`, { next: cli.ifOld });
+}
+
+/** The CLIs change often: a field of an unexpected shape counts as absent, and the rest of its line still counts. */
+export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
+  schema.optional().catch(undefined);
+
+export function eventText(text: string): string {
+  return clip(printable(text).trim(), MAX_EVENT_LENGTH);
+}
+
+export const notice = (text = ''): AgentEvent[] => (text.trim() ? [{ kind: 'notice', text: eventText(text) }] : []);
+
+export const action = (tool: string, detail = ''): AgentEvent[] => [
+  { kind: 'action', tool: oneLine(printable(tool)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) },
+];
+
+/** Adds the end of a program's stderr, where its cause usually stands. */
+export function withCause(message: string, stderr: string): string {
+  const text = oneLine(printable(stderr), Infinity);
+  if (!text) return `${message}.`;
+  return `${message}: ${text.length > MAX_CAUSE_LENGTH ? `…${text.slice(-MAX_CAUSE_LENGTH)}` : text}`;
+}
+
+/** The ending of a turn whose program did not get to end by itself; undefined when it did. */
+export function cutShort(job: JobResult, stderr: string): TurnEnding | undefined {
+  const failed = (message: string): TurnEnding => ({ kind: 'failed', message, resumable: true });
+  switch (job.ending) {
+    case 'stopped':
+    case 'lost':
+      return { kind: 'interrupted', lost: job.ending === 'lost' };
+    case 'unstartable':
+      return { kind: 'failed', message: withCause('The agent could not be started', stderr), resumable: false };
+    case 'timeout':
+      return failed('The turn ran past turn_timeout_seconds and was ended.');
+    case 'idle':
+      return failed('The agent printed nothing for idle_timeout_seconds and was ended.');
+    case 'exited':
+      return job.signal ? failed(withCause(`The agent was killed by ${job.signal}`, stderr)) : undefined;
+    case 'lingered':
+      return undefined;
+  }
+}

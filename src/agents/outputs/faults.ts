@@ -1,0 +1,77 @@
+// What can be wrong with an output that fits its schema.
+import { checkDraft } from '../../project/stories/check-draft.js';
+import { scoreFaults } from './build-faults.js';
+import type { Scorecard } from './build.js';
+import { handlingFaults, pipelineFaults } from './findings-faults.js';
+import type { Debt } from './required.js';
+import type { Cover, Verdict } from './schemas.js';
+
+export function storyFaults(text: string, { terms }: Debt, isProjectFile: (path: string) => boolean): string[] {
+  return terms ? checkDraft(text, terms, isProjectFile).problems : ['a story is an output only of `storyrun plan`'];
+}
+
+function numberingFaults(entries: { criterion: number }[], criteria: number): string[] {
+  const given = new Set(entries.map(({ criterion }) => criterion));
+  const wanted = Array.from({ length: criteria }, (_, index) => index + 1);
+  return [
+    ...wanted.filter((number) => !given.has(number)).map((number) => `criterion ${number} is missing`),
+    ...[...given]
+      .filter((number) => number > criteria)
+      .map((number) => `there is no criterion ${number}; the last is ${criteria}`),
+  ];
+}
+
+export function coverFaults(covers: Cover[], debt: Debt, isProjectFile: (path: string) => boolean): string[] {
+  return [
+    ...numberingFaults(covers, debt.criteria),
+    ...covers.flatMap(({ criterion, files = [], untestable }) => [
+      ...(files.length === 0 && !untestable ? [`criterion ${criterion} needs "files" or "untestable"`] : []),
+      ...files
+        .filter((file) => !isProjectFile(file))
+        .map(
+          (file) => `criterion ${criterion} cites ${file}, which is not a file; give its path from the working folder`,
+        ),
+    ]),
+  ];
+}
+
+export function verdictFaults(verdict: Verdict, debt: Debt): string[] {
+  const faults = [
+    ...numberingFaults(verdict.criteria, debt.criteria),
+    ...pipelineFaults(verdict.findings ?? [], debt.pipelines),
+    ...handlingFaults(verdict),
+    ...tieFaults(verdict, debt.ties ?? [], debt.criteria),
+  ];
+  if (verdict.status === 'passed' || verdict.unfinishable || (verdict.extend_scope?.length && !verdict.issues?.length))
+    return faults;
+  if (!debt.categories.includes(verdict.category ?? ''))
+    faults.push(`a failed verdict needs a "category", one of: ${debt.categories.join(', ')}`);
+  if (!verdict.issues?.length) faults.push('a failed verdict needs at least one entry in "issues"');
+  return faults;
+}
+
+export function scorecardFaults(card: Scorecard, { scores, criteria }: Debt): string[] {
+  // A judge of design has nothing to say of the criteria.
+  return [
+    ...scoreFaults(card, scores?.dimensions),
+    ...(scores?.of === 'interface' ? [] : numberingFaults(card.criteria, criteria)),
+  ];
+}
+
+export function untiedAmong(ids: string[], { expectations = [] }: Verdict, criteria: number): string[] {
+  const tied = new Set(expectations.filter(({ criterion }) => criterion <= criteria).map(({ id }) => id));
+  return ids.filter((id) => !tied.has(id));
+}
+
+/** A verdict that finds no fault and leaves a tie out has more likely forgotten it than judged it. */
+export function tieFaults(verdict: Verdict, owed: string[], criteria: number): string[] {
+  const { status, issues = [], unfinishable } = verdict;
+  const findsFault =
+    status === 'failed' || unfinishable || issues.length > 0 || verdict.criteria.some(({ met }) => !met);
+  const loose = findsFault ? [] : untiedAmong(owed, verdict, criteria);
+  if (loose.length === 0) return [];
+  return [
+    'it passes, but leaves a changed expectation untied. In "expectations", tie each to the criterion that asks for it. If no criterion does, it is a regression: fail the verdict',
+    ...loose.map((id) => `not tied: ${JSON.stringify(id)}`),
+  ];
+}

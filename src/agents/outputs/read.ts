@@ -1,0 +1,57 @@
+import { constants, statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { isAbsolute, join, normalize } from 'node:path';
+import { hasCode } from '../../platform/errors.js';
+import { MAX_OUTPUT_BYTES, checkOutputs, filesOf, type OutputFiles, type TurnOutputs } from './check.js';
+import type { Debt } from './required.js';
+
+const NOT_PLAIN = { problem: 'is not a plain file' };
+
+/** Reads a file that an agent made, whatever it put there. Undefined when there is none. */
+export async function readOutput(path: string): Promise<OutputFiles[string] | undefined> {
+  let file;
+  try {
+    // A link could pass off another turn's file as this one's, and opening a FIFO would wait for ever.
+    file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (hasCode(error, 'ELOOP')) return { problem: 'is a symbolic link; write the file itself' };
+    if (hasCode(error, 'EACCES')) return { problem: 'may not be read; mend its permissions' };
+    if (hasCode(error, 'ENXIO', 'EOPNOTSUPP')) return NOT_PLAIN;
+    throw error;
+  }
+  try {
+    const stats = await file.stat();
+    if (!stats.isFile()) return NOT_PLAIN;
+    if (stats.size > MAX_OUTPUT_BYTES) return { problem: `is larger than ${MAX_OUTPUT_BYTES / 1000} KB` };
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(stats.size), 0, stats.size, 0);
+    return decode(buffer.subarray(0, bytesRead));
+  } finally {
+    await file.close();
+  }
+}
+
+/** TextDecoder drops the byte order mark. */
+function decode(bytes: Buffer): string {
+  const mark = bytes.toString('hex', 0, 2);
+  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
+}
+
+export function isFileIn(folder: string, path: string): boolean {
+  if (isAbsolute(path) || normalize(path).startsWith('../')) return false;
+  try {
+    return statSync(join(folder, path)).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** What a turn has left, judged against what it owes. */
+export async function readOutputs(debt: Debt, outputsDir: string, projectDir: string): Promise<TurnOutputs> {
+  const files: OutputFiles = {};
+  for (const name of filesOf(debt)) {
+    const content = await readOutput(join(outputsDir, name));
+    if (content !== undefined) files[name] = content;
+  }
+  return checkOutputs(debt, files, (path) => isFileIn(projectDir, path));
+}

@@ -1,0 +1,19 @@
+import type { Output, Stage } from '../../project/pipelines/schema.js';
+import type { Terms } from '../../project/plan/plan.js';
+
+/** All that is needed to judge a turn's outputs. The engine, the turn-end hook and `storyrun check` share it. */
+export interface Debt {
+  format: 1;
+  outputs: Output[];
+  criteria: number;
+  categories: string[];
+  pipelines: string[];
+  /** For an output that is a story. */
+  terms?: Terms;
+  /** The runs that an analysis may cite. */
+  runs?: { id: string; failures: number }[];
+  /** The ids of the changed expectations that a passing verdict must tie to criteria. */
+  ties?: string[];
+  maxSprints?: number;
+  scores?: Stage['scores'];
+}

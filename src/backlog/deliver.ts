@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { Mutex } from 'async-mutex';
+import { briefsPolicy, type Deliverer } from '../outbound/protocol.js';
+import { startOutbound } from '../outbound/start.js';
+import { messageOf } from '../platform/errors.js';
+import { listFolder } from '../platform/files/files.js';
+import type { Home } from '../platform/home.js';
+import { plural } from '../platform/text.js';
+import { trackerSettings } from '../project/config/tracker.js';
+import type { StepContext } from '../run/steps/context.js';
+import { statusOfItem, type Item, type ItemStatus } from './delivery.js';
+import { hasOrders, postOrder, readOrders } from './outbox/orders.js';
+import { outboxDir, readItems } from './outbox/store.js';
+import { hasSightings, readClosures, sweep } from './sweep.js';
+
+const locks = new Map<string, Mutex>();
+
+function exclusively<T>(outbox: string, work: () => Promise<T>): Promise<T> {
+  const lock = locks.get(outbox) ?? new Mutex();
+  locks.set(outbox, lock);
+  return lock.runExclusive(work);
+}
+
+const count = (items: Item[], status: ItemStatus): number =>
+  items.filter((item) => statusOfItem(item) === status).length;
+
+export const briefsDeliverer = (home: Home): Deliverer => ({
+  async pending() {
+    const projects = await listFolder(join(home.dir, 'outbox'));
+    const ordered = await Promise.all(projects.map((project) => hasOrders(outboxDir(home.dir, project))));
+    return projects.filter((_project, index) => ordered[index]);
+  },
+  policy: async (project) => briefsPolicy((await readOrders(outboxDir(home.dir, project))).order?.settings.retryMs),
+  deliver(project, { waitMs }) {
+    const outbox = outboxDir(home.dir, project);
+    return exclusively(outbox, async () => {
+      const round = { startedAt: Date.now(), waitMs };
+      let dueInMs;
+      do dueInMs = await sweep(outbox, round);
+      while (dueInMs === 0);
+      // The wait is the policy's, unless the tracker asks for more, or an earlier attempt promised a brief another time.
+      if (dueInMs !== null) return { status: 'later', waitMs: dueInMs };
+      return { status: count(await readItems(outbox), 'stuck') > 0 ? 'needs-person' : 'delivered' };
+    });
+  },
+});
+
+/** Has the pending briefs delivered, and learns which issues have been closed. It never fails a run, nor holds one up. */
+export async function syncBriefs({ engine, state, config, env, outbox, step }: StepContext): Promise<void> {
+  try {
+    const settings = trackerSettings(config, state.where.root);
+    const items = await readItems(outbox);
+    const stuck = count(items, 'stuck');
+    if (stuck > 0) await step.note(`${plural(stuck, 'brief is', 'briefs are')} stuck; \`storyrun sync\` says why`);
+    if (count(items, 'pending') > 0 || (await hasSightings(outbox, settings, items))) {
+      await postOrder(outbox, settings, env);
+      await startOutbound(engine, { kind: 'briefs', name: state.workflowId.split('/')[0] ?? '' });
+    } else if (settings.tracker === 'github')
+      // Reading delivers nothing, so it needs no workflow. If it fails, the next run reads again.
+      exclusively(outbox, () => readClosures(outbox, { settings, env })).catch(() => {});
+  } catch (error) {
+    await step.note(
+      `The briefs are kept, but their delivery could not be started (${messageOf(error)}); \`storyrun sync\` starts it`,
+    );
+  }
+}

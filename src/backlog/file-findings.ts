@@ -1,0 +1,36 @@
+import { Mutex } from 'async-mutex';
+import { repeatsAmong } from '../run/findings/identity.js';
+import { unfiledIn } from '../run/findings/ledger.js';
+import type { Outcome } from '../run/state/events.js';
+import type { StepContext } from '../run/steps/context.js';
+import { briefOf } from './brief.js';
+import { syncBriefs } from './deliver.js';
+import { noteRepeat, openBriefs, queueBrief } from './outbox/store.js';
+
+// Two runs that find one defect at the same moment make one brief.
+const filing = new Mutex();
+
+/** Puts findings in the outbox, unless an open brief from another run is about the same defect. */
+export async function file(desk: StepContext): Promise<Outcome> {
+  const briefs = await queue(desk);
+  await syncBriefs(desk);
+  return { type: 'filed', briefs };
+}
+
+function queue({ state, config, outbox }: StepContext): Promise<Record<string, string>> {
+  return filing.runExclusive(async () => {
+    const entries = unfiledIn(state.ledger);
+    const others = (await openBriefs(outbox)).filter(({ origin }) => origin.nonce !== state.nonce);
+    const repeats = repeatsAmong(
+      entries.map(({ finding }) => finding),
+      others.map((brief) => ({ ...brief, id: brief.key })),
+    );
+    const briefs: Record<string, string> = {};
+    for (const [at, entry] of entries.entries()) {
+      const [brief, repeated] = [briefOf(entry, state, config), repeats[at]];
+      if (repeated) await noteRepeat(outbox, repeated, brief);
+      briefs[entry.id] = repeated ?? (await queueBrief(outbox, brief));
+    }
+    return briefs;
+  });
+}

@@ -1,0 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { exists, listFolder, writeJson } from '../../platform/files/files.js';
+import { readStored, unlessDamaged } from '../../platform/files/stored.js';
+import type { Env } from '../../platform/processes/variables.js';
+import type { TrackerSettings } from '../../project/config/tracker.js';
+import { locationFor } from '../../run/folder/project-location.js';
+
+// Nothing reaches a sweep through Temporal. Whoever wants one leaves an order here, and only the sweep removes orders.
+
+export interface Order {
+  format: 1;
+  settings: TrackerSettings;
+  env: Env;
+  /** When a person asked for it, who also wants what is stuck or waiting to be tried. Else 0. */
+  askedAt: number;
+}
+
+/** What sweeps have learnt of the tracker as a whole. */
+export interface TrackerState {
+  format: 1;
+  /** It asked to be left alone until then. */
+  until: number;
+  problem: string | null;
+}
+
+const OWNER_ONLY = { mode: 0o600 };
+const standingFile = (outbox: string): string => join(outbox, 'standing-order.json');
+export const orderFile = (outbox: string, name: string): string => join(outbox, 'orders', name);
+
+/** Returns the order's name. Its file is gone once it has been carried out. */
+export async function postOrder(
+  outbox: string,
+  settings: TrackerSettings,
+  env: Env,
+  askedAt: number = 0,
+): Promise<string> {
+  const name = `${Date.now()}-${randomBytes(4).toString('hex')}.json`;
+  const order: Order = { format: 1, settings, env: settings.tracker === 'markdown' ? {} : env, askedAt };
+  await writeJson(orderFile(outbox, name), order, OWNER_ONLY);
+  return name;
+}
+
+const orderNames = async (outbox: string): Promise<string[]> =>
+  (await listFolder(join(outbox, 'orders'))).filter((name) => name.endsWith('.json'));
+
+export const hasOrders = async (outbox: string): Promise<boolean> =>
+  (await exists(standingFile(outbox))) || (await orderNames(outbox)).length > 0;
+
+/** The newest order, and the names of the new ones that it stands for. */
+export async function readOrders(outbox: string): Promise<{ order: Order | undefined; names: string[] }> {
+  const names = await orderNames(outbox);
+  const files = [standingFile(outbox), ...names.map((name) => orderFile(outbox, name))];
+  // A damaged order loses no brief: the next run or `sync` leaves another.
+  const read = (file: string): Promise<Order | undefined> =>
+    unlessDamaged(readStored<Order>(file), () => rm(file, { force: true }));
+  const orders = (await Promise.all(files.map(read))).flatMap((one) => one ?? []);
+  const newest = orders.at(-1);
+  if (!newest) return { order: undefined, names };
+  const root = locationFor(outbox)?.root;
+  const settings = root ? { ...newest.settings, root } : newest.settings;
+  return { order: { ...newest, settings, askedAt: Math.max(...orders.map(({ askedAt }) => askedAt)) }, names };
+}
+
+/** With no order left standing, the person's environment is gone from the outbox. */
+export async function retireOrders(outbox: string, names: string[], standing: Order | undefined): Promise<void> {
+  if (standing) await writeJson(standingFile(outbox), standing, OWNER_ONLY);
+  else await rm(standingFile(outbox), { force: true });
+  for (const name of names) await rm(orderFile(outbox, name), { force: true });
+}
+
+export const ALL_WELL: TrackerState = { format: 1, until: 0, problem: null };
+export const readTrackerState = async (outbox: string): Promise<TrackerState> =>
+  (await unlessDamaged(readStored<TrackerState>(join(outbox, 'tracker.json')))) ?? ALL_WELL;
+export const saveTrackerState = (outbox: string, state: TrackerState): Promise<void> =>
+  writeJson(join(outbox, 'tracker.json'), state);

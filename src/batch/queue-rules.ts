@@ -1,0 +1,91 @@
+// Which of a project's stories may work now. The answer follows from their states alone, so there is no queue to lose.
+import { plural } from '../platform/text.js';
+import { limitOf, spentBy, type Batch } from '../run/limits/batch.js';
+import type { Ruling } from '../run/state/events.js';
+import type { Hold } from '../run/state/hold.js';
+import type { RunState } from '../run/state/state.js';
+import { costOf, holdOf } from '../run/state/status.js';
+
+/** All that the line needs to know of a run. */
+export interface Entry extends Pick<RunState, 'id' | 'startedAt' | 'updatedAt' | 'completed' | 'line' | 'batch'> {
+  hold: Pick<Hold, 'status' | 'code' | 'message' | 'until'> | null;
+  costUsd: number | null;
+  /** Those of its dependencies whose run has stopped, but which git shows as merged. */
+  merged?: string[];
+}
+
+export function entryOf(state: RunState): Entry {
+  const { id, startedAt, updatedAt, completed, line, batch } = state;
+  const held = holdOf(state);
+  const hold = held && { status: held.status, code: held.code, message: held.message, until: held.until };
+  return { id, startedAt, updatedAt, completed, line, batch, hold, costUsd: costOf(state.turns).usd };
+}
+
+/** Nothing more happens to it until a person acts. */
+export const isStuck = (hold: Entry['hold']): boolean =>
+  hold !== null && (hold.status === 'queued' ? hold.code === 'dependency_stopped' : hold.until === undefined);
+
+export const hasEnded = ({ runs, startedAt }: Batch, entries: ReadonlyMap<string, Entry>): boolean =>
+  runs.every(({ id }) => {
+    const run = entries.get(id);
+    // One that last changed before the batch began is about to be resumed.
+    return run !== undefined && run.updatedAt >= startedAt && (run.completed || isStuck(run.hold));
+  });
+
+const listed = (ids: string[]): string =>
+  ids.length > 5 ? `${ids.slice(0, 5).join(', ')} and ${ids.length - 5} more` : ids.join(', ');
+
+/** A dependency with no run here is git's to vouch for, when the worktree is made. */
+function waitForOthers({ line, merged }: Entry, entries: ReadonlyMap<string, Entry>): Ruling | undefined {
+  const open = (line?.needs ?? [])
+    .flatMap((id) => entries.get(id) ?? [])
+    .filter(({ id, completed, hold }) => !completed && !(isStuck(hold) && merged?.includes(id)));
+  if (open.length === 0) return undefined;
+  const stopped = open.find(({ hold }) => isStuck(hold));
+  if (!stopped)
+    return { type: 'kept-waiting', code: 'dependency', message: `It waits for ${listed(open.map(({ id }) => id))}.` };
+  const why = stopped.hold?.status === 'queued' ? 'waits for a story that has stopped' : `is ${stopped.hold?.status}`;
+  return { type: 'kept-waiting', code: 'dependency_stopped', message: `It depends on ${stopped.id}, which ${why}.` };
+}
+
+/** What has to change for each run that waits, by id. Slots go to the oldest runs first. */
+export function rulings(
+  entries: ReadonlyMap<string, Entry>,
+  batches: ReadonlyMap<string, Batch>,
+  now: number,
+): Map<string, Ruling> {
+  const all = [...entries.values()];
+  const spent = new Map<string, number>();
+  const limitFor = ({ batch: id, hold }: Entry): Ruling | undefined => {
+    const batch = id && batches.get(id);
+    if (!batch) return undefined;
+    if (!spent.has(id))
+      spent.set(
+        id,
+        spentBy(batch, (run) => entries.get(run)?.costUsd),
+      );
+    const limit = limitOf(batch, spent.get(id) ?? 0, Math.max(now, hold?.until ?? 0));
+    return limit && { type: 'over-limit', ...limit };
+  };
+
+  let taken = all.filter(({ line }) => line?.hasSlot).length;
+  const slotFor = ({ line }: Entry): Ruling => {
+    const slots = line?.slots ?? Infinity;
+    if (taken < slots) {
+      taken++;
+      return { type: 'admitted' };
+    }
+    const message = `It waits for a slot: max_parallel_stories allows ${plural(slots, 'story', 'stories')} at a time.`;
+    return { type: 'kept-waiting', code: 'slot', message };
+  };
+
+  const waiting = all.filter(({ hold }) => hold?.status === 'queued' || hold?.until !== undefined);
+  const changes = new Map<string, Ruling>();
+  for (const run of waiting.sort((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1))) {
+    const isQueued = run.hold?.status === 'queued';
+    const ruling = limitFor(run) ?? (isQueued ? (waitForOthers(run, entries) ?? slotFor(run)) : undefined);
+    if (ruling && !(ruling.type === 'kept-waiting' && ruling.message === run.hold?.message))
+      changes.set(run.id, ruling);
+  }
+  return changes;
+}

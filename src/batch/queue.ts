@@ -1,0 +1,166 @@
+import { join } from 'node:path';
+import type { Client } from '@temporalio/client';
+import { messageOf } from '../platform/errors.js';
+import { listFolder } from '../platform/files/files.js';
+import { unlessDamaged } from '../platform/files/stored.js';
+import type { Home } from '../platform/home.js';
+import { mergedAmong } from '../run/branch/foundation.js';
+import { holdsRun, readState } from '../run/folder/store.js';
+import { limitOf, spentBy, type Batch, type Limit } from '../run/limits/batch.js';
+import { batchIds, batchesDir, readBatch, saveBatch } from '../run/limits/store.js';
+import type { Ruling } from '../run/state/events.js';
+import type { RunState } from '../run/state/state.js';
+import { announceDigest } from './announce.js';
+import { entryOf, hasEnded, isStuck, rulings, type Entry } from './queue-rules.js';
+
+/** While a story waits, how often the worker looks at those in its way. */
+const ROUNDS_MS = 10_000;
+
+interface Engine {
+  home: Home;
+  client: Client;
+  /** Signals the run's workflow, and starts one if it has none. */
+  nudge(run: RunState): Promise<void>;
+}
+
+/** What the batch's stories have cost on other workers, by id. */
+interface RemoteCosts {
+  costsOf(state: RunState, batch: Batch): Promise<Map<string, number> | undefined>;
+}
+
+const complain = (error: unknown): void => console.error(`The queue of stories: ${messageOf(error)}`);
+
+/** The line of each project, read from its runs' states when it is first needed. */
+export class Lines {
+  private readonly lines = new Map<string, Promise<Line>>();
+
+  constructor(private readonly engine: Engine) {}
+
+  of({ workflowId }: RunState): Promise<Line> {
+    const [project = ''] = workflowId.split('/');
+    const line = this.lines.get(project) ?? new Line(this.engine, project).load();
+    this.lines.set(project, line);
+    line.catch(() => this.lines.delete(project));
+    return line;
+  }
+}
+
+/**
+ * One project's stories, as their states last were. A run that waits is a workflow blocked on a signal. The line only
+ * sends that signal; the run then asks for its ruling, under its own lock.
+ */
+export class Line {
+  private readonly entries = new Map<string, Entry>();
+  private readonly batches = new Map<string, Batch>();
+  /** Signalled, and yet to ask. */
+  private readonly called = new Set<string>();
+  private readonly batchesDir: string;
+  private rounds: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly project: string,
+  ) {
+    this.batchesDir = batchesDir(engine.home.dir, project);
+  }
+
+  async load(): Promise<Line> {
+    for (const id of await listFolder(this.dirOf(''))) await this.recheck(id);
+    await this.endBatches().catch(complain);
+    this.callNext();
+    return this;
+  }
+
+  /** What is to change for a run that waits. A slot that is granted counts as taken from this moment. */
+  async rule(state: RunState): Promise<Ruling | undefined> {
+    this.called.delete(state.id);
+    const entry = entryOf(state);
+    if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
+    // `limitFor` names a damaged batch, before the run spends anything.
+    await unlessDamaged(this.batch(state.batch));
+    const needs = entry.hold.status === 'queued' ? (state.line?.needs ?? []) : [];
+    for (const id of needs) await this.recheck(id);
+    const stopped = needs.filter((id) => isStuck(this.entries.get(id)?.hold ?? null));
+    if (stopped.length > 0) entry.merged = await mergedAmong(state, stopped).catch(() => []);
+
+    this.entries.set(state.id, entry);
+    const ruling = rulings(this.entries, this.batches, Date.now()).get(state.id);
+    if (ruling?.type === 'admitted' && entry.line)
+      this.entries.set(state.id, { ...entry, hold: null, line: { ...entry.line, hasSlot: true } });
+    return ruling;
+  }
+
+  /** Takes note of a state that has been saved, and calls those for whom that changes something. */
+  async note(state: RunState): Promise<void> {
+    const entry = { ...entryOf(state), merged: this.entries.get(state.id)?.merged };
+    this.entries.set(state.id, entry);
+    this.callNext();
+    if (entry.completed || isStuck(entry.hold)) await this.endBatches().catch(complain);
+  }
+
+  /** The limit of its batch that keeps the run from starting a turn now. `pool` knows what other workers have spent. */
+  async limitFor(state: RunState, pool: RemoteCosts): Promise<Limit | undefined> {
+    const batch = await this.batch(state.batch);
+    if (!batch) return undefined;
+    const elsewhere = state.pool && batch.maxCostUsd ? await pool.costsOf(state, batch) : undefined;
+    const spent = spentBy(batch, (id) => Math.max(this.entries.get(id)?.costUsd ?? 0, elsewhere?.get(id) ?? 0));
+    return limitOf(batch, spent, Date.now());
+  }
+
+  private dirOf(id: string): string {
+    return join(this.engine.home.dir, 'runs', this.project, id);
+  }
+
+  private async batch(id: string | undefined): Promise<Batch | undefined> {
+    const batch = id === undefined ? undefined : (this.batches.get(id) ?? (await readBatch(this.batchesDir, id)));
+    if (batch && !this.batches.has(batch.id)) this.batches.set(batch.id, batch);
+    return batch && this.batches.get(batch.id);
+  }
+
+  /** A command makes a run before the worker hears of it, and a person may remove one. */
+  private async recheck(id: string): Promise<void> {
+    if (!(await holdsRun(this.dirOf(id)))) return void this.entries.delete(id);
+    const state = this.entries.has(id) ? undefined : await readState(this.dirOf(id)).catch(complain);
+    if (state && !this.entries.has(id)) this.entries.set(id, entryOf(state));
+  }
+
+  private callNext(): void {
+    for (const id of rulings(this.entries, this.batches, Date.now()).keys()) {
+      if (this.called.has(id)) continue;
+      this.called.add(id);
+      this.signal(id).catch(complain);
+    }
+    const isWaiting = ({ hold }: Entry): boolean => hold?.status === 'queued' && !isStuck(hold);
+    if (!this.rounds && (this.called.size > 0 || [...this.entries.values()].some(isWaiting)))
+      this.rounds = setTimeout(() => void this.makeRounds(), ROUNDS_MS).unref();
+  }
+
+  private async signal(id: string): Promise<void> {
+    const state = await readState(this.dirOf(id)).catch(complain);
+    if (state) return this.engine.nudge(state);
+    this.entries.delete(id);
+    this.called.delete(id);
+    this.callNext();
+  }
+
+  /** A signal may have been lost, or a slot's holder removed. This costs the same however many wait. */
+  private async makeRounds(): Promise<void> {
+    for (const { id, line } of this.entries.values()) if (line?.hasSlot) await this.recheck(id);
+    this.rounds = undefined;
+    this.called.clear();
+    this.callNext();
+  }
+
+  private async endBatches(): Promise<void> {
+    for (const id of await batchIds(this.batchesDir)) {
+      if (this.batches.get(id)?.endedAt !== undefined) continue;
+      // Afresh, since a command that is interrupted takes out the runs that it did not begin.
+      const batch = await readBatch(this.batchesDir, id).catch(complain);
+      if (batch) this.batches.set(id, batch);
+      if (!batch || batch.pool || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
+      batch.endedAt = Date.now();
+      await announceDigest(this.engine, this.project, batch);
+      await saveBatch(this.batchesDir, batch);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import {
+  commandsBeforeApp,
+  kindOf,
+  nameOf,
+  type App,
+  type CheckResult,
+  type Contract,
+} from '../../agents/outputs/build.js';
+import { checkOut, cloneLabel, setUpClone } from '../../gates/clone.js';
+import { shellJob, trialOf } from '../../gates/command.js';
+import { sentenceOn, type Trial } from '../../gates/rules/trial.js';
+import { enclosureFor } from '../../gates/sandbox.js';
+import type { GateContext } from '../../gates/types.js';
+import { UserError } from '../../platform/errors.js';
+import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
+import { isPlainFileIn } from '../../platform/files/links.js';
+import { remove } from '../../platform/git/folders.js';
+import type { JobSpec } from '../../platform/jobs/job.js';
+import { packagePath } from '../../platform/package.js';
+import { opening } from '../../platform/sandbox/enclosure.js';
+import { filesOfProgram } from '../../platform/sandbox/programs.js';
+import { usesImage } from '../../platform/sandbox/settings.js';
+import { findBrowser } from './find-browser.js';
+import { RESULTS_FILE, type AppOrder, type ChecksOrder, type Seen } from './order.js';
+
+// The app runs inside the job that needs it, so the job's supervisor stops it whatever happens.
+
+const toldOf = (subject: string, trial: Trial): string => [sentenceOn(subject, trial), ...trial.tail].join('\n');
+
+/** The app could write this folder too, so nothing in it may lead the engine elsewhere. */
+async function readSeen(folder: string): Promise<Seen[]> {
+  const file = join(folder, RESULTS_FILE);
+  if (!(await isPlainFileIn(folder, file))) return [];
+  const { results = [] } = (await readJsonIfExists<{ results: Seen[] }>(file)) ?? {};
+  for (const seen of results) {
+    const areOwn = await Promise.all(seen.screenshots.map((path) => isPlainFileIn(folder, path)));
+    seen.screenshots = seen.screenshots.filter((_path, at) => areOwn[at]);
+  }
+  return results;
+}
+
+/** Runs one contract's checks on a commit, in the clean clone. `environment` is a fault of the machine, not of the work. */
+export async function runChecks(
+  lab: GateContext,
+  { sprint, commit, contract: { app, checks } }: { sprint: number; commit: string; contract: Contract },
+): Promise<{ results: CheckResult[]; environment?: string }> {
+  const label = await cloneLabel(lab, `sprint-${sprint}`);
+  const folder = join(lab.step.dir, label);
+  // A container looks for a browser of its own.
+  const needsBrowser = !usesImage(lab.config) && checks.some((check) => kindOf(check) === 'browser');
+  const browser = needsBrowser ? await findBrowser(lab.env) : undefined;
+  if (needsBrowser && !browser) {
+    const environment =
+      'The contract has browser checks, and no Chromium or Chrome was found. Install one, or name it in STORYRUN_BROWSER.';
+    return { results: [], environment };
+  }
+
+  const setup = await setUpClone(lab, label, commit);
+  const job = async (): Promise<JobSpec> => {
+    await lab.step.note(`Running the checks of sprint ${sprint}`);
+    await checkOut(lab, commit);
+    await remove(folder);
+    await mkdir(folder, { recursive: true });
+    await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksOrder);
+    const argv = [process.execPath, packagePath('dist/build/checks/run-checks.js'), join(folder, 'order.json')];
+    const readable = browser ? filesOfProgram(browser) : [];
+    return opening({ ...shellJob(lab, 'clone', ''), argv }, { writable: [folder], readable });
+  };
+  const trial = setup.passed ? await trialOf(await lab.step.job(label, job)) : setup;
+  const seen = await readSeen(folder);
+  const unfinished = { passed: false, output: toldOf('The run of the checks', trial), screenshots: [] };
+  const results = checks.map((check, at) => ({
+    sprint,
+    name: nameOf(check),
+    kind: kindOf(check),
+    ...(seen[at] ?? unfinished),
+  }));
+  return { results, environment: seen.find(({ environment }) => environment)?.environment };
+}
+
+/** `job`, with the app running beside it at STORYRUN_APP_URL. */
+export async function besideApp(
+  lab: GateContext,
+  { commit, app, checks }: { commit: string; app: App; checks: Contract['checks'] },
+  job: JobSpec,
+): Promise<JobSpec> {
+  const setup = await setUpClone(lab, await cloneLabel(lab, 'app'), commit);
+  if (!setup.passed) throw new UserError(toldOf('The setup command', setup));
+  await checkOut(lab, commit);
+  const file = join(lab.step.dir, 'app.json');
+  const log = join(lab.step.dir, 'app', 'app.log');
+  await mkdir(dirname(log), { recursive: true });
+  await writeJson(file, {
+    format: 1,
+    app,
+    before: commandsBeforeApp({ checks }),
+    cwd: lab.workspace.cloneDir,
+    log,
+  } satisfies AppOrder);
+  const { writable = [], readable = [] } = enclosureFor(lab, 'clone') ?? {};
+  const argv = [process.execPath, packagePath('dist/build/checks/beside-app.js'), file, ...job.argv];
+  return opening({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });
+}

@@ -1,0 +1,27 @@
+import type { App, CheckResult, ContractCheck } from '../../agents/outputs/build.js';
+
+export const RESULTS_FILE = 'results.json';
+
+export interface ChecksOrder {
+  format: 1;
+  app: App | undefined;
+  checks: ContractCheck[];
+  /** The browser's program. */
+  browser: string | undefined;
+  /** Takes the results, the app's log and the screenshots. */
+  folder: string;
+}
+
+export interface AppOrder {
+  format: 1;
+  app: App;
+  /** Commands to run first. */
+  before: string[];
+  cwd: string;
+  log: string;
+}
+
+export type Seen = Pick<CheckResult, 'passed' | 'output' | 'screenshots'> & {
+  /** Why this machine could not make the check. */
+  environment?: string;
+};

@@ -1,0 +1,48 @@
+// `node run-checks.js ORDER_FILE` runs a contract's checks in its working folder, and writes what it saw after each.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { needsApp, type ContractCheck } from '../../agents/outputs/build.js';
+import { messageOf } from '../../platform/errors.js';
+import { readTail, writeJson } from '../../platform/files/files.js';
+import { startApp } from './app.js';
+import { findBrowser } from './find-browser.js';
+import { RESULTS_FILE, type ChecksOrder, type Seen } from './order.js';
+import { checkCommand, checkFile, checkRequest } from './plain-checks.js';
+
+const { app, checks, browser, folder } = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as ChecksOrder;
+const log = join(folder, 'app.log');
+let started: Promise<string> | undefined;
+
+async function run(check: ContractCheck, number: number): Promise<Seen> {
+  if ('file' in check) return checkFile(check);
+  if ('command' in check) return checkCommand(check, join(folder, `command-${number}.log`));
+  if (!app) throw new Error('The contract does not say how to start the app.');
+  // Only now, so that a command before this check can have built the app.
+  const url = (process.env.STORYRUN_APP_URL = await (started ??= startApp({ app, cwd: process.cwd(), log })));
+  if ('request' in check) return checkRequest(check, url);
+  const { BrowserWontStart, checkInBrowser } = await import('./browser.js');
+  const screenshot = join(folder, `screenshot-${number}.png`);
+  return checkInBrowser(check, { url, browser: browser ?? (await findBrowser(process.env)), screenshot }).catch(
+    (error: unknown) => {
+      if (!(error instanceof BrowserWontStart)) throw error;
+      return { passed: false, output: error.message, screenshots: [], environment: error.message };
+    },
+  );
+}
+
+const results: Seen[] = [];
+for (const check of checks) {
+  const seen = await run(check, results.length + 1).catch((error: unknown) => ({
+    passed: false,
+    output: messageOf(error),
+    screenshots: [],
+  }));
+  const said = !seen.passed && needsApp(check) ? await readTail(log, 1000) : '';
+  results.push(
+    said && !seen.output.includes(said.trim())
+      ? { ...seen, output: `${seen.output}\nThe app printed:\n${said}` }
+      : seen,
+  );
+  await writeJson(join(folder, RESULTS_FILE), { format: 1, results });
+}
+process.exit(0);

@@ -1,0 +1,144 @@
+import { kindOf, nameOf, type CheckKind, type Contract, type Spec } from '../agents/outputs/build.js';
+import { bullets, code, fenced, inline, paragraphs, prose } from '../platform/markdown/escape.js';
+import { PAPER_PLACEHOLDERS, PAPER_TEMPLATES } from '../project/config/build.js';
+import { fill } from '../project/pipelines/template.js';
+import type { Attempt, BuildState, Sprint } from '../run/state/build.js';
+import { describeResult } from './narrate.js';
+
+const KINDS: Record<CheckKind, string> = {
+  browser: 'In the browser',
+  api: 'Requests',
+  command: 'Commands',
+  static: 'Files',
+};
+
+const list = (items: string[] = []): string => bullets(items.map(inline)) || 'None.';
+const numbered = (items: string[]): string => items.map((item, at) => `${at + 1}. ${inline(item)}`).join('\n');
+
+function verificationOf({ profile, app, checks, commands }: Contract): string {
+  const groups = Object.entries(KINDS).flatMap(([kind, heading]) => {
+    const own = checks.filter((check) => kindOf(check) === kind);
+    const shown = own.map((check) =>
+      paragraphs(inline(nameOf(check)), fenced(JSON.stringify({ ...check, name: undefined }), 'json')),
+    );
+    return own.length > 0 ? [`### ${heading}`, ...shown] : [];
+  });
+  return paragraphs(
+    `Profile: ${profile}. The engine runs these checks in a clean clone, with the project's suite and the checks of every earlier sprint.`,
+    commands &&
+      `The project's commands: ${Object.entries(commands)
+        .map(([name, value]) => `${name} ${code(value)}`)
+        .join(', ')}.`,
+    app && `It starts the app with ${code(app.command)}, which must listen on 127.0.0.1 at the port in \`$PORT\`.`,
+    ...groups,
+  );
+}
+
+/** All that a paper's template may ask for. It comes from the contract alone, since the blind evaluator reads both. */
+const paperValues = (contract: Contract, sprint: number): Record<(typeof PAPER_PLACEHOLDERS)[number], string> => ({
+  sprint: String(sprint),
+  objective: prose(contract.objective),
+  why: prose(contract.why ?? 'The contract does not say.'),
+  in_scope: list(contract.in_scope),
+  out_of_scope: list(contract.out_of_scope),
+  invariants: list(contract.invariants),
+  criteria: numbered(contract.criteria),
+  verification: verificationOf(contract),
+  evidence: list(contract.evidence),
+  test_requirements: list(contract.test_requirements),
+  exit_criteria: list(contract.exit_criteria),
+  references: list(contract.references),
+});
+
+export function paperOf(
+  prompts: Record<string, string>,
+  paper: keyof typeof PAPER_TEMPLATES,
+  { contract, number }: Sprint,
+): string {
+  return contract ? fill(prompts[PAPER_TEMPLATES[paper]] ?? '', paperValues(contract, number)).trimEnd() : '';
+}
+
+export function specPaper(spec: Spec | null, sprints: Sprint[]): string {
+  return paragraphs(
+    spec && paragraphs(`# ${inline(spec.title)}`, prose(spec.description)),
+    ...sprints.map(({ number, title, description, criteria }) =>
+      paragraphs(`## Sprint ${number}: ${inline(title)}`, description && prose(description), list(criteria)),
+    ),
+    spec &&
+      paragraphs(
+        '## Components',
+        list(spec.components),
+        '## Data flow',
+        prose(spec.data_flow),
+        '## Edge cases',
+        list(spec.edge_cases),
+      ),
+  );
+}
+
+/** One attempt: its gates, its checks, and the reason for each lost point. */
+export function evaluationOf(attempt: Attempt): string {
+  const cards = Object.entries(attempt.scorecards).map(([judge, { scores, lost, criteria, feedback }]) =>
+    paragraphs(
+      `From the ${judge}:`,
+      list([
+        ...Object.entries(scores).map(([name, score]) => `${name} ${score}${lost?.[name] ? `: ${lost[name]}` : ''}`),
+        ...criteria.map(
+          ({ criterion, met, evidence }) => `Criterion ${criterion} is ${met ? 'met' : 'not met'}: ${evidence}`,
+        ),
+        ...feedback,
+      ]),
+    ),
+  );
+  const { result, gates, checks } = attempt;
+  return paragraphs(
+    `### Attempt ${attempt.number}${attempt.start === 'pivot' ? ", from the sprint's start" : ''}`,
+    result ? inline(`It ${describeResult(attempt)}`) : 'It has no result.',
+    gates.length > 0 &&
+      list([
+        ...gates.map(({ gate, status, summary }) => `Gate ${gate} is ${status}: ${summary}`),
+        ...checks.map(
+          ({ sprint, name, passed }) => `Sprint ${sprint}'s check ${passed ? 'passed' : 'failed'}: ${name}`,
+        ),
+      ]),
+    ...cards,
+  );
+}
+
+export const negotiationOf = ({ rounds }: Sprint): string =>
+  paragraphs(
+    ...rounds.map((objections, at) =>
+      objections.length > 0
+        ? paragraphs(`In round ${at + 1} the critic objected:`, list(objections))
+        : `In round ${at + 1} the critic agreed.`,
+    ),
+  );
+
+/** A sprint's papers, by file name. */
+export function papersOf(
+  prompts: Record<string, string>,
+  build: BuildState,
+  sprint: Sprint,
+  summary: string,
+): Record<string, string> {
+  const next = build.sprints.filter(({ number }) => number > sprint.number);
+  return {
+    'spec.md': specPaper(build.spec, build.sprints),
+    'contract.md': paperOf(prompts, 'contract', sprint),
+    'execution-brief.md': paperOf(prompts, 'brief', sprint),
+    'findings.md': paragraphs(
+      `# Sprint ${sprint.number}: findings`,
+      '## Negotiation',
+      negotiationOf(sprint) || 'There was none.',
+      '## Attempts',
+      ...sprint.attempts.map(evaluationOf),
+    ),
+    'handoff.md': paragraphs(
+      `# Sprint ${sprint.number}: handoff`,
+      `The sprint ${sprint.status === 'failed' ? 'failed' : 'passed'}. The generator's last summary follows.`,
+      prose(summary),
+      '## Still to come',
+      list(next.map(({ number, title }) => `Sprint ${number}: ${title}`)),
+    ),
+  };
+}

@@ -1,0 +1,149 @@
+import { copyFile, mkdir } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import type { CheckResult } from '../agents/outputs/build.js';
+import { commitOf } from '../gates/clone.js';
+import { runGates } from '../gates/index.js';
+import type { Proof } from '../gates/proof.js';
+import { withCandidateGates } from '../gates/rules/candidate.js';
+import { readTextIfExists, writeText } from '../platform/files/files.js';
+import { pathsOf } from '../platform/git/change.js';
+import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
+import { pathMatcher } from '../platform/paths.js';
+import { commitMessage, sideMessage } from '../project/commit-message.js';
+import { NO_SUITE } from '../project/config/build.js';
+import { isWriter, stageNamed } from '../project/pipelines/schema.js';
+import { maskFile } from '../run/folder/secrets.js';
+import { acceptedOutputs } from '../run/folder/turn-files.js';
+import { sideBranchOf } from '../run/state/build.js';
+import type { Outcome } from '../run/state/events.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { StepContext } from '../run/steps/context.js';
+import { publishAside, unfitForBranch } from '../run/steps/save.js';
+import { ensureWorktree } from '../run/steps/worktree.js';
+import { withoutMachinePaths } from '../run/view/portable.js';
+import { runChecks } from './checks/index.js';
+import { partsOf } from './moves.js';
+import { papersOf } from './papers.js';
+import { bringsFirstSuite } from './plan.js';
+
+const NO_PROOF: Proof = {
+  gates: [{ gate: 'suite', status: 'unproven', summary: 'The project has no test command.', evidence: [] }],
+  criteria: [],
+  expectations: [],
+  warnings: [],
+  excused: [],
+};
+
+async function recordFolder({ state, plan }: StepContext): Promise<string> {
+  const folder = join(state.where.record, 'sprints', `sprint-${partsOf(state, plan).sprint.number}`);
+  await mkdir(folder, { recursive: true });
+  return folder;
+}
+
+async function lastSummary({ state, plan }: StepContext): Promise<string> {
+  const last = acceptedOutputs(state).findLast(({ stage }) => isWriter(stageNamed(plan.pipeline, stage)));
+  return (last && (await readTextIfExists(join(last.dir, 'summary.md')))) ?? '';
+}
+
+/**
+ * The candidate with neither the build's papers nor its commit messages, for checks and the running app. What those print
+ * reaches a blind judge, and a check that searches the project would find its own text in the contract.
+ */
+export function withoutPapers(desk: StepContext, commit: string): Promise<string> {
+  const { workspace } = desk;
+  const { build, settings } = partsOf(desk.state, desk.plan);
+  return commitOf(desk, 'without-papers', build.origin, async () => {
+    const papers = pathsOf(await workspace.changes(build.origin, commit)).filter(pathMatcher([settings.sprints_dir]));
+    return workspace.withPathsFrom(commit, build.origin, papers);
+  });
+}
+
+async function projectGates(desk: StepContext, commit: string): Promise<Proof> {
+  if (desk.config.test_command === NO_SUITE) return NO_PROOF;
+  const { base, allowRed } = desk.state;
+  const firstSuite = bringsFirstSuite(desk.frozenPlan, partsOf(desk.state, desk.plan).build);
+  const settings = { covers: [], removesTests: [], noFailingTest: undefined, allowRed, firstSuite };
+  return runGates(desk, { base, candidate: commit }, { ...settings, gates: ['suite', 'checks', 'census'] });
+}
+
+/** The hard gates: the project's own, this sprint's checks, and those of every sprint that has passed. */
+export async function check(desk: StepContext): Promise<Outcome> {
+  const { candidate } = desk.state;
+  const { build, sprint, attempt } = partsOf(desk.state, desk.plan);
+  if (!candidate) throw new Error('The checks are due, but the run has no candidate.');
+  const folder = await recordFolder(desk);
+  await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(desk), { fsync: false });
+
+  const proof = await projectGates(desk, candidate.commit);
+  const commit = await withoutPapers(desk, candidate.commit);
+  let { environment } = proof;
+  const checks: CheckResult[] = [];
+  for (const { number, contract } of [...build.sprints.filter(({ status }) => status === 'passed'), sprint]) {
+    if (!contract || environment) continue;
+    const ran = await runChecks(desk, { sprint: number, commit, contract });
+    checks.push(...ran.results);
+    environment = ran.environment;
+  }
+  for (const [at, path] of checks.flatMap(({ screenshots }) => screenshots).entries())
+    await copyFile(path, join(folder, `screenshot-${attempt.number}-${at + 1}.png`));
+  return { type: 'checked', proof: withCandidateGates({ ...proof, environment }, candidate.gates), checks };
+}
+
+/** Goes back to the sprint's start, but for files that a person has edited, and keeps the attempt that is set aside. */
+export async function startOver(desk: StepContext): Promise<Outcome> {
+  const { state, workspace } = desk;
+  const { attempt } = partsOf(state, desk.plan);
+  await ensureWorktree(desk);
+  const patch = join(await recordFolder(desk), `attempt-${attempt.number - 1}.patch`);
+  const work = state.tree ?? state.parent;
+  const tree = await workspace.withPathsFrom(state.parent, work, pathsOf(state.widenings));
+  await workspace.writeDiff(tree, work, patch, { binary: true });
+  await maskFile(desk.mask, patch);
+  await workspace.restore(tree);
+  return { type: 'started-over', tree };
+}
+
+/** Commits the sprint's papers after its code: on the build's branch if it passed, else on a side branch. */
+export async function closeSprint(desk: StepContext, { isLast }: StepOf<'close-sprint'>): Promise<Outcome> {
+  const { state, workspace, step } = desk;
+  const { sprint } = partsOf(state, desk.plan);
+  await ensureWorktree(desk);
+  const commit = await step.once('commit', () => commitPapers(desk));
+  const hasFailed = sprint.status === 'failed';
+  const branch = hasFailed ? sideBranchOf(state.branch, sprint) : state.branch;
+  const result = hasFailed
+    ? await publishAside(desk, commit, branch)
+    : await workspace.publish(commit, branch, state.published);
+  if (result !== 'published') return { type: 'not-delivered', because: result, branch };
+
+  const head = hasFailed ? state.parent : commit;
+  const tree = await workspace.treeOf(head);
+  await workspace.restore(tree);
+  await workspace.resetHead(head);
+  return { type: 'sprint-closed', commit, tree, isLast };
+}
+
+/** A person may have edited a failed sprint since its last candidate, and the side branch keeps that too. */
+async function codeOf(desk: StepContext): Promise<string> {
+  const { state, plan, workspace } = desk;
+  const tested = state.candidate?.commit ?? state.parent;
+  const isFailed = partsOf(state, plan).sprint.status === 'failed';
+  if (!isFailed || !state.tree) return tested;
+  const tree = await workspace.withPathsFrom(state.tree, state.parent, await unfitForBranch(desk, state.tree));
+  if (tree === (await workspace.treeOf(tested))) return tested;
+  return workspace.commitTree(tree, state.parent, commitMessage(plan));
+}
+
+async function commitPapers(desk: StepContext): Promise<string> {
+  const { state, plan, workspace } = desk;
+  const { build, sprint, settings } = partsOf(state, plan);
+  const portable = withoutMachinePaths(state.where);
+  const files: Record<string, string> = {};
+  const pathOf = (name: string): string => posix.join(settings.sprints_dir, `sprint-${sprint.number}`, name);
+  for (const [name, text] of Object.entries(papersOf(plan.prompts, build, sprint, await lastSummary(desk))))
+    files[pathOf(name)] = withFormatterMarks(portable(text));
+  for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
+  const code = await codeOf(desk);
+  const message = sideMessage(plan, `Add the papers of sprint ${sprint.number}`);
+  return workspace.commitTree(await workspace.withFiles(code, files), code, message);
+}

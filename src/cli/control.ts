@@ -1,0 +1,25 @@
+import { print, printJson } from '../platform/terminal/output.js';
+import { farRunToControl } from '../pool/client/find.js';
+import type { ControlOptions } from '../run/handle/control.js';
+import type { Handle } from '../run/handle/handle.js';
+import { locateRun } from '../run/handle/locate.js';
+import { LocalRun } from '../run/start/local-handle.js';
+import { refuse } from '../run/transitions/refusals.js';
+
+/** Checks the request, and has `work` make it. That gives what to say; by default, where the run stands. */
+export async function control(
+  id: string,
+  request: Parameters<typeof refuse>[1],
+  { json }: ControlOptions,
+  work: (run: Handle) => Promise<string | void>,
+): Promise<void> {
+  const run: Handle = (await farRunToControl(id)) ?? new LocalRun(await locateRun(id));
+  try {
+    if (run.state) refuse(run.state, request);
+    const text = await work(run);
+    if (json) printJson(run.json());
+    else print(text ?? run.describe());
+  } finally {
+    await run.close();
+  }
+}

@@ -1,5 +1,0 @@
-import type { Proposal } from './schema.js';
-
-/** A new prompt file that held only the proposed words would be the stage's whole prompt. */
-export const leadOf = (target: Proposal['target'], path: string): string =>
-  `Proposed for ${target}, in ${path}${target === 'prompts' ? ' (if it is new, begin it as a copy of the shipped prompt)' : ''}:`;

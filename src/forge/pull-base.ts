@@ -1,0 +1,50 @@
+import { UserError } from '../platform/errors.js';
+import { holds } from '../platform/git/combine.js';
+import type { Git } from '../platform/git/command.js';
+import { resolveBase } from '../platform/git/repository.js';
+import type { Standings } from '../project/stories/standing.js';
+import type { RunState } from '../run/state/state.js';
+import type { Pulls } from './github/pulls.js';
+
+/** A dependency that is not merged yet. `commit` is its branch's tip, and `builtOn` what the story holds of it. */
+export interface Beneath {
+  id: string;
+  branch: string;
+  commit: string;
+  builtOn: string;
+}
+
+/** The remote's branch that a run's base stands for. A tag or a commit stands for the default branch. */
+export async function trunkOf(state: RunState, remote: string, branches: Map<string, string>): Promise<string> {
+  const bare = (ref: string): string => ref.replace(/^refs\/(heads|remotes)\//, '');
+  const onRemote = (ref: string): string | undefined =>
+    [bare(ref), bare(ref).replace(`${remote}/`, '')].find((name) => branches.has(name));
+  const trunk = onRemote(state.baseRef) ?? onRemote((await resolveBase(state.where.top)).ref);
+  if (trunk) return trunk;
+  throw new UserError(`${remote} has no branch ${state.baseRef} for a pull request to go into.`, {
+    next: 'Push that branch, and try again.',
+  });
+}
+
+/** `open` leaves out a dependency that another one is built on. GitHub knows of a merge before the person pulls it. */
+export async function dependenciesOf(
+  { dependencies = [] }: Pick<RunState, 'dependencies'>,
+  { git, standings, pulls }: { git: Git; standings: Standings; pulls: Pulls },
+): Promise<{ open: Beneath[]; merged: Omit<Beneath, 'commit'>[] }> {
+  const [unmerged, merged]: [Beneath[], Omit<Beneath, 'commit'>[]] = [[], []];
+  for (const { id, branch, commit: builtOn } of dependencies.filter((dependency) => !dependency.merged)) {
+    const standing = await standings.of(id);
+    const pull = standing.kind === 'merged' ? undefined : await pulls.of(branch);
+    const isMergedThere =
+      pull?.merged_at && (!(await git.commitAt(pull.head.sha)) || (await holds(git, pull.head.sha, builtOn)));
+    if (standing.kind === 'merged' || isMergedThere) merged.push({ id, branch, builtOn });
+    else unmerged.push({ id, branch, builtOn, commit: standing.kind === 'completed' ? standing.commit : builtOn });
+  }
+  const open: Beneath[] = [];
+  for (const one of unmerged) {
+    const above = unmerged.filter(({ builtOn }) => builtOn !== one.builtOn);
+    const isUnder = await Promise.all(above.map(({ builtOn }) => holds(git, builtOn, one.builtOn)));
+    if (!isUnder.includes(true)) open.push(one);
+  }
+  return { open, merged };
+}

@@ -1,0 +1,24 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { exists, writeJson } from '../platform/files/files.js';
+import { readStored } from '../platform/files/stored.js';
+import type { Env } from '../platform/processes/variables.js';
+
+/** A completed run's pull request is still to be opened or updated. */
+export interface PullOrder {
+  format: 1;
+  /** Tells it from the order of a later completion. */
+  nonce: string;
+  env: Env;
+}
+
+const orderFile = (runDir: string): string => join(runDir, 'pull-request-order.json');
+
+export const hasPullOrder = (runDir: string): Promise<boolean> => exists(orderFile(runDir));
+export const readPullOrder = (runDir: string): Promise<PullOrder | undefined> => readStored(orderFile(runDir));
+export function postPullOrder(runDir: string, env: Env): Promise<void> {
+  const order: PullOrder = { format: 1, nonce: randomBytes(8).toString('hex'), env };
+  return writeJson(orderFile(runDir), order, { mode: 0o600 });
+}
+export const dropPullOrder = (runDir: string): Promise<void> => rm(orderFile(runDir), { force: true });

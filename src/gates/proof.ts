@@ -1,0 +1,75 @@
+import type { GateName } from '../project/pipelines/schema.js';
+
+export interface GateResult {
+  gate: GateName;
+  status: 'green' | 'red' | 'unproven';
+  /** One sentence for a person. For an unproven gate it also says how to get the proof. */
+  summary: string;
+  /** Failing tests, offending paths or the end of a command's output. Bounded. */
+  evidence: string[];
+  /** The full output, as an absolute path. */
+  log?: string;
+  /** YAML to paste into the story, where a waiver or a wider scope is the likely cure. */
+  cure?: string;
+  /** The gate whose owner has to mend this, where that is not its own. */
+  blames?: GateName;
+  /** On the `commit` gate: what the agents wrote and the candidate lacks, and what it holds that is unusual. */
+  leftOut?: string[];
+  warnings?: string[];
+}
+
+/** Stands before a cure, wherever one is shown. */
+export const CURE_LEAD = 'If the story should allow this, add these lines to it:';
+
+export interface CriterionProof {
+  criterion: number;
+  /** `weak`: the tests fail without the change only because they do not load, or only in a type check. */
+  status: 'proven' | 'weak' | 'preserved' | 'untestable' | 'unproven';
+  tests: {
+    file: string;
+    before: 'passed' | 'failed' | 'did not load' | 'failed a check' | 'not run';
+    after: 'passed' | 'failed' | 'not run';
+  }[];
+  note?: string;
+}
+
+/** Something that the base's tests expected and the new code no longer does. */
+export interface ChangedExpectation {
+  /** What the verdict cites: the test's file, and its name where the report gives one. */
+  id: string;
+  file: string;
+  detail: string;
+}
+
+/** What the gates found out about one candidate. */
+export interface Proof {
+  gates: GateResult[];
+  criteria: CriterionProof[];
+  expectations: ChangedExpectation[];
+  /** Signs of faked work that only a reader can judge. */
+  warnings: string[];
+  /** Tests not held against the story: flaky on the base, or failing there under --allow-red. */
+  excused: string[];
+  /** Set when a red gate is red on the base too. */
+  environment?: string;
+}
+
+export interface Baseline {
+  /** `broken`: the setup or the suite could not run, or a commit hook rejects every commit. */
+  status: 'green' | 'red' | 'broken';
+  summary: string;
+  evidence: string[];
+  log?: string;
+}
+
+/** Nothing was seen to fail without the change, so only a reader vouches for it. */
+export const lacksFailingTest = (gates: Pick<GateResult, 'gate' | 'status'>[] = []): boolean =>
+  gates.some(({ gate, status }) => gate === 'fails-before' && status === 'unproven');
+
+export const NO_FAILING_TEST = 'no test was seen to fail without the change';
+
+/** The word for a completed run, which says so if it is unproven. */
+export const completedWith = (proof: Proof | null): string =>
+  lacksFailingTest(proof?.gates) ? `completed, but unproven (${NO_FAILING_TEST})` : 'completed';
+
+export const redGates = (proof: Proof): GateResult[] => proof.gates.filter(({ status }) => status === 'red');

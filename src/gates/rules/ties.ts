@@ -1,0 +1,33 @@
+// A changed expectation stands only if the verdict ties it to a criterion.
+import { untiedAmong } from '../../agents/outputs/faults.js';
+import type { Verdict } from '../../agents/outputs/schemas.js';
+import { plural } from '../../platform/text.js';
+import { redGates, type GateResult, type Proof } from '../proof.js';
+
+const idsOf = ({ expectations }: Proof): string[] => expectations.map(({ id }) => id);
+
+/** Beside a red gate none is owed: the attempt fails whatever the verdict says. */
+export const tiesOwed = (proof: Proof | null): string[] => (proof && redGates(proof).length === 0 ? idsOf(proof) : []);
+
+export function withExpectationsJudged(proof: Proof, verdict: Verdict, criteria: number): Proof {
+  if (proof.expectations.length === 0) return proof;
+  const loose = untiedAmong(idsOf(proof), verdict, criteria);
+  const judged: GateResult =
+    loose.length === 0
+      ? {
+          gate: 'expectations',
+          status: 'green',
+          summary: `${plural(proof.expectations.length, 'expectation')} changed, each as a criterion asks.`,
+          evidence: [],
+        }
+      : {
+          gate: 'expectations',
+          status: 'red',
+          summary: `${plural(loose.length, 'expectation')} of the base's tests changed, and no criterion accounts for it.`,
+          evidence: loose.slice(0, 20),
+        };
+  return {
+    ...proof,
+    gates: proof.gates.map((gate) => (gate.gate === 'expectations' && gate.status !== 'red' ? judged : gate)),
+  };
+}

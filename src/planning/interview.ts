@@ -1,0 +1,154 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { confirm, select } from '@clack/prompts';
+import { debtOf } from '../agents/outputs/check.js';
+import { isFileIn, readOutput } from '../agents/outputs/read.js';
+import { exists, writeText } from '../platform/files/files.js';
+import type { Workspace } from '../platform/git/types.js';
+import { openWorkspace } from '../platform/git/workspace.js';
+import { bullets, code, paragraphs, section } from '../platform/markdown/compose.js';
+import { say } from '../platform/terminal/output.js';
+import type { Pipeline } from '../project/pipelines/schema.js';
+import { BLANK_VALUES, withParts } from '../project/pipelines/template.js';
+import { skillsOf } from '../project/plan/plan.js';
+import { STORY_FILE, checkDraft } from '../project/stories/check-draft.js';
+import type { Story } from '../project/stories/schema.js';
+import { scopeOf } from '../project/stories/scope.js';
+import { summaryOf } from '../project/stories/summary.js';
+import { shellEnv } from '../run/handle/shell.js';
+import { conventionsSection, skillsSection } from '../turns/prompt/conventions.js';
+import { documentsSection } from '../turns/prompt/documents.js';
+import { fit } from '../turns/prompt/fit.js';
+import { conventionsOf, documentsOf } from '../turns/prompt/material.js';
+import { standardsSection } from '../turns/prompt/standards.js';
+import { EXIT_DISCARDED, EXIT_NEEDS_PERSON, Halt, answerTo } from './ask.js';
+import { taskOf, termsOf, type Bench } from './bench.js';
+import type { Draft } from './drafts.js';
+import { titleOf } from './prompt.js';
+import { runSession, sessionOutputs } from './session.js';
+
+/** The story as the interview has left it: none yet, refused, or fit to approve. */
+type Written = ReturnType<typeof checkDraft>;
+
+const storyFileOf = ({ dir }: Draft): string => join(sessionOutputs(dir), STORY_FILE);
+
+async function workspaceOf({ place }: Bench, { dir, name, progress }: Draft): Promise<Workspace> {
+  const workspace = openWorkspace({ project: place.project, dir, branch: name, env: shellEnv(), exclude: [] });
+  await workspace.ensure(progress.base);
+  return workspace;
+}
+
+export async function writtenStory(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<Written> {
+  const text = await readOutput(storyFileOf(draft));
+  if (typeof text !== 'string') return { problems: text ? [`${STORY_FILE} ${text.problem}`] : [] };
+  const { worktreeDir } = await workspaceOf(bench, draft);
+  return checkDraft(text, termsOf(bench, pipeline, true), (path) => isFileIn(worktreeDir, path));
+}
+
+async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<string> {
+  const { plan, config, roles } = bench;
+  const { request, base } = draft.progress;
+  const inputs = join(draft.dir, 'inputs');
+  const file = code(storyFileOf(draft));
+  const standards = standardsSection(plan.standards, inputs);
+  const workspace = await workspaceOf(bench, draft);
+  const conventions = await conventionsOf(workspace);
+  const skills = skillsOf(config, roles.interviewer).flatMap((name) => plan.skills?.[name] ?? []);
+  const documents = await documentsOf(workspace, base, config.architecture_docs, scopeOf(plan).documents);
+  const values = {
+    ...BLANK_VALUES,
+    id: draft.name,
+    title: titleOf(request),
+    stage: roles.interviewer.name,
+    situation: (await exists(storyFileOf(draft)))
+      ? `This interview was begun earlier, and has left a story in ${file}. Read it, and go on from there.`
+      : '',
+    task: taskOf(bench, request, pipeline),
+    standards: paragraphs(standards.text, conventionsSection(conventions), skillsSection(skills)),
+    documents: documentsSection(documents),
+    outputs: section(
+      '## Your output',
+      `Write the story to ${file}. The engine reads that file, and not your messages. \`storyrun check\` says whether it will be accepted.`,
+    ),
+  };
+  const { text, files } = fit(withParts(plan.prompts, roles.interviewer.prompt), values, inputs);
+  for (const [path, content] of Object.entries({ ...standards.files, ...files })) await writeText(path, content);
+  return text;
+}
+
+async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefused: boolean): Promise<void> {
+  const { place, config, plan, roles } = bench;
+  const { worktreeDir, worktreeTop } = await workspaceOf(bench, draft);
+  const resume = draft.progress.conversation !== undefined;
+  const { conversation: id = randomUUID(), request } = draft.progress;
+  await draft.note({ conversation: id });
+  const goingOn = isRefused
+    ? 'The engine refuses the story as it stands. Run `storyrun check`, and mend it with me.'
+    : undefined;
+  say(`\nOpening the interview, in a private copy of the repository. Leave it when the story is written.`, 'bold');
+  const exitCode = await runSession({
+    id: draft.name,
+    config,
+    role: roles.interviewer,
+    cwd: worktreeDir,
+    dir: draft.dir,
+    prompt: await interviewPrompt(bench, draft, pipeline),
+    opening: resume ? goingOn : `Plan this with me: ${titleOf(request)}`,
+    conversation: { id, resume },
+    debt: { ...debtOf(plan, roles.interviewer), terms: termsOf(bench, pipeline, true) },
+    policy: {
+      worktree: worktreeTop,
+      projectDir: worktreeDir,
+      writable: [],
+      protected: [place.project.top, place.home.dir],
+      // The project, and in a monorepo all that is around it.
+      blocked: ['.', '..'],
+      open: [],
+      denyCommands: [],
+      suiteCommands: [],
+    },
+  });
+  if (!resume || exitCode !== 1) return;
+  const question = { message: 'The agent failed, and may have lost the conversation. Start a new one?' };
+  if (!(await answerTo(confirm(question)))) return;
+  await draft.note({ conversation: undefined });
+  await converse(bench, draft, pipeline, isRefused);
+}
+
+async function isApproved({ story, problems }: Written, pipeline: Pipeline): Promise<boolean> {
+  if (!story) {
+    say(
+      problems.length > 0
+        ? `\nThe story is refused:\n${bullets(problems)}`
+        : '\nThe interview has not written a story yet.',
+      'yellow',
+    );
+    return false;
+  }
+  say(`\n${summaryOf(story, pipeline.name)}`);
+  // No by default: a key that was meant for the agent must not approve.
+  return answerTo(confirm({ message: 'Approve this story?', initialValue: false }));
+}
+
+/** Holds the interview, as often as the person wants, until they approve its story. */
+export async function interview(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<Story> {
+  let written = await writtenStory(bench, draft, pipeline);
+  for (let isDue = !written.story; ; isDue = true) {
+    if (isDue) {
+      await converse(bench, draft, pipeline, written.problems.length > 0);
+      written = await writtenStory(bench, draft, pipeline);
+    }
+    if ((await isApproved(written, pipeline)) && written.story) return written.story;
+    const options = [
+      { value: 'back', label: 'Go back to the interview' },
+      { value: 'later', label: 'Keep it for later' },
+      { value: 'discard', label: 'Discard it' },
+    ];
+    const next = await answerTo(select({ message: 'What now?', options }));
+    if (next === 'later') throw new Halt(EXIT_NEEDS_PERSON, 'not_approved', 'Nothing is approved yet.');
+    if (next === 'discard') {
+      await draft.discard();
+      throw new Halt(EXIT_DISCARDED, 'discarded', `${draft.name} is discarded.`);
+    }
+  }
+}

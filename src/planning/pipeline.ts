@@ -1,0 +1,40 @@
+import { confirm, select } from '@clack/prompts';
+import { say } from '../platform/terminal/output.js';
+import { oneLine, printable } from '../platform/text.js';
+import type { Pipeline } from '../project/pipelines/schema.js';
+import { answerTo } from './ask.js';
+import type { Bench } from './bench.js';
+import { hasTester, refuseUnkeptPromise } from './choice.js';
+import type { Draft } from './drafts.js';
+import { askChooser } from './turns.js';
+
+async function confirmed({ pipelines }: Bench, proposed: string): Promise<string> {
+  if (await answerTo(confirm({ message: `Plan for the ${proposed} pipeline?` }))) return proposed;
+  const options = pipelines.map(({ name, description }) => ({ value: name, hint: oneLine(printable(description)) }));
+  return answerTo(select({ message: 'Which one, then?', options }));
+}
+
+/** The pipeline that the story is planned for. One that is named and has a tester leaves nothing to ask an agent. */
+export async function settlePipeline(
+  bench: Bench,
+  draft: Draft,
+  { pipeline: named, yes }: { pipeline?: string; yes?: boolean },
+): Promise<Pipeline> {
+  let name = named ?? draft.progress.pipeline;
+  if (name === undefined || !hasTester(bench.pipelineNamed(name))) {
+    const choice = draft.progress.choice ?? (await askChooser(bench, draft));
+    await draft.note({ choice });
+    if (name === undefined) {
+      say(`\nThe ${choice.pipeline} pipeline is proposed. ${oneLine(choice.reason, 600)}`);
+      name = yes ? choice.pipeline : await confirmed(bench, choice.pipeline);
+    }
+    refuseUnkeptPromise(
+      choice.promise,
+      bench.pipelineNamed(name),
+      bench.pipelines,
+      `storyrun plan --resume ${draft.name}`,
+    );
+  }
+  await draft.note({ pipeline: name });
+  return bench.pipelineNamed(name);
+}

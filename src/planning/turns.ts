@@ -1,0 +1,86 @@
+// The two turns that need no terminal. Each is an errand, so it pauses at a limit, outlives this command and is paid once.
+import { UserError } from '../platform/errors.js';
+import type { Pipeline, Stage } from '../project/pipelines/schema.js';
+import type { Terms } from '../project/plan/plan.js';
+import { STORY_FILE, checkDraft } from '../project/stories/check-draft.js';
+import type { Story } from '../project/stories/schema.js';
+import { follow } from '../run/follow/follow.js';
+import { withLink } from '../run/handle/link.js';
+import { readRun } from '../run/handle/locate.js';
+import { admit } from '../run/start/start.js';
+import { startErrand, taskOutput } from '../run/start/task.js';
+import type { RunState } from '../run/state/state.js';
+import { Halt } from './ask.js';
+import { taskOf, termsOf, type Bench } from './bench.js';
+import { CHOICE_FILE, choiceIn, choiceShape, type Choice } from './choice.js';
+import type { Draft } from './drafts.js';
+import { choiceTask, titleOf } from './prompt.js';
+
+interface Turn {
+  stage: Stage;
+  doing: string;
+  text: string;
+  file: string;
+  terms?: Terms;
+}
+
+async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, file, terms }: Turn): Promise<string> {
+  const { errands, request, base } = draft.progress;
+  const earlier = errands[stage.name];
+  const run = earlier ? await readRun(place, earlier) : undefined;
+  const title = `${doing}: ${titleOf(request)}`;
+
+  const finish = (): Promise<RunState> =>
+    withLink(place.home, async (link) => {
+      const tasks = [{ stage: stage.name, title, text }];
+      const started = run
+        ? await (await admit(place, run.state.id)).begin(link)
+        : await startErrand(place, link, { prefix: 'plan', title, stages: [stage], tasks, terms, base });
+      await draft.note({ errands: { ...errands, [stage.name]: started.id } });
+      const {
+        states: [state = started],
+        exitCode,
+      } = await follow(link, [started]);
+      if (state.completed) return state;
+      const { id, hold } = state;
+      const advice = hold?.status === 'escalated' ? `\n\`storyrun steer ${id} TEXT\` answers the ${stage.name}.` : '';
+      throw new Halt(
+        exitCode,
+        hold?.code ?? 'interrupted',
+        hold ? `${id} has stopped: ${hold.message}${advice}` : 'Stopped.',
+      );
+    });
+  const state = run?.state.completed ? run.state : await finish();
+  const output = await taskOutput(state, 0, file);
+  if (output !== undefined) return output.trim();
+  await forget(draft, stage);
+  throw new UserError(`The ${file} of ${state.id} is gone.`, { next: 'Going on gives that turn again.' });
+}
+
+const forget = (draft: Draft, { name }: Stage): Promise<void> =>
+  draft.note({ errands: { ...draft.progress.errands, [name]: undefined } });
+
+export async function askChooser(bench: Bench, draft: Draft): Promise<Choice> {
+  const { roles, pipelines, config } = bench;
+  const schema = choiceShape(pipelines.map(({ name }) => name));
+  const stage = { ...roles.chooser, outputs: [{ file: CHOICE_FILE, schema, optional: false }] };
+  const text = choiceTask(draft.progress.request, pipelines, config.pipeline);
+  return choiceIn(await outputOf(bench, draft, { stage, doing: 'Choosing a pipeline', text, file: CHOICE_FILE }));
+}
+
+export async function askDrafter(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<Story> {
+  const stage = bench.roles.drafter;
+  const terms = termsOf(bench, pipeline, false);
+  const text = taskOf(bench, draft.progress.request, pipeline);
+  const written = await outputOf(bench, draft, { stage, doing: 'Drafting a story', text, file: STORY_FILE, terms });
+  // The engine has looked for its files, in a worktree that is gone by now.
+  const { story, problems } = checkDraft(written, terms, () => true);
+  if (story) return story;
+  await forget(draft, stage);
+  throw new UserError(
+    `The config, the checklist or the pipeline has changed since the story was drafted:\n${problems.join('\n')}`,
+    {
+      next: 'Going on drafts it again.',
+    },
+  );
+}

@@ -1,0 +1,26 @@
+import { isAlive, signalProcess } from '../processes/processes.js';
+import { Family, within } from './family.js';
+import { askToStop, readProgress, readResult, supervisorOf } from './folder.js';
+import { resultOf } from './result.js';
+
+/** A little more than a supervisor takes to get from SIGINT to SIGKILL. */
+const SUPERVISOR_MS = 2300;
+const DEATH_MS = 5000;
+
+/** Ends the job and all that it started. A job whose supervisor is still on its way never runs. */
+export async function stopJob(dir: string): Promise<void> {
+  if (readResult(dir)) return;
+  // Asked before the claim is read, and the supervisor does the reverse, so one of the two sees the other.
+  askToStop(dir);
+  const supervisor = supervisorOf(dir);
+  if (!supervisor) return;
+
+  signalProcess(supervisor, 'SIGINT');
+  signalProcess(supervisor, 'SIGCONT');
+  if (!(await within(SUPERVISOR_MS, () => readResult(dir) !== undefined || !isAlive(supervisor)))) {
+    signalProcess(supervisor, 'SIGKILL');
+    await new Family(supervisor, readProgress(dir).processes).kill();
+    await within(DEATH_MS, () => !isAlive(supervisor));
+  }
+  await resultOf(dir);
+}

@@ -1,0 +1,66 @@
+// Runs one job in its sandbox, and serves the proxy for as long as it lasts.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, realpathSync, rmSync, writeSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import type { Env } from '../processes/variables.js';
+import { LIFELINE_SOCKET, PROXY_SOCKET } from './commands.js';
+import type { LaunchOrder } from './enclosure.js';
+import { parseHost } from './hosts.js';
+import { lendLogins } from './logins.js';
+import { createProxy } from './proxy.js';
+import type { Routing } from './route.js';
+import { startOf } from './start.js';
+
+/** The engine takes a job that dies of one of these for one that was lost. */
+const TELLING_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGHUP', 'SIGINT'] as const;
+
+export type Ending = number | (typeof TELLING_SIGNALS)[number];
+
+/** The first program inside connects before it starts the job, and says in the end how that ended. */
+async function holdLifeline(path: string): Promise<{ started: boolean; said: string }> {
+  const heard = { started: false, said: '' };
+  const server = createServer((socket) => {
+    server.close();
+    heard.started = true;
+    socket.on('error', () => {}).once('data', (chunk) => (heard.said = chunk.toString().trim()));
+  });
+  await once(server.listen(path), 'listening');
+  return heard;
+}
+
+/** Throws when the sandbox did not start, and the job has then not run. */
+export async function launch(
+  order: LaunchOrder,
+  job: string[],
+  shell: Env,
+  closed: Routing['closed'],
+): Promise<Ending> {
+  // A socket's path has to be short.
+  const sockets = realpathSync(mkdtempSync('/tmp/storyrun-sandbox-'));
+  const undo = [(): void => rmSync(sockets, { recursive: true, force: true })];
+  const tidy = (): void => undo.splice(0).forEach((step) => step());
+  try {
+    const rules = [...order.settings.allowed_hosts, ...order.hosts].flatMap((text) => parseHost(text) ?? []);
+    const proxy = createProxy({ rules, closed, shell }, (line) => writeSync(2, `${line}\n`));
+    await once(proxy.listen(join(sockets, PROXY_SOCKET)), 'listening');
+    const lifeline = await holdLifeline(join(sockets, LIFELINE_SOCKET));
+    const opened = rules.flatMap(({ host, port, isLoopback }) => (isLoopback && port ? { host, port } : []));
+    const { argv, env, remove } = await startOf({ order, job, shell, folder: sockets, opened, closed });
+    if (order.agentFolder) undo.unshift(lendLogins(order.agentFolder, shell));
+    if (remove) undo.push(() => void (lifeline.said || remove()));
+
+    // The job hears of an interruption by itself. After SIGTERM, only a moment is left.
+    process.on('SIGINT', () => {});
+    for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, tidy);
+    const child = spawn(argv[0] ?? '', argv.slice(1), { env, stdio: 'inherit' });
+    const [code, signal] = (await once(child, 'exit')) as [number | null, string | null];
+    const telling = TELLING_SIGNALS.find((each) => each === (signal ?? lifeline.said));
+    if (telling) return telling;
+    if (!lifeline.started) throw new Error(`${order.settings.kind} ended with ${signal ?? `exit code ${code}`}.`);
+    return lifeline.said ? (code ?? 1) : 'SIGKILL';
+  } finally {
+    tidy();
+  }
+}

@@ -1,0 +1,84 @@
+// Tells a run on another machine from one here. `status` loads this file, so Temporal's client is imported late.
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { readRecord } from '../../engine/records.js';
+import { UserError } from '../../platform/errors.js';
+import { openHome, type Home } from '../../platform/home.js';
+import { findPlace, locateRun, readRun, type LocatedRun, type Place } from '../../run/handle/locate.js';
+import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
+import { statusOf } from '../../run/state/status.js';
+import type { Sighting } from './connection.js';
+import type { FarRun } from './control.js';
+import type { Fetched } from './fetched.js';
+
+/** A project's key, then a run's id. */
+export const WORKFLOW_ID = /^[A-Za-z0-9][\w.-]*-([0-9a-f]{6}|[0-9a-f]{12})\/[A-Za-z0-9][\w.-]*(?<!\.ya?ml)$/i;
+
+/** False is certain, and costs no import. */
+export function mayHaveCluster(home: Home): boolean {
+  const { TEMPORAL_ADDRESS, TEMPORAL_CONFIG_FILE, XDG_CONFIG_HOME } = process.env;
+  const folders = [XDG_CONFIG_HOME || [], join(homedir(), '.config'), join(homedir(), 'Library/Application Support')];
+  const hasProfile = folders.flat().some((folder) => existsSync(join(folder, 'temporalio', 'temporal.toml')));
+  return Boolean(
+    TEMPORAL_ADDRESS || TEMPORAL_CONFIG_FILE || hasProfile || readRecord(home, 'settings')?.temporal.cluster,
+  );
+}
+
+/** The run that a workflow's id names, or the story's run in the pool. Call one of its methods. */
+async function farRun(id: string): Promise<FarRun | undefined> {
+  if (WORKFLOW_ID.test(id)) {
+    const place = await findPlace().catch(() => undefined);
+    if (id.startsWith(`${place?.key}/`)) return undefined;
+    return (await import('./control.js')).runNamed(await openHome(), id, place);
+  }
+  const place = await findPlace();
+  if (!mayHaveCluster(place.home)) return undefined;
+  const here = await readRun(place, runIdOf(id));
+  // A story that was cancelled here may have gone to the pool since.
+  if (here && !here.recordOnly && statusOf(here.state) !== 'cancelled') return undefined;
+  if (!(await (await import('./remote.js')).remoteOf(place.project))) return undefined;
+  const found = (await import('./control.js')).runInPool(place, runIdOf(id), here?.state.updatedAt ?? 0);
+  // What this machine has can be looked at while the cluster is down.
+  return here ? found.catch(() => undefined) : found;
+}
+
+/** For a command that only reads a run's files. */
+export async function locateToRead(id: string): Promise<LocatedRun & Partial<Fetched>> {
+  return (await farRun(id))?.read() ?? locateRun(id);
+}
+
+/** For a command that an agent must not give to its own run. */
+export function farRunToControl(id: string): Promise<FarRun | undefined> {
+  refuseOwnTurn(id);
+  return farRun(id);
+}
+
+/** For `status`: the one run, or those of the project's pool. */
+export async function seeFar({ place, id }: { place?: Place; id?: string }): Promise<Sighting[]> {
+  if (id !== undefined) return [(await (await farRun(id))?.look()) ?? []].flat();
+  if (!place || !mayHaveCluster(place.home)) return [];
+  const remote = await (await import('./remote.js')).remoteOf(place.project);
+  return remote ? (await import('./control.js')).runsInPool(place.home, remote.key) : [];
+}
+
+/** A new story must not take one of these. A cluster that is down has none. */
+export const idsInPool = async (place: Place): Promise<string[]> =>
+  (await seeFar({ place }).catch(() => [])).map(({ id }) => id);
+
+/** For `run`: a story that the pool has under way, or has delivered, would be paid for twice. */
+export async function refusalsOfPool(place: Place, ids: string[]): Promise<Map<string, UserError>> {
+  const refusals = new Map<string, UserError>();
+  for (const { id, status, isOpen, branch } of ids.length > 0 ? await seeFar({ place }) : []) {
+    if (!ids.includes(id)) continue;
+    if (isOpen) {
+      const next = `\`storyrun run --pool ${id}\` goes on with it there. To run it here, \`storyrun cancel ${id}\` first.`;
+      refusals.set(id, new UserError(`${id} is ${status} in the pool.`, { next }));
+    } else if (status === 'completed' && branch && !(await readRun(place, id))?.state.delivered) {
+      const remote = await (await import('./remote.js')).remoteWith(place.project, branch);
+      const next = `\`git fetch\` brings ${branch}. To run it again, delete that branch on ${remote} first.`;
+      if (remote) refusals.set(id, new UserError(`${id} has completed in the pool.`, { next }));
+    }
+  }
+  return refusals;
+}

@@ -1,0 +1,208 @@
+import { isAbsolute, posix, relative, resolve } from 'node:path';
+import { UserError } from '../../platform/errors.js';
+import { decode } from '../../platform/files/decode.js';
+import { exists } from '../../platform/files/files.js';
+import { Git } from '../../platform/git/command.js';
+import { prefixOf } from '../../platform/git/layout.js';
+import { isAncestor, resolveBase } from '../../platform/git/repository.js';
+import { readBlob } from '../../platform/git/trees.js';
+import type { Project } from '../../platform/git/types.js';
+import { say } from '../../platform/terminal/output.js';
+import { listPaths, oneLine, shellQuote } from '../../platform/text.js';
+import type { Config } from '../../project/config/schema.js';
+import { findStory, listStories, loadConfig, loadPlan } from '../../project/index.js';
+import type { Plan } from '../../project/plan/plan.js';
+import { cycleIn, inOrder } from '../../project/stories/graph.js';
+import { planBranch } from '../../project/stories/ids.js';
+import { Standings, type Standing } from '../../project/stories/standing.js';
+import type { Order, Wish } from '../../run/handle/remote-requests.js';
+import { runIdOf } from '../../run/handle/shell.js';
+import { refuseSecrets } from '../../run/start/refusals.js';
+import { leaseRef } from '../names.js';
+import { refsOn, type Remote } from './remote.js';
+
+export interface Titled {
+  order: Order;
+  /** Undefined for a story that only the pool has. */
+  title?: string;
+}
+
+/** Where `run --pool -m` keeps its story: beside the records, where git ignores it and the person can edit it. */
+export const keptStoryOf = ({ root }: Project, { runs_dir }: Config, id: string): string =>
+  resolve(root, runs_dir, '.pool', `${id}.yaml`);
+
+/** Turns stories into orders, and refuses one that a worker could not read from the remote as it stands here. */
+export class Orders {
+  readonly #git: Git;
+  readonly #plans = new Map<string, Plan | undefined>();
+  #standings: Standings | undefined;
+
+  private constructor(
+    private readonly project: Project,
+    private readonly remote: Remote,
+    readonly config: Config,
+    /** The remote's branches, tags and leases. */
+    private readonly tips: Map<string, string>,
+    private readonly base: { ref: string; commit: string },
+    private readonly pipeline: string | undefined,
+  ) {
+    this.#git = Git.at(project.top);
+  }
+
+  static async open(project: Project, remote: Remote, options: { base?: string; pipeline?: string }): Promise<Orders> {
+    const { config } = await loadConfig(project);
+    const base = await resolveBase(project.top, options.base ?? config.base_branch);
+    const tips = await refsOn(project, remote, ['refs/heads/*', 'refs/tags/*', `${leaseRef(remote.key)}/*`]);
+    const orders = new Orders(project, remote, config, tips, base, options.pipeline);
+    await orders.#checkBase();
+    return orders;
+  }
+
+  async everyStory(): Promise<string[]> {
+    return listStories(this.project, this.config);
+  }
+
+  /** The names that the remote has given out. */
+  refs(): string[] {
+    return [...this.tips.keys()];
+  }
+
+  hasBranch(id: string): boolean {
+    return this.tips.has(`refs/heads/${this.config.branch_prefix}${id}`);
+  }
+
+  /** Merged, or completed on a branch that the remote has too. */
+  async isDone(id: string): Promise<boolean> {
+    const { kind } = await this.#standingOf(id);
+    return kind === 'merged' || (kind === 'completed' && this.hasBranch(id));
+  }
+
+  async isReverted(id: string): Promise<boolean> {
+    return (await this.#standingOf(id)).kind === 'reverted';
+  }
+
+  #standingOf(id: string): Promise<Standing> {
+    return (this.#standings ??= new Standings(Git.at(this.project.root), this.config, this.base.commit)).of(id);
+  }
+
+  /** Each after those that it depends on. */
+  async for(stories: string[]): Promise<Titled[]> {
+    const ids: string[] = [];
+    for (const story of stories) ids.push(await this.#load(story));
+    const graph = new Map<string, string[]>();
+    for (const [id, plan] of this.#plans) {
+      const needs = plan?.story.depends_on ?? [];
+      graph.set(id, needs);
+      for (const need of needs) if (!this.#plans.has(need) && !(await this.isDone(need))) await this.#load(need);
+    }
+    const cycle = cycleIn(graph, ids);
+    if (cycle) {
+      throw new UserError(`These stories depend on each other: ${cycle.join(' -> ')}.`, {
+        next: 'Remove one of them from a depends_on.',
+      });
+    }
+    const orders = [];
+    for (const id of inOrder(graph, [...new Set(ids)])) {
+      const plan = this.#plans.get(id);
+      const isKept = plan && resolve(this.project.root, plan.storyFile) === keptStoryOf(this.project, this.config, id);
+      if (!plan) say(`${id} is not in this checkout, so the story stays as it was frozen.`, 'yellow');
+      orders.push(await (isKept ? this.withText(plan) : this.#titled(id, plan, plan && (await this.#pushed(plan)))));
+    }
+    return orders;
+  }
+
+  /** For a story that is not in git. */
+  async withText(plan: Plan): Promise<Titled> {
+    await refuseSecrets(this.project, plan);
+    return this.#titled(plan.story.story.id, plan, { text: plan.storyText });
+  }
+
+  #titled(id: string, plan: Plan | undefined, story: Order['story']): Titled {
+    const { project, base, pipeline } = this;
+    const order = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, pipeline };
+    return { order, title: plan && oneLine(plan.story.story.title, 100) };
+  }
+
+  async #load(story: string): Promise<string> {
+    const { project, config, pipeline, remote } = this;
+    const kept = keptStoryOf(project, config, runIdOf(story));
+    const file = await findStory(project, config, story).catch(async (error: unknown) => {
+      if (await exists(kept)) return kept;
+      return this.tips.has(leaseRef(`${remote.key}/${story}`)) ? undefined : Promise.reject(error);
+    });
+    const id = runIdOf(file ?? story);
+    this.#plans.set(id, file ? (await loadPlan(project, file, { pipeline })).plan : undefined);
+    return id;
+  }
+
+  async #pushed({ story, storyFile: file, storyText }: Plan): Promise<Order['story']> {
+    const { remote, base } = this;
+    const { id } = story.story;
+    const project = prefixOf(this.project);
+    if (isAbsolute(file))
+      throw new UserError(`${file} lies outside the project.`, { next: `Move it to ${this.config.stories_dir}.` });
+    let unpushed: string | undefined;
+    for (const place of [base.commit, 'HEAD', planBranch(id), `${remote.name}/${planBranch(id)}`]) {
+      const commit = await this.#git.commitAt(place);
+      const bytes = commit && (await readBlob(this.#git, commit, posix.join(project, file)));
+      const text = bytes && decode(bytes);
+      if (!commit || typeof text !== 'string' || text.replaceAll('\r', '') !== storyText.replaceAll('\r', '')) continue;
+      if (await this.#isPushed(commit)) return { commit, file };
+      unpushed ??= place;
+    }
+    const push = `git push ${shellQuote(remote.name)} ${shellQuote(unpushed ?? 'HEAD')}`;
+    throw new UserError(`${file} is not ${unpushed ? 'pushed' : 'committed'} as it stands, so no worker can read it.`, {
+      next: unpushed ? `Push it: \`${push}\`` : `Commit it, then \`${push}\`.`,
+    });
+  }
+
+  #baseRef(): string {
+    const { ref, commit } = this.base;
+    const names = [ref, ref.replace(`${this.remote.name}/`, '')];
+    return names.find((name) => this.tips.has(`refs/heads/${name}`)) ?? commit;
+  }
+
+  async #checkBase(): Promise<void> {
+    const { project, remote, base } = this;
+    if (!(await this.#isPushed(base.commit))) {
+      const isBranch = await this.#git.commitAt(`refs/heads/${base.ref}`);
+      throw new UserError(
+        `The base, ${base.ref}, has commits that ${remote.name} lacks, so no worker can start from it.`,
+        {
+          next: isBranch
+            ? `Push it: \`git push ${shellQuote(remote.name)} ${shellQuote(base.ref)}\`. Or give --base one that is pushed.`
+            : 'Push a branch that holds it, or give --base one that is pushed.',
+        },
+      );
+    }
+    const branch = this.#baseRef();
+    if ((this.tips.get(`refs/heads/${branch}`) ?? base.commit) !== base.commit) {
+      const cure = 'To give them the newer story and config, pull first.';
+      say(`${branch} has moved on ${remote.name}, and the workers get ${base.ref} as it is here. ${cure}`, 'yellow');
+    }
+    const usesLfs = ['grep', '-qE', '^[^#]*filter=lfs', base.commit, '--', ':(glob)**/.gitattributes'];
+    if ((await this.#git.attempt(usesLfs)).ok)
+      throw new UserError('The pool does not carry files in Git LFS.', { next: 'Leave --pool out.' });
+    const [own, stories] = ['.harness', this.config.stories_dir].map((path) =>
+      relative(project.top, `${project.root}/${path}`),
+    );
+    const paths = [`:(literal)${own}`, `:(exclude,literal)${stories}`];
+    const edited = await this.#git.records(['diff', '--name-only', '-z', base.commit, '--', ...paths]);
+    if (edited.length > 0)
+      say(`The workers read these as ${base.ref} has them, not as they are here: ${listPaths(edited)}`, 'yellow');
+  }
+
+  /** A tip that has not been fetched says nothing, so its last fetched place stands in for it. */
+  async #isPushed(commit: string): Promise<boolean> {
+    if ([...this.tips.values()].includes(commit)) return true;
+    const tracked = `refs/remotes/${this.remote.name}/`;
+    const holders = await this.#git.run(['for-each-ref', '--format=%(refname)', `--contains=${commit}`, tracked]);
+    if (holders.split('\n').some((ref) => this.tips.has(ref.replace(tracked, 'refs/heads/')))) return true;
+    const tip = this.tips.get(`refs/heads/${this.#baseRef()}`);
+    return tip !== undefined && isAncestor(this.project.top, commit, tip);
+  }
+}
+
+type Unordered<W> = W extends { order: Order } ? Omit<W, 'order'> : never;
+/** A request that takes an order, less the order. */
+export type Asked = Unordered<Wish>;

@@ -1,0 +1,243 @@
+import { basename, dirname, relative } from 'node:path';
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { sayLimits } from '../../batch/say-limits.js';
+import { UserError } from '../../platform/errors.js';
+import { readTextIfExists, writeText } from '../../platform/files/files.js';
+import { Git } from '../../platform/git/command.js';
+import { thisBuild } from '../../platform/package.js';
+import { say } from '../../platform/terminal/output.js';
+import { plural } from '../../platform/text.js';
+import { parseTime } from '../../platform/time.js';
+import { describeReverted } from '../../run/branch/stale.js';
+import { createRecord } from '../../run/folder/record.js';
+import { workflowIdOf } from '../../run/folder/store.js';
+import { checkedMessage } from '../../run/handle/control.js';
+import { findPlace, readRun, type Place } from '../../run/handle/locate.js';
+import type { Resumption, SharedLimits } from '../../run/handle/remote-requests.js';
+import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
+import { hasLimits, isLimit } from '../../run/limits/batch.js';
+import { readLimits, type LimitOptions, type Limits } from '../../run/limits/read.js';
+import { batchIds, batchesDir, createBatch, readBatch } from '../../run/limits/store.js';
+import { freeId, loadQuickPlan, quickStoryText } from '../../run/start/quick.js';
+import { costFields, costIn, costOf, statusOf } from '../../run/state/status.js';
+import { unstarted, type Posted } from '../../run/view/summary.js';
+import { queueOf } from '../names.js';
+import type { PooledInput } from '../protocol.js';
+import { Line, type Sighting } from './connection.js';
+import { Checkpoints } from './fetched.js';
+import { followFar, onceAnswered, printFar } from './follow.js';
+import { requiredRemote, type Remote } from './remote.js';
+import { Orders, keptStoryOf, type Asked, type Titled } from './requests.js';
+
+interface PoolOptions extends Resumption, LimitOptions {
+  all?: boolean;
+  message?: string;
+  at?: string;
+  base?: string;
+  pipeline?: string;
+  detach?: boolean;
+  wait?: boolean;
+  json?: boolean;
+}
+
+/** The story and the config of a run as they are pushed now, on the base that it has. */
+export async function orderAgain({ project }: Place, remote: Remote, run: Sighting, newBase?: string): Promise<Titled> {
+  const wanted = newBase ?? run.baseRef;
+  // This clone may have the base only as the remote's branch.
+  const isHere = wanted && (await Git.at(project.top).commitAt(wanted));
+  const base = wanted ? `${isHere ? '' : `${remote.name}/`}${wanted}` : undefined;
+  return (await (await Orders.open(project, remote, { base })).for([run.id]))[0] as Titled;
+}
+
+/**
+ * Starts the story's workflow unless it is open, and sends it the order. `before` is the run as it was last seen, or null
+ * if the id must be a new one. Returns the order's id if that awaits an answer.
+ */
+export async function handIn(
+  line: Line,
+  remote: Remote,
+  { order, title }: Titled,
+  asked: Asked,
+  before: Sighting | undefined | null,
+): Promise<string | undefined> {
+  const workflowId = workflowIdOf(remote.key, order.id);
+  const { branch = null, commit = null, attempt = 1 } = before ?? {};
+  const summary: Posted = {
+    ...unstarted(workflowId),
+    ...(before && costFields(costIn(before))),
+    ...{ title: title ?? before?.title ?? '', baseRef: order.baseRef, branch, commit, attempt },
+  };
+  const project = basename(order.project || remote.repository);
+  const wasCompleted = (before?.status === 'completed' && asked.type !== 'run') || undefined;
+  for (let tries = 1; ; tries++) {
+    const isNew = before === null && tries === 1;
+    await line.client.workflow.start('pooled', {
+      workflowId,
+      taskQueue: queueOf(remote.repository),
+      workflowIdConflictPolicy: isNew ? 'FAIL' : 'USE_EXISTING',
+      args: [{ story: order.id, project, wasCompleted } satisfies PooledInput],
+      memo: { summary, version: thisBuild().workflows },
+      staticSummary: summary.title,
+    });
+    try {
+      return await line.send(workflowId, { ...asked, order });
+    } catch (error) {
+      // It may have closed in between.
+      if (tries === 3 || (await line.look(workflowId))?.isOpen) throw error;
+    }
+  }
+}
+
+/** For a command that hands stories to the pool. */
+export async function withPool<T>(
+  place: Place,
+  doing: string,
+  work: (line: Line, remote: Remote) => Promise<T>,
+): Promise<T> {
+  const remote = await requiredRemote(place.project);
+  const line = await Line.required(place.home);
+  try {
+    await line.requireKey(doing);
+    return await work(line, remote);
+  } finally {
+    await line.close();
+  }
+}
+
+interface Session {
+  place: Place;
+  line: Line;
+  remote: Remote;
+  orders: Orders;
+  options: PoolOptions;
+  look(id: string): Promise<Sighting | undefined>;
+}
+
+/** Why the story is not for the pool, if it is not. */
+async function objectionTo({ place, orders, options, look }: Session, id: string): Promise<UserError | undefined> {
+  const run = await look(id);
+  const isAtWork = run?.isOpen && (run.host || run.commit);
+  if (!isAtWork && ((await orders.isDone(id)) || (orders.hasBranch(id) && run?.status === 'completed'))) {
+    const next = `\`storyrun reopen ${id} --note TEXT\` sends it back for more work, unless it is merged.`;
+    return new UserError(`${id} is already completed.`, { next });
+  }
+  if (await orders.isReverted(id)) return new UserError(describeReverted(id));
+  if (isAtWork && options.at !== undefined)
+    return new UserError(`${id} has a worker already, so it cannot wait for --at.`, {
+      next: `Leave --at out, or \`storyrun cancel ${id}\` first, which keeps its work.`,
+    });
+  const here = await readRun(place, id);
+  if (!here || here.recordOnly || statusOf(here.state) === 'cancelled') return undefined;
+  const next = here.state.completed ? `Push ${here.state.branch}.` : `\`storyrun cancel ${id}\` frees it for the pool.`;
+  return new UserError(`${id} has a run on this machine, and the pool would pay for it again.`, { next });
+}
+
+async function choose(session: Session, stories: string[]): Promise<Titled[]> {
+  const { orders, options, look } = session;
+  const wanted: string[] = [];
+  for (const story of options.all ? await orders.everyStory() : stories) {
+    const objection = await objectionTo(session, runIdOf(story));
+    if (objection && !options.all) throw objection;
+    if (objection) continue;
+    if (options.all && (await look(runIdOf(story)))?.status === 'cancelled')
+      say(`${runIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
+    else wanted.push(story);
+  }
+  return orders.for(wanted);
+}
+
+/** Makes a story of a sentence, unless the pool has that one in hand. `text` is a new one's, which is still to be kept. */
+async function chooseMessage(session: Session, message: string): Promise<Titled & { text?: string }> {
+  const { place, line, remote, orders, options } = session;
+  const text = checkedMessage(message);
+  const inPool = await line.list(remote.key);
+  for (const { id, isOpen } of inPool) {
+    const kept = isOpen && (await readTextIfExists(keptStoryOf(place.project, orders.config, id)));
+    if (kept === quickStoryText(id, text, options.pipeline)) return (await choose(session, [id]))[0] as Titled;
+  }
+  const id = await freeId(place, options.base, [...orders.refs(), ...inPool.map(({ id }) => id)]);
+  const { plan } = await loadQuickPlan(place.project, id, text, options.pipeline);
+  return { ...(await orders.withText(plan)), text: plan.storyText };
+}
+
+/** Puts the batch on file here, for `digest`. Gives what the workers need to hold it to its limits. */
+async function openBatch(
+  { place, remote, look }: Session,
+  ids: string[],
+  limits: Limits,
+): Promise<SharedLimits | undefined> {
+  const dir = batchesDir(place.home.dir, place.key);
+  const latest = await readBatch(dir, (await batchIds(dir)).at(-1) ?? 'none').catch(() => undefined);
+  const isInHand = async (id: string): Promise<boolean> => {
+    const run = latest?.pool && latest.runs.some((one) => one.id === id) ? await look(id) : undefined;
+    return Boolean(run?.isOpen && !isLimit(run.reason?.code));
+  };
+  // Another batch would split the night's cost in two.
+  if (!hasLimits(limits) && (await Promise.all(ids.map(isInHand))).every(Boolean)) return undefined;
+
+  const begun = await new Checkpoints(place, remote).read([], ids);
+  const spentBy = (id: string): number => costOf(begun.find(({ run }) => run.id === id)?.state.turns ?? []).usd ?? 0;
+  const shared = { startedAt: Date.now(), runs: ids.map((id) => ({ id, spentUsd: spentBy(id) })), ...limits };
+  await createBatch(dir, { ...shared, pool: true });
+  sayLimits(limits);
+  return hasLimits(limits) ? { ...shared, runs: limits.maxCostUsd ? shared.runs : [] } : undefined;
+}
+
+/** `run --pool`. One refusal here starts none of the stories. */
+export async function runInPool(stories: string[], options: PoolOptions): Promise<number> {
+  const { all = false, message, allowRed, json } = options;
+  stories.forEach(refuseOwnTurn);
+  const at = options.at === undefined ? undefined : parseTime('--at', options.at, Date.now());
+  const wanted = await readLimits(options, at);
+  const place = await findPlace();
+  return withPool(place, 'Handing a story to the pool', async (line, remote) => {
+    const orders = await Orders.open(place.project, remote, options);
+    const look = (id: string): Promise<Sighting | undefined> => line.look(workflowIdOf(remote.key, id));
+    const session = { place, line, remote, orders, options, look };
+    const batch: (Titled & { text?: string })[] =
+      message === undefined ? await choose(session, stories) : [await chooseMessage(session, message)];
+    if (batch.length === 0) say('There is no story left for the pool.');
+    else say(`${plural(batch.length, 'story', 'stories')} for the pool of ${remote.repository}:`, 'bold');
+    for (const { order, title } of batch) say(`  ${order.id}${title ? `: ${title}` : ''}`);
+    const ids = batch.map(({ order }) => order.id);
+    const isBatch = ids.length > 0 && (all || ids.length > 1 || hasLimits(wanted));
+    const limits = isBatch ? await openBatch(session, ids, wanted) : undefined;
+
+    const letters = new Map<string, string>();
+    const runs: Sighting[] = [];
+    for (const { text, ...item } of batch) {
+      const { id } = item.order;
+      const seen = await look(id);
+      const before = seen && (await line.onceStopped(seen));
+      const isUnderWay =
+        before?.isOpen && before.host && !before.stopping && ['running', 'queued'].includes(before.status);
+      // Resuming would waive the reserve or the bar on overage, which takes a person who names the story.
+      const isLeftToWake = all && before?.status === 'paused' && before.resumes_at !== null;
+      let letter: string | undefined;
+      if (isUnderWay || isLeftToWake) {
+        say(`${id} is already under way, and keeps the story and the config that it has.`);
+        letter = limits && (await line.send(workflowIdOf(remote.key, id), { type: 'bind', limits }));
+      } else
+        letter = await handIn(line, remote, item, { type: 'run', allowRed, limits, at }, text ? null : before).catch(
+          (error: unknown) => Promise.reject(error instanceof WorkflowExecutionAlreadyStartedError ? taken(id) : error),
+        );
+      if (text) {
+        const file = keptStoryOf(place.project, orders.config, id);
+        await createRecord(dirname(file)).then(() => writeText(file, text));
+        say(`Its story is in ${relative(place.project.root, file)}.`);
+      }
+      if (letter) letters.set(workflowIdOf(remote.key, id), letter);
+      runs.push({ ...((await look(id)) as Sighting), news: before?.news });
+    }
+    const followed =
+      options.detach || at
+        ? await onceAnswered(line, runs, letters)
+        : await followFar(line, runs, { ...options, letters });
+    const exitCode = printFar(followed, { json, asList: all || stories.length > 1 });
+    if (isBatch) say('\n`storyrun digest` shows how the batch stands.');
+    return exitCode;
+  });
+}
+
+const taken = (id: string): UserError =>
+  new UserError(`Another command has just taken the id ${id}.`, { next: 'Give this one again.' });

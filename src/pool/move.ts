@@ -1,0 +1,32 @@
+import { escapeRegExp } from '../platform/text.js';
+import type { RunState } from '../run/state/state.js';
+import type { Step } from '../run/state/steps.js';
+
+type Where = RunState['where'];
+
+/** Rewrites the paths in the JSON of a run that goes to another home. */
+export function withPathsMoved(json: string, from: Where, to: Where): string {
+  const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
+  const moves = new Map((['top', 'record', 'dir'] as const).map((name) => [inJson(from[name]), inJson(to[name])]));
+  const paths = [...moves.keys()].sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(paths.map(escapeRegExp).join('|'), 'g');
+  return json.replace(pattern, (path) => moves.get(path) ?? path);
+}
+
+/** A run's state on the host that takes it over. An agent's conversations stay behind, so those turns start afresh. */
+export function movedState(state: RunState, where: Where, host: string): RunState {
+  const moved = JSON.parse(withPathsMoved(JSON.stringify(state), state.where, where)) as RunState;
+  const afresh = (step: Step): Step => (step.kind === 'turn' ? { ...step, resumes: undefined } : step);
+  return {
+    ...moved,
+    where,
+    pool: { host },
+    steps: moved.steps.map(afresh),
+    queue: moved.queue.map((group) => group.map(afresh)),
+  };
+}
+
+/** Whatever may be the id of a commit or a tree. Asking git which ones are keeps a checkpoint whole as the state grows. */
+export const objectIdsIn = (state: RunState): string[] => [
+  ...new Set(JSON.stringify(state).match(/(?<=")([0-9a-f]{40}|[0-9a-f]{64})(?=")/g)),
+];

@@ -1,0 +1,25 @@
+import { Context } from '@temporalio/activity';
+import { UserError, messageOf } from '../../platform/errors.js';
+import type { Home } from '../../platform/home.js';
+import { clip } from '../../platform/text.js';
+import type { Letter, Wish } from '../../run/handle/remote-requests.js';
+import { readKey } from '../../run/handle/shared-key.js';
+import { unseal } from '../../run/handle/sign.js';
+
+export const refusalOf = (error: unknown): Promise<string> =>
+  error instanceof UserError ? Promise.resolve(clip(messageOf(error), 800)) : Promise.reject(error);
+
+/** The request in a letter that was signed for the very execution that presents it. */
+export async function openLetter(home: Home, sealed: unknown): Promise<Wish> {
+  const letter = unseal<Letter>(await readKey(home), 'letter', sealed);
+  if (!letter) {
+    throw new UserError("The request is not signed with the worker's key.", {
+      next: 'Give every machine the same pool.key.',
+    });
+  }
+  if (letter.format !== 1)
+    throw new UserError('The request is from a newer storyrun.', { next: 'Upgrade the workers.' });
+  const { workflowId, runId } = Context.current().info.workflowExecution ?? {};
+  if (letter.workflowId === workflowId && letter.execution === runId) return letter.wish;
+  throw new UserError('The request was signed for another execution of a workflow.', { next: 'Send it again.' });
+}

@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import type { Project } from '../../platform/git/types.js';
+import { runProgram } from '../../platform/processes/spawn/index.js';
+import { oneLine } from '../../platform/text.js';
+import { nameOf, quoted, suggest, type Problem, type Reading } from '../../platform/yaml/problem.js';
+import { CONFIG_FILES, noConfigIn } from '../find.js';
+import { everyPipeline, idOf, loadLibrary, twinProblems, yamlFilesIn, type Library } from '../pipelines/library.js';
+import { readRoles } from '../pipelines/roles.js';
+import { readSource, refusal, remarksOn, together, type Remarks } from '../source.js';
+import { checkProtections } from './check-protections.js';
+import { commandsOf, readConfig } from './read.js';
+import type { Config } from './schema.js';
+
+export interface ConfigCheck extends Remarks {
+  file: string;
+  config: Config | undefined;
+  library: Library;
+}
+
+export interface ConfigOptions {
+  /** False for a build, which may start where there is no test command, or no config at all. */
+  needsSuite?: boolean;
+}
+
+export async function checkConfig(project: Project, { needsSuite = true }: ConfigOptions = {}): Promise<ConfigCheck> {
+  const files = (await yamlFilesIn(join(project.root, '.harness'))).filter((file) => idOf(file) === 'config');
+  if (!files[0] && needsSuite) throw noConfigIn(project.root);
+  const path = files[0] ?? join(project.root, CONFIG_FILES[0]);
+  const read = (text: string): Reading<Config> => readConfig(text, { needsSuite });
+  const [source, library] = await Promise.all([
+    files[0] ? readSource(project, path, read) : { ...read(''), file: CONFIG_FILES[0], text: '' },
+    loadLibrary(project),
+  ]);
+  const { value: config, errors, lineOf, file } = source;
+  if (config) {
+    const pipelineLine = Math.max(lineOf(['pipeline']), lineOf(['workflow']));
+    errors.push(...unknownPipeline(library, config.pipeline).map((message) => ({ line: pipelineLine, message })));
+    errors.push(...(await unknownStages(project, library, config, lineOf)));
+    const guards = [['guard'], ...Object.keys(config.stages).map((name) => ['stages', name, 'guard'])];
+    for (const key of [['blocked_paths'], ...guards.map((guard) => [...guard, 'deny_paths'])])
+      await checkProtections(project, source, key);
+    const checks = commandsOf(config).map(({ path, text }) => syntaxProblems(text, nameOf(path), lineOf(path)));
+    errors.push(...(await Promise.all(checks)).flat());
+  }
+  const twins = { errors: twinProblems(project, path, files), warnings: [] };
+  return { ...together(twins, remarksOn(source)), file, config, library };
+}
+
+async function unknownStages(
+  project: Project,
+  library: Library,
+  config: Config,
+  lineOf: Reading<Config>['lineOf'],
+): Promise<Problem[]> {
+  const named = Object.keys(config.stages);
+  if (named.length === 0) return [];
+  const pipelines = [
+    ...(await everyPipeline(library)).map(({ pipeline }) => pipeline),
+    ...[...(await readRoles(project)).values()].map(({ value }) => value),
+  ];
+  // The stages of a pipeline that cannot be read are not known.
+  if (!pipelines.every(Boolean)) return [];
+  const stages = [...new Set(pipelines.flatMap((pipeline) => pipeline?.stages.map(({ name }) => name) ?? []))];
+  return named
+    .filter((name) => !stages.includes(name))
+    .map((name) => ({
+      line: lineOf(['stages', name]),
+      message: `No pipeline has a stage ${quoted(name)}. ${suggest(name, stages)}`,
+    }));
+}
+
+export function unknownPipeline({ pipelines }: Library, name: string): string[] {
+  return pipelines.has(name) ? [] : [`There is no pipeline ${quoted(name)}. ${suggest(name, [...pipelines.keys()])}`];
+}
+
+/** `sh -n` parses a command and runs nothing. */
+async function syntaxProblems(command: string, name: string, line: number): Promise<Problem[]> {
+  const ended = await runProgram({ argv: ['/bin/sh', '-n'], cwd: '/', env: {}, input: command });
+  if (ended.exitCode === 0) return [];
+  const cause = (Buffer.from(ended.stderr).toString().trim() || (ended.cause ?? '')).replace(
+    /^\/bin\/sh: (line )?\d+: /,
+    '',
+  );
+  return [{ line, message: `${name}: sh cannot parse this command: ${oneLine(cause)}` }];
+}
+
+/** `checked` is for a command that has read the config already. */
+export async function loadConfig(
+  project: Project,
+  checked?: ConfigCheck,
+): Promise<{ config: Config; warnings: string[] }> {
+  const { config, errors, warnings } = checked ?? (await checkConfig(project));
+  if (!config || errors.length > 0) throw refusal(errors);
+  return { config, warnings };
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { messageOf } from '../../platform/errors.js';
+import { nameOf, quoted, suggest, type Path, type Reading } from '../../platform/yaml/problem.js';
+import { readWith } from '../../platform/yaml/read.js';
+import { pathsIn } from '../stories/path-entry.js';
+import { isAdjudicator, isJudge, isWriter, owes, pipelineSchema, type Pipeline } from './schema.js';
+
+type Faults = Generator<{ path: Path; message: string }>;
+
+/** level-five's `story-workflow` is the `story` pipeline. */
+export const pipelineName = (workflow: string): string => workflow.replace(/^(story|refactor)-workflow$/, '$1');
+
+/** `prompts` are the names of the prompt files that exist. */
+export function readPipeline(text: string, name: string, prompts: string[]): Reading<Pipeline> {
+  const reading = readWith(pipelineSchema, text);
+  if (!reading.value) return { ...reading, value: undefined };
+  const pipeline = { ...reading.value, name };
+  for (const { guard } of pipeline.stages) if (guard) guard.deny_paths = pathsIn(guard.deny_paths);
+  for (const { path, message } of [
+    ...stageFaults(pipeline, prompts),
+    ...orderFaults(pipeline),
+    ...ownerFaults(pipeline),
+  ])
+    reading.errors.push({ line: reading.lineOf(path), message: `${nameOf(path)}: ${message}` });
+  return { ...reading, value: pipeline };
+}
+
+function* stageFaults({ stages }: Pipeline, prompts: string[]): Faults {
+  for (const [at, stage] of stages.entries()) {
+    if (stages.findIndex(({ name }) => name === stage.name) < at)
+      yield { path: ['stages', at, 'name'], message: `an earlier stage is also named ${stage.name}.` };
+    if (!prompts.includes(stage.prompt)) {
+      const known = prompts.filter((prompt) => !prompt.includes('/'));
+      const message = `there is no .harness/prompts/${stage.prompt}. ${suggest(stage.prompt, known)}`;
+      yield { path: ['stages', at, 'prompt'], message };
+    }
+    for (const [index, { file, schema }] of stage.outputs.entries()) {
+      const path = ['stages', at, 'outputs', index];
+      if (stage.outputs.findIndex((output) => output.file === file) < index)
+        yield { path, message: `${file} is listed twice.` };
+      if (file === 'blocked.json') yield { path, message: 'blocked.json is kept for an agent that cannot go on.' };
+      try {
+        if (typeof schema !== 'string') z.fromJSONSchema(schema);
+      } catch (error) {
+        yield { path: [...path, 'schema'], message: `this JSON Schema cannot be used: ${messageOf(error)}.` };
+      }
+    }
+  }
+}
+
+function* orderFaults({ stages }: Pipeline): Faults {
+  if (!stages.some(isWriter)) yield { path: ['stages'], message: 'expected a stage that writes something.' };
+  if (!stages.some(isJudge)) yield { path: ['stages'], message: 'expected a last stage with a `verdict` output.' };
+  for (const [at, stage] of stages.entries()) {
+    const path = ['stages', at];
+    const reader = stages.slice(0, at).find((earlier) => !isWriter(earlier));
+    if (isJudge(stage) && !stages.slice(at + 1).every(isAdjudicator))
+      yield {
+        path,
+        message: `${stage.name} gives a verdict, which only the last stage may do, apart from one that gives a ruling.`,
+      };
+    if (stage.outputs.some(({ schema, optional }) => schema === 'verdict' && optional))
+      yield { path, message: 'the verdict cannot be optional.' };
+    if (
+      isAdjudicator(stage) &&
+      (isWriter(stage) || stage.outputs.some(({ schema, optional }) => schema === 'ruling' && optional))
+    )
+      yield {
+        path,
+        message: `${stage.name} gives a ruling, so it may write nothing, and the ruling cannot be optional.`,
+      };
+    if (isJudge(stage) && isWriter(stage))
+      yield { path: [...path, 'writes'], message: `${stage.name} gives the verdict, so it may write nothing.` };
+    else if (isWriter(stage) && reader)
+      yield { path, message: `${stage.name} writes, so it must come before ${reader.name}, which only reads.` };
+  }
+}
+
+function* ownerFaults({ stages, routes, gates }: Pipeline): Faults {
+  const writers = stages.filter(isWriter).map(({ name }) => name);
+  const owners = [
+    ...Object.entries(routes).map(([category, { stage }]) => ({ path: ['routes', category, 'stage'], stage })),
+    ...Object.entries(gates).map(([gate, { owner }]) => ({ path: ['gates', gate, 'owner'], stage: owner })),
+  ];
+  for (const { path, stage } of owners)
+    if (!writers.includes(stage))
+      yield { path, message: `${quoted(stage)} is not a stage that writes. ${suggest(stage, writers)}` };
+  if (Object.keys(routes).length === 0) yield { path: ['routes'], message: 'expected at least one route.' };
+  if (gates['fails-before'] && !stages.some((stage) => owes(stage, 'tests')))
+    yield { path: ['gates', 'fails-before'], message: 'this gate needs a stage with a `tests` output.' };
+}

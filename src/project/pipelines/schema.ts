@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { effortSchema, guardRulesSchema, skillName } from '../config/schema.js';
+
+const name = z.string().regex(/^[a-z][a-z0-9-]*$/, 'lower-case letters, digits and "-"');
+const text = z.string().trim().min(1);
+
+/** The kinds of file that a stage may be given to write. */
+const areaSchema = z.enum(['source', 'tests', 'manifests', 'documents', 'prose']);
+export type Area = z.infer<typeof areaSchema>;
+
+export const GATES = [
+  'change',
+  'scope',
+  'commit',
+  'suite',
+  'checks',
+  'census',
+  'expectations',
+  'fails-before',
+] as const;
+export type GateName = (typeof GATES)[number];
+
+const outputSchema = z.strictObject({
+  file: z.string().regex(/^\w[\w.-]*$/, 'a plain file name'),
+  schema: z
+    .union([
+      z.enum([
+        'text',
+        'tests',
+        'verdict',
+        'notes',
+        'findings',
+        'ruling',
+        'story',
+        'spec',
+        'contract',
+        'review',
+        'scorecard',
+        'analysis',
+      ]),
+      z.record(z.string(), z.unknown()),
+    ])
+    .describe('A built-in shape, or a JSON Schema written in place'),
+  optional: z.boolean().default(false),
+});
+export type Output = z.infer<typeof outputSchema>;
+
+export const stageSchema = z.strictObject({
+  name,
+  prompt: z.string().regex(/^\w[\w.-]*\.md$/, 'the name of a Markdown file in prompts/ or .harness/prompts/'),
+  outputs: z.array(outputSchema).min(1),
+  writes: z.array(areaSchema).default([]).describe('What the stage may change. A judging stage changes nothing'),
+  effort: effortSchema,
+  effort_reason: text,
+  tools: z.array(text).min(1),
+  max_reruns: z.int().nonnegative().describe('Further turns after a dead process or a bad output'),
+  scores: z
+    .strictObject({ of: z.enum(['code', 'app', 'interface']), dimensions: z.array(text).min(1) })
+    .optional()
+    .describe("For a build's judge, which is blind: what it is shown, and what it scores"),
+  resolves: z.boolean().optional().describe('It has a turn only when a refresh meets conflicts'),
+  skills: z.array(skillName).optional().describe('Instructions from .harness/skills/ that its prompt includes'),
+  may_run_suite: z.boolean().default(false),
+  guard: guardRulesSchema.optional(),
+});
+export type Stage = z.infer<typeof stageSchema>;
+
+export const pipelineSchema = z.strictObject({
+  description: text,
+  max_widenings: z.int().nonnegative().default(5).describe('How many paths the verifier may add to the scope'),
+  passes: z
+    .strictObject({ correction: z.int().nonnegative().default(2), repair: z.int().nonnegative().default(2) })
+    .prefault({})
+    .describe('Passes that mend small faults of work that has passed: in wording, and in behaviour'),
+  needs_failing_test: z
+    .boolean()
+    .optional()
+    .describe('Work that changes no behaviour is red under `fails-before`, where it would otherwise be unproven'),
+  stages: z.array(stageSchema).min(2),
+  routes: z
+    .record(name, z.strictObject({ stage: name, when: text }))
+    .describe("A failed verdict's category, and who mends it"),
+  gates: z
+    .partialRecord(z.enum(GATES), z.strictObject({ owner: name }))
+    .describe('The gates that run, and who mends each by default'),
+});
+export type Pipeline = z.infer<typeof pipelineSchema> & { name: string };
+
+export const owes = (stage: Stage, schema: Output['schema']): boolean =>
+  stage.outputs.some((output) => output.schema === schema);
+
+/** Writing stages run in order before the candidate is made; the others read the candidate. */
+export const isWriter = (stage: Stage): boolean => stage.writes.length > 0;
+export const isJudge = (stage: Stage): boolean => owes(stage, 'verdict');
+export const isResolver = (stage: Stage): boolean => stage.resolves === true;
+/** It has a turn only when something is disputed. */
+export const isAdjudicator = (stage: Stage): boolean => owes(stage, 'ruling');
+
+/** A refreshed story has passed once, and its new base may hold its behaviour already. */
+export const needsFailingTest = (pipeline: Pipeline, run: { refresh?: unknown; refreshes?: unknown }): boolean =>
+  Boolean(pipeline.needs_failing_test) && !run.refresh && !run.refreshes;
+
+export function stageNamed(pipeline: Pipeline, wanted: string): Stage {
+  const stage = pipeline.stages.find((candidate) => candidate.name === wanted);
+  if (!stage) throw new Error(`The ${pipeline.name} pipeline has no stage named ${wanted}.`);
+  return stage;
+}

@@ -1,0 +1,74 @@
+import type { Project } from '../../platform/git/types.js';
+import { located } from '../../platform/yaml/problem.js';
+import { checkConfig, type ConfigOptions } from '../config/load.js';
+import { loadSkills, loadStandards } from '../pipelines/library.js';
+import type { Pipeline, Stage } from '../pipelines/schema.js';
+import { RESUME_PROMPT, templateProblems } from '../pipelines/template.js';
+import { refusal } from '../source.js';
+import type { Errand, Plan } from './plan.js';
+
+/** What an errand is to do. The rest of its plan comes from the project. */
+export interface ErrandOutline extends Errand {
+  id: string;
+  title: string;
+  /** Stands where a story has its pipeline's name. */
+  name: string;
+  /** They write nothing in the worktree. Their prompts are looked up as a pipeline's are. */
+  stages: Stage[];
+}
+
+export const outlineOf = ({ story, pipeline }: Plan, errand: Errand): ErrandOutline => ({
+  ...errand,
+  id: story.story.id,
+  title: story.story.title,
+  name: pipeline.name,
+  stages: pipeline.stages,
+});
+
+export async function loadErrandPlan(
+  project: Project,
+  { id, title, name, stages, ...errand }: ErrandOutline,
+): Promise<{ plan: Plan; warnings: string[] }> {
+  const { plan, warnings } = await loadRolePlan(project, { id, title, name, stages });
+  return { plan: { ...plan, errand }, warnings };
+}
+
+/** The plan of a run that has roles of its own, in place of a story and its pipeline. */
+export async function loadRolePlan(
+  project: Project,
+  { id, title, name, stages }: Omit<ErrandOutline, keyof Errand>,
+  options: ConfigOptions = {},
+): Promise<{ plan: Plan; warnings: string[] }> {
+  const { config, library, errors, warnings } = await checkConfig(project, options);
+  if (!config || errors.length > 0) throw refusal(errors);
+  const { standards, errors: ofStandards } = await loadStandards(project, config.standards_dir);
+  const ofPrompts = [...stages.map(({ prompt }) => prompt), RESUME_PROMPT]
+    .flatMap((prompt) => templateProblems(library.prompts, prompt))
+    .flatMap((problem) => located(`.harness/prompts/${problem.file}`, [problem]));
+  const { skills, errors: ofSkills } = await loadSkills(project, config, stages);
+  const problems = [...ofStandards, ...ofPrompts, ...ofSkills];
+  if (problems.length > 0) throw refusal(problems);
+
+  const pipeline: Pipeline = {
+    name,
+    description: `The roles of ${name}.`,
+    stages,
+    routes: {},
+    gates: {},
+    max_widenings: 0,
+    passes: { correction: 0, repair: 0 },
+  };
+  const plan: Plan = {
+    format: 1,
+    story: { story: { id, title }, acceptance_criteria: [] },
+    storyFile: '',
+    storyText: '',
+    config,
+    pipeline,
+    prompts: library.prompts,
+    standards,
+    skills,
+    pipelines: [...library.pipelines.keys()].sort(),
+  };
+  return { plan, warnings };
+}

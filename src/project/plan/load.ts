@@ -1,0 +1,89 @@
+import { dirname, resolve } from 'node:path';
+import type { Project } from '../../platform/git/types.js';
+import { shellQuote } from '../../platform/text.js';
+import { checkProtections } from '../config/check-protections.js';
+import { checkConfig, unknownPipeline, type ConfigCheck } from '../config/load.js';
+import { idOf, loadSkills, loadStandards, twinProblems, yamlFilesIn } from '../pipelines/library.js';
+import { pipelineName } from '../pipelines/read.js';
+import { readSource, refusal, remarksOn, together, type Remarks } from '../source.js';
+import { dependencyProblems } from '../stories/dependencies.js';
+import { plannedInPlaceOf } from '../stories/planned.js';
+import { exceptionProblems, readStory } from '../stories/read.js';
+import type { Plan } from './plan.js';
+
+export interface PlanOptions {
+  /** Wins over the story's and the config's. */
+  pipeline?: string | undefined;
+}
+
+export interface PlanCheck extends Remarks {
+  file: string;
+  /** The story's values as read; null when it cannot be read at all. */
+  asWritten: unknown;
+  plan: Plan | undefined;
+}
+
+/** Finds all that is wrong with a story and with what it would run on. The config's warnings are left to the caller. */
+export async function checkPlan(
+  project: Project,
+  { config, library, errors: configErrors }: ConfigCheck,
+  storyFile: string,
+  options: PlanOptions = {},
+): Promise<PlanCheck> {
+  const path = resolve(project.root, storyFile);
+  const planned = config && (await plannedInPlaceOf(project, config, path));
+  const source = await readSource(project, path, (text) => readStory(text, idOf(path)), planned?.text);
+  if (planned) {
+    const copy = `git restore --source ${shellQuote(planned.branch)} ${shellQuote(source.file)}`;
+    source.warnings.push({ line: 1, message: `read from the branch ${planned.branch}. To edit it here: \`${copy}\`` });
+  }
+  const { value: story, file, asWritten } = source;
+  if (story) await checkProtections(project, source, ['scope', 'do_not_modify']);
+  const errors = [...configErrors, ...twinProblems(project, path, await yamlFilesIn(dirname(path)))];
+
+  const own = story?.pipeline ?? (story?.story.workflow && pipelineName(story.story.workflow));
+  if (options.pipeline !== undefined) errors.push(...unknownPipeline(library, options.pipeline));
+  else if (own) {
+    const line = source.lineOf(story?.pipeline ? ['pipeline'] : ['story', 'workflow']);
+    source.errors.push(...unknownPipeline(library, own).map((message) => ({ line, message })));
+  }
+  const chosen = await library.pipelines.get(options.pipeline ?? own ?? config?.pipeline ?? '')?.();
+  const pipeline = chosen?.pipeline;
+  if (pipeline) source.errors.push(...exceptionProblems(source, pipeline));
+  const unmet = story && config ? await dependencyProblems(project, config, story, path) : [];
+  source.errors.push(...unmet.map((message) => ({ line: source.lineOf(['depends_on']), message })));
+  const standards = config && (await loadStandards(project, config.standards_dir));
+
+  const skills = config && (await loadSkills(project, config, pipeline?.stages ?? []));
+  const parts = [{ errors, warnings: [] }, remarksOn(source), chosen, standards, skills];
+  const remarks = together(...parts.filter((part) => part !== undefined));
+  if (!story || !config || !pipeline || !standards || remarks.errors.length > 0)
+    return { ...remarks, file, asWritten, plan: undefined };
+  const plan: Plan = {
+    format: 1,
+    story,
+    storyFile: file,
+    storyText: source.text,
+    config,
+    pipeline,
+    prompts: library.prompts,
+    standards: standards.standards,
+    skills: skills?.skills,
+    chosenPipeline: options.pipeline,
+    pipelines: [...library.pipelines.keys()].sort(),
+  };
+  return { ...remarks, file, asWritten, plan };
+}
+
+/** `storyFile` is absolute, or relative to the project. */
+export async function loadPlan(
+  project: Project,
+  storyFile: string,
+  options: PlanOptions = {},
+  checked?: ConfigCheck,
+): Promise<{ plan: Plan; warnings: string[] }> {
+  const settings = checked ?? (await checkConfig(project));
+  const { plan, errors, warnings } = await checkPlan(project, settings, storyFile, options);
+  if (!plan) throw refusal(errors);
+  return { plan, warnings: [...settings.warnings, ...warnings] };
+}

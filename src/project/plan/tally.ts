@@ -1,0 +1,35 @@
+/** Each kind, and what its groups are named by. */
+export const FAILURE_KINDS = {
+  escalation: 'the run stopped for a person; by cause',
+  retry: 'an attempt failed and was sent back; by category',
+  rerun: 'a turn died or left unusable outputs; by stage',
+  finding: "a small fault in the story's own change; by category",
+  'stray-edit': 'a stage edited outside its area; by stage',
+  widening: "the story's scope was too narrow, and the verifier opened a path; by path",
+  dispute: 'the adjudicator had to rule on a demand; by ruling',
+} as const;
+export type FailureKind = keyof typeof FAILURE_KINDS;
+
+export interface FailureGroup {
+  kind: FailureKind;
+  name: string;
+  count: number;
+  runs: string[];
+  /** The latest, and of as many different runs as there is room for. */
+  examples: { run: string; text: string }[];
+}
+
+export interface Tally {
+  runs: {
+    id: string;
+    title: string;
+    status: string;
+    attempts: number;
+    failures: number;
+    /** Active time. */
+    seconds: number;
+    cost_usd: number | null;
+  }[];
+  /** Those that touch the most runs first. */
+  groups: FailureGroup[];
+}

@@ -1,0 +1,172 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { cleanPattern } from '../../platform/paths.js';
+import { nameOf, quoted, suggest, type Path, type Problem } from '../../platform/yaml/problem.js';
+import { readWith } from '../../platform/yaml/read.js';
+import { pathProblem } from '../config/paths.js';
+import { isWriter, owes } from '../pipelines/schema.js';
+import type { Terms } from '../plan/plan.js';
+import { storyText } from './draft-text.js';
+import { pathEntries } from './path-entry.js';
+import { readStory } from './read.js';
+import { saysSomething, storySchema, type Story } from './schema.js';
+import { CLOSURES, hasWorkToDo, rulesOf, scopeOf } from './scope.js';
+
+export const STORY_FILE = 'story.yaml';
+
+/** The id is taken only after the approval. */
+const draftSchema = storySchema.extend({ story: storySchema.shape.story.extend({ id: z.string().optional() }) });
+const DRAFT_ID = 'draft';
+
+type Fault = [Path, string];
+const unless = (isMet: unknown, path: Path, message: string): Fault[] => (isMet ? [] : [[path, message]]);
+
+/** Reads a story that an agent has planned. With no problems, `story` is one that `run` takes. */
+export function checkDraft(
+  text: string,
+  terms: Terms,
+  isProjectFile: (path: string) => boolean,
+): { story?: Story; problems: string[] } {
+  const { value, errors, lineOf } = readWith(draftSchema, text.replaceAll('\r\n', '\n'));
+  const shown = (problems: Problem[]): string[] => problems.map(({ line, message }) => `line ${line}: ${message}`);
+  if (!value || errors.length > 0) return { problems: shown(errors) };
+
+  const story: Story = { ...value, story: { ...value.story, id: DRAFT_ID } };
+  const faults = [
+    ...authorityFaults(story, terms),
+    ...unless(story.opening, ['opening'], 'is missing. Give the need, the change, and what stays as it is.'),
+    ...mentionFaults(story, isProjectFile),
+    ...riskFaults(story, terms.questions),
+    ...reasonFaults(story),
+    ...assignmentFaults(story, terms),
+  ];
+  const problems = [
+    ...shown(faults.map(([path, message]) => ({ line: lineOf(path), message: `${nameOf(path)}: ${message}` }))),
+    // Its lines are those of another text.
+    ...readStory(storyText(story), DRAFT_ID).errors.map(({ message }) => message),
+  ];
+  return problems.length > 0 ? { problems } : { story, problems };
+}
+
+function authorityFaults(story: Story, { pipeline, attended }: Terms): Fault[] {
+  const named = story.pipeline ?? story.story.workflow ?? pipeline.name;
+  return [
+    ...(['approval', 'mandate', 'brief_key'] as const).flatMap((key) =>
+      unless(!story[key], [key], "this is the engine's to write. Remove it."),
+    ),
+    ...unless(named === pipeline.name, ['pipeline'], `the ${pipeline.name} pipeline has been chosen. Remove this.`),
+    ...unless(!story.gaps_left, ['gaps_left'], 'use left_out, which takes a ground and a reason for each.'),
+    ...(['removes_tests', 'no_failing_test', 'stage_exceptions'] as const).flatMap((key) =>
+      unless(
+        attended || !story[key]?.length,
+        [key],
+        'only a person can give this waiver. Do without it, or write blocked.json.',
+      ),
+    ),
+    ...unless(
+      attended || story.assumptions,
+      ['assumptions'],
+      'is missing. List what you decided for the person, or write [].',
+    ),
+  ];
+}
+
+function mentionFaults({ mentions }: Story, isProjectFile: (path: string) => boolean): Fault[] {
+  if (!mentions)
+    return [
+      [['mentions'], 'is missing. Search source, documents and tests for each place that spells out the behaviour.'],
+    ];
+  return [
+    ...unless(saysSomething(mentions.searched), ['mentions', 'searched'], 'say what you searched for, and where.'),
+    ...mentions.found.flatMap(({ file }, at) =>
+      unless(
+        isProjectFile(file),
+        ['mentions', 'found', at],
+        `${file} is not a file. Give its path from the working folder, with no line number.`,
+      ),
+    ),
+  ];
+}
+
+function riskFaults({ risks = [] }: Story, questions: string[]): Fault[] {
+  const unanswered = questions.filter((id) => !risks.some(({ question }) => question === id));
+  return [
+    ...unless(unanswered.length === 0, ['risks'], `the checklist has no answer to: ${unanswered.join(', ')}.`),
+    // No rule can tell each way of saying "nothing" from a finding, so every answer names its search.
+    ...risks.flatMap(({ question, searched }, at) =>
+      unless(
+        saysSomething(searched),
+        ['risks', at],
+        `the answer to ${question} must say in \`searched\` what you searched for, and where.`,
+      ),
+    ),
+  ];
+}
+
+function reasonFaults({ left_out: leftOut = [], scope }: Story): Fault[] {
+  return [
+    ...leftOut.flatMap(({ reason }, at) =>
+      unless(
+        saysSomething(reason),
+        ['left_out', at],
+        'this is no reason. Give one, or take the problem into the story.',
+      ),
+    ),
+    ...(scope?.do_not_modify ?? [])
+      .flatMap((item, at) => pathEntries(item).map((entry) => ({ ...entry, at })))
+      .flatMap(({ path, reason, at }) =>
+        unless(
+          saysSomething(reason),
+          ['scope', 'do_not_modify', at],
+          `say what is to be protected there, as in "${path} (other services parse its output)".`,
+        ),
+      ),
+  ];
+}
+
+function assignmentFaults(story: Story, { config, pipeline }: Terms): Fault[] {
+  const scope = scopeOf({ story, config });
+  const rules = rulesOf(scope);
+  const writers = pipeline.stages.filter(isWriter);
+  const names = writers.map(({ name }) => name);
+  const noSuchStage = (stage: string): string =>
+    `the ${pipeline.name} pipeline has no stage ${quoted(stage)} that writes. ${suggest(stage, names)}`;
+
+  function obstacleTo(file: string, stage?: string): string | undefined {
+    const malformed = pathProblem(file);
+    if (malformed) return malformed;
+    const path = posix.normalize(cleanPattern(file));
+    const closure = rules.closureOf(path);
+    if (closure) {
+      const cure = { outside: 'Add it to scope.modify.', 'left-alone': 'Settle now whether it may change.' }[
+        closure as string
+      ];
+      return `no stage may write ${path}, which is ${CLOSURES[closure]}. ${cure ?? 'Plan the work without it.'}`;
+    }
+    if (stage !== undefined && !names.includes(stage)) return noSuchStage(stage);
+    const owners = writers.filter((writer) => rules.owns(writer, path)).map(({ name }) => name);
+    const kind = `it counts among the ${rules.areaOf(path)}`;
+    if (owners.length === 0) return `no stage of the ${pipeline.name} pipeline may write ${path}: ${kind}.`;
+    if (stage === undefined || owners.includes(stage)) return undefined;
+    return `the ${stage} may not write ${path}: ${kind}. Give it to the ${owners.join(' or the ')}.`;
+  }
+  const faultAt = (path: Path, obstacle: string | undefined): Fault[] => (obstacle ? [[path, obstacle]] : []);
+
+  const where = ['technical_plan', 'likely_file_changes'];
+  const files = (typeof story.technical_plan === 'object' && story.technical_plan.likely_file_changes) || [];
+  return [
+    ...unless(files.length > 0, where, 'is missing. Name the files that will change, each with its stage.'),
+    ...files.flatMap(({ file, stage }, at) => faultAt([...where, at], obstacleTo(file, stage))),
+    ...(story.mentions?.found ?? []).flatMap(({ file, changes }, at) =>
+      faultAt(['mentions', 'found', at], changes ? obstacleTo(file) : undefined),
+    ),
+    ...(story.stage_exceptions ?? []).flatMap(({ stage }, at) =>
+      unless(names.includes(stage), ['stage_exceptions', at], noSuchStage(stage)),
+    ),
+    ...writers
+      .filter((stage) => owes(stage, 'tests'))
+      .flatMap((stage) =>
+        unless(hasWorkToDo(scope, stage), ['scope'], `this leaves the ${stage.name} nowhere to write tests.`),
+      ),
+  ];
+}

@@ -1,0 +1,56 @@
+import { nameOf, quoted, suggest, type Path, type Problem, type Reading } from '../../platform/yaml/problem.js';
+import { readWith } from '../../platform/yaml/read.js';
+import { pathProblem } from '../config/paths.js';
+import { pipelineName } from '../pipelines/read.js';
+import type { Pipeline } from '../pipelines/schema.js';
+import { pathEntries } from './path-entry.js';
+import { saysSomething, storySchema, type Story } from './schema.js';
+
+/** `fileId` is the file's name without its ending. */
+export function readStory(text: string, fileId: string): Reading<Story> {
+  const reading = readWith(storySchema, text);
+  if (!reading.value) return reading;
+  const story = reading.value;
+  const refuse = (path: Path, message: string): void =>
+    void reading.errors.push({ line: reading.lineOf(path), message: `${nameOf(path)}: ${message}` });
+
+  const { id, workflow } = story.story;
+  if (id !== fileId)
+    refuse(['story', 'id'], `${quoted(id)} differs from the file's name, ${quoted(fileId)}. Change one.`);
+  if (story.depends_on?.includes(id)) refuse(['depends_on'], 'a story cannot depend on itself. Remove its own id.');
+  if (workflow && story.pipeline && pipelineName(workflow) !== story.pipeline)
+    refuse(['story', 'workflow'], 'this and `pipeline` name different pipelines. Keep one.');
+  if (story.no_failing_test !== undefined && !saysSomething(story.no_failing_test))
+    refuse(['no_failing_test'], 'expected the reason in words. Remove the key to require a failing test.');
+  for (const [at, test] of (story.removes_tests ?? []).entries())
+    if (/^(none|no|nothing|nil|n\/a|false|true|yes|-)$/i.test(test))
+      refuse(['removes_tests', at], "expected a test's file or name. Remove the key to keep every test.");
+  for (const { path, entry } of pathsOf(story)) {
+    const problem = pathEntries(entry)
+      .map(({ path }) => pathProblem(path))
+      .find(Boolean);
+    if (problem) refuse(path, problem);
+  }
+  if (story.mandate) {
+    const message = 'mandate has no effect here. Running a story approves it.';
+    reading.warnings.push({ line: reading.lineOf(['mandate']), message });
+  }
+  return reading;
+}
+
+function pathsOf({ scope, stage_exceptions: exceptions = [] }: Story): { path: Path; entry: string }[] {
+  return [
+    ...(['modify', 'do_not_modify'] as const).flatMap((key) =>
+      (scope?.[key] ?? []).map((entry, at) => ({ path: ['scope', key, at], entry })),
+    ),
+    ...exceptions.map(({ create }, at) => ({ path: ['stage_exceptions', at, 'create'], entry: create })),
+  ];
+}
+
+export function exceptionProblems({ value, lineOf }: Reading<Story>, pipeline: Pipeline): Problem[] {
+  const stages = pipeline.stages.map(({ name }) => name);
+  return (value?.stage_exceptions ?? []).flatMap(({ stage }, at) => {
+    const message = `The ${pipeline.name} pipeline has no stage ${quoted(stage)}. ${suggest(stage, stages)}`;
+    return stages.includes(stage) ? [] : [{ line: lineOf(['stage_exceptions', at, 'stage']), message }];
+  });
+}

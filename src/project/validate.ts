@@ -1,0 +1,57 @@
+import { UserError, messageOf } from '../platform/errors.js';
+import { Git } from '../platform/git/command.js';
+import type { Project } from '../platform/git/types.js';
+import { quoted } from '../platform/yaml/problem.js';
+import { checkConfig, type ConfigCheck } from './config/load.js';
+import { configSchema } from './config/schema.js';
+import { everyPipeline } from './pipelines/library.js';
+import { checkPlan } from './plan/load.js';
+import { together, type Remarks } from './source.js';
+import { findStory, listStories } from './stories/find.js';
+
+export interface Validation extends Remarks {
+  file: string;
+  /** For a story: whether `run` would take it, which needs a good config and pipeline too. */
+  ok: boolean;
+  story: unknown;
+}
+
+const entry = (file: string, { errors, warnings }: Remarks, story: unknown = null): Validation => ({
+  file,
+  ok: errors.length === 0,
+  errors,
+  warnings,
+  story,
+});
+
+/** Only a note: a shallow clone may lack the branch, and `--base` can stand in for it. */
+async function missingBase({ top }: Project, { config, file }: ConfigCheck): Promise<string[]> {
+  const base = config?.base_branch;
+  if (base === undefined || (await Git.at(top).commitAt(base))) return [];
+  return [`${file}: base_branch is ${quoted(base)}, which this clone does not have. Correct it, or fetch it.`];
+}
+
+/** One entry for each story named, or for all. The config gets its own only for what no story's entry shows. */
+export async function validateProject(project: Project, names: string[]): Promise<Validation[]> {
+  const settings = await checkConfig(project);
+  settings.warnings.push(...(await missingBase(project, settings)));
+  const where = settings.config ?? { stories_dir: configSchema.shape.stories_dir.parse(undefined) };
+  const notes = { errors: [], warnings: settings.warnings };
+  const entries: Validation[] = [];
+  for (const name of names.length > 0 ? names : await listStories(project, where)) {
+    try {
+      const check = await checkPlan(project, settings, names.length > 0 ? await findStory(project, where, name) : name);
+      entries.push(entry(check.file, together(notes, check), check.asWritten));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      entries.push(entry(name, together(settings, { errors: [messageOf(error)], warnings: [] })));
+    }
+  }
+  if (names.length > 0) return entries;
+
+  const shown = new Set(entries.flatMap(({ errors, warnings }) => [...errors, ...warnings]));
+  const all = together(settings, ...(await everyPipeline(settings.library)));
+  const unseen = (remarks: string[]): string[] => remarks.filter((remark) => !shown.has(remark));
+  const rest = { errors: unseen(all.errors), warnings: unseen(all.warnings) };
+  return rest.errors.length + rest.warnings.length > 0 ? [...entries, entry(settings.file, rest)] : entries;
+}

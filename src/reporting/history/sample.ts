@@ -1,0 +1,143 @@
+// What estimates and statistics keep of one run. It comes from a run's state, or from a report, which anyone may have edited.
+import { TIMED_COMMANDS, type CommandTimes } from '../../platform/jobs/timed-commands.js';
+import type { RunState } from '../../run/state/state.js';
+import { costOf, holdOf, statusOf, type Status } from '../../run/state/status.js';
+import { upgradeState } from '../../run/state/upgrade.js';
+import type { Report } from '../report/schema.js';
+
+export interface StageSample {
+  stage: string;
+  turns: number;
+  /** Turns that came to their own end. One that a pause cut in two counts once. */
+  finished: number;
+  ms: number;
+  costUsd: number | null;
+  costComplete: boolean;
+  costEstimated?: boolean;
+}
+
+export interface Sample {
+  id: string;
+  title: string;
+  kind: RunState['kind'];
+  pipeline: string;
+  status: Status;
+  /** Why it is on hold. */
+  code: string | null;
+  startedAt: number;
+  /** When it completed, or last moved. */
+  endedAt: number;
+  activeMs: number;
+  costUsd: number | null;
+  costComplete: boolean;
+  costEstimated?: boolean;
+  attempts: number;
+  /** The category of each retry. */
+  retries: string[];
+  stages: StageSample[];
+  commands: CommandTimes;
+}
+
+const UNKNOWN_CATEGORY = 'unknown';
+
+export function sampleOfState(state: RunState): Sample | undefined {
+  const stages = [...new Set(state.turns.map(({ stage }) => stage))].map((stage): StageSample => {
+    const turns = state.turns.filter((turn) => turn.stage === stage);
+    const { usd, complete, estimated } = costOf(turns);
+    const finished = turns.filter(({ ending }) => ending === 'finished').length;
+    const ms = turns.reduce((sum, { activeMs }) => sum + activeMs, 0);
+    return { stage, turns: turns.length, finished, ms, costUsd: usd, costComplete: complete, costEstimated: estimated };
+  });
+  const { usd, complete, estimated } = costOf(state.turns);
+  return ifSound({
+    id: state.id,
+    title: state.title,
+    kind: state.kind,
+    pipeline: state.usual?.pipeline ?? state.kind,
+    status: statusOf(state),
+    code: holdOf(state)?.code ?? null,
+    startedAt: state.startedAt,
+    endedAt: state.updatedAt,
+    activeMs: state.activeMs,
+    costUsd: usd,
+    costComplete: complete,
+    costEstimated: estimated,
+    attempts: state.attempt,
+    retries: state.retries.map(({ category }) => category ?? UNKNOWN_CATEGORY),
+    stages,
+    commands: state.commands ?? {},
+  });
+}
+
+function sampleOfReport(report: Report): Sample | undefined {
+  const commands = (report.commands ?? []).filter(({ command }) => TIMED_COMMANDS.includes(command));
+  return ifSound({
+    id: report.id,
+    title: report.title,
+    kind: 'story',
+    pipeline: report.pipeline,
+    status: 'completed',
+    code: null,
+    startedAt: Date.parse(report.started_at),
+    endedAt: Date.parse(report.finished_at),
+    activeMs: millisecondsOf(report.seconds),
+    costUsd: report.cost_usd,
+    costComplete: report.cost_complete === true,
+    costEstimated: report.cost_estimated || undefined,
+    attempts: report.attempts,
+    retries: report.retries.map(({ category }) => category ?? UNKNOWN_CATEGORY),
+    stages: report.stages.map(({ stage, turns, finished_turns, seconds, cost_usd, cost_complete, cost_estimated }) => ({
+      stage,
+      turns,
+      finished: finished_turns ?? turns,
+      ms: millisecondsOf(seconds),
+      costUsd: cost_usd,
+      costComplete: cost_complete === true,
+      costEstimated: cost_estimated || undefined,
+    })),
+    commands: Object.fromEntries(
+      commands.map(({ command, runs, seconds }) => [command, { runs, ms: millisecondsOf(seconds) }]),
+    ),
+  });
+}
+
+/** The text of a `state.json` or a `report.json`. Nothing when it is damaged, or in a newer format. */
+export function sampleOf(text: string): Sample | undefined {
+  try {
+    const value = JSON.parse(text) as RunState | Report;
+    if ('workflowId' in value) return value.format <= 2 ? sampleOfState(upgradeState(value)) : undefined;
+    return value.format === 1 ? sampleOfReport(value) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const millisecondsOf = (seconds: unknown): number => (typeof seconds === 'number' ? Math.round(seconds * 1000) : NaN);
+
+/** The latest time that a Date can hold. */
+const LARGEST = 8.64e15;
+const isAmount = (value: unknown): boolean => typeof value === 'number' && value >= 0 && value <= LARGEST;
+
+function ifSound(sample: Sample): Sample | undefined {
+  const { id, title, pipeline, retries, stages, commands, startedAt, endedAt, activeMs, attempts, costUsd } = sample;
+  const texts = [id, title, pipeline, ...retries, ...stages.map(({ stage }) => stage)];
+  const amounts = [
+    ...[startedAt, endedAt, activeMs, attempts, costUsd === null ? 0 : costUsd],
+    ...stages.flatMap((one) => [one.turns, one.finished, one.ms, one.costUsd === null ? 0 : one.costUsd]),
+    ...Object.values(commands).flatMap(({ runs, ms }) => [runs, ms]),
+  ];
+  return texts.every((text) => typeof text === 'string') && amounts.every(isAmount) ? sample : undefined;
+}
+
+/**
+ * One run is found in the home, in its record, on its branch and on the base. Its id and its start tell it from a
+ * colleague's run of the same story, and its latest copy stands for it. Oldest first.
+ */
+export function eachOnce<T extends { sample: Sample }>(copies: T[]): T[] {
+  const runs = new Map<string, T>();
+  for (const copy of copies) {
+    const key = `${copy.sample.startedAt} ${copy.sample.id}`;
+    if (copy.sample.endedAt > (runs.get(key)?.sample.endedAt ?? -1)) runs.set(key, copy);
+  }
+  return [...runs.values()].sort((a, b) => a.sample.endedAt - b.sample.endedAt);
+}

@@ -1,0 +1,28 @@
+import type { Pattern, Proposal } from '../../agents/outputs/analysis.js';
+import { bullets, cell, code, fenced, inline, paragraphs, prose, table } from '../../platform/markdown/escape.js';
+import type { FailureGroup } from '../../project/plan/tally.js';
+import { leadOf } from './proposals.js';
+
+export const NO_PATTERN = 'The analyst found no pattern that recurs.';
+
+export const proposalText = ({ target, path, change }: Proposal): string =>
+  paragraphs(leadOf(target, code(path)), fenced(change));
+
+/** For an analysis's `report.md`. */
+export function analysisSections(groups: FailureGroup[], patterns: Pattern[]): string {
+  return paragraphs(
+    '## Failures',
+    table(
+      ['Kind', 'Group', 'Count', 'Runs'],
+      groups.map(({ kind, name, count, runs }) => [kind, cell(name), String(count), cell(runs.join(', '))]),
+    ),
+    '## Patterns',
+    patterns.length === 0 && NO_PATTERN,
+    ...patterns.flatMap(({ title, explanation, runs, confidence, proposals }) => [
+      `### ${inline(title)}`,
+      prose(explanation),
+      bullets([`Runs: ${runs.map(code).join(', ')}`, `Confidence: ${confidence}`]),
+      ...proposals.map(proposalText),
+    ]),
+  );
+}

@@ -1,0 +1,100 @@
+import { listPaths, oneLine } from '../../platform/text.js';
+import { isManifest } from '../../project/manifests.js';
+import type { Plan } from '../../project/plan/plan.js';
+import { refreshesOf } from '../../run/state/refresh.js';
+import type { RunState } from '../../run/state/state.js';
+import { describeStray } from '../log/narrate.js';
+import { ATTENTION, type Attention, type Report } from './schema.js';
+
+const SHORTFALLS = {
+  weak: 'has weak proof',
+  preserved: 'has tests that pass without the change too',
+  untestable: 'is marked as untestable',
+  unproven: 'has no test that was shown to fail without the change',
+};
+
+const sentences = (...parts: (string | null)[]): string => parts.filter(Boolean).join(' ');
+
+/** A fault of the story's own that is still in it, or a grave one beside it. */
+const isLeftToThePerson = ({ about, end, ground, severity }: Report['findings'][number]): boolean =>
+  end !== 'repaired' && ground !== 'overruled' && (about === 'change' || severity === 3);
+
+function waivers({ allowRed }: RunState, { story }: Plan): string[] {
+  return [
+    ...(story.no_failing_test ? [`No test has to fail without the change: ${story.no_failing_test}`] : []),
+    ...(story.removes_tests?.length ? [`These tests may go: ${listPaths(story.removes_tests, 20)}`] : []),
+    ...(story.stage_exceptions ?? []).map(({ stage, create, reason }) => `The ${stage} may write ${create}: ${reason}`),
+    ...(allowRed ? ['The run accepted a base whose suite fails (`--allow-red`).'] : []),
+  ];
+}
+
+export function attentionOf(
+  state: RunState,
+  plan: Plan,
+  report: Pick<
+    Report,
+    'changes' | 'criteria' | 'expectations' | 'choices' | 'findings' | 'missed_inspections' | 'rulings'
+  >,
+): Attention[] {
+  const { criteria, expectations, choices, findings, missed_inspections, rulings } = report;
+  const { proof, candidate, widenings } = state;
+  const manifests = report.changes.map(({ path }) => path).filter(isManifest);
+  const isToldAlready = ({ outcome, paths }: RunState['strays'][number]): boolean =>
+    outcome === 'kept' && paths.every((path) => expectations.some(({ file }) => file === path));
+  const byPerson = [...new Set(widenings.filter(({ by }) => by === 'person').map(({ path }) => path))];
+  const messages: Record<Attention['kind'], string[]> = {
+    gate: (proof?.gates ?? [])
+      .filter(({ status }) => status !== 'green')
+      .map(({ gate, status, summary }) => `The ${gate} gate is ${status}. ${summary}`),
+    criterion: criteria.flatMap(({ criterion, proof: shown, note }) =>
+      shown && shown !== 'proven' ? sentences(`Criterion ${criterion} ${SHORTFALLS[shown]}.`, note) : [],
+    ),
+    inspection: missed_inspections.flatMap(({ delivered, reason }) =>
+      delivered ? `No inspection took place. ${reason}` : [],
+    ),
+    choice: choices.flatMap(({ fate, decision, cost_of_mistake }) =>
+      fate === 'made' ? `The cost of a mistake is ${cost_of_mistake}: ${decision}` : [],
+    ),
+    finding: findings.filter(isLeftToThePerson).map(({ id, title, outcome }) => `${id} is ${outcome}: ${title}`),
+    conflict: refreshesOf(state).flatMap(({ to, conflicts }) =>
+      conflicts.length > 0
+        ? `The move onto ${to.slice(0, 12)} met conflicts in ${listPaths(
+            conflicts.map(({ path }) => path),
+            20,
+          )}.`
+        : [],
+    ),
+    ruling: rulings.flatMap(({ ruling, subject, reason }) =>
+      ruling === 'overruled' ? `The adjudicator set aside "${oneLine(subject)}": ${reason}` : [],
+    ),
+    expectation: expectations.map(({ id, criterion, reason }) =>
+      sentences(
+        `${id} no longer holds as it was written${criterion ? `, as criterion ${criterion} asks` : ''}.`,
+        reason,
+      ),
+    ),
+    manifest: manifests.length > 0 ? [`What a setup installs may have changed: ${listPaths(manifests, 20)}`] : [],
+    denied: state.turns.flatMap(({ stage, denied = [] }) =>
+      denied.map((call) => `The ${stage}'s own program denied this, so it was not done: ${call}`),
+    ),
+    'left-out': (proof?.gates ?? []).flatMap(({ leftOut = [] }) => leftOut),
+    waiver: waivers(state, plan),
+    warning: proof?.warnings ?? [],
+    excused: (proof?.excused ?? []).map((test) => `Not held against this change: ${test}`),
+    unsigned: candidate?.signing === 'failed' ? ['This repository signs its commits, but signing failed.'] : [],
+    widening: [
+      ...widenings
+        .filter(({ by }) => by !== 'person')
+        .map(
+          ({ path, by, reason, quote }) =>
+            `The ${by} opened ${path}${quote ? ', which the story leaves alone' : ''}: ${reason}`,
+        ),
+      ...(byPerson.length > 0 ? [`A person changed ${listPaths(byPerson)} during the run.`] : []),
+    ],
+    stray: state.strays.filter((stray) => !isToldAlready(stray)).map(describeStray),
+    message: state.messages.map(({ text, via }) => (via === 'reopen' ? `On reopening: ${text}` : text)),
+  };
+  return (Object.keys(ATTENTION) as Attention['kind'][]).flatMap((kind) =>
+    [...new Set(messages[kind])].map((message) => ({ kind, message })),
+  );
+}

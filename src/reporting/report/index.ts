@@ -1,0 +1,34 @@
+import { withFormatterMarks } from '../../platform/markdown/formatter-marks.js';
+import { owes } from '../../project/pipelines/schema.js';
+import type { Plan } from '../../project/plan/plan.js';
+import type { RunState } from '../../run/state/state.js';
+import { withoutMachinePaths } from '../../run/view/portable.js';
+import { assembleReport, type ReportInput } from './report.js';
+import type { Report } from './schema.js';
+import { renderReport } from './sections.js';
+import { errandReport, renderErrandReport } from './task.js';
+
+export { escalationOf } from './escalation.js';
+
+export const markdownOf = (report: Report): string => withFormatterMarks(renderReport(report));
+
+/** The contents of `report.md` and `report.json`. */
+export function reportOf(input: ReportInput): { markdown: string; json: string } {
+  const portable = withoutMachinePaths(input.state.where);
+  const json = JSON.stringify(
+    assembleReport(input),
+    (_, value: unknown) => (typeof value === 'string' ? portable(value) : value),
+    2,
+  );
+  return {
+    markdown: markdownOf(JSON.parse(json) as Report),
+    json: `${json}\n`,
+  };
+}
+
+/** The same for an errand, whose report is never committed. */
+export function errandReportOf(state: RunState, { errand, pipeline }: Plan): { markdown: string; json: string } {
+  const inspects = pipeline.stages.some((stage) => owes(stage, 'findings'));
+  const report = errandReport(state, errand ?? { tasks: [] }, inspects);
+  return { markdown: `${renderErrandReport(report)}\n`, json: `${JSON.stringify(report, null, 2)}\n` };
+}

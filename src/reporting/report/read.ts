@@ -1,0 +1,35 @@
+import { join, posix, relative } from 'node:path';
+import { buildRecordOf } from '../../build/report.js';
+import { readTextIfExists, writeText } from '../../platform/files/files.js';
+import { readAt } from '../../platform/git/repository.js';
+import { isMap, parseJson } from '../../platform/json.js';
+import { planOf } from '../../run/folder/record.js';
+import type { RunState } from '../../run/state/state.js';
+import { errandReportOf, markdownOf } from './index.js';
+import type { Report } from './schema.js';
+
+type Name = 'report.md' | 'report.json';
+
+/** From the branch, from the run's state, or from the record's `report.json`. */
+async function rebuilt(state: RunState, name: Name): Promise<string | undefined> {
+  const { where, delivered, id } = state;
+  const plan = await planOf(state);
+  if (!plan) return undefined;
+  if (plan.errand) return errandReportOf(state, plan)[name === 'report.md' ? 'markdown' : 'json'];
+  if (state.build) return `${buildRecordOf(state, plan)[name]}\n`;
+
+  const path = posix.join(relative(where.top, where.root), plan.config.history_dir, id, name);
+  const committed = delivered && (await readAt(where.top, delivered, path).catch(() => undefined));
+  if (committed || name === 'report.json') return committed || undefined;
+  const report = parseJson((await readTextIfExists(join(where.record, 'report.json'))) ?? '');
+  return isMap(report) ? markdownOf(report as unknown as Report) : undefined;
+}
+
+/** The record's report. One that is missing, empty or cut short is rebuilt. */
+export async function readReport(state: RunState, name: Name): Promise<string | undefined> {
+  const file = join(state.where.record, name);
+  const [kept, whole] = await Promise.all([readTextIfExists(file), rebuilt(state, name).catch(() => undefined)]);
+  if (kept === undefined || kept === whole) return whole;
+  if (whole?.startsWith(kept)) return writeText(file, whole).then(() => whole);
+  return (name === 'report.json' ? isMap(parseJson(kept)) : kept.trim()) ? kept : whole;
+}

@@ -1,0 +1,128 @@
+import type { Change } from '../../platform/git/change.js';
+import { TIMED_COMMANDS } from '../../platform/jobs/timed-commands.js';
+import type { Plan } from '../../project/plan/plan.js';
+import { openingOf } from '../../project/stories/summary.js';
+import { refreshesOf } from '../../run/state/refresh.js';
+import type { RunState } from '../../run/state/state.js';
+import { spendingOf, turnLogOf } from '../../run/view/spending.js';
+import { attentionOf } from './attention.js';
+import { choicesOf } from './choices.js';
+import { findingsOf } from './findings.js';
+import type { Report } from './schema.js';
+
+export interface ReportInput {
+  state: RunState;
+  plan: Plan;
+  /** From the base to the candidate. */
+  changes: Change[];
+  /** What the stages said they did. */
+  summaries: { stage: string; text: string }[];
+  finishedAt: number;
+}
+
+function criteriaOf({ proof, verdict, covers }: RunState, plan: Plan): Report['criteria'] {
+  return plan.story.acceptance_criteria.map((text, index) => {
+    const criterion = index + 1;
+    const [shown, judged, cover] = [
+      proof?.criteria.find((entry) => entry.criterion === criterion),
+      verdict?.criteria.find((entry) => entry.criterion === criterion),
+      covers.find((entry) => entry.criterion === criterion),
+    ];
+    return {
+      criterion,
+      text,
+      proof: shown?.status ?? null,
+      note: shown?.note ?? cover?.untestable ?? null,
+      tests: shown?.tests.map(({ file, before, after }) => ({ file, before, after })) ?? [],
+      met: judged?.met ?? null,
+      evidence: judged?.evidence ?? null,
+    };
+  });
+}
+
+function expectationsOf({ proof, verdict }: RunState): Report['expectations'] {
+  return (proof?.expectations ?? []).map(({ id, file, detail }) => {
+    const tie = verdict?.expectations?.find((entry) => entry.id === id);
+    return { id, file, detail, criterion: tie?.criterion ?? null, reason: tie?.reason ?? null };
+  });
+}
+
+function reviewOf(state: RunState): Pick<Report, 'findings' | 'missed_inspections' | 'rulings' | 'passes'> {
+  return {
+    findings: findingsOf(state.ledger),
+    missed_inspections: state.missed.map(({ stage, tree, why }) => ({
+      stage,
+      delivered: tree === state.tree,
+      reason: why,
+    })),
+    rulings: state.rulings.map(({ objection = null, finding = null, ...ruling }) => ({
+      ...ruling,
+      objection,
+      finding,
+    })),
+    passes: state.passes.map(({ kind, attempt, stages, findings, undone = null }) => ({
+      kind,
+      attempt,
+      stages: stages.map((stage) => ({ stage })),
+      findings: findings.map((id) => ({ id })),
+      undone,
+    })),
+  };
+}
+
+export function assembleReport({ state, plan, changes, summaries, finishedAt }: ReportInput): Report {
+  const criteria = criteriaOf(state, plan);
+  const expectations = expectationsOf(state);
+  const choices = choicesOf(state);
+  const review = reviewOf(state);
+  const stages = [...new Set(state.turns.map(({ stage }) => stage))];
+  return {
+    format: 1,
+    id: state.id,
+    title: plan.story.story.title,
+    description: plan.story.story.description?.trim() || openingOf(plan.story) || null,
+    pipeline: plan.pipeline.name,
+    branch: state.branch,
+    base: state.base,
+    dependencies: state.dependencies ?? [],
+    tested_commit: state.candidate?.commit ?? null,
+    started_at: new Date(state.startedAt).toISOString(),
+    finished_at: new Date(finishedAt).toISOString(),
+    summaries: summaries.map(({ stage, text }) => ({ stage, text: text.trim() })).filter(({ text }) => text),
+    attention: attentionOf(state, plan, { changes, criteria, expectations, choices, ...review }),
+    changes: changes.map(({ path, kind }) => ({ path, kind })),
+    criteria,
+    gates: (state.proof?.gates ?? []).map(({ gate, status, summary }) => ({ gate, status, summary })),
+    expectations,
+    choices,
+    widenings: state.widenings.map(({ path, reason, by, quote = null }) => ({ path, reason, by, quote })),
+    ...review,
+    stray_edits: state.strays.flatMap(({ stage, attempt, paths, outcome, reason }) =>
+      paths.map((path) => ({ stage, attempt, path, outcome, reason })),
+    ),
+    refreshes: refreshesOf(state).map(({ from, to, tip, conflicts, judged }) => ({
+      from,
+      to,
+      old_tip: tip,
+      conflicts: conflicts.map(({ path }) => ({ path })),
+      judged,
+    })),
+    attempts: state.attempt,
+    retries: state.retries.map(({ attempt, stage, category, reason }) => ({ attempt, stage, category, reason })),
+    escalations: state.escalations ?? [],
+    stages: stages.map((stage) => {
+      const turns = state.turns.filter((turn) => turn.stage === stage);
+      return {
+        stage,
+        ...spendingOf(turns),
+        finished_turns: turns.filter(({ ending }) => ending === 'finished').length,
+      };
+    }),
+    commands: TIMED_COMMANDS.flatMap((command) => {
+      const times = state.commands?.[command];
+      return times ? { command, runs: times.runs, seconds: Math.round(times.ms / 100) / 10 } : [];
+    }),
+    turn_log: turnLogOf(state.turns),
+    ...spendingOf(state.turns, state.activeMs),
+  };
+}

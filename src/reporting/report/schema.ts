@@ -1,0 +1,92 @@
+import type { CriterionProof, GateResult } from '../../gates/proof.js';
+import type { Change } from '../../platform/git/change.js';
+import type { TimedCommand } from '../../platform/jobs/timed-commands.js';
+import type { Dependency } from '../../project/stories/graph.js';
+import type { PassRecord, RulingRecord, StrayRecord } from '../../run/state/records.js';
+import type { RunState } from '../../run/state/state.js';
+import type { ReportedTurn, Spending } from '../../run/view/spending.js';
+import type { ReportedChoice } from './choices.js';
+import type { ReportedFinding } from './findings.js';
+
+/**
+ * The content of `report.json`, from which the Markdown is rendered. Every list holds objects: Prettier refolds a list
+ * of plain values to each project's line width.
+ */
+export interface Report extends Spending {
+  format: 1;
+  id: string;
+  title: string;
+  description: string | null;
+  pipeline: string;
+  branch: string;
+  base: string;
+  dependencies: Dependency[];
+  tested_commit: string | null;
+  started_at: string;
+  finished_at: string;
+  summaries: { stage: string; text: string }[];
+  attention: Attention[];
+  changes: Change[];
+  criteria: {
+    criterion: number;
+    text: string;
+    /** Null when the pipeline does not tie tests to criteria. */
+    proof: CriterionProof['status'] | null;
+    note: string | null;
+    tests: CriterionProof['tests'];
+    met: boolean | null;
+    evidence: string | null;
+  }[];
+  gates: Pick<GateResult, 'gate' | 'status' | 'summary'>[];
+  expectations: { id: string; file: string; detail: string; criterion: number | null; reason: string | null }[];
+  choices: ReportedChoice[];
+  /** `quote` is the person's reason for leaving the path alone. */
+  widenings: { path: string; reason: string; by: 'verifier' | 'person'; quote: string | null }[];
+  findings: ReportedFinding[];
+  /** `delivered`: it is the delivered files that no inspector has read. */
+  missed_inspections: { stage: string; delivered: boolean; reason: string }[];
+  rulings: (Omit<RulingRecord, 'objection' | 'finding'> & { objection: string | null; finding: string | null })[];
+  passes: {
+    kind: PassRecord['kind'];
+    attempt: number;
+    stages: { stage: string }[];
+    findings: { id: string }[];
+    undone: string | null;
+  }[];
+  stray_edits: { stage: string; attempt: number; path: string; outcome: StrayRecord['outcome']; reason: string }[];
+  /** `judged`: the verifier read the result. If not, the verdict is the one from before. */
+  refreshes: { from: string; to: string; old_tip: string; conflicts: { path: string }[]; judged: boolean }[];
+  attempts: number;
+  retries: RunState['retries'];
+  escalations?: RunState['escalations'];
+  stages: ({ stage: string; finished_turns?: number } & Spending)[];
+  turn_log: ReportedTurn[];
+  commands?: { command: TimedCommand; runs: number; seconds: number }[];
+}
+
+/** The kinds of thing that a reviewer should not have to dig for, gravest first, with their titles. */
+export const ATTENTION = {
+  gate: 'Not proven',
+  criterion: 'Criterion without full proof',
+  inspection: 'Not inspected',
+  choice: 'Design choice made for you',
+  finding: 'Not mended',
+  conflict: 'Resolved conflict',
+  ruling: 'Overruled',
+  expectation: 'Changed expectation',
+  manifest: 'Dependencies',
+  denied: 'Denied call',
+  'left-out': 'Not delivered',
+  waiver: 'Waiver',
+  warning: 'Warning',
+  excused: 'Excused test',
+  unsigned: 'Unsigned commit',
+  widening: 'Wider scope',
+  stray: 'Stray edit',
+  message: 'Message during the run',
+} as const;
+
+export interface Attention {
+  kind: keyof typeof ATTENTION;
+  message: string;
+}

@@ -1,0 +1,68 @@
+import type { Pattern } from '../../agents/outputs/analysis.js';
+import { bullets, code, inline, paragraphs } from '../../platform/markdown/escape.js';
+import { formatDuration, plural } from '../../platform/text.js';
+import type { Errand } from '../../project/plan/plan.js';
+import type { Tally } from '../../project/plan/tally.js';
+import type { RunState } from '../../run/state/state.js';
+import { describeSpending, spendingOf, turnLogOf, type ReportedTurn, type Spending } from '../../run/view/spending.js';
+import { analysisSections } from './analysis-sections.js';
+import { findingsOf, ledgerSection, type ReportedFinding } from './findings.js';
+
+/** The content of an errand's `report.json`. It stays in the record. */
+export interface ErrandReport extends Spending {
+  format: 1;
+  turn_log: ReportedTurn[];
+  id: string;
+  title: string;
+  base: string;
+  dry_run: boolean;
+  tasks: { title: string; paths: string[]; status: 'done' | 'missed' | 'due'; reason: string | null }[];
+  /** Null when no task is asked for findings. */
+  findings: ReportedFinding[] | null;
+  analysis?: { runs: Tally['runs']; failures: Tally['groups']; patterns: Pattern[] };
+}
+
+export function errandReport(
+  state: RunState,
+  { tasks, tally, dryRun = false }: Errand,
+  inspects: boolean,
+): ErrandReport {
+  return {
+    format: 1,
+    id: state.id,
+    title: state.title,
+    base: state.base,
+    dry_run: dryRun,
+    tasks: tasks.map(({ title, paths = [] }, at) => {
+      const missed = state.missed.find(({ task }) => task === at);
+      const isDone = state.turns.some(({ task, accepted }) => task === at && accepted);
+      return { title, paths, status: missed ? 'missed' : isDone ? 'done' : 'due', reason: missed?.why ?? null };
+    }),
+    findings: inspects ? findingsOf(state.ledger, dryRun) : null,
+    analysis: tally && { runs: tally.runs, failures: tally.groups, patterns: state.analysis?.patterns ?? [] },
+    turn_log: turnLogOf(state.turns),
+    ...spendingOf(state.turns, state.activeMs),
+  };
+}
+
+export function renderErrandReport(report: ErrandReport): string {
+  const { id, title, base, tasks, findings, analysis, turns, seconds } = report;
+  const missed = tasks.filter(({ status }) => status === 'missed');
+  const cost = describeSpending(report);
+  const nothing = missed.length > 0 ? 'Nothing was found in the rest.' : 'Nothing was found.';
+  return paragraphs(
+    `# ${inline(title)}`,
+    `Run ${code(id)} read commit ${code(base.slice(0, 12))}: ${cost}, for ${plural(turns, 'turn')} in ${formatDuration(seconds * 1000)}.`,
+    report.dry_run && 'This was a dry run, so nothing was filed.',
+    missed.length > 0 && '## Not inspected',
+    ...missed.flatMap((task) => [
+      `No inspection of ${inline(task.title)} took place. ${inline(task.reason ?? '')}`,
+      bullets(task.paths.map(code)),
+    ]),
+    findings &&
+      (findings.length > 0 || missed.length < tasks.length) &&
+      paragraphs('## Findings', ledgerSection(findings, { inFull: true }) || nothing),
+    analysis && analysisSections(analysis.failures, analysis.patterns),
+    !findings && !analysis && paragraphs('## Tasks', bullets(tasks.map((task) => inline(task.title)))),
+  );
+}

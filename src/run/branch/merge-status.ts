@@ -1,0 +1,47 @@
+// Asks git what has become of completed runs' branches.
+import { holds } from '../../platform/git/combine.js';
+import { Git } from '../../platform/git/command.js';
+import { hasReverts } from '../../platform/git/reverted.js';
+import { groupsOf } from '../../platform/lists.js';
+import { planOf } from '../folder/record.js';
+import type { RunState } from '../state/state.js';
+import type { Staleness } from './stale.js';
+import { baseNow, standingsOf } from './standings.js';
+import { stalenessOf } from './target.js';
+
+export interface Fate {
+  /** A commit of its base that has it, or null while it is not merged. */
+  mergedAt: string | null;
+  reverted?: boolean;
+  stale: Staleness[];
+}
+
+async function staleness(state: RunState): Promise<Staleness[]> {
+  const plan = state.dependencies?.some(({ merged }) => !merged) && (await planOf(state));
+  return plan ? stalenessOf(state, plan.config).catch(() => []) : [];
+}
+
+/** `states` are of one project. What was merged is not looked into again while its base moves forward with no revert. */
+export async function fatesOf(
+  states: RunState[],
+  earlier: (state: RunState) => Fate | undefined,
+): Promise<Map<RunState, Fate>> {
+  const fates = new Map<RunState, Fate>();
+  for (const [, own] of groupsOf(states, (state) => state.baseRef)) {
+    const git = Git.at((own[0] as RunState).where.top);
+    const base = await baseNow(own[0] as RunState);
+    const open: RunState[] = [];
+    for (const [was, alike] of groupsOf(own, (state) => earlier(state)?.mergedAt ?? '')) {
+      if (!base || !was || !(await holds(git, base, was)) || (await hasReverts(git, `${was}..${base}`)))
+        open.push(...alike);
+      else for (const state of alike) fates.set(state, { mergedAt: base, stale: [] });
+    }
+    const kinds = await standingsOf(open);
+    for (const state of open) {
+      const mergedAt = (kinds.get(state.id) === 'merged' && base) || null;
+      const reverted = kinds.get(state.id) === 'reverted';
+      fates.set(state, { mergedAt, reverted, stale: mergedAt ? [] : await staleness(state) });
+    }
+  }
+  return fates;
+}

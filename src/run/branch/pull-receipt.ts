@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
+import { createRecord } from '../folder/record.js';
+import type { RunState } from '../state/state.js';
+
+/** How the last try went. It lies in the record. */
+export interface PullReceipt {
+  format: 1;
+  url: string | null;
+  problem: string | null;
+}
+const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-request.json');
+
+/** `status` asks this of every run, and a read that fails costs far more than a look. */
+export const readReceipt = async (state: RunState): Promise<PullReceipt | undefined> =>
+  existsSync(receiptFile(state)) ? readJsonIfExists<PullReceipt>(receiptFile(state)).catch(() => undefined) : undefined;
+
+export async function saveReceipt(state: RunState, result: { url: string } | { problem: string }): Promise<void> {
+  const url = (await readReceipt(state))?.url ?? null;
+  await createRecord(state.where.record);
+  await writeJson(receiptFile(state), { format: 1, url, problem: null, ...result } satisfies PullReceipt);
+}

@@ -1,0 +1,81 @@
+// What a person on another machine may ask of a run. Workflows load this file, so it does no signing itself.
+import type { Batch } from '../limits/batch.js';
+
+/** A value with the signature of a holder of the shared key. `id` is covered by the signature. */
+export interface Sealed {
+  id: string;
+  body: string;
+  signature: string;
+}
+
+/** Leaves room under 64 KB for what travels with it. */
+export const MAX_SEALED_BYTES = 48_000;
+
+/** Of whatever a signal carried, only the three fields, and only if they are small. */
+export function sealedIn(value: unknown): Sealed | undefined {
+  const { id, body, signature } = (value ?? {}) as Record<string, unknown>;
+  if (typeof id !== 'string' || typeof body !== 'string' || typeof signature !== 'string') return undefined;
+  if (!/^[0-9a-f]{32}$/.test(id) || !/^[0-9a-f]{64}$/.test(signature)) return undefined;
+  return new TextEncoder().encode(JSON.stringify(body)).length <= MAX_SEALED_BYTES
+    ? { id, body, signature }
+    : undefined;
+}
+
+/** Names a story by commits, so that the worker reads the text from its own clone. */
+export interface Order {
+  /** The project's folder in the repository; empty at the top. */
+  project: string;
+  id: string;
+  /** The base, from which the config is read too. */
+  commit: string;
+  /** The base's branch on the remote, or else its commit. */
+  baseRef: string;
+  /** `file` is relative to the project. `run -m` sends the `text`. With neither, the story stays as it was frozen. */
+  story?: { commit: string; file: string } | { text: string };
+  pipeline?: string;
+}
+
+export interface Resumption {
+  stage?: string;
+  allowRed?: boolean;
+  skip?: boolean;
+}
+
+/** What the stories of one command share. Each worker names it by its digest. */
+export type SharedLimits = Pick<Batch, 'startedAt' | 'runs' | 'until' | 'maxCostUsd'>;
+
+/** These read the plan that their order names, and have a run with no worker wait for one. */
+export const ORDERS = ['run', 'reopen', 'refresh', 'abort-refresh'];
+
+export type Wish =
+  /** Starts a run in the pool, or resumes it. No worker takes it before `at`. */
+  | ({ type: 'run'; order: Order; limits?: SharedLimits; at?: number } & Resumption)
+  | { type: 'reopen'; order: Order; note: string }
+  | { type: 'refresh' | 'abort-refresh'; order: Order }
+  | { type: 'bind'; limits: SharedLimits }
+  /** Under the plan that it has. */
+  | ({ type: 'resume' } & Resumption)
+  | { type: 'steer'; text: string }
+  | { type: 'approve'; changes?: string };
+
+/** Good for one execution of one workflow, and there once. */
+export interface Letter {
+  format: 1;
+  workflowId: string;
+  execution: string;
+  wish: Wish;
+}
+
+export interface Answer {
+  id: string;
+  /** The one that reflects it. With no revision and no refusal, only its signature has been checked. */
+  revision?: number;
+  refusal?: string;
+  /** It was refused only because there is nothing to do. */
+  isNeedless?: boolean;
+}
+
+const KEPT_ANSWERS = 8;
+
+export const withAnswer = (answers: Answer[] | undefined, answer: Answer): Answer[] =>
+  [...(answers ?? []).filter(({ id }) => id !== answer.id), answer].slice(-KEPT_ANSWERS);

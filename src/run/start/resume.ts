@@ -1,0 +1,140 @@
+import { basename, join, resolve } from 'node:path';
+import { UserError } from '../../platform/errors.js';
+import { exists, writeText } from '../../platform/files/files.js';
+import { isCheckedOut } from '../../platform/git/repository.js';
+import { say } from '../../platform/terminal/output.js';
+import { hasSetting } from '../../project/config/loose.js';
+import { findStory, loadConfig, loadPlan } from '../../project/index.js';
+import { isResolver } from '../../project/pipelines/schema.js';
+import { planChanges, type PlanChanges } from '../../project/plan/changes.js';
+import { loadBuildPlan } from '../../project/plan/load-build.js';
+import { loadErrandPlan, outlineOf } from '../../project/plan/load-task.js';
+import type { Plan } from '../../project/plan/plan.js';
+import { withResolver } from '../../project/plan/resolver.js';
+import { plannedInPlaceOf } from '../../project/stories/planned.js';
+import { refuseNewerBase, refuseReopening } from '../branch/refusals.js';
+import { readPlan, savePlan } from '../folder/store.js';
+import type { Link } from '../handle/link.js';
+import type { LocatedRun } from '../handle/locate.js';
+import { lookUntil, send } from '../handle/requests.js';
+import { shellEnv } from '../handle/shell.js';
+import { isPastLimit } from '../limits/read.js';
+import type { RunState } from '../state/state.js';
+import { holdOf } from '../state/status.js';
+import { refuse } from '../transitions/refusals.js';
+import { facts, indent } from '../view/describe.js';
+import { statusJson } from '../view/status-json-link.js';
+import type { Admission, StartOptions } from './options.js';
+import { checkRunnable } from './refusals.js';
+
+export interface ResumeOptions extends StartOptions {
+  stage?: string;
+  skip?: boolean;
+  /** The story's file, when the person named one. */
+  file?: string;
+}
+
+interface Refrozen extends PlanChanges {
+  plan: Plan;
+  warnings: string[];
+  payers: string[];
+}
+
+async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: string): ReturnType<typeof loadPlan> {
+  if (old?.errand) return loadErrandPlan(project, outlineOf(old, old.errand));
+  if (old?.build) return loadBuildPlan(project, state.id, old.build);
+  if (state.kind !== 'story') {
+    throw new UserError(`The frozen plan of ${state.id}, which holds its tasks, is missing or damaged.`, {
+      next: 'Give the command that started it again.',
+    });
+  }
+  const file = named ?? old?.storyFile ?? (await findStory(project, (await loadConfig(project)).config, state.id));
+  const path = resolve(project.root, file);
+  if (!old || (await exists(path)) || (await plannedInPlaceOf(project, old.config, path)))
+    return loadPlan(project, file, { pipeline: old?.chosenPipeline });
+  // The checkout may be on a branch that lacks the story. The config is still read afresh.
+  const copy = join(state.where.dir, 'story', basename(old.storyFile));
+  await writeText(copy, old.storyText);
+  const { plan, warnings } = await loadPlan(project, copy, { pipeline: old.chosenPipeline });
+  return {
+    plan: { ...plan, storyFile: old.storyFile },
+    warnings: [...warnings, `${old.storyFile} is gone, so the story stays as it was frozen.`],
+  };
+}
+
+function refuseMoveWithinRepository({ project, state: { id, where } }: LocatedRun): void {
+  if (where.root === project.root) return;
+  throw new UserError(
+    `The commits of ${id} have the project in ${where.root}, and it has since moved within its repository.`,
+    {
+      next: `Move it back to go on with ${id}, or merge its branch by hand.`,
+    },
+  );
+}
+
+/** Reads the plan again as the person has left it, and refuses it as `run` would. */
+export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Promise<Refrozen> {
+  const { project, state } = run;
+  refuseMoveWithinRepository(run);
+  const old = await readPlan(state.where.dir, state.plan).catch(() => known);
+  const { plan: read, warnings } = await readAgain(run, old, file);
+  // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.
+  if (old && !state.completed && !(await hasSetting(project, 'sandbox')))
+    read.config = { ...read.config, sandbox: old.config.sandbox };
+  const plan = state.refresh || old?.pipeline.stages.some(isResolver) ? await withResolver(project, read) : read;
+  const { payers } = await checkRunnable(project, plan, state.base);
+  const lost = { changes: ['the whole plan, since its frozen copy was missing or damaged'], rework: false };
+  return { plan, warnings, payers, ...(old ? planChanges(old, plan) : lost) };
+}
+
+export function sayWhatIsTakenUp(link: Link, state: RunState, { changes, warnings, payers }: Refrozen): void {
+  say(facts(['Paid by', payers.join('; ')], ['Temporal', statusJson(state, link.engine()).ui_url]));
+  for (const warning of warnings) say(`note: ${warning}`, 'yellow');
+  say(changes.length > 0 ? `Changed in the plan:\n${indent(changes.join('\n'))}` : 'The plan is unchanged.');
+}
+
+/** For a run that is on hold, or about to be. */
+export async function admitResume(run: LocatedRun, options: ResumeOptions): Promise<Admission> {
+  const { stage, allowRed, skip } = options;
+  refuse(run.state, { type: 'resume', stage, skip });
+  await refuseNewerBase(run.state);
+  const refrozen = await refreeze(run, options.file);
+  const { plan, changes, rework } = refrozen;
+  refuse(run.state, { type: 'resume', stage }, plan);
+  return {
+    story: plan.story,
+    async begin(link, batch) {
+      await link.start();
+      const state = await onceStopped(link, run.state);
+      refuse(state, { type: 'resume', stage, changes }, plan);
+      const verb = state.hold?.status === 'queued' ? 'Still queued:' : 'Resuming';
+      say(holdOf(state) ? `${verb} ${state.id}` : `${state.id} has not paused yet, and now will not`, 'bold');
+      sayWhatIsTakenUp(link, state, refrozen);
+      if (rework && stage === undefined) say('The story asks for different work, so it starts at its first stage.');
+      const isFreed = !batch && (await isPastLimit(run, state));
+      if (isFreed) say(`The limits of ${state.batch} no longer bind it.`);
+      const request = { plan: await savePlan(state.where.dir, plan), changes, rework, stage, allowRed, skip };
+      return send(link, state, { type: 'resume', ...request, batch: isFreed ? null : batch }, shellEnv());
+    },
+  };
+}
+
+export async function reopenRun(link: Link, run: LocatedRun, note: string): Promise<RunState> {
+  const { id, branch, where } = run.state;
+  await refuseReopening(run.state);
+  const refrozen = await refreeze(run);
+  await link.start();
+  say(`Reopening ${id}`, 'bold');
+  sayWhatIsTakenUp(link, run.state, refrozen);
+  if (await isCheckedOut(run.project.top, branch))
+    say(`${branch} is checked out. Switch away before the work is done, or it cannot be delivered.`, 'yellow');
+  const plan = await savePlan(where.dir, refrozen.plan);
+  return send(link, run.state, { type: 'reopen', plan, note }, shellEnv());
+}
+
+/** A run that is moments from its hold is let reach it, so that its work is saved and its allowances are renewed. */
+async function onceStopped(link: Link, state: RunState): Promise<RunState> {
+  if (holdOf(state) || (state.hold?.status === 'paused' && !state.hold.urgent)) return state;
+  await link.nudge(state);
+  return lookUntil(state, (now) => !now.hold || holdOf(now) !== null);
+}

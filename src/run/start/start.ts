@@ -1,0 +1,123 @@
+import { relative, resolve } from 'node:path';
+import { UserError } from '../../platform/errors.js';
+import { uncommittedPaths } from '../../platform/git/repository.js';
+import type { Project } from '../../platform/git/types.js';
+import { say } from '../../platform/terminal/output.js';
+import { listPaths, oneLine } from '../../platform/text.js';
+import { findStory, loadConfig, loadPlan } from '../../project/index.js';
+import type { Plan } from '../../project/plan/plan.js';
+import { planOf } from '../folder/record.js';
+import type { Link } from '../handle/link.js';
+import { locateRun, readRun, type Place } from '../handle/locate.js';
+import { handOver, send } from '../handle/requests.js';
+import { refuseOwnTurn, runIdOf } from '../handle/shell.js';
+import type { RunState } from '../state/state.js';
+import { facts } from '../view/describe.js';
+import { statusJson } from '../view/status-json-link.js';
+import { createRun, introduce } from './create.js';
+import type { Admission, Admitted, Asking, StartOptions } from './options.js';
+import { findOrigin } from './origin.js';
+import {
+  alreadyCompleted,
+  checkRunnable,
+  refuseOtherBase,
+  refuseOtherPipeline,
+  refuseRunOfOtherHome,
+} from './refusals.js';
+import { admitResume } from './resume.js';
+
+/** The story's file. A run under way needs none, and can be followed while its story or the config is being edited. */
+async function storyFileOf({ project }: Place, story: string, { settings }: StartOptions): Promise<string> {
+  return findStory(project, (await loadConfig(project, await settings?.())).config, story);
+}
+
+/** Decides what `run STORY` does: start it, resume it or follow it. `story` is an id or a path. */
+export async function admit(place: Place, story: string, options: StartOptions & Asking = {}): Promise<Admitted> {
+  const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story, options);
+  const id = runIdOf(file ?? story);
+  refuseOwnTurn(id);
+  const run = await readRun(place, id);
+  if (run?.state.completed) throw await alreadyCompleted(run.state);
+  if (run?.recordOnly) await refuseRunOfOtherHome(run.state);
+  if (run?.recordOnly && run.state.build) {
+    throw new UserError(`${id} has only its record here, and a build cannot go on from that.`, {
+      next: `Set STORYRUN_HOME to the home that ran it, or start anew: \`storyrun build GOAL --base ${run.state.published ? run.state.branch : run.state.baseRef}\`.`,
+    });
+  }
+  if (!run || run.recordOnly) {
+    return { id, ...(await admitNew(place, file ?? (await storyFileOf(place, story, options)), options, run?.state)) };
+  }
+  refuseOtherBase(run.state, options.base);
+  await refuseOtherPipeline(run.state, options.pipeline);
+  const earlier = run.state;
+  // Resuming would waive the reserve or the bar on overage, which takes a person who names the story.
+  const isLeftToWake = earlier.hold?.until !== undefined && (options.all || options.scheduled !== undefined);
+  if (earlier.hold && !isLeftToWake) return { id, earlier, ...(await admitResume(run, { ...options, file })) };
+  const frozen = await planOf(earlier);
+  return { id, earlier, story: frozen?.story, begin: (link, batch) => rejoin(link, earlier, options, batch) };
+}
+
+/** Starts, resumes or rejoins one story, and returns once the engine has it. */
+export async function startRun(place: Place, link: Link, story: string, options: StartOptions = {}): Promise<RunState> {
+  return (await admit(place, story, options)).begin(link);
+}
+
+async function admitNew(place: Place, file: string, options: StartOptions, record?: RunState): Promise<Admission> {
+  const loaded = await loadPlan(place.project, file, { pipeline: options.pipeline }, await options.settings?.());
+  return admitPlan(place, loaded, options, { record });
+}
+
+interface Circumstances {
+  /** What an earlier run of the story, in a home that is gone, left in the record. */
+  record?: RunState;
+  onCreated?: () => Promise<void>;
+  /** Another command has just started a run under this id. By default that one is followed. */
+  onTaken?: Admission['begin'];
+}
+
+export async function admitPlan(
+  place: Place,
+  { plan, warnings }: { plan: Plan; warnings: string[] },
+  options: StartOptions,
+  { record, onCreated, onTaken }: Circumstances,
+): Promise<Admission> {
+  const { project } = place;
+  const origin = await findOrigin(project, plan, options);
+  const [{ payers }, leftOut] = await Promise.all([
+    checkRunnable(project, plan, origin.base),
+    uncommittedWork(project, plan),
+  ]);
+  return {
+    story: plan.story,
+    async begin(link, batch) {
+      await link.start();
+      // Past the earlier run's steps, so that its records are kept.
+      const counter = record?.counter ?? 0;
+      const outline = { ...origin, allowRed: Boolean(options.allowRed), counter, line: { hasSlot: false }, batch };
+      const state = await createRun(place, plan, outline, onCreated);
+      if (!state && onTaken) return onTaken(link, batch);
+      if (!state) return rejoin(link, (await locateRun(plan.story.story.id, project.root)).state, {}, batch);
+      introduce(link, state, { payers, warnings });
+      if (leftOut.length > 0) say(`Uncommitted changes are not included: ${listPaths(leftOut)}`, 'yellow');
+      return handOver(link, state);
+    },
+  };
+}
+
+/** The plan is read from the checkout as it stands, so its own files need no commit. */
+async function uncommittedWork({ root, top }: Project, plan: Plan): Promise<string[]> {
+  const { stories_dir, runs_dir, standards_dir } = plan.config;
+  const frozen = ['.harness', plan.storyFile, stories_dir, runs_dir, standards_dir].map(
+    (path) => `${relative(top, resolve(root, path))}/`,
+  );
+  return (await uncommittedPaths(top)).filter((path) => !frozen.some((folder) => `${path}/`.startsWith(folder)));
+}
+
+async function rejoin(link: Link, state: RunState, { allowRed }: StartOptions, batch?: string): Promise<RunState> {
+  const current = await (batch ? send(link, state, { type: 'bind', batch }) : handOver(link, state));
+  say(`${state.id} is already under way: ${oneLine(state.title)}`, 'bold');
+  const url = statusJson(current, link.engine()).ui_url;
+  if (url) say(facts(['Temporal', url]));
+  if (allowRed && !state.allowRed) say('--allow-red does not change a run that is under way.', 'yellow');
+  return current;
+}

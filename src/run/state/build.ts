@@ -1,0 +1,89 @@
+import type { CheckResult, Contract, Scorecard, Spec } from '../../agents/outputs/build.js';
+import type { GateResult } from '../../gates/proof.js';
+import { digestOf } from '../../platform/text.js';
+
+export type Phase =
+  | 'plan'
+  | 'approval'
+  | 'draft'
+  | 'review'
+  | 'no-agreement'
+  | 'start-over'
+  | 'generate'
+  | 'prove'
+  | 'evaluate'
+  | 'exhausted'
+  | 'close'
+  | 'end';
+
+export interface Attempt {
+  number: number;
+  /** `pivot`: it began again at the sprint's start. */
+  start: 'first' | 'iterate' | 'pivot';
+  gates: Pick<GateResult, 'gate' | 'status' | 'summary'>[];
+  /** Without their output, which only the latest attempt keeps. */
+  checks: Pick<CheckResult, 'sprint' | 'name' | 'passed'>[];
+  /** By judge. */
+  scorecards: Record<string, Scorecard>;
+  /** Set once it is decided. `scores` is null when no evaluator was paid. */
+  result?: { passed: boolean; scores: Record<string, number> | null; feedback: string[] };
+}
+
+export interface Sprint {
+  /** Its number in the project, which names its papers. */
+  number: number;
+  title: string;
+  description?: string;
+  criteria: string[];
+  status: 'planned' | 'under-way' | 'passed' | 'failed';
+  /** The critic's objections, round by round. */
+  rounds: string[][];
+  contract: Contract | null;
+  /** Set when the contract is frozen. */
+  frozen: { by: 'agreement' | 'person' | 'setting' } | null;
+  attempts: Attempt[];
+  /** How many attempts came before the present allowance. */
+  allowanceFrom: number;
+  /** Where its code is: on the build's branch, or on `sideBranch`. */
+  commit?: string;
+  sideBranch?: string;
+}
+
+export interface BuildState {
+  phase: Phase;
+  /** The commit that the build started from. The run's `base` is the present sprint's start. */
+  origin: string;
+  /** It works in the person's checkout. */
+  inPlace: boolean;
+  /** The number that its first sprint takes. */
+  firstSprint: number;
+  spec: Spec | null;
+  /** What the person asked to have changed in the spec, oldest first. */
+  changes: string[];
+  sprints: Sprint[];
+  /** Which of `sprints` is under way. */
+  at: number;
+  /** The checks on the latest candidate. */
+  evidence: CheckResult[];
+}
+
+export const newBuild = (start: Pick<BuildState, 'origin' | 'inPlace' | 'firstSprint'>): BuildState => ({
+  ...start,
+  phase: 'plan',
+  spec: null,
+  changes: [],
+  sprints: [],
+  at: 0,
+  evidence: [],
+});
+
+export const sprintOf = (build: BuildState | undefined): Sprint | undefined =>
+  build && !['plan', 'approval', 'end'].includes(build.phase) ? build.sprints[build.at] : undefined;
+
+export const hasPassed = ({ sprints }: BuildState): boolean =>
+  sprints.length > 0 && sprints.every(({ status }) => status === 'passed');
+
+/** Beside the build's branch, since git cannot keep a branch under another. */
+export const sideBranchOf = (branch: string, sprint: Sprint): string => `${branch}-sprint-${sprint.number}`;
+
+export const contractDigest = ({ contract }: Sprint): string => digestOf(JSON.stringify(contract));

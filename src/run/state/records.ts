@@ -1,0 +1,111 @@
+import type { Tokens } from '../../agents/accounts/tokens.js';
+import type { Choice, Ruling } from '../../agents/outputs/findings.js';
+import type { Issue, Notes } from '../../agents/outputs/schemas.js';
+import type { Taker, TurnEnding } from '../../agents/turn-report.js';
+import type { Conflict } from '../../platform/git/transplant.js';
+import type { PassKind } from '../findings/repair.js';
+
+/** What the run may still use. A person's `resume` of a stopped run renews it; a pause or a crash does not. */
+export interface Used {
+  retries: number;
+  reruns: Record<string, number>;
+  passes: Record<PassKind, number>;
+  handovers: number;
+  widenings: number;
+  activeMs: number;
+  costUsd: number;
+  /** What no subscription paid for; in a build, since its sprint began. */
+  meteredUsd?: number;
+}
+
+export interface TurnRecord {
+  step: number;
+  stage: string;
+  task?: number;
+  attempt: number;
+  ending: TurnEnding['kind'];
+  /** The machine or the engine went down under it. */
+  lost?: boolean;
+  /** Its outputs were valid, and later stages may rely on them. */
+  accepted: boolean;
+  /** Why it died, or what was wrong with its outputs. */
+  fault?: string;
+  by?: Taker;
+  costUsd: number | null;
+  /** `costUsd` was worked out from the tokens. */
+  estimated?: boolean;
+  /** The calls that the agent's CLI denied although the guard had let them pass. */
+  denied?: string[];
+  tokens?: Tokens;
+  activeMs: number;
+}
+
+/** Edits that a stage was not allowed to make, and what became of them. */
+export interface StrayRecord {
+  stage: string;
+  attempt: number;
+  paths: string[];
+  outcome: 'undone' | 'kept' | 'handed-over' | 'referred' | 'put-back';
+  reason: string;
+  /** The snapshot that holds them. */
+  tree: string;
+  patch?: string;
+  owner?: string;
+}
+
+/** One thing that an attempt or a pass must mend. Agents know it by its place in the list, from 1. */
+export type Point = Issue & { finding?: string; gate?: true; ruling?: Ruling };
+
+export interface WriterTurn {
+  stage: string;
+  strayed: boolean;
+  notes: Notes;
+}
+
+/** What the adjudicator is to rule on: the first of a stage's disputes, or the last verdict. */
+export type Hearing =
+  | { about: 'points'; turn: WriterTurn; disputes: NonNullable<Notes['disputes']>; upheld: boolean }
+  | { about: 'verdict' };
+
+export interface RulingRecord extends Ruling {
+  about: 'point' | 'verdict';
+  attempt: number;
+  /** The stage that disputed the point, or gave the verdict. */
+  by: string;
+  subject: string;
+  objection?: string;
+  finding?: string;
+}
+
+export interface PassRecord {
+  kind: PassKind;
+  attempt: number;
+  stages: string[];
+  findings: string[];
+  /** The design choices that it makes. A later verdict may replace a finding's fix, and these still stand. */
+  choices: { finding: string; choice: Choice }[];
+  /** Why it was taken back. */
+  undone?: string;
+}
+
+/** One refresh, as the report tells it. */
+export interface RefreshRecord {
+  /** The base before and after. */
+  from: string;
+  to: string;
+  /** The branch's tip before, and the ref that keeps it. */
+  tip: string;
+  ref: string;
+  conflicts: Conflict[];
+  /** Whether the verifier has read the result. */
+  judged: boolean;
+}
+
+export interface Move extends Omit<RefreshRecord, 'judged'> {
+  /** The files as the merge left them. */
+  tree: string;
+  /** What the story's commits change. They were proven or are a person's, so no scope is held against them. */
+  carried: string[];
+  /** For the candidate's message: the commits that became part of it, and their authors. */
+  folded: string;
+}

@@ -1,0 +1,285 @@
+import { z } from 'zod';
+import type { Analysis } from '../../agents/outputs/analysis.js';
+import type { Cover, Verdict } from '../../agents/outputs/schemas.js';
+import type { GateResult, Proof } from '../../gates/proof.js';
+import type { CommandTimes } from '../../platform/jobs/timed-commands.js';
+import type { Dependency } from '../../project/stories/graph.js';
+import type { Entry } from '../findings/ledger.js';
+import type { PassKind } from '../findings/repair.js';
+import type { BuildState } from './build.js';
+import type { Hold } from './hold.js';
+import type {
+  Hearing,
+  Move,
+  PassRecord,
+  Point,
+  RefreshRecord,
+  RulingRecord,
+  StrayRecord,
+  TurnRecord,
+  Used,
+} from './records.js';
+import { STEP_ACTIVITIES, type Step } from './steps.js';
+import type { Usual } from './usual.js';
+
+/** The pass under way, and what it takes to go back to the candidate that had passed. */
+export interface CurrentPass {
+  stages: string[];
+  passed: Pick<RunState, 'tree' | 'candidate' | 'proof' | 'verdict' | 'covers'>;
+  /** How many messages had been weighed, how many entries and turns there were, and which entries were mended. */
+  heard: number;
+  entries: number;
+  turns: number;
+  confirmed: string[];
+}
+
+export type RunState = z.infer<typeof stateSchema>;
+
+export type NewRun = Pick<
+  RunState,
+  'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'allowRed' | 'branch' | 'baseRef' | 'base' | 'startedAt'
+> &
+  Partial<
+    Pick<
+      RunState,
+      'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies' | 'line' | 'batch' | 'storyFile'
+    >
+  >;
+
+export const nothingUsed = (): Used => ({
+  retries: 0,
+  reruns: {},
+  passes: { correction: 0, repair: 0 },
+  handovers: 0,
+  widenings: 0,
+  activeMs: 0,
+  costUsd: 0,
+});
+
+export function initialState(run: NewRun): RunState {
+  return {
+    format: 2,
+    kind: 'story',
+    counter: 0,
+    published: null,
+    tree: null,
+    ...run,
+    updatedAt: run.startedAt,
+    revision: 0,
+    requests: [],
+    steps: [],
+    queue: [],
+    hold: null,
+    completed: false,
+    stage: null,
+    attempt: 1,
+    firstBase: run.base,
+    parent: run.base,
+    delivered: null,
+    stageStart: null,
+    baselined: false,
+    candidate: null,
+    covers: [],
+    proof: null,
+    verdict: null,
+    guidance: null,
+    retries: [],
+    strays: [],
+    widenings: [],
+    ledger: [],
+    refusals: [],
+    pass: null,
+    passes: [],
+    hearing: null,
+    rulings: [],
+    missed: [],
+    groupMs: 0,
+    messages: [],
+    heard: 0,
+    weighed: 0,
+    used: nothingUsed(),
+    turns: [],
+    activeMs: 0,
+    throttle: null,
+    insist: false,
+    waivedUntil: 0,
+  };
+}
+
+export const KEPT = [
+  'baseRef',
+  'base',
+  'dependencies',
+  'parent',
+  'published',
+  'tree',
+  'stageStart',
+  'candidate',
+  'covers',
+  'proof',
+  'verdict',
+  'widenings',
+  'missed',
+] as const;
+
+/** A refresh that is under way or has stopped. The branch stays as it was delivered until this is. */
+export interface Refresh {
+  /** What it takes to go back. */
+  before: Pick<RunState, (typeof KEPT)[number]>;
+  /** How many turns the run had had. */
+  turns: number;
+  /** A person has changed the files or the plan since. */
+  edited?: true;
+  /** Null until the work has been moved. */
+  move: Move | null;
+}
+
+/** A value whose type is declared with its rules. Only the fields that routing and spending rest on are checked. */
+const record = <T>(checked: z.ZodRawShape = {}): z.ZodType<T> => z.looseObject(checked) as unknown as z.ZodType<T>;
+
+const text = z.string();
+const count = z.number().nonnegative();
+const step = record<Step>({ id: count, kind: z.enum(Object.keys(STEP_ACTIVITIES)) });
+
+export const stateSchema = z.object({
+  format: z.literal(2),
+  kind: z.enum(['story', 'errand', 'build']),
+  build: record<BuildState>({ phase: text }).optional(),
+  id: text,
+  title: text,
+  nonce: text,
+  workflowId: text,
+  /** Absolute paths: the project and its repository, the record, the run's private folder, and where agents work. */
+  where: z.object({ root: text, top: text, record: text, dir: text, worktree: text }),
+  /** The story's file when the run began, from the project's folder. */
+  storyFile: text.optional(),
+  /** The digest of the frozen plan. */
+  plan: text,
+  allowRed: z.boolean(),
+  startedAt: count,
+  updatedAt: count,
+  /** Counts transitions. */
+  revision: count,
+  /** The last step id given out. */
+  counter: count,
+  /** The ids of the requests that it has had, so that none counts twice. */
+  requests: z.array(text),
+  /** For a run in the pool: the worker that holds it. */
+  pool: z.object({ host: text }).optional(),
+
+  /** Due now. Several run side by side. */
+  steps: z.array(step),
+  /** What follows, a group at a time, once `steps` are done and there is no hold. */
+  queue: z.array(z.array(step)),
+  hold: record<Hold>({
+    status: z.enum(['queued', 'paused', 'waiting', 'escalated', 'cancelled']),
+    code: text,
+    message: text,
+    until: count.optional(),
+  }).nullable(),
+  /** For a run that works only while it has one of the project's `slots`, and starts only after the stories in `needs`. */
+  line: z.object({ hasSlot: z.boolean(), slots: count.optional(), needs: z.array(text).optional() }).optional(),
+  /** The batch whose limits bind it. */
+  batch: text.optional(),
+  completed: z.boolean(),
+  /** The stage that runs or last ran. */
+  stage: text.nullable(),
+  attempt: count,
+
+  branch: text,
+  baseRef: text,
+  /** The commit that the gates compare with. */
+  base: text,
+  /** The base when the run was asked for. A queued story's `base` moves on. */
+  firstBase: text.optional(),
+  /** The stories that it was built on. `base` then holds their branches as well as `baseRef`. */
+  dependencies: z.array(record<Dependency>()).optional(),
+  /** The candidate's parent: the base, or the branch's tip once it holds history that must be kept. */
+  parent: text,
+  /** Where the run last put or found its branch. */
+  published: text.nullable(),
+  /** The last delivery, when the run has been reopened or is completed. */
+  delivered: text.nullable(),
+  /** The refresh that is under way, and those that were delivered. */
+  refresh: record<Refresh>().optional(),
+  refreshes: z.array(record<RefreshRecord>()).optional(),
+  /** The last move of which the resolver left nothing. The same one is not paid for again. */
+  emptied: record<Pick<RefreshRecord, 'tip' | 'to'>>().optional(),
+  /** The latest snapshot, and the one that the current stage first found. */
+  tree: text.nullable(),
+  stageStart: text.nullable(),
+  baselined: z.boolean(),
+  candidate: z
+    .object({ commit: text, signing: z.enum(['signed', 'failed', 'off']), gates: z.array(record<GateResult>()) })
+    .nullable(),
+
+  covers: z.array(record<Cover>()),
+  proof: record<Proof>({ gates: z.array(record({ gate: text, status: text })) }).nullable(),
+  verdict: record<Verdict>({ status: text }).nullable(),
+  /**
+   * What the current attempt must mend. When the run stopped on it, the attempt is `uncounted` until a resume, and
+   * `rejudge` says that a person's edits are judged before any stage is paid to mend it.
+   */
+  guidance: z
+    .object({
+      stage: text,
+      issues: z.array(record<Point>()),
+      pass: (text as z.ZodType<PassKind>).optional(),
+      rejudge: z.boolean().optional(),
+      uncounted: z.boolean().optional(),
+    })
+    .nullable(),
+  retries: z.array(z.object({ attempt: count, stage: text, category: text.optional(), reason: text })),
+  /** Each time that it stopped for a person. */
+  escalations: z.array(z.object({ attempt: count, code: text as z.ZodType<Hold['code']>, message: text })).optional(),
+  /** What the analyst of an `analyze` errand found. */
+  analysis: record<Analysis>().optional(),
+  strays: z.array(record<StrayRecord>()),
+  widenings: z.array(
+    z.object({ path: text, reason: text, by: z.enum(['verifier', 'person']), quote: text.optional() }),
+  ),
+  ledger: z.array(record<Entry>()),
+  /** Findings that were not valid, while their stage may still mend them. */
+  refusals: z.array(z.object({ stage: text, title: text, body: text, why: text })),
+  pass: record<CurrentPass>().nullable(),
+  passes: z.array(record<PassRecord>()),
+  hearing: record<Hearing>().nullable(),
+  rulings: z.array(record<RulingRecord>()),
+  /** Inspections that did not take place. */
+  missed: z.array(
+    z.object({
+      step: count,
+      stage: text,
+      task: count.optional(),
+      title: text.optional(),
+      tree: text.nullable(),
+      why: text,
+    }),
+  ),
+  /** From `steer` and `reopen`. The first `heard` have been put before an agent, the first `weighed` before the verifier. */
+  messages: z.array(z.object({ text, at: count, via: z.enum(['steer', 'reopen']) })),
+  heard: count,
+  weighed: count,
+
+  used: record<Used>({ retries: count, reruns: z.record(text, count), activeMs: z.number(), costUsd: z.number() }),
+  turns: z.array(
+    record<TurnRecord>({ step: count, stage: text, accepted: z.boolean(), costUsd: z.number().nullable() }),
+  ),
+  activeMs: z.number(),
+  /** What the suites and setups that it ran took. */
+  commands: record<CommandTimes>().optional(),
+  /** What such a run took in this project, when it started. */
+  usual: record<Usual>().optional(),
+  /** The longest of the steps side by side that has ended: their time counts once. */
+  groupMs: z.number(),
+  /** Throttles in a row, and when they began. */
+  throttle: z.object({ count, since: count }).nullable(),
+  /** A person woke the run: its next turn tries the account, whatever is known of it. */
+  insist: z.boolean(),
+  /** Until then, the person has waived the reserve and the stop at overage. */
+  waivedUntil: count,
+});
+
+/** The first field that does not fit. Its value is left out, since a person or an agent may have written it. */
+export const misfitIn = (state: unknown): string | undefined =>
+  stateSchema.safeParse(state).error?.issues[0]?.path.join('.');

@@ -1,0 +1,58 @@
+import type { Notes } from '../../agents/outputs/schemas.js';
+import type { Taker } from '../../agents/turn-report.js';
+
+export interface TurnWork {
+  kind: 'turn';
+  stage: string;
+  /** Set when this turn goes on with an earlier one's conversation, and so with its outputs folder. */
+  resumes?: { conversation: string; outputsOf: number; countedUsd: number; by?: Taker };
+  /** What this turn has cost before an interruption, against its dollar cap. */
+  spentUsd?: number;
+  /** Why the stage runs again, as the agent is told. */
+  situation?: string;
+  /** Which of an errand's tasks it is. */
+  task?: number;
+}
+
+export type Work =
+  | { kind: 'prepare' }
+  | { kind: 'baseline' }
+  | TurnWork
+  /** Deals with a stage's stray edits. `then` is the position in the pipeline to go on from, if not the next.
+   * `undoAll` does not ask whether the work depends on them. */
+  | { kind: 'confine'; stage: string; notes: Notes; then?: number; undoAll?: true }
+  /** Puts edits that were undone back into the worktree, as it is or as it was at `onto`. */
+  | { kind: 'put-back'; onto?: string; edits: { tree: string; paths: string[] }[] }
+  /** Lays a completed story over its new base; `back` puts it as it was delivered. */
+  | { kind: 'move'; back?: 'aborted' | 'emptied' }
+  | { kind: 'candidate' }
+  | { kind: 'gates' }
+  | { kind: 'check' }
+  | { kind: 'start-over' }
+  | { kind: 'close-sprint'; isLast?: boolean }
+  | { kind: 'file' }
+  | { kind: 'deliver' }
+  | { kind: 'finish' }
+  | { kind: 'save' };
+
+/** `id` is never used twice in a run. It names the step's folder, and so its jobs. */
+export type Step<W extends Work = Work> = W & { id: number };
+export type StepOf<K extends Work['kind']> = Step<Extract<Work, { kind: K }>>;
+
+export const STEP_ACTIVITIES = {
+  prepare: 'prepareWorktree',
+  baseline: 'checkBase',
+  turn: 'runStage',
+  confine: 'checkStrayEdits',
+  'put-back': 'putBackEdits',
+  move: 'moveOntoBase',
+  candidate: 'makeCandidate',
+  gates: 'runGates',
+  check: 'runChecks',
+  'start-over': 'restartSprint',
+  'close-sprint': 'commitSprint',
+  file: 'fileFindings',
+  deliver: 'deliver',
+  finish: 'finish',
+  save: 'saveWork',
+} satisfies Record<Step['kind'], string>;

@@ -1,0 +1,207 @@
+// What a turn leaves in the worktree that no branch will get: it is saved, told to its stage, and judged with the candidate.
+import { join } from 'node:path';
+import { remindersDir } from '../../agents/kit.js';
+import { NOTES_REMINDER } from '../../agents/outputs/check-turn.js';
+import type { WorktreeTerms } from '../../agents/outputs/check-worktree.js';
+import type { TurnOutputs } from '../../agents/outputs/check.js';
+import { openNeeds, stillLeftOut, withTurn } from '../../agents/outputs/left-out-record.js';
+import { readOutput } from '../../agents/outputs/read.js';
+import { madeInClone } from '../../gates/generated.js';
+import type { GateResult } from '../../gates/proof.js';
+import { bounded } from '../../gates/rules/evidence.js';
+import { exists, writeText } from '../../platform/files/files.js';
+import { pathsOf } from '../../platform/git/change.js';
+import { entryIn } from '../../platform/git/junk.js';
+import { prefixOf, toProjectPath, toRepositoryPath } from '../../platform/git/layout.js';
+import {
+  DO_WITHOUT,
+  GENERATED_FILE,
+  describeFaults,
+  describeLeftOut,
+  generatedIn,
+  type LeftOut,
+  type Naming,
+} from '../../platform/git/left-out-rules.js';
+import { leftOutDirOf } from '../../platform/git/undelivered.js';
+import { listPaths, oneLine } from '../../platform/text.js';
+import { NO_SUITE } from '../../project/config/build.js';
+import { isWriter, stageNamed } from '../../project/pipelines/schema.js';
+import { settingsFor } from '../../project/plan/plan.js';
+import { readLeftOut, turnBeganAt, writeLeftOut } from '../folder/left-out.js';
+import { maskFile } from '../folder/secrets.js';
+import { stepName } from '../folder/store.js';
+import type { StrayRecord } from '../state/records.js';
+import type { StepOf } from '../state/steps.js';
+import type { StepContext } from './context.js';
+
+const MAX_LOGGED = 5;
+
+const namingOf =
+  ({ project }: StepContext): Naming =>
+  (path) =>
+    toProjectPath(prefixOf(project), path);
+const asGitNames = ({ project }: StepContext, paths: string[]): string[] =>
+  paths.map((path) => toRepositoryPath(prefixOf(project), path));
+
+/** For the check that a writing stage runs within its turn. */
+export async function worktreeTerms({ state, workspace, project, runDir }: StepContext): Promise<WorktreeTerms> {
+  return {
+    ...workspace.patterns,
+    top: workspace.worktreeTop,
+    prefix: prefixOf(project),
+    base: state.build ? state.parent : state.base,
+    stageStart: state.stageStart ?? state.parent,
+    turnStart: state.tree ?? state.parent,
+    inPlace: Boolean(state.build?.inPlace),
+    earlier: await readLeftOut(runDir),
+  };
+}
+
+/** A turn that has ended: its snapshot, and when it began. */
+interface Turn {
+  step: StepOf<'turn'>;
+  tree: string;
+  since: number;
+}
+
+/**
+ * Deals with what a turn has left beside its snapshot. A writer that has something to put right gets a rerun, which is
+ * how an agent without hooks hears of it. With no rerun left its turn counts, and the gates judge the work.
+ */
+export async function checkLeftOut(
+  desk: StepContext,
+  step: StepOf<'turn'>,
+  { tree, outputsDir, outputs }: { tree: string; outputsDir: string; outputs: TurnOutputs | undefined },
+): Promise<{ outputs: TurnOutputs | undefined; undone: StrayRecord[] }> {
+  const { state, plan } = desk;
+  const stage = stageNamed(plan.pipeline, step.stage);
+  const turn = { step, tree, since: turnBeganAt(desk.runDir, step.id) };
+  const undone = await undoSubmoduleEdits(desk, turn);
+  if (!isWriter(stage)) return { outputs, undone };
+
+  const hasHeardNotes = await exists(join(remindersDir(join(desk.step.dir, 'kit')), NOTES_REMINDER));
+  const problems = [
+    ...(await setAside(desk, turn, outputsDir)),
+    ...(hasHeardNotes ? [] : undone).map(
+      ({ paths, reason, patch }) =>
+        `Your edit to ${listPaths(paths)} was undone: ${reason} It is saved as ${patch}. ${DO_WITHOUT}`,
+    ),
+  ];
+  const mayRerun = (state.used.reruns[stage.name] ?? 0) < settingsFor(plan.config, stage).maxReruns;
+  if (problems.length === 0 || !mayRerun || !outputs || outputs.kind === 'blocked') return { outputs, undone };
+  const earlier = outputs.kind === 'invalid' ? outputs : { problems: [] };
+  return { outputs: { ...earlier, kind: 'invalid', problems: [...earlier.problems, ...problems] }, undone };
+}
+
+/** Keeps each submodule's edits as a patch and undoes them, so that no later stage relies on them. */
+async function undoSubmoduleEdits(desk: StepContext, { step, tree, since }: Turn): Promise<StrayRecord[]> {
+  const { workspace, state } = desk;
+  if (!entryIn(workspace.worktreeTop, '.gitmodules')) return [];
+  const edits = await desk.step.once('submodule-edits', async () => {
+    const found = await workspace.undelivered.submoduleEdits(tree, since);
+    return Promise.all(
+      found.map(async ({ path, files, patch: text }, at) => {
+        const patch = join(
+          state.where.record,
+          'patches',
+          `${stepName(step.id)}-${step.stage}-submodule-${at + 1}.patch`,
+        );
+        await writeText(patch, text, { fsync: false });
+        await maskFile(desk.mask, patch);
+        return { path, files, patch };
+      }),
+    );
+  });
+  await workspace.undelivered.resetSubmodules(tree, edits);
+  const name = namingOf(desk);
+  const stays = state.build?.inPlace ? ' It is only left out: the files in your checkout stay as they are.' : '';
+  return edits.map(({ path, files, patch }) => ({
+    stage: step.stage,
+    attempt: state.attempt,
+    paths: files.map((file) => name(`${path}/${file}`)),
+    outcome: 'undone',
+    reason: `${name(path)} is a submodule, and no work inside one is delivered.${stays}`,
+    tree,
+    patch,
+  }));
+}
+
+/** Saves and records what a writing stage has left out of its snapshot. Returns what it has to put right. */
+function setAside(desk: StepContext, { step, tree, since }: Turn, outputsDir: string): Promise<string[]> {
+  const { workspace, state, runDir } = desk;
+  const { undelivered } = workspace;
+  const name = namingOf(desk);
+  return desk.step.once('set-aside', async () => {
+    // A new ignore rule takes out files that earlier turns wrote.
+    const dropped = (await workspace.changes(state.tree ?? state.parent, tree)).filter(
+      ({ kind }) => kind === 'deleted',
+    );
+    const leftOut = await undelivered.list(since, asGitNames(desk, pathsOf(dropped)));
+    await undelivered.save(leftOut);
+    const generated = generatedIn(await readOutput(join(outputsDir, GENERATED_FILE)));
+    const isThere = (path: string): boolean => entryIn(workspace.worktreeTop, path) !== undefined;
+    const record = withTurn(await readLeftOut(runDir), step.stage, { leftOut, generated }, isThere);
+    if (record.entries.length + record.generated.length > 0) await writeLeftOut(runDir, record);
+    for (const one of leftOut.slice(0, MAX_LOGGED)) await desk.step.note(oneLine(withWhereSaved(desk, one), 600));
+
+    const from = state.stageStart ?? state.parent;
+    const needs = await undelivered.needs({ from, tree, base: state.base, leftOut: record.entries });
+    return describeFaults(await undelivered.unfit(from, tree), openNeeds(needs, record.generated, name), name);
+  });
+}
+
+const withWhereSaved = (desk: StepContext, leftOut: LeftOut): string =>
+  describeLeftOut(leftOut, namingOf(desk)) +
+  (leftOut.files.length > 0 ? ` It is saved in ${leftOutDirOf(desk.runDir)}` : '');
+
+/**
+ * The `commit` gate, red as well if the candidate holds what no branch may, or lacks a file that it names. The worktree
+ * holds the candidate. `spared` paths are a person's doing.
+ */
+export async function withUndelivered(
+  desk: StepContext,
+  commit: string,
+  gate: GateResult,
+  spared: Set<string>,
+): Promise<GateResult> {
+  const { workspace, state, config } = desk;
+  const { undelivered } = workspace;
+  const name = namingOf(desk);
+  const record = await readLeftOut(desk.runDir);
+  // The parent may be a person's commit on top of unfinished work, whose needs still count.
+  const from = state.build ? state.parent : state.base;
+  const leftOut = [...record.entries, ...(await undelivered.list(0))];
+  const named = openNeeds(
+    await undelivered.needs({ from, tree: commit, base: state.base, leftOut }),
+    record.generated,
+    name,
+  );
+  const made = await madeInClone(
+    desk,
+    commit,
+    named.map(({ file }) => name(file)),
+    config.test_command !== NO_SUITE,
+  );
+  const needs = named.filter(({ file }) => !made.includes(name(file)));
+  const unfit = (await undelivered.unfit(state.parent, commit)).filter(({ path }) => !spared.has(name(path)));
+
+  const delivered = new Set(record.entries.length > 0 ? await workspace.listFiles(commit) : []);
+  const told = {
+    leftOut: bounded(stillLeftOut(record, (path) => delivered.has(name(path))).map((one) => withWhereSaved(desk, one))),
+    warnings: bounded([
+      ...record.generated.map(
+        ({ stage, paths, by }) =>
+          `The ${stage} says that ${paths.join(', ')} need not be delivered, being made by: ${by}`,
+      ),
+      ...(await undelivered.oddities(from, commit)),
+    ]),
+  };
+  const faults = bounded(describeFaults(unfit, needs, name));
+  if (faults.length === 0) return { ...gate, ...told };
+  const summary =
+    needs.length > 0
+      ? 'The change needs a file that it does not hold.'
+      : 'The change holds what must not be on a branch.';
+  const evidence = [...faults, ...(gate.status === 'red' ? [gate.summary, ...gate.evidence] : [])];
+  return { gate: 'commit', status: 'red', summary, evidence, ...told };
+}

@@ -1,0 +1,71 @@
+import { tearDown } from '../../gates/index.js';
+import { pathsOf } from '../../platform/git/change.js';
+import { prefixOf, toProjectPath } from '../../platform/git/layout.js';
+import { branchTip } from '../../platform/git/repository.js';
+import type { Workspace } from '../../platform/git/types.js';
+import { sideMessage } from '../../project/commit-message.js';
+import { rulesOf, scopeOf } from '../../project/stories/scope.js';
+import { sideBranchOf, sprintOf } from '../state/build.js';
+import type { Outcome } from '../state/events.js';
+import type { StepContext } from './context.js';
+import { ensureWorktree } from './worktree.js';
+
+/** Puts the work so far on the branch for the person who has to come. Delivery later replaces that commit. */
+export async function save(desk: StepContext): Promise<Outcome> {
+  const { state, workspace, step } = desk;
+  const { published, hold } = state;
+  // A build's branch holds only sprints that have passed.
+  const sprint = sprintOf(state.build);
+  const branch = sprint ? sideBranchOf(state.branch, sprint) : state.branch;
+  if (!state.tree || state.kind === 'errand') return { type: 'saved', tree: state.tree, published };
+  await ensureWorktree(desk);
+  const tree = await step.once('tree', () => workspace.snapshot('saved'));
+  // A refresh leaves what was delivered on the branch until it has something as good.
+  const isBranchInTheWay = state.refresh || hold?.code === 'branch_checked_out' || hold?.code === 'branch_moved';
+  const commit =
+    isBranchInTheWay || (state.build && !sprint) ? null : await step.once('commit', () => commitUnfinished(desk, tree));
+  const result =
+    commit && (await (sprint ? publishAside(desk, commit, branch) : workspace.publish(commit, branch, published)));
+  if (hold?.status === 'cancelled') await tearDown(desk);
+
+  if (!result || result === 'published') return { type: 'saved', tree, published: (!sprint && commit) || published };
+  const why = result === 'moved' ? 'has commits that the run has not seen' : 'is checked out';
+  return {
+    type: 'saved',
+    tree,
+    published,
+    problem: `The latest work is only in the worktree, since ${branch} ${why}.`,
+  };
+}
+
+/** The changed paths that even unfinished work must not bring to a branch, such as a secret or a link to elsewhere. */
+export async function unfitForBranch(
+  { state, workspace, mask, project }: StepContext,
+  work: string,
+): Promise<string[]> {
+  const unfit = await workspace.undelivered.unfit(state.parent, work);
+  const leaks = await workspace.leaks(mask, state.parent, work);
+  return [...unfit.map(({ path }) => toProjectPath(prefixOf(project), path)), ...pathsOf(leaks)];
+}
+
+async function commitUnfinished(desk: StepContext, work: string): Promise<string | null> {
+  const { state, plan, workspace } = desk;
+  // A person may build on this commit, which then is delivered. So no closed path is changed in it.
+  const rules = rulesOf(scopeOf(plan, state.widenings));
+  const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.closureOf(path));
+  const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...(await unfitForBranch(desk, work))]);
+  if (tree === (await workspace.treeOf(state.published ?? state.parent))) return null;
+  const subject = sideMessage(plan, `[unfinished] ${plan.story.story.title}`);
+  return workspace.commitTree(tree, state.parent, `${subject}\n\nStoryrun-Status: unfinished`);
+}
+
+/** Moves a side branch, unless a person has committed there: its commits are then not the run's own. */
+export async function publishAside(
+  { state, workspace }: StepContext,
+  commit: string,
+  branch: string,
+): ReturnType<Workspace['publish']> {
+  const tip = await branchTip(state.where.top, branch);
+  const isOwn = tip && (await workspace.treeOf(tip).catch(() => null));
+  return workspace.publish(commit, branch, isOwn ? tip : null);
+}

@@ -1,0 +1,46 @@
+// Who takes a turn: the stage's own agent, or its fallback.
+import type { Wait } from '../../agents/accounts/capacity.js';
+import type { Taker } from '../../agents/turn-report.js';
+import type { AgentConfig, Config } from '../../project/config/schema.js';
+import type { Stage } from '../../project/pipelines/schema.js';
+import { settingsFor } from '../../project/plan/plan.js';
+import type { TurnWork } from '../state/steps.js';
+
+export interface Choice {
+  agent: AgentConfig;
+  by: Taker;
+}
+
+/** The stage's own agent, then its fallback if it has one. */
+export function choicesFor(config: Config, stage: Stage): [own: Choice, fallback?: Choice] {
+  const { agent, model } = settingsFor(config, stage);
+  const own = { agent, by: { driver: agent.driver, model: model ?? null, fallback: false } };
+  const other = config.stages[stage.name]?.fallback_agent ?? config.fallback_agent;
+  if (!other) return [own];
+  return [own, { agent: other, by: { driver: other.driver, model: other.model ?? null, fallback: true } }];
+}
+
+/** Every agent that may take a turn in these stages, once each. */
+export function agentsOf(config: Config, stages: Stage[]): Choice[] {
+  const all = stages.flatMap((stage) => choicesFor(config, stage).flatMap((choice) => choice ?? []));
+  const ordered = all.sort((a, b) => Number(a.by.fallback) - Number(b.by.fallback));
+  const program = ({ agent }: Choice): string => JSON.stringify([agent.driver, agent.command]);
+  return ordered.filter((choice) => ordered.find((other) => program(other) === program(choice)) === choice);
+}
+
+/** When the fallback is due: once the wait has lasted the set time, and at once if it is known that it will. */
+export function takeoverAt({ since, until, isCertain }: Wait, config: Config): number {
+  const due = since + config.fallback_after_seconds * 1000;
+  return isCertain && until > due ? since : due;
+}
+
+/** The turn as `by` can take it: a conversation is resumed only by the agent that began it. */
+export function asTakenBy<T extends TurnWork>(work: T, by: Taker | undefined): T {
+  const began = work.resumes?.by;
+  if (!began || !by || (began.driver === by.driver && began.fallback === by.fallback)) return work;
+  const situation = `Another agent began this stage, and you take over from it. ${work.situation ?? ''}`.trim();
+  return { ...work, resumes: undefined, situation };
+}
+
+export const describeTaker = ({ driver, model, fallback }: Taker): string =>
+  `${driver}${model ? ` (${model})` : ''}${fallback ? ', the fallback' : ''}`;

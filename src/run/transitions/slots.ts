@@ -1,0 +1,35 @@
+import type { Plan } from '../../project/plan/plan.js';
+import type { Ruling } from '../state/events.js';
+import type { RunState } from '../state/state.js';
+import { escalate } from './schedule.js';
+
+/** Nothing has been made on its base yet, so the base may still change. */
+export const isUnbuilt = ({ turns, parent, base, published }: RunState): boolean =>
+  turns.length === 0 && parent === base && published === null;
+
+/** Work is next, and a run without a slot has to queue for one. */
+export function queueForSlot(state: RunState, { config, story }: Plan): void {
+  if (!state.line || state.line.hasSlot) return;
+  const needs = isUnbuilt(state) ? (story.depends_on ?? []) : [];
+  state.line = { hasSlot: false, slots: config.max_parallel_stories, needs };
+  state.hold = { status: 'queued', code: 'slot', message: 'It waits for its turn.' };
+}
+
+/** A pause that ends by itself keeps the slot: the next story would only meet the same limit. */
+export function giveUpSlot(state: RunState): void {
+  if (state.steps.length > 0) return;
+  if (state.completed) delete state.batch;
+  if (state.line && (state.completed || (state.hold && state.hold.until === undefined))) state.line.hasSlot = false;
+}
+
+/** Applies what the line has decided. Says whether it applied. */
+export function followLine(state: RunState, ruling: Ruling): boolean {
+  if (ruling.type === 'over-limit') {
+    escalate(state, ruling.code, ruling.message);
+    return true;
+  }
+  if (state.hold?.status !== 'queued' || !state.line) return false;
+  state.line.hasSlot = ruling.type === 'admitted';
+  state.hold = ruling.type === 'admitted' ? null : { status: 'queued', code: ruling.code, message: ruling.message };
+  return true;
+}

@@ -1,0 +1,20 @@
+import type { Examination } from '../../gates/baseline.js';
+import { runBaseline } from '../../gates/index.js';
+import type { Baseline } from '../../gates/proof.js';
+import type { GateContext } from '../../gates/types.js';
+import { fillMessage } from '../../project/commit-message.js';
+
+export interface TriedBase {
+  baseline: Baseline;
+  /** Absent when the setup or a commit hook failed. */
+  seen?: Examination;
+}
+
+/** Runs the baseline as a run does before its first turn, and keeps the trials behind it. */
+export async function tryBase(lab: GateContext, base: string): Promise<TriedBase> {
+  let seen: Examination | undefined;
+  await lab.workspace.ensure(base);
+  const commitMessage = fillMessage(lab.config, { id: 'story-001', title: 'Try the config', type: 'feat' });
+  const baseline = await runBaseline(lab, base, { allowRed: false, commitMessage, onExamined: (one) => (seen = one) });
+  return { baseline, seen };
+}

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { excludedPaths, tearDown } from '../../gates/index.js';
+import type { GateContext } from '../../gates/types.js';
+import { UserError } from '../../platform/errors.js';
+import { remove } from '../../platform/git/folders.js';
+import { placeTrees } from '../../platform/git/trees-folder.js';
+import type { Project } from '../../platform/git/types.js';
+import { openWorkspace } from '../../platform/git/workspace.js';
+import { homeDir, openHome } from '../../platform/home.js';
+import { stopJobsUnder } from '../../platform/jobs/index.js';
+import { stepJobs } from '../../platform/jobs/step.js';
+import type { Env } from '../../platform/processes/variables.js';
+import { say } from '../../platform/terminal/output.js';
+import type { Config } from '../../project/config/schema.js';
+
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface Trying {
+  project: Project;
+  config: Config;
+  env: Env;
+  /** Set by a caller that outlives a signal, so that one that came between two trials stops the next. */
+  signal?: AbortSignal;
+}
+
+/** Runs `work` in a temporary clone, which lies where a run's would. Jobs are detached, so they are ended here however `work` ends. */
+export async function inTemporaryLab<T>(
+  { project, config, env, signal: earlier }: Trying,
+  work: (lab: GateContext) => Promise<T>,
+): Promise<T> {
+  const home = await openHome(homeDir(env));
+  await mkdir(join(home.dir, 'trials'), { recursive: true });
+  const dir = await mkdtemp(join(home.dir, 'trials', 'doctor-'));
+  placeTrees(dir, project.top);
+  const stop = new AbortController();
+  const interrupt = (): void => stop.abort();
+  const note = async (text: string): Promise<void> => say(`${text} ...`, 'dim');
+  const branch = `${config.branch_prefix}doctor`;
+  const lab: GateContext = {
+    step: stepJobs({ dir: join(dir, 'steps', 'trials'), signal: stop.signal, note }),
+    workspace: openWorkspace({ project, dir, branch, env, exclude: excludedPaths(config) }),
+    project,
+    config,
+    env,
+    homeDir: home.dir,
+    runDir: dir,
+    resultsDir: join(dir, 'results'),
+    nonce: randomUUID(),
+    withSuiteSlot: (suite) => suite(),
+  };
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+  if (earlier?.aborted) interrupt();
+  try {
+    stop.signal.throwIfAborted();
+    return await work(lab);
+  } catch (error) {
+    throw stop.signal.aborted ? new UserError('Stopped before the trial had ended.') : error;
+  } finally {
+    await stopJobsUnder(join(dir, 'steps'));
+    await tearDown({ ...lab, step: stepJobs({ dir: join(dir, 'steps', 'teardown'), note }) });
+    await lab.workspace.removeTrees();
+    await remove(dir);
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+  }
+}

@@ -1,0 +1,43 @@
+import { rolesOf } from '../../gates/rules/edits.js';
+import { withStatus } from '../../gates/rules/tests.js';
+import { passesExcept, sentenceOn, type Trial } from '../../gates/rules/trial.js';
+import { tryFile } from '../../gates/trial.js';
+import type { BaseFacts, GateContext } from '../../gates/types.js';
+import { CODE, likelyTestFile } from '../../project/init/layout.js';
+
+const MOST_FILES = 3;
+
+export interface TriedSelection {
+  works: boolean;
+  message: string;
+  trial: Trial;
+}
+
+async function testFiles({ config, workspace }: GateContext, { base, tests }: BaseFacts): Promise<string[]> {
+  const roleOf = rolesOf(config);
+  const isTest = (file: string): boolean => CODE.test(file) && !file.startsWith('../') && roleOf(file) === 'tests';
+  const all = (await workspace.listFiles(base)).filter(isTest);
+  const reported = new Set(withStatus(tests, 'passed').map(({ file }) => file));
+  return all.some((file) => reported.has(file)) ? all.filter((file) => reported.has(file)) : all;
+}
+
+/** Tries `test_selection_command` on a few files, since one may be a helper or need a browser. Gives nothing if there are none. */
+export async function trySelection(lab: GateContext, facts: BaseFacts): Promise<TriedSelection | undefined> {
+  if (!lab.config.test_selection_command) return undefined;
+  let files = await testFiles(lab, facts);
+  let firstFailure: TriedSelection | undefined;
+  for (let count = 0; count < MOST_FILES; count++) {
+    const file = likelyTestFile(files);
+    if (!file) break;
+    const options = { label: `selection-${count}`, commit: facts.base, note: `Running ${file} alone` };
+    const trial = await tryFile(lab, file, options);
+    const ranNone = trial.tests?.every(({ status }) => status === 'skipped');
+    if (passesExcept(trial, facts.failing) && !ranNone) return { works: true, message: `${file} passes alone.`, trial };
+    const subject = `For ${file}, test_selection_command`;
+    const message = trial.passed ? `${subject} ran no test.` : sentenceOn(subject, trial);
+    firstFailure ??= { works: false, message, trial };
+    if (trial.fault === 'timeout') break;
+    files = files.filter((other) => other !== file);
+  }
+  return firstFailure;
+}

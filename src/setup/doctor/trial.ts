@@ -1,0 +1,97 @@
+import { chmod, constants, copyFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import type { Baseline } from '../../gates/proof.js';
+import { UNLOADABLE } from '../../gates/rules/canary.js';
+import { bounded } from '../../gates/rules/evidence.js';
+import { evidenceOf } from '../../gates/rules/trial.js';
+import { trySuite } from '../../gates/trial.js';
+import type { BaseFacts, GateContext } from '../../gates/types.js';
+import { pathMatcher } from '../../platform/paths.js';
+import { CODE } from '../../project/init/layout.js';
+import { tryBase } from './base.js';
+import type { Check } from './checks.js';
+import { inTemporaryLab, type Trying } from './gate-context.js';
+import { findSandboxNeeds, outputOf } from './sandbox-needs.js';
+import { trySelection } from './selection.js';
+
+const MOST_BROKEN = 2000;
+const BARE = 'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
+
+function baselineCheck({ status, summary: message, evidence, log }: Baseline): Check {
+  if (status === 'green')
+    return { name: 'baseline', status: evidence.length > 0 ? 'warning' : 'ok', message, evidence };
+  const next =
+    status === 'red' ? `If it fails in your checkout too, mend it or take it out of the config. ${BARE}` : BARE;
+  return { name: 'baseline', status: 'broken', message, evidence, log, next };
+}
+
+async function selection(lab: GateContext, facts: BaseFacts): Promise<Check[]> {
+  const name = 'selection';
+  const tried = await trySelection(lab, facts);
+  if (!tried) return [];
+  const { works, message, trial } = tried;
+  if (works) return [{ name, status: 'ok', message }];
+  const next = 'Mend it or remove it. The whole suite is run in its place.';
+  return [{ name, status: 'warning', message, evidence: bounded(evidenceOf(trial)), log: trial.log, next }];
+}
+
+/** The control: a suite that passes on ruined source tests some other copy of it, or cannot fail. */
+async function control(lab: GateContext, base: string, source: string[]): Promise<Check[]> {
+  if (source.length === 0 || source.length > MOST_BROKEN) return [];
+  const name = 'control';
+  const tree = await lab.workspace.withFiles(base, Object.fromEntries(source.map((file) => [file, UNLOADABLE])));
+  const commit = await lab.workspace.commitTree(tree, base, 'Control');
+  const trial = await trySuite(lab, { label: name, commit, note: 'Checking that the suite fails on broken source' });
+  if (!trial.passed) return [{ name, status: 'ok', message: 'The suite fails when the source is broken.' }];
+  const next =
+    'If the tests load the project from elsewhere, as an editable install of your checkout does, have setup_command give each tree an environment of its own.';
+  return [{ name, status: 'warning', message: 'The suite still passes when every source file is broken.', next }];
+}
+
+/** Tries the config on `base`, as a run would before its first turn. */
+async function tryConfig(lab: GateContext, base: string): Promise<Check[]> {
+  const { config, workspace } = lab;
+  const { baseline, seen } = await tryBase(lab, base);
+  const checks = [baselineCheck(baseline)];
+  if (seen && baseline.status === 'green') {
+    const code = (await workspace.listFiles(base)).filter((file) => CODE.test(file) && !file.startsWith('../'));
+    const [isTest, isSource] = [pathMatcher(config.tests_dir), pathMatcher(config.source_dirs)];
+    const tests = code.filter(isTest);
+    if (tests.length === 0 && config.inline_tests.length === 0) {
+      const next = 'Name the folders or globs of the tests in tests_dir: the tester may write nowhere else.';
+      checks.push({ name: 'tests', status: 'warning', message: 'tests_dir matches no test file.', next });
+    }
+    checks.push(...(await selection(lab, seen.facts)));
+    checks.push(
+      ...(await control(
+        lab,
+        base,
+        code.filter((file) => isSource(file) && !isTest(file)),
+      )),
+    );
+  }
+  return Promise.all(checks.map((check) => withLogKept(lab, check)));
+}
+
+/** The lab is about to be removed, so a log is copied to the temporary folder. */
+async function withLogKept({ runDir }: GateContext, check: Check): Promise<Check> {
+  if (!check.log) return check;
+  const log = join(tmpdir(), `storyrun-${basename(runDir)}-${check.name}.log`);
+  await chmod(check.log, 0o600);
+  await copyFile(check.log, log, constants.COPYFILE_EXCL);
+  return { ...check, log };
+}
+
+/** Tries the config in a temporary clone. Where only the sandbox makes the base fail, the check says what to open. */
+export async function tryProject(trying: Trying, base: string): Promise<Check[]> {
+  const checks = await inTemporaryLab(trying, (lab) => tryConfig(lab, base));
+  const [first] = checks;
+  if (first?.status !== 'broken') return checks;
+  const needs = await findSandboxNeeds(trying, await outputOf(first), async (lab) => {
+    const { baseline } = await tryBase(lab, base);
+    return { passed: baseline.status === 'green', output: await outputOf(baseline) };
+  });
+  if (!needs) return checks;
+  return [{ ...first, next: needs.message, paste: needs.lines }];
+}

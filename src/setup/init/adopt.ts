@@ -1,0 +1,92 @@
+// Settles what `init` writes: tries the proposal where and as a run would, and tells the person what came of it.
+import { lastLines } from '../../gates/rules/evidence.js';
+import { UserError, messageOf } from '../../platform/errors.js';
+import { resolveBase } from '../../platform/git/repository.js';
+import type { Project } from '../../platform/git/types.js';
+import { checkSandbox } from '../../platform/sandbox/check.js';
+import { say } from '../../platform/terminal/output.js';
+import { configSchema } from '../../project/config/schema.js';
+import type { Proposal } from '../../project/init/propose.js';
+import { shellEnv } from '../../run/handle/shell.js';
+import { STOP_SIGNALS, inTemporaryLab, type Trying } from '../doctor/gate-context.js';
+import { findCure, tryWithoutSandbox, type SandboxNeeds } from '../doctor/sandbox-needs.js';
+import { chooseChecks, type Remark } from './choices.js';
+import { tryProposal, type Tried } from './trial.js';
+
+/** A person is waiting. A command that takes longer is kept untried, and `doctor` gives it all its time. */
+const COMMAND_SECONDS = 300;
+const EVIDENCE_LINES = 12;
+
+export interface Adopted extends Pick<Tried, 'settings' | 'leftOut'> {
+  wasInterrupted?: boolean;
+}
+
+interface Outcome extends Tried {
+  /** Set when something works only without the sandbox. */
+  needs?: SandboxNeeds;
+}
+
+function tell({ message, evidence = [] }: Remark): void {
+  say(message, 'yellow');
+  for (const line of evidence.slice(-EVIDENCE_LINES)) say(`  ${line}`, 'dim');
+}
+
+/** Where more works without the sandbox, that trial decides, so that no command is dropped for the sandbox's sake. */
+async function tryInSandbox(trying: Trying, base: string, proposal: Proposal): Promise<Outcome> {
+  const inside = await inTemporaryLab(trying, (lab) => tryProposal(lab, base, proposal));
+  if (inside.failures.length === 0) return inside;
+  const outside = await tryWithoutSandbox(trying, (lab) => tryProposal(lab, base, proposal));
+  const lacking = ({ working }: Tried): string[] => outside.working.filter((name) => !working.includes(name));
+  const [first] = lacking(inside);
+  if (!first) return inside;
+
+  const evidence = lastLines(inside.failures[0] ?? '');
+  tell({ message: `Only the sandbox keeps ${first} from working.`, evidence });
+  const needs = await findCure(trying, inside.failures.join('\n'), async (lab) => {
+    const tried = await tryProposal(lab, base, { starter: proposal.starter, others: [], settings: outside.settings });
+    return { passed: lacking(tried).length === 0, output: tried.failures.join('\n') };
+  });
+  return { ...outside, needs };
+}
+
+async function runTrial(project: Project, proposal: Proposal, signal: AbortSignal): Promise<Outcome> {
+  const env = shellEnv();
+  const config = configSchema.parse({ ...proposal.settings, command_timeout_seconds: COMMAND_SECONDS });
+  const { ref, commit } = await resolveBase(project.top, config.base_branch);
+  await checkSandbox(config, env, project.top, { say });
+  say(`Trying these in the sandbox, in a clean clone of ${ref}. Ctrl-C skips that.`, 'bold');
+  return tryInSandbox({ project, config, env, signal }, commit, proposal);
+}
+
+function show({ remarks, passes, needs }: Outcome): void {
+  remarks.forEach(tell);
+  if (needs) {
+    say(needs.message, 'yellow');
+    say(`\n${needs.lines}\n`);
+  }
+  if (!passes) say('These commands were not seen to pass. `storyrun doctor` tries them again.', 'yellow');
+  else if (!needs) say('The suite passes in a clean clone.', 'green');
+}
+
+export function untried(proposal: Proposal): Adopted {
+  chooseChecks(proposal.settings, undefined, proposal).remarks.forEach(tell);
+  return { settings: proposal.settings, leftOut: [] };
+}
+
+/** The proposal as its trial has corrected it. If there can be no trial, the proposal as it is. */
+export async function adopt(project: Project, proposal: Proposal): Promise<Adopted> {
+  const stop = new AbortController();
+  const interrupt = (): void => stop.abort();
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+  try {
+    const outcome = await runTrial(project, proposal, stop.signal);
+    show(outcome);
+    return { settings: outcome.settings, leftOut: outcome.leftOut, wasInterrupted: stop.signal.aborted };
+  } catch (error) {
+    say(`The commands are written untried. ${messageOf(error)}`, 'yellow');
+    if (error instanceof UserError && error.next) say(error.next);
+    return { ...untried(proposal), wasInterrupted: stop.signal.aborted };
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+  }
+}

@@ -1,0 +1,50 @@
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { hasCode } from '../../platform/errors.js';
+import { listFolder } from '../../platform/files/files.js';
+import type { Project } from '../../platform/git/types.js';
+import { FORMATTER_SETTINGS } from '../../platform/markdown/formatter-marks.js';
+import { packagePath } from '../../platform/package.js';
+import type { Config } from '../../project/config/schema.js';
+
+export const EXAMPLE_STORY = '.harness/examples/story-001.yaml';
+
+/** Copies, since a link to the installed package would hold on one machine only. By the path of their original. */
+export const SCHEMA_COPIES = {
+  'schemas/config.json': '.harness/schemas/config.json',
+  'schemas/story.json': '.harness/schemas/story.json',
+};
+
+/** False when something is there already. */
+export async function createFile({ root }: Project, path: string, text: string): Promise<boolean> {
+  await mkdir(dirname(join(root, path)), { recursive: true });
+  try {
+    await writeFile(join(root, path), text, { flag: 'wx' });
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false;
+    throw error;
+  }
+}
+
+/** Adds the starter files that are missing, and returns their paths. A project with standards gets none of ours. */
+export async function scaffold(
+  project: Project,
+  { standards_dir, stories_dir }: Pick<Config, 'standards_dir' | 'stories_dir'>,
+): Promise<string[]> {
+  const hasStandards = (await listFolder(join(project.root, standards_dir))).some((name) => name.endsWith('.md'));
+  const standards = hasStandards ? [] : await listFolder(packagePath('templates/init/standards'));
+  const copies = [
+    ...standards.map((name) => [`templates/init/standards/${name}`, posix.join(standards_dir, name)] as const),
+    ['templates/init/examples/story-001.yaml', EXAMPLE_STORY] as const,
+    ...Object.entries(SCHEMA_COPIES),
+  ];
+  await mkdir(join(project.root, stories_dir), { recursive: true });
+  const written: string[] = [];
+  for (const [original, path] of copies)
+    if (await createFile(project, path, await readFile(packagePath(original), 'utf8'))) written.push(path);
+  // Else a project's own format check would fail on these files, on records, and on stories that are not proper YAML.
+  for (const [name, text] of Object.entries(FORMATTER_SETTINGS))
+    if (await createFile(project, `.harness/${name}`, text)) written.push(`.harness/${name}`);
+  return written;
+}

@@ -1,0 +1,126 @@
+// Tries what `init` proposes in a clean clone of the base, so that the config holds what was seen to work.
+import { describeFailure } from '../../gates/rules/tests.js';
+import { evidenceOf, failuresOf, sentenceOn, type Trial } from '../../gates/rules/trial.js';
+import type { GateContext } from '../../gates/types.js';
+import { configSchema } from '../../project/config/schema.js';
+import type { Proposal } from '../../project/init/propose.js';
+import type { Settings } from '../../project/init/starter.js';
+import { tryBase, type TriedBase } from '../doctor/base.js';
+import { outputOf } from '../doctor/sandbox-needs.js';
+import { trySelection, type TriedSelection } from '../doctor/selection.js';
+import { chooseChecks, hasTimedOut, mayDoBetter, waysToTest, type Remark } from './choices.js';
+
+export interface Tried {
+  settings: Settings;
+  /** Checks that failed, and are not in the settings. */
+  leftOut: string[];
+  remarks: Remark[];
+  /** A run's baseline was seen to pass with these settings. */
+  passes: boolean;
+  /** A name for each thing that worked, by which two trials are compared. */
+  working: string[];
+  /** The output of each command that failed, unless it only took too long and was kept. */
+  failures: string[];
+}
+
+interface TriedWay extends TriedBase {
+  settings: Settings;
+  lab: GateContext;
+}
+
+/** Each way has labels of its own, since a step does the work of one label only once. */
+function labFor(lab: GateContext, settings: Settings, number: number): GateContext {
+  const { step, config } = lab;
+  const { sandbox, command_timeout_seconds } = config;
+  return {
+    ...lab,
+    config: { ...configSchema.parse(settings), sandbox, command_timeout_seconds },
+    step: {
+      ...step,
+      once: (label, work) => step.once(`${number}-${label}`, work),
+      job: (label, ...rest) => step.job(`${number}-${label}`, ...rest),
+    },
+  };
+}
+
+async function tryWays(shared: GateContext, base: string, proposal: Proposal): Promise<TriedWay[]> {
+  const tried: TriedWay[] = [];
+  const otherSuites = proposal.others.map(({ check }) => check);
+  for (const settings of waysToTest(proposal)) {
+    const last = tried.at(-1);
+    if (last && !mayDoBetter(settings, last.settings, last.seen?.suite)) break;
+    const check_commands = [...(settings.check_commands ?? []), ...otherSuites];
+    const lab = labFor(shared, { ...settings, check_commands }, tried.length);
+    tried.push({ settings, lab, ...(await tryBase(lab, base)) });
+  }
+  return tried;
+}
+
+/** The first way in which the suite passes; or else one that at least writes its report; or else the one proposed. */
+function bestOf(ways: TriedWay[], { settings }: Proposal): TriedWay {
+  const proposed = ways.find((way) => way.settings === settings) ?? { ...ways[0]!, settings };
+  return ways.find(({ seen }) => seen?.suite.passed) ?? ways.find(({ seen }) => seen?.suite.tests) ?? proposed;
+}
+
+function onTestCommand({ settings }: TriedWay, ways: TriedWay[], proposal: Proposal): Remark[] {
+  if (settings === proposal.settings) return [];
+  const proposed = ways.find((way) => way.settings === proposal.settings)?.seen?.suite;
+  const why =
+    proposed && !settings.test_report
+      ? `${sentenceOn('the command proposed', proposed)} With no test report, stories get less proof.`
+      : 'the script hands these flags on and so writes a test report.';
+  return [{ message: `Took \`${settings.test_command}\` as test_command, since ${why}` }];
+}
+
+/** What would still stop a run. A check that fails would not, since it is left out. */
+function onBase({ baseline, seen }: TriedWay): Remark[] {
+  if (seen && !seen.suite.passed)
+    return [{ message: sentenceOn('On the base, the suite', seen.suite), evidence: evidenceOf(seen.suite) }];
+  const isAboutChecks = [...(seen?.checks.values() ?? [])].some(({ passed }) => !passed);
+  return baseline.status === 'green' || isAboutChecks
+    ? []
+    : [{ message: baseline.summary, evidence: baseline.evidence }];
+}
+
+function workingIn({ settings, seen }: TriedWay, selection?: TriedSelection): string[] {
+  if (!seen) return [];
+  const suite = `the suite \`${settings.test_command}\``;
+  return [
+    'the setup and the commit hooks',
+    ...(seen.suite.passed ? [suite] : []),
+    ...(seen.suite.tests ? [`the report of ${suite}`] : []),
+    ...[...seen.checks].flatMap(([command, { passed }]) => (passed ? [`the check \`${command}\``] : [])),
+    ...(selection?.works ? ['test_selection_command'] : []),
+  ];
+}
+
+export async function tryProposal(lab: GateContext, base: string, proposal: Proposal): Promise<Tried> {
+  const ways = await tryWays(lab, base, proposal);
+  const best = bestOf(ways, proposal);
+  const { baseline, seen } = best;
+  const { settings, leftOut, remarks } = chooseChecks(best.settings, seen?.checks, proposal);
+  const problems = onBase(best);
+  remarks.push(...onTestCommand(best, ways, proposal), ...problems);
+
+  // Where the suite fails, so may a good selection command.
+  const canJudge = seen && (seen.suite.passed || seen.facts.failing.length > 0);
+  const selection = canJudge ? await trySelection(best.lab, seen.facts) : undefined;
+  const isSelectionBroken = selection && !selection.works && !hasTimedOut(selection.trial);
+  if (isSelectionBroken) {
+    const stays = proposal.keepsSelection || !seen?.suite.passed;
+    if (!stays) delete settings.test_selection_command;
+    const next = stays ? 'Check it in the config.' : 'It is left out, so the whole suite runs in its place.';
+    remarks.push({ message: `${selection.message} ${next}`, evidence: evidenceOf(selection.trial) });
+  }
+
+  const failed: Trial[] = [
+    ...ways.flatMap((way) => way.seen?.suite ?? []).filter((suite) => !suite.passed && !hasTimedOut(suite)),
+    ...leftOut.flatMap((command) => seen?.checks.get(command) ?? []),
+    ...(isSelectionBroken ? [selection.trial] : []),
+  ];
+  const outputs = seen
+    ? failed.map((trial) => ({ log: trial.log, evidence: failuresOf(trial).map(describeFailure) }))
+    : [{ log: baseline.log }];
+  const failures = await Promise.all(outputs.map(outputOf));
+  return { settings, leftOut, remarks, passes: problems.length === 0, working: workingIn(best, selection), failures };
+}

@@ -1,0 +1,39 @@
+import { isAbsolute, resolve } from 'node:path';
+import { decode } from '../platform/files/decode.js';
+import { Git } from '../platform/git/command.js';
+import { prefixOf, toRepositoryPath } from '../platform/git/layout.js';
+import { readBlob } from '../platform/git/trees.js';
+import type { Problem } from '../platform/yaml/problem.js';
+import type { Plan } from '../project/plan/plan.js';
+import { readText } from '../project/source.js';
+import { additionsTo } from '../project/stories/additions.js';
+import { plannedInPlaceOf } from '../project/stories/planned.js';
+import { readStory } from '../project/stories/read.js';
+import type { Story } from '../project/stories/schema.js';
+import type { RunState } from '../run/state/state.js';
+
+/**
+ * What a person has added to a story since its run froze it, in the checkout or on the base branch. What the story said
+ * in the commit that the run started from is no addition: the person had edited that out.
+ */
+export async function storyAdditions(
+  { id, where, base, firstBase, baseRef, pool }: RunState,
+  plan: Plan,
+): Promise<string[]> {
+  const storyIn = (text: string | Problem | undefined): Story[] =>
+    [typeof text === 'string' ? readStory(text, id).value : undefined].filter((story) => story !== undefined);
+  const committedIn = async (revision: string): Promise<Story[]> => {
+    if (isAbsolute(plan.storyFile)) return [];
+    const git = Git.at(where.top);
+    const commit = await git.commitAt(revision);
+    const bytes = commit && (await readBlob(git, commit, toRepositoryPath(prefixOf(where), plan.storyFile)));
+    return bytes ? storyIn(decode(bytes)) : [];
+  };
+  const path = resolve(where.root, plan.storyFile);
+  // A pool's worker has no checkout of the person's.
+  const inCheckout = pool
+    ? []
+    : storyIn((await plannedInPlaceOf(where, plan.config, path))?.text ?? (await readText(path)));
+  const known = [plan.story, ...(await committedIn(firstBase ?? base))];
+  return [...new Set([...inCheckout, ...(await committedIn(baseRef))].flatMap((now) => additionsTo(now, known)))];
+}

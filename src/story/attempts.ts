@@ -1,0 +1,101 @@
+// What a failed attempt costs, and where the next one begins.
+import type { Verdict } from '../agents/outputs/schemas.js';
+import { redGates, type Proof } from '../gates/proof.js';
+import { plural } from '../platform/text.js';
+import { stageNamed } from '../project/pipelines/schema.js';
+import type { Plan } from '../project/plan/plan.js';
+import { scopeCure, scopeOf } from '../project/stories/scope.js';
+import { dueFixes } from '../run/findings/repair.js';
+import type { Point } from '../run/state/records.js';
+import type { RunState } from '../run/state/state.js';
+import { activeWriters, escalate, goOnFrom, positionOf } from '../run/transitions/schedule.js';
+import { mendOrDeliver, pointFor } from './passes.js';
+import { referredEdits } from './referrals.js';
+import { route, type Retry } from './route.js';
+
+/** Spends a retry, or stops for a person when none is left or none can help. */
+export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void {
+  const proof = state.proof as Proof;
+  const way = route(verdict, proof, plan.pipeline);
+  if (way.kind === 'deliver') return mendOrDeliver(state, plan);
+  if (state.hold?.code === 'dispute' && way.kind === 'retry') return beginAttempt(state, way, plan);
+
+  const referred = referredEdits(state, state.attempt);
+  // A verdict that asks only for paths which could not be opened leaves a retry nothing to do.
+  const refused = verdict.issues?.length ? [] : (verdict.extend_scope ?? []);
+  const wanted = [...new Set([...referred.flatMap(({ paths }) => paths), ...refused.map(({ path }) => path)])];
+  const cure = cureFor(proof, scopeCure(plan, wanted));
+  if (way.kind === 'unfinishable') {
+    const issues = [
+      { location: 'the story', problem: way.reason, required: 'A person has looked at this and resumed the run.' },
+      ...(verdict.issues ?? []),
+    ];
+    const stage = plan.pipeline.routes[verdict.category ?? '']?.stage ?? plan.pipeline.stages[0]?.name ?? '';
+    escalate(state, 'unfinishable', `The verifier says that more attempts cannot help: ${way.reason}`, { cure });
+    return beginAttempt(state, { kind: 'retry', stage, issues, reason: way.reason }, plan);
+  }
+
+  const details = way.issues.map(({ location, problem }) => `${location}: ${problem}`);
+  if (wanted.length > 0 && (verdict.status === 'passed' || refused.length > 0)) {
+    escalate(state, 'scope', `The work needs ${wanted.join(', ')}, which the story's scope does not open.`, {
+      details,
+      cure,
+    });
+  } else if (!activeWriters(state, plan).some(({ name }) => name === way.stage)) {
+    escalate(state, 'scope', `The ${way.stage} has to mend this, but the story's scope leaves it nothing to write.`, {
+      details,
+      cure: cureFor(proof, scopeCure(plan, [...wanted, ...areasOf(plan, way.stage)])),
+    });
+  } else if (state.used.retries >= plan.config.max_retries) {
+    escalate(
+      state,
+      'max_retries',
+      `The work has not passed after ${plural(state.used.retries + 1, 'attempt')}: ${way.reason}`,
+      { details, cure },
+    );
+  } else {
+    state.used.retries++;
+    state.retries.push({ attempt: state.attempt, stage: way.stage, category: way.category, reason: way.reason });
+  }
+  beginAttempt(state, way, plan);
+}
+
+/** Pasted YAML may hold `scope` only once. */
+function cureFor(proof: Proof, scope: string | undefined): string | undefined {
+  const cures = redGates(proof).map(({ gate, cure }) => (gate === 'scope' && scope ? undefined : cure));
+  return [...cures, scope].filter(Boolean).join('\n') || undefined;
+}
+
+function areasOf({ config, pipeline }: Plan, stage: string): string[] {
+  const paths = {
+    source: config.source_dirs,
+    tests: config.tests_dir,
+    documents: config.architecture_docs,
+    manifests: [],
+    prose: [],
+  };
+  return stageNamed(pipeline, stage).writes.flatMap((area) => paths[area]);
+}
+
+/** On hold, the attempt is only queued: `resume` counts it, and the failed one stays on show until then. */
+function beginAttempt(state: RunState, { stage, issues }: Retry, plan: Plan): void {
+  const stopped = state.hold?.status === 'escalated';
+  state.guidance = {
+    stage,
+    issues: [...issues, ...smallFixes(state, stage, plan)],
+    rejudge: stopped,
+    uncounted: stopped,
+  };
+  if (!stopped) state.attempt++;
+  goOnFrom(state, plan, positionOf(plan, stage));
+}
+
+/** Small faults go along with a retry that passes their owners anyway. A design choice waits for a pass, which can be undone. */
+function smallFixes(state: RunState, from: string, plan: Plan): Point[] {
+  const due = dueFixes(state.ledger, scopeOf(plan, state.widenings), activeWriters(state, plan)).filter(
+    ({ entry, stages }) =>
+      !entry.fix.choice && stages.every(({ name }) => positionOf(plan, name) >= positionOf(plan, from)),
+  );
+  for (const { entry } of due) entry.fix.tried = true;
+  return due.map(({ entry }) => pointFor(entry));
+}

@@ -1,0 +1,91 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { dependsOn } from '../gates/index.js';
+import { pathsOf, type Change } from '../platform/git/change.js';
+import { cleanPattern } from '../platform/paths.js';
+import { stageNamed, type Stage } from '../project/pipelines/schema.js';
+import { scopeOf, straysOf, type Stray } from '../project/stories/scope.js';
+import { maskFile } from '../run/folder/secrets.js';
+import { stepName } from '../run/folder/store.js';
+import type { Outcome } from '../run/state/events.js';
+import type { StrayRecord } from '../run/state/records.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { StepContext } from '../run/steps/context.js';
+import { ensureWorktree } from '../run/steps/worktree.js';
+import { activeWriters } from '../run/transitions/schedule.js';
+import { fatesOf, isWorthTrying, neededAmong, type Fate } from './stray-edits.js';
+
+/** What the stage first found. */
+const startOf = ({ state }: StepContext): string => state.stageStart ?? state.parent;
+
+export async function editsOf(
+  desk: StepContext,
+  stage: Stage,
+  tree: string,
+): Promise<{ changes: Change[]; strays: Stray[] }> {
+  const { workspace, state, plan } = desk;
+  const [changes, whole] = [await workspace.changes(startOf(desk), tree), await workspace.changes(state.parent, tree)];
+  return { changes, strays: straysOf(scopeOf(plan, state.widenings), stage, changes, whole) };
+}
+
+export async function confine(desk: StepContext, step: StepOf<'confine'>): Promise<Outcome> {
+  const { workspace, state, plan } = desk;
+  await ensureWorktree(desk);
+  const tree = state.tree ?? state.parent;
+  const { strays } = await editsOf(desk, stageNamed(plan.pipeline, step.stage), tree);
+  const hopeless = pathsOf(strays.filter((stray) => !isWorthTrying(stray)));
+  const without = (paths: string[]): Promise<string> =>
+    workspace.withPathsFrom(tree, startOf(desk), [...hopeless, ...paths]);
+
+  const claims = (step.notes.needed_edits ?? []).map(({ paths, test }) => ({
+    paths: paths.map(cleanPattern),
+    test: cleanPattern(test),
+  }));
+  const needed = await neededAmong(
+    pathsOf(strays.filter((stray) => isWorthTrying(stray) && !step.undoAll)),
+    claims,
+    async (paths, dropped, test) => {
+      const [withEdits, withoutEdits] = [await without(dropped), await without([...dropped, ...paths])];
+      return dependsOn(desk, {
+        label: `${withEdits} ${withoutEdits}`,
+        withEdits,
+        withoutEdits,
+        base: desk.state.base,
+        test,
+      });
+    },
+  );
+
+  const fates = fatesOf(strays, needed, scopeOf(plan, state.widenings), activeWriters(state, plan));
+  const records = await recordStrays(desk, step, { from: startOf(desk), tree }, fates);
+  const confined = await without(fates.flatMap(({ outcome, paths }) => (outcome === 'kept' ? [] : paths)));
+  await workspace.restore(confined);
+  return { type: 'confined', tree: confined, strays: records };
+}
+
+/** Keeps each edit as a patch in the record, so that undoing it loses nothing. */
+export async function recordStrays(
+  desk: StepContext,
+  { id, stage }: { id: number; stage: string },
+  { from, tree }: { from: string; tree: string },
+  fates: Fate[],
+): Promise<StrayRecord[]> {
+  const { where, attempt } = desk.state;
+  const records: StrayRecord[] = [];
+  await mkdir(join(where.record, 'patches'), { recursive: true });
+  for (const fate of fates) {
+    const patch = join(where.record, 'patches', `${stepName(id)}-${stage}-${records.length + 1}.patch`);
+    await desk.workspace.writeDiff(from, tree, patch, { paths: fate.paths, binary: true });
+    await maskFile(desk.mask, patch);
+    records.push({ ...fate, stage, attempt, tree, patch });
+  }
+  return records;
+}
+
+export async function putBack(desk: StepContext, { onto, edits }: StepOf<'put-back'>): Promise<Outcome> {
+  await ensureWorktree(desk);
+  let tree = onto ?? desk.state.tree ?? desk.state.parent;
+  for (const edit of edits) tree = await desk.workspace.withPathsFrom(tree, edit.tree, edit.paths);
+  await desk.workspace.restore(tree);
+  return { type: 'put-back', tree };
+}

@@ -1,0 +1,49 @@
+// A story: the writers take their turns, and their work becomes the candidate. The gates prove it while the inspector
+// reads it. The verifier then judges it, and it is delivered, mended or sent back.
+import { isWriter, stageNamed } from '../project/pipelines/schema.js';
+import { followRefresh, planOfRefresh } from '../refresh/flow.js';
+import { takeInspection } from '../run/findings/ledger.js';
+import type { StepOf } from '../run/state/steps.js';
+import { checkBy, type Flow } from '../run/transitions/flow.js';
+import { missInspection } from '../run/transitions/miss-inspection.js';
+import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
+import { followRuling, hearDisputes } from './disputes.js';
+import { giveUpPass } from './do-without.js';
+import { afterConfinement } from './handovers.js';
+import { rejudge, resumeStory, takeUpEdits, weighLateMessage } from './interventions.js';
+import { revisit } from './revisit.js';
+import { followVerdict } from './verdicts.js';
+
+export const storyFlow: Flow = {
+  begin: (state, plan) => goOnFrom(state, plan, 0),
+
+  // An agent's turn has ended.
+  accept(state, { stage }, { covers, notes = {}, inspection, verdict, ruling }, event, plan) {
+    const check = checkBy(state, stage, event);
+    if (covers) state.covers = covers;
+    if (inspection) takeInspection(state.ledger, inspection, check);
+    if (verdict) return followVerdict(state, verdict, check, plan);
+    if (ruling) return followRuling(state, ruling, check, plan);
+    if (!isWriter(stageNamed(plan.pipeline, stage))) return;
+    const turn = { stage, strayed: event.strayed, notes };
+    if (!hearDisputes(state, turn, plan)) afterWriter(state, turn, plan);
+  },
+
+  // One of the engine's own steps has ended.
+  follow(state, step, event, plan) {
+    if (followRefresh(state, event, plan)) return;
+    if (event.type === 'confined') afterConfinement(state, step as StepOf<'confine'>, event.strays, plan);
+    if (event.type === 'candidate-made') queueJudgement(state, plan);
+  },
+
+  // A stage cannot finish.
+  doWithout: (...failure) => missInspection(...failure) || giveUpPass(...failure),
+
+  // A person steps in.
+  reconsider: weighLateMessage,
+  resume: resumeStory,
+  revisit,
+  prepared: takeUpEdits,
+  rejudge,
+  planNow: planOfRefresh,
+};

@@ -1,0 +1,25 @@
+import type { Plan } from '../project/plan/plan.js';
+import type { StrayRecord } from '../run/state/records.js';
+import type { RunState } from '../run/state/state.js';
+import type { StepOf } from '../run/state/steps.js';
+import { activeWriters, goOnFrom, positionOf } from '../run/transitions/schedule.js';
+
+const MAX_HANDOVERS = 2;
+
+/** Edits that the work needs go to the stage that owns their files, which may mean going back to it. */
+export function afterConfinement(
+  state: RunState,
+  { stage, then }: StepOf<'confine'>,
+  strays: StrayRecord[],
+  plan: Plan,
+): void {
+  if (then !== undefined) return goOnFrom(state, plan, then);
+  const position = positionOf(plan, stage);
+  const owner = activeWriters(state, plan).find(({ name }) =>
+    strays.some((stray) => stray.outcome === 'handed-over' && stray.owner === name),
+  );
+  const goesBack = owner && positionOf(plan, owner.name) < position && state.used.handovers < MAX_HANDOVERS;
+  if (goesBack) state.used.handovers++;
+  if (owner) state.pass?.stages.push(owner.name);
+  goOnFrom(state, plan, goesBack ? positionOf(plan, owner.name) : position + 1);
+}

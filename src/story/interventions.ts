@@ -1,0 +1,49 @@
+// What a person's edits, messages and resumes do to a story that is under way.
+import { isJudge } from '../project/pipelines/schema.js';
+import type { Plan } from '../project/plan/plan.js';
+import { resumeRefresh } from '../refresh/flow.js';
+import type { RunState } from '../run/state/state.js';
+import type { Step } from '../run/state/steps.js';
+import type { Resume } from '../run/transitions/flow.js';
+import { doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
+import { bringBack, openedEdits } from './referrals.js';
+
+/** A verdict on other files or under another plan no longer holds. */
+export function rejudge(state: RunState, plan: Plan): void {
+  state.pass = null;
+  const wasMakingCandidate = state.queue.flat().some(({ kind }) => kind === 'candidate');
+  if (state.candidate || state.guidance?.rejudge || wasMakingCandidate) judgeAgain(state, plan);
+}
+
+/** What an unfinished turn left behind is confined first, so that it cannot pass as the next stage's starting point. */
+function reenter(state: RunState, plan: Plan, stage: string | undefined): void {
+  const unfinished = state.tree !== state.stageStart && state.stage !== null && positionOf(plan, state.stage) >= 0;
+  const position = stage ? positionOf(plan, stage) : 0;
+  state.pass = null;
+  if (state.guidance) state.guidance.rejudge = false;
+  if (!unfinished || state.candidate) return goOnFrom(state, plan, position);
+  state.queue = [];
+  doFirst(state, { kind: 'confine', stage: state.stage ?? '', notes: {}, then: position });
+}
+
+/** A message that came after the verdict would otherwise reach nobody. */
+export function weighLateMessage(state: RunState, { pipeline }: Plan): void {
+  const judge = pipeline.stages.find(isJudge);
+  if (!judge || state.queue[0]?.[0]?.kind !== 'deliver' || state.weighed === state.messages.length) return;
+  state.queue = [];
+  const situation = 'The person sent a message after the last verdict. Weigh it, and judge the work again.';
+  doFirst(state, { kind: 'turn', stage: judge.name, situation });
+}
+
+export function takeUpEdits(state: RunState, plan: Plan, edited: string[]): void {
+  const opened = state.guidance?.rejudge ? openedEdits(state, plan, state.attempt - 1) : [];
+  if (opened.length > 0) bringBack(state, plan, opened);
+  resumeRefresh(state, plan, edited);
+}
+
+export function resumeStory(state: RunState, { stage, rework, replanned }: Resume, plan: Plan): void {
+  if (state.refresh && (stage || rework)) state.refresh.edited = true;
+  const orphaned = (step: Step): boolean => 'stage' in step && positionOf(plan, step.stage) < 0;
+  if (stage || rework || state.queue.flat().some(orphaned)) reenter(state, plan, stage);
+  else if (replanned) rejudge(state, plan);
+}

@@ -1,0 +1,94 @@
+import type { Verdict } from '../agents/outputs/schemas.js';
+import { oneLine } from '../platform/text.js';
+import type { Plan } from '../project/plan/plan.js';
+import { scopeOf } from '../project/stories/scope.js';
+import { closeForDelivery, endAs, openIn, type Entry } from '../run/findings/ledger.js';
+import { nextPass } from '../run/findings/repair.js';
+import type { Point } from '../run/state/records.js';
+import type { RunState } from '../run/state/state.js';
+import { activeWriters, doFirst, goOnFrom } from '../run/transitions/schedule.js';
+
+export function pointFor({ id, finding, fix }: Entry): Point {
+  const parts = [
+    fix?.required,
+    fix?.needs === 'wording' && 'Only wording changes, never behaviour.',
+    fix?.choice && `This choice has been made: ${fix.choice.decision}`,
+    fix?.assert && `A new test asserts this: ${fix.assert}`,
+  ];
+  const location = (fix ?? finding).paths.join(', ');
+  return {
+    finding: id,
+    location,
+    problem: `${finding.title}\n${finding.body}`,
+    required: parts.filter(Boolean).join('\n'),
+  };
+}
+
+/** The work has passed. Small faults get a pass while the budgets last; what is left is filed, and the work delivered. */
+export function mendOrDeliver(state: RunState, plan: Plan): void {
+  const { ledger, used, tree, candidate, proof, verdict, covers } = state;
+  const { passes } = plan.pipeline;
+  const left = { correction: passes.correction - used.passes.correction, repair: passes.repair - used.passes.repair };
+  const pass = nextPass(ledger, scopeOf(plan, state.widenings), activeWriters(state, plan), left);
+  if (!pass) {
+    closeForDelivery(ledger);
+    state.pass = null;
+    state.queue = [];
+    return doFirst(state, { kind: 'deliver' });
+  }
+
+  for (const { fix } of pass.entries) fix.tried = true;
+  used.passes[pass.kind]++;
+  const findings = pass.entries.map(({ id }) => id);
+  const choices = pass.entries.flatMap(({ id, fix: { choice } }) => (choice ? { finding: id, choice } : []));
+  state.passes.push({ kind: pass.kind, attempt: state.attempt, stages: pass.stages, findings, choices });
+  state.pass = {
+    stages: pass.stages,
+    heard: state.weighed,
+    passed: { tree, candidate, proof, verdict, covers },
+    confirmed: openIn(ledger).flatMap(({ id, confirmed }) => (confirmed ? id : [])),
+    entries: ledger.length,
+    turns: state.turns.length,
+  };
+  state.guidance = { stage: pass.stages[0] ?? '', issues: pass.entries.map(pointFor), pass: pass.kind };
+  goOnFrom(state, plan, 0);
+}
+
+/** What had passed was judged without the person's later messages, so it no longer stands. */
+export const mayTakeBack = ({ pass, messages }: RunState): boolean => pass?.heard === messages.length;
+
+/** The design choices of the pass under way that this verdict disagrees with. */
+export function rejectedChoices({ ledger, passes }: RunState, { weighed = [] }: Verdict): Map<Entry, string> {
+  const made = openIn(ledger).filter(({ id, fix }) => fix?.choice && passes.at(-1)?.findings.includes(id));
+  return new Map(
+    made.flatMap((entry) => {
+      const why = weighed.find(({ id }) => id === entry.id)?.disagree;
+      return why ? [[entry, why] as const] : [];
+    }),
+  );
+}
+
+/**
+ * Goes back to the candidate that had passed. Given `rejected`, only those choices were at fault, and the pass's other
+ * fixes may be tried again.
+ */
+export function takeBackPass(state: RunState, plan: Plan, why: string, rejected?: Map<Entry, string>): void {
+  const { pass, ledger } = state;
+  const record = state.passes.at(-1);
+  if (!pass || !record) return;
+  record.undone = oneLine(why, 600);
+  // Their summaries tell of work that is gone.
+  for (const turn of state.turns.slice(pass.turns)) turn.accepted = false;
+  for (const [entry, note] of rejected ?? []) endAs(entry, { kind: 'filed', ground: 'rejected-choice', note });
+  for (const entry of openIn(ledger)) {
+    if (!pass.confirmed.includes(entry.id)) delete entry.confirmed;
+    const isOfPass = record.findings.includes(entry.id);
+    if (isOfPass || ledger.indexOf(entry) >= pass.entries)
+      entry.unmended = { ground: 'pass-undone', note: record.undone };
+    if (entry.fix) entry.fix.tried = !(isOfPass && rejected);
+  }
+
+  Object.assign(state, pass.passed, { stageStart: pass.passed.tree, hearing: null, guidance: null });
+  mendOrDeliver(state, plan);
+  if (pass.passed.tree) doFirst(state, { kind: 'put-back', onto: pass.passed.tree, edits: [] });
+}

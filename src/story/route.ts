@@ -1,0 +1,46 @@
+import type { Issue, Verdict } from '../agents/outputs/schemas.js';
+import { redGates, type GateResult, type Proof } from '../gates/proof.js';
+import { oneLine } from '../platform/text.js';
+import type { Pipeline } from '../project/pipelines/schema.js';
+
+export type Retry = Extract<Route, { kind: 'retry' }>;
+export type Route =
+  | { kind: 'deliver' }
+  | { kind: 'retry'; stage: string; issues: (Issue & { gate?: true })[]; reason: string; category?: string }
+  | { kind: 'unfinishable'; reason: string };
+
+/** Where a verdict and the gates send the run. The verdict's own `status` is never enough to deliver. */
+export function route(verdict: Verdict, proof: Proof, pipeline: Pipeline): Route {
+  if (verdict.unfinishable) return { kind: 'unfinishable', reason: verdict.unfinishable };
+  const red = redGates(proof);
+  const listed = verdict.issues ?? [];
+  const unmet = verdict.criteria.filter(({ met }) => !met);
+  if (verdict.status === 'passed' && red.length + listed.length + unmet.length === 0) return { kind: 'deliver' };
+
+  const named =
+    verdict.status === 'failed' || red.length === 0 ? pipeline.routes[verdict.category ?? '']?.stage : undefined;
+  const owners = red.map(({ gate, blames }) => (pipeline.gates[blames ?? gate] ?? pipeline.gates[gate])?.owner);
+  const earliestOwner = pipeline.stages.find(({ name }) => owners.includes(name)) ?? pipeline.stages[0];
+  const fromCriteria =
+    listed.length > 0
+      ? []
+      : unmet.map(({ criterion, evidence }) => ({
+          location: `criterion ${criterion}`,
+          problem: evidence,
+          required: `Criterion ${criterion} is met.`,
+        }));
+  const issues = [...listed, ...fromCriteria, ...red.map(issueForGate)];
+  const reason = issues[0] ? oneLine(issues[0].problem) : 'The verdict failed.';
+  const category = named ? verdict.category : red[0] ? `${red[0].gate}-gate` : 'criteria';
+  return { kind: 'retry', stage: named ?? earliestOwner?.name ?? '', issues, reason, category };
+}
+
+function issueForGate({ gate, summary, evidence, log }: GateResult): Issue & { gate: true } {
+  const problem = [summary, ...evidence, ...(log ? [`Full output: ${log}`] : [])].join('\n');
+  return {
+    gate: true,
+    location: `the ${gate} gate`,
+    problem,
+    required: `The ${gate} gate is green, with nothing weakened to make it so.`,
+  };
+}

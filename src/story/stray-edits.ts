@@ -1,0 +1,72 @@
+import type { Stage } from '../project/pipelines/schema.js';
+import { CLOSURES, rulesOf, type Scope, type Stray } from '../project/stories/scope.js';
+import type { StrayRecord } from '../run/state/records.js';
+
+export type Fate = Pick<StrayRecord, 'paths' | 'outcome' | 'reason' | 'owner'>;
+
+/** The harness's own files are never worth a suite run: no answer would let them through. */
+export const isWorthTrying = ({ ground }: Stray): boolean => ground !== 'harness';
+
+/** What becomes of each stray edit, given those that the work depends on. Edits with one fate are told together. */
+export function fatesOf(strays: Stray[], needed: string[], scope: Scope, writers: Stage[]): Fate[] {
+  const rules = rulesOf(scope);
+  const fates = new Map<string, Fate>();
+  for (const stray of strays) {
+    const owner = writers.find((stage) => rules.owns(stage, stray.path))?.name;
+    const fate = fateOf(stray, needed.includes(stray.path), owner);
+    // The verifier opens paths one by one, so each referred edit can come back on its own.
+    const key = JSON.stringify([fate, fate.outcome === 'referred' && stray.path]);
+    if (!fates.has(key)) fates.set(key, { ...fate, paths: [] });
+    fates.get(key)?.paths.push(stray.path);
+  }
+  return [...fates.values()];
+}
+
+function fateOf({ ground }: Stray, isNeeded: boolean, owner: string | undefined): Omit<Fate, 'paths'> {
+  if (ground === 'harness') return { outcome: 'undone', reason: `it is ${CLOSURES.harness}.` };
+  const what =
+    ground === 'expectation' ? 'an existing test' : ground === 'area' ? "outside the stage's area" : CLOSURES[ground];
+  if (!isNeeded) return { outcome: 'undone', reason: `it is ${what}, and the work does not depend on the edit.` };
+  const reason = `it is ${what}, and the work depends on the edit.`;
+  if (ground === 'expectation') return { outcome: 'kept', reason };
+  return ground === 'area' && owner ? { outcome: 'handed-over', reason, owner } : { outcome: 'referred', reason };
+}
+
+/** Once the scope has opened a referred edit, the stage that must make it in place of its author, if any. */
+export function ownerInstead(scope: Scope, author: Stage, path: string, writers: Stage[]): Stage | undefined {
+  const rules = rulesOf(scope);
+  const isExpectation = rules.areaOf(path) === 'tests' && author.writes.includes('source');
+  return rules.owns(author, path) || isExpectation ? undefined : writers.find((stage) => rules.owns(stage, path));
+}
+
+/** Asks whether the work, with the `dropped` edits undone already, depends on the edits to `paths`. */
+export type DependsOn = (paths: string[], dropped: string[], test?: string) => Promise<boolean>;
+
+/**
+ * The edits that the work depends on. Those that a stage vouched for with a test go first; the rest are tried as one
+ * set, which is split, down to single files, only while the work depends on it.
+ */
+export async function neededAmong(
+  paths: string[],
+  claims: { paths: string[]; test: string }[],
+  dependsOn: DependsOn,
+): Promise<string[]> {
+  const needed: string[] = [];
+  const dropped: string[] = [];
+  const open = (path: string): boolean => !needed.includes(path) && !dropped.includes(path);
+  async function sift(set: string[], test?: string): Promise<void> {
+    if (set.length === 0) return;
+    if (!(await dependsOn(set, [...dropped], test))) return void dropped.push(...set);
+    if (set.length === 1) return void needed.push(...set);
+    const half = Math.ceil(set.length / 2);
+    await sift(set.slice(0, half), test);
+    await sift(set.slice(half), test);
+  }
+  for (const claim of claims)
+    await sift(
+      paths.filter((path) => open(path) && claim.paths.includes(path)),
+      claim.test,
+    );
+  await sift(paths.filter(open));
+  return needed;
+}

@@ -1,0 +1,34 @@
+import type { Verdict } from '../agents/outputs/schemas.js';
+import type { Proof } from '../gates/proof.js';
+import { withExpectationsJudged } from '../gates/rules/ties.js';
+import type { Plan } from '../project/plan/plan.js';
+import { takeVerdict, type Check } from '../run/findings/ledger.js';
+import type { RunState } from '../run/state/state.js';
+import { failAttempt } from './attempts.js';
+import { hearVerdict } from './disputes.js';
+import { mayTakeBack, mendOrDeliver, rejectedChoices, takeBackPass } from './passes.js';
+import { goOnWidened } from './referrals.js';
+import { route } from './route.js';
+import { widen } from './widen.js';
+
+/** Delivers, mends small faults, widens the scope, has the verdict heard, or fails the attempt. */
+export function followVerdict(state: RunState, verdict: Verdict, check: Check, plan: Plan): void {
+  const proof = withExpectationsJudged(state.proof as Proof, verdict, plan.story.acceptance_criteria.length);
+  const way = route(verdict, proof, plan.pipeline);
+  Object.assign(state, { verdict, proof, weighed: state.messages.length });
+  const rejected = rejectedChoices(state, verdict);
+  takeVerdict(state.ledger, verdict, check);
+
+  if (mayTakeBack(state)) {
+    if (rejected.size > 0)
+      return takeBackPass(state, plan, `The ${check.stage} disagreed with a design choice.`, rejected);
+    if (way.kind !== 'deliver') return takeBackPass(state, plan, `The work no longer passed: ${way.reason}`);
+  }
+  state.pass = null;
+  if (way.kind === 'deliver') {
+    if (state.ledger.some(({ end, fix }) => !end && fix?.tried === false)) widen(state, verdict, plan);
+    return mendOrDeliver(state, plan);
+  }
+  if (way.kind === 'retry' && widen(state, verdict, plan)) return goOnWidened(state, verdict, way, plan);
+  if (way.kind === 'unfinishable' || !hearVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
+}

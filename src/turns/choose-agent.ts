@@ -1,0 +1,64 @@
+import type { Wait } from '../agents/accounts/capacity.js';
+import { driverFor } from '../agents/drivers/index.js';
+import { treeEnv } from '../gates/index.js';
+import { UserError, messageOf } from '../platform/errors.js';
+import { hasSandbox } from '../platform/sandbox/settings.js';
+import type { Stage } from '../project/pipelines/schema.js';
+import type { Outcome } from '../run/state/events.js';
+import type { StepOf } from '../run/state/steps.js';
+import { choicesFor, describeTaker, takeoverAt, type Choice } from '../run/transitions/fallback.js';
+import type { Pass } from './accounts.js';
+import type { TurnContext } from './context.js';
+
+export interface Admitted extends Choice, Pass {
+  account: string;
+  subscription?: boolean;
+}
+
+type Waiting = Wait & Pick<Admitted, 'account' | 'subscription'>;
+
+/** `known` is the wait of an account that has just been asked. */
+async function knock(
+  desk: TurnContext,
+  choice: Choice,
+  known?: Waiting,
+): Promise<Admitted | Waiting | { kind: 'refused'; message: string }> {
+  // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
+  const askedIn = hasSandbox(desk.config) ? desk.project.root : desk.workspace.worktreeDir;
+  const account = await driverFor(choice.agent)
+    .account(choice.agent, treeEnv(desk, 'worktree'), askedIn)
+    .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
+  if (account instanceof UserError) return { kind: 'refused', message: messageOf(account) };
+  if (account.key === known?.account) return known;
+  const answer = await desk.accounts.enter(account.key, desk.state, desk.config);
+  return { ...answer, ...choice, account: account.key, subscription: account.subscription };
+}
+
+/** Finds the agent that may take this turn now, or says why none may. */
+export async function admitTaker(desk: TurnContext, step: StepOf<'turn'>, stage: Stage): Promise<Admitted | Outcome> {
+  const [own, fallback] = choicesFor(desk.config, stage);
+  // The fallback finishes a turn that it began, since its conversation is paid for. A person's `resume` tries their own.
+  const goingOn =
+    fallback && step.resumes?.by?.fallback && !desk.state.insist ? await knock(desk, fallback) : undefined;
+  if (goingOn?.kind === 'pass') return goingOn;
+
+  const wait = await knock(desk, own);
+  if (wait.kind === 'pass') return wait;
+  if (wait.kind === 'refused') return { type: 'broke', code: 'login', message: wait.message };
+  const heldBack = (until: number, more = ''): Outcome => ({
+    type: 'held-back',
+    code: wait.code,
+    message: `${wait.message} ${more}`.trim(),
+    until: Math.min(wait.until, until),
+  });
+  if (!fallback) return heldBack(Infinity);
+
+  const due = takeoverAt(wait, desk.config);
+  if (due > Date.now())
+    return heldBack(due, wait.isCertain ? '' : `The fallback agent takes over at ${new Date(due).toISOString()}.`);
+  const other = goingOn ?? (await knock(desk, fallback, wait));
+  if (other.kind === 'refused') return heldBack(Infinity, `The fallback agent cannot start: ${other.message}`);
+  if (other.kind === 'wait') return heldBack(other.until, 'The fallback agent has no capacity either.');
+  await desk.step.note(`The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeTaker(other.by)}`);
+  return other;
+}

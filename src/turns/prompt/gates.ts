@@ -1,0 +1,63 @@
+import type { ChangedExpectation, CriterionProof, GateResult, Proof } from '../../gates/proof.js';
+import { bullets, code, fenced, firstOf, paragraphs, section } from '../../platform/markdown/compose.js';
+
+const MEANINGS: Record<CriterionProof['status'], string> = {
+  proven: 'its tests fail without the change and pass with it',
+  weak: 'without the change its tests only fail to load or to type-check, so read whether they could fail by assertion',
+  preserved: 'its tests pass without the change too, so judge whether it only keeps existing behaviour',
+  untestable: 'marked as untestable, so judge that reason and check the criterion yourself',
+  unproven: 'no test is shown to depend on the change, so check it yourself',
+};
+
+function gateDetail({ gate, status, summary, evidence, log }: GateResult): string {
+  return paragraphs(
+    `### ${gate}: ${status}`,
+    fenced([summary, ...evidence].join('\n')),
+    status === 'red' && log && `Full output: ${code(log)}`,
+  );
+}
+
+function criterionDetail({ criterion, status, tests, note }: CriterionProof): string {
+  const lines = tests.map(({ file, before, after }) => `${file}: ${before} before, ${after} after`);
+  const facts = [...lines, ...(note ? [note] : [])].join('\n');
+  return paragraphs(`Criterion ${criterion} is ${status}: ${MEANINGS[status]}.`, facts && fenced(facts));
+}
+
+const expectationDetail = ({ id, detail }: ChangedExpectation): string =>
+  fenced(`id: ${JSON.stringify(id)}\n${detail}`);
+
+function listed(heading: string, lead: string, items: string[]): string {
+  return items.length > 0 ? paragraphs(heading, lead, ...items) : '';
+}
+
+const inOneFence = (lines: string[]): string[] => (lines.length > 0 ? [fenced(bullets(lines))] : []);
+
+export function gatesSection(proof: Proof | null): string {
+  if (!proof) return '';
+  return section(
+    '## Gates',
+    'An unproven gate is not red: the engine could not make that proof, so your reading has to stand in for it.',
+    ...proof.gates.map(gateDetail),
+    section('### Proof of each criterion', ...proof.criteria.map(criterionDetail)),
+    listed(
+      '### Changed expectations',
+      'These tests, as they were on the base, fail on the new code. Tie each to the criterion that asks for the new result, under `expectations`, with its id exactly as given. Leave out any that no criterion asks for, and fail: it is a regression. One that is left out makes the gate red.',
+      proof.expectations.map(expectationDetail),
+    ),
+    listed(
+      '### Warnings',
+      'The engine noticed these signs of faked or untested work. Honest work shows them too, so look at each and decide.',
+      inOneFence(proof.warnings),
+    ),
+    listed(
+      '### Not delivered',
+      'The stages wrote these in the worktree, and no other checkout will have them. Fail the work if it needs one.',
+      inOneFence(proof.gates.flatMap(({ leftOut = [] }) => leftOut)),
+    ),
+    listed(
+      '### Not held against the story',
+      'These were flaky or failing before it.',
+      inOneFence(firstOf(proof.excused, 30)),
+    ),
+  );
+}

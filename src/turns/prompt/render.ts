@@ -1,0 +1,195 @@
+import { join, posix } from 'node:path';
+import { debtOf } from '../../agents/outputs/check.js';
+import type { Brief } from '../../backlog/brief.js';
+import { writeText } from '../../platform/files/files.js';
+import { prefixOf } from '../../platform/git/layout.js';
+import type { Workspace } from '../../platform/git/types.js';
+import { code, paragraphs } from '../../platform/markdown/compose.js';
+import type { Mask } from '../../platform/secrets/mask.js';
+import { oneLine } from '../../platform/text.js';
+import { isJudge, isResolver, stageNamed } from '../../project/pipelines/schema.js';
+import { RESUME_PROMPT, placeholdersIn, withParts, type Placeholder } from '../../project/pipelines/template.js';
+import { skillsOf, type Plan } from '../../project/plan/plan.js';
+import { pathEntries } from '../../project/stories/path-entry.js';
+import { scopeOf } from '../../project/stories/scope.js';
+import { openConflicts } from '../../refresh/flow.js';
+import type { RunState } from '../../run/state/state.js';
+import type { StepOf } from '../../run/state/steps.js';
+import { buildSections, evidenceSection } from './build.js';
+import { changeSection } from './change.js';
+import { commandsSection } from './commands.js';
+import { conflictsSection } from './conflicts.js';
+import { conventionsSection, skillsSection } from './conventions.js';
+import { denialsSection } from './denials.js';
+import { disputeSection } from './dispute.js';
+import { documentsSection } from './documents.js';
+import { earlierSection } from './earlier.js';
+import { findingsSection } from './findings.js';
+import { fit } from './fit.js';
+import { gatesSection } from './gates.js';
+import { guidanceSection } from './guidance.js';
+import { inspectionSection } from './inspection.js';
+import { conventionsOf, diffOf, documentsOf, earlierOutputs, withPatches, type EarlierTurn } from './material.js';
+import { outputsReminder, outputsSection } from './outputs.js';
+import { personSection } from './person.js';
+import { routesSection } from './routes.js';
+import { rulesSection } from './rules.js';
+import { situationSection } from './situation.js';
+import { standardsSection } from './standards.js';
+import { storySection } from './story.js';
+import { straysFor, straysSection } from './strays.js';
+
+export interface PromptRequest {
+  mask?: Mask;
+  plan: Plan;
+  state: RunState;
+  step: StepOf<'turn'>;
+  workspace: Workspace;
+  outputsDir: string;
+  /** A folder that the agent can read, for the diff and for whatever is too long to stand in the prompt. */
+  inputsDir: string;
+  /** Oldest first. */
+  earlier: EarlierTurn[];
+  /** The project's open briefs. */
+  briefs?: () => Promise<Brief[]>;
+}
+
+/** Only the sections that a template asks for are made: some cost a walk of the whole tree. */
+type Sections = Record<Placeholder, () => string | Promise<string>>;
+
+/** All that a build's judge is shown, whatever its prompt asks for. */
+const FOR_THE_BLIND: Placeholder[] = [
+  'id',
+  'stage',
+  'contract',
+  'brief',
+  'change',
+  'evidence',
+  'standards',
+  'rules',
+  'outputs',
+  'situation',
+];
+
+async function writeFiles(files: Record<string, string>, mask: Mask | undefined): Promise<void> {
+  for (const [path, text] of Object.entries(files)) await writeText(path, mask?.text(text) ?? text, { fsync: false });
+}
+
+function reasonsOf({ story }: Plan, widenings: RunState['widenings']): Map<string, string> {
+  const planned = [...(story.scope?.modify ?? []), ...(story.scope?.do_not_modify ?? [])].flatMap(pathEntries);
+  return new Map([
+    ...widenings.map(({ path, reason, by }) => [path, `by the ${by}: ${code(oneLine(reason))}`] as const),
+    ...planned.flatMap(({ path, reason }) => (reason ? [[path, reason] as const] : [])),
+    ...(story.stage_exceptions ?? []).map(({ create, reason }) => [create, reason] as const),
+  ]);
+}
+
+function sectionsFor({
+  mask,
+  plan,
+  state,
+  step,
+  workspace,
+  outputsDir,
+  inputsDir,
+  earlier,
+  briefs,
+}: PromptRequest): Sections {
+  const { config, pipeline, story } = plan;
+  const stage = stageNamed(pipeline, step.stage);
+  const reader = { name: stage.name, judges: isJudge(stage) };
+  const scope = scopeOf(plan, state.widenings);
+  const tree = state.tree ?? state.base;
+  const task = plan.errand?.tasks[step.task ?? -1];
+  return {
+    id: () => state.id,
+    title: () => oneLine(story.story.title),
+    stage: () => stage.name,
+    attempt: () => String(state.attempt),
+    story: () => storySection(story),
+    async standards() {
+      const { text, files } = standardsSection(plan.standards, inputsDir);
+      await writeFiles(files, mask);
+      const skills = skillsOf(config, stage).flatMap((name) => plan.skills?.[name] ?? []);
+      return paragraphs(text, conventionsSection(await conventionsOf(workspace)), skillsSection(skills));
+    },
+    documents: async () =>
+      documentsSection(await documentsOf(workspace, tree, config.architecture_docs, scope.documents)),
+    commands: () => commandsSection(config, stage.may_run_suite, prefixOf(state.where)),
+    change: async () => changeSection(await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask)),
+    earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
+    guidance: async () =>
+      paragraphs(
+        guidanceSection(state.guidance, reader),
+        straysSection(await withPatches(straysFor(state.strays, reader, state.attempt)), reader),
+        denialsSection(state.turns, reader),
+      ),
+    person: () => personSection(state.messages.slice(step.resumes ? state.heard : 0)),
+    gates: () => gatesSection(state.proof),
+    routes: () =>
+      routesSection(pipeline.routes, {
+        retries: config.max_retries - state.used.retries,
+        widenings: scope.modify ? pipeline.max_widenings - state.used.widenings : 0,
+      }),
+    inspection: async () =>
+      inspectionSection(
+        await workspace.changes(state.base, tree),
+        await workspace.listFiles(tree),
+        config.inspect_neighbours,
+      ),
+    async findings() {
+      const read = task?.paths ?? (await workspace.changes(state.base, tree)).map(({ path }) => path);
+      const folders = new Set(read.map((path) => posix.dirname(path)));
+      const isNear = (path: string): boolean => folders.has(posix.dirname(path)) || scope.documents.includes(path);
+      return findingsSection(state, (await briefs?.())?.filter(({ paths }) => paths.some(isNear)) ?? [], reader);
+    },
+    ...buildSections(plan, state.build),
+    evidence: () => evidenceSection(state.proof, state.build?.evidence ?? []),
+    dispute: () => disputeSection(state),
+    async refresh() {
+      const move = state.refresh?.move;
+      if (!move) return '';
+      const diffs = { story: join(inputsDir, 'story-before.diff'), base: join(inputsDir, 'base-since.diff') };
+      const write = async (to: string, file: string): Promise<void> => {
+        const changed = (await workspace.changes(move.from, to)).map(({ path }) => path);
+        const paths = changed.filter((path) => !path.startsWith(posix.join(config.history_dir, '/')));
+        await workspace.writeDiff(move.from, to, file, { paths });
+      };
+      await write(move.tip, diffs.story);
+      await write(move.to, diffs.base);
+      const resolves = isResolver(stage);
+      return conflictsSection(move, resolves ? openConflicts(state, plan) : move.conflicts, diffs, resolves);
+    },
+    task: () => task?.text ?? '',
+    rules: () =>
+      rulesSection({
+        scope,
+        stage,
+        gates: pipeline.gates,
+        alone: plan.build !== undefined,
+        unscoped: plan.errand?.tally !== undefined,
+        guards: [config.guard, stage.guard, config.stages[stage.name]?.guard].flatMap((guard) => guard ?? []),
+        reasons: reasonsOf(plan, state.widenings),
+      }),
+    outputs: () => (step.resumes ? outputsReminder : outputsSection)(debtOf(plan, stage), outputsDir),
+    async situation() {
+      if (step.resumes || !step.situation) return step.situation ?? '';
+      return situationSection(step.situation, await workspace.changes(state.stageStart ?? tree, tree));
+    },
+  };
+}
+
+/** A turn's prompt. The files that it points at are written to `inputsDir`. */
+export async function renderPrompt(request: PromptRequest): Promise<string> {
+  const { plan, step, inputsDir, mask } = request;
+  const stage = stageNamed(plan.pipeline, step.stage);
+  const name = step.resumes ? RESUME_PROMPT : stage.prompt;
+  const template = withParts(plan.prompts, name);
+  const sections = sectionsFor(request);
+  const values: Record<string, string> = {};
+  for (const placeholder of placeholdersIn(template))
+    values[placeholder] = stage.scores && !FOR_THE_BLIND.includes(placeholder) ? '' : await sections[placeholder]();
+  const { text, files } = fit(template, mask?.value(values) ?? values, inputsDir);
+  await writeFiles(files, mask);
+  return mask?.text(text) ?? text;
+}

@@ -1,0 +1,116 @@
+import { bullets, code, codes, paragraphs, section, type Part } from '../../platform/markdown/compose.js';
+import { PROSE } from '../../platform/paths.js';
+import type { GuardRules } from '../../project/config/schema.js';
+import { GATES, type Area, type GateName, type Pipeline, type Stage } from '../../project/pipelines/schema.js';
+import { CLOSURES, type Scope } from '../../project/stories/scope.js';
+
+export interface Rules {
+  scope: Scope;
+  stage: Pick<Stage, 'name' | 'writes'>;
+  gates: Pipeline['gates'];
+  guards: GuardRules[];
+  /** No other stage could take over a stray edit. */
+  alone?: boolean;
+  /** It neither changes, plans nor judges a story, so what is closed to one does not concern it. */
+  unscoped?: boolean;
+  /** Why a path is in the scope, left alone or granted, where someone has said. */
+  reasons: Map<string, string>;
+}
+
+const GATE_RULES: Record<GateName, string> = {
+  change: 'the story changes something',
+  scope: 'nothing closed or outside the scope has changed',
+  commit:
+    "the repository's commit hooks accept the change, which needs no file that git ignores and adds no link that leaves the repository",
+  suite: 'the whole suite passes in a clean clone, which lacks any file that git ignores',
+  checks: "the project's check commands pass there",
+  census: 'no test that passed on the base has gone or is skipped, unless the story allows it',
+  expectations: "the base's version of each changed test still passes, or the verifier ties it to a criterion",
+  'fails-before': 'the tests cited for each criterion pass with the change and fail without it',
+};
+
+function areaText(area: Area, { tests, documents }: Scope): string {
+  return {
+    source: `the source: any file that is not a test (in or matching ${codes(tests)}) or a document (${codes(documents)})`,
+    tests: `tests and their fixtures: ${codes(tests)}`,
+    manifests: 'package manifests and lock files, for a dependency that your part of the work needs',
+    prose: `any other writing for people: ${codes(PROSE)}`,
+    documents: `the documents: ${codes(documents)}`,
+  }[area];
+}
+
+function writerRules({ scope, stage, reasons, alone }: Rules): Part[] {
+  const { writes } = stage;
+  const inline = scope.inlineTests.length > 0 && (writes.includes('tests') || writes.includes('source'));
+  const grants = scope.grants.filter((grant) => grant.stage === stage.name);
+  return [
+    'You may change:',
+    bullets([
+      ...writes.map((area) => areaText(area, scope)),
+      inline && `source files that also hold tests: ${codes(scope.inlineTests)}`,
+      ...grants.map(({ path }) => `by the story's exception, ${explained(path, reasons)}`),
+    ]),
+    `After your turn the engine compares the files with git. It undoes any other edit.${alone ? '' : ` If the work depends on that edit, it goes to the stage that owns the file${scope.modify ? ', or to the verifier when it lies outside the scope' : ''}.`}`,
+    writes.includes('source') &&
+      !writes.includes('tests') &&
+      'Add no test files. You may edit an existing test that your change breaks: if the work depends on that edit, it is not undone, and a criterion must account for it.',
+  ];
+}
+
+function explained(path: string, reasons: Rules['reasons']): string {
+  const reason = reasons.get(path);
+  return reason ? `${code(path)} (${reason})` : code(path);
+}
+
+function scopeRules({ scope, reasons }: Rules): Part[] {
+  const all = (paths: string[]): string[] => [...new Set(paths)].map((path) => explained(path, reasons));
+  const closed = (paths: string[], why: string): string[] => all(paths).map((path) => `${path}: ${why}`);
+  return [
+    scope.modify &&
+      paragraphs(
+        'The scope of the story as a whole, of which other stages write their own parts. You keep within it too:',
+        bullets(all(scope.modify)),
+      ),
+    section('Added to the scope during the run:', bullets(all(scope.widened))),
+    'No stage may change these, though any may read them:',
+    bullets([
+      ...closed(scope.blocked, CLOSURES.blocked),
+      ...closed(scope.leftAlone, CLOSURES['left-alone']),
+      `${codes(outermost(scope.harness))}, apart from ${codes(scope.documents.filter((path) => path.startsWith('.harness')))}: ${CLOSURES.harness}`,
+    ]),
+  ];
+}
+
+const outermost = (paths: string[]): string[] =>
+  paths.filter((path) => !paths.some((other) => other !== path && other.endsWith('/') && path.startsWith(other)));
+
+function guardRules(guards: GuardRules[]): string {
+  const commands = guards.flatMap((guard) => guard.deny_commands);
+  const paths = guards.flatMap((guard) => guard.deny_paths);
+  return bullets([
+    'Outside your working folder, write only in your outputs folder and `$TMPDIR`. Leave no process running.',
+    "Do not commit, push or switch branch: git is the engine's to keep.",
+    commands.length > 0 && `Do not run: ${codes(commands)}.`,
+    paths.length > 0 && `Do not write to: ${codes(paths)}.`,
+    'A refused tool call comes with its reason. Act on that, and do not look for a way around it.',
+  ]);
+}
+
+export function rulesSection(rules: Rules): string {
+  const writes = rules.stage.writes.length > 0;
+  const texts = {
+    ...GATE_RULES,
+    ...(!rules.scope.modify && { scope: 'nothing has changed that no stage may change' }),
+  };
+  const gates = GATES.filter((gate) => rules.gates[gate]).map((gate) => `${gate}: ${texts[gate]}`);
+  return section(
+    '## Rules',
+    ...(writes
+      ? writerRules(rules)
+      : ['Change nothing in your working folder: an edit there is discarded. Try things out in `$TMPDIR`.']),
+    ...(rules.unscoped ? [] : scopeRules(rules)),
+    'While you work:',
+    guardRules(rules.guards),
+    writes && section('The engine will check these gates itself, and no agent can overrule them:', bullets(gates)),
+  );
+}

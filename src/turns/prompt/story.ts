@@ -1,0 +1,31 @@
+import { bullets, code, numbered, section } from '../../platform/markdown/compose.js';
+import type { Story } from '../../project/stories/schema.js';
+import { leftOutOf, mentionsOf, openingOf, risksOf } from '../../project/stories/summary.js';
+
+function planOf(plan: Story['technical_plan']): string[] {
+  if (typeof plan !== 'object') return [plan?.trim() ?? ''];
+  const files = plan.likely_file_changes?.map(({ file, reason }) => `${code(file)}${reason ? `: ${reason}` : ''}`);
+  return [numbered(plan.implementation_steps), section('Files that are likely to change:', bullets(files))];
+}
+
+/** The story's scope is left to the rules. */
+export function storySection(story: Story): string {
+  const { id, title, description } = story.story;
+  return section(
+    '## The story',
+    `${id}: ${title}`,
+    openingOf(story),
+    description?.trim(),
+    section('### Acceptance criteria', numbered(story.acceptance_criteria)),
+    section('### Constraints', bullets(story.constraints)),
+    section('### Tasks', bullets(story.tasks)),
+    section('### Technical plan', ...planOf(story.technical_plan)),
+    section('### Where the present behaviour is spelled out', bullets(mentionsOf(story))),
+    section('### Risks found in planning', bullets(risksOf(story))),
+    section('### Assumed in planning', bullets(story.assumptions)),
+    section('### What must be verified', bullets(story.verification_requirements)),
+    section('### Left out on purpose', bullets([...(story.gaps_left ?? []), ...leftOutOf(story)])),
+    section('### Tests that the person allows to go', bullets(story.removes_tests?.map(code))),
+    section('### Why the person asks for no failing test', story.no_failing_test),
+  );
+}

@@ -1,0 +1,57 @@
+import { dirname, join } from 'node:path';
+import type { TurnRequest } from '../agents/drivers/driver.js';
+import { driverFor } from '../agents/drivers/index.js';
+import { remindersDir } from '../agents/kit.js';
+import { withAgent } from '../agents/sandbox.js';
+import { enclosureFor } from '../gates/sandbox.js';
+import { isPlainFileIn } from '../platform/files/links.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { opening } from '../platform/sandbox/enclosure.js';
+import { isUnder } from '../platform/sandbox/mounts.js';
+import type { Enclosure } from '../platform/sandbox/spec.js';
+import { stepName } from '../run/folder/store.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { StepContext } from '../run/steps/context.js';
+import type { Site } from './site.js';
+
+/** Takes the place of the agent's own folder. A turn that is resumed finds its conversation there, and no other. */
+const agentFolderOf = (runDir: string, step: StepOf<'turn'>): string =>
+  join(runDir, 'conversations', stepName(step.resumes?.outputsOf ?? step.id));
+
+/** The logs, outputs and patches of this run that a prompt points to. Agents wrote parts of it, so no other file counts. */
+async function filesNamedIn(prompt: string, { runDir, state }: StepContext): Promise<string[]> {
+  const files: string[] = [];
+  for (const folder of [join(runDir, 'steps'), join(state.where.record, 'patches')]) {
+    for (const rest of prompt.split(`${folder}/`).slice(1)) {
+      const path = join(folder, /^[^\s`]*[\w-]/.exec(rest)?.[0] ?? '');
+      if (await isPlainFileIn(folder, path).catch(() => false)) files.push(path);
+    }
+  }
+  return files;
+}
+
+/** `job` in the sandbox, if the config asks for one. */
+export async function turnInSandbox(
+  desk: StepContext,
+  step: StepOf<'turn'>,
+  { site, request, prompt }: { site: Site; request: TurnRequest; prompt: string },
+  job: JobSpec,
+): Promise<JobSpec> {
+  const isBlind = site.top !== desk.workspace.worktreeTop;
+  const tree = enclosureFor(desk, isBlind ? 'clone' : 'worktree');
+  if (!tree) return job;
+  const named = isBlind ? [] : (await filesNamedIn(prompt, desk)).filter((path) => !isUnder(path, site.outputs));
+  // An analyst is sent to the other runs' records.
+  const records = desk.plan.errand?.tally ? [dirname(desk.state.where.record)] : [];
+  const sandbox: Enclosure = {
+    ...tree,
+    ...(isBlind && { writable: [site.top], readable: [], lfs: undefined }),
+    // An errand's turns run side by side, and have no setup to share.
+    ...(desk.state.kind === 'errand' && { home: `${tree.home}-${step.id}` }),
+  };
+  const needs = driverFor(request.agent).needs(request.agent, request.env);
+  return opening(await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(desk.runDir, step)), {
+    writable: [...request.writable, remindersDir(site.kit)],
+    readable: [site.kit, site.inputs, ...named, ...records],
+  });
+}

@@ -1,0 +1,96 @@
+import { copyFile, mkdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { CheckResult } from '../agents/outputs/build.js';
+import { besideApp } from '../build/checks/index.js';
+import { withoutPapers } from '../build/steps.js';
+import { treeEnv } from '../gates/index.js';
+import type { JobSpec } from '../platform/jobs/job.js';
+import { pathMatcher } from '../platform/paths.js';
+import type { Env } from '../platform/processes/variables.js';
+import type { Stage } from '../project/pipelines/schema.js';
+import { stepDir } from '../run/folder/store.js';
+import { sprintOf } from '../run/state/build.js';
+import type { RunState } from '../run/state/state.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { StepContext } from '../run/steps/context.js';
+
+/** Where a turn works, and what it is shown of the run. */
+export interface Site {
+  cwd: string;
+  top: string;
+  outputs: string;
+  inputs: string;
+  kit: string;
+  temp: string;
+  /** Closed to it, even where they lie in the system's temporary folder. */
+  protected: string[];
+  env: Env;
+  state: RunState;
+}
+
+/** The shell's own place is the checkout, and from the home every run can be read. */
+const TELLING_VARIABLE = /^(PWD|OLDPWD|INIT_CWD|STORYRUN_HOME|_|npm_.*)$/;
+
+export async function siteFor(desk: StepContext, step: StepOf<'turn'>, stage: Stage, scratch: string): Promise<Site> {
+  const site = stage.scores ? await blindSite(desk, scratch) : worktreeSite(desk, step, scratch);
+  for (const folder of [site.outputs, site.inputs, site.temp]) await mkdir(folder, { recursive: true });
+  return site;
+}
+
+function worktreeSite(desk: StepContext, step: StepOf<'turn'>, scratch: string): Site {
+  const { state } = desk;
+  return {
+    cwd: desk.workspace.worktreeDir,
+    top: desk.workspace.worktreeTop,
+    // One for each conversation: a turn that is resumed goes on with what it had written.
+    outputs: join(stepDir(desk.runDir, step.resumes?.outputsOf ?? step.id), 'outputs'),
+    inputs: join(desk.step.dir, 'inputs'),
+    kit: join(desk.step.dir, 'kit'),
+    temp: scratch,
+    protected: [state.where.top, desk.homeDir],
+    env: treeEnv(desk, 'worktree'),
+    state,
+  };
+}
+
+/** An export of the code with no history and no papers, in a folder from which no path leads to the run. */
+async function blindSite(desk: StepContext, scratch: string): Promise<Site> {
+  const { workspace, plan } = desk;
+  const { state } = desk;
+  const top = join(scratch, 'code');
+  const inputs = join(scratch, 'inputs');
+  const papers = [plan.build?.settings.sprints_dir ?? [], '.harness'].flat();
+  const cwd = await workspace.exportTo(top, state.tree ?? state.base, pathMatcher(papers));
+  const env = Object.entries(treeEnv(desk, 'clone')).filter(([name]) => !TELLING_VARIABLE.test(name));
+  const evidence = await copyEvidence(state, inputs);
+  return {
+    cwd,
+    top,
+    inputs,
+    outputs: join(scratch, 'outputs'),
+    kit: join(scratch, `kit-${basename(desk.step.dir)}`),
+    temp: join(scratch, 'tmp'),
+    protected: [],
+    env: { ...Object.fromEntries(env), GIT_CEILING_DIRECTORIES: scratch },
+    state: { ...state, build: state.build && { ...state.build, evidence } },
+  };
+}
+
+/** A judge of the running app gets it beside its turn. */
+export async function withAppFor(desk: StepContext, { scores }: Stage, job: JobSpec): Promise<JobSpec> {
+  const { build, candidate } = desk.state;
+  const { app, checks = [] } = sprintOf(build)?.contract ?? {};
+  if (!scores || scores.of === 'code' || !app || !candidate) return job;
+  return besideApp(desk, { commit: await withoutPapers(desk, candidate.commit), app, checks }, job);
+}
+
+async function copyEvidence({ build, where }: RunState, inputs: string): Promise<CheckResult[]> {
+  await mkdir(inputs, { recursive: true });
+  const copies: CheckResult[] = [];
+  for (const check of build?.evidence ?? []) {
+    const screenshots = check.screenshots.map((path) => join(inputs, `check-${copies.length + 1}-${basename(path)}`));
+    for (const [at, path] of check.screenshots.entries()) await copyFile(path, screenshots[at] as string);
+    copies.push({ ...check, screenshots, output: check.output.replaceAll(where.dir, '…') });
+  }
+  return copies;
+}

@@ -1,0 +1,143 @@
+import { rm } from 'node:fs/promises';
+import { driverFor } from '../agents/drivers/index.js';
+import { filesOf } from '../agents/outputs/check.js';
+import { readOutputs } from '../agents/outputs/read.js';
+import type { TurnReport } from '../agents/turn-report.js';
+import { watchTurn } from '../agents/turn.js';
+import { pathsOf } from '../platform/git/change.js';
+import { hasStarted, stopJob, withEarlySupervisor } from '../platform/jobs/index.js';
+import { oneLine } from '../platform/text.js';
+import { isWriter, stageNamed, type Stage } from '../project/pipelines/schema.js';
+import { withMarkersChecked } from '../refresh/check-markers.js';
+import { turnJobDir } from '../run/folder/store.js';
+import { keepTurn, readOpening, type Opening } from '../run/folder/turn-files.js';
+import type { Outcome, TurnEnded } from '../run/state/events.js';
+import { startOfWork } from '../run/state/refresh.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { StepContext } from '../run/steps/context.js';
+import { checkLeftOut } from '../run/steps/left-out.js';
+import { maskOutputs } from '../run/steps/secrets.js';
+import { clearRemains, ensureWorktree, wasDeleted } from '../run/steps/worktree.js';
+import { asTakenBy, choicesFor } from '../run/transitions/fallback.js';
+import { debtAtEnd } from '../run/transitions/turns.js';
+import { editsOf, recordStrays } from '../story/check-stray-edits.js';
+import { admitTaker } from './choose-agent.js';
+import { precedentsIn } from './citations.js';
+import type { TurnContext } from './context.js';
+import { readyWorktree, startTurn } from './start.js';
+import { TurnWatch } from './watch.js';
+
+const WORKTREE_LOST: TurnReport['ending'] = {
+  kind: 'failed',
+  message: 'The worktree was deleted during the turn, and has been rebuilt as the turn found it.',
+  resumable: false,
+};
+
+/** Starts a stage's turn if its account allows, or finds it started; follows it; and sees what it left. */
+export async function turn(desk: TurnContext, step: StepOf<'turn'>): Promise<Outcome> {
+  const stage = stageNamed(desk.plan.pipeline, step.stage);
+  const job = turnJobDir(desk.runDir, step.id);
+  if (await hasStarted(job)) {
+    if (await readOpening(desk.runDir, step.id)) return follow(desk, step, stage, () => {});
+    await desk.step.note("The turn's opening.json is damaged, so it starts anew, with its files");
+    await stopJob(job);
+    await rm(job, { recursive: true, force: true });
+  }
+
+  await readyWorktree(desk);
+  const pass = await admitTaker(desk, step, stage);
+  if ('type' in pass) return pass;
+  try {
+    // Only now, since it may have waited for another run to try the account.
+    const limit = await desk.batchLimit();
+    if (limit) return { type: 'broke', ...limit };
+    await withEarlySupervisor(job, () => startTurn(desk, asTakenBy(step, pass.by), pass));
+    return await follow(desk, step, stage, pass.release);
+  } finally {
+    pass.release();
+  }
+}
+
+async function follow(desk: TurnContext, step: StepOf<'turn'>, stage: Stage, release: () => void): Promise<TurnEnded> {
+  const { state, plan, progress, runDir } = desk;
+  const { accounts } = desk;
+  const {
+    by,
+    conversation,
+    account,
+    subscription,
+    maxCostUsd,
+    outage,
+    heard,
+    scratch,
+    worktree,
+    watchedUsd,
+    outputs: outputsDir,
+  } = (await readOpening(runDir, step.id)) as Opening;
+  const reader = driverFor(by).reader(conversation);
+  const watch = new TurnWatch(desk, step);
+  const spending = { rates: plan.config.usd_per_million_tokens, maxCostUsd, subscription };
+  const watched = await watchTurn(turnJobDir(runDir, step.id), reader, spending, {
+    onTick: (activeMs) => watch.tick((progress.activeMs = activeMs)),
+    onEvent(event) {
+      watch.event(event);
+      if (event.kind !== 'result')
+        progress.action = oneLine('text' in event ? event.text : `${event.tool} ${event.detail}`);
+    },
+    onAnswer: () => accounts.isBack(account, outage).then(release),
+  });
+  progress.jobMs.set('turn', watched.activeMs);
+  watched.report = await watch.conclude(watched.report, watchedUsd);
+  await maskOutputs(desk.mask, outputsDir);
+  if (watched.report.ending.kind === 'finished') await accounts.isBack(account, outage);
+  const [, fallback] = choicesFor(plan.config, stage);
+  const retryAt = await accounts.learn(account, watched.report, state, plan.config, fallback !== undefined);
+  release();
+
+  // On file before the rebuilding, after which a crash would leave no sign of the loss.
+  const isLost = isWriter(stage) && (await desk.step.once('worktree-lost', () => wasDeleted(desk, worktree)));
+  if (isLost) await clearRemains(desk);
+  await ensureWorktree(desk);
+  const report = isLost ? { ...watched.report, ending: WORKTREE_LOST } : watched.report;
+  const edits = isWriter(stage) ? await writersEdits(desk, step, stage) : await undoJudgesEdits(desk, step);
+  const debt = debtAtEnd(state, stage, plan);
+  const written =
+    report.ending.kind === 'finished' ? await readOutputs(debt, outputsDir, desk.workspace.worktreeDir) : undefined;
+  const { outputs, undone } = await checkLeftOut(desk, step, {
+    tree: edits.tree,
+    outputsDir,
+    outputs: await withMarkersChecked(desk, stage, edits.tree, written),
+  });
+  if (undone.length > 0) edits.undone = [...(edits.undone ?? []), ...undone];
+
+  const precedents = await precedentsIn(desk, outputs?.kind === 'valid' ? outputs.verdict : undefined);
+  const ended: TurnEnded = { type: 'turn-ended', report, by, ...edits, outputs, precedents, heard, retryAt };
+  await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir, owed: filesOf(debt) });
+  // An agent may leave files that cannot be removed, which is no reason to lose its turn.
+  if (outputs || !report.conversation) await rm(scratch, { recursive: true, force: true }).catch(() => {});
+  const handedOver =
+    outputs && step.resumes && !conversation.resume && (await readOpening(runDir, step.resumes.outputsOf));
+  if (handedOver) await rm(handedOver.scratch, { recursive: true, force: true }).catch(() => {});
+  return ended;
+}
+
+type Edits = Pick<TurnEnded, 'tree' | 'changes' | 'strayed' | 'undone' | 'touched'>;
+
+async function writersEdits(desk: StepContext, step: StepOf<'turn'>, stage: Stage): Promise<Edits> {
+  const tree = await desk.workspace.snapshot(`turn-${step.id}`);
+  const { changes, strays } = await editsOf(desk, stage, tree);
+  return { tree, changes, strayed: strays.length > 0 };
+}
+
+async function undoJudgesEdits(desk: StepContext, step: StepOf<'turn'>): Promise<Edits> {
+  const { workspace, state } = desk;
+  const tree = state.tree ?? state.parent;
+  const touched = pathsOf(await workspace.changes(startOfWork(state), tree));
+  const left = await desk.step.once('left', () => workspace.snapshot(`turn-${step.id}`));
+  if (left === tree) return { tree, touched, changes: [], strayed: false };
+  const paths = pathsOf(await workspace.changes(tree, left));
+  const reason = 'a judging stage changes nothing.';
+  const undone = await recordStrays(desk, step, { from: tree, tree: left }, [{ paths, outcome: 'undone', reason }]);
+  await workspace.restore(tree);
+  return { tree, touched, changes: [], strayed: false, undone };
+}

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import type { AgentEvent, TurnReport } from '../agents/turn-report.js';
+import { readJsonIfExists, writeJson } from '../platform/files/files.js';
+import { isRunning, stopJob } from '../platform/jobs/index.js';
+import { watcherSchema, type WatcherSettings } from '../project/config/watcher.js';
+import { turnJobDir } from '../run/folder/store.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { StepContext } from '../run/steps/context.js';
+import { usualTurn } from '../run/view/estimates.js';
+import type { TurnContext } from './context.js';
+import { Watch, costLimit, endingFor, noticeOf, warningOf, type Flag } from './watcher.js';
+
+/** On file, since a worker that takes the turn over reads its stream from the start. */
+interface Flags {
+  format: 1;
+  flags: Flag[];
+  /** The one for which the turn was cut short. */
+  acted?: Flag;
+}
+
+const settingsOf = ({ config }: StepContext): WatcherSettings => config.watcher ?? watcherSchema.parse({});
+
+/** An agent's CLI reports dollars only as it ends, but can stop itself at a cap. So that is how the watcher acts on cost. */
+export function watchedCap(desk: StepContext, stage: string, ownCap: number | undefined): number | undefined {
+  const settings = settingsOf(desk);
+  const limit = settings.action === 'warn' ? undefined : costLimit(settings, usualTurn(desk.state, stage));
+  return limit !== undefined && limit < (ownCap ?? Infinity) ? limit : undefined;
+}
+
+/** Puts the watcher's rules to one live turn: it warns, notifies, and by config cuts the turn short. */
+export class TurnWatch {
+  private readonly settings: WatcherSettings;
+  private readonly watch: Watch;
+  private readonly file: string;
+  private kept: Flags = { format: 1, flags: [] };
+  private work: Promise<void>;
+
+  constructor(
+    private readonly desk: TurnContext,
+    private readonly step: StepOf<'turn'>,
+  ) {
+    this.settings = settingsOf(desk);
+    this.watch = new Watch(this.settings, usualTurn(desk.state, step.stage));
+    this.file = join(desk.step.dir, 'flags.json');
+    this.work = readJsonIfExists<Flags>(this.file).then(
+      (kept) => void (this.kept = kept ?? this.kept),
+      () => {},
+    );
+  }
+
+  event(event: AgentEvent): void {
+    this.raise(this.watch.event(event));
+  }
+
+  tick(activeMs: number): void {
+    this.raise(this.watch.time(activeMs));
+  }
+
+  /** The turn's report, with the watcher's ending if it was the watcher that ended it. */
+  async conclude(report: TurnReport, watchedUsd: number | undefined): Promise<TurnReport> {
+    const { ending, costUsd } = report;
+    const atCap = ending.kind === 'over-budget' ? watchedUsd : undefined;
+    const costly = this.watch.cost(Math.max(costUsd ?? 0, atCap ?? 0));
+    this.raise(costly);
+    await this.work;
+    const { action } = this.settings;
+    const cause = atCap === undefined ? ending.kind === 'interrupted' && this.kept.acted : costly;
+    if (!cause || (action !== 'steer' && action !== 'stop')) return report;
+    return { ...report, ending: endingFor(cause, action, this.step.stage) };
+  }
+
+  /** A warning that cannot be written is no reason to lose a turn. */
+  private raise(flag: Flag | undefined): void {
+    if (flag) this.work = this.work.then(() => this.act(flag)).catch(() => {});
+  }
+
+  private async act(seen: Flag): Promise<void> {
+    const { desk, step, settings, kept } = this;
+    const { state, progress } = desk;
+    const job = turnJobDir(desk.runDir, step.id);
+    const flag = kept.flags.find(({ rule }) => rule === seen.rule) ?? seen;
+    const cuts = settings.action !== 'warn' && (await isRunning(job));
+    if (flag === seen) kept.flags.push(flag);
+    if (cuts) kept.acted ??= flag;
+    await writeJson(this.file, kept);
+
+    const message = warningOf(flag, step.stage);
+    progress.warnings = [...(progress.warnings ?? []), message];
+    await desk.warn(step, message);
+    const key = `${state.nonce} watcher ${step.id} ${flag.rule}`;
+    await desk.notify({
+      key,
+      event: 'watcher',
+      ...noticeOf(flag, state.id, step.stage, cuts ? settings.action : 'warn'),
+    });
+    if (cuts) await stopJob(job);
+  }
+}
