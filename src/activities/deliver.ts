@@ -15,24 +15,24 @@ import { ensureWorktree } from '../run/steps/worktree.js';
 import { storyAdditions } from '../story/additions.js';
 
 /** Puts the tested commit, and the report after it, on the story's branch. */
-export async function deliver(desk: StepContext): Promise<Outcome> {
-  const { state, workspace, step } = desk;
+export async function deliver(context: StepContext): Promise<Outcome> {
+  const { state, workspace, step } = context;
   const tested = state.candidate?.commit;
   if (!tested) throw new Error('Delivery is due, but the run has no candidate.');
-  const outgrown = await stopForAdditions(desk);
+  const outgrown = await stopForAdditions(context);
   if (outgrown) return outgrown;
-  await ensureWorktree(desk);
+  await ensureWorktree(context);
 
-  const report = await step.once('report', () => writeUp(desk, tested));
+  const report = await step.once('report', () => writeUp(context, tested));
   const files = { 'report.md': report.markdown, 'report.json': report.json };
-  const commit = await step.once('commit', () => commitHistory(desk, tested, { ...files, ...FORMATTER_SETTINGS }));
+  const commit = await step.once('commit', () => commitHistory(context, tested, { ...files, ...FORMATTER_SETTINGS }));
 
-  if (state.refresh?.move) await keepOldTip(Git.at(state.where.top, desk.env), state.id, state.refresh.move.tip);
+  if (state.refresh?.move) await keepOldTip(Git.at(state.where.top, context.env), state.id, state.refresh.move.tip);
   const result = await workspace.publish(commit, state.branch, state.published);
   if (result !== 'published') return { type: 'not-delivered', because: result, branch: state.branch };
   for (const [name, text] of Object.entries(files)) await writeText(join(state.where.record, name), text);
   const tree = await workspace.treeOf(commit);
-  await tearDown(desk);
+  await tearDown(context);
   await workspace.restore(tree);
   await workspace.resetHead(commit);
   return { type: 'delivered', commit, tree };
@@ -59,8 +59,8 @@ async function writeUp({ state, plan, workspace }: StepContext, tested: string):
   return reportOf({ state, plan, changes, summaries, finishedAt: Date.now() });
 }
 
-async function commitHistory(desk: StepContext, tested: string, report: Record<string, string>): Promise<string> {
-  const { state, plan, config, workspace } = desk;
+async function commitHistory(context: StepContext, tested: string, report: Record<string, string>): Promise<string> {
+  const { state, plan, config, workspace } = context;
   if (config.history === 'local') return tested;
   const files = Object.fromEntries(
     Object.entries(report).map(([name, text]) => [posix.join(config.history_dir, state.id, name), text]),

@@ -37,8 +37,8 @@ function verified<T>(payload: WithPrivate<T & Binding> | undefined): Input<T> {
 }
 
 export function runActivities(parts: Omit<Deps, 'accounts'>): object {
-  const { home, client, lines } = parts;
-  const world = { ...parts, accounts: new Accounts(home, client) };
+  const { home, client, queues: lines } = parts;
+  const deps = { ...parts, accounts: new Accounts(home, client) };
   const open = new Map<string, { runner: StepRunner; callers: number }>();
 
   /** `work` gives what the result shows in the clear, and its private part. */
@@ -59,7 +59,7 @@ export function runActivities(parts: Omit<Deps, 'accounts'>): object {
         throw ApplicationFailure.nonRetryable('This home has no such run.', FAILURES.noSuchRun);
       if (input.activity !== 'loadRun' && input.execution !== input.runId) throw outdated();
 
-      const entry = open.get(dir) ?? { runner: new StepRunner(new Run(dir, world), world), callers: 0 };
+      const entry = open.get(dir) ?? { runner: new StepRunner(new Run(dir, deps), deps), callers: 0 };
       open.set(dir, entry);
       entry.callers++;
       try {
@@ -74,9 +74,9 @@ export function runActivities(parts: Omit<Deps, 'accounts'>): object {
   }
 
   const calls: { [Name in keyof Calls]: (run: Run, input: Input<Calls[Name][0]>) => Promise<Calls[Name][1] | void> } = {
-    loadRun: (run, input) => loadRun(world, run, input),
+    loadRun: (run, input) => loadRun(deps, run, input),
     saveSnapshot: (run, input) => run.save(input),
-    readRequest: (run, input) => readRequest(world, run, input),
+    readRequest: (run, input) => readRequest(deps, run, input),
     async checkQueue(run, { state }) {
       run.refuseOutdated(state);
       const ruling = await (await lines.of(state)).rule(atPresentLocation(state));
@@ -89,7 +89,7 @@ export function runActivities(parts: Omit<Deps, 'accounts'>): object {
         .cancel()
         .then(() => {}),
   };
-  const step = activity<StepInput>((runner, input, attempt) => runStep(world, runner, input, attempt));
+  const step = activity<StepInput>((runner, input, attempt) => runStep(deps, runner, input, attempt));
   return Object.fromEntries([
     ...[...Object.values(STEP_ACTIVITIES), ...STAGE_ACTIVITIES.values()].map((name) => [name, step]),
     ...Object.entries(calls).map(([name, work]) => [

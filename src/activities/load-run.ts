@@ -27,7 +27,7 @@ export async function loadRun(
   const wasReset = held && execution !== runId && held.nonce === run.state.nonce;
   // Any client can reset a workflow, and must not thereby change the person's own checkout.
   if (wasReset && run.state.build?.inPlace)
-    await run.chronicle.note(run.state.counter, 'A build in place is not rewound by a reset from Temporal.');
+    await run.eventLog.note(run.state.counter, 'A build in place is not rewound by a reset from Temporal.');
   else if (wasReset) await run.replace((latest) => rewind(run, atPresentLocation(held), latest));
   const { state } = run;
   const plan = await planFor(run, state);
@@ -36,7 +36,7 @@ export async function loadRun(
     plan,
     execution: runId,
     past: state.revision === 0 ? await lookBack(state, plan) : undefined,
-    requests: await takeOldInbox(state, (problem) => run.chronicle.note(state.counter, messageOf(problem))),
+    requests: await takeOldInbox(state, (problem) => run.eventLog.note(state.counter, messageOf(problem))),
     searchAttributes,
     version: versionOf(rules, state),
   };
@@ -77,6 +77,6 @@ async function rewind(run: Run, earlier: RunState, stopped: RunState): Promise<R
     await workspace.resetHead(state.build ? state.parent : state.base);
     kept = ` The later work is kept in the run's store.git, under refs/snapshots/${label}.`;
   }
-  await run.chronicle.note(state.counter, `Reset from Temporal to an earlier step.${kept}`);
+  await run.eventLog.note(state.counter, `Reset from Temporal to an earlier step.${kept}`);
   return state;
 }

@@ -11,10 +11,10 @@ import { sameTenure } from '../pool/worker/lease.js';
 import { beginRun, takeOver, type Site } from '../pool/worker/move-in.js';
 import { originOf, type Origin } from '../pool/worker/origin.js';
 import type { Pool } from '../pool/worker/pool.js';
-import { openLetter, refusalOf } from '../pool/worker/requests.js';
+import { openRequest, refusalOf } from '../pool/worker/requests.js';
 import type { Plan } from '../project/plan/plan.js';
 import { holdsRun, readState, runDirOf, saveEnv, workflowIdOf } from '../run/folder/store.js';
-import type { Order, Sealed, Wish } from '../run/handle/remote-requests.js';
+import type { Order, Signed, RemoteRequest } from '../run/handle/remote-requests.js';
 import { readKey } from '../run/handle/shared-key.js';
 import { versionOf } from '../run/handle/workflow.js';
 import { NOT_YET } from '../run/protocol.js';
@@ -22,7 +22,7 @@ import type { RunState } from '../run/state/state.js';
 import { postOf } from '../run/view/summary.js';
 import { asActivity } from './as-activity.js';
 
-type Ordered = Extract<Wish, { order: Order }>;
+type Ordered = Extract<RemoteRequest, { order: Order }>;
 
 /** Many stories that wait share one look at the remote. */
 const RECENT_MS = 3000;
@@ -52,7 +52,7 @@ function settledBy(wish: Ordered | undefined, state: RunState | undefined): Wait
 
 /** For one repository. Any client of the cluster can call these, so only what is signed is acted on. */
 export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolActivities {
-  const { home, seats } = pool;
+  const { home, workerSlots } = pool;
   const plans = new LRUCache<string, Plan>({ max: 100 });
   /** The refs as they were when an order was last found to wait. */
   const waited = new LRUCache<string, { refs: string; waiting: Waiting }>({ max: 2000 });
@@ -61,13 +61,13 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     readCheckpoint(await mirror.git(), await readKey(home), id);
 
   async function openOrder(sealed: unknown): Promise<Ordered> {
-    const wish = await openLetter(home, sealed);
+    const wish = await openRequest(home, sealed);
     if ('order' in wish && callerId() === workflowIdOf(poolKey(mirror.repository, wish.order.project), wish.order.id))
       return wish;
     throw new UserError(`This is no order for ${mirror.repository}.`);
   }
 
-  async function survey(sealed: Sealed): Promise<{ plan: Plan; origin: Origin | Waiting | Ending }> {
+  async function survey(sealed: Signed): Promise<{ plan: Plan; origin: Origin | Waiting | Ending }> {
     const { order } = await openOrder(sealed);
     const plan = plans.get(sealed.id) ?? (await mirror.planFor(order));
     plans.set(sealed.id, plan);
@@ -85,7 +85,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     return isWhole ? readState(dir) : undefined;
   }
 
-  async function moveIn(site: Site, sealed: Sealed | null, revision: number): Promise<RunState | Waiting | Ending> {
+  async function moveIn(site: Site, sealed: Signed | null, revision: number): Promise<RunState | Waiting | Ending> {
     const { workflowId, previous } = site;
     const wish = sealed ? await openOrder(sealed) : undefined;
     const settled = settledBy(wish, previous?.state);
@@ -94,7 +94,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     const isNew = sealed && wish?.type === 'run' && !previous?.state.revision;
     const held = isNew ? undefined : await stillHeld(site);
     if (held) return held;
-    if (seats.isWorking(workflowId)) {
+    if (workerSlots.isWorking(workflowId)) {
       await pool.leaseOf(runDirOf(home.dir, workflowId) as string).giveUp();
       throw notYet('This worker is still ending its earlier work on the run.');
     }
@@ -105,7 +105,9 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       const { kind, ...start } = origin;
       // This clone has a branch that is being delivered before the remote does, which may yet refuse it.
       const key = poolKey(mirror.repository, order.project);
-      const pending = start.dependencies?.find(({ id, merged }) => !merged && seats.isWorking(workflowIdOf(key, id)));
+      const pending = start.dependencies?.find(
+        ({ id, merged }) => !merged && workerSlots.isWorking(workflowIdOf(key, id)),
+      );
       if (pending) throw notYet(`${pending.id} is still being delivered.`);
       const batch = limits && (await pool.batchFor(workflowId, limits));
       return beginRun(site, order.project, plan, { ...start, allowRed, batch }, sealed.id);
@@ -119,9 +121,10 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   const claim: PoolActivities['claim'] = async (sealed, revision) => {
     const workflowId = callerId();
     const { settings } = pool;
-    if (!settings || !(seats.has(workflowId) || seats.hasRoom())) throw notYet('This worker has no free slot.');
+    if (!settings || !(workerSlots.has(workflowId) || workerSlots.hasRoom()))
+      throw notYet('This worker has no free slot.');
     // For as long as it takes: the first clone of a large repository may be slow.
-    seats.take(workflowId, Infinity);
+    workerSlots.take(workflowId, Infinity);
     let isClaimed = false;
     try {
       const moved = await pool.leasing.runExclusive(async () => {
@@ -131,7 +134,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       });
       if (!('where' in moved)) return moved;
       await saveEnv(moved.where.dir, await poolEnv(home));
-      seats.take(workflowId);
+      workerSlots.take(workflowId);
       isClaimed = true;
       const takeoverMs = settings.takeover_seconds * 1000;
       return {
@@ -141,7 +144,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     } catch (error) {
       throw error instanceof ApplicationFailure && error.type === 'LeaseLost' ? notYet('Another was first.') : error;
     } finally {
-      if (!isClaimed) seats.free(workflowId);
+      if (!isClaimed) workerSlots.free(workflowId);
     }
   };
 
@@ -173,7 +176,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   return {
     read: (sealed) =>
       asActivity(() =>
-        openLetter(home, sealed).then(
+        openRequest(home, sealed).then(
           ({ type }) => ({ type }),
           async (error: unknown) => ({ refusal: await refusalHere(error) }),
         ),

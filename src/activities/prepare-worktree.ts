@@ -16,27 +16,27 @@ import { isUnbuilt } from '../run/transitions/slots.js';
 type Found = Omit<Prepared, 'type' | 'setup'>;
 
 /** Readies the worktree, and takes up what a person has changed there, on the branch or, before any turn, on the base. */
-export async function prepare(desk: StepContext): Promise<Outcome> {
-  const { state, step } = desk;
+export async function prepare(context: StepContext): Promise<Outcome> {
+  const { state, step } = context;
   // Early, so that the inspector is not told to keep quiet about a brief that has been closed.
-  await syncBriefs(desk);
-  const isStacked = Boolean(desk.plan.story.depends_on?.length || state.dependencies?.length);
-  const founded = isStacked && isUnbuilt(state) ? await foundationOf(desk) : undefined;
+  await syncBriefs(context);
+  const isStacked = Boolean(context.plan.story.depends_on?.length || state.dependencies?.length);
+  const founded = isStacked && isUnbuilt(state) ? await foundationOf(context) : undefined;
   if (founded && 'code' in founded) return founded;
   // The command that started the run may have checked another machine, or hours ago.
-  await checkSandbox(desk.config, desk.env, desk.project.top);
-  dropEmptyObjects(storeDirOf(desk.runDir));
-  await ensureWorktree(desk);
-  // An errand reads one commit, whatever happens to the branches.
-  if (state.kind === 'errand') return { type: 'prepared', ...(await pinned(desk)), setup: null };
-  const found = await step.once('found', () => lookAround(desk, founded));
+  await checkSandbox(context.config, context.env, context.project.top);
+  dropEmptyObjects(storeDirOf(context.runDir));
+  await ensureWorktree(context);
+  // A task run reads one commit, whatever happens to the branches.
+  if (state.kind === 'task') return { type: 'prepared', ...(await pinned(context)), setup: null };
+  const found = await step.once('found', () => lookAround(context, founded));
   await step.once('laid-out', async () => {
-    await desk.workspace.restore(found.tree);
-    if (found.base !== state.base) await desk.workspace.resetHead(found.base);
+    await context.workspace.restore(found.tree);
+    if (found.base !== state.base) await context.workspace.resetHead(found.base);
     return true;
   });
 
-  const setup = await setUp(desk, found.tree);
+  const setup = await setUp(context, found.tree);
   if (setup.ok) return { type: 'prepared', ...found, setup: null };
   // Once an agent has worked, it may be what broke the setup, and the gates will say so.
   if (state.turns.length > 0) await step.note(setup.summary);
@@ -50,12 +50,12 @@ async function pinned({ state: { base }, workspace }: StepContext): Promise<Foun
   return { base, tree, stageStart: null, edited: [], tip: null, moved: false };
 }
 
-async function lookAround(desk: StepContext, founded?: Founded): Promise<Found> {
-  const { state, workspace } = desk;
+async function lookAround(context: StepContext, founded?: Founded): Promise<Found> {
+  const { state, workspace } = context;
   let tree = await workspace.snapshot('prepared');
   const edited = state.tree ? pathsOf(await workspace.changes(state.tree, tree)) : [];
 
-  const base = founded?.base ?? (await currentBase(desk));
+  const base = founded?.base ?? (await currentBase(context));
   if (base !== state.base) {
     await workspace.fetch(base);
     tree = await workspace.withPathsFrom(base, tree, pathsOf(await workspace.changes(state.base, tree)));

@@ -13,13 +13,13 @@ import type { Deps } from './host/deps.js';
 import type { Run } from './host/run.js';
 
 export async function readRequest(
-  world: Deps,
+  deps: Deps,
   run: Run,
   { state, id, request: asked }: Calls['readRequest'][0],
 ): Promise<Calls['readRequest'][1]> {
   run.refuseOutdated(state);
   try {
-    const request = await requestFor(world, run, asked);
+    const request = await requestFor(deps, run, asked);
     await run.takeUpEnv(id);
     if (!('plan' in request)) return { request: await run.masked(request).catch(() => request) };
     return { request: await run.masked(request, request.plan), plan: await run.plan(request.plan) };
@@ -32,7 +32,7 @@ export async function readRequest(
 }
 
 /** A command on this machine has done all this itself. An order names the story and the config as they are pushed. */
-async function requestFor({ pool, home, lines }: Deps, run: Run, asked: AnyRequest): Promise<Request> {
+async function requestFor({ pool, home, queues: lines }: Deps, run: Run, asked: AnyRequest): Promise<Request> {
   const { state } = run;
   if (asked.type === 'bind' && 'limits' in asked)
     return { type: 'bind', batch: await pool.batchFor(state.workflowId, asked.limits) };

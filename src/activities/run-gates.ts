@@ -16,16 +16,16 @@ import { withoutSecrets } from '../run/steps/secrets.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { activeWriters } from '../run/transitions/schedule.js';
 
-export async function baseline(desk: StepContext): Promise<Outcome> {
-  const { base, allowRed } = desk.state;
-  const settings = { allowRed, commitMessage: commitMessage(desk.plan) };
-  return { type: 'baselined', baseline: await runBaseline(desk, base, settings) };
+export async function baseline(context: StepContext): Promise<Outcome> {
+  const { base, allowRed } = context.state;
+  const settings = { allowRed, commitMessage: commitMessage(context.plan) };
+  return { type: 'baselined', baseline: await runBaseline(context, base, settings) };
 }
 
-export async function candidate(desk: StepContext): Promise<Outcome> {
-  const { state, plan, workspace } = desk;
-  await ensureWorktree(desk);
-  const { commit, signing, gate } = await commitWork(desk);
+export async function candidate(context: StepContext): Promise<Outcome> {
+  const { state, plan, workspace } = context;
+  await ensureWorktree(context);
+  const { commit, signing, gate } = await commitWork(context);
   // A commit hook may have changed files, and the judges must read what is delivered.
   const tree = await workspace.treeOf(commit);
   if (tree !== state.tree) await workspace.restore(tree);
@@ -37,20 +37,29 @@ export async function candidate(desk: StepContext): Promise<Outcome> {
   const gates = [
     changeGate(await workspace.changes(startOfWork(state), commit), startOfWork(state) !== state.base),
     scopeGate(own, plan, state.widenings),
-    await withUndelivered(desk, commit, await withoutSecrets(desk, commit, gate), new Set([...spared, ...byPerson])),
+    await withUndelivered(
+      context,
+      commit,
+      await withoutSecrets(context, commit, gate),
+      new Set([...spared, ...byPerson]),
+    ),
   ];
   return {
     type: 'candidate-made',
     candidate: { commit, signing, gates },
     tree,
-    markers: await markersLeft(desk, tree),
+    markers: await markersLeft(context, tree),
   };
 }
 
-async function commitWork(desk: StepContext): Promise<Candidate> {
-  const { tree, parent, refresh } = desk.state;
-  if (tree && tree !== (await desk.workspace.treeOf(parent)))
-    return makeCandidate(desk, { tree, parent, message: commitMessage(desk.plan) + (refresh?.move?.folded ?? '') });
+async function commitWork(context: StepContext): Promise<Candidate> {
+  const { tree, parent, refresh } = context.state;
+  if (tree && tree !== (await context.workspace.treeOf(parent)))
+    return makeCandidate(context, {
+      tree,
+      parent,
+      message: commitMessage(context.plan) + (refresh?.move?.folded ?? ''),
+    });
   const summary = 'There was nothing to commit.';
   return { commit: parent, signing: 'off', gate: { gate: 'commit', status: 'green', summary, evidence: [] } };
 }
@@ -66,21 +75,21 @@ async function coversOnBase({ state, plan, config, workspace }: StepContext): Pr
   return covers.map((cover) => (cover.files && isMet(cover) ? { ...cover, preserves: true } : cover));
 }
 
-export async function gates(desk: StepContext): Promise<Outcome> {
-  const { base, candidate, allowRed } = desk.state;
-  const { pipeline, story } = desk.plan;
+export async function gates(context: StepContext): Promise<Outcome> {
+  const { base, candidate, allowRed } = context.state;
+  const { pipeline, story } = context.plan;
   if (!candidate) throw new Error('The gates are due, but the run has no candidate.');
   const proof = await runGates(
-    desk,
+    context,
     { base, candidate: candidate.commit },
     {
       gates: Object.keys(pipeline.gates) as GateName[],
-      covers: await coversOnBase(desk),
+      covers: await coversOnBase(context),
       allowRed,
       removesTests: story.removes_tests ?? [],
-      opensSource: activeWriters(desk.state, desk.plan).some(({ writes }) => writes.includes('source')),
+      opensSource: activeWriters(context.state, context.plan).some(({ writes }) => writes.includes('source')),
       noFailingTest: story.no_failing_test,
-      needsFailingTest: needsFailingTest(pipeline, desk.state),
+      needsFailingTest: needsFailingTest(pipeline, context.state),
     },
   );
   // These three hold for every pipeline, whether or not it names an owner for them.

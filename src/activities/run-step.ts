@@ -20,7 +20,7 @@ const PATIENCE_MS = 30_000;
 type Input = StepInput & Binding & { run: string };
 
 export async function runStep(
-  world: Deps,
+  deps: Deps,
   runner: StepRunner,
   input: Input,
   attempt: Attempt,
@@ -34,7 +34,7 @@ export async function runStep(
       const details = { private: { run: input.run, ticket: input.ticket, event } };
       throw ApplicationFailure.nonRetryable(`Only a person can fix this: ${event.code}.`, 'NeedsPerson', details);
     }
-    const rerun = spendsRerun(event) && (await askForRerun(world, input, event));
+    const rerun = spendsRerun(event) && (await askForRerun(deps, input, event));
     if (!rerun) return { clear: outcomeSummary(event), answer: { event } };
     // The next attempt finds this outcome on file, asks again, and goes on from here.
     if (isNew) throw failureOfTurn(event);

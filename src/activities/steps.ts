@@ -12,7 +12,7 @@ import { finish } from './finish.js';
 import { prepare } from './prepare-worktree.js';
 import { baseline, candidate, gates } from './run-gates.js';
 
-type StepFunction<K extends Step['kind']> = (desk: TurnContext, step: StepOf<K>) => Promise<Outcome>;
+type StepFunction<K extends Step['kind']> = (context: TurnContext, step: StepOf<K>) => Promise<Outcome>;
 
 export const STEPS: { [K in Step['kind']]: StepFunction<K> } = {
   prepare,
@@ -32,5 +32,5 @@ export const STEPS: { [K in Step['kind']]: StepFunction<K> } = {
   save,
 };
 
-export const doStep = (desk: TurnContext, step: Step): Promise<Outcome> =>
-  (STEPS[step.kind] as StepFunction<Step['kind']>)(desk, step);
+export const doStep = (context: TurnContext, step: Step): Promise<Outcome> =>
+  (STEPS[step.kind] as StepFunction<Step['kind']>)(context, step);

@@ -6,10 +6,10 @@ import type { Env } from '../platform/processes/variables.js';
 import { shellQuote } from '../platform/text.js';
 import type { TurnRequest } from './drivers/driver.js';
 import type { GuardPolicy } from './guard/policy.js';
-import type { DebtFile } from './outputs/check-turn.js';
+import type { RequiredOutputsFile } from './outputs/check-turn.js';
 
 export interface KitContents {
-  debt: Omit<DebtFile, 'outputsDir' | 'projectDir'>;
+  required: Omit<RequiredOutputsFile, 'outputsDir' | 'projectDir'>;
   policy: GuardPolicy;
   outputsDir: string;
   env: Env;
@@ -34,15 +34,15 @@ export const remindersDir = (kit: string): string => join(kit, 'reminders');
  */
 export async function layOutKit(
   dir: string,
-  { debt, policy, outputsDir, env, node = process.execPath }: KitContents,
+  { required, policy, outputsDir, env, node = process.execPath }: KitContents,
 ): Promise<Pick<TurnRequest, 'hooks' | 'env'>> {
   const script = (path: string): string[] => ownScript(path, node);
-  const debtFile = join(dir, 'debt.json');
+  const requiredFile = join(dir, 'debt.json');
   const policyFile = join(dir, 'policy.json');
   const bin = join(dir, 'bin');
   const shim = `#!/bin/sh\nexec ${script('bin/storyrun.js').map(shellQuote).join(' ')} "$@"\n`;
   await Promise.all([
-    writeJson(debtFile, { ...debt, outputsDir, projectDir: policy.projectDir } satisfies DebtFile),
+    writeJson(requiredFile, { ...required, outputsDir, projectDir: policy.projectDir } satisfies RequiredOutputsFile),
     writeJson(policyFile, policy),
     mkdir(remindersDir(dir), { recursive: true }),
     writeText(join(bin, 'storyrun'), shim, { mode: 0o755 }),
@@ -50,14 +50,14 @@ export async function layOutKit(
   return {
     hooks: {
       guard: [...script('dist/guard.cjs'), policyFile],
-      turnEnd: [...script('dist/agents/hooks/turn-end.js'), debtFile],
+      turnEnd: [...script('dist/agents/hooks/turn-end.js'), requiredFile],
     },
     // First, so that `check` is this engine's even beside another version. The folder shadows no other program.
     env: {
       ...env,
       PATH: `${bin}:${env.PATH || '/usr/bin:/bin'}`,
       STORYRUN_OUTPUTS: outputsDir,
-      STORYRUN_DEBT: debtFile,
+      STORYRUN_DEBT: requiredFile,
     },
   };
 }

@@ -1,4 +1,4 @@
-// The analyst's turn is an errand, so it pauses at a limit, outlives the command, and is found again by a later one.
+// The analyst's turn is a task run, so it pauses at a limit, outlives the command, and is found again by a later one.
 import { resolve } from 'node:path';
 import { openBriefs, outboxDir } from '../backlog/outbox/store.js';
 import { questionsFor } from '../planning/checklist.js';
@@ -15,7 +15,7 @@ import { hasSameFailures } from '../reporting/history/failures.js';
 import { planOf } from '../run/folder/record.js';
 import type { Link } from '../run/handle/link.js';
 import { readRun, runIds, type Place } from '../run/handle/locate.js';
-import { startErrand } from '../run/start/task.js';
+import { startTasks } from '../run/start/task.js';
 import type { RunState } from '../run/state/state.js';
 import { analysisTask } from './task.js';
 
@@ -31,7 +31,7 @@ export interface EarlierAnalysis {
 export async function analysisNamed(place: Place, id: string): Promise<EarlierAnalysis | undefined> {
   const run = isAnalysisId(id) ? await readRun(place, id).catch(() => undefined) : undefined;
   if (!run || (run.recordOnly && !run.state.completed)) return undefined;
-  const tally = (await planOf(run.state))?.errand?.tally;
+  const tally = (await planOf(run.state))?.taskRun?.tally;
   return tally && { state: run.state, tally };
 }
 
@@ -69,5 +69,5 @@ export async function startAnalysis(place: Place, link: Link, config: Config, ta
   });
   const title = `Analysis of ${plural(tally.runs.length, 'run')}`;
   const tasks = [{ stage: stage.name, title, text }];
-  return startErrand(place, link, { prefix: PREFIX, title, stages: [{ ...stage, writes: [] }], tasks, tally });
+  return startTasks(place, link, { prefix: PREFIX, title, stages: [{ ...stage, writes: [] }], tasks, tally });
 }

@@ -22,7 +22,7 @@ function named(runs: History['runs'], ids: string[]): History['runs'] {
 export async function tallyBatch(place: Place, config: Config, ids: string[], last: number): Promise<Tally> {
   const history = await readHistory(place, config);
   const hasWorked = ({ sample }: History['runs'][number]): boolean =>
-    sample.kind !== 'errand' && sample.status !== 'queued';
+    sample.kind !== 'task' && sample.status !== 'queued';
   const batch = ids.length > 0 ? named(history.runs, ids) : history.runs.filter(hasWorked).slice(-last);
   const sources = batch.map(({ source }) => source);
   const read = await readSources(place.project, sources, failuresIn);

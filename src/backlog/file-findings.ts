@@ -11,9 +11,9 @@ import { noteRepeat, openBriefs, queueBrief } from './outbox/store.js';
 const filing = new Mutex();
 
 /** Puts findings in the outbox, unless an open brief from another run is about the same defect. */
-export async function file(desk: StepContext): Promise<Outcome> {
-  const briefs = await queue(desk);
-  await syncBriefs(desk);
+export async function file(context: StepContext): Promise<Outcome> {
+  const briefs = await queue(context);
+  await syncBriefs(context);
   return { type: 'filed', briefs };
 }
 

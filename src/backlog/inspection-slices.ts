@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { groupBy } from '../platform/lists.js';
 import { bullets, code, section } from '../platform/markdown/compose.js';
 import { plural } from '../platform/text.js';
-import type { Errand } from '../project/plan/plan.js';
+import type { TaskRun } from '../project/plan/plan.js';
 import { areaOf } from './brief.js';
 
 export interface SizedFile {
@@ -31,7 +31,7 @@ export function slicesOf(files: SizedFile[], mostFiles: number): string[][] {
   return slices.map((slice) => slice.map(({ path }) => path));
 }
 
-export function inspectionTasks(slices: string[][], stage: string): Errand['tasks'] {
+export function inspectionTasks(slices: string[][], stage: string): TaskRun['tasks'] {
   return slices.map((paths, at) => ({
     stage,
     title: `slice ${at + 1} of ${slices.length} (${paths.length === 1 ? paths[0] : `${plural(paths.length, 'file')} in ${areaOf(paths)}/`})`,

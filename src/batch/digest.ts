@@ -74,7 +74,7 @@ export function digestFor(
   const byId = new Map(states.map((state) => [state.id, state]));
   const before = new Map(batch.runs.map(({ id, spentUsd }) => [id, spentUsd]));
   const unmerged = ({ dependencies = [] }: RunState): string[] => dependencies.flatMap((d) => (d.merged ? [] : d.id));
-  const graph = new Map(states.map((state) => [state.id, [...unmerged(state), ...(state.line?.needs ?? [])]]));
+  const graph = new Map(states.map((state) => [state.id, [...unmerged(state), ...(state.queueing?.needs ?? [])]]));
   const ordered = inOrder(graph).flatMap((id) => byId.get(id) ?? []);
 
   const rowOf = (state: RunState): Row => {

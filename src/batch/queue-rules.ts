@@ -7,7 +7,7 @@ import type { RunState } from '../run/state/state.js';
 import { costOf, holdOf } from '../run/state/status.js';
 
 /** All that the line needs to know of a run. */
-export interface Entry extends Pick<RunState, 'id' | 'startedAt' | 'updatedAt' | 'completed' | 'line' | 'batch'> {
+export interface Entry extends Pick<RunState, 'id' | 'startedAt' | 'updatedAt' | 'completed' | 'queueing' | 'batch'> {
   hold: Pick<Hold, 'status' | 'code' | 'message' | 'until'> | null;
   costUsd: number | null;
   /** Those of its dependencies whose run has stopped, but which git shows as merged. */
@@ -15,10 +15,10 @@ export interface Entry extends Pick<RunState, 'id' | 'startedAt' | 'updatedAt' |
 }
 
 export function entryOf(state: RunState): Entry {
-  const { id, startedAt, updatedAt, completed, line, batch } = state;
+  const { id, startedAt, updatedAt, completed, queueing, batch } = state;
   const held = holdOf(state);
   const hold = held && { status: held.status, code: held.code, message: held.message, until: held.until };
-  return { id, startedAt, updatedAt, completed, line, batch, hold, costUsd: costOf(state.turns).usd };
+  return { id, startedAt, updatedAt, completed, queueing, batch, hold, costUsd: costOf(state.turns).usd };
 }
 
 /** Nothing more happens to it until a person acts. */
@@ -36,8 +36,8 @@ const listed = (ids: string[]): string =>
   ids.length > 5 ? `${ids.slice(0, 5).join(', ')} and ${ids.length - 5} more` : ids.join(', ');
 
 /** A dependency with no run here is git's to vouch for, when the worktree is made. */
-function waitForOthers({ line, merged }: Entry, entries: ReadonlyMap<string, Entry>): Ruling | undefined {
-  const open = (line?.needs ?? [])
+function waitForOthers({ queueing, merged }: Entry, entries: ReadonlyMap<string, Entry>): Ruling | undefined {
+  const open = (queueing?.needs ?? [])
     .flatMap((id) => entries.get(id) ?? [])
     .filter(({ id, completed, hold }) => !completed && !(isStuck(hold) && merged?.includes(id)));
   if (open.length === 0) return undefined;
@@ -68,9 +68,9 @@ export function rulings(
     return limit && { type: 'over-limit', ...limit };
   };
 
-  let taken = all.filter(({ line }) => line?.hasSlot).length;
-  const slotFor = ({ line }: Entry): Ruling => {
-    const slots = line?.slots ?? Infinity;
+  let taken = all.filter(({ queueing }) => queueing?.hasSlot).length;
+  const slotFor = ({ queueing }: Entry): Ruling => {
+    const slots = queueing?.slots ?? Infinity;
     if (taken < slots) {
       taken++;
       return { type: 'admitted' };

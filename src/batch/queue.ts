@@ -31,14 +31,14 @@ interface RemoteCosts {
 const complain = (error: unknown): void => console.error(`The queue of stories: ${messageOf(error)}`);
 
 /** The line of each project, read from its runs' states when it is first needed. */
-export class Lines {
-  private readonly lines = new Map<string, Promise<Line>>();
+export class StoryQueues {
+  private readonly lines = new Map<string, Promise<StoryQueue>>();
 
   constructor(private readonly engine: Engine) {}
 
-  of({ workflowId }: RunState): Promise<Line> {
+  of({ workflowId }: RunState): Promise<StoryQueue> {
     const [project = ''] = workflowId.split('/');
-    const line = this.lines.get(project) ?? new Line(this.engine, project).load();
+    const line = this.lines.get(project) ?? new StoryQueue(this.engine, project).load();
     this.lines.set(project, line);
     line.catch(() => this.lines.delete(project));
     return line;
@@ -49,7 +49,7 @@ export class Lines {
  * One project's stories, as their states last were. A run that waits is a workflow blocked on a signal. The line only
  * sends that signal; the run then asks for its ruling, under its own lock.
  */
-export class Line {
+export class StoryQueue {
   private readonly entries = new Map<string, Entry>();
   private readonly batches = new Map<string, Batch>();
   /** Signalled, and yet to ask. */
@@ -64,7 +64,7 @@ export class Line {
     this.batchesDir = batchesDir(engine.home.dir, project);
   }
 
-  async load(): Promise<Line> {
+  async load(): Promise<StoryQueue> {
     for (const id of await listFolder(this.dirOf(''))) await this.recheck(id);
     await this.endBatches().catch(complain);
     this.callNext();
@@ -78,15 +78,15 @@ export class Line {
     if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
     // `limitFor` names a damaged batch, before the run spends anything.
     await unlessDamaged(this.batch(state.batch));
-    const needs = entry.hold.status === 'queued' ? (state.line?.needs ?? []) : [];
+    const needs = entry.hold.status === 'queued' ? (state.queueing?.needs ?? []) : [];
     for (const id of needs) await this.recheck(id);
     const stopped = needs.filter((id) => isStuck(this.entries.get(id)?.hold ?? null));
     if (stopped.length > 0) entry.merged = await mergedAmong(state, stopped).catch(() => []);
 
     this.entries.set(state.id, entry);
     const ruling = rulings(this.entries, this.batches, Date.now()).get(state.id);
-    if (ruling?.type === 'admitted' && entry.line)
-      this.entries.set(state.id, { ...entry, hold: null, line: { ...entry.line, hasSlot: true } });
+    if (ruling?.type === 'admitted' && entry.queueing)
+      this.entries.set(state.id, { ...entry, hold: null, queueing: { ...entry.queueing, hasSlot: true } });
     return ruling;
   }
 
@@ -145,7 +145,7 @@ export class Line {
 
   /** A signal may have been lost, or a slot's holder removed. This costs the same however many wait. */
   private async makeRounds(): Promise<void> {
-    for (const { id, line } of this.entries.values()) if (line?.hasSlot) await this.recheck(id);
+    for (const { id, queueing } of this.entries.values()) if (queueing?.hasSlot) await this.recheck(id);
     this.rounds = undefined;
     this.called.clear();
     this.callNext();

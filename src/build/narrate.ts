@@ -1,6 +1,6 @@
 import { oneLine } from '../platform/text.js';
 import { contractDigest, type Attempt, type BuildState, type Sprint } from '../run/state/build.js';
-import type { Line } from '../run/view/log-line.js';
+import type { LogLine } from '../run/view/log-line.js';
 
 const FROZEN = {
   agreement: 'is agreed',
@@ -16,10 +16,10 @@ export function describeResult({ result }: Attempt): string {
     : `failed before any evaluator was paid. ${oneLine(result?.feedback[0] ?? '', 300)}`;
 }
 
-function narrateSprint(old: Sprint | undefined, sprint: Sprint): Line[] {
+function narrateSprint(old: Sprint | undefined, sprint: Sprint): LogLine[] {
   const { number, status, frozen } = sprint;
-  const lines: Line[] = [];
-  const add = (event: string, message: string, tone?: Line['tone']): number => lines.push({ event, message, tone });
+  const lines: LogLine[] = [];
+  const add = (event: string, message: string, tone?: LogLine['tone']): number => lines.push({ event, message, tone });
   const hasBegun = (of: Sprint | undefined): boolean => (of?.status ?? 'planned') !== 'planned';
   if (hasBegun(sprint) && !hasBegun(old)) add('sprint-started', `Sprint ${number}: ${oneLine(sprint.title)}`);
   for (const objection of sprint.rounds.slice(old?.rounds.length).flat())
@@ -51,5 +51,5 @@ function narrateSprint(old: Sprint | undefined, sprint: Sprint): Line[] {
   return lines;
 }
 
-export const narrateBuild = (before: BuildState | undefined, after: BuildState | undefined): Line[] =>
+export const narrateBuild = (before: BuildState | undefined, after: BuildState | undefined): LogLine[] =>
   after?.sprints.flatMap((sprint, at) => narrateSprint(before?.sprints[at], sprint)) ?? [];

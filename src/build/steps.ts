@@ -49,38 +49,38 @@ async function lastSummary({ state, plan }: StepContext): Promise<string> {
  * The candidate with neither the build's papers nor its commit messages, for checks and the running app. What those print
  * reaches a blind judge, and a check that searches the project would find its own text in the contract.
  */
-export function withoutPapers(desk: StepContext, commit: string): Promise<string> {
-  const { workspace } = desk;
-  const { build, settings } = partsOf(desk.state, desk.plan);
-  return commitOf(desk, 'without-papers', build.origin, async () => {
+export function withoutPapers(context: StepContext, commit: string): Promise<string> {
+  const { workspace } = context;
+  const { build, settings } = partsOf(context.state, context.plan);
+  return commitOf(context, 'without-papers', build.origin, async () => {
     const papers = pathsOf(await workspace.changes(build.origin, commit)).filter(pathMatcher([settings.sprints_dir]));
     return workspace.withPathsFrom(commit, build.origin, papers);
   });
 }
 
-async function projectGates(desk: StepContext, commit: string): Promise<Proof> {
-  if (desk.config.test_command === NO_SUITE) return NO_PROOF;
-  const { base, allowRed } = desk.state;
-  const firstSuite = bringsFirstSuite(desk.frozenPlan, partsOf(desk.state, desk.plan).build);
+async function projectGates(context: StepContext, commit: string): Promise<Proof> {
+  if (context.config.test_command === NO_SUITE) return NO_PROOF;
+  const { base, allowRed } = context.state;
+  const firstSuite = bringsFirstSuite(context.frozenPlan, partsOf(context.state, context.plan).build);
   const settings = { covers: [], removesTests: [], noFailingTest: undefined, allowRed, firstSuite };
-  return runGates(desk, { base, candidate: commit }, { ...settings, gates: ['suite', 'checks', 'census'] });
+  return runGates(context, { base, candidate: commit }, { ...settings, gates: ['suite', 'checks', 'census'] });
 }
 
 /** The hard gates: the project's own, this sprint's checks, and those of every sprint that has passed. */
-export async function check(desk: StepContext): Promise<Outcome> {
-  const { candidate } = desk.state;
-  const { build, sprint, attempt } = partsOf(desk.state, desk.plan);
+export async function check(context: StepContext): Promise<Outcome> {
+  const { candidate } = context.state;
+  const { build, sprint, attempt } = partsOf(context.state, context.plan);
   if (!candidate) throw new Error('The checks are due, but the run has no candidate.');
-  const folder = await recordFolder(desk);
-  await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(desk), { fsync: false });
+  const folder = await recordFolder(context);
+  await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(context), { fsync: false });
 
-  const proof = await projectGates(desk, candidate.commit);
-  const commit = await withoutPapers(desk, candidate.commit);
+  const proof = await projectGates(context, candidate.commit);
+  const commit = await withoutPapers(context, candidate.commit);
   let { environment } = proof;
   const checks: CheckResult[] = [];
   for (const { number, contract } of [...build.sprints.filter(({ status }) => status === 'passed'), sprint]) {
     if (!contract || environment) continue;
-    const ran = await runChecks(desk, { sprint: number, commit, contract });
+    const ran = await runChecks(context, { sprint: number, commit, contract });
     checks.push(...ran.results);
     environment = ran.environment;
   }
@@ -90,29 +90,29 @@ export async function check(desk: StepContext): Promise<Outcome> {
 }
 
 /** Goes back to the sprint's start, but for files that a person has edited, and keeps the attempt that is set aside. */
-export async function startOver(desk: StepContext): Promise<Outcome> {
-  const { state, workspace } = desk;
-  const { attempt } = partsOf(state, desk.plan);
-  await ensureWorktree(desk);
-  const patch = join(await recordFolder(desk), `attempt-${attempt.number - 1}.patch`);
+export async function startOver(context: StepContext): Promise<Outcome> {
+  const { state, workspace } = context;
+  const { attempt } = partsOf(state, context.plan);
+  await ensureWorktree(context);
+  const patch = join(await recordFolder(context), `attempt-${attempt.number - 1}.patch`);
   const work = state.tree ?? state.parent;
   const tree = await workspace.withPathsFrom(state.parent, work, pathsOf(state.widenings));
   await workspace.writeDiff(tree, work, patch, { binary: true });
-  await maskFile(desk.mask, patch);
+  await maskFile(context.mask, patch);
   await workspace.restore(tree);
   return { type: 'started-over', tree };
 }
 
 /** Commits the sprint's papers after its code: on the build's branch if it passed, else on a side branch. */
-export async function closeSprint(desk: StepContext, { isLast }: StepOf<'close-sprint'>): Promise<Outcome> {
-  const { state, workspace, step } = desk;
-  const { sprint } = partsOf(state, desk.plan);
-  await ensureWorktree(desk);
-  const commit = await step.once('commit', () => commitPapers(desk));
+export async function closeSprint(context: StepContext, { isLast }: StepOf<'close-sprint'>): Promise<Outcome> {
+  const { state, workspace, step } = context;
+  const { sprint } = partsOf(state, context.plan);
+  await ensureWorktree(context);
+  const commit = await step.once('commit', () => commitPapers(context));
   const hasFailed = sprint.status === 'failed';
   const branch = hasFailed ? sideBranchOf(state.branch, sprint) : state.branch;
   const result = hasFailed
-    ? await publishAside(desk, commit, branch)
+    ? await publishAside(context, commit, branch)
     : await workspace.publish(commit, branch, state.published);
   if (result !== 'published') return { type: 'not-delivered', because: result, branch };
 
@@ -124,26 +124,26 @@ export async function closeSprint(desk: StepContext, { isLast }: StepOf<'close-s
 }
 
 /** A person may have edited a failed sprint since its last candidate, and the side branch keeps that too. */
-async function codeOf(desk: StepContext): Promise<string> {
-  const { state, plan, workspace } = desk;
+async function codeOf(context: StepContext): Promise<string> {
+  const { state, plan, workspace } = context;
   const tested = state.candidate?.commit ?? state.parent;
   const isFailed = partsOf(state, plan).sprint.status === 'failed';
   if (!isFailed || !state.tree) return tested;
-  const tree = await workspace.withPathsFrom(state.tree, state.parent, await unfitForBranch(desk, state.tree));
+  const tree = await workspace.withPathsFrom(state.tree, state.parent, await unfitForBranch(context, state.tree));
   if (tree === (await workspace.treeOf(tested))) return tested;
   return workspace.commitTree(tree, state.parent, commitMessage(plan));
 }
 
-async function commitPapers(desk: StepContext): Promise<string> {
-  const { state, plan, workspace } = desk;
+async function commitPapers(context: StepContext): Promise<string> {
+  const { state, plan, workspace } = context;
   const { build, sprint, settings } = partsOf(state, plan);
   const portable = withoutMachinePaths(state.where);
   const files: Record<string, string> = {};
   const pathOf = (name: string): string => posix.join(settings.sprints_dir, `sprint-${sprint.number}`, name);
-  for (const [name, text] of Object.entries(papersOf(plan.prompts, build, sprint, await lastSummary(desk))))
+  for (const [name, text] of Object.entries(papersOf(plan.prompts, build, sprint, await lastSummary(context))))
     files[pathOf(name)] = withFormatterMarks(portable(text));
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
-  const code = await codeOf(desk);
+  const code = await codeOf(context);
   const message = sideMessage(plan, `Add the papers of sprint ${sprint.number}`);
   return workspace.commitTree(await workspace.withFiles(code, files), code, message);
 }

@@ -1,5 +1,5 @@
 import { print, printJson } from '../platform/terminal/output.js';
-import { farRunToControl } from '../pool/client/find.js';
+import { remoteRunToControl } from '../pool/client/find.js';
 import type { ControlOptions } from '../run/handle/control.js';
 import type { Handle } from '../run/handle/handle.js';
 import { locateRun } from '../run/handle/locate.js';
@@ -13,7 +13,7 @@ export async function control(
   { json }: ControlOptions,
   work: (run: Handle) => Promise<string | void>,
 ): Promise<void> {
-  const run: Handle = (await farRunToControl(id)) ?? new LocalRun(await locateRun(id));
+  const run: Handle = (await remoteRunToControl(id)) ?? new LocalRun(await locateRun(id));
   try {
     if (run.state) refuse(run.state, request);
     const text = await work(run);

@@ -36,7 +36,7 @@ export async function detailOf(state: RunState, home: Home, pool?: PoolRun[]): P
     ...(row as RunRow),
     description: build?.spec?.description ?? plan?.build?.goal ?? report?.description ?? null,
     root: state.where.root,
-    branch: state.kind === 'errand' ? null : state.branch,
+    branch: state.kind === 'task' ? null : state.branch,
     startedAt: state.startedAt,
     hold: hold && { details: hold.details ?? [], cure: hold.cure ?? null, advice: adviceFor(state, hold) },
     timeline: timelineOf(state, entries),

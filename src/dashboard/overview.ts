@@ -34,7 +34,7 @@ async function accountsOf(home: Home, runs: RunRow[], report: (problem: string) 
 
 /** The list of workflows, without the engine's own. */
 function runsInTemporal(engine: Engine | null): string | null {
-  const query = ['story', 'build', 'errand'].map((type) => `\`WorkflowType\`="${type}"`).join(' OR ');
+  const query = ['story', 'build', 'task'].map((type) => `\`WorkflowType\`="${type}"`).join(' OR ');
   return workflowUrl(engine, '')?.replace(/\/$/, `?query=${encodeURIComponent(query)}`) ?? null;
 }
 

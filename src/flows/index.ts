@@ -6,9 +6,9 @@ import type { RunState } from '../run/state/state.js';
 import type { Flow } from '../run/transitions/flow.js';
 import { transition } from '../run/transitions/next.js';
 import { storyFlow } from '../story/flow.js';
-import { errandFlow } from './task.js';
+import { taskFlow } from './task.js';
 
-const FLOWS: Record<RunState['kind'], Flow> = { story: storyFlow, build: buildFlow, errand: errandFlow };
+const FLOWS: Record<RunState['kind'], Flow> = { story: storyFlow, build: buildFlow, task: taskFlow };
 
 export const flowOf = ({ kind }: RunState): Flow => FLOWS[kind];
 

@@ -4,11 +4,11 @@ import { missInspection } from '../run/transitions/miss-inspection.js';
 import { doFirst } from '../run/transitions/schedule.js';
 
 /** Turns that only read, one for each task, with no gates and no branch. What they leave is in their outputs. */
-export const errandFlow: Flow = {
-  begin(state, { errand }) {
+export const taskFlow: Flow = {
+  begin(state, { taskRun }) {
     state.baselined = true;
     state.queue = [];
-    const turns = (errand?.tasks ?? []).map(({ stage }, task) => ({ kind: 'turn' as const, stage, task }));
+    const turns = (taskRun?.tasks ?? []).map(({ stage }, task) => ({ kind: 'turn' as const, stage, task }));
     doFirst(state, ...turns, { kind: 'finish' });
   },
 

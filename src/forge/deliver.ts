@@ -24,7 +24,7 @@ const lock = new Mutex();
 /** Before the state that says "completed" is saved, so that no crash comes between the two. */
 export async function orderPullRequest({ before, after, plan }: Transition): Promise<void> {
   const isDelivery = after.completed && !before.completed && after.delivered !== before.delivered;
-  if (isDelivery && plan.config.pull_request && after.kind !== 'errand')
+  if (isDelivery && plan.config.pull_request && after.kind !== 'task')
     await postPullOrder(after.where.dir, (await unlessDamaged(readEnv(after.where.dir))) ?? {});
 }
 

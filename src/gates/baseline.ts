@@ -31,7 +31,7 @@ export const withoutSuite = (base: string): BaseFacts => ({
   redChecks: [],
 });
 
-const factsFile = (lab: GateContext): string => join(lab.runDir, 'baseline.json');
+const factsFile = (context: GateContext): string => join(context.runDir, 'baseline.json');
 
 function commandsDigest({ config }: GateContext): string {
   const { test_report, check_commands, census_command, env } = config;
@@ -52,14 +52,14 @@ const stoppedBy = (
 
 /** A red suite runs once more, and only what fails both times counts. */
 async function examineSuite(
-  lab: GateContext,
+  context: GateContext,
   commit: string,
 ): Promise<{ trial: Trial; failing: TestCase[]; flaky?: TestCase[] }> {
-  const first = await trySuite(lab, { label: 'base-suite', commit, note: 'Running the suite on the base' });
+  const first = await trySuite(context, { label: 'base-suite', commit, note: 'Running the suite on the base' });
   if (first.passed || first.fault) return { trial: first, failing: [], flaky: first.flaky };
   const note = 'Running the suite on the base again, in case it is flaky';
   const once = failuresOf(first);
-  const second = await trySuite(lab, { label: 'base-suite-again', commit, note, flaky: once });
+  const second = await trySuite(context, { label: 'base-suite-again', commit, note, flaky: once });
   const { tests: known = [] } = first;
   const tests = second.tests && renamer(known, varyingTests(known, second.tests), () => false)(second.tests);
   const trial = { ...second, tests };
@@ -69,10 +69,10 @@ async function examineSuite(
   return { trial: onlyFlaky ? { ...trial, passed: true } : trial, failing, flaky };
 }
 
-async function examine(lab: GateContext, base: string): Promise<Examination & { problems: Baseline[] }> {
-  const { trial, failing, flaky } = await examineSuite(lab, base);
+async function examine(context: GateContext, base: string): Promise<Examination & { problems: Baseline[] }> {
+  const { trial, failing, flaky } = await examineSuite(context, base);
   const suite = trial.fault ? 'broken' : !trial.passed ? 'red' : flaky ? 'flaky' : 'green';
-  const digest = commandsDigest(lab);
+  const digest = commandsDigest(context);
   const facts: BaseFacts = { base, digest, suite, tests: trial.tests, failing, flaky: flaky ?? [], redChecks: [] };
   const problems: Baseline[] = [];
   const checks = new Map<string, Trial>();
@@ -83,30 +83,35 @@ async function examine(lab: GateContext, base: string): Promise<Examination & { 
   if (!trial.passed) complain('the suite', trial, evidenceOf(trial, failing));
   if (trial.fault) return { facts, suite: trial, checks, problems };
 
-  for (const [index, command] of lab.config.check_commands.entries()) {
+  for (const [index, command] of context.config.check_commands.entries()) {
     const shown = `\`${oneLine(command, 80)}\``;
     const note = `Running ${shown} on the base`;
-    const check = await tryCheck(lab, command, { label: `base-check-${index}`, commit: base, note });
+    const check = await tryCheck(context, command, { label: `base-check-${index}`, commit: base, note });
     checks.set(command, check);
     if (check.passed) continue;
     facts.redChecks.push(command);
     complain(`the check ${shown}`, check);
   }
-  if (lab.config.census_command) {
+  if (context.config.census_command) {
     const options = { label: 'base-census', commit: base, note: 'Taking the census on the base' };
-    const census = await tryCensus(lab, lab.config.census_command, options);
+    const census = await tryCensus(context, context.config.census_command, options);
     facts.counters = census.counters;
     if (!census.passed) complain('the census command', { ...census, fault: census.fault ?? 'command' });
   }
   return { facts, suite: trial, checks, problems };
 }
 
-async function tryHooks(lab: GateContext, base: string, message: string): Promise<Baseline | null> {
-  const label = await cloneLabel(lab, 'base-hooks');
-  const setup = await setUpClone(lab, label, base);
+async function tryHooks(context: GateContext, base: string, message: string): Promise<Baseline | null> {
+  const label = await cloneLabel(context, 'base-hooks');
+  const setup = await setUpClone(context, label, base);
   if (!setup.passed) return stoppedBy('broken', `On the base, the setup command ${setup.outcome}.`, setup);
-  if (!(await lab.step.once(`${label}.found`, () => lab.workspace.hasCommitHooks()))) return null;
-  const trial = await tryCommit(lab, label, { commit: base, parent: base, message, note: 'Trying the commit hooks' });
+  if (!(await context.step.once(`${label}.found`, () => context.workspace.hasCommitHooks()))) return null;
+  const trial = await tryCommit(context, label, {
+    commit: base,
+    parent: base,
+    message,
+    note: 'Trying the commit hooks',
+  });
   const summary = `A commit hook rejects even an empty commit named "${oneLine(message, 80)}". Mend the hook, or set commit_message.`;
   return trial.passed ? null : stoppedBy('broken', summary, trial);
 }
@@ -120,20 +125,20 @@ interface BaselineOptions {
 
 /** Shows that the base can be set up, committed to and tested, before any turn is paid for. */
 export async function runBaseline(
-  lab: GateContext,
+  context: GateContext,
   base: string,
   { allowRed, commitMessage, onExamined }: BaselineOptions,
 ): Promise<Baseline> {
-  const rejected = await lab.step.once('base-hooks', () => tryHooks(lab, base, commitMessage));
+  const rejected = await context.step.once('base-hooks', () => tryHooks(context, base, commitMessage));
   if (rejected) return rejected;
-  const examination = await examine(lab, base);
+  const examination = await examine(context, base);
   onExamined?.(examination);
   const { facts, problems } = examination;
   const broken = problems.find(({ status }) => status === 'broken');
   if (broken) return broken;
-  const foreign = await findForeignImport(lab, base);
+  const foreign = await findForeignImport(context, base);
   if (foreign) return { status: 'broken', summary: foreign, evidence: [] };
-  await writeJson(factsFile(lab), { format: 1, ...facts });
+  await writeJson(factsFile(context), { format: 1, ...facts });
 
   const [first] = problems;
   if (first) {
@@ -148,14 +153,14 @@ export async function runBaseline(
 }
 
 /** The baseline's facts. They are found anew if the base or the commands have changed since. */
-export function baseFacts(lab: GateContext, base?: string): Promise<BaseFacts> {
-  return lab.step.once('base-facts', async () => {
-    const kept = await readJsonIfExists<BaseFacts>(factsFile(lab));
+export function baseFacts(context: GateContext, base?: string): Promise<BaseFacts> {
+  return context.step.once('base-facts', async () => {
+    const kept = await readJsonIfExists<BaseFacts>(factsFile(context));
     const commit = base ?? kept?.base;
     if (!commit) throw new Error('The baseline has not been run.');
-    if (kept?.base === commit && kept.digest === commandsDigest(lab)) return kept;
-    const { facts } = await examine(lab, commit);
-    if (facts.suite !== 'broken') await writeJson(factsFile(lab), { format: 1, ...facts });
+    if (kept?.base === commit && kept.digest === commandsDigest(context)) return kept;
+    const { facts } = await examine(context, commit);
+    if (facts.suite !== 'broken') await writeJson(factsFile(context), { format: 1, ...facts });
     return facts;
   });
 }

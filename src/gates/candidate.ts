@@ -15,42 +15,47 @@ export interface Candidate {
 
 /** Commits the files of `commit` on `parent` in the clean clone, which must be set up, with the repository's hooks. */
 export async function tryCommit(
-  lab: GateContext,
+  context: GateContext,
   label: string,
   { commit, parent, message, note }: { commit: string; parent: string; message: string; note: string },
 ): Promise<Trial> {
-  const job = await lab.step.job(label, async () => {
-    await lab.step.note(note);
-    await checkOut(lab, commit);
-    const { argv, cwd, env, reads } = await lab.workspace.stageCommit(parent, message);
-    const job = shellJob(lab, 'clone', '');
+  const job = await context.step.job(label, async () => {
+    await context.step.note(note);
+    await checkOut(context, commit);
+    const { argv, cwd, env, reads } = await context.workspace.stageCommit(parent, message);
+    const job = shellJob(context, 'clone', '');
     // What git needs is added; the person's own variables must not undo `config.env`.
-    const forGit = Object.entries(env).filter(([name, value]) => name.startsWith('GIT_') || lab.env[name] !== value);
-    return opening({ ...job, argv, cwd, env: { ...hookEnv(lab), ...Object.fromEntries(forGit) } }, { readable: reads });
+    const forGit = Object.entries(env).filter(
+      ([name, value]) => name.startsWith('GIT_') || context.env[name] !== value,
+    );
+    return opening(
+      { ...job, argv, cwd, env: { ...hookEnv(context), ...Object.fromEntries(forGit) } },
+      { readable: reads },
+    );
   });
   return trialOf(job);
 }
 
 /** When the hooks reject it, the candidate is a commit without them, so that the other gates can still judge it. */
 export function makeCandidate(
-  lab: GateContext,
+  context: GateContext,
   { tree, parent, message }: { tree: string; parent: string; message: string },
 ): Promise<Candidate> {
-  return lab.step.once('candidate', async () => {
-    const label = await cloneLabel(lab, 'candidate');
-    const commit = await commitOf(lab, label, parent, async () => tree, message);
+  return context.step.once('candidate', async () => {
+    const label = await cloneLabel(context, 'candidate');
+    const commit = await commitOf(context, label, parent, async () => tree, message);
     const hookless = (summary: string, { tail, log }: Trial): Candidate => ({
       commit,
       signing: 'off',
       gate: gateResult('commit', 'red', summary, { evidence: tail, log }),
     });
 
-    const setup = await setUpClone(lab, label, commit);
+    const setup = await setUpClone(context, label, commit);
     if (!setup.passed) return hookless(`The commit hooks could not run: the setup command ${setup.outcome}.`, setup);
-    const trial = await tryCommit(lab, label, { commit, parent, message, note: 'Committing the candidate' });
+    const trial = await tryCommit(context, label, { commit, parent, message, note: 'Committing the candidate' });
     if (!trial.passed) return hookless(`A commit hook rejected the change: git commit ${trial.outcome}.`, trial);
     return {
-      ...(await lab.workspace.collectCommit()),
+      ...(await context.workspace.collectCommit()),
       gate: gateResult('commit', 'green', 'The change was committed.'),
     };
   });

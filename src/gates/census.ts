@@ -45,7 +45,7 @@ export async function judgeCensus(
   budget: Budget,
   isAccountedFor: (test: TestCase) => boolean,
 ): Promise<{ gate: GateResult; warnings: string[] }> {
-  const { lab, facts, suite, files, settings } = subject;
+  const { context, facts, suite, files, settings } = subject;
   const { trial } = suite;
   if (trial.fault) {
     const summary = `${sentenceOn('The suite', trial)} So nothing shows which tests ran.`;
@@ -105,7 +105,7 @@ export async function judgeCensus(
       warnings,
     };
   if (suite.mayHaveStopped) return { gate: gateResult('census', 'unproven', STOPPED, { evidence }), warnings };
-  if (!reported && !lab.config.census_command)
+  if (!reported && !context.config.census_command)
     return { gate: gateResult('census', 'unproven', NO_REPORT, { evidence }), warnings };
   const apart = waived.length > 0 ? `, apart from ${waived.length} that the story removes` : '';
   const summary = reported
@@ -129,12 +129,12 @@ function lostScripts({ edits, files, settings }: Subject): TestCase[] {
 
 /** The candidate is counted by the base's script, or it could count itself as it liked. */
 async function compareCounters(subject: Subject): Promise<string[]> {
-  const { lab, base, candidate, facts } = subject;
-  const command = lab.config.census_command;
+  const { context, base, candidate, facts } = subject;
+  const command = context.config.census_command;
   if (!command || !facts.counters) return [];
-  const commit = await commitOf(lab, 'census', base, () =>
+  const commit = await commitOf(context, 'census', base, () =>
     withBaseRunner(subject, candidate, subject.runnerOf(command)),
   );
-  const trial = await tryCensus(lab, command, { label: 'census', commit, note: 'Taking the census' });
+  const trial = await tryCensus(context, command, { label: 'census', commit, note: 'Taking the census' });
   return trial.counters ? weakerCounters(facts.counters, trial.counters) : [`it ${trial.outcome}`];
 }

@@ -12,17 +12,17 @@ export interface CheckFindings {
 }
 
 export async function judgeChecks(
-  lab: GateContext,
+  context: GateContext,
   facts: BaseFacts,
   candidate: string,
   allowRed: boolean,
 ): Promise<CheckFindings> {
-  const commands = lab.config.check_commands;
+  const commands = context.config.check_commands;
   const excuses: string[] = [];
   const failed: { index: number; command: string; shown: string; trial: Trial }[] = [];
   for (const [index, command] of commands.entries()) {
     const shown = `\`${oneLine(command, 80)}\``;
-    const trial = await tryCheck(lab, command, {
+    const trial = await tryCheck(context, command, {
       label: `check-${index}`,
       commit: candidate,
       note: `Running ${shown}`,
@@ -47,7 +47,7 @@ export async function judgeChecks(
   if (facts.suite === 'none') return { gate, excuses };
   for (const { index, command, shown } of failed) {
     const note = `Checking that ${shown} still passes on the base`;
-    const onBase = await tryCheck(lab, command, {
+    const onBase = await tryCheck(context, command, {
       label: `check-${index}-base`,
       commit: facts.base,
       note,

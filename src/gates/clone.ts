@@ -17,26 +17,26 @@ interface SetupPlan {
 }
 
 /** Labels that name work in the clone. After a teardown they are new, so that work is set up afresh. */
-export async function cloneLabel(lab: GateContext, label: string): Promise<string> {
-  const { life } = await readSetup(lab, 'clone');
+export async function cloneLabel(context: GateContext, label: string): Promise<string> {
+  const { life } = await readSetup(context, 'clone');
   return life === 0 ? label : `${label}-life${life}`;
 }
 
-async function planSetup(lab: GateContext, commit: string): Promise<SetupPlan | null> {
-  const [{ ready }, digest] = await Promise.all([readSetup(lab, 'clone'), setupDigest(lab, commit)]);
+async function planSetup(context: GateContext, commit: string): Promise<SetupPlan | null> {
+  const [{ ready }, digest] = await Promise.all([readSetup(context, 'clone'), setupDigest(context, commit)]);
   if (ready?.digest !== digest) return { digest, keep: [] };
-  const there = await Promise.all(ready.keep.map((path) => isThere(join(lab.workspace.cloneDir, path))));
+  const there = await Promise.all(ready.keep.map((path) => isThere(join(context.workspace.cloneDir, path))));
   if (there.includes(false)) return { digest, keep: [] };
   const { built } = ready;
-  if (!built || built.tree === (await lab.workspace.treeOf(commit))) return null;
+  if (!built || built.tree === (await context.workspace.treeOf(commit))) return null;
   return { digest, keep: ready.keep.filter((path) => !built.paths.includes(path)) };
 }
 
 async function findLeftovers(
-  lab: GateContext,
+  context: GateContext,
   commit: string,
 ): Promise<Omit<NonNullable<SetupState['ready']>, 'digest'>> {
-  const { workspace, config } = lab;
+  const { workspace, config } = context;
   const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
   const keep = (await workspace.untrackedInClone())
     .map(cleanPattern)
@@ -53,52 +53,52 @@ async function findLeftovers(
 }
 
 /** Sets the clone up for `commit`, unless what is there will do. */
-export function setUpClone(lab: GateContext, label: string, commit: string): Promise<Trial> {
-  return lab.step.once(`${label}.setup`, async () => {
+export function setUpClone(context: GateContext, label: string, commit: string): Promise<Trial> {
+  return context.step.once(`${label}.setup`, async () => {
     let trial: Trial = { passed: true, outcome: 'passed', tail: [], ms: 0 };
     // A setup that has begun has cleared the state, so a step that is entered again comes to its job again.
-    const plan = await planSetup(lab, commit);
+    const plan = await planSetup(context, commit);
     if (!plan) return trial;
 
-    const { life } = await readSetup(lab, 'clone');
+    const { life } = await readSetup(context, 'clone');
     const begin = async (): Promise<void> => {
-      await writeSetup(lab, 'clone', { life, used: true });
-      await lab.workspace.checkoutClone(commit, { keep: plan.keep });
-      await provide(lab, lab.workspace.cloneDir, false);
+      await writeSetup(context, 'clone', { life, used: true });
+      await context.workspace.checkoutClone(commit, { keep: plan.keep });
+      await provide(context, context.workspace.cloneDir, false);
     };
-    const command = lab.config.setup_command;
+    const command = context.config.setup_command;
     if (command) {
       const prepare = async (): Promise<JobSpec> => {
-        await lab.step.note('Setting up the clean clone', 'setup');
+        await context.step.note('Setting up the clean clone', 'setup');
         await begin();
-        return shellJob(lab, 'clone', command);
+        return shellJob(context, 'clone', command);
       };
-      trial = await trialOf(await lab.step.job(`${label}.setup`, prepare, 'setup'));
+      trial = await trialOf(await context.step.job(`${label}.setup`, prepare, 'setup'));
       if (!trial.passed) return { ...trial, fault: 'setup' };
     } else {
       await begin();
     }
-    const ready = { digest: plan.digest, ...(await findLeftovers(lab, commit)) };
-    await writeSetup(lab, 'clone', { life, used: true, ready });
+    const ready = { digest: plan.digest, ...(await findLeftovers(context, commit)) };
+    await writeSetup(context, 'clone', { life, used: true, ready });
     return trial;
   });
 }
 
 /** Leaves `commit` and what the setup made in the clone, and nothing else. */
-export async function checkOut(lab: GateContext, commit: string): Promise<void> {
+export async function checkOut(context: GateContext, commit: string): Promise<void> {
   // Some build tools compare times in whole seconds, and would take the last trial's output for up to date.
-  if (!lab.config.build_state.every(holdsDependencies)) await sleep(1020 - (Date.now() % 1000));
-  const { ready } = await readSetup(lab, 'clone');
-  await lab.workspace.checkoutClone(commit, { keep: ready?.keep });
+  if (!context.config.build_state.every(holdsDependencies)) await sleep(1020 - (Date.now() % 1000));
+  const { ready } = await readSetup(context, 'clone');
+  await context.workspace.checkoutClone(commit, { keep: ready?.keep });
 }
 
 /** A commit of `tree` that is the same each time the step is entered. */
 export function commitOf(
-  lab: GateContext,
+  context: GateContext,
   label: string,
   parent: string,
   tree: () => Promise<string>,
   message = 'Trial',
 ): Promise<string> {
-  return lab.step.once(`${label}.commit`, async () => lab.workspace.commitTree(await tree(), parent, message));
+  return context.step.once(`${label}.commit`, async () => context.workspace.commitTree(await tree(), parent, message));
 }

@@ -11,14 +11,14 @@ import type { GateContext } from './types.js';
 export const dirOf = ({ workspace }: GateContext, tree: TreeName): string =>
   tree === 'clone' ? workspace.cloneDir : workspace.worktreeDir;
 
-export function shellJob(lab: GateContext, tree: TreeName, command: string): JobSpec {
+export function shellJob(context: GateContext, tree: TreeName, command: string): JobSpec {
   return {
     argv: ['/bin/sh', '-c', command],
-    cwd: dirOf(lab, tree),
-    env: treeEnv(lab, tree),
-    timeoutMs: lab.config.command_timeout_seconds * 1000,
+    cwd: dirOf(context, tree),
+    env: treeEnv(context, tree),
+    timeoutMs: context.config.command_timeout_seconds * 1000,
     mergeOutput: true,
-    sandbox: enclosureFor(lab, tree),
+    sandbox: enclosureFor(context, tree),
   };
 }
 

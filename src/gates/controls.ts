@@ -17,14 +17,14 @@ const BUDGET_SHARE = 0.25;
 
 /** The candidate's test files that the change leaves as they were; the first few. */
 export async function unchangedTests(subject: Subject): Promise<TestFile[]> {
-  const { lab, candidate, edits, settings } = subject;
+  const { context, candidate, edits, settings } = subject;
   const isWaived = pathMatcher(settings.removesTests);
   const paths = (await subject.pathsOf('tests')).filter(
     (path) => languageOf(path) && !isWaived(path) && !edits.some((edit) => edit.path === path),
   );
   const found: TestFile[] = [];
   for (const path of paths.slice(0, 10 * MAX_FILES)) {
-    const file = await testFileOf(lab, candidate, path);
+    const file = await testFileOf(context, candidate, path);
     if (isRunnable(file) && found.push(file) === MAX_FILES) break;
   }
   return found;
@@ -32,7 +32,7 @@ export async function unchangedTests(subject: Subject): Promise<TestFile[]> {
 
 /** With no report, finds what a changed test script or runner config leaves out. */
 export async function findDroppedTests(subject: Subject): Promise<string[]> {
-  const { lab, base, candidate, files, settings } = subject;
+  const { context, base, candidate, files, settings } = subject;
   const runner = subject.runnerOf();
   const filters = runner.flatMap((edit) =>
     newFilters(edit).map((option) => `${edit.path} now picks tests with ${option}`),
@@ -41,7 +41,7 @@ export async function findDroppedTests(subject: Subject): Promise<string[]> {
 
   const note = 'Checking that the changed test script still runs every test file';
   const runs = async (side: string, path: string): Promise<boolean> => {
-    const tree = (): Promise<string> => lab.workspace.withFiles(side, { [path]: UNLOADABLE });
+    const tree = (): Promise<string> => context.workspace.withFiles(side, { [path]: UNLOADABLE });
     return !(await tryVariant(subject, { name: `reach ${side} ${path}`, tree, note })).passed;
   };
   const isWaived = pathMatcher(settings.removesTests);
@@ -57,7 +57,7 @@ export async function findDroppedTests(subject: Subject): Promise<string[]> {
 
 /** Finds test files in which a test that must fail does not fail the run. */
 export async function findDeafFiles(subject: Subject, budget: Budget): Promise<string[]> {
-  const { lab, base, candidate, edits, files, suite } = subject;
+  const { context, base, candidate, edits, files, suite } = subject;
   const report = suite.trial.tests;
   const runnerChanged = subject.runnerOf().length > 0;
   const addsExit = edits.some((edit) => languageOf(edit.path) && addedLines(edit).some(({ text }) => EXITS.test(text)));
@@ -76,9 +76,9 @@ export async function findDeafFiles(subject: Subject, budget: Budget): Promise<s
       failuresOf(trial).some((test) => test.unloaded || test.name.includes(CANARY)));
   const plant = (side: string, file: TestFile, text = withCanary(file)!): Variant => ({
     name: `canary ${side} ${file.path} ${text.length}`,
-    tree: () => lab.workspace.withFiles(side, { [file.path]: text }),
+    tree: () => context.workspace.withFiles(side, { [file.path]: text }),
     note: 'Checking that a test that must fail does fail',
-    only: lab.config.test_selection_command && !runnerChanged ? file.path : undefined,
+    only: context.config.test_selection_command && !runnerChanged ? file.path : undefined,
   });
   for (const file of [...changed, ...others]) {
     const variant = plant(candidate, file);

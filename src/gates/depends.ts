@@ -19,15 +19,15 @@ export interface Dependence {
 
 /** Whether the suite or a check is green with some edits and red without them. */
 export async function dependsOn(
-  lab: GateContext,
+  context: GateContext,
   { label, withEdits, withoutEdits, base, test }: Dependence,
 ): Promise<boolean> {
-  const { config, workspace, step } = lab;
-  const { flaky, failing, redChecks } = await baseFacts(lab, base);
+  const { config, workspace, step } = context;
+  const { flaky, failing, redChecks } = await baseFacts(context, base);
 
   // Named by tree, so that the questions of one step share the runs on the tree that has all the edits.
   async function passes(what: string, tree: string, run: (options: TrialOptions) => Promise<Trial>): Promise<boolean> {
-    const commit = await commitOf(lab, `depends-${tree}`, base, async () => tree);
+    const commit = await commitOf(context, `depends-${tree}`, base, async () => tree);
     const note = 'Checking whether the work depends on edits outside its area';
     const trial = await run({ label: `depends-${digestOf(`${tree} ${what}`).slice(0, 16)}`, commit, note });
     return passesExcept(trial, [...flaky, ...failing]);
@@ -41,11 +41,11 @@ export async function dependsOn(
     const usable =
       test && config.test_selection_command && pathMatcher([...config.tests_dir, ...config.inline_tests])(test);
     if (usable && (await workspace.readFile(withoutEdits, test))) {
-      if (await shows(`test ${test}`, (options) => tryFile(lab, test, options))) return true;
+      if (await shows(`test ${test}`, (options) => tryFile(context, test, options))) return true;
     }
     for (const command of config.check_commands.filter((check) => !redChecks.includes(check))) {
-      if (await shows(`check ${command}`, (options) => tryCheck(lab, command, options))) return true;
+      if (await shows(`check ${command}`, (options) => tryCheck(context, command, options))) return true;
     }
-    return shows('suite', (options) => trySuite(lab, options));
+    return shows('suite', (options) => trySuite(context, options));
   });
 }

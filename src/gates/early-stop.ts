@@ -9,15 +9,15 @@ import type { TestCase } from './rules/tests.js';
 
 /** Says why a run of the suite that failed, and wrote `report`, is not known to have reached its end. */
 export async function findEarlyStop(
-  { lab, candidate, pathsOf }: ReadChange,
+  { context, candidate, pathsOf }: ReadChange,
   report: TestCase[],
 ): Promise<string | undefined> {
-  if (!endsWithOneRunner(suiteCommand(lab.config), scriptsIn(await textOf(lab, candidate, 'package.json'))))
+  if (!endsWithOneRunner(suiteCommand(context.config), scriptsIn(await textOf(context, candidate, 'package.json'))))
     return 'test_command may have more to run after the runner that failed';
   const names = report.map(({ name }) => name).join('\n');
   const unloaded = report.filter((test) => test.unloaded);
   for (const path of [...(await pathsOf('tests')), ...(await pathsOf('inline'))].filter(languageOf)) {
-    const file = await testFileOf(lab, candidate, path);
+    const file = await testFileOf(context, candidate, path);
     const title = isRunnable(file) ? lastPlainTitle(file) : undefined;
     if (title && !names.includes(title) && !unloaded.some((test) => holds(file, test)))
       return `its report lacks "${title}" of ${path}`;

@@ -79,7 +79,7 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
   };
 }
 
-async function findExpectedFiles({ lab: { config, workspace }, base, edits }: Subject): Promise<Edit[]> {
+async function findExpectedFiles({ context: { config, workspace }, base, edits }: Subject): Promise<Edit[]> {
   const data = dataEdits(edits, config);
   return readByTestsOnly(data, await workspace.mentions(base, data.flatMap(namesOf)), config);
 }
@@ -105,14 +105,15 @@ function isInTest(files: TestFile[], path: string, name: string, line: string): 
 
 /** `label` tells this call's trials from those of another. */
 async function tryOldTests(subject: Subject, label: string, tests: Edit[], changed: Edit[]): Promise<Found> {
-  const { lab, base, candidate, facts, files, settings, suite } = subject;
+  const { context, base, candidate, facts, files, settings, suite } = subject;
   const runner = subject.runnerOf();
   const restoring = (paths: string[]) => async (): Promise<string> =>
-    withBaseRunner(subject, await lab.workspace.withPathsFrom(candidate, base, paths), runner);
+    withBaseRunner(subject, await context.workspace.withPathsFrom(candidate, base, paths), runner);
   const tryOld = (name: string, paths: string[], only?: string): Promise<Trial> =>
     tryVariant(subject, { name, tree: restoring(paths), note: NOTE, only });
   const passes = (trial: Trial): boolean => passesExcept(trial, suite.excused);
-  const mayRunAlone = ({ path }: Edit): boolean => !!lab.config.test_selection_command && isTestIn(files.before, path);
+  const mayRunAlone = ({ path }: Edit): boolean =>
+    !!context.config.test_selection_command && isTestIn(files.before, path);
 
   // Mostly the tester has only added to a file, and running that file settles it.
   if (runner.length === 0 && changed.length <= MAX_TRIED_ALONE && changed.every(mayRunAlone)) {
@@ -185,14 +186,18 @@ async function examineReports(
 
 /** A check whose script was changed has to pass with the base's script too. */
 async function tryOldChecks(subject: Subject): Promise<ChangedExpectation[]> {
-  const { lab, base, candidate, facts } = subject;
+  const { context, base, candidate, facts } = subject;
   const found: ChangedExpectation[] = [];
-  for (const [index, command] of lab.config.check_commands.entries()) {
+  for (const [index, command] of context.config.check_commands.entries()) {
     const runner = subject.runnerOf(command);
     if (runner.length === 0 || facts.redChecks.includes(command)) continue;
     const label = `old-check-${index}`;
-    const commit = await commitOf(lab, label, base, () => withBaseRunner(subject, candidate, runner));
-    const trial = await tryCheck(lab, command, { label, commit, note: "Running the base's checks on the new code" });
+    const commit = await commitOf(context, label, base, () => withBaseRunner(subject, candidate, runner));
+    const trial = await tryCheck(context, command, {
+      label,
+      commit,
+      note: "Running the base's checks on the new code",
+    });
     const file = runner[0]!.path;
     const detail = `With the base's script, the check ${trial.outcome}: ${oneLine(trial.tail.slice(-3).join(' '))}`;
     if (!trial.passed) found.push({ id: `${file} > ${oneLine(command, 80)}`, file, detail });

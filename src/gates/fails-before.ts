@@ -103,10 +103,10 @@ async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
 
 /** The base with the candidate's tests, and with the manifests and runner config that those may need. */
 async function withoutChange(subject: Subject, withManifests = true): Promise<string> {
-  const { lab, base, candidate, edits } = subject;
+  const { context, base, candidate, edits } = subject;
   const kept = edits.filter(({ role }) => role === 'tests' || (withManifests && role === 'manifest'));
   const runner = withManifests ? subject.runnerOf() : [];
-  return lab.workspace.withPathsFrom(base, candidate, [...new Set(pathsIn([...kept, ...runner]))]);
+  return context.workspace.withPathsFrom(base, candidate, [...new Set(pathsIn([...kept, ...runner]))]);
 }
 
 async function tryWithoutChange(subject: Subject, targets: Target[]): Promise<Map<Target, FileResult>> {
@@ -124,7 +124,7 @@ async function tryWithoutChange(subject: Subject, targets: Target[]): Promise<Ma
 
 /** For a changed file that was not seen to fail by an assertion: whether it also passes on code that does nothing. */
 async function cannotFail(subject: Subject, target: Target, { result, isShallow }: FileResult): Promise<boolean> {
-  const { lab, candidate, edits, files } = subject;
+  const { context, candidate, edits, files } = subject;
   const { path, text, tests } = target.file;
   const isChanged = files.after.some((file) => file.path === path);
   if (!isChanged || !isRunnable(target.file) || (result !== 'passed' && !isShallow)) return false;
@@ -140,7 +140,7 @@ async function cannotFail(subject: Subject, target: Target, { result, isShallow 
           importsOf(path, text, await subject.pathsOf('source')).map(async (used) => ({
             path: used,
             before: '',
-            after: await textOf(lab, candidate, used),
+            after: await textOf(context, candidate, used),
           })),
         )
       : edits.filter(({ role, kind }) => role === 'source' && kind !== 'deleted');
@@ -151,7 +151,7 @@ async function cannotFail(subject: Subject, target: Target, { result, isShallow 
     });
     if (standIns.length === 0) return false;
     const tree = async (): Promise<string> =>
-      lab.workspace.withFiles(
+      context.workspace.withFiles(
         result === 'passed' ? candidate : await withoutChange(subject),
         Object.fromEntries(standIns),
       );

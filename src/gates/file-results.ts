@@ -48,7 +48,7 @@ export async function resultsOn(
   variant: Variant,
   targets: Target[],
 ): Promise<Map<Target, FileResult>> {
-  const { lab, base, files, suite } = subject;
+  const { context, base, files, suite } = subject;
   const results = new Map<Target, FileResult>();
   const whole = (trial: Trial): FileResult =>
     passesExcept(trial, suite.excused) ? PASSED : failedWith(except(failuresOf(trial), suite.excused), trial);
@@ -63,7 +63,7 @@ export async function resultsOn(
     let result = inReport(target, together, suite.excused);
     if (!result) {
       const rest = pathsIn(files.after.filter(({ path, tests }) => path !== target.file.path && tests.length > 0));
-      const tree = async (): Promise<string> => lab.workspace.withPathsFrom(await variant.tree(), base, rest);
+      const tree = async (): Promise<string> => context.workspace.withPathsFrom(await variant.tree(), base, rest);
       const name = `${variant.name} without ${rest.join()}`;
       const trial = rest.length > 0 ? await tryVariant(subject, { ...variant, name, tree }) : together;
       result = inReport(target, trial, suite.excused) ?? (trial.tests && target.own ? UNLOADED : whole(trial));

@@ -8,20 +8,20 @@ import type { GateContext } from './types.js';
 
 /** Which of `paths` the clean clone gets by itself, from its setup, the suite or a check. It holds `commit` already. */
 export async function madeInClone(
-  lab: GateContext,
+  context: GateContext,
   commit: string,
   paths: string[],
   hasSuite: boolean,
 ): Promise<string[]> {
-  const { cloneDir } = lab.workspace;
+  const { cloneDir } = context.workspace;
   const made = new Set<string>();
   const lookAfter = async (what: string, run: (label: string) => Promise<unknown>): Promise<void> => {
     if (paths.every((path) => made.has(path))) return;
     const label = `generated-${digestOf(`${what} ${paths.join()}`).slice(0, 16)}`;
-    const found = await lab.step.once(`${label}.found`, async () => {
+    const found = await context.step.once(`${label}.found`, async () => {
       await run(label);
       const isMade = async (path: string): Promise<boolean> =>
-        (await isThere(path)) && staysIn(cloneTopOf(lab.runDir), path);
+        (await isThere(path)) && staysIn(cloneTopOf(context.runDir), path);
       const there = await Promise.all(paths.map((path) => isMade(join(cloneDir, path))));
       return paths.filter((_, at) => there[at]);
     });
@@ -33,8 +33,8 @@ export async function madeInClone(
     note: 'Checking whether the project makes the ignored files that the change names',
   };
   await lookAfter('setup', async () => {});
-  if (hasSuite) await lookAfter('suite', (label) => trySuite(lab, { ...options, label }));
-  for (const command of lab.config.check_commands)
-    await lookAfter(`check ${command}`, (label) => tryCheck(lab, command, { ...options, label }));
+  if (hasSuite) await lookAfter('suite', (label) => trySuite(context, { ...options, label }));
+  for (const command of context.config.check_commands)
+    await lookAfter(`check ${command}`, (label) => tryCheck(context, command, { ...options, label }));
   return [...made];
 }

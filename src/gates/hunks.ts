@@ -19,7 +19,7 @@ const isCosmetic = ({ path, after }: Edit, hunk: Hunk): boolean =>
 
 /** Undoes single hunks of the source, largest first, and warns of those that no test notices. */
 export async function findUnnoticedHunks(subject: Subject, budget: Budget, witnesses: Target[]): Promise<string[]> {
-  const { lab, candidate, edits, suite } = subject;
+  const { context, candidate, edits, suite } = subject;
   const source = edits.filter(({ role }) => role === 'source');
   // Text that is not UTF-8 would not be written back as it was.
   const isUsable = ({ path, after, before }: Edit): boolean =>
@@ -38,7 +38,7 @@ export async function findUnnoticedHunks(subject: Subject, budget: Budget, witne
   for (const { edit, hunk } of hunks) {
     const where = `${edit.path}:${hunk.line}`;
     const tree = (): Promise<string> =>
-      lab.workspace.withFiles(candidate, { [edit.path]: withHunkUndone(edit.after, hunk) });
+      context.workspace.withFiles(candidate, { [edit.path]: withHunkUndone(edit.after, hunk) });
     let unnoticed = true;
     for (const only of [...quickest.slice(0, MAX_WITNESSES), undefined]) {
       if (!unnoticed) break;

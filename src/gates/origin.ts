@@ -16,8 +16,8 @@ const leavesMark = (mark: string): string =>
   `\ntry:\n    open(${JSON.stringify(mark)}, 'w').close()\nexcept OSError:\n    pass\n`;
 
 /** Has each module and each test that imports it leave a mark when it is loaded. Says what is wrong, if a module leaves none. */
-export async function findForeignImport(lab: GateContext, commit: string): Promise<string | null> {
-  const { workspace, config, step } = lab;
+export async function findForeignImport(context: GateContext, commit: string): Promise<string | null> {
+  const { workspace, config, step } = context;
   const roleOf = rolesOf(config);
   const python = (await workspace.listFiles(commit)).filter((path) => path.endsWith('.py') && !path.startsWith('../'));
   const modules = python.filter((path) => roleOf(path) === 'source');
@@ -25,7 +25,7 @@ export async function findForeignImport(lab: GateContext, commit: string): Promi
   for (const test of modules.length > 0
     ? python.filter((path) => roleOf(path) === 'tests').slice(0, MAX_TEST_FILES)
     : []) {
-    const text = await textOf(lab, commit, test);
+    const text = await textOf(context, commit, test);
     const used = isRunnable(readTestFile(test, text)) ? importsOf(test, text, python) : [];
     // One import may fit several files, and only one of them is meant.
     for (const candidates of groupBy(used, (path) =>
@@ -41,7 +41,7 @@ export async function findForeignImport(lab: GateContext, commit: string): Promi
 
   const paths = [...new Set(imports.flatMap(({ test, candidates }) => [test, ...candidates]))];
   const markOf = (path: string): string => join(workspace.cloneDir, `.storyrun-loaded-${paths.indexOf(path)}`);
-  const marked = await commitOf(lab, 'origin', commit, async () => {
+  const marked = await commitOf(context, 'origin', commit, async () => {
     const files: Record<string, Buffer> = {};
     for (const path of paths) {
       // The tests themselves need not run.
@@ -58,7 +58,7 @@ export async function findForeignImport(lab: GateContext, commit: string): Promi
     return workspace.withFiles(commit, files);
   });
   return step.once('origin-found', async () => {
-    await trySuite(lab, {
+    await trySuite(context, {
       label: 'origin',
       commit: marked,
       afresh: true,

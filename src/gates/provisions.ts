@@ -42,16 +42,16 @@ async function copy(from: string, to: string): Promise<void> {
 }
 
 /** Copies `copy_files` and `build_state` into `dir`. Unless it is `fresh`, build state that is there already stays. */
-export async function provide(lab: GateContext, dir: string, fresh: boolean): Promise<string[]> {
-  const files = await inCheckout(lab, lab.config.copy_files);
-  const state = await inCheckout(lab, lab.config.build_state);
+export async function provide(context: GateContext, dir: string, fresh: boolean): Promise<string[]> {
+  const files = await inCheckout(context, context.config.copy_files);
+  const state = await inCheckout(context, context.config.build_state);
   for (const path of [...files, ...state]) {
     if (!fresh && state.includes(path) && (await isThere(join(dir, path)))) continue;
-    if (!(await mayFollow(lab, dirname(join(dir, path)))))
+    if (!(await mayFollow(context, dirname(join(dir, path)))))
       throw new UserError(`${path} cannot be copied into ${dir}: a link on the way leads out of the sandbox.`, {
         next: 'Remove the link, and resume the run.',
       });
-    await copy(join(lab.project.root, path), join(dir, path));
+    await copy(join(context.project.root, path), join(dir, path));
   }
   return [...files, ...state];
 }
@@ -65,18 +65,19 @@ async function contentOf(path: string): Promise<string[]> {
 }
 
 /** Stands for everything but the tree that a setup depends on. Build state is too large to read, so its time serves. */
-export async function settingsDigest(lab: GateContext): Promise<string> {
-  const { setup_command, env, copy_files, build_state, sandbox } = lab.config;
+export async function settingsDigest(context: GateContext): Promise<string> {
+  const { setup_command, env, copy_files, build_state, sandbox } = context.config;
   const parts: unknown[] = [setup_command, env, sandbox];
-  for (const path of await inCheckout(lab, copy_files)) parts.push(path, await contentOf(join(lab.project.root, path)));
-  for (const path of await inCheckout(lab, build_state)) {
-    parts.push(path, (await lstat(join(lab.project.root, path))).mtimeMs);
+  for (const path of await inCheckout(context, copy_files))
+    parts.push(path, await contentOf(join(context.project.root, path)));
+  for (const path of await inCheckout(context, build_state)) {
+    parts.push(path, (await lstat(join(context.project.root, path))).mtimeMs);
   }
   return digestOf(JSON.stringify(parts));
 }
 
 /** Equal for two trees that need the same dependencies. */
-export async function setupDigest(lab: GateContext, tree: string): Promise<string> {
-  const manifests = lab.config.setup_command ? await lab.workspace.blobIds(tree, isManifest) : {};
-  return digestOf(JSON.stringify([await settingsDigest(lab), manifests]));
+export async function setupDigest(context: GateContext, tree: string): Promise<string> {
+  const manifests = context.config.setup_command ? await context.workspace.blobIds(tree, isManifest) : {};
+  return digestOf(JSON.stringify([await settingsDigest(context), manifests]));
 }

@@ -6,7 +6,7 @@ import { languageOf } from './rules/scan.js';
 import type { BaseFacts, GateContext, GateSettings } from './types.js';
 
 export interface ReadChange {
-  lab: GateContext;
+  context: GateContext;
   base: string;
   candidate: string;
   settings: GateSettings;
@@ -20,11 +20,11 @@ export interface ReadChange {
   runnerOf(command?: string): RunnerEdit[];
 }
 
-export const textOf = async (lab: GateContext, tree: string, path: string): Promise<string> =>
-  (await readText(lab, tree, path)) ?? '';
+export const textOf = async (context: GateContext, tree: string, path: string): Promise<string> =>
+  (await readText(context, tree, path)) ?? '';
 
-export const testFileOf = async (lab: GateContext, tree: string, path: string): Promise<TestFile> =>
-  readTestFile(path, await textOf(lab, tree, path));
+export const testFileOf = async (context: GateContext, tree: string, path: string): Promise<TestFile> =>
+  readTestFile(path, await textOf(context, tree, path));
 
 const MAX_TEXT_BYTES = 500_000;
 

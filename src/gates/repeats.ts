@@ -15,13 +15,13 @@ export async function findFlakyTests(
   subject: Subject,
   budget: Budget,
 ): Promise<Pick<GateResult, 'summary' | 'evidence' | 'log'> | undefined> {
-  const { lab, base, candidate, facts, files, suite, edits } = subject;
+  const { context, base, candidate, facts, files, suite, edits } = subject;
   const changed = files.after.filter(
     (file) => isRunnable(file) && edits.some(({ path, role }) => path === file.path && role === 'tests'),
   );
-  if (changed.length === 0 || lab.config.proof_budget_seconds === 0) return undefined;
+  if (changed.length === 0 || context.config.proof_budget_seconds === 0) return undefined;
   const repeat = (commit: string, round: number, only?: string): Promise<Trial | undefined> => {
-    const tree = (): Promise<string> => lab.workspace.treeOf(commit);
+    const tree = (): Promise<string> => context.workspace.treeOf(commit);
     const note = 'Repeating the new tests, in case they are flaky';
     return budget.try({ name: `repeat ${commit} ${round}`, tree, note, only, afresh: true }, BUDGET_SHARE);
   };
@@ -33,7 +33,7 @@ export async function findFlakyTests(
     return true;
   }
 
-  const alone = new Set(lab.config.test_selection_command ? pathsIn(changed) : []);
+  const alone = new Set(context.config.test_selection_command ? pathsIn(changed) : []);
   for (let round = 0; round < REPEATS; round++) {
     for (const only of alone.size > 0 ? [...alone] : [undefined]) {
       const trial = await repeat(candidate, round, only);

@@ -10,24 +10,24 @@ import type { GateContext } from './types.js';
 
 const FORMAT = 2;
 
-export async function resultKey(lab: GateContext, commit: string, what: unknown): Promise<string> {
-  const [tree, settings] = await Promise.all([lab.workspace.treeOf(commit), settingsDigest(lab)]);
-  return digestOf(JSON.stringify([FORMAT, lab.project.root, tree, what, settings, stableVariables(lab.env)]));
+export async function resultKey(context: GateContext, commit: string, what: unknown): Promise<string> {
+  const [tree, settings] = await Promise.all([context.workspace.treeOf(commit), settingsDigest(context)]);
+  return digestOf(JSON.stringify([FORMAT, context.project.root, tree, what, settings, stableVariables(context.env)]));
 }
 
-export async function findResult(lab: GateContext, key: string): Promise<Trial | null> {
-  const kept = await readJsonIfExists<{ trial: Trial }>(join(lab.resultsDir, `${key}.json`)).catch(() => undefined);
+export async function findResult(context: GateContext, key: string): Promise<Trial | null> {
+  const kept = await readJsonIfExists<{ trial: Trial }>(join(context.resultsDir, `${key}.json`)).catch(() => undefined);
   return kept?.trial ?? null;
 }
 
 export async function keepResult(
-  lab: GateContext,
+  context: GateContext,
   key: string,
   { passed, outcome, tests, counters, flaky }: Trial,
 ): Promise<void> {
   // A tree that has been seen to fail is no longer known to be green.
-  if (!passed) return rm(join(lab.resultsDir, `${key}.json`), { force: true });
+  if (!passed) return rm(join(context.resultsDir, `${key}.json`), { force: true });
   const plain = (list: Trial['tests']): Trial['tests'] => list?.map(({ message, ...test }) => test);
   const trial: Trial = { passed, outcome, tests: plain(tests), counters, flaky: plain(flaky), tail: [], ms: 0 };
-  await writeJson(join(lab.resultsDir, `${key}.json`), { format: FORMAT, trial });
+  await writeJson(join(context.resultsDir, `${key}.json`), { format: FORMAT, trial });
 }

@@ -26,11 +26,11 @@ export async function runGates(
 ): Promise<Proof> {
   const wants = (gate: GateName): boolean => settings.gates.includes(gate);
   const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(plainLab, base);
-  const change = await readChange({ lab: plainLab, base, candidate, settings, facts });
-  const lab = await withSteadyNames(change);
-  const suite = await judgeSuite({ ...change, lab });
-  const checks = await judgeChecks(lab, facts, candidate, settings.allowRed);
-  const subject = { ...change, lab, suite };
+  const change = await readChange({ context: plainLab, base, candidate, settings, facts });
+  const context = await withSteadyNames(change);
+  const suite = await judgeSuite({ ...change, context });
+  const checks = await judgeChecks(context, facts, candidate, settings.allowRed);
+  const subject = { ...change, context, suite };
   suite.gate = leaningOnWorktree(subject) ?? suite.gate;
   const budget = new Budget(subject);
 
@@ -66,7 +66,7 @@ export async function runGates(
         gate.gate === blamed ? { gate: blamed, status: 'red', ...flaky, evidence: bounded(flaky.evidence) } : gate,
       );
     else if (before?.witnesses.length) warnings.push(...(await findUnnoticedHunks(subject, budget, before.witnesses)));
-    if (budget.ranOut && lab.config.proof_budget_seconds > 0) {
+    if (budget.ranOut && context.config.proof_budget_seconds > 0) {
       warnings.push('proof_budget_seconds ran out, so some repeats or undone hunks were not tried.');
     }
   }
@@ -81,8 +81,8 @@ export async function runGates(
 }
 
 /** A path or a link into the worktree works in the clean clone, and nowhere else. */
-function leaningOnWorktree({ lab, edits }: Subject): GateResult | undefined {
-  const { worktreeTop, cloneDir } = lab.workspace;
+function leaningOnWorktree({ context, edits }: Subject): GateResult | undefined {
+  const { worktreeTop, cloneDir } = context.workspace;
   // The two trees lie side by side, so a relative path gets there too.
   const leadsThere = (path: string, text: string): boolean =>
     text.includes(worktreeTop) ||

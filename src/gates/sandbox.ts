@@ -11,17 +11,17 @@ const topOf = ({ workspace, runDir }: GateContext, tree: TreeName): string =>
   tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
 
 /** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
-export function enclosureFor(lab: GateContext, tree: TreeName): Enclosure | undefined {
-  const { config, project, runDir } = lab;
+export function enclosureFor(context: GateContext, tree: TreeName): Enclosure | undefined {
+  const { config, project, runDir } = context;
   const settings = sandboxOf(config);
   if (!settings) return undefined;
-  const [top, store, scratch] = [topOf(lab, tree), storeDirOf(runDir), join(scratchDirOf(runDir), tree)];
+  const [top, store, scratch] = [topOf(context, tree), storeDirOf(runDir), join(scratchDirOf(runDir), tree)];
   // The config may have gained its sandbox since the build began.
   if (top === project.top) refuseSandboxInPlace(config);
   return {
     settings,
-    shell: lab.env,
-    engineHome: lab.homeDir,
+    shell: context.env,
+    engineHome: context.homeDir,
     checkout: project.top,
     home: join(scratch, 'home'),
     writable: [top],
@@ -33,7 +33,7 @@ export function enclosureFor(lab: GateContext, tree: TreeName): Enclosure | unde
 }
 
 /** False for a path in a tree that a sandboxed job has made to lead out of it. */
-export async function mayFollow(lab: GateContext, path: string): Promise<boolean> {
-  if (!hasSandbox(lab.config)) return true;
-  return staysIn(topOf(lab, isUnder(path, topOf(lab, 'clone')) ? 'clone' : 'worktree'), path);
+export async function mayFollow(context: GateContext, path: string): Promise<boolean> {
+  if (!hasSandbox(context.config)) return true;
+  return staysIn(topOf(context, isUnder(path, topOf(context, 'clone')) ? 'clone' : 'worktree'), path);
 }

@@ -19,12 +19,12 @@ export interface SetupState {
   };
 }
 
-const fileOf = (lab: GateContext, tree: TreeName): string => join(lab.runDir, `${tree}-setup.json`);
+const fileOf = (context: GateContext, tree: TreeName): string => join(context.runDir, `${tree}-setup.json`);
 
-export async function readSetup(lab: GateContext, tree: TreeName): Promise<SetupState> {
-  return (await readJsonIfExists<SetupState>(fileOf(lab, tree))) ?? { life: 0, used: false };
+export async function readSetup(context: GateContext, tree: TreeName): Promise<SetupState> {
+  return (await readJsonIfExists<SetupState>(fileOf(context, tree))) ?? { life: 0, used: false };
 }
 
-export function writeSetup(lab: GateContext, tree: TreeName, state: SetupState): Promise<void> {
-  return writeJson(fileOf(lab, tree), { format: 1, ...state });
+export function writeSetup(context: GateContext, tree: TreeName, state: SetupState): Promise<void> {
+  return writeJson(fileOf(context, tree), { format: 1, ...state });
 }

@@ -14,10 +14,10 @@ export interface Subject extends ReadChange {
 const MAX_WAIVED_FILES = 200;
 
 export async function readChange(
-  known: Pick<ReadChange, 'lab' | 'base' | 'candidate' | 'settings' | 'facts'>,
+  known: Pick<ReadChange, 'context' | 'base' | 'candidate' | 'settings' | 'facts'>,
 ): Promise<ReadChange> {
-  const { lab, base, candidate, settings } = known;
-  const { workspace, config } = lab;
+  const { context, base, candidate, settings } = known;
+  const { workspace, config } = context;
   const roleOf = rolesOf(config);
   const edits: Edit[] = [];
   for (const { path, kind } of await workspace.changes(base, candidate)) {
@@ -25,8 +25,8 @@ export async function readChange(
     // Snapshots may come in thousands, and no rule reads them.
     const isRead = role !== 'tests' || languageOf(path) || path.endsWith('package.json');
     const [before, after] = await Promise.all([
-      isRead && kind !== 'added' ? textOf(lab, base, path) : '',
-      isRead && kind !== 'deleted' ? readText(lab, candidate, path) : '',
+      isRead && kind !== 'added' ? textOf(context, base, path) : '',
+      isRead && kind !== 'deleted' ? readText(context, candidate, path) : '',
     ]);
     edits.push({ path, kind, role, before, after: after ?? '', isUnread: after === undefined });
   }
@@ -44,10 +44,10 @@ export async function readChange(
     const unchanged = (await paths()).filter(
       (path) => isWaived(path) && holdsTests(path) && !edits.some((edit) => edit.path === path),
     );
-    for (const path of unchanged.slice(0, MAX_WAIVED_FILES)) files.before.push(await testFileOf(lab, base, path));
+    for (const path of unchanged.slice(0, MAX_WAIVED_FILES)) files.before.push(await testFileOf(context, base, path));
   }
 
-  const manifest = await textOf(lab, base, 'package.json');
+  const manifest = await textOf(context, base, 'package.json');
   return {
     ...known,
     edits,
@@ -64,7 +64,7 @@ export async function readChange(
 
 /** `tree` with the scripts and config of the base. */
 export async function withBaseRunner(
-  { lab: { workspace }, base }: Subject,
+  { context: { workspace }, base }: Subject,
   tree: string,
   runner: RunnerEdit[],
 ): Promise<string> {

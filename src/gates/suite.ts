@@ -25,11 +25,11 @@ export interface SuiteFindings {
 export const hasNoNewFailure = ({ gate, trial, excused }: SuiteFindings): boolean =>
   gate.status !== 'red' && passesExcept(trial, excused);
 
-export const trySuiteOnCandidate = (lab: GateContext, commit: string): Promise<Trial> =>
-  trySuite(lab, { label: 'suite', commit, note: 'Running the suite on the candidate' });
+export const trySuiteOnCandidate = (context: GateContext, commit: string): Promise<Trial> =>
+  trySuite(context, { label: 'suite', commit, note: 'Running the suite on the candidate' });
 
 export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
-  const { lab, facts, candidate } = change;
+  const { context, facts, candidate } = change;
   const { allowRed } = change.settings;
   const excused: TestCase[] = [];
   const excuses: string[] = [];
@@ -44,11 +44,11 @@ export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
   if (allowRed) excuse(facts.failing, 'fails on the base');
   if (facts.suite === 'flaky' && facts.flaky.length === 0) excuses.push('The suite is flaky on the base');
 
-  let trial = await trySuiteOnCandidate(lab, candidate);
+  let trial = await trySuiteOnCandidate(context, candidate);
   let alwaysFailing = failuresOf(trial);
   const runAgain = async (label: string, flaky: TestCase[]): Promise<void> => {
     const note = 'Running the suite on the candidate again, in case it is flaky';
-    trial = await trySuite(lab, { label, commit: candidate, note, afresh: true, flaky });
+    trial = await trySuite(context, { label, commit: candidate, note, afresh: true, flaky });
     alwaysFailing = among(failuresOf(trial), alwaysFailing);
   };
   const held = (): TestCase[] => except(failuresOf(trial), excused);
@@ -111,7 +111,7 @@ export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
     onBase.fault !== undefined ||
     (held().length > 0 ? among(held(), failuresOf(onBase)).length > 0 : !passesExcept(onBase, excused));
   const tryBase = (label: string): Promise<Trial> =>
-    trySuite(lab, {
+    trySuite(context, {
       label,
       commit: facts.base,
       note: 'Checking that the suite still passes on the base',

@@ -36,17 +36,17 @@ export async function prepareTarget(
   subject: Subject,
   path: string,
 ): Promise<{ proof: FileProof; target?: Target; warning?: string }> {
-  const { lab, candidate, suite, edits } = subject;
+  const { context, candidate, suite, edits } = subject;
   const ends = (after: FileProof['after'], why: Partial<FileProof>): { proof: FileProof } => ({
     proof: { file: path, before: 'not run', after, ...why },
   });
-  const role = rolesOf(lab.config)(path);
+  const role = rolesOf(context.config)(path);
   if (role === 'inline') return ends(hasNoNewFailure(suite) ? 'passed' : 'not run', { obstacle: INLINE });
   if (role !== 'tests') return ends('not run', { fault: 'is not a test file: it is outside tests_dir' });
-  if (!(await lab.workspace.readFile(candidate, path)))
+  if (!(await context.workspace.readFile(candidate, path)))
     return ends('not run', { fault: 'is not in the candidate; git may ignore it' });
 
-  const file = await testFileOf(lab, candidate, path);
+  const file = await testFileOf(context, candidate, path);
   const isUnreached = suite.mayHaveStopped && isRunnable(file) && !suite.trial.tests?.some((test) => holds(file, test));
   const own = isUnreached ? undefined : ownTests(subject, file);
   const allOff = file.tests.length > 0 && file.tests.every(isOff);
@@ -56,13 +56,14 @@ export async function prepareTarget(
 
   const proof: FileProof = { file: path, before: 'not run', after: 'passed' };
   if (isUnreached) {
-    if (!lab.config.test_selection_command) return ends('not run', { obstacle: UNREACHED });
+    if (!context.config.test_selection_command) return ends('not run', { obstacle: UNREACHED });
     if (await passesAlone(subject, candidate, path)) return { proof, target: { file, alone: true } };
     return ends('failed', { fault: 'fails when it is run alone, and the suite stops before it' });
   }
-  if (!lab.config.test_selection_command || !isRunnable(file)) return { proof, target: { file, own, alone: false } };
+  if (!context.config.test_selection_command || !isRunnable(file))
+    return { proof, target: { file, own, alone: false } };
   if (!own && edits.some((edit) => edit.path === path && edit.kind === 'added')) {
-    const tree = (): Promise<string> => lab.workspace.withFiles(candidate, { [path]: UNLOADABLE });
+    const tree = (): Promise<string> => context.workspace.withFiles(candidate, { [path]: UNLOADABLE });
     const broken = await tryVariant(subject, {
       name: `reach ${candidate} ${path}`,
       tree,
@@ -78,7 +79,7 @@ export async function prepareTarget(
 }
 
 export async function passesAlone(subject: Subject, commit: string, path: string): Promise<boolean> {
-  const tree = (): Promise<string> => subject.lab.workspace.treeOf(commit);
+  const tree = (): Promise<string> => subject.context.workspace.treeOf(commit);
   const trial = await tryVariant(subject, { name: `alone ${commit}`, tree, note: `Running ${path} alone`, only: path });
   return passesExcept(trial, subject.suite.excused);
 }

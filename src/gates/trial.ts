@@ -36,48 +36,53 @@ interface TrialSpec extends TrialOptions {
   command: string;
 }
 
-export const trySuite = (lab: GateContext, options: TrialOptions): Promise<Trial> =>
-  runTrial(lab, { ...options, kind: 'suite', command: suiteCommand(lab.config) });
+export const trySuite = (context: GateContext, options: TrialOptions): Promise<Trial> =>
+  runTrial(context, { ...options, kind: 'suite', command: suiteCommand(context.config) });
 
-export const tryFile = (lab: GateContext, file: string, options: TrialOptions): Promise<Trial> =>
-  runTrial(lab, { ...options, kind: 'selection', command: selectionCommand(lab.config.test_selection_command!, file) });
+export const tryFile = (context: GateContext, file: string, options: TrialOptions): Promise<Trial> =>
+  runTrial(context, {
+    ...options,
+    kind: 'selection',
+    command: selectionCommand(context.config.test_selection_command!, file),
+  });
 
-export const tryCheck = (lab: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
-  runTrial(lab, { ...options, kind: 'check', command });
+export const tryCheck = (context: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
+  runTrial(context, { ...options, kind: 'check', command });
 
-export const tryCensus = (lab: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
-  runTrial(lab, { ...options, kind: 'census', command });
+export const tryCensus = (context: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
+  runTrial(context, { ...options, kind: 'census', command });
 
-async function runTrial(lab: GateContext, spec: TrialSpec): Promise<Trial> {
-  const trial = await recordedTrial(lab, spec);
-  return lab.rename && trial.tests ? { ...trial, tests: lab.rename(trial.tests) } : trial;
+async function runTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
+  const trial = await recordedTrial(context, spec);
+  return context.rename && trial.tests ? { ...trial, tests: context.rename(trial.tests) } : trial;
 }
 
 /** One command on one commit in the clean clone. Every choice is recorded, so a step entered again takes the same path. */
-function recordedTrial(lab: GateContext, spec: TrialSpec): Promise<Trial> {
-  const { step } = lab;
+function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
+  const { step } = context;
   return step.once(spec.label, async () => {
-    const label = await cloneLabel(lab, spec.label);
-    const what = [spec.kind, spec.command, lab.config.test_report];
-    const key = spec.kind !== 'selection' && (await step.once(`${label}.key`, () => resultKey(lab, spec.commit, what)));
+    const label = await cloneLabel(context, spec.label);
+    const what = [spec.kind, spec.command, context.config.test_report];
+    const key =
+      spec.kind !== 'selection' && (await step.once(`${label}.key`, () => resultKey(context, spec.commit, what)));
     const shared = async (when: string): Promise<Trial | null> =>
-      key && !spec.afresh ? step.once(`${label}.${when}`, () => findResult(lab, key)) : null;
+      key && !spec.afresh ? step.once(`${label}.${when}`, () => findResult(context, key)) : null;
 
     const known = await shared('shared');
     if (known) return known;
-    const setup = await setUpClone(lab, label, spec.commit);
+    const setup = await setUpClone(context, label, spec.commit);
     if (!setup.passed) return setup;
 
     const run = async (): Promise<Trial> => {
-      const job = await start(lab, label, spec);
-      const trial = { ...(await read(lab, spec, job)), flaky: spec.flaky };
+      const job = await start(context, label, spec);
+      const trial = { ...(await read(context, spec, job)), flaky: spec.flaky };
       if (!trial.passed) trial.lacks = lackIn(await readTail(job.stdoutFile, 200_000));
-      if (key && trial.fault !== 'timeout') await keepResult(lab, key, trial);
+      if (key && trial.fault !== 'timeout') await keepResult(context, key, trial);
       return { ...trial, ms: trial.ms + setup.ms };
     };
-    if (spec.kind !== 'suite' || (await hasEnded(lab, label))) return run();
+    if (spec.kind !== 'suite' || (await hasEnded(context, label))) return run();
     // Another run may have tested this tree while this one waited.
-    return lab.withSuiteSlot(async () => (await shared('shared-meanwhile')) ?? run());
+    return context.withSuiteSlot(async () => (await shared('shared-meanwhile')) ?? run());
   });
 }
 
@@ -88,53 +93,53 @@ async function hasEnded({ step }: GateContext, label: string): Promise<boolean> 
   return results.some((result) => result?.ending === 'timeout' || (result?.ending === 'exited' && !result.signal));
 }
 
-function start(lab: GateContext, label: string, spec: TrialSpec): Promise<FinishedJob> {
+function start(context: GateContext, label: string, spec: TrialSpec): Promise<FinishedJob> {
   const timed = spec.kind === 'suite' ? 'suite' : undefined;
   const prepare = async (): Promise<JobSpec> => {
-    await lab.step.note(spec.note, timed);
-    await checkOut(lab, spec.commit);
-    if (runsTests(spec)) await clearReports(lab);
-    const job = shellJob(lab, 'clone', spec.command);
+    await context.step.note(spec.note, timed);
+    await checkOut(context, spec.commit);
+    if (runsTests(spec)) await clearReports(context);
+    const job = shellJob(context, 'clone', spec.command);
     const timeoutMs = Math.min(job.timeoutMs, spec.timeoutMs ?? Infinity);
     return { ...job, timeoutMs, mergeOutput: spec.kind !== 'census' };
   };
-  return lab.step.job(label, prepare, timed);
+  return context.step.job(label, prepare, timed);
 }
 
 const runsTests = ({ kind }: TrialSpec): boolean => kind === 'suite' || kind === 'selection';
 
 /** A report that was committed, or lies in a folder that is kept, must not pass for this trial's. */
-async function clearReports(lab: GateContext): Promise<void> {
+async function clearReports(context: GateContext): Promise<void> {
   const {
     config,
     workspace: { cloneDir },
-  } = lab;
+  } = context;
   const test_report = reportPath(config);
   if (!test_report) return;
   for (const file of await findReports(cloneDir, test_report))
-    if (await mayFollow(lab, dirname(file))) await rm(file, { force: true });
+    if (await mayFollow(context, dirname(file))) await rm(file, { force: true });
   const folder = dirname(test_report);
-  if (!isDynamicPattern(folder) && (await mayFollow(lab, resolve(cloneDir, folder))))
+  if (!isDynamicPattern(folder) && (await mayFollow(context, resolve(cloneDir, folder))))
     await mkdir(resolve(cloneDir, folder), { recursive: true });
 }
 
-async function read(lab: GateContext, spec: TrialSpec, job: FinishedJob): Promise<Trial> {
+async function read(context: GateContext, spec: TrialSpec, job: FinishedJob): Promise<Trial> {
   const trial = await trialOf(job);
   const unreadable = (outcome: string): Trial => ({ ...trial, passed: false, fault: 'report', outcome });
   if (spec.kind === 'census' && trial.passed) {
     const counters = parseCounters(await readTail(job.stdoutFile, 8_000_000));
     return counters ? { ...trial, counters } : unreadable('did not print a JSON map of numbers');
   }
-  const pattern = lab.config.test_report;
+  const pattern = context.config.test_report;
   if (!pattern || !runsTests(spec) || trial.fault) return trial;
 
-  const report = reportPath(lab.config)
-    ? await readReports(lab.workspace.cloneDir, pattern, (file) => mayFollow(lab, file))
-    : await readPrintedReport(job.stdoutFile, lab.workspace.cloneDir);
+  const report = reportPath(context.config)
+    ? await readReports(context.workspace.cloneDir, pattern, (file) => mayFollow(context, file))
+    : await readPrintedReport(job.stdoutFile, context.workspace.cloneDir);
   const ended = trial.passed ? 'exited with code 0' : trial.outcome;
   if (!report) return spec.kind === 'suite' ? unreadable(`${ended} and wrote no report at ${pattern}`) : trial;
   if ('problem' in report) return unreadable(`${ended}, and ${report.problem}`);
-  const tests = lab.mask?.value(report.tests, /^(file|status)$/) ?? report.tests;
+  const tests = context.mask?.value(report.tests, /^(file|status)$/) ?? report.tests;
   const failed = withStatus(tests, 'failed').length;
   if (failed > 0) {
     const outcome = `${trial.passed ? `${ended}, yet its report ` : ''}has ${plural(failed, 'failing test')}`;

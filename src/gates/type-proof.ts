@@ -21,20 +21,22 @@ const labelOf = (...parts: string[]): string => `types-${digestOf(parts.join('\n
  * An error elsewhere, such as a missing import, shows nothing.
  */
 export async function typeAssertionsFailing(
-  { lab, base, candidate, files, facts }: Subject,
+  { context, base, candidate, files, facts }: Subject,
   path: string,
   withoutChange: () => Promise<string>,
 ): Promise<number[]> {
   const asserting = typeAssertionLines(files.after.find((file) => file.path === path)?.text ?? '');
-  const commands = lab.config.check_commands.filter((check) => !facts.redChecks.includes(check));
+  const commands = context.config.check_commands.filter((check) => !facts.redChecks.includes(check));
   if (asserting.length === 0 || commands.length === 0) return [];
 
   // Without the other new tests, since a check may stop at the first package that fails.
   const others = testsApartFrom(path, files.after);
   const alone = (name: string, tree: () => Promise<string>): Promise<string> =>
-    commitOf(lab, labelOf(path, name), base, async () => lab.workspace.withPathsFrom(await tree(), base, others));
+    commitOf(context, labelOf(path, name), base, async () =>
+      context.workspace.withPathsFrom(await tree(), base, others),
+    );
   const run = (command: string, commit: string, options: Pick<TrialOptions, 'note' | 'afresh'>): Promise<Trial> =>
-    tryCheck(lab, command, { label: labelOf(command, commit, String(options.afresh)), commit, ...options });
+    tryCheck(context, command, { label: labelOf(command, commit, String(options.afresh)), commit, ...options });
   const blamedBy = async ({ log }: Trial): Promise<number[]> =>
     log ? linesBlamed(await readTail(log, OUTPUT_BYTES), path) : [];
 

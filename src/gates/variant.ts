@@ -22,15 +22,15 @@ const LEAST_PATIENCE_MS = 120_000;
 const labelOf = (name: string): string => `${/^[a-z-]*/.exec(name)![0]}-${digestOf(name).slice(0, 10)}`;
 
 export async function tryVariant(
-  { lab, base, suite }: Subject,
+  { context, base, suite }: Subject,
   { name, tree, only, ...options }: Variant,
 ): Promise<Trial> {
-  const commit = await commitOf(lab, labelOf(name), base, tree);
+  const commit = await commitOf(context, labelOf(name), base, tree);
   // Tests on code that they were not written for may never end.
   const patience = suite.trial.ms > 0 ? Math.max(LEAST_PATIENCE_MS, SLOWDOWN * suite.trial.ms) : Infinity;
   const timeoutMs = Math.min(patience, options.timeoutMs ?? Infinity);
   const all = { ...options, label: labelOf(`${name} ${only ?? ''}`), commit, timeoutMs };
-  return only === undefined ? trySuite(lab, all) : tryFile(lab, only, all);
+  return only === undefined ? trySuite(context, all) : tryFile(context, only, all);
 }
 
 /** What is left of `proof_budget_seconds`. It goes by recorded times, so a step entered again makes the same choices. */
@@ -41,13 +41,13 @@ export class Budget {
   ranOut = false;
 
   constructor(private readonly subject: Subject) {
-    this.leftMs = subject.lab.config.proof_budget_seconds * 1000;
+    this.leftMs = subject.context.config.proof_budget_seconds * 1000;
     this.lastMs.set(undefined, subject.suite.trial.ms);
   }
 
   /** Undefined when the budget does not reach. With `share`, the trial has to fit in that part of the whole, counted from the start. */
   async try(variant: Variant, share = 1): Promise<Trial | undefined> {
-    const mayUse = this.leftMs - (1 - share) * this.subject.lab.config.proof_budget_seconds * 1000;
+    const mayUse = this.leftMs - (1 - share) * this.subject.context.config.proof_budget_seconds * 1000;
     if (mayUse > (this.lastMs.get(variant.only) ?? 0)) {
       const trial = await tryVariant(this.subject, { ...variant, timeoutMs: mayUse });
       this.leftMs -= trial.ms;

@@ -45,48 +45,49 @@ async function isStillProvided({ workspace }: GateContext, paths: string[]): Pro
  * Gives the worktree what git does not, and again when a stage has removed some of it. `tree` is what it holds now;
  * `fresh` says that it was just made.
  */
-export async function setUpWorktree(lab: GateContext, tree: string, { fresh = false } = {}): Promise<SetupResult> {
-  const { life, ready, used } = await readSetup(lab, 'worktree');
+export async function setUpWorktree(context: GateContext, tree: string, { fresh = false } = {}): Promise<SetupResult> {
+  const { life, ready, used } = await readSetup(context, 'worktree');
   const label = `worktree-setup-${tree.slice(0, 12)}-${life}`;
-  return lab.step.once(label, async (): Promise<SetupResult> => {
-    const digest = await setupDigest(lab, tree);
-    const isWhole = await isStillProvided(lab, ready?.keep ?? []);
+  return context.step.once(label, async (): Promise<SetupResult> => {
+    const digest = await setupDigest(context, tree);
+    const isWhole = await isStillProvided(context, ready?.keep ?? []);
     if (!fresh && isWhole && ready?.digest === digest) return { ok: true };
 
     const begin = async (): Promise<void> => {
-      await writeSetup(lab, 'worktree', { life, used: true });
-      await provide(lab, lab.workspace.worktreeDir, fresh || !used);
+      await writeSetup(context, 'worktree', { life, used: true });
+      await provide(context, context.workspace.worktreeDir, fresh || !used);
     };
-    const command = lab.config.setup_command;
+    const command = context.config.setup_command;
     if (command) {
       const prepare = async (): Promise<JobSpec> => {
-        await lab.step.note('Setting up the worktree', 'setup');
+        await context.step.note('Setting up the worktree', 'setup');
         await begin();
-        return shellJob(lab, 'worktree', command);
+        return shellJob(context, 'worktree', command);
       };
-      const trial = await trialOf(await lab.step.job(label, prepare, 'setup'));
+      const trial = await trialOf(await context.step.job(label, prepare, 'setup'));
       const summary = sentenceOn('The setup command', trial);
       if (!trial.passed) return { ok: false, summary, evidence: trial.tail, log: trial.log };
     } else {
       await begin();
     }
-    await writeSetup(lab, 'worktree', { life, used: true, ready: { digest, keep: await findProvided(lab) } });
+    await writeSetup(context, 'worktree', { life, used: true, ready: { digest, keep: await findProvided(context) } });
     return { ok: true };
   });
 }
 
 /** Undoes the setup in each tree that had one. A failure is told, and stops nothing. */
-export async function tearDown(lab: GateContext): Promise<void> {
-  const command = lab.config.teardown_command;
+export async function tearDown(context: GateContext): Promise<void> {
+  const command = context.config.teardown_command;
   for (const tree of ['worktree', 'clone'] as const) {
-    const { life, used } = await readSetup(lab, tree);
+    const { life, used } = await readSetup(context, tree);
     if (!used) continue;
-    if (command && (await exists(dirOf(lab, tree)))) {
+    if (command && (await exists(dirOf(context, tree)))) {
       const trial = await trialOf(
-        await lab.step.job(`${tree}-teardown-${life}`, async () => shellJob(lab, tree, command)),
+        await context.step.job(`${tree}-teardown-${life}`, async () => shellJob(context, tree, command)),
       );
-      if (!trial.passed) await lab.step.note(`The teardown command ${trial.outcome} in the ${tree}. See ${trial.log}`);
-    } else if (command) await lab.step.note(`The ${tree} is gone, so the teardown command could not run there`);
-    await writeSetup(lab, tree, { life: life + 1, used: false });
+      if (!trial.passed)
+        await context.step.note(`The teardown command ${trial.outcome} in the ${tree}. See ${trial.log}`);
+    } else if (command) await context.step.note(`The ${tree} is gone, so the teardown command could not run there`);
+    await writeSetup(context, tree, { life: life + 1, used: false });
   }
 }

@@ -32,7 +32,7 @@ export function noticeOf(state: RunState): Notice | undefined {
   const { id, nonce, counter } = state;
   const title = oneLine(state.title);
   if (state.completed) {
-    const where = state.kind === 'errand' ? '' : `Branch ${state.branch}. `;
+    const where = state.kind === 'task' ? '' : `Branch ${state.branch}. `;
     const text = `${title}\n${where}Cost: ${describeCost(costOf(state.turns))}. \`storyrun report ${id}\` shows the result.`;
     return {
       key: `${nonce} completed ${counter}`,

@@ -18,7 +18,7 @@ export interface Progress {
   /** The command that is working on it, or last did. */
   owner: ProcessIdentity | undefined;
   /** The run in which a role has its turn, by the role's name. */
-  errands: Record<string, string | undefined>;
+  taskRuns: Record<string, string | undefined>;
   choice?: Choice;
   pipeline?: string;
   conversation?: string;
@@ -70,7 +70,7 @@ export const draftsDir = (homeDir: string, project: string): string => join(home
 export async function createDraft(folder: string, start: Pick<Progress, 'request' | 'base'>): Promise<Draft> {
   await mkdir(folder, { recursive: true });
   for (let number = 1; ; number++) {
-    const draft = new Draft(folder, `draft-${number}`, { format: 1, ...start, owner: undefined, errands: {} });
+    const draft = new Draft(folder, `draft-${number}`, { format: 1, ...start, owner: undefined, taskRuns: {} });
     try {
       await mkdir(draft.dir);
       return await draft.take();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { confirm, select } from '@clack/prompts';
-import { debtOf } from '../agents/outputs/check.js';
+import { requiredOutputsOf } from '../agents/outputs/check.js';
 import { isFileIn, readOutput } from '../agents/outputs/read.js';
 import { exists, writeText } from '../platform/files/files.js';
 import type { Workspace } from '../platform/git/types.js';
@@ -95,7 +95,7 @@ async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefuse
     prompt: await interviewPrompt(bench, draft, pipeline),
     opening: resume ? goingOn : `Plan this with me: ${titleOf(request)}`,
     conversation: { id, resume },
-    debt: { ...debtOf(plan, roles.interviewer), terms: termsOf(bench, pipeline, true) },
+    required: { ...requiredOutputsOf(plan, roles.interviewer), terms: termsOf(bench, pipeline, true) },
     policy: {
       worktree: worktreeTop,
       projectDir: worktreeDir,

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { driverFor } from '../agents/drivers/index.js';
 import type { GuardPolicy } from '../agents/guard/policy.js';
 import { layOutKit } from '../agents/kit.js';
-import type { Debt } from '../agents/outputs/required.js';
+import type { RequiredOutputs } from '../agents/outputs/required.js';
 import { writeText } from '../platform/files/files.js';
 import { withoutRepositoryVariables } from '../platform/git/command.js';
 import { withVariables, type Env } from '../platform/processes/variables.js';
@@ -34,13 +34,13 @@ export interface Session {
   /** The outputs and a temporary folder are added to `writable`, and the role's and the config's guard rules to the rest. */
   policy: Omit<GuardPolicy, 'format'>;
   /** What `storyrun check` and the turn-end hook hold the agent to. Default: nothing. */
-  debt?: Debt;
+  required?: RequiredOutputs;
   pluginDir?: string;
   /** Default: a new one. */
   conversation?: { id: string; resume: boolean };
 }
 
-const NO_DEBT: Debt = { format: 1, outputs: [], criteria: 0, categories: [], pipelines: [] };
+const NOT_IN_A_TURN: RequiredOutputs = { format: 1, outputs: [], criteria: 0, categories: [], pipelines: [] };
 
 export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
 export const sessionOutputs = (dir: string): string => join(dir, 'outputs');
@@ -62,7 +62,7 @@ export async function runSession(session: Session): Promise<number | null> {
     const writable = [...policy.writable, outputsDir, scratch];
     const added = [role.guard, config.guard, config.stages[role.name]?.guard].flatMap((rules) => rules ?? []);
     const kit = await layOutKit(join(dir, 'kit'), {
-      debt: session.debt ?? NO_DEBT,
+      required: session.required ?? NOT_IN_A_TURN,
       outputsDir,
       policy: {
         ...policy,

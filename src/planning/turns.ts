@@ -1,4 +1,4 @@
-// The two turns that need no terminal. Each is an errand, so it pauses at a limit, outlives this command and is paid once.
+// The two turns that need no terminal. Each is a task run, so it pauses at a limit, outlives this command and is paid once.
 import { UserError } from '../platform/errors.js';
 import type { Pipeline, Stage } from '../project/pipelines/schema.js';
 import type { Terms } from '../project/plan/plan.js';
@@ -8,7 +8,7 @@ import { follow } from '../run/follow/follow.js';
 import { withLink } from '../run/handle/link.js';
 import { readRun } from '../run/handle/locate.js';
 import { admit } from '../run/start/start.js';
-import { startErrand, taskOutput } from '../run/start/task.js';
+import { startTasks, taskOutput } from '../run/start/task.js';
 import type { RunState } from '../run/state/state.js';
 import { Halt } from './ask.js';
 import { taskOf, termsOf, type Bench } from './bench.js';
@@ -25,8 +25,8 @@ interface Turn {
 }
 
 async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, file, terms }: Turn): Promise<string> {
-  const { errands, request, base } = draft.progress;
-  const earlier = errands[stage.name];
+  const { taskRuns, request, base } = draft.progress;
+  const earlier = taskRuns[stage.name];
   const run = earlier ? await readRun(place, earlier) : undefined;
   const title = `${doing}: ${titleOf(request)}`;
 
@@ -35,8 +35,8 @@ async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, fi
       const tasks = [{ stage: stage.name, title, text }];
       const started = run
         ? await (await admit(place, run.state.id)).begin(link)
-        : await startErrand(place, link, { prefix: 'plan', title, stages: [stage], tasks, terms, base });
-      await draft.note({ errands: { ...errands, [stage.name]: started.id } });
+        : await startTasks(place, link, { prefix: 'plan', title, stages: [stage], tasks, terms, base });
+      await draft.note({ taskRuns: { ...taskRuns, [stage.name]: started.id } });
       const {
         states: [state = started],
         exitCode,
@@ -58,7 +58,7 @@ async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, fi
 }
 
 const forget = (draft: Draft, { name }: Stage): Promise<void> =>
-  draft.note({ errands: { ...draft.progress.errands, [name]: undefined } });
+  draft.note({ taskRuns: { ...draft.progress.taskRuns, [name]: undefined } });
 
 export async function askChooser(bench: Bench, draft: Draft): Promise<Choice> {
   const { roles, pipelines, config } = bench;

@@ -1,4 +1,5 @@
 // A checkpoint is one commit: a signed list, the run's files, and the snapshots and commits that its state names.
+import { STATE_FORMAT } from '../run/state/format.js';
 import { lstat, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { glob } from 'tinyglobby';
@@ -7,8 +8,8 @@ import { orIfMissing, writeText } from '../platform/files/files.js';
 import type { Git } from '../platform/git/command.js';
 import { readBlob } from '../platform/git/trees.js';
 import { digestOf } from '../platform/text.js';
-import type { Sealed } from '../run/handle/remote-requests.js';
-import { seal, unseal } from '../run/handle/sign.js';
+import type { Signed } from '../run/handle/remote-requests.js';
+import { sign, verifySigned } from '../run/handle/sign.js';
 import { batchesDir } from '../run/limits/store.js';
 import type { RunState } from '../run/state/state.js';
 import { upgradeState } from '../run/state/upgrade.js';
@@ -103,7 +104,7 @@ export async function writeCheckpoint(
   const files = await filesOf(state);
   const digests = Object.fromEntries([...files].map(([path, content]) => [path, digestOf(content)]));
   const manifest: Manifest = { format: 1, holder, epoch, state, files: digests };
-  files.set(MANIFEST, Buffer.from(JSON.stringify(seal(key, 'checkpoint', manifest))));
+  files.set(MANIFEST, Buffer.from(JSON.stringify(sign(key, 'checkpoint', manifest))));
 
   const data = (content: Buffer): (string | Buffer)[] => [`data ${content.length}\n`, content, '\n'];
   const parents = [...(previous ? [previous] : []), ...ids.commit];
@@ -134,9 +135,10 @@ export async function readCheckpoint(git: Git, key: string, workflowId: string):
   const sealed = await readBlob(git, commit, MANIFEST)
     .then((text): unknown => JSON.parse(String(text)))
     .catch((error: unknown) => (error instanceof SyntaxError ? undefined : Promise.reject(error)));
-  const manifest = unseal<Manifest>(key, 'checkpoint', sealed);
+  const manifest = verifySigned<Manifest>(key, 'checkpoint', sealed);
   if (!manifest) throw untrusted(workflowId, "is not signed with this worker's key");
-  if (manifest.format !== 1 || manifest.state.format > 2) throw untrusted(workflowId, 'is from a newer storyrun');
+  if (manifest.format !== 1 || manifest.state.format > STATE_FORMAT)
+    throw untrusted(workflowId, 'is from a newer storyrun');
   if (manifest.state.workflowId !== workflowId) throw untrusted(workflowId, 'belongs to another run');
   return { ...manifest, state: upgradeState(manifest.state), commit };
 }
@@ -177,10 +179,10 @@ export async function unpackRecord(git: Git, commit: string, record: string): Pr
 
 function stateIn(text: string): RunState | undefined {
   try {
-    const { format, state } = JSON.parse((JSON.parse(text) as Sealed).body) as Manifest;
+    const { format, state } = JSON.parse((JSON.parse(text) as Signed).body) as Manifest;
     // These become git's arguments, and parts of paths.
     const ids = [state.base, state.plan, state.tree, state.delivered, state.candidate?.commit];
-    return format === 1 && state.format <= 2 && ids.every((id) => /^[0-9a-f]*$/.test(id ?? ''))
+    return format === 1 && state.format <= STATE_FORMAT && ids.every((id) => /^[0-9a-f]*$/.test(id ?? ''))
       ? upgradeState(state)
       : undefined;
   } catch {

@@ -1,4 +1,4 @@
-import type { Sealed, Wish } from '../run/handle/remote-requests.js';
+import type { Signed, RemoteRequest } from '../run/handle/remote-requests.js';
 import type { RunInput } from '../run/protocol.js';
 import type { Posted } from '../run/view/summary.js';
 
@@ -36,9 +36,9 @@ export const slotQueueOf = (queue: string): string => `${queue}-slots`;
 /** Each finds its run by the id of the workflow that calls it. */
 export interface PoolActivities {
   /** Checks a letter's signature, for a run that has no host yet. */
-  read(letter: Sealed): Promise<{ type: Wish['type'] } | { refusal: string }>;
+  read(letter: Signed): Promise<{ type: RemoteRequest['type'] } | { refusal: string }>;
   /** Fails, and so is retried, for as long as the answer is the one that is `shown`. */
-  vet(order: Sealed, shown: string | null): Promise<{ kind: 'ready' } | Waiting | Ending>;
+  vet(order: Signed, shown: string | null): Promise<{ kind: 'ready' } | Waiting | Ending>;
   /** Takes a slot and the lease. With no order, it can only take over from a checkpoint. */
-  claim(order: Sealed | null, revision: number): Promise<{ kind: 'claimed'; host: Host } | Waiting | Ending>;
+  claim(order: Signed | null, revision: number): Promise<{ kind: 'claimed'; host: Host } | Waiting | Ending>;
 }

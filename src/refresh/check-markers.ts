@@ -31,14 +31,14 @@ export async function markersLeft(
 
 /** A resolver's turn counts only if it has left no marker in the files that it may change. */
 export async function withMarkersChecked(
-  desk: StepContext,
+  context: StepContext,
   stage: Stage,
   tree: string,
   outputs: TurnOutputs | undefined,
 ): Promise<TurnOutputs | undefined> {
   if (!isResolver(stage) || outputs?.kind !== 'valid') return outputs;
-  const open = openConflicts(desk.state, desk.plan);
-  const closed = desk.state.refresh?.move?.conflicts.filter((conflict) => !open.includes(conflict));
-  const problems = await markersLeft(desk, tree, closed);
+  const open = openConflicts(context.state, context.plan);
+  const closed = context.state.refresh?.move?.conflicts.filter((conflict) => !open.includes(conflict));
+  const problems = await markersLeft(context, tree, closed);
   return problems.length > 0 ? { kind: 'invalid', problems } : outputs;
 }

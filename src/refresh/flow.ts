@@ -138,6 +138,6 @@ function goBack(state: RunState, { before, turns }: Refresh): void {
   for (const turn of state.turns.slice(turns)) turn.accepted = false;
   Object.assign(state, before, { dependencies: before.dependencies });
   Object.assign(state, { completed: true, hold: null, queue: [], stage: null });
-  state.guidance = state.pass = state.hearing = null;
+  state.guidance = state.pass = state.dispute = null;
   delete state.refresh;
 }

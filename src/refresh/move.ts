@@ -31,11 +31,11 @@ const WHY_BACK = {
 };
 
 /** Lays the story's change over its new base in the worktree. The branch is only read. */
-export async function move(desk: StepContext, { back }: StepOf<'move'>): Promise<Outcome> {
-  const { state, step, workspace } = desk;
+export async function move(context: StepContext, { back }: StepOf<'move'>): Promise<Outcome> {
+  const { state, step, workspace } = context;
   const refresh = state.refresh as Refresh;
-  await ensureWorktree(desk);
-  const outcome = back ? goneBack(WHY_BACK[back]) : await step.once('move', () => decide(desk, refresh));
+  await ensureWorktree(context);
+  const outcome = back ? goneBack(WHY_BACK[back]) : await step.once('move', () => decide(context, refresh));
   if (outcome.type === 'moved') {
     await workspace.restore(outcome.move.tree);
     await workspace.resetHead(outcome.move.to);
@@ -49,8 +49,8 @@ export async function move(desk: StepContext, { back }: StepOf<'move'>): Promise
 const goneBack = (why: string): Outcome => ({ type: 'moved-back', why });
 const storeOf = ({ state: { where }, env }: StepContext): Store => new Store(storeDirOf(where.dir), where.top, env);
 
-async function decide(desk: StepContext, refresh: Refresh): Promise<Outcome> {
-  const { state, plan, workspace } = desk;
+async function decide(context: StepContext, refresh: Refresh): Promise<Outcome> {
+  const { state, plan, workspace } = context;
   const tip = await branchTip(state.where.top, state.branch);
   if (!tip)
     throw new UserError(`The branch ${state.branch} is gone.`, {
@@ -59,22 +59,22 @@ async function decide(desk: StepContext, refresh: Refresh): Promise<Outcome> {
   await workspace.fetch(tip);
   // Work that was paid for is not moved again: a later refresh does that.
   if (refresh.move && hasNewWork(state))
-    return tip === refresh.move.tip ? { type: 'not-moved' } : addLaterCommits(desk, refresh.move, tip);
+    return tip === refresh.move.tip ? { type: 'not-moved' } : addLaterCommits(context, refresh.move, tip);
 
   const target = await targetOf(state, plan);
   if (target.kind === 'blocked') return { type: 'not-moved', problem: target.problem };
   if (target.kind === 'merged') return goneBack(`${state.id} has been merged.`);
   if (refresh.move?.tip === tip && refresh.move.to === target.commit) return { type: 'not-moved' };
   await workspace.fetch(target.commit);
-  const moved = await transplant(desk, refresh.before, tip, target.commit);
+  const moved = await transplant(context, refresh.before, tip, target.commit);
   if (moved.move.carried.length + moved.unresolved.length === 0)
     return goneBack('The base already holds all that the story changes.');
   return { ...moved, dependencies: target.dependencies.length > 0 ? target.dependencies : undefined };
 }
 
-async function mergeInProject(desk: StepContext, sides: Sides): Promise<Merge> {
-  const { tree, conflicts } = await merge(storeOf(desk), sides);
-  const inProject = (one: Conflict): Conflict => ({ ...one, path: toProjectPath(prefixOf(desk.project), one.path) });
+async function mergeInProject(context: StepContext, sides: Sides): Promise<Merge> {
+  const { tree, conflicts } = await merge(storeOf(context), sides);
+  const inProject = (one: Conflict): Conflict => ({ ...one, path: toProjectPath(prefixOf(context.project), one.path) });
   return { tree, conflicts: conflicts.map(inProject) };
 }
 
@@ -95,13 +95,13 @@ function withoutReport(
   };
 }
 
-async function transplant(desk: StepContext, before: Refresh['before'], tip: string, base: string): Promise<Moved> {
-  const { state, workspace } = desk;
-  const store = storeOf(desk);
-  const tidy = withoutReport(desk, before.base);
+async function transplant(context: StepContext, before: Refresh['before'], tip: string, base: string): Promise<Moved> {
+  const { state, workspace } = context;
+  const store = storeOf(context);
+  const tidy = withoutReport(context, before.base);
   // The old base counts as part of the new one, which may hold it only as a squash.
   const from = (await store.git.run(['merge-base', '--all', tip, base, before.base])).split('\n');
-  const { tree, conflicts } = await mergeInProject(desk, { from, base, story: await tidy(tip) });
+  const { tree, conflicts } = await mergeInProject(context, { from, base, story: await tidy(tip) });
 
   const own: Commit[] = [];
   const later = new Set((await commitsOf(store, tip, [before.parent, base])).map(({ id }) => id));
@@ -138,11 +138,11 @@ function foldedText(commits: Commit[]): string {
 }
 
 /** A person has committed on the branch since the move. */
-async function addLaterCommits(desk: StepContext, last: Move, tip: string): Promise<Moved> {
-  const { state, workspace } = desk;
+async function addLaterCommits(context: StepContext, last: Move, tip: string): Promise<Moved> {
+  const { state, workspace } = context;
   const work = await workspace.commitTree(state.tree ?? state.parent, state.parent, 'The refresh so far');
   const labels: Sides['labels'] = ['refresh', 'person'];
-  const { tree, conflicts } = await mergeInProject(desk, { from: [last.tip], base: work, story: tip, labels });
+  const { tree, conflicts } = await mergeInProject(context, { from: [last.tip], base: work, story: tip, labels });
   const edited = pathsOf(await workspace.changes(work, tree));
   const known = last.conflicts.filter(({ path }) => !pathsOf(conflicts).includes(path));
   return {
@@ -151,11 +151,11 @@ async function addLaterCommits(desk: StepContext, last: Move, tip: string): Prom
       ...last,
       ...{ tip, ref: oldTipRef(state.id, tip), tree, conflicts: [...known, ...conflicts] },
       carried: [...new Set([...last.carried, ...edited])],
-      folded: last.folded + foldedText(await commitsOf(storeOf(desk), tip, [last.tip, state.base])),
+      folded: last.folded + foldedText(await commitsOf(storeOf(context), tip, [last.tip, state.base])),
     },
     parent: state.parent,
     dependencies: state.dependencies,
-    unresolved: pathsOf(awaitsResolver(state, desk.plan) ? [...known, ...conflicts] : conflicts),
+    unresolved: pathsOf(awaitsResolver(state, context.plan) ? [...known, ...conflicts] : conflicts),
     edited,
     testedTree: null,
   };

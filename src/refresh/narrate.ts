@@ -1,10 +1,10 @@
 import { listPaths } from '../platform/text.js';
 import type { RunEvent } from '../run/state/events.js';
 import type { RunState } from '../run/state/state.js';
-import type { Line } from '../run/view/log-line.js';
+import type { LogLine } from '../run/view/log-line.js';
 
-export function narrateRefresh(before: RunState, event: RunEvent, after: RunState): Line[] {
-  const line = (message: string, tone?: Line['tone']): Line[] => [{ event: event.type, message, tone }];
+export function narrateRefresh(before: RunState, event: RunEvent, after: RunState): LogLine[] {
+  const line = (message: string, tone?: LogLine['tone']): LogLine[] => [{ event: event.type, message, tone }];
   if (event.type === 'refresh' && before.completed) return line(`Refreshing ${after.branch}`);
   if (event.type === 'moved') {
     const onto = `Moved onto ${event.move.to.slice(0, 8)}`;

@@ -1,6 +1,6 @@
 // What a run's workflow, its activities and the commands say to each other through Temporal.
 import type { Plan } from '../project/plan/plan.js';
-import type { Sealed, Wish } from './handle/remote-requests.js';
+import type { Signed, RemoteRequest } from './handle/remote-requests.js';
 import type { Past, Request, Ruling, RunEvent } from './state/events.js';
 import type { RunState } from './state/state.js';
 import type { Status } from './state/status.js';
@@ -45,7 +45,7 @@ export interface WithPrivate<T> {
   isLocal?: boolean;
 }
 
-export type AnyRequest = Request | Wish;
+export type AnyRequest = Request | RemoteRequest;
 
 /** One from this home names the run's `nonce`. One from another machine is `signed`, for one `execution`. */
 export interface SentRequest extends WithPrivate<{
@@ -56,7 +56,7 @@ export interface SentRequest extends WithPrivate<{
   until?: number;
   execution?: string;
 }> {
-  signed?: Sealed;
+  signed?: Signed;
 }
 
 /** How a state's `requests` name one that was refused. */

@@ -11,7 +11,10 @@ import { createSchedule, removeSchedule, type Schedule } from './store.js';
 import { register, unregister } from './temporal.js';
 import { endOf, nextTime } from './when.js';
 
-export type Wish = Pick<Schedule, 'name' | 'when' | 'command' | 'options' | 'operands' | 'until' | 'createdAt'>;
+export type ScheduleRequest = Pick<
+  Schedule,
+  'name' | 'when' | 'command' | 'options' | 'operands' | 'until' | 'createdAt'
+>;
 
 export function ownZone(): string {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
@@ -22,7 +25,7 @@ export function ownZone(): string {
 /** Puts a schedule on file and on the server, and says so. False when its name is taken. */
 export async function placeSchedule(
   { home, key, project }: Place,
-  wish: Wish,
+  wish: ScheduleRequest,
   json: boolean | undefined,
 ): Promise<boolean> {
   const first = nextTime(wish.when, wish.createdAt) ?? wish.createdAt;

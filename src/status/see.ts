@@ -2,7 +2,7 @@ import { runningEngine } from '../engine/running.js';
 import { messageOf } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
 import type { Sighting } from '../pool/client/connection.js';
-import { seeFar } from '../pool/client/find.js';
+import { findRemoteRuns } from '../pool/client/find.js';
 import { branchStatusesOf, nextCommandWith, type BranchStatus } from '../run/branch/branch-status.js';
 import { listHomeRuns } from '../run/folder/list.js';
 import { checkOn, type Health } from '../run/handle/health.js';
@@ -47,7 +47,7 @@ async function find({ home, place, id }: Subject, report: (problem: string) => v
 export async function see(subject: Subject, link: Link): Promise<Sight> {
   const problems: string[] = [];
   const isOne = subject.id !== undefined;
-  const far = await seeFar(subject).catch((error: unknown) => {
+  const far = await findRemoteRuns(subject).catch((error: unknown) => {
     if (isOne) throw error;
     problems.push(`The runs in the pool are not listed. ${messageOf(error)}`);
     return [];

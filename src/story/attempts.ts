@@ -9,7 +9,7 @@ import { dueFixes } from '../run/findings/repair.js';
 import type { Point } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import { activeWriters, escalate, goOnFrom, positionOf } from '../run/transitions/schedule.js';
-import { mendOrDeliver, pointFor } from './passes.js';
+import { fixOrDeliver, pointFor } from './passes.js';
 import { referredEdits } from './referrals.js';
 import { route, type Retry } from './route.js';
 
@@ -17,7 +17,7 @@ import { route, type Retry } from './route.js';
 export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void {
   const proof = state.proof as Proof;
   const way = route(verdict, proof, plan.pipeline);
-  if (way.kind === 'deliver') return mendOrDeliver(state, plan);
+  if (way.kind === 'deliver') return fixOrDeliver(state, plan);
   if (state.hold?.code === 'dispute' && way.kind === 'retry') return beginAttempt(state, way, plan);
 
   const referred = referredEdits(state, state.attempt);

@@ -19,23 +19,26 @@ import { fatesOf, isWorthTrying, neededAmong, type Fate } from './stray-edits.js
 const startOf = ({ state }: StepContext): string => state.stageStart ?? state.parent;
 
 export async function editsOf(
-  desk: StepContext,
+  context: StepContext,
   stage: Stage,
   tree: string,
 ): Promise<{ changes: Change[]; strays: Stray[] }> {
-  const { workspace, state, plan } = desk;
-  const [changes, whole] = [await workspace.changes(startOf(desk), tree), await workspace.changes(state.parent, tree)];
+  const { workspace, state, plan } = context;
+  const [changes, whole] = [
+    await workspace.changes(startOf(context), tree),
+    await workspace.changes(state.parent, tree),
+  ];
   return { changes, strays: straysOf(scopeOf(plan, state.widenings), stage, changes, whole) };
 }
 
-export async function confine(desk: StepContext, step: StepOf<'confine'>): Promise<Outcome> {
-  const { workspace, state, plan } = desk;
-  await ensureWorktree(desk);
+export async function confine(context: StepContext, step: StepOf<'confine'>): Promise<Outcome> {
+  const { workspace, state, plan } = context;
+  await ensureWorktree(context);
   const tree = state.tree ?? state.parent;
-  const { strays } = await editsOf(desk, stageNamed(plan.pipeline, step.stage), tree);
+  const { strays } = await editsOf(context, stageNamed(plan.pipeline, step.stage), tree);
   const hopeless = pathsOf(strays.filter((stray) => !isWorthTrying(stray)));
   const without = (paths: string[]): Promise<string> =>
-    workspace.withPathsFrom(tree, startOf(desk), [...hopeless, ...paths]);
+    workspace.withPathsFrom(tree, startOf(context), [...hopeless, ...paths]);
 
   const claims = (step.notes.needed_edits ?? []).map(({ paths, test }) => ({
     paths: paths.map(cleanPattern),
@@ -46,18 +49,18 @@ export async function confine(desk: StepContext, step: StepOf<'confine'>): Promi
     claims,
     async (paths, dropped, test) => {
       const [withEdits, withoutEdits] = [await without(dropped), await without([...dropped, ...paths])];
-      return dependsOn(desk, {
+      return dependsOn(context, {
         label: `${withEdits} ${withoutEdits}`,
         withEdits,
         withoutEdits,
-        base: desk.state.base,
+        base: context.state.base,
         test,
       });
     },
   );
 
   const fates = fatesOf(strays, needed, scopeOf(plan, state.widenings), activeWriters(state, plan));
-  const records = await recordStrays(desk, step, { from: startOf(desk), tree }, fates);
+  const records = await recordStrays(context, step, { from: startOf(context), tree }, fates);
   const confined = await without(fates.flatMap(({ outcome, paths }) => (outcome === 'kept' ? [] : paths)));
   await workspace.restore(confined);
   return { type: 'confined', tree: confined, strays: records };
@@ -65,27 +68,27 @@ export async function confine(desk: StepContext, step: StepOf<'confine'>): Promi
 
 /** Keeps each edit as a patch in the record, so that undoing it loses nothing. */
 export async function recordStrays(
-  desk: StepContext,
+  context: StepContext,
   { id, stage }: { id: number; stage: string },
   { from, tree }: { from: string; tree: string },
   fates: Fate[],
 ): Promise<StrayRecord[]> {
-  const { where, attempt } = desk.state;
+  const { where, attempt } = context.state;
   const records: StrayRecord[] = [];
   await mkdir(join(where.record, 'patches'), { recursive: true });
   for (const fate of fates) {
     const patch = join(where.record, 'patches', `${stepName(id)}-${stage}-${records.length + 1}.patch`);
-    await desk.workspace.writeDiff(from, tree, patch, { paths: fate.paths, binary: true });
-    await maskFile(desk.mask, patch);
+    await context.workspace.writeDiff(from, tree, patch, { paths: fate.paths, binary: true });
+    await maskFile(context.mask, patch);
     records.push({ ...fate, stage, attempt, tree, patch });
   }
   return records;
 }
 
-export async function putBack(desk: StepContext, { onto, edits }: StepOf<'put-back'>): Promise<Outcome> {
-  await ensureWorktree(desk);
-  let tree = onto ?? desk.state.tree ?? desk.state.parent;
-  for (const edit of edits) tree = await desk.workspace.withPathsFrom(tree, edit.tree, edit.paths);
-  await desk.workspace.restore(tree);
+export async function putBack(context: StepContext, { onto, edits }: StepOf<'put-back'>): Promise<Outcome> {
+  await ensureWorktree(context);
+  let tree = onto ?? context.state.tree ?? context.state.parent;
+  for (const edit of edits) tree = await context.workspace.withPathsFrom(tree, edit.tree, edit.paths);
+  await context.workspace.restore(tree);
   return { type: 'put-back', tree };
 }

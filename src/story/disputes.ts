@@ -5,24 +5,24 @@ import { oneLine } from '../platform/text.js';
 import { isAdjudicator, isJudge, type Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { endAs, enterDropped, type Check, type End } from '../run/findings/ledger.js';
-import type { Hearing, Point, WriterTurn } from '../run/state/records.js';
+import type { Dispute, Point, WriterTurn } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import { afterWriter, doFirst, escalate } from '../run/transitions/schedule.js';
 import { failAttempt } from './attempts.js';
-import { mayTakeBack, mendOrDeliver, takeBackPass } from './passes.js';
+import { mayTakeBack, fixOrDeliver, takeBackPass } from './passes.js';
 
 const adjudicatorOf = ({ pipeline }: Plan): Stage | undefined => pipeline.stages.find(isAdjudicator);
 
-function open(state: RunState, hearing: Hearing, plan: Plan): boolean {
+function open(state: RunState, dispute: Dispute, plan: Plan): boolean {
   const adjudicator = adjudicatorOf(plan);
   if (!adjudicator) return false;
-  state.hearing = hearing;
+  state.dispute = dispute;
   doFirst(state, { kind: 'turn', stage: adjudicator.name });
   return true;
 }
 
 /** A point is ruled on once, and a gate's never. Says whether there is anything to hear. */
-export function hearDisputes(state: RunState, turn: WriterTurn, plan: Plan): boolean {
+export function openDisputes(state: RunState, turn: WriterTurn, plan: Plan): boolean {
   const wasRuledOn = ({ ruling, finding }: Point): boolean =>
     ruling !== undefined || state.rulings.some((old) => finding && old.finding === finding);
   const disputes = (turn.notes.disputes ?? []).filter(({ point }, at, all) => {
@@ -35,7 +35,7 @@ export function hearDisputes(state: RunState, turn: WriterTurn, plan: Plan): boo
 }
 
 /** A verdict that fails work which met all that was asked of it may have moved the bar. Says whether it is heard. */
-export function hearVerdict(state: RunState, verdict: Verdict, proof: Proof, plan: Plan): boolean {
+export function disputeVerdict(state: RunState, verdict: Verdict, proof: Proof, plan: Plan): boolean {
   const points = state.guidance?.issues ?? [];
   const isMet = ({ ruling }: Point, at: number): boolean =>
     ruling?.ruling === 'overruled' || Boolean(verdict.guidance?.some(({ point, met }) => point === at + 1 && met));
@@ -45,11 +45,11 @@ export function hearVerdict(state: RunState, verdict: Verdict, proof: Proof, pla
 }
 
 export function followRuling(state: RunState, ruling: Ruling, check: Check, plan: Plan): void {
-  const { hearing } = state;
-  state.hearing = null;
+  const { dispute } = state;
+  state.dispute = null;
   if (ruling.ruling === 'escalated')
     escalate(state, 'dispute', `The ${check.stage} asks for a person: ${ruling.reason}`);
-  if (hearing?.about === 'points') ruleOnPoint(state, hearing, ruling, check, plan);
+  if (dispute?.about === 'points') ruleOnPoint(state, dispute, ruling, check, plan);
   else ruleOnVerdict(state, ruling, check, plan);
 }
 
@@ -68,7 +68,7 @@ function setAside(state: RunState, point: Point, { reason }: Ruling, check: Chec
 
 function ruleOnPoint(
   state: RunState,
-  { turn, disputes: [dispute, ...disputes], upheld }: Extract<Hearing, { about: 'points' }>,
+  { turn, disputes: [dispute, ...disputes], upheld }: Extract<Dispute, { about: 'points' }>,
   ruling: Ruling,
   check: Check,
   plan: Plan,
@@ -114,5 +114,5 @@ function ruleOnVerdict(state: RunState, ruling: Ruling, check: Check, plan: Plan
     const situation = `Its verdict was overruled, and its issues are set aside. Judge the criteria again. The ruling: ${ruling.reason}`;
     return doFirst(state, { kind: 'turn', stage: judge, situation });
   }
-  mendOrDeliver(state, plan);
+  fixOrDeliver(state, plan);
 }

@@ -7,7 +7,7 @@ import type { StepOf } from '../run/state/steps.js';
 import { checkBy, type Flow } from '../run/transitions/flow.js';
 import { missInspection } from '../run/transitions/miss-inspection.js';
 import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
-import { followRuling, hearDisputes } from './disputes.js';
+import { followRuling, openDisputes } from './disputes.js';
 import { giveUpPass } from './do-without.js';
 import { afterConfinement } from './handovers.js';
 import { rejudge, resumeStory, takeUpEdits, weighLateMessage } from './interventions.js';
@@ -26,7 +26,7 @@ export const storyFlow: Flow = {
     if (ruling) return followRuling(state, ruling, check, plan);
     if (!isWriter(stageNamed(plan.pipeline, stage))) return;
     const turn = { stage, strayed: event.strayed, notes };
-    if (!hearDisputes(state, turn, plan)) afterWriter(state, turn, plan);
+    if (!openDisputes(state, turn, plan)) afterWriter(state, turn, plan);
   },
 
   // One of the engine's own steps has ended.

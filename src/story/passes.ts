@@ -25,7 +25,7 @@ export function pointFor({ id, finding, fix }: Entry): Point {
 }
 
 /** The work has passed. Small faults get a pass while the budgets last; what is left is filed, and the work delivered. */
-export function mendOrDeliver(state: RunState, plan: Plan): void {
+export function fixOrDeliver(state: RunState, plan: Plan): void {
   const { ledger, used, tree, candidate, proof, verdict, covers } = state;
   const { passes } = plan.pipeline;
   const left = { correction: passes.correction - used.passes.correction, repair: passes.repair - used.passes.repair };
@@ -88,7 +88,7 @@ export function takeBackPass(state: RunState, plan: Plan, why: string, rejected?
     if (entry.fix) entry.fix.tried = !(isOfPass && rejected);
   }
 
-  Object.assign(state, pass.passed, { stageStart: pass.passed.tree, hearing: null, guidance: null });
-  mendOrDeliver(state, plan);
+  Object.assign(state, pass.passed, { stageStart: pass.passed.tree, dispute: null, guidance: null });
+  fixOrDeliver(state, plan);
   if (pass.passed.tree) doFirst(state, { kind: 'put-back', onto: pass.passed.tree, edits: [] });
 }

@@ -5,8 +5,8 @@ import type { Plan } from '../project/plan/plan.js';
 import { takeVerdict, type Check } from '../run/findings/ledger.js';
 import type { RunState } from '../run/state/state.js';
 import { failAttempt } from './attempts.js';
-import { hearVerdict } from './disputes.js';
-import { mayTakeBack, mendOrDeliver, rejectedChoices, takeBackPass } from './passes.js';
+import { disputeVerdict } from './disputes.js';
+import { mayTakeBack, fixOrDeliver, rejectedChoices, takeBackPass } from './passes.js';
 import { goOnWidened } from './referrals.js';
 import { route } from './route.js';
 import { widen } from './widen.js';
@@ -27,8 +27,8 @@ export function followVerdict(state: RunState, verdict: Verdict, check: Check, p
   state.pass = null;
   if (way.kind === 'deliver') {
     if (state.ledger.some(({ end, fix }) => !end && fix?.tried === false)) widen(state, verdict, plan);
-    return mendOrDeliver(state, plan);
+    return fixOrDeliver(state, plan);
   }
   if (way.kind === 'retry' && widen(state, verdict, plan)) return goOnWidened(state, verdict, way, plan);
-  if (way.kind === 'unfinishable' || !hearVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
+  if (way.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
 }

@@ -19,30 +19,34 @@ type Waiting = Wait & Pick<Admitted, 'account' | 'subscription'>;
 
 /** `known` is the wait of an account that has just been asked. */
 async function knock(
-  desk: TurnContext,
+  context: TurnContext,
   choice: Choice,
   known?: Waiting,
 ): Promise<Admitted | Waiting | { kind: 'refused'; message: string }> {
   // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
-  const askedIn = hasSandbox(desk.config) ? desk.project.root : desk.workspace.worktreeDir;
+  const askedIn = hasSandbox(context.config) ? context.project.root : context.workspace.worktreeDir;
   const account = await driverFor(choice.agent)
-    .account(choice.agent, treeEnv(desk, 'worktree'), askedIn)
+    .account(choice.agent, treeEnv(context, 'worktree'), askedIn)
     .catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error)));
   if (account instanceof UserError) return { kind: 'refused', message: messageOf(account) };
   if (account.key === known?.account) return known;
-  const answer = await desk.accounts.enter(account.key, desk.state, desk.config);
+  const answer = await context.accounts.enter(account.key, context.state, context.config);
   return { ...answer, ...choice, account: account.key, subscription: account.subscription };
 }
 
 /** Finds the agent that may take this turn now, or says why none may. */
-export async function admitTaker(desk: TurnContext, step: StepOf<'turn'>, stage: Stage): Promise<Admitted | Outcome> {
-  const [own, fallback] = choicesFor(desk.config, stage);
+export async function admitTaker(
+  context: TurnContext,
+  step: StepOf<'turn'>,
+  stage: Stage,
+): Promise<Admitted | Outcome> {
+  const [own, fallback] = choicesFor(context.config, stage);
   // The fallback finishes a turn that it began, since its conversation is paid for. A person's `resume` tries their own.
   const goingOn =
-    fallback && step.resumes?.by?.fallback && !desk.state.insist ? await knock(desk, fallback) : undefined;
+    fallback && step.resumes?.by?.fallback && !context.state.insist ? await knock(context, fallback) : undefined;
   if (goingOn?.kind === 'pass') return goingOn;
 
-  const wait = await knock(desk, own);
+  const wait = await knock(context, own);
   if (wait.kind === 'pass') return wait;
   if (wait.kind === 'refused') return { type: 'broke', code: 'login', message: wait.message };
   const heldBack = (until: number, more = ''): Outcome => ({
@@ -53,12 +57,14 @@ export async function admitTaker(desk: TurnContext, step: StepOf<'turn'>, stage:
   });
   if (!fallback) return heldBack(Infinity);
 
-  const due = takeoverAt(wait, desk.config);
+  const due = takeoverAt(wait, context.config);
   if (due > Date.now())
     return heldBack(due, wait.isCertain ? '' : `The fallback agent takes over at ${new Date(due).toISOString()}.`);
-  const other = goingOn ?? (await knock(desk, fallback, wait));
+  const other = goingOn ?? (await knock(context, fallback, wait));
   if (other.kind === 'refused') return heldBack(Infinity, `The fallback agent cannot start: ${other.message}`);
   if (other.kind === 'wait') return heldBack(other.until, 'The fallback agent has no capacity either.');
-  await desk.step.note(`The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeTaker(other.by)}`);
+  await context.step.note(
+    `The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeTaker(other.by)}`,
+  );
   return other;
 }

@@ -32,25 +32,25 @@ async function filesNamedIn(prompt: string, { runDir, state }: StepContext): Pro
 
 /** `job` in the sandbox, if the config asks for one. */
 export async function turnInSandbox(
-  desk: StepContext,
+  context: StepContext,
   step: StepOf<'turn'>,
   { site, request, prompt }: { site: Site; request: TurnRequest; prompt: string },
   job: JobSpec,
 ): Promise<JobSpec> {
-  const isBlind = site.top !== desk.workspace.worktreeTop;
-  const tree = enclosureFor(desk, isBlind ? 'clone' : 'worktree');
+  const isBlind = site.top !== context.workspace.worktreeTop;
+  const tree = enclosureFor(context, isBlind ? 'clone' : 'worktree');
   if (!tree) return job;
-  const named = isBlind ? [] : (await filesNamedIn(prompt, desk)).filter((path) => !isUnder(path, site.outputs));
+  const named = isBlind ? [] : (await filesNamedIn(prompt, context)).filter((path) => !isUnder(path, site.outputs));
   // An analyst is sent to the other runs' records.
-  const records = desk.plan.errand?.tally ? [dirname(desk.state.where.record)] : [];
+  const records = context.plan.taskRun?.tally ? [dirname(context.state.where.record)] : [];
   const sandbox: Enclosure = {
     ...tree,
     ...(isBlind && { writable: [site.top], readable: [], lfs: undefined }),
-    // An errand's turns run side by side, and have no setup to share.
-    ...(desk.state.kind === 'errand' && { home: `${tree.home}-${step.id}` }),
+    // A task run's turns run side by side, and have no setup to share.
+    ...(context.state.kind === 'task' && { home: `${tree.home}-${step.id}` }),
   };
   const needs = driverFor(request.agent).needs(request.agent, request.env);
-  return opening(await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(desk.runDir, step)), {
+  return opening(await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(context.runDir, step)), {
     writable: [...request.writable, remindersDir(site.kit)],
     readable: [site.kit, site.inputs, ...named, ...records],
   });

@@ -31,44 +31,49 @@ export interface Site {
 /** The shell's own place is the checkout, and from the home every run can be read. */
 const TELLING_VARIABLE = /^(PWD|OLDPWD|INIT_CWD|STORYRUN_HOME|_|npm_.*)$/;
 
-export async function siteFor(desk: StepContext, step: StepOf<'turn'>, stage: Stage, scratch: string): Promise<Site> {
-  const site = stage.scores ? await blindSite(desk, scratch) : worktreeSite(desk, step, scratch);
+export async function siteFor(
+  context: StepContext,
+  step: StepOf<'turn'>,
+  stage: Stage,
+  scratch: string,
+): Promise<Site> {
+  const site = stage.scores ? await blindSite(context, scratch) : worktreeSite(context, step, scratch);
   for (const folder of [site.outputs, site.inputs, site.temp]) await mkdir(folder, { recursive: true });
   return site;
 }
 
-function worktreeSite(desk: StepContext, step: StepOf<'turn'>, scratch: string): Site {
-  const { state } = desk;
+function worktreeSite(context: StepContext, step: StepOf<'turn'>, scratch: string): Site {
+  const { state } = context;
   return {
-    cwd: desk.workspace.worktreeDir,
-    top: desk.workspace.worktreeTop,
+    cwd: context.workspace.worktreeDir,
+    top: context.workspace.worktreeTop,
     // One for each conversation: a turn that is resumed goes on with what it had written.
-    outputs: join(stepDir(desk.runDir, step.resumes?.outputsOf ?? step.id), 'outputs'),
-    inputs: join(desk.step.dir, 'inputs'),
-    kit: join(desk.step.dir, 'kit'),
+    outputs: join(stepDir(context.runDir, step.resumes?.outputsOf ?? step.id), 'outputs'),
+    inputs: join(context.step.dir, 'inputs'),
+    kit: join(context.step.dir, 'kit'),
     temp: scratch,
-    protected: [state.where.top, desk.homeDir],
-    env: treeEnv(desk, 'worktree'),
+    protected: [state.where.top, context.homeDir],
+    env: treeEnv(context, 'worktree'),
     state,
   };
 }
 
 /** An export of the code with no history and no papers, in a folder from which no path leads to the run. */
-async function blindSite(desk: StepContext, scratch: string): Promise<Site> {
-  const { workspace, plan } = desk;
-  const { state } = desk;
+async function blindSite(context: StepContext, scratch: string): Promise<Site> {
+  const { workspace, plan } = context;
+  const { state } = context;
   const top = join(scratch, 'code');
   const inputs = join(scratch, 'inputs');
   const papers = [plan.build?.settings.sprints_dir ?? [], '.harness'].flat();
   const cwd = await workspace.exportTo(top, state.tree ?? state.base, pathMatcher(papers));
-  const env = Object.entries(treeEnv(desk, 'clone')).filter(([name]) => !TELLING_VARIABLE.test(name));
+  const env = Object.entries(treeEnv(context, 'clone')).filter(([name]) => !TELLING_VARIABLE.test(name));
   const evidence = await copyEvidence(state, inputs);
   return {
     cwd,
     top,
     inputs,
     outputs: join(scratch, 'outputs'),
-    kit: join(scratch, `kit-${basename(desk.step.dir)}`),
+    kit: join(scratch, `kit-${basename(context.step.dir)}`),
     temp: join(scratch, 'tmp'),
     protected: [],
     env: { ...Object.fromEntries(env), GIT_CEILING_DIRECTORIES: scratch },
@@ -77,11 +82,11 @@ async function blindSite(desk: StepContext, scratch: string): Promise<Site> {
 }
 
 /** A judge of the running app gets it beside its turn. */
-export async function withAppFor(desk: StepContext, { scores }: Stage, job: JobSpec): Promise<JobSpec> {
-  const { build, candidate } = desk.state;
+export async function withAppFor(context: StepContext, { scores }: Stage, job: JobSpec): Promise<JobSpec> {
+  const { build, candidate } = context.state;
   const { app, checks = [] } = sprintOf(build)?.contract ?? {};
   if (!scores || scores.of === 'code' || !app || !candidate) return job;
-  return besideApp(desk, { commit: await withoutPapers(desk, candidate.commit), app, checks }, job);
+  return besideApp(context, { commit: await withoutPapers(context, candidate.commit), app, checks }, job);
 }
 
 async function copyEvidence({ build, where }: RunState, inputs: string): Promise<CheckResult[]> {

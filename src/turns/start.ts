@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { TurnRequest } from '../agents/drivers/driver.js';
 import { guardRulesFor } from '../agents/guard/stage-rules.js';
 import { layOutKit } from '../agents/kit.js';
-import { debtOf } from '../agents/outputs/check.js';
+import { requiredOutputsOf } from '../agents/outputs/check.js';
 import { turnJob } from '../agents/turn.js';
 import { openBriefs } from '../backlog/outbox/store.js';
 import { tiesOwed } from '../gates/rules/ties.js';
@@ -29,30 +29,30 @@ import { siteFor, withAppFor } from './site.js';
 import { watchedCap } from './watch.js';
 
 /** An agent should find its dependencies in place, and `git diff` showing the whole change, whatever the last one did. */
-export async function readyWorktree(desk: StepContext): Promise<void> {
-  const { state, step } = desk;
-  await ensureWorktree(desk);
-  const setup = await setUp(desk, state.tree ?? state.base);
+export async function readyWorktree(context: StepContext): Promise<void> {
+  const { state, step } = context;
+  await ensureWorktree(context);
+  const setup = await setUp(context, state.tree ?? state.base);
   if (!setup.ok) await step.note(setup.summary);
-  await desk.workspace.resetHead(state.build ? state.parent : state.base);
+  await context.workspace.resetHead(state.build ? state.parent : state.base);
 }
 
 export async function startTurn(
-  desk: TurnContext,
+  context: TurnContext,
   step: StepOf<'turn'>,
   { agent, by, account, subscription, outage }: Admitted,
 ): Promise<void> {
-  const { plan, config, workspace, runDir } = desk;
+  const { plan, config, workspace, runDir } = context;
   const stage = stageNamed(plan.pipeline, step.stage);
   const { effort, maxTurnCostUsd } = settingsFor(config, stage);
-  const ownTemp = desk.env.TMPDIR;
+  const ownTemp = context.env.TMPDIR;
   const scratch = await scratchDir(runDir, step, ownTemp && (await exists(ownTemp)) ? ownTemp : tmpdir());
-  const site = await siteFor(desk, step, stage, scratch);
+  const site = await siteFor(context, step, stage, scratch);
   const { state, outputs, inputs } = site;
   const sprint = sprintOf(state.build);
 
   const earlier = acceptedOutputs(state);
-  const briefs = (): ReturnType<typeof openBriefs> => openBriefs(desk.outbox);
+  const briefs = (): ReturnType<typeof openBriefs> => openBriefs(context.outbox);
   const prompt = await renderPrompt({
     plan,
     state,
@@ -62,18 +62,18 @@ export async function startTurn(
     outputsDir: outputs,
     inputsDir: inputs,
     earlier,
-    mask: desk.mask,
+    mask: context.mask,
   });
-  const promptFile = join(desk.step.dir, 'prompt.md');
+  const promptFile = join(context.step.dir, 'prompt.md');
   await writeText(promptFile, prompt);
   await writeText(join(turnRecordDir(state.where.record, step.id, stage.name), 'prompt.md'), prompt);
 
   const writable = [outputs, site.temp];
   const node = usesImage(config) ? 'node' : undefined;
   const { hooks, env } = await layOutKit(site.kit, {
-    debt: {
-      ...debtOf(plan, stage, tiesOwed(state.proof)),
-      worktree: isWriter(stage) ? await worktreeTerms(desk) : undefined,
+    required: {
+      ...requiredOutputsOf(plan, stage, tiesOwed(state.proof)),
+      worktree: isWriter(stage) ? await worktreeTerms(context) : undefined,
       needsFailingTest: needsFailingTest(plan.pipeline, state) && !plan.story.no_failing_test,
     },
     outputsDir: outputs,
@@ -101,7 +101,7 @@ export async function startTurn(
   const { conversation: id = ownId, countedUsd = 0 } = step.resumes ?? {};
   const conversation = { id, resume: step.resumes !== undefined, countedUsd };
   const maxCostUsd = dollarsLeft(state.used, config, { cap: maxTurnCostUsd, spent: step.spentUsd, subscription });
-  const watchedUsd = watchedCap(desk, stage.name, maxCostUsd);
+  const watchedUsd = watchedCap(context, stage.name, maxCostUsd);
   const request: TurnRequest = {
     agent,
     model: by.model ?? undefined,
@@ -123,10 +123,10 @@ export async function startTurn(
     idleMs: config.idle_timeout_seconds * 1000,
   });
 
-  const job = await withAppFor(desk, stage, await turnInSandbox(desk, step, { site, request, prompt }, alone));
+  const job = await withAppFor(context, stage, await turnInSandbox(context, step, { site, request, prompt }, alone));
 
   const heard = state.messages.length;
-  const worktree = await worktreeIdentity(desk);
+  const worktree = await worktreeIdentity(context);
   await writeOpening(runDir, step.id, {
     format: 1,
     by,
@@ -141,5 +141,5 @@ export async function startTurn(
     worktree,
     watchedUsd,
   });
-  await desk.startAgent(step, turnJobDir(runDir, step.id), job, heard);
+  await context.startAgent(step, turnJobDir(runDir, step.id), job, heard);
 }

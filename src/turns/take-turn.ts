@@ -19,7 +19,7 @@ import { checkLeftOut } from '../run/steps/left-out.js';
 import { maskOutputs } from '../run/steps/secrets.js';
 import { clearRemains, ensureWorktree, wasDeleted } from '../run/steps/worktree.js';
 import { asTakenBy, choicesFor } from '../run/transitions/fallback.js';
-import { debtAtEnd } from '../run/transitions/turns.js';
+import { requiredAtEnd } from '../run/transitions/turns.js';
 import { editsOf, recordStrays } from '../story/check-stray-edits.js';
 import { admitTaker } from './choose-agent.js';
 import { precedentsIn } from './citations.js';
@@ -34,33 +34,38 @@ const WORKTREE_LOST: TurnReport['ending'] = {
 };
 
 /** Starts a stage's turn if its account allows, or finds it started; follows it; and sees what it left. */
-export async function turn(desk: TurnContext, step: StepOf<'turn'>): Promise<Outcome> {
-  const stage = stageNamed(desk.plan.pipeline, step.stage);
-  const job = turnJobDir(desk.runDir, step.id);
+export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<Outcome> {
+  const stage = stageNamed(context.plan.pipeline, step.stage);
+  const job = turnJobDir(context.runDir, step.id);
   if (await hasStarted(job)) {
-    if (await readOpening(desk.runDir, step.id)) return follow(desk, step, stage, () => {});
-    await desk.step.note("The turn's opening.json is damaged, so it starts anew, with its files");
+    if (await readOpening(context.runDir, step.id)) return follow(context, step, stage, () => {});
+    await context.step.note("The turn's opening.json is damaged, so it starts anew, with its files");
     await stopJob(job);
     await rm(job, { recursive: true, force: true });
   }
 
-  await readyWorktree(desk);
-  const pass = await admitTaker(desk, step, stage);
+  await readyWorktree(context);
+  const pass = await admitTaker(context, step, stage);
   if ('type' in pass) return pass;
   try {
     // Only now, since it may have waited for another run to try the account.
-    const limit = await desk.batchLimit();
+    const limit = await context.batchLimit();
     if (limit) return { type: 'broke', ...limit };
-    await withEarlySupervisor(job, () => startTurn(desk, asTakenBy(step, pass.by), pass));
-    return await follow(desk, step, stage, pass.release);
+    await withEarlySupervisor(job, () => startTurn(context, asTakenBy(step, pass.by), pass));
+    return await follow(context, step, stage, pass.release);
   } finally {
     pass.release();
   }
 }
 
-async function follow(desk: TurnContext, step: StepOf<'turn'>, stage: Stage, release: () => void): Promise<TurnEnded> {
-  const { state, plan, progress, runDir } = desk;
-  const { accounts } = desk;
+async function follow(
+  context: TurnContext,
+  step: StepOf<'turn'>,
+  stage: Stage,
+  release: () => void,
+): Promise<TurnEnded> {
+  const { state, plan, progress, runDir } = context;
+  const { accounts } = context;
   const {
     by,
     conversation,
@@ -75,7 +80,7 @@ async function follow(desk: TurnContext, step: StepOf<'turn'>, stage: Stage, rel
     outputs: outputsDir,
   } = (await readOpening(runDir, step.id)) as Opening;
   const reader = driverFor(by).reader(conversation);
-  const watch = new TurnWatch(desk, step);
+  const watch = new TurnWatch(context, step);
   const spending = { rates: plan.config.usd_per_million_tokens, maxCostUsd, subscription };
   const watched = await watchTurn(turnJobDir(runDir, step.id), reader, spending, {
     onTick: (activeMs) => watch.tick((progress.activeMs = activeMs)),
@@ -88,31 +93,33 @@ async function follow(desk: TurnContext, step: StepOf<'turn'>, stage: Stage, rel
   });
   progress.jobMs.set('turn', watched.activeMs);
   watched.report = await watch.conclude(watched.report, watchedUsd);
-  await maskOutputs(desk.mask, outputsDir);
+  await maskOutputs(context.mask, outputsDir);
   if (watched.report.ending.kind === 'finished') await accounts.isBack(account, outage);
   const [, fallback] = choicesFor(plan.config, stage);
   const retryAt = await accounts.learn(account, watched.report, state, plan.config, fallback !== undefined);
   release();
 
   // On file before the rebuilding, after which a crash would leave no sign of the loss.
-  const isLost = isWriter(stage) && (await desk.step.once('worktree-lost', () => wasDeleted(desk, worktree)));
-  if (isLost) await clearRemains(desk);
-  await ensureWorktree(desk);
+  const isLost = isWriter(stage) && (await context.step.once('worktree-lost', () => wasDeleted(context, worktree)));
+  if (isLost) await clearRemains(context);
+  await ensureWorktree(context);
   const report = isLost ? { ...watched.report, ending: WORKTREE_LOST } : watched.report;
-  const edits = isWriter(stage) ? await writersEdits(desk, step, stage) : await undoJudgesEdits(desk, step);
-  const debt = debtAtEnd(state, stage, plan);
+  const edits = isWriter(stage) ? await writersEdits(context, step, stage) : await undoJudgesEdits(context, step);
+  const required = requiredAtEnd(state, stage, plan);
   const written =
-    report.ending.kind === 'finished' ? await readOutputs(debt, outputsDir, desk.workspace.worktreeDir) : undefined;
-  const { outputs, undone } = await checkLeftOut(desk, step, {
+    report.ending.kind === 'finished'
+      ? await readOutputs(required, outputsDir, context.workspace.worktreeDir)
+      : undefined;
+  const { outputs, undone } = await checkLeftOut(context, step, {
     tree: edits.tree,
     outputsDir,
-    outputs: await withMarkersChecked(desk, stage, edits.tree, written),
+    outputs: await withMarkersChecked(context, stage, edits.tree, written),
   });
   if (undone.length > 0) edits.undone = [...(edits.undone ?? []), ...undone];
 
-  const precedents = await precedentsIn(desk, outputs?.kind === 'valid' ? outputs.verdict : undefined);
+  const precedents = await precedentsIn(context, outputs?.kind === 'valid' ? outputs.verdict : undefined);
   const ended: TurnEnded = { type: 'turn-ended', report, by, ...edits, outputs, precedents, heard, retryAt };
-  await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir, owed: filesOf(debt) });
+  await keepTurn(state, step, ended, { activeMs: watched.activeMs, outputsDir, owed: filesOf(required) });
   // An agent may leave files that cannot be removed, which is no reason to lose its turn.
   if (outputs || !report.conversation) await rm(scratch, { recursive: true, force: true }).catch(() => {});
   const handedOver =
@@ -123,21 +130,21 @@ async function follow(desk: TurnContext, step: StepOf<'turn'>, stage: Stage, rel
 
 type Edits = Pick<TurnEnded, 'tree' | 'changes' | 'strayed' | 'undone' | 'touched'>;
 
-async function writersEdits(desk: StepContext, step: StepOf<'turn'>, stage: Stage): Promise<Edits> {
-  const tree = await desk.workspace.snapshot(`turn-${step.id}`);
-  const { changes, strays } = await editsOf(desk, stage, tree);
+async function writersEdits(context: StepContext, step: StepOf<'turn'>, stage: Stage): Promise<Edits> {
+  const tree = await context.workspace.snapshot(`turn-${step.id}`);
+  const { changes, strays } = await editsOf(context, stage, tree);
   return { tree, changes, strayed: strays.length > 0 };
 }
 
-async function undoJudgesEdits(desk: StepContext, step: StepOf<'turn'>): Promise<Edits> {
-  const { workspace, state } = desk;
+async function undoJudgesEdits(context: StepContext, step: StepOf<'turn'>): Promise<Edits> {
+  const { workspace, state } = context;
   const tree = state.tree ?? state.parent;
   const touched = pathsOf(await workspace.changes(startOfWork(state), tree));
-  const left = await desk.step.once('left', () => workspace.snapshot(`turn-${step.id}`));
+  const left = await context.step.once('left', () => workspace.snapshot(`turn-${step.id}`));
   if (left === tree) return { tree, touched, changes: [], strayed: false };
   const paths = pathsOf(await workspace.changes(tree, left));
   const reason = 'a judging stage changes nothing.';
-  const undone = await recordStrays(desk, step, { from: tree, tree: left }, [{ paths, outcome: 'undone', reason }]);
+  const undone = await recordStrays(context, step, { from: tree, tree: left }, [{ paths, outcome: 'undone', reason }]);
   await workspace.restore(tree);
   return { tree, touched, changes: [], strayed: false, undone };
 }

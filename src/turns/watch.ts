@@ -21,9 +21,9 @@ interface Flags {
 const settingsOf = ({ config }: StepContext): WatcherSettings => config.watcher ?? watcherSchema.parse({});
 
 /** An agent's CLI reports dollars only as it ends, but can stop itself at a cap. So that is how the watcher acts on cost. */
-export function watchedCap(desk: StepContext, stage: string, ownCap: number | undefined): number | undefined {
-  const settings = settingsOf(desk);
-  const limit = settings.action === 'warn' ? undefined : costLimit(settings, usualTurn(desk.state, stage));
+export function watchedCap(context: StepContext, stage: string, ownCap: number | undefined): number | undefined {
+  const settings = settingsOf(context);
+  const limit = settings.action === 'warn' ? undefined : costLimit(settings, usualTurn(context.state, stage));
   return limit !== undefined && limit < (ownCap ?? Infinity) ? limit : undefined;
 }
 
@@ -36,12 +36,12 @@ export class TurnWatch {
   private work: Promise<void>;
 
   constructor(
-    private readonly desk: TurnContext,
+    private readonly context: TurnContext,
     private readonly step: StepOf<'turn'>,
   ) {
-    this.settings = settingsOf(desk);
-    this.watch = new Watch(this.settings, usualTurn(desk.state, step.stage));
-    this.file = join(desk.step.dir, 'flags.json');
+    this.settings = settingsOf(context);
+    this.watch = new Watch(this.settings, usualTurn(context.state, step.stage));
+    this.file = join(context.step.dir, 'flags.json');
     this.work = readJsonIfExists<Flags>(this.file).then(
       (kept) => void (this.kept = kept ?? this.kept),
       () => {},
@@ -75,9 +75,9 @@ export class TurnWatch {
   }
 
   private async act(seen: Flag): Promise<void> {
-    const { desk, step, settings, kept } = this;
-    const { state, progress } = desk;
-    const job = turnJobDir(desk.runDir, step.id);
+    const { context, step, settings, kept } = this;
+    const { state, progress } = context;
+    const job = turnJobDir(context.runDir, step.id);
     const flag = kept.flags.find(({ rule }) => rule === seen.rule) ?? seen;
     const cuts = settings.action !== 'warn' && (await isRunning(job));
     if (flag === seen) kept.flags.push(flag);
@@ -86,9 +86,9 @@ export class TurnWatch {
 
     const message = warningOf(flag, step.stage);
     progress.warnings = [...(progress.warnings ?? []), message];
-    await desk.warn(step, message);
+    await context.warn(step, message);
     const key = `${state.nonce} watcher ${step.id} ${flag.rule}`;
-    await desk.notify({
+    await context.notify({
       key,
       event: 'watcher',
       ...noticeOf(flag, state.id, step.stage, cuts ? settings.action : 'warn'),

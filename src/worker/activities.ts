@@ -4,11 +4,11 @@ import { outboundActivities } from '../activities/outbound.js';
 import { scheduleActivities } from '../activities/schedules.js';
 import { runningEngine, workflowUrl } from '../engine/running.js';
 
-export function createActivities(world: Omit<Deps, 'accounts'>): object {
-  const uiUrlOf = (workflowId: string): string | null => workflowUrl(runningEngine(world.home), workflowId);
+export function createActivities(deps: Omit<Deps, 'accounts'>): object {
+  const uiUrlOf = (workflowId: string): string | null => workflowUrl(runningEngine(deps.home), workflowId);
   return {
-    ...runActivities({ ...world, uiUrlOf }),
-    ...outboundActivities(world.home),
-    ...scheduleActivities(world),
+    ...runActivities({ ...deps, uiUrlOf }),
+    ...outboundActivities(deps.home),
+    ...scheduleActivities(deps),
   };
 }

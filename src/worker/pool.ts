@@ -15,10 +15,10 @@ const ROOM_POLL_MS = 200;
 const LONGEST_LEASE_POLL_MS = 30_000;
 
 /** Has the worker poll for a run only while it has a free slot, so that waiting runs stay in Temporal's queue. */
-const whileThereIsRoom = ({ seats }: Pool): CustomSlotSupplier<ActivitySlotInfo> => ({
+const whileThereIsRoom = ({ workerSlots }: Pool): CustomSlotSupplier<ActivitySlotInfo> => ({
   type: 'custom',
   async reserveSlot(_context, signal) {
-    while (!seats.hasRoom()) await sleep(ROOM_POLL_MS, undefined, { signal });
+    while (!workerSlots.hasRoom()) await sleep(ROOM_POLL_MS, undefined, { signal });
     return {};
   },
   tryReserveSlot: () => null,

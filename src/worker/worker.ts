@@ -9,7 +9,7 @@ import {
 import { takeUpRuns, watchForTerminations } from '../activities/host/revive.js';
 import { keepDelivering } from '../activities/outbound.js';
 import { resumeSchedules } from '../activities/schedules.js';
-import { Lines } from '../batch/queue.js';
+import { StoryQueues } from '../batch/queue.js';
 import { thisProcess } from '../engine/claims.js';
 import { linkWhenUp } from '../engine/link.js';
 import { log } from '../engine/logs.js';
@@ -45,7 +45,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const dataConverter = { payloadCodecs: [runCodec(home)] };
   const client = new Client({ connection, namespace, dataConverter });
   const engine = { home, client, rules: build.workflows };
-  const lines = new Lines({ home, client, nudge: (run) => new RunHandle(engine, run).sync() });
+  const lines = new StoryQueues({ home, client, nudge: (run) => new RunHandle(engine, run).sync() });
   const pool = new Pool(home);
   // Before any step is asked for. `servePool` reports settings that are bad.
   await pool.load().catch(() => {});
@@ -67,7 +67,13 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     shutdownForceTime: '3s',
   } as const;
   const searchAttributes = await offerSearchAttributes(connection, namespace);
-  const activities = createActivities({ ...engine, searchAttributes, lines, pool, suiteSlots: new SuiteSlots(home) });
+  const activities = createActivities({
+    ...engine,
+    searchAttributes,
+    queues: lines,
+    pool,
+    suiteSlots: new SuiteSlots(home),
+  });
   const cannotTakeUp = (what: string, error: unknown): void => log(`Cannot take up ${what}: ${messageOf(error)}`);
   const [worker, wakeRuns] = await Promise.all([
     Worker.create({ ...shared, taskQueue: home.taskQueue, activities }),

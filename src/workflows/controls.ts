@@ -20,14 +20,14 @@ import {
   type StepInput,
   type WithPrivate,
 } from '../run/protocol.js';
-import type { Nudge, StepEvent } from '../run/state/events.js';
+import type { Signal, StepEvent } from '../run/state/events.js';
 import { failedAs } from './calls.js';
 import { check, closing, refusal, unsigned } from './refusals.js';
 import { summaryOf } from './rules.js';
 import type { Run } from './run.js';
 import { showAnswer } from './show.js';
 
-const MEANINGS: Record<SignalName, Nudge | undefined> = {
+const MEANINGS: Record<SignalName, Signal | undefined> = {
   resume: { type: 'wake' },
   pause: { type: 'pause', now: false },
   'pause-now': { type: 'pause', now: true },

@@ -1,5 +1,5 @@
 export { build } from './build.js';
 export { outbound } from './outbound.js';
 export { pooled } from './pooled.js';
-export { errand, story } from './story.js';
+export { task, story } from './story.js';
 export { scheduled } from './scheduled.js';

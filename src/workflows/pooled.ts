@@ -13,7 +13,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { slotQueueOf, type Ending, type Host, type PoolActivities, type PooledInput } from '../pool/protocol.js';
-import { ORDERS, sealedIn, type Sealed } from '../run/handle/remote-requests.js';
+import { ORDERS, signedIn, type Signed } from '../run/handle/remote-requests.js';
 import { REQUEST_SIGNAL, type RunResult, type SentRequest, type SignalName } from '../run/protocol.js';
 import type { Posted } from '../run/view/summary.js';
 import { showAnswer, showChange, shown } from './show.js';
@@ -37,7 +37,7 @@ const claim: PoolActivities['claim'] = (order, revision) =>
   pool('Wait for a free worker', slotQueueOf(workflowInfo().taskQueue)).claim(order, revision);
 
 /** Waits for the story's time and its dependencies, and then for a free worker. */
-async function findHost(order: Sealed): Promise<Host | Ending> {
+async function findHost(order: Signed): Promise<Host | Ending> {
   for (let told: string | null = null; ;) {
     let found: Awaited<ReturnType<PoolActivities['vet' | 'claim']>> = await pool('Look at the remote').vet(order, told);
     if (found.kind === 'ready') {
@@ -67,11 +67,11 @@ async function findSuccessor(revision: number): Promise<Host | Ending> {
 /** There is no state to apply a request to yet. So it pauses and cancels by itself, and keeps the rest for the host. */
 class Waiting {
   readonly signals: SignalName[] = [];
-  readonly requests: Sealed[] = [];
-  order: { sealed: Sealed; type: string } | undefined;
+  readonly requests: Signed[] = [];
+  order: { sealed: Signed; type: string } | undefined;
   hold: 'paused' | 'cancelled' | undefined;
   /** Requests whose signature has not been checked. */
-  readonly unread: Sealed[] = [];
+  readonly unread: Signed[] = [];
   /** A copy of an order must neither lift a pause nor replace a later order. */
   private readonly read = new Set<string>();
 
@@ -83,7 +83,7 @@ class Waiting {
     for (const name of HEARD) setHandler(defineSignal(name), () => this.hear(name));
     CancellationScope.current().cancelRequested.catch(() => this.hear('cancel'));
     setHandler(defineSignal<[SentRequest?]>(REQUEST_SIGNAL), (sent) => {
-      const sealed = sealedIn(sent?.signed);
+      const sealed = signedIn(sent?.signed);
       if (sealed && !this.read.has(sealed.id) && this.unread.length < MOST_CARRIED) this.unread.push(sealed);
     });
     setDefaultSignalHandler(() => {});
@@ -113,7 +113,7 @@ class Waiting {
   }
 
   /** Gives its refusal, if any. */
-  private keep(sealed: Sealed, type: string): string | undefined {
+  private keep(sealed: Signed, type: string): string | undefined {
     this.read.add(sealed.id);
     if (type === 'run' && this.order && this.hold === 'paused') this.hold = undefined;
     if (this.order ? type === 'run' && this.order.type === 'run' : ORDERS.includes(type)) this.order = { sealed, type };

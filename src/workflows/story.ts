@@ -33,7 +33,7 @@ export function story(input: RunInput, ...requests: SentRequest[]): Promise<RunR
 }
 
 /** A run that only reads, such as `inspect`: a turn for each task, with no gates and no branch. */
-export function errand(input: RunInput): Promise<RunResult> {
+export function task(input: RunInput): Promise<RunResult> {
   return withRun(input, [], async (run) => {
     while (await run.hasWork()) await run.do('prepare', 'turn', 'file', 'finish', 'save');
   });

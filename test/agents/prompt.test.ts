@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkOutputs, debtOf } from '../../src/agents/outputs/check.js';
+import { checkOutputs, requiredOutputsOf } from '../../src/agents/outputs/check.js';
 import { packagePath } from '../../src/platform/package.js';
 import { PLACEHOLDERS } from '../../src/project/pipelines/template.js';
 import { HONEST_WORK } from '../support/sample.js';
@@ -42,7 +42,7 @@ describe('a fresh turn', () => {
       const prompt = await run.render(stage.name);
       const example = (heading: string) => /```json\n(.*)/.exec(after(prompt, heading))![1];
       const files = Object.fromEntries(stage.outputs.map(({ file }) => [file, example(`### \`${file}\``)]));
-      const kindOf = (files) => checkOutputs(debtOf(run.plan, stage), files, () => true).kind;
+      const kindOf = (files) => checkOutputs(requiredOutputsOf(run.plan, stage), files, () => true).kind;
       expect([files, { 'blocked.json': example('### The way out') }, {}].map(kindOf)).toEqual([
         'valid',
         'blocked',

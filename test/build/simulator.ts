@@ -1,7 +1,7 @@
 // Drives a build's state machine with made-up outcomes. No server, git or process is involved.
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { checkOutputs, debtOf } from '../../src/agents/outputs/check.js';
+import { checkOutputs, requiredOutputsOf } from '../../src/agents/outputs/check.js';
 import { buildRecordOf } from '../../src/build/report.js';
 import { next, planNow } from '../../src/flows/index.js';
 import { configSchema } from '../../src/project/config/schema.js';
@@ -135,7 +135,7 @@ export class BuildSimulator {
   #turn(step, { ending = { kind: 'finished' }, ms = 0, cost = 1, ...written }) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
-    const debt = debtOf(planNow(this.state, this.plan), stage);
+    const debt = requiredOutputsOf(planNow(this.state, this.plan), stage);
     return {
       type: 'turn-ended',
       activeMs: ms,

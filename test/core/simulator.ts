@@ -10,7 +10,7 @@ import { citationOf } from '../../src/run/findings/ledger.js';
 import { initialState, misfitIn } from '../../src/run/state/state.js';
 import { holdOf, statusOf } from '../../src/run/state/status.js';
 import { asTakenBy } from '../../src/run/transitions/fallback.js';
-import { debtAtEnd } from '../../src/run/transitions/turns.js';
+import { requiredAtEnd } from '../../src/run/transitions/turns.js';
 import { SAMPLE_CONFIG, sampleStory } from '../support/sample.js';
 
 export const PRECEDENT = { path: 'docs/architecture.md', quote: 'joins its words with dashes' };
@@ -215,7 +215,7 @@ export class Simulator {
       retryAt: this.now + 60_000,
       outputs:
         ending.kind === 'finished'
-          ? checkOutputs(debtAtEnd(this.state, stage, this.plan), Object.fromEntries(files), () => true)
+          ? checkOutputs(requiredAtEnd(this.state, stage, this.plan), Object.fromEntries(files), () => true)
           : undefined,
     };
   }

@@ -7,7 +7,7 @@ import { MAX_LINE_BYTES } from '../../src/platform/jobs/lines.js';
 import { packagePath } from '../../src/platform/package.js';
 import { MAX_PROMPT_BYTES } from '../../src/project/pipelines/template.js';
 import { checkedMessage } from '../../src/run/handle/control.js';
-import { MAX_SEALED_BYTES } from '../../src/run/handle/remote-requests.js';
+import { MAX_SIGNED_BYTES } from '../../src/run/handle/remote-requests.js';
 
 const table = readFileSync(packagePath('docs/operations.md'), 'utf8').split('## Limits on size')[1]!;
 
@@ -19,7 +19,7 @@ function stated(what: string) {
 
 it.each([
   ['A story,', MAX_FILE_BYTES / 2 ** 20],
-  ['A request to another machine', MAX_SEALED_BYTES / 1000],
+  ['A request to another machine', MAX_SIGNED_BYTES / 1000],
   ['A prompt', MAX_PROMPT_BYTES / 1000],
   ['An output that an agent owes', MAX_OUTPUT_BYTES / 1000],
   ["One line of an agent's stream", MAX_LINE_BYTES / 2 ** 20],

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beginAll, openBatch } from '../../src/batch/begin.js';
-import { Line } from '../../src/batch/queue.js';
+import { StoryQueue } from '../../src/batch/queue.js';
 import { batchesDir, readBatch } from '../../src/run/limits/store.js';
 
 const home = { dir: mkdtempSync(join(tmpdir(), 'storyrun-begin-')) };
@@ -24,7 +24,7 @@ it.each([
   }));
   const batch = await openBatch(place, { admitted, leftOut: [] }, {});
   // The worker has read the batch while it was whole.
-  const line = await new Line({ home } as never, place.key).load();
+  const line = await new StoryQueue({ home } as never, place.key).load();
   await beginAll(place, {} as never, admitted, interrupt, batch);
   await line.note(completed('a'));
   const { endedAt } = await readBatch(batchesDir(home.dir, place.key), batch.id);

@@ -36,7 +36,7 @@ class Night {
     this.batch = { id: 'b', startedAt: 0, runs: stories.map((_, at) => ({ id: `s${at}`, spentUsd: 0 })), ...limits };
     this.runs = stories.map(({ needs, script }, at) => {
       const run = new Simulator(script, { config: { max_parallel_stories: slots }, story: { depends_on: needs } });
-      const fresh = { revision: 0, steps: [], queue: [], line: { hasSlot: false }, batch: 'b' };
+      const fresh = { revision: 0, steps: [], queue: [], queueing: { hasSlot: false }, batch: 'b' };
       Object.assign(run.state, { id: `s${at}`, startedAt: at, ...fresh });
       return run.send({ type: 'start' });
     });

@@ -1,7 +1,7 @@
 // Two homes and a remote, with no Temporal: each test does by hand what a claim and a step would.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Lines } from '../../src/batch/queue.js';
+import { StoryQueues } from '../../src/batch/queue.js';
 import { Git } from '../../src/platform/git/command.js';
 import { openHome } from '../../src/platform/home.js';
 import { readCheckpoint, unpackRecord } from '../../src/pool/checkpoint.js';
@@ -201,7 +201,7 @@ test("a batch's limits go along with a run, and count what other workers have sp
   await north.keep({ ...state, revision: 4, batch, turns: [{ costUsd: 1.5 }] });
   const site = await south.site('story-006');
   const moved = await takeOver(site, site.previous);
-  const lines = new Lines({ home: south.pool.home, nudge: async () => {} });
+  const lines = new StoryQueues({ home: south.pool.home, nudge: async () => {} });
   const limitOfSibling = async () => (await lines.of(moved)).limitFor({ ...moved, id: 'story-007' }, south.pool);
   expect(await limitOfSibling()).toBeUndefined();
 

@@ -1,8 +1,8 @@
 import { movedState } from '../../src/pool/move.js';
 import { repositoryOf, withoutPasswords } from '../../src/pool/names.js';
-import { Seats } from '../../src/pool/worker/slots.js';
-import { MAX_SEALED_BYTES, sealedIn } from '../../src/run/handle/remote-requests.js';
-import { seal, unseal } from '../../src/run/handle/sign.js';
+import { WorkerSlots } from '../../src/pool/worker/slots.js';
+import { MAX_SIGNED_BYTES, signedIn } from '../../src/run/handle/remote-requests.js';
+import { sign, verifySigned } from '../../src/run/handle/sign.js';
 import { until } from './scene.js';
 
 const KEY = 'k'.repeat(32);
@@ -21,20 +21,20 @@ test('a repository has one name, however a machine reaches it', () => {
 });
 
 test('only the same key, purpose, id and text open a seal', () => {
-  const sealed = seal(KEY, 'letter', { text: 'Go on' });
-  expect(unseal(KEY, 'letter', sealed)).toEqual({ text: 'Go on' });
-  expect(unseal(`${KEY}!`, 'letter', sealed)).toBeUndefined();
-  expect(unseal(KEY, 'checkpoint', sealed)).toBeUndefined();
+  const sealed = sign(KEY, 'letter', { text: 'Go on' });
+  expect(verifySigned(KEY, 'letter', sealed)).toEqual({ text: 'Go on' });
+  expect(verifySigned(`${KEY}!`, 'letter', sealed)).toBeUndefined();
+  expect(verifySigned(KEY, 'checkpoint', sealed)).toBeUndefined();
   const changes = [{ id: '0'.repeat(32) }, { body: '{"text":"Stop"}' }, { signature: 'ab' }, { body: 7 }];
   for (const bad of [...changes.map((change) => ({ ...sealed, ...change })), null, 'text', []])
-    expect(unseal(KEY, 'letter', bad)).toBeUndefined();
+    expect(verifySigned(KEY, 'letter', bad)).toBeUndefined();
 });
 
 test('a workflow keeps only the three fields of a letter, and only of a small one', () => {
-  const sealed = seal(KEY, 'letter', 'x');
-  expect(sealedIn({ ...sealed, more: 'x' })).toEqual(sealed);
-  expect(sealedIn(seal(KEY, 'letter', '語'.repeat(8000)))).toBeDefined();
-  expect(sealedIn(seal(KEY, 'letter', '語'.repeat(MAX_SEALED_BYTES / 3)))).toBeUndefined();
+  const sealed = sign(KEY, 'letter', 'x');
+  expect(signedIn({ ...sealed, more: 'x' })).toEqual(sealed);
+  expect(signedIn(sign(KEY, 'letter', '語'.repeat(8000)))).toBeDefined();
+  expect(signedIn(sign(KEY, 'letter', '語'.repeat(MAX_SIGNED_BYTES / 3)))).toBeUndefined();
 });
 
 test("a state that moves gets the new home's paths, and leaves its conversations behind", () => {
@@ -59,7 +59,7 @@ test("a state that moves gets the new home's paths, and leaves its conversations
 });
 
 test('a slot is kept through a pause for capacity, given up for a person, and waited for after a resume', async () => {
-  const seats = Object.assign(new Seats(), { size: 1 });
+  const seats = Object.assign(new WorkerSlots(), { size: 1 });
   const moving = (workflowId) => ({ workflowId, pool: {}, hold: null, steps: [{ kind: 'turn' }] });
   const held = (workflowId, hold) => ({ ...moving(workflowId), steps: [], hold }) as never;
   seats.take('a');

@@ -1,5 +1,5 @@
 // What another machine reads in a workflow's memo.
-import { describeFar, farJson } from '../../src/pool/client/describe.js';
+import { describeRemote, remoteJson } from '../../src/pool/client/describe.js';
 import { withAnswer } from '../../src/run/handle/remote-requests.js';
 import { initialState } from '../../src/run/state/state.js';
 import { refusalOf } from '../../src/run/transitions/refusals.js';
@@ -27,16 +27,16 @@ test("a remote status is the run's own summary, with a build's phase and sprint"
   };
   const state = stateWith({ kind: 'build', build, steps: [turn] });
   const run = seen(postedIn({ workflowId, memo: JSON.parse(JSON.stringify({ summary: postOf(state) })) }));
-  expect(farJson(run)).toEqual({ ...summaryOf(state), project: null, worktree: null, ui_url: null, host: 'north' });
-  expect(farJson(run)).toMatchObject({ phase: 'draft', sprint: 2 });
-  expect(describeFar(run)).toContain('draft, in sprint 2');
+  expect(remoteJson(run)).toEqual({ ...summaryOf(state), project: null, worktree: null, ui_url: null, host: 'north' });
+  expect(remoteJson(run)).toMatchObject({ phase: 'draft', sprint: 2 });
+  expect(describeRemote(run)).toContain('draft, in sprint 2');
 });
 
 test('the time left goes down within a step, but not below what the later steps need', () => {
   const posted = { ...postOf(stateWith({ steps: [turn] })), seconds_left: 600, leastSecondsLeft: 400 };
   expect([1000, 61_000, 900_000].map((now) => secondsLeftAt(posted, now))).toEqual([600, 540, 400]);
   expect(secondsLeftAt({ ...posted, steps: [] }, 61_000)).toBe(600);
-  expect(describeFar(seen(posted))).toMatch(/Time left:? +about 10/);
+  expect(describeRemote(seen(posted))).toMatch(/Time left:? +about 10/);
 });
 
 test('a memo of 0.1.0 reads as it did', () => {
@@ -46,7 +46,7 @@ test('a memo of 0.1.0 reads as it did', () => {
     reason: { code: 'capacity', message: 'The account is out.' },
     cost: { usd: 1.5, complete: false },
   };
-  expect(farJson(seen(postedIn({ workflowId, memo: { glance } })))).toEqual({
+  expect(remoteJson(seen(postedIn({ workflowId, memo: { glance } })))).toEqual({
     ...{ id: 'story-001', title: 'Greet', status: 'paused', stage: 'tester', attempt: 2, host: 'north' },
     ...{ project: null, worktree: null, branch: 'story/story-001', commit: null, ui_url: null, seconds_left: null },
     ...{ cost_usd: 1.5, cost_complete: false, cost_estimated: false, workflow_id: workflowId },

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
 import { takeOldInbox } from '../../src/run/folder/old-inbox.js';
 import { readCheckedState } from '../../src/run/folder/store.js';
+import { upgradePlan } from '../../src/project/plan/plan.js';
 import { misfitIn } from '../../src/run/state/state.js';
 import { upgradeState } from '../../src/run/state/upgrade.js';
 import { newState } from '../core/simulator.js';
@@ -19,11 +20,26 @@ const stored = Object.keys(files)
 it('migrates each state of format 1 to one that fits the schema, and loses nothing', () => {
   expect(stored).toHaveLength(9);
   for (const old of stored) {
-    const { format, lastRequest, ...kept } = old;
+    const { format, lastRequest, hearing, line, kind, ...kept } = old;
     expect(misfitIn(old)).toBe('format');
-    expect(upgradeState(old)).toEqual({ ...kept, format: 2, requests: lastRequest ? [lastRequest] : [] });
+    expect(upgradeState(old)).toEqual({
+      ...kept,
+      format: 3,
+      kind: kind === 'errand' ? 'task' : kind,
+      dispute: hearing,
+      queueing: line,
+      requests: lastRequest ? [lastRequest] : [],
+    });
     expect(misfitIn(upgradeState(old))).toBeUndefined();
   }
+});
+
+it('migrates the names that format 2 had for a task run, a dispute and a place in the queue', () => {
+  const { dispute, ...now } = newState();
+  const [hearing, line] = [{ about: 'verdict' }, { hasSlot: true, slots: 2 }];
+  const old = { ...now, format: 2, kind: 'errand', hearing, line };
+  expect(upgradeState(old)).toEqual({ ...now, kind: 'task', dispute: hearing, queueing: line });
+  expect(upgradePlan({ config: {}, errand: { tasks: [] } })).toMatchObject({ taskRun: { tasks: [] } });
 });
 
 it.each([
@@ -32,7 +48,7 @@ it.each([
     /is damaged: its field used\.costUsd is missing or not valid\.$/,
   ],
   [{ queue: [[{ id: 1, kind: 'dance' }]] }, /its field queue\.0\.0\.kind/],
-  [{ format: 3 }, /was written by a newer storyrun/],
+  [{ format: 4 }, /was written by a newer storyrun/],
 ])('starts no workflow from a state with %j', async (change, message) => {
   const dir = await scratch();
   writeFileSync(join(dir, 'state.json'), JSON.stringify({ ...newState(), ...change }));

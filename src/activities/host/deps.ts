@@ -1,5 +1,5 @@
 import type { Client } from '@temporalio/client';
-import type { Lines } from '../../batch/queue.js';
+import type { StoryQueues } from '../../batch/queue.js';
 import type { Home } from '../../platform/home.js';
 import type { Pool } from '../../pool/worker/pool.js';
 import type { SuiteSlots } from '../../run/steps/suite-slots.js';
@@ -9,7 +9,7 @@ export interface Deps {
   home: Home;
   client: Client;
   accounts: Accounts;
-  lines: Lines;
+  queues: StoryQueues;
   suiteSlots: SuiteSlots;
   /** The digest of the workflow code, and whether the namespace has our search attributes. */
   rules: string;

@@ -13,7 +13,7 @@ import type { Deps } from './deps.js';
 import type { Run } from './run.js';
 
 export async function openStep(
-  world: Deps,
+  deps: Deps,
   run: Run,
   { state, step: due }: StepInput,
   progress: Progress,
@@ -25,11 +25,11 @@ export async function openStep(
   const [projectKey = ''] = state.workflowId.split('/');
   const step = contextOf(run, due, progress);
   return {
-    engine: { home: world.home, client: world.client },
-    accounts: world.accounts,
-    batchLimit: async () => (await world.lines.of(state)).limitFor(state, world.pool),
+    engine: { home: deps.home, client: deps.client },
+    accounts: deps.accounts,
+    batchLimit: async () => (await deps.queues.of(state)).limitFor(state, deps.pool),
     startAgent: (...job) => run.startJob(...job),
-    warn: (turn, message) => run.chronicle.warn(turn, message),
+    warn: (turn, message) => run.eventLog.warn(turn, message),
     notify: (notice) => run.notify(notice),
     state,
     plan,
@@ -42,12 +42,12 @@ export async function openStep(
     workspace: await openRunWorkspace(state, plan.config, env),
     project: { root, top },
     config: plan.config,
-    homeDir: world.home.dir,
+    homeDir: deps.home.dir,
     runDir: dir,
-    resultsDir: join(world.home.dir, 'results', projectKey),
-    outbox: outboxDir(world.home.dir, projectKey),
+    resultsDir: join(deps.home.dir, 'results', projectKey),
+    outbox: outboxDir(deps.home.dir, projectKey),
     nonce: state.nonce,
-    withSuiteSlot: world.suiteSlots.for({
+    withSuiteSlot: deps.suiteSlots.for({
       top,
       slots: plan.config.suite_slots,
       stepDir: step.dir,
@@ -61,7 +61,7 @@ function contextOf(run: Run, step: Step, progress: Progress): StepJobs {
   const context = stepJobs({
     dir: stepDir(run.dir, step.id),
     start: (dir, spec) => run.startJob(step, dir, spec),
-    note: (text) => run.chronicle.note(step.id, (progress.action = text)),
+    note: (text) => run.eventLog.note(step.id, (progress.action = text)),
   });
   return {
     ...context,

@@ -1,14 +1,14 @@
 // What the worker does about workflows that have ended or cannot go on. Temporal tells nobody of those.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Lines } from '../../batch/queue.js';
+import type { StoryQueues } from '../../batch/queue.js';
 import { oldInboxOf } from '../../run/folder/old-inbox.js';
 import { restoreSnapshot } from '../../run/folder/restore.js';
 import { readStop } from '../../run/folder/stop-file.js';
 import { readCheckedState, readState, runDirOf, workflowIdsIn } from '../../run/folder/store.js';
 import { RunHandle, versionOf, type WorkflowAccess } from '../../run/handle/workflow.js';
 import type { RunState } from '../../run/state/state.js';
-import { hasEnded, isInLine, shouldMove } from '../../run/state/status.js';
+import { hasEnded, isQueued, shouldMove } from '../../run/state/status.js';
 
 const LOOK_EVERY_MS = 5000;
 /** Temporal's lists lag, and its clock is not this machine's. */
@@ -23,7 +23,11 @@ const listOf = ({ client, home }: WorkflowAccess, filter: string) =>
  * Before the worker polls: an upgrade's new code must not replay an old history, so each such run starts a new execution
  * from its snapshot. Gives the step to take once the worker polls.
  */
-export async function takeUpRuns(engine: WorkflowAccess, lines: Lines, onError: OnError): Promise<() => Promise<void>> {
+export async function takeUpRuns(
+  engine: WorkflowAccess,
+  lines: StoryQueues,
+  onError: OnError,
+): Promise<() => Promise<void>> {
   const versions = new Map<string, unknown>();
   for await (const { workflowId, memo } of listOf(engine, "ExecutionStatus = 'Running'"))
     versions.set(workflowId, memo?.version);
@@ -35,10 +39,10 @@ export async function takeUpRuns(engine: WorkflowAccess, lines: Lines, onError: 
     const isServed = (run: RunState): boolean => versions.get(run.workflowId) === versionOf(engine.rules, run);
     const wake = async (run: RunState | undefined): Promise<void> => {
       // The queue calls those that wait in it, when their time comes.
-      if (run?.line) await lines.of(run);
+      if (run?.queueing) await lines.of(run);
       if (!run || isServed(run)) return;
       const isAsked = (await oldInboxOf(dir)).length > 0;
-      if (isAsked || (shouldMove(run) && !isInLine(run))) await new RunHandle(engine, run).sync();
+      if (isAsked || (shouldMove(run) && !isQueued(run))) await new RunHandle(engine, run).sync();
     };
     const mayHaveWorkflow = state && (versions.has(state.workflowId) || (state.pool && !hasEnded(state)));
     if (state && ((mayHaveWorkflow && !isServed(state)) || (await readStop(dir))))

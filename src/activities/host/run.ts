@@ -15,7 +15,7 @@ import { Mask, NEVER_MASKED } from '../../platform/secrets/mask.js';
 import type { Lease } from '../../pool/worker/lease.js';
 import { postWithNews } from '../../pool/worker/news.js';
 import type { Plan } from '../../project/plan/plan.js';
-import { Chronicle } from '../../reporting/log/event-log.js';
+import { EventLog } from '../../reporting/log/event-log.js';
 import { narrate } from '../../reporting/log/narrate.js';
 import { atPresentLocation } from '../../run/folder/project-location.js';
 import { mirrorState } from '../../run/folder/record.js';
@@ -41,7 +41,7 @@ export const outdated = (): ApplicationFailure =>
 
 /** The one writer of a run's snapshot. A home has one worker, so a lock in memory is enough. */
 export class Run {
-  readonly chronicle: Chronicle;
+  readonly eventLog: EventLog;
   /** The steps that this worker is doing, by id. */
   readonly running = new Map<number, Promise<{ event: StepEvent; isNew: boolean }>>();
   private latest: RunState | undefined;
@@ -53,9 +53,9 @@ export class Run {
 
   constructor(
     readonly dir: string,
-    private readonly world: Deps,
+    private readonly deps: Deps,
   ) {
-    this.chronicle = new Chronicle(
+    this.eventLog = new EventLog(
       () => this.state,
       () => this.masking?.mask,
     );
@@ -74,7 +74,7 @@ export class Run {
     if (stored?.nonce !== this.latest?.nonce || !known) this.latest = stored ?? this.latest;
     this.latest ??= known && atPresentLocation(known);
     this.masking = undefined;
-    this.lease ??= this.latest?.pool && this.world.pool.leaseOf(this.dir);
+    this.lease ??= this.latest?.pool && this.deps.pool.leaseOf(this.dir);
   }
 
   hasSteps(): boolean {
@@ -126,7 +126,7 @@ export class Run {
         await this.mask(after.plan, plan);
         const transition = { before: atPresentLocation(before), event, after, plan };
         // Told first: whoever sees the new state finds its lines in the log.
-        await this.chronicle.transition(transition, narrate(transition.before, event, after, plan));
+        await this.eventLog.transition(transition, narrate(transition.before, event, after, plan));
         await orderPullRequest(transition);
       }
       await this.write(after);
@@ -148,13 +148,13 @@ export class Run {
 
   /** Tells the person, once for each key, and adds the run's status. It neither fails nor waits for the sending. */
   async notify(notice: Notice): Promise<void> {
-    const { state, world } = this;
+    const { state, deps } = this;
     const [plan, env] = await Promise.all([this.plan(), store.readEnv(this.dir)]).catch(() => []);
     // With no environment the run has ended, and its notice was put on file before that.
     if (!plan || !env || Object.keys(env).length === 0) return;
-    const data = statusJsonOf(state, world.uiUrlOf?.(state.workflowId) ?? null);
+    const data = statusJsonOf(state, deps.uiUrlOf?.(state.workflowId) ?? null);
     const { root, record } = state.where;
-    await sendNotice(world, { ...notice, data }, { config: plan.config, env, root, record, runDir: this.dir });
+    await sendNotice(deps, { ...notice, data }, { config: plan.config, env, root, record, runDir: this.dir });
   }
 
   isStopped(step: Step): boolean {
@@ -169,7 +169,7 @@ export class Run {
       if (this.isStopped(step) || heard < this.state.messages.length) throw new Interrupted();
       const stop = mayBeStopped(step) && (await readStop(this.dir));
       if (!stop) return startJob(dir, { ...spec, secrets: (await this.mask()).secrets });
-      await this.world.client.workflow.getHandle(this.state.workflowId).signal(stop);
+      await this.deps.client.workflow.getHandle(this.state.workflowId).signal(stop);
       await removeStop(this.dir);
       throw new Interrupted();
     });
@@ -215,12 +215,12 @@ export class Run {
       if (hold?.urgent) await stopJobsUnder(store.stepDir(this.dir, step.id));
       else if (opening && opening.heard < messages.length) await stopJob(store.turnJobDir(this.dir, step.id));
     }
-    await (await this.world.lines.of(this.state)).note(this.state);
-    this.world.pool.seats.note(this.state);
+    await (await this.deps.queues.of(this.state)).note(this.state);
+    this.deps.pool.workerSlots.note(this.state);
     const notice = noticeOf(this.state);
     if (notice) await this.notify(notice);
     if (hasEnded(this.state)) await store.forgetEnv(this.dir);
-    if (this.state.completed) await startPullRequest(this.world, this.state);
+    if (this.state.completed) await startPullRequest(this.deps, this.state);
     const pause = Math.max((hold?.until ?? 0) - Date.now(), 0);
     stayAwake(this.dir, (pause < LONGEST_PAUSE_AWAKE_MS ? pause : 0) + BETWEEN_STEPS_MS);
   }

@@ -36,7 +36,7 @@ export class StepRunner {
 
   constructor(
     readonly run: Run,
-    private readonly world: Deps,
+    private readonly deps: Deps,
   ) {}
 
   /** `isNew` is false for an outcome that was on file. */
@@ -55,7 +55,7 @@ export class StepRunner {
     if (kept) return { event: kept, isNew: false };
     if (run.state.revision > state.revision && !run.state.steps.some(({ id }) => id === step.id)) throw outdated();
 
-    const event = await this.world.pool.seats.during(run, () => this.work({ state, step }));
+    const event = await this.deps.pool.workerSlots.during(run, () => this.work({ state, step }));
     if (!willReturn(event)) await writeJson(outcomeFile(run.dir, step.id), { format: 1, event }, { mode: 0o600 });
     return { event, isNew: true };
   }
@@ -69,8 +69,8 @@ export class StepRunner {
     const ticker = setInterval(() => this.tick(step, progress, stop), TICK_MS);
     this.tick(step, progress, stop);
     try {
-      const outcome = await openStep(this.world, run, { state: atPresentLocation(state), step }, progress, stop.signal)
-        .then((desk) => doStep(desk, step))
+      const outcome = await openStep(this.deps, run, { state: atPresentLocation(state), step }, progress, stop.signal)
+        .then((context) => doStep(context, step))
         .catch((error: unknown): Outcome | Promise<never> =>
           error instanceof Interrupted ? { type: 'interrupted' } : Promise.reject(error),
         );

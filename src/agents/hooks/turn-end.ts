@@ -1,19 +1,19 @@
-// `node turn-end.js DEBT_FILE`. Exit code 2 sends the agent back to work. Any other lets it stop, and the engine's own
+// `node turn-end.js REQUIRED_OUTPUTS_FILE`. Exit code 2 sends the agent back to work. Any other lets it stop, and the engine's own
 // check decides, so a fault here costs nothing but the reminder.
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { digestOf } from '../../platform/text.js';
 import { STORY_FILE } from '../../project/stories/check-draft.js';
-import { NOTES_REMINDER, checkTurn, type DebtFile } from '../outputs/check-turn.js';
+import { NOTES_REMINDER, checkTurn, type RequiredOutputsFile } from '../outputs/check-turn.js';
 import { readOutput } from '../outputs/read.js';
 
 const MAX_REMINDERS = 3;
-const [, , debtFile = ''] = process.argv;
+const [, , requiredFile = ''] = process.argv;
 
 // An agent CLI caps only refusals with no tool call between them, so each of ours uses up a file name.
 function claim(name: string): boolean {
   try {
-    writeFileSync(join(dirname(debtFile), 'reminders', name), '', { flag: 'wx' });
+    writeFileSync(join(dirname(requiredFile), 'reminders', name), '', { flag: 'wx' });
     return true;
   } catch {
     return false;
@@ -21,15 +21,15 @@ function claim(name: string): boolean {
 }
 
 /** Most turns of an interview end on a question, so there only a new version of the story earns a reminder. */
-async function claimReminder({ terms, outputsDir }: DebtFile): Promise<boolean> {
+async function claimReminder({ terms, outputsDir }: RequiredOutputsFile): Promise<boolean> {
   if (!terms?.attended) return Array.from({ length: MAX_REMINDERS }, (_, index) => String(index + 1)).some(claim);
   const story = await readOutput(join(outputsDir, STORY_FILE));
   return story !== undefined && claim(digestOf(JSON.stringify(story)));
 }
 
-const { problems, notes, answer, debt } = await checkTurn(debtFile);
+const { problems, notes, answer, required } = await checkTurn(requiredFile);
 const hasNews = notes.length > 0 && claim(NOTES_REMINDER);
-if ((problems.length > 0 && (await claimReminder(debt))) || hasNews) {
+if ((problems.length > 0 && (await claimReminder(required))) || hasNews) {
   process.stderr.write(`${answer}\n`);
   process.exitCode = 2;
 }

@@ -6,13 +6,13 @@ import { escapeControls, oneLine } from '../../platform/text.js';
 import { checkWorktree, type WorktreeFindings, type WorktreeTerms } from './check-worktree.js';
 import { BLOCKED_FILE, type TurnOutputs } from './check.js';
 import { readOutput, readOutputs } from './read.js';
-import type { Debt } from './required.js';
+import type { RequiredOutputs } from './required.js';
 
-/** Among a kit's reminders, the one for what is worth hearing only once. */
+/** Among a kit's reminders, the one for what is worth dispute only once. */
 export const NOTES_REMINDER = 'notes';
 
 /** The file through which a turn's hook and `storyrun check` learn what it owes. */
-export interface DebtFile extends Debt {
+export interface RequiredOutputsFile extends RequiredOutputs {
   outputsDir: string;
   projectDir: string;
   /** For a stage that writes. */
@@ -22,7 +22,7 @@ export interface DebtFile extends Debt {
 }
 
 export interface TurnCheck {
-  debt: DebtFile;
+  required: RequiredOutputsFile;
   outputs: TurnOutputs;
   /** What has to be put right, in the outputs or in the worktree. */
   problems: string[];
@@ -36,39 +36,43 @@ type Findings = WorktreeFindings & { failure?: string };
 const NOTHING: Findings = { faults: [], notes: [] };
 
 /** What the engine would make of a turn if it ended now. */
-export async function checkTurn(debtFile: string): Promise<TurnCheck> {
-  const debt = JSON.parse(await readFile(debtFile, 'utf8')) as DebtFile;
-  const outputs = await readOutputs(debt, debt.outputsDir, debt.projectDir);
+export async function checkTurn(requiredFile: string): Promise<TurnCheck> {
+  const required = JSON.parse(await readFile(requiredFile, 'utf8')) as RequiredOutputsFile;
+  const outputs = await readOutputs(required, required.outputsDir, required.projectDir);
   const problems = outputs.kind === 'invalid' ? outputs.problems : [];
-  if (debt.terms?.attended) return { debt, outputs, problems, notes: [], answer: answerInInterview(outputs) };
+  if (required.terms?.attended) return { required, outputs, problems, notes: [], answer: answerInInterview(outputs) };
 
-  const { faults, notes: onFiles, failure } = outputs.kind === 'blocked' ? NOTHING : await findingsOn(debt, debtFile);
-  const notes = [...onFiles, ...notesOnCovers(debt, outputs)];
+  const {
+    faults,
+    notes: onFiles,
+    failure,
+  } = outputs.kind === 'blocked' ? NOTHING : await findingsOn(required, requiredFile);
+  const notes = [...onFiles, ...notesOnCovers(required, outputs)];
   const answer = [
-    answerFor(outputs, debt.outputsDir),
+    answerFor(outputs, required.outputsDir),
     ...listed('Your change cannot be delivered as it is. Put this right before you end your turn:', faults),
     ...listed('If the following is as you intend, there is nothing to do about it:', notes),
     ...(failure ? [`The worktree could not be checked, so the engine will do that after your turn: ${failure}`] : []),
   ].join('\n');
-  return { debt, outputs, problems: [...problems, ...faults], notes, answer };
+  return { required, outputs, problems: [...problems, ...faults], notes, answer };
 }
 
 const listed = (lead: string, items: string[]): string[] =>
   items.length > 0 ? [lead, ...items.map((item) => `- ${escapeControls(item)}`)] : [];
 
 /** `failure` is no note, since it gives the agent nothing to do. */
-async function findingsOn({ worktree, outputsDir }: DebtFile, debtFile: string): Promise<Findings> {
+async function findingsOn({ worktree, outputsDir }: RequiredOutputsFile, requiredFile: string): Promise<Findings> {
   if (!worktree) return NOTHING;
   const generated = generatedIn(await readOutput(join(outputsDir, GENERATED_FILE)));
   // The file is written as the turn begins.
-  const { mtimeMs: since } = await stat(debtFile);
+  const { mtimeMs: since } = await stat(requiredFile);
   return checkWorktree(worktree, since, generated).catch((error: unknown) => ({
     ...NOTHING,
     failure: oneLine(messageOf(error)),
   }));
 }
 
-function notesOnCovers({ needsFailingTest }: DebtFile, outputs: TurnOutputs): string[] {
+function notesOnCovers({ needsFailingTest }: RequiredOutputsFile, outputs: TurnOutputs): string[] {
   const covers = needsFailingTest && outputs.kind === 'valid' ? outputs.covers : undefined;
   if (!covers?.every(({ files, preserves }) => preserves || !files?.length)) return [];
   return [

@@ -44,7 +44,7 @@ export interface WorktreeTerms {
 export interface WorktreeFindings {
   /** Each would turn a gate red. */
   faults: string[];
-  /** Worth hearing once. */
+  /** Worth dispute once. */
   notes: string[];
 }
 

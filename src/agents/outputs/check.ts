@@ -19,7 +19,7 @@ import {
 import { coverFaults, scorecardFaults, storyFaults, verdictFaults } from './faults.js';
 import { pipelineFaults, salvageFrom, type Salvage } from './findings-faults.js';
 import { inspectionSchema, rulingSchema, type Inspection, type Ruling } from './findings.js';
-import type { Debt } from './required.js';
+import type { RequiredOutputs } from './required.js';
 import {
   blockedSchema,
   notesSchema,
@@ -52,11 +52,11 @@ export type TurnOutputs =
 /** A file's text, or why it cannot be used. Missing files are left out. */
 export type OutputFiles = Record<string, string | { problem: string }>;
 
-export function debtOf(
-  { story, pipeline, pipelines, errand, build }: Plan,
+export function requiredOutputsOf(
+  { story, pipeline, pipelines, taskRun, build }: Plan,
   { outputs, scores }: Stage,
   ties?: string[],
-): Debt {
+): RequiredOutputs {
   return {
     format: 1,
     outputs,
@@ -66,8 +66,8 @@ export function debtOf(
     maxSprints: build?.settings.max_sprints,
     scores,
     pipelines,
-    terms: errand?.terms,
-    runs: errand?.tally?.runs,
+    terms: taskRun?.terms,
+    runs: taskRun?.tally?.runs,
   };
 }
 
@@ -88,7 +88,11 @@ export function schemaOf(schema: Exclude<Output['schema'], 'text' | 'story'>): z
     : z.fromJSONSchema(schema);
 }
 
-export function checkOutputs(debt: Debt, files: OutputFiles, isProjectFile: (path: string) => boolean): TurnOutputs {
+export function checkOutputs(
+  required: RequiredOutputs,
+  files: OutputFiles,
+  isProjectFile: (path: string) => boolean,
+): TurnOutputs {
   const problems: string[] = [];
   function read<T>(
     file: string,
@@ -107,30 +111,31 @@ export function checkOutputs(debt: Debt, files: OutputFiles, isProjectFile: (pat
     return blocked ? { kind: 'blocked', reason: blocked.reason } : { kind: 'invalid', problems };
   }
   const valid: ValidOutputs = { kind: 'valid' };
-  for (const { file, schema, optional } of debt.outputs) {
+  for (const { file, schema, optional } of required.outputs) {
     if (optional && !(file in files)) continue;
     if (schema === 'tests')
-      valid.covers = read(file, testsSchema, ({ covers }) => coverFaults(covers, debt, isProjectFile))?.covers.map(
+      valid.covers = read(file, testsSchema, ({ covers }) => coverFaults(covers, required, isProjectFile))?.covers.map(
         tidyCover,
       );
-    else if (schema === 'verdict') valid.verdict = read(file, verdictSchema, (verdict) => verdictFaults(verdict, debt));
+    else if (schema === 'verdict')
+      valid.verdict = read(file, verdictSchema, (verdict) => verdictFaults(verdict, required));
     else if (schema === 'findings')
-      valid.inspection = read(file, inspectionSchema, ({ findings }) => pipelineFaults(findings, debt.pipelines));
-    else if (schema === 'story') read<string>(file, 'text', (text) => storyFaults(text, debt, isProjectFile));
+      valid.inspection = read(file, inspectionSchema, ({ findings }) => pipelineFaults(findings, required.pipelines));
+    else if (schema === 'story') read<string>(file, 'text', (text) => storyFaults(text, required, isProjectFile));
     else if (schema === 'ruling') valid.ruling = read(file, rulingSchema);
-    else if (schema === 'spec') valid.spec = read(file, specSchema, (spec) => specFaults(spec, debt.maxSprints));
+    else if (schema === 'spec') valid.spec = read(file, specSchema, (spec) => specFaults(spec, required.maxSprints));
     else if (schema === 'contract') valid.contract = read(file, contractSchema, contractFaults);
     else if (schema === 'review') valid.review = read(file, reviewSchema, reviewFaults);
     else if (schema === 'scorecard')
-      valid.scorecard = read(file, scorecardSchema, (card) => scorecardFaults(card, debt));
+      valid.scorecard = read(file, scorecardSchema, (card) => scorecardFaults(card, required));
     else if (schema === 'analysis')
-      valid.analysis = read(file, analysisSchema, (one) => citationFaults(one, debt.runs));
+      valid.analysis = read(file, analysisSchema, (one) => citationFaults(one, required.runs));
     else if (schema === 'notes') valid.notes = read(file, notesSchema);
     else read(file, schema === 'text' ? schema : schemaOf(schema));
   }
   if (problems.length === 0) return valid;
-  const withFindings = debt.outputs.find(({ schema }) => schema === 'findings' || schema === 'verdict');
-  const salvage = withFindings && salvageFrom(parse(files[withFindings.file], z.unknown()).value, debt.pipelines);
+  const withFindings = required.outputs.find(({ schema }) => schema === 'findings' || schema === 'verdict');
+  const salvage = withFindings && salvageFrom(parse(files[withFindings.file], z.unknown()).value, required.pipelines);
   const hasSalvage = salvage && salvage.findings.length + salvage.refused.length > 0;
   return { kind: 'invalid', problems, ...(hasSalvage && { salvage }) };
 }
@@ -160,4 +165,4 @@ function parse<T>(
 const tidyCover = (cover: Cover): Cover => ({ ...cover, files: cover.files?.map(cleanPattern) });
 
 /** The names that the engine reads in a turn's outputs folder. */
-export const filesOf = ({ outputs }: Debt): string[] => [BLOCKED_FILE, ...outputs.map(({ file }) => file)];
+export const filesOf = ({ outputs }: RequiredOutputs): string[] => [BLOCKED_FILE, ...outputs.map(({ file }) => file)];

@@ -3,10 +3,14 @@ import { checkDraft } from '../../project/stories/check-draft.js';
 import { scoreFaults } from './build-faults.js';
 import type { Scorecard } from './build.js';
 import { handlingFaults, pipelineFaults } from './findings-faults.js';
-import type { Debt } from './required.js';
+import type { RequiredOutputs } from './required.js';
 import type { Cover, Verdict } from './schemas.js';
 
-export function storyFaults(text: string, { terms }: Debt, isProjectFile: (path: string) => boolean): string[] {
+export function storyFaults(
+  text: string,
+  { terms }: RequiredOutputs,
+  isProjectFile: (path: string) => boolean,
+): string[] {
   return terms ? checkDraft(text, terms, isProjectFile).problems : ['a story is an output only of `storyrun plan`'];
 }
 
@@ -21,9 +25,13 @@ function numberingFaults(entries: { criterion: number }[], criteria: number): st
   ];
 }
 
-export function coverFaults(covers: Cover[], debt: Debt, isProjectFile: (path: string) => boolean): string[] {
+export function coverFaults(
+  covers: Cover[],
+  required: RequiredOutputs,
+  isProjectFile: (path: string) => boolean,
+): string[] {
   return [
-    ...numberingFaults(covers, debt.criteria),
+    ...numberingFaults(covers, required.criteria),
     ...covers.flatMap(({ criterion, files = [], untestable }) => [
       ...(files.length === 0 && !untestable ? [`criterion ${criterion} needs "files" or "untestable"`] : []),
       ...files
@@ -35,22 +43,22 @@ export function coverFaults(covers: Cover[], debt: Debt, isProjectFile: (path: s
   ];
 }
 
-export function verdictFaults(verdict: Verdict, debt: Debt): string[] {
+export function verdictFaults(verdict: Verdict, required: RequiredOutputs): string[] {
   const faults = [
-    ...numberingFaults(verdict.criteria, debt.criteria),
-    ...pipelineFaults(verdict.findings ?? [], debt.pipelines),
+    ...numberingFaults(verdict.criteria, required.criteria),
+    ...pipelineFaults(verdict.findings ?? [], required.pipelines),
     ...handlingFaults(verdict),
-    ...tieFaults(verdict, debt.ties ?? [], debt.criteria),
+    ...tieFaults(verdict, required.ties ?? [], required.criteria),
   ];
   if (verdict.status === 'passed' || verdict.unfinishable || (verdict.extend_scope?.length && !verdict.issues?.length))
     return faults;
-  if (!debt.categories.includes(verdict.category ?? ''))
-    faults.push(`a failed verdict needs a "category", one of: ${debt.categories.join(', ')}`);
+  if (!required.categories.includes(verdict.category ?? ''))
+    faults.push(`a failed verdict needs a "category", one of: ${required.categories.join(', ')}`);
   if (!verdict.issues?.length) faults.push('a failed verdict needs at least one entry in "issues"');
   return faults;
 }
 
-export function scorecardFaults(card: Scorecard, { scores, criteria }: Debt): string[] {
+export function scorecardFaults(card: Scorecard, { scores, criteria }: RequiredOutputs): string[] {
   // A judge of design has nothing to say of the criteria.
   return [
     ...scoreFaults(card, scores?.dimensions),

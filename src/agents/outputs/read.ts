@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { isAbsolute, join, normalize } from 'node:path';
 import { hasCode } from '../../platform/errors.js';
 import { MAX_OUTPUT_BYTES, checkOutputs, filesOf, type OutputFiles, type TurnOutputs } from './check.js';
-import type { Debt } from './required.js';
+import type { RequiredOutputs } from './required.js';
 
 const NOT_PLAIN = { problem: 'is not a plain file' };
 
@@ -47,11 +47,15 @@ export function isFileIn(folder: string, path: string): boolean {
 }
 
 /** What a turn has left, judged against what it owes. */
-export async function readOutputs(debt: Debt, outputsDir: string, projectDir: string): Promise<TurnOutputs> {
+export async function readOutputs(
+  required: RequiredOutputs,
+  outputsDir: string,
+  projectDir: string,
+): Promise<TurnOutputs> {
   const files: OutputFiles = {};
-  for (const name of filesOf(debt)) {
+  for (const name of filesOf(required)) {
     const content = await readOutput(join(outputsDir, name));
     if (content !== undefined) files[name] = content;
   }
-  return checkOutputs(debt, files, (path) => isFileIn(projectDir, path));
+  return checkOutputs(required, files, (path) => isFileIn(projectDir, path));
 }

@@ -2,7 +2,7 @@ import type { Output, Stage } from '../../project/pipelines/schema.js';
 import type { Terms } from '../../project/plan/plan.js';
 
 /** All that is needed to judge a turn's outputs. The engine, the turn-end hook and `storyrun check` share it. */
-export interface Debt {
+export interface RequiredOutputs {
   format: 1;
   outputs: Output[];
   criteria: number;

@@ -43,32 +43,32 @@ async function readSeen(folder: string): Promise<Seen[]> {
 
 /** Runs one contract's checks on a commit, in the clean clone. `environment` is a fault of the machine, not of the work. */
 export async function runChecks(
-  lab: GateContext,
+  context: GateContext,
   { sprint, commit, contract: { app, checks } }: { sprint: number; commit: string; contract: Contract },
 ): Promise<{ results: CheckResult[]; environment?: string }> {
-  const label = await cloneLabel(lab, `sprint-${sprint}`);
-  const folder = join(lab.step.dir, label);
+  const label = await cloneLabel(context, `sprint-${sprint}`);
+  const folder = join(context.step.dir, label);
   // A container looks for a browser of its own.
-  const needsBrowser = !usesImage(lab.config) && checks.some((check) => kindOf(check) === 'browser');
-  const browser = needsBrowser ? await findBrowser(lab.env) : undefined;
+  const needsBrowser = !usesImage(context.config) && checks.some((check) => kindOf(check) === 'browser');
+  const browser = needsBrowser ? await findBrowser(context.env) : undefined;
   if (needsBrowser && !browser) {
     const environment =
       'The contract has browser checks, and no Chromium or Chrome was found. Install one, or name it in STORYRUN_BROWSER.';
     return { results: [], environment };
   }
 
-  const setup = await setUpClone(lab, label, commit);
+  const setup = await setUpClone(context, label, commit);
   const job = async (): Promise<JobSpec> => {
-    await lab.step.note(`Running the checks of sprint ${sprint}`);
-    await checkOut(lab, commit);
+    await context.step.note(`Running the checks of sprint ${sprint}`);
+    await checkOut(context, commit);
     await remove(folder);
     await mkdir(folder, { recursive: true });
     await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksOrder);
     const argv = [process.execPath, packagePath('dist/build/checks/run-checks.js'), join(folder, 'order.json')];
     const readable = browser ? filesOfProgram(browser) : [];
-    return opening({ ...shellJob(lab, 'clone', ''), argv }, { writable: [folder], readable });
+    return opening({ ...shellJob(context, 'clone', ''), argv }, { writable: [folder], readable });
   };
-  const trial = setup.passed ? await trialOf(await lab.step.job(label, job)) : setup;
+  const trial = setup.passed ? await trialOf(await context.step.job(label, job)) : setup;
   const seen = await readSeen(folder);
   const unfinished = { passed: false, output: toldOf('The run of the checks', trial), screenshots: [] };
   const results = checks.map((check, at) => ({
@@ -82,24 +82,24 @@ export async function runChecks(
 
 /** `job`, with the app running beside it at STORYRUN_APP_URL. */
 export async function besideApp(
-  lab: GateContext,
+  context: GateContext,
   { commit, app, checks }: { commit: string; app: App; checks: Contract['checks'] },
   job: JobSpec,
 ): Promise<JobSpec> {
-  const setup = await setUpClone(lab, await cloneLabel(lab, 'app'), commit);
+  const setup = await setUpClone(context, await cloneLabel(context, 'app'), commit);
   if (!setup.passed) throw new UserError(toldOf('The setup command', setup));
-  await checkOut(lab, commit);
-  const file = join(lab.step.dir, 'app.json');
-  const log = join(lab.step.dir, 'app', 'app.log');
+  await checkOut(context, commit);
+  const file = join(context.step.dir, 'app.json');
+  const log = join(context.step.dir, 'app', 'app.log');
   await mkdir(dirname(log), { recursive: true });
   await writeJson(file, {
     format: 1,
     app,
     before: commandsBeforeApp({ checks }),
-    cwd: lab.workspace.cloneDir,
+    cwd: context.workspace.cloneDir,
     log,
   } satisfies AppOrder);
-  const { writable = [], readable = [] } = enclosureFor(lab, 'clone') ?? {};
+  const { writable = [], readable = [] } = enclosureFor(context, 'clone') ?? {};
   const argv = [process.execPath, packagePath('dist/build/checks/beside-app.js'), file, ...job.argv];
   return opening({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });
 }

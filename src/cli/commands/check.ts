@@ -4,13 +4,13 @@ import { exists } from '../../platform/files/files.js';
 import { print, printJson } from '../../platform/terminal/output.js';
 
 export default async function check(options: { json?: boolean }): Promise<number> {
-  const debtFile = process.env.STORYRUN_DEBT;
-  if (!debtFile || !(await exists(debtFile))) {
+  const requiredFile = process.env.STORYRUN_DEBT;
+  if (!requiredFile || !(await exists(requiredFile))) {
     throw new UserError("`storyrun check` is for an agent in mid-turn, and this shell is not a turn's.", {
       next: 'To check stories and the config, run `storyrun validate`.',
     });
   }
-  const { outputs, problems, notes, answer } = await checkTurn(debtFile);
+  const { outputs, problems, notes, answer } = await checkTurn(requiredFile);
   const ok = problems.length === 0;
   if (options.json) printJson({ ok, blocked: outputs.kind === 'blocked', problems, notes });
   else print(answer);

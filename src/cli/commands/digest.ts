@@ -38,7 +38,7 @@ export default async function digest(wanted: string | undefined, options: { json
 
   // After a reboot, what is under way has no engine until somebody looks.
   await withLink(home, async (link) => {
-    for (const state of states.filter(({ line }) => line?.hasSlot)) {
+    for (const state of states.filter(({ queueing }) => queueing?.hasSlot)) {
       const { trouble } = await checkOn({ ...place, state, recordOnly: false }, link);
       if (trouble) say(`${state.id}: ${trouble.message}`, 'red');
     }

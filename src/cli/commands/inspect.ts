@@ -11,12 +11,12 @@ import { checkConfig } from '../../project/config/load.js';
 import { loadConfig } from '../../project/index.js';
 import { everyPipeline } from '../../project/pipelines/library.js';
 import { owes, type Stage } from '../../project/pipelines/schema.js';
-import { errandReportOf } from '../../reporting/report/index.js';
+import { taskReportOf } from '../../reporting/report/index.js';
 import { readPlan } from '../../run/folder/store.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
 import { withLink } from '../../run/handle/link.js';
 import { findPlace } from '../../run/handle/locate.js';
-import { startErrand } from '../../run/start/task.js';
+import { startTasks } from '../../run/start/task.js';
 import { statusJson } from '../../run/view/status-json-link.js';
 import { isWorthReading } from '../../turns/prompt/inspection.js';
 
@@ -74,7 +74,7 @@ export default async function inspect(paths: string[], { dryRun, detach, json }:
     .filter((path) => !/^(\.harness|\.\.)\//.test(path) && scopes.some((scope) => isUnder(path, scope)));
 
   return withLink(place.home, async (link) => {
-    const started = await startErrand(place, link, {
+    const started = await startTasks(place, link, {
       prefix: 'inspect',
       title,
       stages: [stage],
@@ -87,7 +87,7 @@ export default async function inspect(paths: string[], { dryRun, detach, json }:
     const followed = detach ? { states: [started], exitCode: 0 } : await follow(link, [started]);
     if (!json) return printOutcome(link, followed, { asList: false });
     const [state = started] = followed.states;
-    const report = JSON.parse(errandReportOf(state, await readPlan(state.where.dir, state.plan)).json);
+    const report = JSON.parse(taskReportOf(state, await readPlan(state.where.dir, state.plan)).json);
     printJson({ ...statusJson(state, link.engine()), tasks: report.tasks, findings: report.findings });
     return followed.exitCode;
   });

@@ -22,7 +22,7 @@ export default async function pr(idOrPath: string, options: { json?: boolean }):
   const foreign = await deliveredElsewhere(place, idOrPath);
   const { state, recordOnly } = foreign ? { state: foreign, recordOnly: true } : await locateRun(idOrPath);
   const { id } = state;
-  if (state.kind === 'errand')
+  if (state.kind === 'task')
     throw new UserError(`${id} only reads, so it has no branch.`, { next: `\`storyrun report ${id}\` shows it.` });
   // Until a refresh is delivered, the branch is still the one that was proven.
   if (!state.completed && !state.refresh) {

@@ -1,6 +1,6 @@
 import { UserError, messageOf } from '../../platform/errors.js';
 import { print, say } from '../../platform/terminal/output.js';
-import { seeFar } from '../../pool/client/find.js';
+import { findRemoteRuns } from '../../pool/client/find.js';
 import { isPooled } from '../../pool/names.js';
 import type { Graph } from '../../project/stories/graph.js';
 import {
@@ -39,7 +39,7 @@ async function locateOwn(place: Place, name: string): Promise<LocatedRun> {
 }
 
 async function areInPool(names: string[]): Promise<boolean> {
-  const far = (await Promise.all(names.map((id) => seeFar({ id })))).flat();
+  const far = (await Promise.all(names.map((id) => findRemoteRuns({ id })))).flat();
   const inPool = far.filter(({ workflow_id }) => isPooled(workflow_id)).map(({ id }) => id);
   if (inPool.length === 0 || inPool.length === names.length) return inPool.length > 0;
   throw new UserError(`Only some of these stories are in the pool: ${inPool.join(' ')}.`, {

@@ -1,7 +1,7 @@
 import { UserError } from '../../platform/errors.js';
 import { openHome } from '../../platform/home.js';
 import { printJson, printLines, say } from '../../platform/terminal/output.js';
-import { describeFar, farJson } from '../../pool/client/describe.js';
+import { describeRemote, remoteJson } from '../../pool/client/describe.js';
 import { WORKFLOW_ID } from '../../pool/client/find.js';
 import { withLink } from '../../run/handle/link.js';
 import { findPlace } from '../../run/handle/locate.js';
@@ -27,11 +27,11 @@ export default async function status(id: string | undefined, { all = false, watc
   const subject = { home: place?.home ?? (await openHome()), place, id };
   const mostEnded = process.stdout.isTTY ? ENDED_ON_A_TERMINAL : Infinity;
   const value = ({ runs, far }: Sight): unknown => {
-    const values = [...runs.map((run) => run.json), ...far.map(farJson)];
+    const values = [...runs.map((run) => run.json), ...far.map(remoteJson)];
     return id === undefined ? values : values[0];
   };
   const page = ({ runs, far, upcoming }: Sight): Page => {
-    if (id !== undefined) return far[0] ? [[describeFar(far[0])]] : runs.flatMap(pageOfRun);
+    if (id !== undefined) return far[0] ? [[describeRemote(far[0])]] : runs.flatMap(pageOfRun);
     const list = runs.length > 0 || far.length === 0 ? pageOfList(runs, { all, mostEnded }) : [];
     return joined(
       list,

@@ -1,5 +1,5 @@
 import { say } from '../../platform/terminal/output.js';
-import { farRunToControl } from '../../pool/client/find.js';
+import { remoteRunToControl } from '../../pool/client/find.js';
 import { readStop } from '../../run/folder/stop-file.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
 import { refuseRecordOnly } from '../../run/handle/control.js';
@@ -9,7 +9,7 @@ import { look, lookUntil } from '../../run/handle/requests.js';
 import { statusOf } from '../../run/state/status.js';
 
 export default async function wait(id: string, options: { wait: boolean; json?: boolean }): Promise<number> {
-  const far = await farRunToControl(id);
+  const far = await remoteRunToControl(id);
   if (far) return far.wait(options);
   const run = await locateRun(id);
   const output = { json: options.json, asList: false };

@@ -25,12 +25,12 @@ import { SprintsTab } from './sprints.js';
 import { TimelineTab } from './timeline.js';
 
 const TABS = {
-  timeline: { label: 'Timeline', Tab: TimelineTab, kinds: ['story', 'build', 'errand'] },
+  timeline: { label: 'Timeline', Tab: TimelineTab, kinds: ['story', 'build', 'task'] },
   sprints: { label: 'Sprints', Tab: SprintsTab, kinds: ['build'] },
-  log: { label: 'Log', Tab: LogTab, kinds: ['story', 'build', 'errand'] },
+  log: { label: 'Log', Tab: LogTab, kinds: ['story', 'build', 'task'] },
   diff: { label: 'Diff', Tab: DiffTab, kinds: ['story', 'build'] },
   proof: { label: 'Proof', Tab: ProofTab, kinds: ['story'] },
-  findings: { label: 'Findings', Tab: FindingsTab, kinds: ['story', 'errand'] },
+  findings: { label: 'Findings', Tab: FindingsTab, kinds: ['story', 'task'] },
 };
 
 function Hold({ run }: { run: RunDetail }): VNode | null {

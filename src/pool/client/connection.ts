@@ -14,9 +14,9 @@ import type { Home } from '../../platform/home.js';
 import { oneLine } from '../../platform/text.js';
 import { dial } from '../../run/handle/connect.js';
 import { faultsIn } from '../../run/handle/history.js';
-import { sealedIn, type Answer, type Letter, type Wish } from '../../run/handle/remote-requests.js';
+import { signedIn, type Answer, type RequestEnvelope, type RemoteRequest } from '../../run/handle/remote-requests.js';
 import { readKey } from '../../run/handle/shared-key.js';
-import { seal } from '../../run/handle/sign.js';
+import { sign } from '../../run/handle/sign.js';
 import { cameTooLate, refusalIn } from '../../run/handle/workflow.js';
 import { REQUEST_SIGNAL, type SignalName } from '../../run/protocol.js';
 import type { RunState } from '../../run/state/state.js';
@@ -75,7 +75,7 @@ function troubleIn({ raw }: WorkflowExecutionDescription): Posted['reason'] {
 }
 
 /** A command's line to the cluster. It starts no engine on this machine. */
-export class Line {
+export class ClusterConnection {
   private constructor(
     private readonly home: Home,
     private readonly cluster: Cluster,
@@ -84,15 +84,15 @@ export class Line {
   ) {}
 
   /** Undefined when neither this shell nor the home's engine names a cluster. */
-  static async open(home: Home): Promise<Line | undefined> {
+  static async open(home: Home): Promise<ClusterConnection | undefined> {
     const cluster = (await configuredCluster()) ?? readRecord(home, 'settings')?.temporal.cluster;
     if (!cluster) return undefined;
     const { client, close } = await dial(home, cluster, CONNECT_MS);
-    return new Line(home, cluster, client, close);
+    return new ClusterConnection(home, cluster, client, close);
   }
 
-  static async required(home: Home): Promise<Line> {
-    const line = await Line.open(home);
+  static async required(home: Home): Promise<ClusterConnection> {
+    const line = await ClusterConnection.open(home);
     if (line) return line;
     throw new UserError('This takes a Temporal cluster that the machines share, and none is named.', {
       next: 'Set TEMPORAL_ADDRESS, or a profile in temporal.toml.',
@@ -160,14 +160,16 @@ export class Line {
    * Sends a signed request as an Update, and throws the workflow's refusal. If no worker has the run, or none answers, it
    * goes as a signal, which waits for one. Then this gives the id that the memo will answer.
    */
-  async send(workflowId: string, wish: Wish): Promise<string | undefined> {
+  async send(workflowId: string, wish: RemoteRequest): Promise<string | undefined> {
     const [id, key] = [randomBytes(16).toString('hex'), await readKey(this.home)];
     for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
       const run = (await this.look(workflowId)) as Sighting;
       if (!run.isOpen) throw cameLate(run);
       const { execution } = run;
-      const sent = { signed: seal(key, 'letter', { format: 1, workflowId, execution, wish } satisfies Letter, id) };
-      if (!sealedIn(sent.signed)) {
+      const sent = {
+        signed: sign(key, 'letter', { format: 1, workflowId, execution, wish } satisfies RequestEnvelope, id),
+      };
+      if (!signedIn(sent.signed)) {
         const next = 'Shorten its text, or give --max-cost fewer stories.';
         throw new UserError('The request is too large to send to another machine.', { next });
       }

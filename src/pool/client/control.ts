@@ -5,19 +5,19 @@ import { runDirOf, workflowIdOf } from '../../run/folder/store.js';
 import type { ControlOptions } from '../../run/handle/control.js';
 import type { Handle, Stop } from '../../run/handle/handle.js';
 import type { Place } from '../../run/handle/locate.js';
-import type { Resumption, Wish } from '../../run/handle/remote-requests.js';
+import type { Resumption, RemoteRequest } from '../../run/handle/remote-requests.js';
 import type { RunState } from '../../run/state/state.js';
 import { isForSaving } from '../../run/view/summary.js';
 import { isPooled } from '../names.js';
-import { Line, answerIn, cameLate, type Sighting } from './connection.js';
-import { describeFar, farJson, nameOf } from './describe.js';
+import { ClusterConnection, answerIn, cameLate, type Sighting } from './connection.js';
+import { describeRemote, remoteJson, nameOf } from './describe.js';
 import { Checkpoints, fetchRun, standInFor, type Fetched } from './fetched.js';
-import { explained, followFar, printFar } from './follow.js';
+import { explained, followRemote, printRemote } from './follow.js';
 import { remoteOf, type Remote } from './remote.js';
 import type { Asked } from './requests.js';
 
-export async function runNamed(home: Home, workflowId: string, place: Place | undefined): Promise<FarRun> {
-  const found = await find(await Line.required(home), workflowId, place);
+export async function runNamed(home: Home, workflowId: string, place: Place | undefined): Promise<RemoteRun> {
+  const found = await find(await ClusterConnection.required(home), workflowId, place);
   if (found) return found;
   throw new UserError(`The cluster has no run ${workflowId}.`, {
     next: 'On its own machine, `storyrun status ID --json` gives its workflow_id.',
@@ -25,9 +25,9 @@ export async function runNamed(home: Home, workflowId: string, place: Place | un
 }
 
 /** One that has ended counts only if it began after `since`. */
-export async function runInPool(place: Place, id: string, since: number): Promise<FarRun | undefined> {
+export async function runInPool(place: Place, id: string, since: number): Promise<RemoteRun | undefined> {
   const remote = runDirOf('', `key/${id}`) && (await remoteOf(place.project));
-  const line = remote && (await Line.open(place.home));
+  const line = remote && (await ClusterConnection.open(place.home));
   if (!line) return undefined;
   // A cluster forgets a workflow some days after its end, and a checkpoint stays.
   const byCheckpoint = async (): Promise<Sighting | undefined> =>
@@ -37,7 +37,7 @@ export async function runInPool(place: Place, id: string, since: number): Promis
 
 /** The project's runs in the pool. */
 export async function runsInPool(home: Home, key: string): Promise<Sighting[]> {
-  const line = await Line.open(home);
+  const line = await ClusterConnection.open(home);
   if (!line) return [];
   try {
     return await Promise.all((await line.list(key)).map((run) => explained(line, run)));
@@ -47,17 +47,17 @@ export async function runsInPool(home: Home, key: string): Promise<Sighting[]> {
 }
 
 async function find(
-  line: Line,
+  line: ClusterConnection,
   workflowId: string,
   place: Place | undefined,
   since = 0,
   otherwise?: () => Promise<Sighting | undefined>,
-): Promise<FarRun | undefined> {
+): Promise<RemoteRun | undefined> {
   let run: Sighting | undefined;
   try {
     const seen = (await line.look(workflowId)) ?? (await otherwise?.());
     if (seen && (seen.isOpen || seen.startedAt > since)) run = seen;
-    return run && new FarRun(line, run, place);
+    return run && new RemoteRun(line, run, place);
   } finally {
     if (!run) await line.close();
   }
@@ -67,9 +67,9 @@ const isHeld = ({ status, reason }: Sighting): boolean =>
   status !== 'running' && status !== 'queued' && reason !== null;
 
 /** A run on another machine. `look`, `read` and `wait` close the line themselves. */
-export class FarRun implements Handle {
+export class RemoteRun implements Handle {
   constructor(
-    private readonly line: Line,
+    private readonly line: ClusterConnection,
     public summary: Sighting,
     private readonly place: Place | undefined,
   ) {}
@@ -104,13 +104,13 @@ export class FarRun implements Handle {
 
   async wait(options: ControlOptions & { wait: boolean }): Promise<number> {
     try {
-      return printFar(await followFar(this.line, [this.summary], options), { ...options, asList: false });
+      return printRemote(await followRemote(this.line, [this.summary], options), { ...options, asList: false });
     } finally {
       await this.line.close();
     }
   }
 
-  async send(wish: Wish): Promise<void> {
+  async send(wish: RemoteRequest): Promise<void> {
     this.#refuseClosed(wish.type);
     await this.#answerTo(await this.line.send(this.summary.workflow_id, wish));
   }
@@ -161,11 +161,11 @@ export class FarRun implements Handle {
   }
 
   json(): object {
-    return farJson(this.summary);
+    return remoteJson(this.summary);
   }
 
   describe(): string {
-    return describeFar(this.summary);
+    return describeRemote(this.summary);
   }
 
   close(): Promise<void> {

@@ -8,7 +8,7 @@ import { isPooled } from '../names.js';
 import type { Sighting } from './connection.js';
 
 /** It has no folder on this machine. `host` is the worker of a run in the pool. */
-export type FarJson = Omit<StatusJson, 'project'> & { project: null; host: string | null };
+export type RemoteJson = Omit<StatusJson, 'project'> & { project: null; host: string | null };
 
 function commandFor(run: Sighting): string {
   const { id, status, isOpen, workflow_id, next_command } = run;
@@ -17,7 +17,7 @@ function commandFor(run: Sighting): string {
   return status === 'completed' ? 'git fetch' : `storyrun run --pool ${id}`;
 }
 
-export function farJson(run: Sighting): FarJson {
+export function remoteJson(run: Sighting): RemoteJson {
   const { format, baseRef, revision, updatedAt, leastSecondsLeft, steps, stopping, answers, ...shown } = run;
   const { needs, news, patienceMs, execution, startedAt, isOpen, isWaiting, uiUrl, host = null, ...summary } = shown;
   const reason = run.reason && { code: run.reason.code, message: run.reason.message };
@@ -55,7 +55,7 @@ function adviceFor(run: Sighting): string {
     : `Mend that on its own machine, or \`storyrun steer ${name} TEXT\`. Then ${resume}.`;
 }
 
-export function describeFar(run: Sighting): string {
+export function describeRemote(run: Sighting): string {
   const { id, status, stage, reason, branch, commit } = run;
   // Its sender may have stopped waiting before a worker was free to read it.
   const last = !run.isOpen && reason?.code !== 'refused' ? run.answers?.at(-1) : undefined;

@@ -41,8 +41,8 @@ function asShown(state: RunState, run: Sighting): RunState {
   const hold = { status, code: 'slot', message: '', ...reason, details: undefined } as Hold;
   if (resumes_at) hold.until = Date.parse(resumes_at);
   const completed = status === 'completed';
-  const line = needs && { hasSlot: false, needs };
-  return { ...state, completed, steps: [], line, hold: completed || status === 'running' ? null : hold };
+  const queueing = needs && { hasSlot: false, needs };
+  return { ...state, completed, steps: [], queueing, hold: completed || status === 'running' ? null : hold };
 }
 
 /** A state that says no more than the cluster shows. */

@@ -9,7 +9,7 @@ import { findPlace, locateRun, readRun, type LocatedRun, type Place } from '../.
 import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
 import { statusOf } from '../../run/state/status.js';
 import type { Sighting } from './connection.js';
-import type { FarRun } from './control.js';
+import type { RemoteRun } from './control.js';
 import type { Fetched } from './fetched.js';
 
 /** A project's key, then a run's id. */
@@ -26,7 +26,7 @@ export function mayHaveCluster(home: Home): boolean {
 }
 
 /** The run that a workflow's id names, or the story's run in the pool. Call one of its methods. */
-async function farRun(id: string): Promise<FarRun | undefined> {
+async function remoteRun(id: string): Promise<RemoteRun | undefined> {
   if (WORKFLOW_ID.test(id)) {
     const place = await findPlace().catch(() => undefined);
     if (id.startsWith(`${place?.key}/`)) return undefined;
@@ -45,18 +45,18 @@ async function farRun(id: string): Promise<FarRun | undefined> {
 
 /** For a command that only reads a run's files. */
 export async function locateToRead(id: string): Promise<LocatedRun & Partial<Fetched>> {
-  return (await farRun(id))?.read() ?? locateRun(id);
+  return (await remoteRun(id))?.read() ?? locateRun(id);
 }
 
 /** For a command that an agent must not give to its own run. */
-export function farRunToControl(id: string): Promise<FarRun | undefined> {
+export function remoteRunToControl(id: string): Promise<RemoteRun | undefined> {
   refuseOwnTurn(id);
-  return farRun(id);
+  return remoteRun(id);
 }
 
 /** For `status`: the one run, or those of the project's pool. */
-export async function seeFar({ place, id }: { place?: Place; id?: string }): Promise<Sighting[]> {
-  if (id !== undefined) return [(await (await farRun(id))?.look()) ?? []].flat();
+export async function findRemoteRuns({ place, id }: { place?: Place; id?: string }): Promise<Sighting[]> {
+  if (id !== undefined) return [(await (await remoteRun(id))?.look()) ?? []].flat();
   if (!place || !mayHaveCluster(place.home)) return [];
   const remote = await (await import('./remote.js')).remoteOf(place.project);
   return remote ? (await import('./control.js')).runsInPool(place.home, remote.key) : [];
@@ -64,12 +64,12 @@ export async function seeFar({ place, id }: { place?: Place; id?: string }): Pro
 
 /** A new story must not take one of these. A cluster that is down has none. */
 export const idsInPool = async (place: Place): Promise<string[]> =>
-  (await seeFar({ place }).catch(() => [])).map(({ id }) => id);
+  (await findRemoteRuns({ place }).catch(() => [])).map(({ id }) => id);
 
 /** For `run`: a story that the pool has under way, or has delivered, would be paid for twice. */
 export async function refusalsOfPool(place: Place, ids: string[]): Promise<Map<string, UserError>> {
   const refusals = new Map<string, UserError>();
-  for (const { id, status, isOpen, branch } of ids.length > 0 ? await seeFar({ place }) : []) {
+  for (const { id, status, isOpen, branch } of ids.length > 0 ? await findRemoteRuns({ place }) : []) {
     if (!ids.includes(id)) continue;
     if (isOpen) {
       const next = `\`storyrun run --pool ${id}\` goes on with it there. To run it here, \`storyrun cancel ${id}\` first.`;

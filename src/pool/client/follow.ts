@@ -5,8 +5,8 @@ import { createDisplay } from '../../run/follow/display.js';
 import { EXIT_INTERRUPTED, exitCodeFor } from '../../run/follow/endings.js';
 import { catchInterrupt } from '../../run/follow/follow.js';
 import type { News } from '../../run/view/summary.js';
-import { answerIn, type Line, type Sighting } from './connection.js';
-import { describeFar, farJson, nameOf } from './describe.js';
+import { answerIn, type ClusterConnection, type Sighting } from './connection.js';
+import { describeRemote, remoteJson, nameOf } from './describe.js';
 
 const POLL_MS = 500;
 /** Before this, a missing worker is not worth a line. */
@@ -26,7 +26,7 @@ function hasStopped({ isOpen, status, resumes_at, patienceMs, reason }: Sighting
 
 /** Why a run that waits for others will not start without a person, if it will not. */
 async function obstacleTo(
-  line: Line,
+  line: ClusterConnection,
   run: Sighting,
   wait: boolean,
   seen = new Set<string>(),
@@ -45,7 +45,7 @@ async function obstacleTo(
 }
 
 /** The run with the reason why its dependencies do not come, or else the same object. */
-export async function explained(line: Line, run: Sighting, wait = true): Promise<Sighting> {
+export async function explained(line: ClusterConnection, run: Sighting, wait = true): Promise<Sighting> {
   const message = await obstacleTo(line, run, wait);
   return message ? { ...run, reason: { code: 'dependency', message } } : run;
 }
@@ -60,8 +60,8 @@ function newsOf({ news = [], status, stage, attempt, reason }: Sighting): News[]
 }
 
 /** As `follow` does for runs here. A run is about to change until it has answered its entry in `letters`. */
-export async function followFar(
-  line: Line,
+export async function followRemote(
+  line: ClusterConnection,
   started: Sighting[],
   { wait = true, letters = new Map() }: { wait?: boolean; letters?: Map<string, string> },
 ): Promise<Followed> {
@@ -119,7 +119,11 @@ function withRefusal(run: Sighting, letter: string | undefined): Sighting {
 }
 
 /** In place of following. A worker that refuses an order does so at once, and the person should hear of it before they leave. */
-export async function onceAnswered(line: Line, sent: Sighting[], letters: Map<string, string>): Promise<Followed> {
+export async function onceAnswered(
+  line: ClusterConnection,
+  sent: Sighting[],
+  letters: Map<string, string>,
+): Promise<Followed> {
   const answered = async (before: Sighting): Promise<Sighting> => {
     const id = letters.get(before.workflow_id);
     const isVetted = (run: Sighting): boolean =>
@@ -136,11 +140,14 @@ export function exitCodeOf(runs: Sighting[]): number {
   return exitCodeFor(runs.map(({ status }) => status)) || (runs.some(({ status }) => status === 'queued') ? 2 : 0);
 }
 
-export function printFar({ runs, exitCode }: Followed, { json, asList }: { json?: boolean; asList: boolean }): number {
-  if (json) printJson(asList ? runs.map(farJson) : runs.map(farJson)[0]);
+export function printRemote(
+  { runs, exitCode }: Followed,
+  { json, asList }: { json?: boolean; asList: boolean },
+): number {
+  if (json) printJson(asList ? runs.map(remoteJson) : runs.map(remoteJson)[0]);
   else if (exitCode !== EXIT_INTERRUPTED) {
     say('');
-    print(runs.map(describeFar).join('\n\n'));
+    print(runs.map(describeRemote).join('\n\n'));
   }
   return exitCode;
 }

@@ -7,7 +7,7 @@ import { runIdOf } from '../../run/handle/shell.js';
 import { refuse } from '../../run/transitions/refusals.js';
 import { answerIn, type Sighting } from './connection.js';
 import { Checkpoints, type Fetched } from './fetched.js';
-import { exitCodeOf, followFar, onceAnswered, printFar } from './follow.js';
+import { exitCodeOf, followRemote, onceAnswered, printRemote } from './follow.js';
 import { handIn, orderAgain, withPool } from './run.js';
 
 /** The worker that takes each story up finds out whether it needs a refresh, since its clone has the remote's branches. */
@@ -57,7 +57,7 @@ export function refreshInPool(place: Place, names: string[], options: Options): 
       if (started.length === 0) continue;
       const followed = await (detach
         ? onceAnswered(line, started, letters)
-        : followFar(line, started, { ...options, letters }));
+        : followRemote(line, started, { ...options, letters }));
       for (const run of followed.runs) {
         const { refusal, isNeedless } = answerIn(run, letters.get(run.workflow_id)) ?? {};
         if (refusal) remarks.set(run.id, isNeedless ? refusal : `${run.id} was not refreshed. ${refusal}`);
@@ -71,7 +71,7 @@ export function refreshInPool(place: Place, names: string[], options: Options): 
     const all = [...runs.values()];
     const exitCode = isInterrupted ? EXIT_INTERRUPTED : (detach ? 0 : exitCodeOf(all)) || Number(isRefused);
     const shown = json ? all : all.filter(({ id }) => !remarks.has(id));
-    if (json || shown.length > 0) printFar({ runs: shown, exitCode }, { json, asList });
+    if (json || shown.length > 0) printRemote({ runs: shown, exitCode }, { json, asList });
     if (remarks.size > 0) (json ? say : print)([...remarks.values()].join('\n'));
     if (all.length === 0) say('The pool has no completed story to refresh.');
     return exitCode;

@@ -15,7 +15,7 @@ import type { Plan } from '../../project/plan/plan.js';
 import { cycleIn, inOrder } from '../../project/stories/graph.js';
 import { planBranch } from '../../project/stories/ids.js';
 import { Standings, type Standing } from '../../project/stories/standing.js';
-import type { Order, Wish } from '../../run/handle/remote-requests.js';
+import type { Order, RemoteRequest } from '../../run/handle/remote-requests.js';
 import { runIdOf } from '../../run/handle/shell.js';
 import { refuseSecrets } from '../../run/start/refusals.js';
 import { leaseRef } from '../names.js';
@@ -205,4 +205,4 @@ export class Orders {
 
 type Unordered<W> = W extends { order: Order } ? Omit<W, 'order'> : never;
 /** A request that takes an order, less the order. */
-export type Asked = Unordered<Wish>;
+export type Asked = Unordered<RemoteRequest>;

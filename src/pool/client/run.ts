@@ -23,9 +23,9 @@ import { costFields, costIn, costOf, statusOf } from '../../run/state/status.js'
 import { unstarted, type Posted } from '../../run/view/summary.js';
 import { queueOf } from '../names.js';
 import type { PooledInput } from '../protocol.js';
-import { Line, type Sighting } from './connection.js';
+import { ClusterConnection, type Sighting } from './connection.js';
 import { Checkpoints } from './fetched.js';
-import { followFar, onceAnswered, printFar } from './follow.js';
+import { followRemote, onceAnswered, printRemote } from './follow.js';
 import { requiredRemote, type Remote } from './remote.js';
 import { Orders, keptStoryOf, type Asked, type Titled } from './requests.js';
 
@@ -54,7 +54,7 @@ export async function orderAgain({ project }: Place, remote: Remote, run: Sighti
  * if the id must be a new one. Returns the order's id if that awaits an answer.
  */
 export async function handIn(
-  line: Line,
+  line: ClusterConnection,
   remote: Remote,
   { order, title }: Titled,
   asked: Asked,
@@ -92,10 +92,10 @@ export async function handIn(
 export async function withPool<T>(
   place: Place,
   doing: string,
-  work: (line: Line, remote: Remote) => Promise<T>,
+  work: (line: ClusterConnection, remote: Remote) => Promise<T>,
 ): Promise<T> {
   const remote = await requiredRemote(place.project);
-  const line = await Line.required(place.home);
+  const line = await ClusterConnection.required(place.home);
   try {
     await line.requireKey(doing);
     return await work(line, remote);
@@ -106,7 +106,7 @@ export async function withPool<T>(
 
 interface Session {
   place: Place;
-  line: Line;
+  line: ClusterConnection;
   remote: Remote;
   orders: Orders;
   options: PoolOptions;
@@ -232,8 +232,8 @@ export async function runInPool(stories: string[], options: PoolOptions): Promis
     const followed =
       options.detach || at
         ? await onceAnswered(line, runs, letters)
-        : await followFar(line, runs, { ...options, letters });
-    const exitCode = printFar(followed, { json, asList: all || stories.length > 1 });
+        : await followRemote(line, runs, { ...options, letters });
+    const exitCode = printRemote(followed, { json, asList: all || stories.length > 1 });
     if (isBatch) say('\n`storyrun digest` shows how the batch stands.');
     return exitCode;
   });

@@ -5,7 +5,7 @@ import type { ListedRun } from '../../run/folder/list.js';
 import type { Range } from '../../run/folder/work.js';
 import type { Place } from '../../run/handle/locate.js';
 import type { RunState } from '../../run/state/state.js';
-import { Line, type Sighting } from './connection.js';
+import { ClusterConnection, type Sighting } from './connection.js';
 import { Checkpoints } from './fetched.js';
 import { explained } from './follow.js';
 import { remoteOf, requiredRemote } from './remote.js';
@@ -16,7 +16,7 @@ const LOOK_EVERY_MS = 3000;
 export async function statesInPool(place: Place, ids: string[]): Promise<RunState[]> {
   const remote = await requiredRemote(place.project);
   const look = async (): Promise<Sighting[]> => {
-    const line = await Line.required(place.home);
+    const line = await ClusterConnection.required(place.home);
     const withCause = async (run: Sighting): Promise<Sighting> => {
       const held = await explained(line, run);
       return held === run
@@ -43,12 +43,12 @@ export async function watchPool(
   const remote = await remoteOf(place.project);
   if (!remote) return undefined;
   const checkpoints = new Checkpoints(place, remote);
-  let line: Line | undefined;
+  let line: ClusterConnection | undefined;
   let [view, known]: [PoolView | undefined, string] = [undefined, '[]'];
   let [looking, lookedAt]: [Promise<void> | undefined, number] = [undefined, -Infinity];
 
   const look = async (): Promise<PoolView> => {
-    const seen = (await (line ??= await Line.open(place.home))?.list(remote.key)) ?? [];
+    const seen = (await (line ??= await ClusterConnection.open(place.home))?.list(remote.key)) ?? [];
     const sign = JSON.stringify(
       seen.map(({ execution, revision, status, reason }) => [execution, revision, status, reason]),
     );

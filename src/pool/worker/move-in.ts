@@ -9,7 +9,7 @@ import { Store } from '../../platform/git/store.js';
 import { placeTrees, treesDirOf } from '../../platform/git/trees-folder.js';
 import { Mask } from '../../platform/secrets/mask.js';
 import type { Plan } from '../../project/plan/plan.js';
-import { Chronicle } from '../../reporting/log/event-log.js';
+import { EventLog } from '../../reporting/log/event-log.js';
 import { mirrorState } from '../../run/folder/record.js';
 import { readPlan, runDirOf, savePlan, saveState } from '../../run/folder/store.js';
 import { openRunWorkspace } from '../../run/folder/workspace.js';
@@ -98,7 +98,7 @@ async function clearSite(site: Site, folder: string, base: string): Promise<RunS
 /** The run is this host's only if its push is the first to move the lease. */
 async function settle({ pool, mirror, previous }: Site, state: RunState, news: string): Promise<RunState> {
   const epoch = (previous?.epoch ?? 0) + 1;
-  await new Chronicle(
+  await new EventLog(
     () => state,
     () => new Mask([]),
   ).note(-epoch, news);

@@ -20,7 +20,7 @@ import { Mirror } from '../mirror.js';
 import { isPooled, leaseRef, repositoryOf } from '../names.js';
 import type { PoolSettings } from '../settings.js';
 import { Lease, sameTenure } from './lease.js';
-import { Seats } from './slots.js';
+import { WorkerSlots } from './slots.js';
 
 const KEPT_MS = 3 * 24 * 3600_000;
 
@@ -30,7 +30,7 @@ const unlessRefused = (error: unknown): undefined | Promise<never> =>
 /** A worker's part in the pool: what it serves, and the runs that it holds. With no `pool.yaml`, nothing. */
 export class Pool {
   settings: Required<PoolSettings> | undefined;
-  readonly seats = new Seats();
+  readonly workerSlots = new WorkerSlots();
   /** Held to take a lease, and to find one lost. */
   readonly leasing = new Mutex();
   #mirrors = new Map<string, Mirror>();
@@ -49,8 +49,8 @@ export class Pool {
     this.#mirrors = new Map(mirrors.map((mirror) => [mirror.repository, mirror]));
     // The jobs of a worker that has restarted are still running.
     if (!this.isLoaded)
-      for (const { workflowId, hold } of await this.#moving()) this.seats.take(workflowId, hold?.until);
-    this.seats.size = this.settings?.slots ?? 0;
+      for (const { workflowId, hold } of await this.#moving()) this.workerSlots.take(workflowId, hold?.until);
+    this.workerSlots.size = this.settings?.slots ?? 0;
     this.isLoaded = true;
     return [...this.#mirrors.values()];
   }
@@ -100,7 +100,7 @@ export class Pool {
       await this.leasing.runExclusive(async () => {
         if (mirror && !(await this.#isTaken(mirror, state))) return;
         await this.leaseOf(state.where.dir).giveUp();
-        this.seats.free(state.workflowId);
+        this.workerSlots.free(state.workflowId);
         dropped.push(state.workflowId);
       });
     }
@@ -118,7 +118,7 @@ export class Pool {
   async removeOld(now: number = Date.now()): Promise<void> {
     for (const { state } of await this.#runs()) {
       const { where, updatedAt, workflowId } = state;
-      if (now - updatedAt < KEPT_MS || this.seats.has(workflowId)) continue;
+      if (now - updatedAt < KEPT_MS || this.workerSlots.has(workflowId)) continue;
       await this.leasing.runExclusive(async () => {
         if (await this.#isOver(where.dir))
           for (const folder of [where.record, treesDirOf(where.dir), where.dir]) await remove(folder);

@@ -2,16 +2,16 @@ import { Context } from '@temporalio/activity';
 import { UserError, messageOf } from '../../platform/errors.js';
 import type { Home } from '../../platform/home.js';
 import { clip } from '../../platform/text.js';
-import type { Letter, Wish } from '../../run/handle/remote-requests.js';
+import type { RequestEnvelope, RemoteRequest } from '../../run/handle/remote-requests.js';
 import { readKey } from '../../run/handle/shared-key.js';
-import { unseal } from '../../run/handle/sign.js';
+import { verifySigned } from '../../run/handle/sign.js';
 
 export const refusalOf = (error: unknown): Promise<string> =>
   error instanceof UserError ? Promise.resolve(clip(messageOf(error), 800)) : Promise.reject(error);
 
 /** The request in a letter that was signed for the very execution that presents it. */
-export async function openLetter(home: Home, sealed: unknown): Promise<Wish> {
-  const letter = unseal<Letter>(await readKey(home), 'letter', sealed);
+export async function openRequest(home: Home, sealed: unknown): Promise<RemoteRequest> {
+  const letter = verifySigned<RequestEnvelope>(await readKey(home), 'letter', sealed);
   if (!letter) {
     throw new UserError("The request is not signed with the worker's key.", {
       next: 'Give every machine the same pool.key.',

@@ -10,7 +10,7 @@ const POLL_MS = 200;
  * Which of the pool's runs use this worker's slots. A run that waits for capacity keeps its own, so that a worker whose
  * account is out takes no more.
  */
-export class Seats {
+export class WorkerSlots {
   size = 0;
   readonly #until = new Map<string, number>();
   readonly #working = new Map<string, number>();

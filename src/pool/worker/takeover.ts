@@ -2,9 +2,9 @@
 import type { WorkflowExecutionDescription, WorkflowExecutionInfo } from '@temporalio/client';
 import { parseJson } from '../../platform/json.js';
 import { eventsOf, lastSeenIn, signalsNotTaken } from '../../run/handle/history.js';
-import type { Letter, Sealed } from '../../run/handle/remote-requests.js';
+import type { RequestEnvelope, Signed } from '../../run/handle/remote-requests.js';
 import { readKey } from '../../run/handle/shared-key.js';
-import { seal, unseal } from '../../run/handle/sign.js';
+import { sign, verifySigned } from '../../run/handle/sign.js';
 import { describeWorkflow, type WorkflowAccess } from '../../run/handle/workflow.js';
 import { REQUEST_SIGNAL } from '../../run/protocol.js';
 import { postedIn, unstarted } from '../../run/view/summary.js';
@@ -28,18 +28,18 @@ function signOfLife(workflow: WorkflowExecutionDescription): string | undefined 
 }
 
 /** The requests that were signed for this execution, and that its successor has to have. Each counts where it first came. */
-async function lettersLeft({ client, home }: WorkflowAccess, workflow: Listed): Promise<Map<string, Letter>> {
+async function lettersLeft({ client, home }: WorkflowAccess, workflow: Listed): Promise<Map<string, RequestEnvelope>> {
   const [key, events] = await Promise.all([readKey(home), eventsOf(client, workflow)]);
   // A workflow with no host has only kept them. One with a host has applied or refused those that it saw.
   const seenUpTo = hasHost(workflow) ? lastSeenIn(events) : 0;
   const met = new Set(events.map((event) => event.workflowExecutionUpdateCompletedEventAttributes?.meta?.updateId));
-  const letters = new Map<string, Letter>();
+  const letters = new Map<string, RequestEnvelope>();
   for (const [at, event] of events.entries()) {
     const [payload] = event.workflowExecutionSignaledEventAttributes?.input?.payloads ?? [];
-    const value = parseJson(Buffer.from(payload?.data ?? []).toString()) as { signed?: Sealed } | undefined;
+    const value = parseJson(Buffer.from(payload?.data ?? []).toString()) as { signed?: Signed } | undefined;
     // 0.1.0 sent it bare.
-    const sealed = (value?.signed ?? value) as Sealed;
-    const letter = unseal<Letter>(key, 'letter', sealed);
+    const sealed = (value?.signed ?? value) as Signed;
+    const letter = verifySigned<RequestEnvelope>(key, 'letter', sealed);
     if (letter?.execution !== workflow.runId || met.has(sealed.id)) continue;
     met.add(sealed.id);
     if (at < seenUpTo) continue;
@@ -74,11 +74,11 @@ async function backToPool(engine: WorkflowAccess, workflow: Listed, queue: strin
   if (signals.includes('cancel')) return;
   const [key, execution] = [await readKey(home), handle.firstExecutionRunId];
   for (const [id, letter] of letters)
-    await handle.signal(REQUEST_SIGNAL, { signed: seal(key, 'letter', { ...letter, execution }, id) });
+    await handle.signal(REQUEST_SIGNAL, { signed: sign(key, 'letter', { ...letter, execution }, id) });
 }
 
 export class SilentHosts {
-  private quiet = new Map<string, { sign: string; since: number }>();
+  private quiet = new Map<string, { life: string; since: number }>();
 
   constructor(private readonly engine: WorkflowAccess) {}
 
@@ -93,11 +93,11 @@ export class SilentHosts {
       const queue = String(listed.memo?.poolQueue ?? listed.taskQueue);
       if (!queues.includes(queue) || !hasHost(listed) || listed.taskQueue === home.taskQueue) continue;
       const workflow = await describeWorkflow(client, listed.workflowId);
-      const sign = workflow?.runId === listed.runId && workflow.status.name === 'RUNNING' && signOfLife(workflow);
-      if (!sign) continue;
+      const life = workflow?.runId === listed.runId && workflow.status.name === 'RUNNING' && signOfLife(workflow);
+      if (!life) continue;
       const known = before.get(listed.runId);
-      const since = known?.sign === sign ? known.since : performance.now();
-      quiet.set(listed.runId, { sign, since });
+      const since = known?.life === life ? known.since : performance.now();
+      quiet.set(listed.runId, { life, since });
       if (performance.now() - since < (Number(workflow.memo?.takeoverMs) || ownLimitMs)) continue;
       await backToPool(this.engine, workflow, queue);
       moved.push(listed.workflowId);

@@ -5,10 +5,10 @@ import { loadSkills, loadStandards } from '../pipelines/library.js';
 import type { Pipeline, Stage } from '../pipelines/schema.js';
 import { RESUME_PROMPT, templateProblems } from '../pipelines/template.js';
 import { refusal } from '../source.js';
-import type { Errand, Plan } from './plan.js';
+import type { TaskRun, Plan } from './plan.js';
 
-/** What an errand is to do. The rest of its plan comes from the project. */
-export interface ErrandOutline extends Errand {
+/** What a task run is to do. The rest of its plan comes from the project. */
+export interface TaskRunOutline extends TaskRun {
   id: string;
   title: string;
   /** Stands where a story has its pipeline's name. */
@@ -17,26 +17,26 @@ export interface ErrandOutline extends Errand {
   stages: Stage[];
 }
 
-export const outlineOf = ({ story, pipeline }: Plan, errand: Errand): ErrandOutline => ({
-  ...errand,
+export const outlineOf = ({ story, pipeline }: Plan, taskRun: TaskRun): TaskRunOutline => ({
+  ...taskRun,
   id: story.story.id,
   title: story.story.title,
   name: pipeline.name,
   stages: pipeline.stages,
 });
 
-export async function loadErrandPlan(
+export async function loadTaskPlan(
   project: Project,
-  { id, title, name, stages, ...errand }: ErrandOutline,
+  { id, title, name, stages, ...taskRun }: TaskRunOutline,
 ): Promise<{ plan: Plan; warnings: string[] }> {
   const { plan, warnings } = await loadRolePlan(project, { id, title, name, stages });
-  return { plan: { ...plan, errand }, warnings };
+  return { plan: { ...plan, taskRun }, warnings };
 }
 
 /** The plan of a run that has roles of its own, in place of a story and its pipeline. */
 export async function loadRolePlan(
   project: Project,
-  { id, title, name, stages }: Omit<ErrandOutline, keyof Errand>,
+  { id, title, name, stages }: Omit<TaskRunOutline, keyof TaskRun>,
   options: ConfigOptions = {},
 ): Promise<{ plan: Plan; warnings: string[] }> {
   const { config, library, errors, warnings } = await checkConfig(project, options);

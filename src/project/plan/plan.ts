@@ -24,14 +24,15 @@ export interface Plan {
   /** The names of all the project's pipelines, one of which a finding may recommend. */
   pipelines: string[];
   /** For a run that only reads. `story` then holds no more than its id and title. */
-  errand?: Errand;
+  taskRun?: TaskRun;
   /** For a build, whose `story` is as bare. */
   build?: BuildOrder;
 }
 
-/** A plan that was frozen before a key of the config existed. With no `sandbox`, its run began without one. */
-export const upgradePlan = (plan: Plan): Plan => ({
+/** A plan as an earlier release froze it. With no `sandbox`, its run began without one. */
+export const upgradePlan = ({ errand, ...plan }: Plan & { errand?: TaskRun }): Plan => ({
   ...plan,
+  ...(errand && { taskRun: errand }),
   config: {
     ...plan.config,
     sandbox: plan.config.sandbox ?? 'none',
@@ -39,7 +40,7 @@ export const upgradePlan = (plan: Plan): Plan => ({
   },
 });
 
-export interface Errand {
+export interface TaskRun {
   /** A turn for each. Its prompt gets `text` as {{task}}; `paths` are the files that it is about. */
   tasks: { stage: string; title: string; text: string; paths?: string[] }[];
   /** Findings are shown and not filed. */

@@ -1,4 +1,5 @@
 // What estimates and statistics keep of one run. It comes from a run's state, or from a report, which anyone may have edited.
+import { STATE_FORMAT } from '../../run/state/format.js';
 import { TIMED_COMMANDS, type CommandTimes } from '../../platform/jobs/timed-commands.js';
 import type { RunState } from '../../run/state/state.js';
 import { costOf, holdOf, statusOf, type Status } from '../../run/state/status.js';
@@ -105,7 +106,7 @@ function sampleOfReport(report: Report): Sample | undefined {
 export function sampleOf(text: string): Sample | undefined {
   try {
     const value = JSON.parse(text) as RunState | Report;
-    if ('workflowId' in value) return value.format <= 2 ? sampleOfState(upgradeState(value)) : undefined;
+    if ('workflowId' in value) return value.format <= STATE_FORMAT ? sampleOfState(upgradeState(value)) : undefined;
     return value.format === 1 ? sampleOfReport(value) : undefined;
   } catch {
     return undefined;

@@ -30,7 +30,7 @@ export interface Point extends Spent {
 }
 
 export interface Stats extends Spent {
-  /** Stories, builds and errands. The time and cost, in all and by stage, are theirs. */
+  /** Stories, builds and task runs. The time and cost, in all and by stage, are theirs. */
   runs: number;
   stories: {
     completed: number;

@@ -10,7 +10,7 @@ import { appendEntries, readEntries } from '../../run/folder/record.js';
 import type { RunEvent } from '../../run/state/events.js';
 import type { RunState } from '../../run/state/state.js';
 import { holdOf } from '../../run/state/status.js';
-import type { Line } from '../../run/view/log-line.js';
+import type { LogLine } from '../../run/view/log-line.js';
 import { escalationOf } from '../report/index.js';
 
 export interface Transition {
@@ -21,7 +21,7 @@ export interface Transition {
 }
 
 /** Writes what happens into the person's record, each thing once however often an activity is repeated. */
-export class Chronicle {
+export class EventLog {
   private readonly state: () => RunState;
   private readonly mask: () => Mask;
   private told: Promise<Set<string>> | undefined;
@@ -44,7 +44,7 @@ export class Chronicle {
     return this.tell([{ event: 'watcher', tone: 'warn', step, stage, message }], () => `step ${step} ${message}`);
   }
 
-  async transition({ before, event, after, plan }: Transition, lines: Line[]): Promise<void> {
+  async transition({ before, event, after, plan }: Transition, lines: LogLine[]): Promise<void> {
     await this.tell(lines, (line, index) => `revision ${after.revision} ${index} ${line.event}`);
     if (event.type === 'start' || after.plan !== before.plan)
       await writeJson(join(this.record, 'plan.json'), this.mask().value(plan));
@@ -66,7 +66,7 @@ export class Chronicle {
     else if (holdOf(before)) await rm(escalation, { force: true });
   }
 
-  private async tell(lines: Line[], identity: (line: Line, index: number) => string): Promise<void> {
+  private async tell(lines: LogLine[], identity: (line: LogLine, index: number) => string): Promise<void> {
     const told = await (this.told ??= readEntries(this.record).then((old) => new Set(old.map(({ key }) => key))));
     const time = new Date().toISOString();
     const entries = lines

@@ -1,7 +1,7 @@
 import { oneLine } from '../../platform/text.js';
 import type { End, Ground } from '../../run/findings/ledger.js';
 import type { RunState } from '../../run/state/state.js';
-import type { Line } from '../../run/view/log-line.js';
+import type { LogLine } from '../../run/view/log-line.js';
 
 const GROUNDS: Record<Ground, string> = {
   surroundings: 'it is about the surroundings',
@@ -25,8 +25,8 @@ export function describeEnd(end: End): string {
 }
 
 /** What a transition did to the ledger, the passes and the rulings. */
-export function narrateFindings(before: RunState, after: RunState, dryRun: boolean = false): Line[] {
-  const warn = (event: string, message: string): Line => ({ event, tone: 'warn', message });
+export function narrateFindings(before: RunState, after: RunState, dryRun: boolean = false): LogLine[] {
+  const warn = (event: string, message: string): LogLine => ({ event, tone: 'warn', message });
   return [
     ...after.missed
       .slice(before.missed.length)
@@ -41,7 +41,7 @@ export function narrateFindings(before: RunState, after: RunState, dryRun: boole
     ...after.passes.flatMap(({ undone }, at) =>
       undone && !before.passes[at]?.undone ? warn('pass-undone', `The pass is undone. ${undone}`) : [],
     ),
-    ...after.ledger.flatMap(({ id, finding, end }, at): Line[] => {
+    ...after.ledger.flatMap(({ id, finding, end }, at): LogLine[] => {
       const old = before.ledger[at];
       if (old && (old.end || !end)) return [];
       return [

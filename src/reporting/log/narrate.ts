@@ -10,17 +10,17 @@ import type { RunState } from '../../run/state/state.js';
 import { describeCost, describeStep, holdOf } from '../../run/state/status.js';
 import { activeWriters } from '../../run/transitions/schedule.js';
 import { describeForecast, usualTurn, withUsual } from '../../run/view/estimates.js';
-import type { Line } from '../../run/view/log-line.js';
+import type { LogLine } from '../../run/view/log-line.js';
 import { pruneIsDue } from '../history/retention.js';
 import { narrateFindings } from './narrate-findings.js';
 
 /** What a transition means, in words. */
-export function narrate(before: RunState, event: RunEvent, after: RunState, plan: Plan): Line[] {
+export function narrate(before: RunState, event: RunEvent, after: RunState, plan: Plan): LogLine[] {
   const lines = [
     ...narrateRefresh(before, event, after),
     ...linesFor(event, before, after, plan),
     ...narratePast(event, after, plan),
-    ...narrateFindings(before, after, plan.errand?.dryRun),
+    ...narrateFindings(before, after, plan.taskRun?.dryRun),
     ...narrateBuild(before.build, after.build),
   ];
   for (const { path, reason, by } of after.widenings.slice(before.widenings.length)) {
@@ -69,15 +69,16 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
   return lines;
 }
 
-function narratePast({ past }: RunEvent, { kind }: RunState, { config }: Plan): Line[] {
-  const lines: Line[] = past && kind === 'story' ? [{ event: 'forecast', message: describeForecast(past.usual) }] : [];
+function narratePast({ past }: RunEvent, { kind }: RunState, { config }: Plan): LogLine[] {
+  const lines: LogLine[] =
+    past && kind === 'story' ? [{ event: 'forecast', message: describeForecast(past.usual) }] : [];
   if (past?.expired && config.history_retention_days !== undefined)
     lines.push({ event: 'prune-due', tone: 'warn', message: pruneIsDue(past.expired, config.history_retention_days) });
   return lines;
 }
 
-function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan): Line[] {
-  const line = (message: string, tone?: Line['tone']): Line => ({
+function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan): LogLine[] {
+  const line = (message: string, tone?: LogLine['tone']): LogLine => ({
     event: event.type,
     message,
     tone,
@@ -87,7 +88,7 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     case 'start': {
       if (before.revision > 0) return [];
       if (after.counter === before.counter) return [];
-      if (plan.errand) return [line(`${after.id} reads commit ${after.base.slice(0, 8)}`)];
+      if (plan.taskRun) return [line(`${after.id} reads commit ${after.base.slice(0, 8)}`)];
       const active = activeWriters(after, plan);
       const skipped = plan.pipeline.stages.filter(
         (stage) => isWriter(stage) && !stage.resolves && !active.includes(stage),
@@ -169,7 +170,7 @@ function describeNewBase(before: RunState, { base, baseRef, dependencies = [] }:
   return [branches.length > 0 ? `Built on ${listPaths(branches)} (${at})` : `Taken up: ${baseRef} is now at ${at}`];
 }
 
-function describeTurn({ report: { ending }, outputs, changes }: TurnEnded): [string, Line['tone']] {
+function describeTurn({ report: { ending }, outputs, changes }: TurnEnded): [string, LogLine['tone']] {
   if (ending.kind === 'failed') return [`failed: ${oneLine(ending.message)}`, 'bad'];
   if (outputs?.kind === 'invalid') return [`left unusable outputs: ${oneLine(outputs.problems.join('; '))}`, 'bad'];
   if (outputs?.kind === 'blocked') return ['asked for a person', 'warn'];

@@ -6,7 +6,7 @@ import { withoutMachinePaths } from '../../run/view/portable.js';
 import { assembleReport, type ReportInput } from './report.js';
 import type { Report } from './schema.js';
 import { renderReport } from './sections.js';
-import { errandReport, renderErrandReport } from './task.js';
+import { taskReport, renderTaskReport } from './task.js';
 
 export { escalationOf } from './escalation.js';
 
@@ -26,9 +26,9 @@ export function reportOf(input: ReportInput): { markdown: string; json: string }
   };
 }
 
-/** The same for an errand, whose report is never committed. */
-export function errandReportOf(state: RunState, { errand, pipeline }: Plan): { markdown: string; json: string } {
+/** The same for a task run, whose report is never committed. */
+export function taskReportOf(state: RunState, { taskRun, pipeline }: Plan): { markdown: string; json: string } {
   const inspects = pipeline.stages.some((stage) => owes(stage, 'findings'));
-  const report = errandReport(state, errand ?? { tasks: [] }, inspects);
-  return { markdown: `${renderErrandReport(report)}\n`, json: `${JSON.stringify(report, null, 2)}\n` };
+  const report = taskReport(state, taskRun ?? { tasks: [] }, inspects);
+  return { markdown: `${renderTaskReport(report)}\n`, json: `${JSON.stringify(report, null, 2)}\n` };
 }

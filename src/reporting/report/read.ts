@@ -5,7 +5,7 @@ import { readAt } from '../../platform/git/repository.js';
 import { isMap, parseJson } from '../../platform/json.js';
 import { planOf } from '../../run/folder/record.js';
 import type { RunState } from '../../run/state/state.js';
-import { errandReportOf, markdownOf } from './index.js';
+import { taskReportOf, markdownOf } from './index.js';
 import type { Report } from './schema.js';
 
 type Name = 'report.md' | 'report.json';
@@ -15,7 +15,7 @@ async function rebuilt(state: RunState, name: Name): Promise<string | undefined>
   const { where, delivered, id } = state;
   const plan = await planOf(state);
   if (!plan) return undefined;
-  if (plan.errand) return errandReportOf(state, plan)[name === 'report.md' ? 'markdown' : 'json'];
+  if (plan.taskRun) return taskReportOf(state, plan)[name === 'report.md' ? 'markdown' : 'json'];
   if (state.build) return `${buildRecordOf(state, plan)[name]}\n`;
 
   const path = posix.join(relative(where.top, where.root), plan.config.history_dir, id, name);

@@ -1,15 +1,15 @@
 import type { Pattern } from '../../agents/outputs/analysis.js';
 import { bullets, code, inline, paragraphs } from '../../platform/markdown/escape.js';
 import { formatDuration, plural } from '../../platform/text.js';
-import type { Errand } from '../../project/plan/plan.js';
+import type { TaskRun } from '../../project/plan/plan.js';
 import type { Tally } from '../../project/plan/tally.js';
 import type { RunState } from '../../run/state/state.js';
 import { describeSpending, spendingOf, turnLogOf, type ReportedTurn, type Spending } from '../../run/view/spending.js';
 import { analysisSections } from './analysis-sections.js';
 import { findingsOf, ledgerSection, type ReportedFinding } from './findings.js';
 
-/** The content of an errand's `report.json`. It stays in the record. */
-export interface ErrandReport extends Spending {
+/** The content of a task run's `report.json`. It stays in the record. */
+export interface TaskReport extends Spending {
   format: 1;
   turn_log: ReportedTurn[];
   id: string;
@@ -22,11 +22,7 @@ export interface ErrandReport extends Spending {
   analysis?: { runs: Tally['runs']; failures: Tally['groups']; patterns: Pattern[] };
 }
 
-export function errandReport(
-  state: RunState,
-  { tasks, tally, dryRun = false }: Errand,
-  inspects: boolean,
-): ErrandReport {
+export function taskReport(state: RunState, { tasks, tally, dryRun = false }: TaskRun, inspects: boolean): TaskReport {
   return {
     format: 1,
     id: state.id,
@@ -45,7 +41,7 @@ export function errandReport(
   };
 }
 
-export function renderErrandReport(report: ErrandReport): string {
+export function renderTaskReport(report: TaskReport): string {
   const { id, title, base, tasks, findings, analysis, turns, seconds } = report;
   const missed = tasks.filter(({ status }) => status === 'missed');
   const cost = describeSpending(report);

@@ -9,9 +9,9 @@ import { readTextIfExists, writeText } from '../../platform/files/files.js';
 import type { Home } from '../../platform/home.js';
 import { isMap, parseJson } from '../../platform/json.js';
 import { digestOf } from '../../platform/text.js';
-import type { Letter, Sealed } from '../handle/remote-requests.js';
+import type { RequestEnvelope, Signed } from '../handle/remote-requests.js';
 import { readKey } from '../handle/shared-key.js';
-import { unseal } from '../handle/sign.js';
+import { verifySigned } from '../handle/sign.js';
 import type { SentRequest } from '../protocol.js';
 import { holdsRun, payloadsDir, runDirOf } from './store.js';
 
@@ -53,9 +53,9 @@ export function runCodec(home: Home): PayloadCodec {
 
   async function fromAnotherMachine(signed: unknown): Promise<SentRequest['private']> {
     const key = await readKey(home).catch(() => undefined);
-    const letter = key ? unseal<Letter>(key, 'letter', signed) : undefined;
+    const letter = key ? verifySigned<RequestEnvelope>(key, 'letter', signed) : undefined;
     if (letter?.format !== 1) return undefined;
-    return { run: letter.workflowId, execution: letter.execution, id: (signed as Sealed).id, request: letter.wish };
+    return { run: letter.workflowId, execution: letter.execution, id: (signed as Signed).id, request: letter.wish };
   }
 
   /** What is malformed reads as undefined. An error here would let one bad signal jam its run for ever. */

@@ -11,17 +11,17 @@ import {
   writeText,
 } from '../../platform/files/files.js';
 import { printable } from '../../platform/text.js';
-import type { Plan } from '../../project/plan/plan.js';
+import { upgradePlan, type Plan } from '../../project/plan/plan.js';
 import type { RunState } from '../state/state.js';
 import { costOf } from '../state/status.js';
-import type { Line } from '../view/log-line.js';
+import type { LogLine } from '../view/log-line.js';
 import { readPlan, stepName } from './store.js';
 
 // The person's copy of a run. The engine only writes it, so deleting it loses no work.
 
 const COPY = { fsync: false };
 
-export interface Entry extends Line {
+export interface Entry extends LogLine {
   format: 1;
   /** Unique in the run, so that a repeated activity logs nothing twice. */
   key: string;
@@ -102,6 +102,6 @@ export const readLive = (record: string): Promise<Live | undefined> =>
 /** For showing only: the record's copy, which stands in for a run of another home, is not trusted to run anything. */
 export function planOf({ where, plan }: RunState): Promise<Plan | undefined> {
   return readPlan(where.dir, plan)
-    .catch(() => readJsonIfExists<Plan>(join(where.record, 'plan.json')))
+    .catch(() => readJsonIfExists<Plan>(join(where.record, 'plan.json')).then((copy) => copy && upgradePlan(copy)))
     .catch(() => undefined);
 }

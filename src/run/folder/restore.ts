@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { upgradeState } from '../state/upgrade.js';
 import type { Client } from '@temporalio/client';
 import { unlessDamaged } from '../../platform/files/stored.js';
 import type { WithPrivate } from '../protocol.js';
@@ -19,7 +20,7 @@ export async function restoreSnapshot(client: Client, dir: string): Promise<RunS
   // The workflow may have written it meanwhile.
   const written = await unlessDamaged(readCheckedState(dir));
   if (written || answer?.run !== workflowId || !answer.snapshot) return written;
-  const state = atPresentLocation(answer.snapshot);
+  const state = atPresentLocation(upgradeState(answer.snapshot));
   await saveState(state);
   await mirrorState(state);
   return state;

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { STATE_FORMAT } from '../state/format.js';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError, writtenByNewer } from '../../platform/errors.js';
@@ -69,7 +70,7 @@ const NEXT =
 export function parseState(file: string, text: string): RunState {
   const stored = parseJson(text) as RunState | null | undefined;
   if (stored === undefined) throw new DamagedFile(file, 'it is not JSON.', NEXT);
-  if (Number(stored?.format) > 2) throw writtenByNewer(file);
+  if (Number(stored?.format) > STATE_FORMAT) throw writtenByNewer(file);
   if (!stored?.where || !Array.isArray(stored.steps) || !Array.isArray(stored.turns))
     throw new DamagedFile(file, "it is not a run's state.", NEXT);
   const state = upgradeState(stored);

@@ -31,7 +31,7 @@ export const treesOf = ({ from, to }: Range): string[] => [`${from}^{tree}`, `${
 export async function workSoFar(state: RunState, { hasStore }: { hasStore: boolean }): Promise<Range | undefined> {
   const { where, tree, branch } = state;
   const base = state.build?.origin ?? state.base;
-  if (!tree || state.kind === 'errand') return undefined;
+  if (!tree || state.kind === 'task') return undefined;
   const tested = state.completed ? (state.build ? state.parent : state.candidate?.commit) : undefined;
   if (hasStore && (await exists(storeDirOf(where.dir)))) {
     const { git } = new Store(storeDirOf(where.dir), where.top, withoutRepositoryVariables(process.env));

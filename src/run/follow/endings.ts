@@ -1,5 +1,5 @@
 import type { RunState } from '../state/state.js';
-import { holdOf, isInLine, statusOf, type Status } from '../state/status.js';
+import { holdOf, isQueued, statusOf, type Status } from '../state/status.js';
 
 export const EXIT_INTERRUPTED = 130;
 
@@ -15,7 +15,7 @@ const EXIT_CODES: [Status, number][] = [
 
 export function exitCodeOf(states: RunState[]): number {
   // An inspection with a gap must not pass for a clean one.
-  if (states.some(({ kind, completed, missed }) => kind === 'errand' && completed && missed.length > 0)) return 2;
+  if (states.some(({ kind, completed, missed }) => kind === 'task' && completed && missed.length > 0)) return 2;
   return exitCodeFor(states.map(statusOf));
 }
 
@@ -26,7 +26,7 @@ export const exitCodeFor = (statuses: Status[]): number =>
 export function endsFollowing(state: RunState, patienceMs: number, now: number): boolean {
   const hold = holdOf(state);
   if (!hold) return state.completed;
-  if (isInLine(state)) return false;
+  if (isQueued(state)) return false;
   return hold.status !== 'paused' || (hold.until ?? Infinity) - now > patienceMs;
 }
 

@@ -4,7 +4,7 @@ import { print, printJson, say } from '../../platform/terminal/output.js';
 import { readEntries } from '../folder/record.js';
 import type { Link } from '../handle/link.js';
 import type { RunState } from '../state/state.js';
-import { isInLine } from '../state/status.js';
+import { isQueued } from '../state/status.js';
 import { describeRun } from '../view/describe.js';
 import { statusJson } from '../view/status-json-link.js';
 import { createDisplay, type Display } from './display.js';
@@ -79,8 +79,8 @@ export async function follow(link: Link, runs: RunState[], options: FollowOption
 function isStuckBehindPause(watchers: Watcher[]): boolean {
   const hasSettled = ({ state }: Watcher): boolean => Date.now() - state.updatedAt > SETTLE_MS;
   return (
-    watchers.some(({ done, state }) => done && state.line?.hasSlot) &&
-    watchers.every((watcher) => (watcher.done || isInLine(watcher.state)) && hasSettled(watcher))
+    watchers.some(({ done, state }) => done && state.queueing?.hasSlot) &&
+    watchers.every((watcher) => (watcher.done || isQueued(watcher.state)) && hasSettled(watcher))
   );
 }
 

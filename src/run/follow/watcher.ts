@@ -5,7 +5,7 @@ import { readEntries, readLive, type Entry, type Live } from '../folder/record.j
 import { readPlan, readState } from '../folder/store.js';
 import { look } from '../handle/requests.js';
 import type { RunState } from '../state/state.js';
-import { isInLine } from '../state/status.js';
+import { isQueued } from '../state/status.js';
 import { endsFollowing, lastSignOfLife } from './endings.js';
 
 /** The record's copy follows the state. One that is deleted or cannot be written is not waited for longer. */
@@ -35,7 +35,7 @@ export class Watcher {
   }
 
   isDue(): boolean {
-    const isStill = this.done || isInLine(this.state);
+    const isStill = this.done || isQueued(this.state);
     return !isStill || Date.now() - this.#polledAt >= this.#restMs;
   }
 

@@ -2,21 +2,21 @@
 import type { Batch } from '../limits/batch.js';
 
 /** A value with the signature of a holder of the shared key. `id` is covered by the signature. */
-export interface Sealed {
+export interface Signed {
   id: string;
   body: string;
   signature: string;
 }
 
 /** Leaves room under 64 KB for what travels with it. */
-export const MAX_SEALED_BYTES = 48_000;
+export const MAX_SIGNED_BYTES = 48_000;
 
 /** Of whatever a signal carried, only the three fields, and only if they are small. */
-export function sealedIn(value: unknown): Sealed | undefined {
+export function signedIn(value: unknown): Signed | undefined {
   const { id, body, signature } = (value ?? {}) as Record<string, unknown>;
   if (typeof id !== 'string' || typeof body !== 'string' || typeof signature !== 'string') return undefined;
   if (!/^[0-9a-f]{32}$/.test(id) || !/^[0-9a-f]{64}$/.test(signature)) return undefined;
-  return new TextEncoder().encode(JSON.stringify(body)).length <= MAX_SEALED_BYTES
+  return new TextEncoder().encode(JSON.stringify(body)).length <= MAX_SIGNED_BYTES
     ? { id, body, signature }
     : undefined;
 }
@@ -47,7 +47,7 @@ export type SharedLimits = Pick<Batch, 'startedAt' | 'runs' | 'until' | 'maxCost
 /** These read the plan that their order names, and have a run with no worker wait for one. */
 export const ORDERS = ['run', 'reopen', 'refresh', 'abort-refresh'];
 
-export type Wish =
+export type RemoteRequest =
   /** Starts a run in the pool, or resumes it. No worker takes it before `at`. */
   | ({ type: 'run'; order: Order; limits?: SharedLimits; at?: number } & Resumption)
   | { type: 'reopen'; order: Order; note: string }
@@ -59,11 +59,11 @@ export type Wish =
   | { type: 'approve'; changes?: string };
 
 /** Good for one execution of one workflow, and there once. */
-export interface Letter {
+export interface RequestEnvelope {
   format: 1;
   workflowId: string;
   execution: string;
-  wish: Wish;
+  wish: RemoteRequest;
 }
 
 export interface Answer {

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { sealedIn, type Sealed } from './remote-requests.js';
+import { signedIn, type Signed } from './remote-requests.js';
 
 /** Part of what is signed, so that one kind of value cannot pass for another. */
 type Purpose = 'letter' | 'checkpoint';
@@ -7,21 +7,21 @@ type Purpose = 'letter' | 'checkpoint';
 const signatureOf = (key: string, purpose: Purpose, id: string, body: string): Buffer =>
   createHmac('sha256', key).update(`storyrun ${purpose}\n${id}\n${body}`).digest();
 
-export function seal(
+export function sign(
   key: string,
   purpose: Purpose,
   value: unknown,
   id: string = randomBytes(16).toString('hex'),
-): Sealed {
+): Signed {
   const body = JSON.stringify(value);
   return { id, body, signature: signatureOf(key, purpose, id, body).toString('hex') };
 }
 
 /** Undefined unless this key sealed it for this purpose. */
-export function unseal<T>(key: string, purpose: Purpose, value: unknown): T | undefined {
-  const { body } = (value ?? {}) as Partial<Sealed>;
+export function verifySigned<T>(key: string, purpose: Purpose, value: unknown): T | undefined {
+  const { body } = (value ?? {}) as Partial<Signed>;
   // A checkpoint never crosses Temporal, and so has no limit on its size.
-  const head = typeof body === 'string' && sealedIn({ ...(value as Sealed), body: '' });
+  const head = typeof body === 'string' && signedIn({ ...(value as Signed), body: '' });
   if (!head) return undefined;
   const isSigned = timingSafeEqual(Buffer.from(head.signature, 'hex'), signatureOf(key, purpose, head.id, body));
   return isSigned ? (JSON.parse(body) as T) : undefined;

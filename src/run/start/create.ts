@@ -39,7 +39,7 @@ export async function createRun(
     workflowId,
     nonce: randomBytes(8).toString('hex'),
     where: { ...project, dir, record: join(runsDir, id), worktree },
-    storyFile: plan.errand || plan.build ? undefined : plan.storyFile,
+    storyFile: plan.taskRun || plan.build ? undefined : plan.storyFile,
     plan: await savePlan(dir, plan),
     startedAt: Date.now(),
   });
@@ -61,7 +61,7 @@ export function introduce(
   say(`${id}: ${oneLine(title)}`, 'bold');
   say(
     facts(
-      ['Branch', kind !== 'errand' && `${branch}, from ${baseRef}${tree ? ', with the work saved on it' : ''}`],
+      ['Branch', kind !== 'task' && `${branch}, from ${baseRef}${tree ? ', with the work saved on it' : ''}`],
       ['Paid by', payers.join('; ')],
       ['Temporal', statusJson(state, link.engine()).ui_url],
     ),

@@ -8,7 +8,7 @@ import { findStory, loadConfig, loadPlan } from '../../project/index.js';
 import { isResolver } from '../../project/pipelines/schema.js';
 import { planChanges, type PlanChanges } from '../../project/plan/changes.js';
 import { loadBuildPlan } from '../../project/plan/load-build.js';
-import { loadErrandPlan, outlineOf } from '../../project/plan/load-task.js';
+import { loadTaskPlan, outlineOf } from '../../project/plan/load-task.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { withResolver } from '../../project/plan/resolver.js';
 import { plannedInPlaceOf } from '../../project/stories/planned.js';
@@ -41,7 +41,7 @@ interface Refrozen extends PlanChanges {
 }
 
 async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: string): ReturnType<typeof loadPlan> {
-  if (old?.errand) return loadErrandPlan(project, outlineOf(old, old.errand));
+  if (old?.taskRun) return loadTaskPlan(project, outlineOf(old, old.taskRun));
   if (old?.build) return loadBuildPlan(project, state.id, old.build);
   if (state.kind !== 'story') {
     throw new UserError(`The frozen plan of ${state.id}, which holds its tasks, is missing or damaged.`, {

@@ -93,7 +93,7 @@ export async function admitPlan(
       await link.start();
       // Past the earlier run's steps, so that its records are kept.
       const counter = record?.counter ?? 0;
-      const outline = { ...origin, allowRed: Boolean(options.allowRed), counter, line: { hasSlot: false }, batch };
+      const outline = { ...origin, allowRed: Boolean(options.allowRed), counter, queueing: { hasSlot: false }, batch };
       const state = await createRun(place, plan, outline, onCreated);
       if (!state && onTaken) return onTaken(link, batch);
       if (!state) return rejoin(link, (await locateRun(plan.story.story.id, project.root)).state, {}, batch);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { exists, readTextIfExists } from '../../platform/files/files.js';
 import { resolveBase } from '../../platform/git/repository.js';
 import { nextId } from '../../platform/ids.js';
-import { loadErrandPlan, type ErrandOutline } from '../../project/plan/load-task.js';
+import { loadTaskPlan, type TaskRunOutline } from '../../project/plan/load-task.js';
 import { turnRecordDir } from '../folder/record.js';
 import { stepDir } from '../folder/store.js';
 import { follow, type FollowOptions } from '../follow/follow.js';
@@ -13,7 +13,7 @@ import type { RunState } from '../state/state.js';
 import { createRun, introduce } from './create.js';
 import { checkRunnable } from './refusals.js';
 
-export interface ErrandRequest extends Omit<ErrandOutline, 'id' | 'name'> {
+export interface TaskRunRequest extends Omit<TaskRunOutline, 'id' | 'name'> {
   /** `inspect` gives the ids inspect-001, inspect-002 and so on. */
   prefix: string;
   /** The commit that it reads. Default: HEAD. */
@@ -21,31 +21,31 @@ export interface ErrandRequest extends Omit<ErrandOutline, 'id' | 'name'> {
 }
 
 /** Starts a run whose turns only read, and returns once the engine has it. A refusal comes before anything is made. */
-export async function startErrand(place: Place, link: Link, request: ErrandRequest): Promise<RunState> {
+export async function startTasks(place: Place, link: Link, request: TaskRunRequest): Promise<RunState> {
   const { project } = place;
   const { prefix, base: wanted = 'HEAD', ...outline } = request;
   const { ref: baseRef, commit: base } = await resolveBase(project.top, wanted);
   const id = nextId(prefix, await runIds(place));
-  const { plan, warnings } = await loadErrandPlan(project, { ...outline, id, name: prefix });
+  const { plan, warnings } = await loadTaskPlan(project, { ...outline, id, name: prefix });
   const { payers } = await checkRunnable(project, plan, base);
   await link.start();
 
   // Only the worktree has the branch.
-  const state = await createRun(place, plan, { kind: 'errand', allowRed: false, branch: id, baseRef, base });
+  const state = await createRun(place, plan, { kind: 'task', allowRed: false, branch: id, baseRef, base });
   // Another command took the id just now.
-  if (!state) return startErrand(place, link, request);
+  if (!state) return startTasks(place, link, request);
   introduce(link, state, { payers, warnings });
   return handOver(link, state);
 }
 
-/** Starts an errand and follows it, as `run` does a story. Its outputs are all there once `state.completed`. */
-export async function runErrand(
+/** Starts a task run and follows it, as `run` does a story. Its outputs are all there once `state.completed`. */
+export async function runTasks(
   place: Place,
   link: Link,
-  request: ErrandRequest,
+  request: TaskRunRequest,
   options: FollowOptions = {},
 ): Promise<{ state: RunState; exitCode: number }> {
-  const started = await startErrand(place, link, request);
+  const started = await startTasks(place, link, request);
   const { states, exitCode } = await follow(link, [started], options);
   return { state: states[0] ?? started, exitCode };
 }

@@ -37,7 +37,7 @@ export type Request =
   | { type: 'cancel' };
 
 /** What anyone who reaches the Temporal server can ask for. */
-export type Nudge =
+export type Signal =
   | { type: 'wake' }
   | { type: 'capacity-back' }
   | { type: 'time-up' }
@@ -146,6 +146,6 @@ export interface Past {
 }
 
 /** `request` is a request's id. `refused` changes nothing but the list of those. */
-export type Control = ({ type: 'start' } | { type: 'refused' } | Request | Nudge | Ruling) & { request?: string };
+export type Control = ({ type: 'start' } | { type: 'refused' } | Request | Signal | Ruling) & { request?: string };
 export type Happening = (StepEvent | Control) & { past?: Past };
 export type RunEvent = Happening & { at: number };

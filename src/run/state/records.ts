@@ -63,7 +63,7 @@ export interface WriterTurn {
 }
 
 /** What the adjudicator is to rule on: the first of a stage's disputes, or the last verdict. */
-export type Hearing =
+export type Dispute =
   | { about: 'points'; turn: WriterTurn; disputes: NonNullable<Notes['disputes']>; upheld: boolean }
   | { about: 'verdict' };
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { STATE_FORMAT } from './format.js';
 import type { Analysis } from '../../agents/outputs/analysis.js';
 import type { Cover, Verdict } from '../../agents/outputs/schemas.js';
 import type { GateResult, Proof } from '../../gates/proof.js';
@@ -9,7 +10,7 @@ import type { PassKind } from '../findings/repair.js';
 import type { BuildState } from './build.js';
 import type { Hold } from './hold.js';
 import type {
-  Hearing,
+  Dispute,
   Move,
   PassRecord,
   Point,
@@ -42,7 +43,7 @@ export type NewRun = Pick<
   Partial<
     Pick<
       RunState,
-      'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies' | 'line' | 'batch' | 'storyFile'
+      'kind' | 'build' | 'counter' | 'published' | 'tree' | 'dependencies' | 'queueing' | 'batch' | 'storyFile'
     >
   >;
 
@@ -58,7 +59,7 @@ export const nothingUsed = (): Used => ({
 
 export function initialState(run: NewRun): RunState {
   return {
-    format: 2,
+    format: STATE_FORMAT,
     kind: 'story',
     counter: 0,
     published: null,
@@ -90,7 +91,7 @@ export function initialState(run: NewRun): RunState {
     refusals: [],
     pass: null,
     passes: [],
-    hearing: null,
+    dispute: null,
     rulings: [],
     missed: [],
     groupMs: 0,
@@ -142,8 +143,8 @@ const count = z.number().nonnegative();
 const step = record<Step>({ id: count, kind: z.enum(Object.keys(STEP_ACTIVITIES)) });
 
 export const stateSchema = z.object({
-  format: z.literal(2),
-  kind: z.enum(['story', 'errand', 'build']),
+  format: z.literal(STATE_FORMAT),
+  kind: z.enum(['story', 'task', 'build']),
   build: record<BuildState>({ phase: text }).optional(),
   id: text,
   title: text,
@@ -178,7 +179,7 @@ export const stateSchema = z.object({
     until: count.optional(),
   }).nullable(),
   /** For a run that works only while it has one of the project's `slots`, and starts only after the stories in `needs`. */
-  line: z.object({ hasSlot: z.boolean(), slots: count.optional(), needs: z.array(text).optional() }).optional(),
+  queueing: z.object({ hasSlot: z.boolean(), slots: count.optional(), needs: z.array(text).optional() }).optional(),
   /** The batch whose limits bind it. */
   batch: text.optional(),
   completed: z.boolean(),
@@ -232,7 +233,7 @@ export const stateSchema = z.object({
   retries: z.array(z.object({ attempt: count, stage: text, category: text.optional(), reason: text })),
   /** Each time that it stopped for a person. */
   escalations: z.array(z.object({ attempt: count, code: text as z.ZodType<Hold['code']>, message: text })).optional(),
-  /** What the analyst of an `analyze` errand found. */
+  /** What the analyst of an `analyze` task run found. */
   analysis: record<Analysis>().optional(),
   strays: z.array(record<StrayRecord>()),
   widenings: z.array(
@@ -243,7 +244,7 @@ export const stateSchema = z.object({
   refusals: z.array(z.object({ stage: text, title: text, body: text, why: text })),
   pass: record<CurrentPass>().nullable(),
   passes: z.array(record<PassRecord>()),
-  hearing: record<Hearing>().nullable(),
+  dispute: record<Dispute>().nullable(),
   rulings: z.array(record<RulingRecord>()),
   /** Inspections that did not take place. */
   missed: z.array(

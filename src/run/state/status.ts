@@ -10,10 +10,10 @@ export const holdOf = (state: RunState): Hold | null => (state.steps.length === 
 
 /** It has work to do, or a hold that ends by itself. */
 export const shouldMove = (state: RunState): boolean =>
-  !state.completed && (holdOf(state) === null || state.hold?.until !== undefined || isInLine(state));
+  !state.completed && (holdOf(state) === null || state.hold?.until !== undefined || isQueued(state));
 
 /** It waits for a slot, or for stories that are moving. */
-export const isInLine = ({ hold }: RunState): boolean => hold?.code === 'slot' || hold?.code === 'dependency';
+export const isQueued = ({ hold }: RunState): boolean => hold?.code === 'slot' || hold?.code === 'dependency';
 
 /** Saving, filing and delivering are short, and stopping them would lose what they are there to keep. */
 export const mayBeStopped = ({ kind }: Step): boolean =>
@@ -185,7 +185,7 @@ function wayOn(
     default:
       if (status === 'queued') return `It starts by itself. \`storyrun wait ${id}\` follows it.`;
       if (pool) return `Push what it needs to the story, the config or ${branch}, then ${resume}.`;
-      if (kind === 'errand')
+      if (kind === 'task')
         return `Edit .harness/config.yaml or \`storyrun steer ${id} TEXT\` as needed, then ${resume}.`;
       if (build)
         return `Edit the config or the files in ${where.worktree}, or \`storyrun steer ${id} TEXT\`, then ${resume}.`;

@@ -10,7 +10,7 @@ export interface TurnWork {
   spentUsd?: number;
   /** Why the stage runs again, as the agent is told. */
   situation?: string;
-  /** Which of an errand's tasks it is. */
+  /** Which of a task run's tasks it is. */
   task?: number;
 }
 

@@ -1,10 +1,27 @@
 import type { RunState } from './state.js';
 
-type Format1 = Omit<RunState, 'format' | 'requests'> & { format: 1; lastRequest: string | null; letters?: string[] };
+type Format2 = Omit<RunState, 'format' | 'kind' | 'dispute' | 'queueing'> & {
+  format: 2;
+  kind: 'story' | 'build' | 'errand';
+  hearing: RunState['dispute'];
+  line?: RunState['queueing'];
+};
+type Format1 = Omit<Format2, 'format' | 'requests'> & { format: 1; lastRequest: string | null; letters?: string[] };
 
-/** A stored state of any released format, as this version has it. */
-export function upgradeState(stored: RunState | Format1): RunState {
-  if (stored.format !== 1) return stored;
-  const { lastRequest, letters = [], ...rest } = stored;
-  return { ...rest, format: 2, requests: [...letters, ...(lastRequest ? [lastRequest] : [])] };
+/** A stored state of any earlier format, as this version has it. */
+export function upgradeState(stored: RunState | Format2 | Format1): RunState {
+  if (stored.format === 1) {
+    const { lastRequest, letters = [], ...rest } = stored;
+    return upgradeState({ ...rest, format: 2, requests: [...letters, ...(lastRequest ? [lastRequest] : [])] });
+  }
+  if (stored.format === 2) {
+    const { kind, hearing, line, ...rest } = stored;
+    const renamed = {
+      kind: kind === 'errand' ? 'task' : kind,
+      dispute: hearing,
+      ...(line && { queueing: line }),
+    } as const;
+    return { ...rest, ...renamed, format: 3 };
+  }
+  return stored;
 }

@@ -69,19 +69,19 @@ interface Turn {
  * how an agent without hooks hears of it. With no rerun left its turn counts, and the gates judge the work.
  */
 export async function checkLeftOut(
-  desk: StepContext,
+  context: StepContext,
   step: StepOf<'turn'>,
   { tree, outputsDir, outputs }: { tree: string; outputsDir: string; outputs: TurnOutputs | undefined },
 ): Promise<{ outputs: TurnOutputs | undefined; undone: StrayRecord[] }> {
-  const { state, plan } = desk;
+  const { state, plan } = context;
   const stage = stageNamed(plan.pipeline, step.stage);
-  const turn = { step, tree, since: turnBeganAt(desk.runDir, step.id) };
-  const undone = await undoSubmoduleEdits(desk, turn);
+  const turn = { step, tree, since: turnBeganAt(context.runDir, step.id) };
+  const undone = await undoSubmoduleEdits(context, turn);
   if (!isWriter(stage)) return { outputs, undone };
 
-  const hasHeardNotes = await exists(join(remindersDir(join(desk.step.dir, 'kit')), NOTES_REMINDER));
+  const hasHeardNotes = await exists(join(remindersDir(join(context.step.dir, 'kit')), NOTES_REMINDER));
   const problems = [
-    ...(await setAside(desk, turn, outputsDir)),
+    ...(await setAside(context, turn, outputsDir)),
     ...(hasHeardNotes ? [] : undone).map(
       ({ paths, reason, patch }) =>
         `Your edit to ${listPaths(paths)} was undone: ${reason} It is saved as ${patch}. ${DO_WITHOUT}`,
@@ -94,10 +94,10 @@ export async function checkLeftOut(
 }
 
 /** Keeps each submodule's edits as a patch and undoes them, so that no later stage relies on them. */
-async function undoSubmoduleEdits(desk: StepContext, { step, tree, since }: Turn): Promise<StrayRecord[]> {
-  const { workspace, state } = desk;
+async function undoSubmoduleEdits(context: StepContext, { step, tree, since }: Turn): Promise<StrayRecord[]> {
+  const { workspace, state } = context;
   if (!entryIn(workspace.worktreeTop, '.gitmodules')) return [];
-  const edits = await desk.step.once('submodule-edits', async () => {
+  const edits = await context.step.once('submodule-edits', async () => {
     const found = await workspace.undelivered.submoduleEdits(tree, since);
     return Promise.all(
       found.map(async ({ path, files, patch: text }, at) => {
@@ -107,13 +107,13 @@ async function undoSubmoduleEdits(desk: StepContext, { step, tree, since }: Turn
           `${stepName(step.id)}-${step.stage}-submodule-${at + 1}.patch`,
         );
         await writeText(patch, text, { fsync: false });
-        await maskFile(desk.mask, patch);
+        await maskFile(context.mask, patch);
         return { path, files, patch };
       }),
     );
   });
   await workspace.undelivered.resetSubmodules(tree, edits);
-  const name = namingOf(desk);
+  const name = namingOf(context);
   const stays = state.build?.inPlace ? ' It is only left out: the files in your checkout stay as they are.' : '';
   return edits.map(({ path, files, patch }) => ({
     stage: step.stage,
@@ -127,22 +127,22 @@ async function undoSubmoduleEdits(desk: StepContext, { step, tree, since }: Turn
 }
 
 /** Saves and records what a writing stage has left out of its snapshot. Returns what it has to put right. */
-function setAside(desk: StepContext, { step, tree, since }: Turn, outputsDir: string): Promise<string[]> {
-  const { workspace, state, runDir } = desk;
+function setAside(context: StepContext, { step, tree, since }: Turn, outputsDir: string): Promise<string[]> {
+  const { workspace, state, runDir } = context;
   const { undelivered } = workspace;
-  const name = namingOf(desk);
-  return desk.step.once('set-aside', async () => {
+  const name = namingOf(context);
+  return context.step.once('set-aside', async () => {
     // A new ignore rule takes out files that earlier turns wrote.
     const dropped = (await workspace.changes(state.tree ?? state.parent, tree)).filter(
       ({ kind }) => kind === 'deleted',
     );
-    const leftOut = await undelivered.list(since, asGitNames(desk, pathsOf(dropped)));
+    const leftOut = await undelivered.list(since, asGitNames(context, pathsOf(dropped)));
     await undelivered.save(leftOut);
     const generated = generatedIn(await readOutput(join(outputsDir, GENERATED_FILE)));
     const isThere = (path: string): boolean => entryIn(workspace.worktreeTop, path) !== undefined;
     const record = withTurn(await readLeftOut(runDir), step.stage, { leftOut, generated }, isThere);
     if (record.entries.length + record.generated.length > 0) await writeLeftOut(runDir, record);
-    for (const one of leftOut.slice(0, MAX_LOGGED)) await desk.step.note(oneLine(withWhereSaved(desk, one), 600));
+    for (const one of leftOut.slice(0, MAX_LOGGED)) await context.step.note(oneLine(withWhereSaved(context, one), 600));
 
     const from = state.stageStart ?? state.parent;
     const needs = await undelivered.needs({ from, tree, base: state.base, leftOut: record.entries });
@@ -150,24 +150,24 @@ function setAside(desk: StepContext, { step, tree, since }: Turn, outputsDir: st
   });
 }
 
-const withWhereSaved = (desk: StepContext, leftOut: LeftOut): string =>
-  describeLeftOut(leftOut, namingOf(desk)) +
-  (leftOut.files.length > 0 ? ` It is saved in ${leftOutDirOf(desk.runDir)}` : '');
+const withWhereSaved = (context: StepContext, leftOut: LeftOut): string =>
+  describeLeftOut(leftOut, namingOf(context)) +
+  (leftOut.files.length > 0 ? ` It is saved in ${leftOutDirOf(context.runDir)}` : '');
 
 /**
  * The `commit` gate, red as well if the candidate holds what no branch may, or lacks a file that it names. The worktree
  * holds the candidate. `spared` paths are a person's doing.
  */
 export async function withUndelivered(
-  desk: StepContext,
+  context: StepContext,
   commit: string,
   gate: GateResult,
   spared: Set<string>,
 ): Promise<GateResult> {
-  const { workspace, state, config } = desk;
+  const { workspace, state, config } = context;
   const { undelivered } = workspace;
-  const name = namingOf(desk);
-  const record = await readLeftOut(desk.runDir);
+  const name = namingOf(context);
+  const record = await readLeftOut(context.runDir);
   // The parent may be a person's commit on top of unfinished work, whose needs still count.
   const from = state.build ? state.parent : state.base;
   const leftOut = [...record.entries, ...(await undelivered.list(0))];
@@ -177,7 +177,7 @@ export async function withUndelivered(
     name,
   );
   const made = await madeInClone(
-    desk,
+    context,
     commit,
     named.map(({ file }) => name(file)),
     config.test_command !== NO_SUITE,
@@ -187,7 +187,9 @@ export async function withUndelivered(
 
   const delivered = new Set(record.entries.length > 0 ? await workspace.listFiles(commit) : []);
   const told = {
-    leftOut: bounded(stillLeftOut(record, (path) => delivered.has(name(path))).map((one) => withWhereSaved(desk, one))),
+    leftOut: bounded(
+      stillLeftOut(record, (path) => delivered.has(name(path))).map((one) => withWhereSaved(context, one)),
+    ),
     warnings: bounded([
       ...record.generated.map(
         ({ stage, paths, by }) =>

@@ -11,22 +11,24 @@ import type { StepContext } from './context.js';
 import { ensureWorktree } from './worktree.js';
 
 /** Puts the work so far on the branch for the person who has to come. Delivery later replaces that commit. */
-export async function save(desk: StepContext): Promise<Outcome> {
-  const { state, workspace, step } = desk;
+export async function save(context: StepContext): Promise<Outcome> {
+  const { state, workspace, step } = context;
   const { published, hold } = state;
   // A build's branch holds only sprints that have passed.
   const sprint = sprintOf(state.build);
   const branch = sprint ? sideBranchOf(state.branch, sprint) : state.branch;
-  if (!state.tree || state.kind === 'errand') return { type: 'saved', tree: state.tree, published };
-  await ensureWorktree(desk);
+  if (!state.tree || state.kind === 'task') return { type: 'saved', tree: state.tree, published };
+  await ensureWorktree(context);
   const tree = await step.once('tree', () => workspace.snapshot('saved'));
   // A refresh leaves what was delivered on the branch until it has something as good.
   const isBranchInTheWay = state.refresh || hold?.code === 'branch_checked_out' || hold?.code === 'branch_moved';
   const commit =
-    isBranchInTheWay || (state.build && !sprint) ? null : await step.once('commit', () => commitUnfinished(desk, tree));
+    isBranchInTheWay || (state.build && !sprint)
+      ? null
+      : await step.once('commit', () => commitUnfinished(context, tree));
   const result =
-    commit && (await (sprint ? publishAside(desk, commit, branch) : workspace.publish(commit, branch, published)));
-  if (hold?.status === 'cancelled') await tearDown(desk);
+    commit && (await (sprint ? publishAside(context, commit, branch) : workspace.publish(commit, branch, published)));
+  if (hold?.status === 'cancelled') await tearDown(context);
 
   if (!result || result === 'published') return { type: 'saved', tree, published: (!sprint && commit) || published };
   const why = result === 'moved' ? 'has commits that the run has not seen' : 'is checked out';
@@ -48,12 +50,12 @@ export async function unfitForBranch(
   return [...unfit.map(({ path }) => toProjectPath(prefixOf(project), path)), ...pathsOf(leaks)];
 }
 
-async function commitUnfinished(desk: StepContext, work: string): Promise<string | null> {
-  const { state, plan, workspace } = desk;
+async function commitUnfinished(context: StepContext, work: string): Promise<string | null> {
+  const { state, plan, workspace } = context;
   // A person may build on this commit, which then is delivered. So no closed path is changed in it.
   const rules = rulesOf(scopeOf(plan, state.widenings));
   const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.closureOf(path));
-  const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...(await unfitForBranch(desk, work))]);
+  const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...(await unfitForBranch(context, work))]);
   if (tree === (await workspace.treeOf(state.published ?? state.parent))) return null;
   const subject = sideMessage(plan, `[unfinished] ${plan.story.story.title}`);
   return workspace.commitTree(tree, state.parent, `${subject}\n\nStoryrun-Status: unfinished`);

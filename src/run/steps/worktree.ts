@@ -15,10 +15,10 @@ export const freshMark = ({ runDir }: Pick<StepContext, 'runDir'>): string => jo
 const hasGitDir = ({ workspace }: StepContext): Promise<boolean> => exists(join(workspace.worktreeTop, '.git'));
 
 /** Makes the worktree, or makes it again from the last snapshot. Says whether it had to. */
-export async function ensureWorktree(desk: StepContext): Promise<boolean> {
-  const { workspace, state, step } = desk;
+export async function ensureWorktree(context: StepContext): Promise<boolean> {
+  const { workspace, state, step } = context;
   const isGone = !(await exists(workspace.worktreeDir));
-  if (isGone) await writeText(freshMark(desk), '');
+  if (isGone) await writeText(freshMark(context), '');
   if (isGone && state.tree) await step.note('The worktree was deleted; rebuilding it from the last snapshot');
   return (await workspace.ensure(state.base, state.tree ?? undefined)) || isGone;
 }
@@ -28,36 +28,36 @@ export const worktreeIdentity = async ({ workspace }: StepContext): Promise<stri
   String((await stat(workspace.worktreeTop, { bigint: true })).ino);
 
 /** An agent that writes by full path makes the folder anew, which must not pass for its deleting every other file. */
-export async function wasDeleted(desk: StepContext, identity: string): Promise<boolean> {
-  if (!(await exists(desk.workspace.worktreeDir))) return true;
-  return !(await hasGitDir(desk)) && (await worktreeIdentity(desk)) !== identity;
+export async function wasDeleted(context: StepContext, identity: string): Promise<boolean> {
+  if (!(await exists(context.workspace.worktreeDir))) return true;
+  return !(await hasGitDir(context)) && (await worktreeIdentity(context)) !== identity;
 }
 
 /** Removes what an agent wrote where the worktree had been, so that it can be rebuilt. */
-export async function clearRemains(desk: StepContext): Promise<void> {
-  if (!(await hasGitDir(desk))) await remove(desk.workspace.worktreeTop);
+export async function clearRemains(context: StepContext): Promise<void> {
+  if (!(await hasGitDir(context))) await remove(context.workspace.worktreeTop);
 }
 
 /** Runs the setup if it is due. What it adds stays out of snapshots, and what it does to the project's files is undone. */
-export async function setUp(desk: StepContext, tree: string): Promise<SetupResult> {
+export async function setUp(context: StepContext, tree: string): Promise<SetupResult> {
   // The person's checkout is theirs to set up, and is where copied files come from.
-  if (desk.state.build?.inPlace) return { ok: true };
-  if (desk.state.kind === 'errand') return { ok: true };
-  const fresh = await exists(freshMark(desk));
-  const pending = join(desk.runDir, 'before-setup.json');
+  if (context.state.build?.inPlace) return { ok: true };
+  if (context.state.kind === 'task') return { ok: true };
+  const fresh = await exists(freshMark(context));
+  const pending = join(context.runDir, 'before-setup.json');
   let before = (await readStored<{ tree: string }>(pending))?.tree;
-  if (!before && desk.config.setup_command) {
-    before = await desk.workspace.snapshot('before-setup');
+  if (!before && context.config.setup_command) {
+    before = await context.workspace.snapshot('before-setup');
     await writeJson(pending, { format: 1, tree: before });
   }
   const tidy = async (): Promise<void> => {
-    if (before) await undoSetupEdits(desk, before);
+    if (before) await undoSetupEdits(context, before);
     await rm(pending, { force: true });
   };
   try {
-    const result = await setUpWorktree(desk, tree, { fresh });
+    const result = await setUpWorktree(context, tree, { fresh });
     await tidy();
-    if (result.ok) await rm(freshMark(desk), { force: true });
+    if (result.ok) await rm(freshMark(context), { force: true });
     return result;
   } catch (error) {
     // A person may now edit the worktree, and that must not be taken for the setup's doing.
@@ -66,11 +66,11 @@ export async function setUp(desk: StepContext, tree: string): Promise<SetupResul
   }
 }
 
-async function undoSetupEdits(desk: StepContext, before: string): Promise<void> {
-  const after = await desk.workspace.snapshot('after-setup');
+async function undoSetupEdits(context: StepContext, before: string): Promise<void> {
+  const after = await context.workspace.snapshot('after-setup');
   if (after === before) return;
-  const changes = await desk.workspace.changes(before, after);
-  await addLeftovers(desk.runDir, outermostNew(changes, await desk.workspace.listFiles(before)));
-  desk.workspace = await openRunWorkspace(desk.state, desk.config, desk.env);
-  await desk.workspace.restore(before);
+  const changes = await context.workspace.changes(before, after);
+  await addLeftovers(context.runDir, outermostNew(changes, await context.workspace.listFiles(before)));
+  context.workspace = await openRunWorkspace(context.state, context.config, context.env);
+  await context.workspace.restore(before);
 }

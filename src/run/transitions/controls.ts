@@ -6,7 +6,7 @@ import { nothingUsed, type RunState } from '../state/state.js';
 import { isForSaving } from '../view/summary.js';
 import type { Flow } from './flow.js';
 import { doFirst, putOnHold } from './schedule.js';
-import { followLine } from './slots.js';
+import { followQueue } from './slots.js';
 
 /** Applies what a person, a signal or the line asks for. Says whether it applied. */
 export function obey(state: RunState, event: Control & { at: number }, plan: Plan, flow: Flow): boolean {
@@ -38,7 +38,7 @@ export function obey(state: RunState, event: Control & { at: number }, plan: Pla
     case 'admitted':
     case 'kept-waiting':
     case 'over-limit':
-      return followLine(state, event);
+      return followQueue(state, event);
     case 'time-up':
     case 'capacity-back':
       if (hold?.until === undefined) return false;

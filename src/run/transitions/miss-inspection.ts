@@ -12,7 +12,7 @@ export function missInspection(
   plan: Plan,
 ): boolean {
   if (why.blocked || !owes(stageNamed(plan.pipeline, stage), 'findings')) return false;
-  const title = plan.errand?.tasks[task ?? -1]?.title;
+  const title = plan.taskRun?.tasks[task ?? -1]?.title;
   state.missed.push({ step: id, stage, task, title, tree: state.tree, why: why.text });
   return true;
 }

@@ -63,7 +63,7 @@ function settle(state: RunState, plan: Plan, flow: Flow): void {
     abandon(state.ledger);
   }
   const isFiling = state.queue.flat().some(({ kind }) => kind === 'file');
-  if (unfiledIn(state.ledger).length > 0 && !isFiling && !plan.errand?.dryRun) {
+  if (unfiledIn(state.ledger).length > 0 && !isFiling && !plan.taskRun?.dryRun) {
     state.steps = [stepFor(state, { kind: 'file' })];
     return;
   }

@@ -21,7 +21,7 @@ export function rewound(earlier: RunState, latest: RunState, canStartJobs: boole
   const groups = [state.steps, ...state.queue].filter((group) => group.length > 0);
   state.queue = groups.map((group) => group.map(renumbered));
   state.steps = [];
-  if (state.line) state.line.hasSlot = false;
+  if (state.queueing) state.queueing.hasSlot = false;
   if (!canStartJobs && !state.completed) {
     const message = 'The run was reset after it had ended, and no longer has the environment of your shell.';
     escalate(state, 'reset', message);

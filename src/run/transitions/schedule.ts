@@ -33,7 +33,7 @@ export function goOnFrom(state: RunState, plan: Plan, position: number): void {
     positionOf(plan, name) >= position && (state.pass?.stages.includes(name) ?? true);
   const stage = activeWriters(state, plan).find(takesPart);
   state.stageStart = state.tree;
-  state.candidate = state.proof = state.hearing = null;
+  state.candidate = state.proof = state.dispute = null;
   state.queue = [[stepFor(state, stage ? { kind: 'turn', stage: stage.name } : { kind: 'candidate' })]];
 }
 

@@ -9,9 +9,9 @@ export const isUnbuilt = ({ turns, parent, base, published }: RunState): boolean
 
 /** Work is next, and a run without a slot has to queue for one. */
 export function queueForSlot(state: RunState, { config, story }: Plan): void {
-  if (!state.line || state.line.hasSlot) return;
+  if (!state.queueing || state.queueing.hasSlot) return;
   const needs = isUnbuilt(state) ? (story.depends_on ?? []) : [];
-  state.line = { hasSlot: false, slots: config.max_parallel_stories, needs };
+  state.queueing = { hasSlot: false, slots: config.max_parallel_stories, needs };
   state.hold = { status: 'queued', code: 'slot', message: 'It waits for its turn.' };
 }
 
@@ -19,17 +19,18 @@ export function queueForSlot(state: RunState, { config, story }: Plan): void {
 export function giveUpSlot(state: RunState): void {
   if (state.steps.length > 0) return;
   if (state.completed) delete state.batch;
-  if (state.line && (state.completed || (state.hold && state.hold.until === undefined))) state.line.hasSlot = false;
+  if (state.queueing && (state.completed || (state.hold && state.hold.until === undefined)))
+    state.queueing.hasSlot = false;
 }
 
 /** Applies what the line has decided. Says whether it applied. */
-export function followLine(state: RunState, ruling: Ruling): boolean {
+export function followQueue(state: RunState, ruling: Ruling): boolean {
   if (ruling.type === 'over-limit') {
     escalate(state, ruling.code, ruling.message);
     return true;
   }
-  if (state.hold?.status !== 'queued' || !state.line) return false;
-  state.line.hasSlot = ruling.type === 'admitted';
+  if (state.hold?.status !== 'queued' || !state.queueing) return false;
+  state.queueing.hasSlot = ruling.type === 'admitted';
   state.hold = ruling.type === 'admitted' ? null : { status: 'queued', code: ruling.code, message: ruling.message };
   return true;
 }

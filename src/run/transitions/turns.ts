@@ -1,6 +1,6 @@
 import { throttleWaitMs, type PauseCode } from '../../agents/accounts/capacity.js';
-import { debtOf, type TurnOutputs } from '../../agents/outputs/check.js';
-import type { Debt } from '../../agents/outputs/required.js';
+import { requiredOutputsOf, type TurnOutputs } from '../../agents/outputs/check.js';
+import type { RequiredOutputs } from '../../agents/outputs/required.js';
 import { tiesOwed } from '../../gates/rules/ties.js';
 import { oneLine, plural } from '../../platform/text.js';
 import { isJudge, stageNamed, type Stage } from '../../project/pipelines/schema.js';
@@ -20,9 +20,9 @@ type Ended = TurnEnded & { at: number; activeMs: number };
 const MAX_LOSSES_IN_A_ROW = 10;
 
 /** With no re-run left, a verdict that lacks its ties is taken as it is: the gate goes red, and the attempt is spent. */
-export function debtAtEnd({ used, proof }: RunState, stage: Stage, plan: Plan): Debt {
+export function requiredAtEnd({ used, proof }: RunState, stage: Stage, plan: Plan): RequiredOutputs {
   const mayRerun = (used.reruns[stage.name] ?? 0) < settingsFor(plan.config, stage).maxReruns;
-  return debtOf(plan, stage, mayRerun ? tiesOwed(proof) : []);
+  return requiredOutputsOf(plan, stage, mayRerun ? tiesOwed(proof) : []);
 }
 
 function faultOf({ report: { ending }, outputs }: Ended): string | undefined {

@@ -38,7 +38,7 @@ const whereTheWorkIs = (state: RunState, more: Fact[]): string =>
     ...more,
   );
 
-function errandDone(state: RunState, more: Fact[]): string[] {
+function tasksDone(state: RunState, more: Fact[]): string[] {
   const findings = state.ledger.map(
     ({ id, finding, brief }) => `${id} ${oneLine(finding.title)} (${brief ? `brief ${brief}` : 'not filed'})`,
   );
@@ -52,7 +52,7 @@ function errandDone(state: RunState, more: Fact[]): string[] {
 }
 
 function completed(state: RunState, more: Fact[]): string[] {
-  if (state.kind === 'errand') return errandDone(state, more);
+  if (state.kind === 'task') return tasksDone(state, more);
   const unproven = state.proof?.gates.filter(({ status }) => status === 'unproven') ?? [];
   return [
     `${state.id} is ${completedWith(state.proof)}: ${oneLine(state.title)}`,

@@ -21,7 +21,7 @@ import {
 } from '../state/status.js';
 import type { Step } from '../state/steps.js';
 import { timeLeft } from './estimates.js';
-import type { Line } from './log-line.js';
+import type { LogLine } from './log-line.js';
 
 /** The value of `status ID --json`, less what is private. */
 export interface Summary extends CostFields {
@@ -55,7 +55,7 @@ export function summaryOf(state: RunState, inStepMs?: number): Summary {
     stage: stageOf(state),
     attempt: state.attempt,
     ...(state.build && { phase: state.build.phase, sprint: sprintOf(state.build)?.number ?? null }),
-    branch: state.kind === 'errand' ? null : state.branch,
+    branch: state.kind === 'task' ? null : state.branch,
     commit: state.published,
     reason: hold && { code: hold.code },
     resumes_at: hold?.until ? new Date(hold.until).toISOString() : null,
@@ -67,7 +67,7 @@ export function summaryOf(state: RunState, inStepMs?: number): Summary {
   };
 }
 
-export interface News extends Pick<Line, 'event' | 'message' | 'tone'> {
+export interface News extends Pick<LogLine, 'event' | 'message' | 'tone'> {
   key: string;
   time: string;
 }

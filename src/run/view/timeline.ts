@@ -1,5 +1,5 @@
 import type { RunState } from '../state/state.js';
-import type { Line } from './log-line.js';
+import type { LogLine } from './log-line.js';
 
 export interface Span {
   key: string;
@@ -8,7 +8,7 @@ export interface Span {
   start: number;
   /** Null while it lasts. */
   end: number | null;
-  tone?: Line['tone'];
+  tone?: LogLine['tone'];
   /** How it ended; for a hold, why it began. */
   note?: string;
   costUsd?: number | null;
@@ -22,7 +22,7 @@ export interface Chapter {
   spans: Span[];
 }
 
-type Logged = Line & { key: string; time: string };
+type Logged = LogLine & { key: string; time: string };
 
 /** The engine's other steps take moments. */
 const ENGINE_STEPS: Record<string, string> = {
@@ -70,7 +70,7 @@ function holdSpan({ key, event, time, tone, message }: Logged, later: Logged[]):
 export function timelineOf(state: RunState, entries: Logged[]): Chapter[] {
   const chapters: Chapter[] = [];
   let next: Omit<Chapter, 'spans'> | undefined = {
-    title: { story: 'Attempt 1', build: 'Planning', errand: 'Tasks' }[state.kind],
+    title: { story: 'Attempt 1', build: 'Planning', task: 'Tasks' }[state.kind],
   };
   let sprint = '';
   let attempt = 1;

@@ -11,10 +11,14 @@ export interface TriedBase {
 }
 
 /** Runs the baseline as a run does before its first turn, and keeps the trials behind it. */
-export async function tryBase(lab: GateContext, base: string): Promise<TriedBase> {
+export async function tryBase(context: GateContext, base: string): Promise<TriedBase> {
   let seen: Examination | undefined;
-  await lab.workspace.ensure(base);
-  const commitMessage = fillMessage(lab.config, { id: 'story-001', title: 'Try the config', type: 'feat' });
-  const baseline = await runBaseline(lab, base, { allowRed: false, commitMessage, onExamined: (one) => (seen = one) });
+  await context.workspace.ensure(base);
+  const commitMessage = fillMessage(context.config, { id: 'story-001', title: 'Try the config', type: 'feat' });
+  const baseline = await runBaseline(context, base, {
+    allowRed: false,
+    commitMessage,
+    onExamined: (one) => (seen = one),
+  });
   return { baseline, seen };
 }

@@ -28,7 +28,7 @@ export interface Trying {
 /** Runs `work` in a temporary clone, which lies where a run's would. Jobs are detached, so they are ended here however `work` ends. */
 export async function inTemporaryLab<T>(
   { project, config, env, signal: earlier }: Trying,
-  work: (lab: GateContext) => Promise<T>,
+  work: (context: GateContext) => Promise<T>,
 ): Promise<T> {
   const home = await openHome(homeDir(env));
   await mkdir(join(home.dir, 'trials'), { recursive: true });
@@ -38,7 +38,7 @@ export async function inTemporaryLab<T>(
   const interrupt = (): void => stop.abort();
   const note = async (text: string): Promise<void> => say(`${text} ...`, 'dim');
   const branch = `${config.branch_prefix}doctor`;
-  const lab: GateContext = {
+  const context: GateContext = {
     step: stepJobs({ dir: join(dir, 'steps', 'trials'), signal: stop.signal, note }),
     workspace: openWorkspace({ project, dir, branch, env, exclude: excludedPaths(config) }),
     project,
@@ -54,13 +54,13 @@ export async function inTemporaryLab<T>(
   if (earlier?.aborted) interrupt();
   try {
     stop.signal.throwIfAborted();
-    return await work(lab);
+    return await work(context);
   } catch (error) {
     throw stop.signal.aborted ? new UserError('Stopped before the trial had ended.') : error;
   } finally {
     await stopJobsUnder(join(dir, 'steps'));
-    await tearDown({ ...lab, step: stepJobs({ dir: join(dir, 'steps', 'teardown'), note }) });
-    await lab.workspace.removeTrees();
+    await tearDown({ ...context, step: stepJobs({ dir: join(dir, 'steps', 'teardown'), note }) });
+    await context.workspace.removeTrees();
     await remove(dir);
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }

@@ -66,10 +66,10 @@ export const outputOf = async ({ log, evidence = [] }: Pick<Check, 'log' | 'evid
 const inSandbox = <T>(
   trying: Trying,
   sandbox: Config['sandbox'],
-  trial: (lab: GateContext) => Promise<T>,
+  trial: (context: GateContext) => Promise<T>,
 ): Promise<T> => inTemporaryLab({ ...trying, config: { ...trying.config, sandbox } }, trial);
 
-export function tryWithoutSandbox<T>(trying: Trying, trial: (lab: GateContext) => Promise<T>): Promise<T> {
+export function tryWithoutSandbox<T>(trying: Trying, trial: (context: GateContext) => Promise<T>): Promise<T> {
   say('That failed in the sandbox. Trying once without it, to see whether the sandbox is the cause.', 'dim');
   return inSandbox(trying, 'none', trial);
 }
@@ -78,7 +78,7 @@ export function tryWithoutSandbox<T>(trying: Trying, trial: (lab: GateContext) =
 export async function findCure(
   trying: Trying,
   output: string,
-  trial: (lab: GateContext) => Promise<Attempt>,
+  trial: (context: GateContext) => Promise<Attempt>,
 ): Promise<SandboxNeeds> {
   const { sandbox } = trying.config;
   const needed = await findOpenings(output, withheldFrom(trying), (opened) => {
@@ -98,7 +98,7 @@ export async function findCure(
 export async function findSandboxNeeds(
   trying: Trying,
   output: string,
-  trial: (lab: GateContext) => Promise<Attempt>,
+  trial: (context: GateContext) => Promise<Attempt>,
 ): Promise<SandboxNeeds | undefined> {
   const isCause = hasSandbox(trying.config) && (await tryWithoutSandbox(trying, trial)).passed;
   return isCause ? findCure(trying, output, trial) : undefined;

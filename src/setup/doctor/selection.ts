@@ -22,15 +22,15 @@ async function testFiles({ config, workspace }: GateContext, { base, tests }: Ba
 }
 
 /** Tries `test_selection_command` on a few files, since one may be a helper or need a browser. Gives nothing if there are none. */
-export async function trySelection(lab: GateContext, facts: BaseFacts): Promise<TriedSelection | undefined> {
-  if (!lab.config.test_selection_command) return undefined;
-  let files = await testFiles(lab, facts);
+export async function trySelection(context: GateContext, facts: BaseFacts): Promise<TriedSelection | undefined> {
+  if (!context.config.test_selection_command) return undefined;
+  let files = await testFiles(context, facts);
   let firstFailure: TriedSelection | undefined;
   for (let count = 0; count < MOST_FILES; count++) {
     const file = likelyTestFile(files);
     if (!file) break;
     const options = { label: `selection-${count}`, commit: facts.base, note: `Running ${file} alone` };
-    const trial = await tryFile(lab, file, options);
+    const trial = await tryFile(context, file, options);
     const ranNone = trial.tests?.every(({ status }) => status === 'skipped');
     if (passesExcept(trial, facts.failing) && !ranNone) return { works: true, message: `${file} passes alone.`, trial };
     const subject = `For ${file}, test_selection_command`;

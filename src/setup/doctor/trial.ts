@@ -26,9 +26,9 @@ function baselineCheck({ status, summary: message, evidence, log }: Baseline): C
   return { name: 'baseline', status: 'broken', message, evidence, log, next };
 }
 
-async function selection(lab: GateContext, facts: BaseFacts): Promise<Check[]> {
+async function selection(context: GateContext, facts: BaseFacts): Promise<Check[]> {
   const name = 'selection';
-  const tried = await trySelection(lab, facts);
+  const tried = await trySelection(context, facts);
   if (!tried) return [];
   const { works, message, trial } = tried;
   if (works) return [{ name, status: 'ok', message }];
@@ -37,12 +37,16 @@ async function selection(lab: GateContext, facts: BaseFacts): Promise<Check[]> {
 }
 
 /** The control: a suite that passes on ruined source tests some other copy of it, or cannot fail. */
-async function control(lab: GateContext, base: string, source: string[]): Promise<Check[]> {
+async function control(context: GateContext, base: string, source: string[]): Promise<Check[]> {
   if (source.length === 0 || source.length > MOST_BROKEN) return [];
   const name = 'control';
-  const tree = await lab.workspace.withFiles(base, Object.fromEntries(source.map((file) => [file, UNLOADABLE])));
-  const commit = await lab.workspace.commitTree(tree, base, 'Control');
-  const trial = await trySuite(lab, { label: name, commit, note: 'Checking that the suite fails on broken source' });
+  const tree = await context.workspace.withFiles(base, Object.fromEntries(source.map((file) => [file, UNLOADABLE])));
+  const commit = await context.workspace.commitTree(tree, base, 'Control');
+  const trial = await trySuite(context, {
+    label: name,
+    commit,
+    note: 'Checking that the suite fails on broken source',
+  });
   if (!trial.passed) return [{ name, status: 'ok', message: 'The suite fails when the source is broken.' }];
   const next =
     'If the tests load the project from elsewhere, as an editable install of your checkout does, have setup_command give each tree an environment of its own.';
@@ -50,9 +54,9 @@ async function control(lab: GateContext, base: string, source: string[]): Promis
 }
 
 /** Tries the config on `base`, as a run would before its first turn. */
-async function tryConfig(lab: GateContext, base: string): Promise<Check[]> {
-  const { config, workspace } = lab;
-  const { baseline, seen } = await tryBase(lab, base);
+async function tryConfig(context: GateContext, base: string): Promise<Check[]> {
+  const { config, workspace } = context;
+  const { baseline, seen } = await tryBase(context, base);
   const checks = [baselineCheck(baseline)];
   if (seen && baseline.status === 'green') {
     const code = (await workspace.listFiles(base)).filter((file) => CODE.test(file) && !file.startsWith('../'));
@@ -62,19 +66,19 @@ async function tryConfig(lab: GateContext, base: string): Promise<Check[]> {
       const next = 'Name the folders or globs of the tests in tests_dir: the tester may write nowhere else.';
       checks.push({ name: 'tests', status: 'warning', message: 'tests_dir matches no test file.', next });
     }
-    checks.push(...(await selection(lab, seen.facts)));
+    checks.push(...(await selection(context, seen.facts)));
     checks.push(
       ...(await control(
-        lab,
+        context,
         base,
         code.filter((file) => isSource(file) && !isTest(file)),
       )),
     );
   }
-  return Promise.all(checks.map((check) => withLogKept(lab, check)));
+  return Promise.all(checks.map((check) => withLogKept(context, check)));
 }
 
-/** The lab is about to be removed, so a log is copied to the temporary folder. */
+/** The context is about to be removed, so a log is copied to the temporary folder. */
 async function withLogKept({ runDir }: GateContext, check: Check): Promise<Check> {
   if (!check.log) return check;
   const log = join(tmpdir(), `storyrun-${basename(runDir)}-${check.name}.log`);
@@ -85,11 +89,11 @@ async function withLogKept({ runDir }: GateContext, check: Check): Promise<Check
 
 /** Tries the config in a temporary clone. Where only the sandbox makes the base fail, the check says what to open. */
 export async function tryProject(trying: Trying, base: string): Promise<Check[]> {
-  const checks = await inTemporaryLab(trying, (lab) => tryConfig(lab, base));
+  const checks = await inTemporaryLab(trying, (context) => tryConfig(context, base));
   const [first] = checks;
   if (first?.status !== 'broken') return checks;
-  const needs = await findSandboxNeeds(trying, await outputOf(first), async (lab) => {
-    const { baseline } = await tryBase(lab, base);
+  const needs = await findSandboxNeeds(trying, await outputOf(first), async (context) => {
+    const { baseline } = await tryBase(context, base);
     return { passed: baseline.status === 'green', output: await outputOf(baseline) };
   });
   if (!needs) return checks;

@@ -33,17 +33,21 @@ function tell({ message, evidence = [] }: Remark): void {
 
 /** Where more works without the sandbox, that trial decides, so that no command is dropped for the sandbox's sake. */
 async function tryInSandbox(trying: Trying, base: string, proposal: Proposal): Promise<Outcome> {
-  const inside = await inTemporaryLab(trying, (lab) => tryProposal(lab, base, proposal));
+  const inside = await inTemporaryLab(trying, (context) => tryProposal(context, base, proposal));
   if (inside.failures.length === 0) return inside;
-  const outside = await tryWithoutSandbox(trying, (lab) => tryProposal(lab, base, proposal));
+  const outside = await tryWithoutSandbox(trying, (context) => tryProposal(context, base, proposal));
   const lacking = ({ working }: Tried): string[] => outside.working.filter((name) => !working.includes(name));
   const [first] = lacking(inside);
   if (!first) return inside;
 
   const evidence = lastLines(inside.failures[0] ?? '');
   tell({ message: `Only the sandbox keeps ${first} from working.`, evidence });
-  const needs = await findCure(trying, inside.failures.join('\n'), async (lab) => {
-    const tried = await tryProposal(lab, base, { starter: proposal.starter, others: [], settings: outside.settings });
+  const needs = await findCure(trying, inside.failures.join('\n'), async (context) => {
+    const tried = await tryProposal(context, base, {
+      starter: proposal.starter,
+      others: [],
+      settings: outside.settings,
+    });
     return { passed: lacking(tried).length === 0, output: tried.failures.join('\n') };
   });
   return { ...outside, needs };

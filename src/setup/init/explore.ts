@@ -8,7 +8,7 @@ import { follow } from '../../run/follow/follow.js';
 import { withLink } from '../../run/handle/link.js';
 import { findPlace, readRun, runIds, type Place } from '../../run/handle/locate.js';
 import { startRun } from '../../run/start/start.js';
-import { runErrand, taskOutput } from '../../run/start/task.js';
+import { runTasks, taskOutput } from '../../run/start/task.js';
 import type { RunState } from '../../run/state/state.js';
 import { describeRun } from '../../run/view/describe.js';
 import { createFile } from './scaffold.js';
@@ -44,7 +44,7 @@ export async function explore(root: string, config: Config): Promise<{ written: 
   const tasks = stages.slice(0, 1).map(({ name }) => ({ stage: name, title: 'the project', text: '' }));
   const earlier = await unusedRun(place);
   const { state, exitCode } = await withLink(place.home, async (link) => {
-    if (!earlier) return runErrand(place, link, { prefix: 'explore', title, stages, tasks });
+    if (!earlier) return runTasks(place, link, { prefix: 'explore', title, stages, tasks });
     const { states, exitCode } = await follow(link, [
       earlier.completed ? earlier : await startRun(place, link, earlier.id),
     ]);

@@ -25,15 +25,15 @@ export interface Tried {
 
 interface TriedWay extends TriedBase {
   settings: Settings;
-  lab: GateContext;
+  context: GateContext;
 }
 
 /** Each way has labels of its own, since a step does the work of one label only once. */
-function labFor(lab: GateContext, settings: Settings, number: number): GateContext {
-  const { step, config } = lab;
+function labFor(context: GateContext, settings: Settings, number: number): GateContext {
+  const { step, config } = context;
   const { sandbox, command_timeout_seconds } = config;
   return {
-    ...lab,
+    ...context,
     config: { ...configSchema.parse(settings), sandbox, command_timeout_seconds },
     step: {
       ...step,
@@ -50,8 +50,8 @@ async function tryWays(shared: GateContext, base: string, proposal: Proposal): P
     const last = tried.at(-1);
     if (last && !mayDoBetter(settings, last.settings, last.seen?.suite)) break;
     const check_commands = [...(settings.check_commands ?? []), ...otherSuites];
-    const lab = labFor(shared, { ...settings, check_commands }, tried.length);
-    tried.push({ settings, lab, ...(await tryBase(lab, base)) });
+    const context = labFor(shared, { ...settings, check_commands }, tried.length);
+    tried.push({ settings, context, ...(await tryBase(context, base)) });
   }
   return tried;
 }
@@ -94,8 +94,8 @@ function workingIn({ settings, seen }: TriedWay, selection?: TriedSelection): st
   ];
 }
 
-export async function tryProposal(lab: GateContext, base: string, proposal: Proposal): Promise<Tried> {
-  const ways = await tryWays(lab, base, proposal);
+export async function tryProposal(context: GateContext, base: string, proposal: Proposal): Promise<Tried> {
+  const ways = await tryWays(context, base, proposal);
   const best = bestOf(ways, proposal);
   const { baseline, seen } = best;
   const { settings, leftOut, remarks } = chooseChecks(best.settings, seen?.checks, proposal);
@@ -104,7 +104,7 @@ export async function tryProposal(lab: GateContext, base: string, proposal: Prop
 
   // Where the suite fails, so may a good selection command.
   const canJudge = seen && (seen.suite.passed || seen.facts.failing.length > 0);
-  const selection = canJudge ? await trySelection(best.lab, seen.facts) : undefined;
+  const selection = canJudge ? await trySelection(best.context, seen.facts) : undefined;
   const isSelectionBroken = selection && !selection.works && !hasTimedOut(selection.trial);
   if (isSelectionBroken) {
     const stays = proposal.keepsSelection || !seen?.suite.passed;

@@ -4,13 +4,13 @@ import { issueText } from './guidance.js';
 
 /** The one matter that the adjudicator rules on. */
 export function disputeSection({
-  hearing,
+  dispute,
   guidance,
   verdict,
-}: Pick<RunState, 'hearing' | 'guidance' | 'verdict'>): string {
-  if (!hearing) return '';
+}: Pick<RunState, 'dispute' | 'guidance' | 'verdict'>): string {
+  if (!dispute) return '';
   const points = guidance?.issues ?? [];
-  if (hearing.about === 'verdict') {
+  if (dispute.about === 'verdict') {
     const unmet = verdict?.criteria.filter(({ met }) => !met) ?? [];
     return section(
       '## The matter',
@@ -21,14 +21,14 @@ export function disputeSection({
       ...unmet.map(({ criterion, evidence }) => fenced(`Criterion ${criterion} is not met: ${evidence}`)),
     );
   }
-  const [dispute] = hearing.disputes;
-  const point = dispute && points[dispute.point - 1];
-  if (!dispute || !point) return '';
+  const [objection] = dispute.disputes;
+  const point = objection && points[objection.point - 1];
+  if (!objection || !point) return '';
   return section(
     '## The matter',
     'The verifier demands:',
     issueText(point),
-    `The ${hearing.turn.stage} objects:`,
-    fenced(dispute.reason),
+    `The ${dispute.turn.stage} objects:`,
+    fenced(objection.reason),
   );
 }

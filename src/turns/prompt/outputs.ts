@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BLOCKED_FILE, schemaOf } from '../../agents/outputs/check.js';
-import type { Debt } from '../../agents/outputs/required.js';
+import type { RequiredOutputs } from '../../agents/outputs/required.js';
 import type { Notes, Verdict } from '../../agents/outputs/schemas.js';
 import { code, fenced, paragraphs, section, type Part } from '../../platform/markdown/compose.js';
 import { plural } from '../../platform/text.js';
@@ -28,7 +28,7 @@ function shapeOf(schema: Exclude<Output['schema'], 'text' | 'story'>): string {
 
 function guideTo(
   schema: Exclude<Extract<Output['schema'], string>, 'text' | 'story'>,
-  { criteria, categories, pipelines, maxSprints, scores, ties = [] }: Debt,
+  { criteria, categories, pipelines, maxSprints, scores, ties = [] }: RequiredOutputs,
 ): Part[] {
   const numbers = Array.from({ length: Math.min(criteria, MAX_EXAMPLE_CRITERIA) }, (_, index) => index + 1);
   const each = `The story has ${plural(criteria, 'criterion', 'criteria')}, and each needs an entry`;
@@ -101,31 +101,31 @@ function guideTo(
   }
 }
 
-function described({ file, schema, optional }: Output, debt: Debt): string {
+function described({ file, schema, optional }: Output, required: RequiredOutputs): string {
   const heading = `### ${code(file)}${optional ? ' (optional)' : ''}`;
   if (schema === 'text') return paragraphs(heading, 'Markdown, not empty.');
   if (schema === 'story') return paragraphs(heading, 'The story, in the form given above.');
   return paragraphs(
     heading,
-    ...(typeof schema === 'string' ? guideTo(schema, debt) : []),
+    ...(typeof schema === 'string' ? guideTo(schema, required) : []),
     'Its schema:',
     shapeOf(schema),
   );
 }
 
 /** For a conversation that has had the whole section. */
-export function outputsReminder(debt: Debt, dir: string): string {
-  const owed = debt.outputs.filter(({ optional }) => !optional).map(({ file }) => code(file));
+export function outputsReminder(required: RequiredOutputs, dir: string): string {
+  const owed = required.outputs.filter(({ optional }) => !optional).map(({ file }) => code(file));
   return `Your outputs (${owed.join(', ')}, or ${code(BLOCKED_FILE)}) still go in ${code(dir)}. Run \`storyrun check\` before you end.`;
 }
 
-export function outputsSection(debt: Debt, dir: string): string {
-  // An errand has no criteria and no retries.
-  const isJudged = debt.criteria > 0 || debt.maxSprints !== undefined;
+export function outputsSection(required: RequiredOutputs, dir: string): string {
+  // A task run has no criteria and no retries.
+  const isJudged = required.criteria > 0 || required.maxSprints !== undefined;
   return section(
     '## Your outputs',
     `Write these files in ${code(dir)} (also \`$STORYRUN_OUTPUTS\`). The engine reads them, and not your last message. Run \`storyrun check\` before you end: it says whether they will be accepted.`,
-    ...debt.outputs.map((output) => described(output, debt)),
+    ...required.outputs.map((output) => described(output, required)),
     '### The way out',
     `If the work cannot honestly be done, because ${isJudged ? 'the criteria contradict each other, it needs something that you may not change or cannot get,' : 'it needs something that you cannot get'} or a person must decide, write ${code(BLOCKED_FILE)} there instead and stop. Say what stands in the way and what the person should do. That ${isJudged ? 'spends no retry, and ' : ''}is always better than work that only looks finished.`,
     json({ reason: '...' }),

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { debtOf } from '../../agents/outputs/check.js';
+import { requiredOutputsOf } from '../../agents/outputs/check.js';
 import type { Brief } from '../../backlog/brief.js';
 import { writeText } from '../../platform/files/files.js';
 import { prefixOf } from '../../platform/git/layout.js';
@@ -100,7 +100,7 @@ function sectionsFor({
   const reader = { name: stage.name, judges: isJudge(stage) };
   const scope = scopeOf(plan, state.widenings);
   const tree = state.tree ?? state.base;
-  const task = plan.errand?.tasks[step.task ?? -1];
+  const task = plan.taskRun?.tasks[step.task ?? -1];
   return {
     id: () => state.id,
     title: () => oneLine(story.story.title),
@@ -167,11 +167,11 @@ function sectionsFor({
         stage,
         gates: pipeline.gates,
         alone: plan.build !== undefined,
-        unscoped: plan.errand?.tally !== undefined,
+        unscoped: plan.taskRun?.tally !== undefined,
         guards: [config.guard, stage.guard, config.stages[stage.name]?.guard].flatMap((guard) => guard ?? []),
         reasons: reasonsOf(plan, state.widenings),
       }),
-    outputs: () => (step.resumes ? outputsReminder : outputsSection)(debtOf(plan, stage), outputsDir),
+    outputs: () => (step.resumes ? outputsReminder : outputsSection)(requiredOutputsOf(plan, stage), outputsDir),
     async situation() {
       if (step.resumes || !step.situation) return step.situation ?? '';
       return situationSection(step.situation, await workspace.changes(state.stageStart ?? tree, tree));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { poolKey, queueOf, repositoryOf } from '../../../src/pool/names.js';
-import { seal } from '../../../src/run/handle/sign.js';
+import { sign } from '../../../src/run/handle/sign.js';
 import { spec } from '../../build/samples.js';
 import { SHORT, Scene, until, writeAll } from '../../pool/scene.js';
 import { isAlive } from '../../support/project.js';
@@ -281,7 +281,7 @@ test.concurrent('the pool takes a sentence, a time and limits, and shows in the 
   });
   const story = { commit, file: '.harness/stories/story-004.yaml' };
   const wish = { type: 'run', order: { project: '', id: 'story-004', commit, baseRef: 'main', story } };
-  await old.signal('letter', seal(scene.key, 'letter', { format: 1, workflowId, execution, wish }));
+  await old.signal('letter', sign(scene.key, 'letter', { format: 1, workflowId, execution, wish }));
 
   const late = desk.start('run', '--pool', 'story-003', '--until', '1s', '--json');
   await until('the order', () => statusIn(workflowOf(scene, 'story-003')));
