@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { besideApp, runChecks } from '../../src/build/checks/index.js';
 import { shellJob } from '../../src/gates/command.js';
 import { runGates } from '../../src/gates/index.js';
-import { PROJECT, openLab, testFile } from '../gates/lab.js';
+import { PROJECT, openLab, testFile } from '../gates/support.js';
 import { isAlive } from '../support/project.js';
 
 const PAGE = `<input id="name"><button onclick="out.textContent = 'Hello, ' + document.querySelector('#name').value">Greet</button>

@@ -10,7 +10,7 @@ import { narrate } from '../../src/reporting/log/narrate.js';
 import { newBuild } from '../../src/run/state/build.js';
 import { misfitIn } from '../../src/run/state/state.js';
 import { holdOf, statusOf } from '../../src/run/state/status.js';
-import { newState } from '../core/simulator.js';
+import { newState } from '../story/simulator.js';
 import { agrees, contract, scores, spec } from './samples.js';
 
 const ROLES = parse(readFileSync(new URL('../../pipelines/roles/build.yaml', import.meta.url), 'utf8'));

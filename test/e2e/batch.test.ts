@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { featureStory, featureTurns } from '../night/features.js';
+import { featureStory, featureTurns } from '../batch/features.js';
 import { kill } from '../support/crash.js';
 import { noCapacity, until, useHome } from '../support/project.js';
 import { withClient } from '../support/temporal.js';

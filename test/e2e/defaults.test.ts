@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { COVERS, DONE, PASSED, bash, output, putting } from '../agents/replies.js';
-import { put } from '../sandbox/scene.js';
+import { put } from '../platform/sandbox/scene.js';
 import { claudeEnv } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';
 import { STAGES, useHome } from '../support/project.js';

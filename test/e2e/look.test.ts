@@ -4,7 +4,7 @@ import { existsSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSyn
 import { join } from 'node:path';
 import { detailOf } from '../../src/dashboard/detail.js';
 import { openHome } from '../../src/platform/home.js';
-import { DAY, reportFile } from '../history/runs.js';
+import { DAY, reportFile } from '../reporting/history/runs.js';
 import { failing, until, useHome } from '../support/project.js';
 
 const home = useHome();

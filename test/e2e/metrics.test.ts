@@ -1,6 +1,6 @@
 import { metricsAddress } from '../../src/engine/metrics.js';
 import { freePort, isListening } from '../../src/platform/network/ports.js';
-import { serve } from '../sandbox/scene.js';
+import { serve } from '../platform/sandbox/scene.js';
 import { cleanUp, expectWorkToMove, machine, onSharedServer, until } from '../support/engine.js';
 
 afterEach(cleanUp);

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { addRemote } from '../stack/scene.js';
+import { addRemote } from '../refresh/scene.js';
 import { fakeGitHub } from '../support/github.js';
 import { until, useHome } from '../support/project.js';
 import { testFile } from '../support/sample.js';

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { temporalEndpoints } from '../../src/engine/endpoints.js';
 import { COVERS, DONE, PASSED, bash, output, putting } from '../agents/replies.js';
-import { answersIn, probes, put } from '../sandbox/scene.js';
+import { answersIn, probes, put } from '../platform/sandbox/scene.js';
 import { claudeEnv, usageLimit } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';
 import { useHome } from '../support/project.js';

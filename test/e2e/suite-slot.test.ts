@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { waitFor } from '../jobs/jobs.js';
+import { waitFor } from '../platform/jobs/jobs.js';
 import { until, useHome } from '../support/project.js';
 import { SAMPLE_CONFIG } from '../support/sample.js';
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dependsOn, setUpWorktree, tearDown } from '../../src/gates/index.js';
 import { tempDir } from '../support/repo.js';
-import { FEATURE, REPORTING, SPACES, manifest, openLab, testFile } from './lab.js';
+import { FEATURE, REPORTING, SPACES, manifest, openLab, testFile } from './support.js';
 
 const FAILING = { 'test/broken.test.js': testFile("test('is broken', () => assert.equal(slug('a'), 'b'));") };
 const lines = (file) => readFileSync(file, 'utf8').trim().split('\n');

@@ -14,7 +14,7 @@ import {
   manifest,
   openLab,
   testFile,
-} from './lab.js';
+} from './support.js';
 
 const OLD = 'test/slug.test.js';
 const NEW = 'test/accents.test.js';

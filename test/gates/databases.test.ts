@@ -2,7 +2,7 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setUpWorktree, tearDown, treeEnv } from '../../src/gates/index.js';
 import { tempDir } from '../support/repo.js';
-import { REPORTING, openLab } from './lab.js';
+import { REPORTING, openLab } from './support.js';
 
 /** A database is a folder that names its tree. As with createdb, making one that exists is an error. */
 const withDatabase = (server, name) => ({

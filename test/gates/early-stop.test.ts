@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { endsWithOneRunner } from '../../src/gates/rules/early-stop.js';
 import { tempDir } from '../support/repo.js';
-import { FEATURE, REGRESSION, REPORTING, SELECTION, manifest, openLab, testFile } from './lab.js';
+import { FEATURE, REGRESSION, REPORTING, SELECTION, manifest, openLab, testFile } from './support.js';
 
 const BROKEN = { 'test/broken.test.js': testFile("test('is broken', () => assert.ok(false));") };
 const UNIT_THEN_API = `${REPORTING} test/broken.test.js test/accents.test.js && node --test test/slug.test.js`;

@@ -1,7 +1,7 @@
 import { readByTestsOnly } from '../../src/gates/rules/expected-files.js';
 import { runnerEdits } from '../../src/gates/rules/runner.js';
 import { configSchema } from '../../src/project/config/schema.js';
-import { FEATURE, PROJECT, REGRESSION, SELECTION, openLab, testFile } from './lab.js';
+import { FEATURE, PROJECT, REGRESSION, SELECTION, openLab, testFile } from './support.js';
 
 const reading = (body: string) => testFile(`import fs from 'node:fs';\n${body}`);
 const ONLY = { gates: ['suite', 'expectations'] };

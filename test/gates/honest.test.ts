@@ -13,7 +13,7 @@ import {
   openLab,
   source,
   testFile,
-} from './lab.js';
+} from './support.js';
 
 const OLD = 'test/slug.test.js';
 const NEW = 'test/accents.test.js';

@@ -1,5 +1,5 @@
 import { readTestFile } from '../../src/gates/rules/declarations.js';
-import { FEATURE, LOWER, NO_REPORT, SPACES, openLab, testFile } from './lab.js';
+import { FEATURE, LOWER, NO_REPORT, SPACES, openLab, testFile } from './support.js';
 
 const BIG = 'test/big.test.js';
 const PADDING = `// ${'x'.repeat(600_000)}\n`;

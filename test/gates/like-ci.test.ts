@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { runChecks } from '../../src/build/checks/index.js';
 import { treeEnv } from '../../src/gates/index.js';
 import { tempDir } from '../support/repo.js';
-import { FEATURE, REPORTING, openLab } from './lab.js';
+import { FEATURE, REPORTING, openLab } from './support.js';
 
 /** What each kind of command sees of CI, in a baseline and a commit. */
 async function seen(config = {}, env = {}) {

@@ -14,7 +14,7 @@ import {
   openLab,
   source,
   testFile,
-} from './lab.js';
+} from './support.js';
 
 const NEW = 'test/accents.test.js';
 const budget = 600;

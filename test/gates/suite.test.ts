@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../support/repo.js';
-import { FEATURE, REGRESSION, openLab, testFile } from './lab.js';
+import { FEATURE, REGRESSION, openLab, testFile } from './support.js';
 
 const gates = ['suite', 'checks'];
 const withFs = (body) => testFile(`import fs from 'node:fs';\n${body}`);

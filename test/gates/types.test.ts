@@ -1,7 +1,7 @@
 // Changes that only a type checker can tell, with the real one.
 import { resolve } from 'node:path';
 import { linesBlamed, typeAssertionLines } from '../../src/gates/rules/type-assertions.js';
-import { LOWER, SELECTION, openLab, testFile } from './lab.js';
+import { LOWER, SELECTION, openLab, testFile } from './support.js';
 
 const TSC = `node '${resolve('node_modules/typescript/bin/tsc')}'`;
 const CHECK = `${TSC} --noEmit --checkJs --skipLibCheck --module nodenext --lib es5 node.d.ts test/*.js`;

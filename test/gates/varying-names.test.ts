@@ -1,6 +1,6 @@
 // Tests whose names differ from run to run, because they hold a random value or the time.
 import { renamer, varyingTests } from '../../src/gates/rules/varying-names.js';
-import { FEATURE, LOWER, REGRESSION, SELECTION, SPACES, openLab, testFile } from './lab.js';
+import { FEATURE, LOWER, REGRESSION, SELECTION, SPACES, openLab, testFile } from './support.js';
 
 const OLD = 'test/slug.test.js';
 const RANDOM = 'const key = crypto.randomUUID();\ntest(`keeps ${key}`, () => assert.equal(slug(key), key));\n';

@@ -1,7 +1,7 @@
 // npm run check:pool [-- COUNT]. CONTRIBUTING.md has the method.
 import startServer from '../support/start-server.js';
 import stopServer from '../support/stop-server.js';
-import { night } from './night.js';
+import { night } from './batch.js';
 
 const [text = '12', ...rest] = process.argv.slice(2);
 const count = Number(text);

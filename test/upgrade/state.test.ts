@@ -6,7 +6,7 @@ import { readCheckedState } from '../../src/run/folder/store.js';
 import { upgradePlan } from '../../src/project/plan/plan.js';
 import { misfitIn } from '../../src/run/state/state.js';
 import { upgradeState } from '../../src/run/state/upgrade.js';
-import { newState } from '../core/simulator.js';
+import { newState } from '../story/simulator.js';
 import { cleanUp, scratch } from '../support/engine.js';
 import { recordingFile } from './recording.js';
 

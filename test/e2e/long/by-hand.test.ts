@@ -1,5 +1,5 @@
 // What a person does with git between two commands.
-import { featureStory, featureTurns } from '../../night/features.js';
+import { featureStory, featureTurns } from '../../batch/features.js';
 import { useHome } from '../../support/project.js';
 
 const home = useHome();

@@ -14,7 +14,7 @@ import { runCodec } from '../../../src/run/folder/codec.js';
 import { STAGE_ACTIVITIES, inputOf } from '../../../src/run/protocol.js';
 import { holdOf } from '../../../src/run/state/status.js';
 import { STEP_ACTIVITIES } from '../../../src/run/state/steps.js';
-import { Simulator, newState } from '../../core/simulator.js';
+import { Simulator, newState } from '../../story/simulator.js';
 import { until } from '../../support/project.js';
 
 const home = { dir: mkdtempSync(join(tmpdir(), 'storyrun-workflows-')), taskQueue: randomUUID() };
