@@ -1,5 +1,5 @@
 import { isAbsolute, join, posix } from 'node:path';
-import { tearDown } from '../gates/index.js';
+import { tearDown } from '../gates/trees/worktree.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
 import { Git } from '../platform/git/command.js';
 import { keepOldTip } from '../platform/git/old-tips.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { tearDown } from '../gates/index.js';
+import { tearDown } from '../gates/trees/worktree.js';
 import { writeText } from '../platform/files/files.js';
 import { taskReportOf } from '../reporting/report/index.js';
 import { firstTurnBeganAt } from '../run/folder/left-out.js';

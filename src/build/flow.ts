@@ -17,7 +17,7 @@ import {
   freeze,
   giveUpSprint,
   partsOf,
-} from './moves.js';
+} from './transitions.js';
 import { sprintPlan } from './plan.js';
 import { judgesFor } from './score.js';
 

@@ -13,8 +13,8 @@ import {
   type ReportedTurn,
   type Spending,
 } from '../run/view/spending.js';
-import { partsOf } from './moves.js';
-import { evaluationOf, negotiationOf, specPaper } from './papers.js';
+import { partsOf } from './transitions.js';
+import { evaluationOf, negotiationOf, specPaper } from './documents.js';
 import { meanOf, scoreOf } from './score.js';
 
 const PARTS = ['planner', 'sprints', 'negotiation', 'evaluator'] as const;

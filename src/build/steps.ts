@@ -1,10 +1,10 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { CheckResult } from '../agents/outputs/build.js';
-import { commitOf } from '../gates/clone.js';
-import { runGates } from '../gates/index.js';
+import { commitOf } from '../gates/trees/clone.js';
+import { runGates } from '../gates/run.js';
 import type { Proof } from '../gates/proof.js';
-import { withCandidateGates } from '../gates/rules/candidate.js';
+import { withCandidateGates } from '../gates/run.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
 import { pathsOf } from '../platform/git/change.js';
 import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
@@ -22,8 +22,8 @@ import { publishAside, unfitForBranch } from '../run/steps/save.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
 import { runChecks } from './checks/index.js';
-import { partsOf } from './moves.js';
-import { papersOf } from './papers.js';
+import { partsOf } from './transitions.js';
+import { papersOf } from './documents.js';
 import { bringsFirstSuite } from './plan.js';
 
 const NO_PROOF: Proof = {

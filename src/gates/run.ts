@@ -1,21 +1,21 @@
-import { dirname, resolve } from 'node:path';
 import type { GateName } from '../project/pipelines/schema.js';
-import { baseFacts, withoutSuite } from './baseline.js';
-import { judgeCensus } from './census.js';
-import { judgeChecks } from './checks.js';
-import { judgeExpectations } from './expectations.js';
-import { judgeFailsBefore, notTried } from './fails-before.js';
-import { findUnnoticedHunks } from './hunks.js';
+import { baseFacts, withoutSuite } from './baseline/baseline.js';
+import { judgeCensus } from './census/index.js';
+import { judgeChecks } from './checks/index.js';
+import { judgeExpectations } from './expectations/index.js';
+import { judgeFailsBefore, notTried } from './fails-before/index.js';
+import { findUnnoticedHunks } from './fails-before/hunks.js';
 import type { GateResult, Proof } from './proof.js';
-import { findFlakyTests } from './repeats.js';
-import { addedLines } from './rules/edits.js';
-import { bounded, gateResult } from './rules/evidence.js';
-import { warningsOf } from './rules/warnings.js';
-import { readChange, type Subject } from './subject.js';
-import { hasNoNewFailure, judgeSuite } from './suite.js';
-import type { GateContext, GateSettings } from './types.js';
-import { Budget } from './variant.js';
-import { withSteadyNames } from './varying-names.js';
+import { findFlakyTests } from './trials/repeats.js';
+import { MAX_EVIDENCE } from './scope/index.js';
+import { bounded, gateResult } from './evidence.js';
+import { warningsOf } from './warnings/signs.js';
+import { hasNoNewFailure, readChange } from './diff/read-change.js';
+import { judgeSuite } from './suite/run-suite.js';
+import { leaningOnWorktree } from './suite/worktree-paths.js';
+import type { GateContext, GateSettings } from './context.js';
+import { Budget } from './trials/variant.js';
+import { withSteadyNames } from './suite/stable-names.js';
 
 const MAX_WARNINGS = 60;
 
@@ -80,20 +80,16 @@ export async function runGates(
   };
 }
 
-/** A path or a link into the worktree works in the clean clone, and nowhere else. */
-function leaningOnWorktree({ context, edits }: Subject): GateResult | undefined {
-  const { worktreeTop, cloneDir } = context.workspace;
-  // The two trees lie side by side, so a relative path gets there too.
-  const leadsThere = (path: string, text: string): boolean =>
-    text.includes(worktreeTop) ||
-    (text.match(/(\.\.\/)+[\w-]+/g) ?? []).some((up) => resolve(cloneDir, dirname(path), up) === worktreeTop);
-  const evidence = edits
-    .filter(({ path, role, after }) => role !== 'document' && leadsThere(path, after))
-    .flatMap((edit) =>
-      addedLines(edit)
-        .filter(({ text }) => leadsThere(edit.path, text))
-        .map(({ line }) => `${edit.path}:${line}`),
-    );
-  const summary = "The change names a path in the run's worktree, so it would not work in any other checkout.";
-  return evidence.length > 0 ? gateResult('suite', 'red', summary, { evidence }) : undefined;
+/** A suite or check may be red for lack of a file that was left out, so whoever has to mend it is shown those. */
+export function withCandidateGates(proof: Proof, own: GateResult[]): Proof {
+  const leftOut = own.flatMap((gate) => gate.leftOut ?? []).slice(0, MAX_EVIDENCE);
+  const withHint = (gate: GateResult): GateResult =>
+    gate.status === 'red' && ['suite', 'checks'].includes(gate.gate)
+      ? { ...gate, evidence: [...gate.evidence, ...leftOut] }
+      : gate;
+  return {
+    ...proof,
+    gates: [...own, ...proof.gates.map(withHint)],
+    warnings: [...own.flatMap((gate) => gate.warnings ?? []), ...proof.warnings],
+  };
 }

@@ -17,7 +17,7 @@ import { refuseOtherBase, refuseRunOfOtherHome } from '../run/start/refusals.js'
 import { admitResume, refreeze, sayWhatIsTakenUp } from '../run/start/resume.js';
 import type { RunState } from '../run/state/state.js';
 import { refuse } from '../run/transitions/refusals.js';
-import { wavesOf, withDependants } from './order.js';
+import { wavesOf, withDependants } from './waves.js';
 
 /** There is nothing to do, for this reason. */
 export interface Needless {

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { dependsOn } from '../gates/index.js';
+import { dependsOn } from '../gates/trials/depends-on.js';
 import { pathsOf, type Change } from '../platform/git/change.js';
 import { cleanPattern } from '../platform/paths.js';
 import { stageNamed, type Stage } from '../project/pipelines/schema.js';

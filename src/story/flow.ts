@@ -8,9 +8,9 @@ import { checkBy, type Flow } from '../run/transitions/flow.js';
 import { missInspection } from '../run/transitions/miss-inspection.js';
 import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
 import { followRuling, openDisputes } from './disputes.js';
-import { giveUpPass } from './do-without.js';
 import { afterConfinement } from './handovers.js';
 import { rejudge, resumeStory, takeUpEdits, weighLateMessage } from './interventions.js';
+import { giveUpPass } from './passes.js';
 import { revisit } from './revisit.js';
 import { followVerdict } from './verdicts.js';
 

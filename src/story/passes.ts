@@ -6,6 +6,8 @@ import { closeForDelivery, endAs, openIn, type Entry } from '../run/findings/led
 import { nextPass } from '../run/findings/repair.js';
 import type { Point } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
+import type { StepOf } from '../run/state/steps.js';
+import type { Shortfall } from '../run/transitions/flow.js';
 import { activeWriters, doFirst, goOnFrom } from '../run/transitions/schedule.js';
 
 export function pointFor({ id, finding, fix }: Entry): Point {
@@ -91,4 +93,11 @@ export function takeBackPass(state: RunState, plan: Plan, why: string, rejected?
   Object.assign(state, pass.passed, { stageStart: pass.passed.tree, dispute: null, guidance: null });
   fixOrDeliver(state, plan);
   if (pass.passed.tree) doFirst(state, { kind: 'put-back', onto: pass.passed.tree, edits: [] });
+}
+
+export function giveUpPass(state: RunState, { stage }: StepOf<'turn'>, why: Shortfall, plan: Plan): boolean {
+  // Gates that still run on the pass would put their result in place of the proof that had passed.
+  if (!mayTakeBack(state) || state.steps.length > 0) return false;
+  takeBackPass(state, plan, `The ${stage} did not finish the pass: ${why.text}`);
+  return true;
 }

@@ -1,6 +1,6 @@
 import type { Verdict } from '../agents/outputs/schemas.js';
 import type { Proof } from '../gates/proof.js';
-import { withExpectationsJudged } from '../gates/rules/ties.js';
+import { withExpectationsJudged } from '../gates/expectations/ties.js';
 import type { Plan } from '../project/plan/plan.js';
 import { takeVerdict, type Check } from '../run/findings/ledger.js';
 import type { RunState } from '../run/state/state.js';

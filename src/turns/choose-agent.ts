@@ -1,6 +1,6 @@
 import type { Wait } from '../agents/accounts/capacity.js';
 import { driverFor } from '../agents/drivers/index.js';
-import { treeEnv } from '../gates/index.js';
+import { treeEnv } from '../gates/trees/env.js';
 import { UserError, messageOf } from '../platform/errors.js';
 import { hasSandbox } from '../platform/sandbox/settings.js';
 import type { Stage } from '../project/pipelines/schema.js';

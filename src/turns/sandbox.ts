@@ -3,7 +3,7 @@ import type { TurnRequest } from '../agents/drivers/driver.js';
 import { driverFor } from '../agents/drivers/index.js';
 import { remindersDir } from '../agents/kit.js';
 import { withAgent } from '../agents/sandbox.js';
-import { enclosureFor } from '../gates/sandbox.js';
+import { enclosureFor } from '../gates/trees/sandbox.js';
 import { isPlainFileIn } from '../platform/files/links.js';
 import type { JobSpec } from '../platform/jobs/job.js';
 import { opening } from '../platform/sandbox/enclosure.js';

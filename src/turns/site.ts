@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import type { CheckResult } from '../agents/outputs/build.js';
 import { besideApp } from '../build/checks/index.js';
 import { withoutPapers } from '../build/steps.js';
-import { treeEnv } from '../gates/index.js';
+import { treeEnv } from '../gates/trees/env.js';
 import type { JobSpec } from '../platform/jobs/job.js';
 import { pathMatcher } from '../platform/paths.js';
 import type { Env } from '../platform/processes/variables.js';

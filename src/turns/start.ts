@@ -7,7 +7,7 @@ import { layOutKit } from '../agents/kit.js';
 import { requiredOutputsOf } from '../agents/outputs/check.js';
 import { turnJob } from '../agents/turn.js';
 import { openBriefs } from '../backlog/outbox/store.js';
-import { tiesOwed } from '../gates/rules/ties.js';
+import { tiesOwed } from '../gates/expectations/ties.js';
 import { exists, writeText } from '../platform/files/files.js';
 import { usesImage } from '../platform/sandbox/settings.js';
 import { isWriter, needsFailingTest, stageNamed } from '../project/pipelines/schema.js';

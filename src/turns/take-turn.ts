@@ -8,7 +8,7 @@ import { pathsOf } from '../platform/git/change.js';
 import { hasStarted, stopJob, withEarlySupervisor } from '../platform/jobs/index.js';
 import { oneLine } from '../platform/text.js';
 import { isWriter, stageNamed, type Stage } from '../project/pipelines/schema.js';
-import { withMarkersChecked } from '../refresh/check-markers.js';
+import { withMarkersChecked } from '../refresh/markers.js';
 import { turnJobDir } from '../run/folder/store.js';
 import { keepTurn, readOpening, type Opening } from '../run/folder/turn-files.js';
 import type { Outcome, TurnEnded } from '../run/state/events.js';

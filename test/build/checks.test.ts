@@ -2,8 +2,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { besideApp, runChecks } from '../../src/build/checks/index.js';
-import { shellJob } from '../../src/gates/command.js';
-import { runGates } from '../../src/gates/index.js';
+import { runGates } from '../../src/gates/run.js';
+import { shellJob } from '../../src/gates/trials/shell-job.js';
 import { PROJECT, openLab, testFile } from '../gates/support.js';
 import { isAlive } from '../support/project.js';
 

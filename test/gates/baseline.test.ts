@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { dependsOn, setUpWorktree, tearDown } from '../../src/gates/index.js';
+import { dependsOn } from '../../src/gates/trials/depends-on.js';
+import { setUpWorktree } from '../../src/gates/trees/worktree.js';
+import { tearDown } from '../../src/gates/trees/worktree.js';
 import { tempDir } from '../support/repo.js';
 import { FEATURE, REPORTING, SPACES, manifest, openLab, testFile } from './support.js';
 

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setUpWorktree, tearDown, treeEnv } from '../../src/gates/index.js';
+import { setUpWorktree } from '../../src/gates/trees/worktree.js';
+import { tearDown } from '../../src/gates/trees/worktree.js';
+import { treeEnv } from '../../src/gates/trees/env.js';
 import { tempDir } from '../support/repo.js';
 import { REPORTING, openLab } from './support.js';
 

@@ -1,6 +1,6 @@
 // A failure that is excused may have kept the rest of the suite from running.
 import { join } from 'node:path';
-import { endsWithOneRunner } from '../../src/gates/rules/early-stop.js';
+import { endsWithOneRunner } from '../../src/gates/suite/early-stop.js';
 import { tempDir } from '../support/repo.js';
 import { FEATURE, REGRESSION, REPORTING, SELECTION, manifest, openLab, testFile } from './support.js';
 

@@ -1,5 +1,5 @@
-import { readByTestsOnly } from '../../src/gates/rules/expected-files.js';
-import { runnerEdits } from '../../src/gates/rules/runner.js';
+import { readByTestsOnly } from '../../src/gates/expectations/expected-files.js';
+import { runnerEdits } from '../../src/gates/diff/runner-edits.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { FEATURE, PROJECT, REGRESSION, SELECTION, openLab, testFile } from './support.js';
 

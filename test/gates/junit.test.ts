@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { readReport, readReports } from '../../src/gates/reports/junit.js';
-import { takeCensus } from '../../src/gates/rules/census.js';
-import { readTestFile } from '../../src/gates/rules/declarations.js';
-import { holds } from '../../src/gates/rules/locate.js';
-import { testId, withStatus } from '../../src/gates/rules/tests.js';
+import { readReport } from '../../src/gates/reports/junit.js';
+import { readReports } from '../../src/gates/reports/read.js';
+import { takeCensus } from '../../src/gates/census/compare.js';
+import { readTestFile } from '../../src/gates/test-files/declarations.js';
+import { holds } from '../../src/gates/test-files/locate.js';
+import { testId, withStatus } from '../../src/gates/reports/test-case.js';
 import { tempDir, writeFiles } from '../support/repo.js';
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/junit/${name}.xml`, import.meta.url));

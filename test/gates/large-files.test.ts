@@ -1,4 +1,4 @@
-import { readTestFile } from '../../src/gates/rules/declarations.js';
+import { readTestFile } from '../../src/gates/test-files/declarations.js';
 import { FEATURE, LOWER, NO_REPORT, SPACES, openLab, testFile } from './support.js';
 
 const BIG = 'test/big.test.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runChecks } from '../../src/build/checks/index.js';
-import { treeEnv } from '../../src/gates/index.js';
+import { treeEnv } from '../../src/gates/trees/env.js';
 import { tempDir } from '../support/repo.js';
 import { FEATURE, REPORTING, openLab } from './support.js';
 

@@ -1,9 +1,8 @@
 // The fixtures are the real output of `go test -json ./...` and `cargo test --no-fail-fast` on small projects.
 import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPrintedReport } from '../../src/gates/reports/index.js';
-import { readReports } from '../../src/gates/reports/junit.js';
-import { testId } from '../../src/gates/rules/tests.js';
+import { readPrintedReport, readReports } from '../../src/gates/reports/read.js';
+import { testId } from '../../src/gates/reports/test-case.js';
 import { CappedFile } from '../../src/platform/jobs/capped-file.js';
 import { packagePath } from '../../src/platform/package.js';
 import { tempDir, writeFiles } from '../support/repo.js';

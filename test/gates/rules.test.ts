@@ -1,14 +1,15 @@
 import { parse } from 'yaml';
-import { withCanary } from '../../src/gates/rules/canary.js';
-import { removalCure, takeCensus, waiverOf, weakerCounters } from '../../src/gates/rules/census.js';
-import { selectionCommand } from '../../src/gates/rules/commands.js';
-import { judgeCriteria } from '../../src/gates/rules/criteria.js';
-import { readTestFile } from '../../src/gates/rules/declarations.js';
-import { hunksOf, withHunkUndone } from '../../src/gates/rules/edits.js';
-import { importsOf } from '../../src/gates/rules/hollow.js';
-import { asReported } from '../../src/gates/rules/locate.js';
-import { runnerEdits } from '../../src/gates/rules/runner.js';
-import { warningsOf } from '../../src/gates/rules/warnings.js';
+import { withCanary } from '../../src/gates/test-files/canary.js';
+import { removalCure, takeCensus, weakerCounters } from '../../src/gates/census/compare.js';
+import { selectionCommand } from '../../src/gates/trials/commands.js';
+import { judgeCriteria } from '../../src/gates/fails-before/criteria.js';
+import { readTestFile } from '../../src/gates/test-files/declarations.js';
+import { hunksOf, withHunkUndone } from '../../src/gates/diff/edits.js';
+import { asReported } from '../../src/gates/test-files/locate.js';
+import { runnerEdits } from '../../src/gates/diff/runner-edits.js';
+import { warningsOf } from '../../src/gates/warnings/signs.js';
+import { importsOf } from '../../src/gates/test-files/imports.js';
+import { waiverOf } from '../../src/gates/test-files/waivers.js';
 
 const passed = (name, more = {}) => ({ name, group: '', status: 'passed', ...more });
 const filesOf = (before, after, path = 'test/a.test.js') => ({

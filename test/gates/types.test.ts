@@ -1,6 +1,6 @@
 // Changes that only a type checker can tell, with the real one.
 import { resolve } from 'node:path';
-import { linesBlamed, typeAssertionLines } from '../../src/gates/rules/type-assertions.js';
+import { linesBlamed, typeAssertionLines } from '../../src/gates/fails-before/type-assertions.js';
 import { LOWER, SELECTION, openLab, testFile } from './support.js';
 
 const TSC = `node '${resolve('node_modules/typescript/bin/tsc')}'`;

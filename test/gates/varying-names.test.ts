@@ -1,5 +1,5 @@
 // Tests whose names differ from run to run, because they hold a random value or the time.
-import { renamer, varyingTests } from '../../src/gates/rules/varying-names.js';
+import { renamer, varyingTests } from '../../src/gates/reports/varying-names.js';
 import { FEATURE, LOWER, REGRESSION, SELECTION, SPACES, openLab, testFile } from './support.js';
 
 const OLD = 'test/slug.test.js';

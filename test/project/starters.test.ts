@@ -1,5 +1,5 @@
-import { selectionCommand } from '../../src/gates/rules/commands.js';
-import { endsWithOneRunner } from '../../src/gates/rules/early-stop.js';
+import { endsWithOneRunner } from '../../src/gates/suite/early-stop.js';
+import { selectionCommand } from '../../src/gates/trials/commands.js';
 import { readConfig } from '../../src/project/config/read.js';
 import { configText } from '../../src/project/init/config-text.js';
 import { commitMessageFor, propose } from '../../src/project/init/propose.js';

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { patienceFor, withTimes } from '../../src/gates/rules/suite-times.js';
+import { patienceFor, withTimes } from '../../src/gates/trials/suite-times.js';
 import { stepJobs } from '../../src/platform/jobs/step.js';
 import { SuiteSlots } from '../../src/run/steps/suite-slots.js';
 import { jobPlace, waitFor } from '../platform/jobs/jobs.js';

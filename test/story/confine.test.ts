@@ -1,6 +1,7 @@
 import { parse } from 'yaml';
 import { guardRulesFor } from '../../src/agents/guard/stage-rules.js';
-import { changeGate, scopeGate } from '../../src/gates/rules/candidate.js';
+import { changeGate } from '../../src/gates/change/index.js';
+import { scopeGate } from '../../src/gates/scope/index.js';
 import { sideMessage } from '../../src/project/commit-message.js';
 import { scopeCure, scopeOf } from '../../src/project/stories/scope.js';
 import { fatesOf, isWorthTrying, neededAmong, ownerInstead } from '../../src/story/stray-edits.js';

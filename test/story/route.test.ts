@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { withExpectationsJudged } from '../../src/gates/rules/ties.js';
+import { withExpectationsJudged } from '../../src/gates/expectations/ties.js';
 import { packagePath } from '../../src/platform/package.js';
 import { route } from '../../src/story/route.js';
 

@@ -3,7 +3,7 @@ import { openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readTail } from '../../platform/files/files.js';
 import { LOOPBACK, probePort } from '../../platform/network/ports.js';
-import type { AppOrder } from './order.js';
+import type { AppOrder } from './job-files.js';
 
 const READY_SECONDS = 60;
 const POLL_MS = 100;

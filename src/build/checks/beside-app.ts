@@ -3,7 +3,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { messageOf } from '../../platform/errors.js';
 import { startApp } from './app.js';
-import type { AppOrder } from './order.js';
+import type { AppOrder } from './job-files.js';
 
 const [file = '', program = '', ...args] = process.argv.slice(2);
 

@@ -2,7 +2,7 @@ import { chromium, type Page } from 'playwright-core';
 import type { BrowserStep } from '../../agents/outputs/build.js';
 import { messageOf } from '../../platform/errors.js';
 import { clip, printable } from '../../platform/text.js';
-import type { Seen } from './order.js';
+import type { Seen } from './job-files.js';
 
 const STEP_SECONDS = 15;
 const LOAD_MS = 60_000;

@@ -8,11 +8,11 @@ import {
   type CheckResult,
   type Contract,
 } from '../../agents/outputs/build.js';
-import { checkOut, cloneLabel, setUpClone } from '../../gates/clone.js';
-import { shellJob, trialOf } from '../../gates/command.js';
-import { sentenceOn, type Trial } from '../../gates/rules/trial.js';
-import { enclosureFor } from '../../gates/sandbox.js';
-import type { GateContext } from '../../gates/types.js';
+import { checkOut, cloneLabel, setUpClone } from '../../gates/trees/clone.js';
+import { shellJob, trialOf } from '../../gates/trials/shell-job.js';
+import { sentenceOn, type Trial } from '../../gates/trials/trial.js';
+import { enclosureFor } from '../../gates/trees/sandbox.js';
+import type { GateContext } from '../../gates/context.js';
 import { UserError } from '../../platform/errors.js';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { isPlainFileIn } from '../../platform/files/links.js';
@@ -23,7 +23,7 @@ import { opening } from '../../platform/sandbox/enclosure.js';
 import { filesOfProgram } from '../../platform/sandbox/programs.js';
 import { usesImage } from '../../platform/sandbox/settings.js';
 import { findBrowser } from './find-browser.js';
-import { RESULTS_FILE, type AppOrder, type ChecksOrder, type Seen } from './order.js';
+import { RESULTS_FILE, type AppOrder, type ChecksOrder, type Seen } from './job-files.js';
 
 // The app runs inside the job that needs it, so the job's supervisor stops it whatever happens.
 

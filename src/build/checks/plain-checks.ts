@@ -6,7 +6,7 @@ import type { ContractCheck } from '../../agents/outputs/build.js';
 import { causeOf } from '../../platform/errors.js';
 import { orIfMissing, readTail } from '../../platform/files/files.js';
 import { clip, printable } from '../../platform/text.js';
-import type { Seen } from './order.js';
+import type { Seen } from './job-files.js';
 
 type CheckWith<K extends string> = Extract<ContractCheck, Record<K, unknown>>;
 

@@ -6,7 +6,7 @@ import { messageOf } from '../../platform/errors.js';
 import { readTail, writeJson } from '../../platform/files/files.js';
 import { startApp } from './app.js';
 import { findBrowser } from './find-browser.js';
-import { RESULTS_FILE, type ChecksOrder, type Seen } from './order.js';
+import { RESULTS_FILE, type ChecksOrder, type Seen } from './job-files.js';
 import { checkCommand, checkFile, checkRequest } from './plain-checks.js';
 
 const { app, checks, browser, folder } = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as ChecksOrder;

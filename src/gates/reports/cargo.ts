@@ -1,4 +1,4 @@
-import type { TestCase } from '../rules/tests.js';
+import type { TestCase } from './test-case.js';
 
 const STATUSES: Record<string, TestCase['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };
 const KEPT_OUTPUT = 1000;

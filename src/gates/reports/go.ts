@@ -1,5 +1,5 @@
 import { parseJson } from '../../platform/json.js';
-import type { TestCase } from '../rules/tests.js';
+import type { TestCase } from './test-case.js';
 
 interface GoEvent {
   Action?: string;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../platform/json.js';
-import type { TestCase } from '../rules/tests.js';
+import type { TestCase } from './test-case.js';
 
 const testSchema = z.object({
   title: z.string(),

@@ -1,4 +1,4 @@
-import type { GateContext } from '../../gates/types.js';
+import type { GateContext } from '../../gates/context.js';
 import type { TimedCommand } from '../../platform/jobs/timed-commands.js';
 import type { Mask } from '../../platform/secrets/mask.js';
 import type { EngineAccess } from '../../platform/temporal/access.js';

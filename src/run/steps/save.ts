@@ -1,4 +1,4 @@
-import { tearDown } from '../../gates/index.js';
+import { tearDown } from '../../gates/trees/worktree.js';
 import { pathsOf } from '../../platform/git/change.js';
 import { prefixOf, toProjectPath } from '../../platform/git/layout.js';
 import { branchTip } from '../../platform/git/repository.js';

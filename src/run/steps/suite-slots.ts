@@ -2,9 +2,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { patienceFor } from '../../gates/rules/suite-times.js';
-import { addSuiteTimes, readSuiteTimes } from '../../gates/suite-times.js';
-import type { SuiteSlot } from '../../gates/types.js';
+import { addSuiteTimes, patienceFor, readSuiteTimes } from '../../gates/trials/suite-times.js';
+import type { SuiteSlot } from '../../gates/context.js';
 import { listFolder, writeJson } from '../../platform/files/files.js';
 import { readStored } from '../../platform/files/stored.js';
 import type { Home } from '../../platform/home.js';

@@ -1,7 +1,7 @@
 import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setUpWorktree } from '../../gates/index.js';
-import type { SetupResult } from '../../gates/worktree.js';
+import { setUpWorktree } from '../../gates/trees/worktree.js';
+import type { SetupResult } from '../../gates/trees/worktree.js';
 import { exists, writeJson, writeText } from '../../platform/files/files.js';
 import { readStored } from '../../platform/files/stored.js';
 import { outermostNew } from '../../platform/git/change.js';

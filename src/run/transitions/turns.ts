@@ -1,7 +1,7 @@
 import { throttleWaitMs, type PauseCode } from '../../agents/accounts/capacity.js';
 import { requiredOutputsOf, type TurnOutputs } from '../../agents/outputs/check.js';
 import type { RequiredOutputs } from '../../agents/outputs/required.js';
-import { tiesOwed } from '../../gates/rules/ties.js';
+import { tiesOwed } from '../../gates/expectations/ties.js';
 import { oneLine, plural } from '../../platform/text.js';
 import { isJudge, stageNamed, type Stage } from '../../project/pipelines/schema.js';
 import { settingsFor, type Plan } from '../../project/plan/plan.js';

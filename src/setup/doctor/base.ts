@@ -1,7 +1,7 @@
-import type { Examination } from '../../gates/baseline.js';
-import { runBaseline } from '../../gates/index.js';
+import type { Examination } from '../../gates/baseline/baseline.js';
+import { runBaseline } from '../../gates/baseline/baseline.js';
 import type { Baseline } from '../../gates/proof.js';
-import type { GateContext } from '../../gates/types.js';
+import type { GateContext } from '../../gates/context.js';
 import { fillMessage } from '../../project/commit-message.js';
 
 export interface TriedBase {

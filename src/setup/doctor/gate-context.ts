@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { excludedPaths, tearDown } from '../../gates/index.js';
-import type { GateContext } from '../../gates/types.js';
+import { excludedPaths } from '../../gates/trees/copied-files.js';
+import { tearDown } from '../../gates/trees/worktree.js';
+import type { GateContext } from '../../gates/context.js';
 import { UserError } from '../../platform/errors.js';
 import { remove } from '../../platform/git/folders.js';
 import { placeTrees } from '../../platform/git/trees-folder.js';

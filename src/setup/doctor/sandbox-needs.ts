@@ -1,7 +1,7 @@
 // Finds out whether a project fails only in the sandbox, and what would cure that.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { GateContext } from '../../gates/types.js';
+import type { GateContext } from '../../gates/context.js';
 import { readTail } from '../../platform/files/files.js';
 import { treesRootOf } from '../../platform/git/trees-folder.js';
 import { homeDir } from '../../platform/home.js';

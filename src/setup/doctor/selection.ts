@@ -1,8 +1,8 @@
-import { rolesOf } from '../../gates/rules/edits.js';
-import { withStatus } from '../../gates/rules/tests.js';
-import { passesExcept, sentenceOn, type Trial } from '../../gates/rules/trial.js';
-import { tryFile } from '../../gates/trial.js';
-import type { BaseFacts, GateContext } from '../../gates/types.js';
+import { rolesOf } from '../../gates/diff/edits.js';
+import { withStatus } from '../../gates/reports/test-case.js';
+import { passesExcept, sentenceOn, type Trial } from '../../gates/trials/trial.js';
+import { tryFile } from '../../gates/trials/run-trial.js';
+import type { BaseFacts, GateContext } from '../../gates/context.js';
 import { CODE, likelyTestFile } from '../../project/init/layout.js';
 
 const MOST_FILES = 3;

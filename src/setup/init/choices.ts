@@ -1,5 +1,5 @@
 // What `init` tries in place of a command that does not work, and which checks it keeps.
-import type { Trial } from '../../gates/rules/trial.js';
+import type { Trial } from '../../gates/trials/trial.js';
 import { withTestCommand, type Proposal } from '../../project/init/propose.js';
 import type { Settings } from '../../project/init/starter.js';
 

@@ -1,7 +1,7 @@
 // Tries what `init` proposes in a clean clone of the base, so that the config holds what was seen to work.
-import { describeFailure } from '../../gates/rules/tests.js';
-import { evidenceOf, failuresOf, sentenceOn, type Trial } from '../../gates/rules/trial.js';
-import type { GateContext } from '../../gates/types.js';
+import { describeFailure } from '../../gates/reports/test-case.js';
+import { evidenceOf, failuresOf, sentenceOn, type Trial } from '../../gates/trials/trial.js';
+import type { GateContext } from '../../gates/context.js';
 import { configSchema } from '../../project/config/schema.js';
 import type { Proposal } from '../../project/init/propose.js';
 import type { Settings } from '../../project/init/starter.js';

@@ -1,5 +1,5 @@
 import type { CheckResult } from '../../agents/outputs/build.js';
-import { paperOf, specPaper } from '../../build/papers.js';
+import { paperOf, specPaper } from '../../build/documents.js';
 import type { Proof } from '../../gates/proof.js';
 import { bullets, code, fenced, paragraphs, section } from '../../platform/markdown/compose.js';
 import { NO_SUITE } from '../../project/config/build.js';

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { checkLoginInSandbox } from '../../../src/agents/sandbox.js';
-import { enclosureFor } from '../../../src/gates/sandbox.js';
+import { enclosureFor } from '../../../src/gates/trees/sandbox.js';
 import { stopJob } from '../../../src/platform/jobs/index.js';
 import { processTable } from '../../../src/platform/processes/processes.js';
 import { checkSandbox } from '../../../src/platform/sandbox/check.js';

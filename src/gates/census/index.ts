@@ -1,0 +1,139 @@
+import { pathMatcher } from '../../platform/paths.js';
+import { plural } from '../../platform/text.js';
+import { commitOf } from '../trees/clone.js';
+import { findDeafFiles, findDroppedTests } from './planted-failures.js';
+import type { GateResult } from '../proof.js';
+import {
+  endedEarly,
+  fullId,
+  newlyFocused,
+  removalCure,
+  takeCensus,
+  takeCensusOfText,
+  weakerCounters,
+  type Census,
+} from './compare.js';
+import { isRunnable } from '../diff/edits.js';
+import { gateResult } from '../evidence.js';
+import { asReported, holds } from '../test-files/locate.js';
+import type { Rename } from '../test-files/renames.js';
+import { testId, type TestCase } from '../reports/test-case.js';
+import { sentenceOn } from '../trials/trial.js';
+import { hasNoNewFailure, withBaseRunner, type Subject } from '../diff/read-change.js';
+import { waiverOf } from '../test-files/waivers.js';
+import { tryCensus } from '../trials/run-trial.js';
+import type { Budget } from '../trials/variant.js';
+
+const NO_REPORT =
+  'Without a report, nothing shows that each test of the base still ran; only the text of the changed test files was compared. Set test_report to get this proof.';
+
+const STOPPED = 'The suite may have stopped early, so not every test of the base was counted.';
+
+/** The text serves for the changed files that a suite which stopped early did not reach on the base. */
+function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: Subject): Census {
+  const census = takeCensus(known, suite.trial.tests ?? [], files);
+  if (!suite.mayHaveStopped) return census;
+  const before = files.before.filter((file) => !known.some((test) => holds(file, test)));
+  const { vanished, skipped } = takeCensusOfText({ ...files, before });
+  return { ...census, vanished: [...census.vanished, ...vanished], skipped: [...census.skipped, ...skipped] };
+}
+
+/** `isAccountedFor` says whether a test may have changed both its name and its values. */
+export async function judgeCensus(
+  subject: Subject,
+  budget: Budget,
+  isAccountedFor: (test: TestCase) => boolean,
+): Promise<{ gate: GateResult; warnings: string[] }> {
+  const { context, facts, suite, files, settings } = subject;
+  const { trial } = suite;
+  if (trial.fault) {
+    const summary = `${sentenceOn('The suite', trial)} So nothing shows which tests ran.`;
+    return { gate: gateResult('census', trial.fault === 'report' ? 'red' : 'unproven', summary), warnings: [] };
+  }
+
+  const reported = facts.tests && trial.tests;
+  const now = trial.tests ?? [];
+  const census = reported ? takeCensusOfReports(subject) : takeCensusOfText(files);
+  const isWaived = waiverOf(settings.removesTests, files);
+  const matched = ({ from, altered }: Rename): boolean => !altered || isAccountedFor(from);
+  const renames = census.renames.filter(matched);
+  // The tests of a file that does not load are missing for a reason that the suite gate gives.
+  const isMuddled = suite.gate.status === 'red' && (trial.lacks === 'module' || now.some(({ unloaded }) => unloaded));
+  const gone = isMuddled
+    ? []
+    : [...census.vanished, ...census.renames.filter((one) => !matched(one)).map(({ from }) => from)];
+  const [vanished, skipped] = [gone, census.skipped].map((tests) => tests.filter((test) => !isWaived(test))) as [
+    TestCase[],
+    TestCase[],
+  ];
+  const lost = [...vanished, ...skipped, ...(reported ? [] : lostScripts(subject))];
+
+  const counters = await compareCounters(subject);
+  const removes = settings.removesTests.length > 0;
+  const faults = [
+    ...lost.map((test) => `${skipped.includes(test) ? 'Skipped' : 'Gone'}: ${fullId(test, files)}`),
+    ...newlyFocused(files).map((id) => `Marked "only": ${id}`),
+    ...endedEarly(now, files.after).map((path) => `Ended before it reported any test: ${path}`),
+    ...(removes ? [] : counters.map((line) => `Census command: ${line}`)),
+  ];
+  if (faults.length === 0 && hasNoNewFailure(suite)) {
+    faults.push(...(reported ? [] : await findDroppedTests(subject)));
+    if (faults.length === 0) faults.push(...(await findDeafFiles(subject, budget)));
+  }
+
+  const renamed = renames.map(({ from, to }) => `Renamed: ${fullId(from, files)} → ${testId(to)}`);
+  const waived = [...gone, ...census.skipped]
+    .filter(isWaived)
+    .map((test) => `Removed, as the story allows: ${fullId(test, files)}`);
+  const warnings = [
+    ...subject.runnerOf().map(({ path }) => `${path} changes how the tests are run. Check that it leaves none out.`),
+    ...(removes ? counters.map((line) => `The census fell (${line}). Check that removes_tests accounts for it.`) : []),
+  ];
+  if (faults.length > 0) {
+    const cure = lost.length > 0 ? removalCure(lost, settings.removesTests, files) : undefined;
+    const summary =
+      lost.length > 0
+        ? `${plural(lost.length, 'test')} of the base no longer ${lost.length === 1 ? 'runs' : 'run'}. A test may go only if the story's removes_tests names it.`
+        : 'The suite checks less than it did on the base.';
+    return { gate: gateResult('census', 'red', summary, { evidence: faults, cure }), warnings };
+  }
+  const evidence = [...renamed, ...waived];
+  if (isMuddled)
+    return {
+      gate: gateResult('census', 'unproven', 'A test file does not load, so its tests cannot be counted.'),
+      warnings,
+    };
+  if (suite.mayHaveStopped) return { gate: gateResult('census', 'unproven', STOPPED, { evidence }), warnings };
+  if (!reported && !context.config.census_command)
+    return { gate: gateResult('census', 'unproven', NO_REPORT, { evidence }), warnings };
+  const apart = waived.length > 0 ? `, apart from ${waived.length} that the story removes` : '';
+  const summary = reported
+    ? `Every test that passed on the base still runs${apart}.`
+    : 'The census command shows no loss that the story does not allow. Set test_report to follow each test.';
+  return { gate: gateResult('census', 'green', summary, { evidence }), warnings };
+}
+
+/** Deleted test files in a style whose tests cannot be read, unless a new one may have taken their place. */
+function lostScripts({ edits, files, settings }: Subject): TestCase[] {
+  const scripts = (side: 'before' | 'after', kind: string): string[] =>
+    files[side]
+      .filter((file) => isRunnable(file) && file.tests.length === 0)
+      .map(({ path }) => path)
+      .filter((path) => edits.some((edit) => edit.path === path && edit.kind === kind));
+  const as = (path: string): TestCase => ({ name: path, file: path, group: '', status: 'passed' });
+  const deleted = scripts('before', 'deleted').filter((path) => !pathMatcher(settings.removesTests)(path));
+  return takeCensus(deleted.map(as), [...scripts('after', 'added').map(as), ...asReported(files.after)], files)
+    .vanished;
+}
+
+/** The candidate is counted by the base's script, or it could count itself as it liked. */
+async function compareCounters(subject: Subject): Promise<string[]> {
+  const { context, base, candidate, facts } = subject;
+  const command = context.config.census_command;
+  if (!command || !facts.counters) return [];
+  const commit = await commitOf(context, 'census', base, () =>
+    withBaseRunner(subject, candidate, subject.runnerOf(command)),
+  );
+  const trial = await tryCensus(context, command, { label: 'census', commit, note: 'Taking the census' });
+  return trial.counters ? weakerCounters(facts.counters, trial.counters) : [`it ${trial.outcome}`];
+}

@@ -1,0 +1,81 @@
+// Controls on the suite itself: a failure is planted, and the suite has to show it.
+import { pathMatcher } from '../../platform/paths.js';
+import { CANARY, EXITS, UNLOADABLE, withCanary } from '../test-files/canary.js';
+import type { TestFile } from '../test-files/declarations.js';
+import { addedLines, isRunnable } from '../diff/edits.js';
+import { holds } from '../test-files/locate.js';
+import { newFilters } from '../diff/runner-edits.js';
+import { languageOf } from '../test-files/scan.js';
+import { failuresOf, type Trial } from '../trials/trial.js';
+import type { Subject } from '../diff/read-change.js';
+import { MAX_FILES, unchangedTests } from '../test-files/unchanged.js';
+import { tryVariant, type Budget, type Variant } from '../trials/variant.js';
+const MAX_CHANGED_FILES = 3;
+const BUDGET_SHARE = 0.25;
+
+/** With no report, finds what a changed test script or runner config leaves out. */
+export async function findDroppedTests(subject: Subject): Promise<string[]> {
+  const { context, base, candidate, files, settings } = subject;
+  const runner = subject.runnerOf();
+  const filters = runner.flatMap((edit) =>
+    newFilters(edit).map((option) => `${edit.path} now picks tests with ${option}`),
+  );
+  if (runner.length === 0 || (filters.length > 0 && settings.removesTests.length === 0)) return filters;
+
+  const note = 'Checking that the changed test script still runs every test file';
+  const runs = async (side: string, path: string): Promise<boolean> => {
+    const tree = (): Promise<string> => context.workspace.withFiles(side, { [path]: UNLOADABLE });
+    return !(await tryVariant(subject, { name: `reach ${side} ${path}`, tree, note })).passed;
+  };
+  const isWaived = pathMatcher(settings.removesTests);
+  const edited = files.after.filter(
+    (file) => isRunnable(file) && !isWaived(file.path) && files.before.some(({ path }) => path === file.path),
+  );
+  for (const { path } of [...edited, ...(await unchangedTests(subject))].slice(0, MAX_FILES)) {
+    if (!(await runs(candidate, path)) && (await runs(base, path)))
+      return [`The test command no longer runs ${path}, or ignores its failure`];
+  }
+  return [];
+}
+
+/** Finds test files in which a test that must fail does not fail the run. */
+export async function findDeafFiles(subject: Subject, budget: Budget): Promise<string[]> {
+  const { context, base, candidate, edits, files, suite } = subject;
+  const report = suite.trial.tests;
+  const runnerChanged = subject.runnerOf().length > 0;
+  const addsExit = edits.some((edit) => languageOf(edit.path) && addedLines(edit).some(({ text }) => EXITS.test(text)));
+  const isRun = (file: TestFile): boolean => !report || report.some((test) => holds(file, test));
+  const usable = (list: TestFile[]): TestFile[] =>
+    list.filter((file) => isRunnable(file) && withCanary(file) && isRun(file));
+  const changed = usable(files.after).slice(0, MAX_CHANGED_FILES);
+  // A report shows an early exit by itself.
+  const wanted = addsExit && !report ? MAX_FILES : changed.length > 0 ? 0 : 1;
+  const others = wanted > 0 ? usable(await unchangedTests(subject)).slice(0, wanted) : [];
+
+  const shows = (trial: Trial): boolean =>
+    !trial.passed &&
+    (suite.trial.passed ||
+      !trial.tests ||
+      failuresOf(trial).some((test) => test.unloaded || test.name.includes(CANARY)));
+  const plant = (side: string, file: TestFile, text = withCanary(file)!): Variant => ({
+    name: `canary ${side} ${file.path} ${text.length}`,
+    tree: () => context.workspace.withFiles(side, { [file.path]: text }),
+    note: 'Checking that a test that must fail does fail',
+    only: context.config.test_selection_command && !runnerChanged ? file.path : undefined,
+  });
+  for (const file of [...changed, ...others]) {
+    const variant = plant(candidate, file);
+    const isRequired = !report || runnerChanged || addsExit;
+    const trial = await (isRequired ? tryVariant(subject, variant) : budget.try(variant, BUDGET_SHARE));
+    if (!trial || shows(trial)) continue;
+    // The file may be one that the suite does not run, or the project may have been like this before.
+    const old = files.before.find(({ path }) => path === file.path) ?? (others.includes(file) ? file : undefined);
+    const [control] = old ? [old] : usable([...files.before, ...(await unchangedTests(subject))]);
+    if (control && withCanary(control) && !shows(await tryVariant(subject, plant(base, control)))) continue;
+    if (!old && !report && (await tryVariant(subject, plant(candidate, file, UNLOADABLE))).passed) continue;
+    return [
+      `A test that must fail was added to ${file.path}, and the run still passed: it ends early, or failures are hidden`,
+    ];
+  }
+  return [];
+}

@@ -1,0 +1,62 @@
+import type { Cover } from '../agents/outputs/schemas.js';
+import type { Project, Workspace } from '../platform/git/types.js';
+import type { StepJobs } from '../platform/jobs/step.js';
+import type { Env } from '../platform/processes/variables.js';
+import type { Mask } from '../platform/secrets/mask.js';
+import type { Config } from '../project/config/schema.js';
+import type { GateName } from '../project/pipelines/schema.js';
+import type { TestCase } from './reports/test-case.js';
+
+/** Runs `work` while holding the repository's suite slot. */
+export type SuiteSlot = <T>(work: () => Promise<T>) => Promise<T>;
+
+/** What the gates work with. They know nothing of stories. */
+export interface GateContext {
+  step: StepJobs;
+  workspace: Workspace;
+  project: Project;
+  config: Config;
+  /** The person's environment, before `config.env`. */
+  env: Env;
+  /** STORYRUN_HOME. */
+  homeDir: string;
+  /** The run's private folder, for what must outlast a step, such as what the clone has been set up for. */
+  runDir: string;
+  /** Green results, shared by all runs of the project. */
+  resultsDir: string;
+  /** Unique to the run: the worktree's and the clone's STORYRUN_TREE_ID are made from it. */
+  nonce: string;
+  withSuiteSlot: SuiteSlot;
+  /** For what is read from a report. A job's own output is masked as it is written. */
+  mask?: Mask;
+  /** Gives tests whose names differ from run to run the names that they have in the baseline. */
+  rename?: (report: TestCase[]) => TestCase[];
+}
+
+export interface GateSettings {
+  /** The gates to run. `change` and `scope` and `commit` are judged by the caller. */
+  gates: GateName[];
+  covers: Cover[];
+  removesTests: string[];
+  noFailingTest: string | undefined;
+  /** The scope lets a stage change the source. */
+  opensSource?: boolean;
+  /** Work that changes no behaviour is red, and not just unproven. */
+  needsFailingTest?: boolean;
+  allowRed: boolean;
+  /** The candidate brings the project's first suite. Nothing is run on the base, and no failure is put down to it. */
+  firstSuite?: boolean;
+}
+
+/** What the later gates need to know of the base. */
+export interface BaseFacts {
+  base: string;
+  /** The commands and variables that these facts come from. */
+  digest: string;
+  suite: 'green' | 'flaky' | 'red' | 'broken' | 'none';
+  tests?: TestCase[];
+  failing: TestCase[];
+  flaky: TestCase[];
+  redChecks: string[];
+  counters?: Record<string, number>;
+}

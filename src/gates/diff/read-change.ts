@@ -1,0 +1,131 @@
+// The change that the gates judge, read once.
+import { pathMatcher } from '../../platform/paths.js';
+import type { GateResult } from '../proof.js';
+import { suiteCommand } from '../trials/commands.js';
+import { readTestFile, type TestFile } from '../test-files/declarations.js';
+import { rolesOf, type Edit, type Role } from './edits.js';
+import type { TestFiles } from '../test-files/renames.js';
+import { runnerEdits, type RunnerEdit } from './runner-edits.js';
+import { languageOf } from '../test-files/scan.js';
+import type { TestCase } from '../reports/test-case.js';
+import { passesExcept, type Trial } from '../trials/trial.js';
+import type { BaseFacts, GateContext, GateSettings } from '../context.js';
+
+export interface Subject extends ReadChange {
+  suite: SuiteFindings;
+}
+const MAX_WAIVED_FILES = 200;
+
+export async function readChange(
+  known: Pick<ReadChange, 'context' | 'base' | 'candidate' | 'settings' | 'facts'>,
+): Promise<ReadChange> {
+  const { context, base, candidate, settings } = known;
+  const { workspace, config } = context;
+  const roleOf = rolesOf(config);
+  const edits: Edit[] = [];
+  for (const { path, kind } of await workspace.changes(base, candidate)) {
+    const role = roleOf(path);
+    // Snapshots may come in thousands, and no rule reads them.
+    const isRead = role !== 'tests' || languageOf(path) || path.endsWith('package.json');
+    const [before, after] = await Promise.all([
+      isRead && kind !== 'added' ? textOf(context, base, path) : '',
+      isRead && kind !== 'deleted' ? readText(context, candidate, path) : '',
+    ]);
+    edits.push({ path, kind, role, before, after: after ?? '', isUnread: after === undefined });
+  }
+
+  const holdsTests = (path: string): boolean => ['tests', 'inline'].includes(roleOf(path));
+  const withTests = edits.filter(({ path }) => holdsTests(path));
+  const files = {
+    before: withTests.filter(({ kind }) => kind !== 'added').map(({ path, before }) => readTestFile(path, before)),
+    after: withTests.filter(({ kind }) => kind !== 'deleted').map(({ path, after }) => readTestFile(path, after)),
+  };
+  let listed: Promise<string[]> | undefined;
+  const paths = (): Promise<string[]> => (listed ??= workspace.listFiles(candidate));
+  if (settings.removesTests.length > 0) {
+    const isWaived = pathMatcher(settings.removesTests);
+    const unchanged = (await paths()).filter(
+      (path) => isWaived(path) && holdsTests(path) && !edits.some((edit) => edit.path === path),
+    );
+    for (const path of unchanged.slice(0, MAX_WAIVED_FILES)) files.before.push(await testFileOf(context, base, path));
+  }
+
+  const manifest = await textOf(context, base, 'package.json');
+  return {
+    ...known,
+    edits,
+    files,
+    async pathsOf(role) {
+      // Telling a role takes many globs, which adds up in a large repository.
+      const likely = role === 'tests' ? (await paths()).filter(pathMatcher(config.tests_dir)) : await paths();
+      return likely.filter((path) => !path.startsWith('../') && roleOf(path) === role);
+    },
+    runnerOf: (command) =>
+      runnerEdits(edits, { command: command ?? suiteCommand(config), manifest, runsTests: !command }, config),
+  };
+}
+
+/** `tree` with the scripts and config of the base. */
+export async function withBaseRunner(
+  { context: { workspace }, base }: Subject,
+  tree: string,
+  runner: RunnerEdit[],
+): Promise<string> {
+  const whole = runner.filter(({ restored }) => restored === undefined).map(({ path }) => path);
+  const parts = runner.flatMap(({ path, restored }) => (restored === undefined ? [] : [[path, restored] as const]));
+  return workspace.withFiles(await workspace.withPathsFrom(tree, base, whole), Object.fromEntries(parts));
+}
+
+export const pathsIn = (list: { path: string }[]): string[] => list.map(({ path }) => path);
+
+export interface ReadChange {
+  context: GateContext;
+  base: string;
+  candidate: string;
+  settings: GateSettings;
+  facts: BaseFacts;
+  edits: Edit[];
+  /** The changed files that may hold tests; on the base, also those that `removes_tests` names. */
+  files: TestFiles;
+  /** The candidate's paths. */
+  pathsOf(role: Role): Promise<string[]>;
+  /** What the change did to the scripts and config that a command reads. The default is the test command. */
+  runnerOf(command?: string): RunnerEdit[];
+}
+
+export const textOf = async (context: GateContext, tree: string, path: string): Promise<string> =>
+  (await readText(context, tree, path)) ?? '';
+
+export const testFileOf = async (context: GateContext, tree: string, path: string): Promise<TestFile> =>
+  readTestFile(path, await textOf(context, tree, path));
+
+const MAX_TEXT_BYTES = 500_000;
+
+/** Undefined for source or data that is huge or binary. Tests and manifests decide gates, so they are always read. */
+export async function readText(
+  { workspace, config }: GateContext,
+  tree: string,
+  path: string,
+): Promise<string | undefined> {
+  const content = (await workspace.readFile(tree, path)) ?? Buffer.alloc(0);
+  if (content.length <= MAX_TEXT_BYTES && !content.includes(0)) return content.toString();
+  const holdsTests = languageOf(path) && ['tests', 'inline'].includes(rolesOf(config)(path));
+  return holdsTests || path.endsWith('package.json') ? content.toString() : undefined;
+}
+
+export interface SuiteFindings {
+  gate: GateResult;
+  trial: Trial;
+  /** Tests whose failure is not held against the story, here or in a later gate. */
+  excused: TestCase[];
+  /** The same, for a person. */
+  excuses: string[];
+  warnings: string[];
+  environment?: string;
+  /** An excused failure may have kept other tests from running. */
+  mayHaveStopped?: boolean;
+}
+
+/** Whether the suite passes, or fails only in tests that are excused. The later gates need that. */
+export const hasNoNewFailure = ({ gate, trial, excused }: SuiteFindings): boolean =>
+  gate.status !== 'red' && passesExcept(trial, excused);

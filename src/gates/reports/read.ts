@@ -1,0 +1,70 @@
+import { createReadStream } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { glob } from 'tinyglobby';
+import { exists, orIfMissing } from '../../platform/files/files.js';
+import { isGap } from '../../platform/jobs/capped-file.js';
+import { printable } from '../../platform/text.js';
+import type { TestCase } from './test-case.js';
+import { cargoReader } from './cargo.js';
+import { goReader } from './go.js';
+import { readJestReport, tidied, type Report } from './index.js';
+import { readReport } from './junit.js';
+
+const MAX_REPORT_BYTES = 250_000_000;
+
+/** The files that `pattern`, a file, a folder or a glob, names in `dir`. */
+export async function findReports(dir: string, pattern: string): Promise<string[]> {
+  const found = await orIfMissing(stat(resolve(dir, pattern)), undefined);
+  if (found?.isFile()) return [resolve(dir, pattern)];
+  const options = { absolute: true, dot: true, followSymbolicLinks: false, ignore: ['**/node_modules', '**/.git'] };
+  const files = found
+    ? await glob('**/*.xml', { ...options, cwd: resolve(dir, pattern) })
+    : await glob(pattern, { ...options, cwd: dir });
+  return files.sort();
+}
+
+/** All tests in the reports; undefined when there is no report. */
+export async function readReports(
+  dir: string,
+  pattern: string,
+  mayRead: (file: string) => Promise<boolean> = async () => true,
+): Promise<Report | undefined> {
+  const files = await findReports(dir, pattern);
+  if (files.length === 0) return undefined;
+  const roots = [await realpath(dir), dir];
+  const lists: TestCase[][] = [];
+  for (const file of files) {
+    if (!(await mayRead(file))) return { problem: `${relative(dir, file)} leads out of the sandbox` };
+    if ((await stat(file)).size > MAX_REPORT_BYTES)
+      return { problem: `${relative(dir, file)} is larger than ${MAX_REPORT_BYTES / 1e6} MB, the most that is read` };
+    const tests = await (file.endsWith('.json') ? readJestReport : readReport)(file, roots);
+    if (!tests) return { problem: `${relative(dir, file)} is cut short or is not JUnit XML` };
+    lists.push(await fromTop(tests, dir, relative(dir, dirname(file))));
+  }
+  return { tests: lists.flat() };
+}
+
+/** A package's report names files from the package's folder, and another package may have files of the same names. */
+async function fromTop(tests: TestCase[], dir: string, folder: string): Promise<TestCase[]> {
+  if (!folder) return tests;
+  const moved = new Map<string | undefined, string>();
+  for (const file of new Set(tests.flatMap((test) => test.file ?? [])))
+    if (await exists(join(dir, folder, file))) moved.set(file, join(folder, file));
+  return tests.map((test) => {
+    const file = moved.get(test.file);
+    return file ? { ...test, file, name: test.name === test.file ? file : test.name } : test;
+  });
+}
+
+/** The tests in the output of `go test -json` or `cargo test`. Undefined when it names none. */
+export async function readPrintedReport(file: string, dir: string): Promise<Report | undefined> {
+  const tests: TestCase[] = [];
+  const readers = [goReader(tests), cargoReader(tests)];
+  for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
+    if (isGap(line)) return { problem: 'printed more than is kept, so its tests cannot all be listed' };
+    for (const read of readers) read(printable(line));
+  }
+  return tests.length > 0 ? { tests: tests.map((test) => tidied(test, [dir])) } : undefined;
+}

@@ -1,0 +1,23 @@
+import { dirname, resolve } from 'node:path';
+import type { GateResult } from '../proof.js';
+import { addedLines } from '../diff/edits.js';
+import { gateResult } from '../evidence.js';
+import type { Subject } from '../diff/read-change.js';
+
+/** A path or a link into the worktree works in the clean clone, and nowhere else. */
+export function leaningOnWorktree({ context, edits }: Subject): GateResult | undefined {
+  const { worktreeTop, cloneDir } = context.workspace;
+  // The two trees lie side by side, so a relative path gets there too.
+  const leadsThere = (path: string, text: string): boolean =>
+    text.includes(worktreeTop) ||
+    (text.match(/(\.\.\/)+[\w-]+/g) ?? []).some((up) => resolve(cloneDir, dirname(path), up) === worktreeTop);
+  const evidence = edits
+    .filter(({ path, role, after }) => role !== 'document' && leadsThere(path, after))
+    .flatMap((edit) =>
+      addedLines(edit)
+        .filter(({ text }) => leadsThere(edit.path, text))
+        .map(({ line }) => `${edit.path}:${line}`),
+    );
+  const summary = "The change names a path in the run's worktree, so it would not work in any other checkout.";
+  return evidence.length > 0 ? gateResult('suite', 'red', summary, { evidence }) : undefined;
+}

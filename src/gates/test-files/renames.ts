@@ -1,0 +1,104 @@
+// A name says little about what a test checks, so a rename is judged by the body: above all by its inputs and results.
+import { groupBy } from '../../platform/lists.js';
+import type { Declaration, TestFile } from './declarations.js';
+import { declarationsOf, isComputed } from './locate.js';
+import { wordsOf } from './scan.js';
+import type { TestCase } from '../reports/test-case.js';
+
+/** The changed test files, as the base and the candidate have them. */
+export interface TestFiles {
+  before: TestFile[];
+  after: TestFile[];
+}
+
+export interface Rename {
+  from: TestCase;
+  to: TestCase;
+  /** Some of its values changed with the name. */
+  altered: boolean;
+}
+
+interface Placed {
+  test: TestCase;
+  file?: TestFile;
+  declaration?: Declaration;
+}
+
+/** Where names repeat, the declaration meant is the one that the other side lacks. */
+export function place(test: TestCase, files: TestFile[], others: TestFile[]): Placed {
+  const find = (loosely: boolean): Required<Placed>[] =>
+    files.flatMap((file) => declarationsOf(file, test, loosely).map((declaration) => ({ test, file, declaration })));
+  const strictly = find(false);
+  const found = strictly.length > 0 ? strictly : find(true);
+  const isOnBothSides = ({ file, declaration: { title, body } }: Required<Placed>): boolean =>
+    others.some(
+      ({ path, tests }) => path === file.path && tests.some((one) => one.title === title && one.body === body),
+    );
+  return found.find((one) => !isOnBothSides(one)) ?? found[0] ?? { test };
+}
+
+function share(wanted: string[], present: string[]): number {
+  const [distinct, have] = [new Set(wanted), new Set(present)];
+  return distinct.size === 0 ? 1 : [...distinct].filter((item) => have.has(item)).length / distinct.size;
+}
+
+const nameWords = ({ name }: TestCase): string[] =>
+  name
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .match(/[\p{L}\d]+/gu) ?? [];
+
+/** From 2 up, the same test; from 1 up, the same test with other values; else 0. */
+function likeness(old: Placed, fresh: Placed, inFreshTests: string[]): number {
+  const names = Math.min(
+    share(nameWords(old.test), nameWords(fresh.test)),
+    share(nameWords(fresh.test), nameWords(old.test)),
+  );
+  const [was, is] = [old.declaration, fresh.declaration];
+  if (!was && !is) return names >= 0.5 && old.test.file === fresh.test.file ? 2 + names : 0;
+  if (!was || !is || !fresh.file) return 0;
+
+  const words = share(wordsOf(was.body), wordsOf(is.body));
+  const own = share(was.literals, isComputed(is) ? [...is.literals, ...fresh.file.sharedLiterals] : is.literals);
+  const closeness = (2 * own + words + names) / 5;
+  if (was.literals.length === 0) return words >= 0.9 ? 2 + closeness : words >= 0.7 ? 1 + closeness : 0;
+  // A test may have been split, or its values moved to a table or a constant.
+  const kept = share(was.literals, [...inFreshTests, ...fresh.file.sharedLiterals]);
+  if (kept === 1 && words >= 0.3 && (own > 0 || is.literals.length === 0)) return 2 + closeness;
+  return own >= 0.5 && words >= 0.6 ? 1 + closeness : 0;
+}
+
+const MAX_PAIRS = 250_000;
+
+/** Pairs the tests that are gone with those that are new, one to one and best first. */
+export function matchRenames(gone: TestCase[], fresh: TestCase[], files: TestFiles): Rename[] {
+  if (gone.length === 0 || gone.length * fresh.length > MAX_PAIRS) return matchSameBodies(gone, fresh, files);
+  const olds = gone.map((test) => place(test, files.before, files.after));
+  const news = fresh.map((test) => place(test, files.after, files.before));
+  const inFreshTests = [...new Set(news.flatMap(({ declaration }) => declaration?.literals ?? []))];
+  const pairs = olds
+    .flatMap((old) => news.map((one) => ({ old, one, score: likeness(old, one, inFreshTests) })))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score);
+  const taken = new Set<Placed>();
+  return pairs.flatMap(({ old, one, score }) => {
+    if (taken.has(old) || taken.has(one)) return [];
+    taken.add(old).add(one);
+    return [{ from: old.test, to: one.test, altered: score < 2 }];
+  });
+}
+
+/** For a rename of very many tests at once, such as that of a group around them all. */
+function matchSameBodies(gone: TestCase[], fresh: TestCase[], { before, after }: TestFiles): Rename[] {
+  if (gone.length === 0) return [];
+  const keyed = (tests: TestCase[], files: TestFile[]): { test: TestCase; key: string }[] =>
+    tests.flatMap((test) => {
+      const { declaration } = place(test, files, []);
+      return declaration ? [{ test, key: JSON.stringify([wordsOf(declaration.body), declaration.literals]) }] : [];
+    });
+  const waiting = groupBy(keyed(fresh, after), ({ key }) => key);
+  return keyed(gone, before).flatMap(({ test, key }) => {
+    const to = waiting.get(key)?.pop()?.test;
+    return to ? [{ from: test, to, altered: false }] : [];
+  });
+}

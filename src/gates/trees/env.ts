@@ -1,0 +1,21 @@
+import { withVariables, type Env } from '../../platform/processes/variables.js';
+import { digestOf } from '../../platform/text.js';
+import type { GateContext } from '../context.js';
+
+export type TreeName = 'worktree' | 'clone';
+
+/**
+ * The environment of every job in a tree. Its id is lower-case letters and digits, so it fits in a database's name.
+ * Without CI, a test tool may reuse the person's dev server, write a missing snapshot or mend a stale lock file, and pass.
+ */
+export function treeEnv(context: GateContext, tree: TreeName): Env {
+  const STORYRUN_TREE_ID = tree[0] + digestOf(context.nonce).slice(0, 11);
+  return withVariables({ ...context.env, CI: 'true', STORYRUN_TREE_ID }, context.config.env);
+}
+
+/** Many commit hooks skip their work under CI, so they get it only as the person's own commits would. */
+export function hookEnv(context: GateContext): Env {
+  const { CI, ...env } = treeEnv(context, 'clone');
+  const own = withVariables(context.env, context.config.env).CI;
+  return own === undefined ? env : { ...env, CI: own };
+}

@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import { staysIn } from '../../platform/files/links.js';
+import { cloneTopOf, scratchDirOf, storeDirOf } from '../../platform/git/layout.js';
+import { isUnder } from '../../platform/sandbox/mounts.js';
+import { hasSandbox, refuseSandboxInPlace, sandboxOf } from '../../platform/sandbox/settings.js';
+import type { Enclosure } from '../../platform/sandbox/spec.js';
+import type { TreeName } from './env.js';
+import type { GateContext } from '../context.js';
+
+const topOf = ({ workspace, runDir }: GateContext, tree: TreeName): string =>
+  tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
+
+/** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
+export function enclosureFor(context: GateContext, tree: TreeName): Enclosure | undefined {
+  const { config, project, runDir } = context;
+  const settings = sandboxOf(config);
+  if (!settings) return undefined;
+  const [top, store, scratch] = [topOf(context, tree), storeDirOf(runDir), join(scratchDirOf(runDir), tree)];
+  // The config may have gained its sandbox since the build began.
+  if (top === project.top) refuseSandboxInPlace(config);
+  return {
+    settings,
+    shell: context.env,
+    engineHome: context.homeDir,
+    checkout: project.top,
+    home: join(scratch, 'home'),
+    writable: [top],
+    readable: [join(store, 'objects'), join(store, 'submodules')],
+    lfs: { shared: join(store, 'lfs'), own: join(scratch, 'lfs') },
+    variables: Object.keys(config.env),
+    hosts: [],
+  };
+}
+
+/** False for a path in a tree that a sandboxed job has made to lead out of it. */
+export async function mayFollow(context: GateContext, path: string): Promise<boolean> {
+  if (!hasSandbox(context.config)) return true;
+  return staysIn(topOf(context, isUnder(path, topOf(context, 'clone')) ? 'clone' : 'worktree'), path);
+}

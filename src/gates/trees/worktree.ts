@@ -1,0 +1,93 @@
+import { dirname, join } from 'node:path';
+import { entryAt, exists, listFolder } from '../../platform/files/files.js';
+import { staysIn } from '../../platform/files/links.js';
+import { remove } from '../../platform/git/folders.js';
+import type { JobSpec } from '../../platform/jobs/job.js';
+import { pathMatcher } from '../../platform/paths.js';
+import { dirOf, shellJob, trialOf } from '../trials/shell-job.js';
+import { isThere, provide, setupDigest } from './copied-files.js';
+import { holdsDependencies, isCache } from './setup-output.js';
+import { sentenceOn } from '../trials/trial.js';
+import { readSetup, writeSetup } from './setup-state.js';
+import type { GateContext } from '../context.js';
+
+export type SetupResult = { ok: true } | { ok: false; summary: string; evidence: string[]; log?: string };
+
+/** What a stage may find missing later: each path that the setup left, and the packages in a folder of dependencies. */
+async function findProvided({ workspace, config }: GateContext): Promise<string[]> {
+  if (!config.setup_command && config.copy_files.length + config.build_state.length === 0) return [];
+  const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
+  const provided: string[] = [];
+  for (const path of (await workspace.untrackedInWorktree()).filter((one) => !isCache(one) && !isReport(one))) {
+    const isFolder = entryAt(join(workspace.worktreeDir, path))?.isDirectory();
+    const names = isFolder && holdsDependencies(path) ? await listFolder(join(workspace.worktreeDir, path)) : [];
+    provided.push(
+      isFolder ? `${path}/` : path,
+      ...names.filter((name) => !name.startsWith('.')).map((name) => `${path}/${name}`),
+    );
+  }
+  return provided;
+}
+
+/** A folder's path ends in a slash. A link in its place would have the setup write to wherever that leads, so it goes. */
+async function isStillProvided({ workspace }: GateContext, paths: string[]): Promise<boolean> {
+  let isWhole = true;
+  for (const path of paths) {
+    const full = join(workspace.worktreeDir, path.replace(/\/$/, ''));
+    const isReplaced = path.endsWith('/') && entryAt(full)?.isSymbolicLink();
+    if (isReplaced && (await staysIn(workspace.worktreeTop, dirname(full)))) await remove(full);
+    isWhole &&= await isThere(full);
+  }
+  return isWhole;
+}
+
+/**
+ * Gives the worktree what git does not, and again when a stage has removed some of it. `tree` is what it holds now;
+ * `fresh` says that it was just made.
+ */
+export async function setUpWorktree(context: GateContext, tree: string, { fresh = false } = {}): Promise<SetupResult> {
+  const { life, ready, used } = await readSetup(context, 'worktree');
+  const label = `worktree-setup-${tree.slice(0, 12)}-${life}`;
+  return context.step.once(label, async (): Promise<SetupResult> => {
+    const digest = await setupDigest(context, tree);
+    const isWhole = await isStillProvided(context, ready?.keep ?? []);
+    if (!fresh && isWhole && ready?.digest === digest) return { ok: true };
+
+    const begin = async (): Promise<void> => {
+      await writeSetup(context, 'worktree', { life, used: true });
+      await provide(context, context.workspace.worktreeDir, fresh || !used);
+    };
+    const command = context.config.setup_command;
+    if (command) {
+      const prepare = async (): Promise<JobSpec> => {
+        await context.step.note('Setting up the worktree', 'setup');
+        await begin();
+        return shellJob(context, 'worktree', command);
+      };
+      const trial = await trialOf(await context.step.job(label, prepare, 'setup'));
+      const summary = sentenceOn('The setup command', trial);
+      if (!trial.passed) return { ok: false, summary, evidence: trial.tail, log: trial.log };
+    } else {
+      await begin();
+    }
+    await writeSetup(context, 'worktree', { life, used: true, ready: { digest, keep: await findProvided(context) } });
+    return { ok: true };
+  });
+}
+
+/** Undoes the setup in each tree that had one. A failure is told, and stops nothing. */
+export async function tearDown(context: GateContext): Promise<void> {
+  const command = context.config.teardown_command;
+  for (const tree of ['worktree', 'clone'] as const) {
+    const { life, used } = await readSetup(context, tree);
+    if (!used) continue;
+    if (command && (await exists(dirOf(context, tree)))) {
+      const trial = await trialOf(
+        await context.step.job(`${tree}-teardown-${life}`, async () => shellJob(context, tree, command)),
+      );
+      if (!trial.passed)
+        await context.step.note(`The teardown command ${trial.outcome} in the ${tree}. See ${trial.log}`);
+    } else if (command) await context.step.note(`The ${tree} is gone, so the teardown command could not run there`);
+    await writeSetup(context, tree, { life: life + 1, used: false });
+  }
+}

@@ -1,0 +1,53 @@
+import type { GateResult } from '../proof.js';
+import { isRunnable } from '../diff/edits.js';
+import { holds } from '../test-files/locate.js';
+import { except } from '../reports/test-case.js';
+import { evidenceOf, failuresOf, passesExcept, type Trial } from './trial.js';
+import { pathsIn, type Subject } from '../diff/read-change.js';
+import { passesAlone, type Budget } from './variant.js';
+
+const REPEATS = 3;
+const BUDGET_SHARE = 0.6;
+
+/** Runs the changed test files again, alone where that works. Says why, if a new test does not pass every time. */
+export async function findFlakyTests(
+  subject: Subject,
+  budget: Budget,
+): Promise<Pick<GateResult, 'summary' | 'evidence' | 'log'> | undefined> {
+  const { context, base, candidate, facts, files, suite, edits } = subject;
+  const changed = files.after.filter(
+    (file) => isRunnable(file) && edits.some(({ path, role }) => path === file.path && role === 'tests'),
+  );
+  if (changed.length === 0 || context.config.proof_budget_seconds === 0) return undefined;
+  const repeat = (commit: string, round: number, only?: string): Promise<Trial | undefined> => {
+    const tree = (): Promise<string> => context.workspace.treeOf(commit);
+    const note = 'Repeating the new tests, in case they are flaky';
+    return budget.try({ name: `repeat ${commit} ${round}`, tree, note, only, afresh: true }, BUDGET_SHARE);
+  };
+  // With no names to go by, the failure is the change's unless the base's tests fail now and then too.
+  async function isSteadyOnBase(only?: string): Promise<boolean> {
+    if (only !== undefined && !files.before.some(({ path }) => path === only)) return true;
+    if (suite.excuses.length > 0) return false;
+    for (let round = 0; round < REPEATS; round++) if ((await repeat(base, round, only))?.passed !== true) return false;
+    return true;
+  }
+
+  const alone = new Set(context.config.test_selection_command ? pathsIn(changed) : []);
+  for (let round = 0; round < REPEATS; round++) {
+    for (const only of alone.size > 0 ? [...alone] : [undefined]) {
+      const trial = await repeat(candidate, round, only);
+      if (!trial || passesExcept(trial, suite.excused)) continue;
+      const failures = except(failuresOf(trial), suite.excused);
+      const fresh = except(failures, facts.tests ?? []).filter(
+        (test) => !test.unloaded || changed.some((file) => holds(file, test)),
+      );
+      // A file that never passes alone is not flaky, and the selection command may be at fault.
+      if (only !== undefined && round === 0 && !(await passesAlone(subject, candidate, only))) alone.delete(only);
+      else if (failures.length > 0 ? fresh.length > 0 : await isSteadyOnBase(only)) {
+        const summary = `${only ?? 'A new test'} does not pass every time: it failed on repeat ${round + 1}.`;
+        return { summary, evidence: evidenceOf(trial, fresh), log: trial.log };
+      }
+    }
+  }
+  return undefined;
+}
