@@ -3,13 +3,8 @@ import { parse } from 'yaml';
 import { bodyOf, titleOf } from '../../src/forge/pull-text.js';
 import { stageSchema } from '../../src/project/pipelines/schema.js';
 import { markersIn } from '../../src/refresh/markers.js';
-import { wavesOf } from '../../src/refresh/waves.js';
-import { withDependants } from '../../src/refresh/waves.js';
-import { JUDGES, WRITERS, play } from '../story/simulator.js';
 import { wavesOf, withDependants } from '../../src/refresh/waves.js';
-import { JUDGES } from '../story/simulator.js';
-import { WRITERS } from '../story/simulator.js';
-import { play } from '../build/simulator.js';
+import { JUDGES, WRITERS, play } from '../story/simulator.js';
 
 const ROLES = parse(readFileSync(new URL('../../pipelines/roles/refresh.yaml', import.meta.url), 'utf8'));
 const atMove = ({ kind }) => kind === 'move';
