@@ -35,7 +35,10 @@ function verificationOf({ profile, app, checks, commands }: Contract): string {
 }
 
 /** All that a paper's template may ask for. It comes from the contract alone, since the blind evaluator reads both. */
-const paperValues = (contract: Contract, sprint: number): Record<(typeof PAPER_PLACEHOLDERS)[number], string> => ({
+const placeholderValues = (
+  contract: Contract,
+  sprint: number,
+): Record<(typeof PAPER_PLACEHOLDERS)[number], string> => ({
   sprint: String(sprint),
   objective: prose(contract.objective),
   why: prose(contract.why ?? 'The contract does not say.'),
@@ -50,15 +53,15 @@ const paperValues = (contract: Contract, sprint: number): Record<(typeof PAPER_P
   references: list(contract.references),
 });
 
-export function paperOf(
+export function contractDocument(
   prompts: Record<string, string>,
   paper: keyof typeof PAPER_TEMPLATES,
   { contract, number }: Sprint,
 ): string {
-  return contract ? fill(prompts[PAPER_TEMPLATES[paper]] ?? '', paperValues(contract, number)).trimEnd() : '';
+  return contract ? fill(prompts[PAPER_TEMPLATES[paper]] ?? '', placeholderValues(contract, number)).trimEnd() : '';
 }
 
-export function specPaper(spec: Spec | null, sprints: Sprint[]): string {
+export function specDocument(spec: Spec | null, sprints: Sprint[]): string {
   return paragraphs(
     spec && paragraphs(`# ${inline(spec.title)}`, prose(spec.description)),
     ...sprints.map(({ number, title, description, criteria }) =>
@@ -115,7 +118,7 @@ export const negotiationOf = ({ rounds }: Sprint): string =>
   );
 
 /** A sprint's papers, by file name. */
-export function papersOf(
+export function sprintDocuments(
   prompts: Record<string, string>,
   build: BuildState,
   sprint: Sprint,
@@ -123,9 +126,9 @@ export function papersOf(
 ): Record<string, string> {
   const next = build.sprints.filter(({ number }) => number > sprint.number);
   return {
-    'spec.md': specPaper(build.spec, build.sprints),
-    'contract.md': paperOf(prompts, 'contract', sprint),
-    'execution-brief.md': paperOf(prompts, 'brief', sprint),
+    'spec.md': specDocument(build.spec, build.sprints),
+    'contract.md': contractDocument(prompts, 'contract', sprint),
+    'execution-brief.md': contractDocument(prompts, 'brief', sprint),
     'findings.md': paragraphs(
       `# Sprint ${sprint.number}: findings`,
       '## Negotiation',

@@ -13,15 +13,15 @@ import {
   afterSprint,
   beginAttempt,
   beginSprint,
-  decide,
-  freeze,
+  scoreAttempt,
+  freezeContract,
   giveUpSprint,
   partsOf,
 } from './transitions.js';
 import { sprintPlan } from './plan.js';
 import { judgesFor } from './score.js';
 
-function turnOf(state: RunState, plan: Plan, wanted: Output['schema'] | ((stage: Stage) => boolean)): void {
+function queueTurn(state: RunState, plan: Plan, wanted: Output['schema'] | ((stage: Stage) => boolean)): void {
   const stage = plan.pipeline.stages.find((role) => (typeof wanted === 'function' ? wanted(role) : owes(role, wanted)));
   if (stage) doFirst(state, { kind: 'turn', stage: stage.name });
   else escalate(state, 'broken', `No role of the build does the work of its ${state.build?.phase} phase.`);
@@ -34,7 +34,7 @@ function goOn(state: RunState, plan: Plan): void {
     putOnHold(state, { status: 'waiting', code, message, details });
   switch (build.phase) {
     case 'plan':
-      return turnOf(state, plan, 'spec');
+      return queueTurn(state, plan, 'spec');
     case 'approval':
       return wait('approval', `The spec waits for your approval: ${build.spec?.title}`, [
         build.spec?.description ?? '',
@@ -45,9 +45,9 @@ function goOn(state: RunState, plan: Plan): void {
         ]),
       ]);
     case 'draft':
-      return turnOf(state, plan, 'contract');
+      return queueTurn(state, plan, 'contract');
     case 'review':
-      return turnOf(state, plan, 'review');
+      return queueTurn(state, plan, 'review');
     case 'no-agreement':
       return wait(
         'contract',
@@ -62,13 +62,13 @@ function goOn(state: RunState, plan: Plan): void {
     case 'start-over':
       return doFirst(state, { kind: 'start-over' });
     case 'generate':
-      return turnOf(state, plan, isWriter);
+      return queueTurn(state, plan, isWriter);
     case 'prove':
       return doFirst(state, { kind: 'candidate' }, { kind: 'check' });
     case 'evaluate': {
       const judges = sprint.contract && settings.evaluator ? judgesFor(plan.pipeline.stages, sprint.contract) : [];
       const judge = judges.find(({ name }) => !attempt.scorecards[name]);
-      return judge ? turnOf(state, plan, (stage) => stage === judge) : decide(state, judges, plan);
+      return judge ? queueTurn(state, plan, (stage) => stage === judge) : scoreAttempt(state, judges, plan);
     }
     case 'exhausted': {
       const scores = Object.entries(attempt.result?.scores ?? {}).map(([name, score]) => `${name} ${score}`);
@@ -158,7 +158,7 @@ export const buildFlow: Flow = {
     // The person has had time to edit, and what is not taken up now would be undone as the next reader's doing.
     doFirst(state, { kind: 'prepare' });
     if (build.phase === 'approval' && changes === undefined) return beginSprint(state, 0, plan);
-    if (changes === undefined) return freeze(state, 'person', plan);
+    if (changes === undefined) return freezeContract(state, 'person', plan);
     if (build.phase === 'approval') {
       state.attempt = build.changes.push(changes) + 1;
       build.phase = 'plan';

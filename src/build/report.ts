@@ -14,7 +14,7 @@ import {
   type Spending,
 } from '../run/view/spending.js';
 import { partsOf } from './transitions.js';
-import { evaluationOf, negotiationOf, specPaper } from './documents.js';
+import { evaluationOf, negotiationOf, specDocument } from './documents.js';
 import { meanOf, scoreOf } from './score.js';
 
 const PARTS = ['planner', 'sprints', 'negotiation', 'evaluator'] as const;
@@ -120,7 +120,7 @@ function transcriptOf(state: RunState, plan: Plan): string {
     '## Goal',
     prose(order.goal),
     ...build.changes.map((text) => paragraphs('The person asked for a change to the spec:', prose(text))),
-    specPaper(build.spec, build.sprints).replace(/^#/gm, '##'),
+    specDocument(build.spec, build.sprints).replace(/^#/gm, '##'),
     ...build.sprints
       .filter(({ status }) => status !== 'planned')
       .map((sprint) =>
@@ -148,7 +148,7 @@ export function buildRecordOf(state: RunState, plan: Plan): Record<string, strin
     'report.md': render(report),
     'report.json': JSON.stringify(report, null, 2),
     'transcript.md': transcriptOf(state, plan),
-    ...(build.spec && { 'spec.md': specPaper(build.spec, build.sprints) }),
+    ...(build.spec && { 'spec.md': specDocument(build.spec, build.sprints) }),
     ...(Object.fromEntries(rounds) as Record<string, string>),
   };
 }

@@ -23,7 +23,7 @@ import { ensureWorktree } from '../run/steps/worktree.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
 import { runChecks } from './checks/index.js';
 import { partsOf } from './transitions.js';
-import { papersOf } from './documents.js';
+import { sprintDocuments } from './documents.js';
 import { bringsFirstSuite } from './plan.js';
 
 const NO_PROOF: Proof = {
@@ -49,7 +49,7 @@ async function lastSummary({ state, plan }: StepContext): Promise<string> {
  * The candidate with neither the build's papers nor its commit messages, for checks and the running app. What those print
  * reaches a blind judge, and a check that searches the project would find its own text in the contract.
  */
-export function withoutPapers(context: StepContext, commit: string): Promise<string> {
+export function withoutSprintDocuments(context: StepContext, commit: string): Promise<string> {
   const { workspace } = context;
   const { build, settings } = partsOf(context.state, context.plan);
   return commitOf(context, 'without-papers', build.origin, async () => {
@@ -75,7 +75,7 @@ export async function check(context: StepContext): Promise<Outcome> {
   await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(context), { fsync: false });
 
   const proof = await projectGates(context, candidate.commit);
-  const commit = await withoutPapers(context, candidate.commit);
+  const commit = await withoutSprintDocuments(context, candidate.commit);
   let { environment } = proof;
   const checks: CheckResult[] = [];
   for (const { number, contract } of [...build.sprints.filter(({ status }) => status === 'passed'), sprint]) {
@@ -108,7 +108,7 @@ export async function closeSprint(context: StepContext, { isLast }: StepOf<'clos
   const { state, workspace, step } = context;
   const { sprint } = partsOf(state, context.plan);
   await ensureWorktree(context);
-  const commit = await step.once('commit', () => commitPapers(context));
+  const commit = await step.once('commit', () => commitSprintDocuments(context));
   const hasFailed = sprint.status === 'failed';
   const branch = hasFailed ? sideBranchOf(state.branch, sprint) : state.branch;
   const result = hasFailed
@@ -134,13 +134,13 @@ async function codeOf(context: StepContext): Promise<string> {
   return workspace.commitTree(tree, state.parent, commitMessage(plan));
 }
 
-async function commitPapers(context: StepContext): Promise<string> {
+async function commitSprintDocuments(context: StepContext): Promise<string> {
   const { state, plan, workspace } = context;
   const { build, sprint, settings } = partsOf(state, plan);
   const portable = withoutMachinePaths(state.where);
   const files: Record<string, string> = {};
   const pathOf = (name: string): string => posix.join(settings.sprints_dir, `sprint-${sprint.number}`, name);
-  for (const [name, text] of Object.entries(papersOf(plan.prompts, build, sprint, await lastSummary(context))))
+  for (const [name, text] of Object.entries(sprintDocuments(plan.prompts, build, sprint, await lastSummary(context))))
     files[pathOf(name)] = withFormatterMarks(portable(text));
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
   const code = await codeOf(context);

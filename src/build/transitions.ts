@@ -10,7 +10,7 @@ import type { RunState } from '../run/state/state.js';
 import { doFirst, escalate } from '../run/transitions/schedule.js';
 import { resultOf, shouldPivot } from './score.js';
 
-interface Parts {
+interface BuildParts {
   build: BuildState;
   order: BuildOrder;
   settings: BuildSettings;
@@ -19,7 +19,7 @@ interface Parts {
   attempt: Attempt;
 }
 
-export function partsOf({ build }: RunState, { build: order }: Plan): Parts {
+export function partsOf({ build }: RunState, { build: order }: Plan): BuildParts {
   if (!build || !order) throw new Error('This run is not a build.');
   const sprint = build.sprints[build.at] as Sprint;
   return { build, order, settings: order.settings, sprint, attempt: sprint?.attempts.at(-1) as Attempt };
@@ -59,21 +59,21 @@ export function afterDraft(state: RunState, contract: Contract, plan: Plan): voi
   const { build, sprint, settings } = partsOf(state, plan);
   sprint.contract = contract;
   if (settings.negotiation) build.phase = 'review';
-  else freeze(state, 'setting', plan);
+  else freezeContract(state, 'setting', plan);
 }
 
 export function afterReview(state: RunState, { agreed, objections = [] }: Review, plan: Plan): void {
   const { build, sprint, settings } = partsOf(state, plan);
   sprint.rounds.push(agreed ? [] : objections);
-  if (agreed) return freeze(state, 'agreement', plan);
+  if (agreed) return freezeContract(state, 'agreement', plan);
   if (sprint.rounds.length < settings.max_rounds) {
     state.attempt++;
     build.phase = 'draft';
-  } else if (settings.accept_contracts) freeze(state, 'setting', plan);
+  } else if (settings.accept_contracts) freezeContract(state, 'setting', plan);
   else build.phase = 'no-agreement';
 }
 
-export function freeze(state: RunState, by: NonNullable<Sprint['frozen']>['by'], plan: Plan): void {
+export function freezeContract(state: RunState, by: NonNullable<Sprint['frozen']>['by'], plan: Plan): void {
   const { sprint } = partsOf(state, plan);
   sprint.frozen = { by };
   beginAttempt(state, plan);
@@ -116,7 +116,7 @@ export function afterChecks(state: RunState, { proof, checks }: Checked, plan: P
   else build.phase = 'evaluate';
 }
 
-export function decide(state: RunState, judges: Stage[], plan: Plan): void {
+export function scoreAttempt(state: RunState, judges: Stage[], plan: Plan): void {
   const { attempt, settings } = partsOf(state, plan);
   const result = resultOf(attempt.scorecards, judges, settings.pass_score);
   endAttempt(state, judges.length > 0 ? result : { ...result, scores: null }, plan);

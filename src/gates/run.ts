@@ -12,10 +12,10 @@ import { bounded, gateResult } from './evidence.js';
 import { warningsOf } from './warnings/signs.js';
 import { hasNoNewFailure, readChange } from './diff/read-change.js';
 import { judgeSuite } from './suite/run-suite.js';
-import { leaningOnWorktree } from './suite/worktree-paths.js';
+import { judgeWorktreePaths } from './suite/worktree-paths.js';
 import type { GateContext, GateSettings } from './context.js';
 import { Budget } from './trials/variant.js';
-import { withSteadyNames } from './suite/stable-names.js';
+import { withStableNames } from './suite/stable-names.js';
 
 const MAX_WARNINGS = 60;
 
@@ -26,26 +26,22 @@ export async function runGates(
 ): Promise<Proof> {
   const wants = (gate: GateName): boolean => settings.gates.includes(gate);
   const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(plainLab, base);
-  const change = await readChange({ context: plainLab, base, candidate, settings, facts });
-  const context = await withSteadyNames(change);
-  const suite = await judgeSuite({ ...change, context });
+  const read = await readChange({ context: plainLab, base, candidate, settings, facts });
+  const context = await withStableNames(read);
+  const suite = await judgeSuite({ ...read, context });
   const checks = await judgeChecks(context, facts, candidate, settings.allowRed);
-  const subject = { ...change, context, suite };
-  suite.gate = leaningOnWorktree(subject) ?? suite.gate;
-  const budget = new Budget(subject);
+  const change = { ...read, context, suite };
+  suite.gate = judgeWorktreePaths(change) ?? suite.gate;
+  const budget = new Budget(change);
 
   // These gates ask what fails when something is undone, which means nothing while the suite fails as it is.
   const isGreen = hasNoNewFailure(suite);
   const why = `Not tried, because the suite is red${suite.gate.status === 'red' ? '' : ' on the base too. Set test_report to get this proof'}.`;
-  const old = isGreen && wants('expectations') ? await judgeExpectations(subject) : undefined;
+  const old = isGreen && wants('expectations') ? await judgeExpectations(change) : undefined;
   const census = wants('census')
-    ? await judgeCensus(subject, budget, (test) => old?.accountsFor(test) ?? !isGreen)
+    ? await judgeCensus(change, budget, (test) => old?.accountsFor(test) ?? !isGreen)
     : undefined;
-  const before = !wants('fails-before')
-    ? undefined
-    : isGreen
-      ? await judgeFailsBefore(subject)
-      : notTried(subject, why);
+  const before = !wants('fails-before') ? undefined : isGreen ? await judgeFailsBefore(change) : notTried(change, why);
   let gates = [
     suite.gate,
     checks.gate,
@@ -59,13 +55,14 @@ export async function runGates(
   // The budget goes only on a candidate that could be delivered.
   const warnings = [...suite.warnings, ...(census?.warnings ?? []), ...(before?.warnings ?? [])];
   if (isGreen && gates.every(({ status }) => status !== 'red')) {
-    const flaky = await findFlakyTests(subject, budget);
+    const flaky = await findFlakyTests(change, budget);
     const blamed = before ? 'fails-before' : 'suite';
     if (flaky)
       gates = gates.map((gate) =>
         gate.gate === blamed ? { gate: blamed, status: 'red', ...flaky, evidence: bounded(flaky.evidence) } : gate,
       );
-    else if (before?.witnesses.length) warnings.push(...(await findUnnoticedHunks(subject, budget, before.witnesses)));
+    else if (before?.failingFiles.length)
+      warnings.push(...(await findUnnoticedHunks(change, budget, before.failingFiles)));
     if (budget.ranOut && context.config.proof_budget_seconds > 0) {
       warnings.push('proof_budget_seconds ran out, so some repeats or undone hunks were not tried.');
     }
@@ -74,7 +71,7 @@ export async function runGates(
     gates,
     criteria: before?.criteria ?? [],
     expectations: old?.expectations ?? [],
-    warnings: bounded([...warningsOf(subject.edits, subject.files, before?.typeAssertions), ...warnings], MAX_WARNINGS),
+    warnings: bounded([...warningsOf(change.edits, change.files, before?.typeAssertions), ...warnings], MAX_WARNINGS),
     excused: bounded([...suite.excuses, ...checks.excuses]),
     environment: suite.environment ?? checks.environment,
   };

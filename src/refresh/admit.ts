@@ -20,7 +20,7 @@ import { refuse } from '../run/transitions/refusals.js';
 import { wavesOf, withDependants } from './waves.js';
 
 /** There is nothing to do, for this reason. */
-export interface Needless {
+export interface NothingToRefresh {
   reason: string;
 }
 
@@ -57,7 +57,7 @@ export function wavesAmong(
 }
 
 /** Decides what `refresh ID` does: nothing, start one, resume one or follow one. */
-export async function admitRefresh(found: LocatedRun, base: string | undefined): Promise<Admission | Needless> {
+export async function admitRefresh(found: LocatedRun, base: string | undefined): Promise<Admission | NothingToRefresh> {
   refuseUnrefreshable(found);
   if (found.state.refresh) {
     refuseOtherBase(found.state, base);
@@ -94,7 +94,7 @@ export async function abortRefresh(link: Link, { state, recordOnly }: LocatedRun
   return lookUntil(state, ({ completed }) => completed);
 }
 
-export interface Options {
+export interface RefreshOptions {
   pool?: boolean;
   stack?: boolean;
   all?: boolean;

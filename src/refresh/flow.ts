@@ -26,11 +26,11 @@ export function beginRefresh(state: RunState, request: Extract<Request, { type: 
 export function abortRefresh(state: RunState): boolean {
   if (!state.refresh || !holdOf(state)) return false;
   state.hold = null;
-  turnBack(state, 'aborted');
+  queueMoveBack(state, 'aborted');
   return true;
 }
 
-function turnBack(state: RunState, back: 'aborted' | 'emptied'): void {
+function queueMoveBack(state: RunState, back: 'aborted' | 'emptied'): void {
   abandon(state.ledger);
   state.queue = [];
   doFirst(state, { kind: 'move', back });
@@ -71,15 +71,15 @@ export function followRefresh(state: RunState, event: StepEvent, plan: Plan): bo
   const { refresh } = state;
   if (!refresh) return false;
   if (event.type === 'moved') afterMove(state, refresh, event, plan);
-  else if (event.type === 'moved-back') goBack(state, refresh);
-  else if (event.type === 'not-moved') stayPut(state, event.problem);
+  else if (event.type === 'moved-back') restoreStateBeforeRefresh(state, refresh);
+  else if (event.type === 'not-moved') afterNoMove(state, event.problem);
   else if (event.type === 'candidate-made') afterCandidate(state, refresh, event.markers ?? [], plan);
   else if (event.type === 'gated') afterGates(state, plan);
   else return false;
   return true;
 }
 
-function stayPut(state: RunState, problem: string | undefined): void {
+function afterNoMove(state: RunState, problem: string | undefined): void {
   if (problem) {
     doFirst(state, { kind: 'move' });
     escalate(state, 'conflict', problem);
@@ -111,7 +111,7 @@ function afterCandidate(state: RunState, refresh: Refresh, markers: string[], pl
   // The base holds the work in other words, so no retry could find anything to do.
   if (state.candidate?.gates.some(({ gate, status }) => gate === 'change' && status === 'red')) {
     if (refresh.move) state.emptied = { tip: refresh.move.tip, to: refresh.move.to };
-    return turnBack(state, 'emptied');
+    return queueMoveBack(state, 'emptied');
   }
   if (state.turns.slice(refresh.turns).some(({ stage }) => !isResolverNamed(plan, stage)))
     return queueJudgement(state, plan);
@@ -133,7 +133,7 @@ function afterGates(state: RunState, plan: Plan): void {
   doFirst(state, { kind: 'deliver' });
 }
 
-function goBack(state: RunState, { before, turns }: Refresh): void {
+function restoreStateBeforeRefresh(state: RunState, { before, turns }: Refresh): void {
   // Their summaries tell of work that is gone.
   for (const turn of state.turns.slice(turns)) turn.accepted = false;
   Object.assign(state, before, { dependencies: before.dependencies });

@@ -14,7 +14,7 @@ export function markersIn(text: string, sides: string[]): number[] {
   return linesOf(text).flatMap((line, at) => (MARKER.test(line) && !known.has(line) ? at + 1 : []));
 }
 
-const MOST = 20;
+const MAX_MARKERS = 20;
 
 /** Where `tree` still has conflict markers. Every changed file is read, since a resolution may move code elsewhere. */
 export async function markersLeft(
@@ -35,7 +35,7 @@ export async function markersLeft(
     const lines = isInConflict ? markersIn(text, [await read(move.to), await read(move.tip)]) : [];
     found.push(...lines.map((line) => `${path}:${line} is a conflict marker.`));
   }
-  return found.slice(0, MOST);
+  return found.slice(0, MAX_MARKERS);
 }
 
 /** A resolver's turn counts only if it has left no marker in the files that it may change. */

@@ -35,7 +35,7 @@ export async function move(context: StepContext, { back }: StepOf<'move'>): Prom
   const { state, step, workspace } = context;
   const refresh = state.refresh as Refresh;
   await ensureWorktree(context);
-  const outcome = back ? goneBack(WHY_BACK[back]) : await step.once('move', () => decide(context, refresh));
+  const outcome = back ? movedBack(WHY_BACK[back]) : await step.once('move', () => decideMove(context, refresh));
   if (outcome.type === 'moved') {
     await workspace.restore(outcome.move.tree);
     await workspace.resetHead(outcome.move.to);
@@ -46,10 +46,10 @@ export async function move(context: StepContext, { back }: StepOf<'move'>): Prom
   return outcome;
 }
 
-const goneBack = (why: string): Outcome => ({ type: 'moved-back', why });
+const movedBack = (why: string): Outcome => ({ type: 'moved-back', why });
 const storeOf = ({ state: { where }, env }: StepContext): Store => new Store(storeDirOf(where.dir), where.top, env);
 
-async function decide(context: StepContext, refresh: Refresh): Promise<Outcome> {
+async function decideMove(context: StepContext, refresh: Refresh): Promise<Outcome> {
   const { state, plan, workspace } = context;
   const tip = await branchTip(state.where.top, state.branch);
   if (!tip)
@@ -63,12 +63,12 @@ async function decide(context: StepContext, refresh: Refresh): Promise<Outcome> 
 
   const target = await targetOf(state, plan);
   if (target.kind === 'blocked') return { type: 'not-moved', problem: target.problem };
-  if (target.kind === 'merged') return goneBack(`${state.id} has been merged.`);
+  if (target.kind === 'merged') return movedBack(`${state.id} has been merged.`);
   if (refresh.move?.tip === tip && refresh.move.to === target.commit) return { type: 'not-moved' };
   await workspace.fetch(target.commit);
-  const moved = await transplant(context, refresh.before, tip, target.commit);
+  const moved = await moveOntoBase(context, refresh.before, tip, target.commit);
   if (moved.move.carried.length + moved.unresolved.length === 0)
-    return goneBack('The base already holds all that the story changes.');
+    return movedBack('The base already holds all that the story changes.');
   return { ...moved, dependencies: target.dependencies.length > 0 ? target.dependencies : undefined };
 }
 
@@ -95,7 +95,12 @@ function withoutReport(
   };
 }
 
-async function transplant(context: StepContext, before: Refresh['before'], tip: string, base: string): Promise<Moved> {
+async function moveOntoBase(
+  context: StepContext,
+  before: Refresh['before'],
+  tip: string,
+  base: string,
+): Promise<Moved> {
   const { state, workspace } = context;
   const store = storeOf(context);
   const tidy = withoutReport(context, before.base);

@@ -13,7 +13,7 @@ import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { activeWriters } from '../run/transitions/schedule.js';
-import { fatesOf, isWorthTrying, neededAmong, type Fate } from './stray-edits.js';
+import { decideStrays, isWorthTrying, neededAmong, type StrayDecision } from './stray-edits.js';
 
 /** What the stage first found. */
 const startOf = ({ state }: StepContext): string => state.stageStart ?? state.parent;
@@ -59,7 +59,7 @@ export async function confine(context: StepContext, step: StepOf<'confine'>): Pr
     },
   );
 
-  const fates = fatesOf(strays, needed, scopeOf(plan, state.widenings), activeWriters(state, plan));
+  const fates = decideStrays(strays, needed, scopeOf(plan, state.widenings), activeWriters(state, plan));
   const records = await recordStrays(context, step, { from: startOf(context), tree }, fates);
   const confined = await without(fates.flatMap(({ outcome, paths }) => (outcome === 'kept' ? [] : paths)));
   await workspace.restore(confined);
@@ -71,7 +71,7 @@ export async function recordStrays(
   context: StepContext,
   { id, stage }: { id: number; stage: string },
   { from, tree }: { from: string; tree: string },
-  fates: Fate[],
+  fates: StrayDecision[],
 ): Promise<StrayRecord[]> {
   const { where, attempt } = context.state;
   const records: StrayRecord[] = [];

@@ -9,11 +9,11 @@ import type { Dispute, Point, WriterTurn } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import { afterWriter, doFirst, escalate } from '../run/transitions/schedule.js';
 import { failAttempt } from './attempts.js';
-import { mayTakeBack, fixOrDeliver, takeBackPass } from './passes.js';
+import { mayUndoPass, fixOrDeliver, undoPass } from './passes.js';
 
 const adjudicatorOf = ({ pipeline }: Plan): Stage | undefined => pipeline.stages.find(isAdjudicator);
 
-function open(state: RunState, dispute: Dispute, plan: Plan): boolean {
+function openDispute(state: RunState, dispute: Dispute, plan: Plan): boolean {
   const adjudicator = adjudicatorOf(plan);
   if (!adjudicator) return false;
   state.dispute = dispute;
@@ -31,7 +31,7 @@ export function openDisputes(state: RunState, turn: WriterTurn, plan: Plan): boo
       disputed && !disputed.gate && !wasRuledOn(disputed) && all.findIndex((other) => other.point === point) === at
     );
   });
-  return disputes.length > 0 && open(state, { about: 'points', turn, disputes, upheld: false }, plan);
+  return disputes.length > 0 && openDispute(state, { about: 'points', turn, disputes, upheld: false }, plan);
 }
 
 /** A verdict that fails work which met all that was asked of it may have moved the bar. Says whether it is heard. */
@@ -41,7 +41,7 @@ export function disputeVerdict(state: RunState, verdict: Verdict, proof: Proof, 
     ruling?.ruling === 'overruled' || Boolean(verdict.guidance?.some(({ point, met }) => point === at + 1 && met));
   const wasHeard = state.rulings.some(({ about, attempt }) => about === 'verdict' && attempt === state.attempt);
   const isOpenToDoubt = points.length > 0 && points.every(isMet) && redGates(proof).length === 0;
-  return isOpenToDoubt && !wasHeard && open(state, { about: 'verdict' }, plan);
+  return isOpenToDoubt && !wasHeard && openDispute(state, { about: 'verdict' }, plan);
 }
 
 export function followRuling(state: RunState, ruling: Ruling, check: Check, plan: Plan): void {
@@ -53,7 +53,7 @@ export function followRuling(state: RunState, ruling: Ruling, check: Check, plan
   else ruleOnVerdict(state, ruling, check, plan);
 }
 
-function setAside(state: RunState, point: Point, { reason }: Ruling, check: Check): void {
+function dropOverruledPoint(state: RunState, point: Point, { reason }: Ruling, check: Check): void {
   const end: End = { kind: 'dropped', ground: 'overruled', note: reason };
   const entry = state.ledger.find(({ id }) => id === point.finding);
   if (entry) endAs(entry, end);
@@ -87,16 +87,16 @@ function ruleOnPoint(
       objection: dispute?.reason,
       finding,
     });
-    if (ruling.ruling === 'overruled') setAside(state, point, ruling, check);
+    if (ruling.ruling === 'overruled') dropOverruledPoint(state, point, ruling, check);
   }
   upheld ||= ruling.ruling !== 'overruled';
-  if (disputes.length > 0) return void open(state, { about: 'points', turn, disputes, upheld }, plan);
+  if (disputes.length > 0) return void openDispute(state, { about: 'points', turn, disputes, upheld }, plan);
   if (upheld) {
     const situation = 'It disputed a point, which was not set aside. The ruling stands beside that point below.';
     return doFirst(state, { kind: 'turn', stage: turn.stage, situation });
   }
-  if (mayTakeBack(state) && points.every((other) => other.ruling?.ruling === 'overruled'))
-    return takeBackPass(state, plan, 'Every point of the pass was overruled.');
+  if (mayUndoPass(state) && points.every((other) => other.ruling?.ruling === 'overruled'))
+    return undoPass(state, plan, 'Every point of the pass was overruled.');
   afterWriter(state, turn, plan);
 }
 
@@ -108,7 +108,7 @@ function ruleOnVerdict(state: RunState, ruling: Ruling, check: Check, plan: Plan
   state.rulings.push({ ...ruling, about: 'verdict', attempt: state.attempt, by: judge, subject });
   if (ruling.ruling !== 'overruled') return failAttempt(state, verdict, plan);
 
-  for (const issue of issues) setAside(state, issue, ruling, check);
+  for (const issue of issues) dropOverruledPoint(state, issue, ruling, check);
   // Only the verifier can call a criterion met.
   if (verdict.criteria.some(({ met }) => !met)) {
     const situation = `Its verdict was overruled, and its issues are set aside. Judge the criteria again. The ruling: ${ruling.reason}`;

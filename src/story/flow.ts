@@ -9,7 +9,7 @@ import { missInspection } from '../run/transitions/miss-inspection.js';
 import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
 import { followRuling, openDisputes } from './disputes.js';
 import { afterConfinement } from './handovers.js';
-import { rejudge, resumeStory, takeUpEdits, weighLateMessage } from './interventions.js';
+import { rejudge, resumeStory, afterManualEdits, weighLateMessage } from './interventions.js';
 import { giveUpPass } from './passes.js';
 import { revisit } from './revisit.js';
 import { followVerdict } from './verdicts.js';
@@ -43,7 +43,7 @@ export const storyFlow: Flow = {
   reconsider: weighLateMessage,
   resume: resumeStory,
   revisit,
-  prepared: takeUpEdits,
+  prepared: afterManualEdits,
   rejudge,
   planNow: planOfRefresh,
 };

@@ -6,7 +6,7 @@ import type { RunState } from '../run/state/state.js';
 import type { Step } from '../run/state/steps.js';
 import type { Resume } from '../run/transitions/flow.js';
 import { doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
-import { bringBack, openedEdits } from './referrals.js';
+import { restoreEdits, openedEdits } from './referrals.js';
 
 /** A verdict on other files or under another plan no longer holds. */
 export function rejudge(state: RunState, plan: Plan): void {
@@ -35,9 +35,9 @@ export function weighLateMessage(state: RunState, { pipeline }: Plan): void {
   doFirst(state, { kind: 'turn', stage: judge.name, situation });
 }
 
-export function takeUpEdits(state: RunState, plan: Plan, edited: string[]): void {
+export function afterManualEdits(state: RunState, plan: Plan, edited: string[]): void {
   const opened = state.guidance?.rejudge ? openedEdits(state, plan, state.attempt - 1) : [];
-  if (opened.length > 0) bringBack(state, plan, opened);
+  if (opened.length > 0) restoreEdits(state, plan, opened);
   resumeRefresh(state, plan, edited);
 }
 

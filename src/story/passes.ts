@@ -57,7 +57,7 @@ export function fixOrDeliver(state: RunState, plan: Plan): void {
 }
 
 /** What had passed was judged without the person's later messages, so it no longer stands. */
-export const mayTakeBack = ({ pass, messages }: RunState): boolean => pass?.heard === messages.length;
+export const mayUndoPass = ({ pass, messages }: RunState): boolean => pass?.heard === messages.length;
 
 /** The design choices of the pass under way that this verdict disagrees with. */
 export function rejectedChoices({ ledger, passes }: RunState, { weighed = [] }: Verdict): Map<Entry, string> {
@@ -74,7 +74,7 @@ export function rejectedChoices({ ledger, passes }: RunState, { weighed = [] }: 
  * Goes back to the candidate that had passed. Given `rejected`, only those choices were at fault, and the pass's other
  * fixes may be tried again.
  */
-export function takeBackPass(state: RunState, plan: Plan, why: string, rejected?: Map<Entry, string>): void {
+export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Map<Entry, string>): void {
   const { pass, ledger } = state;
   const record = state.passes.at(-1);
   if (!pass || !record) return;
@@ -97,7 +97,7 @@ export function takeBackPass(state: RunState, plan: Plan, why: string, rejected?
 
 export function giveUpPass(state: RunState, { stage }: StepOf<'turn'>, why: Shortfall, plan: Plan): boolean {
   // Gates that still run on the pass would put their result in place of the proof that had passed.
-  if (!mayTakeBack(state) || state.steps.length > 0) return false;
-  takeBackPass(state, plan, `The ${stage} did not finish the pass: ${why.text}`);
+  if (!mayUndoPass(state) || state.steps.length > 0) return false;
+  undoPass(state, plan, `The ${stage} did not finish the pass: ${why.text}`);
   return true;
 }

@@ -24,7 +24,7 @@ export function openedEdits(state: RunState, plan: Plan, attempt: number): Stray
  * Puts the edits back, and goes on at the first of `stages`, or has the work judged again. A wider scope does not let a
  * tester write the source that it checks: such an edit goes to its owner.
  */
-export function bringBack(state: RunState, plan: Plan, opened: StrayRecord[], stages: string[] = []): void {
+export function restoreEdits(state: RunState, plan: Plan, opened: StrayRecord[], stages: string[] = []): void {
   const scope = scopeOf(plan, state.widenings);
   for (const stray of opened) {
     const author = plan.pipeline.stages.find(({ name }) => name === stray.stage);
@@ -38,9 +38,9 @@ export function bringBack(state: RunState, plan: Plan, opened: StrayRecord[], st
 }
 
 /** The plan was too narrow, which is no fault of the work: no retry is spent, and the edits that were undone come back. */
-export function goOnWidened(state: RunState, verdict: Verdict, way: Retry, plan: Plan): void {
+export function continueWithWiderScope(state: RunState, verdict: Verdict, way: Retry, plan: Plan): void {
   const opened = openedEdits(state, plan, state.attempt);
   const hasMore = opened.length === 0 || Boolean(verdict.issues?.length);
   if (hasMore) state.guidance = { stage: way.stage, issues: way.issues };
-  bringBack(state, plan, opened, hasMore ? [way.stage] : []);
+  restoreEdits(state, plan, opened, hasMore ? [way.stage] : []);
 }

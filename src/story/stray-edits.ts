@@ -2,18 +2,18 @@ import type { Stage } from '../project/pipelines/schema.js';
 import { CLOSURES, rulesOf, type Scope, type Stray } from '../project/stories/scope.js';
 import type { StrayRecord } from '../run/state/records.js';
 
-export type Fate = Pick<StrayRecord, 'paths' | 'outcome' | 'reason' | 'owner'>;
+export type StrayDecision = Pick<StrayRecord, 'paths' | 'outcome' | 'reason' | 'owner'>;
 
 /** The harness's own files are never worth a suite run: no answer would let them through. */
 export const isWorthTrying = ({ ground }: Stray): boolean => ground !== 'harness';
 
 /** What becomes of each stray edit, given those that the work depends on. Edits with one fate are told together. */
-export function fatesOf(strays: Stray[], needed: string[], scope: Scope, writers: Stage[]): Fate[] {
+export function decideStrays(strays: Stray[], needed: string[], scope: Scope, writers: Stage[]): StrayDecision[] {
   const rules = rulesOf(scope);
-  const fates = new Map<string, Fate>();
+  const fates = new Map<string, StrayDecision>();
   for (const stray of strays) {
     const owner = writers.find((stage) => rules.owns(stage, stray.path))?.name;
-    const fate = fateOf(stray, needed.includes(stray.path), owner);
+    const fate = decideStray(stray, needed.includes(stray.path), owner);
     // The verifier opens paths one by one, so each referred edit can come back on its own.
     const key = JSON.stringify([fate, fate.outcome === 'referred' && stray.path]);
     if (!fates.has(key)) fates.set(key, { ...fate, paths: [] });
@@ -22,7 +22,7 @@ export function fatesOf(strays: Stray[], needed: string[], scope: Scope, writers
   return [...fates.values()];
 }
 
-function fateOf({ ground }: Stray, isNeeded: boolean, owner: string | undefined): Omit<Fate, 'paths'> {
+function decideStray({ ground }: Stray, isNeeded: boolean, owner: string | undefined): Omit<StrayDecision, 'paths'> {
   if (ground === 'harness') return { outcome: 'undone', reason: `it is ${CLOSURES.harness}.` };
   const what =
     ground === 'expectation' ? 'an existing test' : ground === 'area' ? "outside the stage's area" : CLOSURES[ground];

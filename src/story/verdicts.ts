@@ -6,8 +6,8 @@ import { takeVerdict, type Check } from '../run/findings/ledger.js';
 import type { RunState } from '../run/state/state.js';
 import { failAttempt } from './attempts.js';
 import { disputeVerdict } from './disputes.js';
-import { mayTakeBack, fixOrDeliver, rejectedChoices, takeBackPass } from './passes.js';
-import { goOnWidened } from './referrals.js';
+import { mayUndoPass, fixOrDeliver, rejectedChoices, undoPass } from './passes.js';
+import { continueWithWiderScope } from './referrals.js';
 import { route } from './route.js';
 import { widen } from './widen.js';
 
@@ -19,16 +19,15 @@ export function followVerdict(state: RunState, verdict: Verdict, check: Check, p
   const rejected = rejectedChoices(state, verdict);
   takeVerdict(state.ledger, verdict, check);
 
-  if (mayTakeBack(state)) {
-    if (rejected.size > 0)
-      return takeBackPass(state, plan, `The ${check.stage} disagreed with a design choice.`, rejected);
-    if (way.kind !== 'deliver') return takeBackPass(state, plan, `The work no longer passed: ${way.reason}`);
+  if (mayUndoPass(state)) {
+    if (rejected.size > 0) return undoPass(state, plan, `The ${check.stage} disagreed with a design choice.`, rejected);
+    if (way.kind !== 'deliver') return undoPass(state, plan, `The work no longer passed: ${way.reason}`);
   }
   state.pass = null;
   if (way.kind === 'deliver') {
     if (state.ledger.some(({ end, fix }) => !end && fix?.tried === false)) widen(state, verdict, plan);
     return fixOrDeliver(state, plan);
   }
-  if (way.kind === 'retry' && widen(state, verdict, plan)) return goOnWidened(state, verdict, way, plan);
+  if (way.kind === 'retry' && widen(state, verdict, plan)) return continueWithWiderScope(state, verdict, way, plan);
   if (way.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
 }

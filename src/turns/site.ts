@@ -2,7 +2,7 @@ import { copyFile, mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { CheckResult } from '../agents/outputs/build.js';
 import { besideApp } from '../build/checks/index.js';
-import { withoutPapers } from '../build/steps.js';
+import { withoutSprintDocuments } from '../build/steps.js';
 import { treeEnv } from '../gates/trees/env.js';
 import type { JobSpec } from '../platform/jobs/job.js';
 import { pathMatcher } from '../platform/paths.js';
@@ -86,7 +86,7 @@ export async function withAppFor(context: StepContext, { scores }: Stage, job: J
   const { build, candidate } = context.state;
   const { app, checks = [] } = sprintOf(build)?.contract ?? {};
   if (!scores || scores.of === 'code' || !app || !candidate) return job;
-  return besideApp(context, { commit: await withoutPapers(context, candidate.commit), app, checks }, job);
+  return besideApp(context, { commit: await withoutSprintDocuments(context, candidate.commit), app, checks }, job);
 }
 
 async function copyEvidence({ build, where }: RunState, inputs: string): Promise<CheckResult[]> {

@@ -7,7 +7,7 @@ import { layOutKit } from '../agents/kit.js';
 import { requiredOutputsOf } from '../agents/outputs/check.js';
 import { turnJob } from '../agents/turn.js';
 import { openBriefs } from '../backlog/outbox/store.js';
-import { tiesOwed } from '../gates/expectations/ties.js';
+import { expectationsToTie } from '../gates/expectations/ties.js';
 import { exists, writeText } from '../platform/files/files.js';
 import { usesImage } from '../platform/sandbox/settings.js';
 import { isWriter, needsFailingTest, stageNamed } from '../project/pipelines/schema.js';
@@ -72,7 +72,7 @@ export async function startTurn(
   const node = usesImage(config) ? 'node' : undefined;
   const { hooks, env } = await layOutKit(site.kit, {
     required: {
-      ...requiredOutputsOf(plan, stage, tiesOwed(state.proof)),
+      ...requiredOutputsOf(plan, stage, expectationsToTie(state.proof)),
       worktree: isWriter(stage) ? await worktreeTerms(context) : undefined,
       needsFailingTest: needsFailingTest(plan.pipeline, state) && !plan.story.no_failing_test,
     },

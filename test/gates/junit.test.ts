@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { readReport } from '../../src/gates/reports/junit.js';
+import { readJUnit } from '../../src/gates/reports/junit.js';
 import { readReports } from '../../src/gates/reports/read.js';
 import { takeCensus } from '../../src/gates/census/compare.js';
 import { readTestFile } from '../../src/gates/test-files/declarations.js';
@@ -9,7 +9,7 @@ import { testId, withStatus } from '../../src/gates/reports/test-case.js';
 import { tempDir, writeFiles } from '../support/repo.js';
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/junit/${name}.xml`, import.meta.url));
-const read = (name) => readReport(fixture(name), ['/project']);
+const read = (name) => readJUnit(fixture(name), ['/project']);
 
 const JAVASCRIPT = `test('adds', () => {}); describe('slug', () => {
   test('keeps "quotes" & <tags>', () => {}); test('drops accents', () => {}); test.skip('is skipped', () => {}); test.todo('is to do');

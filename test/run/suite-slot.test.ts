@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { patienceFor, withTimes } from '../../src/gates/trials/suite-times.js';
+import { hangTimeoutFor, withTimes } from '../../src/gates/trials/suite-times.js';
 import { stepJobs } from '../../src/platform/jobs/step.js';
 import { SuiteSlots } from '../../src/run/steps/suite-slots.js';
 import { jobPlace, waitFor } from '../platform/jobs/jobs.js';
@@ -124,5 +124,5 @@ it.each([
   [[100_000, 5, 9_000_000], 300_000],
   [withTimes([1, 1, 1, 1, 1], [50_000, 50_000, 50_000]), 150_000],
 ])('after suites of %j ms, one counts as hung at %d ms', (times, patience) =>
-  expect(patienceFor(times)).toBe(patience),
+  expect(hangTimeoutFor(times)).toBe(patience),
 );

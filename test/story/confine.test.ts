@@ -4,7 +4,7 @@ import { changeGate } from '../../src/gates/change/index.js';
 import { scopeGate } from '../../src/gates/scope/index.js';
 import { sideMessage } from '../../src/project/commit-message.js';
 import { scopeCure, scopeOf } from '../../src/project/stories/scope.js';
-import { fatesOf, isWorthTrying, neededAmong, ownerInstead } from '../../src/story/stray-edits.js';
+import { decideStrays, isWorthTrying, neededAmong, ownerInstead } from '../../src/story/stray-edits.js';
 import { Simulator } from './simulator.js';
 
 const planWith = (story = {}, config = {}) =>
@@ -25,7 +25,7 @@ describe('the fate of a stray edit', () => {
     ['blocked', 'deploy/run.sh', { outcome: 'referred' }],
     ['harness', '.harness/config.yaml', { outcome: 'undone' }],
   ] as const)('on the ground %s, %s is undone, or else %j', (ground, path, ifNeeded) => {
-    const fates = (needed: string[]) => fatesOf([{ path, ground }], needed, scopeOf(plan), writers);
+    const fates = (needed: string[]) => decideStrays([{ path, ground }], needed, scopeOf(plan), writers);
     expect(fates([])).toMatchObject([{ outcome: 'undone', paths: [path] }]);
     expect(fates([path])).toMatchObject([{ ...ifNeeded, paths: [path] }]);
     expect(isWorthTrying({ path, ground })).toBe(ground !== 'harness');
@@ -33,7 +33,7 @@ describe('the fate of a stray edit', () => {
 
   it('is told once for many files, except where the verifier may open each alone', () => {
     const strays = ['lib/a.js', 'lib/b.js'].map((path) => ({ path, ground: 'outside' as const }));
-    const groups = (needed: string[]) => fatesOf(strays, needed, scopeOf(plan), writers).map(({ paths }) => paths);
+    const groups = (needed: string[]) => decideStrays(strays, needed, scopeOf(plan), writers).map(({ paths }) => paths);
     expect(groups([])).toEqual([['lib/a.js', 'lib/b.js']]);
     expect(groups(['lib/a.js', 'lib/b.js'])).toEqual([['lib/a.js'], ['lib/b.js']]);
   });

@@ -3,7 +3,7 @@ import { openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readTail } from '../../platform/files/files.js';
 import { LOOPBACK, probePort } from '../../platform/network/ports.js';
-import type { AppOrder } from './job-files.js';
+import type { AppInput } from './job-files.js';
 
 const READY_SECONDS = 60;
 const POLL_MS = 100;
@@ -16,7 +16,7 @@ async function answers(url: string): Promise<boolean> {
 }
 
 /** Starts the app on a free port, and gives its address once it answers. It ends with the job that this runs in. */
-export async function startApp({ app, cwd, log }: Pick<AppOrder, 'app' | 'cwd' | 'log'>): Promise<string> {
+export async function startApp({ app, cwd, log }: Pick<AppInput, 'app' | 'cwd' | 'log'>): Promise<string> {
   const port = await probePort();
   const url = `http://${LOOPBACK}:${port}`;
   const output = openSync(log, 'w');

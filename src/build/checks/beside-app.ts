@@ -3,7 +3,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { messageOf } from '../../platform/errors.js';
 import { startApp } from './app.js';
-import type { AppOrder } from './job-files.js';
+import type { AppInput } from './job-files.js';
 
 const [file = '', program = '', ...args] = process.argv.slice(2);
 
@@ -12,7 +12,7 @@ function fail(error: unknown): never {
   process.exit(1);
 }
 
-const order = JSON.parse(readFileSync(file, 'utf8')) as AppOrder;
+const order = JSON.parse(readFileSync(file, 'utf8')) as AppInput;
 for (const command of order.before) spawnSync('/bin/sh', ['-c', command], { cwd: order.cwd, stdio: 'ignore' });
 const url = await startApp(order).catch(fail);
 const child = spawn(program, args, { env: { ...process.env, STORYRUN_APP_URL: url }, stdio: 'inherit' });

@@ -2,7 +2,7 @@ import { chromium, type Page } from 'playwright-core';
 import type { BrowserStep } from '../../agents/outputs/build.js';
 import { messageOf } from '../../platform/errors.js';
 import { clip, printable } from '../../platform/text.js';
-import type { Seen } from './job-files.js';
+import type { CheckOutcome } from './job-files.js';
 
 const STEP_SECONDS = 15;
 const LOAD_MS = 60_000;
@@ -30,7 +30,7 @@ export async function withPage<T>(
   }
 }
 
-async function take(page: Page, step: BrowserStep): Promise<unknown> {
+async function performStep(page: Page, step: BrowserStep): Promise<unknown> {
   if ('goto' in step) return page.goto(step.goto);
   if ('click' in step) return page.locator(step.click).first().click();
   if ('fill' in step) return page.locator(step.fill).first().fill(step.value);
@@ -46,14 +46,14 @@ async function take(page: Page, step: BrowserStep): Promise<unknown> {
 export function checkInBrowser(
   { browser: steps, wait_seconds = STEP_SECONDS }: { browser: BrowserStep[]; wait_seconds?: number },
   { url, browser, screenshot }: { url: string; browser: string | undefined; screenshot: string },
-): Promise<Seen> {
+): Promise<CheckOutcome> {
   return withPage(url, browser, async (page) => {
     const lines: string[] = [];
     page.on('pageerror', (error) => lines.push(`The page threw: ${clip(error.message, 300)}`));
     page.setDefaultTimeout(wait_seconds * 1000);
     let passed = true;
     for (const step of steps) {
-      const fault = await take(page, step).then(() => undefined, messageOf);
+      const fault = await performStep(page, step).then(() => undefined, messageOf);
       lines.push(`${JSON.stringify(step)} ${fault ? `FAILED: ${clip(printable(fault), 400)}` : 'ok'}`);
       passed = fault === undefined;
       if (!passed) break;

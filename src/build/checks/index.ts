@@ -10,7 +10,7 @@ import {
 } from '../../agents/outputs/build.js';
 import { checkOut, cloneLabel, setUpClone } from '../../gates/trees/clone.js';
 import { shellJob, trialOf } from '../../gates/trials/shell-job.js';
-import { sentenceOn, type Trial } from '../../gates/trials/trial.js';
+import { describeTrial, type Trial } from '../../gates/trials/trial.js';
 import { enclosureFor } from '../../gates/trees/sandbox.js';
 import type { GateContext } from '../../gates/context.js';
 import { UserError } from '../../platform/errors.js';
@@ -23,17 +23,18 @@ import { opening } from '../../platform/sandbox/enclosure.js';
 import { filesOfProgram } from '../../platform/sandbox/programs.js';
 import { usesImage } from '../../platform/sandbox/settings.js';
 import { findBrowser } from './find-browser.js';
-import { RESULTS_FILE, type AppOrder, type ChecksOrder, type Seen } from './job-files.js';
+import { RESULTS_FILE, type AppInput, type ChecksInput, type CheckOutcome } from './job-files.js';
 
 // The app runs inside the job that needs it, so the job's supervisor stops it whatever happens.
 
-const toldOf = (subject: string, trial: Trial): string => [sentenceOn(subject, trial), ...trial.tail].join('\n');
+const describeWithOutput = (subject: string, trial: Trial): string =>
+  [describeTrial(subject, trial), ...trial.tail].join('\n');
 
 /** The app could write this folder too, so nothing in it may lead the engine elsewhere. */
-async function readSeen(folder: string): Promise<Seen[]> {
+async function readOutcomes(folder: string): Promise<CheckOutcome[]> {
   const file = join(folder, RESULTS_FILE);
   if (!(await isPlainFileIn(folder, file))) return [];
-  const { results = [] } = (await readJsonIfExists<{ results: Seen[] }>(file)) ?? {};
+  const { results = [] } = (await readJsonIfExists<{ results: CheckOutcome[] }>(file)) ?? {};
   for (const seen of results) {
     const areOwn = await Promise.all(seen.screenshots.map((path) => isPlainFileIn(folder, path)));
     seen.screenshots = seen.screenshots.filter((_path, at) => areOwn[at]);
@@ -63,14 +64,14 @@ export async function runChecks(
     await checkOut(context, commit);
     await remove(folder);
     await mkdir(folder, { recursive: true });
-    await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksOrder);
+    await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksInput);
     const argv = [process.execPath, packagePath('dist/build/checks/run-checks.js'), join(folder, 'order.json')];
     const readable = browser ? filesOfProgram(browser) : [];
     return opening({ ...shellJob(context, 'clone', ''), argv }, { writable: [folder], readable });
   };
   const trial = setup.passed ? await trialOf(await context.step.job(label, job)) : setup;
-  const seen = await readSeen(folder);
-  const unfinished = { passed: false, output: toldOf('The run of the checks', trial), screenshots: [] };
+  const seen = await readOutcomes(folder);
+  const unfinished = { passed: false, output: describeWithOutput('The run of the checks', trial), screenshots: [] };
   const results = checks.map((check, at) => ({
     sprint,
     name: nameOf(check),
@@ -87,7 +88,7 @@ export async function besideApp(
   job: JobSpec,
 ): Promise<JobSpec> {
   const setup = await setUpClone(context, await cloneLabel(context, 'app'), commit);
-  if (!setup.passed) throw new UserError(toldOf('The setup command', setup));
+  if (!setup.passed) throw new UserError(describeWithOutput('The setup command', setup));
   await checkOut(context, commit);
   const file = join(context.step.dir, 'app.json');
   const log = join(context.step.dir, 'app', 'app.log');
@@ -98,7 +99,7 @@ export async function besideApp(
     before: commandsBeforeApp({ checks }),
     cwd: context.workspace.cloneDir,
     log,
-  } satisfies AppOrder);
+  } satisfies AppInput);
   const { writable = [], readable = [] } = enclosureFor(context, 'clone') ?? {};
   const argv = [process.execPath, packagePath('dist/build/checks/beside-app.js'), file, ...job.argv];
   return opening({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });

@@ -2,7 +2,7 @@ import type { App, CheckResult, ContractCheck } from '../../agents/outputs/build
 
 export const RESULTS_FILE = 'results.json';
 
-export interface ChecksOrder {
+export interface ChecksInput {
   format: 1;
   app: App | undefined;
   checks: ContractCheck[];
@@ -12,7 +12,7 @@ export interface ChecksOrder {
   folder: string;
 }
 
-export interface AppOrder {
+export interface AppInput {
   format: 1;
   app: App;
   /** Commands to run first. */
@@ -21,7 +21,7 @@ export interface AppOrder {
   log: string;
 }
 
-export type Seen = Pick<CheckResult, 'passed' | 'output' | 'screenshots'> & {
+export type CheckOutcome = Pick<CheckResult, 'passed' | 'output' | 'screenshots'> & {
   /** Why this machine could not make the check. */
   environment?: string;
 };

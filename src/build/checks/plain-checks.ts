@@ -6,7 +6,7 @@ import type { ContractCheck } from '../../agents/outputs/build.js';
 import { causeOf } from '../../platform/errors.js';
 import { orIfMissing, readTail } from '../../platform/files/files.js';
 import { clip, printable } from '../../platform/text.js';
-import type { Seen } from './job-files.js';
+import type { CheckOutcome } from './job-files.js';
 
 type CheckWith<K extends string> = Extract<ContractCheck, Record<K, unknown>>;
 
@@ -14,7 +14,12 @@ const SHOWN_BYTES = 2000;
 const SEARCHED_BYTES = 20_000_000;
 const REPLY_MS = 60_000;
 
-function seen(told: string, faults: (string | false)[], text: string, contains: string | string[] = []): Seen {
+function outcomeOf(
+  told: string,
+  faults: (string | false)[],
+  text: string,
+  contains: string | string[] = [],
+): CheckOutcome {
   // Many programs colour their output under CI.
   const plain = printable(text);
   const missing = [contains].flat().filter((wanted) => !text.includes(wanted) && !plain.includes(wanted));
@@ -25,14 +30,14 @@ function seen(told: string, faults: (string | false)[], text: string, contains: 
 export async function checkCommand(
   { command, exit_code = 0, contains }: CheckWith<'command'>,
   log: string,
-): Promise<Seen> {
+): Promise<CheckOutcome> {
   const output = openSync(log, 'w');
   const [code, signal] = (await once(
     spawn('/bin/sh', ['-c', command], { stdio: ['ignore', output, output] }),
     'exit',
   )) as unknown[];
   const told = `$ ${command}\n${(await readTail(log, SHOWN_BYTES)).trimEnd()}\n[exit ${code ?? signal}]`;
-  return seen(
+  return outcomeOf(
     told,
     [code !== exit_code && `Expected exit ${exit_code}.`],
     await readTail(log, SEARCHED_BYTES),
@@ -40,14 +45,17 @@ export async function checkCommand(
   );
 }
 
-export async function checkFile({ file, contains }: CheckWith<'file'>): Promise<Seen> {
+export async function checkFile({ file, contains }: CheckWith<'file'>): Promise<CheckOutcome> {
   const path = await orIfMissing(realpath(file), '');
   const stats = path.startsWith(`${process.cwd()}/`) ? await stat(path) : undefined;
-  if (!stats?.isFile()) return seen(`${file} is not a file in the project.`, ['Expected it to exist.'], '');
-  return seen(`${file} exists (${stats.size} bytes).`, [], contains ? await readFile(path, 'utf8') : '', contains);
+  if (!stats?.isFile()) return outcomeOf(`${file} is not a file in the project.`, ['Expected it to exist.'], '');
+  return outcomeOf(`${file} exists (${stats.size} bytes).`, [], contains ? await readFile(path, 'utf8') : '', contains);
 }
 
-export async function checkRequest({ request, status, contains }: CheckWith<'request'>, url: string): Promise<Seen> {
+export async function checkRequest(
+  { request, status, contains }: CheckWith<'request'>,
+  url: string,
+): Promise<CheckOutcome> {
   const { method = 'GET', path } = request;
   const headers = new Headers(request.headers);
   const isJson = request.body !== undefined && typeof request.body !== 'string';
@@ -65,13 +73,13 @@ export async function checkRequest({ request, status, contains }: CheckWith<'req
     });
     const text = await reply.text();
     const isRight = status === undefined ? reply.ok : reply.status === status;
-    return seen(
+    return outcomeOf(
       `${asked}\n< ${reply.status}\n${clip(text, SHOWN_BYTES)}`,
       [!isRight && `Expected status ${status ?? '2xx'}.`],
       text,
       contains,
     );
   } catch (error) {
-    return seen(asked, [`No reply: ${causeOf(error)}`], '');
+    return outcomeOf(asked, [`No reply: ${causeOf(error)}`], '');
   }
 }

@@ -6,14 +6,14 @@ import { messageOf } from '../../platform/errors.js';
 import { readTail, writeJson } from '../../platform/files/files.js';
 import { startApp } from './app.js';
 import { findBrowser } from './find-browser.js';
-import { RESULTS_FILE, type ChecksOrder, type Seen } from './job-files.js';
+import { RESULTS_FILE, type ChecksInput, type CheckOutcome } from './job-files.js';
 import { checkCommand, checkFile, checkRequest } from './plain-checks.js';
 
-const { app, checks, browser, folder } = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as ChecksOrder;
+const { app, checks, browser, folder } = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as ChecksInput;
 const log = join(folder, 'app.log');
 let started: Promise<string> | undefined;
 
-async function run(check: ContractCheck, number: number): Promise<Seen> {
+async function run(check: ContractCheck, number: number): Promise<CheckOutcome> {
   if ('file' in check) return checkFile(check);
   if ('command' in check) return checkCommand(check, join(folder, `command-${number}.log`));
   if (!app) throw new Error('The contract does not say how to start the app.');
@@ -30,7 +30,7 @@ async function run(check: ContractCheck, number: number): Promise<Seen> {
   );
 }
 
-const results: Seen[] = [];
+const results: CheckOutcome[] = [];
 for (const check of checks) {
   const seen = await run(check, results.length + 1).catch((error: unknown) => ({
     passed: false,

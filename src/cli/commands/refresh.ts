@@ -9,7 +9,7 @@ import {
   refuseUnrefreshable,
   unmergedAmong,
   wavesAmong,
-  type Options,
+  type RefreshOptions,
 } from '../../refresh/admit.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from '../../run/follow/endings.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
@@ -47,7 +47,7 @@ async function areInPool(names: string[]): Promise<boolean> {
   });
 }
 
-export default async function refresh(names: string[], options: Options): Promise<number> {
+export default async function refresh(names: string[], options: RefreshOptions): Promise<number> {
   if (names.length > 0 === Boolean(options.all))
     throw new UserError('Give either stories or --all.', { next: 'For example: storyrun refresh story-001 --stack' });
   names.forEach(refuseOwnTurn);
@@ -83,7 +83,7 @@ async function refreshWave(
   wave: string[],
   needs: Graph,
   tally: Tally,
-  options: Options,
+  options: RefreshOptions,
   isOneOfMany: boolean,
 ): Promise<void> {
   const { states, needless, refused, held } = tally;

@@ -8,7 +8,7 @@ import type { Baseline } from '../proof.js';
 import { suiteCommand } from '../trials/commands.js';
 import { bounded } from '../evidence.js';
 import { among, except, testId, withStatus, type TestCase } from '../reports/test-case.js';
-import { evidenceOf, failuresOf, sentenceOn, type Trial } from '../trials/trial.js';
+import { evidenceOf, failuresOf, describeTrial, type Trial } from '../trials/trial.js';
 import { renamer, varyingTests } from '../reports/varying-names.js';
 import { tryCensus, tryCheck, trySuite } from '../trials/run-trial.js';
 import type { BaseFacts, GateContext } from '../context.js';
@@ -77,7 +77,7 @@ async function examine(context: GateContext, base: string): Promise<Examination 
   const problems: Baseline[] = [];
   const checks = new Map<string, Trial>();
   const complain = (subject: string, about: Trial, evidence?: string[]): void => {
-    const summary = `On the base, ${sentenceOn(subject, about).replace(/^T/, 't')}`;
+    const summary = `On the base, ${describeTrial(subject, about).replace(/^T/, 't')}`;
     problems.push(stoppedBy(about.fault ? 'broken' : 'red', summary, about, evidence));
   };
   if (!trial.passed) complain('the suite', trial, evidenceOf(trial, failing));

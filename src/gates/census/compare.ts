@@ -2,11 +2,11 @@ import { stringify } from 'yaml';
 import { isOff, type Declaration, type TestFile } from '../test-files/declarations.js';
 import { isRunnable } from '../diff/edits.js';
 import { asReported, declarationsOf, holds, isComputed } from '../test-files/locate.js';
-import { matchRenames, place, type Rename, type TestFiles } from '../test-files/renames.js';
+import { matchRenames, locateTest, type Rename, type TestFiles } from '../test-files/renames.js';
 import { ASSERTION, scan } from '../test-files/scan.js';
 import {
   standsForFile,
-  steadyId,
+  stableId,
   testId,
   unpaired,
   withStatus,
@@ -30,11 +30,11 @@ export function takeCensus(base: TestCase[], candidate: TestCase[], files: TestF
   const [missing, unclaimed] = unpaired(
     passed,
     now.filter(({ status }) => status !== 'skipped'),
-    steadyId,
+    stableId,
   );
-  const [newlySkipped] = unpaired(withStatus(now, 'skipped'), withStatus(base, 'skipped'), steadyId);
-  const [notSkippedInPlace] = unpaired(missing, newlySkipped, steadyId);
-  const [fresh] = unpaired(unclaimed, others, steadyId);
+  const [newlySkipped] = unpaired(withStatus(now, 'skipped'), withStatus(base, 'skipped'), stableId);
+  const [notSkippedInPlace] = unpaired(missing, newlySkipped, stableId);
+  const [fresh] = unpaired(unclaimed, others, stableId);
   const [gone, unmoved] = unpaired(notSkippedInPlace, fresh, byName);
   const renames = matchRenames(gone, unmoved, files);
   const renamed = new Set(renames.map(({ from }) => from));
@@ -107,13 +107,13 @@ export function newlyFocused({ before, after }: TestFiles): string[] {
 
 /** A test's id with its file, where the report leaves that out and the change shows it. */
 export function fullId(test: TestCase, files: TestFiles): string {
-  return testId({ ...test, file: test.file ?? place(test, files.before, files.after).file?.path });
+  return testId({ ...test, file: test.file ?? locateTest(test, files.before, files.after).file?.path });
 }
 
 /** Names a deleted file once, in place of each of its tests. */
 export function removalCure(lost: TestCase[], removes: string[], files: TestFiles): string {
   const entries = lost.map((test) => {
-    const path = test.file ?? place(test, files.before, files.after).file?.path;
+    const path = test.file ?? locateTest(test, files.before, files.after).file?.path;
     const isIn = (side: TestFile[]): boolean => side.some((file) => file.path === path);
     return path && isIn(files.before) && !isIn(files.after) ? path : test.name || (path ?? '');
   });

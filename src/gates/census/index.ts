@@ -1,7 +1,7 @@
 import { pathMatcher } from '../../platform/paths.js';
 import { plural } from '../../platform/text.js';
 import { commitOf } from '../trees/clone.js';
-import { findDeafFiles, findDroppedTests } from './planted-failures.js';
+import { findHiddenFailures, findDroppedTests } from './planted-failures.js';
 import type { GateResult } from '../proof.js';
 import {
   endedEarly,
@@ -18,8 +18,8 @@ import { gateResult } from '../evidence.js';
 import { asReported, holds } from '../test-files/locate.js';
 import type { Rename } from '../test-files/renames.js';
 import { testId, type TestCase } from '../reports/test-case.js';
-import { sentenceOn } from '../trials/trial.js';
-import { hasNoNewFailure, withBaseRunner, type Subject } from '../diff/read-change.js';
+import { describeTrial } from '../trials/trial.js';
+import { hasNoNewFailure, withBaseRunner, type TestedChange } from '../diff/read-change.js';
 import { waiverOf } from '../test-files/waivers.js';
 import { tryCensus } from '../trials/run-trial.js';
 import type { Budget } from '../trials/variant.js';
@@ -30,7 +30,7 @@ const NO_REPORT =
 const STOPPED = 'The suite may have stopped early, so not every test of the base was counted.';
 
 /** The text serves for the changed files that a suite which stopped early did not reach on the base. */
-function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: Subject): Census {
+function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: TestedChange): Census {
   const census = takeCensus(known, suite.trial.tests ?? [], files);
   if (!suite.mayHaveStopped) return census;
   const before = files.before.filter((file) => !known.some((test) => holds(file, test)));
@@ -40,20 +40,20 @@ function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: Sub
 
 /** `isAccountedFor` says whether a test may have changed both its name and its values. */
 export async function judgeCensus(
-  subject: Subject,
+  change: TestedChange,
   budget: Budget,
   isAccountedFor: (test: TestCase) => boolean,
 ): Promise<{ gate: GateResult; warnings: string[] }> {
-  const { context, facts, suite, files, settings } = subject;
+  const { context, facts, suite, files, settings } = change;
   const { trial } = suite;
   if (trial.fault) {
-    const summary = `${sentenceOn('The suite', trial)} So nothing shows which tests ran.`;
+    const summary = `${describeTrial('The suite', trial)} So nothing shows which tests ran.`;
     return { gate: gateResult('census', trial.fault === 'report' ? 'red' : 'unproven', summary), warnings: [] };
   }
 
   const reported = facts.tests && trial.tests;
   const now = trial.tests ?? [];
-  const census = reported ? takeCensusOfReports(subject) : takeCensusOfText(files);
+  const census = reported ? takeCensusOfReports(change) : takeCensusOfText(files);
   const isWaived = waiverOf(settings.removesTests, files);
   const matched = ({ from, altered }: Rename): boolean => !altered || isAccountedFor(from);
   const renames = census.renames.filter(matched);
@@ -66,9 +66,9 @@ export async function judgeCensus(
     TestCase[],
     TestCase[],
   ];
-  const lost = [...vanished, ...skipped, ...(reported ? [] : lostScripts(subject))];
+  const lost = [...vanished, ...skipped, ...(reported ? [] : lostScripts(change))];
 
-  const counters = await compareCounters(subject);
+  const counters = await compareCounters(change);
   const removes = settings.removesTests.length > 0;
   const faults = [
     ...lost.map((test) => `${skipped.includes(test) ? 'Skipped' : 'Gone'}: ${fullId(test, files)}`),
@@ -77,8 +77,8 @@ export async function judgeCensus(
     ...(removes ? [] : counters.map((line) => `Census command: ${line}`)),
   ];
   if (faults.length === 0 && hasNoNewFailure(suite)) {
-    faults.push(...(reported ? [] : await findDroppedTests(subject)));
-    if (faults.length === 0) faults.push(...(await findDeafFiles(subject, budget)));
+    faults.push(...(reported ? [] : await findDroppedTests(change)));
+    if (faults.length === 0) faults.push(...(await findHiddenFailures(change, budget)));
   }
 
   const renamed = renames.map(({ from, to }) => `Renamed: ${fullId(from, files)} → ${testId(to)}`);
@@ -86,7 +86,9 @@ export async function judgeCensus(
     .filter(isWaived)
     .map((test) => `Removed, as the story allows: ${fullId(test, files)}`);
   const warnings = [
-    ...subject.runnerOf().map(({ path }) => `${path} changes how the tests are run. Check that it leaves none out.`),
+    ...change
+      .runnerEditsFor()
+      .map(({ path }) => `${path} changes how the tests are run. Check that it leaves none out.`),
     ...(removes ? counters.map((line) => `The census fell (${line}). Check that removes_tests accounts for it.`) : []),
   ];
   if (faults.length > 0) {
@@ -114,7 +116,7 @@ export async function judgeCensus(
 }
 
 /** Deleted test files in a style whose tests cannot be read, unless a new one may have taken their place. */
-function lostScripts({ edits, files, settings }: Subject): TestCase[] {
+function lostScripts({ edits, files, settings }: TestedChange): TestCase[] {
   const scripts = (side: 'before' | 'after', kind: string): string[] =>
     files[side]
       .filter((file) => isRunnable(file) && file.tests.length === 0)
@@ -127,12 +129,12 @@ function lostScripts({ edits, files, settings }: Subject): TestCase[] {
 }
 
 /** The candidate is counted by the base's script, or it could count itself as it liked. */
-async function compareCounters(subject: Subject): Promise<string[]> {
-  const { context, base, candidate, facts } = subject;
+async function compareCounters(change: TestedChange): Promise<string[]> {
+  const { context, base, candidate, facts } = change;
   const command = context.config.census_command;
   if (!command || !facts.counters) return [];
   const commit = await commitOf(context, 'census', base, () =>
-    withBaseRunner(subject, candidate, subject.runnerOf(command)),
+    withBaseRunner(change, candidate, change.runnerEditsFor(command)),
   );
   const trial = await tryCensus(context, command, { label: 'census', commit, note: 'Taking the census' });
   return trial.counters ? weakerCounters(facts.counters, trial.counters) : [`it ${trial.outcome}`];

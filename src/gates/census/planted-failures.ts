@@ -7,16 +7,16 @@ import { holds } from '../test-files/locate.js';
 import { newFilters } from '../diff/runner-edits.js';
 import { languageOf } from '../test-files/scan.js';
 import { failuresOf, type Trial } from '../trials/trial.js';
-import type { Subject } from '../diff/read-change.js';
+import type { TestedChange } from '../diff/read-change.js';
 import { MAX_FILES, unchangedTests } from '../test-files/unchanged.js';
 import { tryVariant, type Budget, type Variant } from '../trials/variant.js';
 const MAX_CHANGED_FILES = 3;
 const BUDGET_SHARE = 0.25;
 
 /** With no report, finds what a changed test script or runner config leaves out. */
-export async function findDroppedTests(subject: Subject): Promise<string[]> {
-  const { context, base, candidate, files, settings } = subject;
-  const runner = subject.runnerOf();
+export async function findDroppedTests(change: TestedChange): Promise<string[]> {
+  const { context, base, candidate, files, settings } = change;
+  const runner = change.runnerEditsFor();
   const filters = runner.flatMap((edit) =>
     newFilters(edit).map((option) => `${edit.path} now picks tests with ${option}`),
   );
@@ -25,13 +25,13 @@ export async function findDroppedTests(subject: Subject): Promise<string[]> {
   const note = 'Checking that the changed test script still runs every test file';
   const runs = async (side: string, path: string): Promise<boolean> => {
     const tree = (): Promise<string> => context.workspace.withFiles(side, { [path]: UNLOADABLE });
-    return !(await tryVariant(subject, { name: `reach ${side} ${path}`, tree, note })).passed;
+    return !(await tryVariant(change, { name: `reach ${side} ${path}`, tree, note })).passed;
   };
   const isWaived = pathMatcher(settings.removesTests);
   const edited = files.after.filter(
     (file) => isRunnable(file) && !isWaived(file.path) && files.before.some(({ path }) => path === file.path),
   );
-  for (const { path } of [...edited, ...(await unchangedTests(subject))].slice(0, MAX_FILES)) {
+  for (const { path } of [...edited, ...(await unchangedTests(change))].slice(0, MAX_FILES)) {
     if (!(await runs(candidate, path)) && (await runs(base, path)))
       return [`The test command no longer runs ${path}, or ignores its failure`];
   }
@@ -39,10 +39,10 @@ export async function findDroppedTests(subject: Subject): Promise<string[]> {
 }
 
 /** Finds test files in which a test that must fail does not fail the run. */
-export async function findDeafFiles(subject: Subject, budget: Budget): Promise<string[]> {
-  const { context, base, candidate, edits, files, suite } = subject;
+export async function findHiddenFailures(change: TestedChange, budget: Budget): Promise<string[]> {
+  const { context, base, candidate, edits, files, suite } = change;
   const report = suite.trial.tests;
-  const runnerChanged = subject.runnerOf().length > 0;
+  const runnerChanged = change.runnerEditsFor().length > 0;
   const addsExit = edits.some((edit) => languageOf(edit.path) && addedLines(edit).some(({ text }) => EXITS.test(text)));
   const isRun = (file: TestFile): boolean => !report || report.some((test) => holds(file, test));
   const usable = (list: TestFile[]): TestFile[] =>
@@ -50,7 +50,7 @@ export async function findDeafFiles(subject: Subject, budget: Budget): Promise<s
   const changed = usable(files.after).slice(0, MAX_CHANGED_FILES);
   // A report shows an early exit by itself.
   const wanted = addsExit && !report ? MAX_FILES : changed.length > 0 ? 0 : 1;
-  const others = wanted > 0 ? usable(await unchangedTests(subject)).slice(0, wanted) : [];
+  const others = wanted > 0 ? usable(await unchangedTests(change)).slice(0, wanted) : [];
 
   const shows = (trial: Trial): boolean =>
     !trial.passed &&
@@ -66,13 +66,13 @@ export async function findDeafFiles(subject: Subject, budget: Budget): Promise<s
   for (const file of [...changed, ...others]) {
     const variant = plant(candidate, file);
     const isRequired = !report || runnerChanged || addsExit;
-    const trial = await (isRequired ? tryVariant(subject, variant) : budget.try(variant, BUDGET_SHARE));
+    const trial = await (isRequired ? tryVariant(change, variant) : budget.try(variant, BUDGET_SHARE));
     if (!trial || shows(trial)) continue;
     // The file may be one that the suite does not run, or the project may have been like this before.
     const old = files.before.find(({ path }) => path === file.path) ?? (others.includes(file) ? file : undefined);
-    const [control] = old ? [old] : usable([...files.before, ...(await unchangedTests(subject))]);
-    if (control && withCanary(control) && !shows(await tryVariant(subject, plant(base, control)))) continue;
-    if (!old && !report && (await tryVariant(subject, plant(candidate, file, UNLOADABLE))).passed) continue;
+    const [control] = old ? [old] : usable([...files.before, ...(await unchangedTests(change))]);
+    if (control && withCanary(control) && !shows(await tryVariant(change, plant(base, control)))) continue;
+    if (!old && !report && (await tryVariant(change, plant(candidate, file, UNLOADABLE))).passed) continue;
     return [
       `A test that must fail was added to ${file.path}, and the run still passed: it ends early, or failures are hidden`,
     ];

@@ -1,7 +1,7 @@
 import { oneLine, plural } from '../../platform/text.js';
 import type { GateResult } from '../proof.js';
 import { gateResult } from '../evidence.js';
-import { sentenceOn, type Trial } from '../trials/trial.js';
+import { describeTrial, type Trial } from '../trials/trial.js';
 import { tryCheck } from '../trials/run-trial.js';
 import type { BaseFacts, GateContext } from '../context.js';
 
@@ -41,7 +41,7 @@ export async function judgeChecks(
     return { gate, excuses };
   }
 
-  const summary = failed.map(({ shown, trial }) => sentenceOn(`The check ${shown}`, trial)).join(' ');
+  const summary = failed.map(({ shown, trial }) => describeTrial(`The check ${shown}`, trial)).join(' ');
   const evidence = failed.flatMap(({ trial }) => trial.tail.slice(-Math.ceil(24 / failed.length)));
   const gate = gateResult('checks', 'red', summary, { evidence, log: failed[0]?.trial.log });
   if (facts.suite === 'none') return { gate, excuses };

@@ -58,11 +58,12 @@ export function changesSource(edits: Edit[]): boolean {
   const withTests = edits.some(({ role }) => role === 'tests');
   return edits.some(
     (edit) =>
-      ['source', 'inline'].includes(edit.role) || (edit.role === 'manifest' && (!withTests || shipsOtherwise(edit))),
+      ['source', 'inline'].includes(edit.role) ||
+      (edit.role === 'manifest' && (!withTests || changesShippedPackage(edit))),
   );
 }
 
-function shipsOtherwise({ path, before, after }: Edit): boolean {
+function changesShippedPackage({ path, before, after }: Edit): boolean {
   if (!/(^|\/)package\.json$/.test(path)) return false;
   const shipped = (text: string): string => {
     const { devDependencies, scripts, jest, mocha, ava, ...rest } = parseObject(text);

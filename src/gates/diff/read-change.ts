@@ -11,14 +11,14 @@ import type { TestCase } from '../reports/test-case.js';
 import { passesExcept, type Trial } from '../trials/trial.js';
 import type { BaseFacts, GateContext, GateSettings } from '../context.js';
 
-export interface Subject extends ReadChange {
-  suite: SuiteFindings;
+export interface TestedChange extends CandidateChange {
+  suite: SuiteRun;
 }
 const MAX_WAIVED_FILES = 200;
 
 export async function readChange(
-  known: Pick<ReadChange, 'context' | 'base' | 'candidate' | 'settings' | 'facts'>,
-): Promise<ReadChange> {
+  known: Pick<CandidateChange, 'context' | 'base' | 'candidate' | 'settings' | 'facts'>,
+): Promise<CandidateChange> {
   const { context, base, candidate, settings } = known;
   const { workspace, config } = context;
   const roleOf = rolesOf(config);
@@ -29,7 +29,7 @@ export async function readChange(
     const isRead = role !== 'tests' || languageOf(path) || path.endsWith('package.json');
     const [before, after] = await Promise.all([
       isRead && kind !== 'added' ? textOf(context, base, path) : '',
-      isRead && kind !== 'deleted' ? readText(context, candidate, path) : '',
+      isRead && kind !== 'deleted' ? readTextIfPlain(context, candidate, path) : '',
     ]);
     edits.push({ path, kind, role, before, after: after ?? '', isUnread: after === undefined });
   }
@@ -55,19 +55,19 @@ export async function readChange(
     ...known,
     edits,
     files,
-    async pathsOf(role) {
+    async pathsWithRole(role) {
       // Telling a role takes many globs, which adds up in a large repository.
       const likely = role === 'tests' ? (await paths()).filter(pathMatcher(config.tests_dir)) : await paths();
       return likely.filter((path) => !path.startsWith('../') && roleOf(path) === role);
     },
-    runnerOf: (command) =>
+    runnerEditsFor: (command) =>
       runnerEdits(edits, { command: command ?? suiteCommand(config), manifest, runsTests: !command }, config),
   };
 }
 
 /** `tree` with the scripts and config of the base. */
 export async function withBaseRunner(
-  { context: { workspace }, base }: Subject,
+  { context: { workspace }, base }: TestedChange,
   tree: string,
   runner: RunnerEdit[],
 ): Promise<string> {
@@ -76,9 +76,7 @@ export async function withBaseRunner(
   return workspace.withFiles(await workspace.withPathsFrom(tree, base, whole), Object.fromEntries(parts));
 }
 
-export const pathsIn = (list: { path: string }[]): string[] => list.map(({ path }) => path);
-
-export interface ReadChange {
+export interface CandidateChange {
   context: GateContext;
   base: string;
   candidate: string;
@@ -88,13 +86,13 @@ export interface ReadChange {
   /** The changed files that may hold tests; on the base, also those that `removes_tests` names. */
   files: TestFiles;
   /** The candidate's paths. */
-  pathsOf(role: Role): Promise<string[]>;
+  pathsWithRole(role: Role): Promise<string[]>;
   /** What the change did to the scripts and config that a command reads. The default is the test command. */
-  runnerOf(command?: string): RunnerEdit[];
+  runnerEditsFor(command?: string): RunnerEdit[];
 }
 
 export const textOf = async (context: GateContext, tree: string, path: string): Promise<string> =>
-  (await readText(context, tree, path)) ?? '';
+  (await readTextIfPlain(context, tree, path)) ?? '';
 
 export const testFileOf = async (context: GateContext, tree: string, path: string): Promise<TestFile> =>
   readTestFile(path, await textOf(context, tree, path));
@@ -102,7 +100,7 @@ export const testFileOf = async (context: GateContext, tree: string, path: strin
 const MAX_TEXT_BYTES = 500_000;
 
 /** Undefined for source or data that is huge or binary. Tests and manifests decide gates, so they are always read. */
-export async function readText(
+export async function readTextIfPlain(
   { workspace, config }: GateContext,
   tree: string,
   path: string,
@@ -113,7 +111,7 @@ export async function readText(
   return holdsTests || path.endsWith('package.json') ? content.toString() : undefined;
 }
 
-export interface SuiteFindings {
+export interface SuiteRun {
   gate: GateResult;
   trial: Trial;
   /** Tests whose failure is not held against the story, here or in a later gate. */
@@ -127,5 +125,5 @@ export interface SuiteFindings {
 }
 
 /** Whether the suite passes, or fails only in tests that are excused. The later gates need that. */
-export const hasNoNewFailure = ({ gate, trial, excused }: SuiteFindings): boolean =>
+export const hasNoNewFailure = ({ gate, trial, excused }: SuiteRun): boolean =>
   gate.status !== 'red' && passesExcept(trial, excused);

@@ -1,20 +1,21 @@
 // The base's tests, fixtures, snapshots and test scripts, run on the new code.
+import { pathsOf } from '../../platform/git/change.js';
 import { pathMatcher } from '../../platform/paths.js';
 import { oneLine, plural } from '../../platform/text.js';
-import { commitOf } from '../trees/clone.js';
-import type { ChangedExpectation, GateResult } from '../proof.js';
-import type { TestFile } from '../test-files/declarations.js';
 import { isRecordedResult, isRunnable, type Edit } from '../diff/edits.js';
+import { withBaseRunner, type TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
+import type { ChangedExpectation, GateResult } from '../proof.js';
+import { among, except, withStatus, type TestCase } from '../reports/test-case.js';
+import type { TestFile } from '../test-files/declarations.js';
+import { asReported, holds } from '../test-files/locate.js';
+import { waiverOf } from '../test-files/waivers.js';
+import { commitOf } from '../trees/clone.js';
+import { tryCheck } from '../trials/run-trial.js';
+import { describeTrial, passesExcept, type Trial } from '../trials/trial.js';
+import { tryVariant } from '../trials/variant.js';
 import { breakageOf, expectationsOf, inlineExpectations, type Breakage } from './breakage.js';
 import { dataEdits, namesOf, readByTestsOnly } from './expected-files.js';
-import { asReported, holds } from '../test-files/locate.js';
-import { among, except, withStatus, type TestCase } from '../reports/test-case.js';
-import { passesExcept, sentenceOn, type Trial } from '../trials/trial.js';
-import { pathsIn, withBaseRunner, type Subject } from '../diff/read-change.js';
-import { waiverOf } from '../test-files/waivers.js';
-import { tryCheck } from '../trials/run-trial.js';
-import { tryVariant } from '../trials/variant.js';
 
 export interface ExpectationFindings {
   gate: GateResult;
@@ -35,8 +36,8 @@ const STOPPED = "The suite may have stopped early, so not all of the base's test
 const MAX_TRIED_ALONE = 6;
 const MAX_ROUNDS = 3;
 
-export async function judgeExpectations(subject: Subject): Promise<ExpectationFindings> {
-  const { edits, files, settings } = subject;
+export async function judgeExpectations(change: TestedChange): Promise<ExpectationFindings> {
+  const { edits, files, settings } = change;
   const isWaivedFile = pathMatcher(settings.removesTests);
   const isWaived = waiverOf(settings.removesTests, files);
   const isAllWaived = (path: string): boolean => {
@@ -46,13 +47,13 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
   const tests = edits.filter((edit) => (edit.role === 'tests' || isRecordedResult(edit)) && !isAllWaived(edit.path));
   // A new test file changes no expectation, but a new mock or setup file may.
   const changed = tests.filter(({ kind, path }) => kind !== 'added' || !isTestIn(files.after, path));
-  const changesTests = changed.length + subject.runnerOf().length > 0;
-  const data = (await findExpectedFiles(subject)).filter(({ path }) => !isWaivedFile(path));
+  const changesTests = changed.length + change.runnerEditsFor().length > 0;
+  const data = (await findExpectedFiles(change)).filter(({ path }) => !isWaivedFile(path));
   const toTry = changesTests || data.length > 0;
   // The data has a trial of its own: if it is the product's after all, restoring it could hide what an old test shows.
   const found = joined(
-    changesTests ? await tryOldTests(subject, 'old', tests, changed) : { expectations: [] },
-    data.length > 0 ? await tryOldTests(subject, 'old data', [...tests, ...data], [...changed, ...data]) : undefined,
+    changesTests ? await tryOldTests(change, 'old', tests, changed) : { expectations: [] },
+    data.length > 0 ? await tryOldTests(change, 'old data', [...tests, ...data], [...changed, ...data]) : undefined,
   );
 
   const isInWaivedTest = (path: string, line: string): boolean =>
@@ -60,7 +61,7 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
   const expectations = [
     ...found.expectations,
     ...inlineExpectations(edits, isInWaivedTest),
-    ...(await tryOldChecks(subject)),
+    ...(await tryOldChecks(change)),
   ];
   const evidence = expectations.map(({ id, detail }) => `${id}: ${detail}`);
   const changes = `${plural(expectations.length, 'expectation')} of the base's tests changed. The verdict must tie each to a criterion.`;
@@ -71,7 +72,7 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
     gate:
       expectations.length > 0
         ? gateResult('expectations', 'unproven', changes, { evidence, log: found.log })
-        : toTry && subject.suite.mayHaveStopped
+        : toTry && change.suite.mayHaveStopped
           ? gateResult('expectations', 'unproven', STOPPED)
           : gateResult('expectations', 'green', intact),
     expectations,
@@ -79,7 +80,7 @@ export async function judgeExpectations(subject: Subject): Promise<ExpectationFi
   };
 }
 
-async function findExpectedFiles({ context: { config, workspace }, base, edits }: Subject): Promise<Edit[]> {
+async function findExpectedFiles({ context: { config, workspace }, base, edits }: TestedChange): Promise<Edit[]> {
   const data = dataEdits(edits, config);
   return readByTestsOnly(data, await workspace.mentions(base, data.flatMap(namesOf)), config);
 }
@@ -104,13 +105,13 @@ function isInTest(files: TestFile[], path: string, name: string, line: string): 
 }
 
 /** `label` tells this call's trials from those of another. */
-async function tryOldTests(subject: Subject, label: string, tests: Edit[], changed: Edit[]): Promise<Found> {
-  const { context, base, candidate, facts, files, settings, suite } = subject;
-  const runner = subject.runnerOf();
+async function tryOldTests(change: TestedChange, label: string, tests: Edit[], changed: Edit[]): Promise<Found> {
+  const { context, base, candidate, facts, files, settings, suite } = change;
+  const runner = change.runnerEditsFor();
   const restoring = (paths: string[]) => async (): Promise<string> =>
-    withBaseRunner(subject, await context.workspace.withPathsFrom(candidate, base, paths), runner);
+    withBaseRunner(change, await context.workspace.withPathsFrom(candidate, base, paths), runner);
   const tryOld = (name: string, paths: string[], only?: string): Promise<Trial> =>
-    tryVariant(subject, { name, tree: restoring(paths), note: NOTE, only });
+    tryVariant(change, { name, tree: restoring(paths), note: NOTE, only });
   const passes = (trial: Trial): boolean => passesExcept(trial, suite.excused);
   const mayRunAlone = ({ path }: Edit): boolean =>
     !!context.config.test_selection_command && isTestIn(files.before, path);
@@ -118,26 +119,26 @@ async function tryOldTests(subject: Subject, label: string, tests: Edit[], chang
   // Mostly the tester has only added to a file, and running that file settles it.
   if (runner.length === 0 && changed.length <= MAX_TRIED_ALONE && changed.every(mayRunAlone)) {
     let allPass = true;
-    for (const { path } of changed) allPass &&= (await tryOld(label, pathsIn(tests), path)).passed;
+    for (const { path } of changed) allPass &&= (await tryOld(label, pathsOf(tests), path)).passed;
     if (allPass) return { expectations: [] };
   }
 
   const isWaived = waiverOf(settings.removesTests, files);
   const expected = except(withStatus(facts.tests, 'passed'), suite.excused).filter((test) => !isWaived(test));
-  const cause = pathsIn([...changed, ...runner])
+  const cause = pathsOf([...changed, ...runner])
     .slice(0, 3)
     .join(', ');
-  const first = await tryOld(label, pathsIn(tests));
+  const first = await tryOld(label, pathsOf(tests));
   if (first.tests && facts.tests) {
-    const breakage = await examineReports(first.tests, expected, subject, (round, spared) =>
+    const breakage = await examineReports(first.tests, expected, change, (round, spared) =>
       tryOld(
         `${label} ${round}`,
-        pathsIn(tests).filter((path) => !spared.includes(path)),
+        pathsOf(tests).filter((path) => !spared.includes(path)),
       ),
     );
     // A test whose own file is unchanged may have failed by chance.
     if (breakage.failed.some((test) => !files.before.some((file) => holds(file, test)))) {
-      const again = await tryVariant(subject, { name: `${label} again`, tree: restoring(pathsIn(tests)), note: NOTE });
+      const again = await tryVariant(change, { name: `${label} again`, tree: restoring(pathsOf(tests)), note: NOTE });
       const passedAgain = withStatus(again.tests, 'passed');
       breakage.failed = among(breakage.failed, except(expected, passedAgain));
     }
@@ -150,13 +151,13 @@ async function tryOldTests(subject: Subject, label: string, tests: Edit[], chang
 
   // Nothing names the tests, so each file is tried in turn.
   const detail = (trial: Trial): string =>
-    `With the base's version, ${sentenceOn('the suite', trial).replace(/^T/, 't')} ${trial.log ? `See ${trial.log}` : ''}`.trim();
+    `With the base's version, ${describeTrial('the suite', trial).replace(/^T/, 't')} ${trial.log ? `See ${trial.log}` : ''}`.trim();
   const culprits: ChangedExpectation[] = [];
   for (const edit of changed.length > 1 && changed.length <= MAX_TRIED_ALONE ? changed : []) {
     const alone = await tryOld(`${label} ${edit.path}`, [edit.path], mayRunAlone(edit) ? edit.path : undefined);
     if (!passes(alone)) culprits.push({ id: edit.path, file: edit.path, detail: detail(alone) });
   }
-  const suspects = changed.length > 0 ? pathsIn(changed) : pathsIn(runner);
+  const suspects = changed.length > 0 ? pathsOf(changed) : pathsOf(runner);
   const id = oneLine(suspects.join(', '), 300);
   return {
     expectations: culprits.length > 0 ? culprits : [{ id, file: suspects[0]!, detail: detail(first) }],
@@ -168,7 +169,7 @@ async function tryOldTests(subject: Subject, label: string, tests: Edit[], chang
 async function examineReports(
   report: TestCase[],
   expected: TestCase[],
-  { files, suite }: Subject,
+  { files, suite }: TestedChange,
   tryWithout: (round: number, spared: string[]) => Promise<Trial>,
 ): Promise<Breakage> {
   const unloadedOnBase = breakageOf([], suite.excused, files.before).unloaded;
@@ -185,14 +186,14 @@ async function examineReports(
 }
 
 /** A check whose script was changed has to pass with the base's script too. */
-async function tryOldChecks(subject: Subject): Promise<ChangedExpectation[]> {
-  const { context, base, candidate, facts } = subject;
+async function tryOldChecks(change: TestedChange): Promise<ChangedExpectation[]> {
+  const { context, base, candidate, facts } = change;
   const found: ChangedExpectation[] = [];
   for (const [index, command] of context.config.check_commands.entries()) {
-    const runner = subject.runnerOf(command);
+    const runner = change.runnerEditsFor(command);
     if (runner.length === 0 || facts.redChecks.includes(command)) continue;
     const label = `old-check-${index}`;
-    const commit = await commitOf(context, label, base, () => withBaseRunner(subject, candidate, runner));
+    const commit = await commitOf(context, label, base, () => withBaseRunner(change, candidate, runner));
     const trial = await tryCheck(context, command, {
       label,
       commit,

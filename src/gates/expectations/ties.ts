@@ -7,7 +7,8 @@ import { redGates, type GateResult, type Proof } from '../proof.js';
 const idsOf = ({ expectations }: Proof): string[] => expectations.map(({ id }) => id);
 
 /** Beside a red gate none is owed: the attempt fails whatever the verdict says. */
-export const tiesOwed = (proof: Proof | null): string[] => (proof && redGates(proof).length === 0 ? idsOf(proof) : []);
+export const expectationsToTie = (proof: Proof | null): string[] =>
+  proof && redGates(proof).length === 0 ? idsOf(proof) : [];
 
 export function withExpectationsJudged(proof: Proof, verdict: Verdict, criteria: number): Proof {
   if (proof.expectations.length === 0) return proof;

@@ -1,9 +1,10 @@
 // How single test files do on a tree: by running each alone where that works, else from runs of the suite.
+import { pathsOf } from '../../platform/git/change.js';
+import type { TestedChange } from '../diff/read-change.js';
+import { except, withStatus, type TestCase } from '../reports/test-case.js';
 import type { TestFile } from '../test-files/declarations.js';
 import { holds } from '../test-files/locate.js';
-import { except, withStatus, type TestCase } from '../reports/test-case.js';
-import { failuresOf, lackIn, passesExcept, type Trial } from '../trials/trial.js';
-import { pathsIn, type Subject } from '../diff/read-change.js';
+import { failuresOf, missingIn, passesExcept, type Trial } from '../trials/trial.js';
 import { tryVariant, type Variant } from '../trials/variant.js';
 
 export interface Target {
@@ -26,7 +27,7 @@ const UNLOADED: FileResult = { result: 'did not load', isShallow: true };
 function failedWith(failures: TestCase[], trial: Trial): FileResult {
   if (failures.length > 0 && failures.every(({ unloaded }) => unloaded)) return UNLOADED;
   if (failures.length > 0)
-    return { result: 'failed', isShallow: failures.every(({ message }) => lackIn(message ?? '')) };
+    return { result: 'failed', isShallow: failures.every(({ message }) => missingIn(message ?? '')) };
   const isUnloaded = trial.lacks === 'module' || (trial.fault !== undefined && trial.fault !== 'timeout');
   return isUnloaded ? UNLOADED : { result: 'failed', isShallow: trial.lacks === 'name' };
 }
@@ -44,28 +45,28 @@ function inReport({ file, own }: Target, trial: Trial, excused: TestCase[]): Fil
 }
 
 export async function resultsOn(
-  subject: Subject,
+  change: TestedChange,
   variant: Variant,
   targets: Target[],
 ): Promise<Map<Target, FileResult>> {
-  const { context, base, files, suite } = subject;
+  const { context, base, files, suite } = change;
   const results = new Map<Target, FileResult>();
   const whole = (trial: Trial): FileResult =>
     passesExcept(trial, suite.excused) ? PASSED : failedWith(except(failuresOf(trial), suite.excused), trial);
 
   for (const target of targets) {
     if (target.alone) {
-      const trial = await tryVariant(subject, { ...variant, only: target.file.path });
+      const trial = await tryVariant(change, { ...variant, only: target.file.path });
       results.set(target, (trial.tests && inReport(target, trial, suite.excused)) || whole(trial));
       continue;
     }
-    const together = await tryVariant(subject, variant);
+    const together = await tryVariant(change, variant);
     let result = inReport(target, together, suite.excused);
     if (!result) {
-      const rest = pathsIn(files.after.filter(({ path, tests }) => path !== target.file.path && tests.length > 0));
+      const rest = pathsOf(files.after.filter(({ path, tests }) => path !== target.file.path && tests.length > 0));
       const tree = async (): Promise<string> => context.workspace.withPathsFrom(await variant.tree(), base, rest);
       const name = `${variant.name} without ${rest.join()}`;
-      const trial = rest.length > 0 ? await tryVariant(subject, { ...variant, name, tree }) : together;
+      const trial = rest.length > 0 ? await tryVariant(change, { ...variant, name, tree }) : together;
       result = inReport(target, trial, suite.excused) ?? (trial.tests && target.own ? UNLOADED : whole(trial));
     }
     results.set(target, result);

@@ -3,7 +3,7 @@ import type { Target } from './file-results.js';
 import { hunksOf, withHunkUndone, type Edit, type Hunk } from '../diff/edits.js';
 import { languageOf, scan } from '../test-files/scan.js';
 import { passesExcept } from '../trials/trial.js';
-import type { Subject } from '../diff/read-change.js';
+import type { TestedChange } from '../diff/read-change.js';
 import type { Budget } from '../trials/variant.js';
 
 const MAX_HUNKS = 40;
@@ -18,8 +18,8 @@ const isCosmetic = ({ path, after }: Edit, hunk: Hunk): boolean =>
   meaningOf(path, after) === meaningOf(path, withHunkUndone(after, hunk));
 
 /** Undoes single hunks of the source, largest first, and warns of those that no test notices. */
-export async function findUnnoticedHunks(subject: Subject, budget: Budget, witnesses: Target[]): Promise<string[]> {
-  const { context, candidate, edits, suite } = subject;
+export async function findUnnoticedHunks(change: TestedChange, budget: Budget, witnesses: Target[]): Promise<string[]> {
+  const { context, candidate, edits, suite } = change;
   const source = edits.filter(({ role }) => role === 'source');
   // Text that is not UTF-8 would not be written back as it was.
   const isUsable = ({ path, after, before }: Edit): boolean =>

@@ -1,13 +1,14 @@
-import { resultsOn, type FileResult, type Target } from './file-results.js';
-import type { CriterionProof, GateResult } from '../proof.js';
-import { failsBefore, judgeCriteria, type FileProof } from './criteria.js';
+import { pathsOf } from '../../platform/git/change.js';
 import { changesSource, isRunnable } from '../diff/edits.js';
+import { textOf, type TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
-import { expectsNoError, hollow, type Filling } from './hollow.js';
-import { pathsIn, textOf, type Subject } from '../diff/read-change.js';
-import { INLINE, prepareTarget } from './passes-after.js';
+import type { CriterionProof, GateResult } from '../proof.js';
 import { importsOf } from '../test-files/imports.js';
 import { isInert } from '../test-files/inert.js';
+import { failsBefore, judgeCriteria, type FileProof } from './criteria.js';
+import { resultsOn, type FileResult, type Target } from './file-results.js';
+import { expectsNoError, hollow, type Filling } from './hollow.js';
+import { INLINE, prepareTarget } from './passes-after.js';
 import { typeAssertionsFailing } from './type-proof.js';
 
 export interface BeforeFindings {
@@ -15,7 +16,7 @@ export interface BeforeFindings {
   criteria: CriterionProof[];
   warnings: string[];
   /** The files that fail when run without the change. */
-  witnesses: Target[];
+  failingFiles: Target[];
   /** Each `path:line` whose type assertion fails without the change. */
   typeAssertions?: string[];
 }
@@ -24,7 +25,7 @@ const NOTE = 'Running the new tests without the rest of the change';
 const FILLINGS: Filling[] = ['nothing', 'junk'];
 
 /** What is said when the suite gives the trials nothing to stand on. */
-export function notTried({ settings }: Subject, why: string): BeforeFindings {
+export function notTried({ settings }: TestedChange, why: string): BeforeFindings {
   const criteria = settings.covers.map(({ criterion, files = [], untestable }): CriterionProof => {
     const tests = files.map((file) => ({ file, before: 'not run' as const, after: 'not run' as const }));
     return {
@@ -33,13 +34,13 @@ export function notTried({ settings }: Subject, why: string): BeforeFindings {
       ...(files.length > 0 ? { status: 'unproven', note: why } : { status: 'untestable', note: untestable }),
     };
   });
-  return { gate: gateResult('fails-before', 'unproven', why), criteria, warnings: [], witnesses: [] };
+  return { gate: gateResult('fails-before', 'unproven', why), criteria, warnings: [], failingFiles: [] };
 }
 
-export async function judgeFailsBefore(subject: Subject): Promise<BeforeFindings> {
-  const { settings, edits, files } = subject;
+export async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
+  const { settings, edits, files } = change;
   const cited = [...new Set(settings.covers.flatMap((cover) => cover.files ?? []))];
-  const tried = await proveFiles(subject, cited);
+  const tried = await proveFiles(change, cited);
   const source = changesSource(edits);
   // A test that nobody cited may still fail without the change.
   if (source && !settings.noFailingTest && !tried.some(({ proof }) => failsBefore(proof))) {
@@ -51,10 +52,10 @@ export async function judgeFailsBefore(subject: Subject): Promise<BeforeFindings
       const proof: FileProof = { file: path, before: 'not run', after: 'passed', obstacle: INLINE };
       if (!cited.includes(path) && inlineTitles('before', path) !== inlineTitles('after', path)) tried.push({ proof });
     }
-    const uncited = pathsIn(files.after.filter(isRunnable)).filter(
+    const uncited = pathsOf(files.after.filter(isRunnable)).filter(
       (path) => !tried.some(({ proof }) => proof.file === path),
     );
-    tried.push(...(await proveFiles(subject, uncited)).filter(({ proof }) => failsBefore(proof)));
+    tried.push(...(await proveFiles(change, uncited)).filter(({ proof }) => failsBefore(proof)));
   }
   const facts = {
     covers: settings.covers,
@@ -68,7 +69,7 @@ export async function judgeFailsBefore(subject: Subject): Promise<BeforeFindings
   return {
     ...judgeCriteria(facts),
     warnings: tried.flatMap(warningsOn),
-    witnesses: tried.flatMap(({ proof, target, typeLines }) =>
+    failingFiles: tried.flatMap(({ proof, target, typeLines }) =>
       target && failsBefore(proof) && !typeLines?.length ? [target] : [],
     ),
     typeAssertions: tried.flatMap(({ proof, typeLines = [] }) => typeLines.map((line) => `${proof.file}:${line}`)),
@@ -82,11 +83,11 @@ function warningsOn({ warning, proof: { file, fault, before } }: Tried): string[
   return [warning ?? (fault && `${file} ${fault}.`), types].flatMap((one) => one || []);
 }
 
-async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
+async function proveFiles(change: TestedChange, paths: string[]): Promise<Tried[]> {
   const tried: Tried[] = [];
-  for (const path of paths) tried.push(await prepareTarget(subject, path));
+  for (const path of paths) tried.push(await prepareTarget(change, path));
   const results = await tryWithoutChange(
-    subject,
+    change,
     tried.flatMap(({ target }) => target ?? []),
   );
   for (const one of tried) {
@@ -94,38 +95,38 @@ async function proveFiles(subject: Subject, paths: string[]): Promise<Tried[]> {
     const found = target && results.get(target);
     if (!found) continue;
     proof.before = found.result;
-    const mayBeTypes = found.result === 'passed' && changesSource(subject.edits);
-    one.typeLines = mayBeTypes ? await typeAssertionsFailing(subject, proof.file, () => withoutChange(subject)) : [];
+    const mayBeTypes = found.result === 'passed' && changesSource(change.edits);
+    one.typeLines = mayBeTypes ? await typeAssertionsFailing(change, proof.file, () => withoutChange(change)) : [];
     if (one.typeLines.length > 0) proof.before = 'failed a check';
-    else if (await cannotFail(subject, target, found)) proof.fault = 'cannot fail: it passes whatever the code returns';
+    else if (await cannotFail(change, target, found)) proof.fault = 'cannot fail: it passes whatever the code returns';
   }
   return tried;
 }
 
 /** The base with the candidate's tests, and with the manifests and runner config that those may need. */
-async function withoutChange(subject: Subject, withManifests = true): Promise<string> {
-  const { context, base, candidate, edits } = subject;
+async function withoutChange(change: TestedChange, withManifests = true): Promise<string> {
+  const { context, base, candidate, edits } = change;
   const kept = edits.filter(({ role }) => role === 'tests' || (withManifests && role === 'manifest'));
-  const runner = withManifests ? subject.runnerOf() : [];
-  return context.workspace.withPathsFrom(base, candidate, [...new Set(pathsIn([...kept, ...runner]))]);
+  const runner = withManifests ? change.runnerEditsFor() : [];
+  return context.workspace.withPathsFrom(base, candidate, [...new Set(pathsOf([...kept, ...runner]))]);
 }
 
-async function tryWithoutChange(subject: Subject, targets: Target[]): Promise<Map<Target, FileResult>> {
-  const { edits } = subject;
-  const results = await resultsOn(subject, { name: 'before', tree: () => withoutChange(subject), note: NOTE }, targets);
+async function tryWithoutChange(change: TestedChange, targets: Target[]): Promise<Map<Target, FileResult>> {
+  const { edits } = change;
+  const results = await resultsOn(change, { name: 'before', tree: () => withoutChange(change), note: NOTE }, targets);
   if (!edits.some(({ role }) => role === 'manifest')) return results;
   // The manifests may be the change that matters, as when a newer dependency mends a bug.
   const passing = targets.filter((target) => results.get(target)?.result === 'passed');
-  const variant = { name: 'before manifests', tree: () => withoutChange(subject, false), note: NOTE };
-  for (const [target, found] of await resultsOn(subject, variant, passing)) {
+  const variant = { name: 'before manifests', tree: () => withoutChange(change, false), note: NOTE };
+  for (const [target, found] of await resultsOn(change, variant, passing)) {
     if (found.result === 'failed' || !edits.some(({ role }) => role === 'source')) results.set(target, found);
   }
   return results;
 }
 
 /** For a changed file that was not seen to fail by an assertion: whether it also passes on code that does nothing. */
-async function cannotFail(subject: Subject, target: Target, { result, isShallow }: FileResult): Promise<boolean> {
-  const { context, candidate, edits, files } = subject;
+async function cannotFail(change: TestedChange, target: Target, { result, isShallow }: FileResult): Promise<boolean> {
+  const { context, candidate, edits, files } = change;
   const { path, text, tests } = target.file;
   const isChanged = files.after.some((file) => file.path === path);
   if (!isChanged || !isRunnable(target.file) || (result !== 'passed' && !isShallow)) return false;
@@ -138,7 +139,7 @@ async function cannotFail(subject: Subject, target: Target, { result, isShallow 
   const models =
     result === 'passed'
       ? await Promise.all(
-          importsOf(path, text, await subject.pathsOf('source')).map(async (used) => ({
+          importsOf(path, text, await change.pathsWithRole('source')).map(async (used) => ({
             path: used,
             before: '',
             after: await textOf(context, candidate, used),
@@ -153,11 +154,11 @@ async function cannotFail(subject: Subject, target: Target, { result, isShallow 
     if (standIns.length === 0) return false;
     const tree = async (): Promise<string> =>
       context.workspace.withFiles(
-        result === 'passed' ? candidate : await withoutChange(subject),
+        result === 'passed' ? candidate : await withoutChange(change),
         Object.fromEntries(standIns),
       );
     const name = `hollow ${filling} ${result === 'passed' ? path : ''}`;
-    const found = await resultsOn(subject, { name, tree, note: 'Checking that the new tests can fail' }, [target]);
+    const found = await resultsOn(change, { name, tree, note: 'Checking that the new tests can fail' }, [target]);
     if (found.get(target)?.result !== 'passed') return false;
   }
   return true;

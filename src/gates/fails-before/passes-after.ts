@@ -6,7 +6,7 @@ import { isOff, type TestFile } from '../test-files/declarations.js';
 import { isRunnable, rolesOf } from '../diff/edits.js';
 import { holds, namesAreKnown } from '../test-files/locate.js';
 import { except, standsForFile, withStatus, type TestCase } from '../reports/test-case.js';
-import { hasNoNewFailure, testFileOf, type Subject } from '../diff/read-change.js';
+import { hasNoNewFailure, testFileOf, type TestedChange } from '../diff/read-change.js';
 import { unchangedTests } from '../test-files/unchanged.js';
 import { passesAlone, tryVariant } from '../trials/variant.js';
 
@@ -17,7 +17,7 @@ const UNREACHED =
   'The suite stopped before it reached the cited tests. Set test_selection_command to have them run alone.';
 
 /** A file's tests in the candidate's report. A new test whose name is computed may be any such file's. */
-function ownTests({ facts, suite, files }: Subject, file: TestFile): TestCase[] | undefined {
+function ownTests({ facts, suite, files }: TestedChange, file: TestFile): TestCase[] | undefined {
   const report = suite.trial.tests;
   if (!report || !isRunnable(file)) return undefined;
   const named = report.filter((test) => holds(file, test));
@@ -30,10 +30,10 @@ function ownTests({ facts, suite, files }: Subject, file: TestFile): TestCase[] 
 
 /** Gives a target for the "fails before" half, unless the proof ends here. */
 export async function prepareTarget(
-  subject: Subject,
+  change: TestedChange,
   path: string,
 ): Promise<{ proof: FileProof; target?: Target; warning?: string }> {
-  const { context, candidate, suite, edits } = subject;
+  const { context, candidate, suite, edits } = change;
   const ends = (after: FileProof['after'], why: Partial<FileProof>): { proof: FileProof } => ({
     proof: { file: path, before: 'not run', after, ...why },
   });
@@ -45,7 +45,7 @@ export async function prepareTarget(
 
   const file = await testFileOf(context, candidate, path);
   const isUnreached = suite.mayHaveStopped && isRunnable(file) && !suite.trial.tests?.some((test) => holds(file, test));
-  const own = isUnreached ? undefined : ownTests(subject, file);
+  const own = isUnreached ? undefined : ownTests(change, file);
   const allOff = file.tests.length > 0 && file.tests.every(isOff);
   if (allOff || (own && own.every(({ status }) => status === 'skipped')))
     return ends('not run', { fault: 'has no test that the suite ran' });
@@ -54,36 +54,36 @@ export async function prepareTarget(
   const proof: FileProof = { file: path, before: 'not run', after: 'passed' };
   if (isUnreached) {
     if (!context.config.test_selection_command) return ends('not run', { obstacle: UNREACHED });
-    if (await passesAlone(subject, candidate, path)) return { proof, target: { file, alone: true } };
+    if (await passesAlone(change, candidate, path)) return { proof, target: { file, alone: true } };
     return ends('failed', { fault: 'fails when it is run alone, and the suite stops before it' });
   }
   if (!context.config.test_selection_command || !isRunnable(file))
     return { proof, target: { file, own, alone: false } };
   if (!own && edits.some((edit) => edit.path === path && edit.kind === 'added')) {
     const tree = (): Promise<string> => context.workspace.withFiles(candidate, { [path]: UNLOADABLE });
-    const broken = await tryVariant(subject, {
+    const broken = await tryVariant(change, {
       name: `reach ${candidate} ${path}`,
       tree,
       note: `Checking that the suite runs ${path}`,
     });
     if (broken.passed) return ends('not run', { fault: 'is not run by the test command' });
   }
-  if (await passesAlone(subject, candidate, path)) return { proof, target: { file, own, alone: true } };
-  if (await oughtToPassAlone(subject, file))
+  if (await passesAlone(change, candidate, path)) return { proof, target: { file, own, alone: true } };
+  if (await oughtToPassAlone(change, file))
     return ends('failed', { fault: 'passes in the suite, but fails when it is run alone' });
   const warning = `test_selection_command fails on ${path}, which passes in the suite, so the suite was used in its place.`;
   return { proof, target: { file, own, alone: false }, warning };
 }
 
 /** The control: the selection command works for this file on the base, or for another like it. */
-async function oughtToPassAlone(subject: Subject, { path }: TestFile): Promise<boolean> {
-  const { base, edits, suite, files } = subject;
+async function oughtToPassAlone(change: TestedChange, { path }: TestFile): Promise<boolean> {
+  const { base, edits, suite, files } = change;
   const edit = edits.find((one) => one.path === path);
   if (!edit) return false;
-  if (edit.kind === 'modified') return suite.excuses.length === 0 && passesAlone(subject, base, path);
+  if (edit.kind === 'modified') return suite.excuses.length === 0 && passesAlone(change, base, path);
   const extension = path.slice(path.lastIndexOf('.'));
-  const like = [...files.before.filter(isRunnable), ...(await unchangedTests(subject))].find((one) =>
+  const like = [...files.before.filter(isRunnable), ...(await unchangedTests(change))].find((one) =>
     one.path.endsWith(extension),
   );
-  return like !== undefined && passesAlone(subject, base, like.path);
+  return like !== undefined && passesAlone(change, base, like.path);
 }

@@ -1,14 +1,15 @@
 // A change to types alone fails no test when it is undone, since the runner strips them. A type checker does notice.
 import { readTail } from '../../platform/files/files.js';
+import { pathsOf } from '../../platform/git/change.js';
 import { digestOf } from '../../platform/text.js';
-import { commitOf } from '../trees/clone.js';
-import type { TestFile } from '../test-files/declarations.js';
 import { isRunnable } from '../diff/edits.js';
+import type { TestedChange } from '../diff/read-change.js';
+import type { TestFile } from '../test-files/declarations.js';
+import { importsOf } from '../test-files/imports.js';
+import { commitOf } from '../trees/clone.js';
+import { tryCheck, type TrialOptions } from '../trials/run-trial.js';
 import type { Trial } from '../trials/trial.js';
 import { linesBlamed, typeAssertionLines } from './type-assertions.js';
-import { pathsIn, type Subject } from '../diff/read-change.js';
-import { importsOf } from '../test-files/imports.js';
-import { tryCheck, type TrialOptions } from '../trials/run-trial.js';
 
 const NOTE = 'Checking the types of the new tests';
 const NOTE_BEFORE = `${NOTE} without the rest of the change`;
@@ -21,7 +22,7 @@ const labelOf = (...parts: string[]): string => `types-${digestOf(parts.join('\n
  * An error elsewhere, such as a missing import, shows nothing.
  */
 export async function typeAssertionsFailing(
-  { context, base, candidate, files, facts }: Subject,
+  { context, base, candidate, files, facts }: TestedChange,
   path: string,
   withoutChange: () => Promise<string>,
 ): Promise<number[]> {
@@ -60,8 +61,8 @@ function testsApartFrom(path: string, changed: TestFile[]): string[] {
   const needed = new Set([path]);
   for (const one of needed) {
     const text = changed.find((file) => file.path === one)?.text ?? '';
-    for (const used of importsOf(one, text, pathsIn(changed))) needed.add(used);
+    for (const used of importsOf(one, text, pathsOf(changed))) needed.add(used);
   }
   const tests = changed.filter((file) => isRunnable(file) || typeAssertionLines(file.text).length > 0);
-  return pathsIn(tests).filter((other) => !needed.has(other));
+  return pathsOf(tests).filter((other) => !needed.has(other));
 }

@@ -12,7 +12,7 @@ const looksLikeFile = (text: string): boolean => /^[^\s:]+\/[^:]*\.[a-z]\w{0,5}$
 const withoutStack = (text: string): string => text.split(/\n\s*(?:at |❯ |\[?Error[ :].*(?:ERR_TEST_FAILURE))/)[0]!;
 
 /** Undefined unless the report is whole. `roots` are taken off absolute paths, so that two clones give the same names. */
-export async function readReport(file: string, roots: string[]): Promise<TestCase[] | undefined> {
+export async function readJUnit(file: string, roots: string[]): Promise<TestCase[] | undefined> {
   const tidy = (text = ''): string =>
     roots.reduce((rest, root) => rest.replaceAll(`file://${root}/`, '').replaceAll(`${root}/`, ''), printable(text));
   const tests: TestCase[] = [];

@@ -10,7 +10,7 @@ import type { TestCase } from './test-case.js';
 import { cargoReader } from './cargo.js';
 import { goReader } from './go.js';
 import { readJestReport, tidied, type Report } from './index.js';
-import { readReport } from './junit.js';
+import { readJUnit } from './junit.js';
 
 const MAX_REPORT_BYTES = 250_000_000;
 
@@ -39,7 +39,7 @@ export async function readReports(
     if (!(await mayRead(file))) return { problem: `${relative(dir, file)} leads out of the sandbox` };
     if ((await stat(file)).size > MAX_REPORT_BYTES)
       return { problem: `${relative(dir, file)} is larger than ${MAX_REPORT_BYTES / 1e6} MB, the most that is read` };
-    const tests = await (file.endsWith('.json') ? readJestReport : readReport)(file, roots);
+    const tests = await (file.endsWith('.json') ? readJestReport : readJUnit)(file, roots);
     if (!tests) return { problem: `${relative(dir, file)} is cut short or is not JUnit XML` };
     lists.push(await fromTop(tests, dir, relative(dir, dirname(file))));
   }

@@ -32,13 +32,13 @@ export function unpaired<T>(left: T[], right: T[], key: (item: T) => string): [T
 }
 
 /** `tests` less one for each of `others`. */
-export const except = (tests: TestCase[], others: TestCase[]): TestCase[] => unpaired(tests, others, steadyId)[0];
+export const except = (tests: TestCase[], others: TestCase[]): TestCase[] => unpaired(tests, others, stableId)[0];
 export const among = (tests: TestCase[], others: TestCase[]): TestCase[] => except(tests, except(tests, others));
 
 export const withoutLineNumbers = (text: string): string =>
   text.replace(/(\.[a-z]\w*)(?::\d+){1,2}\b|(\bline |\bL)\d+\b/gi, '$1$2');
 
 /** The same after an edit further up in the file. */
-export const steadyId = (test: TestCase): string => withoutLineNumbers(testId(test));
+export const stableId = (test: TestCase): string => withoutLineNumbers(testId(test));
 
 export const describeFailure = (test: TestCase): string => testId(test) + (test.message ? `: ${test.message}` : '');

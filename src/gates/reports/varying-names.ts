@@ -1,6 +1,6 @@
 // A test whose name holds a random value or the time has another name in each run. These rules follow it from run to run.
 import { groupBy } from '../../platform/lists.js';
-import { except, steadyId, unpaired, type TestCase } from './test-case.js';
+import { except, stableId, unpaired, type TestCase } from './test-case.js';
 
 export interface VaryingTest {
   test: TestCase;
@@ -38,7 +38,7 @@ function pairAlike(tests: VaryingTest[], others: TestCase[]): Map<TestCase, Test
 
 /** The tests of `first` that have another name in `second`, a run of the same code. */
 export function varyingTests(first: TestCase[], second: TestCase[]): VaryingTest[] {
-  const [missing, unknown] = unpaired(first, second, steadyId);
+  const [missing, unknown] = unpaired(first, second, stableId);
   const pairs = pairAlike(
     missing.map((test) => ({ test, keepsFirstWord: false })),
     unknown,

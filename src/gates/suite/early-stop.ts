@@ -6,18 +6,18 @@ import { holds } from '../test-files/locate.js';
 import { scriptsIn } from '../diff/runner-edits.js';
 import { languageOf } from '../test-files/scan.js';
 import type { TestCase } from '../reports/test-case.js';
-import { testFileOf, textOf, type ReadChange } from '../diff/read-change.js';
+import { testFileOf, textOf, type CandidateChange } from '../diff/read-change.js';
 
 /** Says why a run of the suite that failed, and wrote `report`, is not known to have reached its end. */
 export async function findEarlyStop(
-  { context, candidate, pathsOf }: ReadChange,
+  { context, candidate, pathsWithRole }: CandidateChange,
   report: TestCase[],
 ): Promise<string | undefined> {
   if (!endsWithOneRunner(suiteCommand(context.config), scriptsIn(await textOf(context, candidate, 'package.json'))))
     return 'test_command may have more to run after the runner that failed';
   const names = report.map(({ name }) => name).join('\n');
   const unloaded = report.filter((test) => test.unloaded);
-  for (const path of [...(await pathsOf('tests')), ...(await pathsOf('inline'))].filter(languageOf)) {
+  for (const path of [...(await pathsWithRole('tests')), ...(await pathsWithRole('inline'))].filter(languageOf)) {
     const file = await testFileOf(context, candidate, path);
     const title = isRunnable(file) ? lastPlainTitle(file) : undefined;
     if (title && !names.includes(title) && !unloaded.some((test) => holds(file, test)))

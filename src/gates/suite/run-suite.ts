@@ -3,15 +3,15 @@ import { findEarlyStop } from './early-stop.js';
 import type { GateResult } from '../proof.js';
 import { gateResult } from '../evidence.js';
 import { among, except, testId, withStatus, type TestCase } from '../reports/test-case.js';
-import { evidenceOf, failuresOf, passesExcept, sentenceOn, type Trial } from '../trials/trial.js';
-import type { ReadChange, SuiteFindings } from '../diff/read-change.js';
+import { evidenceOf, failuresOf, passesExcept, describeTrial, type Trial } from '../trials/trial.js';
+import type { CandidateChange, SuiteRun } from '../diff/read-change.js';
 import { trySuite } from '../trials/run-trial.js';
 import type { GateContext } from '../context.js';
 
 export const trySuiteOnCandidate = (context: GateContext, commit: string): Promise<Trial> =>
   trySuite(context, { label: 'suite', commit, note: 'Running the suite on the candidate' });
 
-export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
+export async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
   const { context, facts, candidate } = change;
   const { allowRed } = change.settings;
   const excused: TestCase[] = [];
@@ -35,12 +35,12 @@ export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
     alwaysFailing = among(failuresOf(trial), alwaysFailing);
   };
   const held = (): TestCase[] => except(failuresOf(trial), excused);
-  const found = (gate: GateResult, environment?: string): SuiteFindings => {
+  const found = (gate: GateResult, environment?: string): SuiteRun => {
     return { gate, trial, excused, excuses, warnings, environment };
   };
-  const unproven = (summary: string, evidence: string[]): SuiteFindings =>
+  const unproven = (summary: string, evidence: string[]): SuiteRun =>
     found(gateResult('suite', 'unproven', summary, { evidence, log: trial.log }));
-  const accepted = async (): Promise<SuiteFindings> => {
+  const accepted = async (): Promise<SuiteRun> => {
     const doubt = trial.passed ? undefined : await findEarlyStop(change, trial.tests ?? []);
     if (doubt) {
       const summary = `Only excused tests fail, but the suite may have stopped at them: ${doubt}. Mend those tests, or give each part of the suite a line in check_commands.`;
@@ -55,9 +55,9 @@ export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
     const summary = `The suite passes${count}${trial.passed ? '' : ', apart from tests that are excused'}.`;
     return found(gateResult('suite', 'green', summary, { log: trial.log }));
   };
-  const red = (environment?: string): SuiteFindings => {
+  const red = (environment?: string): SuiteRun => {
     const details = { evidence: evidenceOf(trial, held()), log: trial.log };
-    return found(gateResult('suite', 'red', sentenceOn('The suite', trial), details), environment);
+    return found(gateResult('suite', 'red', describeTrial('The suite', trial), details), environment);
   };
 
   // A flaky test may pass the next time, and let the rest of the suite run.
@@ -109,5 +109,5 @@ export async function judgeSuite(change: ReadChange): Promise<SuiteFindings> {
     if (passesExcept(trial, excused)) return accepted();
     if (!sharesFailure(onBase)) return red();
   }
-  return red(`${sentenceOn('The suite', onBase).slice(0, -1)} on the base too, so the change is not the cause.`);
+  return red(`${describeTrial('The suite', onBase).slice(0, -1)} on the base too, so the change is not the cause.`);
 }

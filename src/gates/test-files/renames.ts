@@ -18,19 +18,19 @@ export interface Rename {
   altered: boolean;
 }
 
-interface Placed {
+interface LocatedTest {
   test: TestCase;
   file?: TestFile;
   declaration?: Declaration;
 }
 
 /** Where names repeat, the declaration meant is the one that the other side lacks. */
-export function place(test: TestCase, files: TestFile[], others: TestFile[]): Placed {
-  const find = (loosely: boolean): Required<Placed>[] =>
+export function locateTest(test: TestCase, files: TestFile[], others: TestFile[]): LocatedTest {
+  const find = (loosely: boolean): Required<LocatedTest>[] =>
     files.flatMap((file) => declarationsOf(file, test, loosely).map((declaration) => ({ test, file, declaration })));
   const strictly = find(false);
   const found = strictly.length > 0 ? strictly : find(true);
-  const isOnBothSides = ({ file, declaration: { title, body } }: Required<Placed>): boolean =>
+  const isOnBothSides = ({ file, declaration: { title, body } }: Required<LocatedTest>): boolean =>
     others.some(
       ({ path, tests }) => path === file.path && tests.some((one) => one.title === title && one.body === body),
     );
@@ -49,7 +49,7 @@ const nameWords = ({ name }: TestCase): string[] =>
     .match(/[\p{L}\d]+/gu) ?? [];
 
 /** From 2 up, the same test; from 1 up, the same test with other values; else 0. */
-function likeness(old: Placed, fresh: Placed, inFreshTests: string[]): number {
+function likeness(old: LocatedTest, fresh: LocatedTest, inFreshTests: string[]): number {
   const names = Math.min(
     share(nameWords(old.test), nameWords(fresh.test)),
     share(nameWords(fresh.test), nameWords(old.test)),
@@ -73,14 +73,14 @@ const MAX_PAIRS = 250_000;
 /** Pairs the tests that are gone with those that are new, one to one and best first. */
 export function matchRenames(gone: TestCase[], fresh: TestCase[], files: TestFiles): Rename[] {
   if (gone.length === 0 || gone.length * fresh.length > MAX_PAIRS) return matchSameBodies(gone, fresh, files);
-  const olds = gone.map((test) => place(test, files.before, files.after));
-  const news = fresh.map((test) => place(test, files.after, files.before));
+  const olds = gone.map((test) => locateTest(test, files.before, files.after));
+  const news = fresh.map((test) => locateTest(test, files.after, files.before));
   const inFreshTests = [...new Set(news.flatMap(({ declaration }) => declaration?.literals ?? []))];
   const pairs = olds
     .flatMap((old) => news.map((one) => ({ old, one, score: likeness(old, one, inFreshTests) })))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);
-  const taken = new Set<Placed>();
+  const taken = new Set<LocatedTest>();
   return pairs.flatMap(({ old, one, score }) => {
     if (taken.has(old) || taken.has(one)) return [];
     taken.add(old).add(one);
@@ -93,7 +93,7 @@ function matchSameBodies(gone: TestCase[], fresh: TestCase[], { before, after }:
   if (gone.length === 0) return [];
   const keyed = (tests: TestCase[], files: TestFile[]): { test: TestCase; key: string }[] =>
     tests.flatMap((test) => {
-      const { declaration } = place(test, files, []);
+      const { declaration } = locateTest(test, files, []);
       return declaration ? [{ test, key: JSON.stringify([wordsOf(declaration.body), declaration.literals]) }] : [];
     });
   const waiting = groupBy(keyed(fresh, after), ({ key }) => key);

@@ -2,15 +2,15 @@ import { pathMatcher } from '../../platform/paths.js';
 import type { TestFile } from './declarations.js';
 import { isRunnable } from '../diff/edits.js';
 import { languageOf } from './scan.js';
-import { testFileOf, type Subject } from '../diff/read-change.js';
+import { testFileOf, type TestedChange } from '../diff/read-change.js';
 
 export const MAX_FILES = 12;
 
 /** The candidate's test files that the change leaves as they were; the first few. */
-export async function unchangedTests(subject: Subject): Promise<TestFile[]> {
-  const { context, candidate, edits, settings } = subject;
+export async function unchangedTests(change: TestedChange): Promise<TestFile[]> {
+  const { context, candidate, edits, settings } = change;
   const isWaived = pathMatcher(settings.removesTests);
-  const paths = (await subject.pathsOf('tests')).filter(
+  const paths = (await change.pathsWithRole('tests')).filter(
     (path) => languageOf(path) && !isWaived(path) && !edits.some((edit) => edit.path === path),
   );
   const found: TestFile[] = [];

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSpec } from '../../platform/jobs/job.js';
 import { cleanPattern, pathMatcher } from '../../platform/paths.js';
 import { shellJob, trialOf } from '../trials/shell-job.js';
-import { isThere, provide, setupDigest } from './copied-files.js';
+import { isThere, copyFromCheckout, setupDigest } from './copied-files.js';
 import { holdsDependencies, installsSource, isCache, mayBeBuilt } from './setup-output.js';
 import type { Trial } from '../trials/trial.js';
 import { readSetup, writeSetup, type SetupState } from './setup-state.js';
@@ -32,7 +32,7 @@ async function planSetup(context: GateContext, commit: string): Promise<SetupPla
   return { digest, keep: ready.keep.filter((path) => !built.paths.includes(path)) };
 }
 
-async function findLeftovers(
+async function findSetupOutput(
   context: GateContext,
   commit: string,
 ): Promise<Omit<NonNullable<SetupState['ready']>, 'digest'>> {
@@ -64,7 +64,7 @@ export function setUpClone(context: GateContext, label: string, commit: string):
     const begin = async (): Promise<void> => {
       await writeSetup(context, 'clone', { life, used: true });
       await context.workspace.checkoutClone(commit, { keep: plan.keep });
-      await provide(context, context.workspace.cloneDir, false);
+      await copyFromCheckout(context, context.workspace.cloneDir, false);
     };
     const command = context.config.setup_command;
     if (command) {
@@ -78,7 +78,7 @@ export function setUpClone(context: GateContext, label: string, commit: string):
     } else {
       await begin();
     }
-    const ready = { digest: plan.digest, ...(await findLeftovers(context, commit)) };
+    const ready = { digest: plan.digest, ...(await findSetupOutput(context, commit)) };
     await writeSetup(context, 'clone', { life, used: true, ready });
     return trial;
   });

@@ -42,7 +42,7 @@ async function copy(from: string, to: string): Promise<void> {
 }
 
 /** Copies `copy_files` and `build_state` into `dir`. Unless it is `fresh`, build state that is there already stays. */
-export async function provide(context: GateContext, dir: string, fresh: boolean): Promise<string[]> {
+export async function copyFromCheckout(context: GateContext, dir: string, fresh: boolean): Promise<string[]> {
   const files = await inCheckout(context, context.config.copy_files);
   const state = await inCheckout(context, context.config.build_state);
   for (const path of [...files, ...state]) {

@@ -5,16 +5,16 @@ import { remove } from '../../platform/git/folders.js';
 import type { JobSpec } from '../../platform/jobs/job.js';
 import { pathMatcher } from '../../platform/paths.js';
 import { dirOf, shellJob, trialOf } from '../trials/shell-job.js';
-import { isThere, provide, setupDigest } from './copied-files.js';
+import { isThere, copyFromCheckout, setupDigest } from './copied-files.js';
 import { holdsDependencies, isCache } from './setup-output.js';
-import { sentenceOn } from '../trials/trial.js';
+import { describeTrial } from '../trials/trial.js';
 import { readSetup, writeSetup } from './setup-state.js';
 import type { GateContext } from '../context.js';
 
 export type SetupResult = { ok: true } | { ok: false; summary: string; evidence: string[]; log?: string };
 
 /** What a stage may find missing later: each path that the setup left, and the packages in a folder of dependencies. */
-async function findProvided({ workspace, config }: GateContext): Promise<string[]> {
+async function listSetupOutput({ workspace, config }: GateContext): Promise<string[]> {
   if (!config.setup_command && config.copy_files.length + config.build_state.length === 0) return [];
   const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
   const provided: string[] = [];
@@ -30,7 +30,7 @@ async function findProvided({ workspace, config }: GateContext): Promise<string[
 }
 
 /** A folder's path ends in a slash. A link in its place would have the setup write to wherever that leads, so it goes. */
-async function isStillProvided({ workspace }: GateContext, paths: string[]): Promise<boolean> {
+async function isSetupOutputIntact({ workspace }: GateContext, paths: string[]): Promise<boolean> {
   let isWhole = true;
   for (const path of paths) {
     const full = join(workspace.worktreeDir, path.replace(/\/$/, ''));
@@ -50,12 +50,12 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
   const label = `worktree-setup-${tree.slice(0, 12)}-${life}`;
   return context.step.once(label, async (): Promise<SetupResult> => {
     const digest = await setupDigest(context, tree);
-    const isWhole = await isStillProvided(context, ready?.keep ?? []);
+    const isWhole = await isSetupOutputIntact(context, ready?.keep ?? []);
     if (!fresh && isWhole && ready?.digest === digest) return { ok: true };
 
     const begin = async (): Promise<void> => {
       await writeSetup(context, 'worktree', { life, used: true });
-      await provide(context, context.workspace.worktreeDir, fresh || !used);
+      await copyFromCheckout(context, context.workspace.worktreeDir, fresh || !used);
     };
     const command = context.config.setup_command;
     if (command) {
@@ -65,12 +65,16 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
         return shellJob(context, 'worktree', command);
       };
       const trial = await trialOf(await context.step.job(label, prepare, 'setup'));
-      const summary = sentenceOn('The setup command', trial);
+      const summary = describeTrial('The setup command', trial);
       if (!trial.passed) return { ok: false, summary, evidence: trial.tail, log: trial.log };
     } else {
       await begin();
     }
-    await writeSetup(context, 'worktree', { life, used: true, ready: { digest, keep: await findProvided(context) } });
+    await writeSetup(context, 'worktree', {
+      life,
+      used: true,
+      ready: { digest, keep: await listSetupOutput(context) },
+    });
     return { ok: true };
   });
 }

@@ -1,9 +1,10 @@
-import type { GateResult } from '../proof.js';
+import { pathsOf } from '../../platform/git/change.js';
 import { isRunnable } from '../diff/edits.js';
-import { holds } from '../test-files/locate.js';
+import type { TestedChange } from '../diff/read-change.js';
+import type { GateResult } from '../proof.js';
 import { except } from '../reports/test-case.js';
+import { holds } from '../test-files/locate.js';
 import { evidenceOf, failuresOf, passesExcept, type Trial } from './trial.js';
-import { pathsIn, type Subject } from '../diff/read-change.js';
 import { passesAlone, type Budget } from './variant.js';
 
 const REPEATS = 3;
@@ -11,10 +12,10 @@ const BUDGET_SHARE = 0.6;
 
 /** Runs the changed test files again, alone where that works. Says why, if a new test does not pass every time. */
 export async function findFlakyTests(
-  subject: Subject,
+  change: TestedChange,
   budget: Budget,
 ): Promise<Pick<GateResult, 'summary' | 'evidence' | 'log'> | undefined> {
-  const { context, base, candidate, facts, files, suite, edits } = subject;
+  const { context, base, candidate, facts, files, suite, edits } = change;
   const changed = files.after.filter(
     (file) => isRunnable(file) && edits.some(({ path, role }) => path === file.path && role === 'tests'),
   );
@@ -32,7 +33,7 @@ export async function findFlakyTests(
     return true;
   }
 
-  const alone = new Set(context.config.test_selection_command ? pathsIn(changed) : []);
+  const alone = new Set(context.config.test_selection_command ? pathsOf(changed) : []);
   for (let round = 0; round < REPEATS; round++) {
     for (const only of alone.size > 0 ? [...alone] : [undefined]) {
       const trial = await repeat(candidate, round, only);
@@ -42,7 +43,7 @@ export async function findFlakyTests(
         (test) => !test.unloaded || changed.some((file) => holds(file, test)),
       );
       // A file that never passes alone is not flaky, and the selection command may be at fault.
-      if (only !== undefined && round === 0 && !(await passesAlone(subject, candidate, only))) alone.delete(only);
+      if (only !== undefined && round === 0 && !(await passesAlone(change, candidate, only))) alone.delete(only);
       else if (failures.length > 0 ? fresh.length > 0 : await isSteadyOnBase(only)) {
         const summary = `${only ?? 'A new test'} does not pass every time: it failed on repeat ${round + 1}.`;
         return { summary, evidence: evidenceOf(trial, fresh), log: trial.log };

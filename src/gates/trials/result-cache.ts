@@ -15,12 +15,12 @@ export async function resultKey(context: GateContext, commit: string, what: unkn
   return digestOf(JSON.stringify([FORMAT, context.project.root, tree, what, settings, stableVariables(context.env)]));
 }
 
-export async function findResult(context: GateContext, key: string): Promise<Trial | null> {
+export async function cachedResult(context: GateContext, key: string): Promise<Trial | null> {
   const kept = await readJsonIfExists<{ trial: Trial }>(join(context.resultsDir, `${key}.json`)).catch(() => undefined);
   return kept?.trial ?? null;
 }
 
-export async function keepResult(
+export async function cacheResult(
   context: GateContext,
   key: string,
   { passed, outcome, tests, counters, flaky }: Trial,

@@ -10,10 +10,10 @@ import { reportPath } from '../../project/config/schema.js';
 import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
 import { shellJob, trialOf } from './shell-job.js';
 import { findReports, readPrintedReport, readReports } from '../reports/read.js';
-import { findResult, keepResult, resultKey } from './result-cache.js';
+import { cachedResult, cacheResult, resultKey } from './result-cache.js';
 import { selectionCommand, suiteCommand } from './commands.js';
 import { withStatus } from '../reports/test-case.js';
-import { lackIn, parseCounters, type Trial } from './trial.js';
+import { missingIn, parseCounters, type Trial } from './trial.js';
 import { mayFollow } from '../trees/sandbox.js';
 import type { GateContext } from '../context.js';
 
@@ -65,7 +65,7 @@ function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
     const key =
       spec.kind !== 'selection' && (await step.once(`${label}.key`, () => resultKey(context, spec.commit, what)));
     const shared = async (when: string): Promise<Trial | null> =>
-      key && !spec.afresh ? step.once(`${label}.${when}`, () => findResult(context, key)) : null;
+      key && !spec.afresh ? step.once(`${label}.${when}`, () => cachedResult(context, key)) : null;
 
     const known = await shared('shared');
     if (known) return known;
@@ -75,8 +75,8 @@ function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
     const run = async (): Promise<Trial> => {
       const job = await start(context, label, spec);
       const trial = { ...(await read(context, spec, job)), flaky: spec.flaky };
-      if (!trial.passed) trial.lacks = lackIn(await readTail(job.stdoutFile, 200_000));
-      if (key && trial.fault !== 'timeout') await keepResult(context, key, trial);
+      if (!trial.passed) trial.lacks = missingIn(await readTail(job.stdoutFile, 200_000));
+      if (key && trial.fault !== 'timeout') await cacheResult(context, key, trial);
       return { ...trial, ms: trial.ms + setup.ms };
     };
     if (spec.kind !== 'suite' || (await hasEnded(context, label))) return run();

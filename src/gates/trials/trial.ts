@@ -34,7 +34,7 @@ const NOT_LOADED =
   /Cannot find (module|package)|does not provide an export named|Named export .* not found|Test suite failed to run|Failed to (load url|resolve import)|\b(ImportError|ModuleNotFoundError|LoadError)\b|errors? during collection|error TS\d+|\[(build|setup) failed\]|could not compile|COMPILATION ERROR|cannot find symbol|error CS\d+/;
 const NOT_DEFINED = /is not a (function|constructor)|has no attribute/;
 
-export function lackIn(output: string): Trial['lacks'] {
+export function missingIn(output: string): Trial['lacks'] {
   const plain = printable(output);
   return NOT_LOADED.test(plain) ? 'module' : NOT_DEFINED.test(plain) ? 'name' : undefined;
 }
@@ -46,7 +46,7 @@ export function passesExcept(trial: Trial, excused: TestCase[]): boolean {
 }
 
 /** One sentence on a trial of `subject`, such as "The suite". */
-export const sentenceOn = (subject: string, trial: Trial): string =>
+export const describeTrial = (subject: string, trial: Trial): string =>
   `${trial.fault === 'setup' ? 'The setup command' : subject} ${trial.outcome}.`;
 
 /** The whole output or its last line, since `npm run` prints a banner first. */

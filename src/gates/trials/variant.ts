@@ -1,7 +1,7 @@
 import { digestOf } from '../../platform/text.js';
 import { commitOf } from '../trees/clone.js';
 import { passesExcept, type Trial } from './trial.js';
-import type { Subject } from '../diff/read-change.js';
+import type { TestedChange } from '../diff/read-change.js';
 import { tryFile, trySuite } from './run-trial.js';
 
 /** The tests on a tree that is made for one question. */
@@ -22,7 +22,7 @@ const LEAST_PATIENCE_MS = 120_000;
 const labelOf = (name: string): string => `${/^[a-z-]*/.exec(name)![0]}-${digestOf(name).slice(0, 10)}`;
 
 export async function tryVariant(
-  { context, base, suite }: Subject,
+  { context, base, suite }: TestedChange,
   { name, tree, only, ...options }: Variant,
 ): Promise<Trial> {
   const commit = await commitOf(context, labelOf(name), base, tree);
@@ -40,16 +40,16 @@ export class Budget {
   /** Whether any trial was left out or cut short. */
   ranOut = false;
 
-  constructor(private readonly subject: Subject) {
-    this.leftMs = subject.context.config.proof_budget_seconds * 1000;
-    this.lastMs.set(undefined, subject.suite.trial.ms);
+  constructor(private readonly change: TestedChange) {
+    this.leftMs = change.context.config.proof_budget_seconds * 1000;
+    this.lastMs.set(undefined, change.suite.trial.ms);
   }
 
   /** Undefined when the budget does not reach. With `share`, the trial has to fit in that part of the whole, counted from the start. */
   async try(variant: Variant, share = 1): Promise<Trial | undefined> {
-    const mayUse = this.leftMs - (1 - share) * this.subject.context.config.proof_budget_seconds * 1000;
+    const mayUse = this.leftMs - (1 - share) * this.change.context.config.proof_budget_seconds * 1000;
     if (mayUse > (this.lastMs.get(variant.only) ?? 0)) {
-      const trial = await tryVariant(this.subject, { ...variant, timeoutMs: mayUse });
+      const trial = await tryVariant(this.change, { ...variant, timeoutMs: mayUse });
       this.leftMs -= trial.ms;
       if (trial.fault !== 'timeout') this.lastMs.set(variant.only, trial.ms);
       if (trial.fault !== 'timeout' || trial.ms < 0.9 * mayUse) return trial;
@@ -59,8 +59,8 @@ export class Budget {
   }
 }
 
-export async function passesAlone(subject: Subject, commit: string, path: string): Promise<boolean> {
-  const tree = (): Promise<string> => subject.context.workspace.treeOf(commit);
-  const trial = await tryVariant(subject, { name: `alone ${commit}`, tree, note: `Running ${path} alone`, only: path });
-  return passesExcept(trial, subject.suite.excused);
+export async function passesAlone(change: TestedChange, commit: string, path: string): Promise<boolean> {
+  const tree = (): Promise<string> => change.context.workspace.treeOf(commit);
+  const trial = await tryVariant(change, { name: `alone ${commit}`, tree, note: `Running ${path} alone`, only: path });
+  return passesExcept(trial, change.suite.excused);
 }

@@ -81,7 +81,7 @@ export async function checkLeftOut(
 
   const hasHeardNotes = await exists(join(remindersDir(join(context.step.dir, 'kit')), NOTES_REMINDER));
   const problems = [
-    ...(await setAside(context, turn, outputsDir)),
+    ...(await saveLeftOut(context, turn, outputsDir)),
     ...(hasHeardNotes ? [] : undone).map(
       ({ paths, reason, patch }) =>
         `Your edit to ${listPaths(paths)} was undone: ${reason} It is saved as ${patch}. ${DO_WITHOUT}`,
@@ -127,7 +127,7 @@ async function undoSubmoduleEdits(context: StepContext, { step, tree, since }: T
 }
 
 /** Saves and records what a writing stage has left out of its snapshot. Returns what it has to put right. */
-function setAside(context: StepContext, { step, tree, since }: Turn, outputsDir: string): Promise<string[]> {
+function saveLeftOut(context: StepContext, { step, tree, since }: Turn, outputsDir: string): Promise<string[]> {
   const { workspace, state, runDir } = context;
   const { undelivered } = workspace;
   const name = namingOf(context);

@@ -2,7 +2,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addSuiteTimes, patienceFor, readSuiteTimes } from '../../gates/trials/suite-times.js';
+import { addSuiteTimes, hangTimeoutFor, readSuiteTimes } from '../../gates/trials/suite-times.js';
 import type { SuiteSlot } from '../../gates/context.js';
 import { listFolder, writeJson } from '../../platform/files/files.js';
 import { readStored } from '../../platform/files/stored.js';
@@ -37,7 +37,7 @@ export class SuiteSlots {
 
   constructor(
     private readonly home: Home,
-    private readonly patience: (times: number[]) => number = patienceFor,
+    private readonly patience: (times: number[]) => number = hangTimeoutFor,
   ) {}
 
   for(request: SlotRequest): SuiteSlot {

@@ -1,7 +1,7 @@
 import { throttleWaitMs, type PauseCode } from '../../agents/accounts/capacity.js';
 import { requiredOutputsOf, type TurnOutputs } from '../../agents/outputs/check.js';
 import type { RequiredOutputs } from '../../agents/outputs/required.js';
-import { tiesOwed } from '../../gates/expectations/ties.js';
+import { expectationsToTie } from '../../gates/expectations/ties.js';
 import { oneLine, plural } from '../../platform/text.js';
 import { isJudge, stageNamed, type Stage } from '../../project/pipelines/schema.js';
 import { settingsFor, type Plan } from '../../project/plan/plan.js';
@@ -22,7 +22,7 @@ const MAX_LOSSES_IN_A_ROW = 10;
 /** With no re-run left, a verdict that lacks its ties is taken as it is: the gate goes red, and the attempt is spent. */
 export function requiredAtEnd({ used, proof }: RunState, stage: Stage, plan: Plan): RequiredOutputs {
   const mayRerun = (used.reruns[stage.name] ?? 0) < settingsFor(plan.config, stage).maxReruns;
-  return requiredOutputsOf(plan, stage, mayRerun ? tiesOwed(proof) : []);
+  return requiredOutputsOf(plan, stage, mayRerun ? expectationsToTie(proof) : []);
 }
 
 function faultOf({ report: { ending }, outputs }: Ended): string | undefined {

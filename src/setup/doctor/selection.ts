@@ -1,6 +1,6 @@
 import { rolesOf } from '../../gates/diff/edits.js';
 import { withStatus } from '../../gates/reports/test-case.js';
-import { passesExcept, sentenceOn, type Trial } from '../../gates/trials/trial.js';
+import { passesExcept, describeTrial, type Trial } from '../../gates/trials/trial.js';
 import { tryFile } from '../../gates/trials/run-trial.js';
 import type { BaseFacts, GateContext } from '../../gates/context.js';
 import { CODE, likelyTestFile } from '../../project/init/layout.js';
@@ -34,7 +34,7 @@ export async function trySelection(context: GateContext, facts: BaseFacts): Prom
     const ranNone = trial.tests?.every(({ status }) => status === 'skipped');
     if (passesExcept(trial, facts.failing) && !ranNone) return { works: true, message: `${file} passes alone.`, trial };
     const subject = `For ${file}, test_selection_command`;
-    const message = trial.passed ? `${subject} ran no test.` : sentenceOn(subject, trial);
+    const message = trial.passed ? `${subject} ran no test.` : describeTrial(subject, trial);
     firstFailure ??= { works: false, message, trial };
     if (trial.fault === 'timeout') break;
     files = files.filter((other) => other !== file);

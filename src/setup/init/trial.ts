@@ -1,6 +1,6 @@
 // Tries what `init` proposes in a clean clone of the base, so that the config holds what was seen to work.
 import { describeFailure } from '../../gates/reports/test-case.js';
-import { evidenceOf, failuresOf, sentenceOn, type Trial } from '../../gates/trials/trial.js';
+import { evidenceOf, failuresOf, describeTrial, type Trial } from '../../gates/trials/trial.js';
 import type { GateContext } from '../../gates/context.js';
 import { configSchema } from '../../project/config/schema.js';
 import type { Proposal } from '../../project/init/propose.js';
@@ -67,7 +67,7 @@ function onTestCommand({ settings }: TriedWay, ways: TriedWay[], proposal: Propo
   const proposed = ways.find((way) => way.settings === proposal.settings)?.seen?.suite;
   const why =
     proposed && !settings.test_report
-      ? `${sentenceOn('the command proposed', proposed)} With no test report, stories get less proof.`
+      ? `${describeTrial('the command proposed', proposed)} With no test report, stories get less proof.`
       : 'the script hands these flags on and so writes a test report.';
   return [{ message: `Took \`${settings.test_command}\` as test_command, since ${why}` }];
 }
@@ -75,7 +75,7 @@ function onTestCommand({ settings }: TriedWay, ways: TriedWay[], proposal: Propo
 /** What would still stop a run. A check that fails would not, since it is left out. */
 function onBase({ baseline, seen }: TriedWay): Remark[] {
   if (seen && !seen.suite.passed)
-    return [{ message: sentenceOn('On the base, the suite', seen.suite), evidence: evidenceOf(seen.suite) }];
+    return [{ message: describeTrial('On the base, the suite', seen.suite), evidence: evidenceOf(seen.suite) }];
   const isAboutChecks = [...(seen?.checks.values() ?? [])].some(({ passed }) => !passed);
   return baseline.status === 'green' || isAboutChecks
     ? []

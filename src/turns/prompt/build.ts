@@ -1,5 +1,5 @@
 import type { CheckResult } from '../../agents/outputs/build.js';
-import { paperOf, specPaper } from '../../build/documents.js';
+import { contractDocument, specDocument } from '../../build/documents.js';
 import type { Proof } from '../../gates/proof.js';
 import { bullets, code, fenced, paragraphs, section } from '../../platform/markdown/compose.js';
 import { NO_SUITE } from '../../project/config/build.js';
@@ -56,11 +56,11 @@ export function buildSections(plan: Plan, build: BuildState | undefined): Record
     [];
   return {
     goal: () => section('## The goal', plan.build && fenced(plan.build.goal), ...changes),
-    spec: () => section('## The spec', build?.spec && fenced(specPaper(build.spec, build.sprints), 'markdown')),
+    spec: () => section('## The spec', build?.spec && fenced(specDocument(build.spec, build.sprints), 'markdown')),
     sprint: ofSprint((own) => sprintSection(build as BuildState, own, plan)),
     draft: ofSprint(draftSection),
-    contract: ofSprint((own) => asSection(paperOf(plan.prompts, 'contract', own))),
-    brief: ofSprint((own) => asSection(paperOf(plan.prompts, 'brief', own))),
+    contract: ofSprint((own) => asSection(contractDocument(plan.prompts, 'contract', own))),
+    brief: ofSprint((own) => asSection(contractDocument(plan.prompts, 'brief', own))),
     feedback: ofSprint(feedbackSection),
   };
 }
