@@ -6,7 +6,7 @@ import type { Home } from '../platform/home.js';
 export const PARTS = ['keeper', 'server', 'worker'] as const;
 export type Part = (typeof PARTS)[number];
 
-const MAX_LOG_BYTES = 5_000_000;
+export const MAX_LOG_BYTES = 5_000_000;
 const MAX_READ_BYTES = 64_000;
 
 export const logPath = (home: Home, part: Part): string => join(home.dir, 'logs', `${part}.log`);

@@ -3,7 +3,7 @@ import { clip, oneLine, plural } from '../platform/text.js';
 
 /** GitHub refuses a longer title, and a description of more than 65,536 characters. */
 const LONGEST_TITLE = 255;
-const LONGEST_BODY = 65_536;
+export const LONGEST_BODY = 65_536;
 const MARKS = { start: '<!-- storyrun:start -->', end: '<!-- storyrun:end -->' };
 
 export interface PullText {

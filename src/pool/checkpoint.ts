@@ -36,7 +36,7 @@ export interface Checkpoint extends Manifest {
 }
 
 const MANIFEST = 'checkpoint.json';
-const MAX_FILE_BYTES = 5_000_000;
+export const MAX_FILE_BYTES = 5_000_000;
 
 // Named one by one, since the environment and the jobs' folders must never leave the machine.
 const travelling = ({

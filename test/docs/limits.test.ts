@@ -1,11 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { MAX_OUTPUT_BYTES } from '../../src/agents/outputs/check.js';
 import { verdictSchema } from '../../src/agents/outputs/schemas.js';
+import { SEARCHED_BYTES } from '../../src/build/checks/plain-checks.js';
 import { MOST_DIFF_FILES, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
+import { MAX_LOG_BYTES } from '../../src/engine/logs.js';
+import { LONGEST_BODY } from '../../src/forge/pull-text.js';
+import { MAX_TEXT_BYTES } from '../../src/gates/diff/read-change.js';
+import { MAX_REPORT_BYTES } from '../../src/gates/reports/read.js';
 import { MAX_FILE_BYTES } from '../../src/platform/files/decode.js';
+import { DEFAULT_CAP } from '../../src/platform/jobs/capped-file.js';
 import { MAX_LINE_BYTES } from '../../src/platform/jobs/lines.js';
 import { packagePath } from '../../src/platform/package.js';
-import { MAX_PROMPT_BYTES } from '../../src/project/pipelines/template.js';
+import { LIMITS as YAML_LIMITS } from '../../src/platform/yaml/values.js';
+import { MAX_FILE_BYTES as MAX_RECORD_FILE_BYTES } from '../../src/pool/checkpoint.js';
+import { MAX_PROMPT_BYTES, MAX_TEMPLATE_BYTES } from '../../src/project/pipelines/template.js';
+import { MAX_CRITERIA } from '../../src/project/stories/schema.js';
+import { LONGEST_REPORT } from '../../src/reporting/report/sections.js';
+import { MAX_KEPT_FILES } from '../../src/run/folder/turn-files.js';
 import { checkedMessage } from '../../src/run/handle/control.js';
 import { MAX_SIGNED_BYTES } from '../../src/run/handle/remote-requests.js';
 
@@ -25,27 +36,20 @@ it.each([
   ["One line of an agent's stream", MAX_LINE_BYTES / 2 ** 20],
   ["The dashboard's log", MOST_LOG_ITEMS],
   ["The dashboard's diff", MOST_DIFF_FILES],
+  ["A story's acceptance", MAX_CRITERIA],
+  ['A file of `test_report`', MAX_REPORT_BYTES / 1e6],
+  ['YAML,', YAML_LIMITS.values],
+  ["A prompt's template,", MAX_TEMPLATE_BYTES / 1000],
+  ['The files kept', MAX_KEPT_FILES],
+  ['A file of the record', MAX_RECORD_FILE_BYTES / 1e6],
+  ['`report.md`', LONGEST_REPORT],
+  ["A pull request's", LONGEST_BODY],
+  ["A job's stdout,", DEFAULT_CAP.headBytes / 2 ** 20],
+  ["Each of the engine's", MAX_LOG_BYTES / 1e6],
+  ['A file whose text', MAX_TEXT_BYTES / 1000],
+  ["The output that a build's", SEARCHED_BYTES / 1e6],
 ])('states the limit that the code has: %s', (what, limit) => {
   expect(stated(what)).toBe(limit);
-});
-
-// These are private to their files.
-it.each([
-  ["A story's acceptance", 'project/stories/schema.ts', 'MAX_CRITERIA', 1],
-  ['A file of `test_report`', 'gates/reports/junit.ts', 'MAX_REPORT_BYTES', 1e6],
-  ['YAML,', 'platform/yaml/values.ts', 'values', 1],
-  ["A prompt's template,", 'project/pipelines/template.ts', 'MAX_TEMPLATE_BYTES', 1000],
-  ['The files kept', 'run/folder/turn-files.ts', 'MAX_KEPT_FILES', 1],
-  ['A file of the record', 'pool/checkpoint.ts', 'MAX_FILE_BYTES', 1e6],
-  ['`report.md`', 'reporting/report/sections.ts', 'LONGEST_REPORT', 1],
-  ["A pull request's", 'forge/pull-text.ts', 'LONGEST_BODY', 1],
-  ["A job's stdout,", 'platform/jobs/capped-file.ts', 'headBytes', 1],
-  ["Each of the engine's", 'engine/logs.ts', 'MAX_LOG_BYTES', 1e6],
-  ['A file whose text', 'gates/read-change.ts', 'MAX_TEXT_BYTES', 1000],
-  ["The output that a build's", 'build/checks/plain-checks.ts', 'SEARCHED_BYTES', 1e6],
-])('states the limit that the source has: %s', (what, file, name, unit) => {
-  const written = new RegExp(`${name}(?: =|:) ([\\d_]+)`).exec(readFileSync(packagePath(`src/${file}`), 'utf8'))![1]!;
-  expect(stated(what) * unit).toBe(Number(written.replaceAll('_', '')));
 });
 
 it('takes a message of the stated length, and refuses a longer one', () => {

@@ -11,7 +11,7 @@ import type { CheckOutcome } from './job-files.js';
 type CheckWith<K extends string> = Extract<ContractCheck, Record<K, unknown>>;
 
 const SHOWN_BYTES = 2000;
-const SEARCHED_BYTES = 20_000_000;
+export const SEARCHED_BYTES = 20_000_000;
 const REPLY_MS = 60_000;
 
 function outcomeOf(

@@ -97,7 +97,7 @@ export const textOf = async (context: GateContext, tree: string, path: string): 
 export const testFileOf = async (context: GateContext, tree: string, path: string): Promise<TestFile> =>
   readTestFile(path, await textOf(context, tree, path));
 
-const MAX_TEXT_BYTES = 500_000;
+export const MAX_TEXT_BYTES = 500_000;
 
 /** Undefined for source or data that is huge or binary. Tests and manifests decide gates, so they are always read. */
 export async function readTextIfPlain(

@@ -12,7 +12,7 @@ import { goReader } from './go.js';
 import { readJestReport, tidied, type Report } from './index.js';
 import { readJUnit } from './junit.js';
 
-const MAX_REPORT_BYTES = 250_000_000;
+export const MAX_REPORT_BYTES = 250_000_000;
 
 /** The files that `pattern`, a file, a folder or a glob, names in `dir`. */
 export async function findReports(dir: string, pattern: string): Promise<string[]> {

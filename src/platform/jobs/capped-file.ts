@@ -3,7 +3,7 @@ import { Mask, type MaskedStream } from '../secrets/mask.js';
 import type { OutputCap } from './job.js';
 import { MAX_LINE_BYTES } from './lines.js';
 
-const DEFAULT_CAP: OutputCap = { headBytes: 64 * 1024 * 1024, tailBytes: 2 * MAX_LINE_BYTES };
+export const DEFAULT_CAP: OutputCap = { headBytes: 64 * 1024 * 1024, tailBytes: 2 * MAX_LINE_BYTES };
 
 /** Whether a line of an output file stands for a part that was dropped. */
 export const isGap = (line: string): boolean => /^\[storyrun left out \d+ bytes of output\]$/.test(line);

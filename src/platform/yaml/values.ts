@@ -13,7 +13,7 @@ import {
 import { nameOf, nearest, quoted, suggest, type Path, type Problem } from './problem.js';
 import { isListOfTexts, isOpen, itemShape, keyShape, knownKeys, ofType, takes, type Shape } from './shape.js';
 
-const LIMITS = { depth: 50, values: 50_000, characters: 4_000_000 };
+export const LIMITS = { depth: 50, values: 50_000, characters: 4_000_000 };
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 
 export const pathKey = (path: Path): string => path.map(String).join('\n');

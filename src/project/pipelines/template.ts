@@ -41,7 +41,7 @@ export const BLANK_VALUES = Object.fromEntries(PLACEHOLDERS.map((name) => [name,
 /** What a turn is told when it goes on with an earlier one's conversation. */
 export const RESUME_PROMPT = 'parts/resume.md';
 export const MAX_PROMPT_BYTES = 48_000;
-const MAX_TEMPLATE_BYTES = 24_000;
+export const MAX_TEMPLATE_BYTES = 24_000;
 const TAG = /\{\{(>?)\s*([^{}\n]*?)\s*\}\}/g;
 
 export interface TemplateProblem {

@@ -3,7 +3,7 @@ import { pathWithReason, prose } from '../../platform/yaml/shape.js';
 import { closingFields, plannedFields } from './planned-fields.js';
 
 /** A verdict gives evidence for each, and has to fit in one output. */
-const MAX_CRITERIA = 200;
+export const MAX_CRITERIA = 200;
 
 const name = z.string().trim().min(1);
 const text = prose.trim().min(1);

@@ -14,7 +14,7 @@ const LONGEST_PROSE = 2500;
 const LONGEST_LINE = 800;
 const SHORTEST_CUT = 100;
 /** GitHub takes 65,536 characters. */
-const LONGEST_REPORT = 65_000;
+export const LONGEST_REPORT = 65_000;
 
 /** A section whose body is empty is left out. */
 interface Section {

@@ -12,7 +12,7 @@ import type { StepOf } from '../state/steps.js';
 import { turnRecordDir } from './record.js';
 import { openingFile, stepDir, turnJobDir } from './store.js';
 
-const MAX_KEPT_FILES = 50;
+export const MAX_KEPT_FILES = 50;
 /** Room for a screenshot. */
 const MAX_KEPT_BYTES = 5_000_000;
 
