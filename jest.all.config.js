@@ -1,4 +1,4 @@
-// Every test, with the long ones that `npm test` leaves out.
+// Every test, with the *.system.test.ts files that `npm test` leaves out.
 import { configWithout } from './jest.config.js';
 
 export default configWithout();

@@ -1,8 +1,10 @@
 import { useFastTemp } from './test/support/fast-temp.js';
 
 useFastTemp();
-// For the tests that hand their own environment to a run.
+// Some tests hand their own environment to a run, which must not show notifications on this desktop.
 process.env.STORYRUN_NO_DESKTOP = '1';
+// Reading a bundle of certificates triples the time that Node takes to start, and the tests call only loopback.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 const shared = {
   extensionsToTreatAsEsm: ['.ts'],
@@ -11,7 +13,8 @@ const shared = {
   roots: ['<rootDir>/test'],
 };
 
-export const configWithout = (...folders) => ({
+/** The configuration for every test file whose path matches none of the patterns. */
+export const configWithout = (...patterns) => ({
   testTimeout: 240_000,
   maxWorkers: 3,
   testSequencer: '<rootDir>/test/support/sequencer.js',
@@ -20,17 +23,18 @@ export const configWithout = (...folders) => ({
       ...shared,
       displayName: 'unit',
       testMatch: ['**/*.test.ts'],
-      testPathIgnorePatterns: ['/test/e2e/', '/fixtures/'],
+      testPathIgnorePatterns: ['/test/e2e/', '/test/workflows/', '/fixtures/', ...patterns],
     },
+    // These share one Temporal server, which starts only when one of them is run.
     {
       ...shared,
       displayName: 'e2e',
-      testMatch: ['**/test/e2e/**/*.test.ts'],
-      testPathIgnorePatterns: folders,
+      testMatch: ['**/test/{e2e,workflows}/**/*.test.ts'],
+      testPathIgnorePatterns: patterns,
       globalSetup: '<rootDir>/test/support/start-server.js',
       globalTeardown: '<rootDir>/test/support/stop-server.js',
     },
   ],
 });
 
-export default configWithout('/test/e2e/long/');
+export default configWithout('\\.system\\.test\\.ts$');

@@ -1,6 +1,6 @@
 import { loadRun } from '../../src/activities/load-run.js';
 import { newState } from '../story/simulator.js';
-import { cleanUp, scratch } from '../support/engine.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

@@ -6,7 +6,7 @@ import { stopProcess } from '../../src/engine/background.js';
 import { claim, holderOf, release, thisProcess } from '../../src/engine/claims.js';
 import { packagePath } from '../../src/platform/package.js';
 import { identify } from '../../src/platform/processes/processes.js';
-import { afterTest, cleanUp, kill, lives, scratch } from '../support/engine.js';
+import { afterTest, cleanUp, kill, lives, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

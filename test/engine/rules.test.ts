@@ -6,7 +6,7 @@ import { progressOn } from '../../src/engine/progress.js';
 import { workflowUrl } from '../../src/engine/running.js';
 import { launchdService, systemdService } from '../../src/engine/service-managers.js';
 import { isNewer } from '../../src/engine/versions.js';
-import { cleanUp, scratch } from '../support/engine.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

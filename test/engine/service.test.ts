@@ -4,7 +4,7 @@ import { readRecord } from '../../src/engine/records.js';
 import { launchdService } from '../../src/engine/service-managers.js';
 import { activateService } from '../../src/engine/service.js';
 import { openHome } from '../../src/platform/home.js';
-import { cleanUp, scratch } from '../support/engine.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { openHome } from '../../src/platform/home.js';
 import { keyOfProject } from '../../src/run/folder/project-key.js';
 import { projectKey, readState } from '../../src/run/folder/store.js';
-import { cleanUp, scratch } from '../support/engine.js';
 import { writeFiles } from '../support/repo.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

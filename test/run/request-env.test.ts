@@ -1,7 +1,7 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { forgetEnv, readEnv, saveRequestEnv, takeUpRequestEnv } from '../../src/run/folder/store.js';
-import { cleanUp, scratch } from '../support/engine.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

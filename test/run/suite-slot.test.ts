@@ -3,7 +3,7 @@ import { hangTimeoutFor, withTimes } from '../../src/gates/trials/suite-times.js
 import { stepJobs } from '../../src/platform/jobs/step.js';
 import { SuiteSlots } from '../../src/run/steps/suite-slots.js';
 import { jobPlace, waitFor } from '../platform/jobs/jobs.js';
-import { until } from '../support/engine.js';
+import { until } from '../support/scratch.js';
 
 const WAITING = expect.stringContaining('Waiting for the suite slot');
 

@@ -1,46 +1,13 @@
 // A temporary home with a shell of its own, for tests of the engine's life cycle.
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { stopEngine } from '../../src/engine/engine.js';
 import { runningEngine } from '../../src/engine/running.js';
 import { openHome } from '../../src/platform/home.js';
 import { packagePath } from '../../src/platform/package.js';
-import { identify } from '../../src/platform/processes/processes.js';
-
-const cleanups: (() => Promise<unknown>)[] = [];
-
-export const afterTest = (cleanup) => cleanups.push(cleanup);
-
-export async function cleanUp() {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-}
-
-export async function scratch() {
-  const dir = await realpath(await mkdtemp(join(tmpdir(), 'storyrun-engine-')));
-  afterTest(() => rm(dir, { recursive: true, force: true }));
-  return dir;
-}
-
-export async function until(condition) {
-  for (let tries = 0; tries < 1800; tries++) {
-    const value = await condition();
-    if (value) return value;
-    await sleep(50);
-  }
-  throw new Error(`Never true: ${condition}`);
-}
-
-export const lives = (pid) => identify(pid) !== undefined;
-
-export async function kill(...pids) {
-  for (const pid of pids) process.kill(pid, 'SIGKILL');
-  await until(() => !pids.some(lives));
-}
+import { afterTest, scratch } from './scratch.js';
 
 export const onSharedServer = () => ({ TEMPORAL_ADDRESS: process.env.STORYRUN_TEST_ADDRESS });
 

@@ -10,6 +10,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
+import { identify } from '../../src/platform/processes/processes.js';
 import { misfitIn } from '../../src/run/state/state.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from './sample.js';
 
@@ -85,13 +86,7 @@ export async function until<T>(what: string, probe: () => T | Promise<T>, timeou
   throw new Error(`Timed out waiting for ${what}.`);
 }
 
-export function isAlive(pid: number) {
-  try {
-    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).startsWith('Z');
-  } catch {
-    return false;
-  }
-}
+export const isAlive = (pid: number) => identify(pid) !== undefined;
 
 function startCli(args: string[], cwd: string, env: Env) {
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });

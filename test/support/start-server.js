@@ -1,4 +1,4 @@
-// One Temporal server for all of test/e2e. A test gives its temporary home TEMPORAL_ADDRESS=$STORYRUN_TEST_ADDRESS;
+// One Temporal server for test/e2e and test/workflows. A test gives its temporary home TEMPORAL_ADDRESS=$STORYRUN_TEST_ADDRESS;
 // each home has a task queue of its own. A test of the embedded server uses $STORYRUN_TEST_TEMPORAL_BIN.
 import { spawn } from 'node:child_process';
 import { mkdtempSync, openSync, readFileSync } from 'node:fs';

@@ -1,13 +1,13 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
+import { upgradePlan } from '../../src/project/plan/plan.js';
 import { takeOldInbox } from '../../src/run/folder/old-inbox.js';
 import { readCheckedState } from '../../src/run/folder/store.js';
-import { upgradePlan } from '../../src/project/plan/plan.js';
 import { misfitIn } from '../../src/run/state/state.js';
 import { upgradeState } from '../../src/run/state/upgrade.js';
 import { newState } from '../story/simulator.js';
-import { cleanUp, scratch } from '../support/engine.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 import { recordingFile } from './recording.js';
 
 afterEach(cleanUp);

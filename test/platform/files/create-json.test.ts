@@ -2,7 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createJson, readJsonIfExists } from '../../../src/platform/files/files.js';
 import { batchIds, createBatch } from '../../../src/run/limits/store.js';
-import { cleanUp, scratch } from '../../support/engine.js';
+import { cleanUp, scratch } from '../../support/scratch.js';
 
 afterEach(cleanUp);
 

@@ -8,7 +8,7 @@ import { stepJobs } from '../../../src/platform/jobs/step.js';
 import { readEnv } from '../../../src/run/folder/store.js';
 import { readBatch } from '../../../src/run/limits/store.js';
 import { handledUntil, readPast, readSchedule } from '../../../src/schedules/store.js';
-import { cleanUp, scratch } from '../../support/engine.js';
+import { cleanUp, scratch } from '../../support/scratch.js';
 
 afterEach(cleanUp);
 

@@ -15,7 +15,7 @@ describe('the clean clone', () => {
     expect(await workspace.untrackedInClone()).toEqual(['ignored/', 'nested/', 'out/', 'stray']);
 
     await workspace.checkoutClone(base, { keep: ['out/deps'] });
-    expect(inClone('find . -name .git -prune -o -type f -print | sort; cat a.txt; git rev-parse HEAD')).toBe(
+    expect(inClone('grep -rL --exclude-dir=.git no-such-text . | sort; cat a.txt; git rev-parse HEAD')).toBe(
       `./.gitignore\n./a.txt\n./out/deps/x\n./src/b.txt\na\n${base}`,
     );
     expect(inClone('git ls-files -v a.txt; git status --porcelain')).toBe('H a.txt\n?? out/');

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fingerprint, makeRepo } from '../../support/repo.js';
 import { BRANCH, FILES, start } from './support.js';
@@ -30,9 +30,14 @@ it('adds one branch and nothing else, whatever the agent did with git', async ()
 });
 
 it('shares no object file between the worktree and the repository', async () => {
-  const { repo, agent, store } = await start();
-  expect(agent('find . -type f -links +1')).toBe('');
-  expect(repo.sh('find objects -type f -links +1', store)).not.toBe('');
+  const { workspace, store } = await start();
+  const linkedIn = (folder: string) =>
+    readdirSync(folder, { recursive: true }).filter((name) => {
+      const stats = lstatSync(join(folder, name));
+      return stats.isFile() && stats.nlink > 1;
+    });
+  expect(linkedIn(workspace.worktreeDir)).toEqual([]);
+  expect(linkedIn(join(store, 'objects'))).not.toEqual([]);
 });
 
 it.each([

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { worktreeDirOf } from '../../../src/platform/git/layout.js';
 import { missingTools } from '../../../src/platform/git/repository.js';
@@ -203,24 +203,5 @@ describe('filters', () => {
     expect(await missingTools(repo.top, lfs, { ...env, GIT_EXEC_PATH: env.PATH })).toEqual([
       expect.stringMatching(/git-lfs is not on PATH/),
     ]);
-  });
-
-  const hasLfs = spawnSync('git', ['lfs', 'version']).status === 0;
-  if (!hasLfs) console.warn('git-lfs is not installed, so the Git LFS round trip is not tested.');
-  (hasLfs ? it : it.skip)('carry Git LFS files both ways with no server', async () => {
-    const repo = makeRepo(FILES);
-    repo.sh('git lfs install --local; git lfs track "*.bin"');
-    const base = repo.commit('Large', { 'old.bin': 'old content' });
-    expect(await missingTools(repo.top, base, repo.env)).toEqual([]);
-    const { workspace, write, changed, candidate } = await start(repo, { base });
-    expect(text(workspace.worktreeDir, 'old.bin')).toBe('old content');
-    write({ 'new.bin': 'new content' });
-    const { commit } = await candidate();
-    expect(await changed(commit)).toEqual(['added new.bin']);
-    expect(String(await workspace.readFile(commit, 'new.bin'))).toContain('oid sha256:');
-    expect(text(workspace.cloneDir, 'new.bin')).toBe('new content');
-    expect(readdirSync(workspace.worktreeDir)).toEqual(readdirSync(workspace.cloneDir));
-    await workspace.publish(commit, BRANCH, null);
-    expect(repo.sh(`git checkout -q ${BRANCH}; cat new.bin`)).toBe('new content');
   });
 });

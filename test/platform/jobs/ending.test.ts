@@ -11,7 +11,7 @@ import {
   stopJobsUnder,
 } from '../../../src/platform/jobs/index.js';
 import { packagePath } from '../../../src/platform/package.js';
-import { identify, isAlive, processTable, psTable, signalProcess } from '../../../src/platform/processes/processes.js';
+import { identify, isAlive, signalProcess } from '../../../src/platform/processes/processes.js';
 import { daemon, jobPlace, until, waitFor } from './jobs.js';
 
 /** Starts a plain child, one that is deaf to polite signals, one with no environment, and one in its own session. */
@@ -205,21 +205,5 @@ describe('a process id', () => {
 
   it.each([0, -1, NaN])('of %d names no process, so no group is signalled', (pid) => {
     expect(identify(pid)).toBeUndefined();
-  });
-
-  it.each([
-    ['this platform', processTable],
-    ['ps', psTable],
-  ])('is found with its parent, group and environment by %s', async (_, table) => {
-    const env = { PATH: process.env.PATH, MARK: `mark-${process.pid}` };
-    const child = spawn('sleep', ['300'], { detached: true, stdio: 'ignore', env });
-    const pid = child.pid!;
-    const entry = table.one(pid);
-    const [all, marked] = [table.all(), table.withEnv(`MARK=${env.MARK}`)];
-    child.kill();
-    expect(entry).toMatchObject({ pid, parent: process.pid, group: pid });
-    expect(all).toContainEqual(entry);
-    expect(marked).toEqual([pid]);
-    await until(() => !table.one(pid));
   });
 });

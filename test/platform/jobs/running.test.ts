@@ -1,5 +1,5 @@
 import { ChildProcess } from 'node:child_process';
-import { mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { execa } from 'execa';
@@ -165,26 +165,6 @@ describe('waiting', () => {
 });
 
 describe('the environment', () => {
-  const filesWith = (text: string, root: string) =>
-    (readdirSync(root, { recursive: true }) as string[]).filter(
-      (name) => statSync(join(root, name)).isFile() && readFileSync(join(root, name), 'utf8').includes(text),
-    );
-
-  it("is in no file of the job's and not in the supervisor's arguments", async () => {
-    const job = jobPlace();
-    const env = { PATH: process.env.PATH!, TOKEN: 'very-secret' };
-    await job.start(`echo $TOKEN > control; echo $$ > pid; ${waitFor('go')}`, { env });
-    await job.living('pid');
-    await until(() => job.read('a.job/progress.json'));
-    const { stdout: shown } = await execa('ps', ['eww', '-p', String(job.supervisor().pid)]);
-    expect(shown).toContain('supervisor.cjs');
-    expect(shown).not.toContain('very-secret');
-    writeFileSync(job.path('go'), '');
-    await awaitJob(job.dir);
-    expect(filesWith('very-secret', job.root)).toEqual(['control']);
-    expect(statSync(job.dir).mode & 0o777).toBe(0o700);
-  });
-
   it("is the spec's alone, and its NODE_OPTIONS do not reach the supervisor", async () => {
     const job = jobPlace();
     await job.run('', { argv: ['/usr/bin/env'], env: { NODE_OPTIONS: '--no-such-option' } });

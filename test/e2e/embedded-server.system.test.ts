@@ -3,13 +3,14 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import { databasePath } from '../../../src/engine/database.js';
-import { logPath, logSize } from '../../../src/engine/logs.js';
-import { enginePath, readRecord, writeRecord } from '../../../src/engine/records.js';
-import { isListening } from '../../../src/platform/network/ports.js';
-import { packagePath } from '../../../src/platform/package.js';
-import { processTable } from '../../../src/platform/processes/processes.js';
-import { afterTest, cleanUp, clientOf, expectWorkToMove, kill, lives, machine, until } from '../../support/engine.js';
+import { databasePath } from '../../src/engine/database.js';
+import { logPath, logSize } from '../../src/engine/logs.js';
+import { enginePath, readRecord, writeRecord } from '../../src/engine/records.js';
+import { isListening } from '../../src/platform/network/ports.js';
+import { packagePath } from '../../src/platform/package.js';
+import { processTable } from '../../src/platform/processes/processes.js';
+import { clientOf, expectWorkToMove, machine } from '../support/engine.js';
+import { afterTest, cleanUp, kill, lives, until } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

@@ -1,7 +1,8 @@
 import { metricsAddress } from '../../src/engine/metrics.js';
 import { freePort, isListening } from '../../src/platform/network/ports.js';
 import { serve } from '../platform/sandbox/scene.js';
-import { cleanUp, expectWorkToMove, machine, onSharedServer, until } from '../support/engine.js';
+import { expectWorkToMove, machine, onSharedServer } from '../support/engine.js';
+import { cleanUp, until } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

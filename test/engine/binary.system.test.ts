@@ -1,4 +1,4 @@
-// Each `temporal` here is a script that only prints a version. The real one is started in test/e2e/long.
+// Each `temporal` here is a script that only prints a version. The real one is started in test/e2e.
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, readdir, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
@@ -7,8 +7,8 @@ import { execa } from 'execa';
 import { CLI_VERSION, cachedBinaryPath, provideServerBinary } from '../../src/engine/binary.js';
 import { archiveName } from '../../src/engine/download.js';
 import { progressOn } from '../../src/engine/progress.js';
-import { afterTest, cleanUp, scratch } from '../support/engine.js';
 import { startProxy } from '../support/outer-proxy.js';
+import { afterTest, cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

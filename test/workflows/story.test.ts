@@ -1,8 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { MAX_FAULTS } from '../../../src/activities/run-step.js';
-import { UserError } from '../../../src/platform/errors.js';
-import { JUDGES, WRITERS, fails, finding, finds, passes } from '../../story/simulator.js';
-import { until } from '../../support/project.js';
+import { MAX_FAULTS } from '../../src/activities/run-step.js';
+import { UserError } from '../../src/platform/errors.js';
+import { JUDGES, WRITERS, fails, finding, finds, passes } from '../story/simulator.js';
+import { until } from '../support/project.js';
 import { fakeRun, replayAll, restartWorker, stranger, valueOf } from './fake-worker.js';
 
 const ALL = [...WRITERS, ...JUDGES];

@@ -2,21 +2,11 @@ import { cp, mkdir, readFile, readdir, rm, symlink, writeFile } from 'node:fs/pr
 import { join } from 'node:path';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { execa } from 'execa';
-import { entryPoint } from '../../../src/engine/background.js';
-import { readRecord } from '../../../src/engine/records.js';
-import { packagePath, thisBuild } from '../../../src/platform/package.js';
-import {
-  cleanUp,
-  clientOf,
-  expectNoSuchRun,
-  expectWorkToMove,
-  kill,
-  lives,
-  machine,
-  onSharedServer,
-  scratch,
-  until,
-} from '../../support/engine.js';
+import { entryPoint } from '../../src/engine/background.js';
+import { readRecord } from '../../src/engine/records.js';
+import { packagePath, thisBuild } from '../../src/platform/package.js';
+import { clientOf, expectNoSuchRun, expectWorkToMove, machine, onSharedServer } from '../support/engine.js';
+import { cleanUp, kill, lives, scratch, until } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

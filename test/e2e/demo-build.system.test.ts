@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { useHome } from '../../support/project.js';
+import { useHome } from '../support/project.js';
 
 const LONG = 900_000;
 const home = useHome();
@@ -28,7 +28,7 @@ it(
     expect(readdirSync(join(json.project, 'docs/sprints/sprint-2')).filter((name) => name.endsWith('.md'))).toEqual(
       ['contract', 'execution-brief', 'findings', 'handoff', 'spec'].map((name) => `${name}.md`),
     );
-    const prettier = new URL('../../../node_modules/prettier/bin/prettier.cjs', import.meta.url).pathname;
+    const prettier = new URL('../../node_modules/prettier/bin/prettier.cjs', import.meta.url).pathname;
     execFileSync(process.execPath, [prettier, '--check', '--prose-wrap=always', 'docs'], { cwd: json.project });
   },
   LONG,

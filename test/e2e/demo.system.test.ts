@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { GATES } from '../../../src/project/pipelines/schema.js';
-import { claudeEnv } from '../../support/claude.js';
-import { startModelServer } from '../../support/model-server.js';
-import { useHome } from '../../support/project.js';
+import { GATES } from '../../src/project/pipelines/schema.js';
+import { claudeEnv } from '../support/claude.js';
+import { startModelServer } from '../support/model-server.js';
+import { useHome } from '../support/project.js';
 
 const home = useHome();
 home.env.TMPDIR = home.folder;

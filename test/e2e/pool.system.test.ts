@@ -3,11 +3,11 @@ import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
-import { poolKey, queueOf, repositoryOf } from '../../../src/pool/names.js';
-import { sign } from '../../../src/run/handle/sign.js';
-import { spec } from '../../build/samples.js';
-import { SHORT, Scene, until, writeAll } from '../../pool/scene.js';
-import { isAlive } from '../../support/project.js';
+import { poolKey, queueOf, repositoryOf } from '../../src/pool/names.js';
+import { sign } from '../../src/run/handle/sign.js';
+import { spec } from '../build/samples.js';
+import { SHORT, Scene, until, writeAll } from '../pool/scene.js';
+import { isAlive } from '../support/project.js';
 
 const address = process.env.STORYRUN_TEST_ADDRESS;
 jest.setTimeout(600_000);

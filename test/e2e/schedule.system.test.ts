@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { cleanUp, clientOf } from '../../support/engine.js';
-import { until, useHome } from '../../support/project.js';
+import { clientOf } from '../support/engine.js';
+import { until, useHome } from '../support/project.js';
+import { cleanUp } from '../support/scratch.js';
 
 // A server of its own, since it is stopped.
 const home = useHome({ TEMPORAL_ADDRESS: undefined, TZ: 'Asia/Kolkata', MARK_TOKEN: 'from-the-shell-1' });

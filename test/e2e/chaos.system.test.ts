@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { packagePath } from '../../../src/platform/package.js';
+import { packagePath } from '../../src/platform/package.js';
 
 it('passes a short seeded run of faults', async () => {
   // This seed's six kill the command, the worker, the server and everything, and freeze everything.

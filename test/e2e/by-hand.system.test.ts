@@ -1,6 +1,6 @@
 // What a person does with git between two commands.
-import { featureStory, featureTurns } from '../../batch/features.js';
-import { useHome } from '../../support/project.js';
+import { featureStory, featureTurns } from '../batch/features.js';
+import { useHome } from '../support/project.js';
 
 const home = useHome();
 

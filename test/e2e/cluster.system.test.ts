@@ -4,20 +4,13 @@ import { connect as connectHttp2, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { msToTs } from '@temporalio/common';
 import { execa } from 'execa';
-import { logPath } from '../../../src/engine/logs.js';
-import { enginePath, readRecord } from '../../../src/engine/records.js';
-import { anyPartRuns } from '../../../src/engine/settings.js';
-import { freePort } from '../../../src/platform/network/ports.js';
-import { connect } from '../../../src/run/handle/connect.js';
-import {
-  afterTest,
-  cleanUp,
-  clientOf,
-  expectWorkToMove,
-  machine,
-  onSharedServer,
-  until,
-} from '../../support/engine.js';
+import { logPath } from '../../src/engine/logs.js';
+import { enginePath, readRecord } from '../../src/engine/records.js';
+import { anyPartRuns } from '../../src/engine/settings.js';
+import { freePort } from '../../src/platform/network/ports.js';
+import { connect } from '../../src/run/handle/connect.js';
+import { clientOf, expectWorkToMove, machine, onSharedServer } from '../support/engine.js';
+import { afterTest, cleanUp, until } from '../support/scratch.js';
 
 afterEach(cleanUp);
 

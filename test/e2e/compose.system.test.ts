@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { packagePath } from '../../src/platform/package.js';
 import { composeClient } from '../support/compose-client.js';
-import { cleanUp, clientOf, scratch } from '../support/engine.js';
+import { clientOf } from '../support/engine.js';
+import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);
 
