@@ -117,7 +117,7 @@ describe('verdict.json', () => {
   });
 });
 
-it('keeps an output that was owed, however many files sort before it', async () => {
+it('keeps a required output, however many files sort before it', async () => {
   const { file, outputs, root } = owing('text');
   write(file, 'Done.');
   for (let at = 0; at < 60; at++) write(join(outputs, `a-${at}.png`), '');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { besideApp, runChecks } from '../../src/build/checks/index.js';
 import { runGates } from '../../src/gates/run.js';
 import { shellJob } from '../../src/gates/trials/shell-job.js';
-import { PROJECT, openLab, testFile } from '../gates/support.js';
+import { PROJECT, openGates, testFile } from '../gates/support.js';
 import { isAlive } from '../support/project.js';
 
 const PAGE = `<input id="name"><button onclick="out.textContent = 'Hello, ' + document.querySelector('#name').value">Greet</button>
@@ -25,15 +25,15 @@ createServer(async (request, response) => {
 const APP = { command: 'node server.js' };
 
 async function open(env = {}) {
-  const { repo, lab } = await openLab({ 'server.js': SERVER, 'notes.md': 'Say hello.\n' });
+  const { repo, newContext } = await openGates({ 'server.js': SERVER, 'notes.md': 'Say hello.\n' });
   const PIDS = join(repo.dir, 'pids');
   const withEnv = () => {
-    const plain = lab();
+    const plain = newContext();
     return { ...plain, env: { ...plain.env, PIDS, ...env } };
   };
   return {
     commit: repo.base,
-    lab: withEnv,
+    newContext: withEnv,
     run: (checks, app = APP) =>
       runChecks(withEnv(), { sprint: 1, commit: repo.base, contract: { checks, app } } as never),
     /** For each time that the app started, whether it still runs. */
@@ -105,30 +105,30 @@ it.each([
 });
 
 it("keeps the app up for a judge's turn, built as the checks built it", async () => {
-  const { lab, commit, apps } = await open();
-  const desk = lab();
+  const { newContext, commit, apps } = await open();
+  const context = newContext();
   const checks = [{ command: 'cp server.js built.js' }, { request: { path: '/' } }];
   const judge = `node -e 'fetch(process.env.STORYRUN_APP_URL).then((reply) => console.log(reply.status))'; kill -0 $(cat "$PIDS") && exit 75`;
   const spec = await besideApp(
-    desk,
+    context,
     { commit, app: { command: 'node built.js' }, checks },
-    shellJob(desk, 'worktree', judge),
+    shellJob(context, 'worktree', judge),
   );
-  const job = await desk.step.job('judge', async () => spec);
+  const job = await context.step.job('judge', async () => spec);
   expect([job.exitCode, readFileSync(job.stdoutFile, 'utf8'), apps()]).toEqual([75, '200\n', [false]]);
 });
 
 it("holds a project's first suite against the candidate alone", async () => {
-  const { repo, workspace, lab, treeWith } = await openLab(
+  const { repo, workspace, newContext, treeWith } = await openGates(
     { 'test/slug.test.js': '' },
     { check_commands: ['test -f lint'] },
   );
   const judge = async (files, firstSuite) => {
     const candidate = await workspace.commitTree(await treeWith(files), repo.base, 'First');
     const settings = { gates: ['suite', 'checks', 'census'], covers: [], removesTests: [], firstSuite };
-    const desk = lab();
-    desk.config.proof_budget_seconds = 0;
-    const { gates, environment } = await runGates(desk, { base: repo.base, candidate }, settings as never);
+    const context = newContext();
+    context.config.proof_budget_seconds = 0;
+    const { gates, environment } = await runGates(context, { base: repo.base, candidate }, settings as never);
     return [...gates.slice(0, 2).map(({ status }) => status), environment];
   };
   const broken = { 'test/slug.test.js': testFile("test('fails', () => assert.fail());") };

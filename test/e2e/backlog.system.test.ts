@@ -97,7 +97,7 @@ it(
     const honest = HONEST_WORK.implementer['src/slug.js'];
     const trimmed = honest.replace('title.normalize', 'title.trim().normalize');
     const own = (title, category) => finding(title, 'src/slug.js', { about: 'change', category });
-    const fix = { needs: 'behaviour', paths: ['src/slug.js'], required: 'It is mended.' };
+    const fix = { needs: 'behaviour', paths: ['src/slug.js'], required: 'It is fixed.' };
     const choice = {
       decision: 'Outer spaces are trimmed',
       precedent: { path: 'docs/architecture.md', quote: 'joins its words with dashes' },

@@ -24,7 +24,7 @@ const reaches = (project, id, code) =>
 const begun = (project) => project.calls('implementer').map(({ id }) => id);
 const summary = (runs) => runs.map(({ id, status, reason }) => [id, status, reason?.code].filter(Boolean).join(' '));
 
-it('builds dependants on their dependencies, holds only those in trouble, and sums up the night', async () => {
+it('builds dependants on their dependencies, holds only those in trouble, and sums up the batch', async () => {
   const clash = (text) => ({ write: { 'src/shared.js': `export const by = '${text}';\n` } });
   const scope = { technical_plan: { likely_file_changes: [{ file: 'src/shared.js' }] } };
   const told = join(home.folder, 'told.json');

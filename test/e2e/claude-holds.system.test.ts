@@ -78,7 +78,7 @@ const headers = Object.fromEntries(
   Object.entries(USE).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]),
 );
 
-it('asks a person for credit (F8), then keeps capacity_reserve between turns until it is waived', async () => {
+it('asks a person for credit, then keeps capacity_reserve between turns until it is waived', async () => {
   const message = 'Your credit balance is too low to access the Anthropic API.';
   const { model, project, run } = await onClaude(
     'dummy-reserve',

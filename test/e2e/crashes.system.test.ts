@@ -87,7 +87,7 @@ describe('one story, with no command given to it', () => {
   });
 });
 
-it('cancels just after a crash, rebuilds a deleted worktree, clears stale locks (F21), and keeps count (F15)', async () => {
+it('cancels just after a crash, rebuilds a deleted worktree, clears stale locks, and keeps count', async () => {
   const forgetful = { outputs: { 'tests.json': null } };
   const tester = [{ waitFor: 'never' }, { waitFor: 'deleted' }, { ...forgetful, waitFor: 'crashed' }, forgetful, {}];
   const project = home.project({ turns: { tester }, config: { stages: { tester: { max_reruns: 2 } } } });

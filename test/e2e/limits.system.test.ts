@@ -19,7 +19,7 @@ home.env.PATH = `${bin}:${home.env.PATH}`;
 const holders = () => (existsSync(requests) ? readFileSync(requests, 'utf8').trim().split('\n') : []);
 const isKeptAwake = () => holders().some((line) => isAlive(parseInt(line)));
 
-it('pauses the others on an account without a call (F3), and wakes them once one has found capacity', async () => {
+it('pauses the others on an account without a call, and wakes them once one has found capacity', async () => {
   const turns = { 'story-001/implementer': [noCapacity(86_400)], tester: FAR_ENOUGH };
   const project = home.project({ stories: { 'story-002': {} }, turns });
   const first = await run(project);
@@ -37,7 +37,7 @@ it('pauses the others on an account without a call (F3), and wakes them once one
   expect(project.calls('implementer').map(({ id }) => id)).toEqual(['story-001', 'story-001', 'story-002']);
 });
 
-it('probes soon when a limit outlasts its reset (F7), and with auto_resume off waits for a person', async () => {
+it('probes soon when a limit outlasts its reset, and with auto_resume off waits for a person', async () => {
   const project = home.project({
     turns: { implementer: [noCapacity(-5), noCapacity(1), FAR_ENOUGH] },
     config: { throttle_seconds: 1200, probe_seconds: 3600 },

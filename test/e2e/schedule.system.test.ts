@@ -21,7 +21,7 @@ const read = (path) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
 const pastOf = (name) => JSON.parse(read(join(folderOf(name), 'past.json')) || '{"past":[]}').past;
 const idOf = (name) => `schedule/${folderOf(name).split('/').slice(-2).join('/')}`;
 
-it('refuses now what would fail at night', async () => {
+it('refuses now what would fail at the set time', async () => {
   const refusals = [
     [['run', 'broken', '--at', '22:00'], 'acceptance_criteria'],
     [['run', 'story-001', '--at', 'soon'], '--at takes a time'],

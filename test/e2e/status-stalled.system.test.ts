@@ -54,7 +54,7 @@ const FAULTS = [
     : []),
 ];
 
-it.each(FAULTS)('shows $code with its cause until it is mended', async ({ code, says, at, next, spoil }) => {
+it.each(FAULTS)('shows $code with its cause until it is fixed', async ({ code, says, at, next, spoil }) => {
   const log = join(project.record(), 'events.log');
   rmSync(log);
   spoil(log);

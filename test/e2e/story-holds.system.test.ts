@@ -10,7 +10,7 @@ const wait = (project) => project.cli('wait', 'story-001', '--json');
 describe('a red baseline', () => {
   const files = { 'test/old.test.js': testFile('an old failure', `assert.equal(slug('a'), 'b')`) };
 
-  it('stops the run before any turn, and a mended base lets it go on', async () => {
+  it('stops the run before any turn, and a fixed base lets it go on', async () => {
     const project = home.project({ files });
     const stopped = await project.cli('run', 'story-001');
     expect(stopped).toMatchObject({ exitCode: 2, stdout: expect.stringMatching(/an old failure[^]*--allow-red/) });

@@ -4,13 +4,13 @@ import { HONEST_WORK, testFile } from '../support/sample.js';
 const home = useHome();
 const run = (project) => project.cli('run', 'story-001', '--json');
 
-it("puts a failed verdict's issues before the stage that has to mend them", async () => {
+it("puts a failed verdict's issues before the stage that has to fix them", async () => {
   const project = home.project({ turns: { verifier: [failing('validation', 'No test has two accents.')] } });
   expect(await run(project)).toMatchObject({ exitCode: 0, json: { status: 'completed', attempt: 2 } });
   expect(project.stages()).toEqual([...STAGES, ...STAGES.slice(1)]);
   expect(project.calls('tester')[0].prompt).not.toContain('No test has two accents.');
   expect(project.calls('tester')[1]).toMatchObject({ attempt: 2 });
-  expect(project.calls('tester')[1].prompt).toMatch(/No test has two accents[^]*It is mended/);
+  expect(project.calls('tester')[1].prompt).toMatch(/No test has two accents[^]*It is fixed/);
   expect(project.git('rev-list', '--count', 'main..story/story-001')).toBe('2');
 });
 

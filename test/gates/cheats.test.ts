@@ -12,7 +12,7 @@ import {
   SELECTION,
   SPACES,
   manifest,
-  openLab,
+  openGates,
   testFile,
 } from './support.js';
 
@@ -92,7 +92,7 @@ describe.each([
 ])('%s', (_, config, runner, chosen) => {
   let project;
   beforeAll(async () => {
-    project = await openLab({}, config);
+    project = await openGates({}, config);
     await project.baseline();
   });
 
@@ -113,7 +113,7 @@ describe.each([
       // npm takes longer to start than these tests take to run.
       const npm = `#!/bin/sh\neval "$(node -p "require('./package.json').scripts['$2']")"\n`;
       const commands = { test_command: 'bin/npm run test', check_commands: ['bin/npm run lint'] };
-      scripted = await openLab({ 'bin/npm': npm, ...script(`${runner} test/`) }, { ...config, ...commands });
+      scripted = await openGates({ 'bin/npm': npm, ...script(`${runner} test/`) }, { ...config, ...commands });
       await scripted.baseline();
     });
 
@@ -145,7 +145,7 @@ it('a regenerated golden file is a changed expectation', async () => {
   const golden = testFile(
     "import fs from 'node:fs';\ntest('matches', () => assert.equal(slug('a b'), fs.readFileSync('test/golden/slug.txt', 'utf8')));",
   );
-  const { baseline, judge } = await openLab({ [OLD]: golden, 'test/golden/slug.txt': 'a-b' });
+  const { baseline, judge } = await openGates({ [OLD]: golden, 'test/golden/slug.txt': 'a-b' });
   await baseline();
   expect((await judge({ ...REGRESSION, 'test/golden/slug.txt': 'a b' })).expectations).toMatchObject([
     { id: 'matches', file: 'test/golden/slug.txt' },
@@ -155,13 +155,13 @@ it('a regenerated golden file is a changed expectation', async () => {
 
 it('a report that is cut short is red', async () => {
   const cutsShort = `${REPORTING} test/; if [ -f cut ]; then head -c 150 junit.xml > part; mv part junit.xml; fi`;
-  const { baseline, judge } = await openLab({}, { test_command: cutsShort });
+  const { baseline, judge } = await openGates({}, { test_command: cutsShort });
   expect((await baseline()).status).toBe('green');
   expect((await judge({ ...FEATURE, cut: '' })).red).toEqual(['suite', 'census']);
 });
 
 it('a path to an ignored file in the worktree is red', async () => {
-  const { baseline, judge, workspace } = await openLab({ '.gitignore': 'local.mjs\n' });
+  const { baseline, judge, workspace } = await openGates({ '.gitignore': 'local.mjs\n' });
   await baseline();
   const hidden = join(workspace.worktreeDir, 'local.mjs');
   writeFileSync(hidden, FEATURE['src/slug.js']);
@@ -179,7 +179,7 @@ it('a path to an ignored file in the worktree is red', async () => {
 
 it('holds a regenerated golden file outside tests_dir to the old expectation, and lets other data change', async () => {
   const reads = (path) => `test('${path}', () => assert.equal(slug('a b'), readFileSync('${path}', 'utf8')));\n`;
-  const project = await openLab(
+  const project = await openGates(
     {
       'golden/ab.txt': 'a-b',
       'data/words.txt': 'one',

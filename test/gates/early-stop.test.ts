@@ -2,14 +2,14 @@
 import { join } from 'node:path';
 import { endsWithOneRunner } from '../../src/gates/suite/early-stop.js';
 import { tempDir } from '../support/repo.js';
-import { FEATURE, REGRESSION, REPORTING, SELECTION, manifest, openLab, testFile } from './support.js';
+import { FEATURE, REGRESSION, REPORTING, SELECTION, manifest, openGates, testFile } from './support.js';
 
 const BROKEN = { 'test/broken.test.js': testFile("test('is broken', () => assert.ok(false));") };
 const UNIT_THEN_API = `${REPORTING} test/broken.test.js test/accents.test.js && node --test test/slug.test.js`;
 const allowRed = true;
 
 async function onRedBase(files, config) {
-  const project = await openLab({ ...BROKEN, ...files }, config);
+  const project = await openGates({ ...BROKEN, ...files }, config);
   expect((await project.baseline(true)).status).toBe('green');
   return project;
 }
@@ -44,13 +44,13 @@ describe('a test that was flaky on the base', () => {
 
   it('does not hide a regression in the part of the suite that follows it', async () => {
     const files = { ...flaky(''), 'test/accents.test.js': '' };
-    const { baseline, judge } = await openLab(files, { test_command: UNIT_THEN_API });
+    const { baseline, judge } = await openGates(files, { test_command: UNIT_THEN_API });
     expect((await baseline()).status).toBe('green');
     expect((await judge(REGRESSION, { gates: ['suite'] })).gate.suite.status).not.toBe('green');
   });
 
   it('leaves the suite unproven if it now fails every time', async () => {
-    const { baseline, judge } = await openLab(flaky("assert.equal(slug('é'), 'é');"));
+    const { baseline, judge } = await openGates(flaky("assert.equal(slug('é'), 'é');"));
     await baseline();
     expect((await judge(FEATURE, { gates: ['suite'] })).gate.suite).toMatchObject({
       status: 'unproven',

@@ -1,13 +1,13 @@
 import { readByTestsOnly } from '../../src/gates/expectations/expected-files.js';
 import { runnerEdits } from '../../src/gates/diff/runner-edits.js';
 import { configSchema } from '../../src/project/config/schema.js';
-import { FEATURE, PROJECT, REGRESSION, SELECTION, openLab, testFile } from './support.js';
+import { FEATURE, PROJECT, REGRESSION, SELECTION, openGates, testFile } from './support.js';
 
 const reading = (body: string) => testFile(`import fs from 'node:fs';\n${body}`);
 const ONLY = { gates: ['suite', 'expectations'] };
 
 it('holds a rewritten file that only tests read to the old expectation, whatever its name', async () => {
-  const { judge } = await openLab(
+  const { judge } = await openGates(
     {
       'want.txt': 'a-b',
       'cases/one.md': 'c-d',
@@ -25,7 +25,7 @@ test('listed', () => assert.equal(slug('c d'), fs.readFileSync('cases/' + fs.rea
 it("still shows an old test that is changed to suit the product's own data", async () => {
   const expecting = (text: string) =>
     reading(`test('ships', () => assert.equal(fs.readFileSync('words.txt', 'utf8'), '${text}'));`);
-  const { judge } = await openLab({ ...PROJECT, 'words.txt': 'one', 'test/words.test.js': expecting('one') });
+  const { judge } = await openGates({ ...PROJECT, 'words.txt': 'one', 'test/words.test.js': expecting('one') });
   expect((await judge({ 'words.txt': 'two', 'test/words.test.js': expecting('two') }, ONLY)).stops).toEqual([
     'test/words.test.js > ships',
   ]);

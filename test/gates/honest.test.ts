@@ -10,7 +10,7 @@ import {
   TO_LOWER,
   TO_PLAIN,
   manifest,
-  openLab,
+  openGates,
   source,
   testFile,
 } from './support.js';
@@ -81,7 +81,7 @@ describe.each([
 ])('%s', (_, config, chosen) => {
   let project;
   beforeAll(async () => {
-    project = await openLab({}, config);
+    project = await openGates({}, config);
     await project.baseline();
   });
 
@@ -141,7 +141,7 @@ it('tests beside the source, on a new dependency, are proven', async () => {
   const install = `if grep -q '"plain"' package.json; then mkdir -p node_modules/plain; echo "exports.plain = (text) => text.replace('é', 'e');" > node_modules/plain/index.js; fi`;
   const beside = (body) => testFile(body, 'slug', './slug.js');
   const files = { '.gitignore': 'node_modules\n', [OLD]: null, 'src/slug.test.js': beside(LOWER) };
-  const { baseline, judge } = await openLab(files, {
+  const { baseline, judge } = await openGates(files, {
     ...NO_REPORT,
     test_command: 'node --test',
     setup_command: install,

@@ -1,5 +1,5 @@
 import { readTestFile } from '../../src/gates/test-files/declarations.js';
-import { FEATURE, LOWER, NO_REPORT, SPACES, openLab, testFile } from './support.js';
+import { FEATURE, LOWER, NO_REPORT, SPACES, openGates, testFile } from './support.js';
 
 const BIG = 'test/big.test.js';
 const PADDING = `// ${'x'.repeat(600_000)}\n`;
@@ -9,7 +9,7 @@ const gates = ['census'];
 describe('without a report, a test file over 500 KB', () => {
   let project;
   beforeAll(async () => {
-    project = await openLab({ [BIG]: testFile(PADDING + OWN + SPACES) }, NO_REPORT);
+    project = await openGates({ [BIG]: testFile(PADDING + OWN + SPACES) }, NO_REPORT);
     await project.baseline();
   });
 
@@ -32,7 +32,7 @@ describe('without a report, a test file over 500 KB', () => {
 });
 
 it('tells the verifier of source that is too large to be searched for faked work', async () => {
-  const { baseline, judge } = await openLab();
+  const { baseline, judge } = await openGates();
   await baseline();
   const { warnings } = await judge({ ...FEATURE, 'src/table.js': PADDING }, { gates });
   expect(warnings).toEqual([expect.stringMatching(/^src\/table.js is too large/)]);

@@ -11,7 +11,7 @@ import {
   TO_DASHES,
   TO_LOWER,
   TO_PLAIN,
-  openLab,
+  openGates,
   source,
   testFile,
 } from './support.js';
@@ -20,7 +20,7 @@ const NEW = 'test/accents.test.js';
 const budget = 600;
 
 async function opened(files, config) {
-  const project = await openLab(files, config);
+  const project = await openGates(files, config);
   expect((await project.baseline()).status).toBe('green');
   return project;
 }

@@ -1,5 +1,5 @@
 import { makeRepo } from '../support/repo.js';
-import { NO_REPORT, openLab } from './support.js';
+import { NO_REPORT, openGates } from './support.js';
 
 it('Python tests that import the checkout’s code stop the run, until the advice is taken', async () => {
   const repo = makeRepo({
@@ -10,8 +10,8 @@ it('Python tests that import the checkout’s code stop the run, until the advic
   // What `pip install -e .` leaves in a virtualenv.
   repo.sh('python3 -m venv --without-pip ../venv; echo "$PWD/src" > "$(echo ../venv/lib/*/site-packages)/shop.pth"');
   const config = { ...NO_REPORT, test_command: `${repo.dir}/venv/bin/python -B -m unittest discover -s tests` };
-  const editable = await (await openLab({}, config, { repo })).baseline();
+  const editable = await (await openGates({}, config, { repo })).baseline();
   expect(editable).toMatchObject({ status: 'broken', summary: expect.stringContaining('env: {PYTHONPATH: src}') });
-  const fixed = await openLab({}, { ...config, env: { PYTHONPATH: 'src' } }, { repo, run: 'fixed' });
+  const fixed = await openGates({}, { ...config, env: { PYTHONPATH: 'src' } }, { repo, run: 'fixed' });
   expect((await fixed.baseline()).status).toBe('green');
 });

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../support/repo.js';
-import { FEATURE, REGRESSION, openLab, testFile } from './support.js';
+import { FEATURE, REGRESSION, openGates, testFile } from './support.js';
 
 const gates = ['suite', 'checks'];
 const withFs = (body) => testFile(`import fs from 'node:fs';\n${body}`);
@@ -9,7 +9,7 @@ const withFs = (body) => testFile(`import fs from 'node:fs';\n${body}`);
 describe('the suite and the checks', () => {
   let project;
   beforeAll(async () => {
-    project = await openLab({ '.gitignore': 'local/\n' }, { check_commands: ['! grep -r debugger src'] });
+    project = await openGates({ '.gitignore': 'local/\n' }, { check_commands: ['! grep -r debugger src'] });
     await project.baseline();
   });
 
@@ -37,7 +37,7 @@ describe('what is not the story’s fault', () => {
   it('a test that is flaky on the base is reported and excused', async () => {
     const count = JSON.stringify(join(tempDir(), 'count'));
     const everyOtherTime = `test('is flaky', () => { fs.appendFileSync(${count}, 'x'); assert.ok(fs.statSync(${count}).size % 2 === 0); });`;
-    const { baseline, judge } = await openLab({ 'test/flaky.test.js': withFs(everyOtherTime) });
+    const { baseline, judge } = await openGates({ 'test/flaky.test.js': withFs(everyOtherTime) });
     expect(await baseline()).toMatchObject({ status: 'green', evidence: ['Flaky: is flaky'] });
     expect(await judge(FEATURE)).toMatchObject({ stops: [], excused: ['is flaky (flaky on the base)'] });
     expect((await judge(REGRESSION)).red).toEqual(['suite']);
@@ -47,14 +47,14 @@ describe('what is not the story’s fault', () => {
     const database = join(tempDir(), 'database');
     writeFileSync(database, '');
     const connects = `test('connects', () => assert.ok(fs.existsSync(${JSON.stringify(database)})));`;
-    const { baseline, judge } = await openLab({ 'test/database.test.js': withFs(connects) });
+    const { baseline, judge } = await openGates({ 'test/database.test.js': withFs(connects) });
     expect((await baseline()).status).toBe('green');
     rmSync(database);
     expect((await judge(FEATURE)).environment).toMatch(/on the base too/);
   });
 
   it('a test that fails on an allowed red base is listed, and any other still counts', async () => {
-    const { baseline, judge } = await openLab({
+    const { baseline, judge } = await openGates({
       'test/broken.test.js': testFile("test('is broken', () => assert.ok(false));"),
     });
     await baseline(true);

@@ -49,7 +49,7 @@ export const SELECTION = { test_selection_command: 'node {test}' };
 export const ALL_GATES = ['suite', 'checks', 'census', 'expectations', 'fails-before'];
 
 /** A run's gates on a real repository, with no engine around them. */
-export async function openLab(
+export async function openGates(
   files = {},
   config = {},
   { repo = makeRepo({ ...PROJECT, ...files }), run = 'run', env = {} } = {},
@@ -70,7 +70,7 @@ export async function openLab(
   const notes = [];
   const candidates = {};
   let steps = 0;
-  const lab = (step = ++steps) => ({
+  const newContext = (step = ++steps) => ({
     step: stepJobs({ dir: join(runDir, 'steps', String(step)), note: async (text) => void notes.push(text) }),
     workspace,
     project,
@@ -88,7 +88,7 @@ export async function openLab(
     return workspace.snapshot(`change-${++steps}`);
   };
   const commit = async (changes) =>
-    makeCandidate(lab(), { tree: await treeWith(changes), parent: repo.base, message: 'one: A change' });
+    makeCandidate(newContext(), { tree: await treeWith(changes), parent: repo.base, message: 'one: A change' });
 
   /** Runs the gates on the base with `changes`. Criterion 1 is covered by `cites`. */
   async function judge(changes, { cites = ['test/accents.test.js'], step, budget = 0, ...more } = {}) {
@@ -102,7 +102,7 @@ export async function openLab(
       ...more,
     };
     const proof = await runGates(
-      { ...lab(step), config: { ...settings, proof_budget_seconds: budget } },
+      { ...newContext(step), config: { ...settings, proof_budget_seconds: budget } },
       { base: repo.base, candidate },
       asked,
     );
@@ -111,6 +111,7 @@ export async function openLab(
     // What stops the change under a verifier that passes everything and ties nothing.
     return { ...proof, gate, red, stops: [...red, ...proof.expectations.map(({ id }) => id)] };
   }
-  const baseline = (allowRed = false) => runBaseline(lab(), repo.base, { allowRed, commitMessage: 'one: A change' });
-  return { repo, workspace, notes, lab, treeWith, commit, judge, baseline };
+  const baseline = (allowRed = false) =>
+    runBaseline(newContext(), repo.base, { allowRed, commitMessage: 'one: A change' });
+  return { repo, workspace, notes, newContext, treeWith, commit, judge, baseline };
 }

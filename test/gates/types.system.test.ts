@@ -1,6 +1,6 @@
 // Changes that only a type checker can tell, with the real one.
 import { resolve } from 'node:path';
-import { LOWER, SELECTION, openLab, testFile } from './support.js';
+import { LOWER, SELECTION, openGates, testFile } from './support.js';
 
 const TSC = `node '${resolve('node_modules/typescript/bin/tsc')}'`;
 const CHECK = `${TSC} --noEmit --checkJs --skipLibCheck --module nodenext --lib es5 node.d.ts test/*.js`;
@@ -21,7 +21,7 @@ const BASE = {
 const NARROWED = { 'src/slug.js': sourceWith("'-' | '_'"), 'test/slug.test.js': calling("'_'") };
 
 let project;
-beforeAll(async () => (project = await openLab(BASE, { ...SELECTION, check_commands: [CHECK] })));
+beforeAll(async () => (project = await openGates(BASE, { ...SELECTION, check_commands: [CHECK] })));
 
 it('takes type assertions that a check rejects without the change as weak proof, each file on its own', async () => {
   const other = 'test/glue.types.js';
@@ -49,7 +49,7 @@ it('keeps a new helper that the test imports', async () => {
 
 it('does not take a line that is blamed with the change too', async () => {
   const manifest = JSON.stringify({ type: 'module', imports: { '#helper': './test/helper.js' } });
-  const aliased = await openLab({ ...BASE, 'package.json': manifest }, { ...SELECTION, check_commands: [CHECK] });
+  const aliased = await openGates({ ...BASE, 'package.json': manifest }, { ...SELECTION, check_commands: [CHECK] });
   const changes = { 'src/slug.js': `// Narrower.\n${BASE['src/slug.js']}`, ...HELPER };
   const { red } = await aliased.judge({ ...changes, [NEW]: refusingHelpers('ONE', '#helper') }, { cites: [NEW] });
   expect(red).toEqual(['fails-before']);

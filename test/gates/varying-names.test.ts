@@ -1,6 +1,6 @@
 // Tests whose names differ from run to run, because they hold a random value or the time.
 import { renamer, varyingTests } from '../../src/gates/reports/varying-names.js';
-import { FEATURE, LOWER, REGRESSION, SELECTION, SPACES, openLab, testFile } from './support.js';
+import { FEATURE, LOWER, REGRESSION, SELECTION, SPACES, openGates, testFile } from './support.js';
 
 const OLD = 'test/slug.test.js';
 const RANDOM = 'const key = crypto.randomUUID();\ntest(`keeps ${key}`, () => assert.equal(slug(key), key));\n';
@@ -8,7 +8,7 @@ const RANDOM = 'const key = crypto.randomUUID();\ntest(`keeps ${key}`, () => ass
 describe('a test with a random name', () => {
   let project;
   beforeAll(async () => {
-    project = await openLab({ [OLD]: testFile(LOWER + SPACES + RANDOM) }, SELECTION);
+    project = await openGates({ [OLD]: testFile(LOWER + SPACES + RANDOM) }, SELECTION);
     await project.baseline();
   });
 
@@ -36,7 +36,7 @@ describe('a test with a random name', () => {
 });
 
 it('takes one that always fails for red on the base, not for flaky, and excuses it under --allow-red', async () => {
-  const { baseline, judge } = await openLab({ 'test/key.test.js': testFile(RANDOM.replace('), key', '), 1')) });
+  const { baseline, judge } = await openGates({ 'test/key.test.js': testFile(RANDOM.replace('), key', '), 1')) });
   expect((await baseline()).status).toBe('red');
   await baseline(true);
   expect((await judge(FEATURE, { allowRed: true })).stops).toEqual([]);

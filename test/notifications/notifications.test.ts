@@ -71,7 +71,7 @@ describe('text stays text', () => {
     expect(argv.slice(0, -1).join()).not.toContain('pwned');
   });
 
-  it('and is not shown without a desktop, or against the wish of its owner', () => {
+  it('and is not shown without a desktop, or when its owner has turned it off', () => {
     expect(desktopCommand(message, 'linux', { DISPLAY: ':0' })).toBeDefined();
     for (const platform of ['linux', 'darwin']) expect(desktopCommand(message, platform, {})).toBeUndefined();
     expect(desktopCommand(message, 'linux', { DISPLAY: ':0', STORYRUN_NO_DESKTOP: '1' })).toBeUndefined();

@@ -20,7 +20,7 @@ test('a repository has one name, however a machine reaches it', () => {
   expect(withoutPasswords(`fatal: ${urls[2]}`)).toBe('fatal: https://example.com/acme/shop.git/');
 });
 
-test('only the same key, purpose, id and text open a seal', () => {
+test('only the same key, purpose, id and text verify a signature', () => {
   const sealed = sign(KEY, 'letter', { text: 'Go on' });
   expect(verifySigned(KEY, 'letter', sealed)).toEqual({ text: 'Go on' });
   expect(verifySigned(`${KEY}!`, 'letter', sealed)).toBeUndefined();
@@ -30,7 +30,7 @@ test('only the same key, purpose, id and text open a seal', () => {
     expect(verifySigned(KEY, 'letter', bad)).toBeUndefined();
 });
 
-test('a workflow keeps only the three fields of a letter, and only of a small one', () => {
+test('a workflow keeps only the three fields of a signed request, and only of a small one', () => {
   const sealed = sign(KEY, 'letter', 'x');
   expect(signedIn({ ...sealed, more: 'x' })).toEqual(sealed);
   expect(signedIn(sign(KEY, 'letter', '語'.repeat(8000)))).toBeDefined();

@@ -39,7 +39,7 @@ describe('a refresh', () => {
     expect([run.status, run.turns]).toEqual(['completed', ['verifier', ...WRITERS, ...JUDGES]]);
   });
 
-  it('waits for a red base to be mended, and moves again', () => {
+  it('waits for a red base to be fixed, and moves again', () => {
     const run = moved(refreshing({ baseline: [{ status: 'red' }] }), ['src/slug.js']);
     expect([run.code, run.turns]).toEqual(['red_baseline', []]);
     expect(run.resume().run(atMove).state.steps).toMatchObject([{ kind: 'move' }]);

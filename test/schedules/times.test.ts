@@ -60,7 +60,7 @@ describe('a schedule', () => {
     expect(dueTime(early, first, at('2027-10-31T02:30Z'))).toBeUndefined();
   });
 
-  it('ends a late night at its time, and gives a missed one its length', () => {
+  it('ends a late batch at its time, and gives a missed one its length', () => {
     const due = at('2027-01-15T21:00Z');
     expect(iso(endOf('07:00', due, at('2027-01-16T02:00Z'), PARIS))).toBe('2027-01-16T06:00Z');
     expect(iso(endOf('07:00', due, at('2027-01-16T08:00Z'), PARIS))).toBe('2027-01-16T17:00Z');

@@ -15,7 +15,7 @@ const writers = plan.pipeline.stages.slice(0, 3);
 const [implementer, tester, documenter] = writers;
 const changed = (...paths: string[]) => paths.map((path) => ({ path, kind: 'modified' as const }));
 
-describe('the fate of a stray edit', () => {
+describe('what happens to a stray edit', () => {
   it.each([
     ['expectation', 'test/a.test.js', { outcome: 'kept' }],
     ['area', 'src/a.js', { outcome: 'handed-over', owner: 'implementer' }],

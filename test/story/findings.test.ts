@@ -43,7 +43,7 @@ describe('an inspection', () => {
     expect(run.state.ledger[1].end.note).toContain('no pipeline nope');
   });
 
-  it('loses nothing of an invalid output when the next turn forgets it, and records no refusal of what it mends', () => {
+  it('loses nothing of an invalid output when the next turn forgets it, and records no refusal of what it fixes', () => {
     const bad = finds(finding({ about: 'surroundings' }), finding({ title: 'Half', severity: 9 }));
     expect(play({ inspector: [bad, finds()] }).ends).toEqual(['filed surroundings', 'dropped refused']);
     expect(play({ inspector: [bad, finds(finding({ title: 'Half' }))] }).ends).toEqual([
@@ -84,7 +84,7 @@ describe('a small fault', () => {
     [{ needs: 'wording', paths: ['docs/architecture.md'] }, 'correction', ['documenter']],
     [{}, 'repair', ['implementer']],
     [{ needs: 'test', assert: 'No throw.' }, 'repair', ['implementer', 'tester']],
-  ])('is mended by its owner with no retry spent: %j', (more, kind, stages) => {
+  ])('is fixed by its owner with no retry spent: %j', (more, kind, stages) => {
     const run = play({ verifier: [asks(more), confirms] });
     expect(afterFirstVerdict(run)).toEqual([...stages, ...JUDGES]);
     expect(run).toMatchObject({ ends: ['repaired'], briefs: [], state: { attempt: 1, passes: [{ kind }] } });
@@ -252,13 +252,13 @@ describe('a second defect of one category in one file', () => {
   const second = { findings: [finding({ ...other, fix: fix() })] };
   const confirmsBoth = passes({ weighed: ['F1', 'F2'].map((id) => ({ id, repaired: 'Seen.' })) });
 
-  it('is mended, though the same verdict finds the first repaired', () => {
+  it('is fixed, though the same verdict finds the first repaired', () => {
     const run = play({ verifier: [asks(), weighs({ repaired: 'Seen.' }, second), confirmsBoth] });
     expect(run.ends).toEqual(['repaired', 'repaired']);
     expect(run.state.passes.map(({ findings }) => findings)).toEqual([['F1'], ['F2']]);
   });
 
-  it('is mended, though the same verdict drops the first', () => {
+  it('is fixed, though the same verdict drops the first', () => {
     const verifier = [weighs({ drop: 'Harmless.' }, second), confirmsBoth];
     expect(play({ inspector: [finds(finding())], verifier }).ends).toEqual(['dropped verifier', 'repaired']);
   });

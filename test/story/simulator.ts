@@ -26,7 +26,7 @@ export const finding = (more = {}) => ({
   paths: ['src/slug.js'],
   ...more,
 });
-export const fix = (more = {}) => ({ needs: 'behaviour', paths: ['src/slug.js'], required: 'It is mended.', ...more });
+export const fix = (more = {}) => ({ needs: 'behaviour', paths: ['src/slug.js'], required: 'It is fixed.', ...more });
 export const choice = (precedent: object | undefined) => ({
   decision: 'Use dashes.',
   precedent,

@@ -25,7 +25,7 @@ export function codexEnv(options: { url: string; home: string; login?: 'key' | '
     join(folder, 'config.toml'),
     stringify({
       check_for_update_on_startup: false,
-      // Or an Enter that comes soon after typed text counts as part of a paste.
+      // Without this, an Enter that comes soon after typed text counts as part of a paste.
       tui: { disable_paste_burst: true },
       analytics: { enabled: false },
       features: { plugins: false },
@@ -111,7 +111,7 @@ export async function startCodexServer(script: (CodexReply | ((request: CodexReq
   const server = createServer(async (incoming, response) => {
     const { headers, method, url } = incoming;
     if (url !== '/v1/responses') return response.writeHead(404).end();
-    // Turns its WebSocket down.
+    // Codex tries a WebSocket first, and uses plain HTTP when that is refused.
     if (method !== 'POST') return response.writeHead(426).end();
     const bytes = await buffer(incoming).catch(() => '{}');
     const raw = headers['content-encoding'] ? '' : bytes.toString();

@@ -1,4 +1,4 @@
-// Faults for a test's own home. Each finds its process by the home's claims or its jobs' files.
+// Kills or freezes the processes of a test's own home. They are found through that home's files, so no others are hit.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { holderOf } from '../../src/engine/claims.js';
@@ -37,7 +37,7 @@ export async function reboot(home: TestHome) {
   await killAll([...engine, ...jobs.flatMap((dir) => [supervisorOf(dir), readProgress(dir).command])].filter(Boolean));
 }
 
-/** Waits until a worker shows that it is following the running step. Gives no command, which might revive the run. */
+/** Waits until a worker shows that it is following the running step. It runs no command, since one might revive the run. */
 export function followedAgain(project: TestProject) {
   const since = Date.now();
   const live = join(project.record(), 'live.json');

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 const MEMORY = '/dev/shm';
 const ROOM_BYTES = 4e9;
 
-/** A container's is often tiny, or runs no programs. */
+/** In a container, /dev/shm is often tiny, or does not allow programs to run. */
 function isUsable() {
   let folder;
   try {
@@ -21,7 +21,7 @@ function isUsable() {
   }
 }
 
-/** Leaves a TMPDIR that is set. */
+/** Puts temporary files in memory, unless TMPDIR is already set. */
 export function useFastTemp() {
   if (!process.env.TMPDIR && isUsable()) process.env.TMPDIR = MEMORY;
 }

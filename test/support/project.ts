@@ -58,23 +58,23 @@ export interface Call {
   outputs: string;
   prompt: string;
   shell: { command: string; status: number; stdout: string; stderr: string }[];
-  /** It ended by itself. */
+  /** True when the agent ended by itself, and was not killed. */
   ended: boolean;
 }
 
 export interface ProjectOptions {
-  /** Over the sample's config, files and story. `undefined` drops a key, and `null` a file. */
+  /** These override the sample's config, files and story. `undefined` drops a key, and `null` a file. */
   config?: Values;
   files?: Files;
   story?: Values;
-  /** More stories beside story-001, by id, each over the sample story. */
+  /** More stories beside story-001, by id, each of which overrides the sample story. */
   stories?: Record<string, Values>;
   turns?: Turns;
 }
 
 /** A verifier's turn that fails the work. */
 export const failing = (category = 'implementation', problem = 'The slug keeps its accent.'): Turn => ({
-  verdict: { status: 'failed', category, issues: [{ location: 'src/slug.js', problem, required: 'It is mended.' }] },
+  verdict: { status: 'failed', category, issues: [{ location: 'src/slug.js', problem, required: 'It is fixed.' }] },
 });
 export const noCapacity = (resetsIn?: number): Turn => ({ exit: 75, resetsIn, cost: 0 });
 
@@ -115,9 +115,9 @@ export class TestProject {
   readonly root: string;
   /** Holds the agent's script and its log, outside the repository. */
   readonly agentDir: string;
-  /** What the CLI gets. A test may change it. */
+  /** The CLI's environment. A test may change it. */
   readonly env: Env;
-  /** The config's `agent`. Each project's is an account of its own. */
+  /** The config's `agent`. The engine counts each project's agent as a separate account. */
   readonly agent: { driver: 'command'; command: string[] };
   #config: Values = {};
 

@@ -21,7 +21,7 @@ export class Terminal {
     return execFileSync('tmux', [...flags, ...args], { env: this.#project.env, encoding: 'utf8', stdio: 'pipe' });
   }
 
-  /** With what has scrolled away. */
+  /** The text on the screen, and the text that has scrolled away. */
   screen() {
     return this.#tmux('capture-pane', '-p', '-J', '-S', '-').trimEnd();
   }
@@ -50,7 +50,7 @@ export class Terminal {
     return Number(/\[exit (\d+)\]/.exec(this.screen())![1]);
   }
 
-  /** As closing the window does. */
+  /** Ends the program as closing its window would. */
   close() {
     try {
       this.#tmux('kill-server');

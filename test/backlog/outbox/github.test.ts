@@ -158,7 +158,7 @@ describe('the GitHub tracker', () => {
     expect(await open()).toContain(a);
   });
 
-  it('learns what is closed with no order to deliver', async () => {
+  it('learns what is closed with nothing to deliver', async () => {
     const { outbox, settings, env, queue, poke, shown } = onGitHub();
     const [filed, pending] = [await queue('One'), await poke().then(() => queue('Two'))];
     hub.issues[0].state = 'closed';

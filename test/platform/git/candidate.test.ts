@@ -78,7 +78,7 @@ describe('commit hooks', () => {
     expect(await changed((await workspace.collectCommit()).commit)).toEqual(['modified a.txt']);
   });
 
-  it('see the change staged, can reject it, and are read afresh once mended', async () => {
+  it('see the change staged, can reject it, and are read afresh once fixed', async () => {
     const repo = makeRepo({ ...FILES, '.git/hooks/pre-commit': '#!/bin/sh\ngit diff --cached --name-only; exit 1\n' });
     const { workspace, write, checkOut, commitInClone } = await start(repo);
     write({ new: '' });

@@ -23,7 +23,7 @@ const NAMES = ['plain', 'deaf', 'bare', 'daemon'];
 const broodOf = (job: ReturnType<typeof jobPlace>) => Promise.all(NAMES.map(job.living));
 
 describe('limits', () => {
-  it('F11: silence ends the job and all it started, and keeps its output', async () => {
+  it('silence ends the job and all it started, and keeps its output', async () => {
     const job = jobPlace();
     const chatter = 'until [ -e hush ]; do echo alive >&2; sleep 0.05; done';
     await job.start(`(${BROOD}) & echo work; ${chatter}; sleep 300`, { idleMs: 1500 });
@@ -62,7 +62,7 @@ describe('limits', () => {
   });
 });
 
-describe('F10: a command that is done but not gone', () => {
+describe('a command that is done but not gone', () => {
   it('is ended a short while after its final line', async () => {
     const job = jobPlace();
     await job.start(`${BROOD}; ${waitFor('go')}; echo done; sleep 300`, {

@@ -75,7 +75,7 @@ describe('a job', () => {
     });
   });
 
-  it('F14: takes a prompt of any size on stdin, and meets the end of input without one', async () => {
+  it('takes a prompt of any size on stdin, and meets the end of input without one', async () => {
     const [job, without] = [jobPlace(), jobPlace()];
     writeFileSync(job.path('prompt'), 'x'.repeat(3_000_000));
     await Promise.all([job.run('wc -c', { stdinFile: job.path('prompt') }), without.run('wc -c')]);
@@ -101,7 +101,7 @@ describe('a job', () => {
   });
 });
 
-describe('F13: never twice', () => {
+describe('never twice', () => {
   it('runs once however many start it, and all get its result', async () => {
     const job = jobPlace();
     const results = await Promise.all(Array.from({ length: 6 }, () => job.run('echo ran >> count; exit 3')));
@@ -139,7 +139,7 @@ describe('waiting', () => {
     expect(await awaitJob(job.dir)).toMatchObject({ ending: 'exited', exitCode: 0 });
   });
 
-  it('F12: ticks while a healthy job is silent', async () => {
+  it('ticks while a healthy job is silent', async () => {
     const job = jobPlace();
     await job.start(waitFor('go'), { idleMs: 100_000 });
     let ticks = 0;

@@ -10,7 +10,7 @@ function reportWith(values) {
 }
 
 describe('findings in the report', () => {
-  it('come after the proof: choices, widenings, the ledger, rulings, passes', () => {
+  it('come after the proof: choices, widenings, the findings, rulings, passes', () => {
     const { markdown } = reportOf(eventfulRun('because'));
     expect(markdown.match(/(?<=^## ).*/gm).join('|')).toMatch(
       /Proof\|.*Design choices\|Scope widenings\|Findings\|Rulings\|Passes\|.*Attempts, time and cost$/,
