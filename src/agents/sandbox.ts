@@ -6,12 +6,12 @@ import { UserError } from '../platform/errors.js';
 import type { JobSpec } from '../platform/jobs/job.js';
 import { withVariables, type Env } from '../platform/processes/variables.js';
 import { WITHOUT_SANDBOX } from '../platform/sandbox/check.js';
-import { opening } from '../platform/sandbox/enclosure.js';
+import { withSandboxAccess } from '../platform/sandbox/job.js';
 import type { SandboxNeeds } from '../platform/sandbox/needs.js';
 import { probe } from '../platform/sandbox/probe.js';
 import { filesOfProgram, withPackages } from '../platform/sandbox/programs.js';
 import { isContainer, sandboxOf } from '../platform/sandbox/settings.js';
-import type { Enclosure } from '../platform/sandbox/spec.js';
+import type { SandboxSpec } from '../platform/sandbox/spec.js';
 import type { AgentConfig, Config } from '../project/config/schema.js';
 import { driverFor } from './drivers/index.js';
 import { findProgram } from './drivers/program.js';
@@ -20,7 +20,7 @@ import { findProgram } from './drivers/program.js';
 async function agentsFiles(
   agent: AgentConfig,
   argv: string[],
-  { settings, shell }: Enclosure,
+  { settings, shell }: SandboxSpec,
 ): Promise<{ argv: string[]; readable: string[] }> {
   // A driver may put a script of its own before the program.
   const name = agent.command?.[0] ?? agent.driver;
@@ -39,14 +39,14 @@ async function agentsFiles(
 
 /** `job` with the agent's program, login, variables and model opened to it. `dir` takes the place of the CLI's own folder. */
 export async function withAgent(
-  job: JobSpec & { sandbox: Enclosure },
+  job: JobSpec & { sandbox: SandboxSpec },
   agent: AgentConfig,
   { folder, variables, hosts }: SandboxNeeds,
   dir: string,
 ): Promise<JobSpec> {
   const { argv, readable } = await agentsFiles(agent, job.argv, job.sandbox);
   const sandbox = { ...job.sandbox, agentFolder: folder && { ...folder, dir } };
-  return opening({ ...job, argv, sandbox }, { readable, variables, hosts });
+  return withSandboxAccess({ ...job, argv, sandbox }, { readable, variables, hosts });
 }
 
 /** Throws a UserError if an agent that is logged in outside the sandbox is not so inside. */
@@ -64,7 +64,7 @@ export async function checkLoginInSandbox(
   const isInProject = agent.command?.some((word) => !isAbsolute(word) && existsSync(join(checkout, word)));
   if (!loginCheck || isInProject) return;
   const { failed, said } = await probe(settings, shell, checkout, async (job, dir) =>
-    opening(await withAgent({ ...job, ...loginCheck }, agent, needs, join(dir, 'agent')), {
+    withSandboxAccess(await withAgent({ ...job, ...loginCheck }, agent, needs, join(dir, 'agent')), {
       variables: Object.keys(config.env),
     }),
   );

@@ -1,9 +1,9 @@
 // Which stories a `run` command starts, and in what order. Nothing here makes or spends anything.
 import { UserError } from '../platform/errors.js';
 import { DamagedFile, unlessDamaged } from '../platform/files/stored.js';
-import { holds } from '../platform/git/combine.js';
+import { holds } from '../platform/git/repository/combine.js';
 import { Git } from '../platform/git/command.js';
-import { resolveBase } from '../platform/git/repository.js';
+import { resolveBase } from '../platform/git/repository/repository.js';
 import { lazily } from '../platform/lazily.js';
 import { say } from '../platform/terminal/output.js';
 import { listPaths, oneLine, plural } from '../platform/text.js';

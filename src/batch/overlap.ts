@@ -1,4 +1,4 @@
-import { cleanPattern, pathMatcher } from '../platform/paths.js';
+import { cleanPattern, pathMatcher } from '../platform/files/patterns.js';
 import { listPaths } from '../platform/text.js';
 import { needsOf, type Graph } from '../project/stories/graph.js';
 import { pathsIn } from '../project/stories/path-entry.js';

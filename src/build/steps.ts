@@ -8,7 +8,7 @@ import { withCandidateGates } from '../gates/run.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
 import { pathsOf } from '../platform/git/change.js';
 import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
-import { pathMatcher } from '../platform/paths.js';
+import { pathMatcher } from '../platform/files/patterns.js';
 import { commitMessage, sideMessage } from '../project/commit-message.js';
 import { NO_SUITE } from '../project/config/build.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';

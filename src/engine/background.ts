@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../platform/home.js';
-import { within } from '../platform/jobs/family.js';
 import { isAlive, signalProcess, type ProcessIdentity } from '../platform/processes/processes.js';
+import { waitUntil } from '../platform/processes/wait-until.js';
 import { logPath, openLog, type Part } from './logs.js';
 import type { Settings } from './records.js';
 
@@ -44,7 +44,7 @@ export async function stopProcess(identity: ProcessIdentity | undefined): Promis
   if (!identity || !signalProcess(identity, 'SIGTERM')) return;
   signalProcess(identity, 'SIGCONT');
   const gone = (): boolean => !isAlive(identity);
-  if (await within(STOP_MS, gone)) return;
+  if (await waitUntil(STOP_MS, gone)) return;
   signalProcess(identity, 'SIGKILL');
-  if (!(await within(4 * STOP_MS, gone))) throw new Error(`Process ${identity.pid} does not end, even when killed.`);
+  if (!(await waitUntil(4 * STOP_MS, gone))) throw new Error(`Process ${identity.pid} does not end, even when killed.`);
 }

@@ -9,7 +9,7 @@ import { startScript, stopProcess } from './background.js';
 import { claim, holderOf, sameProcess } from './claims.js';
 import { UNUSABLE_DATABASE, hasDatabase, setDatabaseAside } from './database.js';
 import { PARTS, log, logPath, logSince, logSize, trimLog } from './logs.js';
-import { MAX_BACKOFF_MS, Starts } from './part-starts.js';
+import { MAX_BACKOFF_MS, StartAttempts } from './part-starts.js';
 import { readRecord, targetOf, type ServerBinary, type Settings } from './records.js';
 import { startServer } from './server.js';
 
@@ -25,13 +25,13 @@ async function startWorker(home: Home, settings: Settings): Promise<ChildProcess
 }
 
 class Keeper {
-  private readonly server: Starts;
-  private readonly worker: Starts;
+  private readonly server: StartAttempts;
+  private readonly worker: StartAttempts;
   private serverLogRead: number;
 
   constructor(private readonly home: Home) {
-    this.server = new Starts(home, 'server');
-    this.worker = new Starts(home, 'worker');
+    this.server = new StartAttempts(home, 'server');
+    this.worker = new StartAttempts(home, 'worker');
     this.serverLogRead = logSize(logPath(home, 'server'));
   }
 
@@ -100,7 +100,7 @@ class Keeper {
 }
 
 /** Takes over from any other keeper, and returns when the home's settings are gone. */
-export async function keep(home: Home): Promise<void> {
+export async function runKeeper(home: Home): Promise<void> {
   while (!claim(home, 'keeper')) await stopProcess(holderOf(home, 'keeper'));
   log(`Keeping the engine (pid ${process.pid}).`);
   await new Keeper(home).run();

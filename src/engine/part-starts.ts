@@ -12,7 +12,7 @@ const FAILURES_TO_REPORT = 2;
 const KILLS_TO_REPORT = 5;
 
 /** The attempts to start one part. */
-export class Starts {
+export class StartAttempts {
   /** The last process seen in the role, for when the home that recorded it is gone. */
   last: ProcessIdentity | undefined;
   private child: ChildProcess | undefined;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
-import { within } from '../platform/jobs/family.js';
 import { isListening } from '../platform/network/ports.js';
+import { waitUntil } from '../platform/processes/wait-until.js';
 import { hasExited, startScript } from './background.js';
 import { holderOf, whileHolding } from './claims.js';
 import { logPath, logSince, logSize } from './logs.js';
@@ -20,7 +20,7 @@ async function startKeeper(home: Home, settings: Settings): Promise<void> {
   const path = logPath(home, 'keeper');
   const offset = logSize(path);
   const keeper = await startScript(home, 'keeper', settings);
-  await within(START_MS, () => hasExited(keeper) || holderOf(home, 'keeper')?.pid === keeper.pid);
+  await waitUntil(START_MS, () => hasExited(keeper) || holderOf(home, 'keeper')?.pid === keeper.pid);
   if (!keeper.exitCode) return;
   throw new UserError(`The engine's keeper did not start: ${logSince(path, offset).trim().slice(-1500)}`, {
     next: `Its log is ${path}.`,

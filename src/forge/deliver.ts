@@ -6,7 +6,7 @@ import { pullRequestPolicy, type Attempt, type Deliverer, type Outcome } from '.
 import { startOutbound } from '../outbound/start.js';
 import { UserError, messageOf } from '../platform/errors.js';
 import { unlessDamaged } from '../platform/files/stored.js';
-import { Unreachable } from '../platform/git/push.js';
+import { Unreachable } from '../platform/git/repository/push.js';
 import type { Home } from '../platform/home.js';
 import type { EngineAccess } from '../platform/temporal/access.js';
 import { digestOf, oneLine } from '../platform/text.js';

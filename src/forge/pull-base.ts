@@ -1,7 +1,7 @@
 import { UserError } from '../platform/errors.js';
-import { holds } from '../platform/git/combine.js';
+import { holds } from '../platform/git/repository/combine.js';
 import type { Git } from '../platform/git/command.js';
-import { resolveBase } from '../platform/git/repository.js';
+import { resolveBase } from '../platform/git/repository/repository.js';
 import type { Standings } from '../project/stories/standing.js';
 import type { RunState } from '../run/state/state.js';
 import type { Pulls } from './github/pulls.js';

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { UserError } from '../platform/errors.js';
-import { tipOf } from '../platform/git/branches.js';
-import { holds } from '../platform/git/combine.js';
+import { tipOf } from '../platform/git/repository/branches.js';
+import { holds } from '../platform/git/repository/combine.js';
 import { Git } from '../platform/git/command.js';
-import { wasOnBranch } from '../platform/git/old-tips.js';
-import { Remote } from '../platform/git/push.js';
-import { remoteFor } from '../platform/git/remotes.js';
+import { wasOnBranch } from '../platform/git/repository/old-tips.js';
+import { Remote } from '../platform/git/repository/push.js';
+import { remoteFor } from '../platform/git/repository/remotes.js';
 import { withoutFormatterMarks } from '../platform/markdown/formatter-marks.js';
 import type { Env } from '../platform/processes/variables.js';
 import { plural } from '../platform/text.js';

@@ -1,6 +1,6 @@
 import { outboxDir, readItems } from '../backlog/outbox/store.js';
 import { UserError } from '../platform/errors.js';
-import { branchTip, resolveBase } from '../platform/git/repository.js';
+import { branchTip, resolveBase } from '../platform/git/repository/repository.js';
 import { checkConfig, unknownPipeline } from '../project/config/load.js';
 import { pathProblem } from '../project/config/paths.js';
 import type { Config } from '../project/config/schema.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { UserError, hasCode } from '../platform/errors.js';
 import { listFolder, writeJson } from '../platform/files/files.js';
 import { readStored, unlessDamaged } from '../platform/files/stored.js';
-import { remove } from '../platform/git/folders.js';
+import { remove } from '../platform/files/folders.js';
 import { identify, isAlive, type ProcessIdentity } from '../platform/processes/processes.js';
 import type { Story } from '../project/stories/schema.js';
 import type { Choice } from './choice.js';

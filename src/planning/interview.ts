@@ -5,7 +5,7 @@ import { requiredOutputsOf } from '../agents/outputs/check.js';
 import { isFileIn, readOutput } from '../agents/outputs/read.js';
 import { exists, writeText } from '../platform/files/files.js';
 import type { Workspace } from '../platform/git/types.js';
-import { openWorkspace } from '../platform/git/workspace.js';
+import { openWorkspace } from '../platform/git/workspace/workspace.js';
 import { bullets, code, paragraphs, section } from '../platform/markdown/compose.js';
 import { say } from '../platform/terminal/output.js';
 import type { Pipeline } from '../project/pipelines/schema.js';

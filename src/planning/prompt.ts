@@ -1,6 +1,6 @@
 import type { Brief } from '../backlog/brief.js';
 import { bullets, code, codes, fenced, firstOf, paragraphs, section } from '../platform/markdown/compose.js';
-import { PROSE } from '../platform/paths.js';
+import { PROSE } from '../platform/files/patterns.js';
 import { oneLine } from '../platform/text.js';
 import type { Config } from '../project/config/schema.js';
 import { isWriter, type Area, type Pipeline } from '../project/pipelines/schema.js';

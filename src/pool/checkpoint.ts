@@ -6,7 +6,7 @@ import { glob } from 'tinyglobby';
 import { UserError } from '../platform/errors.js';
 import { orIfMissing, writeText } from '../platform/files/files.js';
 import type { Git } from '../platform/git/command.js';
-import { readBlob } from '../platform/git/trees.js';
+import { readBlob } from '../platform/git/store/trees.js';
 import { digestOf } from '../platform/text.js';
 import type { Signed } from '../run/handle/remote-requests.js';
 import { sign, verifySigned } from '../run/handle/sign.js';

@@ -5,9 +5,9 @@ import { Mutex } from 'async-mutex';
 import { execa } from 'execa';
 import { UserError } from '../platform/errors.js';
 import { exists, writeText } from '../platform/files/files.js';
-import { Git, NO_UPKEEP, configFlags } from '../platform/git/command.js';
-import { draftOf, remove } from '../platform/git/folders.js';
-import { readBlob } from '../platform/git/trees.js';
+import { draftOf, remove } from '../platform/files/folders.js';
+import { Git, NO_MAINTENANCE, configFlags } from '../platform/git/command.js';
+import { readBlob } from '../platform/git/store/trees.js';
 import type { Project } from '../platform/git/types.js';
 import type { Home } from '../platform/home.js';
 import { oneLine } from '../platform/text.js';
@@ -22,7 +22,12 @@ import { LEASES, queueOf, repositoryOf, withoutPasswords } from './names.js';
 
 const FETCH_MS = 30 * 60_000;
 const PUSH_MS = 10 * 60_000;
-const FLAGS = configFlags([...NO_UPKEEP, 'core.hooksPath=/dev/null', 'http.lowSpeedLimit=1', 'http.lowSpeedTime=60']);
+const FLAGS = configFlags([
+  ...NO_MAINTENANCE,
+  'core.hooksPath=/dev/null',
+  'http.lowSpeedLimit=1',
+  'http.lowSpeedTime=60',
+]);
 const MIRRORED = ['refs/heads', 'refs/tags', LEASES].map((refs) => `+${refs}/*:${refs}/*`);
 
 export class Mirror {

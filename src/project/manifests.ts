@@ -1,4 +1,4 @@
-import { pathMatcher } from '../platform/paths.js';
+import { pathMatcher } from '../platform/files/patterns.js';
 
 const JAVASCRIPT = [
   '{package,package-lock,npm-shrinkwrap}.json',

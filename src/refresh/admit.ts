@@ -1,5 +1,5 @@
 import { UserError } from '../platform/errors.js';
-import { branchTip } from '../platform/git/repository.js';
+import { branchTip } from '../platform/git/repository/repository.js';
 import { say } from '../platform/terminal/output.js';
 import { withResolver } from '../project/plan/resolver.js';
 import type { Graph } from '../project/stories/graph.js';

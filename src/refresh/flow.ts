@@ -1,7 +1,7 @@
 // A refresh is a detour in a story's way: move, baseline, the resolver if need be, candidate, gates, and back.
 import { redGates } from '../gates/proof.js';
 import { withExpectationsJudged } from '../gates/expectations/ties.js';
-import type { Conflict } from '../platform/git/transplant.js';
+import type { Conflict } from '../platform/git/store/transplant.js';
 import { copyOf } from '../platform/json.js';
 import { listPaths } from '../platform/text.js';
 import { isJudge, isResolver } from '../project/pipelines/schema.js';

@@ -1,5 +1,5 @@
 import type { TurnOutputs } from '../agents/outputs/check.js';
-import type { Conflict } from '../platform/git/transplant.js';
+import type { Conflict } from '../platform/git/store/transplant.js';
 import { isResolver, type Stage } from '../project/pipelines/schema.js';
 import type { StepContext } from '../run/steps/context.js';
 import { openConflicts } from './flow.js';

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { UserError } from '../platform/errors.js';
 import { pathsOf } from '../platform/git/change.js';
-import { prefixOf, storeDirOf, toProjectPath } from '../platform/git/layout.js';
-import { oldTipRef } from '../platform/git/old-tips.js';
-import { branchTip } from '../platform/git/repository.js';
-import { Store } from '../platform/git/store.js';
+import { prefixOf, storeDirOf, toProjectPath } from '../platform/git/workspace/layout.js';
+import { oldTipRef } from '../platform/git/repository/old-tips.js';
+import { branchTip } from '../platform/git/repository/repository.js';
+import { Store } from '../platform/git/store/store.js';
 import {
   commitsOf,
   merge,
@@ -13,7 +13,7 @@ import {
   type Conflict,
   type Merge,
   type Sides,
-} from '../platform/git/transplant.js';
+} from '../platform/git/store/transplant.js';
 import { oneLine } from '../platform/text.js';
 import { targetOf } from '../run/branch/target.js';
 import type { Moved, Outcome } from '../run/state/events.js';

@@ -1,8 +1,8 @@
 import { isAbsolute, resolve } from 'node:path';
 import { decode } from '../platform/files/decode.js';
 import { Git } from '../platform/git/command.js';
-import { prefixOf, toRepositoryPath } from '../platform/git/layout.js';
-import { readBlob } from '../platform/git/trees.js';
+import { prefixOf, toRepositoryPath } from '../platform/git/workspace/layout.js';
+import { readBlob } from '../platform/git/store/trees.js';
 import type { Problem } from '../platform/yaml/problem.js';
 import type { Plan } from '../project/plan/plan.js';
 import { readText } from '../project/source.js';

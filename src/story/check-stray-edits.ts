@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { dependsOn } from '../gates/trials/depends-on.js';
 import { pathsOf, type Change } from '../platform/git/change.js';
-import { cleanPattern } from '../platform/paths.js';
+import { cleanPattern } from '../platform/files/patterns.js';
 import { stageNamed, type Stage } from '../project/pipelines/schema.js';
 import { scopeOf, straysOf, type Stray } from '../project/stories/scope.js';
 import { maskFile } from '../run/folder/secrets.js';

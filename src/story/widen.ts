@@ -1,5 +1,5 @@
 import type { Verdict } from '../agents/outputs/schemas.js';
-import { cleanPattern, pathMatcher } from '../platform/paths.js';
+import { cleanPattern, pathMatcher } from '../platform/files/patterns.js';
 import type { Plan } from '../project/plan/plan.js';
 import { pathEntries } from '../project/stories/path-entry.js';
 import { mayWiden, scopeOf } from '../project/stories/scope.js';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Verdict } from '../agents/outputs/schemas.js';
-import { cleanPattern } from '../platform/paths.js';
+import { cleanPattern } from '../platform/files/patterns.js';
 import { citationOf } from '../run/findings/ledger.js';
 import type { StepContext } from '../run/steps/context.js';
 

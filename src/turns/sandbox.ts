@@ -6,9 +6,9 @@ import { withAgent } from '../agents/sandbox.js';
 import { enclosureFor } from '../gates/trees/sandbox.js';
 import { isPlainFileIn } from '../platform/files/links.js';
 import type { JobSpec } from '../platform/jobs/job.js';
-import { opening } from '../platform/sandbox/enclosure.js';
+import { withSandboxAccess } from '../platform/sandbox/job.js';
 import { isUnder } from '../platform/sandbox/mounts.js';
-import type { Enclosure } from '../platform/sandbox/spec.js';
+import type { SandboxSpec } from '../platform/sandbox/spec.js';
 import { stepName } from '../run/folder/store.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
@@ -43,15 +43,18 @@ export async function turnInSandbox(
   const named = isBlind ? [] : (await filesNamedIn(prompt, context)).filter((path) => !isUnder(path, site.outputs));
   // An analyst is sent to the other runs' records.
   const records = context.plan.taskRun?.tally ? [dirname(context.state.where.record)] : [];
-  const sandbox: Enclosure = {
+  const sandbox: SandboxSpec = {
     ...tree,
     ...(isBlind && { writable: [site.top], readable: [], lfs: undefined }),
     // A task run's turns run side by side, and have no setup to share.
     ...(context.state.kind === 'task' && { home: `${tree.home}-${step.id}` }),
   };
   const needs = driverFor(request.agent).needs(request.agent, request.env);
-  return opening(await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(context.runDir, step)), {
-    writable: [...request.writable, remindersDir(site.kit)],
-    readable: [site.kit, site.inputs, ...named, ...records],
-  });
+  return withSandboxAccess(
+    await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(context.runDir, step)),
+    {
+      writable: [...request.writable, remindersDir(site.kit)],
+      readable: [site.kit, site.inputs, ...named, ...records],
+    },
+  );
 }

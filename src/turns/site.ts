@@ -5,7 +5,7 @@ import { besideApp } from '../build/checks/index.js';
 import { withoutSprintDocuments } from '../build/steps.js';
 import { treeEnv } from '../gates/trees/env.js';
 import type { JobSpec } from '../platform/jobs/job.js';
-import { pathMatcher } from '../platform/paths.js';
+import { pathMatcher } from '../platform/files/patterns.js';
 import type { Env } from '../platform/processes/variables.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import { stepDir } from '../run/folder/store.js';

@@ -2,17 +2,17 @@
 import { writeSync } from 'node:fs';
 import { messageOf } from '../platform/errors.js';
 import type { Env } from '../platform/processes/variables.js';
-import { ORDER_VARIABLE } from '../platform/sandbox/commands.js';
-import type { LaunchOrder } from '../platform/sandbox/enclosure.js';
+import { REQUEST_VARIABLE } from '../platform/sandbox/commands.js';
+import type { LaunchRequest } from '../platform/sandbox/job.js';
 import { launch } from '../platform/sandbox/launch.js';
 import type { Endpoint } from '../platform/sandbox/route.js';
 
 /** As a shell says that it could not run a command, so that no gate takes this for a failing test. */
 const EXIT_CANNOT_RUN = 126;
 
-const { [ORDER_VARIABLE]: text = '', ...shell } = process.env as Env;
+const { [REQUEST_VARIABLE]: text = '', ...shell } = process.env as Env;
 try {
-  const order = JSON.parse(text) as LaunchOrder;
+  const order = JSON.parse(text) as LaunchRequest;
   const closed = async (): Promise<Endpoint[]> =>
     (await import('../engine/endpoints.js')).temporalEndpoints(order.engineHome, shell);
   const ending = await launch(order, process.argv.slice(2), shell, closed);

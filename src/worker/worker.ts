@@ -11,7 +11,7 @@ import { keepDelivering } from '../activities/outbound.js';
 import { resumeSchedules } from '../activities/schedules.js';
 import { StoryQueues } from '../batch/queue.js';
 import { thisProcess } from '../engine/claims.js';
-import { linkWhenUp } from '../engine/link.js';
+import { connectWhenUp } from '../engine/connect.js';
 import { log } from '../engine/logs.js';
 import { metricsOptions } from '../engine/metrics.js';
 import { offerSearchAttributes } from '../engine/namespace.js';
@@ -40,7 +40,7 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   });
 
   const build = thisBuild();
-  const { target, native, connection } = await linkWhenUp(home);
+  const { target, native, connection } = await connectWhenUp(home);
   const { namespace } = target;
   const dataConverter = { payloadCodecs: [runCodec(home)] };
   const client = new Client({ connection, namespace, dataConverter });

@@ -2,9 +2,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { within } from '../../dist/platform/jobs/family.js';
 import { readProgress, readResult } from '../../dist/platform/jobs/folder.js';
 import { isAlive, signalProcess } from '../../dist/platform/processes/processes.js';
+import { waitUntil } from '../../dist/platform/processes/wait-until.js';
 
 const WEIGHTS = {
   'kill worker': 5,
@@ -59,7 +59,7 @@ export const killAtOnce = (scene) => freezeAll(scene).filter((one) => signalProc
 
 export async function killAll(scene) {
   const all = killAtOnce(scene);
-  await within(60_000, () => !all.some(isAlive));
+  await waitUntil(60_000, () => !all.some(isAlive));
   return all;
 }
 
@@ -87,7 +87,7 @@ async function deleteStore(scene, which) {
   const [keeper, ...others] = parts;
   signalProcess(keeper, 'SIGSTOP');
   for (const one of others) signalProcess(one, 'SIGKILL');
-  await within(60_000, () => !others.some(isAlive));
+  await waitUntil(60_000, () => !others.some(isAlive));
   for (const end of ['', '-wal', '-shm', '-journal'])
     rmSync(join(scene.home.dir, `engine/temporal.db${end}`), { force: true });
   signalProcess(keeper, 'SIGCONT');
@@ -108,7 +108,7 @@ export async function strike(scene, { kind, freezeMs }, cli) {
     for (const one of frozen) signalProcess(one, 'SIGCONT');
     return [];
   }
-  await within(60_000, () => !isAlive(target));
+  await waitUntil(60_000, () => !isAlive(target));
   if (who === 'agent') return [target.supervisor];
   return who === 'supervisor' && !hasOutcome(target) ? [target] : [];
 }

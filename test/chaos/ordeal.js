@@ -1,8 +1,8 @@
 // Takes one story through its faults, as a person would who gives a command only when nothing else can help.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { within } from '../../dist/platform/jobs/family.js';
 import { identify, isAlive, processTable } from '../../dist/platform/processes/processes.js';
+import { waitUntil } from '../../dist/platform/processes/wait-until.js';
 import { audit } from './audit.js';
 import { strike } from './faults.js';
 import { EXPECTED, STORY } from './scene.js';
@@ -94,10 +94,10 @@ export class Ordeal {
     const problems = [];
     const hasJobs = () =>
       scene.supervisors().length > 0 || processTable.withEnv(`STORYRUN_OUTPUTS=${scene.home.dir}`).length > 0;
-    if (!(await within(60_000, () => !hasJobs()))) problems.push('A job outlived the run.');
-    if (this.#cli && !(await within(120_000, () => !isAlive(this.#cli)))) problems.push('The command never returned.');
+    if (!(await waitUntil(60_000, () => !hasJobs()))) problems.push('A job outlived the run.');
+    if (this.#cli && !(await waitUntil(120_000, () => !isAlive(this.#cli)))) problems.push('The command never returned.');
     await once(scene.command('down'), 'exit');
-    if (!(await within(60_000, () => scene.processes().length === 0)))
+    if (!(await waitUntil(60_000, () => scene.processes().length === 0)))
       problems.push(`Processes are left: ${scene.processes().map(({ pid }) => pid)}.`);
     return problems;
   }

@@ -3,7 +3,7 @@ import { excludedPaths } from '../../src/gates/trees/copied-files.js';
 import { makeCandidate } from '../../src/gates/commit/candidate.js';
 import { runBaseline } from '../../src/gates/baseline/baseline.js';
 import { runGates } from '../../src/gates/run.js';
-import { openWorkspace } from '../../src/platform/git/workspace.js';
+import { openWorkspace } from '../../src/platform/git/workspace/workspace.js';
 import { stepJobs } from '../../src/platform/jobs/step.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { makeRepo, writeFiles } from '../support/repo.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { packagePath } from '../../src/platform/package.js';
-import { pathMatcher } from '../../src/platform/paths.js';
+import { pathMatcher } from '../../src/platform/files/patterns.js';
 import { loadPlan } from '../../src/project/plan/load.js';
 import { rulesOf, scopeOf } from '../../src/project/stories/scope.js';
 import { validateProject } from '../../src/project/validate.js';

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { openWorkspace } from '../../src/platform/git/workspace.js';
+import { openWorkspace } from '../../src/platform/git/workspace/workspace.js';
 import { loadPlan } from '../../src/project/plan/load.js';
 import { initialState } from '../../src/run/state/state.js';
 import { renderPrompt } from '../../src/turns/prompt/render.js';

@@ -1,5 +1,5 @@
 import { dirname, relative, resolve } from 'node:path';
-import { cleanPattern, pathMatcher, type PathMatcher } from '../../platform/paths.js';
+import { cleanPattern, pathMatcher, type PathMatcher } from '../../platform/files/patterns.js';
 import { UNKNOWN, isInside, isKnown, realPath, type Machine } from './machine.js';
 import type { GuardPolicy } from './policy.js';
 

@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import type { Stage } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { scopeOf } from '../../project/stories/scope.js';

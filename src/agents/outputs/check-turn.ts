@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../platform/errors.js';
-import { GENERATED_FILE, generatedIn } from '../../platform/git/left-out-rules.js';
+import { GENERATED_FILE, generatedIn } from '../../platform/git/delivery/left-out-rules.js';
 import { escapeControls, oneLine } from '../../platform/text.js';
 import { checkWorktree, type WorktreeFindings, type WorktreeTerms } from './check-worktree.js';
 import { BLOCKED_FILE, type TurnOutputs } from './check.js';

@@ -4,8 +4,8 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Git } from '../../platform/git/command.js';
-import { entryIn } from '../../platform/git/junk.js';
-import { toProjectPath } from '../../platform/git/layout.js';
+import { entryIn } from '../../platform/git/delivery/junk.js';
+import { toProjectPath } from '../../platform/git/workspace/layout.js';
 import {
   HOW_TO_DELIVER,
   describeFaults,
@@ -13,15 +13,15 @@ import {
   describeSubmoduleEdit,
   type Generated,
   type LeftOut,
-} from '../../platform/git/left-out-rules.js';
-import { listLeftOut } from '../../platform/git/left-out.js';
-import { quoteName } from '../../platform/git/names.js';
-import { isPublished } from '../../platform/git/refs.js';
-import { scan } from '../../platform/git/scan.js';
-import { copyIndex } from '../../platform/git/store.js';
-import { baseReferences, needsIn, unfitIn } from '../../platform/git/survey.js';
-import { ABSENT, GITLINK, compare, entriesOf } from '../../platform/git/trees.js';
-import { pathMatcher } from '../../platform/paths.js';
+} from '../../platform/git/delivery/left-out-rules.js';
+import { listLeftOut } from '../../platform/git/delivery/left-out.js';
+import { quoteName } from '../../platform/files/names.js';
+import { isPublished } from '../../platform/git/store/refs.js';
+import { scan } from '../../platform/git/store/scan.js';
+import { copyIndex } from '../../platform/git/store/store.js';
+import { baseReferences, needsIn, unfitIn } from '../../platform/git/delivery/survey.js';
+import { ABSENT, GITLINK, compare, entriesOf } from '../../platform/git/store/trees.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { openNeeds, type LeftOutRecord } from './left-out-record.js';
 
 const MAX_NOTES = 10;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../../platform/errors.js';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { oneLine } from '../../platform/text.js';
 import type { Output, Stage } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';

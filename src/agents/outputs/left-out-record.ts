@@ -1,5 +1,5 @@
-import type { Generated, LeftOut, Naming, Need } from '../../platform/git/left-out-rules.js';
-import { pathMatcher } from '../../platform/paths.js';
+import type { Generated, LeftOut, Naming, Need } from '../../platform/git/delivery/left-out-rules.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 
 const MAX_FILES_NAMED = 2000;
 

@@ -16,10 +16,10 @@ import type { GateContext } from '../../gates/context.js';
 import { UserError } from '../../platform/errors.js';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { isPlainFileIn } from '../../platform/files/links.js';
-import { remove } from '../../platform/git/folders.js';
+import { remove } from '../../platform/files/folders.js';
 import type { JobSpec } from '../../platform/jobs/job.js';
 import { packagePath } from '../../platform/package.js';
-import { opening } from '../../platform/sandbox/enclosure.js';
+import { withSandboxAccess } from '../../platform/sandbox/job.js';
 import { filesOfProgram } from '../../platform/sandbox/programs.js';
 import { usesImage } from '../../platform/sandbox/settings.js';
 import { findBrowser } from './find-browser.js';
@@ -67,7 +67,7 @@ export async function runChecks(
     await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksInput);
     const argv = [process.execPath, packagePath('dist/build/checks/run-checks.js'), join(folder, 'order.json')];
     const readable = browser ? filesOfProgram(browser) : [];
-    return opening({ ...shellJob(context, 'clone', ''), argv }, { writable: [folder], readable });
+    return withSandboxAccess({ ...shellJob(context, 'clone', ''), argv }, { writable: [folder], readable });
   };
   const trial = setup.passed ? await trialOf(await context.step.job(label, job)) : setup;
   const seen = await readOutcomes(folder);
@@ -102,5 +102,5 @@ export async function besideApp(
   } satisfies AppInput);
   const { writable = [], readable = [] } = enclosureFor(context, 'clone') ?? {};
   const argv = [process.execPath, packagePath('dist/build/checks/beside-app.js'), file, ...job.argv];
-  return opening({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });
+  return withSandboxAccess({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../platform/errors.js';
-import { worktreeTopOf } from '../../platform/git/layout.js';
+import { worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { cleanRun, hasTrees } from '../../run/folder/clean.js';
 import { findPlace, locateRun, readRuns } from '../../run/handle/locate.js';

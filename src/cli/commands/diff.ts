@@ -4,7 +4,7 @@ import { join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../platform/errors.js';
 import type { Git } from '../../platform/git/command.js';
-import { branchTip } from '../../platform/git/repository.js';
+import { branchTip } from '../../platform/git/repository/repository.js';
 import { LineSplitter } from '../../platform/jobs/lines.js';
 import { print, say, type Style } from '../../platform/terminal/output.js';
 import { escapeControls } from '../../platform/text.js';

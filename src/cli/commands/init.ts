@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import { UserError } from '../../platform/errors.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { shellQuote } from '../../platform/text.js';

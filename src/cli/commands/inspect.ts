@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { inspectionTasks, slicesOf, type SizedFile } from '../../backlog/inspection-slices.js';
 import { UserError } from '../../platform/errors.js';
 import { Git } from '../../platform/git/command.js';
-import { resolveBase, uncommittedPaths } from '../../platform/git/repository.js';
+import { resolveBase, uncommittedPaths } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { printJson, say } from '../../platform/terminal/output.js';
 import { listPaths, plural } from '../../platform/text.js';

@@ -1,4 +1,4 @@
-import { prefixOf, toProjectPath } from '../../platform/git/layout.js';
+import { prefixOf, toProjectPath } from '../../platform/git/workspace/layout.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { listPaths, plural } from '../../platform/text.js';
 import { loadConfig } from '../../project/config/load.js';

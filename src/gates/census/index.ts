@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { plural } from '../../platform/text.js';
 import { commitOf } from '../trees/clone.js';
 import { findHiddenFailures, findDroppedTests } from './planted-failures.js';

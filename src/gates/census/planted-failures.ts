@@ -1,5 +1,5 @@
 // Controls on the suite itself: a failure is planted, and the suite has to show it.
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { CANARY, EXITS, UNLOADABLE, withCanary } from '../test-files/canary.js';
 import type { TestFile } from '../test-files/declarations.js';
 import { addedLines, isRunnable } from '../diff/edits.js';

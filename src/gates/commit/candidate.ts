@@ -1,11 +1,11 @@
-import { opening } from '../../platform/sandbox/enclosure.js';
-import { checkOut, cloneLabel, commitOf, setUpClone } from '../trees/clone.js';
-import { shellJob, trialOf } from '../trials/shell-job.js';
-import { hookEnv } from '../trees/env.js';
-import type { GateResult } from '../proof.js';
-import { gateResult } from '../evidence.js';
-import type { Trial } from '../trials/trial.js';
+import { withSandboxAccess } from '../../platform/sandbox/job.js';
 import type { GateContext } from '../context.js';
+import { gateResult } from '../evidence.js';
+import type { GateResult } from '../proof.js';
+import { checkOut, cloneLabel, commitOf, setUpClone } from '../trees/clone.js';
+import { hookEnv } from '../trees/env.js';
+import { shellJob, trialOf } from '../trials/shell-job.js';
+import type { Trial } from '../trials/trial.js';
 
 export interface Candidate {
   commit: string;
@@ -28,7 +28,7 @@ export async function tryCommit(
     const forGit = Object.entries(env).filter(
       ([name, value]) => name.startsWith('GIT_') || context.env[name] !== value,
     );
-    return opening(
+    return withSandboxAccess(
       { ...job, argv, cwd, env: { ...hookEnv(context), ...Object.fromEntries(forGit) } },
       { readable: reads },
     );

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { staysIn } from '../../platform/files/links.js';
-import { cloneTopOf } from '../../platform/git/layout.js';
+import { cloneTopOf } from '../../platform/git/workspace/layout.js';
 import { digestOf } from '../../platform/text.js';
 import { isThere } from '../trees/copied-files.js';
 import { tryCheck, trySuite } from '../trials/run-trial.js';

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import type { Change } from '../../platform/git/change.js';
 import { parseJson } from '../../platform/json.js';
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import type { Config } from '../../project/config/schema.js';
 import { isManifest } from '../../project/manifests.js';
 import type { TestFile } from '../test-files/declarations.js';

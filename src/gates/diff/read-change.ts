@@ -1,5 +1,5 @@
 // The change that the gates judge, read once.
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import type { GateResult } from '../proof.js';
 import { suiteCommand } from '../trials/commands.js';
 import { readTestFile, type TestFile } from '../test-files/declarations.js';

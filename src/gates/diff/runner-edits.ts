@@ -1,5 +1,5 @@
 // A frozen command still reads scripts and config from the tree. These rules find the parts of a change that it reads.
-import { cleanPattern, pathMatcher } from '../../platform/paths.js';
+import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { Config } from '../../project/config/schema.js';
 import { parseObject, type Edit } from './edits.js';
 import { endOfBrackets, scan } from '../test-files/scan.js';

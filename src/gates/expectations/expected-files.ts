@@ -1,7 +1,7 @@
 // Expected results that lie outside tests_dir under no telling name. Such a file is one that tests name and the source does not.
 import { posix } from 'node:path';
-import type { Mention } from '../../platform/git/search.js';
-import { cleanPattern, pathMatcher } from '../../platform/paths.js';
+import type { Mention } from '../../platform/git/store/search.js';
+import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { Config } from '../../project/config/schema.js';
 import { isRecordedResult, rolesOf, type Edit } from '../diff/edits.js';
 import { languageOf } from '../test-files/scan.js';

@@ -1,6 +1,6 @@
 // The base's tests, fixtures, snapshots and test scripts, run on the new code.
 import { pathsOf } from '../../platform/git/change.js';
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { oneLine, plural } from '../../platform/text.js';
 import { isRecordedResult, isRunnable, type Edit } from '../diff/edits.js';
 import { withBaseRunner, type TestedChange } from '../diff/read-change.js';

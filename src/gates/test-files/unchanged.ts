@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import type { TestFile } from './declarations.js';
 import { isRunnable } from '../diff/edits.js';
 import { languageOf } from './scan.js';

@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { holds } from './locate.js';
 import { locateTest, type TestFiles } from './renames.js';
 import { testId, type TestCase } from '../reports/test-case.js';

@@ -3,7 +3,7 @@ import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSpec } from '../../platform/jobs/job.js';
-import { cleanPattern, pathMatcher } from '../../platform/paths.js';
+import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import { shellJob, trialOf } from '../trials/shell-job.js';
 import { isThere, copyFromCheckout, setupDigest } from './copied-files.js';
 import { holdsDependencies, installsSource, isCache, mayBeBuilt } from './setup-output.js';

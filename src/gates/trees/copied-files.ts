@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { glob, isDynamicPattern } from 'tinyglobby';
 import { UserError } from '../../platform/errors.js';
 import { orIfMissing } from '../../platform/files/files.js';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { digestOf } from '../../platform/text.js';
 import { reportPath, type Config } from '../../project/config/schema.js';
 import { isManifest } from '../../project/manifests.js';

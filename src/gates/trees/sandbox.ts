@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { staysIn } from '../../platform/files/links.js';
-import { cloneTopOf, scratchDirOf, storeDirOf } from '../../platform/git/layout.js';
+import { cloneTopOf, scratchDirOf, storeDirOf } from '../../platform/git/workspace/layout.js';
 import { isUnder } from '../../platform/sandbox/mounts.js';
 import { hasSandbox, refuseSandboxInPlace, sandboxOf } from '../../platform/sandbox/settings.js';
-import type { Enclosure } from '../../platform/sandbox/spec.js';
-import type { TreeName } from './env.js';
+import type { SandboxSpec } from '../../platform/sandbox/spec.js';
 import type { GateContext } from '../context.js';
+import type { TreeName } from './env.js';
 
 const topOf = ({ workspace, runDir }: GateContext, tree: TreeName): string =>
   tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
 
 /** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
-export function enclosureFor(context: GateContext, tree: TreeName): Enclosure | undefined {
+export function enclosureFor(context: GateContext, tree: TreeName): SandboxSpec | undefined {
   const { config, project, runDir } = context;
   const settings = sandboxOf(config);
   if (!settings) return undefined;

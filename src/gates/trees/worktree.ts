@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import { entryAt, exists, listFolder } from '../../platform/files/files.js';
 import { staysIn } from '../../platform/files/links.js';
-import { remove } from '../../platform/git/folders.js';
+import { remove } from '../../platform/files/folders.js';
 import type { JobSpec } from '../../platform/jobs/job.js';
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { dirOf, shellJob, trialOf } from '../trials/shell-job.js';
 import { isThere, copyFromCheckout, setupDigest } from './copied-files.js';
 import { holdsDependencies, isCache } from './setup-output.js';

@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { digestOf } from '../../platform/text.js';
 import { baseFacts } from '../baseline/baseline.js';
 import { commitOf } from '../trees/clone.js';

@@ -1,9 +1,9 @@
 import { UserError } from '../errors.js';
 import { exists } from '../files/files.js';
+import { splitRecords } from '../files/names.js';
 import { runProgram } from '../processes/spawn/index.js';
 import type { Env } from '../processes/variables.js';
-import { factKey, recall, remember } from './facts.js';
-import { splitRecords } from './names.js';
+import { cacheKeyOf, cacheRead, cachedRead } from './read-cache.js';
 
 // What git sets for a hook, an alias or `rebase --exec`, and what changes the meaning of a command's arguments.
 const REPOSITORY_VARIABLE = new RegExp(
@@ -20,9 +20,9 @@ export function withoutRepositoryVariables(env: NodeJS.ProcessEnv): Env {
 
 export const configFlags = (settings: string[]): string[] => settings.flatMap((setting) => ['-c', setting]);
 
-export const NO_UPKEEP = ['gc.auto=0', 'maintenance.auto=false', 'core.fsmonitor=false'];
+export const NO_MAINTENANCE = ['gc.auto=0', 'maintenance.auto=false', 'core.fsmonitor=false'];
 const BOOKKEEPING = configFlags([
-  ...NO_UPKEEP,
+  ...NO_MAINTENANCE,
   'core.hooksPath=/dev/null',
   'fetch.writeCommitGraph=false',
   'protocol.file.allow=always',
@@ -67,11 +67,11 @@ export class Git {
 
   /** For where failing is an answer. */
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const key = options.file ? undefined : factKey(this.env.GIT_DIR, args);
-    const known = key && recall(key);
+    const key = options.file ? undefined : cacheKeyOf(this.env.GIT_DIR, args);
+    const known = key && cachedRead(key);
     if (known) return { ok: true, stdout: known, stderr: '' };
     const result = await this.spawn(args, options);
-    if (key && result.ok) remember(key, result.stdout);
+    if (key && result.ok) cacheRead(key, result.stdout);
     return result;
   }
 

@@ -1,10 +1,10 @@
 import type { Env } from '../processes/variables.js';
 import type { Mask } from '../secrets/mask.js';
 import type { Change } from './change.js';
-import type { Leak } from './leaks.js';
-import type { LeftOut, Need, Unfit } from './left-out-rules.js';
-import type { Mention } from './search.js';
-import type { SubmoduleEdit } from './submodules.js';
+import type { Leak } from './delivery/leaks.js';
+import type { LeftOut, Need, Unfit } from './delivery/left-out-rules.js';
+import type { Mention } from './store/search.js';
+import type { SubmoduleEdit } from './delivery/submodules.js';
 
 /** Where a project lives in the person's repository. */
 export interface Project {

@@ -1,5 +1,5 @@
 import type { Env } from '../processes/variables.js';
-import type { Enclosure } from '../sandbox/spec.js';
+import type { SandboxSpec } from '../sandbox/spec.js';
 import type { Secret } from '../secrets/secrets.js';
 
 export interface OutputCap {
@@ -26,7 +26,7 @@ export interface JobSpec {
   dropLines?: string;
   /** How much of the start and of the end of each output file is kept. */
   outputCap?: OutputCap;
-  sandbox?: Enclosure;
+  sandbox?: SandboxSpec;
 }
 
 export interface JobResult {

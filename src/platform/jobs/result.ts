@@ -1,14 +1,14 @@
 import { appendFileSync } from 'node:fs';
 import { isAlive } from '../processes/processes.js';
-import { Family } from './family.js';
 import { jobFiles, readProgress, readResult, supervisorOf, wasAskedToStop, writeResult } from './folder.js';
+import { JobProcesses } from './job-processes.js';
 import { endedAs, type JobResult } from './job.js';
 
 /** True while any process of the job lives. It changes nothing. */
 export async function isRunning(dir: string): Promise<boolean> {
   const supervisor = supervisorOf(dir);
   if (!supervisor || readResult(dir)) return false;
-  return isAlive(supervisor) || new Family(supervisor, readProgress(dir).processes).search().length > 0;
+  return isAlive(supervisor) || new JobProcesses(supervisor, readProgress(dir).processes).search().length > 0;
 }
 
 /** Undefined until the job has ended. If its supervisor has died, this ends what is left and records the result. */
@@ -20,7 +20,7 @@ export async function resultOf(dir: string): Promise<JobResult | undefined> {
   if (written) return written;
 
   const { activeMs, command, processes, result } = readProgress(dir);
-  await new Family(supervisor, processes).end(command);
+  await new JobProcesses(supervisor, processes).end(command);
   // The supervisor may have died before it made these.
   for (const file of Object.values(jobFiles(dir))) appendFileSync(file, '');
   writeResult(dir, result ?? endedAs(wasAskedToStop(dir) ? 'stopped' : 'lost', activeMs));

@@ -2,8 +2,8 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { packagePath } from '../package.js';
-import { throughLauncher } from '../sandbox/enclosure.js';
-import { inheritedMarkers } from './family.js';
+import { throughLauncher } from '../sandbox/job.js';
+import { inheritedMarkers } from './job-processes.js';
 import { supervisorOf } from './folder.js';
 import type { JobSpec } from './job.js';
 

@@ -1,6 +1,7 @@
 import { isAlive, signalProcess } from '../processes/processes.js';
-import { Family, within } from './family.js';
+import { waitUntil } from '../processes/wait-until.js';
 import { askToStop, readProgress, readResult, supervisorOf } from './folder.js';
+import { JobProcesses } from './job-processes.js';
 import { resultOf } from './result.js';
 
 /** A little more than a supervisor takes to get from SIGINT to SIGKILL. */
@@ -17,10 +18,10 @@ export async function stopJob(dir: string): Promise<void> {
 
   signalProcess(supervisor, 'SIGINT');
   signalProcess(supervisor, 'SIGCONT');
-  if (!(await within(SUPERVISOR_MS, () => readResult(dir) !== undefined || !isAlive(supervisor)))) {
+  if (!(await waitUntil(SUPERVISOR_MS, () => readResult(dir) !== undefined || !isAlive(supervisor)))) {
     signalProcess(supervisor, 'SIGKILL');
-    await new Family(supervisor, readProgress(dir).processes).kill();
-    await within(DEATH_MS, () => !isAlive(supervisor));
+    await new JobProcesses(supervisor, readProgress(dir).processes).kill();
+    await waitUntil(DEATH_MS, () => !isAlive(supervisor));
   }
   await resultOf(dir);
 }

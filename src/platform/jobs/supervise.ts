@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors.js';
 import { identify, type ProcessIdentity } from '../processes/processes.js';
+import { waitUntil } from '../processes/wait-until.js';
 import { Mask } from '../secrets/mask.js';
 import { secretsIn } from '../secrets/secrets.js';
 import { CappedFile } from './capped-file.js';
 import { spawnCommand } from './command.js';
-import { Family, inheritedMarkers, markerOf, within } from './family.js';
 import { jobFiles, wasAskedToStop, writeProgress, writeResult } from './folder.js';
+import { JobProcesses, inheritedMarkers, markerOf } from './job-processes.js';
 import { endedAs, type JobResult, type JobSpec } from './job.js';
 import { Limits, TICK_MS } from './limits.js';
 import { LineFilter } from './line-filter.js';
@@ -30,7 +31,7 @@ function succeeds(write: () => unknown): boolean {
 /** Runs one claimed job to its result. No failure to write a file ends the supervision. */
 export class Supervision {
   private readonly limits: Limits;
-  private readonly family: Family;
+  private readonly family: JobProcesses;
   private files: CappedFile[] = [];
   private pipes: Pipe[] = [];
   private command: ProcessIdentity | undefined;
@@ -43,7 +44,7 @@ export class Supervision {
     private readonly self: ProcessIdentity,
   ) {
     this.limits = new Limits(spec);
-    this.family = new Family(self);
+    this.family = new JobProcesses(self);
   }
 
   /** The first reason to end is the one recorded. */
@@ -70,7 +71,7 @@ export class Supervision {
 
     const closed = this.drain();
     if (succeeds(() => this.flush(closed))) this.record(this.result);
-    if (!closed && this.result?.ending === 'exited') await within(LAST_OUTPUT_MS, () => this.drain());
+    if (!closed && this.result?.ending === 'exited') await waitUntil(LAST_OUTPUT_MS, () => this.drain());
     await this.family.end(this.command);
     this.drain();
     // What was paid for is held until a full disk has room for it.

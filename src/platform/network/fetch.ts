@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { authorityOf } from '../sandbox/hosts.js';
 import { namesProxy, proxyFor } from './proxy.js';
-import { through } from './tunnel.js';
+import { openTunnel } from './tunnel.js';
 
 /** The `code` of a failure's cause when the request never got past the proxy. */
 export const PROXY_FAILED = 'PROXY_FAILED';
@@ -25,7 +25,9 @@ export async function fetchAs(
     const proxy = protocol === 'https:' && proxyFor(shell, host);
     if (!proxy) return undefined;
     awaitsProxy = true;
-    const socket = await through(proxy, authorityOf(host, Number(port) || 443), { signal: init.signal ?? undefined });
+    const socket = await openTunnel(proxy, authorityOf(host, Number(port) || 443), {
+      signal: init.signal ?? undefined,
+    });
     awaitsProxy = false;
     return socket;
   }

@@ -4,7 +4,7 @@ import { isIP, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 
 /** A tunnel to `path`, a host and port, through the person's own proxy. */
-export async function through(
+export async function openTunnel(
   proxy: URL,
   path: string,
   { signal, waitMs = 30_000 }: { signal?: AbortSignal; waitMs?: number } = {},

@@ -20,7 +20,7 @@ export interface ProcessTable {
   /** The ids of this user's processes that were started with `text` in their environment. */
   withEnv(text: string): number[];
   /** The same, for a search that can be narrowed to those of `among` that are no older than `elder`. */
-  heirsWithEnv(text: string, elder: ProcessIdentity, among: ProcessEntry[]): number[];
+  startedSinceWithEnv(text: string, elder: ProcessIdentity, among: ProcessEntry[]): number[];
 }
 
 // Every job reads these files for every process, and `readFileSync` would allocate 128 KB for each.
@@ -58,7 +58,7 @@ const procTable: ProcessTable = {
   },
   all: () => procIds().flatMap((pid) => procTable.one(pid) ?? []),
   withEnv: (text) => procIds().filter((pid) => readProc(pid, 'environ').includes(text)),
-  heirsWithEnv: (text, elder, among) =>
+  startedSinceWithEnv: (text, elder, among) =>
     among
       .filter((entry) => startTick(entry) >= startTick(elder) && readProc(entry.pid, 'environ').includes(text))
       .map(({ pid }) => pid),
@@ -86,7 +86,7 @@ export const psTable: ProcessTable = {
     ps('axeww', '-o', 'pid=', '-o', 'command=')
       .filter((row) => row.includes(text))
       .map((row) => parseInt(row, 10)),
-  heirsWithEnv: (text) => psTable.withEnv(text),
+  startedSinceWithEnv: (text) => psTable.withEnv(text),
 };
 
 export const processTable: ProcessTable = process.platform === 'linux' ? procTable : psTable;

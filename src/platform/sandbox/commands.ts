@@ -2,7 +2,7 @@
 import type { Mount } from './mounts.js';
 
 /** Carries the job's environment in, so that no secret is on a command line or on disk. */
-export const ORDER_VARIABLE = 'STORYRUN_SANDBOX';
+export const REQUEST_VARIABLE = 'STORYRUN_SANDBOX';
 
 /** Inside, the folder of the two sockets that lead out. */
 export const SOCKETS = '/run/storyrun';
@@ -54,6 +54,6 @@ export function containerCommand(program: string, container: Container, { mounts
     ...(container.kind === 'podman' ? ['--userns=keep-id'] : []),
     ...['--user', container.user, '--tmpfs', '/tmp:exec,mode=1777', '--tmpfs', '/var/tmp:exec,mode=1777'],
     ...mounts.flatMap((mount) => ['--mount', mountOption(mount)]),
-    ...['--env', ORDER_VARIABLE, '--workdir', cwd, '--entrypoint', entrypoint, container.image, ...args],
+    ...['--env', REQUEST_VARIABLE, '--workdir', cwd, '--entrypoint', entrypoint, container.image, ...args],
   ];
 }

@@ -5,14 +5,14 @@ import { writeSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { constants } from 'node:os';
-import { LIFELINE_SOCKET, ORDER_VARIABLE, PROXY_SOCKET } from './commands.js';
-import type { InsideOrder } from './enclosure.js';
+import { LIFELINE_SOCKET, PROXY_SOCKET, REQUEST_VARIABLE } from './commands.js';
 import { authorityOf } from './hosts.js';
+import type { InsideRequest } from './job.js';
 import { splice } from './splice.js';
 import { pathInImage, proxyVariables, withHomeForJava } from './variables.js';
 
-const { [ORDER_VARIABLE]: order = '', ...given } = process.env;
-const { env, sockets, forwards, shellPath } = JSON.parse(order) as InsideOrder;
+const { [REQUEST_VARIABLE]: order = '', ...given } = process.env;
+const { env, sockets, forwards, shellPath } = JSON.parse(order) as InsideRequest;
 const [program = '', ...args] = process.argv.slice(2);
 const socketPath = `${sockets}/${PROXY_SOCKET}`;
 

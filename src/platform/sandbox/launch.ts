@@ -6,9 +6,9 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import type { Env } from '../processes/variables.js';
 import { LIFELINE_SOCKET, PROXY_SOCKET } from './commands.js';
-import type { LaunchOrder } from './enclosure.js';
 import { parseHost } from './hosts.js';
-import { lendLogins } from './logins.js';
+import type { LaunchRequest } from './job.js';
+import { shareLogins } from './logins.js';
 import { createProxy } from './proxy.js';
 import type { Routing } from './route.js';
 import { startOf } from './start.js';
@@ -32,7 +32,7 @@ async function holdLifeline(path: string): Promise<{ started: boolean; said: str
 
 /** Throws when the sandbox did not start, and the job has then not run. */
 export async function launch(
-  order: LaunchOrder,
+  order: LaunchRequest,
   job: string[],
   shell: Env,
   closed: Routing['closed'],
@@ -48,7 +48,7 @@ export async function launch(
     const lifeline = await holdLifeline(join(sockets, LIFELINE_SOCKET));
     const opened = rules.flatMap(({ host, port, isLoopback }) => (isLoopback && port ? { host, port } : []));
     const { argv, env, remove } = await startOf({ order, job, shell, folder: sockets, opened, closed });
-    if (order.agentFolder) undo.unshift(lendLogins(order.agentFolder, shell));
+    if (order.agentFolder) undo.unshift(shareLogins(order.agentFolder, shell));
     if (remove) undo.push(() => void (lifeline.said || remove()));
 
     // The job hears of an interruption by itself. After SIGTERM, only a moment is left.

@@ -6,7 +6,7 @@ import type { Env } from '../processes/variables.js';
 import { readKeychain, writeKeychain } from './keychain.js';
 import type { StoredLogin } from './needs.js';
 import { realOrNone } from './programs.js';
-import type { Enclosure } from './spec.js';
+import type { SandboxSpec } from './spec.js';
 
 const MAX_BYTES = 1_000_000;
 const LOOK_MS = 500;
@@ -75,7 +75,10 @@ function lend(original: Original, copy: string): () => void {
 }
 
 /** Fills the agent's folder. Returns the function that takes everything back. */
-export function lendLogins({ dir, logins, files = {} }: NonNullable<Enclosure['agentFolder']>, shell: Env): () => void {
+export function shareLogins(
+  { dir, logins, files = {} }: NonNullable<SandboxSpec['agentFolder']>,
+  shell: Env,
+): () => void {
   const lent = [...logins.map(({ file }) => basename(file)), ...Object.keys(files)].map((name) => join(dir, name));
   const clear = (): void => lent.forEach((path) => fs.rmSync(path, { recursive: true, force: true }));
   clear();

@@ -6,9 +6,9 @@ import { homeDir } from '../home.js';
 import type { JobSpec } from '../jobs/job.js';
 import type { Env } from '../processes/variables.js';
 import { oneLine, printable } from '../text.js';
-import { throughLauncher } from './enclosure.js';
+import { throughLauncher } from './job.js';
 import type { SandboxSettings } from './settings.js';
-import type { Enclosure } from './spec.js';
+import type { SandboxSpec } from './spec.js';
 
 const TIMEOUT_MS = 120_000;
 
@@ -17,7 +17,7 @@ export async function probe(
   settings: SandboxSettings,
   shell: Env,
   checkout: string,
-  complete: (job: JobSpec & { sandbox: Enclosure }, dir: string) => Promise<JobSpec>,
+  complete: (job: JobSpec & { sandbox: SandboxSpec }, dir: string) => Promise<JobSpec>,
 ): Promise<{ failed: boolean; stdout: string; said: string }> {
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'storyrun-probe-')));
   try {

@@ -4,7 +4,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 import { proxyFor } from '../network/proxy.js';
-import { through } from '../network/tunnel.js';
+import { openTunnel } from '../network/tunnel.js';
 import type { Env } from '../processes/variables.js';
 import { isAmong, reachOfAddress } from './addresses.js';
 import { authorityOf, reachOf, type HostRule } from './hosts.js';
@@ -48,7 +48,7 @@ export async function connectTo(routing: Routing, host: string, port: number): P
     throw new Refusal('a private address has to be named, with its port, in sandbox.allowed_hosts');
 
   const proxy = reaches.includes('local') ? undefined : proxyFor(routing.shell, host);
-  if (proxy) return through(proxy, authorityOf(host, port));
+  if (proxy) return openTunnel(proxy, authorityOf(host, port));
   if (found.length === 0) throw new Error('the name was not found');
   // The addresses that were judged, and not what a second lookup might give.
   const judged: LookupFunction = (_name, _options, done) => done(null, found);

@@ -3,7 +3,7 @@ import type { AgentFolder } from './needs.js';
 import type { SandboxSettings } from './settings.js';
 
 /** What one job may see and do in its sandbox. No path in it may be one that a job has chosen. */
-export interface Enclosure {
+export interface SandboxSpec {
   settings: SandboxSettings;
   /** The person's environment. The sandbox's own programs are found and run with it. */
   shell: Env;

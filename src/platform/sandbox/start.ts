@@ -7,8 +7,8 @@ import which from 'which';
 import { packagePath } from '../package.js';
 import type { Env } from '../processes/variables.js';
 import { findBubblewrap } from './bubblewrap.js';
-import { ORDER_VARIABLE, SOCKETS, bubblewrapCommand, containerCommand, type Container } from './commands.js';
-import type { InsideOrder, LaunchOrder } from './enclosure.js';
+import { REQUEST_VARIABLE, SOCKETS, bubblewrapCommand, containerCommand, type Container } from './commands.js';
+import type { InsideRequest, LaunchRequest } from './job.js';
 import { listeningPorts } from './listening.js';
 import type { Routing } from './route.js';
 import { seatbeltProfile } from './seatbelt.js';
@@ -18,13 +18,13 @@ import { homePath, linkIntoHome, makeMountPoints, mountsFor } from './view.js';
 const REMOVAL_MS = 20_000;
 
 export interface Launch {
-  order: LaunchOrder;
+  order: LaunchRequest;
   job: string[];
   shell: Env;
   /** A short-lived folder that holds the sockets which lead out. */
   folder: string;
   /** Ports of this machine that the job may reach. */
-  opened: InsideOrder['forwards'];
+  opened: InsideRequest['forwards'];
   closed: Routing['closed'];
 }
 
@@ -47,7 +47,7 @@ const insideCommand = (job: string[]): string[] => [
   ...job,
 ];
 
-function insideOrder({ order: { env, agentFolder }, shell, opened }: Launch): InsideOrder {
+function insideOrder({ order: { env, agentFolder }, shell, opened }: Launch): InsideRequest {
   return {
     env: { ...env, HOME: homePath(shell), ...(agentFolder && { [agentFolder.variable]: agentFolder.dir }) },
     sockets: SOCKETS,
@@ -56,9 +56,9 @@ function insideOrder({ order: { env, agentFolder }, shell, opened }: Launch): In
 }
 
 /** A job can read the environment of the program that confines it, so that gets none of the person's. */
-function bareEnv(shell: Env, inside: InsideOrder): Env {
+function bareEnv(shell: Env, inside: InsideRequest): Env {
   const kept = Object.entries(shell).filter(([name]) => /^(STORYRUN_JOB_.*|LD_LIBRARY_PATH)$/.test(name));
-  return { ...Object.fromEntries(kept), [ORDER_VARIABLE]: JSON.stringify(inside) };
+  return { ...Object.fromEntries(kept), [REQUEST_VARIABLE]: JSON.stringify(inside) };
 }
 
 function startBubblewrap(launch: Launch): Start {
@@ -85,7 +85,7 @@ function startContainer(kind: Container['kind'], launch: Launch): Start {
   const argv = insideCommand(job).map((word) => (word === process.execPath ? 'node' : word));
   return {
     argv: containerCommand(program, container, { mounts, cwd: order.cwd, argv }),
-    env: { ...shell, [ORDER_VARIABLE]: JSON.stringify({ ...insideOrder(launch), shellPath: shell.PATH ?? '' }) },
+    env: { ...shell, [REQUEST_VARIABLE]: JSON.stringify({ ...insideOrder(launch), shellPath: shell.PATH ?? '' }) },
     remove: () =>
       spawnSync(program, ['rm', '--force', container.name], { env: shell, stdio: 'ignore', timeout: REMOVAL_MS }),
   };

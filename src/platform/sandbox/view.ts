@@ -2,10 +2,10 @@
 import { lstatSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { treesRootOf } from '../git/trees-folder.js';
+import { treesRootOf } from '../git/workspace/trees-folder.js';
 import type { Env } from '../processes/variables.js';
 import { SOCKETS } from './commands.js';
-import type { LaunchOrder } from './enclosure.js';
+import type { LaunchRequest } from './job.js';
 import { arrange, isUnder, mountAround, type Mount } from './mounts.js';
 import { MACOS_SYSTEM, SYSTEM, ownFiles, realOrNone, toolchains } from './programs.js';
 import { isContainer } from './settings.js';
@@ -27,7 +27,7 @@ function writable(path: string, target: string = path): Mount {
   return { source: realOrNone(path), target, writable: true };
 }
 
-export function mountsFor(order: LaunchOrder, shell: Env, sockets: string): Mount[] {
+export function mountsFor(order: LaunchRequest, shell: Env, sockets: string): Mount[] {
   const { settings, agentFolder } = order;
   const home = homePath(shell);
   const [person = home, ...closed] = [home, order.engineHome, treesRootOf(order.engineHome), order.checkout].map(

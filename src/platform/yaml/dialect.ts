@@ -1,6 +1,6 @@
 import { BULLET, DASH, indentOf, isContent, keyOf } from './lines.js';
 import type { Problem } from './problem.js';
-import { settleBlock, settleText, type Draft, type Spot } from './scalars.js';
+import { normalizeBlock, quoteText, type Draft, type ValuePosition } from './scalars.js';
 import { isListOfTexts, isOpen, isProse, itemShape, keyShape, knownKeys, takes, type Shape } from './shape.js';
 
 const MAX_DEPTH = 50;
@@ -31,7 +31,11 @@ export function toYaml(text: string, shape: Shape): { yaml: string; errors: Prob
 }
 
 /** Cuts a mapping or a list into its entries: each runs until the next line that is not indented under it. */
-function entriesOf({ lines }: Draft, spot: Spot, isMapping: boolean): { row: number; end: number; text: string }[] {
+function entriesOf(
+  { lines }: Draft,
+  spot: ValuePosition,
+  isMapping: boolean,
+): { row: number; end: number; text: string }[] {
   const starts = [spot.row];
   for (let row = spot.row + 1; row < spot.end; row++) {
     const line = lines[row] ?? '';
@@ -44,7 +48,7 @@ function entriesOf({ lines }: Draft, spot: Spot, isMapping: boolean): { row: num
     .filter(({ row }) => row === spot.row || indentOf(lines[row] ?? '') === spot.column);
 }
 
-function settleMapping(draft: Draft, spot: Spot): void {
+function settleMapping(draft: Draft, spot: ValuePosition): void {
   const inner = { owner: spot.column, keys: [...spot.keys, ...knownKeys(spot.shape)], depth: spot.depth + 1 };
   for (const { row, end, text } of entriesOf(draft, spot, true)) {
     const key = keyOf(text);
@@ -59,7 +63,7 @@ function settleMapping(draft: Draft, spot: Spot): void {
   }
 }
 
-function settleList(draft: Draft, spot: Spot): void {
+function settleList(draft: Draft, spot: ValuePosition): void {
   const inner = { ...spot, owner: spot.column, shape: itemShape(spot.shape), depth: spot.depth + 1 };
   for (const { row, end, text } of entriesOf(draft, spot, false)) {
     const isItem = (isListOfTexts(spot.shape) ? BULLET : DASH).test(text);
@@ -72,7 +76,7 @@ function settleList(draft: Draft, spot: Spot): void {
   }
 }
 
-function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): void {
+function settleValue(draft: Draft, from: ValuePosition, after: 'key' | 'dash' | 'line'): void {
   if (from.depth > MAX_DEPTH) return;
   const line = draft.lines[from.row] ?? '';
   const text = line.slice(from.column).trimStart();
@@ -95,7 +99,7 @@ function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): 
   if (/^[|>][1-9+-]{0,2}(\s+#.*|\s*)$/.test(text)) {
     const body = draft.lines.slice(spot.row + 1, spot.end).filter(isContent);
     const holdsItems = BULLET.test(body[0]?.trimStart() ?? '') || (text.startsWith('|') && body.length > 1);
-    if (!isListOfTexts(shape) || !holdsItems) return settleBlock(draft, spot);
+    if (!isListOfTexts(shape) || !holdsItems) return normalizeBlock(draft, spot);
     draft.lines[spot.row] = line.slice(0, spot.column);
     return settleValue(draft, from, after);
   }
@@ -110,11 +114,11 @@ function settleValue(draft: Draft, from: Spot, after: 'key' | 'dash' | 'line'): 
   const isFlow = /^[[{]/.test(text) && (takes(shape, 'array') || takes(shape, 'object'));
   const isAlias = /^\*[\w-]+(\s+#.*|\s*)$/.test(text) && (draft.hasAnchors || isOpen(shape));
   if (isFlow && /[[{,]\s*&|:\s+&/.test(draft.lines.slice(spot.row, spot.end).join(' '))) draft.hasAnchors = true;
-  if (!isFlow && !isAlias && !text.startsWith('!!')) settleText(draft, spot, after === 'line');
+  if (!isFlow && !isAlias && !text.startsWith('!!')) quoteText(draft, spot, after === 'line');
 }
 
 /** Lines that stand level with each other and have no bullets, or `1. one 2. two` on the key's line. */
-function holdsUnmarkedItems({ lines }: Draft, { row, column, end }: Spot, after: string): boolean {
+function holdsUnmarkedItems({ lines }: Draft, { row, column, end }: ValuePosition, after: string): boolean {
   const text = lines[row]?.slice(column) ?? '';
   if (after !== 'line') return ITEMS_IN_ONE_LINE.test(text);
   return !/^[[{]/.test(text) && lines.slice(row + 1, end).some((line) => isContent(line) && indentOf(line) === column);

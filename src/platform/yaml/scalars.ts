@@ -16,7 +16,7 @@ export interface Draft {
 }
 
 /** A value: it starts at `row` and `column`, and stops before row `end`. */
-export interface Spot {
+export interface ValuePosition {
   row: number;
   column: number;
   end: number;
@@ -29,7 +29,7 @@ export interface Spot {
 }
 
 /** YAML takes a block's margin from its first line. Where a later line starts further left, this states the margin. */
-export function settleBlock({ lines, freeRows }: Draft, { row, column, end, owner }: Spot): void {
+export function normalizeBlock({ lines, freeRows }: Draft, { row, column, end, owner }: ValuePosition): void {
   const body = lines.slice(row + 1, end);
   const first = indentOf(body.find((line) => line.trim() !== '') ?? '');
   const margin = body.filter(isContent).reduce((least, line) => Math.min(least, indentOf(line)), first);
@@ -41,7 +41,7 @@ export function settleBlock({ lines, freeRows }: Draft, { row, column, end, owne
 }
 
 /** Rewrites a value, with the lines that continue it, as one quoted string on its first line. */
-export function settleText(draft: Draft, spot: Spot, startsLine: boolean): void {
+export function quoteText(draft: Draft, spot: ValuePosition, startsLine: boolean): void {
   const { lines } = draft;
   const head = lines[spot.row] ?? '';
   const outdented = lines.slice(spot.row + 1, spot.end).findIndex((l) => isContent(l) && indentOf(l) <= spot.owner);
@@ -108,7 +108,7 @@ function noteComment({ warnings }: Draft, line: number, comment: string): void {
 }
 
 /** A key or an item that is indented too far would otherwise vanish into the value above it. */
-function checkContinuation(draft: Draft, { shape, keys }: Spot, line: number, part: string): void {
+function checkContinuation(draft: Draft, { shape, keys }: ValuePosition, line: number, part: string): void {
   const key = keyOf(part);
   const isKnownKey = key !== undefined && keys.includes(key.name);
   // Within an item, a wrapped line may well start with a long dash or a plus.

@@ -2,8 +2,8 @@
 import { posix, resolve } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { Git } from '../../platform/git/command.js';
-import { prefixOf } from '../../platform/git/layout.js';
-import { remoteFor } from '../../platform/git/remotes.js';
+import { prefixOf } from '../../platform/git/workspace/layout.js';
+import { remoteFor } from '../../platform/git/repository/remotes.js';
 import type { Project } from '../../platform/git/types.js';
 import { oneLine } from '../../platform/text.js';
 import { poolKey, repositoryOf, withoutPasswords } from '../names.js';

@@ -1,6 +1,6 @@
 import { UserError } from '../../platform/errors.js';
-import { tipOf } from '../../platform/git/branches.js';
-import { isValidBranchName } from '../../platform/git/repository.js';
+import { tipOf } from '../../platform/git/repository/branches.js';
+import { isValidBranchName } from '../../platform/git/repository/repository.js';
 import { listPaths, shellQuote } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { Standings, type Conflict } from '../../project/stories/standing.js';

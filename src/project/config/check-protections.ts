@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { entryAt } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
 import type { Project } from '../../platform/git/types.js';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import type { Path, Reading } from '../../platform/yaml/problem.js';
 import { pathEntries } from '../stories/path-entry.js';
 import { idleProtection } from './protections.js';

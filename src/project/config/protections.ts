@@ -1,4 +1,4 @@
-import { cleanPattern, pathMatcher } from '../../platform/paths.js';
+import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import { quoted } from '../../platform/yaml/problem.js';
 
 /**

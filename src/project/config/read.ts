@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { nameOf, quoted, type Path, type Reading } from '../../platform/yaml/problem.js';
 import { readWith } from '../../platform/yaml/read.js';
 import { pipelineName } from '../pipelines/read.js';

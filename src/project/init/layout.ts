@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 
 const TEST_FOLDER = /^(.*?\/)??(tests?|specs?|__tests__|__snapshots__|__mocks__|testdata|e2e)\//;
 const TEST_FILES = [

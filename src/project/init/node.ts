@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { readManifest, type Manifest } from './manifest.js';
 import { CHECK_SCRIPTS, MANAGERS, NODE_TEST, NPM, RUNNERS, type Manager, type Runner } from './node-tools.js';
 import { cannotFail, stepsOf, unquoted } from './script.js';

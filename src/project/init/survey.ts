@@ -1,4 +1,4 @@
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 
 /** What `init` knows of a project. Paths are relative to it. */
 export interface Survey {

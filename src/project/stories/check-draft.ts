@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { nameOf, quoted, suggest, type Path, type Problem } from '../../platform/yaml/problem.js';
 import { readWith } from '../../platform/yaml/read.js';
 import { pathProblem } from '../config/paths.js';

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { exists } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { nearest, quoted } from '../../platform/yaml/problem.js';
 import type { Config } from '../config/schema.js';

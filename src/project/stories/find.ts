@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { exists } from '../../platform/files/files.js';
 import type { Project } from '../../platform/git/types.js';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { nearest } from '../../platform/yaml/problem.js';
 import { idOf, yamlFilesIn } from '../pipelines/library.js';
 import { plannedFile, readPlanned, type StoryPlaces } from './planned.js';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import type { Change } from '../../platform/git/change.js';
-import { PROSE, cleanPattern, pathMatcher, type PathMatcher } from '../../platform/paths.js';
+import { PROSE, cleanPattern, pathMatcher, type PathMatcher } from '../../platform/files/patterns.js';
 import { oneLine } from '../../platform/text.js';
 import { isManifest } from '../manifests.js';
 import type { Area, Stage } from '../pipelines/schema.js';

@@ -1,13 +1,13 @@
 // What git alone says of a story. `git` is at the project's folder, in the person's repository or any clone of it.
 import { posix } from 'node:path';
-import { combine, holds, mergeTrees, type Conflict, type Tip } from '../../platform/git/combine.js';
+import { combine, holds, mergeTrees, type Conflict, type Tip } from '../../platform/git/repository/combine.js';
 import type { Git } from '../../platform/git/command.js';
-import { prunedBefore } from '../../platform/git/pruned.js';
-import { revertedBefore } from '../../platform/git/reverted.js';
+import { prunedBefore } from '../../platform/git/repository/pruned.js';
+import { revertedBefore } from '../../platform/git/repository/reverted.js';
 import type { Config } from '../config/schema.js';
 import type { Dependency } from './graph.js';
 
-export { combine, type Combination, type Conflict, type Tip } from '../../platform/git/combine.js';
+export { combine, type Combination, type Conflict, type Tip } from '../../platform/git/repository/combine.js';
 
 export type Standing =
   | { kind: 'absent'; branch: string }

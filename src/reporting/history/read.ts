@@ -1,7 +1,7 @@
 // The project's history: every run that the home, the records, the base branch or a story's branch knows of.
 import { join } from 'node:path';
 import { readJsonIfExists, writeText } from '../../platform/files/files.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { looseSettings } from '../../project/config/loose.js';
 import type { Config } from '../../project/config/schema.js';

@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import { Git } from '../../platform/git/command.js';
-import { prefixOf, toRepositoryPath } from '../../platform/git/layout.js';
+import { prefixOf, toRepositoryPath } from '../../platform/git/workspace/layout.js';
 import type { Project } from '../../platform/git/types.js';
 
 /** A run's state or report. `key` changes whenever its content does. */

@@ -1,7 +1,7 @@
 import { join, posix, relative } from 'node:path';
 import { buildRecordOf } from '../../build/report.js';
 import { readTextIfExists, writeText } from '../../platform/files/files.js';
-import { readAt } from '../../platform/git/repository.js';
+import { readAt } from '../../platform/git/repository/repository.js';
 import { isMap, parseJson } from '../../platform/json.js';
 import { planOf } from '../../run/folder/record.js';
 import type { RunState } from '../../run/state/state.js';

@@ -1,4 +1,4 @@
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import { listPaths } from '../../platform/text.js';
 import type { Config } from '../../project/config/schema.js';
 import type { Standings } from '../../project/stories/standing.js';

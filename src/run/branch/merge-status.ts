@@ -1,7 +1,7 @@
 // Asks git what has become of completed runs' branches.
-import { holds } from '../../platform/git/combine.js';
+import { holds } from '../../platform/git/repository/combine.js';
 import { Git } from '../../platform/git/command.js';
-import { hasReverts } from '../../platform/git/reverted.js';
+import { hasReverts } from '../../platform/git/repository/reverted.js';
 import { groupsOf } from '../../platform/lists.js';
 import { planOf } from '../folder/record.js';
 import type { RunState } from '../state/state.js';

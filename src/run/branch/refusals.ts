@@ -1,8 +1,8 @@
 // The checks of a request that have to ask git. A command makes them in the person's repository, and a pool's worker in its clone.
 import { UserError } from '../../platform/errors.js';
-import { holds } from '../../platform/git/combine.js';
+import { holds } from '../../platform/git/repository/combine.js';
 import { Git } from '../../platform/git/command.js';
-import { branchTip, isCheckedOut } from '../../platform/git/repository.js';
+import { branchTip, isCheckedOut } from '../../platform/git/repository/repository.js';
 import { planChanges } from '../../project/plan/changes.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { EMPTIED } from '../state/refresh.js';

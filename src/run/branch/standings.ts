@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { Git } from '../../platform/git/command.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { Standings, type Standing, type StandingConfig } from '../../project/stories/standing.js';
 import { planOf } from '../folder/record.js';

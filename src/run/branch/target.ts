@@ -1,8 +1,8 @@
 // Where a refresh would take a story, and whether it needs one.
-import { tipOf } from '../../platform/git/branches.js';
-import { holds } from '../../platform/git/combine.js';
+import { tipOf } from '../../platform/git/repository/branches.js';
+import { holds } from '../../platform/git/repository/combine.js';
 import { Git } from '../../platform/git/command.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import { listPaths } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';
 import type { Dependency } from '../../project/stories/graph.js';

@@ -1,5 +1,5 @@
 import type { Finding } from '../../agents/outputs/findings.js';
-import { cleanPattern } from '../../platform/paths.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { digestOf } from '../../platform/text.js';
 
 type Described = Pick<Finding, 'title' | 'paths' | 'severity'>;

@@ -1,6 +1,6 @@
 // Removes the trees of a run that has ended, for `storyrun clean` and for the worker.
 import { entryAt } from '../../platform/files/files.js';
-import { cloneTopOf, worktreeTopOf } from '../../platform/git/layout.js';
+import { cloneTopOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import { listPaths } from '../../platform/text.js';
 import type { RunState } from '../state/state.js';
 import { hasEnded, statusOf } from '../state/status.js';

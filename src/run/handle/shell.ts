@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { sep } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { homeDir } from '../../platform/home.js';
-import { isMarker } from '../../platform/jobs/family.js';
+import { isMarker } from '../../platform/jobs/job-processes.js';
 import type { Env } from '../../platform/processes/variables.js';
 
 /** The environment that a run's jobs get: this shell's, less what an enclosing turn or job put there. */

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { exists } from '../../platform/files/files.js';
-import { worktreeDirOf } from '../../platform/git/layout.js';
-import { placeTrees } from '../../platform/git/trees-folder.js';
+import { worktreeDirOf } from '../../platform/git/workspace/layout.js';
+import { placeTrees } from '../../platform/git/workspace/trees-folder.js';
 import { say } from '../../platform/terminal/output.js';
 import { oneLine } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';

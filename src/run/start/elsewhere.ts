@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
 import { Git } from '../../platform/git/command.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import { parseJson } from '../../platform/json.js';
 import { loadConfig } from '../../project/index.js';
 import { standingOf } from '../../project/stories/standing.js';

@@ -1,7 +1,13 @@
 import { posix } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { Git } from '../../platform/git/command.js';
-import { branchTip, findTop, isCheckedOut, isValidBranchName, resolveBase } from '../../platform/git/repository.js';
+import {
+  branchTip,
+  findTop,
+  isCheckedOut,
+  isValidBranchName,
+  resolveBase,
+} from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { shellQuote } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';

@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { stringify } from 'yaml';
 import { writeText } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { nextId } from '../../platform/ids.js';
 import { oneLine } from '../../platform/text.js';

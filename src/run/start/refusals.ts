@@ -3,7 +3,7 @@ import { describePayer } from '../../agents/drivers/driver.js';
 import { driverFor } from '../../agents/drivers/index.js';
 import { checkLoginInSandbox } from '../../agents/sandbox.js';
 import { UserError } from '../../platform/errors.js';
-import { branchTip, missingTools } from '../../platform/git/repository.js';
+import { branchTip, missingTools } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { withVariables } from '../../platform/processes/variables.js';
 import { checkSandbox } from '../../platform/sandbox/check.js';

@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { exists, writeText } from '../../platform/files/files.js';
-import { isCheckedOut } from '../../platform/git/repository.js';
+import { isCheckedOut } from '../../platform/git/repository/repository.js';
 import { say } from '../../platform/terminal/output.js';
 import { hasSetting } from '../../project/config/loose.js';
 import { findStory, loadConfig, loadPlan } from '../../project/index.js';

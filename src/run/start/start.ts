@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { UserError } from '../../platform/errors.js';
-import { uncommittedPaths } from '../../platform/git/repository.js';
+import { uncommittedPaths } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { say } from '../../platform/terminal/output.js';
 import { listPaths, oneLine } from '../../platform/text.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { exists, readTextIfExists } from '../../platform/files/files.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import { nextId } from '../../platform/ids.js';
 import { loadTaskPlan, type TaskRunOutline } from '../../project/plan/load-task.js';
 import { turnRecordDir } from '../folder/record.js';

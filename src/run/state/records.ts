@@ -2,7 +2,7 @@ import type { Tokens } from '../../agents/accounts/tokens.js';
 import type { Choice, Ruling } from '../../agents/outputs/findings.js';
 import type { Issue, Notes } from '../../agents/outputs/schemas.js';
 import type { Taker, TurnEnding } from '../../agents/turn-report.js';
-import type { Conflict } from '../../platform/git/transplant.js';
+import type { Conflict } from '../../platform/git/store/transplant.js';
 import type { PassKind } from '../findings/repair.js';
 
 /** What the run may still use. A person's `resume` of a stopped run renews it; a pause or a crash does not. */

@@ -11,8 +11,8 @@ import type { GateResult } from '../../gates/proof.js';
 import { bounded } from '../../gates/evidence.js';
 import { exists, writeText } from '../../platform/files/files.js';
 import { pathsOf } from '../../platform/git/change.js';
-import { entryIn } from '../../platform/git/junk.js';
-import { prefixOf, toProjectPath, toRepositoryPath } from '../../platform/git/layout.js';
+import { entryIn } from '../../platform/git/delivery/junk.js';
+import { prefixOf, toProjectPath, toRepositoryPath } from '../../platform/git/workspace/layout.js';
 import {
   DO_WITHOUT,
   GENERATED_FILE,
@@ -21,8 +21,8 @@ import {
   generatedIn,
   type LeftOut,
   type Naming,
-} from '../../platform/git/left-out-rules.js';
-import { leftOutDirOf } from '../../platform/git/undelivered.js';
+} from '../../platform/git/delivery/left-out-rules.js';
+import { leftOutDirOf } from '../../platform/git/delivery/undelivered.js';
 import { listPaths, oneLine } from '../../platform/text.js';
 import { NO_SUITE } from '../../project/config/build.js';
 import { isWriter, stageNamed } from '../../project/pipelines/schema.js';

@@ -1,7 +1,7 @@
 import { tearDown } from '../../gates/trees/worktree.js';
 import { pathsOf } from '../../platform/git/change.js';
-import { prefixOf, toProjectPath } from '../../platform/git/layout.js';
-import { branchTip } from '../../platform/git/repository.js';
+import { prefixOf, toProjectPath } from '../../platform/git/workspace/layout.js';
+import { branchTip } from '../../platform/git/repository/repository.js';
 import type { Workspace } from '../../platform/git/types.js';
 import { sideMessage } from '../../project/commit-message.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';

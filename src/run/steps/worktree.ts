@@ -5,7 +5,7 @@ import type { SetupResult } from '../../gates/trees/worktree.js';
 import { exists, writeJson, writeText } from '../../platform/files/files.js';
 import { readStored } from '../../platform/files/stored.js';
 import { outermostNew } from '../../platform/git/change.js';
-import { remove } from '../../platform/git/folders.js';
+import { remove } from '../../platform/files/folders.js';
 import { Interrupted } from '../../platform/jobs/step.js';
 import { addLeftovers, openRunWorkspace } from '../folder/workspace.js';
 import type { StepContext } from './context.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { GateContext } from '../../gates/context.js';
 import { readTail } from '../../platform/files/files.js';
-import { treesRootOf } from '../../platform/git/trees-folder.js';
+import { treesRootOf } from '../../platform/git/workspace/trees-folder.js';
 import { homeDir } from '../../platform/home.js';
 import { listeningPorts } from '../../platform/sandbox/listening.js';
 import { isUnder } from '../../platform/sandbox/mounts.js';

@@ -7,7 +7,7 @@ import { bounded } from '../../gates/evidence.js';
 import { evidenceOf } from '../../gates/trials/trial.js';
 import { trySuite } from '../../gates/trials/run-trial.js';
 import type { BaseFacts, GateContext } from '../../gates/context.js';
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import { CODE } from '../../project/init/layout.js';
 import { tryBase } from './base.js';
 import type { Check } from './checks.js';

@@ -1,7 +1,7 @@
 // Settles what `init` writes: tries the proposal where and as a run would, and tells the person what came of it.
 import { lastLines } from '../../gates/evidence.js';
 import { UserError, messageOf } from '../../platform/errors.js';
-import { resolveBase } from '../../platform/git/repository.js';
+import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { checkSandbox } from '../../platform/sandbox/check.js';
 import { say } from '../../platform/terminal/output.js';

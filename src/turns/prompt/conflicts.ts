@@ -1,4 +1,4 @@
-import type { Conflict } from '../../platform/git/transplant.js';
+import type { Conflict } from '../../platform/git/store/transplant.js';
 import { bullets, code, firstOf, paragraphs, section } from '../../platform/markdown/compose.js';
 import type { Move } from '../../run/state/records.js';
 

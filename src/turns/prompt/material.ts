@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { readOutput } from '../../agents/outputs/read.js';
 import { exists, orIfMissing } from '../../platform/files/files.js';
 import type { Workspace } from '../../platform/git/types.js';
-import { pathMatcher } from '../../platform/paths.js';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import type { Mask } from '../../platform/secrets/mask.js';
 import type { Pipeline } from '../../project/pipelines/schema.js';
 import { maskFile } from '../../run/folder/secrets.js';

@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import { requiredOutputsOf } from '../../agents/outputs/check.js';
 import type { Brief } from '../../backlog/brief.js';
 import { writeText } from '../../platform/files/files.js';
-import { prefixOf } from '../../platform/git/layout.js';
+import { prefixOf } from '../../platform/git/workspace/layout.js';
 import type { Workspace } from '../../platform/git/types.js';
 import { code, paragraphs } from '../../platform/markdown/compose.js';
 import type { Mask } from '../../platform/secrets/mask.js';

@@ -1,5 +1,5 @@
 import { bullets, code, codes, paragraphs, section, type Part } from '../../platform/markdown/compose.js';
-import { PROSE } from '../../platform/paths.js';
+import { PROSE } from '../../platform/files/patterns.js';
 import type { GuardRules } from '../../project/config/schema.js';
 import { GATES, type Area, type GateName, type Pipeline, type Stage } from '../../project/pipelines/schema.js';
 import { CLOSURES, type Scope } from '../../project/stories/scope.js';

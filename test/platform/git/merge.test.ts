@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { Store } from '../../../src/platform/git/store.js';
-import { merge } from '../../../src/platform/git/transplant.js';
+import { Store } from '../../../src/platform/git/store/store.js';
+import { merge } from '../../../src/platform/git/store/transplant.js';
 import { repository } from '../../refresh/scene.js';
 
 it('leaves every kind of conflict as a file that can be resolved', async () => {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { UserError } from '../../../src/platform/errors.js';
-import * as git from '../../../src/platform/git/repository.js';
+import * as git from '../../../src/platform/git/repository/repository.js';
 import { fingerprint, makeRepo, tempDir } from '../../support/repo.js';
 import { FILES } from './support.js';
 

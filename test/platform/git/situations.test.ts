@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { worktreeDirOf } from '../../../src/platform/git/layout.js';
-import { missingTools } from '../../../src/platform/git/repository.js';
+import { worktreeDirOf } from '../../../src/platform/git/workspace/layout.js';
+import { missingTools } from '../../../src/platform/git/repository/repository.js';
 import { fingerprint, makeRepo } from '../../support/repo.js';
 import { BRANCH, FILES, start, text } from './support.js';
 

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { openWorkspace } from '../../../src/platform/git/workspace.js';
+import { openWorkspace } from '../../../src/platform/git/workspace/workspace.js';
 import { makeRepo } from '../../support/repo.js';
 import { BRANCH, FILES, start, text } from './support.js';
 

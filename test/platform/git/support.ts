@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openWorkspace } from '../../../src/platform/git/workspace.js';
+import { openWorkspace } from '../../../src/platform/git/workspace/workspace.js';
 import { makeRepo, tempDir, writeFiles } from '../../support/repo.js';
 
 export const BRANCH = 'story/s-1';

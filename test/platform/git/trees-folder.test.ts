@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { placeTrees, removeTreesFolder, treesDirOf } from '../../../src/platform/git/trees-folder.js';
+import { placeTrees, removeTreesFolder, treesDirOf } from '../../../src/platform/git/workspace/trees-folder.js';
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'storyrun-')));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,6 +1,6 @@
 import { fetchAs } from '../../../src/platform/network/fetch.js';
 import { proxyFor } from '../../../src/platform/network/proxy.js';
-import { through } from '../../../src/platform/network/tunnel.js';
+import { openTunnel } from '../../../src/platform/network/tunnel.js';
 import { startProxy } from '../../support/outer-proxy.js';
 import { afterTest, cleanUp } from '../../support/scratch.js';
 
@@ -28,7 +28,7 @@ async function proxyThat(...how) {
 
 it('gives up on a silent proxy, and says that the request never left', async () => {
   const { address } = await proxyThat('silence');
-  const waiting = through(new URL(`http://${address}`), 'far.invalid:443', { waitMs: 50 });
+  const waiting = openTunnel(new URL(`http://${address}`), 'far.invalid:443', { waitMs: 50 });
   await expect(waiting).rejects.toThrow('your own proxy failed: no answer came in 0.05 s');
   const asking = fetchAs({ HTTPS_PROXY: address }, 'https://far.invalid', { signal: AbortSignal.timeout(1000) });
   await expect(asking).rejects.toMatchObject({ cause: { code: 'PROXY_FAILED' } });

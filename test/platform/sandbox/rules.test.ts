@@ -3,10 +3,10 @@ import { text } from 'node:stream/consumers';
 import { claudeNeeds } from '../../../src/agents/drivers/claude/needs.js';
 import { writeText } from '../../../src/platform/files/files.js';
 import { isPlainFileIn, staysIn } from '../../../src/platform/files/links.js';
-import { disarm } from '../../../src/platform/git/git-dir.js';
+import { sanitizeGitDir } from '../../../src/platform/git/workspace/git-dir.js';
 import { stopJobsUnder } from '../../../src/platform/jobs/index.js';
 import { bypassesProxy } from '../../../src/platform/network/proxy.js';
-import { through } from '../../../src/platform/network/tunnel.js';
+import { openTunnel } from '../../../src/platform/network/tunnel.js';
 import { reachOfAddress } from '../../../src/platform/sandbox/addresses.js';
 import { parseHost, reachOf } from '../../../src/platform/sandbox/hosts.js';
 import { arrange } from '../../../src/platform/sandbox/mounts.js';
@@ -78,7 +78,7 @@ describe('hosts', () => {
       const isKnown = headers['proxy-authorization'] === `Basic ${btoa('me:p@ss')}`;
       socket.end(isKnown ? `HTTP/1.1 200 OK\r\n\r\nto ${url}` : 'HTTP/1.1 407 Who\r\n\r\n');
     });
-    const as = (login: string) => through(new URL(`http://${login}127.0.0.1:${proxy.port}`), 'model.test:443');
+    const as = (login: string) => openTunnel(new URL(`http://${login}127.0.0.1:${proxy.port}`), 'model.test:443');
 
     expect(await text(await as('me:p%40ss@'))).toBe('to model.test:443');
     await expect(as('')).rejects.toThrow('407');
@@ -133,7 +133,7 @@ describe('links that a job has left', () => {
     for (const name of ['hooks/pre-commit', 'info/exclude']) symlinkSync(path('victim'), path(`.git/${name}`));
     await writeText(path('.git/info/exclude'), 'control');
 
-    await disarm(path('.git'));
+    await sanitizeGitDir(path('.git'));
     await writeText(path('.git/info/exclude'), 'after');
 
     expect(readFileSync(path('victim'), 'utf8')).toBe('control');

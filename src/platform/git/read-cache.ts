@@ -1,0 +1,26 @@
+// A story asks git the same few things hundreds of times, and each asking costs a process.
+import { LRUCache } from 'lru-cache';
+
+const READS = /^(rev-parse|ls-tree|cat-file blob|diff-tree --raw) /;
+const BY_ID = /^[0-9a-f]{40,64}(\^\{(tree|commit)\}|:.*)?$/s;
+
+const answers = new LRUCache<string, Buffer>({
+  maxSize: 16_000_000,
+  maxEntrySize: 4_000_000,
+  sizeCalculation: (answer, key) => answer.length + key.length,
+});
+
+/** Names a question whose answer cannot change: a read of objects by their ids, in a store that is never collected. */
+export function cacheKeyOf(storeDir: string | undefined, args: string[]): string | undefined {
+  const revisions = args.slice(args[0] === 'cat-file' ? 2 : 1).filter((arg) => !arg.startsWith('-'));
+  const isFact = READS.test(args.join(' ')) && revisions.length > 0 && revisions.every((arg) => BY_ID.test(arg));
+  return storeDir && isFact ? [storeDir, ...args].join('\0') : undefined;
+}
+
+export const cachedRead = (key: string): Buffer | undefined => answers.get(key);
+export const cacheRead = (key: string, answer: Buffer): void => void answers.set(key, answer);
+
+/** For a store that is made anew. */
+export function clearCachedReads(storeDir: string): void {
+  for (const key of [...answers.keys()]) if (key.startsWith(`${storeDir}\0`)) answers.delete(key);
+}

@@ -1,0 +1,28 @@
+import { join, posix, relative } from 'node:path';
+import { treesDirOf } from './trees-folder.js';
+import type { Project } from '../types.js';
+
+/** The project's folder within its repository; empty at the top. */
+export const prefixOf = ({ root, top }: Project): string => relative(top, root);
+
+export const storeDirOf = (runDir: string): string => join(runDir, 'store.git');
+export const worktreeTopOf = (runDir: string): string => join(treesDirOf(runDir), 'worktree');
+export const cloneTopOf = (runDir: string): string => join(treesDirOf(runDir), 'clone');
+/** What sandboxed jobs keep beside the trees, such as the caches in their homes. It goes when the trees do. */
+export const scratchDirOf = (runDir: string): string => join(runDir, 'scratch');
+
+/** The project's folder in a run's worktree. */
+export const worktreeDirOf = (project: Project, runDir: string): string =>
+  join(worktreeTopOf(runDir), prefixOf(project));
+
+/** From a path as git names it to one relative to the project. */
+export function toProjectPath(prefix: string, path: string): string {
+  if (!prefix) return path;
+  if (path.startsWith(`${prefix}/`)) return path.slice(prefix.length + 1);
+  return posix.relative(`/${prefix}`, `/${path}`) || '.';
+}
+
+export function toRepositoryPath(prefix: string, path: string): string {
+  const joined = posix.join(prefix, path).replace(/\/$/, '');
+  return joined === '.' ? '' : joined;
+}

@@ -1,0 +1,183 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Mutex } from 'async-mutex';
+import { cleanPattern, pathMatcher } from '../../files/patterns.js';
+import { publish } from '../repository/branches.js';
+import { collectCommit, stageCommit } from './candidate.js';
+import { Checkout, type Exclusions } from './checkout.js';
+import { checkOutExactly, untrackedIn } from './clone.js';
+import { remove } from '../../files/folders.js';
+import type { Head } from './git-dir.js';
+import { hasCommitHooks } from './hooks.js';
+import { inPlace } from './in-place.js';
+import {
+  cloneTopOf,
+  prefixOf,
+  scratchDirOf,
+  storeDirOf,
+  toProjectPath,
+  toRepositoryPath,
+  worktreeTopOf,
+} from './layout.js';
+import { leaksIn } from '../delivery/leaks.js';
+import { copyRefs } from '../store/refs.js';
+import { mentionsIn } from '../store/search.js';
+import { Store } from '../store/store.js';
+import { removeTreesFolder } from './trees-folder.js';
+import {
+  ABSENT,
+  amongPaths,
+  compare,
+  entriesOf,
+  pathsIn,
+  readThroughLinks,
+  withEntries,
+  withFiles,
+  withPathsFrom,
+  writeDiff,
+} from '../store/trees.js';
+import type { Workspace, WorkspaceOptions } from '../types.js';
+import { saveOnlyCopies, undeliveredIn } from '../delivery/undelivered.js';
+import { ensureWorktree, removeWorktree, resetHead, restore, snapshotRef } from './worktree.js';
+
+const locks = new Map<string, Mutex>();
+
+/** One change at a time to a folder, however many workspaces are open on it. */
+async function alone<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  const lock = locks.get(folder) ?? new Mutex();
+  locks.set(folder, lock);
+  try {
+    return await lock.runExclusive(work);
+  } finally {
+    if (!lock.isLocked()) locks.delete(folder);
+  }
+}
+
+function exclusionsOf(prefix: string, patterns: string[]): Exclusions {
+  const matches = pathMatcher(patterns);
+  const literalPrefix = prefix.replace(/[[*?\\]/g, '\\$&');
+  return {
+    matches: (path) => matches(toProjectPath(prefix, path)),
+    lines: patterns.map((pattern) => `/${toRepositoryPath(literalPrefix, cleanPattern(pattern))}`),
+  };
+}
+
+export function openWorkspace(options: WorkspaceOptions): Workspace {
+  const { project, dir, branch, env } = options;
+  const prefix = prefixOf(project);
+  const inRepository = (path: string): string => toRepositoryPath(prefix, path);
+  const inProject = (path: string): string => toProjectPath(prefix, path);
+
+  const store = new Store(storeDirOf(dir), project.top, env);
+  const exclusions = exclusionsOf(prefix, options.exclude);
+  const worktree = new Checkout(store, 'worktree', options.inPlace ? project.top : worktreeTopOf(dir), exclusions);
+  const clone = new Checkout(store, 'clone', cloneTopOf(dir), exclusions);
+
+  const patterns = { exclude: options.exclude, disposable: options.disposable ?? [] };
+  const undelivered = undeliveredIn(worktree, {
+    runDir: dir,
+    prefix,
+    isDisposable: exclusionsOf(prefix, patterns.disposable).matches,
+    alone: (work) => alone(worktree.top, work),
+  });
+
+  const idOf = (revision: string): Promise<string> => store.git.run(['rev-parse', '--verify', revision]);
+  const headAt = async (commit: string): Promise<Head> => ({ commit: await idOf(`${commit}^{commit}`), branch });
+  const pathsFrom: Workspace['withPathsFrom'] = (tree, source, paths) =>
+    withPathsFrom(store, tree, source, amongPaths(paths.map(inRepository)));
+  // The project's folder is made too, since a commit may hold nothing in it.
+  const change = <T>({ top }: Checkout, work: () => Promise<T>): Promise<T> =>
+    alone(top, async () => {
+      const result = await work();
+      mkdirSync(join(top, prefix), { recursive: true });
+      return result;
+    });
+
+  const workspace: Workspace = {
+    worktreeTop: worktree.top,
+    worktreeDir: join(worktree.top, prefix),
+    cloneDir: join(clone.top, prefix),
+    patterns,
+    undelivered,
+
+    ensure: (base, tree = base) =>
+      change(worktree, async () => {
+        await store.ensure();
+        await store.fetch(base);
+        return ensureWorktree(worktree, await headAt(base), tree);
+      }),
+    fetch: (commit) => store.fetch(commit).then(() => copyRefs(store)),
+    snapshot: (label) => alone(worktree.top, () => worktree.record(() => snapshotRef(label))),
+    restore: (tree) => change(worktree, () => restore(worktree, tree)),
+    resetHead: (commit) => alone(worktree.top, async () => resetHead(worktree, await headAt(commit))),
+
+    untrackedInWorktree: async () => (await worktree.untracked()).map((path) => inProject(path.replace(/\/$/, ''))),
+
+    treeOf: (commit) => idOf(`${commit}^{tree}`),
+    async leaks(mask, from, to) {
+      const changed = mask.secrets.length > 0 ? await compare(store.git, from, to) : [];
+      const paths = changed.flatMap(({ path, mode }) => (mode === ABSENT ? [] : path));
+      const leaks = await leaksIn(store.git, mask, from, to, paths);
+      return leaks.map(({ path, names }) => ({ path: inProject(path), names }));
+    },
+    changes: async (from, to) =>
+      (await compare(store.git, from, to)).map(({ path, mode, before }) => ({
+        path: inProject(path),
+        kind: mode === ABSENT ? 'deleted' : before.mode === ABSENT ? 'added' : 'modified',
+      })),
+    writeDiff: async (from, to, file, { paths, ...form } = {}) =>
+      writeDiff(store.git, [from, paths ? await pathsFrom(from, to, paths) : to], file, form),
+    listFiles: async (tree) => (await pathsIn(store.git, tree)).map(inProject),
+    mentions: async (tree, texts) =>
+      (await mentionsIn(store.git, tree, texts)).map(({ path, text }) => ({ path: inProject(path), text })),
+    async blobIds(tree, matches) {
+      const entries = await entriesOf(store.git, tree, (path) => matches(inProject(path)));
+      return Object.fromEntries(entries.map(({ path, id }) => [inProject(path), id]));
+    },
+    readFile: (tree, path) => readThroughLinks(store.git, tree, inRepository(path)),
+    withPathsFrom: pathsFrom,
+    withFiles: (tree, files) =>
+      withFiles(
+        store,
+        tree,
+        Object.entries(files).map(([path, content]) => [inRepository(path), content]),
+      ),
+    async exportTo(top, tree, omit) {
+      const omitted = await entriesOf(store.git, tree, (path) => omit(inProject(path)));
+      const kept = await withEntries(
+        store,
+        tree,
+        omitted.map((entry) => ({ ...entry, mode: ABSENT })),
+      );
+      await remove(top);
+      mkdirSync(join(top, prefix), { recursive: true });
+      await store.withIndex(null, (git) =>
+        git.with({ GIT_WORK_TREE: top }, top).run(['read-tree', '--reset', '-u', '--no-recurse-submodules', kept]),
+      );
+      return join(top, prefix);
+    },
+    commitTree: async (tree, parent, message) => store.commit(tree, parent, message, await store.identity()),
+
+    checkoutClone: (commit, { keep = [] } = {}) =>
+      change(clone, async () => checkOutExactly(clone, await headAt(commit), keep.map(inRepository))),
+    untrackedInClone: async () =>
+      (await untrackedIn(clone)).map((path) =>
+        path.endsWith('/') ? `${inProject(path.slice(0, -1))}/` : inProject(path),
+      ),
+    stageCommit: (parent, message) =>
+      alone(clone.top, async () => stageCommit(clone, options, (await headAt(parent)).commit, message)),
+    collectCommit: () => alone(clone.top, () => collectCommit(clone, options.signingMs)),
+    hasCommitHooks: () => alone(clone.top, () => hasCommitHooks(clone)),
+
+    publish: (commit, name, expected) => publish(store, commit, name, expected),
+    async removeTrees(since = 0) {
+      const saveRest = (): Promise<void> =>
+        saveOnlyCopies(undelivered, { worktree, runDir: dir, since, others: [clone.top, project.top] });
+      await alone(worktree.top, () => removeWorktree(worktree, saveRest));
+      await alone(clone.top, () => remove(clone.top));
+      await remove(scratchDirOf(dir));
+      removeTreesFolder(dir);
+    },
+  };
+  return options.inPlace ? inPlace(store, branch, clone.top, workspace) : workspace;
+}
