@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { useFastTemp } from './test/support/fast-temp.js';
 
 useFastTemp();
@@ -16,7 +17,8 @@ const shared = {
 /** The configuration for every test file whose path matches none of the patterns. */
 export const configWithout = (...patterns) => ({
   testTimeout: 240_000,
-  maxWorkers: 3,
+  // One more than there are cores, since a test often waits for another process.
+  maxWorkers: Math.min(availableParallelism() + 1, 8),
   testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
     {
