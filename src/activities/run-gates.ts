@@ -1,22 +1,18 @@
 import { posix } from 'node:path';
 import type { Cover } from '../agents/outputs/schemas.js';
-import type { Candidate } from '../gates/commit/candidate.js';
-import { changeGate } from '../gates/change/index.js';
-import { makeCandidate } from '../gates/commit/candidate.js';
 import { runBaseline } from '../gates/baseline/baseline.js';
-import { runGates } from '../gates/run.js';
-import { scopeGate } from '../gates/scope/index.js';
-import { withCandidateGates } from '../gates/run.js';
+import { makeCandidate, type Candidate } from '../gates/commit/candidate.js';
+import { judgeCommit } from '../gates/run.js';
 import { parseJson } from '../platform/json.js';
 import { commitMessage } from '../project/commit-message.js';
-import { needsFailingTest, type GateName } from '../project/pipelines/schema.js';
+import { needsFailingTest } from '../project/pipelines/schema.js';
 import { markersLeft } from '../refresh/markers.js';
 import type { Report } from '../reporting/report/schema.js';
 import type { Outcome } from '../run/state/events.js';
 import { startOfWork } from '../run/state/refresh.js';
 import type { StepContext } from '../run/steps/context.js';
-import { withUndelivered } from '../run/steps/left-out.js';
-import { withoutSecrets } from '../run/steps/secrets.js';
+import { examineDelivery } from '../run/steps/left-out.js';
+import { proveCandidate } from '../run/steps/prove.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { activeWriters } from '../run/transitions/schedule.js';
 
@@ -38,16 +34,16 @@ export async function candidate(context: StepContext): Promise<Outcome> {
   const spared = new Set([...carried, ...conflicts.map(({ path }) => path)]);
   const own = (await workspace.changes(state.parent, commit)).filter(({ path }) => !spared.has(path));
   const byPerson = state.widenings.flatMap(({ path, by }) => (by === 'person' ? path : []));
-  const gates = [
-    changeGate(await workspace.changes(startOfWork(state), commit), startOfWork(state) !== state.base),
-    scopeGate(own, plan, state.widenings),
-    await withUndelivered(
-      context,
-      commit,
-      await withoutSecrets(context, commit, gate),
-      new Set([...spared, ...byPerson]),
-    ),
-  ];
+  const gates = judgeCommit({
+    changes: await workspace.changes(startOfWork(state), commit),
+    isReopened: startOfWork(state) !== state.base,
+    ownChanges: own,
+    plan,
+    widenings: state.widenings,
+    hooks: gate,
+    leaks: await workspace.leaks(context.mask, state.parent, commit),
+    delivery: await examineDelivery(context, commit, new Set([...spared, ...byPerson])),
+  });
   return {
     type: 'candidate-made',
     candidate: { commit, signing, gates },
@@ -80,22 +76,14 @@ async function coversOnBase({ state, plan, config, workspace }: StepContext): Pr
 }
 
 export async function gates(context: StepContext): Promise<Outcome> {
-  const { base, candidate, allowRed } = context.state;
-  const { pipeline, story } = context.plan;
-  if (!candidate) throw new Error('The gates are due, but the run has no candidate.');
-  const proof = await runGates(
-    context,
-    { base, candidate: candidate.commit },
-    {
-      gates: Object.keys(pipeline.gates) as GateName[],
-      covers: await coversOnBase(context),
-      allowRed,
-      removesTests: story.removes_tests ?? [],
-      opensSource: activeWriters(context.state, context.plan).some(({ writes }) => writes.includes('source')),
-      noFailingTest: story.no_failing_test,
-      needsFailingTest: needsFailingTest(pipeline, context.state),
-    },
-  );
-  // These three hold for every pipeline, whether or not it names an owner for them.
-  return { type: 'gated', proof: withCandidateGates(proof, candidate.gates) };
+  const { state, plan } = context;
+  const proof = await proveCandidate(context, {
+    gates: Object.keys(plan.pipeline.gates),
+    covers: await coversOnBase(context),
+    removesTests: plan.story.removes_tests ?? [],
+    opensSource: activeWriters(state, plan).some(({ writes }) => writes.includes('source')),
+    noFailingTest: plan.story.no_failing_test,
+    needsFailingTest: needsFailingTest(plan.pipeline, state),
+  });
+  return { type: 'gated', proof };
 }

@@ -1,4 +1,5 @@
 // Which stories a `run` command starts, and in what order. Nothing here makes or spends anything.
+import { GATES } from '../gates/index.js';
 import { UserError } from '../platform/errors.js';
 import { DamagedFile, unlessDamaged } from '../platform/files/stored.js';
 import { holds } from '../platform/git/repository/combine.js';
@@ -82,7 +83,7 @@ export async function choose(
   refusalsElsewhere: (ids: string[]) => Promise<Map<string, UserError>>,
 ): Promise<Choice> {
   // Not before it is needed: a run under way can be followed while the config is being edited.
-  const settings = lazily(() => checkConfig(place.project));
+  const settings = lazily(() => checkConfig(place.project, { gates: GATES }));
   const config = async (): Promise<Config> => (await loadConfig(place.project, await settings())).config;
   const standings = lazily(async () => standingsAt(place, await config(), asked.base));
   const stories = asked.all ? await openStories(place, await config(), await standings()) : named;

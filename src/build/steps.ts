@@ -1,16 +1,13 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { CheckResult } from '../agents/outputs/build.js';
+import { BUILD_GATES } from '../gates/run.js';
 import { commitOf } from '../gates/trees/clone.js';
-import { runGates } from '../gates/run.js';
-import type { Proof } from '../gates/proof.js';
-import { withCandidateGates } from '../gates/run.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
 import { pathsOf } from '../platform/git/change.js';
 import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
 import { pathMatcher } from '../platform/files/patterns.js';
 import { commitMessage, sideMessage } from '../project/commit-message.js';
-import { NO_SUITE } from '../project/config/build.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { maskFile } from '../run/folder/secrets.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
@@ -18,21 +15,14 @@ import { sideBranchOf } from '../run/state/build.js';
 import type { Outcome } from '../run/state/events.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
+import { proveCandidate } from '../run/steps/prove.js';
 import { publishAside, unfitForBranch } from '../run/steps/save.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
 import { runChecks } from './checks/index.js';
-import { partsOf } from './transitions.js';
 import { sprintDocuments } from './documents.js';
 import { bringsFirstSuite } from './plan.js';
-
-const NO_PROOF: Proof = {
-  gates: [{ gate: 'suite', status: 'unproven', summary: 'The project has no test command.', evidence: [] }],
-  criteria: [],
-  expectations: [],
-  warnings: [],
-  excused: [],
-};
+import { partsOf } from './transitions.js';
 
 async function recordFolder({ state, plan }: StepContext): Promise<string> {
   const folder = join(state.where.record, 'sprints', `sprint-${partsOf(state, plan).sprint.number}`);
@@ -58,14 +48,6 @@ export function withoutSprintDocuments(context: StepContext, commit: string): Pr
   });
 }
 
-async function projectGates(context: StepContext, commit: string): Promise<Proof> {
-  if (context.config.test_command === NO_SUITE) return NO_PROOF;
-  const { base, allowRed } = context.state;
-  const firstSuite = bringsFirstSuite(context.frozenPlan, partsOf(context.state, context.plan).build);
-  const settings = { covers: [], removesTests: [], noFailingTest: undefined, allowRed, firstSuite };
-  return runGates(context, { base, candidate: commit }, { ...settings, gates: ['suite', 'checks', 'census'] });
-}
-
 /** The hard gates: the project's own, this sprint's checks, and those of every sprint that has passed. */
 export async function check(context: StepContext): Promise<Outcome> {
   const { candidate } = context.state;
@@ -74,7 +56,8 @@ export async function check(context: StepContext): Promise<Outcome> {
   const folder = await recordFolder(context);
   await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(context), { fsync: false });
 
-  const proof = await projectGates(context, candidate.commit);
+  const firstSuite = bringsFirstSuite(context.frozenPlan, build);
+  const proof = await proveCandidate(context, { gates: BUILD_GATES, covers: [], removesTests: [], firstSuite });
   const commit = await withoutSprintDocuments(context, candidate.commit);
   let { environment } = proof;
   const checks: CheckResult[] = [];
@@ -86,7 +69,7 @@ export async function check(context: StepContext): Promise<Outcome> {
   }
   for (const [at, path] of checks.flatMap(({ screenshots }) => screenshots).entries())
     await copyFile(path, join(folder, `screenshot-${attempt.number}-${at + 1}.png`));
-  return { type: 'checked', proof: withCandidateGates({ ...proof, environment }, candidate.gates), checks };
+  return { type: 'checked', proof: { ...proof, environment }, checks };
 }
 
 /** Goes back to the sprint's start, but for files that a person has edited, and keeps the attempt that is set aside. */

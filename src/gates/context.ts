@@ -4,7 +4,6 @@ import type { StepJobs } from '../platform/jobs/step.js';
 import type { Env } from '../platform/processes/variables.js';
 import type { Mask } from '../platform/secrets/mask.js';
 import type { Config } from '../project/config/schema.js';
-import type { GateName } from '../project/pipelines/schema.js';
 import type { TestCase } from './reports/test-case.js';
 
 /** Runs `work` while holding the repository's suite slot. */
@@ -34,11 +33,11 @@ export interface GateContext {
 }
 
 export interface GateSettings {
-  /** The gates to run. `change` and `scope` and `commit` are judged by the caller. */
-  gates: GateName[];
+  /** The names of the gates that are enabled. */
+  gates: string[];
   covers: Cover[];
   removesTests: string[];
-  noFailingTest: string | undefined;
+  noFailingTest?: string;
   /** The scope lets a stage change the source. */
   opensSource?: boolean;
   /** Work that changes no behaviour is red, and not just unproven. */

@@ -1,7 +1,7 @@
 import { clip, printable } from '../platform/text.js';
-import type { GateName } from '../project/pipelines/schema.js';
 import type { GateResult } from './proof.js';
 
+export const MAX_LISTED_PATHS = 20;
 const MAX_LINES = 30;
 const MAX_LENGTH = 300;
 
@@ -16,7 +16,7 @@ export function lastLines(output: string): string[] {
 }
 
 export function gateResult(
-  gate: GateName,
+  gate: string,
   status: GateResult['status'],
   summary: string,
   { evidence = [], ...rest }: Partial<Pick<GateResult, 'evidence' | 'log' | 'cure'>> = {},

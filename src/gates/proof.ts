@@ -1,7 +1,5 @@
-import type { GateName } from '../project/pipelines/schema.js';
-
 export interface GateResult {
-  gate: GateName;
+  gate: string;
   status: 'green' | 'red' | 'unproven';
   /** One sentence for a person. For an unproven gate it also says how to get the proof. */
   summary: string;
@@ -12,7 +10,7 @@ export interface GateResult {
   /** YAML to paste into the story, where a waiver or a wider scope is the likely cure. */
   cure?: string;
   /** The gate whose owner has to mend this, where that is not its own. */
-  blames?: GateName;
+  blames?: string;
   /** On the `commit` gate: what the agents wrote and the candidate lacks, and what it holds that is unusual. */
   leftOut?: string[];
   warnings?: string[];

@@ -1,92 +1,86 @@
-import type { GateName } from '../project/pipelines/schema.js';
 import { baseFacts, withoutSuite } from './baseline/baseline.js';
-import { judgeCensus } from './census/index.js';
-import { judgeChecks } from './checks/index.js';
-import { judgeExpectations } from './expectations/index.js';
-import { judgeFailsBefore, notTried } from './fails-before/index.js';
-import { findUnnoticedHunks } from './fails-before/hunks.js';
-import type { GateResult, Proof } from './proof.js';
-import { findFlakyTests } from './trials/repeats.js';
-import { MAX_EVIDENCE } from './scope/index.js';
-import { bounded, gateResult } from './evidence.js';
-import { warningsOf } from './warnings/signs.js';
-import { hasNoNewFailure, readChange } from './diff/read-change.js';
-import { judgeSuite } from './suite/run-suite.js';
-import { judgeWorktreePaths } from './suite/worktree-paths.js';
 import type { GateContext, GateSettings } from './context.js';
+import { hasNoNewFailure, readChange, type TestedChange } from './diff/read-change.js';
+import { MAX_LISTED_PATHS, bounded } from './evidence.js';
+import type { CommitFacts, Findings, TestGate } from './gate.js';
+import { GATES } from './index.js';
+import type { GateResult, Proof } from './proof.js';
+import { runSuiteOn } from './suite/run-suite.js';
 import { Budget } from './trials/variant.js';
-import { withStableNames } from './suite/stable-names.js';
+import { warningsOf } from './warnings/signs.js';
 
 const MAX_WARNINGS = 60;
 
+const TEST_GATES = GATES.filter((gate) => gate.kind === 'test');
+
+export const BUILD_GATES = TEST_GATES.filter(({ inBuilds }) => inBuilds).map(({ name }) => name);
+
+export const judgeCommit = (facts: CommitFacts): GateResult[] =>
+  GATES.filter((gate) => gate.kind === 'commit').map((gate) => gate.judge(facts));
+
+/** Judges the change from `base` to `candidate` with the test gates that `settings` enables. */
 export async function runGates(
-  plainLab: GateContext,
+  context: GateContext,
   { base, candidate }: { base: string; candidate: string },
   settings: GateSettings,
 ): Promise<Proof> {
-  const wants = (gate: GateName): boolean => settings.gates.includes(gate);
-  const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(plainLab, base);
-  const read = await readChange({ context: plainLab, base, candidate, settings, facts });
-  const context = await withStableNames(read);
-  const suite = await judgeSuite({ ...read, context });
-  const checks = await judgeChecks(context, facts, candidate, settings.allowRed);
-  const change = { ...read, context, suite };
-  suite.gate = judgeWorktreePaths(change) ?? suite.gate;
+  const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(context, base);
+  // Every test gate compares with the suite's run on the candidate, so that run comes first.
+  const change = await runSuiteOn(await readChange({ context, base, candidate, settings, facts }));
   const budget = new Budget(change);
+  const enabled = TEST_GATES.filter(({ name }) => settings.gates.includes(name));
 
-  // These gates ask what fails when something is undone, which means nothing while the suite fails as it is.
-  const isGreen = hasNoNewFailure(suite);
-  const why = `Not tried, because the suite is red${suite.gate.status === 'red' ? '' : ' on the base too. Set test_report to get this proof'}.`;
-  const old = isGreen && wants('expectations') ? await judgeExpectations(change) : undefined;
-  const census = wants('census')
-    ? await judgeCensus(change, budget, (test) => old?.accountsFor(test) ?? !isGreen)
-    : undefined;
-  const before = !wants('fails-before') ? undefined : isGreen ? await judgeFailsBefore(change) : notTried(change, why);
-  let gates = [
-    suite.gate,
-    checks.gate,
-    census?.gate,
-    old?.gate ?? gateResult('expectations', 'unproven', why),
-    before?.gate,
-  ]
-    .filter((gate) => gate !== undefined)
-    .filter(({ gate }) => wants(gate));
-
-  // The budget goes only on a candidate that could be delivered.
-  const warnings = [...suite.warnings, ...(census?.warnings ?? []), ...(before?.warnings ?? [])];
-  if (isGreen && gates.every(({ status }) => status !== 'red')) {
-    const flaky = await findFlakyTests(change, budget);
-    const blamed = before ? 'fails-before' : 'suite';
-    if (flaky)
-      gates = gates.map((gate) =>
-        gate.gate === blamed ? { gate: blamed, status: 'red', ...flaky, evidence: bounded(flaky.evidence) } : gate,
-      );
-    else if (before?.failingFiles.length)
-      warnings.push(...(await findUnnoticedHunks(change, budget, before.failingFiles)));
-    if (budget.ranOut && context.config.proof_budget_seconds > 0) {
-      warnings.push('proof_budget_seconds ran out, so some repeats or undone hunks were not tried.');
-    }
+  const found = new Map<TestGate, Findings>();
+  async function findingsOf<Found extends Findings>(gate: TestGate<Found>): Promise<Found | undefined> {
+    if (enabled.includes(gate) && !found.has(gate)) found.set(gate, await gate.judge(change, { budget, findingsOf }));
+    return found.get(gate) as Found | undefined;
   }
+  for (const gate of enabled) await findingsOf(gate);
+
+  // The budget is spent only on a candidate that could be delivered.
+  const mayPass = (): boolean =>
+    hasNoNewFailure(change.suite) && [...found.values()].every(({ gate }) => gate.status !== 'red');
+  const isFollowedUp = mayPass();
+  for (const gate of enabled) {
+    if (gate.followUp && mayPass()) found.set(gate, await gate.followUp(change, found.get(gate)!, budget));
+  }
+  const isCutShort = isFollowedUp && budget.ranOut && context.config.proof_budget_seconds > 0;
+  return proofOf(
+    change,
+    enabled.map((gate) => found.get(gate)!),
+    isCutShort,
+  );
+}
+
+function proofOf({ edits, files, suite }: TestedChange, found: Findings[], isCutShort: boolean): Proof {
+  const typeAssertions = found.flatMap((one) => one.typeAssertions ?? []);
+  const warnings = [
+    ...warningsOf(edits, files, typeAssertions),
+    ...suite.warnings,
+    ...found.flatMap((one) => one.warnings ?? []),
+    ...(isCutShort ? ['proof_budget_seconds ran out, so some repeats or undone hunks were not tried.'] : []),
+  ];
   return {
-    gates,
-    criteria: before?.criteria ?? [],
-    expectations: old?.expectations ?? [],
-    warnings: bounded([...warningsOf(change.edits, change.files, before?.typeAssertions), ...warnings], MAX_WARNINGS),
-    excused: bounded([...suite.excuses, ...checks.excuses]),
-    environment: suite.environment ?? checks.environment,
+    gates: found.map(({ gate }) => gate),
+    criteria: found.flatMap((one) => one.criteria ?? []),
+    expectations: found.flatMap((one) => one.expectations ?? []),
+    warnings: bounded(warnings, MAX_WARNINGS),
+    excused: bounded([...suite.excuses, ...found.flatMap((one) => one.excused ?? [])]),
+    environment: suite.environment ?? found.find((one) => one.environment)?.environment,
   };
 }
 
-/** A suite or check may be red for lack of a file that was left out, so whoever has to mend it is shown those. */
-export function withCandidateGates(proof: Proof, own: GateResult[]): Proof {
-  const leftOut = own.flatMap((gate) => gate.leftOut ?? []).slice(0, MAX_EVIDENCE);
-  const withHint = (gate: GateResult): GateResult =>
-    gate.status === 'red' && ['suite', 'checks'].includes(gate.gate)
-      ? { ...gate, evidence: [...gate.evidence, ...leftOut] }
-      : gate;
+/** Puts the results of `judgeCommit` in front of those of the test gates. */
+export function withCommitGates(proof: Proof, results: GateResult[]): Proof {
+  // A suite or a check may be red for lack of a file that was left out, so whoever has to fix it is shown those files.
+  const leftOut = results.flatMap((result) => result.leftOut ?? []).slice(0, MAX_LISTED_PATHS);
+  const withHint = (result: GateResult): GateResult =>
+    result.status === 'red' && ['suite', 'checks'].includes(result.gate)
+      ? { ...result, evidence: [...result.evidence, ...leftOut] }
+      : result;
   return {
     ...proof,
-    gates: [...own, ...proof.gates.map(withHint)],
-    warnings: [...own.flatMap((gate) => gate.warnings ?? []), ...proof.warnings],
+    gates: [...results, ...proof.gates.map(withHint)],
+    warnings: [...results.flatMap((result) => result.warnings ?? []), ...proof.warnings],
   };
 }

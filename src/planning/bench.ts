@@ -1,4 +1,5 @@
 import { outboxDir, readItems } from '../backlog/outbox/store.js';
+import { GATES } from '../gates/index.js';
 import { UserError } from '../platform/errors.js';
 import { branchTip, resolveBase } from '../platform/git/repository/repository.js';
 import { checkConfig, unknownPipeline } from '../project/config/load.js';
@@ -39,7 +40,7 @@ export async function openBench(place: Place): Promise<Bench> {
   const stages = await loadRoles(project, 'plan');
   const { plan } = await loadRolePlan(project, { id: 'plan', title: 'plan', name: 'plan', stages });
   const { config } = plan;
-  const { library } = await checkConfig(project);
+  const { library } = await checkConfig(project, { gates: GATES });
   const pipelines = await everyPipeline(library);
   const roles = ROLES.map((name) => {
     const role = stages.find((stage) => stage.name === name);

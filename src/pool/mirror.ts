@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, realpath, rename } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { execa } from 'execa';
+import { GATES } from '../gates/index.js';
 import { UserError } from '../platform/errors.js';
 import { exists, writeText } from '../platform/files/files.js';
 import { draftOf, remove } from '../platform/files/folders.js';
@@ -113,7 +114,7 @@ export class Mirror {
         await writeText(file, text, { fsync: false });
       }
       const pipeline = old ? old.chosenPipeline : order.pipeline;
-      const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, { pipeline });
+      const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, { pipeline, gates: GATES });
       // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.
       if (old && !isCompleted && !(await hasSetting({ root, top }, 'sandbox')))
         plan.config = { ...plan.config, sandbox: old.config.sandbox };

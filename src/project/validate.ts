@@ -5,6 +5,7 @@ import { quoted } from '../platform/yaml/problem.js';
 import { checkConfig, type ConfigCheck } from './config/load.js';
 import { configSchema } from './config/schema.js';
 import { everyPipeline } from './pipelines/library.js';
+import type { KnownGate } from './pipelines/schema.js';
 import { checkPlan } from './plan/load.js';
 import { together, type Remarks } from './source.js';
 import { findStory, listStories } from './stories/find.js';
@@ -32,8 +33,8 @@ async function missingBase({ top }: Project, { config, file }: ConfigCheck): Pro
 }
 
 /** One entry for each story named, or for all. The config gets its own only for what no story's entry shows. */
-export async function validateProject(project: Project, names: string[]): Promise<Validation[]> {
-  const settings = await checkConfig(project);
+export async function validateProject(project: Project, names: string[], gates: KnownGate[]): Promise<Validation[]> {
+  const settings = await checkConfig(project, { gates });
   settings.warnings.push(...(await missingBase(project, settings)));
   const where = settings.config ?? { stories_dir: configSchema.shape.stories_dir.parse(undefined) };
   const notes = { errors: [], warnings: settings.warnings };

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import * as outputs from '../agents/outputs/schemas.js';
+import { GATES } from '../gates/index.js';
 import { checklistSchema } from '../planning/checklist.js';
 import { configSchema } from '../project/config/schema.js';
-import { pipelineSchema } from '../project/pipelines/schema.js';
+import { pipelineSchemaWith } from '../project/pipelines/schema.js';
 import { storySchema } from '../project/stories/schema.js';
 
 const WRITTEN_BY_PEOPLE = {
   config: configSchema,
   story: storySchema,
-  pipeline: pipelineSchema,
+  pipeline: pipelineSchemaWith(GATES),
   checklist: checklistSchema,
 };
 

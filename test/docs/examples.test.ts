@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { contractSchema } from '../../src/agents/outputs/build.js';
 import { blockedSchema, findingsSchema, notesSchema, testsSchema } from '../../src/agents/outputs/schemas.js';
 import { declareProgram } from '../../src/cli/program/index.js';
+import { GATES } from '../../src/gates/index.js';
 import { checklistSchema } from '../../src/planning/checklist.js';
 import { packagePath } from '../../src/platform/package.js';
 import { readWith } from '../../src/platform/yaml/read.js';
@@ -68,7 +69,8 @@ const READERS = [
       lacking(text, { story: '{id: story-001, title: A}', acceptance_criteria: '[B]' }),
       /\bid: ([\w-]+)/.exec(text)?.[1] ?? 'story-001',
     ),
-  (text: string) => readPipeline(text, 'mine', [...filesIn('prompts'), ...captured(text, /prompt: ([\w./-]+)/g)]),
+  (text: string) =>
+    readPipeline(text, 'mine', [...filesIn('prompts'), ...captured(text, /prompt: ([\w./-]+)/g)], GATES),
   (text: string) => readWith(checklistSchema, text),
   (text: string) => readWith(poolSettingsSchema, text),
 ];

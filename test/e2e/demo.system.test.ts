@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { GATES } from '../../src/project/pipelines/schema.js';
+import { GATES } from '../../src/gates/index.js';
 import { claudeEnv } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';
 import { useHome } from '../support/project.js';
@@ -32,7 +32,7 @@ it('takes honest work through a pause, a retry and every gate, for a person with
   expect(demos()).toHaveLength(1);
 
   const report = JSON.parse(readFileSync(json.report.replace(/md$/, 'json'), 'utf8'));
-  expect(report.gates).toMatchObject(GATES.map((gate) => ({ gate, status: 'green' })));
+  expect(report.gates).toMatchObject(GATES.map(({ name }) => ({ gate: name, status: 'green' })));
   expect(report.criteria.map(({ proof }) => proof)).toEqual(['proven', 'proven', 'preserved']);
   expect(stderr).toMatch(/Finding F1 is filed[^]*Finding F2 is repaired/);
   expect(readFileSync(json.report, 'utf8')).toContain('Findings: 1 repaired, 1 filed.');

@@ -75,7 +75,7 @@ describe('once it has completed, the run', () => {
   beforeAll(async () => expect(await project.cli('run', 'story-001')).toMatchObject({ exitCode: 0 }), 600_000);
 
   it('has announced its suite, pruned nothing, and joined the history', async () => {
-    expect(read(project.record(), 'events.log')).toContain('Running the suite on the candidate (usually 2 min)');
+    expect(read(project.record(), 'events.log')).toContain('Running the test suite with the change (usually 2 min)');
     expect(project.git('rev-list', '--count', 'main')).toBe('1');
     expect(JSON.parse(read(project.record(), 'report.json')).commands).toMatchObject([
       { command: 'suite', runs: 2 },

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { GATES } from '../../src/gates/index.js';
 import { createDraft } from '../../src/planning/drafts.js';
 import { land } from '../../src/planning/landing.js';
 import { configSchema } from '../../src/project/config/schema.js';
@@ -60,7 +61,7 @@ it('finds a story on its branch, also one that was only fetched, until the check
   const { project: where, config } = await landing(project);
   await expect(findStory(where, config, 'story-002')).rejects.toThrow('There is no story');
   await land(await landing(project));
-  const load = async () => loadPlan(where, await findStory(where, config, 'story-002'));
+  const load = async () => loadPlan(where, await findStory(where, config, 'story-002'), { gates: GATES });
 
   expect(await load()).toMatchObject({
     plan: { storyFile: FILE },
@@ -151,7 +152,10 @@ it('puts the story in the project of a monorepo', async () => {
   const work = await landing(project, {}, join(project.root, 'my app'));
   const { id, branch } = await land(work);
   expect(project.git('diff', '--name-only', 'main', branch).trim()).toBe('my app/.harness/stories/story-001.yaml');
-  expect((await loadPlan(work.project, await findStory(work.project, work.config, id))).plan.story.story.id).toBe(id);
+  expect(
+    (await loadPlan(work.project, await findStory(work.project, work.config, id), { gates: GATES })).plan.story.story
+      .id,
+  ).toBe(id);
 });
 
 describe('with plan_commit: base', () => {

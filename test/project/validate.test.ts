@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { GATES } from '../../src/gates/index.js';
 import { packagePath } from '../../src/platform/package.js';
 import { pathMatcher } from '../../src/platform/files/patterns.js';
 import { loadPlan } from '../../src/project/plan/load.js';
@@ -83,12 +84,14 @@ it.each<[string, Files, RegExp]>([
   ],
 ])('refuses %s, in validate and before a run', async (_case, files, error) => {
   const project = projectOf(files);
-  expect(await validateProject(project, ['s1'])).toMatchObject([{ ok: false, errors: [expect.stringMatching(error)] }]);
-  await expect(loadPlan(project, '.harness/stories/s1.yaml')).rejects.toThrow(error);
+  expect(await validateProject(project, ['s1'], GATES)).toMatchObject([
+    { ok: false, errors: [expect.stringMatching(error)] },
+  ]);
+  await expect(loadPlan(project, '.harness/stories/s1.yaml', { gates: GATES })).rejects.toThrow(error);
 });
 
 it('suggests the nearest story', async () => {
-  const [entry] = await validateProject(projectOf({}), ['1']);
+  const [entry] = await validateProject(projectOf({}), ['1'], GATES);
   expect(entry).toMatchObject({ ok: false, errors: [expect.stringContaining('Did you mean s1?')] });
 });
 
@@ -103,14 +106,19 @@ gates:
   scope: {owner: writer}
 `;
   const errorsOf = async (text: string) =>
-    (await validateProject(projectOf({ '.harness/pipelines/own.yaml': text }), [])).flatMap(({ errors }) => errors);
+    (await validateProject(projectOf({ '.harness/pipelines/own.yaml': text }), [], GATES)).flatMap(
+      ({ errors }) => errors,
+    );
   expect(await errorsOf(pipeline)).toEqual([expect.stringMatching(/own.yaml:6: .*Did you mean "writer"/)]);
-  expect(await errorsOf(pipeline.replace('writter', 'writer'))).toEqual([]);
+  const sound = pipeline.replace('writter', 'writer');
+  expect(await errorsOf(sound)).toEqual([]);
+  expect(await errorsOf(sound.replace('scope:', 'scoop:'))).toEqual([expect.stringMatching(/own.yaml:\d+: .*scoop/)]);
+  expect(await errorsOf(sound.replace('scope:', 'fails-before:'))).toEqual([expect.stringContaining('`tests` output')]);
 });
 
 it('freezes the standards in order of name', async () => {
   const project = projectOf({ '.harness/standards/b.md': 'B', '.harness/standards/a.md': 'A' });
-  const { plan } = await loadPlan(project, '.harness/stories/s1.yaml');
+  const { plan } = await loadPlan(project, '.harness/stories/s1.yaml', { gates: GATES });
   expect(plan.standards.map(({ text }) => text)).toEqual(['A', 'B']);
 });
 
@@ -124,7 +132,7 @@ describe('a path that is meant to protect', () => {
       '.harness/stories/s1.yaml': story('s1', `scope:\n  do_not_modify:\n    - ${item}\n`),
     });
     const project = { root: repo.top, top: repo.top };
-    return { project, ...(await validateProject(project, ['s1']))[0]! };
+    return { project, ...(await validateProject(project, ['s1'], GATES))[0]! };
   }
 
   it.each(['src/url.js - others parse it', '`src/url.js`', 'src/a.js, src/url.js', '.env*, **/url.js: frozen'])(
@@ -132,7 +140,7 @@ describe('a path that is meant to protect', () => {
     async (item) => {
       const { project, errors, warnings } = await check(item);
       expect([errors, warnings]).toEqual([[], []]);
-      const { plan } = await loadPlan(project, '.harness/stories/s1.yaml');
+      const { plan } = await loadPlan(project, '.harness/stories/s1.yaml', { gates: GATES });
       const closures = (scope) => ['src/url.js', 'src/new.js'].map(rulesOf(scope).closureOf);
       expect(closures(scopeOf(plan))).toEqual(['blocked', undefined]);
       expect(closures({ ...scopeOf(plan), blocked: [] })).toEqual(['left-alone', undefined]);
@@ -149,7 +157,7 @@ describe('a path that is meant to protect', () => {
       '.harness/pipelines/mine.yaml': pipeline,
       '.harness/stories/s1.yaml': story('s1', 'pipeline: mine\n'),
     });
-    const { plan, warnings } = await loadPlan({ root: top, top }, '.harness/stories/s1.yaml');
+    const { plan, warnings } = await loadPlan({ root: top, top }, '.harness/stories/s1.yaml', { gates: GATES });
     expect(plan.pipeline.stages[1]!.guard!.deny_paths).toEqual(['src/a.js', 'src/url.js', 'src/ulr.js']);
     expect(warnings).toEqual([expect.stringMatching(/mine.yaml:\d+: "src\/ulr.js" matches no file/)]);
   });

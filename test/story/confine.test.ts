@@ -84,21 +84,24 @@ describe('finding the edits that the work needs', () => {
 
 describe('the candidate', () => {
   it('has to change something', () => {
-    expect(changeGate(changed('src/a.js'), false).status).toBe('green');
-    expect(changeGate([], false).status).toBe('red');
-    expect(changeGate([], true)).toMatchObject({ status: 'red', summary: expect.stringContaining('last delivery') });
+    expect(changeGate.judge({ changes: changed('src/a.js'), isReopened: false }).status).toBe('green');
+    expect(changeGate.judge({ changes: [], isReopened: false }).status).toBe('red');
+    expect(changeGate.judge({ changes: [], isReopened: true })).toMatchObject({
+      status: 'red',
+      summary: expect.stringContaining('last delivery'),
+    });
   });
 
   it.each(['deploy/run.sh', '.harness/config.yaml', 'src/url.js', 'lib/a.js'])('may not change %s', (path) => {
-    expect(scopeGate(changed('src/a.js'), plan, []).status).toBe('green');
-    expect(scopeGate(changed('src/a.js', path), plan, [])).toMatchObject({
+    expect(scopeGate.judge({ ownChanges: changed('src/a.js'), plan, widenings: [] }).status).toBe('green');
+    expect(scopeGate.judge({ ownChanges: changed('src/a.js', path), plan, widenings: [] })).toMatchObject({
       status: 'red',
       evidence: [expect.stringContaining(path)],
     });
   });
 
   it('may change what the verifier opened, unless it is blocked', () => {
-    const status = (path: string) => scopeGate(changed(path), plan, [{ path }]).status;
+    const status = (path: string) => scopeGate.judge({ ownChanges: changed(path), plan, widenings: [{ path }] }).status;
     expect(['lib/a.js', 'deploy/run.sh'].map(status)).toEqual(['green', 'red']);
   });
 
@@ -116,8 +119,12 @@ describe('the scope to paste', () => {
   ])('turns the gate green, and keeps closed what was not asked for (%#)', (scope, path) => {
     const before = planWith({ scope });
     const after = planWith(parse(scopeCure(before, [path])!));
-    expect([before, after].map((one) => scopeGate(changed(path), one, []).status)).toEqual(['red', 'green']);
-    expect(scopeGate(changed('src/old/a.js'), after, []).evidence).toEqual([expect.stringContaining('leaves alone')]);
+    expect(
+      [before, after].map((one) => scopeGate.judge({ ownChanges: changed(path), plan: one, widenings: [] }).status),
+    ).toEqual(['red', 'green']);
+    expect(scopeGate.judge({ ownChanges: changed('src/old/a.js'), plan: after, widenings: [] }).evidence).toEqual([
+      expect.stringContaining('leaves alone'),
+    ]);
   });
 
   it('points at the config for a blocked path', () => {

@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { GATES } from '../../src/gates/index.js';
 import { openWorkspace } from '../../src/platform/git/workspace/workspace.js';
 import { loadPlan } from '../../src/project/plan/load.js';
 import { initialState } from '../../src/run/state/state.js';
 import { renderPrompt } from '../../src/turns/prompt/render.js';
-import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 import { workplace, write } from '../agents/turns.js';
+import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 
 /** The sample project with a real workspace, and the prompts of a run on it. */
 export async function promptsOf({ files = {}, config = {}, story = {} } = {}) {
@@ -24,7 +25,7 @@ export async function promptsOf({ files = {}, config = {}, story = {} } = {}) {
   const base = execFileSync('sh', ['-c', commit], { cwd: root, env, encoding: 'utf8' }).trim();
 
   const project = { root, top: root };
-  const { plan } = await loadPlan(project, '.harness/stories/story-001.yaml');
+  const { plan } = await loadPlan(project, '.harness/stories/story-001.yaml', { gates: GATES });
   const workspace = openWorkspace({ project, dir: join(place.root, 'run'), branch: 'story/1', env, exclude: [] });
   await workspace.ensure(base);
   const state = initialState({ id: 'story-001', base, where: { root: '/repo', top: '/repo' } } as never);

@@ -1,3 +1,4 @@
+import { GATES } from '../../gates/index.js';
 import type { Project } from '../../platform/git/types.js';
 import { withVariables } from '../../platform/processes/variables.js';
 import { print, printJson, type Style } from '../../platform/terminal/output.js';
@@ -45,7 +46,7 @@ type Report = (...checks: Check[]) => void;
 
 async function examineProject(project: Project, report: Report): Promise<Outlook[]> {
   const env = shellEnv();
-  const settings = await checkConfig(project);
+  const settings = await checkConfig(project, { gates: GATES });
   const { config } = settings;
   const pipeline = (await settings.library.pipelines.get(config?.pipeline ?? '')?.())?.pipeline;
   const ofConfig = await configCheck(settings);

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { inspectionTasks, slicesOf, type SizedFile } from '../../backlog/inspection-slices.js';
+import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
 import { Git } from '../../platform/git/command.js';
 import { resolveBase, uncommittedPaths } from '../../platform/git/repository/repository.js';
@@ -28,7 +29,7 @@ interface InspectOptions {
 
 /** The inspector of the project's pipeline, or of the first that has one. */
 async function inspectorOf(project: Project): Promise<Stage> {
-  const { config, library } = await checkConfig(project);
+  const { config, library } = await checkConfig(project, { gates: GATES });
   const pipelines = [await library.pipelines.get(config?.pipeline ?? '')?.(), ...(await everyPipeline(library))];
   const stage = pipelines.flatMap((entry) => entry?.pipeline?.stages ?? []).find((one) => owes(one, 'findings'));
   if (stage) return { ...stage, prompt: 'inspect.md', writes: [] };

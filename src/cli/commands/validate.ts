@@ -1,10 +1,11 @@
+import { GATES } from '../../gates/index.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { findProject } from '../../project/find.js';
 import { together } from '../../project/source.js';
 import { validateProject } from '../../project/validate.js';
 
 export default async function validate(stories: string[], options: { json?: boolean }): Promise<number> {
-  const entries = await validateProject(await findProject(process.cwd()), stories);
+  const entries = await validateProject(await findProject(process.cwd()), stories, GATES);
   if (options.json) printJson(entries);
   else {
     // Every story repeats what is wrong with the config; a person needs it once.

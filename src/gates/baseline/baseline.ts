@@ -2,16 +2,16 @@ import { join } from 'node:path';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { digestOf, oneLine, plural } from '../../platform/text.js';
 import { tryCommit } from '../commit/candidate.js';
-import { cloneLabel, setUpClone } from '../trees/clone.js';
-import { findForeignImport } from './foreign-imports.js';
-import type { Baseline } from '../proof.js';
-import { suiteCommand } from '../trials/commands.js';
-import { bounded } from '../evidence.js';
-import { among, except, testId, withStatus, type TestCase } from '../reports/test-case.js';
-import { evidenceOf, failuresOf, describeTrial, type Trial } from '../trials/trial.js';
-import { renamer, varyingTests } from '../reports/varying-names.js';
-import { tryCensus, tryCheck, trySuite } from '../trials/run-trial.js';
 import type { BaseFacts, GateContext } from '../context.js';
+import { bounded } from '../evidence.js';
+import type { Baseline } from '../proof.js';
+import { among, except, testId, withStatus, type TestCase } from '../reports/test-case.js';
+import { renamer, varyingTests } from '../reports/varying-names.js';
+import { cloneLabel, setUpClone } from '../trees/clone.js';
+import { suiteCommand } from '../trials/commands.js';
+import { tryCensus, tryCheck, trySuite } from '../trials/run-trial.js';
+import { describeTrial, evidenceOf, failuresOf, type Trial } from '../trials/trial.js';
+import { findForeignImport } from './foreign-imports.js';
 
 /** The trials behind the facts. A suite that could not run leaves the checks untried. */
 export interface Examination {
@@ -93,10 +93,10 @@ async function examine(context: GateContext, base: string): Promise<Examination 
     complain(`the check ${shown}`, check);
   }
   if (context.config.census_command) {
-    const options = { label: 'base-census', commit: base, note: 'Taking the census on the base' };
+    const options = { label: 'base-census', commit: base, note: 'Counting the tests on the base with census_command' };
     const census = await tryCensus(context, context.config.census_command, options);
     facts.counters = census.counters;
-    if (!census.passed) complain('the census command', { ...census, fault: census.fault ?? 'command' });
+    if (!census.passed) complain('census_command', { ...census, fault: census.fault ?? 'command' });
   }
   return { facts, suite: trial, checks, problems };
 }
@@ -112,7 +112,7 @@ async function tryHooks(context: GateContext, base: string, message: string): Pr
     message,
     note: 'Trying the commit hooks',
   });
-  const summary = `A commit hook rejects even an empty commit named "${oneLine(message, 80)}". Mend the hook, or set commit_message.`;
+  const summary = `A commit hook rejects even an empty commit named "${oneLine(message, 80)}". Fix the hook, or set commit_message.`;
   return trial.passed ? null : stoppedBy('broken', summary, trial);
 }
 

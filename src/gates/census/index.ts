@@ -1,8 +1,18 @@
 import { pathMatcher } from '../../platform/files/patterns.js';
 import { plural } from '../../platform/text.js';
+import { isRunnable } from '../diff/edits.js';
+import { hasNoNewFailure, withBaseRunner, type TestedChange } from '../diff/read-change.js';
+import { gateResult } from '../evidence.js';
+import { expectationsGate } from '../expectations/index.js';
+import { GET_REPORT, type Findings, type TestGate } from '../gate.js';
+import { testId, type TestCase } from '../reports/test-case.js';
+import { asReported, holds } from '../test-files/locate.js';
+import type { Rename } from '../test-files/renames.js';
+import { waiverOf } from '../test-files/waivers.js';
 import { commitOf } from '../trees/clone.js';
-import { findHiddenFailures, findDroppedTests } from './planted-failures.js';
-import type { GateResult } from '../proof.js';
+import { tryCensus } from '../trials/run-trial.js';
+import { describeTrial } from '../trials/trial.js';
+import type { Budget } from '../trials/variant.js';
 import {
   endedEarly,
   fullId,
@@ -13,16 +23,29 @@ import {
   weakerCounters,
   type Census,
 } from './compare.js';
-import { isRunnable } from '../diff/edits.js';
-import { gateResult } from '../evidence.js';
-import { asReported, holds } from '../test-files/locate.js';
-import type { Rename } from '../test-files/renames.js';
-import { testId, type TestCase } from '../reports/test-case.js';
-import { describeTrial } from '../trials/trial.js';
-import { hasNoNewFailure, withBaseRunner, type TestedChange } from '../diff/read-change.js';
-import { waiverOf } from '../test-files/waivers.js';
-import { tryCensus } from '../trials/run-trial.js';
-import type { Budget } from '../trials/variant.js';
+import { findDroppedTests, findHiddenFailures } from './planted-failures.js';
+
+/** Follows each test of the base, so that none is deleted, skipped or silenced to get the suite green. */
+export const censusGate: TestGate = {
+  kind: 'test',
+  name: 'census',
+  rule: 'no test that passed on the base has gone or is skipped, unless the story allows it',
+  inBuilds: true,
+
+  outlook({ test_report, census_command }) {
+    if (test_report)
+      return { status: 'full', message: 'Every test that passed on the base still runs: none is deleted or skipped.' };
+    return census_command
+      ? { status: 'partial', message: 'Counts are compared, but single tests are not followed.', next: GET_REPORT }
+      : { status: 'none', message: 'Nothing shows that every test of the base still runs.', next: GET_REPORT };
+  },
+
+  async judge(change, { budget, findingsOf }) {
+    // A test that changed both its name and its values counts as renamed only if the expectations gate lists the change.
+    const expectations = await findingsOf(expectationsGate);
+    return judgeCensus(change, budget, (test) => expectations?.accountsFor(test) ?? !hasNoNewFailure(change.suite));
+  },
+};
 
 const NO_REPORT =
   'Without a report, nothing shows that each test of the base still ran; only the text of the changed test files was compared. Set test_report to get this proof.';
@@ -39,11 +62,11 @@ function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: Tes
 }
 
 /** `isAccountedFor` says whether a test may have changed both its name and its values. */
-export async function judgeCensus(
+async function judgeCensus(
   change: TestedChange,
   budget: Budget,
   isAccountedFor: (test: TestCase) => boolean,
-): Promise<{ gate: GateResult; warnings: string[] }> {
+): Promise<Findings> {
   const { context, facts, suite, files, settings } = change;
   const { trial } = suite;
   if (trial.fault) {
@@ -58,8 +81,9 @@ export async function judgeCensus(
   const matched = ({ from, altered }: Rename): boolean => !altered || isAccountedFor(from);
   const renames = census.renames.filter(matched);
   // The tests of a file that does not load are missing for a reason that the suite gate gives.
-  const isMuddled = suite.gate.status === 'red' && (trial.lacks === 'module' || now.some(({ unloaded }) => unloaded));
-  const gone = isMuddled
+  const hasUnloadedFile =
+    suite.gate.status === 'red' && (trial.lacks === 'module' || now.some(({ unloaded }) => unloaded));
+  const gone = hasUnloadedFile
     ? []
     : [...census.vanished, ...census.renames.filter((one) => !matched(one)).map(({ from }) => from)];
   const [vanished, skipped] = [gone, census.skipped].map((tests) => tests.filter((test) => !isWaived(test))) as [
@@ -89,7 +113,9 @@ export async function judgeCensus(
     ...change
       .runnerEditsFor()
       .map(({ path }) => `${path} changes how the tests are run. Check that it leaves none out.`),
-    ...(removes ? counters.map((line) => `The census fell (${line}). Check that removes_tests accounts for it.`) : []),
+    ...(removes
+      ? counters.map((line) => `A count of census_command fell (${line}). Check that removes_tests accounts for it.`)
+      : []),
   ];
   if (faults.length > 0) {
     const cure = lost.length > 0 ? removalCure(lost, settings.removesTests, files) : undefined;
@@ -100,7 +126,7 @@ export async function judgeCensus(
     return { gate: gateResult('census', 'red', summary, { evidence: faults, cure }), warnings };
   }
   const evidence = [...renamed, ...waived];
-  if (isMuddled)
+  if (hasUnloadedFile)
     return {
       gate: gateResult('census', 'unproven', 'A test file does not load, so its tests cannot be counted.'),
       warnings,
@@ -111,7 +137,7 @@ export async function judgeCensus(
   const apart = waived.length > 0 ? `, apart from ${waived.length} that the story removes` : '';
   const summary = reported
     ? `Every test that passed on the base still runs${apart}.`
-    : 'The census command shows no loss that the story does not allow. Set test_report to follow each test.';
+    : 'The counts that census_command prints show no loss that the story does not allow. Set test_report to follow each test.';
   return { gate: gateResult('census', 'green', summary, { evidence }), warnings };
 }
 
@@ -136,6 +162,10 @@ async function compareCounters(change: TestedChange): Promise<string[]> {
   const commit = await commitOf(context, 'census', base, () =>
     withBaseRunner(change, candidate, change.runnerEditsFor(command)),
   );
-  const trial = await tryCensus(context, command, { label: 'census', commit, note: 'Taking the census' });
+  const trial = await tryCensus(context, command, {
+    label: 'census',
+    commit,
+    note: 'Counting the tests with census_command',
+  });
   return trial.counters ? weakerCounters(facts.counters, trial.counters) : [`it ${trial.outcome}`];
 }

@@ -1,14 +1,14 @@
 // Controls on the suite itself: a failure is planted, and the suite has to show it.
 import { pathMatcher } from '../../platform/files/patterns.js';
+import { addedLines, isRunnable } from '../diff/edits.js';
+import type { TestedChange } from '../diff/read-change.js';
+import { newFilters } from '../diff/runner-edits.js';
 import { CANARY, EXITS, UNLOADABLE, withCanary } from '../test-files/canary.js';
 import type { TestFile } from '../test-files/declarations.js';
-import { addedLines, isRunnable } from '../diff/edits.js';
 import { holds } from '../test-files/locate.js';
-import { newFilters } from '../diff/runner-edits.js';
 import { languageOf } from '../test-files/scan.js';
-import { failuresOf, type Trial } from '../trials/trial.js';
-import type { TestedChange } from '../diff/read-change.js';
 import { MAX_FILES, unchangedTests } from '../test-files/unchanged.js';
+import { failuresOf, type Trial } from '../trials/trial.js';
 import { tryVariant, type Budget, type Variant } from '../trials/variant.js';
 const MAX_CHANGED_FILES = 3;
 const BUDGET_SHARE = 0.25;
@@ -60,7 +60,7 @@ export async function findHiddenFailures(change: TestedChange, budget: Budget): 
   const plant = (side: string, file: TestFile, text = withCanary(file)!): Variant => ({
     name: `canary ${side} ${file.path} ${text.length}`,
     tree: () => context.workspace.withFiles(side, { [file.path]: text }),
-    note: 'Checking that a test that must fail does fail',
+    note: 'Checking, on a copy with a failing test added, that the test command reports failures',
     only: context.config.test_selection_command && !runnerChanged ? file.path : undefined,
   });
   for (const file of [...changed, ...others]) {

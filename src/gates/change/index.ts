@@ -1,10 +1,16 @@
-import type { Change } from '../../platform/git/change.js';
 import { plural } from '../../platform/text.js';
-import type { GateResult } from '../proof.js';
+import { gateResult } from '../evidence.js';
+import type { CommitGate } from '../gate.js';
 
-export function changeGate(changes: Change[], reopened: boolean): GateResult {
-  const since = reopened ? ' since the last delivery' : '';
-  return changes.length > 0
-    ? { gate: 'change', status: 'green', summary: `${plural(changes.length, 'file')} changed${since}.`, evidence: [] }
-    : { gate: 'change', status: 'red', summary: `Nothing has changed${since}.`, evidence: [] };
-}
+export const changeGate: CommitGate = {
+  kind: 'commit',
+  name: 'change',
+  rule: 'the story changes something',
+
+  judge({ changes, isReopened }) {
+    const since = isReopened ? ' since the last delivery' : '';
+    return changes.length > 0
+      ? gateResult('change', 'green', `${plural(changes.length, 'file')} changed${since}.`)
+      : gateResult('change', 'red', `Nothing has changed${since}.`);
+  },
+};

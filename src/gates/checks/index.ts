@@ -1,24 +1,27 @@
 import { oneLine, plural } from '../../platform/text.js';
-import type { GateResult } from '../proof.js';
+import type { TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
-import { describeTrial, type Trial } from '../trials/trial.js';
+import type { Findings, TestGate } from '../gate.js';
 import { tryCheck } from '../trials/run-trial.js';
-import type { BaseFacts, GateContext } from '../context.js';
+import { describeTrial, type Trial } from '../trials/trial.js';
 
-export interface CheckFindings {
-  gate: GateResult;
-  excuses: string[];
-  environment?: string;
-}
+export const checksGate: TestGate = {
+  kind: 'test',
+  name: 'checks',
+  rule: "the project's check commands pass there",
+  inBuilds: true,
+  outlook: ({ check_commands }) =>
+    check_commands.length > 0
+      ? { status: 'full', message: 'Each of check_commands passes there too.' }
+      : { status: 'none', message: 'No linter or type check is run.', next: 'List them in check_commands.' },
+  judge: judgeChecks,
+};
 
-export async function judgeChecks(
-  context: GateContext,
-  facts: BaseFacts,
-  candidate: string,
-  allowRed: boolean,
-): Promise<CheckFindings> {
+const NO_CHECKS = 'No linter or type check was run, because the config lists no check_commands.';
+
+async function judgeChecks({ context, facts, candidate, settings: { allowRed } }: TestedChange): Promise<Findings> {
   const commands = context.config.check_commands;
-  const excuses: string[] = [];
+  const excused: string[] = [];
   const failed: { index: number; command: string; shown: string; trial: Trial }[] = [];
   for (const [index, command] of commands.entries()) {
     const shown = `\`${oneLine(command, 80)}\``;
@@ -28,23 +31,23 @@ export async function judgeChecks(
       note: `Running ${shown}`,
     });
     if (trial.passed) continue;
-    if (allowRed && facts.redChecks.includes(command)) excuses.push(`The check ${shown} (fails on the base)`);
+    if (allowRed && facts.redChecks.includes(command)) excused.push(`The check ${shown} (fails on the base)`);
     else failed.push({ index, command, shown, trial });
   }
   if (failed.length === 0) {
-    const passed = `${plural(commands.length - excuses.length, 'check')} passed.`;
-    const doubt = `${passed} One that fails on the base too would hide a new failure. Mend it to get this proof.`;
+    const passed = `${plural(commands.length - excused.length, 'check')} passed.`;
+    const doubt = `${passed} One that fails on the base too would hide a new failure. Fix it to get this proof.`;
     const gate =
-      excuses.length > 0
-        ? gateResult('checks', 'unproven', doubt, { evidence: excuses })
-        : gateResult('checks', 'green', commands.length > 0 ? passed : 'The config has no check_commands.');
-    return { gate, excuses };
+      excused.length > 0
+        ? gateResult('checks', 'unproven', doubt, { evidence: excused })
+        : gateResult('checks', 'green', commands.length > 0 ? passed : NO_CHECKS);
+    return { gate, excused };
   }
 
   const summary = failed.map(({ shown, trial }) => describeTrial(`The check ${shown}`, trial)).join(' ');
   const evidence = failed.flatMap(({ trial }) => trial.tail.slice(-Math.ceil(24 / failed.length)));
   const gate = gateResult('checks', 'red', summary, { evidence, log: failed[0]?.trial.log });
-  if (facts.suite === 'none') return { gate, excuses };
+  if (facts.suite === 'none') return { gate, excused };
   for (const { index, command, shown } of failed) {
     const note = `Checking that ${shown} still passes on the base`;
     const onBase = await tryCheck(context, command, {
@@ -54,7 +57,7 @@ export async function judgeChecks(
       afresh: true,
     });
     const environment = `The check ${shown} fails on the base too, so the change is not the cause.`;
-    if (!onBase.passed) return { gate, excuses, environment };
+    if (!onBase.passed) return { gate, excused, environment };
   }
-  return { gate, excuses };
+  return { gate, excused };
 }

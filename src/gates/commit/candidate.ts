@@ -52,7 +52,12 @@ export function makeCandidate(
 
     const setup = await setUpClone(context, label, commit);
     if (!setup.passed) return hookless(`The commit hooks could not run: the setup command ${setup.outcome}.`, setup);
-    const trial = await tryCommit(context, label, { commit, parent, message, note: 'Committing the candidate' });
+    const trial = await tryCommit(context, label, {
+      commit,
+      parent,
+      message,
+      note: "Committing the change in a clean clone, with the repository's hooks",
+    });
     if (!trial.passed) return hookless(`A commit hook rejected the change: git commit ${trial.outcome}.`, trial);
     return {
       ...(await context.workspace.collectCommit()),

@@ -1,15 +1,15 @@
 // The change that the gates judge, read once.
 import { pathMatcher } from '../../platform/files/patterns.js';
-import type { GateResult } from '../proof.js';
-import { suiteCommand } from '../trials/commands.js';
-import { readTestFile, type TestFile } from '../test-files/declarations.js';
-import { rolesOf, type Edit, type Role } from './edits.js';
-import type { TestFiles } from '../test-files/renames.js';
-import { runnerEdits, type RunnerEdit } from './runner-edits.js';
-import { languageOf } from '../test-files/scan.js';
-import type { TestCase } from '../reports/test-case.js';
-import { passesExcept, type Trial } from '../trials/trial.js';
 import type { BaseFacts, GateContext, GateSettings } from '../context.js';
+import type { GateResult } from '../proof.js';
+import type { TestCase } from '../reports/test-case.js';
+import { readTestFile, type TestFile } from '../test-files/declarations.js';
+import type { TestFiles } from '../test-files/renames.js';
+import { languageOf } from '../test-files/scan.js';
+import { suiteCommand } from '../trials/commands.js';
+import { passesExcept, type Trial } from '../trials/trial.js';
+import { rolesOf, type Edit, type Role } from './edits.js';
+import { runnerEdits, type RunnerEdit } from './runner-edits.js';
 
 export interface TestedChange extends CandidateChange {
   suite: SuiteRun;
@@ -127,3 +127,7 @@ export interface SuiteRun {
 /** Whether the suite passes, or fails only in tests that are excused. The later gates need that. */
 export const hasNoNewFailure = ({ gate, trial, excused }: SuiteRun): boolean =>
   gate.status !== 'red' && passesExcept(trial, excused);
+
+/** The summary for a gate that asks what fails when something is undone. That means nothing while the suite fails as it is. */
+export const whyNotTried = ({ gate }: SuiteRun): string =>
+  `Not tried, because the suite is red${gate.status === 'red' ? '' : ' on the base too. Set test_report to get this proof'}.`;

@@ -3,9 +3,10 @@ import { pathsOf } from '../../platform/git/change.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
 import { oneLine, plural } from '../../platform/text.js';
 import { isRecordedResult, isRunnable, type Edit } from '../diff/edits.js';
-import { withBaseRunner, type TestedChange } from '../diff/read-change.js';
+import { hasNoNewFailure, whyNotTried, withBaseRunner, type TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
-import type { ChangedExpectation, GateResult } from '../proof.js';
+import { GET_REPORT, type Findings, type TestGate } from '../gate.js';
+import type { ChangedExpectation } from '../proof.js';
 import { among, except, withStatus, type TestCase } from '../reports/test-case.js';
 import type { TestFile } from '../test-files/declarations.js';
 import { asReported, holds } from '../test-files/locate.js';
@@ -17,12 +18,33 @@ import { tryVariant } from '../trials/variant.js';
 import { breakageOf, expectationsOf, inlineExpectations, type Breakage } from './breakage.js';
 import { dataEdits, namesOf, readByTestsOnly } from './expected-files.js';
 
-export interface ExpectationFindings {
-  gate: GateResult;
-  expectations: ChangedExpectation[];
-  /** Whether a test of the base is among them. */
+interface ExpectationFindings extends Findings {
+  /** Whether the changed expectations may include this test of the base. */
   accountsFor(test: TestCase): boolean;
 }
+
+export const expectationsGate: TestGate<ExpectationFindings> = {
+  kind: 'test',
+  name: 'expectations',
+  rule: "the base's version of each changed test still passes, or the verifier ties it to a criterion",
+
+  outlook: ({ test_report }) =>
+    test_report
+      ? {
+          status: 'full',
+          message: "The base's tests are run on the new code, and each one that no longer holds is named.",
+        }
+      : {
+          status: 'partial',
+          message: "The base's tests are run on the new code, but failures are not told apart.",
+          next: GET_REPORT,
+        },
+
+  async judge(change) {
+    if (hasNoNewFailure(change.suite)) return judgeExpectations(change);
+    return { gate: gateResult('expectations', 'unproven', whyNotTried(change.suite)), accountsFor: () => true };
+  },
+};
 
 interface Found {
   expectations: ChangedExpectation[];
@@ -36,7 +58,7 @@ const STOPPED = "The suite may have stopped early, so not all of the base's test
 const MAX_TRIED_ALONE = 6;
 const MAX_ROUNDS = 3;
 
-export async function judgeExpectations(change: TestedChange): Promise<ExpectationFindings> {
+async function judgeExpectations(change: TestedChange): Promise<ExpectationFindings> {
   const { edits, files, settings } = change;
   const isWaivedFile = pathMatcher(settings.removesTests);
   const isWaived = waiverOf(settings.removesTests, files);

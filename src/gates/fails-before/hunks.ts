@@ -1,10 +1,10 @@
 import { oneLine } from '../../platform/text.js';
-import type { Target } from './file-results.js';
 import { hunksOf, withHunkUndone, type Edit, type Hunk } from '../diff/edits.js';
+import type { TestedChange } from '../diff/read-change.js';
 import { languageOf, scan } from '../test-files/scan.js';
 import { passesExcept } from '../trials/trial.js';
-import type { TestedChange } from '../diff/read-change.js';
 import type { Budget } from '../trials/variant.js';
+import type { Target } from './file-results.js';
 
 const MAX_HUNKS = 40;
 const MAX_WITNESSES = 3;
@@ -42,7 +42,12 @@ export async function findUnnoticedHunks(change: TestedChange, budget: Budget, w
     let unnoticed = true;
     for (const only of [...quickest.slice(0, MAX_WITNESSES), undefined]) {
       if (!unnoticed) break;
-      const trial = await budget.try({ name: `hunk ${where}`, tree, note: 'Undoing single hunks of the change', only });
+      const trial = await budget.try({
+        name: `hunk ${where}`,
+        tree,
+        note: 'Checking, on a copy, that the tests notice when a part of the change is missing',
+        only,
+      });
       unnoticed = trial !== undefined && passesExcept(trial, suite.excused);
     }
     if (unnoticed)

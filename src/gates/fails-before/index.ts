@@ -1,31 +1,61 @@
 import { pathsOf } from '../../platform/git/change.js';
+import type { Config } from '../../project/config/schema.js';
 import { changesSource, isRunnable } from '../diff/edits.js';
-import { textOf, type TestedChange } from '../diff/read-change.js';
+import { hasNoNewFailure, textOf, whyNotTried, type TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
-import type { CriterionProof, GateResult } from '../proof.js';
+import { GET_REPORT, type Findings, type GateOutlook, type TestGate } from '../gate.js';
+import type { CriterionProof } from '../proof.js';
 import { importsOf } from '../test-files/imports.js';
 import { isInert } from '../test-files/inert.js';
+import { repeatNewTests } from '../trials/repeats.js';
 import { failsBefore, judgeCriteria, type FileProof } from './criteria.js';
 import { resultsOn, type FileResult, type Target } from './file-results.js';
 import { expectsNoError, hollow, type Filling } from './hollow.js';
+import { findUnnoticedHunks } from './hunks.js';
 import { INLINE, prepareTarget } from './passes-after.js';
 import { typeAssertionsFailing } from './type-proof.js';
 
-export interface BeforeFindings {
-  gate: GateResult;
-  criteria: CriterionProof[];
+interface BeforeFindings extends Findings {
   warnings: string[];
-  /** The files that fail when run without the change. */
+  /** The test files that fail when they are run without the change. */
   failingFiles: Target[];
-  /** Each `path:line` whose type assertion fails without the change. */
-  typeAssertions?: string[];
+}
+
+export const failsBeforeGate: TestGate<BeforeFindings> = {
+  kind: 'test',
+  name: 'fails-before',
+  rule: 'the tests cited for each criterion pass with the change and fail without it',
+  needsOutput: 'tests',
+  outlook,
+
+  judge: async (change) =>
+    hasNoNewFailure(change.suite) ? judgeFailsBefore(change) : notTried(change, whyNotTried(change.suite)),
+
+  async followUp(change, judged, budget) {
+    const found = await repeatNewTests(change, judged, budget);
+    if (found.gate.status === 'red' || found.failingFiles.length === 0) return found;
+    const unnoticed = await findUnnoticedHunks(change, budget, found.failingFiles);
+    return { ...found, warnings: [...found.warnings, ...unnoticed] };
+  },
+};
+
+const GET_SELECTION = 'Set test_selection_command to a command that runs one test file, given as {file}.';
+
+function outlook({ test_report, inline_tests }: Config, canRunOneFile: boolean): GateOutlook {
+  const partial = (message: string, next: string): GateOutlook => ({ status: 'partial', message, next });
+  if (!test_report && !canRunOneFile)
+    return partial('Only the whole suite is seen to fail without the change.', `${GET_REPORT} ${GET_SELECTION}`);
+  if (!test_report) return partial('A test that fails is not told from one that does not load.', GET_REPORT);
+  if (inline_tests.length > 0)
+    return partial('Inline tests cannot be run without the change.', 'Tests in files of their own get this proof.');
+  const message = "Each criterion's tests fail without the change and pass with it.";
+  return { status: 'full', message, next: canRunOneFile ? undefined : `This takes whole suites. ${GET_SELECTION}` };
 }
 
 const NOTE = 'Running the new tests without the rest of the change';
 const FILLINGS: Filling[] = ['nothing', 'junk'];
 
-/** What is said when the suite gives the trials nothing to stand on. */
-export function notTried({ settings }: TestedChange, why: string): BeforeFindings {
+function notTried({ settings }: TestedChange, why: string): BeforeFindings {
   const criteria = settings.covers.map(({ criterion, files = [], untestable }): CriterionProof => {
     const tests = files.map((file) => ({ file, before: 'not run' as const, after: 'not run' as const }));
     return {
@@ -37,7 +67,7 @@ export function notTried({ settings }: TestedChange, why: string): BeforeFinding
   return { gate: gateResult('fails-before', 'unproven', why), criteria, warnings: [], failingFiles: [] };
 }
 
-export async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
+async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
   const { settings, edits, files } = change;
   const cited = [...new Set(settings.covers.flatMap((cover) => cover.files ?? []))];
   const tried = await proveFiles(change, cited);

@@ -1,14 +1,14 @@
 // The "passes after" half: whether a test file really runs, and passes, on the candidate.
-import type { Target } from './file-results.js';
-import { UNLOADABLE } from '../test-files/canary.js';
-import type { FileProof } from './criteria.js';
-import { isOff, type TestFile } from '../test-files/declarations.js';
 import { isRunnable, rolesOf } from '../diff/edits.js';
-import { holds, namesAreKnown } from '../test-files/locate.js';
-import { except, standsForFile, withStatus, type TestCase } from '../reports/test-case.js';
 import { hasNoNewFailure, testFileOf, type TestedChange } from '../diff/read-change.js';
+import { except, standsForFile, withStatus, type TestCase } from '../reports/test-case.js';
+import { UNLOADABLE } from '../test-files/canary.js';
+import { isOff, type TestFile } from '../test-files/declarations.js';
+import { holds, namesAreKnown } from '../test-files/locate.js';
 import { unchangedTests } from '../test-files/unchanged.js';
 import { passesAlone, tryVariant } from '../trials/variant.js';
+import type { FileProof } from './criteria.js';
+import type { Target } from './file-results.js';
 
 export const INLINE =
   'Inline tests cannot be separated from the change, so they were not seen to fail. A test in a file of its own would give that proof.';
@@ -41,7 +41,7 @@ export async function prepareTarget(
   if (role === 'inline') return ends(hasNoNewFailure(suite) ? 'passed' : 'not run', { obstacle: INLINE });
   if (role !== 'tests') return ends('not run', { fault: 'is not a test file: it is outside tests_dir' });
   if (!(await context.workspace.readFile(candidate, path)))
-    return ends('not run', { fault: 'is not in the candidate; git may ignore it' });
+    return ends('not run', { fault: 'is not in the commit; git may ignore it' });
 
   const file = await testFileOf(context, candidate, path);
   const isUnreached = suite.mayHaveStopped && isRunnable(file) && !suite.trial.tests?.some((test) => holds(file, test));

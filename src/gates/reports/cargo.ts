@@ -1,10 +1,13 @@
+import type { PrintedFormat } from './format.js';
 import type { TestCase } from './test-case.js';
+
+export const cargoFormat: PrintedFormat = { source: 'output', lineReader: cargoReader };
 
 const STATUSES: Record<string, TestCase['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };
 const KEPT_OUTPUT = 1000;
 
 /** Reads what `cargo test` prints, a line at a time, into `tests`. Stable Rust has no form meant for programs. */
-export function cargoReader(tests: TestCase[]): (line: string) => void {
+function cargoReader(tests: TestCase[]): (line: string) => void {
   let place: Pick<TestCase, 'group' | 'file'> = { group: '' };
   let listing = false;
   let explained: TestCase | undefined;

@@ -1,5 +1,8 @@
 import { parseJson } from '../../platform/json.js';
+import type { PrintedFormat } from './format.js';
 import type { TestCase } from './test-case.js';
+
+export const goFormat: PrintedFormat = { source: 'output', lineReader: goReader };
 
 interface GoEvent {
   Action?: string;
@@ -17,7 +20,7 @@ const KEPT_OUTPUT = 1000;
 const eventOf = (line: string): GoEvent => (line.startsWith('{') && parseJson(line)) || {};
 
 /** Reads `go test -json`, a line at a time, into `tests`. */
-export function goReader(tests: TestCase[]): (line: string) => void {
+function goReader(tests: TestCase[]): (line: string) => void {
   const outputs = new Map<string, string>();
   const running = new Map<string, TestCase>();
   const withFailedTest = new Set<string>();

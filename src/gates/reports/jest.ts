@@ -1,6 +1,15 @@
+import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { parseJson } from '../../platform/json.js';
+import type { FileFormat } from './format.js';
 import type { TestCase } from './test-case.js';
+
+export const jestFormat: FileFormat = {
+  source: 'file',
+  name: "Jest's JSON",
+  matches: (path) => path.endsWith('.json'),
+  read: async (path) => jestTests(await readFile(path, 'utf8')),
+};
 
 const testSchema = z.object({
   title: z.string(),
@@ -17,7 +26,7 @@ const fileSchema = z.object({
 const reportSchema = z.object({ testResults: z.array(fileSchema) });
 
 /** What `jest --json` writes. Undefined for anything else. */
-export function jestTests(text: string): TestCase[] | undefined {
+function jestTests(text: string): TestCase[] | undefined {
   const report = reportSchema.safeParse(parseJson(text)).data;
   return report?.testResults.flatMap(({ name: file, status, message, assertionResults }) => {
     const tests = assertionResults.map((test): TestCase => ({

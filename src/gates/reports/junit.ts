@@ -1,10 +1,18 @@
 import { createReadStream } from 'node:fs';
 import { Parser } from 'htmlparser2';
 import { oneLine, printable } from '../../platform/text.js';
+import { MESSAGE_LENGTH, type FileFormat } from './format.js';
 import type { TestCase } from './test-case.js';
 
+export const junitFormat: FileFormat = {
+  source: 'file',
+  name: 'JUnit XML',
+  // People give such reports all kinds of names.
+  matches: (path) => !path.endsWith('.json'),
+  read: readJUnit,
+};
+
 type Attributes = Record<string, string>;
-const MESSAGE_LENGTH = 240;
 const SUITES = ['testsuite', 'testsuites'];
 const looksLikeFile = (text: string): boolean => /^[^\s:]+\/[^:]*\.[a-z]\w{0,5}$|^\S+\.[cm]?[jt]sx?$/.test(text);
 

@@ -5,12 +5,12 @@ import { createInterface } from 'node:readline';
 import { glob } from 'tinyglobby';
 import { exists, orIfMissing } from '../../platform/files/files.js';
 import { isGap } from '../../platform/jobs/capped-file.js';
-import { printable } from '../../platform/text.js';
+import { oneLine, printable } from '../../platform/text.js';
+import { MESSAGE_LENGTH } from './format.js';
+import { REPORT_FORMATS } from './index.js';
 import type { TestCase } from './test-case.js';
-import { cargoReader } from './cargo.js';
-import { goReader } from './go.js';
-import { readJestReport, tidied, type Report } from './index.js';
-import { readJUnit } from './junit.js';
+
+export type Report = { tests: TestCase[] } | { problem: string };
 
 export const MAX_REPORT_BYTES = 250_000_000;
 
@@ -39,8 +39,13 @@ export async function readReports(
     if (!(await mayRead(file))) return { problem: `${relative(dir, file)} leads out of the sandbox` };
     if ((await stat(file)).size > MAX_REPORT_BYTES)
       return { problem: `${relative(dir, file)} is larger than ${MAX_REPORT_BYTES / 1e6} MB, the most that is read` };
-    const tests = await (file.endsWith('.json') ? readJestReport : readJUnit)(file, roots);
-    if (!tests) return { problem: `${relative(dir, file)} is cut short or is not JUnit XML` };
+    const formats = REPORT_FORMATS.filter((format) => format.source === 'file').filter((one) => one.matches(file));
+    let tests: TestCase[] | undefined;
+    for (const format of formats) tests ??= (await format.read(file, roots))?.map((test) => tidied(test, roots));
+    if (!tests)
+      return {
+        problem: `${relative(dir, file)} is cut short or is not ${formats.map(({ name }) => name).join(' or ')}`,
+      };
     lists.push(await fromTop(tests, dir, relative(dir, dirname(file))));
   }
   return { tests: lists.flat() };
@@ -58,13 +63,25 @@ async function fromTop(tests: TestCase[], dir: string, folder: string): Promise<
   });
 }
 
-/** The tests in the output of `go test -json` or `cargo test`. Undefined when it names none. */
+/** Reads the tests from the output of the test command, which is in `file`. Undefined when it names none. */
 export async function readPrintedReport(file: string, dir: string): Promise<Report | undefined> {
   const tests: TestCase[] = [];
-  const readers = [goReader(tests), cargoReader(tests)];
+  const readers = REPORT_FORMATS.flatMap((format) => (format.source === 'output' ? format.lineReader(tests) : []));
   for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
     if (isGap(line)) return { problem: 'printed more than is kept, so its tests cannot all be listed' };
     for (const read of readers) read(printable(line));
   }
   return tests.length > 0 ? { tests: tests.map((test) => tidied(test, [dir])) } : undefined;
+}
+
+/** Takes `roots` off absolute paths, so that two clones give the same names, and makes the text safe to print. */
+function tidied({ name, group, file, message, ...rest }: TestCase, roots: string[]): TestCase {
+  const tidy = (text: string): string => roots.reduce((rest, root) => rest.replaceAll(`${root}/`, ''), printable(text));
+  return {
+    name: tidy(name),
+    group: tidy(group),
+    ...(file && { file: tidy(file) }),
+    ...rest,
+    ...(message && { message: oneLine(tidy(message), MESSAGE_LENGTH) }),
+  };
 }

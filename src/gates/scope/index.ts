@@ -1,25 +1,31 @@
-import { pathsOf, type Change } from '../../platform/git/change.js';
+import { pathsOf } from '../../platform/git/change.js';
 import { plural } from '../../platform/text.js';
-import type { Plan } from '../../project/plan/plan.js';
 import { CLOSURES, rulesOf, scopeCure, scopeOf } from '../../project/stories/scope.js';
-import type { GateResult } from '../proof.js';
+import { MAX_LISTED_PATHS, gateResult } from '../evidence.js';
+import type { CommitGate } from '../gate.js';
 
-export const MAX_EVIDENCE = 20;
+/** Judges the commit itself, and not the agents' edits, so that it also sees what a commit hook has added. */
+export const scopeGate: CommitGate = {
+  kind: 'commit',
+  name: 'scope',
+  rule: 'nothing closed or outside the scope has changed',
+  ruleWithoutScope: 'nothing has changed that no stage may change',
 
-/** Judges the commit itself, so that it also sees what a hook has added. */
-export function scopeGate(changes: Change[], plan: Plan, widenings: { path: string }[]): GateResult {
-  const rules = rulesOf(scopeOf(plan, widenings));
-  const closed = changes.flatMap(({ path }) => {
-    const closure = rules.closureOf(path);
-    return closure ? [{ path, closure }] : [];
-  });
-  if (closed.length === 0)
-    return { gate: 'scope', status: 'green', summary: 'Every changed path is open to this work.', evidence: [] };
-  return {
-    gate: 'scope',
-    status: 'red',
-    summary: `The commit changes ${plural(closed.length, 'path')} that this work may not change.`,
-    evidence: closed.slice(0, MAX_EVIDENCE).map(({ path, closure }) => `${path} is ${CLOSURES[closure]}`),
-    cure: scopeCure(plan, pathsOf(closed.filter(({ closure }) => closure === 'outside').slice(0, MAX_EVIDENCE))),
-  };
-}
+  judge({ ownChanges, plan, widenings }) {
+    const rules = rulesOf(scopeOf(plan, widenings));
+    const closed = ownChanges.flatMap(({ path }) => {
+      const closure = rules.closureOf(path);
+      return closure ? [{ path, closure }] : [];
+    });
+    if (closed.length === 0)
+      return gateResult('scope', 'green', 'The commit changes only files that this work may change.');
+    const outside = pathsOf(closed.filter(({ closure }) => closure === 'outside'));
+    return {
+      gate: 'scope',
+      status: 'red',
+      summary: `The commit changes ${plural(closed.length, 'path')} that this work may not change.`,
+      evidence: closed.slice(0, MAX_LISTED_PATHS).map(({ path, closure }) => `${path} is ${CLOSURES[closure]}`),
+      cure: scopeCure(plan, outside.slice(0, MAX_LISTED_PATHS)),
+    };
+  },
+};

@@ -1,17 +1,27 @@
 import { plural } from '../../platform/text.js';
-import { findEarlyStop } from './early-stop.js';
-import type { GateResult } from '../proof.js';
+import type { CandidateChange, SuiteRun, TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
+import type { GateResult } from '../proof.js';
 import { among, except, testId, withStatus, type TestCase } from '../reports/test-case.js';
-import { evidenceOf, failuresOf, passesExcept, describeTrial, type Trial } from '../trials/trial.js';
-import type { CandidateChange, SuiteRun } from '../diff/read-change.js';
 import { trySuite } from '../trials/run-trial.js';
-import type { GateContext } from '../context.js';
+import { describeTrial, evidenceOf, failuresOf, passesExcept, type Trial } from '../trials/trial.js';
+import { findEarlyStop } from './early-stop.js';
+import { withStableNames } from './stable-names.js';
+import { judgeWorktreePaths } from './worktree-paths.js';
 
-export const trySuiteOnCandidate = (context: GateContext, commit: string): Promise<Trial> =>
-  trySuite(context, { label: 'suite', commit, note: 'Running the suite on the candidate' });
+/** Runs the suite on the candidate, and again or on the base where that tells a flaky test from a broken one. */
+export async function runSuiteOn(read: CandidateChange): Promise<TestedChange> {
+  const context = await withStableNames(read, await tryOnCandidate(read));
+  const change = { ...read, context };
+  const suite = await judgeSuite(change);
+  return { ...change, suite: { ...suite, gate: judgeWorktreePaths(change) ?? suite.gate } };
+}
 
-export async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
+/** The suite runs only once: a second call gives the recorded result. */
+const tryOnCandidate = ({ context, candidate }: CandidateChange): Promise<Trial> =>
+  trySuite(context, { label: 'suite', commit: candidate, note: 'Running the test suite with the change' });
+
+async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
   const { context, facts, candidate } = change;
   const { allowRed } = change.settings;
   const excused: TestCase[] = [];
@@ -27,10 +37,10 @@ export async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
   if (allowRed) excuse(facts.failing, 'fails on the base');
   if (facts.suite === 'flaky' && facts.flaky.length === 0) excuses.push('The suite is flaky on the base');
 
-  let trial = await trySuiteOnCandidate(context, candidate);
+  let trial = await tryOnCandidate(change);
   let alwaysFailing = failuresOf(trial);
   const runAgain = async (label: string, flaky: TestCase[]): Promise<void> => {
-    const note = 'Running the suite on the candidate again, in case it is flaky';
+    const note = 'Running the test suite with the change again, in case it is flaky';
     trial = await trySuite(context, { label, commit: candidate, note, afresh: true, flaky });
     alwaysFailing = among(failuresOf(trial), alwaysFailing);
   };
@@ -43,12 +53,12 @@ export async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
   const accepted = async (): Promise<SuiteRun> => {
     const doubt = trial.passed ? undefined : await findEarlyStop(change, trial.tests ?? []);
     if (doubt) {
-      const summary = `Only excused tests fail, but the suite may have stopped at them: ${doubt}. Mend those tests, or give each part of the suite a line in check_commands.`;
+      const summary = `Only excused tests fail, but the suite may have stopped at them: ${doubt}. Fix those tests, or give each part of the suite a line in check_commands.`;
       return { ...unproven(summary, evidenceOf(trial)), mayHaveStopped: true };
     }
     const neverPassed = except(alwaysFailing, facts.failing);
     if (neverPassed.length > 0) {
-      const summary = `${plural(neverPassed.length, 'test')} that ${neverPassed.length === 1 ? 'is' : 'are'} flaky on the base failed in every run on the candidate. Check that the change is not the cause.`;
+      const summary = `${plural(neverPassed.length, 'test')} that ${neverPassed.length === 1 ? 'is' : 'are'} flaky on the base failed in every run with the change. Check that the change is not the cause.`;
       return unproven(summary, evidenceOf(trial, neverPassed));
     }
     const count = trial.tests ? ` (${plural(withStatus(trial.tests, 'passed').length, 'test')})` : '';

@@ -1,24 +1,20 @@
-import { declarationsOf, isComputed } from '../test-files/locate.js';
+import type { GateContext } from '../context.js';
+import type { CandidateChange } from '../diff/read-change.js';
 import { except, type TestCase } from '../reports/test-case.js';
 import { renamer, varyingTests } from '../reports/varying-names.js';
-import type { CandidateChange } from '../diff/read-change.js';
-import { trySuiteOnCandidate } from './run-suite.js';
+import { declarationsOf, isComputed } from '../test-files/locate.js';
 import { trySuite } from '../trials/run-trial.js';
-import type { GateContext } from '../context.js';
+import type { Trial } from '../trials/trial.js';
 
 /**
  * A context whose reports give each test the name that it has in the baseline. If a test of the base seems to have another
  * name on the candidate, the base is run again, to see whether its name changes with no change to the code.
  */
-export async function withStableNames({
-  context,
-  base,
-  candidate,
-  facts,
-  files,
-}: CandidateChange): Promise<GateContext> {
+export async function withStableNames(
+  { context, base, facts, files }: CandidateChange,
+  { tests: now = [] }: Trial,
+): Promise<GateContext> {
   const { tests: known = [] } = facts;
-  const { tests: now = [] } = await trySuiteOnCandidate(context, candidate);
   const oldTitles = new Set(files.before.flatMap(({ tests }) => tests.map(({ title }) => title)));
   const isNew = (test: TestCase): boolean =>
     files.after.some((file) => declarationsOf(file, test).some((one) => !isComputed(one) && !oldTitles.has(one.title)));

@@ -1,11 +1,11 @@
 import { dirname, resolve } from 'node:path';
-import type { GateResult } from '../proof.js';
 import { addedLines } from '../diff/edits.js';
+import type { CandidateChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
-import type { TestedChange } from '../diff/read-change.js';
+import type { GateResult } from '../proof.js';
 
 /** A path or a link into the worktree works in the clean clone, and nowhere else. */
-export function judgeWorktreePaths({ context, edits }: TestedChange): GateResult | undefined {
+export function judgeWorktreePaths({ context, edits }: CandidateChange): GateResult | undefined {
   const { worktreeTop, cloneDir } = context.workspace;
   // The two trees lie side by side, so a relative path gets there too.
   const leadsThere = (path: string, text: string): boolean =>

@@ -1,6 +1,8 @@
 import { pathsOf } from '../../platform/git/change.js';
 import { isRunnable } from '../diff/edits.js';
 import type { TestedChange } from '../diff/read-change.js';
+import { gateResult } from '../evidence.js';
+import type { Findings } from '../gate.js';
 import type { GateResult } from '../proof.js';
 import { except } from '../reports/test-case.js';
 import { holds } from '../test-files/locate.js';
@@ -10,8 +12,22 @@ import { passesAlone, type Budget } from './variant.js';
 const REPEATS = 3;
 const BUDGET_SHARE = 0.6;
 
-/** Runs the changed test files again, alone where that works. Says why, if a new test does not pass every time. */
-export async function findFlakyTests(
+/** Turns the result in `found` red if a new test does not pass every time. */
+export async function repeatNewTests<Found extends Findings>(
+  change: TestedChange,
+  found: Found,
+  budget: Budget,
+): Promise<Found> {
+  const flaky = await findFlakyTests(change, budget);
+  if (!flaky) return found;
+  return {
+    ...found,
+    gate: gateResult(found.gate.gate, 'red', flaky.summary, { evidence: flaky.evidence, log: flaky.log }),
+  };
+}
+
+/** Runs the changed test files again, each alone where that works. */
+async function findFlakyTests(
   change: TestedChange,
   budget: Budget,
 ): Promise<Pick<GateResult, 'summary' | 'evidence' | 'log'> | undefined> {

@@ -1,4 +1,5 @@
 import { isAbsolute, posix, relative, resolve } from 'node:path';
+import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
 import { decode } from '../../platform/files/decode.js';
 import { exists } from '../../platform/files/files.js';
@@ -131,7 +132,7 @@ export class Orders {
       return this.tips.has(leaseRef(`${remote.key}/${story}`)) ? undefined : Promise.reject(error);
     });
     const id = runIdOf(file ?? story);
-    this.#plans.set(id, file ? (await loadPlan(project, file, { pipeline })).plan : undefined);
+    this.#plans.set(id, file ? (await loadPlan(project, file, { pipeline, gates: GATES })).plan : undefined);
     return id;
   }
 

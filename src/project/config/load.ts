@@ -6,6 +6,7 @@ import { nameOf, quoted, suggest, type Problem, type Reading } from '../../platf
 import { CONFIG_FILES, noConfigIn } from '../find.js';
 import { everyPipeline, idOf, loadLibrary, twinProblems, yamlFilesIn, type Library } from '../pipelines/library.js';
 import { readRoles } from '../pipelines/roles.js';
+import type { KnownGate } from '../pipelines/schema.js';
 import { readSource, refusal, remarksOn, together, type Remarks } from '../source.js';
 import { checkProtections } from './check-protections.js';
 import { commandsOf, readConfig } from './read.js';
@@ -20,16 +21,21 @@ export interface ConfigCheck extends Remarks {
 export interface ConfigOptions {
   /** False for a build, which may start where there is no test command, or no config at all. */
   needsSuite?: boolean;
+  /** The gates that a pipeline may name. A caller that checks or runs a pipeline must pass them. */
+  gates?: KnownGate[];
 }
 
-export async function checkConfig(project: Project, { needsSuite = true }: ConfigOptions = {}): Promise<ConfigCheck> {
+export async function checkConfig(
+  project: Project,
+  { needsSuite = true, gates }: ConfigOptions = {},
+): Promise<ConfigCheck> {
   const files = (await yamlFilesIn(join(project.root, '.harness'))).filter((file) => idOf(file) === 'config');
   if (!files[0] && needsSuite) throw noConfigIn(project.root);
   const path = files[0] ?? join(project.root, CONFIG_FILES[0]);
   const read = (text: string): Reading<Config> => readConfig(text, { needsSuite });
   const [source, library] = await Promise.all([
     files[0] ? readSource(project, path, read) : { ...read(''), file: CONFIG_FILES[0], text: '' },
-    loadLibrary(project),
+    loadLibrary(project, gates),
   ]);
   const { value: config, errors, lineOf, file } = source;
   if (config) {

@@ -10,7 +10,7 @@ import type { Config } from '../config/schema.js';
 import { skillsOf, type Plan } from '../plan/plan.js';
 import { readSource, readText, remarksOn, shownPath, together, type Remarks } from '../source.js';
 import { readPipeline } from './read.js';
-import type { Pipeline, Stage } from './schema.js';
+import type { KnownGate, Pipeline, Stage } from './schema.js';
 import { RESUME_PROMPT, templateProblems } from './template.js';
 
 interface Markdown {
@@ -85,7 +85,7 @@ export const everyPipeline = ({ pipelines }: Library): Promise<PipelineCheck[]> 
   Promise.all([...pipelines.values()].map((read) => read()));
 
 /** The prompts and pipelines that ship with storyrun, overridden by the project's own. */
-export async function loadLibrary(project: Project): Promise<Library> {
+export async function loadLibrary(project: Project, gates?: KnownGate[]): Promise<Library> {
   const foldersOf = (name: string): string[] => [packagePath(name), join(project.root, '.harness', name)];
   const prompts = await readMarkdown(project, foldersOf('prompts'), '**/*.md');
   const pipelines: Library['pipelines'] = new Map();
@@ -94,7 +94,7 @@ export async function loadLibrary(project: Project): Promise<Library> {
     for (const path of paths)
       pipelines.set(
         idOf(path),
-        lazily(() => checkPipeline(project, path, paths, prompts)),
+        lazily(() => checkPipeline(project, path, paths, prompts, gates)),
       );
   }
   return { prompts: prompts.texts, pipelines };
@@ -105,8 +105,11 @@ async function checkPipeline(
   path: string,
   siblings: string[],
   prompts: Markdown,
+  gates: KnownGate[] | undefined,
 ): Promise<PipelineCheck> {
-  const source = await readSource(project, path, (text) => readPipeline(text, idOf(path), Object.keys(prompts.files)));
+  const source = await readSource(project, path, (text) =>
+    readPipeline(text, idOf(path), Object.keys(prompts.files), gates),
+  );
   for (const at of source.value?.stages.keys() ?? [])
     await checkProtections(project, source, ['stages', at, 'guard', 'deny_paths']);
   const ofPrompts = (source.value?.stages ?? [])

@@ -3,16 +3,24 @@ import { messageOf } from '../../platform/errors.js';
 import { nameOf, quoted, suggest, type Path, type Reading } from '../../platform/yaml/problem.js';
 import { readWith } from '../../platform/yaml/read.js';
 import { pathsIn } from '../stories/path-entry.js';
-import { isAdjudicator, isJudge, isWriter, owes, pipelineSchema, type Pipeline } from './schema.js';
+import {
+  isAdjudicator,
+  isJudge,
+  isWriter,
+  pipelineSchema,
+  pipelineSchemaWith,
+  type KnownGate,
+  type Pipeline,
+} from './schema.js';
 
 type Faults = Generator<{ path: Path; message: string }>;
 
 /** level-five's `story-workflow` is the `story` pipeline. */
 export const pipelineName = (workflow: string): string => workflow.replace(/^(story|refactor)-workflow$/, '$1');
 
-/** `prompts` are the names of the prompt files that exist. */
-export function readPipeline(text: string, name: string, prompts: string[]): Reading<Pipeline> {
-  const reading = readWith(pipelineSchema, text);
+/** `prompts` are the names of the prompt files that exist. Without `gates`, the names of gates are not checked. */
+export function readPipeline(text: string, name: string, prompts: string[], gates?: KnownGate[]): Reading<Pipeline> {
+  const reading = readWith(gates ? pipelineSchemaWith(gates) : pipelineSchema, text);
   if (!reading.value) return { ...reading, value: undefined };
   const pipeline = { ...reading.value, name };
   for (const { guard } of pipeline.stages) if (guard) guard.deny_paths = pathsIn(guard.deny_paths);
@@ -20,6 +28,7 @@ export function readPipeline(text: string, name: string, prompts: string[]): Rea
     ...stageFaults(pipeline, prompts),
     ...orderFaults(pipeline),
     ...ownerFaults(pipeline),
+    ...gateFaults(pipeline, gates ?? []),
   ])
     reading.errors.push({ line: reading.lineOf(path), message: `${nameOf(path)}: ${message}` });
   return { ...reading, value: pipeline };
@@ -86,6 +95,14 @@ function* ownerFaults({ stages, routes, gates }: Pipeline): Faults {
     if (!writers.includes(stage))
       yield { path, message: `${quoted(stage)} is not a stage that writes. ${suggest(stage, writers)}` };
   if (Object.keys(routes).length === 0) yield { path: ['routes'], message: 'expected at least one route.' };
-  if (gates['fails-before'] && !stages.some((stage) => owes(stage, 'tests')))
-    yield { path: ['gates', 'fails-before'], message: 'this gate needs a stage with a `tests` output.' };
+}
+
+function* gateFaults({ stages, gates }: Pipeline, known: KnownGate[]): Faults {
+  for (const { name, needsOutput } of known)
+    if (
+      gates[name] &&
+      needsOutput &&
+      !stages.some(({ outputs }) => outputs.some(({ schema }) => schema === needsOutput))
+    )
+      yield { path: ['gates', name], message: `this gate needs a stage with a \`${needsOutput}\` output.` };
 }

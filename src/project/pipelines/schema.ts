@@ -8,17 +8,16 @@ const text = z.string().trim().min(1);
 const areaSchema = z.enum(['source', 'tests', 'manifests', 'documents', 'prose']);
 export type Area = z.infer<typeof areaSchema>;
 
-export const GATES = [
-  'change',
-  'scope',
-  'commit',
-  'suite',
-  'checks',
-  'census',
-  'expectations',
-  'fails-before',
-] as const;
-export type GateName = (typeof GATES)[number];
+/** What a pipeline has to know of a gate. The gates depend on this folder, so callers pass their list in. */
+export interface KnownGate {
+  /** The key under `gates` in a pipeline, and the name in logs and reports. Runs store it. */
+  name: string;
+  /** A pipeline with this gate must have a stage with this kind of output. */
+  needsOutput?: Extract<Output['schema'], string>;
+}
+
+const gateOwner = z.strictObject({ owner: name });
+const GATES_DESCRIPTION = 'The gates that run, and who fixes each by default';
 
 const outputSchema = z.strictObject({
   file: z.string().regex(/^\w[\w.-]*$/, 'a plain file name'),
@@ -80,10 +79,15 @@ export const pipelineSchema = z.strictObject({
   routes: z
     .record(name, z.strictObject({ stage: name, when: text }))
     .describe("A failed verdict's category, and who mends it"),
-  gates: z
-    .partialRecord(z.enum(GATES), z.strictObject({ owner: name }))
-    .describe('The gates that run, and who mends each by default'),
+  gates: z.record(z.string(), gateOwner).describe(GATES_DESCRIPTION),
 });
+
+/** The schema that accepts only the names of these gates. */
+export const pipelineSchemaWith = (gates: KnownGate[]): z.ZodType<Omit<Pipeline, 'name'>> =>
+  pipelineSchema.extend({
+    gates: z.partialRecord(z.enum(gates.map((gate) => gate.name)), gateOwner).describe(GATES_DESCRIPTION),
+  }) as z.ZodType<Omit<Pipeline, 'name'>>;
+
 export type Pipeline = z.infer<typeof pipelineSchema> & { name: string };
 
 export const owes = (stage: Stage, schema: Output['schema']): boolean =>

@@ -5,6 +5,7 @@ import { checkProtections } from '../config/check-protections.js';
 import { checkConfig, unknownPipeline, type ConfigCheck } from '../config/load.js';
 import { idOf, loadSkills, loadStandards, twinProblems, yamlFilesIn } from '../pipelines/library.js';
 import { pipelineName } from '../pipelines/read.js';
+import type { KnownGate } from '../pipelines/schema.js';
 import { readSource, refusal, remarksOn, together, type Remarks } from '../source.js';
 import { dependencyProblems } from '../stories/dependencies.js';
 import { plannedInPlaceOf } from '../stories/planned.js';
@@ -79,10 +80,10 @@ export async function checkPlan(
 export async function loadPlan(
   project: Project,
   storyFile: string,
-  options: PlanOptions = {},
+  options: PlanOptions & { gates: KnownGate[] },
   checked?: ConfigCheck,
 ): Promise<{ plan: Plan; warnings: string[] }> {
-  const settings = checked ?? (await checkConfig(project));
+  const settings = checked ?? (await checkConfig(project, { gates: options.gates }));
   const { plan, errors, warnings } = await checkPlan(project, settings, storyFile, options);
   if (!plan) throw refusal(errors);
   return { plan, warnings: [...settings.warnings, ...warnings] };

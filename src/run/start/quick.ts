@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { stringify } from 'yaml';
+import { GATES } from '../../gates/index.js';
 import { writeText } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
 import { resolveBase } from '../../platform/git/repository/repository.js';
@@ -58,7 +59,7 @@ export async function loadQuickPlan(
   const folder = await mkdtemp(join(tmpdir(), 'storyrun-quick-'));
   const draft = join(folder, `${id}.yaml`);
   return writeText(draft, quickStoryText(id, text, pipeline))
-    .then(() => loadPlan(project, draft, { pipeline }))
+    .then(() => loadPlan(project, draft, { pipeline, gates: GATES }))
     .finally(() => rm(folder, { recursive: true }));
 }
 

@@ -1,4 +1,5 @@
 import { basename, join, resolve } from 'node:path';
+import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
 import { exists, writeText } from '../../platform/files/files.js';
 import { isCheckedOut } from '../../platform/git/repository/repository.js';
@@ -51,11 +52,11 @@ async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: str
   const file = named ?? old?.storyFile ?? (await findStory(project, (await loadConfig(project)).config, state.id));
   const path = resolve(project.root, file);
   if (!old || (await exists(path)) || (await plannedInPlaceOf(project, old.config, path)))
-    return loadPlan(project, file, { pipeline: old?.chosenPipeline });
+    return loadPlan(project, file, { pipeline: old?.chosenPipeline, gates: GATES });
   // The checkout may be on a branch that lacks the story. The config is still read afresh.
   const copy = join(state.where.dir, 'story', basename(old.storyFile));
   await writeText(copy, old.storyText);
-  const { plan, warnings } = await loadPlan(project, copy, { pipeline: old.chosenPipeline });
+  const { plan, warnings } = await loadPlan(project, copy, { pipeline: old.chosenPipeline, gates: GATES });
   return {
     plan: { ...plan, storyFile: old.storyFile },
     warnings: [...warnings, `${old.storyFile} is gone, so the story stays as it was frozen.`],

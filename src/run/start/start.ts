@@ -1,4 +1,5 @@
 import { relative, resolve } from 'node:path';
+import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
 import { uncommittedPaths } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
@@ -63,7 +64,12 @@ export async function startRun(place: Place, link: Link, story: string, options:
 }
 
 async function admitNew(place: Place, file: string, options: StartOptions, record?: RunState): Promise<Admission> {
-  const loaded = await loadPlan(place.project, file, { pipeline: options.pipeline }, await options.settings?.());
+  const loaded = await loadPlan(
+    place.project,
+    file,
+    { pipeline: options.pipeline, gates: GATES },
+    await options.settings?.(),
+  );
   return admitPlan(place, loaded, options, { record });
 }
 

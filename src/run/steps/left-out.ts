@@ -7,8 +7,7 @@ import type { TurnOutputs } from '../../agents/outputs/check.js';
 import { openNeeds, stillLeftOut, withTurn } from '../../agents/outputs/left-out-record.js';
 import { readOutput } from '../../agents/outputs/read.js';
 import { madeInClone } from '../../gates/commit/generated.js';
-import type { GateResult } from '../../gates/proof.js';
-import { bounded } from '../../gates/evidence.js';
+import type { CommitFacts } from '../../gates/gate.js';
 import { exists, writeText } from '../../platform/files/files.js';
 import { pathsOf } from '../../platform/git/change.js';
 import { entryIn } from '../../platform/git/delivery/junk.js';
@@ -155,15 +154,14 @@ const withWhereSaved = (context: StepContext, leftOut: LeftOut): string =>
   (leftOut.files.length > 0 ? ` It is saved in ${leftOutDirOf(context.runDir)}` : '');
 
 /**
- * The `commit` gate, red as well if the candidate holds what no branch may, or lacks a file that it names. The worktree
- * holds the candidate. `spared` paths are a person's doing.
+ * Finds, for the `commit` gate, what the candidate holds that no branch may, and the files that it names but lacks. The
+ * worktree must hold the candidate. The paths in `spared` were changed by a person, and are not held against the work.
  */
-export async function withUndelivered(
+export async function examineDelivery(
   context: StepContext,
   commit: string,
-  gate: GateResult,
   spared: Set<string>,
-): Promise<GateResult> {
+): Promise<CommitFacts['delivery']> {
   const { workspace, state, config } = context;
   const { undelivered } = workspace;
   const name = namingOf(context);
@@ -186,24 +184,16 @@ export async function withUndelivered(
   const unfit = (await undelivered.unfit(state.parent, commit)).filter(({ path }) => !spared.has(name(path)));
 
   const delivered = new Set(record.entries.length > 0 ? await workspace.listFiles(commit) : []);
-  const told = {
-    leftOut: bounded(
-      stillLeftOut(record, (path) => delivered.has(name(path))).map((one) => withWhereSaved(context, one)),
-    ),
-    warnings: bounded([
+  return {
+    faults: describeFaults(unfit, needs, name),
+    lacksFile: needs.length > 0,
+    leftOut: stillLeftOut(record, (path) => delivered.has(name(path))).map((one) => withWhereSaved(context, one)),
+    warnings: [
       ...record.generated.map(
         ({ stage, paths, by }) =>
           `The ${stage} says that ${paths.join(', ')} need not be delivered, being made by: ${by}`,
       ),
       ...(await undelivered.oddities(from, commit)),
-    ]),
+    ],
   };
-  const faults = bounded(describeFaults(unfit, needs, name));
-  if (faults.length === 0) return { ...gate, ...told };
-  const summary =
-    needs.length > 0
-      ? 'The change needs a file that it does not hold.'
-      : 'The change holds what must not be on a branch.';
-  const evidence = [...faults, ...(gate.status === 'red' ? [gate.summary, ...gate.evidence] : [])];
-  return { gate: 'commit', status: 'red', summary, evidence, ...told };
 }

@@ -1,7 +1,8 @@
+import { GATES } from '../../gates/index.js';
 import { bullets, code, codes, paragraphs, section, type Part } from '../../platform/markdown/compose.js';
 import { PROSE } from '../../platform/files/patterns.js';
 import type { GuardRules } from '../../project/config/schema.js';
-import { GATES, type Area, type GateName, type Pipeline, type Stage } from '../../project/pipelines/schema.js';
+import type { Area, Pipeline, Stage } from '../../project/pipelines/schema.js';
 import { CLOSURES, type Scope } from '../../project/stories/scope.js';
 
 export interface Rules {
@@ -16,18 +17,6 @@ export interface Rules {
   /** Why a path is in the scope, left alone or granted, where someone has said. */
   reasons: Map<string, string>;
 }
-
-const GATE_RULES: Record<GateName, string> = {
-  change: 'the story changes something',
-  scope: 'nothing closed or outside the scope has changed',
-  commit:
-    "the repository's commit hooks accept the change, which needs no file that git ignores and adds no link that leaves the repository",
-  suite: 'the whole suite passes in a clean clone, which lacks any file that git ignores',
-  checks: "the project's check commands pass there",
-  census: 'no test that passed on the base has gone or is skipped, unless the story allows it',
-  expectations: "the base's version of each changed test still passes, or the verifier ties it to a criterion",
-  'fails-before': 'the tests cited for each criterion pass with the change and fail without it',
-};
 
 function areaText(area: Area, { tests, documents }: Scope): string {
   return {
@@ -98,11 +87,9 @@ function guardRules(guards: GuardRules[]): string {
 
 export function rulesSection(rules: Rules): string {
   const writes = rules.stage.writes.length > 0;
-  const texts = {
-    ...GATE_RULES,
-    ...(!rules.scope.modify && { scope: 'nothing has changed that no stage may change' }),
-  };
-  const gates = GATES.filter((gate) => rules.gates[gate]).map((gate) => `${gate}: ${texts[gate]}`);
+  const gates = GATES.filter(({ name }) => rules.gates[name]).map(
+    ({ name, rule, ruleWithoutScope = rule }) => `${name}: ${rules.scope.modify ? rule : ruleWithoutScope}`,
+  );
   return section(
     '## Rules',
     ...(writes

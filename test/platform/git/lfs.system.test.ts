@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { missingTools } from '../../../src/platform/git/repository.js';
+import { missingTools } from '../../../src/platform/git/repository/repository.js';
 import { makeRepo } from '../../support/repo.js';
 import { BRANCH, FILES, start, text } from './support.js';
 
