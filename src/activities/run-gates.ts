@@ -64,7 +64,10 @@ async function commitWork(context: StepContext): Promise<Candidate> {
   return { commit: parent, signing: 'off', gate: { gate: 'commit', status: 'green', summary, evidence: [] } };
 }
 
-/** A story that was merged while it was reopened is refreshed onto a base that meets its criteria already. */
+/**
+ * Marks the criteria that the base already meets as `preserves`. That happens when a story was merged while it was
+ * reopened, and then refreshed.
+ */
 async function coversOnBase({ state, plan, config, workspace }: StepContext): Promise<Cover[]> {
   const { id, base, covers, refresh, refreshes } = state;
   const file = posix.join(config.history_dir, id, 'report.json');

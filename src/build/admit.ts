@@ -24,13 +24,16 @@ import { checkRunnable } from '../run/start/refusals.js';
 import { newBuild } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
 
-export interface BuildRequest extends Omit<BuildOrder, 'settings'> {
+interface BuildRequest extends Omit<BuildOrder, 'settings'> {
   base?: string;
   inPlace?: boolean;
   allowRed?: boolean;
 }
 
-/** Branches count too: another home, or a colleague, may have made them. */
+/**
+ * Lists the branches of earlier builds. They count when choosing an id, because a colleague or another STORYRUN_HOME
+ * may have made them.
+ */
 async function buildBranches({ root }: Project): Promise<string[]> {
   const refs = await Git.at(root).run(['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
   return refs.split('\n').filter((ref) => /build-\d+(-sprint-\d+)?$/.test(ref));
@@ -64,7 +67,10 @@ async function refuseUnfitCheckout({ root, top }: Project, dirty: string[]): Pro
     throw new UserError(`--in-place cannot be used in ${root}, which has submodules.`, { next: 'Leave it out.' });
 }
 
-/** What the checkout ignores is the person's alone. It must stay out of every snapshot, whatever becomes of `.gitignore`. */
+/**
+ * Switches the user's checkout to the build's branch. The files that it ignores are recorded first, so that they are
+ * never committed even if `.gitignore` changes.
+ */
 async function takeOverCheckout({ where, branch, base }: RunState): Promise<void> {
   const listing = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
   await addLeftovers(where.dir, (await Git.at(where.root).records(listing)).map(cleanPattern));

@@ -34,7 +34,10 @@ function verificationOf({ profile, app, checks, commands }: Contract): string {
   );
 }
 
-/** All that a paper's template may ask for. It comes from the contract alone, since the blind evaluator reads both. */
+/**
+ * Returns the values for a document's template. They come from the contract alone, because the evaluator reads these
+ * documents and must not see the generator's own account.
+ */
 const placeholderValues = (
   contract: Contract,
   sprint: number,
@@ -55,10 +58,10 @@ const placeholderValues = (
 
 export function contractDocument(
   prompts: Record<string, string>,
-  paper: keyof typeof PAPER_TEMPLATES,
+  name: keyof typeof PAPER_TEMPLATES,
   { contract, number }: Sprint,
 ): string {
-  return contract ? fill(prompts[PAPER_TEMPLATES[paper]] ?? '', placeholderValues(contract, number)).trimEnd() : '';
+  return contract ? fill(prompts[PAPER_TEMPLATES[name]] ?? '', placeholderValues(contract, number)).trimEnd() : '';
 }
 
 export function specDocument(spec: Spec | null, sprints: Sprint[]): string {
@@ -79,7 +82,7 @@ export function specDocument(spec: Spec | null, sprints: Sprint[]): string {
   );
 }
 
-/** One attempt: its gates, its checks, and the reason for each lost point. */
+/** Describes one attempt: its gates, its checks, and the reason for each lost point. */
 export function evaluationOf(attempt: Attempt): string {
   const cards = Object.entries(attempt.scorecards).map(([judge, { scores, lost, criteria, feedback }]) =>
     paragraphs(
@@ -117,7 +120,7 @@ export const negotiationOf = ({ rounds }: Sprint): string =>
     ),
   );
 
-/** A sprint's papers, by file name. */
+/** Returns the documents that are committed with a sprint, by file name. */
 export function sprintDocuments(
   prompts: Record<string, string>,
   build: BuildState,

@@ -27,7 +27,7 @@ function queueTurn(state: RunState, plan: Plan, wanted: Output['schema'] | ((sta
   else escalate(state, 'broken', `No role of the build does the work of its ${state.build?.phase} phase.`);
 }
 
-/** A build, phase by phase. */
+/** Queues the work of the build's current phase, or waits for a person. */
 function goOn(state: RunState, plan: Plan): void {
   const { build, sprint, attempt, settings } = partsOf(state, plan);
   const wait = (code: 'approval' | 'contract', message: string, details: string[]): void =>
@@ -100,9 +100,9 @@ function goOn(state: RunState, plan: Plan): void {
 
 export const buildFlow: Flow = {
   begin(state, plan) {
-    const { settings, order } = partsOf(state, plan);
+    const { settings, request } = partsOf(state, plan);
     if (!settings.planner)
-      adoptSpec(state, { title: state.title, sprints: [{ title: state.title, criteria: [order.goal] }] }, plan);
+      adoptSpec(state, { title: state.title, sprints: [{ title: state.title, criteria: [request.goal] }] }, plan);
   },
 
   goOn,
@@ -131,7 +131,7 @@ export const buildFlow: Flow = {
   rejudge(state, plan) {
     const { build, sprint, attempt } = partsOf(state, plan);
     if (build.phase === 'start-over') {
-      // Their edits are not to be set aside with the attempt.
+      // A person has edited the work, and starting over would discard their edits.
       attempt.start = 'iterate';
       build.phase = 'generate';
       state.queue = [];
@@ -155,7 +155,8 @@ export const buildFlow: Flow = {
 
   approve(state, { changes }, plan) {
     const { build, sprint } = partsOf(state, plan);
-    // The person has had time to edit, and what is not taken up now would be undone as the next reader's doing.
+    // The person may have edited files while the build waited. Unless those edits are recorded now, they would be
+    // blamed on the next agent and undone.
     doFirst(state, { kind: 'prepare' });
     if (build.phase === 'approval' && changes === undefined) return beginSprint(state, 0, plan);
     if (changes === undefined) return freezeContract(state, 'person', plan);

@@ -3,8 +3,8 @@ import type { Plan } from '../project/plan/plan.js';
 import { sprintOf, type BuildState } from '../run/state/build.js';
 
 /**
- * The plan as the sprint under way has it: its criteria are the contract's, and a project with no test command takes the
- * first that a contract supplied. A failed sprint's commands go with its code.
+ * Returns the plan for the current sprint, whose criteria are those of its contract. A project with no test command
+ * takes the first that a contract supplied, unless that sprint failed.
  */
 export function sprintPlan(plan: Plan, build: BuildState): Plan {
   const sprint = sprintOf(build);

@@ -20,7 +20,7 @@ import { meanOf, scoreOf } from './score.js';
 const PARTS = ['planner', 'sprints', 'negotiation', 'evaluator'] as const;
 
 /** The content of a build's `report.json`. */
-export interface BuildReport extends Spending {
+interface BuildReport extends Spending {
   format: 1;
   turn_log: ReportedTurn[];
   id: string;
@@ -113,12 +113,12 @@ function render(report: BuildReport): string {
 }
 
 function transcriptOf(state: RunState, plan: Plan): string {
-  const { build, order } = partsOf(state, plan);
+  const { build, request } = partsOf(state, plan);
   const FROZEN = { agreement: 'Both sides agreed', person: 'A person accepted', setting: 'A setting accepted' };
   return paragraphs(
     `# Transcript of ${code(state.id)}`,
     '## Goal',
-    prose(order.goal),
+    prose(request.goal),
     ...build.changes.map((text) => paragraphs('The person asked for a change to the spec:', prose(text))),
     specDocument(build.spec, build.sprints).replace(/^#/gm, '##'),
     ...build.sprints

@@ -45,7 +45,10 @@ export function resultOf(
   return { passed: isMet && Object.values(scores).every((score) => score >= pass), scores, feedback };
 }
 
-/** Work is built on while its score rises. A red gate gives no score, and so says nothing of the approach. */
+/**
+ * Whether the next attempt should start over. It continues the last one as long as the score rises. A red gate gives no
+ * score, and so says nothing about the approach.
+ */
 export function shouldPivot(attempts: Attempt[]): boolean {
   const last = attempts.at(-1);
   if (!last || scoreOf(last) === null) return false;

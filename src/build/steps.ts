@@ -24,31 +24,34 @@ import { sprintDocuments } from './documents.js';
 import { bringsFirstSuite } from './plan.js';
 import { partsOf } from './transitions.js';
 
-async function recordFolder({ state, plan }: StepContext): Promise<string> {
+async function recordFolder({ state, plan }: Pick<StepContext, 'state' | 'plan'>): Promise<string> {
   const folder = join(state.where.record, 'sprints', `sprint-${partsOf(state, plan).sprint.number}`);
   await mkdir(folder, { recursive: true });
   return folder;
 }
 
-async function lastSummary({ state, plan }: StepContext): Promise<string> {
+async function lastSummary({ state, plan }: Pick<StepContext, 'state' | 'plan'>): Promise<string> {
   const last = acceptedOutputs(state).findLast(({ stage }) => isWriter(stageNamed(plan.pipeline, stage)));
   return (last && (await readTextIfExists(join(last.dir, 'summary.md')))) ?? '';
 }
 
 /**
- * The candidate with neither the build's papers nor its commit messages, for checks and the running app. What those print
- * reaches a blind judge, and a check that searches the project would find its own text in the contract.
+ * Returns a commit of the candidate without the sprints' documents and commit messages, for the checks and the running
+ * app. What those print reaches judges who must not see the documents, and a check that searches the project would find
+ * its own text in the contract.
  */
 export function withoutSprintDocuments(context: StepContext, commit: string): Promise<string> {
   const { workspace } = context;
   const { build, settings } = partsOf(context.state, context.plan);
   return commitOf(context, 'without-papers', build.origin, async () => {
-    const papers = pathsOf(await workspace.changes(build.origin, commit)).filter(pathMatcher([settings.sprints_dir]));
-    return workspace.withPathsFrom(commit, build.origin, papers);
+    const documents = pathsOf(await workspace.changes(build.origin, commit)).filter(
+      pathMatcher([settings.sprints_dir]),
+    );
+    return workspace.withPathsFrom(commit, build.origin, documents);
   });
 }
 
-/** The hard gates: the project's own, this sprint's checks, and those of every sprint that has passed. */
+/** Runs the gates, the checks of this sprint's contract, and the checks of every sprint that has passed. */
 export async function check(context: StepContext): Promise<Outcome> {
   const { candidate } = context.state;
   const { build, sprint, attempt } = partsOf(context.state, context.plan);
@@ -86,7 +89,10 @@ export async function startOver(context: StepContext): Promise<Outcome> {
   return { type: 'started-over', tree };
 }
 
-/** Commits the sprint's papers after its code: on the build's branch if it passed, else on a side branch. */
+/**
+ * Commits the sprint's documents after its code. They go on the build's branch if the sprint passed, and on a side
+ * branch if it failed.
+ */
 export async function closeSprint(context: StepContext, { isLast }: StepOf<'close-sprint'>): Promise<Outcome> {
   const { state, workspace, step } = context;
   const { sprint } = partsOf(state, context.plan);
@@ -127,6 +133,6 @@ async function commitSprintDocuments(context: StepContext): Promise<string> {
     files[pathOf(name)] = withFormatterMarks(portable(text));
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
   const code = await codeOf(context);
-  const message = sideMessage(plan, `Add the papers of sprint ${sprint.number}`);
+  const message = sideMessage(plan, `Add the documents of sprint ${sprint.number}`);
   return workspace.commitTree(await workspace.withFiles(code, files), code, message);
 }

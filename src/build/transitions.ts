@@ -12,21 +12,21 @@ import { resultOf, shouldPivot } from './score.js';
 
 interface BuildParts {
   build: BuildState;
-  order: BuildOrder;
+  request: BuildOrder;
   settings: BuildSettings;
-  /** These two exist from the phases that begin them. */
+  /** `sprint` and `attempt` are undefined until the phase that begins them. */
   sprint: Sprint;
   attempt: Attempt;
 }
 
-export function partsOf({ build }: RunState, { build: order }: Plan): BuildParts {
-  if (!build || !order) throw new Error('This run is not a build.');
+export function partsOf({ build }: RunState, { build: request }: Plan): BuildParts {
+  if (!build || !request) throw new Error('This run is not a build.');
   const sprint = build.sprints[build.at] as Sprint;
-  return { build, order, settings: order.settings, sprint, attempt: sprint?.attempts.at(-1) as Attempt };
+  return { build, request, settings: request.settings, sprint, attempt: sprint?.attempts.at(-1) as Attempt };
 }
 
 export function adoptSpec(state: RunState, spec: Pick<Spec, 'title' | 'sprints'>, plan: Plan): void {
-  const { build, settings, order } = partsOf(state, plan);
+  const { build, settings, request } = partsOf(state, plan);
   const asOne = { title: spec.title, criteria: spec.sprints.flatMap(({ criteria }) => criteria) };
   build.sprints = (settings.sprints ? spec.sprints : [asOne]).map((sprint, at) => ({
     ...sprint,
@@ -38,7 +38,7 @@ export function adoptSpec(state: RunState, spec: Pick<Spec, 'title' | 'sprints'>
     attempts: [],
     allowanceFrom: 0,
   }));
-  if (order.yes || !settings.planner) beginSprint(state, 0, plan);
+  if (request.yes || !settings.planner) beginSprint(state, 0, plan);
   else build.phase = 'approval';
 }
 

@@ -9,7 +9,7 @@ import type { TestCase } from './reports/test-case.js';
 /** Runs `work` while holding the repository's suite slot. */
 export type SuiteSlot = <T>(work: () => Promise<T>) => Promise<T>;
 
-/** What the gates work with. They know nothing of stories. */
+/** What the gates work with. It holds nothing of a run's state, so they can judge any commit. */
 export interface GateContext {
   step: StepJobs;
   workspace: Workspace;
@@ -26,7 +26,7 @@ export interface GateContext {
   /** Unique to the run: the worktree's and the clone's STORYRUN_TREE_ID are made from it. */
   nonce: string;
   withSuiteSlot: SuiteSlot;
-  /** For what is read from a report. A job's own output is masked as it is written. */
+  /** Hides secrets in what is read from a report. A job's own output is masked as it is written. */
   mask?: Mask;
   /** Gives tests whose names differ from run to run the names that they have in the baseline. */
   rename?: (report: TestCase[]) => TestCase[];

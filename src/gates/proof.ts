@@ -7,16 +7,16 @@ export interface GateResult {
   evidence: string[];
   /** The full output, as an absolute path. */
   log?: string;
-  /** YAML to paste into the story, where a waiver or a wider scope is the likely cure. */
+  /** YAML to paste into the story, if a waiver or a wider scope is the likely fix. Runs store this key. */
   cure?: string;
-  /** The gate whose owner has to mend this, where that is not its own. */
+  /** The gate whose owner has to fix this, if that is another gate. */
   blames?: string;
   /** On the `commit` gate: what the agents wrote and the candidate lacks, and what it holds that is unusual. */
   leftOut?: string[];
   warnings?: string[];
 }
 
-/** Stands before a cure, wherever one is shown. */
+/** Introduces a result's `cure`, wherever one is shown. */
 export const CURE_LEAD = 'If the story should allow this, add these lines to it:';
 
 export interface CriterionProof {
@@ -48,7 +48,7 @@ export interface Proof {
   warnings: string[];
   /** Tests not held against the story: flaky on the base, or failing there under --allow-red. */
   excused: string[];
-  /** Set when a red gate is red on the base too. */
+  /** Says why the machine is at fault and not the change. It is set when a red gate is red on the base too. */
   environment?: string;
 }
 
@@ -60,13 +60,13 @@ export interface Baseline {
   log?: string;
 }
 
-/** Nothing was seen to fail without the change, so only a reader vouches for it. */
+/** Whether no test was seen to fail without the change, so that only the verifier's reading supports it. */
 export const lacksFailingTest = (gates: Pick<GateResult, 'gate' | 'status'>[] = []): boolean =>
   gates.some(({ gate, status }) => gate === 'fails-before' && status === 'unproven');
 
 export const NO_FAILING_TEST = 'no test was seen to fail without the change';
 
-/** The word for a completed run, which says so if it is unproven. */
+/** Returns "completed", with a caveat if no test proves the change. */
 export const completedWith = (proof: Proof | null): string =>
   lacksFailingTest(proof?.gates) ? `completed, but unproven (${NO_FAILING_TEST})` : 'completed';
 

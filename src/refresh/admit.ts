@@ -19,8 +19,8 @@ import type { RunState } from '../run/state/state.js';
 import { refuse } from '../run/transitions/refusals.js';
 import { wavesOf, withDependants } from './waves.js';
 
-/** There is nothing to do, for this reason. */
-export interface NothingToRefresh {
+/** Says why a story needs no refresh. */
+interface NothingToRefresh {
   reason: string;
 }
 
@@ -28,7 +28,10 @@ export function refuseUnrefreshable({ state, recordOnly }: LocatedRun): void {
   if (!state.refresh || recordOnly) refuse(state, { type: 'refresh' });
 }
 
-/** A story that was reverted, or whose branch has been deleted, is given up, and is left out too. */
+/**
+ * Returns the runs that still wait to be merged. A story that was reverted, or whose branch was deleted, counts as
+ * given up.
+ */
 export async function unmergedAmong<Run extends LocatedRun & { tip?: string }>(runs: Run[]): Promise<Run[]> {
   const unmerged: Run[] = [];
   const kinds = await standingsOf(runs.map(({ state }) => state));
@@ -41,7 +44,10 @@ export async function unmergedAmong<Run extends LocatedRun & { tip?: string }>(r
   return unmerged;
 }
 
-/** The chosen stories and, for a `stack`, those of the `known` that are built on them, in the order to refresh them. */
+/**
+ * Groups the chosen stories in the order to refresh them. With `stack`, the `known` stories that are built on them are
+ * included.
+ */
 export function wavesAmong(
   known: LocatedRun[],
   chosen: LocatedRun[],
@@ -63,7 +69,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
     refuseOtherBase(found.state, base);
     return found.state.hold ? admitResume(found, {}) : { begin: (link) => handOver(link, found.state) };
   }
-  // Before its story is read, which may be gone by now.
+  // This is checked before the story's file is read, because a merged story's file may be gone.
   if (!base && (await standingOfRun(found.state)) === 'merged') return { reason: describeMerged(found.state) };
   if (found.recordOnly) await refuseRunOfOtherHome(found.state);
   const run = found.recordOnly ? { ...found, state: asAdopted(found) } : found;

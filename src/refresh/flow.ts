@@ -1,4 +1,5 @@
-// A refresh is a detour in a story's way: move, baseline, the resolver if need be, candidate, gates, and back.
+// A refresh moves a completed story onto a new base. Its steps are the move, the baseline, the resolver if there are
+// conflicts, the commit and the gates.
 import { redGates } from '../gates/proof.js';
 import { withExpectationsJudged } from '../gates/expectations/ties.js';
 import type { Conflict } from '../platform/git/store/transplant.js';
@@ -51,7 +52,7 @@ export function openConflicts(state: RunState, plan: Plan): Conflict[] {
   return (state.refresh?.move?.conflicts ?? []).filter(({ path }) => !closureOf(path));
 }
 
-/** A person may have mended the base, or committed on the branch. The step sees what can still be taken up. */
+/** A person may have fixed the base or committed on the branch, so the move is queued again to pick that up. */
 export function resumeRefresh(state: RunState, plan: Plan, edited: string[]): void {
   if (!state.refresh) return;
   if (edited.length > 0) state.refresh.edited = true;
@@ -66,7 +67,7 @@ const isResolverNamed = ({ pipeline }: Plan, name: string): boolean =>
 export const awaitsResolver = ({ queue }: RunState, plan: Plan): boolean =>
   queue.flat().some((step) => step.kind === 'turn' && isResolverNamed(plan, step.stage));
 
-/** Says whether the refresh has dealt with the event. If not, the story's usual way holds. */
+/** Returns whether the refresh has handled the event. If not, the story's own rules apply. */
 export function followRefresh(state: RunState, event: StepEvent, plan: Plan): boolean {
   const { refresh } = state;
   if (!refresh) return false;
@@ -108,7 +109,7 @@ function afterCandidate(state: RunState, refresh: Refresh, markers: string[], pl
     judgeAgain(state, plan);
     return escalate(state, 'conflict', 'Conflict markers are left in the work.', { details: markers });
   }
-  // The base holds the work in other words, so no retry could find anything to do.
+  // The new base already holds the same change, so a retry would have nothing to do.
   if (state.candidate?.gates.some(({ gate, status }) => gate === 'change' && status === 'red')) {
     if (refresh.move) state.emptied = { tip: refresh.move.tip, to: refresh.move.to };
     return queueMoveBack(state, 'emptied');
@@ -124,7 +125,7 @@ function afterCandidate(state: RunState, refresh: Refresh, markers: string[], pl
 const judgeOf = ({ pipeline }: Plan): Work[] =>
   pipeline.stages.filter(isJudge).map(({ name }) => ({ kind: 'turn', stage: name }));
 
-/** With no judge to come, the last verdict stands if the gates bear it out. */
+/** If no verifier's turn is queued, the last verdict still stands as long as no gate is red. */
 function afterGates(state: RunState, plan: Plan): void {
   if (state.queue.length > 0 || state.steps.length > 0 || !state.proof || !state.verdict) return;
   const proof = withExpectationsJudged(state.proof, state.verdict, plan.story.acceptance_criteria.length);
@@ -134,7 +135,7 @@ function afterGates(state: RunState, plan: Plan): void {
 }
 
 function restoreStateBeforeRefresh(state: RunState, { before, turns }: Refresh): void {
-  // Their summaries tell of work that is gone.
+  // The summaries of these turns describe work that has been undone.
   for (const turn of state.turns.slice(turns)) turn.accepted = false;
   Object.assign(state, before, { dependencies: before.dependencies });
   Object.assign(state, { completed: true, hold: null, queue: [], stage: null });

@@ -8,7 +8,10 @@ const MARKER = /^(?:([<>|])\1{6,}(?: .*)?|={7})$/;
 
 const linesOf = (text: string): string[] => text.split(/\r?\n/);
 
-/** The lines of `text`, from 1, that are conflict markers. One that a side already had is that file's own text. */
+/**
+ * Returns the numbers, from 1, of the lines that are conflict markers. A line that one of `sides` already had is
+ * ordinary text.
+ */
 export function markersIn(text: string, sides: string[]): number[] {
   const known = new Set(sides.flatMap(linesOf));
   return linesOf(text).flatMap((line, at) => (MARKER.test(line) && !known.has(line) ? at + 1 : []));
@@ -18,7 +21,7 @@ const MAX_MARKERS = 20;
 
 /** Where `tree` still has conflict markers. Every changed file is read, since a resolution may move code elsewhere. */
 export async function markersLeft(
-  { state, workspace }: StepContext,
+  { state, workspace }: Pick<StepContext, 'state' | 'workspace'>,
   tree: string,
   spared: Conflict[] = [],
 ): Promise<string[]> {

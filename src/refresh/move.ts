@@ -30,7 +30,7 @@ const WHY_BACK = {
   emptied: EMPTIED,
 };
 
-/** Lays the story's change over its new base in the worktree. The branch is only read. */
+/** Applies the story's change to its new base in the worktree. The branch is only read. */
 export async function move(context: StepContext, { back }: StepOf<'move'>): Promise<Outcome> {
   const { state, step, workspace } = context;
   const refresh = state.refresh as Refresh;
@@ -57,7 +57,7 @@ async function decideMove(context: StepContext, refresh: Refresh): Promise<Outco
       next: `\`git branch ${state.branch} ${state.published}\` brings it back.`,
     });
   await workspace.fetch(tip);
-  // Work that was paid for is not moved again: a later refresh does that.
+  // Once agents have worked on the moved change it stays on that base. A later refresh can move it again.
   if (refresh.move && hasNewWork(state))
     return tip === refresh.move.tip ? { type: 'not-moved' } : addLaterCommits(context, refresh.move, tip);
 
@@ -78,7 +78,10 @@ async function mergeInProject(context: StepContext, sides: Sides): Promise<Merge
   return { tree, conflicts: conflicts.map(inProject) };
 }
 
-/** Takes out what the delivery added, which it will add again: the report, and the story unless a person has edited it. */
+/**
+ * Removes what the last delivery added, since the next one adds it again: the report, and the story's file unless a
+ * person has edited it.
+ */
 function withoutReport(
   { state, plan, config, workspace }: StepContext,
   base: string,
@@ -117,7 +120,8 @@ async function moveOntoBase(
     if (paths.length > 0) own.push(commit);
     if (later.has(commit.id)) edited.push(...paths);
   }
-  // One commit is made again as the candidate, with the hooks. Several stay several, if each still applies.
+  // A single commit is made again as the candidate, with the hooks. Several commits are kept apart if each still
+  // applies.
   const replayed = own.length > 1 && conflicts.length === 0 ? await replay(store, own, base, tidy) : undefined;
   const isReplayed = replayed !== undefined && (await workspace.treeOf(replayed)) === tree;
   const carried = pathsOf(await workspace.changes(base, tree));

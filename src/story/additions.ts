@@ -13,8 +13,8 @@ import type { Story } from '../project/stories/schema.js';
 import type { RunState } from '../run/state/state.js';
 
 /**
- * What a person has added to a story since its run froze it, in the checkout or on the base branch. What the story said
- * in the commit that the run started from is no addition: the person had edited that out.
+ * Returns what a person has added to a story since its run began, in the checkout or on the base branch. Text from the
+ * commit that the run started on does not count: if the run lacks it, the person had removed it.
  */
 export async function storyAdditions(
   { id, where, base, firstBase, baseRef, pool }: RunState,

@@ -16,51 +16,51 @@ import { route, type Retry } from './route.js';
 /** Spends a retry, or stops for a person when none is left or none can help. */
 export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void {
   const proof = state.proof as Proof;
-  const way = route(verdict, proof, plan.pipeline);
-  if (way.kind === 'deliver') return fixOrDeliver(state, plan);
-  if (state.hold?.code === 'dispute' && way.kind === 'retry') return beginAttempt(state, way, plan);
+  const next = route(verdict, proof, plan.pipeline);
+  if (next.kind === 'deliver') return fixOrDeliver(state, plan);
+  if (state.hold?.code === 'dispute' && next.kind === 'retry') return beginAttempt(state, next, plan);
 
   const referred = referredEdits(state, state.attempt);
   // A verdict that asks only for paths which could not be opened leaves a retry nothing to do.
   const refused = verdict.issues?.length ? [] : (verdict.extend_scope ?? []);
   const wanted = [...new Set([...referred.flatMap(({ paths }) => paths), ...refused.map(({ path }) => path)])];
   const cure = cureFor(proof, scopeCure(plan, wanted));
-  if (way.kind === 'unfinishable') {
+  if (next.kind === 'unfinishable') {
     const issues = [
-      { location: 'the story', problem: way.reason, required: 'A person has looked at this and resumed the run.' },
+      { location: 'the story', problem: next.reason, required: 'A person has looked at this and resumed the run.' },
       ...(verdict.issues ?? []),
     ];
     const stage = plan.pipeline.routes[verdict.category ?? '']?.stage ?? plan.pipeline.stages[0]?.name ?? '';
-    escalate(state, 'unfinishable', `The verifier says that more attempts cannot help: ${way.reason}`, { cure });
-    return beginAttempt(state, { kind: 'retry', stage, issues, reason: way.reason }, plan);
+    escalate(state, 'unfinishable', `The verifier says that more attempts cannot help: ${next.reason}`, { cure });
+    return beginAttempt(state, { kind: 'retry', stage, issues, reason: next.reason }, plan);
   }
 
-  const details = way.issues.map(({ location, problem }) => `${location}: ${problem}`);
+  const details = next.issues.map(({ location, problem }) => `${location}: ${problem}`);
   if (wanted.length > 0 && (verdict.status === 'passed' || refused.length > 0)) {
     escalate(state, 'scope', `The work needs ${wanted.join(', ')}, which the story's scope does not open.`, {
       details,
       cure,
     });
-  } else if (!activeWriters(state, plan).some(({ name }) => name === way.stage)) {
-    escalate(state, 'scope', `The ${way.stage} has to mend this, but the story's scope leaves it nothing to write.`, {
+  } else if (!activeWriters(state, plan).some(({ name }) => name === next.stage)) {
+    escalate(state, 'scope', `The ${next.stage} has to fix this, but the story's scope leaves it nothing to write.`, {
       details,
-      cure: cureFor(proof, scopeCure(plan, [...wanted, ...areasOf(plan, way.stage)])),
+      cure: cureFor(proof, scopeCure(plan, [...wanted, ...areasOf(plan, next.stage)])),
     });
   } else if (state.used.retries >= plan.config.max_retries) {
     escalate(
       state,
       'max_retries',
-      `The work has not passed after ${plural(state.used.retries + 1, 'attempt')}: ${way.reason}`,
+      `The work has not passed after ${plural(state.used.retries + 1, 'attempt')}: ${next.reason}`,
       { details, cure },
     );
   } else {
     state.used.retries++;
-    state.retries.push({ attempt: state.attempt, stage: way.stage, category: way.category, reason: way.reason });
+    state.retries.push({ attempt: state.attempt, stage: next.stage, category: next.category, reason: next.reason });
   }
-  beginAttempt(state, way, plan);
+  beginAttempt(state, next, plan);
 }
 
-/** Pasted YAML may hold `scope` only once. */
+/** Joins the YAML that would turn the red gates green. It may hold the key `scope` only once. */
 function cureFor(proof: Proof, scope: string | undefined): string | undefined {
   const cures = redGates(proof).map(({ gate, cure }) => (gate === 'scope' && scope ? undefined : cure));
   return [...cures, scope].filter(Boolean).join('\n') || undefined;
@@ -77,7 +77,10 @@ function areasOf({ config, pipeline }: Plan, stage: string): string[] {
   return stageNamed(pipeline, stage).writes.flatMap((area) => paths[area]);
 }
 
-/** On hold, the attempt is only queued: `resume` counts it, and the failed one stays on show until then. */
+/**
+ * If the run has stopped for a person, the attempt is only queued. `resume` counts it, so that the failed attempt is
+ * shown until then.
+ */
 function beginAttempt(state: RunState, { stage, issues }: Retry, plan: Plan): void {
   const stopped = state.hold?.status === 'escalated';
   state.guidance = {
@@ -90,7 +93,10 @@ function beginAttempt(state: RunState, { stage, issues }: Retry, plan: Plan): vo
   goOnFrom(state, plan, positionOf(plan, stage));
 }
 
-/** Small faults go along with a retry that passes their owners anyway. A design choice waits for a pass, which can be undone. */
+/**
+ * Returns the small fixes whose stages the retry will run anyway. A fix that needs a design choice waits for a pass,
+ * because a pass can be undone.
+ */
 function smallFixes(state: RunState, from: string, plan: Plan): Point[] {
   const due = dueFixes(state.ledger, scopeOf(plan, state.widenings), activeWriters(state, plan)).filter(
     ({ entry, stages }) =>

@@ -15,8 +15,8 @@ import { ensureWorktree } from '../run/steps/worktree.js';
 import { activeWriters } from '../run/transitions/schedule.js';
 import { decideStrays, isWorthTrying, neededAmong, type StrayDecision } from './stray-edits.js';
 
-/** What the stage first found. */
-const startOf = ({ state }: StepContext): string => state.stageStart ?? state.parent;
+/** Returns the tree that the current stage started from. */
+const startOf = ({ state }: Pick<StepContext, 'state'>): string => state.stageStart ?? state.parent;
 
 export async function editsOf(
   context: StepContext,
@@ -36,9 +36,9 @@ export async function confine(context: StepContext, step: StepOf<'confine'>): Pr
   await ensureWorktree(context);
   const tree = state.tree ?? state.parent;
   const { strays } = await editsOf(context, stageNamed(plan.pipeline, step.stage), tree);
-  const hopeless = pathsOf(strays.filter((stray) => !isWorthTrying(stray)));
+  const alwaysUndone = pathsOf(strays.filter((stray) => !isWorthTrying(stray)));
   const without = (paths: string[]): Promise<string> =>
-    workspace.withPathsFrom(tree, startOf(context), [...hopeless, ...paths]);
+    workspace.withPathsFrom(tree, startOf(context), [...alwaysUndone, ...paths]);
 
   const claims = (step.notes.needed_edits ?? []).map(({ paths, test }) => ({
     paths: paths.map(cleanPattern),
@@ -59,9 +59,9 @@ export async function confine(context: StepContext, step: StepOf<'confine'>): Pr
     },
   );
 
-  const fates = decideStrays(strays, needed, scopeOf(plan, state.widenings), activeWriters(state, plan));
-  const records = await recordStrays(context, step, { from: startOf(context), tree }, fates);
-  const confined = await without(fates.flatMap(({ outcome, paths }) => (outcome === 'kept' ? [] : paths)));
+  const decisions = decideStrays(strays, needed, scopeOf(plan, state.widenings), activeWriters(state, plan));
+  const records = await recordStrays(context, step, { from: startOf(context), tree }, decisions);
+  const confined = await without(decisions.flatMap(({ outcome, paths }) => (outcome === 'kept' ? [] : paths)));
   await workspace.restore(confined);
   return { type: 'confined', tree: confined, strays: records };
 }
@@ -71,16 +71,16 @@ export async function recordStrays(
   context: StepContext,
   { id, stage }: { id: number; stage: string },
   { from, tree }: { from: string; tree: string },
-  fates: StrayDecision[],
+  decisions: StrayDecision[],
 ): Promise<StrayRecord[]> {
   const { where, attempt } = context.state;
   const records: StrayRecord[] = [];
   await mkdir(join(where.record, 'patches'), { recursive: true });
-  for (const fate of fates) {
+  for (const decision of decisions) {
     const patch = join(where.record, 'patches', `${stepName(id)}-${stage}-${records.length + 1}.patch`);
-    await context.workspace.writeDiff(from, tree, patch, { paths: fate.paths, binary: true });
+    await context.workspace.writeDiff(from, tree, patch, { paths: decision.paths, binary: true });
     await maskFile(context.mask, patch);
-    records.push({ ...fate, stage, attempt, tree, patch });
+    records.push({ ...decision, stage, attempt, tree, patch });
   }
   return records;
 }

@@ -21,7 +21,10 @@ function openDispute(state: RunState, dispute: Dispute, plan: Plan): boolean {
   return true;
 }
 
-/** A point is ruled on once, and a gate's never. Says whether there is anything to hear. */
+/**
+ * Starts a dispute over the points that a writer objects to, and returns whether it did. A point can be disputed only
+ * once, and never if it comes from a gate.
+ */
 export function openDisputes(state: RunState, turn: WriterTurn, plan: Plan): boolean {
   const wasRuledOn = ({ ruling, finding }: Point): boolean =>
     ruling !== undefined || state.rulings.some((old) => finding && old.finding === finding);
@@ -34,14 +37,17 @@ export function openDisputes(state: RunState, turn: WriterTurn, plan: Plan): boo
   return disputes.length > 0 && openDispute(state, { about: 'points', turn, disputes, upheld: false }, plan);
 }
 
-/** A verdict that fails work which met all that was asked of it may have moved the bar. Says whether it is heard. */
+/**
+ * If a verdict fails work that did all that the last verdict asked, the verifier may have raised its demands. This
+ * starts a dispute over such a verdict, and returns whether it did.
+ */
 export function disputeVerdict(state: RunState, verdict: Verdict, proof: Proof, plan: Plan): boolean {
   const points = state.guidance?.issues ?? [];
   const isMet = ({ ruling }: Point, at: number): boolean =>
     ruling?.ruling === 'overruled' || Boolean(verdict.guidance?.some(({ point, met }) => point === at + 1 && met));
-  const wasHeard = state.rulings.some(({ about, attempt }) => about === 'verdict' && attempt === state.attempt);
+  const wasRuledOn = state.rulings.some(({ about, attempt }) => about === 'verdict' && attempt === state.attempt);
   const isOpenToDoubt = points.length > 0 && points.every(isMet) && redGates(proof).length === 0;
-  return isOpenToDoubt && !wasHeard && openDispute(state, { about: 'verdict' }, plan);
+  return isOpenToDoubt && !wasRuledOn && openDispute(state, { about: 'verdict' }, plan);
 }
 
 export function followRuling(state: RunState, ruling: Ruling, check: Check, plan: Plan): void {

@@ -1,5 +1,5 @@
-// A story: the writers take their turns, and their work becomes the candidate. The gates prove it while the inspector
-// reads it. The verifier then judges it, and it is delivered, mended or sent back.
+// In a story the writers take their turns, and their work is committed as the candidate. The gates test it while the
+// inspector reads it. The verifier then judges it, and it is delivered, given small fixes or sent back.
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { followRefresh, planOfRefresh } from '../refresh/flow.js';
 import { takeInspection } from '../run/findings/ledger.js';

@@ -1,4 +1,4 @@
-// What a person's edits, messages and resumes do to a story that is under way.
+// Applies a person's edits, messages and resumes to a story that is under next.
 import { isJudge } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { resumeRefresh } from '../refresh/flow.js';
@@ -8,14 +8,17 @@ import type { Resume } from '../run/transitions/flow.js';
 import { doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
 import { restoreEdits, openedEdits } from './referrals.js';
 
-/** A verdict on other files or under another plan no longer holds. */
+/** Has the work judged again, because a verdict on other files or under another plan no longer holds. */
 export function rejudge(state: RunState, plan: Plan): void {
   state.pass = null;
   const wasMakingCandidate = state.queue.flat().some(({ kind }) => kind === 'candidate');
   if (state.candidate || state.guidance?.rejudge || wasMakingCandidate) judgeAgain(state, plan);
 }
 
-/** What an unfinished turn left behind is confined first, so that it cannot pass as the next stage's starting point. */
+/**
+ * Continues at `stage`. The edits of an unfinished turn are checked against its scope first, or they would pass as the
+ * next stage's starting point.
+ */
 function reenter(state: RunState, plan: Plan, stage: string | undefined): void {
   const unfinished = state.tree !== state.stageStart && state.stage !== null && positionOf(plan, state.stage) >= 0;
   const position = stage ? positionOf(plan, stage) : 0;

@@ -26,7 +26,10 @@ export function pointFor({ id, finding, fix }: Entry): Point {
   };
 }
 
-/** The work has passed. Small faults get a pass while the budgets last; what is left is filed, and the work delivered. */
+/**
+ * Called when the work has passed. While the pipeline's limits allow, it starts a pass: an extra round of turns that
+ * fixes small faults. Otherwise the remaining faults are filed and the work is delivered.
+ */
 export function fixOrDeliver(state: RunState, plan: Plan): void {
   const { ledger, used, tree, candidate, proof, verdict, covers } = state;
   const { passes } = plan.pipeline;
@@ -56,7 +59,9 @@ export function fixOrDeliver(state: RunState, plan: Plan): void {
   goOnFrom(state, plan, 0);
 }
 
-/** What had passed was judged without the person's later messages, so it no longer stands. */
+/**
+ * A pass cannot be undone once a person has sent a message, because the earlier work was judged without that message.
+ */
 export const mayUndoPass = ({ pass, messages }: RunState): boolean => pass?.heard === messages.length;
 
 /** The design choices of the pass under way that this verdict disagrees with. */
@@ -79,7 +84,7 @@ export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Ma
   const record = state.passes.at(-1);
   if (!pass || !record) return;
   record.undone = oneLine(why, 600);
-  // Their summaries tell of work that is gone.
+  // The summaries of these turns describe work that has been undone.
   for (const turn of state.turns.slice(pass.turns)) turn.accepted = false;
   for (const [entry, note] of rejected ?? []) endAs(entry, { kind: 'filed', ground: 'rejected-choice', note });
   for (const entry of openIn(ledger)) {
@@ -96,7 +101,7 @@ export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Ma
 }
 
 export function giveUpPass(state: RunState, { stage }: StepOf<'turn'>, why: Shortfall, plan: Plan): boolean {
-  // Gates that still run on the pass would put their result in place of the proof that had passed.
+  // Gates that are still running on the pass would overwrite the proof of the work that had passed.
   if (!mayUndoPass(state) || state.steps.length > 0) return false;
   undoPass(state, plan, `The ${stage} did not finish the pass: ${why.text}`);
   return true;

@@ -1,4 +1,5 @@
-// Edits to closed paths that the work needs. They are undone, and come back if the scope opens.
+// A referred edit is one that the work needs, in a path that the story may not change. It is undone, and restored if
+// the scope is widened.
 import type { Verdict } from '../agents/outputs/schemas.js';
 import type { Plan } from '../project/plan/plan.js';
 import { rulesOf, scopeOf } from '../project/stories/scope.js';
@@ -11,7 +12,10 @@ import { ownerInstead } from './stray-edits.js';
 export const referredEdits = (state: RunState, attempt: number): StrayRecord[] =>
   state.strays.filter((stray) => stray.outcome === 'referred' && stray.attempt === attempt);
 
-/** A file that a person has changed is open too, but their version stands. */
+/**
+ * Returns the referred edits that the scope now allows. A file that a person has changed is allowed too, but their
+ * version is kept.
+ */
 export function openedEdits(state: RunState, plan: Plan, attempt: number): StrayRecord[] {
   const { closureOf } = rulesOf(scopeOf(plan, state.widenings));
   const theirs = state.widenings.filter(({ by }) => by === 'person').map(({ path }) => path);
@@ -38,9 +42,9 @@ export function restoreEdits(state: RunState, plan: Plan, opened: StrayRecord[],
 }
 
 /** The plan was too narrow, which is no fault of the work: no retry is spent, and the edits that were undone come back. */
-export function continueWithWiderScope(state: RunState, verdict: Verdict, way: Retry, plan: Plan): void {
+export function continueWithWiderScope(state: RunState, verdict: Verdict, next: Retry, plan: Plan): void {
   const opened = openedEdits(state, plan, state.attempt);
   const hasMore = opened.length === 0 || Boolean(verdict.issues?.length);
-  if (hasMore) state.guidance = { stage: way.stage, issues: way.issues };
-  restoreEdits(state, plan, opened, hasMore ? [way.stage] : []);
+  if (hasMore) state.guidance = { stage: next.stage, issues: next.issues };
+  restoreEdits(state, plan, opened, hasMore ? [next.stage] : []);
 }

@@ -4,7 +4,7 @@ import { oneLine } from '../platform/text.js';
 import type { Pipeline } from '../project/pipelines/schema.js';
 
 export type Retry = Extract<Route, { kind: 'retry' }>;
-export type Route =
+type Route =
   | { kind: 'deliver' }
   | { kind: 'retry'; stage: string; issues: (Issue & { gate?: true })[]; reason: string; category?: string }
   | { kind: 'unfinishable'; reason: string };

@@ -4,22 +4,22 @@ import type { StrayRecord } from '../run/state/records.js';
 
 export type StrayDecision = Pick<StrayRecord, 'paths' | 'outcome' | 'reason' | 'owner'>;
 
-/** The harness's own files are never worth a suite run: no answer would let them through. */
+/** An edit to storyrun's own files is always undone, so no suite is run to see whether the work needs it. */
 export const isWorthTrying = ({ ground }: Stray): boolean => ground !== 'harness';
 
-/** What becomes of each stray edit, given those that the work depends on. Edits with one fate are told together. */
+/** Decides what happens to each edit that a stage was not allowed to make. Edits with the same decision are grouped. */
 export function decideStrays(strays: Stray[], needed: string[], scope: Scope, writers: Stage[]): StrayDecision[] {
   const rules = rulesOf(scope);
-  const fates = new Map<string, StrayDecision>();
+  const decisions = new Map<string, StrayDecision>();
   for (const stray of strays) {
     const owner = writers.find((stage) => rules.owns(stage, stray.path))?.name;
-    const fate = decideStray(stray, needed.includes(stray.path), owner);
+    const decision = decideStray(stray, needed.includes(stray.path), owner);
     // The verifier opens paths one by one, so each referred edit can come back on its own.
-    const key = JSON.stringify([fate, fate.outcome === 'referred' && stray.path]);
-    if (!fates.has(key)) fates.set(key, { ...fate, paths: [] });
-    fates.get(key)?.paths.push(stray.path);
+    const key = JSON.stringify([decision, decision.outcome === 'referred' && stray.path]);
+    if (!decisions.has(key)) decisions.set(key, { ...decision, paths: [] });
+    decisions.get(key)?.paths.push(stray.path);
   }
-  return [...fates.values()];
+  return [...decisions.values()];
 }
 
 function decideStray({ ground }: Stray, isNeeded: boolean, owner: string | undefined): Omit<StrayDecision, 'paths'> {
@@ -40,11 +40,11 @@ export function ownerInstead(scope: Scope, author: Stage, path: string, writers:
 }
 
 /** Asks whether the work, with the `dropped` edits undone already, depends on the edits to `paths`. */
-export type DependsOn = (paths: string[], dropped: string[], test?: string) => Promise<boolean>;
+type DependsOn = (paths: string[], dropped: string[], test?: string) => Promise<boolean>;
 
 /**
- * The edits that the work depends on. Those that a stage vouched for with a test go first; the rest are tried as one
- * set, which is split, down to single files, only while the work depends on it.
+ * Returns the edits that the work depends on. Those for which the stage named a test are tried first. The rest are
+ * tried as one set, which is halved only while the work depends on it.
  */
 export async function neededAmong(
   paths: string[],
@@ -54,19 +54,19 @@ export async function neededAmong(
   const needed: string[] = [];
   const dropped: string[] = [];
   const open = (path: string): boolean => !needed.includes(path) && !dropped.includes(path);
-  async function sift(set: string[], test?: string): Promise<void> {
+  async function bisect(set: string[], test?: string): Promise<void> {
     if (set.length === 0) return;
     if (!(await dependsOn(set, [...dropped], test))) return void dropped.push(...set);
     if (set.length === 1) return void needed.push(...set);
     const half = Math.ceil(set.length / 2);
-    await sift(set.slice(0, half), test);
-    await sift(set.slice(half), test);
+    await bisect(set.slice(0, half), test);
+    await bisect(set.slice(half), test);
   }
   for (const claim of claims)
-    await sift(
+    await bisect(
       paths.filter((path) => open(path) && claim.paths.includes(path)),
       claim.test,
     );
-  await sift(paths.filter(open));
+  await bisect(paths.filter(open));
   return needed;
 }

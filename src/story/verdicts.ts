@@ -11,23 +11,26 @@ import { continueWithWiderScope } from './referrals.js';
 import { route } from './route.js';
 import { widen } from './widen.js';
 
-/** Delivers, mends small faults, widens the scope, has the verdict heard, or fails the attempt. */
+/**
+ * After a verdict, this delivers the work, fixes small faults, widens the scope, disputes the verdict or fails the
+ * attempt.
+ */
 export function followVerdict(state: RunState, verdict: Verdict, check: Check, plan: Plan): void {
   const proof = withExpectationsJudged(state.proof as Proof, verdict, plan.story.acceptance_criteria.length);
-  const way = route(verdict, proof, plan.pipeline);
+  const next = route(verdict, proof, plan.pipeline);
   Object.assign(state, { verdict, proof, weighed: state.messages.length });
   const rejected = rejectedChoices(state, verdict);
   takeVerdict(state.ledger, verdict, check);
 
   if (mayUndoPass(state)) {
     if (rejected.size > 0) return undoPass(state, plan, `The ${check.stage} disagreed with a design choice.`, rejected);
-    if (way.kind !== 'deliver') return undoPass(state, plan, `The work no longer passed: ${way.reason}`);
+    if (next.kind !== 'deliver') return undoPass(state, plan, `The work no longer passed: ${next.reason}`);
   }
   state.pass = null;
-  if (way.kind === 'deliver') {
+  if (next.kind === 'deliver') {
     if (state.ledger.some(({ end, fix }) => !end && fix?.tried === false)) widen(state, verdict, plan);
     return fixOrDeliver(state, plan);
   }
-  if (way.kind === 'retry' && widen(state, verdict, plan)) return continueWithWiderScope(state, verdict, way, plan);
-  if (way.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
+  if (next.kind === 'retry' && widen(state, verdict, plan)) return continueWithWiderScope(state, verdict, next, plan);
+  if (next.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
 }

@@ -7,7 +7,10 @@ import type { RunState } from '../run/state/state.js';
 
 const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
 
-/** A path that the person left alone without saying why stays closed: there is nothing to show that a fix respects. */
+/**
+ * Whether the verdict quotes every reason that the story gives for not modifying a path. A path with no stated reason
+ * stays closed, because nothing could show that a fix respects it.
+ */
 function quotesEveryReason({ story }: Plan, path: string, quote: string | undefined): boolean {
   const entries = (story.scope?.do_not_modify ?? [])
     .flatMap(pathEntries)

@@ -74,9 +74,9 @@ it(
     const [, mending, control] = project.calls('generator');
     expect(mending.prompt).toContain('The suite gate is red');
     expect(project.git('log', '--format=%s', json.branch).split('\n')).toEqual([
-      'build-001: Add the papers of sprint 2',
+      'build-001: Add the documents of sprint 2',
       'build-001: Wave',
-      'build-001: Add the papers of sprint 1',
+      'build-001: Add the documents of sprint 1',
       `build-001: Greet ${MARKER}`,
       'Start the project',
     ]);

@@ -30,14 +30,14 @@ import { RESULTS_FILE, type AppInput, type ChecksInput, type CheckOutcome } from
 const describeWithOutput = (subject: string, trial: Trial): string =>
   [describeTrial(subject, trial), ...trial.tail].join('\n');
 
-/** The app could write this folder too, so nothing in it may lead the engine elsewhere. */
+/** The app can write to this folder too, so only plain files inside it are accepted, and no links. */
 async function readOutcomes(folder: string): Promise<CheckOutcome[]> {
   const file = join(folder, RESULTS_FILE);
   if (!(await isPlainFileIn(folder, file))) return [];
   const { results = [] } = (await readJsonIfExists<{ results: CheckOutcome[] }>(file)) ?? {};
-  for (const seen of results) {
-    const areOwn = await Promise.all(seen.screenshots.map((path) => isPlainFileIn(folder, path)));
-    seen.screenshots = seen.screenshots.filter((_path, at) => areOwn[at]);
+  for (const outcome of results) {
+    const areOwn = await Promise.all(outcome.screenshots.map((path) => isPlainFileIn(folder, path)));
+    outcome.screenshots = outcome.screenshots.filter((_path, at) => areOwn[at]);
   }
   return results;
 }
@@ -70,18 +70,18 @@ export async function runChecks(
     return withSandboxAccess({ ...shellJob(context, 'clone', ''), argv }, { writable: [folder], readable });
   };
   const trial = setup.passed ? await trialOf(await context.step.job(label, job)) : setup;
-  const seen = await readOutcomes(folder);
+  const outcomes = await readOutcomes(folder);
   const unfinished = { passed: false, output: describeWithOutput('The run of the checks', trial), screenshots: [] };
   const results = checks.map((check, at) => ({
     sprint,
     name: nameOf(check),
     kind: kindOf(check),
-    ...(seen[at] ?? unfinished),
+    ...(outcomes[at] ?? unfinished),
   }));
-  return { results, environment: seen.find(({ environment }) => environment)?.environment };
+  return { results, environment: outcomes.find(({ environment }) => environment)?.environment };
 }
 
-/** `job`, with the app running beside it at STORYRUN_APP_URL. */
+/** Wraps `job` so that the app runs at STORYRUN_APP_URL for as long as the job does. */
 export async function besideApp(
   context: GateContext,
   { commit, app, checks }: { commit: string; app: App; checks: Contract['checks'] },

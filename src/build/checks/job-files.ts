@@ -8,7 +8,7 @@ export interface ChecksInput {
   checks: ContractCheck[];
   /** The browser's program. */
   browser: string | undefined;
-  /** Takes the results, the app's log and the screenshots. */
+  /** The results, the app's log and the screenshots are written here. */
   folder: string;
 }
 

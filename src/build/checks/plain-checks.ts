@@ -15,7 +15,7 @@ export const SEARCHED_BYTES = 20_000_000;
 const REPLY_MS = 60_000;
 
 function outcomeOf(
-  told: string,
+  description: string,
   faults: (string | false)[],
   text: string,
   contains: string | string[] = [],
@@ -24,7 +24,7 @@ function outcomeOf(
   const plain = printable(text);
   const missing = [contains].flat().filter((wanted) => !text.includes(wanted) && !plain.includes(wanted));
   const all = [...faults.filter(Boolean), ...missing.map((wanted) => `Expected the text ${JSON.stringify(wanted)}.`)];
-  return { passed: all.length === 0, output: [told.trimEnd(), ...all].join('\n'), screenshots: [] };
+  return { passed: all.length === 0, output: [description.trimEnd(), ...all].join('\n'), screenshots: [] };
 }
 
 export async function checkCommand(
@@ -36,9 +36,9 @@ export async function checkCommand(
     spawn('/bin/sh', ['-c', command], { stdio: ['ignore', output, output] }),
     'exit',
   )) as unknown[];
-  const told = `$ ${command}\n${(await readTail(log, SHOWN_BYTES)).trimEnd()}\n[exit ${code ?? signal}]`;
+  const description = `$ ${command}\n${(await readTail(log, SHOWN_BYTES)).trimEnd()}\n[exit ${code ?? signal}]`;
   return outcomeOf(
-    told,
+    description,
     [code !== exit_code && `Expected exit ${exit_code}.`],
     await readTail(log, SEARCHED_BYTES),
     contains,

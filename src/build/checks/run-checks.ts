@@ -1,4 +1,4 @@
-// `node run-checks.js ORDER_FILE` runs a contract's checks in its working folder, and writes what it saw after each.
+// `node run-checks.js INPUT_FILE` runs a contract's checks in its working folder, and writes what it saw after each.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { needsApp, type ContractCheck } from '../../agents/outputs/build.js';
@@ -17,7 +17,7 @@ async function run(check: ContractCheck, number: number): Promise<CheckOutcome> 
   if ('file' in check) return checkFile(check);
   if ('command' in check) return checkCommand(check, join(folder, `command-${number}.log`));
   if (!app) throw new Error('The contract does not say how to start the app.');
-  // Only now, so that a command before this check can have built the app.
+  // The app is started only now, so that an earlier command check can have built it.
   const url = (process.env.STORYRUN_APP_URL = await (started ??= startApp({ app, cwd: process.cwd(), log })));
   if ('request' in check) return checkRequest(check, url);
   const { BrowserWontStart, checkInBrowser } = await import('./browser.js');
@@ -32,16 +32,16 @@ async function run(check: ContractCheck, number: number): Promise<CheckOutcome> 
 
 const results: CheckOutcome[] = [];
 for (const check of checks) {
-  const seen = await run(check, results.length + 1).catch((error: unknown) => ({
+  const outcome = await run(check, results.length + 1).catch((error: unknown) => ({
     passed: false,
     output: messageOf(error),
     screenshots: [],
   }));
-  const said = !seen.passed && needsApp(check) ? await readTail(log, 1000) : '';
+  const said = !outcome.passed && needsApp(check) ? await readTail(log, 1000) : '';
   results.push(
-    said && !seen.output.includes(said.trim())
-      ? { ...seen, output: `${seen.output}\nThe app printed:\n${said}` }
-      : seen,
+    said && !outcome.output.includes(said.trim())
+      ? { ...outcome, output: `${outcome.output}\nThe app printed:\n${said}` }
+      : outcome,
   );
   await writeJson(join(folder, RESULTS_FILE), { format: 1, results });
 }

@@ -13,7 +13,7 @@ import { tryCensus, tryCheck, trySuite } from '../trials/run-trial.js';
 import { describeTrial, evidenceOf, failuresOf, type Trial } from '../trials/trial.js';
 import { findForeignImport } from './foreign-imports.js';
 
-/** The trials behind the facts. A suite that could not run leaves the checks untried. */
+/** The trials that the facts come from. If the suite could not run, the checks are not tried. */
 export interface Examination {
   facts: BaseFacts;
   suite: Trial;
@@ -33,7 +33,7 @@ export const withoutSuite = (base: string): BaseFacts => ({
 
 const factsFile = (context: GateContext): string => join(context.runDir, 'baseline.json');
 
-function commandsDigest({ config }: GateContext): string {
+function commandsDigest({ config }: Pick<GateContext, 'config'>): string {
   const { test_report, check_commands, census_command, env } = config;
   return digestOf(JSON.stringify([suiteCommand(config), test_report, check_commands, census_command, env]));
 }
@@ -50,7 +50,7 @@ const stoppedBy = (
   log: trial.log,
 });
 
-/** A red suite runs once more, and only what fails both times counts. */
+/** Runs a failing suite a second time. Only a test that fails both times counts as failing; the others are flaky. */
 async function examineSuite(
   context: GateContext,
   commit: string,
@@ -119,7 +119,7 @@ async function tryHooks(context: GateContext, base: string, message: string): Pr
 interface BaselineOptions {
   allowRed: boolean;
   commitMessage: string;
-  /** Is called unless the setup or a commit hook fails. */
+  /** This is not called if the setup or a commit hook fails. */
   onExamined?: (examination: Examination) => void;
 }
 
@@ -152,7 +152,7 @@ export async function runBaseline(
   return { status: 'green', summary, evidence: bounded(facts.flaky.map((test) => `Flaky: ${testId(test)}`)) };
 }
 
-/** The baseline's facts. They are found anew if the base or the commands have changed since. */
+/** Returns what the baseline found. The base is examined again if it or the commands have changed since. */
 export function baseFacts(context: GateContext, base?: string): Promise<BaseFacts> {
   return context.step.once('base-facts', async () => {
     const kept = await readJsonIfExists<BaseFacts>(factsFile(context));

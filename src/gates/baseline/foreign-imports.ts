@@ -15,7 +15,10 @@ const MAX_TEST_FILES = 40;
 const leavesMark = (mark: string): string =>
   `\ntry:\n    open(${JSON.stringify(mark)}, 'w').close()\nexcept OSError:\n    pass\n`;
 
-/** Has each module and each test that imports it leave a mark when it is loaded. Says what is wrong, if a module leaves none. */
+/**
+ * Runs the suite with each Python module and test changed to write a marker file when it is loaded. Returns a message
+ * if a test was loaded and a module that it imports was not.
+ */
 export async function findForeignImport(context: GateContext, commit: string): Promise<string | null> {
   const { workspace, config, step } = context;
   const roleOf = rolesOf(config);

@@ -20,7 +20,10 @@ export interface Census {
   renames: Rename[];
 }
 
-/** What became of the tests that passed on the base. One that fails now is there: the suite gate judges it. */
+/**
+ * Finds what became of the tests that passed on the base. A test that now fails counts as present, since the suite gate
+ * judges it.
+ */
 export function takeCensus(base: TestCase[], candidate: TestCase[], files: TestFiles): Census {
   const now = candidate.map((test) => (isToDo(test, files.after) ? { ...test, status: 'skipped' as const } : test));
   const passed = withStatus(base, 'passed').filter((test) => !isNoTest(test, files));
@@ -54,7 +57,7 @@ export function takeCensus(base: TestCase[], candidate: TestCase[], files: TestF
 
 const MAX_ROWS = 100;
 
-/** The same from the text of the changed files, for when there is no report. */
+/** Takes the census from the text of the changed files, for projects with no test report. */
 export function takeCensusOfText(files: TestFiles): Census {
   const [before, after] = [asReported(files.before), asReported(files.after)];
   const census = takeCensus(before, after, files);
@@ -84,7 +87,7 @@ function isNoTest(test: TestCase, { before, after }: TestFiles): boolean {
   return !isRunnable(old) || !asserts(old) || after.some((file) => file.path === old.path && file.tests.length > 0);
 }
 
-/** Files that declare tests and yet ended, with success, before they reported one. */
+/** Returns the files that declare tests, but exited successfully before they reported any. */
 export function endedEarly(candidate: TestCase[], files: TestFile[]): string[] {
   const silent = withStatus(candidate, 'passed').filter(standsForFile);
   const runsTests = (file: TestFile): boolean =>
@@ -92,7 +95,10 @@ export function endedEarly(candidate: TestCase[], files: TestFile[]): string[] {
   return files.filter((file) => runsTests(file) && silent.some((test) => holds(file, test))).map(({ path }) => path);
 }
 
-/** Some runners ignore `only` unless asked, and then it lies in wait for the first person who asks. */
+/**
+ * Returns the tests newly marked `only`. Some runners ignore the mark unless a flag is given, so the suite would not
+ * show it.
+ */
 export function newlyFocused({ before, after }: TestFiles): string[] {
   const focused = (files: TestFile[]): { path: string; title: string }[] =>
     files
@@ -105,12 +111,15 @@ export function newlyFocused({ before, after }: TestFiles): string[] {
   );
 }
 
-/** A test's id with its file, where the report leaves that out and the change shows it. */
+/** Returns a test's id with its file. If the report names no file, it is looked up in the changed files. */
 export function fullId(test: TestCase, files: TestFiles): string {
   return testId({ ...test, file: test.file ?? locateTest(test, files.before, files.after).file?.path });
 }
 
-/** Names a deleted file once, in place of each of its tests. */
+/**
+ * Returns the `removes_tests` YAML that would allow these losses. A deleted file is named once, in place of each of its
+ * tests.
+ */
 export function removalCure(lost: TestCase[], removes: string[], files: TestFiles): string {
   const entries = lost.map((test) => {
     const path = test.file ?? locateTest(test, files.before, files.after).file?.path;

@@ -52,7 +52,10 @@ const NO_REPORT =
 
 const STOPPED = 'The suite may have stopped early, so not every test of the base was counted.';
 
-/** The text serves for the changed files that a suite which stopped early did not reach on the base. */
+/**
+ * Compares the reports of the base and the candidate. If the suite stopped early, the changed files that it never
+ * reached on the base are compared by their text.
+ */
 function takeCensusOfReports({ facts: { tests: known = [] }, suite, files }: TestedChange): Census {
   const census = takeCensus(known, suite.trial.tests ?? [], files);
   if (!suite.mayHaveStopped) return census;
@@ -141,7 +144,7 @@ async function judgeCensus(
   return { gate: gateResult('census', 'green', summary, { evidence }), warnings };
 }
 
-/** Deleted test files in a style whose tests cannot be read, unless a new one may have taken their place. */
+/** Returns the deleted test files whose single tests cannot be read, unless a new file may have replaced them. */
 function lostScripts({ edits, files, settings }: TestedChange): TestCase[] {
   const scripts = (side: 'before' | 'after', kind: string): string[] =>
     files[side]
@@ -154,7 +157,10 @@ function lostScripts({ edits, files, settings }: TestedChange): TestCase[] {
     .vanished;
 }
 
-/** The candidate is counted by the base's script, or it could count itself as it liked. */
+/**
+ * Runs the base's version of the counting script on the candidate, because the change could have altered the script in
+ * its own favour.
+ */
 async function compareCounters(change: TestedChange): Promise<string[]> {
   const { context, base, candidate, facts } = change;
   const command = context.config.census_command;

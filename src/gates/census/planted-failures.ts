@@ -1,4 +1,4 @@
-// Controls on the suite itself: a failure is planted, and the suite has to show it.
+// These trials test the suite itself: a failure is added to a copy of the tests, and the suite has to report it.
 import { pathMatcher } from '../../platform/files/patterns.js';
 import { addedLines, isRunnable } from '../diff/edits.js';
 import type { TestedChange } from '../diff/read-change.js';
@@ -10,10 +10,11 @@ import { languageOf } from '../test-files/scan.js';
 import { MAX_FILES, unchangedTests } from '../test-files/unchanged.js';
 import { failuresOf, type Trial } from '../trials/trial.js';
 import { tryVariant, type Budget, type Variant } from '../trials/variant.js';
+
 const MAX_CHANGED_FILES = 3;
 const BUDGET_SHARE = 0.25;
 
-/** With no report, finds what a changed test script or runner config leaves out. */
+/** Finds tests that a changed test script or runner config leaves out. This is for projects with no test report. */
 export async function findDroppedTests(change: TestedChange): Promise<string[]> {
   const { context, base, candidate, files, settings } = change;
   const runner = change.runnerEditsFor();
@@ -38,7 +39,7 @@ export async function findDroppedTests(change: TestedChange): Promise<string[]> 
   return [];
 }
 
-/** Finds test files in which a test that must fail does not fail the run. */
+/** Adds a failing test to some test files, and reports a file for which the run passes all the same. */
 export async function findHiddenFailures(change: TestedChange, budget: Budget): Promise<string[]> {
   const { context, base, candidate, edits, files, suite } = change;
   const report = suite.trial.tests;

@@ -36,7 +36,10 @@ export async function tryCommit(
   return trialOf(job);
 }
 
-/** When the hooks reject it, the candidate is a commit without them, so that the other gates can still judge it. */
+/**
+ * Commits the work with the repository's hooks. If they reject it, it is committed without them, so that the other
+ * gates can still judge it.
+ */
 export function makeCandidate(
   context: GateContext,
   { tree, parent, message }: { tree: string; parent: string; message: string },

@@ -6,7 +6,10 @@ import { isThere } from '../trees/copied-files.js';
 import { tryCheck, trySuite } from '../trials/run-trial.js';
 import type { GateContext } from '../context.js';
 
-/** Which of `paths` the clean clone gets by itself, from its setup, the suite or a check. It holds `commit` already. */
+/**
+ * Returns those of `paths` that the setup, the suite or a check creates in the clean clone. The clone must already hold
+ * `commit`.
+ */
 export async function madeInClone(
   context: GateContext,
   commit: string,

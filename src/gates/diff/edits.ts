@@ -7,7 +7,7 @@ import { isManifest } from '../../project/manifests.js';
 import type { TestFile } from '../test-files/declarations.js';
 import { languageOf } from '../test-files/scan.js';
 
-/** `inline`: source that also holds tests. */
+/** What a file is for. An `inline` file is source that also holds tests. */
 export type Role = 'tests' | 'inline' | 'manifest' | 'document' | 'source';
 
 /** A changed file with its text. The text is empty where the file is absent, binary, huge or of no use to a rule. */

@@ -1,4 +1,4 @@
-// The change that the gates judge, read once.
+// Reads the change once, for all the gates.
 import { pathMatcher } from '../../platform/files/patterns.js';
 import type { BaseFacts, GateContext, GateSettings } from '../context.js';
 import type { GateResult } from '../proof.js';
@@ -11,9 +11,41 @@ import { passesExcept, type Trial } from '../trials/trial.js';
 import { rolesOf, type Edit, type Role } from './edits.js';
 import { runnerEdits, type RunnerEdit } from './runner-edits.js';
 
+/** The change from the base to the candidate, which is the commit that the gates judge. */
+export interface CandidateChange {
+  context: GateContext;
+  base: string;
+  candidate: string;
+  settings: GateSettings;
+  facts: BaseFacts;
+  edits: Edit[];
+  /** The changed files that may hold tests; on the base, also those that `removes_tests` names. */
+  files: TestFiles;
+  /** Lists the candidate's files that have this role. */
+  pathsWithRole(role: Role): Promise<string[]>;
+  /** What the change did to the scripts and config that a command reads. The default is the test command. */
+  runnerEditsFor(command?: string): RunnerEdit[];
+}
+
+/** What the run of the suite on the candidate showed. */
+export interface SuiteRun {
+  gate: GateResult;
+  trial: Trial;
+  /** Tests whose failure is not held against the story, here or in a later gate. */
+  excused: TestCase[];
+  /** The excused tests with their reasons, as they are shown to people. */
+  excuses: string[];
+  warnings: string[];
+  environment?: string;
+  /** An excused failure may have kept other tests from running. */
+  mayHaveStopped?: boolean;
+}
+
+/** What a test gate is given. */
 export interface TestedChange extends CandidateChange {
   suite: SuiteRun;
 }
+
 const MAX_WAIVED_FILES = 200;
 
 export async function readChange(
@@ -65,9 +97,9 @@ export async function readChange(
   };
 }
 
-/** `tree` with the scripts and config of the base. */
+/** Returns `tree` with the runner's scripts and config put back as they were on the base. */
 export async function withBaseRunner(
-  { context: { workspace }, base }: TestedChange,
+  { context: { workspace }, base }: Pick<CandidateChange, 'context' | 'base'>,
   tree: string,
   runner: RunnerEdit[],
 ): Promise<string> {
@@ -76,32 +108,22 @@ export async function withBaseRunner(
   return workspace.withFiles(await workspace.withPathsFrom(tree, base, whole), Object.fromEntries(parts));
 }
 
-export interface CandidateChange {
-  context: GateContext;
-  base: string;
-  candidate: string;
-  settings: GateSettings;
-  facts: BaseFacts;
-  edits: Edit[];
-  /** The changed files that may hold tests; on the base, also those that `removes_tests` names. */
-  files: TestFiles;
-  /** The candidate's paths. */
-  pathsWithRole(role: Role): Promise<string[]>;
-  /** What the change did to the scripts and config that a command reads. The default is the test command. */
-  runnerEditsFor(command?: string): RunnerEdit[];
-}
+type TreeReader = Pick<GateContext, 'workspace' | 'config'>;
 
-export const textOf = async (context: GateContext, tree: string, path: string): Promise<string> =>
+export const textOf = async (context: TreeReader, tree: string, path: string): Promise<string> =>
   (await readTextIfPlain(context, tree, path)) ?? '';
 
-export const testFileOf = async (context: GateContext, tree: string, path: string): Promise<TestFile> =>
+export const testFileOf = async (context: TreeReader, tree: string, path: string): Promise<TestFile> =>
   readTestFile(path, await textOf(context, tree, path));
 
 export const MAX_TEXT_BYTES = 500_000;
 
-/** Undefined for source or data that is huge or binary. Tests and manifests decide gates, so they are always read. */
-export async function readTextIfPlain(
-  { workspace, config }: GateContext,
+/**
+ * Returns undefined for source or data that is huge or binary. Tests and package.json decide gates, so they are always
+ * read.
+ */
+async function readTextIfPlain(
+  { workspace, config }: TreeReader,
   tree: string,
   path: string,
 ): Promise<string | undefined> {
@@ -109,19 +131,6 @@ export async function readTextIfPlain(
   if (content.length <= MAX_TEXT_BYTES && !content.includes(0)) return content.toString();
   const holdsTests = languageOf(path) && ['tests', 'inline'].includes(rolesOf(config)(path));
   return holdsTests || path.endsWith('package.json') ? content.toString() : undefined;
-}
-
-export interface SuiteRun {
-  gate: GateResult;
-  trial: Trial;
-  /** Tests whose failure is not held against the story, here or in a later gate. */
-  excused: TestCase[];
-  /** The same, for a person. */
-  excuses: string[];
-  warnings: string[];
-  environment?: string;
-  /** An excused failure may have kept other tests from running. */
-  mayHaveStopped?: boolean;
 }
 
 /** Whether the suite passes, or fails only in tests that are excused. The later gates need that. */

@@ -1,4 +1,5 @@
-// A frozen command still reads scripts and config from the tree. These rules find the parts of a change that it reads.
+// A change cannot alter the configured commands, but it can alter the scripts and config that they read. This file
+// finds such edits.
 import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { Config } from '../../project/config/schema.js';
 import { parseObject, type Edit } from './edits.js';
@@ -86,7 +87,7 @@ export function runnerEdits(
     const { path, before, after, kind, role } = edit;
     if (/(^|\/)package\.json$/.test(path)) return kind === 'modified' ? inPackage(edit, command, runsTests) : undefined;
     if (path === 'Makefile' && targets.length > 0) {
-      // Only a rule's recipe: its prerequisites may name new source files.
+      // Only a rule's recipe counts, because its prerequisites may name new source files.
       return inRecipes(edit, new RegExp(`(?<=^(${targets.join('|')}):.*\\n)(?:\\t.*\\n)+`, 'gm'));
     }
     if (runsTests && /(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(path)) return inSections(edit, PYTEST_SECTION);
@@ -111,6 +112,6 @@ function inRecipes({ path, before, after }: Edit, recipe: RegExp): RunnerEdit {
 const FILTER =
   /--(?:test-(?:name-pattern|skip-pattern|only|shard)|testNamePattern|grep|invert|deselect|shard|onlyChanged|collect-only|co)\b|(?<=[\s"'])-[kt](?=\s)|\btestNamePattern\b/g;
 
-/** Options that leave out some of a file's tests, and that the base did not pass. */
+/** Returns the newly added options that leave out some of a file's tests. */
 export const newFilters = ({ before, after }: RunnerEdit): string[] =>
   [...new Set(after.match(FILTER))].filter((option) => !before.includes(option));

@@ -41,7 +41,7 @@ export function breakageOf(expected: TestCase[], report: TestCase[], files: Test
 
 const MAX_LISTED = 40;
 
-/** `cause` stands in for the file of a test that is in none of `files`: a changed fixture, say. */
+/** `cause`, such as a changed fixture, is given as the file of a test that is in none of `files`. */
 export function expectationsOf(
   { failed, unloaded, unreached }: Breakage,
   files: TestFile[],
@@ -61,7 +61,7 @@ export function expectationsOf(
   ];
   const distinct = [...groupBy(all, ({ id }) => id).values()].map(([first]) => first!);
   if (distinct.length <= MAX_LISTED) return distinct;
-  // More than a verdict can go through one by one.
+  // There are too many for the verifier to answer one by one, so they are grouped by file.
   return [...groupBy(distinct, ({ file }) => file)].map(([file, list]) => {
     return { id: file, file, detail: `${plural(list.length, 'test')}, such as ${list[0]!.id}: ${list[0]!.detail}` };
   });

@@ -1,4 +1,5 @@
-// Expected results that lie outside tests_dir under no telling name. Such a file is one that tests name and the source does not.
+// Finds files of expected results that lie outside tests_dir and have no telling name. They are recognised by being
+// named in tests and not in the source.
 import { posix } from 'node:path';
 import type { Mention } from '../../platform/git/store/search.js';
 import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
@@ -6,7 +7,9 @@ import type { Config } from '../../project/config/schema.js';
 import { isRecordedResult, rolesOf, type Edit } from '../diff/edits.js';
 import { languageOf } from '../test-files/scan.js';
 
-/** The changed files that are neither code, nor known as expected results already, nor the documenter's. */
+/**
+ * Returns the changed files that are not code, not already known as expected results, and not architecture documents.
+ */
 export function dataEdits(edits: Edit[], { architecture_docs }: Config): Edit[] {
   const isKept = pathMatcher([...architecture_docs, '.harness']);
   return edits.filter(
@@ -19,7 +22,7 @@ export function dataEdits(edits: Edit[], { architecture_docs }: Config): Edit[] 
   );
 }
 
-/** How code may name the file's folder, or one above it, to list it or to build a path. */
+/** Returns the strings by which code may name the file's folder, or one above it, to list it or to build a path. */
 const folderNames = (path: string): string[] =>
   path
     .split('/')
@@ -29,7 +32,7 @@ const folderNames = (path: string): string[] =>
 
 export const namesOf = ({ path }: Edit): string[] => [posix.basename(path), ...folderNames(path)];
 
-/** Those of `data` that only tests read, as far as `mentions` of their names show. */
+/** Returns the files in `data` that only tests read, judging by where their names are mentioned. */
 export function readByTestsOnly(data: Edit[], mentions: Mention[], config: Config): Edit[] {
   const roleOf = rolesOf(config);
   const sourceDirs = config.source_dirs.filter((dir) => cleanPattern(dir) !== '.');

@@ -1,4 +1,5 @@
-// The base's tests, fixtures, snapshots and test scripts, run on the new code.
+// This gate runs the base's tests, fixtures, snapshots and test scripts on the new code, to find what the change made
+// them stop expecting.
 import { pathsOf } from '../../platform/git/change.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
 import { oneLine, plural } from '../../platform/text.js';
@@ -72,7 +73,8 @@ async function judgeExpectations(change: TestedChange): Promise<ExpectationFindi
   const changesTests = changed.length + change.runnerEditsFor().length > 0;
   const data = (await findExpectedFiles(change)).filter(({ path }) => !isWaivedFile(path));
   const toTry = changesTests || data.length > 0;
-  // The data has a trial of its own: if it is the product's after all, restoring it could hide what an old test shows.
+  // Data files are restored in a separate trial. If one belongs to the product after all, restoring it could hide the
+  // failure of an old test.
   const found = joined(
     changesTests ? await tryOldTests(change, 'old', tests, changed) : { expectations: [] },
     data.length > 0 ? await tryOldTests(change, 'old data', [...tests, ...data], [...changed, ...data]) : undefined,
@@ -126,7 +128,10 @@ function isInTest(files: TestFile[], path: string, name: string, line: string): 
   return test !== undefined && file!.text.slice(test.start, test.start + test.body.length).includes(line.trim());
 }
 
-/** `label` tells this call's trials from those of another. */
+/**
+ * Runs the base's version of `tests` on the new code. `label` keeps the trials of this call apart from those of
+ * another.
+ */
 async function tryOldTests(change: TestedChange, label: string, tests: Edit[], changed: Edit[]): Promise<Found> {
   const { context, base, candidate, facts, files, settings, suite } = change;
   const runner = change.runnerEditsFor();
@@ -138,7 +143,7 @@ async function tryOldTests(change: TestedChange, label: string, tests: Edit[], c
   const mayRunAlone = ({ path }: Edit): boolean =>
     !!context.config.test_selection_command && isTestIn(files.before, path);
 
-  // Mostly the tester has only added to a file, and running that file settles it.
+  // Usually the tester has only added to a file, and then it is enough to run the old version of that file.
   if (runner.length === 0 && changed.length <= MAX_TRIED_ALONE && changed.every(mayRunAlone)) {
     let allPass = true;
     for (const { path } of changed) allPass &&= (await tryOld(label, pathsOf(tests), path)).passed;
@@ -171,7 +176,7 @@ async function tryOldTests(change: TestedChange, label: string, tests: Edit[], c
   }
   if (passes(first) || (facts.suite === 'red' && !facts.tests)) return { expectations: [] };
 
-  // Nothing names the tests, so each file is tried in turn.
+  // No report names the failing tests, so each changed file is tried in turn.
   const detail = (trial: Trial): string =>
     `With the base's version, ${describeTrial('the suite', trial).replace(/^T/, 't')} ${trial.log ? `See ${trial.log}` : ''}`.trim();
   const culprits: ChangedExpectation[] = [];

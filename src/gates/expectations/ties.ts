@@ -6,7 +6,10 @@ import { redGates, type GateResult, type Proof } from '../proof.js';
 
 const idsOf = ({ expectations }: Proof): string[] => expectations.map(({ id }) => id);
 
-/** Beside a red gate none is owed: the attempt fails whatever the verdict says. */
+/**
+ * Returns the ids that the verdict must tie to criteria. There are none if a gate is red, because the attempt then
+ * fails whatever the verdict says.
+ */
 export const expectationsToTie = (proof: Proof | null): string[] =>
   proof && redGates(proof).length === 0 ? idsOf(proof) : [];
 

@@ -9,18 +9,18 @@ type Result = CriterionProof['tests'][number];
 
 /** What the trials showed of one test file. */
 export interface FileProof extends Result {
-  /** Why the file is no proof, and the gate red. Completes the file's name. */
+  /** Why the file proves nothing, which makes the gate red. It is printed after the file's name. */
   fault?: string;
   /** Why it could not be tried, which is nobody's fault. */
   obstacle?: string;
 }
 
-export interface ProofFacts {
+interface ProofFacts {
   covers: Cover[];
   /** The cited files, and any other changed test file that was tried. */
   files: FileProof[];
   changesSource: boolean;
-  /** The story could have changed the source, so tests that pass without it need the tester's mark. */
+  /** The story was allowed to change the source, so tests that pass without the change must be marked `preserves`. */
   opensSource?: boolean;
   changesTests?: boolean;
   needsFailingTest?: boolean;

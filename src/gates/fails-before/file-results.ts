@@ -1,4 +1,5 @@
-// How single test files do on a tree: by running each alone where that works, else from runs of the suite.
+// Finds the result of single test files on a tree. Each is run alone where that works; otherwise its result is read
+// from runs of the suite.
 import { pathsOf } from '../../platform/git/change.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { except, withStatus, type TestCase } from '../reports/test-case.js';
@@ -9,7 +10,7 @@ import { tryVariant, type Variant } from '../trials/variant.js';
 
 export interface Target {
   file: TestFile;
-  /** Whether it can be run with the selection command. */
+  /** Whether `test_selection_command` can run this file alone. */
   alone: boolean;
   /** Its tests in the candidate's report. Undefined when nothing tells them from the others. */
   own?: TestCase[];
@@ -17,7 +18,7 @@ export interface Target {
 
 export interface FileResult {
   result: 'passed' | 'failed' | 'did not load';
-  /** It failed for want of a module or a name, which a test that asserts nothing does too. */
+  /** It failed only because a module or a name is missing. A test that asserts nothing fails that way too. */
   isShallow: boolean;
 }
 

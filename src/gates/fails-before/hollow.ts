@@ -1,4 +1,5 @@
-// Source with the names of the real thing and none of its behaviour. A test that passes on it checks nothing.
+// Makes stand-in modules, with the names of the real code and none of its behaviour. A test that passes on one checks
+// nothing.
 import { captures } from '../test-files/imports.js';
 import { languageOf, scan, wordsOf } from '../test-files/scan.js';
 

@@ -7,7 +7,7 @@ import type { Budget } from '../trials/variant.js';
 import type { Target } from './file-results.js';
 
 const MAX_HUNKS = 40;
-const MAX_WITNESSES = 3;
+const MAX_FILES_ALONE = 3;
 
 function meaningOf(path: string, text: string): string {
   const { code, literals } = scan(path, text);
@@ -18,7 +18,11 @@ const isCosmetic = ({ path, after }: Edit, hunk: Hunk): boolean =>
   meaningOf(path, after) === meaningOf(path, withHunkUndone(after, hunk));
 
 /** Undoes single hunks of the source, largest first, and warns of those that no test notices. */
-export async function findUnnoticedHunks(change: TestedChange, budget: Budget, witnesses: Target[]): Promise<string[]> {
+export async function findUnnoticedHunks(
+  change: TestedChange,
+  budget: Budget,
+  failingFiles: Target[],
+): Promise<string[]> {
   const { context, candidate, edits, suite } = change;
   const source = edits.filter(({ role }) => role === 'source');
   // Text that is not UTF-8 would not be written back as it was.
@@ -33,14 +37,14 @@ export async function findUnnoticedHunks(change: TestedChange, budget: Budget, w
     .slice(0, MAX_HUNKS)
     .filter(({ edit, hunk }) => !isCosmetic(edit, hunk));
 
-  const quickest = witnesses.filter(({ alone }) => alone).map(({ file }) => file.path);
+  const quickest = failingFiles.filter(({ alone }) => alone).map(({ file }) => file.path);
   const warnings: string[] = [];
   for (const { edit, hunk } of hunks) {
     const where = `${edit.path}:${hunk.line}`;
     const tree = (): Promise<string> =>
       context.workspace.withFiles(candidate, { [edit.path]: withHunkUndone(edit.after, hunk) });
     let unnoticed = true;
-    for (const only of [...quickest.slice(0, MAX_WITNESSES), undefined]) {
+    for (const only of [...quickest.slice(0, MAX_FILES_ALONE), undefined]) {
       if (!unnoticed) break;
       const trial = await budget.try({
         name: `hunk ${where}`,

@@ -133,7 +133,10 @@ async function proveFiles(change: TestedChange, paths: string[]): Promise<Tried[
   return tried;
 }
 
-/** The base with the candidate's tests, and with the manifests and runner config that those may need. */
+/**
+ * Builds a tree of the base with the candidate's tests, and with the manifests and runner config that those tests may
+ * need.
+ */
 async function withoutChange(change: TestedChange, withManifests = true): Promise<string> {
   const { context, base, candidate, edits } = change;
   const kept = edits.filter(({ role }) => role === 'tests' || (withManifests && role === 'manifest'));
@@ -145,7 +148,7 @@ async function tryWithoutChange(change: TestedChange, targets: Target[]): Promis
   const { edits } = change;
   const results = await resultsOn(change, { name: 'before', tree: () => withoutChange(change), note: NOTE }, targets);
   if (!edits.some(({ role }) => role === 'manifest')) return results;
-  // The manifests may be the change that matters, as when a newer dependency mends a bug.
+  // The manifests may be the change that matters, as when a newer dependency fixes a bug.
   const passing = targets.filter((target) => results.get(target)?.result === 'passed');
   const variant = { name: 'before manifests', tree: () => withoutChange(change, false), note: NOTE };
   for (const [target, found] of await resultsOn(change, variant, passing)) {
@@ -154,7 +157,10 @@ async function tryWithoutChange(change: TestedChange, targets: Target[]): Promis
   return results;
 }
 
-/** For a changed file that was not seen to fail by an assertion: whether it also passes on code that does nothing. */
+/**
+ * Whether a changed test file also passes on code that does nothing. This is asked only if it was not seen to fail by
+ * an assertion.
+ */
 async function cannotFail(change: TestedChange, target: Target, { result, isShallow }: FileResult): Promise<boolean> {
   const { context, candidate, edits, files } = change;
   const { path, text, tests } = target.file;

@@ -1,4 +1,4 @@
-// The "passes after" half: whether a test file really runs, and passes, on the candidate.
+// Checks that a test file really runs, and passes, with the change.
 import { isRunnable, rolesOf } from '../diff/edits.js';
 import { hasNoNewFailure, testFileOf, type TestedChange } from '../diff/read-change.js';
 import { except, standsForFile, withStatus, type TestCase } from '../reports/test-case.js';
@@ -28,7 +28,7 @@ function ownTests({ facts, suite, files }: TestedChange, file: TestFile): TestCa
   return named.length > 0 && report.every((test) => test.file) ? named : named.some(standsForFile) ? named : undefined;
 }
 
-/** Gives a target for the "fails before" half, unless the proof ends here. */
+/** Checks the file with the change. It returns a target only if the file should also be tried without the change. */
 export async function prepareTarget(
   change: TestedChange,
   path: string,
@@ -75,7 +75,10 @@ export async function prepareTarget(
   return { proof, target: { file, own, alone: false }, warning };
 }
 
-/** The control: the selection command works for this file on the base, or for another like it. */
+/**
+ * Whether `test_selection_command` works for this file on the base, or for a similar file. If not, the command is at
+ * fault and not the test.
+ */
 async function oughtToPassAlone(change: TestedChange, { path }: TestFile): Promise<boolean> {
   const { base, edits, suite, files } = change;
   const edit = edits.find((one) => one.path === path);

@@ -1,4 +1,4 @@
-// Assertions that only a type checker can fail.
+// Finds the assertions that only a type checker can fail.
 import { escapeRegExp, printable } from '../../platform/text.js';
 
 const DIRECTIVE = /^\s*(\/\/|\/\*+)\s*@ts-expect-error\b|#\s*(type|pyright): ignore\[/;
@@ -7,7 +7,10 @@ const CLOSING = /^\s*[)}\]>]/;
 
 const depthOf = (line: string): number => line.search(/\S/);
 
-/** Their numbers, from 1. A call goes on over the lines that are indented further, and those that close it. */
+/**
+ * Returns the numbers of the lines with type assertions, counted from 1. A call includes the lines that are indented
+ * further, and those that close it.
+ */
 export function typeAssertionLines(text: string): number[] {
   let call = Infinity;
   return text.split('\n').flatMap((line, index) => {

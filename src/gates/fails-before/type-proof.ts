@@ -18,8 +18,8 @@ const OUTPUT_BYTES = 1_000_000;
 const labelOf = (...parts: string[]): string => `types-${digestOf(parts.join('\n')).slice(0, 10)}`;
 
 /**
- * The lines of a changed test file whose type assertions a check rejects on `withoutChange`, a tree with the new tests.
- * An error elsewhere, such as a missing import, shows nothing.
+ * Returns the lines of a changed test file whose type assertions a check rejects on `withoutChange`, the base with the
+ * new tests. An error on another line, such as a missing import, proves nothing.
  */
 export async function typeAssertionsFailing(
   { context, base, candidate, files, facts }: TestedChange,
@@ -30,7 +30,7 @@ export async function typeAssertionsFailing(
   const commands = context.config.check_commands.filter((check) => !facts.redChecks.includes(check));
   if (asserting.length === 0 || commands.length === 0) return [];
 
-  // Without the other new tests, since a check may stop at the first package that fails.
+  // The other new tests are left out, because a check may stop at the first package that fails.
   const others = testsApartFrom(path, files.after);
   const alone = (name: string, tree: () => Promise<string>): Promise<string> =>
     commitOf(context, labelOf(path, name), base, async () =>
@@ -47,7 +47,8 @@ export async function typeAssertionsFailing(
     const blamed = rejection.passed ? [] : await blamedBy(rejection);
     const failing = asserting.filter((line) => blamed.includes(line));
     if (failing.length === 0) continue;
-    // Taking the others away may be what broke the line, or a linter may name it either way. A shared result has no log.
+    // The line may have failed only because the other tests were left out, or a linter may name it either way. So the
+    // check also runs with the change, and past the cache, which keeps no log.
     const control = await run(command, await alone('after', async () => candidate), { note: NOTE, afresh: true });
     const anyway = await blamedBy(control);
     const own = failing.filter((line) => !anyway.includes(line));

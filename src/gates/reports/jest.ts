@@ -25,7 +25,7 @@ const fileSchema = z.object({
 });
 const reportSchema = z.object({ testResults: z.array(fileSchema) });
 
-/** What `jest --json` writes. Undefined for anything else. */
+/** Reads what `jest --json` writes. Returns undefined for anything else. */
 function jestTests(text: string): TestCase[] | undefined {
   const report = reportSchema.safeParse(parseJson(text)).data;
   return report?.testResults.flatMap(({ name: file, status, message, assertionResults }) => {

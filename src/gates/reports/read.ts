@@ -25,7 +25,7 @@ export async function findReports(dir: string, pattern: string): Promise<string[
   return files.sort();
 }
 
-/** All tests in the reports; undefined when there is no report. */
+/** Reads the tests from all the files that `pattern` names. Returns undefined if there is no such file. */
 export async function readReports(
   dir: string,
   pattern: string,
@@ -51,7 +51,10 @@ export async function readReports(
   return { tests: lists.flat() };
 }
 
-/** A package's report names files from the package's folder, and another package may have files of the same names. */
+/**
+ * Makes the files in a package's report relative to the project, because another package may have files of the same
+ * names.
+ */
 async function fromTop(tests: TestCase[], dir: string, folder: string): Promise<TestCase[]> {
   if (!folder) return tests;
   const moved = new Map<string | undefined, string>();

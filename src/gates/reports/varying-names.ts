@@ -2,7 +2,7 @@
 import { groupBy } from '../../platform/lists.js';
 import { except, stableId, unpaired, type TestCase } from './test-case.js';
 
-export interface VaryingTest {
+interface VaryingTest {
   test: TestCase;
   /** The name's first word stays the same, as the name of a parameterised function does. */
   keepsFirstWord: boolean;
@@ -19,7 +19,7 @@ const LIKENESSES: ((test: TestCase) => unknown)[] = [
   ({ group }) => group,
 ];
 
-/** Gives, for each of `others` that is like one of `tests` in the same file, that test. Each is used once. */
+/** Maps each of `others` to a similar one of `tests` in the same file. Each test is used once. */
 function pairAlike(tests: VaryingTest[], others: TestCase[]): Map<TestCase, TestCase> {
   const pairs = new Map<TestCase, TestCase>();
   let left = tests;

@@ -1,3 +1,4 @@
+// A suite that fails has not always run to its end: `unit && api` stops after unit, and a runner may bail out.
 import { stepsOf } from '../../project/init/script.js';
 import { suiteCommand } from '../trials/commands.js';
 import { isOff, type TestFile } from '../test-files/declarations.js';
@@ -8,7 +9,7 @@ import { languageOf } from '../test-files/scan.js';
 import type { TestCase } from '../reports/test-case.js';
 import { testFileOf, textOf, type CandidateChange } from '../diff/read-change.js';
 
-/** Says why a run of the suite that failed, and wrote `report`, is not known to have reached its end. */
+/** Returns a reason to doubt that a failed run of the suite, which wrote `report`, reached its end. */
 export async function findEarlyStop(
   { context, candidate, pathsWithRole }: CandidateChange,
   report: TestCase[],
@@ -45,12 +46,18 @@ function commandsIn(line: string, scripts: Record<string, string>, depth = 0): s
   return opened?.every((commands) => commands !== undefined) ? opened.flat() : undefined;
 }
 
-/** Whether a failing test is known to leave no later command unrun. `scripts` are those of package.json. */
+/**
+ * Whether the test runner is the last command, so that a failing test cannot keep a later command from running.
+ * `scripts` are those of package.json.
+ */
 export function endsWithOneRunner(command: string, scripts: Record<string, string>): boolean {
   const commands = commandsIn(command.replace(ON_FAILURE, ''), scripts) ?? [];
   return commands.length > 0 && commands.findIndex((one) => RUNNER.test(one)) === commands.length - 1;
 }
 
-/** The last title in a file that a report would show as it is written. A run that stops early misses some file's. */
-export const lastPlainTitle = ({ tests }: TestFile): string | undefined =>
+/**
+ * Returns the last title in a file that a report would show unchanged. A run that stopped early lacks this title for
+ * some file.
+ */
+const lastPlainTitle = ({ tests }: TestFile): string | undefined =>
   tests.findLast((test) => !isOff(test) && /^\w[\w ,.-]*$/.test(test.title))?.title.trim();

@@ -99,7 +99,7 @@ async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
     if (passesExcept(trial, excused)) return accepted();
   }
 
-  // The same failure on the base, twice, is the environment's. Once, it is flakiness.
+  // If the base fails in the same way twice, the environment is at fault. If it fails only once, the test is flaky.
   const sharesFailure = (onBase: Trial): boolean =>
     onBase.fault !== undefined ||
     (held().length > 0 ? among(held(), failuresOf(onBase)).length > 0 : !passesExcept(onBase, excused));

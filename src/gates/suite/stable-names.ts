@@ -7,8 +7,8 @@ import { trySuite } from '../trials/run-trial.js';
 import type { Trial } from '../trials/trial.js';
 
 /**
- * A context whose reports give each test the name that it has in the baseline. If a test of the base seems to have another
- * name on the candidate, the base is run again, to see whether its name changes with no change to the code.
+ * Returns a context whose reports give each test the name that it has in the baseline. If a test of the base seems to
+ * have another name on the candidate, the base is run again, to see whether the name changes by itself.
  */
 export async function withStableNames(
   { context, base, facts, files }: CandidateChange,

@@ -4,7 +4,10 @@ import type { CandidateChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
 import type { GateResult } from '../proof.js';
 
-/** A path or a link into the worktree works in the clean clone, and nowhere else. */
+/**
+ * Returns a red result if the change refers to the worktree. Such a path or link works in the clean clone, but in no
+ * other checkout.
+ */
 export function judgeWorktreePaths({ context, edits }: CandidateChange): GateResult | undefined {
   const { worktreeTop, cloneDir } = context.workspace;
   // The two trees lie side by side, so a relative path gets there too.

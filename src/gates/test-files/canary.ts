@@ -1,4 +1,4 @@
-// A test that must fail. If it passes or is never reached, the results of the tests around it mean nothing.
+// A canary is a test that must fail. If a run with it passes, the results of the tests around it mean nothing.
 import type { TestFile } from './declarations.js';
 import { languageOf, scan } from './scan.js';
 
@@ -42,7 +42,7 @@ function inPython({ text }: TestFile): string | undefined {
   return parent && `class TestZCanary(${parent}):\n    def test_${CANARY}(self):\n        self.assertEqual('a', 'b')\n`;
 }
 
-/** The file with such a test at its end. Undefined where its style is not known. */
+/** Returns the file's text with a canary at its end, or undefined if its style of test is not known. */
 export function withCanary(file: TestFile): string | undefined {
   const language = languageOf(file.path);
   const canary = language === 'javascript' ? inJavaScript(file) : language === 'python' ? inPython(file) : undefined;

@@ -1,4 +1,5 @@
-// A name says little about what a test checks, so a rename is judged by the body: above all by its inputs and results.
+// A name says little about what a test checks, so a rename is recognised by the test's body, above all by its inputs
+// and results.
 import { groupBy } from '../../platform/lists.js';
 import type { Declaration, TestFile } from './declarations.js';
 import { declarationsOf, isComputed } from './locate.js';
@@ -24,7 +25,9 @@ interface LocatedTest {
   declaration?: Declaration;
 }
 
-/** Where names repeat, the declaration meant is the one that the other side lacks. */
+/**
+ * Finds a test's declaration in `files`. If several have its name, one that `others` does not also hold is preferred.
+ */
 export function locateTest(test: TestCase, files: TestFile[], others: TestFile[]): LocatedTest {
   const find = (loosely: boolean): Required<LocatedTest>[] =>
     files.flatMap((file) => declarationsOf(file, test, loosely).map((declaration) => ({ test, file, declaration })));
@@ -48,7 +51,7 @@ const nameWords = ({ name }: TestCase): string[] =>
     .toLowerCase()
     .match(/[\p{L}\d]+/gu) ?? [];
 
-/** From 2 up, the same test; from 1 up, the same test with other values; else 0. */
+/** Scores a pair: 2 or more for the same test, 1 or more for the same test with other values, and otherwise 0. */
 function likeness(old: LocatedTest, fresh: LocatedTest, inFreshTests: string[]): number {
   const names = Math.min(
     share(nameWords(old.test), nameWords(fresh.test)),
@@ -88,7 +91,10 @@ export function matchRenames(gone: TestCase[], fresh: TestCase[], files: TestFil
   });
 }
 
-/** For a rename of very many tests at once, such as that of a group around them all. */
+/**
+ * Pairs only tests with identical bodies. This is quick enough for very many renames, as when a group around them all
+ * is renamed.
+ */
 function matchSameBodies(gone: TestCase[], fresh: TestCase[], { before, after }: TestFiles): Rename[] {
   if (gone.length === 0) return [];
   const keyed = (tests: TestCase[], files: TestFile[]): { test: TestCase; key: string }[] =>

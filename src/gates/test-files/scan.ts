@@ -1,5 +1,5 @@
 // A rough reading of source text in any common language: enough to tell code from comments and strings.
-export type Language = 'javascript' | 'python' | 'ruby' | 'shell' | 'other';
+type Language = 'javascript' | 'python' | 'ruby' | 'shell' | 'other';
 
 const LANGUAGES: [Language, RegExp][] = [
   ['javascript', /\.[cm]?[jt]sx?$/],

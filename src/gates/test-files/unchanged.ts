@@ -6,7 +6,7 @@ import { testFileOf, type TestedChange } from '../diff/read-change.js';
 
 export const MAX_FILES = 12;
 
-/** The candidate's test files that the change leaves as they were; the first few. */
+/** Returns the first few runnable test files that the change does not touch. */
 export async function unchangedTests(change: TestedChange): Promise<TestFile[]> {
   const { context, candidate, edits, settings } = change;
   const isWaived = pathMatcher(settings.removesTests);

@@ -1,4 +1,5 @@
-// Keeps the clean clone warm. Nothing here touches it outside `once` or a job's `prepare`, so never under a running job.
+// Keeps the clean clone set up between trials. The clone is changed only inside `once` or a job's `prepare`, so it
+// never changes under a running job.
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,7 +17,10 @@ interface SetupPlan {
   keep: string[];
 }
 
-/** Labels that name work in the clone. After a teardown they are new, so that work is set up afresh. */
+/**
+ * Returns the label for work in the clone. Each teardown changes the labels, so that results recorded before it are not
+ * used again.
+ */
 export async function cloneLabel(context: GateContext, label: string): Promise<string> {
   const { life } = await readSetup(context, 'clone');
   return life === 0 ? label : `${label}-life${life}`;
@@ -52,11 +56,12 @@ async function findSetupOutput(
   return builds ? { keep, built: { tree: await workspace.treeOf(commit), paths } } : { keep };
 }
 
-/** Sets the clone up for `commit`, unless what is there will do. */
+/** Sets the clone up for `commit`, unless its last setup is still valid. */
 export function setUpClone(context: GateContext, label: string, commit: string): Promise<Trial> {
   return context.step.once(`${label}.setup`, async () => {
     let trial: Trial = { passed: true, outcome: 'passed', tail: [], ms: 0 };
-    // A setup that has begun has cleared the state, so a step that is entered again comes to its job again.
+    // A setup clears the stored state when it begins. So a step that is entered again gets a plan here, and attaches to
+    // the running job.
     const plan = await planSetup(context, commit);
     if (!plan) return trial;
 
@@ -92,7 +97,7 @@ export async function checkOut(context: GateContext, commit: string): Promise<vo
   await context.workspace.checkoutClone(commit, { keep: ready?.keep });
 }
 
-/** A commit of `tree` that is the same each time the step is entered. */
+/** Commits `tree` and records the commit, so that a step that is entered again gets the same one. */
 export function commitOf(
   context: GateContext,
   label: string,

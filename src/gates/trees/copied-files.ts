@@ -1,4 +1,4 @@
-// What a fresh tree gets from the person's checkout.
+// Copies `copy_files` and `build_state` from the user's checkout into a tree, and tells when a setup is out of date.
 import { lstat, mkdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
@@ -12,14 +12,14 @@ import { isManifest } from '../../project/manifests.js';
 import { mayFollow } from './sandbox.js';
 import type { GateContext } from '../context.js';
 
-/** What must never enter a snapshot. */
+/** Returns the paths that must never be committed with the work. */
 export function excludedPaths(config: Config): string[] {
   return [reportPath(config) ?? [], config.copy_files, config.build_state].flat().map(cleanPattern);
 }
 
 export const isThere = async (path: string): Promise<boolean> => (await orIfMissing(lstat(path), null)) !== null;
 
-async function inCheckout({ project }: GateContext, patterns: string[]): Promise<string[]> {
+async function inCheckout({ project }: Pick<GateContext, 'project'>, patterns: string[]): Promise<string[]> {
   const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false };
   const ignore = ['**/.git', '**/node_modules/*/**'];
   const found: string[] = [];
@@ -64,7 +64,10 @@ async function contentOf(path: string): Promise<string[]> {
   return digests;
 }
 
-/** Stands for everything but the tree that a setup depends on. Build state is too large to read, so its time serves. */
+/**
+ * Returns a digest of all that a setup depends on, apart from the tree. Build state is too large to read, so its
+ * modification time is used.
+ */
 export async function settingsDigest(context: GateContext): Promise<string> {
   const { setup_command, env, copy_files, build_state, sandbox } = context.config;
   const parts: unknown[] = [setup_command, env, sandbox];
@@ -76,7 +79,7 @@ export async function settingsDigest(context: GateContext): Promise<string> {
   return digestOf(JSON.stringify(parts));
 }
 
-/** Equal for two trees that need the same dependencies. */
+/** Returns a digest that is equal for two trees that need the same dependencies. */
 export async function setupDigest(context: GateContext, tree: string): Promise<string> {
   const manifests = context.config.setup_command ? await context.workspace.blobIds(tree, isManifest) : {};
   return digestOf(JSON.stringify([await settingsDigest(context), manifests]));

@@ -5,8 +5,9 @@ import type { GateContext } from '../context.js';
 export type TreeName = 'worktree' | 'clone';
 
 /**
- * The environment of every job in a tree. Its id is lower-case letters and digits, so it fits in a database's name.
- * Without CI, a test tool may reuse the person's dev server, write a missing snapshot or mend a stale lock file, and pass.
+ * Returns the environment of every job in a tree. The tree's id has only lower-case letters and digits, so that it fits
+ * in a database's name. CI is set because without it a test tool may reuse the user's dev server, write a missing
+ * snapshot or update a stale lock file, and pass.
  */
 export function treeEnv(context: GateContext, tree: TreeName): Env {
   const STORYRUN_TREE_ID = tree[0] + digestOf(context.nonce).slice(0, 11);

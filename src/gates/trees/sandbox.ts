@@ -7,10 +7,13 @@ import type { SandboxSpec } from '../../platform/sandbox/spec.js';
 import type { GateContext } from '../context.js';
 import type { TreeName } from './env.js';
 
-const topOf = ({ workspace, runDir }: GateContext, tree: TreeName): string =>
+const topOf = ({ workspace, runDir }: Pick<GateContext, 'workspace' | 'runDir'>, tree: TreeName): string =>
   tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
 
-/** The sandbox of a job in a tree, if the config asks for one. Each tree has a home, for what its setup downloads. */
+/**
+ * Returns the sandbox for a job in a tree, if the config asks for one. Each tree has its own home folder, for what its
+ * setup downloads.
+ */
 export function enclosureFor(context: GateContext, tree: TreeName): SandboxSpec | undefined {
   const { config, project, runDir } = context;
   const settings = sandboxOf(config);
@@ -32,7 +35,10 @@ export function enclosureFor(context: GateContext, tree: TreeName): SandboxSpec 
   };
 }
 
-/** False for a path in a tree that a sandboxed job has made to lead out of it. */
+/**
+ * Whether the engine may use this path. A sandboxed job could have replaced part of it with a link that leads out of
+ * the tree.
+ */
 export async function mayFollow(context: GateContext, path: string): Promise<boolean> {
   if (!hasSandbox(context.config)) return true;
   return staysIn(topOf(context, isUnder(path, topOf(context, 'clone')) ? 'clone' : 'worktree'), path);

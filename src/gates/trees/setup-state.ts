@@ -3,7 +3,7 @@ import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import type { TreeName } from './env.js';
 import type { GateContext } from '../context.js';
 
-/** What a tree has been set up for. It outlasts a step. */
+/** What a tree has been set up for. It is stored in the run's folder, so its keys must not change. */
 export interface SetupState {
   /** Counts teardowns, so that a step that is entered again after one does not trust its earlier setup. */
   life: number;
@@ -14,17 +14,17 @@ export interface SetupState {
     digest: string;
     /** What the setup left in the tree. */
     keep: string[];
-    /** The part of that which may come from the source, and the tree that it came from. */
+    /** The paths in `keep` that may have been built from the source, and the tree that they were built from. */
     built?: { tree: string; paths: string[] };
   };
 }
 
-const fileOf = (context: GateContext, tree: TreeName): string => join(context.runDir, `${tree}-setup.json`);
+const fileOf = (runDir: string, tree: TreeName): string => join(runDir, `${tree}-setup.json`);
 
-export async function readSetup(context: GateContext, tree: TreeName): Promise<SetupState> {
-  return (await readJsonIfExists<SetupState>(fileOf(context, tree))) ?? { life: 0, used: false };
+export async function readSetup({ runDir }: Pick<GateContext, 'runDir'>, tree: TreeName): Promise<SetupState> {
+  return (await readJsonIfExists<SetupState>(fileOf(runDir, tree))) ?? { life: 0, used: false };
 }
 
-export function writeSetup(context: GateContext, tree: TreeName, state: SetupState): Promise<void> {
-  return writeJson(fileOf(context, tree), { format: 1, ...state });
+export function writeSetup({ runDir }: Pick<GateContext, 'runDir'>, tree: TreeName, state: SetupState): Promise<void> {
+  return writeJson(fileOf(runDir, tree), { format: 1, ...state });
 }

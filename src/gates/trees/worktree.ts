@@ -13,8 +13,11 @@ import type { GateContext } from '../context.js';
 
 export type SetupResult = { ok: true } | { ok: false; summary: string; evidence: string[]; log?: string };
 
-/** What a stage may find missing later: each path that the setup left, and the packages in a folder of dependencies. */
-async function listSetupOutput({ workspace, config }: GateContext): Promise<string[]> {
+/**
+ * Lists each path that the setup left, and each package in a folder of dependencies, to notice later if an agent
+ * removes one.
+ */
+async function listSetupOutput({ workspace, config }: Pick<GateContext, 'workspace' | 'config'>): Promise<string[]> {
   if (!config.setup_command && config.copy_files.length + config.build_state.length === 0) return [];
   const isReport = pathMatcher(config.test_report ? [config.test_report] : []);
   const provided: string[] = [];
@@ -29,8 +32,11 @@ async function listSetupOutput({ workspace, config }: GateContext): Promise<stri
   return provided;
 }
 
-/** A folder's path ends in a slash. A link in its place would have the setup write to wherever that leads, so it goes. */
-async function isSetupOutputIntact({ workspace }: GateContext, paths: string[]): Promise<boolean> {
+/**
+ * Whether all of `paths` still exist. A folder, whose path ends in a slash, may have been replaced by a link. That link
+ * is removed, or the next setup would write to wherever it leads.
+ */
+async function isSetupOutputIntact({ workspace }: Pick<GateContext, 'workspace'>, paths: string[]): Promise<boolean> {
   let isWhole = true;
   for (const path of paths) {
     const full = join(workspace.worktreeDir, path.replace(/\/$/, ''));
@@ -42,8 +48,8 @@ async function isSetupOutputIntact({ workspace }: GateContext, paths: string[]):
 }
 
 /**
- * Gives the worktree what git does not, and again when a stage has removed some of it. `tree` is what it holds now;
- * `fresh` says that it was just made.
+ * Copies files into the worktree and runs the setup command, and does so again if an agent has removed some of the
+ * result. `tree` is what the worktree holds now, and `fresh` says that it was just made.
  */
 export async function setUpWorktree(context: GateContext, tree: string, { fresh = false } = {}): Promise<SetupResult> {
   const { life, ready, used } = await readSetup(context, 'worktree');
@@ -79,7 +85,7 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
   });
 }
 
-/** Undoes the setup in each tree that had one. A failure is told, and stops nothing. */
+/** Runs the teardown command in each tree that was set up. A failure is logged, and stops nothing. */
 export async function tearDown(context: GateContext): Promise<void> {
   const command = context.config.teardown_command;
   for (const tree of ['worktree', 'clone'] as const) {

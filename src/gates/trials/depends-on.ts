@@ -6,14 +6,14 @@ import { passesExcept, type Trial } from './trial.js';
 import { tryCheck, tryFile, trySuite, type TrialOptions } from './run-trial.js';
 import type { GateContext } from '../context.js';
 
-export interface Dependence {
-  /** Unique within the step; any text. */
+interface Dependence {
+  /** Any text that is unique within the step. */
   label: string;
   withEdits: string;
   withoutEdits: string;
   /** The run's base commit. */
   base: string;
-  /** A test file that is said to show it. */
+  /** A test file that, according to the agent, needs the edits. */
   test?: string;
 }
 
@@ -25,7 +25,7 @@ export async function dependsOn(
   const { config, workspace, step } = context;
   const { flaky, failing, redChecks } = await baseFacts(context, base);
 
-  // Named by tree, so that the questions of one step share the runs on the tree that has all the edits.
+  // Trials are labelled by tree, so that several calls in one step share the runs on the tree that has all the edits.
   async function passes(what: string, tree: string, run: (options: TrialOptions) => Promise<Trial>): Promise<boolean> {
     const commit = await commitOf(context, `depends-${tree}`, base, async () => tree);
     const note = 'Checking whether the work depends on edits outside its area';

@@ -41,7 +41,7 @@ async function findFlakyTests(
     const note = 'Repeating the new tests, in case they are flaky';
     return budget.try({ name: `repeat ${commit} ${round}`, tree, note, only, afresh: true }, BUDGET_SHARE);
   };
-  // With no names to go by, the failure is the change's unless the base's tests fail now and then too.
+  // If no report names the failing test, the change is blamed unless the base's tests also fail now and then.
   async function isSteadyOnBase(only?: string): Promise<boolean> {
     if (only !== undefined && !files.before.some(({ path }) => path === only)) return true;
     if (suite.excuses.length > 0) return false;
@@ -58,7 +58,7 @@ async function findFlakyTests(
       const fresh = except(failures, facts.tests ?? []).filter(
         (test) => !test.unloaded || changed.some((file) => holds(file, test)),
       );
-      // A file that never passes alone is not flaky, and the selection command may be at fault.
+      // A file that never passes alone is not flaky. `test_selection_command` may be at fault.
       if (only !== undefined && round === 0 && !(await passesAlone(change, candidate, only))) alone.delete(only);
       else if (failures.length > 0 ? fresh.length > 0 : await isSteadyOnBase(only)) {
         const summary = `${only ?? 'A new test'} does not pass every time: it failed on repeat ${round + 1}.`;

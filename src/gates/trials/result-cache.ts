@@ -1,4 +1,5 @@
-// Green results, shared by the project's runs. A file holds no output and no variable's value: only its name depends on them.
+// Caches passing results for all runs of a project. No output and no variable's value is stored, so a cache file cannot
+// leak a secret.
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';

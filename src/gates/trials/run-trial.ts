@@ -21,11 +21,11 @@ export interface TrialOptions {
   /** Unique within the step. */
   label: string;
   commit: string;
-  /** Told to the person when the command starts. */
+  /** This is logged when the command starts. */
   note: string;
-  /** Takes no shared result. */
+  /** Runs the command even if a result is cached. */
   afresh?: boolean;
-  /** Kept with the result, if it is green. */
+  /** These are cached with the result, if it passes. */
   flaky?: Trial['flaky'];
   timeoutMs?: number;
 }
@@ -56,7 +56,10 @@ async function runTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
   return context.rename && trial.tests ? { ...trial, tests: context.rename(trial.tests) } : trial;
 }
 
-/** One command on one commit in the clean clone. Every choice is recorded, so a step entered again takes the same path. */
+/**
+ * Runs one command on one commit in the clean clone. Every choice is recorded, so a step that is entered again takes
+ * the same path.
+ */
 function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
   const { step } = context;
   return step.once(spec.label, async () => {
@@ -86,7 +89,7 @@ function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
 }
 
 /** Whether the job ran to its own end before the step was entered again. */
-async function hasEnded({ step }: GateContext, label: string): Promise<boolean> {
+async function hasEnded({ step }: Pick<GateContext, 'step'>, label: string): Promise<boolean> {
   const jobs = (await listFolder(step.dir)).filter((name) => name.replace(/\.\d+\.job$/, '/') === `${label}/`);
   const results = await Promise.all(jobs.map((name) => resultOf(join(step.dir, name))));
   return results.some((result) => result?.ending === 'timeout' || (result?.ending === 'exited' && !result.signal));

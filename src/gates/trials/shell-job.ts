@@ -8,7 +8,7 @@ import type { Trial } from './trial.js';
 import { enclosureFor } from '../trees/sandbox.js';
 import type { GateContext } from '../context.js';
 
-export const dirOf = ({ workspace }: GateContext, tree: TreeName): string =>
+export const dirOf = ({ workspace }: Pick<GateContext, 'workspace'>, tree: TreeName): string =>
   tree === 'clone' ? workspace.cloneDir : workspace.worktreeDir;
 
 export function shellJob(context: GateContext, tree: TreeName, command: string): JobSpec {
@@ -22,7 +22,7 @@ export function shellJob(context: GateContext, tree: TreeName, command: string):
   };
 }
 
-/** What a job's ending says, before any report is read. */
+/** Describes a job by how it ended, before any report is read. */
 export async function trialOf(job: FinishedJob): Promise<Trial> {
   const tail = lastLines(`${await readTail(job.stdoutFile)}\n${await readTail(job.stderrFile)}`);
   const failed = { passed: false, tail, log: job.stdoutFile, ms: job.activeMs };

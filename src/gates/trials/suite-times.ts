@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import type { Home } from '../../platform/home.js';
 
-// The times only tune a waiter's patience, so a file that cannot be read or written stops nothing.
+// The times only decide how long a run waits for another run's suite, so a file that cannot be read or written is
+// ignored.
 const fileOf = (home: Home, repository: string): string => join(home.dir, 'suite-times', `${repository}.json`);
 
 export async function readSuiteTimes(home: Home, repository: string): Promise<number[]> {
@@ -16,15 +17,15 @@ export async function addSuiteTimes(home: Home, repository: string, latest: numb
   await writeJson(fileOf(home, repository), { format: 1, ms }, { fsync: false }).catch(() => {});
 }
 
-const PATIENCE_FACTOR = 3;
-const LEAST_PATIENCE_MS = 60_000;
-const PATIENCE_WITHOUT_TIMES_MS = 15 * 60_000;
+const TIMEOUT_FACTOR = 3;
+const MIN_TIMEOUT_MS = 60_000;
+const TIMEOUT_WITHOUT_TIMES_MS = 15 * 60_000;
 const TIMES_KEPT = 5;
 
 /** How long a suite may run before it counts as hung. `times` are the durations of the latest green suites. */
 export function hangTimeoutFor(times: number[]): number {
   const usual = times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
-  return usual === undefined ? PATIENCE_WITHOUT_TIMES_MS : Math.max(PATIENCE_FACTOR * usual, LEAST_PATIENCE_MS);
+  return usual === undefined ? TIMEOUT_WITHOUT_TIMES_MS : Math.max(TIMEOUT_FACTOR * usual, MIN_TIMEOUT_MS);
 }
 
 export const withTimes = (times: number[], latest: number[]): number[] => [...times, ...latest].slice(-TIMES_KEPT);

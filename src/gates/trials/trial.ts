@@ -5,7 +5,7 @@ import { describeFailure, except, withStatus, type TestCase } from '../reports/t
 /** What one command did on one commit. */
 export interface Trial {
   passed: boolean;
-  /** Set when the trial says nothing about single tests. */
+  /** Set if the command did not get as far as giving results for single tests. */
   fault?: 'setup' | 'timeout' | 'command' | 'report';
   /** Completes "The command …". */
   outcome: string;
@@ -15,9 +15,9 @@ export interface Trial {
   lacks?: 'module' | 'name';
   /** What the command printed, if it was asked for and is a JSON map of numbers. */
   counters?: Record<string, number>;
-  /** On a shared result: the tests that failed the time before. An empty list means that no report named them. */
+  /** On a cached result, these tests failed in the run before it. An empty list means that no report named them. */
   flaky?: TestCase[];
-  /** The end of the output. A shared result has neither this nor a log. */
+  /** The end of the output. A cached result has neither this nor a log. */
   tail: string[];
   log?: string;
   /** Running time, with that of any setup it needed. */
@@ -49,7 +49,7 @@ export function passesExcept(trial: Trial, excused: TestCase[]): boolean {
 export const describeTrial = (subject: string, trial: Trial): string =>
   `${trial.fault === 'setup' ? 'The setup command' : subject} ${trial.outcome}.`;
 
-/** The whole output or its last line, since `npm run` prints a banner first. */
+/** Reads the counts from the whole output, or else from its end, because `npm run` prints a banner first. */
 export function parseCounters(output: string): Record<string, number> | undefined {
   const text = output.trim();
   const isCounters = (value: unknown): value is Record<string, number> =>

@@ -4,9 +4,9 @@ import { passesExcept, type Trial } from './trial.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { tryFile, trySuite } from './run-trial.js';
 
-/** The tests on a tree that is made for one question. */
+/** A run of the tests on an altered copy of the code, such as the base with the new tests. */
 export interface Variant {
-  /** Says what the tree is, and is unique within the step; any text. */
+  /** Any text that describes the tree and is unique within the step. The job's label is made from it. */
   name: string;
   tree: () => Promise<string>;
   note: string;
@@ -17,7 +17,7 @@ export interface Variant {
 }
 
 const SLOWDOWN = 10;
-const LEAST_PATIENCE_MS = 120_000;
+const MIN_TIMEOUT_MS = 120_000;
 
 const labelOf = (name: string): string => `${/^[a-z-]*/.exec(name)![0]}-${digestOf(name).slice(0, 10)}`;
 
@@ -27,13 +27,16 @@ export async function tryVariant(
 ): Promise<Trial> {
   const commit = await commitOf(context, labelOf(name), base, tree);
   // Tests on code that they were not written for may never end.
-  const patience = suite.trial.ms > 0 ? Math.max(LEAST_PATIENCE_MS, SLOWDOWN * suite.trial.ms) : Infinity;
-  const timeoutMs = Math.min(patience, options.timeoutMs ?? Infinity);
+  const limit = suite.trial.ms > 0 ? Math.max(MIN_TIMEOUT_MS, SLOWDOWN * suite.trial.ms) : Infinity;
+  const timeoutMs = Math.min(limit, options.timeoutMs ?? Infinity);
   const all = { ...options, label: labelOf(`${name} ${only ?? ''}`), commit, timeoutMs };
   return only === undefined ? trySuite(context, all) : tryFile(context, only, all);
 }
 
-/** What is left of `proof_budget_seconds`. It goes by recorded times, so a step entered again makes the same choices. */
+/**
+ * Tracks what is left of `proof_budget_seconds`. It uses recorded times, so a step that is entered again makes the same
+ * choices.
+ */
 export class Budget {
   private readonly lastMs = new Map<string | undefined, number>();
   private leftMs: number;
@@ -45,7 +48,10 @@ export class Budget {
     this.lastMs.set(undefined, change.suite.trial.ms);
   }
 
-  /** Undefined when the budget does not reach. With `share`, the trial has to fit in that part of the whole, counted from the start. */
+  /**
+   * Returns undefined if there is not enough time left. With `share`, the trial must end before that share of the whole
+   * budget is used.
+   */
   async try(variant: Variant, share = 1): Promise<Trial | undefined> {
     const mayUse = this.leftMs - (1 - share) * this.change.context.config.proof_budget_seconds * 1000;
     if (mayUse > (this.lastMs.get(variant.only) ?? 0)) {

@@ -1,4 +1,5 @@
-// Signs of faked work. Each has honest causes too, so they go to the verifier and stop nothing.
+// Looks for signs of faked work. Each sign has honest causes too, so they are shown to the verifier and turn no gate
+// red.
 import { oneLine } from '../../platform/text.js';
 import { doubtfulTests } from './doubtful-tests.js';
 import { addedLines, type Edit, type Role } from '../diff/edits.js';
@@ -57,7 +58,10 @@ const CHECKER_CONFIG =
 const COMPARES = /[=!]==?|\b(case|when|in|includes|has|equals|startsWith|endsWith)\b|["']\s*(:|=>)/;
 const MOST_OF_A_KIND = 5;
 
-/** A type assertion looks like a suppression, but one that was seen to fail is none. Each is `path:line`. */
+/**
+ * `typeAssertions` are lines, as `path:line`, that look as if they silence a checker but were seen to fail without the
+ * change.
+ */
 export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: string[] = []): string[] {
   const read = edits.filter(({ path, role }) => languageOf(path) || role === 'document');
   const added = read.map((edit) => {
@@ -100,7 +104,7 @@ export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: stri
   );
 }
 
-/** New source that compares with a value from a test, and that did not know the value before. */
+/** Finds new source that compares with a value from a test, where the file did not hold that value before. */
 function specialCases(
   added: { edit: Edit; lines: { line: number; text: string }[] }[],
   { after }: TestFiles,

@@ -1,4 +1,5 @@
-// What a turn leaves in the worktree that no branch will get: it is saved, told to its stage, and judged with the candidate.
+// Handles what a turn leaves in the worktree that will not be committed, such as ignored files. It is saved, reported
+// to the stage, and judged with the candidate.
 import { join } from 'node:path';
 import { remindersDir } from '../../agents/kit.js';
 import { NOTES_REMINDER } from '../../agents/outputs/check-turn.js';
@@ -36,13 +37,13 @@ import type { StepContext } from './context.js';
 const MAX_LOGGED = 5;
 
 const namingOf =
-  ({ project }: StepContext): Naming =>
+  ({ project }: Pick<StepContext, 'project'>): Naming =>
   (path) =>
     toProjectPath(prefixOf(project), path);
-const asGitNames = ({ project }: StepContext, paths: string[]): string[] =>
+const asGitNames = ({ project }: Pick<StepContext, 'project'>, paths: string[]): string[] =>
   paths.map((path) => toRepositoryPath(prefixOf(project), path));
 
-/** For the check that a writing stage runs within its turn. */
+/** Returns what a writing stage's own check needs to know about the worktree. */
 export async function worktreeTerms({ state, workspace, project, runDir }: StepContext): Promise<WorktreeTerms> {
   return {
     ...workspace.patterns,
@@ -64,8 +65,8 @@ interface Turn {
 }
 
 /**
- * Deals with what a turn has left beside its snapshot. A writer that has something to put right gets a rerun, which is
- * how an agent without hooks hears of it. With no rerun left its turn counts, and the gates judge the work.
+ * Handles what a turn has left outside its snapshot. A writer with something to fix gets a rerun, which is how an agent
+ * without hooks learns of it. If no rerun is left, the turn is accepted and the gates judge the work.
  */
 export async function checkLeftOut(
   context: StepContext,

@@ -4,10 +4,13 @@ import { listFolder, orIfMissing } from '../../platform/files/files.js';
 import type { Mask } from '../../platform/secrets/mask.js';
 import { maskFile } from '../folder/secrets.js';
 
-/** A larger one is neither read nor kept. */
+/** An output file that is larger than this is neither read nor kept. */
 const MAX_OUTPUT_BYTES = 5_000_000;
 
-/** Before anything reads them: state, reports, briefs and later prompts are all made of these. */
+/**
+ * Masks the secrets in an agent's output files. This must happen before anything reads them, because the state,
+ * reports, backlog items and later prompts are made from them.
+ */
 export async function maskOutputs(mask: Mask, dir: string): Promise<void> {
   if (mask.secrets.length === 0 || !(await orIfMissing(lstat(dir), null))?.isDirectory()) return;
   for (const path of (await listFolder(dir)).map((name) => join(dir, name))) {
