@@ -1,7 +1,8 @@
 import type { Pattern } from '../agents/outputs/analysis.js';
 import type { Finding } from '../agents/outputs/findings.js';
 import { briefOf, type Brief } from '../backlog/brief.js';
-import { code, paragraphs } from '../platform/markdown/escape.js';
+import { paragraphs } from '../platform/markdown/compose.js';
+import { code } from '../platform/markdown/escape.js';
 import type { Config } from '../project/config/schema.js';
 import { proposalText } from '../reporting/report/analysis-sections.js';
 import { tidyPaths } from '../run/findings/identity.js';

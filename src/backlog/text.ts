@@ -1,4 +1,6 @@
-import { bullets, code, inline, paragraphs, prose } from '../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../platform/markdown/compose.js';
+import { code, inline } from '../platform/markdown/escape.js';
+import { prose } from '../platform/markdown/parse.js';
 import { clip } from '../platform/text.js';
 import { describeEnd } from '../reporting/log/narrate-findings.js';
 import type { Brief } from './brief.js';

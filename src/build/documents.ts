@@ -1,5 +1,7 @@
 import { kindOf, nameOf, type CheckKind, type Contract, type Spec } from '../agents/outputs/build.js';
-import { bullets, code, fenced, inline, paragraphs, prose } from '../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../platform/markdown/compose.js';
+import { code, fenced, inline } from '../platform/markdown/escape.js';
+import { prose } from '../platform/markdown/parse.js';
 import { PAPER_PLACEHOLDERS, PAPER_TEMPLATES } from '../project/config/build.js';
 import { fill } from '../project/pipelines/template.js';
 import type { Attempt, BuildState, Sprint } from '../run/state/build.js';

@@ -1,21 +1,16 @@
-import { cell, code, inline, paragraphs, prose, table } from '../platform/markdown/escape.js';
+import { paragraphs } from '../platform/markdown/compose.js';
+import { cell, code, inline, table } from '../platform/markdown/escape.js';
+import { prose } from '../platform/markdown/parse.js';
 import { formatDuration, plural } from '../platform/text.js';
 import type { Plan } from '../project/plan/plan.js';
 import { contractDigest, sideBranchOf, type Sprint } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
 import { holdOf } from '../run/state/status.js';
 import { verdictOn } from '../run/view/build-verdict.js';
-import {
-  describeSpending,
-  spendingOf,
-  takersSection,
-  turnLogOf,
-  type ReportedTurn,
-  type Spending,
-} from '../run/view/spending.js';
-import { partsOf } from './transitions.js';
+import { describeSpending, spendingOf, takersSection, turnLogOf, type ReportedTurn, type Spending } from '../run/view/spending.js';
 import { evaluationOf, negotiationOf, specDocument } from './documents.js';
 import { meanOf, scoreOf } from './score.js';
+import { partsOf } from './transitions.js';
 
 const PARTS = ['planner', 'sprints', 'negotiation', 'evaluator'] as const;
 

@@ -1,16 +1,15 @@
 // Finds the `temporal` binary that holds the embedded server, or installs one for this user.
-import { execFile } from 'node:child_process';
 import { chmod, copyFile, link, mkdir, mkdtemp, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { execa } from 'execa';
 import which from 'which';
-import { UserError, hasCode, messageOf } from '../platform/errors.js';
+import { UserError, messageOf } from '../platform/errors.js';
 import { exists, listFolder, orIfMissing } from '../platform/files/files.js';
 import { cacheDir, condaCreate, condaTools } from '../platform/processes/conda.js';
+import { isAtLeast } from '../platform/versions.js';
 import { downloadRelease } from './download.js';
 import { quiet, type Progress } from './progress.js';
 import type { ServerBinary } from './records.js';
-import { compareVersions } from './versions.js';
 
 export const CLI_VERSION = '1.7.0';
 const OLDEST_SERVER = '1.31.0';
@@ -19,19 +18,16 @@ const HOW_TO_INSTALL =
   `Install the Temporal CLI ${CLI_VERSION} or later (\`brew install temporal\`, or see https://docs.temporal.io/cli) ` +
   'and put it on PATH or name it in STORYRUN_TEMPORAL_BIN. Or set TEMPORAL_ADDRESS to use a server that is running.';
 
-const run = promisify(execFile);
 type Env = NodeJS.ProcessEnv;
 
 export const cachedBinaryPath = (env: Env): string => join(cacheDir(env), `temporal-${CLI_VERSION}`, 'temporal');
 
 /** Some builds call themselves 0.0.0-DEV, but all name the server inside. */
 export async function serverVersion(path: string): Promise<string> {
-  const { stdout } = await run(path, ['--version'], { env: { PATH: '/usr/bin:/bin' }, timeout: 60_000 }).catch(
-    (error: NodeJS.ErrnoException) => {
-      const why = hasCode(error, 'ENOENT') ? 'does not exist' : `does not run (${error.code ?? 'it was killed'})`;
-      throw new Error(`${path} ${why}.`);
-    },
-  );
+  const options = { env: { PATH: '/usr/bin:/bin' }, extendEnv: false, timeout: 60_000, reject: false };
+  const { failed, code, exitCode, stdout } = await execa(path, ['--version'], options);
+  if (code === 'ENOENT') throw new Error(`${path} does not exist.`);
+  if (failed) throw new Error(`${path} does not run (${code ?? exitCode ?? 'it was killed'}).`);
   const version = /\bServer (\d[\w.+-]*)/i.exec(stdout)?.[1];
   if (!version) throw new Error(`${path} is not the Temporal CLI: its --version names no server.`);
   return version;
@@ -39,7 +35,7 @@ export async function serverVersion(path: string): Promise<string> {
 
 async function recent(path: string): Promise<ServerBinary> {
   const version = await serverVersion(path);
-  if (compareVersions(version, OLDEST_SERVER) >= 0) return { path, version };
+  if (isAtLeast(version, OLDEST_SERVER)) return { path, version };
   throw new Error(`${path} holds server ${version}, older than ${OLDEST_SERVER}.`);
 }
 

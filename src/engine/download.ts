@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { execa } from 'execa';
 import { causeOf } from '../platform/errors.js';
 import { fetchAs } from '../platform/network/fetch.js';
 import type { Progress } from './progress.js';
@@ -61,6 +60,6 @@ export async function downloadRelease(options: {
 
   const actual = await save(env, `${release}/${name}`, join(folder, name), progress);
   if (actual !== expected.toLowerCase()) throw new Error(`The checksum of ${name} is ${actual}, not ${expected}.`);
-  await promisify(execFile)('tar', ['-xzf', name, 'temporal'], { cwd: folder });
+  await execa('tar', ['-xzf', name, 'temporal'], { cwd: folder });
   return join(folder, 'temporal');
 }

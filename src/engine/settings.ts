@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { UserError } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
 import { packagePath, thisBuild } from '../platform/package.js';
+import { isNewer } from '../platform/versions.js';
 import { entryPoint } from './background.js';
 import { provideServerBinary } from './binary.js';
 import { holderOf } from './claims.js';
@@ -13,7 +14,6 @@ import { PARTS } from './logs.js';
 import { metricsAddress, requireFree } from './metrics.js';
 import type { Progress } from './progress.js';
 import { readRecord, targetOf, type Cluster, type Settings } from './records.js';
-import { isNewer } from './versions.js';
 
 // Enough to run git and to keep the machine awake. Jobs get the environment of their own run.
 const KEPT = [

@@ -1,4 +1,5 @@
-import { code, paragraphs } from '../platform/markdown/escape.js';
+import { paragraphs } from '../platform/markdown/compose.js';
+import { code } from '../platform/markdown/escape.js';
 import { clip, oneLine, plural } from '../platform/text.js';
 
 /** GitHub refuses a longer title, and a description of more than 65,536 characters. */

@@ -9,8 +9,19 @@ export function digestOf(text: string | Uint8Array): string {
   return createHash('sha256').update(text).digest('hex');
 }
 
+let segmenter: Intl.Segmenter | undefined;
+
+/** The start of `text` up to `end`, or a little less if that would split an emoji or a letter from its accent. */
+export function sliceWhole(text: string, end: number): string {
+  // Making a segmenter takes several milliseconds, and a cut between two ASCII characters needs none.
+  if (/^[ -~]*$/.test(text.slice(Math.max(end - 1, 0), end + 1))) return text.slice(0, end);
+  segmenter ??= new Intl.Segmenter('en');
+  return text.slice(0, segmenter.segment(text).containing(end)?.index ?? end);
+}
+
+/** Limits a text's length, as for a prompt or a stored message. To fit a terminal's columns, use `clipToWidth`. */
 export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
+  return text.length <= length ? text : `${sliceWhole(text, length - 1)}…`;
 }
 
 export function oneLine(text: string, length = 200): string {
@@ -47,12 +58,6 @@ export function formatCost(usd: number | null): string {
 /** Spells control characters out as JSON does, where dropping them would hide something. Valid JSON keeps its value. */
 export function escapeControls(text: string): string {
   return text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
-
-/** The backticks that set `text` off as code in Markdown: more than it holds in a row, and at least `least`. */
-export function ticksAround(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return '`'.repeat(Math.max(longest + 1, least));
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');

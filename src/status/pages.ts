@@ -1,8 +1,8 @@
 // What `status` shows a person, as lines that are printed once or kept live.
-import { fitted, widthOf } from '../platform/terminal/layout.js';
+import { clipToWidth, fitted, widthOf } from '../platform/terminal/layout.js';
 import type { Style } from '../platform/terminal/output.js';
 import { columns } from '../platform/terminal/table.js';
-import { clip, formatDuration, oneLine, plural, roughly, shellQuote } from '../platform/text.js';
+import { formatDuration, oneLine, plural, roughly, shellQuote } from '../platform/text.js';
 import { shortNames } from '../project/project-names.js';
 import { remarkOnBranch } from '../run/branch/branch-status.js';
 import { isLimit } from '../run/limits/batch.js';
@@ -99,7 +99,7 @@ function table(runs: Seen[], projects: Projects): Page {
   return [
     [head, 'bold'],
     ...runs.map(({ json }, at): Page[number] => [
-      clip(lines[at] ?? '', width),
+      clipToWidth(lines[at] ?? '', width),
       json.stale ? 'yellow' : json.merged ? 'dim' : STYLES[json.status],
     ]),
   ];

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLogUpdate } from 'log-update';
-import { canRedraw } from '../platform/terminal/layout.js';
+import { canRedraw, clipToWidth } from '../platform/terminal/layout.js';
 import { say, stdoutColors } from '../platform/terminal/output.js';
-import { clip, printable } from '../platform/text.js';
+import { printable } from '../platform/text.js';
 import type { Link } from '../run/handle/link.js';
 import type { Page } from './pages.js';
 import { see, type Sight, type Subject } from './see.js';
@@ -26,12 +26,12 @@ function onTerminal({ page }: Views): (sight: Sight) => void {
     const lines = whole.flatMap(([text, style]) =>
       printable(text)
         .split('\n')
-        .map((line) => (style ? stdoutColors[style](clip(line, width)) : clip(line, width))),
+        .map((line) => (style ? stdoutColors[style](clipToWidth(line, width)) : clipToWidth(line, width))),
     );
     const room = Math.max(height - 3, 1);
     const cut = lines.length > room ? `${lines.length - room} more lines do not fit. ` : '';
     const footer = `${cut}${new Date().toTimeString().slice(0, 8)}. Ctrl-C stops watching; the runs go on.`;
-    draw([...lines.slice(0, room), '', stdoutColors.dim(clip(footer, width))].join('\n'));
+    draw([...lines.slice(0, room), '', stdoutColors.dim(clipToWidth(footer, width))].join('\n'));
   };
 }
 

@@ -50,6 +50,12 @@ describe('an output file', () => {
     expect(await read()).toEqual({ kind: 'blocked', reason: 'Café' });
   });
 
+  it.each(['latin1', 'utf16le'])('is refused in %s without a byte order mark', async (encoding) => {
+    const { file, read } = owing('text');
+    writeFileSync(file, Buffer.from('Café', encoding));
+    expect(await read()).toEqual(invalid('is not UTF-8 text: line 1'));
+  });
+
   it('that is optional may be missing, but not wrong', async () => {
     const { read } = owing('notes', true);
     expect(await read()).toEqual({ kind: 'valid' });

@@ -5,7 +5,7 @@ import { logSince, trimLog } from '../../src/engine/logs.js';
 import { progressOn } from '../../src/engine/progress.js';
 import { workflowUrl } from '../../src/engine/running.js';
 import { launchdService, systemdService } from '../../src/engine/service-managers.js';
-import { isNewer } from '../../src/engine/versions.js';
+import { isNewer } from '../../src/platform/versions.js';
 import { cleanUp, scratch } from '../support/scratch.js';
 
 afterEach(cleanUp);

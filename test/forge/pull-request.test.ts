@@ -28,7 +28,7 @@ function scene() {
     const state = initialState({ ...run, where: { ...where, worktree: join(where.dir, 'worktree') } } as never);
     return { ...state, completed: true, delivered: commit(branch, from, files) };
   }
-  const pace = { writeGapMs: 0, readWaitsMs: [] };
+  const pace = { writeGapMs: 0, readRetries: 0, retryWaitMs: 0 };
   const pr = (state, more = {}) => publishPullRequest(state, { config, env, pace, ...more });
   return { ...repo, bare, deliver, pr };
 }

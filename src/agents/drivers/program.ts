@@ -6,6 +6,7 @@ import { UserError } from '../../platform/errors.js';
 import type { JobResult } from '../../platform/jobs/job.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { clip, oneLine, printable, shellQuote } from '../../platform/text.js';
+import { isAtLeast } from '../../platform/versions.js';
 import type { AgentEvent, TurnEnding } from '../turn-report.js';
 
 const MAX_EVENT_LENGTH = 4000;
@@ -53,7 +54,7 @@ export async function requireCli(cli: Cli, command: string[], env: Env, cwd: str
       next: `Reinstall ${name}, or correct the agent's command in .harness/config.yaml.`,
     });
   }
-  if (version.localeCompare(oldest, 'en', { numeric: true }) < 0)
+  if (!isAtLeast(version, oldest))
     throw new UserError(`${name} ${version} is too old: the guard needs ${oldest} or later.`, { next: cli.ifOld });
 }
 

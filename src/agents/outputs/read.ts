@@ -2,6 +2,7 @@ import { constants, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { isAbsolute, join, normalize } from 'node:path';
 import { hasCode } from '../../platform/errors.js';
+import { decodeText } from '../../platform/files/decode.js';
 import { MAX_OUTPUT_BYTES, checkOutputs, filesOf, type OutputFiles, type TurnOutputs } from './check.js';
 import type { RequiredOutputs } from './required.js';
 
@@ -25,16 +26,12 @@ export async function readOutput(path: string): Promise<OutputFiles[string] | un
     if (!stats.isFile()) return NOT_PLAIN;
     if (stats.size > MAX_OUTPUT_BYTES) return { problem: `is larger than ${MAX_OUTPUT_BYTES / 1000} KB` };
     const { buffer, bytesRead } = await file.read(Buffer.alloc(stats.size), 0, stats.size, 0);
-    return decode(buffer.subarray(0, bytesRead));
+    const text = decodeText(buffer.subarray(0, bytesRead));
+    if (typeof text === 'string') return text;
+    return { problem: `is not UTF-8 text: line ${text.line} has an invalid byte, a NUL or the character U+FFFD` };
   } finally {
     await file.close();
   }
-}
-
-/** TextDecoder drops the byte order mark. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 2);
-  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
 }
 
 export function isFileIn(folder: string, path: string): boolean {

@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 import { stringify } from 'yaml';
 import { listFolder, readTextIfExists, writeText } from '../../platform/files/files.js';
-import { inline, paragraphs } from '../../platform/markdown/escape.js';
+import { paragraphs } from '../../platform/markdown/compose.js';
+import { inline } from '../../platform/markdown/escape.js';
 import type { Brief } from '../brief.js';
 import { briefText } from '../text.js';
 

@@ -64,7 +64,7 @@ export async function githubTracker(settings: TrackerSettings, env: Env, pace: P
       const labels = labelsOf(brief);
       const body = `${briefText(brief)}\n\n<!-- storyrun-brief: ${brief.key} -->\n`;
       // Without push access, GitHub makes the issue and silently drops its labels.
-      return ticketOf(issueIn((await api.post(issues, { title: titleOf(brief), body, labels })).body), labels);
+      return ticketOf(issueIn((await api.post(issues, { title: titleOf(brief), body, labels })).data), labels);
     },
 
     async finish(brief, { halfway, ...ticket }) {
@@ -77,9 +77,9 @@ export async function githubTracker(settings: TrackerSettings, env: Env, pace: P
       if ((await open()).some(({ url }) => url === address)) return null;
       if (!wasOpen) return undefined;
       // 410 is a deleted issue. 404 may only mean that this token cannot see it.
-      const { status, body } = await api.get(address, 404, 410);
+      const { status, data } = await api.get(address, 404, 410);
       if (status >= 400) return status === 410 ? 0 : undefined;
-      const { state, closed_at } = issueIn(body);
+      const { state, closed_at } = issueIn(data);
       return state === 'open' ? null : Date.parse(closed_at ?? '') || 0;
     },
   };

@@ -9,5 +9,8 @@ export default async function down(): Promise<void> {
   await writeRecord(home, 'stopped', { at: Date.now() });
   if (!(await stopEngine(home))) return print('The engine is not running.');
   print('The engine has stopped.');
-  say('A turn or suite that was running goes on to its end. Runs continue after `storyrun up`.', 'dim');
+  say(
+    'Stopping the engine never interrupts an agent or a test suite. Any unfinished run continues after `storyrun up`.',
+    'dim',
+  );
 }

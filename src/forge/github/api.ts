@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Octokit } from '@octokit/core';
+import { composePaginateRest } from '@octokit/plugin-paginate-rest';
+import { retry } from '@octokit/plugin-retry';
 import { TrackerError } from '../../outbound/errors.js';
 import { causeOf, hasCode } from '../../platform/errors.js';
-import { parseJson } from '../../platform/json.js';
 import { PROXY_FAILED, fetchAs } from '../../platform/network/fetch.js';
 import { isLoopback } from '../../platform/network/proxy.js';
 import type { Env } from '../../platform/processes/variables.js';
@@ -12,32 +14,37 @@ import { needsPerson, tokenAdvice } from './access.js';
 export interface Pace {
   /** GitHub asks for a second between writes. */
   writeGapMs: number;
-  /** Before each further try of a read. */
-  readWaitsMs: number[];
+  /** How often a read that failed is tried again. */
+  readRetries: number;
+  /** The wait before the first retry. The second waits four times as long. */
+  retryWaitMs: number;
 }
 
-export const USUAL_PACE: Pace = { writeGapMs: 1000, readWaitsMs: [500, 2000] };
+export const USUAL_PACE: Pace = { writeGapMs: 1000, readRetries: 2, retryWaitMs: 500 };
 
-export interface Reply {
+interface Reply {
   status: number;
-  headers: Headers;
-  body: unknown;
+  headers: Record<string, string | number | undefined>;
+  data: unknown;
 }
 
-interface Write {
-  method: string;
-  body: string;
-}
+/** What Octokit throws. It has a `response` if GitHub answered, and otherwise the `cause` that our fetch threw. */
+type RequestError = Error & { response?: Reply };
 
+const API_HEADERS = { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' };
+const JSON_TYPE = { 'content-type': 'application/json' };
 const MAX_REDIRECTS = 3;
 const MAX_PAGES = 100;
 const SHORTEST_LIMIT_MS = 60_000;
 const LONGEST_LIMIT_MS = 24 * 3600_000;
 
-/** When a rate limit ends, by the three rules of GitHub's best practices; undefined for any other refusal. */
+/**
+ * When a rate limit ends, by the three rules of GitHub's best practices, or undefined for any other refusal. Octokit's
+ * throttling plugin is not used, because it waits inside this process. The outbound workflow does the waiting durably.
+ */
 function limitEnd({ status, headers }: Reply, message: string, now: number): number | undefined {
-  const after = headers.get('retry-after');
-  const reset = headers.get('x-ratelimit-remaining') === '0' ? headers.get('x-ratelimit-reset') : null;
+  const after = headers['retry-after']?.toString();
+  const reset = headers['x-ratelimit-remaining'] === '0' && headers['x-ratelimit-reset'];
   const isRefusal = status === 403 || status === 429;
   let end: number;
   if (after) end = /^\d+$/.test(after) ? now + Number(after) * 1000 : Date.parse(after);
@@ -54,7 +61,7 @@ const ADVICE: Record<number, string> = {
 
 function errorOf(reply: Reply, apiUrl: string): TrackerError {
   const { status } = reply;
-  const { message = '', errors } = (reply.body ?? {}) as { message?: string; errors?: unknown };
+  const { message = '', errors } = (reply.data ?? {}) as { message?: string; errors?: unknown };
   const said = oneLine(printable(`${message} ${errors ? JSON.stringify(errors) : ''}`), 300).replace(/\.$/, '');
   const text = `GitHub answered ${status}${said ? `: ${said}` : ''}.`;
   const until = limitEnd(reply, said, Date.now());
@@ -64,97 +71,102 @@ function errorOf(reply: Reply, apiUrl: string): TrackerError {
   return new TrackerError(`${text} ${advice}`.trim(), { stuck: true, general: status === 401 });
 }
 
-/** GitHub's REST API: one request at a time, and the token goes to one origin only. */
+function trackerErrorOf({ response, cause, message }: RequestError, apiUrl: string): TrackerError {
+  if (response) return errorOf(response, apiUrl);
+  if (cause instanceof TrackerError) return cause;
+  const error = (cause ?? new Error(message)) as Error;
+  const neverLeft = hasCode(error.cause ?? error, 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', PROXY_FAILED);
+  return new TrackerError(`GitHub did not answer: ${oneLine(causeOf(error))}`, { unknown: !neverLeft, general: true });
+}
+
+/**
+ * The `fetch` that Octokit uses. It goes through the user's proxy, and sends the token to one origin only. It follows
+ * redirects itself, since the standard fetch would turn a redirected POST into a GET.
+ */
+function fetchFor({ apiUrl, timeoutMs }: TrackerSettings, env: Env) {
+  return async (first: string, init: RequestInit): Promise<Response> => {
+    for (let url = new URL(first), hops = 0; ; hops++) {
+      if (url.origin !== new URL(apiUrl).origin)
+        throw needsPerson(`GitHub pointed to ${url.origin}, which is not github.api_url.`);
+      const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
+      const response = await fetchAs(env, url.href, { ...init, redirect: 'manual', signal });
+      // The body is read here, because Octokit would take one that breaks off for an empty answer.
+      const text = await response.text();
+      const { status, headers } = response;
+      const location = [301, 302, 307, 308].includes(status) && headers.get('location');
+      if (!location || hops === MAX_REDIRECTS)
+        return new Response(text || null, { status, headers: { ...Object.fromEntries(headers), ...JSON_TYPE } });
+      url = new URL(location, url);
+    }
+  };
+}
+
+/** A client for GitHub's REST API. Every failure is a TrackerError, which says whether and when to try again. */
 export class Api {
-  readonly #settings: TrackerSettings;
-  readonly #token: string | undefined;
-  readonly #env: Env;
+  readonly #octokit: Octokit;
+  readonly #apiUrl: string;
   readonly #pace: Pace;
   #wroteAt = 0;
 
   constructor(settings: TrackerSettings, token: string | undefined, env: Env, pace: Pace) {
-    const { protocol, hostname } = new URL(settings.apiUrl);
+    const { apiUrl } = settings;
+    const { protocol, hostname } = new URL(apiUrl);
     if (protocol !== 'https:' && !isLoopback(hostname))
       throw needsPerson('github.api_url must start with https://, since the token is sent there.');
-    this.#settings = settings;
-    this.#token = token;
-    this.#env = env;
+    this.#apiUrl = apiUrl;
     this.#pace = pace;
+
+    // This runs before the retry plugin sees an error. A refusal or a rate limit is not worth retrying at once.
+    const retryOnlyOutages = ({ hook }: Octokit): void =>
+      hook.error('request', (error, { request }) => {
+        const { stuck, until } = trackerErrorOf(error, apiUrl);
+        if (stuck || until !== undefined) request.retries = 0;
+        throw error;
+      });
+    this.#octokit = new (Octokit.plugin(retryOnlyOutages, retry))({
+      userAgent: 'storyrun',
+      retry: { doNotRetry: [], retryAfterBaseValue: pace.retryWaitMs },
+      request: { fetch: fetchFor(settings, env) },
+    });
+    this.#octokit.hook.before('request', ({ headers }) => {
+      Object.assign(headers, API_HEADERS, token && { authorization: `Bearer ${token}` });
+    });
   }
 
   /** `expected` are the failing statuses that the caller deals with. */
-  async get(url: string, ...expected: number[]): Promise<Reply> {
-    for (const waitMs of this.#pace.readWaitsMs) {
-      try {
-        return await this.#send(url, undefined, expected);
-      } catch (error) {
-        if (!(error instanceof TrackerError) || error.stuck || error.until !== undefined) throw error;
-        await sleep(waitMs);
-      }
-    }
-    return this.#send(url, undefined, expected);
+  get(url: string, ...expected: number[]): Promise<Reply> {
+    return this.#send({ method: 'GET', url, request: { retries: this.#pace.readRetries } }, expected);
   }
 
+  /** Reads every page of a list. */
   async list(first: string): Promise<unknown[]> {
-    const items: unknown[] = [];
-    for (let url: string | undefined = first, pages = 0; url; pages++) {
-      if (pages === MAX_PAGES) throw needsPerson(`GitHub lists more than ${MAX_PAGES} pages at ${first}.`);
-      const { body, headers }: Reply = await this.get(url);
-      if (!Array.isArray(body)) throw new TrackerError(`${url} did not give a list.`, { general: true });
-      items.push(...body);
-      url = /<([^>]+)>;\s*rel="next"/.exec(headers.get('link') ?? '')?.[1];
-    }
-    return items;
+    let pages = 0;
+    const getPage = async ({ url }: { url: string }): Promise<Reply> => {
+      if (pages++ === MAX_PAGES) throw needsPerson(`GitHub lists more than ${MAX_PAGES} pages at ${first}.`);
+      const reply = await this.get(url);
+      // Octokit would take an empty answer for an empty list, and an issue that exists would then be filed again.
+      if (!Array.isArray(reply.data)) throw new TrackerError(`${url} did not give a list.`, { general: true });
+      return reply;
+    };
+    const route = Object.assign(getPage, { endpoint: this.#octokit.request.endpoint });
+    return composePaginateRest(this.#octokit, route as never, { url: first } as never);
   }
 
-  /** Never repeated. */
-  async post(url: string, body: object, method: 'POST' | 'PATCH' = 'POST'): Promise<Reply> {
+  /** A write is never retried, since one whose answer was lost may have been carried out. */
+  async post(url: string, data: object, method: 'POST' | 'PATCH' = 'POST'): Promise<Reply> {
     await sleep(Math.max(this.#wroteAt + this.#pace.writeGapMs - Date.now(), 0));
-    return this.#send(url, { method, body: JSON.stringify(body) }, []).finally(() => (this.#wroteAt = Date.now()));
+    return this.#send({ method, url, data, request: { retries: 0 } }).finally(() => (this.#wroteAt = Date.now()));
   }
 
-  // Left to itself, fetch would turn a redirected POST into a GET.
-  async #send(first: string, write: Write | undefined, expected: number[]): Promise<Reply> {
-    for (let url = first, hops = 0; ; hops++) {
-      const reply = await this.#exchange(url, write);
-      const location = [301, 302, 307, 308].includes(reply.status) && reply.headers.get('location');
-      if (reply.status < 300 || expected.includes(reply.status)) return reply;
-      if (!location || hops === MAX_REDIRECTS) throw errorOf(reply, this.#settings.apiUrl);
-      url = new URL(location, url).href;
-    }
-  }
-
-  async #exchange(url: string, write: Write | undefined): Promise<Reply> {
-    const { apiUrl, timeoutMs } = this.#settings;
-    if (new URL(url).origin !== new URL(apiUrl).origin)
-      throw needsPerson(`GitHub pointed to ${new URL(url).origin}, which is not github.api_url.`);
-    try {
-      const response = await fetchAs(this.#env, url, {
-        ...write,
-        redirect: 'manual',
-        signal: AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1)),
-        headers: {
-          accept: 'application/vnd.github+json',
-          'x-github-api-version': '2022-11-28',
-          'user-agent': 'storyrun',
-          ...(write && { 'content-type': 'application/json' }),
-          ...(this.#token && { authorization: `Bearer ${this.#token}` }),
-        },
-      });
-      // A proxy's error page is not JSON.
-      return { status: response.status, headers: response.headers, body: parseJson(await response.text()) };
-    } catch (error) {
-      const neverLeft = hasCode(
-        (error as Error).cause ?? error,
-        'ECONNREFUSED',
-        'ENOTFOUND',
-        'EAI_AGAIN',
-        PROXY_FAILED,
-      );
-      throw new TrackerError(`GitHub did not answer: ${oneLine(causeOf(error))}`, {
-        unknown: !neverLeft,
-        general: true,
-      });
-    }
+  async #send(
+    request: { method: string; url: string; data?: object; request: object },
+    expected: number[] = [],
+  ): Promise<Reply> {
+    const reply: Reply = await this.#octokit.request(request as never).catch((error: RequestError) => {
+      if (error.response) return error.response;
+      throw trackerErrorOf(error, this.#apiUrl);
+    });
+    if (reply.status < 300 || expected.includes(reply.status)) return reply;
+    throw errorOf(reply, this.#apiUrl);
   }
 }

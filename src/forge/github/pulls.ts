@@ -45,12 +45,12 @@ export class Pulls {
   async create(branch: string, values: { title: string; body: string; base: string }): Promise<Pull> {
     const request = { ...values, head: `${this.owner}:${branch}` };
     try {
-      const { body } = await this.api.post(this.url, request).catch((error: unknown) => {
+      const { data } = await this.api.post(this.url, request).catch((error: unknown) => {
         // By default it lets the maintainers push to the fork, which a token that cannot push there may not grant.
         if (!(error instanceof TrackerError && /fork.collab/i.test(error.message))) throw error;
         return this.api.post(this.url, { ...request, maintainer_can_modify: false });
       });
-      return body as Pull;
+      return data as Pull;
     } catch (error) {
       // The answer may have been lost, or another command been first. GitHub keeps one open for a head and a base.
       const mayExist = error instanceof TrackerError && (error.unknown || /already exists/.test(error.message));

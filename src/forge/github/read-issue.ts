@@ -21,7 +21,7 @@ export async function readIssue(
         next: `Check the number. A private repository needs a token. ${tokenAdvice(settings.apiUrl)}`,
       });
     }
-    const { title, body, pull_request } = issueIn(reply.body);
+    const { title, body, pull_request } = issueIn(reply.data);
     if (!pull_request) return { title, body: body ?? '' };
     throw new UserError(`${number} is a pull request of ${repository}.`, { next: "Give an issue's number." });
   } catch (error) {

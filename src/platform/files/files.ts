@@ -1,32 +1,20 @@
 // A story touches small files thousands of times, and a trip to Node's thread pool costs many times the call itself. So
-// those calls block. What can take long, such as a flush or a large file, does not.
+// reads of small files block. What can take long, such as a write or a large read, does not.
 import { randomInt } from 'node:crypto';
-import {
-  closeSync,
-  fchmodSync,
-  fstatSync,
-  fsync as fsyncFd,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readSync,
-  readdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-  type Stats,
-} from 'node:fs';
+import { closeSync, fstatSync, lstatSync, mkdirSync, openSync, readFileSync, readSync, readdirSync, rmSync, statSync, type Stats } from 'node:fs';
 import { constants, link, open, readFile, realpath, type FileHandle } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { promisify } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
 import { hasCode } from '../errors.js';
 import { parseJson } from '../json.js';
 
 const SMALL_BYTES = 1_000_000;
-const flush = promisify(fsyncFd);
+
+interface WriteOptions {
+  mode?: number;
+  /** Set it to false for a file that can be made again after a power cut. */
+  fsync?: boolean;
+}
 
 /** Gives `fallback` when the file or folder is not there. */
 export async function orIfMissing<T, F>(work: Promise<T>, fallback: F): Promise<T | F> {
@@ -76,54 +64,23 @@ export async function readJsonIfExists<T>(path: string): Promise<T | undefined> 
   return text === undefined ? undefined : (parseJson(text) as T | undefined);
 }
 
-const writing = new Map<string, Promise<unknown>>();
-
-/** A reader sees the old content or the new, never a part, whatever dies meanwhile. Writes land in the order asked. */
-export async function writeText(
-  path: string,
-  text: string | Buffer,
-  options: { mode?: number; fsync?: boolean } = {},
-): Promise<void> {
-  const write = (): Promise<void> => replace(path, text, options);
-  const mine = writing.get(path)?.then(write, write) ?? write();
-  writing.set(path, mine);
-  await mine.finally(() => writing.get(path) === mine && writing.delete(path));
-}
-
-async function replace(
-  path: string,
-  text: string | Buffer,
-  { mode, fsync = true }: { mode?: number; fsync?: boolean },
-): Promise<void> {
-  const target = (entryAt(path)?.isSymbolicLink() && unlessMissing(() => realpathSync(path))) || path;
-  const old = entryAt(target);
-  if (!old) mkdirSync(dirname(target), { recursive: true });
-  const draft = `${target}.${randomInt(2 ** 40)}`;
-  const fd = openSync(draft, 'wx', mode);
-  try {
-    if (mode === undefined && old?.isFile()) fchmodSync(fd, old.mode);
-    writeFileSync(fd, text);
-    if (fsync) await flush(fd);
-    renameSync(draft, target);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  } finally {
-    closeSync(fd);
-  }
+/**
+ * Writes atomically: a reader sees the old content or the new, even after a crash. Writes to one path land in the order
+ * of the calls. An existing file keeps its mode unless `mode` is given, and a symbolic link is followed.
+ */
+export async function writeText(path: string, text: string | Buffer, options: WriteOptions = {}): Promise<void> {
+  if (!entryAt(path)) mkdirSync(dirname(path), { recursive: true });
+  // The library writes what it learns of the old file into its options, so it gets a copy.
+  await writeFileAtomic(path, text, { ...options });
 }
 
 export const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-export function writeJson(
-  path: string,
-  value: unknown,
-  options: { mode?: number; fsync?: boolean } = {},
-): Promise<void> {
+export function writeJson(path: string, value: unknown, options: WriteOptions = {}): Promise<void> {
   return writeText(path, jsonText(value), options);
 }
 
-/** False when the file is there already: of two writers at once, the first wins. */
+/** Returns false if the file exists already. A hard link never replaces a file, so of two writers the first wins. */
 export async function createJson(path: string, value: unknown, options: { mode?: number } = {}): Promise<boolean> {
   const draft = `${path}.${randomInt(2 ** 40)}.draft`;
   await writeJson(draft, value, options);

@@ -1,15 +1,6 @@
-// The files in a job's folder. The supervisor loads this, so it uses nothing but Node's own modules.
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  linkSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+// The files in a job's folder. The supervisor loads this for every job and has to start quickly, so it writes files
+// with Node's own modules and not with write-file-atomic.
+import { closeSync, existsSync, fsyncSync, linkSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, writtenByNewer } from '../errors.js';
 import type { ProcessIdentity } from '../processes/processes.js';

@@ -1,9 +1,9 @@
-import { printable, ticksAround } from '../text.js';
-import { paragraphs } from './compose.js';
-
-export { paragraphs };
-
 // Text from agents, tests and people passes through here, so that it cannot become HTML, a link, a heading or a column.
+// The escaping is our own, since no Markdown library knows what a forge acts on, such as a mention or an issue's number.
+import stringWidth from 'fast-string-width';
+import { markdownTable } from 'markdown-table';
+import { printable } from '../text.js';
+import * as compose from './compose.js';
 
 /** A code span that the author wrote, or a word that a forge would act on: a mention, an issue's number, an address. */
 const LITERAL =
@@ -11,21 +11,17 @@ const LITERAL =
 
 const flat = (text: string): string => printable(text).replace(/\s+/g, ' ').trim();
 
+/** A code span for people to read: every run of white space becomes one space, and an empty text gives nothing. */
 export function code(text: string): string {
   const content = flat(text);
-  const ticks = ticksAround(content, 1);
-  const pad = /^`|`$/.test(content) ? ' ' : '';
-  return content && `${ticks}${pad}${content}${pad}${ticks}`;
+  return content && compose.code(content);
 }
 
-export function fenced(text: string, language = 'text'): string {
-  const fence = ticksAround(text, 3);
-  return `${fence}${language}\n${printable(text)
-    .replace(/[ \t]+$/gm, '')
-    .trimEnd()}\n${fence}`;
-}
+/** A code block without spaces at the ends of its lines, which a project's commit hooks may refuse. */
+export const fenced = (text: string, language?: string): string =>
+  compose.fenced(printable(text).replace(/[ \t]+$/gm, ''), language);
 
-/** One line of text. The author's code spans are kept. */
+/** Escapes a text and puts it on one line. The author's code spans are kept. */
 export function inline(text: string): string {
   const line = flat(text);
   const mayBeMaths = line.indexOf('$') !== line.lastIndexOf('$');
@@ -48,47 +44,11 @@ export function inline(text: string): string {
   return result.replace(/^[#>+=|:-]/, '\\$&').replace(/^(\d+)([.)])(?= |$)/, '$1\\$2');
 }
 
-/** An agent's Markdown. Its paragraphs, lists and code blocks are kept; everything else becomes plain text. */
-export function prose(text: string): string {
-  const blocks: { kind: 'paragraph' | 'list' | 'code'; lines: string[] }[] = [];
-  let open: (typeof blocks)[number] | undefined;
-  let fence: string | undefined;
-  for (const line of printable(text).split('\n')) {
-    const marks = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
-    const [, item] = /^\s*(?:[-*+]|\d+[.)])\s+(\S.*)/.exec(line) ?? [];
-    const [, heading] = /^#{1,6}\s+(\S.*)/.exec(line) ?? [];
-    if (fence) {
-      if (marks?.startsWith(fence)) fence = open = undefined;
-      else open?.lines.push(line);
-    } else if (marks) {
-      fence = marks;
-      blocks.push((open = { kind: 'code', lines: [] }));
-    } else if (heading || !line.trim()) {
-      if (heading) blocks.push({ kind: 'paragraph', lines: [heading] });
-      open = undefined;
-    } else if (item && open?.kind === 'list') open.lines.push(item);
-    else if (item || !open) blocks.push((open = { kind: item ? 'list' : 'paragraph', lines: [item ?? line] }));
-    else open.lines.push(`${open.lines.pop()} ${line}`);
-  }
-  const plain = (line: string): string => inline(line.replace(/(?<=^|\s)\*\*(\w[^*]*)\*\*/g, '$1'));
-  return paragraphs(
-    ...blocks.map(({ kind, lines }) =>
-      kind === 'code' ? fenced(lines.join('\n')) : kind === 'list' ? bullets(lines.map(plain)) : plain(lines.join(' ')),
-    ),
-  );
-}
-
-export const bullets = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
-
 /** Parsers disagree about a bar inside a code span, so each side of one is rendered by itself. */
 export const cell = (text: string, render: (text: string) => string = inline): string =>
   text.split('|').map(render).join(' \\| ');
 
-/** Padded, so that it also reads in a terminal. */
+/** The columns are padded, so that the table also reads well in a terminal. The cells must be escaped already. */
 export function table(head: string[], rows: string[][]): string {
-  if (rows.length === 0) return '';
-  const widths = head.map((title, at) => Math.max(3, title.length, ...rows.map((row) => row[at]?.length ?? 0)));
-  const line = (cells: string[]): string =>
-    `| ${widths.map((width, at) => (cells[at] ?? '').padEnd(width)).join(' | ')} |`;
-  return [line(head), line(widths.map((width) => '-'.repeat(width))), ...rows.map(line)].join('\n');
+  return rows.length === 0 ? '' : markdownTable([head, ...rows], { stringLength: stringWidth });
 }

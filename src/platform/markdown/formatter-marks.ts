@@ -1,4 +1,4 @@
-import { paragraphs } from './escape.js';
+import { paragraphs } from './compose.js';
 
 const KEEP = { start: '<!-- prettier-ignore-start -->', end: '<!-- prettier-ignore-end -->' };
 

@@ -1,8 +1,6 @@
 // Installs programs from conda-forge, into this user's cache.
-import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import which from 'which';
 
 const INSTALL_MS = 15 * 60_000;
@@ -16,9 +14,9 @@ export const condaTools = (env: NodeJS.ProcessEnv): string[] =>
 
 export async function condaCreate(tool: string, prefix: string, spec: string, env: NodeJS.ProcessEnv): Promise<void> {
   const args = ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec];
-  await promisify(execFile)(tool, args, { env, timeout: INSTALL_MS, maxBuffer: Infinity }).catch(
-    (error: Error & { stderr?: string }) => {
-      throw new Error(error.stderr?.trim().split('\n').at(-1) || error.message);
-    },
-  );
+  // The sandbox's launcher loads this file for every job and never installs anything, so execa is loaded late.
+  const { execa } = await import('execa');
+  const options = { env, extendEnv: false, stdin: 'ignore', stdout: 'ignore', timeout: INSTALL_MS } as const;
+  const { failed, stderr, shortMessage } = await execa(tool, args, { ...options, reject: false });
+  if (failed) throw new Error(stderr?.trim().split('\n').at(-1) || shortMessage);
 }

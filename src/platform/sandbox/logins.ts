@@ -24,7 +24,7 @@ function readPlain(path: string): string | undefined {
   }
 }
 
-/** A rename replaces a link, where a write would follow it. */
+/** A job may have left a link at `path`. A rename replaces that link, whereas write-file-atomic would follow it. */
 function replace(path: string, text: string): void {
   const draft = join(dirname(path), `.${randomUUID()}.tmp`);
   try {

@@ -1,6 +1,9 @@
 // Text laid out for a terminal's width. What goes to a pipe is never wrapped.
-import { printable } from '../text.js';
+import truncatedWidth from 'fast-string-truncated-width';
+import stringWidth from 'fast-string-width';
+import { printable, sliceWhole } from '../text.js';
 import { stderrColors, stdoutColors, type Style } from './output.js';
+
 const NARROWEST = 40;
 
 /** A terminal that nobody has given a size, as in some containers, cannot be drawn on in place. */
@@ -10,15 +13,24 @@ export const canRedraw = ({ isTTY, columns, rows }: NodeJS.WriteStream): boolean
 export const widthOf = ({ isTTY, columns }: NodeJS.WriteStream): number =>
   isTTY && columns >= NARROWEST ? columns : Infinity;
 
-/** Breaks between words, and goes on under each line's own indent. A path or a `command` stays whole, to be copied. */
+/** Cuts a line to `width` columns of a terminal, where an emoji or a Chinese character takes two. */
+export function clipToWidth(line: string, width: number): string {
+  const { truncated, index } = truncatedWidth(line, { limit: width, ellipsis: '…' });
+  return truncated ? `${sliceWhole(line, index)}…` : line;
+}
+
+/**
+ * Breaks lines between words. wrap-ansi does not serve here: it cannot continue under a line's own indent, and it would
+ * break a `command in backticks`, which has to stay whole so that it can be copied.
+ */
 export function wrap(text: string, width: number): string[] {
   return text.split('\n').flatMap((whole) => {
-    if (whole.length <= width) return whole;
+    if (stringWidth(whole) <= width) return whole;
     const indent = /^ */.exec(whole)?.[0] ?? '';
     const lines = [''];
     for (const word of whole.match(/\s*(?:`[^`]{1,80}`|\S)+/g) ?? []) {
       const line = lines.pop() ?? '';
-      lines.push(...(line && line.length + word.length > width ? [line, indent + word.trimStart()] : [line + word]));
+      lines.push(...(line && stringWidth(line + word) > width ? [line, indent + word.trimStart()] : [line + word]));
     }
     return lines;
   });

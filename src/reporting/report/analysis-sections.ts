@@ -1,5 +1,7 @@
 import type { Pattern, Proposal } from '../../agents/outputs/analysis.js';
-import { bullets, cell, code, fenced, inline, paragraphs, prose, table } from '../../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../../platform/markdown/compose.js';
+import { cell, code, fenced, inline, table } from '../../platform/markdown/escape.js';
+import { prose } from '../../platform/markdown/parse.js';
 import type { FailureGroup } from '../../project/plan/tally.js';
 import { leadOf } from './proposals.js';
 

@@ -1,5 +1,6 @@
 import type { Choice } from '../../agents/outputs/findings.js';
-import { bullets, code, inline, paragraphs } from '../../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../../platform/markdown/compose.js';
+import { code, inline } from '../../platform/markdown/escape.js';
 import { clip } from '../../platform/text.js';
 import type { End } from '../../run/findings/ledger.js';
 import type { RunState } from '../../run/state/state.js';

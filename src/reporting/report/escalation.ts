@@ -1,6 +1,7 @@
 import { CURE_LEAD } from '../../gates/proof.js';
-import { section } from '../../platform/markdown/compose.js';
-import { bullets, code, fenced, inline, paragraphs, prose } from '../../platform/markdown/escape.js';
+import { bullets, paragraphs, section } from '../../platform/markdown/compose.js';
+import { code, fenced, inline } from '../../platform/markdown/escape.js';
+import { prose } from '../../platform/markdown/parse.js';
 import { plural } from '../../platform/text.js';
 import type { RunState } from '../../run/state/state.js';
 import { adviceFor, costOf, describeCost, stageOf } from '../../run/state/status.js';

@@ -1,5 +1,7 @@
 import type { Finding } from '../../agents/outputs/findings.js';
-import { bullets, code, inline, paragraphs, prose } from '../../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../../platform/markdown/compose.js';
+import { code, inline } from '../../platform/markdown/escape.js';
+import { prose } from '../../platform/markdown/parse.js';
 import { clip } from '../../platform/text.js';
 import type { End, Entry } from '../../run/findings/ledger.js';
 import { describeEnd } from '../log/narrate-findings.js';

@@ -1,5 +1,7 @@
 import { NO_FAILING_TEST, lacksFailingTest } from '../../gates/proof.js';
-import { bullets, cell, code, inline, paragraphs, prose, table } from '../../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../../platform/markdown/compose.js';
+import { cell, code, inline, table } from '../../platform/markdown/escape.js';
+import { prose } from '../../platform/markdown/parse.js';
 import { clip, formatDuration, plural } from '../../platform/text.js';
 import { describeSpending, takersSection, type Spending } from '../../run/view/spending.js';
 import { choiceText } from './choices.js';

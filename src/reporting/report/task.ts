@@ -1,5 +1,6 @@
 import type { Pattern } from '../../agents/outputs/analysis.js';
-import { bullets, code, inline, paragraphs } from '../../platform/markdown/escape.js';
+import { bullets, paragraphs } from '../../platform/markdown/compose.js';
+import { code, inline } from '../../platform/markdown/escape.js';
 import { formatDuration, plural } from '../../platform/text.js';
 import type { TaskRun } from '../../project/plan/plan.js';
 import type { Tally } from '../../project/plan/tally.js';

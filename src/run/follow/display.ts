@@ -1,7 +1,7 @@
 import { createLogUpdate } from 'log-update';
-import { canRedraw, clockOf, inMargin } from '../../platform/terminal/layout.js';
+import { canRedraw, clipToWidth, clockOf, inMargin } from '../../platform/terminal/layout.js';
 import { say, stderrColors, type Style } from '../../platform/terminal/output.js';
-import { clip, formatDuration, oneLine, printable } from '../../platform/text.js';
+import { formatDuration, oneLine, printable } from '../../platform/text.js';
 import type { Entry, Live } from '../folder/record.js';
 import type { RunState } from '../state/state.js';
 import { costOf, describeCost, describeStep, holdOf } from '../state/status.js';
@@ -61,7 +61,7 @@ export function createDisplay({ several }: { several: boolean }): Display {
     show(runs) {
       if (!footer) return;
       const fit = (text: string): string =>
-        clip(oneLine(printable(text), Infinity), Math.max(process.stderr.columns - 3, 10));
+        clipToWidth(oneLine(printable(text), Infinity), Math.max(process.stderr.columns - 3, 10));
       const spinner = stderrColors.cyan(SPINNER[frame++ % SPINNER.length]);
       const queued = runs.filter(({ state }) => several && state.hold?.status === 'queued');
       const lines = runs.flatMap((run) => {

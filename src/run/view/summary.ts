@@ -1,5 +1,6 @@
 // What Temporal may show of a run. Any client can read that, so it holds no path and nothing that an agent wrote.
-import { code, inline, paragraphs } from '../../platform/markdown/escape.js';
+import { paragraphs } from '../../platform/markdown/compose.js';
+import { code, inline } from '../../platform/markdown/escape.js';
 import { clip, oneLine } from '../../platform/text.js';
 import type { Answer } from '../handle/remote-requests.js';
 import { sprintOf, type Phase } from '../state/build.js';
@@ -7,18 +8,7 @@ import type { StepEvent } from '../state/events.js';
 import type { Hold } from '../state/hold.js';
 import { needsPerson, nextCommand } from '../state/needs.js';
 import type { RunState } from '../state/state.js';
-import {
-  adviceFor,
-  costFields,
-  costOf,
-  describeCost,
-  holdOf,
-  stageOf,
-  statusOf,
-  type Cost,
-  type CostFields,
-  type Status,
-} from '../state/status.js';
+import { adviceFor, costFields, costOf, describeCost, holdOf, stageOf, statusOf, type Cost, type CostFields, type Status } from '../state/status.js';
 import type { Step } from '../state/steps.js';
 import { timeLeft } from './estimates.js';
 import type { LogLine } from './log-line.js';

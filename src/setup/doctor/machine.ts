@@ -6,11 +6,11 @@ import { findServerBinary } from '../../engine/binary.js';
 import { configuredCluster, connectionSettings } from '../../engine/cluster.js';
 import type { Cluster } from '../../engine/records.js';
 import { runningEngine } from '../../engine/running.js';
-import { compareVersions } from '../../engine/versions.js';
 import { UserError, messageOf } from '../../platform/errors.js';
 import { listFolder } from '../../platform/files/files.js';
 import { homeDir, openHome } from '../../platform/home.js';
 import type { Env } from '../../platform/processes/variables.js';
+import { isAtLeast } from '../../platform/versions.js';
 import { findUpward } from '../../project/find.js';
 import type { Choice } from '../../run/transitions/fallback.js';
 import { brokenBy, type Check } from './checks.js';
@@ -31,7 +31,7 @@ export async function check(name: string, ask: () => Promise<Answer>): Promise<C
 }
 
 function recent(program: keyof typeof OLDEST, version: string | undefined): string {
-  if (version && compareVersions(version, OLDEST[program]) >= 0) return version;
+  if (version && isAtLeast(version, OLDEST[program])) return version;
   throw new UserError(version ? `${version} is too old.` : `${program} is not on PATH.`, {
     next: `Install ${program} ${OLDEST[program]} or later.`,
   });

@@ -1,4 +1,5 @@
-import { bytesOf, code, codes, outlineOf, paragraphs, section, sizeOf } from '../../platform/markdown/compose.js';
+import { bytesOf, code, codes, paragraphs, section, sizeOf } from '../../platform/markdown/compose.js';
+import { outlineOf } from '../../platform/markdown/parse.js';
 
 /** Documents beyond these are only named, so their text need not be read. */
 export const MAX_OUTLINED_DOCUMENTS = 12;

@@ -1,5 +1,6 @@
 import type { Cover } from '../../agents/outputs/schemas.js';
-import { bytesOf, code, fenced, outlineOf, paragraphs, section, sizeOf } from '../../platform/markdown/compose.js';
+import { bytesOf, code, fenced, paragraphs, section, sizeOf } from '../../platform/markdown/compose.js';
+import { outlineOf } from '../../platform/markdown/parse.js';
 
 const MAX_INLINE_BYTES = 6000;
 

@@ -1,4 +1,5 @@
-import { bytesOf, code, outlineOf, paragraphs, sizeOf } from '../../platform/markdown/compose.js';
+import { bytesOf, code, paragraphs, sizeOf } from '../../platform/markdown/compose.js';
+import { outlineOf } from '../../platform/markdown/parse.js';
 import { MAX_PROMPT_BYTES, fill } from '../../project/pipelines/template.js';
 
 /** Text for an agent, and the files that it points at, by absolute path. Whoever sends the text writes them first. */

@@ -1,4 +1,5 @@
-import { bytesOf, code, fenced, outlineOf, paragraphs, section, sizeOf } from '../../platform/markdown/compose.js';
+import { bytesOf, code, fenced, paragraphs, section, sizeOf } from '../../platform/markdown/compose.js';
+import { outlineOf } from '../../platform/markdown/parse.js';
 import type { Plan } from '../../project/plan/plan.js';
 import type { Rendered } from './fit.js';
 

@@ -12,7 +12,7 @@ import { trackerSettings } from '../../../src/project/config/tracker.js';
 const folders: string[] = [];
 afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
 
-const PACE = { writeGapMs: 0, readWaitsMs: [0, 0] };
+const PACE = { writeGapMs: 0, readRetries: 2, retryWaitMs: 0 };
 
 /** A project and its outbox, with no engine. */
 export function scene(values = {}, env = {}) {

@@ -1,8 +1,8 @@
-import { execa } from 'execa';
 import { UserError } from '../../errors.js';
-import { oneLine, shellQuote } from '../../text.js';
+import { shellQuote } from '../../text.js';
 import type { Git } from '../command.js';
 import { isCarriedBy } from './old-tips.js';
+import { contactRemote, listBranches } from './remotes.js';
 
 const LIST_MS = 60_000;
 const PUSH_MS = 600_000;
@@ -17,22 +17,12 @@ export class Remote {
     readonly name: string,
   ) {}
 
-  async #reach(args: string[], timeout: number): Promise<{ stdout: string; problem?: string }> {
-    const { cwd, env } = this.git;
-    const options = { cwd, env, extendEnv: false, stdin: 'ignore', reject: false, timeout } as const;
-    const { failed, timedOut, stdout, stderr } = await execa('git', args, options);
-    const cause = timedOut ? 'it did not answer in time' : oneLine(stderr.replace(/^hint:.*$/gm, ''), 500);
-    return { stdout, ...(failed && { problem: cause || 'git failed' }) };
-  }
-
   /** Each branch with its commit, at the address that pushes go to. */
   async branches(): Promise<Map<string, string>> {
     const url = await this.git.run(['remote', 'get-url', '--push', '--', this.name]);
-    const { stdout, problem } = await this.#reach(['ls-remote', '--heads', '--', url], LIST_MS);
+    const { tips, problem } = await listBranches(this.git, url, LIST_MS);
     if (problem) throw new Unreachable(`The remote ${this.name} could not be reached: ${problem}`);
-    return new Map(
-      [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', name = '']) => [name, commit]),
-    );
+    return tips;
   }
 
   /**
@@ -48,7 +38,7 @@ export class Remote {
     }
     const ref = `refs/heads/${branch}`;
     const flags = ['--quiet', '--no-follow-tags', '--recurse-submodules=no', `--force-with-lease=${ref}:${seen}`];
-    const { problem } = await this.#reach(['push', ...flags, '--', this.name, `${commit}:${ref}`], PUSH_MS);
+    const { problem } = await contactRemote(this.git, ['push', ...flags, '--', this.name, `${commit}:${ref}`], PUSH_MS);
     // The answer may have been lost, and the push made all the same.
     if (!problem || (await this.branches()).get(branch) === commit) return true;
     const isRefusal = /failed to push some refs/.test(problem);

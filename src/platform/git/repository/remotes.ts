@@ -13,20 +13,28 @@ export async function remoteFor(top: string, branch: string): Promise<string | u
   return wanted.find((name) => name && remotes.includes(name)) ?? (remotes.length === 1 ? remotes[0] : undefined);
 }
 
-/** With the repository's hooks, unlike our bookkeeping: a pre-push hook is the person's rule for what may leave. */
-async function reach(top: string, args: string[], timeout: number): Promise<{ stdout: string; problem?: string }> {
-  const options = { cwd: top, env: Git.at(top).env, extendEnv: false, stdin: 'ignore', reject: false } as const;
-  const { failed, timedOut, stdout, stderr } = await execa('git', args, { ...options, timeout });
-  const cause = timedOut ? 'it did not answer in time' : oneLine(stderr.replace(/^hint:.*$/gm, ''), 400);
+/** Runs git with the repository's hooks, since a pre-push hook is the user's rule for what may leave the machine. */
+export async function contactRemote(
+  { cwd, env }: Pick<Git, 'cwd' | 'env'>,
+  args: string[],
+  timeout: number,
+): Promise<{ stdout: string; problem?: string }> {
+  const options = { cwd, env, extendEnv: false, stdin: 'ignore', reject: false, timeout } as const;
+  const { failed, timedOut, stdout, stderr } = await execa('git', args, options);
+  const cause = timedOut ? 'it did not answer in time' : oneLine(stderr.replace(/^hint:.*$/gm, ''), 500);
   return { stdout, ...(failed && { problem: cause || 'git failed' }) };
 }
 
 /** Each branch with its commit. `problem` says why the remote could not be reached. */
-export async function branchesOn(
-  top: string,
+export const branchesOn = (top: string, remote: string): ReturnType<typeof listBranches> =>
+  listBranches(Git.at(top), remote, LIST_MS);
+
+export async function listBranches(
+  git: Git,
   remote: string,
+  timeoutMs: number,
 ): Promise<{ tips: Map<string, string>; problem?: string }> {
-  const { stdout, problem } = await reach(top, ['ls-remote', '--heads', '--', remote], LIST_MS);
+  const { stdout, problem } = await contactRemote(git, ['ls-remote', '--heads', '--', remote], timeoutMs);
   const lines = [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
   return { tips: new Map(lines.map(([, commit = '', name = '']) => [name, commit])), problem };
 }
@@ -46,5 +54,5 @@ export async function countUnpushed(
 /** Never forced. Returns why it failed, if it did. */
 export async function push(top: string, remote: string, commit: string, branch: string): Promise<string | undefined> {
   const args = ['push', '--quiet', '--no-follow-tags', '--', remote, `${commit}:refs/heads/${branch}`];
-  return (await reach(top, args, PUSH_MS)).problem;
+  return (await contactRemote(Git.at(top), args, PUSH_MS)).problem;
 }

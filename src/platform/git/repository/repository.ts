@@ -5,10 +5,11 @@ import { simpleGit } from 'simple-git';
 import which from 'which';
 import { UserError } from '../../errors.js';
 import type { Env } from '../../processes/variables.js';
-import { isInUse, tipOf } from './branches.js';
+import { isAtLeast } from '../../versions.js';
 import { Git } from '../command.js';
 import { readSettings, valueOf } from '../settings.js';
 import { entriesOf, readBlob } from '../store/trees.js';
+import { isInUse, tipOf } from './branches.js';
 
 const USUAL_TRUNKS = ['main', 'master', 'trunk', 'develop'];
 
@@ -93,8 +94,8 @@ export async function missingTools(top: string, commit: string, env: Env): Promi
   };
   if (!(await isInstalled('git'))) return ['git is not on PATH. Install git 2.32 or later.'];
   const git = Git.at(top, env);
-  const [version, major, minor] = /(\d+)\.(\d+)/.exec(await git.run(['version'])) ?? [];
-  if (Number(major) === 2 && Number(minor) < 32) return [`git ${version} is too old. Install git 2.32 or later.`];
+  const [version] = /\d+\.\d+/.exec(await git.run(['version'])) ?? [];
+  if (version && !isAtLeast(version, '2.32')) return [`git ${version} is too old. Install git 2.32 or later.`];
 
   const settings = await readSettings(git);
   const missing: string[] = [];
