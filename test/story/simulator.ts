@@ -14,6 +14,7 @@ import { requiredAtEnd } from '../../src/run/transitions/turns.js';
 import { SAMPLE_CONFIG, sampleStory } from '../support/sample.js';
 
 export const PRECEDENT = { path: 'docs/architecture.md', quote: 'joins its words with dashes' };
+const SHIPPED = parse(readFileSync(new URL('../../pipelines/story.yaml', import.meta.url), 'utf8'));
 const MET = [{ criterion: 1, met: true, evidence: 'Seen.' }];
 
 export const finding = (more = {}) => ({
@@ -86,11 +87,10 @@ export class Simulator {
 
   constructor(script = {}, { config = {}, story = {}, pipeline = {} } = {}) {
     this.script = structuredClone(script);
-    const shipped = parse(readFileSync(new URL('../../pipelines/story.yaml', import.meta.url), 'utf8'));
     this.plan = {
       story: { ...sampleStory('story-001'), ...story },
       config: configSchema.parse({ ...SAMPLE_CONFIG, tests_dir: ['test/'], ...config }),
-      pipeline: { ...pipelineSchema.parse({ ...shipped, ...pipeline }), name: 'story' },
+      pipeline: { ...pipelineSchema.parse({ ...SHIPPED, ...pipeline }), name: 'story' },
       pipelines: ['story', 'refactor'],
     };
     this.state = newState();

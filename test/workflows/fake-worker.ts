@@ -148,10 +148,12 @@ export async function restartWorker() {
   stopWorker = () => (worker.shutdown(), running);
 }
 
-/** For each run so far, the error of replaying its history, if any. */
-export async function replayAll(change = (code) => code) {
+/** For each of the first `count` runs so far, the error of replaying its history, if any. */
+export async function replay({ change = (code) => code, count = Infinity } = {}) {
   const histories = await Promise.all(
-    [...runs.values()].map(async (run) => ({ workflowId: run.id, history: await run.handle.fetchHistory() })),
+    [...runs.values()]
+      .slice(0, count)
+      .map(async (run) => ({ workflowId: run.id, history: await run.handle.fetchHistory() })),
   );
   const options = { dataConverter, workflowBundle: { code: change(readFileSync(workflowBundle.codePath, 'utf8')) } };
   const errors = [];

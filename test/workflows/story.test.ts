@@ -3,7 +3,7 @@ import { MAX_FAULTS } from '../../src/activities/run-step.js';
 import { UserError } from '../../src/platform/errors.js';
 import { JUDGES, WRITERS, fails, finding, finds, passes } from '../story/simulator.js';
 import { until } from '../support/project.js';
-import { fakeRun, replayAll, restartWorker, stranger, valueOf } from './fake-worker.js';
+import { fakeRun, replay, restartWorker, stranger, valueOf } from './fake-worker.js';
 
 const ALL = [...WRITERS, ...JUDGES];
 const dies = { ending: { kind: 'failed', message: 'Out of cheese.' } };
@@ -280,7 +280,7 @@ describe('controls', () => {
 });
 
 it('replays every history above, which other workflow code cannot', async () => {
-  expect(new Set(await replayAll())).toEqual(new Set([undefined]));
+  expect(new Set(await replay())).toEqual(new Set([undefined]));
   const renamed = (code) => code.replaceAll('prepareWorktree', 'prepare');
-  expect(await replayAll(renamed)).toContain('DeterminismViolationError');
+  expect(await replay({ change: renamed, count: 1 })).toContain('DeterminismViolationError');
 });

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { awaitJob } from '../../../src/platform/jobs/index.js';
+import { awaitJob, hasStarted, withEarlySupervisor } from '../../../src/platform/jobs/index.js';
 import { processTable, psTable } from '../../../src/platform/processes/processes.js';
 import { jobPlace, until, waitFor } from './jobs.js';
 
@@ -40,4 +40,26 @@ it.each([
   expect(all).toContainEqual(entry);
   expect(marked).toEqual([pid]);
   await until(() => !table.one(pid));
+});
+
+it('a job takes the supervisor that was started early, or a new one if that has died, and leaves none unused', async () => {
+  const waitingFor = async ({ dir }) =>
+    (await execa('pgrep', ['-f', `supervisor.cjs ${dir}`], { reject: false })).stdout;
+  const [used, died, unused] = [jobPlace(), jobPlace(), jobPlace()];
+  await withEarlySupervisor(used.dir, async () => {
+    const pid = await waitingFor(used);
+    expect(await hasStarted(used.dir)).toBe(false);
+    await used.run('echo $PPID');
+    expect(used.stdout()).toBe(`${pid}\n`);
+  });
+  await withEarlySupervisor(died.dir, async () => {
+    const pid = Number(await waitingFor(died));
+    expect(pid).toBeGreaterThan(1);
+    process.kill(pid, 'SIGKILL');
+    await until(async () => !(await waitingFor(died)));
+    expect(await died.run('exit 3')).toMatchObject({ exitCode: 3 });
+  });
+  await expect(withEarlySupervisor(unused.dir, () => Promise.reject(new Error('No')))).rejects.toThrow('No');
+  await until(async () => !(await waitingFor(unused)));
+  expect(await hasStarted(unused.dir)).toBe(false);
 });

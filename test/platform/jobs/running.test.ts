@@ -22,28 +22,6 @@ describe('a job', () => {
     expect([job.stdout(), job.stderr()]).toEqual(['out\n', 'err\n']);
   });
 
-  it('takes the supervisor that was started early, or a new one if that has died, and leaves none unused', async () => {
-    const waitingFor = async ({ dir }) =>
-      (await execa('pgrep', ['-f', `supervisor.cjs ${dir}`], { reject: false })).stdout;
-    const [used, died, unused] = [jobPlace(), jobPlace(), jobPlace()];
-    await withEarlySupervisor(used.dir, async () => {
-      const pid = await waitingFor(used);
-      expect(await hasStarted(used.dir)).toBe(false);
-      await used.run('echo $PPID');
-      expect(used.stdout()).toBe(`${pid}\n`);
-    });
-    await withEarlySupervisor(died.dir, async () => {
-      const pid = Number(await waitingFor(died));
-      expect(pid).toBeGreaterThan(1);
-      process.kill(pid, 'SIGKILL');
-      await until(async () => !(await waitingFor(died)));
-      expect(await died.run('exit 3')).toMatchObject({ exitCode: 3 });
-    });
-    await expect(withEarlySupervisor(unused.dir, () => Promise.reject(new Error('No')))).rejects.toThrow('No');
-    await until(async () => !(await waitingFor(unused)));
-    expect(await hasStarted(unused.dir)).toBe(false);
-  });
-
   it('signals no early supervisor that failed to start', async () => {
     const { execPath } = process;
     const kill = jest.spyOn(ChildProcess.prototype, 'kill').mockReturnValue(true);
