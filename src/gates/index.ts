@@ -8,7 +8,7 @@ import type { Gate } from './gate.js';
 import { scopeGate } from './scope/index.js';
 import { suiteGate } from './suite/index.js';
 
-/** Every gate, in the order in which they are judged and shown. Run `node scripts/schemas.js` after changing this list. */
+/** Every gate, in the order in which they are judged and shown. After a change, run `node scripts/schemas.js`. */
 export const GATES: Gate[] = [
   changeGate,
   scopeGate,
