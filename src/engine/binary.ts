@@ -33,7 +33,7 @@ export async function serverVersion(path: string): Promise<string> {
   return version;
 }
 
-async function recent(path: string): Promise<ServerBinary> {
+async function requireRecent(path: string): Promise<ServerBinary> {
   const version = await serverVersion(path);
   if (isAtLeast(version, OLDEST_SERVER)) return { path, version };
   throw new Error(`${path} holds server ${version}, older than ${OLDEST_SERVER}.`);
@@ -57,7 +57,7 @@ export async function findServerBinary(env: Env = process.env, problems: string[
   const onPath = (await which('temporal', { path: env.PATH, nothrow: true, all: true })) ?? [];
   for (const path of [...((await exists(cached)) ? [cached] : []), ...onPath]) {
     try {
-      return await recent(resolve(path));
+      return await requireRecent(resolve(path));
     } catch (error) {
       problems.push(messageOf(error));
     }
@@ -91,7 +91,7 @@ async function install(env: Env, fetchInto: (folder: string) => Promise<string>)
   try {
     const fetched = await fetchInto(folder);
     await chmod(fetched, 0o755);
-    const { version } = await recent(fetched);
+    const { version } = await requireRecent(fetched);
     await rename(fetched, path);
     return { path, version };
   } finally {

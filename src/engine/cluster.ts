@@ -40,7 +40,7 @@ export async function configuredCluster(env: NodeJS.ProcessEnv = process.env): P
   }
 }
 
-export interface ConnectionSettings extends Pick<Cluster, 'address' | 'apiKey' | 'metadata'> {
+interface ConnectionSettings extends Pick<Cluster, 'address' | 'apiKey' | 'metadata'> {
   tls: TLSConfig | false;
 }
 

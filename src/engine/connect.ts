@@ -11,13 +11,13 @@ import { readRecord, targetOf, type Target } from './records.js';
 
 const SERVER_START_TRIES = 600;
 
-interface Link {
+interface Connections {
   target: Target;
   native: NativeConnection;
   connection: Connection;
 }
 
-async function link(target: Target): Promise<Link> {
+async function connect(target: Target): Promise<Connections> {
   // The native connection goes first, since it fails at once and says why.
   const native = await NativeConnection.connect(connectionSettings(target));
   const connection = Connection.lazy(connectionSettings(target));
@@ -31,11 +31,11 @@ async function link(target: Target): Promise<Link> {
 }
 
 /** The embedded server starts at the same time as the worker, and may yet change its port. */
-export async function connectWhenUp(home: Home): Promise<Link> {
+export async function connectWhenUp(home: Home): Promise<Connections> {
   for (let tries = 1; ; tries++) {
     const target = targetOf(home);
     try {
-      if (target) return await link(target);
+      if (target) return await connect(target);
       throw new Error('the embedded server has not been started');
     } catch (error) {
       const trouble = readRecord(home, 'trouble');

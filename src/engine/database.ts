@@ -22,7 +22,11 @@ export async function hasDatabase(home: Home): Promise<boolean> {
   return ((await orIfMissing(stat(databasePath(home)), null))?.size ?? 0) > 0;
 }
 
-async function keep(home: Home, label: string, transfer: (from: string, to: string) => Promise<void>): Promise<string> {
+async function backUp(
+  home: Home,
+  label: string,
+  transfer: (from: string, to: string) => Promise<void>,
+): Promise<string> {
   const backups = enginePath(home, 'backups');
   const partial = enginePath(home, 'backup.partial');
   const folder = join(backups, `${new Date().toISOString().replaceAll(':', '')}-${label}`);
@@ -38,7 +42,7 @@ async function keep(home: Home, label: string, transfer: (from: string, to: stri
 
 /** The server must be down. */
 export async function setDatabaseAside(home: Home): Promise<void> {
-  log(`The database cannot be used, and is set aside in ${await keep(home, 'damaged', rename)}.`);
+  log(`The database cannot be used, and is set aside in ${await backUp(home, 'damaged', rename)}.`);
 }
 
 /** Makes it safe for a server of `version` to open the database, and gives the database's id. */
@@ -50,7 +54,7 @@ export async function prepareDatabase(home: Home, version: string, last: ServerR
   }
   if (last?.version !== version) {
     const copy = (from: string, to: string): Promise<void> => copyFile(from, to, constants.COPYFILE_FICLONE);
-    const folder = await keep(home, `server-${last?.version ?? 'unknown'}`, copy);
+    const folder = await backUp(home, `server-${last?.version ?? 'unknown'}`, copy);
     log(`Backed the database up in ${folder} before server ${version} opens it.`);
   }
   return last?.database ?? randomUUID();

@@ -2,7 +2,7 @@
 import type { Home } from '../platform/home.js';
 import type { Engine, EngineOptions } from './running.js';
 
-/** Starts, mends or upgrades the engine as needed, and returns when it takes work. */
+/** Starts, repairs or upgrades the engine as needed, and returns when it is ready for work. */
 export async function ensureEngine(home: Home, options: EngineOptions = {}): Promise<Engine> {
   return (await import('./start.js')).startEngine(home, options);
 }

@@ -1,4 +1,5 @@
-// Keeps a home's server and worker running as its settings say. It owns neither: a new keeper adopts what it finds.
+// The keeper is the process that keeps a home's server and worker running as its settings say. Neither dies with it,
+// and a new keeper adopts those that it finds.
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../platform/errors.js';

@@ -12,7 +12,7 @@ const MAX_READ_BYTES = 64_000;
 export const logPath = (home: Home, part: Part): string => join(home.dir, 'logs', `${part}.log`);
 export const logSize = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
-/** A file, not a pipe, so that the writer outlives whoever started it. */
+/** The log is a file and not a pipe, so that its writer can outlive the process that started it. */
 export function openLog(path: string): number {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return openSync(path, 'a', 0o600);

@@ -18,7 +18,7 @@ export function metricsAddress(env: NodeJS.ProcessEnv): string | undefined {
   });
 }
 
-/** Asked before a worker is replaced, so that a bad address does not cost the one that runs. */
+/** This is checked before a worker is replaced, so that a bad address does not take down the one that is running. */
 export async function requireFree(address: string): Promise<void> {
   const { host, port } = parseHost(address) ?? {};
   await probePort(port, host).catch((cause: unknown) => {

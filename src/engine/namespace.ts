@@ -7,7 +7,7 @@ const KEYWORD = 2;
 const CALL_MS = 10_000;
 const NAMES = Object.values(SEARCH_ATTRIBUTES);
 
-/** The embedded server's default is a day. */
+/** The embedded server would otherwise delete a finished workflow's history after a day. */
 export async function keepHistoryForAYear(connection: Connection, namespace: string): Promise<void> {
   await connection.workflowService.updateNamespace({
     namespace,
@@ -22,7 +22,7 @@ export async function offerSearchAttributes(connection: Connection, namespace: s
       () => true,
       (error: unknown) => (isGrpcServiceError(error) ? false : Promise.reject(error)),
     );
-  // Asked with a query, since Temporal Cloud has no operator service but may have the attributes.
+  // A query tests for them, since Temporal Cloud has no operator service but may have the attributes.
   const query = NAMES.map((name) => `${name} = "none"`).join(' AND ');
   const usable = (): Promise<boolean> =>
     succeeds(() => connection.workflowService.countWorkflowExecutions({ namespace, query }));

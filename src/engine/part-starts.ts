@@ -11,7 +11,7 @@ export const MAX_BACKOFF_MS = 5000;
 const FAILURES_TO_REPORT = 2;
 const KILLS_TO_REPORT = 5;
 
-/** The attempts to start one part. */
+/** Tracks the attempts to start the server or the worker, and backs off after each failure. */
 export class StartAttempts {
   /** The last process seen in the role, for when the home that recorded it is gone. */
   last: ProcessIdentity | undefined;

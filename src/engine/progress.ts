@@ -1,7 +1,7 @@
 /** How the slow parts of starting the engine are shown. */
 export interface Progress {
   say(message: string): void;
-  /** For one download. */
+  /** Starts a progress bar for one download. */
   meter(totalBytes: number | undefined): { add(bytes: number): void; end(): void };
 }
 

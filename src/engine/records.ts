@@ -26,7 +26,7 @@ export interface Cluster {
   tls: false | { serverName?: string; ca?: string; cert?: string; key?: string };
 }
 
-/** What should run. A command writes it, and the keeper makes it so. */
+/** What should be running. A command writes this, and the keeper starts or replaces processes to match. */
 export interface Settings {
   /** New whenever the worker has to be replaced. */
   revision: string;
@@ -50,7 +50,7 @@ export interface ServerRecord {
 }
 
 /** Written once the worker is connected. */
-export interface WorkerRecord {
+interface WorkerRecord {
   process: ProcessIdentity;
   /** See `Target`. */
   target: string;

@@ -11,7 +11,7 @@ export interface Engine {
   /** Null on a cluster. */
   serverPid: number | null;
   workerPid: number;
-  /** Null when nothing would restart a dead part; `ensureEngine` mends that. */
+  /** The keeper restarts a dead server or worker. If this is null, `ensureEngine` starts a new keeper. */
   keeperPid: number | null;
   /** The worker's version of storyrun. */
   version: string;

@@ -27,7 +27,7 @@ export function serverArguments(options: { port: number; uiPort: number; databas
 }
 
 export async function startServer(home: Home, binary: ServerBinary): Promise<ChildProcess> {
-  // Asked each time: a package manager may have replaced the file.
+  // The version is read at each start, since a package manager may have replaced the file.
   const version = await serverVersion(binary.path);
   const last = readRecord(home, 'server');
   const database = await prepareDatabase(home, version, last);

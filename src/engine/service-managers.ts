@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
-export interface Service {
+interface Service {
   /** Tells one home's service from another's. */
   id: string;
   command: [program: string, ...args: string[]];

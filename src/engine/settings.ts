@@ -15,7 +15,8 @@ import { metricsAddress, requireFree } from './metrics.js';
 import type { Progress } from './progress.js';
 import { readRecord, targetOf, type Cluster, type Settings } from './records.js';
 
-// Enough to run git and to keep the machine awake. Jobs get the environment of their own run.
+// The engine keeps only the variables that it needs to run git and keep the machine awake. Jobs get their own run's
+// environment.
 const KEPT = [
   /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\w+|LD_LIBRARY_PATH|DEVELOPER_DIR|DBUS_SESSION_BUS_ADDRESS)$/,
   /^XDG_(\w+_HOME|RUNTIME_DIR)$/,
@@ -53,7 +54,7 @@ async function wantedMetrics(env: NodeJS.ProcessEnv, current?: string): Promise<
   return address;
 }
 
-/** `current` itself when nothing has to change. */
+/** Returns the settings that a running engine should have, which are `current` itself if nothing has to change. */
 async function revise(
   home: Home,
   current: Settings,

@@ -12,7 +12,7 @@ import { runningEngine, type Engine, type EngineOptions } from './running.js';
 import { anyPartRuns, wantedSettings } from './settings.js';
 import { stopParts } from './stop.js';
 
-// Counted in polls, so that a machine's sleep does not use the time up.
+// The time limit is counted in polls, so that time which the machine spends asleep does not count.
 const POLL_MS = 40;
 const START_MS = 120_000;
 

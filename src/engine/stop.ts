@@ -6,7 +6,7 @@ import { readRecord, removeRecord } from './records.js';
 /** The caller holds the `changes` claim. False when nothing was running. */
 export async function stopParts(home: Home): Promise<boolean> {
   let stopped = false;
-  // The worker before the server: without one, it takes ten seconds to end.
+  // The worker is stopped before the server, since without a server it takes ten seconds to end.
   for (const role of ['keeper', 'worker', 'server'] as const) {
     const holder = holderOf(home, role);
     if (holder?.pid === process.pid) continue;

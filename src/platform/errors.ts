@@ -1,4 +1,4 @@
-/** A refusal that the person can mend: what is wrong, and what to do next. Printed without a stack. */
+/** An error that the user can fix: it says what is wrong and what to do next. It is printed without a stack. */
 export class UserError extends Error {
   override readonly name = 'UserError';
   readonly next: string | undefined;
@@ -21,7 +21,7 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 /** `fetch` and gRPC say only that they failed, and keep the reason in the cause. */
 export const causeOf = (error: unknown): string => messageOf((error as Error).cause ?? error) || messageOf(error);
 
-/** git and other programs have no code to give, only their words. */
+/** git and other programs give no error code, so their message is searched too. */
 export const isDiskFull = (error: unknown): boolean =>
   hasCode(error, 'ENOSPC', 'EDQUOT') ||
   /No space left on device|Disk quota exceeded/i.test(messageOf(error)) ||

@@ -23,7 +23,8 @@ export async function openHome(path: string = homeDir()): Promise<Home> {
   return { dir, taskQueue: `storyrun-${await identityOf(dir)}` };
 }
 
-// Random, since a laptop's host name changes with its network. Kept as a link's target, so that the first writer wins.
+// The id is random, since a laptop's host name changes with its network. It is stored as a link's target, because
+// creating a link is atomic and the first writer wins.
 async function identityOf(dir: string): Promise<string> {
   const link = join(dir, 'identity');
   await symlink(randomBytes(6).toString('hex'), link).catch((error: unknown) => {

@@ -7,7 +7,7 @@ export function groupBy<T>(items: T[], key: (item: T) => string): Map<string, T[
   return groups;
 }
 
-/** The same as a list, in the order in which the keys first occur. */
+/** Like `groupBy`, but returns a list, in the order in which the keys first occur. */
 export const groupsOf = <T>(items: T[], key: (item: T) => string): [key: string, items: T[]][] => [
   ...groupBy(items, key),
 ];

@@ -62,7 +62,7 @@ export function escapeControls(text: string): string {
 
 export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 
-/** No more exact than an estimate is. */
+/** Formats an estimated duration, rounded so that it does not look exact. */
 export function roughly(ms: number): string {
   const [seconds, minutes] = [Math.max(Math.round(ms / 1000), 1), Math.round(ms / 60_000)];
   if (seconds < 90) return `${seconds} s`;

@@ -1,7 +1,19 @@
 // A story touches small files thousands of times, and a trip to Node's thread pool costs many times the call itself. So
 // reads of small files block. What can take long, such as a write or a large read, does not.
 import { randomInt } from 'node:crypto';
-import { closeSync, fstatSync, lstatSync, mkdirSync, openSync, readFileSync, readSync, readdirSync, rmSync, statSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  type Stats,
+} from 'node:fs';
 import { constants, link, open, readFile, realpath, type FileHandle } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -35,7 +47,7 @@ export function unlessMissing<T>(work: () => T): T | undefined {
   }
 }
 
-/** Of the name itself, not of what it links to. */
+/** Like `lstat`, but returns undefined for a missing path. */
 export const entryAt = (path: string | Buffer): Stats | undefined =>
   unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
 
@@ -58,7 +70,7 @@ export async function readTextIfExists(path: string): Promise<string | undefined
   }
 }
 
-/** For a file that can be made again, or done without. So one that is empty or cut short counts as missing. */
+/** A file that is empty or cut short counts as missing, so use this only for one that can be made again. */
 export async function readJsonIfExists<T>(path: string): Promise<T | undefined> {
   const text = await readTextIfExists(path);
   return text === undefined ? undefined : (parseJson(text) as T | undefined);

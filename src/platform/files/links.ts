@@ -16,7 +16,7 @@ export async function isPlainFileIn(root: string, path: string): Promise<boolean
   return Boolean((await lstat(path).catch(() => undefined))?.isFile()) && staysIn(root, path);
 }
 
-/** Removes the links and pipes below `folder`, but for the entries that `spares` names by their path in it. */
+/** Removes the links and named pipes below `folder`, except those whose relative path matches `spares`. */
 export async function dropLinks(folder: string, spares: RegExp, below = ''): Promise<void> {
   const entries = unlessMissing(() => readdirSync(join(folder, below), { withFileTypes: true })) ?? [];
   const drop = async (entry: (typeof entries)[number]): Promise<void> => {

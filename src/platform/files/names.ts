@@ -33,7 +33,7 @@ export function splitRecords(output: Buffer): string[] {
 
 export const joinRecords = (records: string[]): Buffer => bytesOf(records.map((record) => `${record}\0`).join(''));
 
-/** For the commands that read one path a line. */
+/** Quotes a path for the git commands that read one path per line. */
 export function quoteName(name: string): string {
   const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
   const bytes = bytesOf(name).toString('latin1');

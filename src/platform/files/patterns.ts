@@ -23,7 +23,7 @@ export function pathMatcher(patterns: readonly string[]): PathMatcher {
   return (path) => cleaned.some((pattern) => isUnder(path, pattern)) || matchesGlob(path);
 }
 
-/** Written for people. It counts as source, so that whoever changes the code may keep it true. */
+/** Patterns for documentation. It counts as source, so that a stage which changes the code may update it too. */
 export const PROSE = [
   '**/*.{md,mdx,markdown,rst,adoc}',
   '**/{README,CHANGELOG,CONTRIBUTING}{,.txt}',

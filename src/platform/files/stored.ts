@@ -15,7 +15,7 @@ export class DamagedFile extends UserError {
  */
 export async function readStored<T extends object>(
   file: string,
-  next: string = 'Mend it, or move it aside.',
+  next: string = 'Fix it, or move it aside.',
 ): Promise<T | undefined> {
   const text = await readTextIfExists(file);
   if (text === undefined) return undefined;

@@ -5,7 +5,8 @@ import { runProgram } from '../processes/spawn/index.js';
 import type { Env } from '../processes/variables.js';
 import { cacheKeyOf, cacheRead, cachedRead } from './read-cache.js';
 
-// What git sets for a hook, an alias or `rebase --exec`, and what changes the meaning of a command's arguments.
+// These are the variables that git sets for a hook, an alias or `rebase --exec`, and those that change the meaning of a
+// command's arguments.
 const REPOSITORY_VARIABLE = new RegExp(
   '^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|' +
     'QUARANTINE_PATH|NAMESPACE|PREFIX|INTERNAL_SUPER_PREFIX|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|CONFIG|' +
@@ -30,20 +31,23 @@ const BOOKKEEPING = configFlags([
   'protocol.version=2',
 ]);
 
-export interface GitOptions {
+interface GitOptions {
   input?: string | Buffer;
   env?: Env;
-  /** Takes stdout. */
+  /** A file to write stdout to. */
   file?: string;
 }
 
-export interface GitResult {
+interface GitResult {
   ok: boolean;
   stdout: Buffer;
   stderr: string;
 }
 
-/** Runs git in one place, with no hooks, no upkeep and no prompt. */
+/**
+ * Runs git in one folder, with no hooks, background maintenance or prompts. simple-git cannot serve here: it decodes
+ * output as text, while file names and blobs are bytes, and it has no way to feed stdin.
+ */
 export class Git {
   readonly env: Env;
   private common: string | undefined;
@@ -65,7 +69,7 @@ export class Git {
     return new Git(cwd, { ...this.env, ...env }, this.flags);
   }
 
-  /** For where failing is an answer. */
+  /** Runs git without throwing, for commands whose exit code is the answer. */
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const key = options.file ? undefined : cacheKeyOf(this.env.GIT_DIR, args);
     const known = key && cachedRead(key);
@@ -101,7 +105,7 @@ export class Git {
     return (await this.bytes(args, options)).toString().replace(/\n$/, '');
   }
 
-  /** The output, or nothing when git says no. */
+  /** Returns the output, or undefined if git exits with an error. */
   async ask(args: string[], options?: GitOptions): Promise<string | undefined> {
     const { ok, stdout } = await this.attempt(args, options);
     return ok ? stdout.toString().replace(/\n$/, '') : undefined;

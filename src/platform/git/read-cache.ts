@@ -1,4 +1,4 @@
-// A story asks git the same few things hundreds of times, and each asking costs a process.
+// A story runs the same few git reads hundreds of times, and each costs a process, so their output is cached.
 import { LRUCache } from 'lru-cache';
 
 const READS = /^(rev-parse|ls-tree|cat-file blob|diff-tree --raw) /;
@@ -10,7 +10,10 @@ const answers = new LRUCache<string, Buffer>({
   sizeCalculation: (answer, key) => answer.length + key.length,
 });
 
-/** Names a question whose answer cannot change: a read of objects by their ids, in a store that is never collected. */
+/**
+ * Returns a cache key only if the output cannot change: the command reads objects by id, in a store that is never
+ * garbage-collected.
+ */
 export function cacheKeyOf(storeDir: string | undefined, args: string[]): string | undefined {
   const revisions = args.slice(args[0] === 'cat-file' ? 2 : 1).filter((arg) => !arg.startsWith('-'));
   const isFact = READS.test(args.join(' ')) && revisions.length > 0 && revisions.every((arg) => BY_ID.test(arg));
@@ -20,7 +23,7 @@ export function cacheKeyOf(storeDir: string | undefined, args: string[]): string
 export const cachedRead = (key: string): Buffer | undefined => answers.get(key);
 export const cacheRead = (key: string, answer: Buffer): void => void answers.set(key, answer);
 
-/** For a store that is made anew. */
+/** Call this when a store is created again at the same path. */
 export function clearCachedReads(storeDir: string): void {
   for (const key of [...answers.keys()]) if (key.startsWith(`${storeDir}\0`)) answers.delete(key);
 }

@@ -24,7 +24,7 @@ export interface Workspace {
   cloneDir: string;
   /** The top of the worktree: above `worktreeDir` in a monorepo. */
   worktreeTop: string;
-  /** As it was opened. */
+  /** The patterns that the workspace was opened with. */
   patterns: { exclude: string[]; disposable: string[] };
 
   /**
@@ -110,7 +110,7 @@ export interface Undelivered {
   save(leftOut: LeftOut[]): Promise<void>;
   needs(question: { from: string; tree: string; base: string; leftOut: LeftOut[] }): Promise<Need[]>;
   unfit(from: string, to: string): Promise<Unfit[]>;
-  /** Sentences on new files that are delivered, and that a reviewer would not expect. `to` is the last snapshot. */
+  /** Describes new files that are delivered and that a reviewer would not expect. `to` is the last snapshot. */
   oddities(from: string, to: string): Promise<string[]>;
   submoduleEdits(tree: string, since: number): Promise<(SubmoduleEdit & { patch: Buffer })[]>;
   resetSubmodules(tree: string, edits: SubmoduleEdit[]): Promise<void>;
@@ -127,7 +127,7 @@ export interface WorkspaceOptions {
   env: Env;
   /** Patterns, relative to the project, that never enter a snapshot: test reports, copied files, build state. */
   exclude: string[];
-  /** Those of them that are not worth saving. */
+  /** The excluded patterns whose files are not worth saving. */
   disposable?: string[];
   /** How long a signer may take before the candidate goes unsigned. */
   signingMs?: number;

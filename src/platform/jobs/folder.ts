@@ -1,6 +1,16 @@
 // The files in a job's folder. The supervisor loads this for every job and has to start quickly, so it writes files
 // with Node's own modules and not with write-file-atomic.
-import { closeSync, existsSync, fsyncSync, linkSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, writtenByNewer } from '../errors.js';
 import type { ProcessIdentity } from '../processes/processes.js';
@@ -10,7 +20,7 @@ export const RESULT_FILE = 'result.json';
 const CLAIM_FILE = 'claim.json';
 const PROGRESS_FILE = 'progress.json';
 const STOP_FILE = 'stop';
-/** It is never alive, so its job counts as lost unless that has a result. */
+/** This stands in for a damaged claim. It is never alive, so its job counts as lost unless it has a result. */
 const NO_PROCESS: ProcessIdentity = { pid: 0, started: '' };
 
 /** What someone else needs to finish the job, should its supervisor die. */

@@ -52,7 +52,10 @@ export class JobProcesses {
     return this.members;
   }
 
-  /** Also finds those that slipped away between two looks, by the marker. */
+  /**
+   * Like `track`, but also searches for the job's environment marker, which finds processes that detached between two
+   * checks.
+   */
   search(): ProcessIdentity[] {
     const all = this.table.all();
     const marked = this.table.startedSinceWithEnv(`${markerOf(this.supervisor)}=`, this.supervisor, all);
@@ -71,7 +74,7 @@ export class JobProcesses {
   }
 
   async kill(): Promise<void> {
-    // Bounded, because a process stuck in the kernel outlasts even this signal.
+    // The wait is limited, because a process that is stuck in the kernel survives even SIGKILL.
     await waitUntil(KILL_MS, () => !this.signal('SIGKILL'));
   }
 

@@ -12,7 +12,7 @@ export class Limits {
   private sawFinalLine = false;
   private awakeMs = 0;
   private lastOutputMs = 0;
-  private lastLook = performance.now();
+  private lastTickAt = performance.now();
   private readonly lines = new LineSplitter();
   private finalLine: RegExp | undefined;
 
@@ -20,8 +20,8 @@ export class Limits {
 
   activeMs(): number {
     const now = performance.now();
-    if (now - this.lastLook <= LONGEST_TICK_MS) this.awakeMs += now - this.lastLook;
-    this.lastLook = now;
+    if (now - this.lastTickAt <= LONGEST_TICK_MS) this.awakeMs += now - this.lastTickAt;
+    this.lastTickAt = now;
     return Math.round(this.awakeMs);
   }
 

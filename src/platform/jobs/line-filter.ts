@@ -3,7 +3,7 @@ const NEWLINE = 10;
 /** Drops the lines of a stream that start with a given text. It holds back no more than the length of that text. */
 export class LineFilter {
   private readonly start: Buffer;
-  /** How much of it the current line has matched, until the line's fate is known. */
+  /** How many bytes of the prefix the current line has matched, until it is known whether the line is kept. */
   private line: number | 'kept' | 'dropped' = 0;
 
   constructor(start: string) {

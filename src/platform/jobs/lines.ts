@@ -14,7 +14,7 @@ export class LineSplitter {
       const part = chunk.subarray(start, Math.min(end < 0 ? chunk.length : end, start + this.maxBytes - this.size));
       this.size += part.length;
       if (end < 0) {
-        // Copied, since the caller fills its buffer again.
+        // The bytes are copied, since the caller reuses its buffer.
         if (part.length > 0) this.parts.push(Buffer.from(part));
         return;
       }

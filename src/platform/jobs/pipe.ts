@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import { hasCode } from '../errors.js';
 
 const CHUNK_BYTES = 64 * 1024;
-/** Enough for the largest pipe, yet bounded against a writer that never stops. */
+/** This is enough to empty the largest pipe, yet ends even if a writer never stops. */
 const DRAIN_CHUNKS = 32;
 
 export interface Pipe {

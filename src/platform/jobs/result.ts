@@ -15,7 +15,7 @@ export async function isRunning(dir: string): Promise<boolean> {
 export async function resultOf(dir: string): Promise<JobResult | undefined> {
   const supervisor = supervisorOf(dir);
   if (!supervisor || isAlive(supervisor)) return readResult(dir);
-  // Read only now: a supervisor writes its result just before it exits.
+  // The result is read only now, because a supervisor writes it just before it exits.
   const written = readResult(dir);
   if (written) return written;
 

@@ -15,7 +15,10 @@ function launchSupervisor(dir: string): ChildProcessWithoutNullStreams {
 
 const early = new Map<string, ChildProcessWithoutNullStreams>();
 
-/** Has a job's supervisor start up while `work` readies the job and calls `startJob`. Until then it claims nothing. */
+/**
+ * Starts a job's supervisor early, so that it loads while `work` prepares the job. It claims nothing until `startJob`
+ * is called.
+ */
 export async function withEarlySupervisor(dir: string, work: () => Promise<void>): Promise<void> {
   const key = resolve(dir);
   if (early.has(key)) return work();

@@ -28,9 +28,9 @@ export interface StepJobs {
   note(text: string, timed?: TimedCommand): Promise<void>;
 }
 
-export interface StepOptions {
+interface StepOptions {
   dir: string;
-  /** Ends the waiting, never the job. */
+  /** Aborting it ends the wait and leaves the job running. */
   signal?: AbortSignal;
   /** Starts a job, or throws Interrupted. */
   start?: (dir: string, spec: JobSpec) => Promise<void>;

@@ -11,7 +11,8 @@ const DEATH_MS = 5000;
 /** Ends the job and all that it started. A job whose supervisor is still on its way never runs. */
 export async function stopJob(dir: string): Promise<void> {
   if (readResult(dir)) return;
-  // Asked before the claim is read, and the supervisor does the reverse, so one of the two sees the other.
+  // The stop file is written before the claim is read. The supervisor does the reverse, so one of the two sees the
+  // other.
   askToStop(dir);
   const supervisor = supervisorOf(dir);
   if (!supervisor) return;

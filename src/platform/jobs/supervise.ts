@@ -15,7 +15,7 @@ import { LineFilter } from './line-filter.js';
 import { openPipes, type Pipe } from './pipe.js';
 
 const PROGRESS_MS = 1000;
-/** For a child that still passes on the last output of a command that has exited, as `tee` does. */
+/** How long to wait for a child, such as `tee`, that is still passing on the output of a command that has exited. */
 const LAST_OUTPUT_MS = 300;
 const FULL_DISK_RETRY_MS = 500;
 
@@ -65,7 +65,10 @@ export class Supervision {
       this.files[1]?.write(Buffer.from(`${messageOf(error)}\n`));
       this.end('unstartable');
     });
-    const timers = [setInterval(() => this.checkLimits(), TICK_MS), setInterval(() => this.look(), PROGRESS_MS)];
+    const timers = [
+      setInterval(() => this.checkLimits(), TICK_MS),
+      setInterval(() => this.recordProgress(), PROGRESS_MS),
+    ];
     if (!this.result) await decided;
     timers.forEach(clearInterval);
 
@@ -74,7 +77,7 @@ export class Supervision {
     if (!closed && this.result?.ending === 'exited') await waitUntil(LAST_OUTPUT_MS, () => this.drain());
     await this.family.end(this.command);
     this.drain();
-    // What was paid for is held until a full disk has room for it.
+    // An agent's output cost money, so it is held in memory until a full disk has room for it.
     while (!succeeds(() => this.finish()) && existsSync(this.dir)) await sleep(FULL_DISK_RETRY_MS);
   }
 
@@ -110,7 +113,7 @@ export class Supervision {
     if (limit) this.end(limit);
   }
 
-  private look(): void {
+  private recordProgress(): void {
     if (!existsSync(this.dir)) return this.end('lost');
     succeeds(() => this.family.track());
     for (const file of this.files) file.catchUp();

@@ -11,8 +11,8 @@ const TICK_MS = 1000;
 const POLL_WITHOUT_WATCH_MS = 50;
 const CHUNK_BYTES = 256 * 1024;
 
-export interface WaitOptions {
-  /** Ends the waiting, never the job. */
+interface WaitOptions {
+  /** Aborting it ends the wait and leaves the job running. */
   signal?: AbortSignal;
   /** Gets every line of stdout from the start of the file. A promise that it returns is awaited. */
   onLine?: (line: string) => unknown;

@@ -16,11 +16,13 @@ export async function fetchAs(
 ): Promise<Response> {
   if (!namesProxy(shell)) return fetch(url, init);
 
-  // Not undici's ProxyAgent, which reconnects without end to a proxy that hangs up, even after an abort.
+  // undici's ProxyAgent is not used, because it reconnects forever to a proxy that hangs up, even after an abort.
   const undici = await import('undici');
   const connect = undici.buildConnector({});
   let awaitsProxy = false;
-  /** For each connection, since a redirect may lead to a host or a protocol that goes another way. */
+  /**
+   * This is decided for each connection, since a redirect may lead to a host or protocol that is routed differently.
+   */
   async function tunnelTo(protocol: string, host: string, port: string): Promise<Socket | undefined> {
     const proxy = protocol === 'https:' && proxyFor(shell, host);
     if (!proxy) return undefined;

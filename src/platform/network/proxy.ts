@@ -21,7 +21,7 @@ export function proxyFor(shell: Record<string, string | undefined>, host: string
   if (!name || isLoopback(host) || bypassesProxy(shell.no_proxy || shell.NO_PROXY || '', host)) return undefined;
   const written = shell[name] as string;
   const address = written.includes('://') ? written : `http://${written}`;
-  // Its value can hold a password.
+  // The message does not quote the value, which can hold a password.
   if (!/^https?:/i.test(address) || !URL.canParse(address))
     throw new Error(`${name} is not an http(s) URL; add ${host} to NO_PROXY to go without it`);
   return new URL(address);

@@ -11,7 +11,7 @@ export async function openTunnel(
 ): Promise<Socket> {
   const login = Buffer.from(unescape(`${proxy.username}:${proxy.password}`)).toString('base64');
   const headers = { host: path, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) };
-  // Late, since commands and every sandbox load this file, and few have a proxy.
+  // These are imported late, since commands and every sandbox load this file and few users have a proxy.
   const { request } = await (proxy.protocol === 'https:' ? import('node:https') : import('node:http'));
   // Node would hold the proxy's certificate to the name in the host header.
   const servername = isIP(proxy.hostname.replace(/^\[|\]$/g, '')) ? '' : proxy.hostname;

@@ -7,13 +7,13 @@ const HOLDERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
   linux: ['systemd-inhibit', '--what=idle:sleep', '--who=storyrun', '--why=A story is running', 'cat'],
 };
 
-const wishes = new Map<string, NodeJS.Timeout>();
+const requests = new Map<string, NodeJS.Timeout>();
 let holder: ChildProcess | undefined;
 
 /** Asks the machine to stay awake for `ms`, in place of what `who` asked before. Where it cannot, nothing happens. */
 export function stayAwake(who: string, ms: number): void {
-  clearTimeout(wishes.get(who));
-  wishes.set(who, setTimeout(() => release(who), ms).unref());
+  clearTimeout(requests.get(who));
+  requests.set(who, setTimeout(() => release(who), ms).unref());
   const command = HOLDERS[process.platform];
   if (holder || !command) return;
   holder = spawn(command[0], command.slice(1), { stdio: ['pipe', 'ignore', 'ignore'] });
@@ -22,8 +22,8 @@ export function stayAwake(who: string, ms: number): void {
 }
 
 function release(who: string): void {
-  wishes.delete(who);
-  if (wishes.size > 0) return;
+  requests.delete(who);
+  if (requests.size > 0) return;
   holder?.stdin?.end();
   holder = undefined;
 }

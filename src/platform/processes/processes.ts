@@ -8,7 +8,7 @@ export interface ProcessIdentity {
   started: string;
 }
 
-export interface ProcessEntry extends ProcessIdentity {
+interface ProcessEntry extends ProcessIdentity {
   parent: number;
   group: number;
 }
@@ -19,8 +19,8 @@ export interface ProcessTable {
   all(): ProcessEntry[];
   /** The ids of this user's processes that were started with `text` in their environment. */
   withEnv(text: string): number[];
-  /** The same, for a search that can be narrowed to those of `among` that are no older than `elder`. */
-  startedSinceWithEnv(text: string, elder: ProcessIdentity, among: ProcessEntry[]): number[];
+  /** Like `withEnv`, but may save time by checking only those of `among` that started no earlier than `earliest`. */
+  startedSinceWithEnv(text: string, earliest: ProcessIdentity, among: ProcessEntry[]): number[];
 }
 
 // Every job reads these files for every process, and `readFileSync` would allocate 128 KB for each.
@@ -58,9 +58,9 @@ const procTable: ProcessTable = {
   },
   all: () => procIds().flatMap((pid) => procTable.one(pid) ?? []),
   withEnv: (text) => procIds().filter((pid) => readProc(pid, 'environ').includes(text)),
-  startedSinceWithEnv: (text, elder, among) =>
+  startedSinceWithEnv: (text, earliest, among) =>
     among
-      .filter((entry) => startTick(entry) >= startTick(elder) && readProc(entry.pid, 'environ').includes(text))
+      .filter((entry) => startTick(entry) >= startTick(earliest) && readProc(entry.pid, 'environ').includes(text))
       .map(({ pid }) => pid),
 };
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Polls `condition`; false when time ran out. A sleep of the machine does not use the time up. */
+/** Polls `condition`, and returns false if time runs out. Time that the machine spends asleep does not count. */
 export async function waitUntil(ms: number, condition: () => boolean): Promise<boolean> {
   for (let waited = 0; !condition();) {
     if (waited >= ms) return false;

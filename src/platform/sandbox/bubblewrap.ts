@@ -9,7 +9,9 @@ import type { Env } from '../processes/variables.js';
 
 const cachedPrefix = (env: Env): string => join(cacheDir(env), 'bubblewrap');
 
-/** The system's comes first: where user namespaces are restricted, only that one has been given leave. */
+/**
+ * The system's copy comes first, since where user namespaces are restricted, only that one is allowed to create them.
+ */
 export function findBubblewrap(env: Env): string | undefined {
   const cached = join(cachedPrefix(env), 'bin', 'bwrap');
   return which.sync('bwrap', { path: env.PATH, nothrow: true }) ?? (existsSync(cached) ? cached : undefined);

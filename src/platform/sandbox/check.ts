@@ -17,7 +17,7 @@ export const WITHOUT_SANDBOX =
 /** Writes the tree, runs git, and prints whatever it can read of its arguments. */
 const SELF_TEST = 'git version > probe && test -s probe || exit 1; cat "$@" < /dev/null 2> /dev/null; exit 0';
 
-function cureFor({ kind, image = DEFAULT_IMAGE }: SandboxSettings, said: string): string {
+function adviceFor({ kind, image = DEFAULT_IMAGE }: SandboxSettings, said: string): string {
   if (kind === 'seatbelt')
     return 'Seatbelt cannot start inside another sandbox, so run storyrun from a plain terminal. Or use `sandbox: { kind: docker, image: NAME }`.';
   if (said.includes('is not on PATH'))
@@ -30,8 +30,8 @@ function cureFor({ kind, image = DEFAULT_IMAGE }: SandboxSettings, said: string)
   return `See that \`${kind} run --rm ${image} sh -c 'node -v && git version'\` works for you.`;
 }
 
-/** What a trial would not show, or not explain. */
-function misfit({ kind, image }: SandboxSettings, platform: string): string | undefined {
+/** Says why this kind of sandbox cannot work on this platform, which the self-test would miss or explain badly. */
+function platformProblem({ kind, image }: SandboxSettings, platform: string): string | undefined {
   if (kind === 'seatbelt') return platform === 'darwin' ? undefined : 'Seatbelt needs macOS.';
   if (platform === 'linux' || image) return undefined;
   if (kind === 'bubblewrap') return 'bubblewrap needs Linux.';
@@ -59,7 +59,7 @@ export async function checkSandbox(
 ): Promise<SandboxSettings | undefined> {
   const settings = sandboxOf(config, platform);
   if (!settings) return undefined;
-  const why = misfit(settings, platform);
+  const why = platformProblem(settings, platform);
   if (why)
     throw new UserError(why, {
       next: 'In .harness/config.yaml, set `sandbox: auto`, or `sandbox: { kind: docker, image: NAME }` with an image that has Node, git and the agent.',
@@ -74,7 +74,7 @@ export async function checkSandbox(
   );
   if (failed)
     throw new UserError(`The ${settings.kind} sandbox cannot start: ${said}`, {
-      next: `${cureFor(settings, said)} ${WITHOUT_SANDBOX}`,
+      next: `${adviceFor(settings, said)} ${WITHOUT_SANDBOX}`,
     });
   if (stdout.includes(secret))
     throw new UserError(`The ${settings.kind} sandbox starts, but a job in it can read your home.`, {

@@ -9,7 +9,7 @@ export const SOCKETS = '/run/storyrun';
 export const PROXY_SOCKET = 'proxy';
 export const LIFELINE_SOCKET = 'lifeline';
 
-export interface Box {
+interface Box {
   mounts: Mount[];
   cwd: string;
   argv: string[];

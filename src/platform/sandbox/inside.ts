@@ -68,7 +68,7 @@ function end(code: number, signal: string | null): void {
 }
 child.on('exit', (code, signal) => end(code ?? 128 + constants.signals[signal ?? 'SIGKILL'], signal));
 child.on('error', () => {
-  const cure = inImage ? 'Put it in sandbox.image.' : 'Name its folder in sandbox.readable_paths.';
-  writeSync(2, `Cannot start ${program}: the sandbox has no such program. ${cure}\n`);
+  const advice = inImage ? 'Put it in sandbox.image.' : 'Name its folder in sandbox.readable_paths.';
+  writeSync(2, `Cannot start ${program}: the sandbox has no such program. ${advice}\n`);
   end(127, null);
 });

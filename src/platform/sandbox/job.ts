@@ -6,10 +6,10 @@ import { isContainer } from './settings.js';
 import type { SandboxSpec } from './spec.js';
 import { passedVariables } from './variables.js';
 
-/** What the launcher is told. */
+/** The launcher, which runs outside the sandbox, gets this in an environment variable. */
 export type LaunchRequest = Omit<SandboxSpec, 'shell'> & Pick<JobSpec, 'cwd' | 'env'>;
 
-/** What the first program inside is told. */
+/** The first program inside the sandbox gets this in an environment variable. */
 export interface InsideRequest {
   env: Env;
   /** The folder of the two sockets that lead out. */
@@ -41,7 +41,10 @@ export function withSandboxAccess(
   };
 }
 
-/** A job with a sandbox becomes the launcher's. Neither its folder nor its variables can load code into that. */
+/**
+ * Wraps a sandboxed job in the launcher. The launcher runs outside the sandbox, so it gets neither the job's folder nor
+ * its variables, which could load code into it.
+ */
 export function throughLauncher({ sandbox, ...job }: JobSpec): JobSpec {
   if (!sandbox) return job;
   const { shell, ...enclosure } = sandbox;

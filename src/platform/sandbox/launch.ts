@@ -13,13 +13,13 @@ import { createProxy } from './proxy.js';
 import type { Routing } from './route.js';
 import { startOf } from './start.js';
 
-/** The engine takes a job that dies of one of these for one that was lost. */
-const TELLING_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGHUP', 'SIGINT'] as const;
+/** These signals are passed on, since the engine treats a job that dies of one as lost and not as failed. */
+const PASSED_ON_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGHUP', 'SIGINT'] as const;
 
-export type Ending = number | (typeof TELLING_SIGNALS)[number];
+export type Ending = number | (typeof PASSED_ON_SIGNALS)[number];
 
 /** The first program inside connects before it starts the job, and says in the end how that ended. */
-async function holdLifeline(path: string): Promise<{ started: boolean; said: string }> {
+async function listenForLifeline(path: string): Promise<{ started: boolean; said: string }> {
   const heard = { started: false, said: '' };
   const server = createServer((socket) => {
     server.close();
@@ -45,18 +45,19 @@ export async function launch(
     const rules = [...order.settings.allowed_hosts, ...order.hosts].flatMap((text) => parseHost(text) ?? []);
     const proxy = createProxy({ rules, closed, shell }, (line) => writeSync(2, `${line}\n`));
     await once(proxy.listen(join(sockets, PROXY_SOCKET)), 'listening');
-    const lifeline = await holdLifeline(join(sockets, LIFELINE_SOCKET));
+    const lifeline = await listenForLifeline(join(sockets, LIFELINE_SOCKET));
     const opened = rules.flatMap(({ host, port, isLoopback }) => (isLoopback && port ? { host, port } : []));
     const { argv, env, remove } = await startOf({ order, job, shell, folder: sockets, opened, closed });
     if (order.agentFolder) undo.unshift(shareLogins(order.agentFolder, shell));
     if (remove) undo.push(() => void (lifeline.said || remove()));
 
-    // The job hears of an interruption by itself. After SIGTERM, only a moment is left.
+    // The supervisor sends SIGINT to the job itself. SIGKILL soon follows SIGTERM, so the cleanup has to happen at
+    // once.
     process.on('SIGINT', () => {});
     for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, tidy);
     const child = spawn(argv[0] ?? '', argv.slice(1), { env, stdio: 'inherit' });
     const [code, signal] = (await once(child, 'exit')) as [number | null, string | null];
-    const telling = TELLING_SIGNALS.find((each) => each === (signal ?? lifeline.said));
+    const telling = PASSED_ON_SIGNALS.find((each) => each === (signal ?? lifeline.said));
     if (telling) return telling;
     if (!lifeline.started) throw new Error(`${order.settings.kind} ended with ${signal ?? `exit code ${code}`}.`);
     return lifeline.said ? (code ?? 1) : 'SIGKILL';

@@ -1,4 +1,5 @@
-// An agent's login is lent as a copy. Renewing a token ends the old one, so the copy and the person's file are kept alike.
+// A sandbox gets a copy of the agent's login. Renewing a token invalidates the old one, so the copy and the user's file
+// are kept in sync.
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
@@ -9,7 +10,7 @@ import { realOrNone } from './programs.js';
 import type { SandboxSpec } from './spec.js';
 
 const MAX_BYTES = 1_000_000;
-const LOOK_MS = 500;
+const SYNC_MS = 500;
 
 function readPlain(path: string): string | undefined {
   let fd;
@@ -58,7 +59,7 @@ function originalOf({ file, keychain }: StoredLogin, shell: Env): Original {
   return { read: () => readPlain(real()), write: (text) => replace(real(), text) };
 }
 
-function lend(original: Original, copy: string): () => void {
+function syncerFor(original: Original, copy: string): () => void {
   let agreed: string | undefined;
   return () => {
     const [theirs, ours] = [original.read(), readPlain(copy)];
@@ -69,28 +70,28 @@ function lend(original: Original, copy: string): () => void {
       else return;
       agreed = theirs === agreed ? ours : theirs;
     } catch {
-      // Half written, or in the way: the next look tries again.
+      // The file is half written, or something is in its place. The next sync tries again.
     }
   };
 }
 
-/** Fills the agent's folder. Returns the function that takes everything back. */
+/** Copies the logins and files into the agent's folder. Returns a function that syncs once more and removes them. */
 export function shareLogins(
   { dir, logins, files = {} }: NonNullable<SandboxSpec['agentFolder']>,
   shell: Env,
 ): () => void {
-  const lent = [...logins.map(({ file }) => basename(file)), ...Object.keys(files)].map((name) => join(dir, name));
-  const clear = (): void => lent.forEach((path) => fs.rmSync(path, { recursive: true, force: true }));
+  const copies = [...logins.map(({ file }) => basename(file)), ...Object.keys(files)].map((name) => join(dir, name));
+  const clear = (): void => copies.forEach((path) => fs.rmSync(path, { recursive: true, force: true }));
   clear();
   for (const [name, text] of Object.entries(files)) replace(join(dir, name), text);
-  const looks = logins.map((login) => lend(originalOf(login, shell), join(dir, basename(login.file))));
-  const look = (): void => looks.forEach((each) => each());
-  look();
-  // Each look at the keychain starts a program.
-  const timer = setInterval(look, logins.some(({ keychain }) => keychain) ? 4 * LOOK_MS : LOOK_MS);
+  const syncs = logins.map((login) => syncerFor(originalOf(login, shell), join(dir, basename(login.file))));
+  const sync = (): void => syncs.forEach((each) => each());
+  sync();
+  // Each read of the keychain starts a program, so it is synced less often.
+  const timer = setInterval(sync, logins.some(({ keychain }) => keychain) ? 4 * SYNC_MS : SYNC_MS);
   return () => {
     clearInterval(timer);
-    look();
+    sync();
     clear();
   };
 }

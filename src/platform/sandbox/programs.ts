@@ -5,10 +5,10 @@ import { packagePath } from '../package.js';
 import type { Env } from '../processes/variables.js';
 import { CERTIFICATES, TOOLCHAIN_ROOTS } from './variables.js';
 
-/** Not the whole root: a socket such as Docker's answers through a read-only mount too. */
+/** The whole root is not mounted, because a socket such as Docker's can be used through a read-only mount too. */
 export const SYSTEM = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix/store /var/cache/fontconfig'.split(' ');
 
-/** Not all of /System, which holds every disk a second time under /System/Volumes. */
+/** Only parts of /System are shown, since it holds every disk a second time under /System/Volumes. */
 export const MACOS_SYSTEM = [
   ...'/usr /bin /sbin /opt /nix/store /Applications /Library /private/etc /private/var/db /private/var/select'.split(
     ' ',

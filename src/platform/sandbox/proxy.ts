@@ -10,7 +10,7 @@ import { splice } from './splice.js';
 const MOST_TOLD = 10;
 const statusOf = (error: unknown): string => (error instanceof Refusal ? '403 Forbidden' : '502 Bad Gateway');
 
-/** `tell` hears of refusals, since most clients show no more than their status. */
+/** `tell` is called with the reason for a refusal, since most clients show only the status code. */
 export function createProxy(routing: Routing, tell: (line: string) => void): Server {
   const told = new Set<string>();
 

@@ -18,7 +18,7 @@ export interface Endpoint {
 
 export interface Routing {
   rules: HostRule[];
-  /** Where Temporal is by now. No rule opens these. */
+  /** Where Temporal listens at the moment. No rule opens these. */
   closed(): Promise<Endpoint[]>;
   /** For the person's own proxy. */
   shell: Env;
@@ -38,7 +38,7 @@ async function isClosed({ closed }: Routing, host: string, port: number, address
 
 export async function connectTo(routing: Routing, host: string, port: number): Promise<Socket> {
   const open = reachOf(routing.rules, host, port);
-  // Before the lookup, since a name alone can carry a message out.
+  // This is checked before the DNS lookup, since a lookup alone can carry data out.
   if (open.length === 0) throw new Refusal('it is not in sandbox.allowed_hosts');
   const found = await addressesOf(host);
   const addresses = found.map(({ address }) => address);
@@ -50,7 +50,7 @@ export async function connectTo(routing: Routing, host: string, port: number): P
   const proxy = reaches.includes('local') ? undefined : proxyFor(routing.shell, host);
   if (proxy) return openTunnel(proxy, authorityOf(host, port));
   if (found.length === 0) throw new Error('the name was not found');
-  // The addresses that were judged, and not what a second lookup might give.
+  // Connect to the addresses that were checked, since a second lookup might give others.
   const judged: LookupFunction = (_name, _options, done) => done(null, found);
   const socket = connect({ host, port, lookup: judged, autoSelectFamily: true, allowHalfOpen: true });
   await once(socket, 'connect');

@@ -16,7 +16,7 @@ const SERVICES = [
   'com.apple.trustd.agent',
 ];
 
-/** Not all of them, since `kern.procargs2` holds the environment of the person's other processes. */
+/** Only these are allowed, since `kern.procargs2` holds the environment of the user's other processes. */
 const SYSCTL_PREFIXES = [
   ...['hw.', 'machdep.cpu.', 'net.routetable.', 'sysctl.proc_', 'vm.loadavg', 'kern.argmax', 'kern.boottime'],
   ...['kern.hostname', 'kern.max', 'kern.ngroups', 'kern.os', 'kern.proc.', 'kern.secure_kernel', 'kern.usrstack'],

@@ -91,7 +91,7 @@ function startContainer(kind: Container['kind'], launch: Launch): Start {
   };
 }
 
-/** What listens before the job starts is not the job's own. */
+/** A port that is listening before the job starts belongs to another program, so it is closed to the job. */
 async function portsClosedTo({ shell, opened, closed }: Launch): Promise<number[]> {
   const listening = listeningPorts(shell, 'darwin');
   const temporal = (await closed()).flatMap(({ ports }) => ports);

@@ -17,7 +17,7 @@ const EVERYWHERE = ['USER', 'LOGNAME', 'LANG', 'LANGUAGE', 'LC_*', 'TZ', 'TERM',
 const FOR_GIT = ['GIT_AUTHOR_*', 'GIT_COMMITTER_*', 'GIT_TERMINAL_PROMPT'];
 const FOR_THIS_MACHINE = ['PATH', 'SHELL', 'LD_LIBRARY_PATH', 'STORYRUN_BROWSER', ...CERTIFICATES, ...TOOLCHAIN_ROOTS];
 
-/** Of a job's variables: those that are named, and those that the engine or a driver has set over the `shell`'s. */
+/** Keeps the variables that are named, and those that the engine or a driver has set on top of the `shell`'s. */
 export function passedVariables(env: Variables, shell: Variables, named: string[], inImage: boolean): Variables {
   const names = [...EVERYWHERE, ...FOR_GIT, ...(inImage ? [] : FOR_THIS_MACHINE), ...named];
   const isNamed = new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);

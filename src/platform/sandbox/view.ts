@@ -16,7 +16,7 @@ export function homePath(shell: Env): string {
   return ['/', '/tmp'].includes(home) ? '/home/storyrun' : home;
 }
 
-/** Under its real path too, since a link elsewhere may lead there. Nothing for a path that does not exist. */
+/** Mounts a path under its real name too, since a link elsewhere may lead there. A missing path gives no mount. */
 function readOnly(path: string): Mount[] {
   const source = realOrNone(path);
   return source ? [...new Set([source, resolve(path)])].map((target) => ({ source, target })) : [];

@@ -3,7 +3,7 @@ import type { Secret } from './secrets.js';
 /** A pattern has a largest size, so a long value is looked for in pieces. */
 const PIECES = /.{1,2047}$|.{1024}/gsu;
 const SHORTEST_LINE = 20;
-const SHORTEST_TELLING_START = 8;
+const SHORTEST_MASKED_PREFIX = 8;
 
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 const escaping = (text: string, characters: RegExp): string =>
@@ -99,7 +99,7 @@ export class Mask {
       },
       end: () => {
         const cutShort =
-          held.length >= SHORTEST_TELLING_START && [...this.forms].find(([form]) => form.startsWith(held));
+          held.length >= SHORTEST_MASKED_PREFIX && [...this.forms].find(([form]) => form.startsWith(held));
         const rest = cutShort ? `[masked ${cutShort[1]}]` : this.scan(held, written, () => Infinity).done;
         held = written = '';
         return Buffer.from(rest, 'latin1');
@@ -115,7 +115,8 @@ export class Mask {
     for (const { 0: form, index } of text.matchAll(this.pattern)) {
       if (index >= limit) break;
       const plain = text.slice(from, index);
-      // A backslash that had the value's first letter for its escape must not be left with our bracket.
+      // If a backslash stood just before the secret, it is doubled. Otherwise it would escape our bracket and break the
+      // JSON.
       done += `${plain}${isEscaping(last + plain.slice(-64)) ? '\\' : ''}[masked ${this.forms.get(form)}]`;
       [from, last] = [index + form.length, ''];
       if (from > limit) limit = openEnd(from);
@@ -123,7 +124,7 @@ export class Mask {
     return { done: done + text.slice(from, limit), rest: text.slice(limit) };
   }
 
-  /** Where the earliest form starts that the text breaks off in. */
+  /** Returns where the text ends in what may be the beginning of a secret, or the text's length if it does not. */
   private openEnd(text: string, from: number): number {
     let earliest = text.length;
     for (const form of this.forms.keys()) {
@@ -142,6 +143,6 @@ export interface MaskedStream {
   end(): Buffer;
 }
 
-/** An event's fields that are acted on, not read. */
+/** The engine acts on these fields of an event, so masking them would break the run. */
 export const NEVER_MASKED =
   /^(type|kind|code|status|gate|stage|request|plan|tree|commit|base|tip|branch|conversation|paths?|files?|log)$/;

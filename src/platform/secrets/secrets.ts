@@ -5,8 +5,8 @@ export interface Secret {
   value: string;
 }
 
-/** The config's say in what is a secret. */
-export interface SecretSettings {
+/** The config keys that decide what counts as a secret. */
+interface SecretSettings {
   secrets?: string[];
   not_secrets?: string[];
   notify?: { webhook?: string };
@@ -33,7 +33,9 @@ function isOrdinary(value: string, env: Variables): boolean {
   return [env.HOME, env.PWD, env.USER].some((place) => place?.includes(value));
 }
 
-/** Such as a service account's file, of which a program may print one field. */
+/**
+ * Finds the secret fields of a JSON value, such as a service account's key, since a program may print just one of them.
+ */
 function fieldsOf(value: string): string[] {
   try {
     const fields = Object.entries(value.startsWith('{') ? (JSON.parse(value) as object) : {});
@@ -54,7 +56,7 @@ export function secretsIn(env: Variables, { secrets = [], not_secrets = [], noti
   const found = Object.entries(env).flatMap(([name, written = '']) => {
     if (not_secrets.includes(name)) return [];
     const value = written.trim().replace(/^(["'])(.*)\1$/s, '$2');
-    // An address, such as AUTH_URL, is no secret unless to know it is to have the right to use it.
+    // A plain URL, such as AUTH_URL, is not a secret, unless knowing it grants access, as with a webhook.
     const isAddress = /^https?:\/\/[^@?]*$/.test(value) && !/WEBHOOK|SECRET|TOKEN$/i.test(name);
     const looksSecret = KNOWN_TOKEN.test(value) || (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isAddress);
     const parts = [...captured(value, PASSWORD_IN_URL), ...captured(value, CREDENTIAL_IN_HEADER), ...fieldsOf(value)];

@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import type { Home } from '../home.js';
 
-/** What a delivery needs of the engine. */
+/** The home and the Temporal client of a running engine. */
 export interface EngineAccess {
   home: Home;
   client: Client;

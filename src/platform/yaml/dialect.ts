@@ -21,7 +21,7 @@ export function toYaml(text: string, shape: Shape): { yaml: string; errors: Prob
 
   const written = [...lines];
   const root = { row, column: indentOf(first), end: lines.length, owner: -1, shape, keys: [], depth: 0 };
-  settleMapping(draft, root);
+  normalizeMapping(draft, root);
   const misindented = written.flatMap((line, at) =>
     /^ *[^\S ]/.test(line) && isContent(line) && !draft.freeRows.has(at)
       ? [{ line: at + 1, message: `Indented with ${/^ *\t/.test(line) ? 'a tab' : 'a special space'}. Use spaces.` }]
@@ -48,7 +48,7 @@ function entriesOf(
     .filter(({ row }) => row === spot.row || indentOf(lines[row] ?? '') === spot.column);
 }
 
-function settleMapping(draft: Draft, spot: ValuePosition): void {
+function normalizeMapping(draft: Draft, spot: ValuePosition): void {
   const inner = { owner: spot.column, keys: [...spot.keys, ...knownKeys(spot.shape)], depth: spot.depth + 1 };
   for (const { row, end, text } of entriesOf(draft, spot, true)) {
     const key = keyOf(text);
@@ -56,27 +56,27 @@ function settleMapping(draft: Draft, spot: ValuePosition): void {
       draft.errors.push({ line: row + 1, message: 'A special space follows the colon. Type a plain one.' });
     } else if (key) {
       const shape = key.name === '<<' ? spot.shape : (keyShape(spot.shape, key.name) ?? {});
-      settleValue(draft, { ...inner, row, end, column: spot.column + key.length, shape }, 'key');
+      normalizeValue(draft, { ...inner, row, end, column: spot.column + key.length, shape }, 'key');
     } else if (/^[\w-]+[:=]\S|^[\w-]+ +=/.test(text)) {
       draft.errors.push({ line: row + 1, message: 'Expected "key: value", with a colon and a space after the key.' });
     }
   }
 }
 
-function settleList(draft: Draft, spot: ValuePosition): void {
+function normalizeList(draft: Draft, spot: ValuePosition): void {
   const inner = { ...spot, owner: spot.column, shape: itemShape(spot.shape), depth: spot.depth + 1 };
   for (const { row, end, text } of entriesOf(draft, spot, false)) {
     const isItem = (isListOfTexts(spot.shape) ? BULLET : DASH).test(text);
     if (isItem && ITEMS_IN_ONE_LINE.test(text)) draft.errors.push({ line: row + 1, message: AS_ONE_ITEM });
     if (isItem && !DASH.test(text))
       draft.lines[row] = `${' '.repeat(spot.column)}- ${text.replace(BULLET, '').trimStart()}`;
-    if (isItem) settleValue(draft, { ...inner, row, end, column: spot.column + 1 }, 'dash');
+    if (isItem) normalizeValue(draft, { ...inner, row, end, column: spot.column + 1 }, 'dash');
     else if (!keyOf(text))
       draft.errors.push({ line: row + 1, message: 'Expected a list item, which starts with "- ".' });
   }
 }
 
-function settleValue(draft: Draft, from: ValuePosition, after: 'key' | 'dash' | 'line'): void {
+function normalizeValue(draft: Draft, from: ValuePosition, after: 'key' | 'dash' | 'line'): void {
   if (from.depth > MAX_DEPTH) return;
   const line = draft.lines[from.row] ?? '';
   const text = line.slice(from.column).trimStart();
@@ -88,12 +88,12 @@ function settleValue(draft: Draft, from: ValuePosition, after: 'key' | 'dash' | 
   if (anchor && (draft.aliases.has(anchor[1] ?? '') || /^\s*($|[[{|>"'#])/.test(text.slice(anchor[0].length)))) {
     draft.hasAnchors = true;
     if (/^\s*[[{]/.test(text.slice(anchor[0].length))) return;
-    return settleValue(draft, { ...spot, column: spot.column + anchor[0].length, depth: spot.depth + 1 }, after);
+    return normalizeValue(draft, { ...spot, column: spot.column + anchor[0].length, depth: spot.depth + 1 }, after);
   }
   const proseHash = isProse(shape) && (after === 'dash' || (takes(shape, 'string') && /^#\S/.test(text)));
   if (text === '' || (text.startsWith('#') && !proseHash)) {
     const row = spot.row + 1 + draft.lines.slice(spot.row + 1, spot.end).findIndex(isContent);
-    if (row > spot.row) settleValue(draft, { ...spot, row, column: 0 }, 'line');
+    if (row > spot.row) normalizeValue(draft, { ...spot, row, column: 0 }, 'line');
     return;
   }
   if (/^[|>][1-9+-]{0,2}(\s+#.*|\s*)$/.test(text)) {
@@ -101,15 +101,15 @@ function settleValue(draft: Draft, from: ValuePosition, after: 'key' | 'dash' | 
     const holdsItems = BULLET.test(body[0]?.trimStart() ?? '') || (text.startsWith('|') && body.length > 1);
     if (!isListOfTexts(shape) || !holdsItems) return normalizeBlock(draft, spot);
     draft.lines[spot.row] = line.slice(0, spot.column);
-    return settleValue(draft, from, after);
+    return normalizeValue(draft, from, after);
   }
-  if (isListOfTexts(shape) && after === 'line' && BULLET.test(text)) return settleList(draft, spot);
+  if (isListOfTexts(shape) && after === 'line' && BULLET.test(text)) return normalizeList(draft, spot);
   if (isListOfTexts(shape) && holdsUnmarkedItems(draft, spot, after))
     return void draft.errors.push({ line: spot.row + 1, message: AS_ONE_ITEM });
   if (DASH.test(text) && (after === 'line' || (after === 'dash' && takes(shape, 'array'))))
-    return settleList(draft, spot);
+    return normalizeList(draft, spot);
   const mayBeMapping = takes(shape, 'object') || (after === 'line' && !(isProse(shape) && takes(shape, 'string')));
-  if (after !== 'key' && mayBeMapping && keyOf(text)) return settleMapping(draft, spot);
+  if (after !== 'key' && mayBeMapping && keyOf(text)) return normalizeMapping(draft, spot);
 
   const isFlow = /^[[{]/.test(text) && (takes(shape, 'array') || takes(shape, 'object'));
   const isAlias = /^\*[\w-]+(\s+#.*|\s*)$/.test(text) && (draft.hasAnchors || isOpen(shape));

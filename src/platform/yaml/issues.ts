@@ -23,7 +23,7 @@ function show(value: unknown): string {
   return typeof value === 'string' ? quoted(value) : String(value);
 }
 
-/** Puts zod's findings in the words of the person who wrote the file. */
+/** Rewords zod's issues for the person who wrote the file. */
 export function explain(issue: Issue, root: unknown, above: Path = []): { path: Path; message: string }[] {
   const path = [...above, ...issue.path];
   const value = valueAt(root, path);

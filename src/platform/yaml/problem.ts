@@ -43,8 +43,10 @@ export function nearest(word: string, known: readonly string[]): string | undefi
       .toLowerCase()
       .replace(/[\s_-]/g, '');
   const wanted = plain(word);
-  const ranked = known.map((name) => ({ name, far: distance(wanted, plain(name)) })).sort((a, b) => a.far - b.far);
-  const close = ranked.find(({ far }) => far <= Math.max(2, wanted.length / 3));
+  const ranked = known
+    .map((name) => ({ name, edits: distance(wanted, plain(name)) }))
+    .sort((a, b) => a.edits - b.edits);
+  const close = ranked.find(({ edits }) => edits <= Math.max(2, wanted.length / 3));
   return (close ?? ranked.find(({ name }) => wanted.length > 2 && plain(name).includes(wanted)))?.name;
 }
 

@@ -27,7 +27,8 @@ export function readWith<T>(schema: z.ZodType<T>, text: string): Reading<T> {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line || 1;
   const document = parseDocument(draft.yaml, { lineCounter, prettyErrors: false, uniqueKeys: false });
-  // After one error of syntax the rest are echoes. An unknown tag is only a warning to YAML, but drops a word.
+  // Only the first syntax error is reported, since the rest follow from it. An unknown tag is only a warning to YAML,
+  // but drops a word.
   const broken = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (broken) {
     const message = PLAINER[broken.code] ?? `This is not valid YAML: ${broken.message}.`;

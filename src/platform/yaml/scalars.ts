@@ -3,7 +3,7 @@ import { BULLET, commentStart, indentOf, isContent, keyOf } from './lines.js';
 import { quoted, type Problem } from './problem.js';
 import { isListOfTexts, isProse, keepsComments, takes, type Shape } from './shape.js';
 
-/** A file on its way to proper YAML. */
+/** A file that is being rewritten, line by line, into valid YAML. */
 export interface Draft {
   lines: string[];
   /** Every name that follows a `*`. */

@@ -22,7 +22,7 @@ export interface Values {
   value: unknown;
   /** By `pathKey`. */
   lines: Map<string, number>;
-  /** Keys that an unknown key was taken for, by `pathKey`. That they are missing is no further news. */
+  /** The keys that an unknown key is probably a typo of, by `pathKey`. They are not also reported as missing. */
   misspelt: Set<string>;
   errors: Problem[];
 }

@@ -25,7 +25,7 @@ async function filesWith(git: Git, lines: Buffer, tree: string, paths: string[] 
     .map((found) => found.slice(tree.length + 1));
 }
 
-/** Those of `paths` that hold a secret in `tree`. A value that `base` already holds, anywhere, is no news. */
+/** Finds the `paths` that hold a secret in `tree`. A value that `base` already holds anywhere is not reported. */
 export async function leaksIn(git: Git, mask: Mask, base: string, tree: string, paths: string[]): Promise<Leak[]> {
   if (mask.secrets.length === 0) return [];
   const isNew = new Map<string, boolean>();

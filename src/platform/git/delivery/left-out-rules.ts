@@ -34,7 +34,7 @@ export type Naming = (path: string) => string;
 export const GENERATED_FILE = 'generated.json';
 const generatedSchema = z.object({ paths: z.array(z.string().min(1)).max(50), by: z.string().trim().min(1).max(200) });
 
-/** A stage's word that a command or the running program makes these paths, so that a checkout does not need them. */
+/** A stage's declaration that a command or the running program makes these paths, so a checkout does not need them. */
 export type Generated = z.infer<typeof generatedSchema>;
 
 export const generatedIn = (text: unknown): Generated[] =>

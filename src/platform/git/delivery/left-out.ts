@@ -18,7 +18,7 @@ import { GITLINK, differences, indexEntries } from '../store/trees.js';
 export interface Listing {
   /** Kept out of snapshots by the engine. */
   isExcluded: (path: string) => boolean;
-  /** Not worth a word: test reports and build state. */
+  /** Test reports and build state, which are never listed. */
   isDisposable: (path: string) => boolean;
   /** Which of the files to list. */
   isWanted: (path: string, stats: Stats) => boolean;

@@ -1,4 +1,4 @@
-// What would keep a change from working in another checkout. The engine and a turn's own check both ask this.
+// Finds what would keep a change from working in another checkout. Both the engine and `storyrun check` use this.
 import { posix } from 'node:path';
 import { groupsOf } from '../../lists.js';
 import { oneLine } from '../../text.js';

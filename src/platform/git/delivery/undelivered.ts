@@ -23,10 +23,10 @@ interface Setting {
   prefix: string;
   isDisposable: (path: string) => boolean;
   /** Runs work that changes the worktree. */
-  alone: <T>(work: () => Promise<T>) => Promise<T>;
+  exclusively: <T>(work: () => Promise<T>) => Promise<T>;
 }
 
-export function undeliveredIn(worktree: Checkout, { runDir, prefix, isDisposable, alone }: Setting): Undelivered {
+export function undeliveredIn(worktree: Checkout, { runDir, prefix, isDisposable, exclusively }: Setting): Undelivered {
   const { store, exclusions } = worktree;
   return {
     list(since, named = []) {
@@ -52,8 +52,8 @@ export function undeliveredIn(worktree: Checkout, { runDir, prefix, isDisposable
       ...(await unencryptedIn(store, from, to)),
     ],
     oddities: (from, to) => oddities(worktree, from, to, (path) => toProjectPath(prefix, path)),
-    submoduleEdits: (tree, since) => alone(() => submoduleEdits(worktree, tree, since)),
-    resetSubmodules: (tree, edits) => alone(() => resetSubmodules(worktree, tree, edits)),
+    submoduleEdits: (tree, since) => exclusively(() => submoduleEdits(worktree, tree, since)),
+    resetSubmodules: (tree, edits) => exclusively(() => resetSubmodules(worktree, tree, edits)),
   };
 }
 
@@ -92,7 +92,10 @@ async function oddities(
   ];
 }
 
-/** Before the worktree goes. A file that one of the `others` trees has too was copied or built, so no copy of it is kept. */
+/**
+ * Saves undelivered files before the worktree is removed. A file that one of the `others` trees also has was copied or
+ * built, so it is not saved.
+ */
 export async function saveOnlyCopies(
   undelivered: Undelivered,
   { worktree, runDir, since, others }: { worktree: Checkout; runDir: string; since: number; others: string[] },

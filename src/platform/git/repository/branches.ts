@@ -10,7 +10,9 @@ export async function tipOf(git: Git, branch: string): Promise<string | null> {
   return (await git.ask(['show-ref', '--verify', '--hash', `refs/heads/${branch}`])) ?? null;
 }
 
-/** In any of the repository's worktrees. A branch that is being rebased or bisected counts, as it does for git. */
+/**
+ * Whether the branch is checked out in any worktree. One that is being rebased or bisected counts, as it does for git.
+ */
 export async function isInUse(git: Git, branch: string): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
   if ((await git.run(['worktree', 'list', '--porcelain'])).split('\n').includes(`branch ${ref}`)) return true;

@@ -53,7 +53,7 @@ async function mergeInScratch(repository: Git, ours: string, theirs: string): Pr
   }
 }
 
-/** Dated by its parents, so that the same merge is the same commit, whenever and however often it is made. */
+/** The commit takes its date from its parents, so that the same merge always gives the same commit id. */
 async function commitOf(git: Git, tree: string, parents: string[], message: string): Promise<string> {
   const times = await git.run(['log', '--no-walk', '--no-show-signature', '--format=%ct', ...parents, '--']);
   const date = `@${Math.max(...times.split('\n').map(Number))} +0000`;
@@ -80,7 +80,7 @@ export async function combine(git: Git, base: string, tips: Tip[], absorbed: str
       commit = await commitOf(git, merged, [commit, tip.commit], `Merge ${tip.id}`);
       continue;
     }
-    // The shortest list of stories that it still conflicts with names the other side.
+    // To name the story that it conflicts with, look for the shortest list of earlier stories that still conflicts.
     const earlier = tips.slice(0, at);
     const fewer = at > 0 && (await combine(git, base, [...earlier.slice(0, -1), tip], absorbed));
     if (fewer && fewer.kind === 'conflict') return fewer;

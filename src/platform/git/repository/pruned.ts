@@ -1,4 +1,5 @@
-// A report on the base is how git says that a story is done. The commit that prunes one says it from then on.
+// A story counts as merged when its report is on the base branch. Once the report is pruned, a trailer in the pruning
+// commit records the story instead.
 import type { Git } from '../command.js';
 
 export const PRUNED_TRAILER = 'Storyrun-Pruned';

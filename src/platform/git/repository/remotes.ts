@@ -51,7 +51,7 @@ export async function countUnpushed(
   return Number(await Git.at(top).run(args, { input }));
 }
 
-/** Never forced. Returns why it failed, if it did. */
+/** Pushes without force, and returns the reason if that failed. */
 export async function push(top: string, remote: string, commit: string, branch: string): Promise<string | undefined> {
   const args = ['push', '--quiet', '--no-follow-tags', '--', remote, `${commit}:refs/heads/${branch}`];
   return (await contactRemote(Git.at(top), args, PUSH_MS)).problem;

@@ -23,7 +23,10 @@ export async function findTop(cwd: string): Promise<string> {
   });
 }
 
-/** Best first. A local branch comes before its remote's copy, since it holds what the person has not pushed yet. */
+/**
+ * Lists the candidates, best first. A local branch comes before its remote's copy, since it holds what the user has not
+ * pushed yet.
+ */
 async function trunkCandidates(git: Git): Promise<string[]> {
   const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);
   remotes.sort((a, b) => Number(b === 'origin') - Number(a === 'origin'));

@@ -1,8 +1,8 @@
-// A report that a revert took out of the base is how git says that a story was merged and then taken back.
+// A story counts as reverted when a revert commit has removed its report from the base branch.
 import { posix } from 'node:path';
 import type { Git } from '../command.js';
 
-// As git words it, and as GitHub does for a pull request.
+// These match the message that git gives a revert, and the one that GitHub gives a reverted pull request.
 const REVERTS = ['--no-show-signature', '--basic-regexp', '--grep=This reverts commit ', '--grep=^[ *]*Revert "'];
 
 export const hasReverts = async (git: Git, range: string): Promise<boolean> =>

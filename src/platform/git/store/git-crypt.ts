@@ -18,12 +18,12 @@ import { entriesOf, type Entry } from './trees.js';
 const HEADER = Buffer.from('\0GITCRYPT\0');
 const PAIRS = 'git-crypt-pairs';
 
-/** There is one for each key that the checkout has unlocked. */
+/** git-crypt configures one filter for each key that the checkout has unlocked. */
 const filtersOf = (store: StoreAccess): string[] => [
   ...new Set(readFileSync(join(store.dir, 'config'), 'utf8').match(/(?<=^\[filter ")git-crypt[\w-]*(?=")/gm)),
 ];
 
-/** By a link, so that there is no second copy of a key, and `git-crypt lock` takes it from runs too. */
+/** The keys are linked and not copied, so that `git-crypt lock` takes them away from runs too. */
 export async function linkKeys(store: StoreAccess): Promise<void> {
   if (filtersOf(store).length === 0) return;
   const own = join(await store.source.run(['rev-parse', '--absolute-git-dir']), 'git-crypt');
@@ -34,7 +34,10 @@ export async function linkKeys(store: StoreAccess): Promise<void> {
   await symlink(keys, link).catch((error: unknown) => (hasCode(error, 'EEXIST') ? undefined : Promise.reject(error)));
 }
 
-/** For a tree's own git. Content that it does not know passes unchanged, and the engine takes none of that. */
+/**
+ * Returns the filters for a tree's own git. They pass unknown content through unchanged, which the engine never takes
+ * over.
+ */
 export function keylessFilters(store: StoreAccess): Setting[] {
   const lookUp = (way: string): string =>
     `d="$(git rev-parse --git-common-dir)/${PAIRS}"; mkdir -p "$d" && f=$(mktemp "$d/XXXXXX") && cat >"$f" || exit; ` +
@@ -53,7 +56,7 @@ function marked(store: StoreAccess, tree: string, paths: string[]): Promise<Set<
   });
 }
 
-/** None unless the checkout is unlocked. */
+/** Lists the files that git-crypt encrypts. The list is empty unless the user's checkout is unlocked. */
 export async function encryptedFiles(store: StoreAccess, tree: string): Promise<Entry[]> {
   if (filtersOf(store).length === 0) return [];
   const files = (await entriesOf(store.git, tree)).filter(({ mode }) => mode.startsWith('100'));

@@ -10,7 +10,7 @@ import { ABSENT, GITLINK, compare, differences, indexEntries, putEntries, type D
 
 type Matcher = (path: string) => boolean;
 
-export interface ScanRules {
+interface ScanRules {
   base: string | undefined;
   isExcluded: Matcher;
   /** The index of the folder's own git. An ignored file counts if it has been added there, as by `git add --force`. */
@@ -104,8 +104,10 @@ async function forcedFiles(git: Git, { ownIndex, isExcluded }: ScanRules): Promi
   return listed.filter((path) => !isExcluded(path) && isFile(path));
 }
 
-/** Entries that are now spelt in another case, each with its new name. Git still finds them by the old one. */
-async function respelt(git: Git): Promise<[old: string, now: string][]> {
+/**
+ * Finds index entries whose file was renamed to another case. Git misses this, since the old name still opens the file.
+ */
+async function renamedInCase(git: Git): Promise<[old: string, now: string][]> {
   const others = await git.records(['-c', 'core.ignorecase=false', ...OTHERS]);
   const tracked = others.length > 0 ? await git.records(['ls-files', '-z']) : [];
   const byLowerCase = new Map(tracked.map((path) => [path.toLowerCase(), path]));
@@ -150,7 +152,7 @@ async function unwanted(git: Git, changes: Difference[], isExcluded: Matcher, ne
 /** Returns the folder's tree. An excluded path that `base` has stays as the index has it. */
 export async function scan(git: Git, rules: ScanRules): Promise<string> {
   const { base, isExcluded } = rules;
-  const renamed = rules.ignoresCase ? (await respelt(git)).filter(([old]) => !isExcluded(old)) : [];
+  const renamed = rules.ignoresCase ? (await renamedInCase(git)).filter(([old]) => !isExcluded(old)) : [];
   await forget(
     git,
     renamed.map(([old]) => old),

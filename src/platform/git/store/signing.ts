@@ -20,7 +20,7 @@ export async function signedCommit(
   const settings = (await readSettings(store.source)).filter(([key]) => /^(gpg\.|user\.signingkey$)/.test(key));
   const flags = configFlags(settings.map(([key, value]) => `${key}=${value}`));
   const env = Object.entries({ ...store.git.env, ...identity }).filter(([name]) => !WAYS_TO_ASK.includes(name));
-  // Detached, it has no terminal to ask on, and a group of its own to end.
+  // The signer is detached, so that it has no terminal to prompt on and its whole process group can be killed.
   const signer = execa('git', [...flags, 'commit-tree', '-S', '-p', parent, tree], {
     cwd: store.source.cwd,
     env: { ...Object.fromEntries(env), SSH_ASKPASS_REQUIRE: 'never' },

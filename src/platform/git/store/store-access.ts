@@ -1,6 +1,6 @@
 import type { Git } from '../command.js';
 
-/** What the helpers of a `Store` use of it. */
+/** The part of a `Store` that its helper functions use. Importing the class itself would make an import circle. */
 export interface StoreAccess {
   readonly dir: string;
   readonly git: Git;

@@ -41,7 +41,7 @@ export class Store {
     private readonly env: Env,
   ) {
     this.source = Git.at(sourceTop, env);
-    const sealed = {
+    const isolated = {
       GIT_DIR: dir,
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_CONFIG_NOSYSTEM: '1',
@@ -56,7 +56,7 @@ export class Store {
       'core.quotePath=false',
       'core.filesRefLockTimeout=2000',
     ]);
-    this.git = new Git(dir, { ...withoutRepositoryVariables(env), ...sealed }, flags);
+    this.git = new Git(dir, { ...withoutRepositoryVariables(env), ...isolated }, flags);
   }
 
   /** The store of the submodule at `path`. */
@@ -72,7 +72,7 @@ export class Store {
     await linkKeys(this);
   }
 
-  /** As git found when it made the store. */
+  /** Whether the file system ignores case, as git detected when it created the store. */
   get ignoresCase(): boolean {
     return /^\s*ignorecase = true$/m.test(readFileSync(join(this.dir, 'config'), 'utf8'));
   }
@@ -120,7 +120,7 @@ export class Store {
   }
 
   async copyCommits(commits: string[]): Promise<void> {
-    // With the person's config, which may be what marks their repository as safe.
+    // This runs with the user's config, since its `safe.directory` may be what allows reading their repository.
     const git = this.source.with({ GIT_DIR: this.dir }, this.dir);
     await git.copyCommit(await this.source.commonDir(), commits, ['--update-shallow']);
   }
@@ -159,7 +159,7 @@ export class Store {
     return /^[0-9a-f]{40,64}$/m.exec((await readTextIfExists(join(this.dir, ref))) ?? '')?.[0];
   }
 
-  /** Written as git would write it, less a process and a lock that a crash could leave behind. */
+  /** Writes the ref's file directly, which saves a process and leaves no lock behind after a crash. */
   async setRef(ref: string, id: string): Promise<void> {
     if (!/^[0-9a-f]{40,64}$/.test(id)) throw new Error(`${ref} must be given an object's full id, not "${id}".`);
     const [draft, file] = [join(this.dir, `ref-${randomUUID()}`), join(this.dir, ref)];

@@ -17,7 +17,7 @@ export interface Sides {
   from: string[];
   base: string;
   story: string;
-  /** For the markers. */
+  /** The names that conflict markers show. */
   labels?: [base: string, story: string];
 }
 

@@ -15,7 +15,7 @@ import { prepareGitDir, type Head } from './git-dir.js';
 
 export interface Exclusions {
   matches: (path: string) => boolean;
-  /** The same, as near as `info/exclude` can say it. */
+  /** The same patterns as lines for `info/exclude`, as closely as that format allows. */
   lines: string[];
 }
 
@@ -70,7 +70,7 @@ export class Checkout {
     return tree;
   }
 
-  /** As far as the person's own copy of that submodule knows. */
+  /** Whether others can fetch this commit, judging by the user's own copy of the submodule. */
   async isPublished(submodule: string, commit: string): Promise<boolean> {
     const { source } = this.store.submodule(submodule);
     return (await exists(join(source.cwd, '.git'))) && isPublished(source, commit);
@@ -98,7 +98,7 @@ export class Checkout {
   /** Gives the folder's own `.git` this HEAD, and a new index that holds `staged`; with null, what was last written. */
   async setHead(head: Head, staged: string | null = head.commit): Promise<void> {
     await prepareGitDir(this.store, this.top, head, this.exclusions.lines);
-    // From the kept index, whose file times spare the next `git status` from reading everything.
+    // The new index starts from the kept one, whose file times save the next `git status` from reading every file.
     const own = join(this.top, '.git', 'index');
     if (staged === null) return copyIndex(this.index, own);
     await this.withIndex(async (git) => {
@@ -107,7 +107,8 @@ export class Checkout {
       if (await exists(this.index)) await copyIndex(this.index, index);
       const ignored = await indexEntries(git, IGNORED);
       await git.run(['read-tree', '--reset', staged]);
-      // A new file that was forced in stays added, or that git would show it nowhere.
+      // An ignored file that was added with --force stays in the index. Otherwise the worktree's git would not show it
+      // at all.
       const known = new Set(ignored.length > 0 ? await git.records(['ls-files', '-z', ...IGNORED]) : []);
       await putEntries(
         git,

@@ -16,9 +16,9 @@ export async function checkOutExactly(clone: Checkout, head: Head, keep: string[
   const isWarm = (await isFolder(clone.top)) && (await exists(clone.index));
   const last = isWarm ? await store.refAt(CLONE_REF) : undefined;
   const isSame = last !== undefined && (await compare(store.git, last, head.commit)).length === 0;
-  // Until the end, so that after a crash nothing is assumed of the index.
+  // The ref stays deleted until the end, so that after a crash nothing is assumed about the index.
   store.dropRef(CLONE_REF);
-  // First, so that a stray `.gitattributes` has no say in what is written.
+  // Untracked files are removed first, so that a stray `.gitattributes` cannot affect what is written.
   if (isWarm) await clone.removeUntracked(keep);
   await clone.write(head.commit, last);
   if (!isSame) await clone.removeUntracked(keep);

@@ -1,4 +1,5 @@
-// The `.git` of the worktree and of the clean clone: for the agent, the hooks and the tests, never for the engine's records.
+// Sets up the `.git` of the worktree and of the clean clone. Agents, hooks and tests use it; the engine keeps its
+// records in the store.
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryAt, exists, readTextIfExists, writeText } from '../../files/files.js';
@@ -23,7 +24,10 @@ async function put(gitDir: string, name: string, text: string): Promise<void> {
 /** Hooks may be links, and the engine writes nothing among these. */
 const LEFT_ALONE = /^((commit-)?hooks|modules|lfs)\/|^hooks$/;
 
-/** Takes out whatever would lead the engine from a `.git` that a job has written to another place. */
+/**
+ * A job can write to this `.git`, so this removes the links and the `commondir` file that could redirect the engine
+ * elsewhere.
+ */
 export async function sanitizeGitDir(gitDir: string): Promise<void> {
   if (!(await isFolder(gitDir))) return remove(gitDir);
   await Promise.all([dropLinks(gitDir, LEFT_ALONE), remove(join(gitDir, 'commondir'))]);
@@ -36,7 +40,7 @@ export interface Head {
 }
 
 /**
- * Makes `top/.git` a repository with no remote, or mends it. It borrows the store's objects, which git never writes to
+ * Makes `top/.git` a repository with no remote, or repairs it. It borrows the store's objects, which git never writes to
  * from here. A hard link would be the person's own file.
  */
 export async function prepareGitDir(store: Store, top: string, head: Head, ignored: string[]): Promise<void> {

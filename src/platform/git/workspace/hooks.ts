@@ -16,7 +16,10 @@ async function configuredHooksPath(git: Git): Promise<string | undefined> {
   return paths.at(-2);
 }
 
-/** The person's `.git/hooks` as they are now, under those that the clone's setup installed. */
+/**
+ * Collects the user's current `.git/hooks` in one folder. A hook that the clone's setup installed wins over one of the
+ * same name.
+ */
 async function gatherHooks({ store, top }: Checkout): Promise<string> {
   const common = await store.source.commonDir();
   const gathered = join(top, '.git', 'commit-hooks');

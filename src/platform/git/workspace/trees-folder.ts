@@ -31,7 +31,7 @@ export function placeTrees(runDir: string, checkout: string): void {
   }
 }
 
-/** For a run whose trees have been removed. */
+/** Removes the folder that held a run's trees, if it is empty. */
 export function removeTreesFolder(runDir: string): void {
   const folder = treesDirOf(runDir);
   try {

@@ -42,8 +42,8 @@ import { ensureWorktree, removeWorktree, resetHead, restore, snapshotRef } from 
 
 const locks = new Map<string, Mutex>();
 
-/** One change at a time to a folder, however many workspaces are open on it. */
-async function alone<T>(folder: string, work: () => Promise<T>): Promise<T> {
+/** Allows one change at a time to a folder, however many workspaces are open on it. */
+async function exclusively<T>(folder: string, work: () => Promise<T>): Promise<T> {
   const lock = locks.get(folder) ?? new Mutex();
   locks.set(folder, lock);
   try {
@@ -78,7 +78,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     runDir: dir,
     prefix,
     isDisposable: exclusionsOf(prefix, patterns.disposable).matches,
-    alone: (work) => alone(worktree.top, work),
+    exclusively: (work) => exclusively(worktree.top, work),
   });
 
   const idOf = (revision: string): Promise<string> => store.git.run(['rev-parse', '--verify', revision]);
@@ -87,7 +87,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     withPathsFrom(store, tree, source, amongPaths(paths.map(inRepository)));
   // The project's folder is made too, since a commit may hold nothing in it.
   const change = <T>({ top }: Checkout, work: () => Promise<T>): Promise<T> =>
-    alone(top, async () => {
+    exclusively(top, async () => {
       const result = await work();
       mkdirSync(join(top, prefix), { recursive: true });
       return result;
@@ -107,9 +107,9 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         return ensureWorktree(worktree, await headAt(base), tree);
       }),
     fetch: (commit) => store.fetch(commit).then(() => copyRefs(store)),
-    snapshot: (label) => alone(worktree.top, () => worktree.record(() => snapshotRef(label))),
+    snapshot: (label) => exclusively(worktree.top, () => worktree.record(() => snapshotRef(label))),
     restore: (tree) => change(worktree, () => restore(worktree, tree)),
-    resetHead: (commit) => alone(worktree.top, async () => resetHead(worktree, await headAt(commit))),
+    resetHead: (commit) => exclusively(worktree.top, async () => resetHead(worktree, await headAt(commit))),
 
     untrackedInWorktree: async () => (await worktree.untracked()).map((path) => inProject(path.replace(/\/$/, ''))),
 
@@ -165,16 +165,16 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         path.endsWith('/') ? `${inProject(path.slice(0, -1))}/` : inProject(path),
       ),
     stageCommit: (parent, message) =>
-      alone(clone.top, async () => stageCommit(clone, options, (await headAt(parent)).commit, message)),
-    collectCommit: () => alone(clone.top, () => collectCommit(clone, options.signingMs)),
-    hasCommitHooks: () => alone(clone.top, () => hasCommitHooks(clone)),
+      exclusively(clone.top, async () => stageCommit(clone, options, (await headAt(parent)).commit, message)),
+    collectCommit: () => exclusively(clone.top, () => collectCommit(clone, options.signingMs)),
+    hasCommitHooks: () => exclusively(clone.top, () => hasCommitHooks(clone)),
 
     publish: (commit, name, expected) => publish(store, commit, name, expected),
     async removeTrees(since = 0) {
       const saveRest = (): Promise<void> =>
         saveOnlyCopies(undelivered, { worktree, runDir: dir, since, others: [clone.top, project.top] });
-      await alone(worktree.top, () => removeWorktree(worktree, saveRest));
-      await alone(clone.top, () => remove(clone.top));
+      await exclusively(worktree.top, () => removeWorktree(worktree, saveRest));
+      await exclusively(clone.top, () => remove(clone.top));
       await remove(scratchDirOf(dir));
       removeTreesFolder(dir);
     },

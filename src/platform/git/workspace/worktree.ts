@@ -44,7 +44,7 @@ export function snapshotRef(label: string): string {
 
 export async function restore(worktree: Checkout, tree: string): Promise<void> {
   const wanted = await worktree.store.git.run(['rev-parse', '--verify', `${tree}^{tree}`]);
-  // Twice, because undoing an edit to a `.gitignore` brings out the files that it hid.
+  // This takes two rounds, because undoing an edit to a `.gitignore` reveals the files that it hid.
   for (let round = 0; round < 2; round++) {
     const held = await worktree.save();
     if (held === wanted) return;
@@ -62,7 +62,7 @@ async function followPointers(worktree: Checkout, held: string, wanted: string):
       await (isFilled ? restore(checkout, commit) : populateCheckout(checkout, commit, { commit }));
       await checkout.setHead({ commit });
     } else if (isFilled) {
-      // Left at its old commit, it would take the pointer back there in the next snapshot.
+      // The submodule is emptied. If it stayed at its old commit, the next snapshot would record that commit again.
       await saveAll(checkout);
       await remove(checkout.top);
       await mkdir(checkout.top);
@@ -78,18 +78,18 @@ export async function resetHead(worktree: Checkout, head: Head): Promise<void> {
 
 /** `saveRest` is called once the files have been recorded, for what a snapshot does not hold. */
 export async function removeWorktree(worktree: Checkout, saveRest: () => Promise<void>): Promise<void> {
-  // A half-removed worktree would pass for one whose files were deleted.
-  const doomed = await draftOf(worktree.top);
+  // The worktree is renamed before it is removed, since a half-removed one would look as if its files had been deleted.
+  const discarded = await draftOf(worktree.top);
   if (!(await isFolder(worktree.top))) return;
   await worktree.store.ensure();
   await saveAll(worktree);
   await saveCommits(worktree);
   await saveRest();
-  await rename(worktree.top, doomed);
-  await remove(doomed);
+  await rename(worktree.top, discarded);
+  await remove(discarded);
 }
 
-/** Stashes and branches that were made with the worktree's own git. */
+/** Copies into the store any stashes and branches that were made with the worktree's own git. */
 async function saveCommits({ store, top, exclusions }: Checkout): Promise<void> {
   const gitDir = join(top, '.git');
   await sanitizeGitDir(gitDir);

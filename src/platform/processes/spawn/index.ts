@@ -48,7 +48,7 @@ class Spawner {
     this.idle = setTimeout(() => this.isThere && this.child.disconnect(), IDLE_MS).unref();
   }
 
-  // Thrown, not answered: a caller that takes failing for a "no" must not take this for one.
+  // This throws, so that a caller which reads a failed command as "no" does not take a dead spawner for that answer.
   private lose(): void {
     for (const { reject } of this.waiting.values()) reject(new Error('The process that runs git was ended.'));
     this.waiting.clear();

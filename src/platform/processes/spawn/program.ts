@@ -6,7 +6,7 @@ export interface Invocation {
   cwd: string;
   env: Record<string, string>;
   input?: string | Uint8Array | undefined;
-  /** Takes stdout. */
+  /** A file to write stdout to. */
   file?: string | undefined;
 }
 
@@ -19,7 +19,10 @@ export interface Ended {
   stderr: Uint8Array;
 }
 
-/** Runs a short program to its end. Failing is an answer. */
+/**
+ * Runs a short program to its end, and returns a failure instead of throwing it. execa is not used, because this runs
+ * hundreds of times in a story and the spawner has to stay small.
+ */
 export function runHere({ argv: [program, ...args], cwd, env, input, file }: Invocation): Promise<Ended> {
   const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
   return new Promise((resolve) => {
