@@ -45,8 +45,8 @@ interface GitResult {
 }
 
 /**
- * Runs git in one folder, with no hooks, background maintenance or prompts. simple-git cannot serve here: it decodes
- * output as text, while file names and blobs are bytes, and it has no way to feed stdin.
+ * Runs git in one folder, with no hooks, background maintenance or prompts. It does not use simple-git, because the
+ * exit code is often the answer, names and blobs must stay bytes, and a worker starts git through the faster spawner.
  */
 export class Git {
   readonly env: Env;
