@@ -6,7 +6,7 @@ import { clip } from '../platform/text.js';
 const HEARTBEAT_MS = 1000;
 
 export interface Attempt {
-  /** How many attempts have failed by a fault. Temporal's own count has restarts and sleeps in it too. */
+  /** How many attempts have failed with an error. Temporal's own count also includes worker restarts and sleeps. */
   faults: number;
 }
 

@@ -38,7 +38,7 @@ export async function deliver(context: StepContext): Promise<Outcome> {
   return { type: 'delivered', commit, tree };
 }
 
-/** The work is not proven against a story that has grown since it was frozen. */
+/** A story that has gained criteria since the run froze it has not been proven, so it must not be delivered. */
 async function stopForAdditions({ state, plan }: StepContext): Promise<Outcome | undefined> {
   const additions = state.refresh ? [] : await storyAdditions(state, plan);
   if (additions.length === 0) return undefined;
@@ -67,7 +67,7 @@ async function commitHistory(context: StepContext, tested: string, report: Recor
   );
   const isOutside = isAbsolute(plan.storyFile) || pathMatcher(['..', config.runs_dir])(plan.storyFile);
   const storyFile = isOutside ? posix.join(config.stories_dir, `${state.id}.yaml`) : plan.storyFile;
-  // A refresh may carry a person's edit of it.
+  // The story's file is added only if it is missing, since a refresh may carry a person's edit of it.
   if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
   const tree = await workspace.withFiles(tested, files);
   return workspace.commitTree(tree, tested, sideMessage(plan, "Add the run's report"));

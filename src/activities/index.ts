@@ -37,11 +37,11 @@ function verified<T>(payload: WithPrivate<T & Binding> | undefined): Input<T> {
 }
 
 export function runActivities(parts: Omit<Deps, 'accounts'>): object {
-  const { home, client, queues: lines } = parts;
+  const { home, client, queues } = parts;
   const deps = { ...parts, accounts: new Accounts(home, client) };
   const open = new Map<string, { runner: StepRunner; callers: number }>();
 
-  /** `work` gives what the result shows in the clear, and its private part. */
+  /** `work` returns the part of the result that any client may read, and the private part. */
   function activity<T extends { state?: RunState }>(
     work: (
       runner: StepRunner,
@@ -79,7 +79,7 @@ export function runActivities(parts: Omit<Deps, 'accounts'>): object {
     readRequest: (run, input) => readRequest(deps, run, input),
     async checkQueue(run, { state }) {
       run.refuseOutdated(state);
-      const ruling = await (await lines.of(state)).rule(atPresentLocation(state));
+      const ruling = await (await queues.of(state)).rule(atPresentLocation(state));
       return ruling && { ruling };
     },
     pushCheckpoint: async (run) => ({ posted: await run.pushCheckpoint() }),

@@ -42,11 +42,14 @@ export async function loadRun(
   };
 }
 
-/** The record's copy is good enough to route by. A step reads the frozen plan itself, and names it if it is damaged. */
+/**
+ * The record's copy of the plan is good enough for routing. A step reads the frozen plan itself, and reports any
+ * damage.
+ */
 async function planFor(run: Run, state: RunState): Promise<Plan> {
   const plan = await run.plan(state.plan).catch(() => planOf(state));
   if (plan) return plan;
-  // So is the one that `resume` has frozen again.
+  // Any other frozen plan of the run will do too, such as the one that `resume` has just written.
   for (const name of await listFolder(join(run.dir, 'plans'))) {
     const other = await run.plan(basename(name, '.json')).catch(() => undefined);
     if (other) return other;
@@ -57,7 +60,7 @@ async function planFor(run: Run, state: RunState): Promise<Plan> {
 /** Puts the worktree back as it was at the point of a reset. */
 async function rewind(run: Run, earlier: RunState, stopped: RunState): Promise<RunState> {
   const [plan, env] = [await planFor(run, earlier), await readEnv(run.dir)];
-  // What the turns that the reset has just stopped had cost is spent too.
+  // The turns that the reset has just stopped were paid for, so their cost is counted.
   let latest = stopped;
   for (const { id } of stopped.steps) {
     const event = await outcomeOnFile(run.dir, id);
@@ -71,7 +74,7 @@ async function rewind(run: Run, earlier: RunState, stopped: RunState): Promise<R
   let kept = '';
   if (await exists(workspace.worktreeDir)) {
     const label = `before-reset-${state.revision}`;
-    // An attempt that broke off has kept the work, and may have put some of the tree back since.
+    // An earlier attempt that failed may have saved the work already, and restored part of the tree since.
     await workspace.treeOf(`refs/snapshots/${label}`).catch(() => workspace.snapshot(label));
     await workspace.restore(state.tree ?? (await workspace.treeOf(state.base)));
     await workspace.resetHead(state.build ? state.parent : state.base);

@@ -43,7 +43,7 @@ function callersTarget(): Target {
 }
 
 export function outboundActivities(home: Home): object {
-  // A file that cannot be read is for the delivery to report.
+  // A file that cannot be read gets the default policy, and the delivery then reports the problem.
   const policyOf = ({ kind, name }: Target): Promise<RetryPolicy> =>
     DELIVERERS[kind](home)
       .policy(name)
@@ -69,7 +69,7 @@ export function outboundActivities(home: Home): object {
     throw ApplicationFailure.create({ message, type: 'TryLater', category: 'BENIGN', nextRetryDelay: outcome.waitMs });
   }
 
-  // A stack names the folder that storyrun is installed in.
+  // The stack is dropped, since it names the folder that storyrun is installed in.
   const activity = <T>(work: () => Promise<T>): Promise<T> =>
     work().catch((error: Error) => Promise.reject(Object.assign(error, { stack: '' })));
   return {
@@ -78,7 +78,9 @@ export function outboundActivities(home: Home): object {
   };
 }
 
-/** Gives a workflow to whatever is on file and has none: its start may have failed, or the database been lost. */
+/**
+ * Starts a workflow for each stored delivery that has none, since its start may have failed or the database been lost.
+ */
 export async function keepDelivering(
   engine: EngineAccess,
   stopping: AbortSignal,

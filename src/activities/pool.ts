@@ -14,17 +14,17 @@ import type { Pool } from '../pool/worker/pool.js';
 import { openRequest, refusalOf } from '../pool/worker/requests.js';
 import type { Plan } from '../project/plan/plan.js';
 import { holdsRun, readState, runDirOf, saveEnv, workflowIdOf } from '../run/folder/store.js';
-import type { Order, Signed, RemoteRequest } from '../run/handle/remote-requests.js';
+import type { PushedStory, RemoteRequest, Signed } from '../run/handle/remote-requests.js';
 import { readKey } from '../run/handle/shared-key.js';
 import { versionOf } from '../run/handle/workflow.js';
 import { NOT_YET } from '../run/protocol.js';
 import type { RunState } from '../run/state/state.js';
-import { postOf } from '../run/view/summary.js';
+import { memoOf } from '../run/view/memo.js';
 import { asActivity } from './as-activity.js';
 
-type Ordered = Extract<RemoteRequest, { order: Order }>;
+type StoryRequest = Extract<RemoteRequest, { order: PushedStory }>;
 
-/** Many stories that wait share one look at the remote. */
+/** A fetch this recent is reused, so that many waiting stories share one. */
 const RECENT_MS = 3000;
 
 /** Temporal offers the activity again later, perhaps to another worker, and that adds nothing to the history. */
@@ -37,47 +37,52 @@ function callerId(): string {
   throw new UserError('This is no run of the pool.');
 }
 
-/** What the order and the checkpoint settle by themselves, if anything. A takeover has no order. */
-function settledBy(wish: Ordered | undefined, state: RunState | undefined): Waiting | Ending | undefined {
-  if (wish && wish.type !== 'run') {
+/** Returns the outcome if the request and the checkpoint decide it without a look at git. A takeover has no request. */
+function settledBy(request: StoryRequest | undefined, state: RunState | undefined): Waiting | Ending | undefined {
+  if (request && request.type !== 'run') {
     if (state?.revision) return undefined;
-    throw new UserError(`${wish.order.id} has no checkpoint on the remote to go on from.`, {
+    throw new UserError(`${request.order.id} has no checkpoint on the remote to go on from.`, {
       next: 'Give the command where it ran, or give further work a story with a new id.',
     });
   }
-  if (state?.completed) return { kind: 'done', posted: postOf(state) };
-  if (!wish?.at || wish.at <= Date.now()) return undefined;
-  return { kind: 'waiting', code: 'scheduled', message: 'It waits for its --at.', needs: [], until: wish.at };
+  if (state?.completed) return { kind: 'done', posted: memoOf(state) };
+  if (!request?.at || request.at <= Date.now()) return undefined;
+  return { kind: 'waiting', code: 'scheduled', message: 'It waits for its --at.', needs: [], until: request.at };
 }
 
-/** For one repository. Any client of the cluster can call these, so only what is signed is acted on. */
+/**
+ * The activities of one repository's pool. Any client of the cluster can call them, so they act only on what is signed.
+ */
 export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolActivities {
   const { home, workerSlots } = pool;
   const plans = new LRUCache<string, Plan>({ max: 100 });
-  /** The refs as they were when an order was last found to wait. */
+  /** For each waiting request, the refs as they were when it was last checked. */
   const waited = new LRUCache<string, { refs: string; waiting: Waiting }>({ max: 2000 });
 
   const checkpointOf = async (id: string): Promise<Checkpoint | undefined> =>
     readCheckpoint(await mirror.git(), await readKey(home), id);
 
-  async function openOrder(sealed: unknown): Promise<Ordered> {
-    const wish = await openRequest(home, sealed);
-    if ('order' in wish && callerId() === workflowIdOf(poolKey(mirror.repository, wish.order.project), wish.order.id))
-      return wish;
-    throw new UserError(`This is no order for ${mirror.repository}.`);
+  async function openStoryRequest(signed: unknown): Promise<StoryRequest> {
+    const request = await openRequest(home, signed);
+    if (
+      'order' in request &&
+      callerId() === workflowIdOf(poolKey(mirror.repository, request.order.project), request.order.id)
+    )
+      return request;
+    throw new UserError(`This is no request for ${mirror.repository}.`);
   }
 
-  async function survey(sealed: Signed): Promise<{ plan: Plan; origin: Origin | Waiting | Ending }> {
-    const { order } = await openOrder(sealed);
-    const plan = plans.get(sealed.id) ?? (await mirror.planFor(order));
-    plans.set(sealed.id, plan);
+  async function survey(signed: Signed): Promise<{ plan: Plan; origin: Origin | Waiting | Ending }> {
+    const { order } = await openStoryRequest(signed);
+    const plan = plans.get(signed.id) ?? (await mirror.planFor(order));
+    plans.set(signed.id, plan);
     const key = poolKey(mirror.repository, order.project);
     const deliveredAt = async (id: string): Promise<string | null | undefined> =>
       plan.config.history === 'local' ? (await checkpointOf(workflowIdOf(key, id)))?.state.delivered : null;
     return { plan, origin: await originOf(mirror, order, plan, deliveredAt) };
   }
 
-  /** A host that has only been silent still has the run, and its jobs. */
+  /** A worker that was only silent for a while still has the run and its jobs. */
   async function stillHeld({ workflowId, previous }: Site): Promise<RunState | undefined> {
     const dir = runDirOf(home.dir, workflowId) as string;
     const held = await pool.leaseOf(dir).held();
@@ -85,13 +90,13 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     return isWhole ? readState(dir) : undefined;
   }
 
-  async function moveIn(site: Site, sealed: Signed | null, revision: number): Promise<RunState | Waiting | Ending> {
+  async function moveIn(site: Site, signed: Signed | null, revision: number): Promise<RunState | Waiting | Ending> {
     const { workflowId, previous } = site;
-    const wish = sealed ? await openOrder(sealed) : undefined;
-    const settled = settledBy(wish, previous?.state);
+    const request = signed ? await openStoryRequest(signed) : undefined;
+    const settled = settledBy(request, previous?.state);
     if (settled) return settled;
-    // A claim that was withdrawn before the run began binds no later order.
-    const isNew = sealed && wish?.type === 'run' && !previous?.state.revision;
+    // A claim that was withdrawn before the run began has no effect on a later request.
+    const isNew = signed && request?.type === 'run' && !previous?.state.revision;
     const held = isNew ? undefined : await stillHeld(site);
     if (held) return held;
     if (workerSlots.isWorking(workflowId)) {
@@ -99,8 +104,8 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       throw notYet('This worker is still ending its earlier work on the run.');
     }
     if (isNew) {
-      const { order, allowRed = false, limits } = wish;
-      const { plan, origin } = await survey(sealed);
+      const { order, allowRed = false, limits } = request;
+      const { plan, origin } = await survey(signed);
       if (origin.kind !== 'ready') return origin;
       const { kind, ...start } = origin;
       // This clone has a branch that is being delivered before the remote does, which may yet refuse it.
@@ -110,7 +115,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       );
       if (pending) throw notYet(`${pending.id} is still being delivered.`);
       const batch = limits && (await pool.batchFor(workflowId, limits));
-      return beginRun(site, order.project, plan, { ...start, allowRed, batch }, sealed.id);
+      return beginRun(site, order.project, plan, { ...start, allowRed, batch }, signed.id);
     }
     if (previous && previous.state.revision >= revision) return takeOver(site, previous);
     throw new UserError(`${leaseRef(workflowId)} on the remote has been ${previous ? 'set back' : 'deleted'}.`, {
@@ -118,19 +123,19 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     });
   }
 
-  const claim: PoolActivities['claim'] = async (sealed, revision) => {
+  const claim: PoolActivities['claim'] = async (signed, revision) => {
     const workflowId = callerId();
     const { settings } = pool;
     if (!settings || !(workerSlots.has(workflowId) || workerSlots.hasRoom()))
       throw notYet('This worker has no free slot.');
-    // For as long as it takes: the first clone of a large repository may be slow.
+    // The slot is held with no time limit, since the first clone of a large repository may be slow.
     workerSlots.take(workflowId, Infinity);
     let isClaimed = false;
     try {
       const moved = await pool.leasing.runExclusive(async () => {
         await mirror.fetch();
         const previous = await checkpointOf(workflowId);
-        return moveIn({ pool, mirror, workflowId, host: settings.name, previous }, sealed, revision);
+        return moveIn({ pool, mirror, workflowId, host: settings.name, previous }, signed, revision);
       });
       if (!('where' in moved)) return moved;
       await saveEnv(moved.where.dir, await poolEnv(home));
@@ -148,21 +153,21 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     }
   };
 
-  const vet: PoolActivities['vet'] = async (sealed, shown) => {
-    const wish = await openOrder(sealed);
+  const vet: PoolActivities['vet'] = async (signed, shown) => {
+    const request = await openStoryRequest(signed);
     await mirror.fetch(shown === null ? 0 : RECENT_MS);
     // With no report in git, only its checkpoint says that a dependency is completed.
-    const telling = ['refs/heads', ...(plans.get(sealed.id)?.config.history === 'local' ? [LEASES] : [])];
+    const telling = ['refs/heads', ...(plans.get(signed.id)?.config.history === 'local' ? [LEASES] : [])];
     const refs = await (await mirror.git()).run(['for-each-ref', '--format=%(objectname) %(refname)', ...telling]);
-    const known = waited.get(sealed.id);
+    const known = waited.get(signed.id);
     if (known?.refs === refs && known.waiting.message === shown) throw notYet(shown);
 
     const { state } = (await checkpointOf(callerId())) ?? {};
-    const settled = settledBy(wish, state) ?? (state?.revision ? ({ kind: 'ready' } as const) : undefined);
+    const settled = settledBy(request, state) ?? (state?.revision ? ({ kind: 'ready' } as const) : undefined);
     if (settled) return settled;
-    const { origin } = await survey(sealed);
+    const { origin } = await survey(signed);
     if (origin.kind !== 'waiting') return origin.kind === 'ready' ? { kind: 'ready' } : origin;
-    waited.set(sealed.id, { refs, waiting: origin });
+    waited.set(signed.id, { refs, waiting: origin });
     if (origin.message === shown) throw notYet(shown);
     return origin;
   };
@@ -174,14 +179,14 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
     asActivity(() => work().catch(async (error: unknown) => ({ kind: 'refused', message: await refusalHere(error) })));
 
   return {
-    read: (sealed) =>
+    read: (signed) =>
       asActivity(() =>
-        openRequest(home, sealed).then(
+        openRequest(home, signed).then(
           ({ type }) => ({ type }),
           async (error: unknown) => ({ refusal: await refusalHere(error) }),
         ),
       ),
-    vet: (sealed, shown) => orRefusal(() => vet(sealed, shown)),
-    claim: (sealed, revision) => orRefusal(() => claim(sealed, revision)),
+    vet: (signed, shown) => orRefusal(() => vet(signed, shown)),
+    claim: (signed, revision) => orRefusal(() => claim(signed, revision)),
   };
 }

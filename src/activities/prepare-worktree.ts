@@ -7,7 +7,7 @@ import { storeDirOf } from '../platform/git/workspace/layout.js';
 import { branchTip, resolveBase } from '../platform/git/repository/repository.js';
 import type { Workspace } from '../platform/git/types.js';
 import { checkSandbox } from '../platform/sandbox/check.js';
-import { foundationOf, type Founded } from '../run/branch/foundation.js';
+import { stackedBaseOf, type StackedBase } from '../run/branch/stacked-base.js';
 import type { Outcome, Prepared } from '../run/state/events.js';
 import type { StepContext } from '../run/steps/context.js';
 import { ensureWorktree, setUp } from '../run/steps/worktree.js';
@@ -15,15 +15,18 @@ import { isUnbuilt } from '../run/transitions/slots.js';
 
 type Found = Omit<Prepared, 'type' | 'setup'>;
 
-/** Readies the worktree, and takes up what a person has changed there, on the branch or, before any turn, on the base. */
+/**
+ * Makes the worktree ready, and takes in what a person has changed there, on the branch or, before any turn, on the
+ * base.
+ */
 export async function prepare(context: StepContext): Promise<Outcome> {
   const { state, step } = context;
-  // Early, so that the inspector is not told to keep quiet about a brief that has been closed.
+  // This comes first, so that the inspector is not told to leave out a finding whose issue has been closed.
   await syncBriefs(context);
   const isStacked = Boolean(context.plan.story.depends_on?.length || state.dependencies?.length);
-  const founded = isStacked && isUnbuilt(state) ? await foundationOf(context) : undefined;
+  const founded = isStacked && isUnbuilt(state) ? await stackedBaseOf(context) : undefined;
   if (founded && 'code' in founded) return founded;
-  // The command that started the run may have checked another machine, or hours ago.
+  // The command that started the run checked the sandbox too, but perhaps hours ago or on another machine.
   await checkSandbox(context.config, context.env, context.project.top);
   dropEmptyObjects(storeDirOf(context.runDir));
   await ensureWorktree(context);
@@ -50,7 +53,7 @@ async function pinned({ state: { base }, workspace }: StepContext): Promise<Foun
   return { base, tree, stageStart: null, edited: [], tip: null, moved: false };
 }
 
-async function lookAround(context: StepContext, founded?: Founded): Promise<Found> {
+async function lookAround(context: StepContext, founded?: StackedBase): Promise<Found> {
   const { state, workspace } = context;
   let tree = await workspace.snapshot('prepared');
   const edited = state.tree ? pathsOf(await workspace.changes(state.tree, tree)) : [];
@@ -61,14 +64,14 @@ async function lookAround(context: StepContext, founded?: Founded): Promise<Foun
     tree = await workspace.withPathsFrom(base, tree, pathsOf(await workspace.changes(state.base, tree)));
   }
 
-  // In a refresh the branch is on another base than the work, and its commits are the move's to bring over.
+  // During a refresh the branch is on another base than the work, and the `move` step brings its commits over.
   const tip = state.refresh ? state.published : await branchTip(state.where.top, state.branch);
   const moved = tip !== null && tip !== state.published;
   if (moved) {
     await workspace.fetch(tip);
     const since = state.published ?? state.parent;
     edited.push(...pathsOf(await workspace.changes(since, tip)));
-    // In place their commits are in the files already, perhaps under later edits.
+    // For a build in place, the person's commits are in the files already, perhaps under later edits.
     if (!state.build?.inPlace) tree = await withCommits(workspace, tree, since, tip);
   }
 
@@ -77,7 +80,7 @@ async function lookAround(context: StepContext, founded?: Founded): Promise<Foun
   return { ...founded, base, tree, stageStart, edited: [...new Set(edited)], tip, moved };
 }
 
-/** A red baseline is mended on the base, so a run that has done nothing yet follows it. */
+/** A red baseline is fixed on the base, so a run that has done nothing yet follows the base's branch. */
 async function currentBase({ state }: StepContext): Promise<string> {
   if (state.dependencies?.length) return state.base;
   if (!state.tree || state.build?.inPlace || state.turns.length > 0 || state.parent !== state.base) return state.base;

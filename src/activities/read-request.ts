@@ -1,4 +1,4 @@
-// Makes an event of a request that the workflow has accepted. All that it needs from this machine is read here.
+// Turns a request that the workflow has accepted into an event. Whatever it needs from this machine is read here.
 import { ApplicationFailure } from '@temporalio/activity';
 import { UserError, messageOf } from '../platform/errors.js';
 import { clip } from '../platform/text.js';
@@ -25,14 +25,14 @@ export async function readRequest(
     return { request: await run.masked(request, request.plan), plan: await run.plan(request.plan) };
   } catch (error) {
     if (error instanceof ApplicationFailure) throw error;
-    // Not retried: the person is waiting, and so is every later request.
+    // It is not retried, since the person is waiting, and so is every later request.
     const [message, next] = error instanceof UserError ? [error.message, error.next] : [messageOf(error)];
     throw ApplicationFailure.nonRetryable(clip(message, 800), FAILURES.refused, next);
   }
 }
 
-/** A command on this machine has done all this itself. An order names the story and the config as they are pushed. */
-async function requestFor({ pool, home, queues: lines }: Deps, run: Run, asked: AnyRequest): Promise<Request> {
+/** A local command has done all this itself. A remote request only names the pushed story and config. */
+async function requestFor({ pool, home, queues }: Deps, run: Run, asked: AnyRequest): Promise<Request> {
   const { state } = run;
   if (asked.type === 'bind' && 'limits' in asked)
     return { type: 'bind', batch: await pool.batchFor(state.workflowId, asked.limits) };
@@ -62,7 +62,7 @@ async function requestFor({ pool, home, queues: lines }: Deps, run: Run, asked: 
   const { stage, allowRed, skip } = asked;
   const limits = asked.type === 'run' && asked.limits;
   // A person who resumes a run after its batch has reached a limit wants it to go on all the same.
-  const isFreed = state.hold && (isLimit(state.hold.code) || (await (await lines.of(state)).limitFor(state, pool)));
+  const isFreed = state.hold && (isLimit(state.hold.code) || (await (await queues.of(state)).limitFor(state, pool)));
   const batch = limits ? await pool.batchFor(state.workflowId, limits) : isFreed ? null : undefined;
   return { type: 'resume', plan: digest, ...planChanges(old, plan), stage, allowRed, skip, batch };
 }

@@ -1,4 +1,4 @@
-// A step as an activity: which of its endings are results, further attempts and failures.
+// Runs a step as an activity, and sorts its endings into results, further attempts and failures.
 import { ApplicationFailure } from '@temporalio/activity';
 import { UserError, isDiskFull, messageOf } from '../platform/errors.js';
 import { stopJobsUnder } from '../platform/jobs/index.js';
@@ -7,13 +7,13 @@ import { stepDir } from '../run/folder/store.js';
 import { RERUN_UPDATE, type Binding, type StepInput, type WithPrivate } from '../run/protocol.js';
 import type { StepEvent } from '../run/state/events.js';
 import { spendsRerun } from '../run/transitions/turns.js';
-import { outcomeSummary } from '../run/view/summary.js';
+import { outcomeSummary } from '../run/view/temporal-ui.js';
 import type { Attempt } from './as-activity.js';
 import type { Deps } from './host/deps.js';
 import type { Run } from './host/run.js';
 import type { StepRunner } from './host/step-runner.js';
 
-/** With the waits of the workflow's retry policy, about an hour. */
+/** With the waits of the workflow's retry policy, this many take about an hour. */
 export const MAX_FAULTS = 130;
 const PATIENCE_MS = 30_000;
 
@@ -42,7 +42,7 @@ export async function runStep(
   }
 }
 
-/** What is thrown on from here is retried by Temporal, and shown by `status` meanwhile. */
+/** An error that is thrown from here is retried by Temporal, and shown by `status` meanwhile. */
 async function afterFault(run: Run, step: StepInput['step'], error: unknown, attempt: Attempt): Promise<StepEvent> {
   if (error instanceof ApplicationFailure) throw error;
   const ending = { step: step.id, activeMs: 0 };
@@ -67,7 +67,8 @@ async function askForRerun(
       .executeUpdate<WithPrivate<Partial<StepInput> & { ticket: string }>, [object]>(RERUN_UPDATE, {
         args: [{ ...outcomeSummary(event), private: { run, ticket, event } }],
       });
-  // If it cannot be asked, the outcome is this activity's result, and the next turn has an activity of its own.
+  // If the workflow cannot be reached, the outcome is this activity's result, and the next turn gets an activity of its
+  // own.
   const { private: answer } = (await client.withDeadline(Date.now() + PATIENCE_MS, ask).catch(() => undefined)) ?? {};
   return answer?.ticket === ticket && answer.state && answer.step
     ? { state: answer.state, step: answer.step }

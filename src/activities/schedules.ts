@@ -26,16 +26,16 @@ import { register, unregister } from '../schedules/temporal.js';
 import { dueTime, endOf, nextTime } from '../schedules/when.js';
 import { asActivity } from './as-activity.js';
 
-/** The command only starts the work, or delivers briefs. */
+/** This is generous, since the command only starts the work or delivers briefs. */
 const COMMAND_MS = 3600_000;
 /** The server's clock may run this far ahead of ours. */
 const SKEW_MS = 60_000;
-/** A frequent schedule that keeps failing in the same way is told of once in this time. */
+/** A frequent schedule that keeps failing in the same way sends only one notice in this time. */
 const SAME_NEWS_MS = 12 * 3600_000;
 /** How long `schedule list` still shows how a `run --at` went. */
 const SPENT_KEPT_MS = 7 * 86_400_000;
 
-/** Whoever starts the workflow chooses nothing, not even the time: the schedule's own file says what is due. */
+/** The schedule's own file says what is due, so whoever starts the workflow can choose nothing, not even the time. */
 export function scheduleActivities(engine: EngineAccess): ScheduleActivities {
   const locks = new Map<string, Mutex>();
   return {
@@ -57,7 +57,7 @@ export function scheduleActivities(engine: EngineAccess): ScheduleActivities {
 async function keep(engine: EngineAccess, key: ScheduleKey): Promise<number | null> {
   const { home, client } = engine;
   const schedule = await store.readSchedule(home.dir, key);
-  // It was removed while the engine was down.
+  // The schedule was removed while the engine was down.
   if (!schedule) return unregister(client, key).then(() => null);
 
   const now = Date.now();
@@ -76,7 +76,7 @@ async function keep(engine: EngineAccess, key: ScheduleKey): Promise<number | nu
   return dueAt === undefined && wait <= SKEW_MS ? wait : null;
 }
 
-/** As a job, so that a worker which dies meanwhile finds it again, and does not start it twice. */
+/** The command runs as a job, so that a worker which dies meanwhile finds it again and does not start it twice. */
 async function carryOut(home: Home, schedule: Schedule, dueAt: number): Promise<Occurrence> {
   const step = stepJobs({ dir: join(store.scheduleDir(home.dir, schedule), 'jobs') });
   const job = await step.job(String(dueAt), async () => jobOf(home, schedule, dueAt));
@@ -135,7 +135,7 @@ async function retireIfSpent({ home, client }: EngineAccess, schedule: Schedule)
   return true;
 }
 
-/** For a worker that starts: the server may have lost its schedules with its database, or be another server. */
+/** Registers every schedule as a worker starts, since the server may be another one or have lost its database. */
 export async function resumeSchedules(
   engine: EngineAccess,
   onError: (name: string, error: unknown) => void,

@@ -14,7 +14,7 @@ import { baseline, candidate, gates } from './run-gates.js';
 
 type StepFunction<K extends Step['kind']> = (context: TurnContext, step: StepOf<K>) => Promise<Outcome>;
 
-export const STEPS: { [K in Step['kind']]: StepFunction<K> } = {
+export const STEP_FUNCTIONS: { [K in Step['kind']]: StepFunction<K> } = {
   prepare,
   baseline,
   turn,
@@ -33,4 +33,4 @@ export const STEPS: { [K in Step['kind']]: StepFunction<K> } = {
 };
 
 export const doStep = (context: TurnContext, step: Step): Promise<Outcome> =>
-  (STEPS[step.kind] as StepFunction<Step['kind']>)(context, step);
+  (STEP_FUNCTIONS[step.kind] as StepFunction<Step['kind']>)(context, step);

@@ -13,8 +13,8 @@ import { owes } from '../project/pipelines/schema.js';
 import type { Tally } from '../project/plan/tally.js';
 import { hasSameFailures } from '../reporting/history/failures.js';
 import { planOf } from '../run/folder/record.js';
-import type { Link } from '../run/handle/link.js';
-import { readRun, runIds, type Place } from '../run/handle/locate.js';
+import type { Link } from '../run/handle/engine-connection.js';
+import { readRun, runIds, type ProjectFolders } from '../run/handle/locate.js';
 import { startTasks } from '../run/start/task.js';
 import type { RunState } from '../run/state/state.js';
 import { analysisTask } from './task.js';
@@ -28,7 +28,7 @@ export interface EarlierAnalysis {
 }
 
 /** Nothing when `id` is not an analysis that can be shown or carried on. */
-export async function analysisNamed(place: Place, id: string): Promise<EarlierAnalysis | undefined> {
+export async function analysisNamed(place: ProjectFolders, id: string): Promise<EarlierAnalysis | undefined> {
   const run = isAnalysisId(id) ? await readRun(place, id).catch(() => undefined) : undefined;
   if (!run || (run.recordOnly && !run.state.completed)) return undefined;
   const tally = (await planOf(run.state))?.taskRun?.tally;
@@ -36,7 +36,7 @@ export async function analysisNamed(place: Place, id: string): Promise<EarlierAn
 }
 
 /** The latest analysis of these very failures. */
-export async function analysisOf(place: Place, tally: Tally): Promise<EarlierAnalysis | undefined> {
+export async function analysisOf(place: ProjectFolders, tally: Tally): Promise<EarlierAnalysis | undefined> {
   const ids = (await runIds(place)).filter(isAnalysisId).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
   for (const id of ids) {
     const earlier = await analysisNamed(place, id);
@@ -45,7 +45,12 @@ export async function analysisOf(place: Place, tally: Tally): Promise<EarlierAna
   return undefined;
 }
 
-export async function startAnalysis(place: Place, link: Link, config: Config, tally: Tally): Promise<RunState> {
+export async function startAnalysis(
+  place: ProjectFolders,
+  link: Link,
+  config: Config,
+  tally: Tally,
+): Promise<RunState> {
   const { project, home, key, runsDir } = place;
   const stage = (await loadRoles(project, PREFIX)).find((role) => owes(role, 'analysis'));
   if (!stage)

@@ -6,7 +6,7 @@ import type { Tally } from '../project/plan/tally.js';
 import { failuresIn, tallyOf } from '../reporting/history/failures.js';
 import { readHistory, type History } from '../reporting/history/read.js';
 import { readSources } from '../reporting/history/sources.js';
-import type { Place } from '../run/handle/locate.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 
 function named(runs: History['runs'], ids: string[]): History['runs'] {
   const known = runs.map(({ sample }) => sample.id);
@@ -19,7 +19,7 @@ function named(runs: History['runs'], ids: string[]): History['runs'] {
 }
 
 /** The runs that are named, or else the `last` stories and builds. */
-export async function tallyBatch(place: Place, config: Config, ids: string[], last: number): Promise<Tally> {
+export async function tallyBatch(place: ProjectFolders, config: Config, ids: string[], last: number): Promise<Tally> {
   const history = await readHistory(place, config);
   const hasWorked = ({ sample }: History['runs'][number]): boolean =>
     sample.kind !== 'task' && sample.status !== 'queued';

@@ -12,8 +12,8 @@ import { trackerSettings } from '../project/config/tracker.js';
 import { loadLibrary } from '../project/pipelines/library.js';
 import { readStream } from '../project/source.js';
 import { tidyPaths } from '../run/findings/identity.js';
-import { withLink } from '../run/handle/link.js';
-import type { Place } from '../run/handle/locate.js';
+import { withLink } from '../run/handle/engine-connection.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { briefOf, type Brief } from './brief.js';
 import { postOrder } from './outbox/orders.js';
@@ -31,7 +31,11 @@ async function readFinding(file: string, pipelines: string[]): Promise<Finding> 
 }
 
 /** Puts briefs in the outbox from a command, has them delivered, and returns their keys. */
-export async function fileBriefs({ project, home, key }: Place, config: Config, briefs: Brief[]): Promise<string[]> {
+export async function fileBriefs(
+  { project, home, key }: ProjectFolders,
+  config: Config,
+  briefs: Brief[],
+): Promise<string[]> {
   const settings = trackerSettings(config, project.root);
   const outbox = outboxDir(home.dir, key);
   const keys = await Promise.all(briefs.map((brief) => queueBrief(outbox, brief)));
@@ -48,7 +52,7 @@ export async function fileBriefs({ project, home, key }: Place, config: Config, 
 }
 
 /** Files a finding that no run made, and returns its key. */
-export async function addBrief(place: Place, file: string): Promise<string> {
+export async function addBrief(place: ProjectFolders, file: string): Promise<string> {
   const [{ config }, { pipelines }] = await Promise.all([loadConfig(place.project), loadLibrary(place.project)]);
   const finding = await readFinding(file, [...pipelines.keys()]);
   const origin = { id: 'by-hand', nonce: randomBytes(8).toString('hex') };

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Finding } from '../agents/outputs/findings.js';
 import type { Config } from '../project/config/schema.js';
 import { keyOf, slugOf } from '../run/findings/identity.js';
-import type { Entry, Ground } from '../run/findings/ledger.js';
+import type { Ground, LedgerEntry } from '../run/findings/ledger.js';
 
 /** A finding filed for later. This is what `sync_command` reads on stdin. */
 export interface Brief extends Pick<Finding, 'title' | 'body' | 'category' | 'severity' | 'confidence' | 'paths'> {
@@ -37,7 +37,7 @@ function columnOf(finding: Pick<Finding, 'category' | 'severity' | 'confidence'>
 }
 
 export function briefOf(
-  { id, finding, end }: Pick<Entry, 'id' | 'finding' | 'end'>,
+  { id, finding, end }: Pick<LedgerEntry, 'id' | 'finding' | 'end'>,
   run: { id: string; nonce: string },
   config: Config,
 ): Brief {

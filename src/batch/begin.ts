@@ -1,18 +1,18 @@
 import { say } from '../platform/terminal/output.js';
 import type { Interrupt } from '../run/follow/follow.js';
-import type { Link } from '../run/handle/link.js';
-import type { Place } from '../run/handle/locate.js';
+import type { Link } from '../run/handle/engine-connection.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 import { hasLimits, isLimit, type Batch } from '../run/limits/batch.js';
 import type { Limits } from '../run/limits/read.js';
 import { batchIds, batchesDir, createBatch, readBatch, saveBatch } from '../run/limits/store.js';
 import type { Admitted } from '../run/start/options.js';
+import { costOf } from '../run/state/cost.js';
 import type { RunState } from '../run/state/state.js';
-import { costOf } from '../run/state/status.js';
 import type { Choice } from './choose.js';
 import { sayLimits } from './say-limits.js';
 
 /** The latest batch, if it still has all of these stories in hand. Another would split the night's cost in two. */
-export async function batchUnderWay({ home, key }: Place, admitted: Admitted[]): Promise<Batch | undefined> {
+export async function batchUnderWay({ home, key }: ProjectFolders, admitted: Admitted[]): Promise<Batch | undefined> {
   const dir = batchesDir(home.dir, key);
   const latest = (await batchIds(dir)).at(-1);
   const batch = latest === undefined ? undefined : await readBatch(dir, latest).catch(() => undefined);
@@ -21,7 +21,11 @@ export async function batchUnderWay({ home, key }: Place, admitted: Admitted[]):
   return batch?.endedAt === undefined && !batch?.pool && admitted.every(isInHand) ? batch : undefined;
 }
 
-export async function openBatch({ home, key }: Place, { admitted, leftOut }: Choice, limits: Limits): Promise<Batch> {
+export async function openBatch(
+  { home, key }: ProjectFolders,
+  { admitted, leftOut }: Choice,
+  limits: Limits,
+): Promise<Batch> {
   const runs = admitted.map(({ id, earlier }) => ({ id, spentUsd: costOf(earlier?.turns ?? []).usd ?? 0 }));
   const startedAt = Math.floor(performance.timeOrigin);
   const batch = await createBatch(batchesDir(home.dir, key), { startedAt, runs, leftOut, ...limits });
@@ -31,7 +35,7 @@ export async function openBatch({ home, key }: Place, { admitted, leftOut }: Cho
 
 /** In order, so that the first gets the first slot. A terminal that is closed meanwhile does not cut the list short. */
 export async function beginAll(
-  { home, key }: Place,
+  { home, key }: ProjectFolders,
   link: Link,
   admitted: Admitted[],
   interrupt: Interrupt,

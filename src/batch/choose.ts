@@ -17,7 +17,7 @@ import { plannedIds } from '../project/stories/planned.js';
 import type { Story } from '../project/stories/schema.js';
 import { Standings } from '../project/stories/standing.js';
 import { planOf } from '../run/folder/record.js';
-import { readRun, readRuns, type Place } from '../run/handle/locate.js';
+import { readRun, readRuns, type ProjectFolders } from '../run/handle/locate.js';
 import { runIdOf } from '../run/handle/shell.js';
 import type { LeftOut } from '../run/limits/batch.js';
 import type { Admitted, Asking, StartOptions } from '../run/start/options.js';
@@ -34,7 +34,7 @@ export interface Choice {
   leftOut: LeftOut[];
 }
 
-async function standingsAt(place: Place, config: Config, ref: string | undefined): Promise<Standings> {
+async function standingsAt(place: ProjectFolders, config: Config, ref: string | undefined): Promise<Standings> {
   const { commit } = await resolveBase(place.project.top, ref ?? config.base_branch);
   const deliveredAt = async (id: string): Promise<string | null | undefined> =>
     (await readRun(place, id).catch(() => undefined))?.state.delivered;
@@ -42,7 +42,7 @@ async function standingsAt(place: Place, config: Config, ref: string | undefined
 }
 
 /** The ids of all the stories that are still to be done. */
-async function openStories(place: Place, config: Config, standings: Standings): Promise<string[]> {
+async function openStories(place: ProjectFolders, config: Config, standings: Standings): Promise<string[]> {
   const ids = new Set([
     ...(await listStories(place.project, config)).map(idOf),
     ...(await plannedIds(place.project, config)),
@@ -77,7 +77,7 @@ const inFull = ({ message, next }: UserError): string => [message, next].filter(
 
 /** A person hears of all refusals at once, and none starts. A schedule starts what it can: nobody is there to mend. */
 export async function choose(
-  place: Place,
+  place: ProjectFolders,
   named: string[],
   asked: StartOptions & Asking,
   refusalsElsewhere: (ids: string[]) => Promise<Map<string, UserError>>,
@@ -160,7 +160,7 @@ export function listAdmitted(admitted: Admitted[]): void {
 }
 
 /** Runs that other commands have started count too. */
-export async function warnOfOverlap(place: Place, admitted: Admitted[]): Promise<void> {
+export async function warnOfOverlap(place: ProjectFolders, admitted: Admitted[]): Promise<void> {
   const stories: Story[] = admitted.flatMap(({ story }) => story ?? []);
   const starting = new Set(admitted.filter(({ earlier }) => !earlier).map(({ id }) => id));
   if (!stories.some((story) => starting.has(story.story.id) && plannedPaths(story).length > 0)) return;

@@ -2,8 +2,10 @@ import { formatCost, formatInstant, listPaths, oneLine, plural, printable } from
 import { dependantsOf, inOrder } from '../project/stories/graph.js';
 import { describeDrift, type Drift } from '../run/branch/stale.js';
 import { isLimit, spentBy, type Batch, type LeftOut } from '../run/limits/batch.js';
+import { costOf, describeCost } from '../run/state/cost.js';
 import type { RunState } from '../run/state/state.js';
-import { adviceFor, costOf, describeCost, holdOf, stageOf, statusOf, type Status } from '../run/state/status.js';
+import { holdOf, stageOf, statusOf, type Status } from '../run/state/status.js';
+import { adviceFor } from '../run/view/advice.js';
 import { isStuck } from './queue-rules.js';
 
 /** What the digest takes from a completed story's report. */

@@ -1,7 +1,7 @@
 import { isLimit, type LeftOut } from '../run/limits/batch.js';
 import type { Asking } from '../run/start/options.js';
 import type { RunState } from '../run/state/state.js';
-import { adviceFor } from '../run/state/status.js';
+import { adviceFor } from '../run/view/advice.js';
 import { isStuck } from './queue-rules.js';
 
 /** Resuming a run grants it new allowances, which is a person's to decide. A batch's limit asks for no decision. */

@@ -1,10 +1,11 @@
 // Which of a project's stories may work now. The answer follows from their states alone, so there is no queue to lose.
 import { plural } from '../platform/text.js';
 import { limitOf, spentBy, type Batch } from '../run/limits/batch.js';
-import type { Ruling } from '../run/state/events.js';
+import { costOf } from '../run/state/cost.js';
+import type { QueueDecision } from '../run/state/events.js';
 import type { Hold } from '../run/state/hold.js';
 import type { RunState } from '../run/state/state.js';
-import { costOf, holdOf } from '../run/state/status.js';
+import { holdOf } from '../run/state/status.js';
 
 /** All that the line needs to know of a run. */
 export interface Entry extends Pick<RunState, 'id' | 'startedAt' | 'updatedAt' | 'completed' | 'queueing' | 'batch'> {
@@ -36,7 +37,7 @@ const listed = (ids: string[]): string =>
   ids.length > 5 ? `${ids.slice(0, 5).join(', ')} and ${ids.length - 5} more` : ids.join(', ');
 
 /** A dependency with no run here is git's to vouch for, when the worktree is made. */
-function waitForOthers({ queueing, merged }: Entry, entries: ReadonlyMap<string, Entry>): Ruling | undefined {
+function waitForOthers({ queueing, merged }: Entry, entries: ReadonlyMap<string, Entry>): QueueDecision | undefined {
   const open = (queueing?.needs ?? [])
     .flatMap((id) => entries.get(id) ?? [])
     .filter(({ id, completed, hold }) => !completed && !(isStuck(hold) && merged?.includes(id)));
@@ -53,10 +54,10 @@ export function rulings(
   entries: ReadonlyMap<string, Entry>,
   batches: ReadonlyMap<string, Batch>,
   now: number,
-): Map<string, Ruling> {
+): Map<string, QueueDecision> {
   const all = [...entries.values()];
   const spent = new Map<string, number>();
-  const limitFor = ({ batch: id, hold }: Entry): Ruling | undefined => {
+  const limitFor = ({ batch: id, hold }: Entry): QueueDecision | undefined => {
     const batch = id && batches.get(id);
     if (!batch) return undefined;
     if (!spent.has(id))
@@ -69,7 +70,7 @@ export function rulings(
   };
 
   let taken = all.filter(({ queueing }) => queueing?.hasSlot).length;
-  const slotFor = ({ queueing }: Entry): Ruling => {
+  const slotFor = ({ queueing }: Entry): QueueDecision => {
     const slots = queueing?.slots ?? Infinity;
     if (taken < slots) {
       taken++;
@@ -80,7 +81,7 @@ export function rulings(
   };
 
   const waiting = all.filter(({ hold }) => hold?.status === 'queued' || hold?.until !== undefined);
-  const changes = new Map<string, Ruling>();
+  const changes = new Map<string, QueueDecision>();
   for (const run of waiting.sort((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1))) {
     const isQueued = run.hold?.status === 'queued';
     const ruling = limitFor(run) ?? (isQueued ? (waitForOthers(run, entries) ?? slotFor(run)) : undefined);

@@ -4,11 +4,11 @@ import { messageOf } from '../platform/errors.js';
 import { listFolder } from '../platform/files/files.js';
 import { unlessDamaged } from '../platform/files/stored.js';
 import type { Home } from '../platform/home.js';
-import { mergedAmong } from '../run/branch/foundation.js';
+import { mergedAmong } from '../run/branch/stacked-base.js';
 import { holdsRun, readState } from '../run/folder/store.js';
 import { limitOf, spentBy, type Batch, type Limit } from '../run/limits/batch.js';
 import { batchIds, batchesDir, readBatch, saveBatch } from '../run/limits/store.js';
-import type { Ruling } from '../run/state/events.js';
+import type { QueueDecision } from '../run/state/events.js';
 import type { RunState } from '../run/state/state.js';
 import { announceDigest } from './announce.js';
 import { entryOf, hasEnded, isStuck, rulings, type Entry } from './queue-rules.js';
@@ -20,7 +20,7 @@ interface Engine {
   home: Home;
   client: Client;
   /** Signals the run's workflow, and starts one if it has none. */
-  nudge(run: RunState): Promise<void>;
+  syncRun(run: RunState): Promise<void>;
 }
 
 /** What the batch's stories have cost on other workers, by id. */
@@ -72,7 +72,7 @@ export class StoryQueue {
   }
 
   /** What is to change for a run that waits. A slot that is granted counts as taken from this moment. */
-  async rule(state: RunState): Promise<Ruling | undefined> {
+  async rule(state: RunState): Promise<QueueDecision | undefined> {
     this.called.delete(state.id);
     const entry = entryOf(state);
     if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
@@ -137,7 +137,7 @@ export class StoryQueue {
 
   private async signal(id: string): Promise<void> {
     const state = await readState(this.dirOf(id)).catch(complain);
-    if (state) return this.engine.nudge(state);
+    if (state) return this.engine.syncRun(state);
     this.entries.delete(id);
     this.called.delete(id);
     this.callNext();

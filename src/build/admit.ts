@@ -14,8 +14,8 @@ import type { BuildOrder } from '../project/config/build.js';
 import { loadBuildPlan } from '../project/plan/load-build.js';
 import type { Plan } from '../project/plan/plan.js';
 import { addLeftovers } from '../run/folder/workspace.js';
-import type { Link } from '../run/handle/link.js';
-import { runIds, type Place } from '../run/handle/locate.js';
+import type { Link } from '../run/handle/engine-connection.js';
+import { runIds, type ProjectFolders } from '../run/handle/locate.js';
 import { handOver } from '../run/handle/requests.js';
 import { createRun, introduce } from '../run/start/create.js';
 import type { Admission } from '../run/start/options.js';
@@ -77,7 +77,7 @@ async function takeOverCheckout({ where, branch, base }: RunState): Promise<void
   await Git.at(where.top).run(['checkout', '--quiet', '--no-track', '-b', branch, base]);
 }
 
-export async function admitBuild(place: Place, request: BuildRequest): Promise<Admission> {
+export async function admitBuild(place: ProjectFolders, request: BuildRequest): Promise<Admission> {
   const { project } = place;
   const { inPlace = false } = request;
   await findTop(project.root);

@@ -4,7 +4,7 @@ import { code, fenced, inline } from '../platform/markdown/escape.js';
 import { prose } from '../platform/markdown/parse.js';
 import { PAPER_PLACEHOLDERS, PAPER_TEMPLATES } from '../project/config/build.js';
 import { fill } from '../project/pipelines/template.js';
-import type { Attempt, BuildState, Sprint } from '../run/state/build.js';
+import type { BuildState, Sprint, SprintAttempt } from '../run/state/build.js';
 import { describeResult } from './narrate.js';
 
 const KINDS: Record<CheckKind, string> = {
@@ -85,7 +85,7 @@ export function specDocument(spec: Spec | null, sprints: Sprint[]): string {
 }
 
 /** Describes one attempt: its gates, its checks, and the reason for each lost point. */
-export function evaluationOf(attempt: Attempt): string {
+export function evaluationOf(attempt: SprintAttempt): string {
   const cards = Object.entries(attempt.scorecards).map(([judge, { scores, lost, criteria, feedback }]) =>
     paragraphs(
       `From the ${judge}:`,

@@ -1,5 +1,5 @@
 import { oneLine } from '../platform/text.js';
-import { contractDigest, type Attempt, type BuildState, type Sprint } from '../run/state/build.js';
+import { contractDigest, type BuildState, type Sprint, type SprintAttempt } from '../run/state/build.js';
 import type { LogLine } from '../run/view/log-line.js';
 
 const FROZEN = {
@@ -8,7 +8,7 @@ const FROZEN = {
   setting: 'is taken as it stands, by a setting',
 };
 
-export function describeResult({ result }: Attempt): string {
+export function describeResult({ result }: SprintAttempt): string {
   const scores = Object.entries(result?.scores ?? {}).map(([name, score]) => `${name} ${score}`);
   if (scores.length > 0) return `${result?.passed ? 'passed' : 'fell short'}: ${scores.join(', ')}`;
   return result?.passed

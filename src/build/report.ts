@@ -6,8 +6,15 @@ import type { Plan } from '../project/plan/plan.js';
 import { contractDigest, sideBranchOf, type Sprint } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
 import { holdOf } from '../run/state/status.js';
-import { verdictOn } from '../run/view/build-verdict.js';
-import { describeSpending, spendingOf, takersSection, turnLogOf, type ReportedTurn, type Spending } from '../run/view/spending.js';
+import { buildVerdictOf } from '../run/view/build-verdict.js';
+import {
+  agentsSection,
+  describeSpending,
+  spendingOf,
+  turnLogOf,
+  type ReportedTurn,
+  type Spending,
+} from '../run/view/spending.js';
 import { evaluationOf, negotiationOf, specDocument } from './documents.js';
 import { meanOf, scoreOf } from './score.js';
 import { partsOf } from './transitions.js';
@@ -46,7 +53,7 @@ const rounded = (score: number | null): number | null => score && Math.round(sco
 function assemble(state: RunState, plan: Plan): BuildReport {
   const { build, settings } = partsOf(state, plan);
   const hold = holdOf(state);
-  const result = verdictOn(state);
+  const result = buildVerdictOf(state);
   const sprints = build.sprints.map((sprint) => {
     const { number, title, attempts, status, frozen, sideBranch } = sprint;
     const isCutShort = result === 'FAIL' && status === 'under-way';
@@ -103,7 +110,7 @@ function render(report: BuildReport): string {
       ({ number, side_branch }) => side_branch && `The code of sprint ${number} is on ${code(side_branch)}.`,
     ),
     `Cost: ${cost}, for ${plural(report.turns, 'turn')} in ${formatDuration(report.seconds * 1000)}.`,
-    takersSection(report.turn_log),
+    agentsSection(report.turn_log),
   );
 }
 

@@ -1,6 +1,6 @@
 import { kindOf, needsApp, type Contract, type Scorecard } from '../agents/outputs/build.js';
 import type { Stage } from '../project/pipelines/schema.js';
-import type { Attempt } from '../run/state/build.js';
+import type { SprintAttempt } from '../run/state/build.js';
 
 /** The judges that a contract calls for. */
 export function judgesFor(stages: Stage[], { checks }: Contract): Stage[] {
@@ -15,14 +15,14 @@ export function judgesFor(stages: Stage[], { checks }: Contract): Stage[] {
 export const meanOf = (values: number[]): number | null =>
   values.length === 0 ? null : values.reduce((sum, value) => sum + value, 0) / values.length;
 
-export const scoreOf = ({ result }: Attempt): number | null => meanOf(Object.values(result?.scores ?? {}));
+export const scoreOf = ({ result }: SprintAttempt): number | null => meanOf(Object.values(result?.scores ?? {}));
 
 /** Each dimension takes its lowest score among the judges. All must reach `pass`, with every criterion met. */
 export function resultOf(
   cards: Record<string, Scorecard>,
   judges: Stage[],
   pass: number,
-): NonNullable<Attempt['result']> {
+): NonNullable<SprintAttempt['result']> {
   const scores: Record<string, number> = {};
   const feedback: string[] = [];
   let isMet = true;
@@ -49,7 +49,7 @@ export function resultOf(
  * Whether the next attempt should start over. It continues the last one as long as the score rises. A red gate gives no
  * score, and so says nothing about the approach.
  */
-export function shouldPivot(attempts: Attempt[]): boolean {
+export function shouldPivot(attempts: SprintAttempt[]): boolean {
   const last = attempts.at(-1);
   if (!last || scoreOf(last) === null) return false;
   if (Object.values(last.scorecards).some(({ pivot }) => pivot)) return true;

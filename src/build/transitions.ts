@@ -4,7 +4,7 @@ import { redGates } from '../gates/proof.js';
 import type { BuildOrder, BuildSettings } from '../project/config/build.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
-import { sideBranchOf, type Attempt, type BuildState, type Sprint } from '../run/state/build.js';
+import { sideBranchOf, type BuildState, type Sprint, type SprintAttempt } from '../run/state/build.js';
 import type { Checked, SprintClosed } from '../run/state/events.js';
 import type { RunState } from '../run/state/state.js';
 import { doFirst, escalate } from '../run/transitions/schedule.js';
@@ -16,13 +16,13 @@ interface BuildParts {
   settings: BuildSettings;
   /** `sprint` and `attempt` are undefined until the phase that begins them. */
   sprint: Sprint;
-  attempt: Attempt;
+  attempt: SprintAttempt;
 }
 
 export function partsOf({ build }: RunState, { build: request }: Plan): BuildParts {
   if (!build || !request) throw new Error('This run is not a build.');
   const sprint = build.sprints[build.at] as Sprint;
-  return { build, request, settings: request.settings, sprint, attempt: sprint?.attempts.at(-1) as Attempt };
+  return { build, request, settings: request.settings, sprint, attempt: sprint?.attempts.at(-1) as SprintAttempt };
 }
 
 export function adoptSpec(state: RunState, spec: Pick<Spec, 'title' | 'sprints'>, plan: Plan): void {
@@ -122,7 +122,7 @@ export function scoreAttempt(state: RunState, judges: Stage[], plan: Plan): void
   endAttempt(state, judges.length > 0 ? result : { ...result, scores: null }, plan);
 }
 
-function endAttempt(state: RunState, result: NonNullable<Attempt['result']>, plan: Plan): void {
+function endAttempt(state: RunState, result: NonNullable<SprintAttempt['result']>, plan: Plan): void {
   const { build, sprint, attempt, settings } = partsOf(state, plan);
   attempt.result = result;
   if (result.passed) build.phase = 'close';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { listFolder } from '../platform/files/files.js';
 import { looseSettings } from '../project/config/loose.js';
-import { findPlace, runIds } from '../run/handle/locate.js';
+import { findProjectFolders, runIds } from '../run/handle/locate.js';
 
 // Each script only passes on the words before the cursor, so it needs no renewing after an upgrade.
 export const SCRIPTS = {
@@ -28,7 +28,7 @@ const isPlain = (word: string): boolean => /^[\w][\w.-]*$/.test(word);
 
 async function idsFor(argument: string): Promise<string[]> {
   if (argument !== 'id' && argument !== 'story') return [];
-  const place = await findPlace();
+  const place = await findProjectFolders();
   if (argument === 'id') return (await runIds(place)).filter(isPlain);
   const { stories_dir = '.harness/stories' } = await looseSettings(place.project, ['stories_dir']);
   const files = await listFolder(resolve(place.project.root, stories_dir));

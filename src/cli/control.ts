@@ -2,8 +2,8 @@ import { print, printJson } from '../platform/terminal/output.js';
 import { remoteRunToControl } from '../pool/client/find.js';
 import type { ControlOptions } from '../run/handle/control.js';
 import type { Handle } from '../run/handle/handle.js';
+import { LocalRun } from '../run/handle/local-run.js';
 import { locateRun } from '../run/handle/locate.js';
-import { LocalRun } from '../run/start/local-handle.js';
 import { refuse } from '../run/transitions/refusals.js';
 
 /** Checks the request, and has `work` make it. That gives what to say; by default, where the run stands. */

@@ -6,8 +6,9 @@ import type { ItemStatus } from '../backlog/delivery.js';
 import type { GateResult } from '../gates/proof.js';
 import type { Report } from '../reporting/report/schema.js';
 import type { Sprint } from '../run/state/build.js';
+import type { Cost } from '../run/state/cost.js';
 import type { RunState } from '../run/state/state.js';
-import type { Cost, Status } from '../run/state/status.js';
+import type { Status } from '../run/state/status.js';
 import type { JournalItem } from '../run/view/journal.js';
 import type { Chapter } from '../run/view/timeline.js';
 

@@ -3,16 +3,17 @@ import type { Home } from '../platform/home.js';
 import type { PoolRun } from '../pool/client/survey.js';
 import { assembleReport } from '../reporting/report/report.js';
 import { ATTENTION } from '../reporting/report/schema.js';
-import { planOf, readEntries, type Entry } from '../run/folder/record.js';
+import { planOf, readEntries, type LogEntry } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
-import { adviceFor, holdOf } from '../run/state/status.js';
+import { holdOf } from '../run/state/status.js';
+import { adviceFor } from '../run/view/advice.js';
 import { timelineOf } from '../run/view/timeline.js';
 import type { RunDetail, RunRow, SprintView } from './api.js';
 import { rowsOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 
-async function sprintView(state: RunState, sprint: Sprint, entries: Entry[]): Promise<SprintView> {
+async function sprintView(state: RunState, sprint: Sprint, entries: LogEntry[]): Promise<SprintView> {
   const { number, title, status, contract, criteria } = sprint;
   const attempts = sprint.attempts.map(async ({ number: attempt, start, checks, result }) => ({
     ...{ number: attempt, start, checks, result },

@@ -5,9 +5,10 @@ import type { PoolRun } from '../pool/client/survey.js';
 import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } from '../run/branch/branch-status.js';
 import { readLive, type Live } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
+import { costOf } from '../run/state/cost.js';
 import { needsPerson } from '../run/state/needs.js';
 import type { RunState } from '../run/state/state.js';
-import { costOf, holdOf, shouldMove, stageOf, statusOf } from '../run/state/status.js';
+import { holdOf, shouldMove, stageOf, statusOf } from '../run/state/status.js';
 import { timeLeft } from '../run/view/estimates.js';
 import type { RunRow } from './api.js';
 

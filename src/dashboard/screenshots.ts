@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import { listFolder, readWithin } from '../platform/files/files.js';
-import { turnRecordDir, type Entry } from '../run/folder/record.js';
+import { turnRecordDir, type LogEntry } from '../run/folder/record.js';
 import type { RunState } from '../run/state/state.js';
 import type { Screenshot } from './api.js';
 
@@ -13,7 +13,7 @@ async function picturesIn(record: string, folder: string): Promise<string[]> {
 }
 
 /** A turn does not name its sprint, but its events follow the sprint's first. */
-function stepsOf(sprint: number, entries: Entry[]): Set<number | undefined> {
+function stepsOf(sprint: number, entries: LogEntry[]): Set<number | undefined> {
   let isIn = false;
   const own = entries.filter(({ event, message }) => {
     if (event === 'sprint-started') isIn = message.startsWith(`Sprint ${sprint}:`);
@@ -25,7 +25,7 @@ function stepsOf(sprint: number, entries: Entry[]): Set<number | undefined> {
 /** What the checks of one attempt saw, and then its judges. */
 export async function screenshotsOf(
   { where: { record }, turns }: RunState,
-  entries: Entry[],
+  entries: LogEntry[],
   { sprint, attempt }: { sprint: number; attempt: number },
 ): Promise<Screenshot[]> {
   const checked = (await picturesIn(record, join(record, 'sprints', `sprint-${sprint}`)))

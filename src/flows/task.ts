@@ -1,9 +1,9 @@
 import { takeInspection } from '../run/findings/ledger.js';
-import { checkBy, type Flow } from '../run/transitions/flow.js';
+import { readingBy, type Flow } from '../run/transitions/flow.js';
 import { missInspection } from '../run/transitions/miss-inspection.js';
 import { doFirst } from '../run/transitions/schedule.js';
 
-/** Turns that only read, one for each task, with no gates and no branch. What they leave is in their outputs. */
+/** A task run has one read-only turn for each task, with no gates and no branch. Its results are the turns' outputs. */
 export const taskFlow: Flow = {
   begin(state, { taskRun }) {
     state.baselined = true;
@@ -14,9 +14,9 @@ export const taskFlow: Flow = {
 
   accept(state, { stage }, { inspection, analysis }, event) {
     if (analysis) state.analysis = analysis;
-    // With no change to be about, everything is surroundings.
+    // A task run changes nothing, so every finding is about existing code.
     const findings = inspection?.findings.map((finding) => ({ ...finding, about: 'surroundings' as const })) ?? [];
-    takeInspection(state.ledger, { findings }, checkBy(state, stage, event));
+    takeInspection(state.ledger, { findings }, readingBy(state, stage, event));
   },
 
   doWithout: missInspection,

@@ -2,9 +2,11 @@ import { completedWith } from '../gates/proof.js';
 import { clip, formatInstant, oneLine, printable } from '../platform/text.js';
 import { NOTICE_EVENTS, type NotifySettings } from '../project/config/notify.js';
 import { isLimit } from '../run/limits/batch.js';
+import { costOf, describeCost } from '../run/state/cost.js';
 import type { Hold } from '../run/state/hold.js';
 import type { RunState } from '../run/state/state.js';
-import { adviceFor, costOf, describeCost, holdOf } from '../run/state/status.js';
+import { holdOf } from '../run/state/status.js';
+import { adviceFor } from '../run/view/advice.js';
 
 export interface Notice {
   /** Says what it is about. Of several notices with one key, only the first is sent. */

@@ -12,7 +12,7 @@ import { loadRolePlan } from '../project/plan/load-task.js';
 import type { Plan, Terms } from '../project/plan/plan.js';
 import { refusal } from '../project/source.js';
 import { isOwnBranch, planBranch } from '../project/stories/ids.js';
-import type { Place } from '../run/handle/locate.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 import { checkRunnable } from '../run/start/refusals.js';
 import { questionsFor, type Question } from './checklist.js';
 import { loadChecklists } from './load-checklists.js';
@@ -22,7 +22,7 @@ const ROLES = ['chooser', 'interviewer', 'drafter'] as const;
 
 /** What every step of planning works from. */
 export interface Bench {
-  place: Place;
+  place: ProjectFolders;
   config: Config;
   /** Of the roles: their prompts, and the standards. */
   plan: Plan;
@@ -35,7 +35,7 @@ export interface Bench {
 }
 
 /** Refuses, before anything is spent, all that would stop the planning at its end. */
-export async function openBench(place: Place): Promise<Bench> {
+export async function openBench(place: ProjectFolders): Promise<Bench> {
   const { project } = place;
   const stages = await loadRoles(project, 'plan');
   const { plan } = await loadRolePlan(project, { id: 'plan', title: 'plan', name: 'plan', stages });
@@ -72,7 +72,7 @@ export async function openBench(place: Place): Promise<Bench> {
   };
 }
 
-async function refuseBadLanding({ project }: Place, config: Config, base: string): Promise<void> {
+async function refuseBadLanding({ project }: ProjectFolders, config: Config, base: string): Promise<void> {
   const problem = pathProblem(config.stories_dir);
   if (problem) throw new UserError(`A story cannot be committed in stories_dir: ${problem}`);
   if (config.base_branch === undefined && isOwnBranch(base, config.branch_prefix)) {

@@ -1,18 +1,18 @@
 import { UserError, messageOf } from '../platform/errors.js';
 import { say } from '../platform/terminal/output.js';
 import { quoted } from '../platform/yaml/problem.js';
-import type { Place } from '../run/handle/locate.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 import { draftsDir, listDrafts, type Draft } from './drafts.js';
 import { titleOf } from './prompt.js';
 
-export const draftsOf = ({ home, key }: Place): Promise<Draft[]> =>
+export const draftsOf = ({ home, key }: ProjectFolders): Promise<Draft[]> =>
   listDrafts(draftsDir(home.dir, key), (problem) => say(messageOf(problem), 'yellow'));
 
 export const describeDrafts = (drafts: Draft[]): string =>
   drafts.map(({ name, progress }) => `  ${name}  ${titleOf(progress.request)}`).join('\n');
 
 /** The draft of that name, or with `true` the only one. */
-export async function takeDraft(place: Place, name: string | true): Promise<Draft> {
+export async function takeDraft(place: ProjectFolders, name: string | true): Promise<Draft> {
   const drafts = await draftsOf(place);
   const [draft, other] = drafts.filter((candidate) => name === true || candidate.name === name);
   if (draft && !other) return draft.take();

@@ -5,7 +5,7 @@ import type { Terms } from '../project/plan/plan.js';
 import { STORY_FILE, checkDraft } from '../project/stories/check-draft.js';
 import type { Story } from '../project/stories/schema.js';
 import { follow } from '../run/follow/follow.js';
-import { withLink } from '../run/handle/link.js';
+import { withLink } from '../run/handle/engine-connection.js';
 import { readRun } from '../run/handle/locate.js';
 import { admit } from '../run/start/start.js';
 import { startTasks, taskOutput } from '../run/start/task.js';

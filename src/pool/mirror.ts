@@ -17,7 +17,7 @@ import { loadPlan } from '../project/index.js';
 import { isResolver } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { withResolver } from '../project/plan/resolver.js';
-import type { Order } from '../run/handle/remote-requests.js';
+import type { PushedStory } from '../run/handle/remote-requests.js';
 import { poolDir, poolEnv } from './membership.js';
 import { LEASES, queueOf, repositoryOf, withoutPasswords } from './names.js';
 
@@ -83,7 +83,7 @@ export class Mirror {
   }
 
   /** The plan as the order's commits have it. `old` is the one that the run has. */
-  async planFor(order: Order, old?: Plan, { isForRefresh = false, isCompleted = false } = {}): Promise<Plan> {
+  async planFor(order: PushedStory, old?: Plan, { isForRefresh = false, isCompleted = false } = {}): Promise<Plan> {
     const { project, id, commit, story = old && { text: old.storyText } } = order;
     if (!story) throw new UserError(`The order for ${id} names no story, and it has no run to take one from.`);
     const git = await this.git();

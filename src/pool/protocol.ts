@@ -1,6 +1,6 @@
-import type { Signed, RemoteRequest } from '../run/handle/remote-requests.js';
+import type { RemoteRequest, Signed } from '../run/handle/remote-requests.js';
 import type { RunInput } from '../run/protocol.js';
-import type { Posted } from '../run/view/summary.js';
+import type { RunMemo } from '../run/view/memo.js';
 
 /** The worker that holds a run's lease. */
 export interface Host {
@@ -29,7 +29,7 @@ export interface Waiting {
   until?: number;
 }
 
-export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; posted: Partial<Posted> };
+export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; posted: Partial<RunMemo> };
 
 export const slotQueueOf = (queue: string): string => `${queue}-slots`;
 

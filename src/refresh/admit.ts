@@ -7,9 +7,9 @@ import { describeMerged, whyNoRefresh } from '../run/branch/refusals.js';
 import { standingOfRun, standingsOf } from '../run/branch/standings.js';
 import { planOf } from '../run/folder/record.js';
 import { savePlan } from '../run/folder/store.js';
-import type { Link } from '../run/handle/link.js';
+import type { Link } from '../run/handle/engine-connection.js';
 import type { LocatedRun } from '../run/handle/locate.js';
-import { handOver, lookUntil, send } from '../run/handle/requests.js';
+import { handOver, send, waitForState } from '../run/handle/requests.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { adopt, asAdopted } from '../run/start/adopt.js';
 import type { Admission } from '../run/start/options.js';
@@ -97,7 +97,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
 export async function abortRefresh(link: Link, { state, recordOnly }: LocatedRun): Promise<RunState> {
   refuse({ ...state, refresh: recordOnly ? undefined : state.refresh }, { type: 'abort-refresh' });
   await send(link, state, { type: 'abort-refresh' }, shellEnv());
-  return lookUntil(state, ({ completed }) => completed);
+  return waitForState(state, ({ completed }) => completed);
 }
 
 export interface RefreshOptions {

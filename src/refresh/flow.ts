@@ -1,7 +1,7 @@
 // A refresh moves a completed story onto a new base. Its steps are the move, the baseline, the resolver if there are
 // conflicts, the commit and the gates.
-import { redGates } from '../gates/proof.js';
 import { withExpectationsJudged } from '../gates/expectations/ties.js';
+import { redGates } from '../gates/proof.js';
 import type { Conflict } from '../platform/git/store/transplant.js';
 import { copyOf } from '../platform/json.js';
 import { listPaths } from '../platform/text.js';
@@ -11,13 +11,13 @@ import { rulesOf, scopeOf } from '../project/stories/scope.js';
 import { abandon } from '../run/findings/ledger.js';
 import type { Moved, Request, StepEvent } from '../run/state/events.js';
 import { isAboutToMove } from '../run/state/refresh.js';
-import { KEPT, nothingUsed, type Refresh, type RunState } from '../run/state/state.js';
+import { RESTORED_ON_ABORT, nothingUsed, type Refresh, type RunState } from '../run/state/state.js';
 import { holdOf } from '../run/state/status.js';
 import type { Work } from '../run/state/steps.js';
 import { doFirst, escalate, judgeAgain, queueJudgement, stepFor } from '../run/transitions/schedule.js';
 
 export function beginRefresh(state: RunState, request: Extract<Request, { type: 'refresh' }>): boolean {
-  const before = copyOf(Object.fromEntries(KEPT.map((key) => [key, state[key]]))) as Refresh['before'];
+  const before = copyOf(Object.fromEntries(RESTORED_ON_ABORT.map((key) => [key, state[key]]))) as Refresh['before'];
   state.refresh = { before, turns: state.turns.length, move: null };
   Object.assign(state, { completed: false, plan: request.plan, baseRef: request.baseRef, used: nothingUsed() });
   doFirst(state, { kind: 'move' });

@@ -1,11 +1,11 @@
 // What a run's workflow, its activities and the commands say to each other through Temporal.
 import type { Plan } from '../project/plan/plan.js';
-import type { Signed, RemoteRequest } from './handle/remote-requests.js';
-import type { Past, Request, Ruling, RunEvent } from './state/events.js';
+import type { RemoteRequest, Signed } from './handle/remote-requests.js';
+import type { Past, QueueDecision, Request, RunEvent } from './state/events.js';
 import type { RunState } from './state/state.js';
 import type { Status } from './state/status.js';
 import { STEP_ACTIVITIES, type Step } from './state/steps.js';
-import type { Posted } from './view/summary.js';
+import type { RunMemo } from './view/memo.js';
 
 /** It only names the run, so starting a workflow grants nothing. The workflow's type is the state's `kind`. */
 export interface RunInput {
@@ -13,7 +13,7 @@ export interface RunInput {
   project: string;
   /** The workflow continues as new once its history has this many events. */
   maxHistory?: number;
-  /** Those that came while the run had no worker. */
+  /** The signals that came while the run had no worker. */
   signals?: SignalName[];
 }
 
@@ -31,7 +31,7 @@ export type SignalName = (typeof SIGNALS)[number];
 export const UPDATES = ['resume', 'steer', 'approve', 'pause', 'cancel', 'reopen', 'refresh', 'abort-refresh', 'bind'];
 /** Takes a signed `SentRequest`, and answers in the memo. Unlike an Update, it waits however long there is no worker. */
 export const REQUEST_SIGNAL = 'request';
-/** By this Update a stage's activity reports a turn that did not count, and gets the next. */
+/** With this Update a stage's activity reports a turn that did not count, and gets the next turn. */
 export const RERUN_UPDATE = 'rerun';
 
 /**
@@ -47,12 +47,15 @@ export interface WithPrivate<T> {
 
 export type AnyRequest = Request | RemoteRequest;
 
-/** One from this home names the run's `nonce`. One from another machine is `signed`, for one `execution`. */
+/** A request from this home names the run's `nonce`. One from another machine is `signed`, for one `execution`. */
 export interface SentRequest extends WithPrivate<{
   id: string;
   request: AnyRequest;
   nonce?: string;
-  /** A validator's refusal leaves no record, so this keeps a copy from being taken later. In epoch ms. */
+  /**
+   * The request expires then, in epoch ms. A validator's refusal leaves no record, so a copy could otherwise be taken
+   * later.
+   */
   until?: number;
   execution?: string;
 }> {
@@ -67,13 +70,13 @@ export interface Loaded {
   plan: Plan;
   /** The id of the execution that loaded it. A reset makes another with the same history. */
   execution: string;
-  /** For a run that has not begun. */
+  /** What earlier runs say of this one. It is set only for a run that has not begun. */
   past?: Past;
-  /** Those that were made while the workflow could not be reached. */
+  /** The requests that were made while the workflow could not be reached. */
   requests: { id: string; request: Request }[];
   /** Whether the namespace has our search attributes. */
   searchAttributes: boolean;
-  /** Names the workflow code and the run, so that a starter can tell a workflow that cannot serve. */
+  /** This names the workflow code and the run, so that a command can tell a workflow that it must replace. */
   version: string;
 }
 
@@ -84,13 +87,13 @@ export interface StepInput {
 
 /** The private input and result of each activity that is no step. */
 export interface Calls {
-  /** With a `state`, the workflow has been told that it is `OUTDATED`. */
+  /** `state` is passed after a call has failed as `Outdated`. */
   loadRun: [{ state?: RunState }, Loaded];
   saveSnapshot: [{ state: RunState; plan: Plan; before?: RunState; event?: RunEvent }, undefined];
-  checkQueue: [{ state: RunState }, { ruling: Ruling } | undefined];
+  checkQueue: [{ state: RunState }, { ruling: QueueDecision } | undefined];
   /** Reads the plan that a request names, and masks its text. */
   readRequest: [{ state: RunState; id: string; request: AnyRequest }, { request: Request; plan?: Plan }];
-  pushCheckpoint: [{ state: RunState }, { posted: Posted }];
+  pushCheckpoint: [{ state: RunState }, { posted: RunMemo }];
   cancelWorkflow: [{ state: RunState }, undefined];
 }
 
@@ -99,7 +102,7 @@ export interface Binding {
   activity: string;
   ticket: string;
   runId: string;
-  /** As `Loaded` gave it. */
+  /** The `execution` that `loadRun` returned. */
   execution?: string;
 }
 

@@ -3,8 +3,8 @@ import { IANAZone } from 'luxon';
 import { UserError, causeOf } from '../platform/errors.js';
 import { print, printJson, say } from '../platform/terminal/output.js';
 import { loadConfig } from '../project/index.js';
-import { withLink } from '../run/handle/link.js';
-import type { Place } from '../run/handle/locate.js';
+import { withLink } from '../run/handle/engine-connection.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { describeSchedule, scheduleJson } from './describe.js';
 import { createSchedule, removeSchedule, type Schedule } from './store.js';
@@ -24,7 +24,7 @@ export function ownZone(): string {
 
 /** Puts a schedule on file and on the server, and says so. False when its name is taken. */
 export async function placeSchedule(
-  { home, key, project }: Place,
+  { home, key, project }: ProjectFolders,
   wish: ScheduleRequest,
   json: boolean | undefined,
 ): Promise<boolean> {

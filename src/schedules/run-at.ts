@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { parseTime } from '../platform/time.js';
-import type { Place } from '../run/handle/locate.js';
+import type { ProjectFolders } from '../run/handle/locate.js';
 import { ownZone, placeSchedule } from './place.js';
 import { scheduleKeys } from './store.js';
 
@@ -17,7 +17,7 @@ function optionsOf(command: Command): string[] {
 }
 
 /** Has this same `run` command given again at a later time. Its stories have passed the refusals. */
-export async function runAt(place: Place, stories: string[], command: Command): Promise<number> {
+export async function runAt(place: ProjectFolders, stories: string[], command: Command): Promise<number> {
   const { at, until, json } = command.opts<{ at: string; until?: string; json?: boolean }>();
   const [zone, createdAt] = [ownZone(), Date.now()];
   const when = { kind: 'once' as const, at: Math.ceil(parseTime('--at', at, createdAt, zone) / 1000) * 1000, zone };

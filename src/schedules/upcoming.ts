@@ -1,9 +1,9 @@
 import { UserError } from '../platform/errors.js';
-import { NoSuchRun, type Place } from '../run/handle/locate.js';
+import { NoSuchRun, type ProjectFolders } from '../run/handle/locate.js';
 import { readPast, readSchedule, scheduleKeys } from './store.js';
 
 /** A line for each scheduled `run` that is still to come; with `id`, only for those that name that story. */
-export async function upcomingRuns({ home, key: project }: Place, id?: string): Promise<string[]> {
+export async function upcomingRuns({ home, key: project }: ProjectFolders, id?: string): Promise<string[]> {
   const lines: string[] = [];
   for (const key of await scheduleKeys(home.dir, project)) {
     // `schedule list` tells of one that is damaged.

@@ -1,4 +1,4 @@
-// What `status` shows a person, as lines that are printed once or kept live.
+// The lines that `status` shows a person, which are printed once or kept live.
 import { clipToWidth, fitted, widthOf } from '../platform/terminal/layout.js';
 import type { Style } from '../platform/terminal/output.js';
 import { columns } from '../platform/terminal/table.js';
@@ -6,9 +6,10 @@ import { formatDuration, oneLine, plural, roughly, shellQuote } from '../platfor
 import { shortNames } from '../project/project-names.js';
 import { remarkOnBranch } from '../run/branch/branch-status.js';
 import { isLimit } from '../run/limits/batch.js';
-import { costIn, describeCost, type Status } from '../run/state/status.js';
+import { costIn, describeCost } from '../run/state/cost.js';
+import type { Status } from '../run/state/status.js';
 import { describeMerged, describeRunWith, describeTime, type Fact } from '../run/view/describe.js';
-import type { Seen } from './see.js';
+import type { ShownRun } from './list.js';
 
 export type Page = [text: string, style?: Style][];
 
@@ -31,7 +32,7 @@ const STYLES: Partial<Record<Status, Style>> = {
 export const joined = (...parts: Page[]): Page =>
   parts.filter((part) => part.length > 0).flatMap((part, at) => (at > 0 ? [GAP, ...part] : part));
 
-export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Page {
+export function pageOfRun({ state, recordOnly, live, trouble, json }: ShownRun): Page {
   const more: Fact[] = [
     ['Doing', live?.action && oneLine(live.action, 100)],
     ...(live?.warnings ?? []).map((warning): Fact => ['Warning', warning]),
@@ -49,22 +50,22 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: Seen): Pag
   );
 }
 
-const hasEnded = ({ json }: Seen): boolean => json.status === 'completed' || json.status === 'cancelled';
-const isEngineDown = ({ trouble }: Seen): boolean => trouble?.code === 'engine_down';
+const hasEnded = ({ json }: ShownRun): boolean => json.status === 'completed' || json.status === 'cancelled';
+const isEngineDown = ({ trouble }: ShownRun): boolean => trouble?.code === 'engine_down';
 
 /** The projects' names by their folders, when the runs are of several. */
 type Projects = Map<string, string> | undefined;
 
-const nameOf = ({ state }: Seen, projects: Projects): string =>
+const nameOf = ({ state }: ShownRun, projects: Projects): string =>
   projects ? `${projects.get(state.where.root)}/${state.id}` : state.id;
 
-/** It has to work as it is pasted, from wherever `status` was run. */
-function commandFor({ state, recordOnly, json }: Seen, projects: Projects): string {
+/** The command has to work as it is pasted, from wherever `status` was run. */
+function commandFor({ state, recordOnly, json }: ShownRun, projects: Projects): string {
   const command = recordOnly ? `storyrun run ${state.id}` : json.next_command;
   return projects ? `cd ${shellQuote(state.where.root)} && ${command}` : command;
 }
 
-function needing(runs: Seen[], projects: Projects): Page {
+function needing(runs: ShownRun[], projects: Projects): Page {
   const waiting = runs.filter(({ json }) => json.needs_person);
   if (waiting.length === 0) return [];
   return [
@@ -77,11 +78,11 @@ function needing(runs: Seen[], projects: Projects): Page {
         [`    ${commandFor(run, projects)}`, 'cyan'],
       ];
     }),
-    ['  `storyrun status ID` says what to mend or read first.', 'dim'],
+    ['  `storyrun status ID` says what to fix or read first.', 'dim'],
   ];
 }
 
-function table(runs: Seen[], projects: Projects): Page {
+function table(runs: ShownRun[], projects: Projects): Page {
   const hasEstimates = runs.some(({ json }) => json.seconds_left !== null);
   const rows = runs.map(({ state, json }) => [
     ...(projects ? [projects.get(state.where.root) ?? ''] : []),
@@ -105,8 +106,8 @@ function table(runs: Seen[], projects: Projects): Page {
   ];
 }
 
-/** What the table has no room for, about a run that needs nobody. */
-function remarkOn(run: Seen, projects: Projects): string {
+/** Says what the table has no room for, about a run that needs nobody. */
+function remarkOn(run: ShownRun, projects: Projects): string {
   const { state, recordOnly, json } = run;
   if (json.needs_person || hasEnded(run)) return remarkOnBranch(state, json);
   if (recordOnly) return `Only its record is here. \`${commandFor(run, projects)}\` carries it on.`;
@@ -115,7 +116,7 @@ function remarkOn(run: Seen, projects: Projects): string {
   return `${why}${state.hold?.until ? ` Goes on ${describeTime(state.hold.until)}.` : ''}`;
 }
 
-export function pageOfList(runs: Seen[], { all, mostEnded }: ListOptions): Page {
+export function pageOfList(runs: ShownRun[], { all, mostEnded }: ListOptions): Page {
   if (runs.length === 0)
     return [[`${all ? 'No project has runs' : 'This project has no runs'} yet. \`storyrun run STORY\` starts one.`]];
   const projects = all ? shortNames(runs.map(({ state }) => state.where.root)) : undefined;

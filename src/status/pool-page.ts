@@ -1,7 +1,7 @@
 import { columns } from '../platform/terminal/table.js';
 import { oneLine, roughly } from '../platform/text.js';
 import type { Sighting } from '../pool/client/connection.js';
-import { costIn, describeCost } from '../run/state/status.js';
+import { costIn, describeCost } from '../run/state/cost.js';
 import type { Page } from './pages.js';
 
 /** The pool's part of the list that `status` shows. */

@@ -4,12 +4,12 @@ import { redGates, type Proof } from '../gates/proof.js';
 import { oneLine } from '../platform/text.js';
 import { isAdjudicator, isJudge, type Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
-import { endAs, enterDropped, type Check, type End } from '../run/findings/ledger.js';
+import { endAs, enterDropped, type End, type Reading } from '../run/findings/ledger.js';
 import type { Dispute, Point, WriterTurn } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import { afterWriter, doFirst, escalate } from '../run/transitions/schedule.js';
 import { failAttempt } from './attempts.js';
-import { mayUndoPass, fixOrDeliver, undoPass } from './passes.js';
+import { fixOrDeliver, mayUndoPass, undoPass } from './passes.js';
 
 const adjudicatorOf = ({ pipeline }: Plan): Stage | undefined => pipeline.stages.find(isAdjudicator);
 
@@ -50,7 +50,7 @@ export function disputeVerdict(state: RunState, verdict: Verdict, proof: Proof, 
   return isOpenToDoubt && !wasRuledOn && openDispute(state, { about: 'verdict' }, plan);
 }
 
-export function followRuling(state: RunState, ruling: Ruling, check: Check, plan: Plan): void {
+export function followRuling(state: RunState, ruling: Ruling, check: Reading, plan: Plan): void {
   const { dispute } = state;
   state.dispute = null;
   if (ruling.ruling === 'escalated')
@@ -59,7 +59,7 @@ export function followRuling(state: RunState, ruling: Ruling, check: Check, plan
   else ruleOnVerdict(state, ruling, check, plan);
 }
 
-function dropOverruledPoint(state: RunState, point: Point, { reason }: Ruling, check: Check): void {
+function dropOverruledPoint(state: RunState, point: Point, { reason }: Ruling, check: Reading): void {
   const end: End = { kind: 'dropped', ground: 'overruled', note: reason };
   const entry = state.ledger.find(({ id }) => id === point.finding);
   if (entry) endAs(entry, end);
@@ -76,7 +76,7 @@ function ruleOnPoint(
   state: RunState,
   { turn, disputes: [dispute, ...disputes], upheld }: Extract<Dispute, { about: 'points' }>,
   ruling: Ruling,
-  check: Check,
+  check: Reading,
   plan: Plan,
 ): void {
   const points = state.guidance?.issues ?? [];
@@ -106,7 +106,7 @@ function ruleOnPoint(
   afterWriter(state, turn, plan);
 }
 
-function ruleOnVerdict(state: RunState, ruling: Ruling, check: Check, plan: Plan): void {
+function ruleOnVerdict(state: RunState, ruling: Ruling, check: Reading, plan: Plan): void {
   const verdict = state.verdict as Verdict;
   const issues = verdict.issues ?? [];
   const subject = oneLine(issues.map(({ problem }) => problem).join('; '), 400);

@@ -4,12 +4,12 @@ import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { followRefresh, planOfRefresh } from '../refresh/flow.js';
 import { takeInspection } from '../run/findings/ledger.js';
 import type { StepOf } from '../run/state/steps.js';
-import { checkBy, type Flow } from '../run/transitions/flow.js';
+import { readingBy, type Flow } from '../run/transitions/flow.js';
 import { missInspection } from '../run/transitions/miss-inspection.js';
 import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
 import { followRuling, openDisputes } from './disputes.js';
 import { afterConfinement } from './handovers.js';
-import { rejudge, resumeStory, afterManualEdits, weighLateMessage } from './interventions.js';
+import { afterManualEdits, rejudge, resumeStory, weighLateMessage } from './interventions.js';
 import { giveUpPass } from './passes.js';
 import { revisit } from './revisit.js';
 import { followVerdict } from './verdicts.js';
@@ -19,7 +19,7 @@ export const storyFlow: Flow = {
 
   // An agent's turn has ended.
   accept(state, { stage }, { covers, notes = {}, inspection, verdict, ruling }, event, plan) {
-    const check = checkBy(state, stage, event);
+    const check = readingBy(state, stage, event);
     if (covers) state.covers = covers;
     if (inspection) takeInspection(state.ledger, inspection, check);
     if (verdict) return followVerdict(state, verdict, check, plan);

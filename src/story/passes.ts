@@ -2,7 +2,7 @@ import type { Verdict } from '../agents/outputs/schemas.js';
 import { oneLine } from '../platform/text.js';
 import type { Plan } from '../project/plan/plan.js';
 import { scopeOf } from '../project/stories/scope.js';
-import { closeForDelivery, endAs, openIn, type Entry } from '../run/findings/ledger.js';
+import { closeForDelivery, endAs, openIn, type LedgerEntry } from '../run/findings/ledger.js';
 import { nextPass } from '../run/findings/repair.js';
 import type { Point } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
@@ -10,7 +10,7 @@ import type { StepOf } from '../run/state/steps.js';
 import type { Shortfall } from '../run/transitions/flow.js';
 import { activeWriters, doFirst, goOnFrom } from '../run/transitions/schedule.js';
 
-export function pointFor({ id, finding, fix }: Entry): Point {
+export function pointFor({ id, finding, fix }: LedgerEntry): Point {
   const parts = [
     fix?.required,
     fix?.needs === 'wording' && 'Only wording changes, never behaviour.',
@@ -65,7 +65,7 @@ export function fixOrDeliver(state: RunState, plan: Plan): void {
 export const mayUndoPass = ({ pass, messages }: RunState): boolean => pass?.heard === messages.length;
 
 /** The design choices of the pass under way that this verdict disagrees with. */
-export function rejectedChoices({ ledger, passes }: RunState, { weighed = [] }: Verdict): Map<Entry, string> {
+export function rejectedChoices({ ledger, passes }: RunState, { weighed = [] }: Verdict): Map<LedgerEntry, string> {
   const made = openIn(ledger).filter(({ id, fix }) => fix?.choice && passes.at(-1)?.findings.includes(id));
   return new Map(
     made.flatMap((entry) => {
@@ -79,7 +79,7 @@ export function rejectedChoices({ ledger, passes }: RunState, { weighed = [] }: 
  * Goes back to the candidate that had passed. Given `rejected`, only those choices were at fault, and the pass's other
  * fixes may be tried again.
  */
-export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Map<Entry, string>): void {
+export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Map<LedgerEntry, string>): void {
   const { pass, ledger } = state;
   const record = state.passes.at(-1);
   if (!pass || !record) return;

@@ -1,12 +1,12 @@
 import type { Verdict } from '../agents/outputs/schemas.js';
-import type { Proof } from '../gates/proof.js';
 import { withExpectationsJudged } from '../gates/expectations/ties.js';
+import type { Proof } from '../gates/proof.js';
 import type { Plan } from '../project/plan/plan.js';
-import { takeVerdict, type Check } from '../run/findings/ledger.js';
+import { takeVerdict, type Reading } from '../run/findings/ledger.js';
 import type { RunState } from '../run/state/state.js';
 import { failAttempt } from './attempts.js';
 import { disputeVerdict } from './disputes.js';
-import { mayUndoPass, fixOrDeliver, rejectedChoices, undoPass } from './passes.js';
+import { fixOrDeliver, mayUndoPass, rejectedChoices, undoPass } from './passes.js';
 import { continueWithWiderScope } from './referrals.js';
 import { route } from './route.js';
 import { widen } from './widen.js';
@@ -15,7 +15,7 @@ import { widen } from './widen.js';
  * After a verdict, this delivers the work, fixes small faults, widens the scope, disputes the verdict or fails the
  * attempt.
  */
-export function followVerdict(state: RunState, verdict: Verdict, check: Check, plan: Plan): void {
+export function followVerdict(state: RunState, verdict: Verdict, check: Reading, plan: Plan): void {
   const proof = withExpectationsJudged(state.proof as Proof, verdict, plan.story.acceptance_criteria.length);
   const next = route(verdict, proof, plan.pipeline);
   Object.assign(state, { verdict, proof, weighed: state.messages.length });

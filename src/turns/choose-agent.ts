@@ -6,11 +6,11 @@ import { hasSandbox } from '../platform/sandbox/settings.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import type { Outcome } from '../run/state/events.js';
 import type { StepOf } from '../run/state/steps.js';
-import { choicesFor, describeTaker, takeoverAt, type Choice } from '../run/transitions/fallback.js';
+import { choicesFor, describeAgent, takeoverAt, type AgentChoice } from '../run/transitions/fallback.js';
 import type { Pass } from './accounts.js';
 import type { TurnContext } from './context.js';
 
-export interface Admitted extends Choice, Pass {
+export interface Admitted extends AgentChoice, Pass {
   account: string;
   subscription?: boolean;
 }
@@ -20,7 +20,7 @@ type Waiting = Wait & Pick<Admitted, 'account' | 'subscription'>;
 /** `known` is the wait of an account that has just been asked. */
 async function knock(
   context: TurnContext,
-  choice: Choice,
+  choice: AgentChoice,
   known?: Waiting,
 ): Promise<Admitted | Waiting | { kind: 'refused'; message: string }> {
   // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
@@ -64,7 +64,7 @@ export async function admitTaker(
   if (other.kind === 'refused') return heldBack(Infinity, `The fallback agent cannot start: ${other.message}`);
   if (other.kind === 'wait') return heldBack(other.until, 'The fallback agent has no capacity either.');
   await context.step.note(
-    `The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeTaker(other.by)}`,
+    `The ${stage.name}'s own agent has no capacity, so its turn goes to ${describeAgent(other.by)}`,
   );
   return other;
 }

@@ -14,7 +14,7 @@ import { isWriter, needsFailingTest, stageNamed } from '../project/pipelines/sch
 import { settingsFor } from '../project/plan/plan.js';
 import { turnRecordDir } from '../run/folder/record.js';
 import { turnJobDir } from '../run/folder/store.js';
-import { acceptedOutputs, readOpening, scratchDir, writeOpening } from '../run/folder/turn-files.js';
+import { acceptedOutputs, readTurnStart, scratchDir, writeTurnStart } from '../run/folder/turn-files.js';
 import { sprintOf } from '../run/state/build.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
@@ -97,7 +97,7 @@ export async function startTurn(
     },
   });
   // A supervisor that a dead worker launched may yet claim the job, so every entry names the same conversation.
-  const ownId = (await readOpening(runDir, step.id))?.conversation.id ?? randomUUID();
+  const ownId = (await readTurnStart(runDir, step.id))?.conversation.id ?? randomUUID();
   const { conversation: id = ownId, countedUsd = 0 } = step.resumes ?? {};
   const conversation = { id, resume: step.resumes !== undefined, countedUsd };
   const maxCostUsd = dollarsLeft(state.used, config, { cap: maxTurnCostUsd, spent: step.spentUsd, subscription });
@@ -127,7 +127,7 @@ export async function startTurn(
 
   const heard = state.messages.length;
   const worktree = await worktreeIdentity(context);
-  await writeOpening(runDir, step.id, {
+  await writeTurnStart(runDir, step.id, {
     format: 1,
     by,
     conversation,

@@ -10,7 +10,7 @@ import { oneLine } from '../platform/text.js';
 import { isWriter, stageNamed, type Stage } from '../project/pipelines/schema.js';
 import { withMarkersChecked } from '../refresh/markers.js';
 import { turnJobDir } from '../run/folder/store.js';
-import { keepTurn, readOpening, type Opening } from '../run/folder/turn-files.js';
+import { keepTurn, readTurnStart, type TurnStart } from '../run/folder/turn-files.js';
 import type { Outcome, TurnEnded } from '../run/state/events.js';
 import { startOfWork } from '../run/state/refresh.js';
 import type { StepOf } from '../run/state/steps.js';
@@ -38,7 +38,7 @@ export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<
   const stage = stageNamed(context.plan.pipeline, step.stage);
   const job = turnJobDir(context.runDir, step.id);
   if (await hasStarted(job)) {
-    if (await readOpening(context.runDir, step.id)) return follow(context, step, stage, () => {});
+    if (await readTurnStart(context.runDir, step.id)) return follow(context, step, stage, () => {});
     await context.step.note("The turn's opening.json is damaged, so it starts anew, with its files");
     await stopJob(job);
     await rm(job, { recursive: true, force: true });
@@ -78,7 +78,7 @@ async function follow(
     worktree,
     watchedUsd,
     outputs: outputsDir,
-  } = (await readOpening(runDir, step.id)) as Opening;
+  } = (await readTurnStart(runDir, step.id)) as TurnStart;
   const reader = driverFor(by).reader(conversation);
   const watch = new TurnWatch(context, step);
   const spending = { rates: plan.config.usd_per_million_tokens, maxCostUsd, subscription };
@@ -123,7 +123,7 @@ async function follow(
   // An agent may leave files that cannot be removed, which is no reason to lose its turn.
   if (outputs || !report.conversation) await rm(scratch, { recursive: true, force: true }).catch(() => {});
   const handedOver =
-    outputs && step.resumes && !conversation.resume && (await readOpening(runDir, step.resumes.outputsOf));
+    outputs && step.resumes && !conversation.resume && (await readTurnStart(runDir, step.resumes.outputsOf));
   if (handedOver) await rm(handedOver.scratch, { recursive: true, force: true }).catch(() => {});
   return ended;
 }

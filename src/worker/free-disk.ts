@@ -1,4 +1,5 @@
 // Removes the trees of merged stories. A merge happens in the person's repository and tells nobody, so the worker looks.
+import { workflowIdsIn } from '../run/folder/store.js';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,15 +11,14 @@ import { namesIn, stateIn } from '../run/folder/list.js';
 import type { RunState } from '../run/state/state.js';
 
 const LOOK_EVERY_MS = 15_000;
-/** Finding unsaved work reads the whole worktree. */
+/** Trees that had to be kept are left alone this long, since finding unsaved work reads the whole worktree. */
 const LEAVE_KEPT_MS = 3600_000;
 
-/** By a run's folder, when its state was written, if it was not completed then. A thousand paused runs are not read again. */
+/** For each unfinished run's folder, when its state was written. This saves reading a thousand paused runs again. */
 const unfinished = new Map<string, number | undefined>();
 
-function completedWithTrees(homeDir: string): RunState[] {
-  const runs = join(homeDir, 'runs');
-  const dirs = namesIn(runs).flatMap((key) => namesIn(join(runs, key)).map((id) => join(runs, key, id)));
+async function completedWithTrees(homeDir: string): Promise<RunState[]> {
+  const dirs = (await workflowIdsIn(homeDir)).map((id) => join(homeDir, 'runs', id));
   return dirs.flatMap((dir) => {
     const writtenAt = statSync(join(dir, 'state.json'), { throwIfNoEntry: false })?.mtimeMs;
     if (writtenAt === unfinished.get(dir) || !hasTrees(dir)) return [];
@@ -32,7 +32,9 @@ function completedWithTrees(homeDir: string): RunState[] {
 
 /** `keptUntil` says, by a run's folder, when to try it again. */
 async function cleanMerged(homeDir: string, keptUntil: Map<string, number>): Promise<void> {
-  const states = completedWithTrees(homeDir).filter(({ where }) => (keptUntil.get(where.dir) ?? 0) <= Date.now());
+  const states = (await completedWithTrees(homeDir)).filter(
+    ({ where }) => (keptUntil.get(where.dir) ?? 0) <= Date.now(),
+  );
   const statuses = await branchStatusesOf(homeDir, states);
   for (const state of states.filter((_, at) => statuses[at]?.merged)) {
     const reason = await cleanRun(state).catch(messageOf);

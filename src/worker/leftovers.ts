@@ -7,8 +7,9 @@ const RETIRED = ['sweep', 'pullRequest', 'suiteSlot'];
 const TYPES = [...RETIRED, OUTBOUND_WORKFLOW, SCHEDULED_WORKFLOW];
 
 /**
- * Before the worker polls: starts anew each delivery and schedule that an earlier worker began, since its code may have
- * been another. They hold no state, and find their work on file. `keepDelivering` takes up that of the retired ones.
+ * Runs before the worker polls. It restarts each delivery and schedule that an earlier worker began, whose code may
+ * have been different. They hold no state, and find their work in files. `keepDelivering` takes over the work of the
+ * retired ones.
  */
 export async function replaceLeftovers(
   { client, home: { taskQueue } }: EngineAccess,
@@ -17,7 +18,7 @@ export async function replaceLeftovers(
   async function replace(type: string, workflowId: string): Promise<void> {
     const handle = client.workflow.getHandle(workflowId);
     const { status, staticSummary } = await handle.describe();
-    // Lists lag.
+    // Temporal's lists lag, so the workflow may have ended.
     if (status.name !== 'RUNNING') return;
     if (RETIRED.includes(type)) return void (await handle.terminate('This version has no such workflow.'));
     const { events } = await handle.fetchHistory();

@@ -28,7 +28,7 @@ const whileThereIsRoom = ({ workerSlots }: Pool): CustomSlotSupplier<ActivitySlo
 
 type Shared = Omit<WorkerOptions, 'taskQueue' | 'activities'>;
 
-/** Returns the function that stops it. */
+/** Serves one repository, and returns the function that stops that. */
 async function serve(pool: Pool, mirror: Mirror, shared: Shared, engine: WorkflowAccess): Promise<() => Promise<void>> {
   const { claim, ...activities } = poolActivities(pool, mirror, engine.rules);
   const taskQueue = queueOf(mirror.repository);
@@ -103,7 +103,7 @@ export async function servePool(
       log(`The worker of ${id} is silent, so it goes back to the pool.`);
   };
   void repeat(takeOver, () => leasePollMs() / 2, signal);
-  // Not waited for: it may be in a fetch that hangs.
+  // This is not waited for, since it may be in a fetch that hangs.
   void repeat(watchLeases, leasePollMs, signal);
   await repeat(followSettings, () => SETTINGS_POLL_MS, signal);
   await Promise.all([...served.values()].map((stop) => stop()));

@@ -7,7 +7,7 @@ import type { LaunchRequest } from '../platform/sandbox/job.js';
 import { launch } from '../platform/sandbox/launch.js';
 import type { Endpoint } from '../platform/sandbox/route.js';
 
-/** As a shell says that it could not run a command, so that no gate takes this for a failing test. */
+/** A shell gives this code for a command that it could not run, so no gate takes it for a failing test. */
 const EXIT_CANNOT_RUN = 126;
 
 const { [REQUEST_VARIABLE]: text = '', ...shell } = process.env as Env;

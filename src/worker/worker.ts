@@ -6,7 +6,7 @@ import {
   Worker,
   makeTelemetryFilterString,
 } from '@temporalio/worker';
-import { takeUpRuns, watchForTerminations } from '../activities/host/revive.js';
+import { takeUpRuns, watchForTerminations } from '../activities/host/restart-workflows.js';
 import { keepDelivering } from '../activities/outbound.js';
 import { resumeSchedules } from '../activities/schedules.js';
 import { StoryQueues } from '../batch/queue.js';
@@ -45,9 +45,9 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const dataConverter = { payloadCodecs: [runCodec(home)] };
   const client = new Client({ connection, namespace, dataConverter });
   const engine = { home, client, rules: build.workflows };
-  const lines = new StoryQueues({ home, client, nudge: (run) => new RunHandle(engine, run).sync() });
+  const queues = new StoryQueues({ home, client, syncRun: (run) => new RunHandle(engine, run).sync() });
   const pool = new Pool(home);
-  // Before any step is asked for. `servePool` reports settings that are bad.
+  // The pool is loaded before any step is asked for. `servePool` reports settings that are bad.
   await pool.load().catch(() => {});
   const shared = {
     connection: native,
@@ -70,14 +70,14 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
   const activities = createActivities({
     ...engine,
     searchAttributes,
-    queues: lines,
+    queues,
     pool,
     suiteSlots: new SuiteSlots(home),
   });
   const cannotTakeUp = (what: string, error: unknown): void => log(`Cannot take up ${what}: ${messageOf(error)}`);
   const [worker, wakeRuns] = await Promise.all([
     Worker.create({ ...shared, taskQueue: home.taskQueue, activities }),
-    takeUpRuns(engine, lines, cannotTakeUp),
+    takeUpRuns(engine, queues, cannotTakeUp),
     replaceLeftovers(engine, cannotTakeUp),
   ]);
 
@@ -89,8 +89,6 @@ export async function runWorker(home: Home, onReady?: () => void): Promise<void>
     process.on(signal, () => stopping.abort());
     process.on(signal, () => worker.getState() === 'RUNNING' && worker.shutdown());
   }
-  // A command of 0.1.0 sends this, which would end a process that does not listen. Unanswered, it signals by itself.
-  process.on('SIGUSR2', () => {});
   const announce = async (): Promise<void> => {
     await writeRecord(home, 'worker', { process: thisProcess(), target: target.key, build });
     log(`Worker ${build.version} (pid ${process.pid}) polls ${home.taskQueue} at ${target.address}.`);

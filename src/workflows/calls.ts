@@ -59,7 +59,10 @@ export class Activities {
     return { private: { ...input, run: workflowId, activity, ticket, runId, execution: this.execution } };
   }
 
-  /** Short work on this machine. It is tried in the worker first, and if that fails, as an activity that shows why. */
+  /**
+   * Calls an activity that does short work. It runs as a local activity first, and if that fails, as one that shows
+   * why.
+   */
   async call<Name extends keyof Calls>(name: Name, input: Calls[Name][0]): Promise<Calls[Name][1]> {
     const summary = SUMMARIES[name];
     for (let isLocal = name !== 'pushCheckpoint'; ; isLocal = false) {
@@ -78,7 +81,7 @@ export class Activities {
     }
   }
 
-  /** Gives nothing if the step has to be asked for again. */
+  /** Returns nothing if the step has to be asked for again. */
   async step({ state, step }: StepInput, ticket: string): Promise<StepEvent | undefined> {
     const name = activityOf(step);
     const input = { step: step.id, attempt: state.attempt, ...this.bound(name, ticket, { state, step }) };

@@ -22,10 +22,10 @@ import {
 } from '../run/protocol.js';
 import type { Signal, StepEvent } from '../run/state/events.js';
 import { failedAs } from './calls.js';
+import { showAnswer } from './memo.js';
 import { check, closing, refusal, unsigned } from './refusals.js';
 import { summaryOf } from './rules.js';
 import type { Run } from './run.js';
-import { showAnswer } from './show.js';
 
 const MEANINGS: Record<SignalName, Signal | undefined> = {
   resume: { type: 'wake' },

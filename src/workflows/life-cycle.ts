@@ -4,19 +4,19 @@ import type { PooledInput } from '../pool/protocol.js';
 import { FAILURES, inputOf, type RunInput, type RunResult, type SentRequest } from '../run/protocol.js';
 import { failedAs } from './calls.js';
 import { listen } from './controls.js';
+import { shown } from './memo.js';
 import { hasEnded, summaryOf } from './rules.js';
 import { Run } from './run.js';
-import { shown } from './show.js';
 
 const MAX_HISTORY = 2000;
 /** Anyone can choose the input. With less, a run on hold would continue as new for ever. */
 const LEAST_MAX_HISTORY = 20;
 
-/** Reads the run's snapshot, lets `way` work on it, and ends the workflow as the run has ended. */
+/** Reads the run's snapshot, lets `work` do its steps, and ends the workflow as the run has ended. */
 export function withRun(
   input: RunInput | undefined,
   requests: SentRequest[],
-  way: (run: Run) => Promise<void>,
+  work: (run: Run) => Promise<void>,
 ): Promise<RunResult> {
   const maxHistory = typeof input?.maxHistory === 'number' ? Math.max(input.maxHistory, LEAST_MAX_HISTORY) : undefined;
   const historyIsLong = (): boolean =>
@@ -27,7 +27,7 @@ export function withRun(
 
   return CancellationScope.nonCancellable(async () => {
     try {
-      await way(run);
+      await work(run);
     } catch (error) {
       const { memo } = workflowInfo();
       if (!failedAs(error, FAILURES.leaseLost, FAILURES.noSuchRun) || typeof memo?.poolQueue !== 'string') throw error;

@@ -20,7 +20,9 @@ const { readRetryPolicy } = proxyLocalActivities<{ readRetryPolicy(): Promise<Re
   startToCloseTimeout: '1 minute',
 });
 
-/** Delivers a project's briefs, a notice or a pull request. It is apart from the run, which so never waits for it. */
+/**
+ * Delivers a project's briefs, a notice or a pull request. It is a workflow of its own, so that no run waits for it.
+ */
 export async function outbound(): Promise<Outcome> {
   const target = targetOf(workflowInfo().workflowId);
   if (!target) throw ApplicationFailure.nonRetryable('This id names nothing to deliver.', 'NoSuchDelivery');

@@ -13,16 +13,16 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { slotQueueOf, type Ending, type Host, type PoolActivities, type PooledInput } from '../pool/protocol.js';
-import { ORDERS, signedIn, type Signed } from '../run/handle/remote-requests.js';
+import { STORY_REQUESTS, signedIn, type Signed } from '../run/handle/remote-requests.js';
 import { REQUEST_SIGNAL, type RunResult, type SentRequest, type SignalName } from '../run/protocol.js';
-import type { Posted } from '../run/view/summary.js';
-import { showAnswer, showChange, shown } from './show.js';
+import type { RunMemo } from '../run/view/memo.js';
+import { showAnswer, showChange, shown } from './memo.js';
 import type { story } from './story.js';
 
-/** The command that starts the workflow sends the order at once, unless it dies. */
-const ORDER_PATIENCE = '1 minute';
+/** The command that starts the workflow sends its request at once, unless it dies. */
+const REQUEST_PATIENCE = '1 minute';
 const MOST_CARRIED = 20;
-const HEARD: SignalName[] = ['pause', 'pause-now', 'cancel', 'resume'];
+const HANDLED_SIGNALS: SignalName[] = ['pause', 'pause-now', 'cancel', 'resume'];
 
 const pool = (summary: string, taskQueue?: string): PoolActivities =>
   proxyActivities<PoolActivities>({
@@ -33,16 +33,19 @@ const pool = (summary: string, taskQueue?: string): PoolActivities =>
     retry: { initialInterval: '500 ms', backoffCoefficient: 1.5, maximumInterval: '10 seconds' },
   });
 
-const claim: PoolActivities['claim'] = (order, revision) =>
-  pool('Wait for a free worker', slotQueueOf(workflowInfo().taskQueue)).claim(order, revision);
+const claim: PoolActivities['claim'] = (storyRequest, revision) =>
+  pool('Wait for a free worker', slotQueueOf(workflowInfo().taskQueue)).claim(storyRequest, revision);
 
 /** Waits for the story's time and its dependencies, and then for a free worker. */
-async function findHost(order: Signed): Promise<Host | Ending> {
+async function findHost(storyRequest: Signed): Promise<Host | Ending> {
   for (let told: string | null = null; ;) {
-    let found: Awaited<ReturnType<PoolActivities['vet' | 'claim']>> = await pool('Look at the remote').vet(order, told);
+    let found: Awaited<ReturnType<PoolActivities['vet' | 'claim']>> = await pool('Look at the remote').vet(
+      storyRequest,
+      told,
+    );
     if (found.kind === 'ready') {
       showChange({ status: 'queued', reason: { code: 'no_slot', message: 'It waits for a free worker.' } });
-      found = await claim(order, 0);
+      found = await claim(storyRequest, 0);
     }
     if (found.kind !== 'waiting') return found.kind === 'claimed' ? found.host : found;
     const { code, message, needs, until } = found;
@@ -64,65 +67,68 @@ async function findSuccessor(revision: number): Promise<Host | Ending> {
   return found.kind === 'claimed' ? found.host : found.kind === 'waiting' ? { ...found, kind: 'refused' } : found;
 }
 
-/** There is no state to apply a request to yet. So it pauses and cancels by itself, and keeps the rest for the host. */
+/**
+ * There is no state to apply a request to yet. So this pauses and cancels by itself, and keeps the rest for the worker.
+ */
 class Waiting {
   readonly signals: SignalName[] = [];
   readonly requests: Signed[] = [];
-  order: { sealed: Signed; type: string } | undefined;
+  storyRequest: { signed: Signed; type: string } | undefined;
   hold: 'paused' | 'cancelled' | undefined;
   /** Requests whose signature has not been checked. */
   readonly unread: Signed[] = [];
-  /** A copy of an order must neither lift a pause nor replace a later order. */
+  /** A copy of a request must neither lift a pause nor replace a later request. */
   private readonly read = new Set<string>();
 
   constructor(
     readonly isTakeover: boolean,
     signals: unknown,
   ) {
-    for (const name of Array.isArray(signals) ? signals : []) if (HEARD.includes(name)) this.hear(name);
-    for (const name of HEARD) setHandler(defineSignal(name), () => this.hear(name));
-    CancellationScope.current().cancelRequested.catch(() => this.hear('cancel'));
+    for (const name of Array.isArray(signals) ? signals : []) if (HANDLED_SIGNALS.includes(name)) this.onSignal(name);
+    for (const name of HANDLED_SIGNALS) setHandler(defineSignal(name), () => this.onSignal(name));
+    CancellationScope.current().cancelRequested.catch(() => this.onSignal('cancel'));
     setHandler(defineSignal<[SentRequest?]>(REQUEST_SIGNAL), (sent) => {
-      const sealed = signedIn(sent?.signed);
-      if (sealed && !this.read.has(sealed.id) && this.unread.length < MOST_CARRIED) this.unread.push(sealed);
+      const signed = signedIn(sent?.signed);
+      if (signed && !this.read.has(signed.id) && this.unread.length < MOST_CARRIED) this.unread.push(signed);
     });
     setDefaultSignalHandler(() => {});
     setHandler(defineQuery('status'), shown);
   }
 
-  private hear(name: SignalName): void {
+  private onSignal(name: SignalName): void {
     if (this.isTakeover) {
       this.signals.splice(0, this.signals.push(name) - MOST_CARRIED);
-      // The host takes the signals first, so the order would undo this one.
-      if (name !== 'resume') this.order = undefined;
+      // The worker takes the signals first, so a request to run would undo this one.
+      if (name !== 'resume') this.storyRequest = undefined;
     } else if (this.hold !== 'cancelled')
       this.hold = name === 'resume' ? undefined : name === 'cancel' ? 'cancelled' : 'paused';
   }
 
-  /** Gives an ending if the story's first order is refused. */
+  /** Returns an ending if the story's first request is refused. */
   async readRequests(): Promise<Ending | undefined> {
-    for (const sealed of this.unread.splice(0)) {
-      if (this.read.has(sealed.id)) continue;
-      const read = await pool('Check a signature').read(sealed);
-      const refusal = 'refusal' in read ? read.refusal : this.keep(sealed, read.type);
-      showAnswer({ id: sealed.id, refusal });
-      if (refusal && !this.order && !this.isTakeover) return { kind: 'refused', message: refusal };
+    for (const signed of this.unread.splice(0)) {
+      if (this.read.has(signed.id)) continue;
+      const read = await pool('Check a signature').read(signed);
+      const refusal = 'refusal' in read ? read.refusal : this.keep(signed, read.type);
+      showAnswer({ id: signed.id, refusal });
+      if (refusal && !this.storyRequest && !this.isTakeover) return { kind: 'refused', message: refusal };
       if (!refusal && !this.isTakeover && !this.hold) showChange({ status: 'queued', reason: null });
     }
     return undefined;
   }
 
-  /** Gives its refusal, if any. */
-  private keep(sealed: Signed, type: string): string | undefined {
-    this.read.add(sealed.id);
-    if (type === 'run' && this.order && this.hold === 'paused') this.hold = undefined;
-    if (this.order ? type === 'run' && this.order.type === 'run' : ORDERS.includes(type)) this.order = { sealed, type };
-    else if (this.requests.length < MOST_CARRIED) this.requests.push(sealed);
+  /** Returns the request's refusal, if any. */
+  private keep(signed: Signed, type: string): string | undefined {
+    this.read.add(signed.id);
+    if (type === 'run' && this.storyRequest && this.hold === 'paused') this.hold = undefined;
+    if (this.storyRequest ? type === 'run' && this.storyRequest.type === 'run' : STORY_REQUESTS.includes(type))
+      this.storyRequest = { signed, type };
+    else if (this.requests.length < MOST_CARRIED) this.requests.push(signed);
     else return 'Too many requests wait for a worker.';
     return undefined;
   }
 
-  /** Gives nothing if a pause, a cancellation or a request comes first. */
+  /** Returns nothing if a pause, a cancellation or a request comes first. */
   async unlessInterrupted(search: () => Promise<Host | Ending>): Promise<Host | Ending | undefined> {
     const scope = new CancellationScope();
     let found: Host | Ending | undefined;
@@ -143,7 +149,7 @@ export function pooled(input?: PooledInput): Promise<RunResult> {
   const waiting = new Waiting(revision !== undefined, input?.signals);
   const whole = CancellationScope.current();
 
-  function endWith(change: Partial<Posted>): RunResult {
+  function endWith(change: Partial<RunMemo>): RunResult {
     showChange({ ...change, ...(input?.wasCompleted === true && { status: 'completed', reason: null }) });
     const { status, branch, commit } = shown();
     if (status === 'cancelled' && whole.consideredCancelled) throw new CancelledFailure('The run was cancelled.');
@@ -152,23 +158,23 @@ export function pooled(input?: PooledInput): Promise<RunResult> {
 
   return CancellationScope.nonCancellable(async () => {
     if (!waiting.isTakeover)
-      await condition(() => waiting.unread.length > 0 || waiting.hold === 'cancelled', ORDER_PATIENCE);
+      await condition(() => waiting.unread.length > 0 || waiting.hold === 'cancelled', REQUEST_PATIENCE);
     let found: Host | Ending | undefined;
     while (!(found ??= await waiting.readRequests())) {
-      const { hold, order } = waiting;
+      const { hold, storyRequest } = waiting;
       if (hold) {
         const message = `${hold === 'paused' ? 'Paused' : 'Cancelled'} before a worker took it.`;
         if (hold === 'cancelled') return endWith({ status: hold, reason: { code: hold, message } });
         showChange({ status: hold, reason: { code: hold, message } });
         await condition(() => waiting.hold !== hold || waiting.unread.length > 0);
       } else if (revision !== undefined) found = await waiting.unlessInterrupted(() => findSuccessor(revision));
-      else if (order) found = await waiting.unlessInterrupted(() => findHost(order.sealed));
+      else if (storyRequest) found = await waiting.unlessInterrupted(() => findHost(storyRequest.signed));
       else waiting.hold = 'cancelled';
     }
-    const order = waiting.order?.sealed;
+    const storyRequest = waiting.storyRequest?.signed;
     if ('kind' in found) {
       if (found.kind === 'done') return endWith({ status: 'completed', reason: null, ...found.posted });
-      if (order) showAnswer({ id: order.id, refusal: found.message });
+      if (storyRequest) showAnswer({ id: storyRequest.id, refusal: found.message });
       return endWith({ status: 'escalated', reason: { code: 'refused', message: found.message } });
     }
 
@@ -181,8 +187,8 @@ export function pooled(input?: PooledInput): Promise<RunResult> {
       taskQueue,
       memo: { ...memo, summary, poolQueue, takeoverMs, version },
     });
-    // To a run that was on hold, an order to run means "resume".
-    const requests = [order ?? [], waiting.requests].flat().map((signed) => ({ signed }));
+    // To a run that was on hold, a request to run means "resume".
+    const requests = [storyRequest ?? [], waiting.requests].flat().map((signed) => ({ signed }));
     return goOn({ story: summary.id, project: String(input?.project ?? ''), signals: waiting.signals }, ...requests);
   });
 }

@@ -2,5 +2,8 @@
 export { isJudge, isAdjudicator, isWriter } from '../project/pipelines/schema.js';
 export { next } from '../flows/index.js';
 export { refusalOf } from '../run/transitions/refusals.js';
-export { describeStep, hasEnded, holdOf, mayBeStopped } from '../run/state/status.js';
-export { detailsOf, postOf, postedIn, reposted, summaryOf, unstarted } from '../run/view/summary.js';
+export { hasEnded, holdOf, mayBeStopped } from '../run/state/status.js';
+export { changedMemo, emptyMemo, memoIn, memoOf } from '../run/view/memo.js';
+export { describeStep } from '../run/view/step-names.js';
+export { summaryOf } from '../run/view/summary.js';
+export { detailsOf } from '../run/view/temporal-ui.js';

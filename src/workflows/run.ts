@@ -3,13 +3,13 @@ import { CancellationScope, allHandlersFinished, condition, uuid4 } from '@tempo
 import type { Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { FAILURES, asRefused, type AnyRequest, type Loaded, type StepInput } from '../run/protocol.js';
-import type { Happening, StepEvent } from '../run/state/events.js';
+import type { StepEvent, UntimedEvent } from '../run/state/events.js';
 import type { RunState } from '../run/state/state.js';
 import type { Step } from '../run/state/steps.js';
 import { Activities, failedAs } from './calls.js';
+import { show } from './memo.js';
 import { check, refusal, unsigned } from './refusals.js';
 import { hasEnded, holdOf, mayBeStopped, next } from './rules.js';
-import { show } from './show.js';
 
 const SHORTEST_TIMER_MS = 250;
 
@@ -21,10 +21,10 @@ export class Run {
   loaded: Loaded | undefined;
   state!: RunState;
   plan!: Plan;
-  /** The workflow is ending, and takes nothing more. */
+  /** The workflow is ending, and takes no more requests. */
   isClosing = false;
   readonly activities = new Activities();
-  /** By ticket. */
+  /** The steps under way, by the ticket of their call. */
   private readonly running = new Map<string, { step: Step; scope: CancellationScope }>();
   private changes: Promise<unknown> = Promise.resolve();
   private unfinished = 0;
@@ -45,12 +45,13 @@ export class Run {
       await this.waitOnHold();
       this.roundBeganAt = -1;
     }
-    if (this.roundBeganAt === this.stepsDone) throw new Error(`No line does the step ${this.state.steps[0]?.kind}.`);
+    if (this.roundBeganAt === this.stepsDone)
+      throw new Error(`The workflow has no line for the step ${this.state.steps[0]?.kind}.`);
     this.roundBeganAt = this.stepsDone;
     return true;
   }
 
-  /** Does such steps for as long as one is due. */
+  /** Does the steps of these kinds for as long as one is due. */
   async do(...wanted: Wanted[]): Promise<void> {
     const fits = (step: Step, one: Wanted): boolean =>
       typeof one === 'string'
@@ -66,7 +67,7 @@ export class Run {
   }
 
   /** With no event, it only asks the queue again and writes the snapshot. */
-  apply(event?: Happening): Promise<void> {
+  apply(event?: UntimedEvent): Promise<void> {
     return this.inOrder(() => this.transition(event));
   }
 
@@ -84,7 +85,7 @@ export class Run {
     return this.running.has(ticket);
   }
 
-  /** Takes a turn that did not count, and gives the same activity the stage's next one, if that is due now. */
+  /** Records a turn that did not count, and gives the same activity the stage's next turn, if that is due now. */
   async rerun(ticket: string, event: StepEvent): Promise<StepInput | undefined> {
     const first = this.running.get(ticket)?.step;
     await this.apply(event);
@@ -94,13 +95,13 @@ export class Run {
     return step && { state: this.state, step };
   }
 
-  /** For a change that nothing waits for. Its failure ends the workflow's own way. */
+  /** Tracks a change that nothing waits for. If it fails, the workflow fails. */
   inBackground(change: Promise<unknown>): void {
     this.unfinished++;
     void change.catch((error: unknown) => (this.failure ??= error)).finally(() => this.unfinished--);
   }
 
-  /** Every change that was asked for has been made, and is in the snapshot and the checkpoint. */
+  /** Waits until every change that was asked for has been made, and is in the snapshot and the checkpoint. */
   async settled(): Promise<void> {
     await condition(() => Boolean(this.failure) || (this.unfinished === 0 && allHandlersFinished()));
     if (this.failure) throw this.failure;
@@ -159,7 +160,8 @@ export class Run {
     try {
       await this.grant(id, asked);
     } catch (error) {
-      // It is in the history by now, where any client could copy it and send it again at a better moment.
+      // The refusal is recorded, since any client could copy the request from the history and send it again at a better
+      // moment.
       if (failedAs(error, FAILURES.refused)) await this.transition({ type: 'refused', request: asRefused(id) });
       throw error;
     }
@@ -176,7 +178,7 @@ export class Run {
     await this.transition({ ...request, request: id }, plan);
   }
 
-  private async transition(happened: Happening | undefined, plan: Plan = this.plan): Promise<void> {
+  private async transition(happened: UntimedEvent | undefined, plan: Plan = this.plan): Promise<void> {
     const [before, at] = [this.state, Date.now()];
     let event = happened && { ...happened, at };
     let state = event ? next(before, event, plan) : before;
@@ -184,7 +186,7 @@ export class Run {
     const isReplanned = event && 'plan' in event && event.plan === state.plan;
     const planNow = isReplanned ? plan : this.plan;
     try {
-      // What the queue rules is part of the same change, so a run that need not wait is never seen to.
+      // The queue's decision is part of the same change, so a run that need not wait is never shown as queued.
       const hold = holdOf(state);
       const mayWait = hold?.status === 'queued' || (hold?.until !== undefined && state.batch !== undefined);
       const { ruling } = (mayWait && (await this.activities.call('checkQueue', { state }))) || {};
@@ -204,7 +206,7 @@ export class Run {
     else show(state, this.loaded as Loaded);
   }
 
-  /** Beside the changes, so that `cancel` still stops jobs while the remote is down. */
+  /** This runs beside other changes, so that `cancel` still stops jobs while the remote is down. */
   private async pushCheckpoint(): Promise<void> {
     const { state } = this;
     try {

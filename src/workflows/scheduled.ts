@@ -1,7 +1,7 @@
 import { proxyActivities, setDefaultSignalHandler, sleep } from '@temporalio/workflow';
 import type { ScheduleActivities } from '../schedules/protocol.js';
 
-// A command's failure is a result. So this policy is only for a dead worker or a broken disk.
+// A command's failure is a result, so this policy is only for a dead worker or a broken disk.
 const activities = proxyActivities<ScheduleActivities>({
   summary: 'Start what is due',
   startToCloseTimeout: '1 day',

@@ -6,9 +6,9 @@ import { isAdjudicator, isJudge, isWriter } from './rules.js';
 const isInspector = (stage: Stage): boolean => !isWriter(stage) && !isJudge(stage) && !isAdjudicator(stage);
 
 /**
- * A story's way. Each line does those of its steps that are due, and hands their outcomes to the rules in `core/run`,
- * which say what is due next. So a retry, a resumed run and a workflow that starts from a snapshot all enter at the top,
- * and pass over what is done.
+ * A story's steps. Each line does those of its steps that are due, and hands their outcomes to the rules in `story/`,
+ * which say what is due next. So a retry, a resumed run and a workflow that starts from a snapshot all enter at the
+ * top, and pass over what is done.
  */
 export function story(input: RunInput, ...requests: SentRequest[]): Promise<RunResult> {
   return withRun(input, requests, async (run) => {

@@ -8,7 +8,7 @@ import { configSchema } from '../../src/project/config/schema.js';
 import { stageNamed, stageSchema } from '../../src/project/pipelines/schema.js';
 import { narrate } from '../../src/reporting/log/narrate.js';
 import { newBuild } from '../../src/run/state/build.js';
-import { misfitIn } from '../../src/run/state/state.js';
+import { invalidFieldIn } from '../../src/run/state/state.js';
 import { holdOf, statusOf } from '../../src/run/state/status.js';
 import { newState } from '../story/simulator.js';
 import { agrees, contract, scores, spec } from './samples.js';
@@ -77,7 +77,7 @@ export class BuildSimulator {
     const event = { ...happened, at: (this.#now += 1000) };
     const before = this.state;
     this.state = JSON.parse(JSON.stringify(next(before, event, this.plan)));
-    expect(misfitIn(this.state)).toBeUndefined();
+    expect(invalidFieldIn(this.state)).toBeUndefined();
     this.lines.push(...narrate(before, event, this.state, this.plan).map(({ message }) => message));
     return this;
   }

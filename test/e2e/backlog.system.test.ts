@@ -84,7 +84,7 @@ it(
     expect((await project.cli('resume', 'inspect-001')).stderr).toContain('max_retries is 5');
     expect(await project.cli('wait', 'inspect-001')).toMatchObject({
       exitCode: 0,
-      stdout: expect.stringContaining('F1 Leak (not filed)'),
+      stdout: expect.stringContaining('F1 Leak (not added to the backlog)'),
     });
     expect((await project.cli('briefs', '--json')).json).toEqual([]);
   },

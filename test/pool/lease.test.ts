@@ -12,7 +12,7 @@ import { beginRun, takeOver } from '../../src/pool/worker/move-in.js';
 import { Pool } from '../../src/pool/worker/pool.js';
 import { forgetEnv, saveEnv, saveState } from '../../src/run/folder/store.js';
 import { openRunWorkspace } from '../../src/run/folder/workspace.js';
-import { unstarted } from '../../src/run/view/summary.js';
+import { emptyMemo } from '../../src/run/view/memo.js';
 import { Scene, writeAll } from './scene.js';
 
 const scene = new Scene('', { 1: [], 2: [], 3: [], 4: [], 6: [] });
@@ -138,7 +138,7 @@ describe('a run with work that is pushed', () => {
     const place = { project: { root: scene.root, top: scene.root } };
     const remote = { name: 'origin', key: poolKey(repositoryOf(scene.remote), '') };
     const read = (id) =>
-      fetchRun(place as never, remote as never, { ...unstarted(workflowOf(id)), isOpen: true } as never);
+      fetchRun(place as never, remote as never, { ...emptyMemo(workflowOf(id)), isOpen: true } as never);
     await expect(read('story-009')).rejects.toThrow('has no checkpoint on origin');
     scene.git('config', '--add', 'remote.origin.fetch', '+refs/storyrun/*:refs/storyrun/*');
     const holdings = () => [scene.git('for-each-ref'), scene.git('count-objects', '-v')];
@@ -201,7 +201,7 @@ test("a batch's limits go along with a run, and count what other workers have sp
   await north.keep({ ...state, revision: 4, batch, turns: [{ costUsd: 1.5 }] });
   const site = await south.site('story-006');
   const moved = await takeOver(site, site.previous);
-  const lines = new StoryQueues({ home: south.pool.home, nudge: async () => {} });
+  const lines = new StoryQueues({ home: south.pool.home, syncRun: async () => {} });
   const limitOfSibling = async () => (await lines.of(moved)).limitFor({ ...moved, id: 'story-007' }, south.pool);
   expect(await limitOfSibling()).toBeUndefined();
 

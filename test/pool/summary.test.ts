@@ -3,7 +3,8 @@ import { describeRemote, remoteJson } from '../../src/pool/client/describe.js';
 import { withAnswer } from '../../src/run/handle/remote-requests.js';
 import { initialState } from '../../src/run/state/state.js';
 import { refusalOf } from '../../src/run/transitions/refusals.js';
-import { postOf, postedIn, secondsLeftAt, summaryOf } from '../../src/run/view/summary.js';
+import { memoIn, memoOf, secondsLeftAt } from '../../src/run/view/memo.js';
+import { summaryOf } from '../../src/run/view/summary.js';
 
 const workflowId = 'pool-0123456789ab/story-001';
 const where = { root: '/shop', top: '/shop', record: '/shop/record', dir: '/home/run', worktree: '/home/tree' };
@@ -26,14 +27,14 @@ test("a remote status is the run's own summary, with a build's phase and sprint"
     ],
   };
   const state = stateWith({ kind: 'build', build, steps: [turn] });
-  const run = seen(postedIn({ workflowId, memo: JSON.parse(JSON.stringify({ summary: postOf(state) })) }));
+  const run = seen(memoIn({ workflowId, memo: JSON.parse(JSON.stringify({ summary: memoOf(state) })) }));
   expect(remoteJson(run)).toEqual({ ...summaryOf(state), project: null, worktree: null, ui_url: null, host: 'north' });
   expect(remoteJson(run)).toMatchObject({ phase: 'draft', sprint: 2 });
   expect(describeRemote(run)).toContain('draft, in sprint 2');
 });
 
 test('the time left goes down within a step, but not below what the later steps need', () => {
-  const posted = { ...postOf(stateWith({ steps: [turn] })), seconds_left: 600, leastSecondsLeft: 400 };
+  const posted = { ...memoOf(stateWith({ steps: [turn] })), seconds_left: 600, leastSecondsLeft: 400 };
   expect([1000, 61_000, 900_000].map((now) => secondsLeftAt(posted, now))).toEqual([600, 540, 400]);
   expect(secondsLeftAt({ ...posted, steps: [] }, 61_000)).toBe(600);
   expect(describeRemote(seen(posted))).toMatch(/Time left:? +about 10/);
@@ -46,7 +47,7 @@ test('a memo of 0.1.0 reads as it did', () => {
     reason: { code: 'capacity', message: 'The account is out.' },
     cost: { usd: 1.5, complete: false },
   };
-  expect(remoteJson(seen(postedIn({ workflowId, memo: { glance } })))).toEqual({
+  expect(remoteJson(seen(memoIn({ workflowId, memo: { glance } })))).toEqual({
     ...{ id: 'story-001', title: 'Greet', status: 'paused', stage: 'tester', attempt: 2, host: 'north' },
     ...{ project: null, worktree: null, branch: 'story/story-001', commit: null, ui_url: null, seconds_left: null },
     ...{ cost_usd: 1.5, cost_complete: false, cost_estimated: false, workflow_id: workflowId },
@@ -55,16 +56,16 @@ test('a memo of 0.1.0 reads as it did', () => {
     needs_person: false,
     next_command: 'storyrun wait story-001',
   });
-  const escalated = postedIn({ workflowId, memo: { glance: { ...glance, status: 'escalated', until: null } } });
+  const escalated = memoIn({ workflowId, memo: { glance: { ...glance, status: 'escalated', until: null } } });
   expect(escalated).toMatchObject({ needs_person: true, next_command: 'storyrun resume story-001' });
 });
 
 test("the memo has an agent's words only for a run in the pool, and stays under 64 KB", () => {
   const long = `Which one? ${'語'.repeat(100_000)}`;
   const hold = { status: 'escalated', code: 'blocked', message: long, details: [long], cure: long };
-  const posted = postOf(stateWith({ title: long, hold }));
+  const posted = memoOf(stateWith({ title: long, hold }));
   expect(posted.reason.message).toContain('Which one?');
-  expect(postOf(stateWith({ hold, pool: undefined })).reason.message).not.toContain('Which one?');
+  expect(memoOf(stateWith({ hold, pool: undefined })).reason.message).not.toContain('Which one?');
 
   let answers;
   for (let at = 0; at < 100; at++) answers = withAnswer(answers, { id: `${at}`, refusal: long.slice(0, 1000) });

@@ -7,7 +7,7 @@ import { configSchema } from '../../src/project/config/schema.js';
 import { pipelineSchema, stageNamed } from '../../src/project/pipelines/schema.js';
 import { narrate } from '../../src/reporting/log/narrate.js';
 import { citationOf } from '../../src/run/findings/ledger.js';
-import { initialState, misfitIn } from '../../src/run/state/state.js';
+import { initialState, invalidFieldIn } from '../../src/run/state/state.js';
 import { holdOf, statusOf } from '../../src/run/state/status.js';
 import { asTakenBy } from '../../src/run/transitions/fallback.js';
 import { requiredAtEnd } from '../../src/run/transitions/turns.js';
@@ -112,7 +112,7 @@ export class Simulator {
     const before = this.state;
     this.state = JSON.parse(JSON.stringify(next(before, event, this.plan)));
     // Every state that the rules can reach has to be one that a workflow may start from.
-    const misfit = misfitIn(this.state);
+    const misfit = invalidFieldIn(this.state);
     if (misfit) throw new Error(`The state's ${misfit} does not fit its schema.`);
     this.lines.push(...narrate(before, event, this.state, this.plan).map(({ message }) => message));
     this.onChange(before, this.state);

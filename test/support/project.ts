@@ -11,7 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { identify } from '../../src/platform/processes/processes.js';
-import { misfitIn } from '../../src/run/state/state.js';
+import { invalidFieldIn } from '../../src/run/state/state.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from './sample.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/storyrun.js', import.meta.url));
@@ -217,7 +217,8 @@ export class TestProject {
     const file = join(this.record(id), 'state.json');
     const state = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
     // A state that a real run reaches has to be one that a workflow may start from.
-    if (state && misfitIn(state)) throw new Error(`The state's ${misfitIn(state)} does not fit its schema.`);
+    if (state && invalidFieldIn(state))
+      throw new Error(`The state's ${invalidFieldIn(state)} does not fit its schema.`);
     return state;
   }
 

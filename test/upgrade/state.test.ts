@@ -4,7 +4,7 @@ import { brotliDecompressSync } from 'node:zlib';
 import { upgradePlan } from '../../src/project/plan/plan.js';
 import { takeOldInbox } from '../../src/run/folder/old-inbox.js';
 import { readCheckedState } from '../../src/run/folder/store.js';
-import { misfitIn } from '../../src/run/state/state.js';
+import { invalidFieldIn } from '../../src/run/state/state.js';
 import { upgradeState } from '../../src/run/state/upgrade.js';
 import { newState } from '../story/simulator.js';
 import { cleanUp, scratch } from '../support/scratch.js';
@@ -21,7 +21,7 @@ it('migrates each state of format 1 to one that fits the schema, and loses nothi
   expect(stored).toHaveLength(9);
   for (const old of stored) {
     const { format, lastRequest, hearing, line, kind, ...kept } = old;
-    expect(misfitIn(old)).toBe('format');
+    expect(invalidFieldIn(old)).toBe('format');
     expect(upgradeState(old)).toEqual({
       ...kept,
       format: 3,
@@ -30,7 +30,7 @@ it('migrates each state of format 1 to one that fits the schema, and loses nothi
       queueing: line,
       requests: lastRequest ? [lastRequest] : [],
     });
-    expect(misfitIn(upgradeState(old))).toBeUndefined();
+    expect(invalidFieldIn(upgradeState(old))).toBeUndefined();
   }
 });
 

@@ -11,8 +11,9 @@ export interface Deps {
   accounts: Accounts;
   queues: StoryQueues;
   suiteSlots: SuiteSlots;
-  /** The digest of the workflow code, and whether the namespace has our search attributes. */
+  /** The digest of the workflow code. */
   rules: string;
+  /** Whether the namespace has our search attributes. */
   searchAttributes: boolean;
   pool: Pool;
   /** A workflow's page in the Temporal UI. */

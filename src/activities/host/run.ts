@@ -1,4 +1,4 @@
-// A run on this machine. It writes down each state that the workflow reaches, and makes the jobs agree with it.
+// A run on this machine. It saves each state that the workflow reaches, and stops the jobs that the state forbids.
 import { join } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
@@ -22,17 +22,17 @@ import { mirrorState } from '../../run/folder/record.js';
 import { secretsOf } from '../../run/folder/secrets.js';
 import { readStop, removeStop } from '../../run/folder/stop-file.js';
 import * as store from '../../run/folder/store.js';
-import { readOpening } from '../../run/folder/turn-files.js';
+import { readTurnStart } from '../../run/folder/turn-files.js';
 import { FAILURES, type Calls } from '../../run/protocol.js';
 import type { StepEvent } from '../../run/state/events.js';
 import type { RunState } from '../../run/state/state.js';
 import { hasEnded, mayBeStopped } from '../../run/state/status.js';
 import type { Step } from '../../run/state/steps.js';
+import type { RunMemo } from '../../run/view/memo.js';
 import { statusJsonOf } from '../../run/view/status-json.js';
-import type { Posted } from '../../run/view/summary.js';
 import type { Deps } from './deps.js';
 
-/** A pause within the night is worth staying awake for; a week's is not. */
+/** The machine is kept awake through a pause that ends within the night, but not through a longer one. */
 const LONGEST_PAUSE_AWAKE_MS = 6 * 3600_000;
 const BETWEEN_STEPS_MS = 15_000;
 
@@ -61,7 +61,7 @@ export class Run {
     );
   }
 
-  /** The last that the workflow has told this machine. It says what to stop and where to write, never what to do. */
+  /** The last state that the workflow sent. It says which jobs to stop and where to write, never what to do next. */
   get state(): RunState {
     if (!this.latest) throw ApplicationFailure.nonRetryable('The run has no snapshot.', FAILURES.noSuchRun);
     return this.latest;
@@ -91,7 +91,7 @@ export class Run {
     return this.frozen.plan;
   }
 
-  /** For the secrets of the run's environment. */
+  /** Returns a mask for the secrets in the run's environment. */
   async mask(digest: string = this.state.plan, known?: Plan): Promise<Mask> {
     if (this.masking?.digest === digest) return this.masking.mask;
     // With a damaged environment no step can start, but the run has to be able to say so, and to be cancelled.
@@ -125,7 +125,7 @@ export class Run {
       if (before && event) {
         await this.mask(after.plan, plan);
         const transition = { before: atPresentLocation(before), event, after, plan };
-        // Told first: whoever sees the new state finds its lines in the log.
+        // The log is written first, so that whoever sees the new state finds its lines there.
         await this.eventLog.transition(transition, narrate(transition.before, event, after, plan));
         await orderPullRequest(transition);
       }
@@ -146,11 +146,11 @@ export class Run {
     await this.lock.runExclusive(() => this.write(state));
   }
 
-  /** Tells the person, once for each key, and adds the run's status. It neither fails nor waits for the sending. */
+  /** Sends a notice, once for each key, with the run's status added. It neither fails nor waits for the sending. */
   async notify(notice: Notice): Promise<void> {
     const { state, deps } = this;
     const [plan, env] = await Promise.all([this.plan(), store.readEnv(this.dir)]).catch(() => []);
-    // With no environment the run has ended, and its notice was put on file before that.
+    // A run with no environment has ended, and its notice was stored before that.
     if (!plan || !env || Object.keys(env).length === 0) return;
     const data = statusJsonOf(state, deps.uiUrlOf?.(state.workflowId) ?? null);
     const { root, record } = state.where;
@@ -162,7 +162,10 @@ export class Run {
     return (code === 'paused' || code === 'cancelled') && mayBeStopped(step);
   }
 
-  /** Under the lock, so that no job starts just after the run's jobs were stopped. `heard` is for a turn. */
+  /**
+   * Holds the lock, so that no job starts just after the run's jobs were stopped. `heard` is how many of the person's
+   * messages a turn's prompt holds.
+   */
   startJob(step: Step, dir: string, spec: JobSpec, heard: number = Infinity): Promise<void> {
     return this.lock.runExclusive(async () => {
       await this.checkLease();
@@ -180,7 +183,7 @@ export class Run {
     await this.lease?.check();
   }
 
-  pushCheckpoint(): Promise<Posted> {
+  pushCheckpoint(): Promise<RunMemo> {
     return this.pushing.runExclusive(async () => {
       const { state } = this;
       await this.lease?.keep(state);
@@ -188,10 +191,10 @@ export class Run {
     });
   }
 
-  /** In the pool a branch counts as moved only once it is out, together with the state that says so. */
+  /** In the pool a branch counts as moved only once it is pushed, together with the state that says so. */
   async pushBranch(event: StepEvent): Promise<StepEvent> {
     const { lease } = this;
-    // These merely find it moved.
+    // These steps only observe that someone else has moved the branch.
     if (!lease || ['prepared', 'moved', 'moved-back'].includes(event.type)) return event;
     const [before, plan] = [this.state, await this.plan()];
     const after = next(before, { ...event, at: Date.now() }, plan);
@@ -207,11 +210,13 @@ export class Run {
     await mirrorState(state);
   }
 
-  /** Makes the machine agree with the state. It goes by the state alone, so a crash cannot make it miss anything. */
+  /**
+   * Stops jobs and sends notices as the state requires. It goes by the state alone, so a crash cannot make it miss any.
+   */
   private async enforce(): Promise<void> {
     const { steps, hold, messages } = this.state;
     for (const step of steps.filter(mayBeStopped)) {
-      const opening = step.kind === 'turn' ? await unlessDamaged(readOpening(this.dir, step.id)) : undefined;
+      const opening = step.kind === 'turn' ? await unlessDamaged(readTurnStart(this.dir, step.id)) : undefined;
       if (hold?.urgent) await stopJobsUnder(store.stepDir(this.dir, step.id));
       else if (opening && opening.heard < messages.length) await stopJob(store.turnJobDir(this.dir, step.id));
     }

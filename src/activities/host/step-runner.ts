@@ -17,10 +17,13 @@ import { outdated, type Run } from './run.js';
 
 const TICK_MS = 1000;
 const AWAKE_MS = 30_000;
-/** Longer than the wait between two attempts: a step that keeps failing must look quiet, so that `status` asks why. */
+/**
+ * This is longer than the wait between two attempts: a step that keeps failing must look idle, so that `status` asks
+ * why.
+ */
 const QUIET_AFTER_FAILURE_MS = 40_000;
 
-/** After these the step is due again under the same id, and finds what it had done. */
+/** After these outcomes the step runs again under the same id, and finds what it had done. */
 const willReturn = ({ type }: Outcome): boolean => type === 'interrupted' || type === 'broke' || type === 'held-back';
 
 const outcomeFile = (runDir: string, step: number): string => join(stepDir(runDir, step), 'outcome.json');
@@ -93,7 +96,7 @@ export class StepRunner {
     if (this.failed?.step === step.id && Date.now() - this.failed.at < QUIET_AFTER_FAILURE_MS) return;
     const all = [...this.underWay].flatMap((one) => one.warnings ?? []);
     const warnings = all.length > 0 ? all : undefined;
-    // Only for show: a full disk is reported by the step itself.
+    // The file is only for display, and the step itself reports a full disk.
     writeLive(this.run.state.where.record, { step: step.id, action, activeMs, warnings }).catch(() => {});
   }
 }

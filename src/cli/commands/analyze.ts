@@ -12,11 +12,12 @@ import { trackerSettings } from '../../project/config/tracker.js';
 import type { Tally } from '../../project/plan/tally.js';
 import { countOf, isWorthAnalysing } from '../../reporting/history/failures.js';
 import { follow } from '../../run/follow/follow.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace, type Place } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate.js';
 import { startRun } from '../../run/start/start.js';
+import { costOf } from '../../run/state/cost.js';
 import type { RunState } from '../../run/state/state.js';
-import { costOf, statusOf } from '../../run/state/status.js';
+import { statusOf } from '../../run/state/status.js';
 import { describeRun } from '../../run/view/describe.js';
 
 interface Options {
@@ -40,7 +41,12 @@ function checkOptions(ids: string[], { last, file, dryRun }: Options): void {
     });
 }
 
-async function patternsOf(place: Place, config: Config, state: RunState, file = false): Promise<ShownPattern[]> {
+async function patternsOf(
+  place: ProjectFolders,
+  config: Config,
+  state: RunState,
+  file = false,
+): Promise<ShownPattern[]> {
   const patterns = state.analysis?.patterns ?? [];
   const briefs = patterns.map((pattern, at) => (file ? briefOfPattern(pattern, at, state, config) : null));
   const wanted = briefs.filter((brief) => brief !== null);
@@ -73,7 +79,7 @@ function whyNoAnalyst(tally: Tally): string {
 export default async function analyze(names: string[], options: Options): Promise<number> {
   const { last, file, again, dryRun, json } = options;
   checkOptions(names, options);
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const { config } = await loadConfig(place.project);
   // A tracker that is set up wrongly is refused before the turn is paid for.
   if (file) trackerSettings(config, place.project.root);

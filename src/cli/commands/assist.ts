@@ -11,7 +11,7 @@ import { loadRoles } from '../../project/pipelines/roles.js';
 import { BLANK_VALUES, withParts } from '../../project/pipelines/template.js';
 import { loadRolePlan } from '../../project/plan/load-task.js';
 import type { Plan } from '../../project/plan/plan.js';
-import { findPlace, readRun, runIds, type Place } from '../../run/handle/locate.js';
+import { findProjectFolders, readRun, runIds, type ProjectFolders } from '../../run/handle/locate.js';
 import type { RunState } from '../../run/state/state.js';
 import { holdOf, statusOf } from '../../run/state/status.js';
 import { fit } from '../../turns/prompt/fit.js';
@@ -19,7 +19,7 @@ import { standardsSection } from '../../turns/prompt/standards.js';
 
 const MAX_RUNS = 15;
 
-async function latestRuns(place: Place): Promise<RunState[]> {
+async function latestRuns(place: ProjectFolders): Promise<RunState[]> {
   const runs = await Promise.all((await runIds(place)).map((id) => readRun(place, id).catch(() => undefined)));
   return runs
     .flatMap((run) => run?.state ?? [])
@@ -45,7 +45,7 @@ function contextOf({ config, pipelines }: Plan, runs: RunState[]): string {
 }
 
 export default async function assist(words: string[]): Promise<number> {
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const { project, home } = place;
   const stages = await loadRoles(project, 'assist');
   const { plan } = await loadRolePlan(

@@ -5,7 +5,7 @@ import { briefText } from '../../backlog/text.js';
 import { UserError } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { oneLine } from '../../platform/text.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 
 interface BriefsOptions {
   add?: string;
@@ -25,7 +25,7 @@ async function close(outbox: string, key: string, json?: boolean): Promise<void>
 }
 
 export default async function briefs(key: string | undefined, options: BriefsOptions): Promise<void> {
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const outbox = outboxDir(place.home.dir, place.key);
   if (options.add !== undefined) {
     const added = await (await import('../../backlog/add.js')).addBrief(place, options.add);

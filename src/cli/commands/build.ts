@@ -5,8 +5,8 @@ import { say } from '../../platform/terminal/output.js';
 import { buildSettingsSchema, type BuildSettings } from '../../project/config/build.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
 import { checkedMessage } from '../../run/handle/control.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 import { send } from '../../run/handle/requests.js';
 import type { Request } from '../../run/state/events.js';
 import type { RunState } from '../../run/state/state.js';
@@ -60,7 +60,7 @@ export default async function build(words: string[], options: BuildOptions): Pro
   if (!goal) throw new UserError('The goal is empty.', { next: 'Say in a sentence what should be built.' });
   const { yes = false, base, inPlace, allowRed, json } = options;
   const request = { goal: checkedMessage(goal), flags: flagsIn(options), yes, base, inPlace, allowRed };
-  const place = await findPlace(process.cwd(), { needsConfig: false });
+  const place = await findProjectFolders(process.cwd(), { needsConfig: false });
   const admission = await admitBuild(place, request);
   return withLink(place.home, async (link) => {
     let state = await admission.begin(link);

@@ -2,14 +2,14 @@ import { messageOf } from '../../platform/errors.js';
 import { worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { cleanRun, hasTrees } from '../../run/folder/clean.js';
-import { findPlace, locateRun, readRuns } from '../../run/handle/locate.js';
+import { findProjectFolders, locateRun, readRuns } from '../../run/handle/locate.js';
 import { hasEnded } from '../../run/state/status.js';
 
 export default async function clean(ids: string[], options: { dryRun?: boolean; json?: boolean }): Promise<number> {
   const runs =
     ids.length > 0
       ? await Promise.all([...new Set(ids)].map((id) => locateRun(id)))
-      : await readRuns(await findPlace(), (problem) => say(problem, 'yellow'));
+      : await readRuns(await findProjectFolders(), (problem) => say(problem, 'yellow'));
   const removed: { id: string; worktree: string }[] = [];
   const kept: { id: string; worktree: string; reason: string }[] = [];
   let broke = false;

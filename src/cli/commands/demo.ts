@@ -8,13 +8,13 @@ import { withoutFormatterMarks } from '../../platform/markdown/formatter-marks.j
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { shellQuote } from '../../platform/text.js';
 import { follow } from '../../run/follow/follow.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace, type Place } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate.js';
 import type { Admission } from '../../run/start/options.js';
 import { admit } from '../../run/start/start.js';
 import type { RunState } from '../../run/state/state.js';
 import { describeRunWith, indent } from '../../run/view/describe.js';
-import { statusJson } from '../../run/view/status-json-link.js';
+import { statusJson } from '../../run/view/status-json.js';
 import { layOutDemo, makeDemoFolder, type DemoAgent, type DemoKind } from '../../setup/demo.js';
 
 const STORY = 'story-001';
@@ -31,7 +31,7 @@ const OPENINGS: Record<DemoKind | 'claude', string> = {
 };
 
 /** A refusal, such as a missing login, leaves no folder behind. */
-async function prepare(agent: DemoAgent, kind: DemoKind): Promise<{ place: Place; admission: Admission }> {
+async function prepare(agent: DemoAgent, kind: DemoKind): Promise<{ place: ProjectFolders; admission: Admission }> {
   if (kind === 'build' && !(await findBrowser(process.env))) {
     throw new UserError('This demo checks its app in a browser, and no Chromium or Chrome was found.', {
       next: 'Install one, or name it in STORYRUN_BROWSER. Without --build the demo needs none.',
@@ -39,7 +39,7 @@ async function prepare(agent: DemoAgent, kind: DemoKind): Promise<{ place: Place
   }
   const folder = await makeDemoFolder();
   try {
-    const place = await findPlace(await layOutDemo(folder, agent, kind));
+    const place = await findProjectFolders(await layOutDemo(folder, agent, kind));
     const admitted = kind === 'build' ? admitBuild(place, { goal: GOAL, flags: {}, yes: true }) : admit(place, STORY);
     return { place, admission: await admitted };
   } catch (error) {

@@ -2,15 +2,15 @@ import { renderDigest } from '../../batch/digest.js';
 import { readDigest } from '../../batch/read-digest.js';
 import { UserError, messageOf } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
-import { checkOn } from '../../run/handle/health.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { checkHealth } from '../../run/handle/health.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 import { batchIds, batchesDir, readBatch, statesOf } from '../../run/limits/store.js';
 
 const SAME_NIGHT_MS = 18 * 3600_000;
 
 export default async function digest(wanted: string | undefined, options: { json?: boolean }): Promise<void> {
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const { home, key } = place;
   const dir = batchesDir(home.dir, key);
   const ids = await batchIds(dir);
@@ -39,7 +39,7 @@ export default async function digest(wanted: string | undefined, options: { json
   // After a reboot, what is under way has no engine until somebody looks.
   await withLink(home, async (link) => {
     for (const state of states.filter(({ queueing }) => queueing?.hasSlot)) {
-      const { trouble } = await checkOn({ ...place, state, recordOnly: false }, link);
+      const { trouble } = await checkHealth({ ...place, state, recordOnly: false }, link);
       if (trouble) say(`${state.id}: ${trouble.message}`, 'red');
     }
   });

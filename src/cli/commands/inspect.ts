@@ -15,10 +15,10 @@ import { owes, type Stage } from '../../project/pipelines/schema.js';
 import { taskReportOf } from '../../reporting/report/index.js';
 import { readPlan } from '../../run/folder/store.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 import { startTasks } from '../../run/start/task.js';
-import { statusJson } from '../../run/view/status-json-link.js';
+import { statusJson } from '../../run/view/status-json.js';
 import { isWorthReading } from '../../turns/prompt/inspection.js';
 
 interface InspectOptions {
@@ -59,7 +59,7 @@ function within(files: SizedFile[], scope: string): SizedFile[] {
 }
 
 export default async function inspect(paths: string[], { dryRun, detach, json }: InspectOptions): Promise<number> {
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const { project } = place;
   const { config } = await loadConfig(project);
   const cwd = await realpath(process.cwd());

@@ -7,8 +7,8 @@ import { escapeControls, oneLine } from '../../platform/text.js';
 import { locateToRead } from '../../pool/client/find.js';
 import { planOf, readEntries } from '../../run/folder/record.js';
 import { styleOf } from '../../run/follow/display.js';
-import { checkOn } from '../../run/handle/health.js';
-import { withLink } from '../../run/handle/link.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { checkHealth } from '../../run/handle/health.js';
 import { readRun, type LocatedRun } from '../../run/handle/locate.js';
 import type { RunState } from '../../run/state/state.js';
 import { statusOf } from '../../run/state/status.js';
@@ -89,7 +89,7 @@ async function* itemsOf(first: LocatedRun, { follow, stage, events, raw }: Optio
   for (let run = first, lastRound = !follow || isAtRest(run); ;) {
     for await (const item of journal.read(run.state)) if (!stage || item.stage === stage) yield item;
     if (Date.now() - checked > CHECK_MS) {
-      const { trouble } = await withLink(run.home, (link) => checkOn(run, link));
+      const { trouble } = await withLink(run.home, (link) => checkHealth(run, link));
       if (trouble && trouble.message !== told) say(trouble.message, 'yellow');
       [checked, told] = [Date.now(), trouble?.message];
     }

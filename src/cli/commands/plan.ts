@@ -17,7 +17,7 @@ import { identityOf, readSettings } from '../../platform/git/settings.js';
 import { print, printError, printJson, say } from '../../platform/terminal/output.js';
 import type { Story } from '../../project/stories/schema.js';
 import { waiversOf } from '../../project/stories/summary.js';
-import { findPlace, runIds, type Place } from '../../run/handle/locate.js';
+import { findProjectFolders, runIds, type ProjectFolders } from '../../run/handle/locate.js';
 import { shellEnv } from '../../run/handle/shell.js';
 import run from './run.js';
 
@@ -100,7 +100,7 @@ async function offerToRun({ place }: Bench, id: string, { yes, json }: PlanOptio
   return 0;
 }
 
-async function discard(place: Place, name: string, json?: boolean): Promise<number> {
+async function discard(place: ProjectFolders, name: string, json?: boolean): Promise<number> {
   await (await takeDraft(place, name)).discard();
   const message = `${name} is discarded.`;
   if (json) printJson(outcomeJson({ reason: { code: 'discarded', message } }));
@@ -122,7 +122,7 @@ export default async function plan(words: string[], options: PlanOptions): Promi
   const { brief, from, issue, resume } = options;
   if ([words[0], brief, from, issue, resume, options.discard].filter((given) => given !== undefined).length > 1)
     throw new UserError('Give only one of a request, --brief, --from, --issue, --resume and --discard.');
-  const place = await findPlace();
+  const place = await findProjectFolders();
   if (options.discard !== undefined) return discard(place, options.discard, options.json);
 
   let draft: Draft | undefined;

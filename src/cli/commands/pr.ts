@@ -5,7 +5,7 @@ import { UserError } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { loadConfig } from '../../project/index.js';
 import { saveReceipt } from '../../run/branch/pull-receipt.js';
-import { findPlace, locateRun } from '../../run/handle/locate.js';
+import { findProjectFolders, locateRun } from '../../run/handle/locate.js';
 import { refuseOwnTurn, shellEnv } from '../../run/handle/shell.js';
 import { deliveredElsewhere } from '../../run/start/elsewhere.js';
 import { statusOf } from '../../run/state/status.js';
@@ -18,7 +18,7 @@ function describe({ action, number, branch, base }: PullResult): string {
 
 export default async function pr(idOrPath: string, options: { json?: boolean }): Promise<void> {
   refuseOwnTurn(idOrPath);
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const foreign = await deliveredElsewhere(place, idOrPath);
   const { state, recordOnly } = foreign ? { state: foreign, recordOnly: true } : await locateRun(idOrPath);
   const { id } = state;

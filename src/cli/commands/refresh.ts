@@ -13,8 +13,14 @@ import {
 } from '../../refresh/admit.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from '../../run/follow/endings.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
-import { withLink, type Link } from '../../run/handle/link.js';
-import { findPlace, locateRun, readRuns, type LocatedRun, type Place } from '../../run/handle/locate.js';
+import { withLink, type Link } from '../../run/handle/engine-connection.js';
+import {
+  findProjectFolders,
+  locateRun,
+  readRuns,
+  type LocatedRun,
+  type ProjectFolders,
+} from '../../run/handle/locate.js';
 import { refuseOwnTurn } from '../../run/handle/shell.js';
 import { deliveredElsewhere } from '../../run/start/elsewhere.js';
 import type { RunState } from '../../run/state/state.js';
@@ -30,7 +36,7 @@ interface Tally {
 
 const isDelivered = ({ state }: LocatedRun): boolean => state.kind === 'story' && state.delivered !== null;
 
-async function locateOwn(place: Place, name: string): Promise<LocatedRun> {
+async function locateOwn(place: ProjectFolders, name: string): Promise<LocatedRun> {
   const foreign = await deliveredElsewhere(place, name);
   if (!foreign) return locateRun(name);
   throw new UserError(`${foreign.id} is completed on ${foreign.branch}, but neither its run nor its record is here.`, {
@@ -51,7 +57,7 @@ export default async function refresh(names: string[], options: RefreshOptions):
   if (names.length > 0 === Boolean(options.all))
     throw new UserError('Give either stories or --all.', { next: 'For example: storyrun refresh story-001 --stack' });
   names.forEach(refuseOwnTurn);
-  const place = await findPlace();
+  const place = await findProjectFolders();
   if (options.pool || (await areInPool(names)))
     return (await import('../../pool/client/refresh.js')).refreshInPool(place, names, options);
   const named = await Promise.all(names.map((name) => locateOwn(place, name)));

@@ -9,8 +9,8 @@ import { plural } from '../../platform/text.js';
 import { idsInPool, refusalsOfPool } from '../../pool/client/find.js';
 import { EXIT_INTERRUPTED } from '../../run/follow/endings.js';
 import { catchInterrupt, follow, printOutcome, sayOutlook } from '../../run/follow/follow.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace, type Place } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate.js';
 import { hasLimits } from '../../run/limits/batch.js';
 import { readLimits, type LimitOptions, type Limits } from '../../run/limits/read.js';
 import { statesOf } from '../../run/limits/store.js';
@@ -35,7 +35,7 @@ export default async function run(stories: string[], options: RunOptions, comman
     });
   if (options.pool) return (await import('../../pool/client/run.js')).runInPool(stories, options);
   const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const { admitted, leftOut } =
     message === undefined
       ? await choose(place, stories, options, (ids) => refusalsOfPool(place, ids))
@@ -52,7 +52,7 @@ export default async function run(stories: string[], options: RunOptions, comman
 }
 
 async function start(
-  place: Place,
+  place: ProjectFolders,
   choice: Choice,
   limits: Limits,
   options: RunOptions & { asList: boolean },

@@ -1,13 +1,13 @@
 import { runningEngine } from '../../engine/running.js';
 import { messageOf } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 import { describeSchedule, scheduleJson, type ScheduleJson } from '../../schedules/describe.js';
 import { readPast, readSchedule, scheduleKeys } from '../../schedules/store.js';
 
 /** Reads files only, so it works with the engine down. */
 export default async function scheduleList({ json }: { json?: boolean }): Promise<void> {
-  const { home, key: project } = await findPlace();
+  const { home, key: project } = await findProjectFolders();
   const all: ScheduleJson[] = [];
   for (const key of await scheduleKeys(home.dir, project)) {
     try {

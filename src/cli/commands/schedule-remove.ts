@@ -1,13 +1,13 @@
 import { runningEngine } from '../../engine/running.js';
 import { UserError } from '../../platform/errors.js';
 import { print, printJson } from '../../platform/terminal/output.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 import { removeSchedule, scheduleKeys } from '../../schedules/store.js';
 import { unregister } from '../../schedules/temporal.js';
 
 export default async function scheduleRemove(name: string, { json }: { json?: boolean }): Promise<void> {
-  const { home, key: project } = await findPlace();
+  const { home, key: project } = await findProjectFolders();
   const keys = await scheduleKeys(home.dir, project);
   const key = keys.find((one) => one.name === name);
   if (!key)

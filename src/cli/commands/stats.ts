@@ -7,8 +7,8 @@ import { readHistory } from '../../reporting/history/read.js';
 import type { Sample } from '../../reporting/history/sample.js';
 import { statsOf, type Spent, type Stats } from '../../reporting/history/stats.js';
 import { usualOf } from '../../reporting/history/usual.js';
-import { findPlace } from '../../run/handle/locate.js';
-import { costIn, describeCost } from '../../run/state/status.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
+import { costIn, describeCost } from '../../run/state/cost.js';
 import { describeForecast } from '../../run/view/estimates.js';
 
 const DAY_MS = 86_400_000;
@@ -72,7 +72,7 @@ function sinceOf(days: string | undefined): number {
 
 export default async function stats({ days, json }: { days?: string; json?: boolean }): Promise<void> {
   const since = sinceOf(days);
-  const { runs, unreadable } = await readHistory(await findPlace());
+  const { runs, unreadable } = await readHistory(await findProjectFolders());
   const samples = runs.map(({ sample }) => sample).filter(({ endedAt }) => endedAt >= since);
   sayLeftOut(unreadable);
   if (json) printJson(statsOf(samples));

@@ -3,11 +3,11 @@ import { openHome } from '../../platform/home.js';
 import { printJson, printLines, say } from '../../platform/terminal/output.js';
 import { describeRemote, remoteJson } from '../../pool/client/describe.js';
 import { WORKFLOW_ID } from '../../pool/client/find.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
+import { listRuns, type Listing } from '../../status/list.js';
 import { joined, pageOfList, pageOfRun, type Page } from '../../status/pages.js';
 import { pageOfPool } from '../../status/pool-page.js';
-import { see, type Sight } from '../../status/see.js';
 
 interface Options {
   all?: boolean;
@@ -23,19 +23,19 @@ export default async function status(id: string | undefined, { all = false, watc
     throw new UserError('--all lists the runs of every project, and takes no id.', {
       next: `Run \`storyrun status ${id}\` in the run's project, or \`storyrun status --all\` alone.`,
     });
-  const place = all || WORKFLOW_ID.test(id ?? '') ? undefined : await findPlace();
+  const place = all || WORKFLOW_ID.test(id ?? '') ? undefined : await findProjectFolders();
   const subject = { home: place?.home ?? (await openHome()), place, id };
   const mostEnded = process.stdout.isTTY ? ENDED_ON_A_TERMINAL : Infinity;
-  const value = ({ runs, far }: Sight): unknown => {
-    const values = [...runs.map((run) => run.json), ...far.map(remoteJson)];
+  const value = ({ runs, remote }: Listing): unknown => {
+    const values = [...runs.map((run) => run.json), ...remote.map(remoteJson)];
     return id === undefined ? values : values[0];
   };
-  const page = ({ runs, far, upcoming }: Sight): Page => {
-    if (id !== undefined) return far[0] ? [[describeRemote(far[0])]] : runs.flatMap(pageOfRun);
-    const list = runs.length > 0 || far.length === 0 ? pageOfList(runs, { all, mostEnded }) : [];
+  const page = ({ runs, remote, upcoming }: Listing): Page => {
+    if (id !== undefined) return remote[0] ? [[describeRemote(remote[0])]] : runs.flatMap(pageOfRun);
+    const list = runs.length > 0 || remote.length === 0 ? pageOfList(runs, { all, mostEnded }) : [];
     return joined(
       list,
-      pageOfPool(far),
+      pageOfPool(remote),
       upcoming.map((line) => [line]),
     );
   };
@@ -43,11 +43,11 @@ export default async function status(id: string | undefined, { all = false, watc
   await withLink(subject.home, async (link) => {
     if (watch)
       return (await import('../../status/watch.js')).watch(subject, link, { page, value: json ? value : undefined });
-    const sight = await see(subject, link);
-    for (const problem of sight.problems) say(problem, 'yellow');
-    if (sight.revived) say('The engine was down, so runs were not moving. It has been started again.', 'yellow');
-    if (json) printJson(value(sight));
-    else if (sight.runs.length + sight.far.length === 0) for (const [text] of page(sight)) say(text);
-    else printLines(page(sight));
+    const listing = await listRuns(subject, link);
+    for (const problem of listing.problems) say(problem, 'yellow');
+    if (listing.revived) say('The engine was down, so runs were not moving. It has been started again.', 'yellow');
+    if (json) printJson(value(listing));
+    else if (listing.runs.length + listing.remote.length === 0) for (const [text] of page(listing)) say(text);
+    else printLines(page(listing));
   });
 }

@@ -10,8 +10,8 @@ import { print, printJson, say } from '../../platform/terminal/output.js';
 import { plural } from '../../platform/text.js';
 import { trackerSettings, type TrackerSettings } from '../../project/config/tracker.js';
 import { loadConfig } from '../../project/index.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace, type Place } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate.js';
 import { shellEnv } from '../../run/handle/shell.js';
 
 const POLL_MS = 200;
@@ -19,7 +19,7 @@ const POLL_MS = 200;
 const PATIENCE_MS = 60_000;
 
 /** Waits for as long as the sweep gets anywhere. */
-async function sweepNow({ home, key }: Place, outbox: string, settings: TrackerSettings): Promise<void> {
+async function sweepNow({ home, key }: ProjectFolders, outbox: string, settings: TrackerSettings): Promise<void> {
   const askedAt = Date.now();
   const order = await withLink(home, async (link) => {
     const { client } = await link.open();
@@ -45,7 +45,7 @@ async function sweepNow({ home, key }: Place, outbox: string, settings: TrackerS
 }
 
 export default async function sync({ json }: { json?: boolean }): Promise<number> {
-  const place = await findPlace();
+  const place = await findProjectFolders();
   const settings = trackerSettings((await loadConfig(place.project)).config, place.project.root);
   const outbox = outboxDir(place.home.dir, place.key);
   const hasWork = (await readItems(outbox)).some(({ receipt, closure }) =>

@@ -5,7 +5,7 @@ import { UserError } from '../../platform/errors.js';
 import { openHome } from '../../platform/home.js';
 import { print, say } from '../../platform/terminal/output.js';
 import { mayHaveCluster } from '../../pool/client/find.js';
-import { findPlace } from '../../run/handle/locate.js';
+import { findProjectFolders } from '../../run/handle/locate.js';
 
 function portOf(text: string = '0'): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
@@ -25,7 +25,7 @@ function openInBrowser(url: string): void {
 
 export default async function ui(options: { open: boolean; port?: string }): Promise<void> {
   const port = portOf(options.port);
-  const [home, place] = [await openHome(), await findPlace().catch(() => undefined)];
+  const [home, place] = [await openHome(), await findProjectFolders().catch(() => undefined)];
   const pool =
     place && mayHaveCluster(home) ? await (await import('../../pool/client/survey.js')).watchPool(place) : undefined;
   const dashboard = await serveDashboard(home, port, pool?.view);

@@ -3,9 +3,9 @@ import { remoteRunToControl } from '../../pool/client/find.js';
 import { readStop } from '../../run/folder/stop-file.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
 import { refuseRecordOnly } from '../../run/handle/control.js';
-import { withLink } from '../../run/handle/link.js';
+import { withLink } from '../../run/handle/engine-connection.js';
 import { locateRun } from '../../run/handle/locate.js';
-import { look, lookUntil } from '../../run/handle/requests.js';
+import { readLatest, waitForState } from '../../run/handle/requests.js';
 import { statusOf } from '../../run/state/status.js';
 
 export default async function wait(id: string, options: { wait: boolean; json?: boolean }): Promise<number> {
@@ -16,14 +16,14 @@ export default async function wait(id: string, options: { wait: boolean; json?: 
   return withLink(run.home, async (link) => {
     if (run.recordOnly && run.state.completed) return printOutcome(link, { states: [run.state], exitCode: 0 }, output);
     refuseRecordOnly(run);
-    const state = await look(run.state);
+    const state = await readLatest(run.state);
     const pending = await readStop(state.where.dir);
     const status = statusOf(state);
     if (pending || ['queued', 'running', 'paused'].includes(status)) {
-      await link.nudge(state);
+      await link.syncRun(state);
       say(`Following ${state.id}, which is ${status}${state.stage ? ` at ${state.stage}` : ''}.`, 'bold');
     }
-    if (pending) await lookUntil(state, (now) => now.revision > state.revision);
+    if (pending) await waitForState(state, (now) => now.revision > state.revision);
     return printOutcome(link, await follow(link, [state], options), output);
   });
 }

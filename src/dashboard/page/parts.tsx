@@ -2,7 +2,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { formatCost } from '../../platform/text.js';
-import type { Cost, Status } from '../../run/state/status.js';
+import type { Cost } from '../../run/state/cost.js';
+import type { Status } from '../../run/state/status.js';
 import type { RunRow } from '../api.js';
 import { useNow, type Live } from './live.js';
 

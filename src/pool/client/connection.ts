@@ -14,14 +14,14 @@ import type { Home } from '../../platform/home.js';
 import { oneLine } from '../../platform/text.js';
 import { dial } from '../../run/handle/connect.js';
 import { faultsIn } from '../../run/handle/history.js';
-import { signedIn, type Answer, type RequestEnvelope, type RemoteRequest } from '../../run/handle/remote-requests.js';
+import { signedIn, type Answer, type RemoteRequest, type RequestEnvelope } from '../../run/handle/remote-requests.js';
 import { readKey } from '../../run/handle/shared-key.js';
 import { sign } from '../../run/handle/sign.js';
 import { cameTooLate, refusalIn } from '../../run/handle/workflow.js';
 import { REQUEST_SIGNAL, type SignalName } from '../../run/protocol.js';
 import type { RunState } from '../../run/state/state.js';
 import { hasEnded } from '../../run/state/status.js';
-import { postOf, postedIn, reposted, secondsLeftAt, type Posted } from '../../run/view/summary.js';
+import { changedMemo, memoIn, memoOf, secondsLeftAt, type RunMemo } from '../../run/view/memo.js';
 
 const CONNECT_MS = 8000;
 const POLL_MS = 250;
@@ -29,7 +29,7 @@ const PATIENCE_MS = 20_000;
 const FAILS_WITHIN_MS = 20_000;
 
 /** A run, as the cluster shows the latest execution of its workflow. */
-export interface Sighting extends Posted {
+export interface Sighting extends RunMemo {
   execution: string;
   startedAt: number;
   isOpen: boolean;
@@ -54,7 +54,7 @@ const TERMINATED = {
 
 /** A run that the cluster has forgotten, by its checkpoint. */
 export function sightingOfCheckpoint(state: RunState): Sighting {
-  const posted = hasEnded(state) ? postOf(state) : reposted(postOf(state), CLOSED);
+  const posted = hasEnded(state) ? memoOf(state) : changedMemo(memoOf(state), CLOSED);
   return { ...posted, execution: '', startedAt: state.startedAt, isOpen: false, isWaiting: false, uiUrl: null };
 }
 
@@ -63,7 +63,7 @@ export const answerIn = ({ answers, revision = 0 }: Sighting, id: string | undef
   answers?.find((answer) => answer.id === id && revision >= (answer.revision ?? 0));
 
 /** A worker's failure, such as a remote that refuses it, shows nowhere else. An attempt that has lasted got past it. */
-function troubleIn({ raw }: WorkflowExecutionDescription): Posted['reason'] {
+function troubleIn({ raw }: WorkflowExecutionDescription): RunMemo['reason'] {
   const failure = faultsIn(raw).find(
     ({ lastStartedTime }) => !lastStartedTime || Date.now() - Number(lastStartedTime.seconds) * 1000 <= FAILS_WITHIN_MS,
   )?.lastFailure;
@@ -193,14 +193,14 @@ export class ClusterConnection {
 
   #sightingOf(workflow: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
     const { workflowId, runId, startTime, status, type } = workflow;
-    const shown = postedIn(workflow);
+    const shown = memoIn(workflow);
     if (!shown) return undefined;
     if (shown.format !== 1)
       throw new UserError(`${workflowId} is run by a newer storyrun.`, { next: 'Upgrade this one.' });
     const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
     const hasSaidItAll = isOpen || status.name === 'COMPLETED' || status.name === 'CANCELLED';
     return {
-      ...(hasSaidItAll ? shown : reposted(shown, status.name === 'TERMINATED' ? TERMINATED : CLOSED)),
+      ...(hasSaidItAll ? shown : changedMemo(shown, status.name === 'TERMINATED' ? TERMINATED : CLOSED)),
       id: workflowId.split('/')[1] ?? workflowId,
       workflow_id: workflowId,
       seconds_left: hasSaidItAll ? secondsLeftAt(shown, Date.now()) : null,

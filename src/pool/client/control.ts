@@ -4,19 +4,19 @@ import { say } from '../../platform/terminal/output.js';
 import { runDirOf, workflowIdOf } from '../../run/folder/store.js';
 import type { ControlOptions } from '../../run/handle/control.js';
 import type { Handle, Stop } from '../../run/handle/handle.js';
-import type { Place } from '../../run/handle/locate.js';
-import type { Resumption, RemoteRequest } from '../../run/handle/remote-requests.js';
+import type { ProjectFolders } from '../../run/handle/locate.js';
+import type { RemoteRequest, Resumption } from '../../run/handle/remote-requests.js';
+import { isForSaving } from '../../run/state/hold.js';
 import type { RunState } from '../../run/state/state.js';
-import { isForSaving } from '../../run/view/summary.js';
 import { isPooled } from '../names.js';
 import { ClusterConnection, answerIn, cameLate, type Sighting } from './connection.js';
-import { describeRemote, remoteJson, nameOf } from './describe.js';
+import { describeRemote, nameOf, remoteJson } from './describe.js';
 import { Checkpoints, fetchRun, standInFor, type Fetched } from './fetched.js';
 import { explained, followRemote, printRemote } from './follow.js';
 import { remoteOf, type Remote } from './remote.js';
 import type { Asked } from './requests.js';
 
-export async function runNamed(home: Home, workflowId: string, place: Place | undefined): Promise<RemoteRun> {
+export async function runNamed(home: Home, workflowId: string, place: ProjectFolders | undefined): Promise<RemoteRun> {
   const found = await find(await ClusterConnection.required(home), workflowId, place);
   if (found) return found;
   throw new UserError(`The cluster has no run ${workflowId}.`, {
@@ -25,7 +25,7 @@ export async function runNamed(home: Home, workflowId: string, place: Place | un
 }
 
 /** One that has ended counts only if it began after `since`. */
-export async function runInPool(place: Place, id: string, since: number): Promise<RemoteRun | undefined> {
+export async function runInPool(place: ProjectFolders, id: string, since: number): Promise<RemoteRun | undefined> {
   const remote = runDirOf('', `key/${id}`) && (await remoteOf(place.project));
   const line = remote && (await ClusterConnection.open(place.home));
   if (!line) return undefined;
@@ -49,7 +49,7 @@ export async function runsInPool(home: Home, key: string): Promise<Sighting[]> {
 async function find(
   line: ClusterConnection,
   workflowId: string,
-  place: Place | undefined,
+  place: ProjectFolders | undefined,
   since = 0,
   otherwise?: () => Promise<Sighting | undefined>,
 ): Promise<RemoteRun | undefined> {
@@ -71,7 +71,7 @@ export class RemoteRun implements Handle {
   constructor(
     private readonly line: ClusterConnection,
     public summary: Sighting,
-    private readonly place: Place | undefined,
+    private readonly place: ProjectFolders | undefined,
   ) {}
 
   get name(): string {
@@ -181,7 +181,7 @@ export class RemoteRun implements Handle {
     await this.#answerTo(await handIn(line, remote, order, asked, summary));
   }
 
-  async #clone(why: string): Promise<{ place: Place; remote: Remote }> {
+  async #clone(why: string): Promise<{ place: ProjectFolders; remote: Remote }> {
     const { place, summary } = this;
     const remote = place && (await remoteOf(place.project));
     if (place && remote && workflowIdOf(remote.key, summary.id) === summary.workflow_id) return { place, remote };

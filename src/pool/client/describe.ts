@@ -1,9 +1,9 @@
 import { CURE_LEAD } from '../../gates/proof.js';
 import { oneLine, roughly } from '../../platform/text.js';
 import { isLimit } from '../../run/limits/batch.js';
-import { costIn, describeCost } from '../../run/state/status.js';
+import { costIn, describeCost } from '../../run/state/cost.js';
 import { describeTime, facts, indent } from '../../run/view/describe.js';
-import type { StatusJson } from '../../run/view/status-json-link.js';
+import type { StatusJson } from '../../run/view/status-json.js';
 import { isPooled } from '../names.js';
 import type { Sighting } from './connection.js';
 

@@ -6,7 +6,7 @@ import { UserError } from '../../platform/errors.js';
 import { writeJson, writeText } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
 import type { Range } from '../../run/folder/work.js';
-import type { LocatedRun, Place } from '../../run/handle/locate.js';
+import type { LocatedRun, ProjectFolders } from '../../run/handle/locate.js';
 import type { Hold } from '../../run/state/hold.js';
 import { initialState, type RunState } from '../../run/state/state.js';
 import { statusOf } from '../../run/state/status.js';
@@ -61,7 +61,7 @@ export class Checkpoints {
   readonly #known = new Map<string, { commit: string; state: RunState }>();
 
   constructor(
-    private readonly place: Place,
+    private readonly place: ProjectFolders,
     private readonly remote: Remote,
   ) {
     // A closed pipe ends the command abruptly.
@@ -122,7 +122,7 @@ export class Checkpoints {
 }
 
 /** For `report`, `diff` and `logs`. */
-export async function fetchRun(place: Place, remote: Remote, run: Sighting): Promise<Fetched> {
+export async function fetchRun(place: ProjectFolders, remote: Remote, run: Sighting): Promise<Fetched> {
   const [fetched] = await new Checkpoints(place, remote).read([run]);
   if (fetched?.work) return fetched;
   const { id, status, branch } = run;

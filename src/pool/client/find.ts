@@ -5,7 +5,13 @@ import { join } from 'node:path';
 import { readRecord } from '../../engine/records.js';
 import { UserError } from '../../platform/errors.js';
 import { openHome, type Home } from '../../platform/home.js';
-import { findPlace, locateRun, readRun, type LocatedRun, type Place } from '../../run/handle/locate.js';
+import {
+  findProjectFolders,
+  locateRun,
+  readRun,
+  type LocatedRun,
+  type ProjectFolders,
+} from '../../run/handle/locate.js';
 import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
 import { statusOf } from '../../run/state/status.js';
 import type { Sighting } from './connection.js';
@@ -28,11 +34,11 @@ export function mayHaveCluster(home: Home): boolean {
 /** The run that a workflow's id names, or the story's run in the pool. Call one of its methods. */
 async function remoteRun(id: string): Promise<RemoteRun | undefined> {
   if (WORKFLOW_ID.test(id)) {
-    const place = await findPlace().catch(() => undefined);
+    const place = await findProjectFolders().catch(() => undefined);
     if (id.startsWith(`${place?.key}/`)) return undefined;
     return (await import('./control.js')).runNamed(await openHome(), id, place);
   }
-  const place = await findPlace();
+  const place = await findProjectFolders();
   if (!mayHaveCluster(place.home)) return undefined;
   const here = await readRun(place, runIdOf(id));
   // A story that was cancelled here may have gone to the pool since.
@@ -55,7 +61,7 @@ export function remoteRunToControl(id: string): Promise<RemoteRun | undefined> {
 }
 
 /** For `status`: the one run, or those of the project's pool. */
-export async function findRemoteRuns({ place, id }: { place?: Place; id?: string }): Promise<Sighting[]> {
+export async function findRemoteRuns({ place, id }: { place?: ProjectFolders; id?: string }): Promise<Sighting[]> {
   if (id !== undefined) return [(await (await remoteRun(id))?.look()) ?? []].flat();
   if (!place || !mayHaveCluster(place.home)) return [];
   const remote = await (await import('./remote.js')).remoteOf(place.project);
@@ -63,11 +69,11 @@ export async function findRemoteRuns({ place, id }: { place?: Place; id?: string
 }
 
 /** A new story must not take one of these. A cluster that is down has none. */
-export const idsInPool = async (place: Place): Promise<string[]> =>
+export const idsInPool = async (place: ProjectFolders): Promise<string[]> =>
   (await findRemoteRuns({ place }).catch(() => [])).map(({ id }) => id);
 
 /** For `run`: a story that the pool has under way, or has delivered, would be paid for twice. */
-export async function refusalsOfPool(place: Place, ids: string[]): Promise<Map<string, UserError>> {
+export async function refusalsOfPool(place: ProjectFolders, ids: string[]): Promise<Map<string, UserError>> {
   const refusals = new Map<string, UserError>();
   for (const { id, status, isOpen, branch } of ids.length > 0 ? await findRemoteRuns({ place }) : []) {
     if (!ids.includes(id)) continue;

@@ -4,9 +4,9 @@ import { print, printJson, say } from '../../platform/terminal/output.js';
 import { createDisplay } from '../../run/follow/display.js';
 import { EXIT_INTERRUPTED, exitCodeFor } from '../../run/follow/endings.js';
 import { catchInterrupt } from '../../run/follow/follow.js';
-import type { News } from '../../run/view/summary.js';
+import type { RecentLine } from '../../run/view/memo.js';
 import { answerIn, type ClusterConnection, type Sighting } from './connection.js';
-import { describeRemote, remoteJson, nameOf } from './describe.js';
+import { describeRemote, nameOf, remoteJson } from './describe.js';
 
 const POLL_MS = 500;
 /** Before this, a missing worker is not worth a line. */
@@ -51,7 +51,7 @@ export async function explained(line: ClusterConnection, run: Sighting, wait = t
 }
 
 /** The log's end or, where there is none, a line for where it stands. */
-function newsOf({ news = [], status, stage, attempt, reason }: Sighting): News[] {
+function newsOf({ news = [], status, stage, attempt, reason }: Sighting): RecentLine[] {
   const message = reason?.message ?? `${status}${stage ? ` at ${stage}, attempt ${attempt}` : ''}`;
   const standing = { key: `${news.at(-1)?.key} ${message}`, time: new Date().toISOString(), event: status, message };
   return (status === 'queued' || reason?.code === 'step_failing' ? reason : news.length === 0)

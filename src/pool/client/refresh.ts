@@ -2,7 +2,7 @@ import { UserError, messageOf } from '../../platform/errors.js';
 import { print, say } from '../../platform/terminal/output.js';
 import { unmergedAmong, wavesAmong, type RefreshOptions } from '../../refresh/admit.js';
 import { EXIT_INTERRUPTED } from '../../run/follow/endings.js';
-import type { Place } from '../../run/handle/locate.js';
+import type { ProjectFolders } from '../../run/handle/locate.js';
 import { runIdOf } from '../../run/handle/shell.js';
 import { refuse } from '../../run/transitions/refusals.js';
 import { answerIn, type Sighting } from './connection.js';
@@ -11,7 +11,7 @@ import { exitCodeOf, followRemote, onceAnswered, printRemote } from './follow.js
 import { handIn, orderAgain, withPool } from './run.js';
 
 /** The worker that takes each story up finds out whether it needs a refresh, since its clone has the remote's branches. */
-export function refreshInPool(place: Place, names: string[], options: RefreshOptions): Promise<number> {
+export function refreshInPool(place: ProjectFolders, names: string[], options: RefreshOptions): Promise<number> {
   const { abort, detach, json } = options;
   const asList = Boolean(names.length > 1 || options.stack || options.all);
   return withPool(place, 'Refreshing a story in the pool', async (line, remote) => {

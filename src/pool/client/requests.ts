@@ -16,14 +16,14 @@ import type { Plan } from '../../project/plan/plan.js';
 import { cycleIn, inOrder } from '../../project/stories/graph.js';
 import { planBranch } from '../../project/stories/ids.js';
 import { Standings, type Standing } from '../../project/stories/standing.js';
-import type { Order, RemoteRequest } from '../../run/handle/remote-requests.js';
+import type { PushedStory, RemoteRequest } from '../../run/handle/remote-requests.js';
 import { runIdOf } from '../../run/handle/shell.js';
 import { refuseSecrets } from '../../run/start/refusals.js';
 import { leaseRef } from '../names.js';
 import { refsOn, type Remote } from './remote.js';
 
 export interface Titled {
-  order: Order;
+  order: PushedStory;
   /** Undefined for a story that only the pool has. */
   title?: string;
 }
@@ -118,7 +118,7 @@ export class Orders {
     return this.#titled(plan.story.story.id, plan, { text: plan.storyText });
   }
 
-  #titled(id: string, plan: Plan | undefined, story: Order['story']): Titled {
+  #titled(id: string, plan: Plan | undefined, story: PushedStory['story']): Titled {
     const { project, base, pipeline } = this;
     const order = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, pipeline };
     return { order, title: plan && oneLine(plan.story.story.title, 100) };
@@ -136,7 +136,7 @@ export class Orders {
     return id;
   }
 
-  async #pushed({ story, storyFile: file, storyText }: Plan): Promise<Order['story']> {
+  async #pushed({ story, storyFile: file, storyText }: Plan): Promise<PushedStory['story']> {
     const { remote, base } = this;
     const { id } = story.story;
     const project = prefixOf(this.project);
@@ -204,6 +204,6 @@ export class Orders {
   }
 }
 
-type Unordered<W> = W extends { order: Order } ? Omit<W, 'order'> : never;
+type Unordered<W> = W extends { order: PushedStory } ? Omit<W, 'order'> : never;
 /** A request that takes an order, less the order. */
 export type Asked = Unordered<RemoteRequest>;

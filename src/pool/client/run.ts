@@ -12,15 +12,16 @@ import { describeReverted } from '../../run/branch/stale.js';
 import { createRecord } from '../../run/folder/record.js';
 import { workflowIdOf } from '../../run/folder/store.js';
 import { checkedMessage } from '../../run/handle/control.js';
-import { findPlace, readRun, type Place } from '../../run/handle/locate.js';
+import { findProjectFolders, readRun, type ProjectFolders } from '../../run/handle/locate.js';
 import type { Resumption, SharedLimits } from '../../run/handle/remote-requests.js';
 import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
 import { hasLimits, isLimit } from '../../run/limits/batch.js';
 import { readLimits, type LimitOptions, type Limits } from '../../run/limits/read.js';
 import { batchIds, batchesDir, createBatch, readBatch } from '../../run/limits/store.js';
 import { freeId, loadQuickPlan, quickStoryText } from '../../run/start/quick.js';
-import { costFields, costIn, costOf, statusOf } from '../../run/state/status.js';
-import { unstarted, type Posted } from '../../run/view/summary.js';
+import { costFields, costIn, costOf } from '../../run/state/cost.js';
+import { statusOf } from '../../run/state/status.js';
+import { emptyMemo, type RunMemo } from '../../run/view/memo.js';
 import { queueOf } from '../names.js';
 import type { PooledInput } from '../protocol.js';
 import { ClusterConnection, type Sighting } from './connection.js';
@@ -41,7 +42,12 @@ interface PoolOptions extends Resumption, LimitOptions {
 }
 
 /** The story and the config of a run as they are pushed now, on the base that it has. */
-export async function orderAgain({ project }: Place, remote: Remote, run: Sighting, newBase?: string): Promise<Titled> {
+export async function orderAgain(
+  { project }: ProjectFolders,
+  remote: Remote,
+  run: Sighting,
+  newBase?: string,
+): Promise<Titled> {
   const wanted = newBase ?? run.baseRef;
   // This clone may have the base only as the remote's branch.
   const isHere = wanted && (await Git.at(project.top).commitAt(wanted));
@@ -62,8 +68,8 @@ export async function handIn(
 ): Promise<string | undefined> {
   const workflowId = workflowIdOf(remote.key, order.id);
   const { branch = null, commit = null, attempt = 1 } = before ?? {};
-  const summary: Posted = {
-    ...unstarted(workflowId),
+  const summary: RunMemo = {
+    ...emptyMemo(workflowId),
     ...(before && costFields(costIn(before))),
     ...{ title: title ?? before?.title ?? '', baseRef: order.baseRef, branch, commit, attempt },
   };
@@ -90,7 +96,7 @@ export async function handIn(
 
 /** For a command that hands stories to the pool. */
 export async function withPool<T>(
-  place: Place,
+  place: ProjectFolders,
   doing: string,
   work: (line: ClusterConnection, remote: Remote) => Promise<T>,
 ): Promise<T> {
@@ -105,7 +111,7 @@ export async function withPool<T>(
 }
 
 interface Session {
-  place: Place;
+  place: ProjectFolders;
   line: ClusterConnection;
   remote: Remote;
   orders: Orders;
@@ -189,7 +195,7 @@ export async function runInPool(stories: string[], options: PoolOptions): Promis
   stories.forEach(refuseOwnTurn);
   const at = options.at === undefined ? undefined : parseTime('--at', options.at, Date.now());
   const wanted = await readLimits(options, at);
-  const place = await findPlace();
+  const place = await findProjectFolders();
   return withPool(place, 'Handing a story to the pool', async (line, remote) => {
     const orders = await Orders.open(place.project, remote, options);
     const look = (id: string): Promise<Sighting | undefined> => line.look(workflowIdOf(remote.key, id));

@@ -3,7 +3,7 @@ import { messageOf } from '../../platform/errors.js';
 import { say } from '../../platform/terminal/output.js';
 import type { ListedRun } from '../../run/folder/list.js';
 import type { Range } from '../../run/folder/work.js';
-import type { Place } from '../../run/handle/locate.js';
+import type { ProjectFolders } from '../../run/handle/locate.js';
 import type { RunState } from '../../run/state/state.js';
 import { ClusterConnection, type Sighting } from './connection.js';
 import { Checkpoints } from './fetched.js';
@@ -13,7 +13,7 @@ import { remoteOf, requiredRemote } from './remote.js';
 const LOOK_EVERY_MS = 3000;
 
 /** With no cluster at hand, the checkpoints alone tell most of it. */
-export async function statesInPool(place: Place, ids: string[]): Promise<RunState[]> {
+export async function statesInPool(place: ProjectFolders, ids: string[]): Promise<RunState[]> {
   const remote = await requiredRemote(place.project);
   const look = async (): Promise<Sighting[]> => {
     const line = await ClusterConnection.required(place.home);
@@ -38,7 +38,7 @@ export async function statesInPool(place: Place, ids: string[]): Promise<RunStat
 
 /** Asks the cluster only while a page asks, and the remote only when a run has changed. Undefined with no pool to see. */
 export async function watchPool(
-  place: Place,
+  place: ProjectFolders,
 ): Promise<{ view(): Promise<PoolView>; close(): Promise<void> } | undefined> {
   const remote = await remoteOf(place.project);
   if (!remote) return undefined;

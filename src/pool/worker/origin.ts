@@ -5,7 +5,7 @@ import { listPaths, shellQuote } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { Standings, type Conflict } from '../../project/stories/standing.js';
 import { describeReverted } from '../../run/branch/stale.js';
-import type { Order } from '../../run/handle/remote-requests.js';
+import type { PushedStory } from '../../run/handle/remote-requests.js';
 import type { NewRun } from '../../run/state/state.js';
 import type { Mirror } from '../mirror.js';
 import type { Ending, Waiting } from '../protocol.js';
@@ -25,7 +25,7 @@ function conflict({ id, with: other, paths }: Conflict): Waiting {
 /** Where a story begins, by the remote as it was last fetched. */
 export async function originOf(
   mirror: Mirror,
-  order: Order,
+  order: PushedStory,
   { config, story }: Plan,
   deliveredAt: (id: string) => Promise<string | null | undefined>,
 ): Promise<Origin | Waiting | Ending> {

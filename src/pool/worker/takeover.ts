@@ -7,7 +7,7 @@ import { readKey } from '../../run/handle/shared-key.js';
 import { sign, verifySigned } from '../../run/handle/sign.js';
 import { describeWorkflow, type WorkflowAccess } from '../../run/handle/workflow.js';
 import { REQUEST_SIGNAL } from '../../run/protocol.js';
-import { postedIn, unstarted } from '../../run/view/summary.js';
+import { emptyMemo, memoIn } from '../../run/view/memo.js';
 import type { PooledInput } from '../protocol.js';
 
 type Listed = Omit<WorkflowExecutionInfo, 'raw'>;
@@ -16,7 +16,7 @@ const OPEN = "WorkflowId STARTS_WITH 'pool-' AND ExecutionStatus = 'Running'";
 
 /** In 0.1.0 a run that had a host stayed on its repository's queue. */
 const hasHost = (workflow: Listed): boolean =>
-  workflow.type === 'story' || (!workflow.memo?.version && Boolean(postedIn(workflow)?.host));
+  workflow.type === 'story' || (!workflow.memo?.version && Boolean(memoIn(workflow)?.host));
 
 /** What changes while a host works. Nothing when the workflow waits for no worker. */
 function signOfLife(workflow: WorkflowExecutionDescription): string | undefined {
@@ -24,7 +24,7 @@ function signOfLife(workflow: WorkflowExecutionDescription): string | undefined 
   const waitsToRetry = (seconds: unknown): boolean => Number(seconds ?? 0) * 1000 > Date.now() - 1000;
   const due = (raw.pendingActivities ?? []).filter((one) => !waitsToRetry(one.nextAttemptScheduleTime?.seconds));
   if (due.length === 0 && !raw.pendingWorkflowTask) return undefined;
-  return JSON.stringify([postedIn(workflow)?.revision, due.map((one) => one.lastHeartbeatTime)]);
+  return JSON.stringify([memoIn(workflow)?.revision, due.map((one) => one.lastHeartbeatTime)]);
 }
 
 /** The requests that were signed for this execution, and that its successor has to have. Each counts where it first came. */
@@ -54,7 +54,7 @@ async function lettersLeft({ client, home }: WorkflowAccess, workflow: Listed): 
 async function backToPool(engine: WorkflowAccess, workflow: Listed, queue: string): Promise<void> {
   const { client, home, rules } = engine;
   const { workflowId } = workflow;
-  const summary = postedIn(workflow) ?? unstarted(workflowId);
+  const summary = memoIn(workflow) ?? emptyMemo(workflowId);
   const [letters, signals] = await Promise.all([lettersLeft(engine, workflow), signalsNotTaken(client, workflow)]);
   const input: PooledInput = {
     story: summary.id,

@@ -1,8 +1,9 @@
 // What estimates and statistics keep of one run. It comes from a run's state, or from a report, which anyone may have edited.
-import { STATE_FORMAT } from '../../run/state/format.js';
 import { TIMED_COMMANDS, type CommandTimes } from '../../platform/jobs/timed-commands.js';
+import { costOf } from '../../run/state/cost.js';
+import { STATE_FORMAT } from '../../run/state/format.js';
 import type { RunState } from '../../run/state/state.js';
-import { costOf, holdOf, statusOf, type Status } from '../../run/state/status.js';
+import { holdOf, statusOf, type Status } from '../../run/state/status.js';
 import { upgradeState } from '../../run/state/upgrade.js';
 import type { Report } from '../report/schema.js';
 

@@ -1,7 +1,8 @@
 // A project's history in figures. The result is what `stats --json` prints.
 import { groupsOf, median, sum } from '../../platform/lists.js';
 import { isLimit } from '../../run/limits/batch.js';
-import type { CostFields, Status } from '../../run/state/status.js';
+import type { CostFields } from '../../run/state/cost.js';
+import type { Status } from '../../run/state/status.js';
 import type { Sample } from './sample.js';
 
 export interface Spent extends CostFields {

@@ -1,6 +1,6 @@
 import type { TimedCommand } from '../../platform/jobs/timed-commands.js';
 import { median } from '../../platform/lists.js';
-import type { Figure, Forecast, Usual, Way } from '../../run/state/usual.js';
+import type { AttemptStages, Figure, Forecast, Usual } from '../../run/state/usual.js';
 import { MIN_SAMPLES } from '../../run/view/estimates.js';
 import type { Sample } from './sample.js';
 
@@ -26,7 +26,7 @@ function forecastOf(stories: Sample[]): Forecast | null {
 }
 
 /** `samples` are oldest first. A stage's figure comes from its own pipeline; the suite and the setup are the project's. */
-export function usualOf(samples: Sample[], pipeline: string, way: Way = { writers: [], readers: [] }): Usual {
+export function usualOf(samples: Sample[], pipeline: string, way: AttemptStages = { writers: [], readers: [] }): Usual {
   const alike = samples.filter((sample) => sample.pipeline === pipeline);
   const stories = alike.filter(({ kind, status }) => kind === 'story' && status === 'completed').slice(-MAX_SAMPLES);
   const stages = alike.flatMap(({ stages }) => stages).filter(({ finished }) => finished > 0);

@@ -4,13 +4,15 @@ import { formatDuration, listPaths, oneLine, plural } from '../../platform/text.
 import { isWriter } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { narrateRefresh } from '../../refresh/narrate.js';
+import { describeCost } from '../../run/state/cost.js';
 import type { RunEvent, TurnEnded } from '../../run/state/events.js';
 import type { StrayRecord } from '../../run/state/records.js';
 import type { RunState } from '../../run/state/state.js';
-import { describeCost, describeStep, holdOf } from '../../run/state/status.js';
+import { holdOf } from '../../run/state/status.js';
 import { activeWriters } from '../../run/transitions/schedule.js';
 import { describeForecast, usualTurn, withUsual } from '../../run/view/estimates.js';
 import type { LogLine } from '../../run/view/log-line.js';
+import { describeStep } from '../../run/view/step-names.js';
 import { pruneIsDue } from '../history/retention.js';
 import { narrateFindings } from './narrate-findings.js';
 

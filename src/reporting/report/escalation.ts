@@ -3,8 +3,10 @@ import { bullets, paragraphs, section } from '../../platform/markdown/compose.js
 import { code, fenced, inline } from '../../platform/markdown/escape.js';
 import { prose } from '../../platform/markdown/parse.js';
 import { plural } from '../../platform/text.js';
+import { costOf, describeCost } from '../../run/state/cost.js';
 import type { RunState } from '../../run/state/state.js';
-import { adviceFor, costOf, describeCost, stageOf } from '../../run/state/status.js';
+import { stageOf } from '../../run/state/status.js';
+import { adviceFor } from '../../run/view/advice.js';
 
 /** What is wrong with a run that waits for a person, and what they can do. It stays on this machine. */
 export function escalationOf(state: RunState): string {

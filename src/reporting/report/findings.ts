@@ -3,7 +3,7 @@ import { bullets, paragraphs } from '../../platform/markdown/compose.js';
 import { code, inline } from '../../platform/markdown/escape.js';
 import { prose } from '../../platform/markdown/parse.js';
 import { clip } from '../../platform/text.js';
-import type { End, Entry } from '../../run/findings/ledger.js';
+import type { End, LedgerEntry } from '../../run/findings/ledger.js';
 import { describeEnd } from '../log/narrate-findings.js';
 
 export interface ReportedFinding extends Pick<
@@ -21,10 +21,10 @@ export interface ReportedFinding extends Pick<
   outcome: string;
   note: string | null;
   brief: string | null;
-  wordings: Entry['wordings'];
+  wordings: LedgerEntry['wordings'];
 }
 
-export function findingsOf(ledger: Entry[], dryRun: boolean = false): ReportedFinding[] {
+export function findingsOf(ledger: LedgerEntry[], dryRun: boolean = false): ReportedFinding[] {
   return ledger.map(({ id, finding, by, attempt, end: reached, brief, wordings }) => {
     const { about, title, body, category, severity, confidence, paths } = finding;
     const end = dryRun && reached?.kind === 'filed' ? null : reached;

@@ -3,7 +3,7 @@ import { bullets, paragraphs } from '../../platform/markdown/compose.js';
 import { cell, code, inline, table } from '../../platform/markdown/escape.js';
 import { prose } from '../../platform/markdown/parse.js';
 import { clip, formatDuration, plural } from '../../platform/text.js';
-import { describeSpending, takersSection, type Spending } from '../../run/view/spending.js';
+import { agentsSection, describeSpending, type Spending } from '../../run/view/spending.js';
 import { choiceText } from './choices.js';
 import { ledgerSection, tally } from './findings.js';
 import { ATTENTION, type Attention, type Report } from './schema.js';
@@ -143,7 +143,7 @@ function effort(report: Report): string {
         row('**Total**', report),
       ],
     ),
-    takersSection(report.turn_log),
+    agentsSection(report.turn_log),
   );
 }
 

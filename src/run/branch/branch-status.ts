@@ -5,7 +5,7 @@ import { groupsOf } from '../../platform/lists.js';
 import { digestOf } from '../../platform/text.js';
 import { nextCommand } from '../state/needs.js';
 import type { RunState } from '../state/state.js';
-import type { Fate } from './merge-status.js';
+import type { MergeStatus } from './merge-status.js';
 import { readReceipt } from './pull-receipt.js';
 import { describeDrift, lacksDependency, refreshCommand, type Drift, type SinceDelivery } from './stale.js';
 
@@ -16,16 +16,16 @@ export interface BranchStatus extends Drift {
   pull_request: { url: string | null; problem: string | null } | null;
 }
 
-/** Spares asking git about every story at every look. Deleting it loses nothing. */
+/** The cache saves asking git about every story each time. Deleting it loses nothing. */
 interface Cache {
   format: 1;
-  /** By id. `tips` stands for the branches that the answer rests on. */
-  fates: Record<string, Fate & { delivered: string | null; tips: string }>;
+  /** By run id. `tips` identifies the branch tips that the answer was worked out from. */
+  statuses: Record<string, MergeStatus & { delivered: string | null; tips: string }>;
 }
 
 interface Branches {
   tips: Map<string, string>;
-  /** The tips of all that a run may know by a name: its own branch, and each remote's copy. */
+  /** For each branch name, the tips of the local branch and of each remote's copy. */
   byName: Map<string, string>;
 }
 
@@ -40,62 +40,64 @@ async function branchesIn(root: string): Promise<Branches> {
   return { tips, byName };
 }
 
-/** Of one project's delivered runs. While none of their branches has moved, it asks git nothing. */
-async function fatesIn(
+/**
+ * Returns the merge status of one project's delivered runs. While none of their branches has moved, git is not asked.
+ */
+async function cachedMergeStatuses(
   homeDir: string,
   root: string,
   states: RunState[],
   { tips, byName }: Branches,
-): Promise<Cache['fates']> {
+): Promise<Cache['statuses']> {
   const file = join(homeDir, 'history', `branches-${digestOf(root).slice(0, 16)}.json`);
   const kept = await readJsonIfExists<Cache>(file).catch(() => undefined);
   const ofAll = digestOf([...tips].join());
   const tipsOf = ({ baseRef, branch, dependencies = [] }: RunState): string => {
     const names = [baseRef, branch, ...dependencies.map((one) => one.branch)];
-    // A base such as HEAD may be any of them.
+    // A base such as HEAD may be any branch, so then every tip counts.
     return byName.has(baseRef) ? names.map((name) => byName.get(name)).join(' ') : ofAll;
   };
-  const fates = { ...(kept?.format === 1 && kept.fates) };
-  const earlier = ({ id, delivered }: RunState) => (fates[id]?.delivered === delivered ? fates[id] : undefined);
+  const statuses = { ...(kept?.format === 1 && kept.statuses) };
+  const earlier = ({ id, delivered }: RunState) => (statuses[id]?.delivered === delivered ? statuses[id] : undefined);
   const open = states.filter((state) => earlier(state)?.tips !== tipsOf(state));
-  if (open.length === 0) return fates;
+  if (open.length === 0) return statuses;
 
-  const { fatesOf } = await import('./merge-status.js');
-  for (const [state, fate] of await fatesOf(open, earlier))
-    fates[state.id] = { ...fate, delivered: state.delivered, tips: tipsOf(state) };
-  await writeJson(file, { format: 1, fates } satisfies Cache, { mode: 0o600, fsync: false }).catch(() => {});
-  return fates;
+  const { mergeStatusesOf } = await import('./merge-status.js');
+  for (const [state, status] of await mergeStatusesOf(open, earlier))
+    statuses[state.id] = { ...status, delivered: state.delivered, tips: tipsOf(state) };
+  await writeJson(file, { format: 1, statuses } satisfies Cache, { mode: 0o600, fsync: false }).catch(() => {});
+  return statuses;
 }
 
 function sinceDelivery(
   { kind, branch, delivered }: RunState,
-  fate: Fate,
+  status: MergeStatus,
   { tips, byName }: Branches,
 ): SinceDelivery | null {
-  if (kind !== 'story' || fate.mergedAt) return null;
-  if (fate.reverted) return 'reverted';
+  if (kind !== 'story' || status.mergedAt) return null;
+  if (status.reverted) return 'reverted';
   if (!byName.has(branch)) return 'deleted';
   return (tips.get(branch) ?? delivered) === delivered ? null : 'changed';
 }
 
-/** In the order of `states`. A question to git that fails is a no. */
+/** The results are in the order of `states`. Where git fails, the branch counts as not merged. */
 export async function branchStatusesOf(homeDir: string, states: RunState[]): Promise<BranchStatus[]> {
   const delivered = states.filter((state) => state.completed && state.delivered);
-  const fates = new Map<RunState, Fate & { since: SinceDelivery | null }>();
+  const statuses = new Map<RunState, MergeStatus & { since: SinceDelivery | null }>();
   async function lookInto(root: string, own: RunState[]): Promise<void> {
     const branches = await branchesIn(root);
-    const found = await fatesIn(homeDir, root, own, branches);
+    const found = await cachedMergeStatuses(homeDir, root, own, branches);
     for (const state of own) {
-      const fate = found[state.id] as Fate;
+      const status = found[state.id] as MergeStatus;
       // The branch of a run in the pool may just not have been fetched.
-      if (state.pool && !branches.byName.has(state.branch) && !fate.mergedAt && !fate.reverted) continue;
-      fates.set(state, { ...fate, since: sinceDelivery(state, fate, branches) });
+      if (state.pool && !branches.byName.has(state.branch) && !status.mergedAt && !status.reverted) continue;
+      statuses.set(state, { ...status, since: sinceDelivery(state, status, branches) });
     }
   }
   await Promise.allSettled(groupsOf(delivered, ({ where }) => where.root).map(([root, own]) => lookInto(root, own)));
   return Promise.all(
     states.map(async (state) => {
-      const { mergedAt = null, stale = [], since = null } = fates.get(state) ?? {};
+      const { mergedAt = null, stale = [], since = null } = statuses.get(state) ?? {};
       const receipt = state.delivered ? await readReceipt(state) : undefined;
       return {
         merged: mergedAt !== null,

@@ -9,8 +9,8 @@ import type { Staleness } from './stale.js';
 import { baseNow, standingsOf } from './standings.js';
 import { stalenessOf } from './target.js';
 
-export interface Fate {
-  /** A commit of its base that has it, or null while it is not merged. */
+export interface MergeStatus {
+  /** A commit of the base that contains the story, or null while it is not merged. */
   mergedAt: string | null;
   reverted?: boolean;
   stale: Staleness[];
@@ -22,11 +22,11 @@ async function staleness(state: RunState): Promise<Staleness[]> {
 }
 
 /** `states` are of one project. What was merged is not looked into again while its base moves forward with no revert. */
-export async function fatesOf(
+export async function mergeStatusesOf(
   states: RunState[],
-  earlier: (state: RunState) => Fate | undefined,
-): Promise<Map<RunState, Fate>> {
-  const fates = new Map<RunState, Fate>();
+  earlier: (state: RunState) => MergeStatus | undefined,
+): Promise<Map<RunState, MergeStatus>> {
+  const statuses = new Map<RunState, MergeStatus>();
   for (const [, own] of groupsOf(states, (state) => state.baseRef)) {
     const git = Git.at((own[0] as RunState).where.top);
     const base = await baseNow(own[0] as RunState);
@@ -34,14 +34,14 @@ export async function fatesOf(
     for (const [was, alike] of groupsOf(own, (state) => earlier(state)?.mergedAt ?? '')) {
       if (!base || !was || !(await holds(git, base, was)) || (await hasReverts(git, `${was}..${base}`)))
         open.push(...alike);
-      else for (const state of alike) fates.set(state, { mergedAt: base, stale: [] });
+      else for (const state of alike) statuses.set(state, { mergedAt: base, stale: [] });
     }
     const kinds = await standingsOf(open);
     for (const state of open) {
       const mergedAt = (kinds.get(state.id) === 'merged' && base) || null;
       const reverted = kinds.get(state.id) === 'reverted';
-      fates.set(state, { mergedAt, reverted, stale: mergedAt ? [] : await staleness(state) });
+      statuses.set(state, { mergedAt, reverted, stale: mergedAt ? [] : await staleness(state) });
     }
   }
-  return fates;
+  return statuses;
 }

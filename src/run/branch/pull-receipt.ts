@@ -4,7 +4,7 @@ import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { createRecord } from '../folder/record.js';
 import type { RunState } from '../state/state.js';
 
-/** How the last try went. It lies in the record. */
+/** The result of the last try to open or update the run's pull request. It is kept in the record. */
 export interface PullReceipt {
   format: 1;
   url: string | null;
@@ -12,7 +12,7 @@ export interface PullReceipt {
 }
 const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-request.json');
 
-/** `status` asks this of every run, and a read that fails costs far more than a look. */
+/** `status` asks this of every run, and a read that fails costs far more than checking that the file exists. */
 export const readReceipt = async (state: RunState): Promise<PullReceipt | undefined> =>
   existsSync(receiptFile(state)) ? readJsonIfExists<PullReceipt>(receiptFile(state)).catch(() => undefined) : undefined;
 

@@ -30,7 +30,7 @@ export async function refuseNewerBase(state: RunState): Promise<void> {
 export async function refuseReopening(state: RunState): Promise<void> {
   const standing = await standingOfRun(state);
   if (standing === 'reverted') throw new UserError(describeReverted(state.id));
-  // Its work would be proven on a base that is gone, and would conflict with its own squash.
+  // The new work would be proven on an old base, and would conflict with the story's own squashed commit.
   if (standing === 'merged') {
     throw new UserError(`${state.id} is merged into ${state.baseRef}, so it cannot be reopened.`, {
       next: 'Give further work a story with a new id, or use `storyrun run -m TEXT` for a small change.',

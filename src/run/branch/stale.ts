@@ -8,10 +8,10 @@ export interface Staleness {
   change: 'moved' | 'merged' | 'gone';
 }
 
-/** What a person has done with a story's own delivery, short of merging it for good. */
+/** What a person has done to a delivered story, other than merging it for good. */
 export type SinceDelivery = 'changed' | 'deleted' | 'reverted';
 
-/** All that keeps a completed story's branch from being what was proven. */
+/** Every way in which a completed story's branch differs from what was proven. */
 export interface Drift {
   stale_dependencies: Staleness[];
   since_delivery: SinceDelivery | null;

@@ -11,7 +11,7 @@ import type { RunState } from '../state/state.js';
 export function standingsBeside(state: RunState, config: StandingConfig, base: string, env?: Env): Standings {
   const { where, pool, dependencies } = state;
   const deliveredAt = async (id: string): Promise<string | null | undefined> => {
-    // In the pool a dependency's run may be on another host, so the claim has looked it up.
+    // In the pool a dependency's run may be on another worker, so its commit was looked up when this run was claimed.
     if (pool && id !== state.id) return dependencies?.find((one) => one.id === id)?.commit;
     const read = (folder: string): Promise<RunState | undefined> =>
       readState(join(dirname(folder), id)).catch(() => undefined);
@@ -20,7 +20,9 @@ export function standingsBeside(state: RunState, config: StandingConfig, base: s
   return new Standings(Git.at(where.root, env), config, base, deliveredAt);
 }
 
-/** Where a run's base is now. One that has been renamed, or merged and deleted, lives on in the default branch. */
+/**
+ * Returns the commit that a run's base is at now. For a base that was renamed or deleted, that is the default branch's.
+ */
 export async function baseNow(state: RunState): Promise<string | undefined> {
   const { top } = state.where;
   const named = await Git.at(top).commitAt(state.baseRef);
@@ -30,7 +32,7 @@ export async function baseNow(state: RunState): Promise<string | undefined> {
   return plan && trunk.ref !== 'HEAD' && !trunk.ref.startsWith(plan.config.branch_prefix) ? trunk.commit : undefined;
 }
 
-/** By id, for those runs of one project that are completed. */
+/** Says where each completed run of one project stands in git, by id. */
 export async function standingsOf(states: RunState[]): Promise<Map<string, Standing['kind']>> {
   const kinds = new Map<string, Standing['kind']>();
   const byBase = new Map<string, Standings | undefined>();

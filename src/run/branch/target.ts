@@ -1,7 +1,7 @@
-// Where a refresh would take a story, and whether it needs one.
+// Works out which commit a refresh would move a story onto, and whether it needs one.
+import { Git } from '../../platform/git/command.js';
 import { tipOf } from '../../platform/git/repository/branches.js';
 import { holds } from '../../platform/git/repository/combine.js';
-import { Git } from '../../platform/git/command.js';
 import { resolveBase } from '../../platform/git/repository/repository.js';
 import { listPaths } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';

@@ -28,7 +28,7 @@ export const keyOf = (finding: Finding): string =>
 export function hasTitleOf(finding: Described, known: Described): boolean {
   const isInItsPlace =
     finding.paths.some((path) => known.paths.includes(path)) || finding.paths.length + known.paths.length === 0;
-  // The gravest kind must not hide behind a lesser brief.
+  // A finding of the highest severity must not be taken for a repeat of a lesser one.
   const isGraver = finding.severity === 3 && known.severity < 3;
   const [ours, theirs] = [finding, known].map(({ title }) => wordsOf(title).join(' ') || title);
   return isInItsPlace && !isGraver && ours === theirs;

@@ -2,7 +2,7 @@ import type { Finding, Fix, Inspection } from '../../agents/outputs/findings.js'
 import type { Verdict } from '../../agents/outputs/schemas.js';
 import { repeatsAmong, tidyPaths } from './identity.js';
 
-// The functions here change the copy of the ledger that `next` has made.
+// The ledger lists a run's findings and what became of each. The functions here change the copy that `next` has made.
 
 export type Ground =
   'surroundings' | 'passes-used-up' | 'closed-path' | 'rejected-choice' | 'pass-undone' | 'ignored' | 'recurring';
@@ -11,24 +11,27 @@ export type End =
   | { kind: 'repaired'; note: string }
   | { kind: 'filed'; ground: Ground; note?: string }
   | { kind: 'dropped'; ground: 'verifier' | 'overruled' | 'refused'; note: string }
-  /** `filed`: it is about code that exists without this run. */
+  /** `filed` is true for a finding about code that exists without this run. */
   | { kind: 'abandoned'; filed: boolean };
 
-export interface Entry {
+export interface LedgerEntry {
   id: string;
   finding: Finding;
   by: string;
   attempt: number;
-  /** The tree in which it was last seen. */
+  /** The tree in which the finding was last seen. */
   seenIn: string | null;
   /** The code that it is about is there whether or not this run delivers. */
   exists: boolean;
-  /** What later checks called it. Kept, in case one was a different defect after all. */
+  /** How later readers worded it. These are kept in case one was a different defect after all. */
   wordings: { title: string; body: string }[];
-  /** `tried`: a stage has been asked for it. `hasPrecedent`: its choice cites one that exists. */
+  /**
+   * `tried` says that a stage was asked for the fix, and `hasPrecedent` that the precedent for its design choice
+   * exists.
+   */
   fix?: Fix & { tried: boolean; hasPrecedent: boolean };
   confirmed?: { tree: string | null; evidence: string };
-  /** Why it will be filed, unless it is mended after all. */
+  /** Why it will go to the backlog, unless it is fixed after all. The key is stored under this name. */
   unmended?: { ground: Ground; note?: string };
   /** Set once. Only an abandoned finding is opened again, when its run goes on after all. */
   end: End | null;
@@ -36,31 +39,31 @@ export interface Entry {
   brief?: string;
 }
 
-/** One reading of one tree. */
-export interface Check {
+/** The stage that read the code, and which version it read. */
+export interface Reading {
   stage: string;
   attempt: number;
   tree: string | null;
-  /** The paths that no delivered code has as they are in that tree. */
+  /** The paths that the undelivered work changes in that tree. */
   touched: string[];
   /** The precedents that were cited and exist, by `citationOf`. */
   precedents: string[];
 }
 
 export const citationOf = ({ path, quote }: { path: string; quote: string }): string => `${path}\n${quote}`;
-export const openIn = (ledger: Entry[]): Entry[] => ledger.filter(({ end }) => end === null);
+export const openIn = (ledger: LedgerEntry[]): LedgerEntry[] => ledger.filter(({ end }) => end === null);
 
-export function endAs(entry: Entry, end: End): void {
+export function endAs(entry: LedgerEntry, end: End): void {
   entry.end ??= end;
 }
 
-export const unfiledIn = (ledger: Entry[]): Entry[] =>
+export const unfiledIn = (ledger: LedgerEntry[]): LedgerEntry[] =>
   ledger.filter(({ end, brief }) => !brief && (end?.kind === 'filed' || (end?.kind === 'abandoned' && end.filed)));
 
-function add(ledger: Entry[], finding: Finding, { stage, attempt, tree, touched }: Check): Entry {
+function add(ledger: LedgerEntry[], finding: Finding, { stage, attempt, tree, touched }: Reading): LedgerEntry {
   const isUntouched = finding.paths.length > 0 && !finding.paths.some((path) => touched.includes(path));
   const exists = finding.about === 'surroundings' || isUntouched;
-  const entry: Entry = {
+  const entry: LedgerEntry = {
     id: `F${ledger.length + 1}`,
     finding,
     by: stage,
@@ -74,16 +77,17 @@ function add(ledger: Entry[], finding: Finding, { stage, attempt, tree, touched 
   return entry;
 }
 
-function seeAgain(entry: Entry, tree: string | null): void {
+function seeAgain(entry: LedgerEntry, tree: string | null): void {
   if (entry.confirmed?.tree === tree) return;
   entry.seenIn = tree;
   delete entry.confirmed;
 }
 
 /** Gives each finding its entry: a new one, or the one that it repeats. */
-export function enter(ledger: Entry[], reported: Finding[], check: Check): Entry[] {
+export function enter(ledger: LedgerEntry[], reported: Finding[], check: Reading): LedgerEntry[] {
   const findings = reported.map((finding) => ({ ...finding, paths: tidyPaths(finding.paths) }));
-  // What was mended or abandoned and is seen again is a new finding. So is a fault of the change beside an old one.
+  // A finding that was fixed or abandoned and is seen again is a new one. So is a fault of the change beside an old
+  // fault.
   const standing = ledger.filter(
     ({ end }) => !end || end.kind === 'filed' || (end.kind === 'dropped' && end.ground !== 'refused'),
   );
@@ -110,20 +114,20 @@ export function enter(ledger: Entry[], reported: Finding[], check: Check): Entry
   });
 }
 
-/** Nothing is mended in the very tree where it was seen. */
-function confirm(entry: Entry | undefined, evidence: string, { tree }: Check): void {
+/** A finding cannot have been fixed in the very tree in which it was seen. */
+function confirm(entry: LedgerEntry | undefined, evidence: string, { tree }: Reading): void {
   if (entry && entry.seenIn !== tree) entry.confirmed = { tree, evidence };
 }
 
-const openEntry = (ledger: Entry[], wanted: string): Entry | undefined =>
+const openEntry = (ledger: LedgerEntry[], wanted: string): LedgerEntry | undefined =>
   openIn(ledger).find(({ id }) => id === wanted);
 
-export function takeInspection(ledger: Entry[], { findings, repaired = [] }: Inspection, check: Check): void {
+export function takeInspection(ledger: LedgerEntry[], { findings, repaired = [] }: Inspection, check: Reading): void {
   for (const { id, evidence } of repaired) confirm(openEntry(ledger, id), evidence, check);
   enter(ledger, findings, check);
 }
 
-export function takeVerdict(ledger: Entry[], { findings = [], weighed = [] }: Verdict, check: Check): void {
+export function takeVerdict(ledger: LedgerEntry[], { findings = [], weighed = [] }: Verdict, check: Reading): void {
   for (const { id, repaired } of weighed) if (repaired) confirm(openEntry(ledger, id), repaired, check);
   const entries = enter(
     ledger,
@@ -143,8 +147,13 @@ export function takeVerdict(ledger: Entry[], { findings = [], weighed = [] }: Ve
   }
 }
 
-/** Names something that cannot be a finding as it stands, or a demand that was set aside. */
-export function enterDropped(ledger: Entry[], what: { title: string; body: string }, end: End, check: Check): void {
+/** Records a finding that was not valid, or a demand that was overruled, so that the report still names it. */
+export function enterDropped(
+  ledger: LedgerEntry[],
+  what: { title: string; body: string },
+  end: End,
+  check: Reading,
+): void {
   const finding: Finding = {
     ...what,
     about: 'change',
@@ -156,18 +165,20 @@ export function enterDropped(ledger: Entry[], what: { title: string; body: strin
   endAs(add(ledger, finding, check), end);
 }
 
-export function closeForDelivery(ledger: Entry[]): void {
+export function closeForDelivery(ledger: LedgerEntry[]): void {
   for (const entry of openIn(ledger)) {
     if (entry.confirmed) endAs(entry, { kind: 'repaired', note: entry.confirmed.evidence });
     else endAs(entry, { kind: 'filed', ...(entry.unmended ?? { ground: 'ignored' }) });
   }
 }
 
-export function abandon(ledger: Entry[]): void {
+export function abandon(ledger: LedgerEntry[]): void {
   for (const entry of openIn(ledger)) endAs(entry, { kind: 'abandoned', filed: entry.exists });
 }
 
-/** A cancelled run goes on after all. What was abandoned with no brief would otherwise be delivered unweighed. */
-export function reclaim(ledger: Entry[]): void {
+/**
+ * When a cancelled run goes on after all, its abandoned findings are opened again, or they would be delivered unjudged.
+ */
+export function reclaim(ledger: LedgerEntry[]): void {
   for (const entry of ledger) if (entry.end?.kind === 'abandoned' && !entry.end.filed) entry.end = null;
 }

@@ -1,9 +1,9 @@
 import { owes, type Stage } from '../../project/pipelines/schema.js';
 import { CLOSURES, rulesOf, type Scope } from '../../project/stories/scope.js';
-import { openIn, type Entry } from './ledger.js';
+import { openIn, type LedgerEntry } from './ledger.js';
 
 export type PassKind = 'correction' | 'repair';
-type Due = Entry & { fix: NonNullable<Entry['fix']> };
+type Due = LedgerEntry & { fix: NonNullable<LedgerEntry['fix']> };
 
 export interface Pass {
   kind: PassKind;
@@ -13,7 +13,7 @@ export interface Pass {
 }
 
 /** The stages that would make a fix, or why it cannot be made. */
-function assign({ fix }: Due, scope: Scope, writers: Stage[]): Stage[] | NonNullable<Entry['unmended']> {
+function assign({ fix }: Due, scope: Scope, writers: Stage[]): Stage[] | NonNullable<LedgerEntry['unmended']> {
   if (fix.choice && !fix.hasPrecedent)
     return {
       ground: 'rejected-choice',
@@ -36,8 +36,8 @@ function assign({ fix }: Due, scope: Scope, writers: Stage[]): Stage[] | NonNull
     : { ground: 'closed-path', note: 'The fix needs a test, and no stage may write one.' };
 }
 
-/** The fixes that have been asked for and can be made. Each of the others learns why it will be filed. */
-export function dueFixes(ledger: Entry[], scope: Scope, writers: Stage[]): { entry: Due; stages: Stage[] }[] {
+/** Returns the fixes that have been asked for and can be made. Each of the others is marked with why it cannot. */
+export function dueFixes(ledger: LedgerEntry[], scope: Scope, writers: Stage[]): { entry: Due; stages: Stage[] }[] {
   const asked = openIn(ledger).filter((entry): entry is Due => entry.fix?.tried === false && !entry.confirmed);
   return asked.flatMap((entry) => {
     const stages = assign(entry, scope, writers);
@@ -47,9 +47,11 @@ export function dueFixes(ledger: Entry[], scope: Scope, writers: Stage[]): { ent
   });
 }
 
-/** The next pass, within what is left of each budget. Wording rides along with a repair, never the other way. */
+/**
+ * Plans the next pass within what is left of each budget. A repair also takes fixes of wording, but not the reverse.
+ */
 export function nextPass(
-  ledger: Entry[],
+  ledger: LedgerEntry[],
   scope: Scope,
   writers: Stage[],
   left: Record<PassKind, number>,

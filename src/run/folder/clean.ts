@@ -15,7 +15,7 @@ export const hasTrees = (runDir: string): boolean =>
 export async function cleanRun(state: RunState, { dryRun = false } = {}): Promise<string | undefined> {
   if (!hasEnded(state)) return `It is ${statusOf(state)}.`;
   const workspace = await workspaceOf(state);
-  // In place there is only a clone to remove.
+  // A build in place has no worktree of its own, only a clone.
   const { paths, refs } = state.build?.inPlace ? { paths: [], refs: [] } : await unsavedWork(state, workspace);
   if (paths.length > 0) return `Its worktree has changes that are saved nowhere else: ${listPaths(paths)}.`;
   if (refs.length > 0) return `Its worktree has commits that are saved nowhere else, on ${listPaths(refs)}.`;

@@ -15,7 +15,7 @@ import { verifySigned } from '../handle/sign.js';
 import type { SentRequest } from '../protocol.js';
 import { holdsRun, payloadsDir, runDirOf } from './store.js';
 
-/** Marks a local activity's input, which goes from this process back to this process. */
+/** This marks a local activity's input, which goes from this process back to this process. */
 const OWN_MARK = randomUUID();
 
 function valueOf({ metadata, data }: Payload): unknown {
@@ -53,9 +53,14 @@ export function runCodec(home: Home): PayloadCodec {
 
   async function fromAnotherMachine(signed: unknown): Promise<SentRequest['private']> {
     const key = await readKey(home).catch(() => undefined);
-    const letter = key ? verifySigned<RequestEnvelope>(key, 'letter', signed) : undefined;
-    if (letter?.format !== 1) return undefined;
-    return { run: letter.workflowId, execution: letter.execution, id: (signed as Signed).id, request: letter.wish };
+    const envelope = key ? verifySigned<RequestEnvelope>(key, 'letter', signed) : undefined;
+    if (envelope?.format !== 1) return undefined;
+    return {
+      run: envelope.workflowId,
+      execution: envelope.execution,
+      id: (signed as Signed).id,
+      request: envelope.wish,
+    };
   }
 
   /** What is malformed reads as undefined. An error here would let one bad signal jam its run for ever. */

@@ -4,7 +4,7 @@ import type { LeftOutRecord } from '../../agents/outputs/left-out-record.js';
 import { entryAt, writeJson } from '../../platform/files/files.js';
 import { readStored } from '../../platform/files/stored.js';
 import type { RunState } from '../state/state.js';
-import { openingFile } from './store.js';
+import { turnStartFile } from './store.js';
 
 const fileOf = (runDir: string): string => join(runDir, 'left-out.json');
 
@@ -14,9 +14,11 @@ export const readLeftOut = async (runDir: string): Promise<LeftOutRecord> =>
 export const writeLeftOut = (runDir: string, record: LeftOutRecord): Promise<void> =>
   writeJson(fileOf(runDir), { ...record, format: 1 });
 
-/** By the clock of the file system, which also dates what the turn writes. 0 for a turn that another host took. */
-export const turnBeganAt = (runDir: string, step: number): number => entryAt(openingFile(runDir, step))?.mtimeMs ?? 0;
+/**
+ * The time is by the file system's clock, which also dates what the turn writes. It is 0 for a turn on another worker.
+ */
+export const turnBeganAt = (runDir: string, step: number): number => entryAt(turnStartFile(runDir, step))?.mtimeMs ?? 0;
 
-/** Whatever in the worktree is older than this, the setup can make again. */
+/** Anything in the worktree that is older than this came from the setup, and can be made again. */
 export const firstTurnBeganAt = ({ where, turns: [first] }: RunState): number =>
   first ? turnBeganAt(where.dir, first.step) : 0;

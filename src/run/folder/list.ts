@@ -1,7 +1,8 @@
 // Reads many runs at once. With a thousand small files, waiting for each through the thread pool costs more than reading it.
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode, messageOf } from '../../platform/errors.js';
+import { messageOf } from '../../platform/errors.js';
+import { unlessMissing } from '../../platform/files/files.js';
 import { byNeed } from '../state/needs.js';
 import type { RunState } from '../state/state.js';
 import { parseState } from './store.js';
@@ -12,25 +13,16 @@ export interface ListedRun {
   key: string;
 }
 
-export type Report = (problem: string) => void;
-
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
-    throw error;
-  }
-}
+export type ReportProblem = (problem: string) => void;
 
 export const namesIn = (dir: string): string[] =>
-  (existsSync(dir) && orNothing(() => readdirSync(dir))?.filter((name) => !name.startsWith('.'))) || [];
+  (existsSync(dir) && unlessMissing(() => readdirSync(dir))?.filter((name) => !name.startsWith('.'))) || [];
 
 /** The state in a run's private folder or record. One that cannot be read is reported and gives null, so that it hides no others. */
-export function stateIn(dir: string, report: Report): RunState | null | undefined {
+export function stateIn(dir: string, report: ReportProblem): RunState | null | undefined {
   const file = join(dir, 'state.json');
   try {
-    const text = orNothing(() => readFileSync(file, 'utf8'));
+    const text = unlessMissing(() => readFileSync(file, 'utf8'));
     return text === undefined ? undefined : parseState(file, text);
   } catch (error) {
     report(messageOf(error));
@@ -39,7 +31,7 @@ export function stateIn(dir: string, report: Report): RunState | null | undefine
 }
 
 /** Every run of every project that the home has, those that need a person first. */
-export function listHomeRuns(homeDir: string, report: Report = () => {}): ListedRun[] {
+export function listHomeRuns(homeDir: string, report: ReportProblem = () => {}): ListedRun[] {
   const runs = join(homeDir, 'runs');
   return namesIn(runs)
     .flatMap((key) =>

@@ -12,7 +12,10 @@ import { saveEnv, saveRequestEnv } from './store.js';
 export const oldInboxOf = async (runDir: string): Promise<string[]> =>
   (await listFolder(join(runDir, 'inbox'))).filter((name) => name.endsWith('.json'));
 
-/** Those that are still to be applied. A file goes once the state has its name, so no crash loses one. */
+/**
+ * Returns the requests that are still to be applied. A file is removed only once the state has it, so no crash loses
+ * one.
+ */
 export async function takeOldInbox(
   { where, requests, revision }: RunState,
   onDamaged: (problem: Error) => unknown,
@@ -31,7 +34,7 @@ export async function takeOldInbox(
       continue;
     }
     if (env) await saveRequestEnv(where.dir, id, env);
-    // Without its environment, which may hold secrets.
+    // The file is written again without its environment, which may hold secrets.
     await writeJson(file, { format: 1, request }, { mode: 0o600 });
     pending.push({ id, request });
   }

@@ -11,7 +11,7 @@ import { namesIn, stateIn } from './list.js';
 import { locationsDir, readLocation, saveLocation, type Location } from './project-location.js';
 import { projectKey, runDirOf } from './store.js';
 
-/** An inode's number alone is given to the next new folder. */
+/** The time of creation is part of the id, since an inode's number is reused for the next new folder. */
 function folderIdOf(folder: string): string | null {
   const stats = unlessMissing(() => statSync(folder, { bigint: true }));
   return stats?.birthtimeNs ? `${stats.ino}-${stats.birthtimeNs}` : null;
@@ -30,7 +30,10 @@ const isSameFolder = (known: Location, here: Location): boolean =>
 const holdsProject = ({ root, top }: Project): boolean =>
   root === top ? existsSync(join(top, '.git')) : CONFIG_FILES.some((name) => existsSync(join(root, name)));
 
-/** After a move to another file system only the records tell. A copy has them too, but its original is still there. */
+/**
+ * After a move to another file system only the records identify the project. A copy has them too, but then the original
+ * still exists.
+ */
 function keyInRecords(home: Home, here: Location): string | undefined {
   for (const id of namesIn(here.runsDir)) {
     const copy = stateIn(join(here.runsDir, id), () => {});
@@ -60,7 +63,7 @@ function findKey(home: Home, here: Location): string {
   return keyInRecords(home, here) ?? free;
 }
 
-/** The project's name in the home. Notes where the project is now. */
+/** Returns the project's name in the home, and records where the project is now. */
 export async function keyOfProject(home: Home, { root, top }: Project, runsDir: string): Promise<string> {
   const here = { root, top, runsDir, folderId: folderIdOf(root) };
   const key = findKey(home, here);

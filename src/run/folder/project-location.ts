@@ -11,13 +11,13 @@ import type { RunState } from '../state/state.js';
 export interface Location extends Project {
   /** Where the records are. */
   runsDir: string;
-  /** Tells the folder from every other, and stays when it is renamed. Null where the file system cannot tell. */
+  /** This identifies the folder even after a rename. It is null where the file system cannot tell. */
   folderId: string | null;
 }
 
 export const locationsDir = (homeDir: string): string => join(homeDir, 'projects');
 
-/** A damaged one counts as missing: the next command in the project writes it again. */
+/** A damaged file counts as missing, and the next command in the project writes it again. */
 export function readLocation(homeDir: string, key: string): Location | undefined {
   const file = join(locationsDir(homeDir), `${key}.json`);
   const value = entryAt(file) && parseJson(readFileSync(file, 'utf8'));
@@ -29,14 +29,14 @@ export function readLocation(homeDir: string, key: string): Location | undefined
 export const saveLocation = (homeDir: string, key: string, location: Location): Promise<void> =>
   writeJson(join(locationsDir(homeDir), `${key}.json`), { format: 1, ...location });
 
-/** For one of the home's folders of a project, such as `runs/KEY` or `outbox/KEY`. */
+/** `projectDir` is one of the home's folders for a project, such as `runs/KEY` or `outbox/KEY`. */
 export const locationFor = (projectDir: string): Location | undefined =>
   readLocation(dirname(dirname(projectDir)), basename(projectDir));
 
 export const movedPath = (path: string, from: string, to: string): string =>
   isUnder(path, from) ? join(to, relative(from, path)) : path;
 
-/** A state from the home, with its project's present paths. */
+/** Corrects the paths in a stored state, in case its project has been moved since. */
 export function atPresentLocation(state: RunState): RunState {
   const { where } = state;
   const now = locationFor(dirname(where.dir));

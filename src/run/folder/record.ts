@@ -12,32 +12,32 @@ import {
 } from '../../platform/files/files.js';
 import { printable } from '../../platform/text.js';
 import { upgradePlan, type Plan } from '../../project/plan/plan.js';
+import { costOf } from '../state/cost.js';
 import type { RunState } from '../state/state.js';
-import { costOf } from '../state/status.js';
 import type { LogLine } from '../view/log-line.js';
 import { readPlan, stepName } from './store.js';
 
-// The person's copy of a run. The engine only writes it, so deleting it loses no work.
+// The record is the person's copy of a run. The engine only writes it, so deleting it loses no work.
 
 const COPY = { fsync: false };
 
-export interface Entry extends LogLine {
+export interface LogEntry extends LogLine {
   format: 1;
-  /** Unique in the run, so that a repeated activity logs nothing twice. */
+  /** This is unique in the run, so that a repeated activity logs nothing twice. */
   key: string;
   time: string;
 }
 
-/** Rewritten every second or two while a step is running, so a stale one means that the run is not moving. */
+/** This file is rewritten every second or two while a step runs, so an old one means that the run is not moving. */
 export interface Live {
   format: 1;
   at: number;
   step: number;
-  /** Time awake in the running turn. */
+  /** How long the turn has run, less any time that the machine slept. */
   activeMs?: number;
   /** What the agent or the step is doing. */
   action?: string;
-  /** The watcher's, about the running turn. */
+  /** What the watcher has warned of in the running turn. */
   warnings?: string[];
 }
 
@@ -71,18 +71,18 @@ export async function mirrorState(state: RunState): Promise<void> {
   await writeText(file, text);
 }
 
-export async function readEntries(record: string): Promise<Entry[]> {
+export async function readEntries(record: string): Promise<LogEntry[]> {
   const lines = (await readWithin(record, join(record, 'events.jsonl')))?.toString().split('\n') ?? [];
   return lines.flatMap((line) => {
     try {
-      return [JSON.parse(line) as Entry];
+      return [JSON.parse(line) as LogEntry];
     } catch {
       return []; // Being written, or cut short by a crash.
     }
   });
 }
 
-export async function appendEntries(record: string, entries: Entry[]): Promise<void> {
+export async function appendEntries(record: string, entries: LogEntry[]): Promise<void> {
   if (entries.length === 0) return;
   await createRecord(record);
   const file = join(record, 'events.jsonl');
@@ -99,7 +99,7 @@ export const writeLive = (record: string, live: Omit<Live, 'format' | 'at'>): Pr
 export const readLive = (record: string): Promise<Live | undefined> =>
   readJsonIfExists<Live>(join(record, 'live.json'));
 
-/** For showing only: the record's copy, which stands in for a run of another home, is not trusted to run anything. */
+/** This is for display only, since it falls back on the record's copy, which is not trusted to run anything. */
 export function planOf({ where, plan }: RunState): Promise<Plan | undefined> {
   return readPlan(where.dir, plan)
     .catch(() => readJsonIfExists<Plan>(join(where.record, 'plan.json')).then((copy) => copy && upgradePlan(copy)))

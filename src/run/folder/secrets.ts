@@ -21,7 +21,10 @@ export async function secretsOf(root: string, config: Config, shell: Env): Promi
   return [shell, withVariables(shell, config.env), ...ofFiles].flatMap((env) => secretsIn(env, config));
 }
 
-/** For showing a run's work. One that has ended has dropped its environment, so this process's secrets count too. */
+/**
+ * Returns a mask for showing a run's work. An ended run has dropped its environment, so this process's secrets count
+ * too.
+ */
 export async function maskFor(state: RunState): Promise<Mask> {
   const config = (await planOf(state))?.config;
   const envs = [(await unlessDamaged(readEnv(state.where.dir))) ?? {}, process.env as Env];
@@ -37,7 +40,7 @@ export async function* masked(mask: Mask, chunks: AsyncIterable<Buffer>): AsyncG
   yield stream.end();
 }
 
-/** For a file of any size. */
+/** Masks a file in place. It streams, so the file may be of any size. */
 export async function maskFile(mask: Mask, path: string): Promise<void> {
   if (mask.secrets.length === 0) return;
   const draft = `${path}.masked`;

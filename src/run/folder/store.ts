@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { STATE_FORMAT } from '../state/format.js';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError, writtenByNewer } from '../../platform/errors.js';
@@ -17,6 +16,7 @@ import { parseJson } from '../../platform/json.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { digestOf } from '../../platform/text.js';
 import { upgradePlan, type Plan } from '../../project/plan/plan.js';
+import { STATE_FORMAT } from '../state/format.js';
 import type { RunState } from '../state/state.js';
 import { upgradeState } from '../state/upgrade.js';
 import { atPresentLocation } from './project-location.js';
@@ -42,7 +42,7 @@ export function runDirOf(homeDir: string, workflowId: string): string | undefine
   return /^[A-Za-z0-9][\w.-]*\/[A-Za-z0-9][\w.-]*$/.test(workflowId) ? join(homeDir, 'runs', workflowId) : undefined;
 }
 
-/** Goes by the plans, since a run outlives the loss of its snapshot. */
+/** It looks for the plans and not for the state, since a run survives the loss of its snapshot. */
 export const holdsRun = (dir: string): Promise<boolean> => exists(join(dir, 'plans'));
 
 /** The workflow id that each of the home's run folders stands for. */
@@ -61,12 +61,12 @@ export const hasHistory = (dir: string): boolean => existsSync(payloadsDir(dir))
 export const stepName = (id: number): string => String(id).padStart(3, '0');
 export const stepDir = (dir: string, id: number): string => join(dir, 'steps', stepName(id));
 export const turnJobDir = (dir: string, id: number): string => join(stepDir(dir, id), 'turn.job');
-export const openingFile = (dir: string, id: number): string => join(stepDir(dir, id), 'opening.json');
+export const turnStartFile = (dir: string, id: number): string => join(stepDir(dir, id), 'opening.json');
 
 const NEXT =
   '`storyrun up` restores it, if Temporal has the run. If not, move its folder aside and run the story again.';
 
-/** Checks little, since `status` reads a thousand of these. `readCheckedState` is for a state that work will rest on. */
+/** It checks little, since `status` reads a thousand states. Use `readCheckedState` before doing any work on one. */
 export function parseState(file: string, text: string): RunState {
   const stored = parseJson(text) as RunState | null | undefined;
   if (stored === undefined) throw new DamagedFile(file, 'it is not JSON.', NEXT);
@@ -85,7 +85,7 @@ export async function readState(dir: string): Promise<RunState | undefined> {
 }
 
 export async function readCheckedState(dir: string): Promise<RunState | undefined> {
-  const [state, { misfitIn }] = await Promise.all([readState(dir), import('../state/state.js')]);
+  const [state, { invalidFieldIn: misfitIn }] = await Promise.all([readState(dir), import('../state/state.js')]);
   const field = state && misfitIn(state);
   if (field === undefined) return state;
   throw new DamagedFile(join(dir, 'state.json'), `its field ${field} is missing or not valid.`, NEXT);
@@ -129,10 +129,13 @@ export const saveEnv = (dir: string, env: Env): Promise<void> =>
 export const readEnv = async (dir: string): Promise<Env> =>
   (await readStored<{ env: Env }>(join(dir, 'env.json')))?.env ?? {};
 
-/** No command waits that long for its request to be taken. */
+/** No command waits longer than this for its request to be taken. */
 const REQUEST_ENV_KEPT_MS = 3600_000;
 
-/** Also those of requests that never arrived. A recent one may be about to start the run again. */
+/**
+ * Removes the run's environment, and those of requests that never arrived. A recent one may be about to restart the
+ * run.
+ */
 export async function forgetEnv(dir: string): Promise<void> {
   for (const name of await listFolder(dir)) {
     const isStale =
@@ -141,7 +144,7 @@ export async function forgetEnv(dir: string): Promise<void> {
   }
 }
 
-/** The environment that a request brings. It stays out of the request, which is kept for as long as the run. */
+/** A request's environment has a file of its own, since the request itself is kept for as long as the run. */
 const requestEnvFile = (dir: string, request: string): string => join(dir, `env-${request}.json`);
 export const saveRequestEnv = (dir: string, request: string, env: Env): Promise<void> =>
   writeJson(requestEnvFile(dir, request), { format: 1, env }, OWNER_ONLY);

@@ -10,14 +10,14 @@ import type { TurnEnded } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import type { StepOf } from '../state/steps.js';
 import { turnRecordDir } from './record.js';
-import { openingFile, stepDir, turnJobDir } from './store.js';
+import { stepDir, turnJobDir, turnStartFile } from './store.js';
 
 export const MAX_KEPT_FILES = 50;
-/** Room for a screenshot. */
+/** This leaves room for a screenshot. */
 const MAX_KEPT_BYTES = 5_000_000;
 
-/** How a turn began: all that another worker needs to follow it. */
-export interface Opening {
+/** How a turn began. It is all that a restarted worker needs to follow the turn. */
+export interface TurnStart {
   format: 1;
   by: Taker;
   conversation: TurnRequest['conversation'];
@@ -29,18 +29,18 @@ export interface Opening {
   outage: number | null;
   scratch: string;
   outputs: string;
-  /** See `worktreeIdentity`. */
+  /** The worktree's `worktreeIdentity` when the turn began. */
   worktree: string;
-  /** Its dollar cap, if that is the watcher's. */
+  /** The turn's dollar cap, if the watcher set it. */
   watchedUsd?: number;
 }
 
-export const readOpening = (runDir: string, step: number): Promise<Opening | undefined> =>
-  unlessDamaged(readStored<Opening>(openingFile(runDir, step)));
-export const writeOpening = (runDir: string, step: number, opening: Opening): Promise<void> =>
-  writeJson(openingFile(runDir, step), opening);
+export const readTurnStart = (runDir: string, step: number): Promise<TurnStart | undefined> =>
+  unlessDamaged(readStored<TurnStart>(turnStartFile(runDir, step)));
+export const writeTurnStart = (runDir: string, step: number, opening: TurnStart): Promise<void> =>
+  writeJson(turnStartFile(runDir, step), opening);
 
-/** A copy that no turn is given to write. */
+/** Accepted outputs are copied here, where no later turn can write. */
 const keptDir = (runDir: string, step: number): string => join(stepDir(runDir, step), 'kept');
 
 export const acceptedOutputs = ({ turns, where }: RunState): { stage: string; attempt: number; dir: string }[] =>
@@ -48,13 +48,13 @@ export const acceptedOutputs = ({ turns, where }: RunState): { stage: string; at
     accepted ? { stage, attempt, dir: keptDir(where.dir, step) } : [],
   );
 
-/** Not in the run's folder, whose path is too long for a socket. */
+/** The folder lies outside the run's own, whose path is too long for a socket. */
 export async function scratchDir(runDir: string, step: StepOf<'turn'>, parent: string): Promise<string> {
-  const earlier = (await readOpening(runDir, step.resumes?.outputsOf ?? step.id))?.scratch;
+  const earlier = (await readTurnStart(runDir, step.resumes?.outputsOf ?? step.id))?.scratch;
   return earlier && (await exists(earlier)) ? earlier : realpath(await mkdtemp(join(parent, 'storyrun-turn-')));
 }
 
-/** What the turn owed goes first, so that no number of other files can crowd it out. */
+/** The required outputs are copied first, so that no number of other files can crowd them out. */
 export async function copyOutputs(from: string, to: string, owed: string[]): Promise<void> {
   await rm(to, { recursive: true, force: true });
   await mkdir(to, { recursive: true });

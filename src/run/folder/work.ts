@@ -23,11 +23,11 @@ export interface Range {
   to: string;
 }
 
-/** Runs no program that the repository names. */
+/** With these options git runs no program that the repository names. */
 export const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
 export const treesOf = ({ from, to }: Range): string[] => [`${from}^{tree}`, `${to}^{tree}`];
 
-/** From the base to the work so far. Undefined until the run has a worktree. */
+/** Returns the range from the base to the work so far, or undefined until the run has a worktree. */
 export async function workSoFar(state: RunState, { hasStore }: { hasStore: boolean }): Promise<Range | undefined> {
   const { where, tree, branch } = state;
   const base = state.build?.origin ?? state.base;

@@ -2,28 +2,30 @@ import { createLogUpdate } from 'log-update';
 import { canRedraw, clipToWidth, clockOf, inMargin } from '../../platform/terminal/layout.js';
 import { say, stderrColors, type Style } from '../../platform/terminal/output.js';
 import { formatDuration, oneLine, printable } from '../../platform/text.js';
-import type { Entry, Live } from '../folder/record.js';
+import type { Live, LogEntry } from '../folder/record.js';
+import { costOf, describeCost } from '../state/cost.js';
 import type { RunState } from '../state/state.js';
-import { costOf, describeCost, describeStep, holdOf } from '../state/status.js';
+import { holdOf } from '../state/status.js';
 import { describeTime } from '../view/describe.js';
+import { describeStep } from '../view/step-names.js';
 
-export interface Glance {
+export interface LiveRun {
   state: RunState;
   live: Live | undefined;
 }
 
 /** Progress on stderr: a line for each event and, on a terminal, a live footer under them. */
 export interface Display {
-  event(id: string, entry: Entry): void;
+  event(id: string, entry: LogEntry): void;
   note(text: string): void;
-  show(runs: Glance[]): void;
+  show(runs: LiveRun[]): void;
   close(): void;
 }
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 /** A headline, and what is being done at the moment. */
-export function footerOf({ state, live }: Glance, now: number): [headline: string, action: string] {
+export function footerOf({ state, live }: LiveRun, now: number): [headline: string, action: string] {
   const hold = holdOf(state);
   const cost = describeCost(costOf(state.turns));
   if (hold?.status === 'queued') return [`${state.id} · queued · ${cost}`, hold.message];
@@ -40,7 +42,7 @@ export function footerOf({ state, live }: Glance, now: number): [headline: strin
 
 export function createDisplay({ several }: { several: boolean }): Display {
   const isLive = canRedraw(process.stderr);
-  // The cursor stays visible, so that nothing has to be put back when the process is killed.
+  // The cursor stays visible, so that nothing has to be restored when the process is killed.
   const footer = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   const forecasts = new Set<string>();
   let frame = 0;
@@ -80,6 +82,6 @@ export function createDisplay({ several }: { several: boolean }): Display {
 
 const TONES = { good: 'green', bad: 'red', warn: 'yellow' } as const;
 
-/** Turns stand out, as what a reader looks for. */
-export const styleOf = ({ event, tone }: Entry): Style | undefined =>
+/** The start of a turn is bold, since that is what a reader looks for. */
+export const styleOf = ({ event, tone }: LogEntry): Style | undefined =>
   tone ? TONES[tone] : event === 'turn-started' ? 'bold' : undefined;

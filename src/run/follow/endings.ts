@@ -9,7 +9,7 @@ const EXIT_CODES: [Status, number][] = [
   ['waiting', 2],
   ['cancelled', 4],
   ['paused', 3],
-  // Held by a story that needs a person.
+  // A run stays queued only behind a story that needs a person.
   ['queued', 2],
 ];
 
@@ -30,7 +30,9 @@ export function endsFollowing(state: RunState, patienceMs: number, now: number):
   return hold.status !== 'paused' || (hold.until ?? Infinity) - now > patienceMs;
 }
 
-/** When a run that is moving would last have shown it; a pause shows nothing until it is over. */
+/**
+ * Returns when the run last showed that it moves. A paused run is not expected to show anything until its pause ends.
+ */
 export function lastSignOfLife(state: RunState, liveAt: number): number {
   const hold = holdOf(state);
   return hold ? (hold.until ?? Infinity) : Math.max(state.updatedAt, liveAt);

@@ -2,26 +2,26 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { readEntries } from '../folder/record.js';
-import type { Link } from '../handle/link.js';
+import type { Link } from '../handle/engine-connection.js';
 import type { RunState } from '../state/state.js';
 import { isQueued } from '../state/status.js';
 import { describeRun } from '../view/describe.js';
-import { statusJson } from '../view/status-json-link.js';
+import { statusJson } from '../view/status-json.js';
 import { createDisplay, type Display } from './display.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from './endings.js';
-import { Watcher } from './watcher.js';
+import { RunPoller } from './poller.js';
 
 const POLL_MS = 100;
 const STALE_MS = 10_000;
-/** Time for a slot that has just come free to be taken. */
+/** This gives a slot that has just come free the time to be taken. */
 const SETTLE_MS = 5000;
 
 export interface FollowOptions {
-  /** False stops at any pause. */
+  /** With false, following ends at any pause. */
   wait?: boolean;
   /** Events before this time, in epoch ms, are not shown. Default: the start of this command. */
   since?: number;
-  /** From `catchInterrupt`, for a command that began to catch Ctrl-C before following. */
+  /** A command that began to catch Ctrl-C before following passes its `catchInterrupt` here. */
   interrupt?: Interrupt;
 }
 
@@ -46,7 +46,7 @@ export interface Followed {
 /** Shows progress until each run completes, escalates, is cancelled or pauses for too long, or until Ctrl-C. */
 export async function follow(link: Link, runs: RunState[], options: FollowOptions = {}): Promise<Followed> {
   const { wait = true, since = Math.floor(performance.timeOrigin), interrupt = catchInterrupt() } = options;
-  const watchers = runs.map((state) => new Watcher(state, { since, wait, among: runs.length }));
+  const watchers = runs.map((state) => new RunPoller(state, { since, wait, among: runs.length }));
   const display = createDisplay({ several: runs.length > 1 });
   const revive = reviver(link, display);
 
@@ -55,7 +55,7 @@ export async function follow(link: Link, runs: RunState[], options: FollowOption
     while (!interrupt.caught) {
       const due = watchers.filter((watcher) => watcher.isDue());
       for (const watcher of due) for (const entry of await watcher.poll()) display.event(watcher.state.id, entry);
-      // One that has stopped may be resumed while the others are still followed.
+      // Every run is checked again, since one that has stopped may be resumed while the others are still followed.
       open = isStuckBehindPause(watchers) ? [] : watchers.filter(({ done }) => !done);
       if (open.length === 0) break;
       display.show(open);
@@ -75,23 +75,23 @@ export async function follow(link: Link, runs: RunState[], options: FollowOption
   return { states, exitCode: open.length > 0 ? EXIT_INTERRUPTED : exitCodeOf(states) };
 }
 
-/** A pause that is not sat through keeps its slot, so those queued behind it are not waited for either. */
-function isStuckBehindPause(watchers: Watcher[]): boolean {
-  const hasSettled = ({ state }: Watcher): boolean => Date.now() - state.updatedAt > SETTLE_MS;
+/** A paused run keeps its slot. If its pause is too long to wait for, so is the wait of the runs queued behind it. */
+function isStuckBehindPause(watchers: RunPoller[]): boolean {
+  const hasSettled = ({ state }: RunPoller): boolean => Date.now() - state.updatedAt > SETTLE_MS;
   return (
     watchers.some(({ done, state }) => done && state.queueing?.hasSlot) &&
     watchers.every((watcher) => (watcher.done || isQueued(watcher.state)) && hasSettled(watcher))
   );
 }
 
-/** Brings back the engine and the workflow of a run that has gone quiet, without holding up the display. */
-function reviver(link: Link, display: Display): (watchers: Watcher[]) => void {
+/** Restarts the engine and the workflow of a run that has gone quiet, without holding up the display. */
+function reviver(link: Link, display: Display): (watchers: RunPoller[]) => void {
   let lastTry = Date.now();
   let lastProblem = '';
-  const revive = async (quiet: Watcher[]): Promise<void> => {
+  const revive = async (quiet: RunPoller[]): Promise<void> => {
     try {
       await link.close();
-      for (const { state } of quiet) await link.nudge(state);
+      for (const { state } of quiet) await link.syncRun(state);
       lastProblem = '';
     } catch (error) {
       const problem = messageOf(error);
@@ -108,7 +108,7 @@ function reviver(link: Link, display: Display): (watchers: Watcher[]) => void {
   };
 }
 
-/** For a command that does not follow: what the first lines of the runs that it started would have told. */
+/** Prints the estimates that following would have shown, for a command that does not follow its runs. */
 export async function sayOutlook(runs: RunState[]): Promise<void> {
   const entries = (await Promise.all(runs.map(({ where }) => readEntries(where.record)))).flat();
   const isNew = (time: string): boolean => Date.parse(time) >= Math.floor(performance.timeOrigin);
@@ -116,7 +116,7 @@ export async function sayOutlook(runs: RunState[]): Promise<void> {
   for (const message of new Set(outlook.map((entry) => entry.message))) say(message);
 }
 
-/** The result of `run` or `wait`, on stdout. */
+/** Prints the result of `run` or `wait` on stdout, and returns the exit code. */
 export function printOutcome(
   link: Link,
   { states, exitCode }: Followed,

@@ -22,7 +22,7 @@ export async function connect(home: Home, options: EngineOptions = {}): Promise<
   return { ...(await dial(home, target)), engine };
 }
 
-/** Starts nothing. */
+/** Connects to a server that is running already. */
 export async function dial(
   home: Home,
   target: Cluster & { embedded?: boolean },

@@ -2,8 +2,8 @@ import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { DISK_FULL } from '../../platform/temporal/names.js';
 import { oneLine } from '../../platform/text.js';
 import type { RunState } from '../state/state.js';
+import type { Link } from './engine-connection.js';
 import { failingTask, faultsIn } from './history.js';
-import type { Link } from './link.js';
 import { describeWorkflow } from './workflow.js';
 
 const DEADLINE_MS = 10_000;
@@ -22,7 +22,7 @@ function failingStep({ raw }: WorkflowExecutionDescription): Trouble | undefined
 export async function reviveOrExplain(link: Link, state: RunState): Promise<Trouble | undefined> {
   const { client } = await link.open();
   return client.withDeadline(Date.now() + DEADLINE_MS, async () => {
-    await (await link.handleOf(state)).mend();
+    await (await link.handleOf(state)).repair();
     const workflow = await describeWorkflow(client, state.workflowId);
     const isOpen = workflow?.status.name === 'RUNNING';
     const failed = isOpen && (await failingTask(client, workflow));
@@ -32,7 +32,7 @@ export async function reviveOrExplain(link: Link, state: RunState): Promise<Trou
       return { code: 'workflow_task_failing', message: `The run's workflow task keeps failing: ${cause} ${cure}` };
     }
     if (isOpen && workflow.raw.pendingActivities?.length) return failingStep(workflow);
-    if (!isOpen || !workflow.raw.pendingWorkflowTask) await link.nudge(state);
+    if (!isOpen || !workflow.raw.pendingWorkflowTask) await link.syncRun(state);
     return undefined;
   });
 }

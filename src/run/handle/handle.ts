@@ -1,21 +1,24 @@
 import type { Request } from '../state/events.js';
 import type { RunState } from '../state/state.js';
-import type { Posted } from '../view/summary.js';
+import type { RunMemo } from '../view/memo.js';
 import type { Resumption } from './remote-requests.js';
 
 export type Stop = 'pause' | 'pause-now' | 'cancel';
 export type Message = Extract<Request, { type: 'steer' | 'approve' }>;
 
-/** Each request returns once `summary` reflects it, or throws its refusal. */
+/**
+ * The one way from a command to a run, local or remote. Each request returns once `summary` reflects it, or throws its
+ * refusal.
+ */
 export interface Handle {
   /** What a command on this machine calls the run. */
   readonly name: string;
-  readonly summary: Posted;
+  readonly summary: RunMemo;
   /** Undefined if only the run's workflow has it. */
   readonly state: RunState | undefined;
   send(request: Message): Promise<void>;
   stop(how: Stop, force?: boolean): Promise<void>;
-  /** False if it was under way already. */
+  /** Returns false if the run was under way already. */
   resume(options: Resumption): Promise<boolean>;
   reopen(note: string): Promise<void>;
   json(): object;

@@ -9,7 +9,7 @@ import { lastSignOfLife } from '../follow/endings.js';
 import type { RunState } from '../state/state.js';
 import { shouldMove, statusOf } from '../state/status.js';
 import type { Trouble } from './diagnose.js';
-import type { Link } from './link.js';
+import type { Link } from './engine-connection.js';
 import type { LocatedRun } from './locate.js';
 
 export interface Health {
@@ -18,7 +18,7 @@ export interface Health {
   live?: Live;
 }
 
-/** A running step shows life every second. */
+/** A running step writes its live file every second, so this long without one means trouble. */
 const QUIET_MS = 3000;
 const FULL_BELOW_BYTES = 1024 * 1024;
 
@@ -60,10 +60,10 @@ async function askEngine(link: Link, state: RunState): Promise<Trouble | undefin
 }
 
 /**
- * Reads files, unless a run that should be moving is not: then it brings back the engine, and asks it why. An engine
- * that a person stopped stays down, since looking must not start paid work against their will.
+ * Finds out whether a run is moving, from its files. If it should be and is not, this restarts the engine and asks it
+ * why. An engine that a person stopped stays down, since looking must not start paid work against their will.
  */
-export async function checkOn(
+export async function checkHealth(
   { state, recordOnly, home }: Pick<LocatedRun, 'state' | 'recordOnly' | 'home'>,
   link: Link,
 ): Promise<Health> {

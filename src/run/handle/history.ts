@@ -24,7 +24,7 @@ export async function failingTask(
   return last?.workflowTaskFailedEventAttributes;
 }
 
-/** As when the files that it names are gone. */
+/** Whether the history cannot be replayed, as when the private files that it names are gone. */
 export const isHistoryUnusable = async (client: Client, workflow: WorkflowExecutionDescription): Promise<boolean> =>
   (await failingTask(client, workflow))?.cause === NON_DETERMINISTIC;
 
@@ -34,7 +34,7 @@ export function lastSeenIn(events: Events): number {
   return Number(lastRun?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
 }
 
-/** Those that came after the workflow last ran. They would be lost with this execution. */
+/** Returns the signals that came after the workflow last ran, which would be lost with this execution. */
 export async function signalsNotTaken(client: Client, workflow: Execution): Promise<SignalName[]> {
   const events = await eventsOf(client, workflow);
   const seenUpTo = lastSeenIn(events);
@@ -53,10 +53,15 @@ export async function signalsNotTaken(client: Client, workflow: Execution): Prom
     .slice(-20);
 }
 
-/** These only say that a worker went away, that a stage has another turn, or that the pool is to be asked again. */
+/**
+ * These failures only say that a worker went away, that a stage has another turn, or that the pool is to be asked
+ * again.
+ */
 const NO_FAULTS = ['Interrupted', 'InvalidOutputs', 'AgentFailed', NOT_YET];
 
-/** The activities whose last attempt failed by a fault. A timeout is none: the next worker takes the step up. */
+/**
+ * Returns the activities whose last attempt failed with an error. A timeout is none, since the next worker takes over.
+ */
 export const faultsIn = ({
   pendingActivities,
 }: WorkflowExecutionDescription['raw']): NonNullable<typeof pendingActivities> =>

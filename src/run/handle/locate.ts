@@ -1,5 +1,4 @@
-import { statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { UserError, messageOf } from '../../platform/errors.js';
 import { listFolder } from '../../platform/files/files.js';
 import type { Project } from '../../platform/git/types.js';
@@ -8,12 +7,13 @@ import { looseSettings } from '../../project/config/loose.js';
 import { findProject } from '../../project/find.js';
 import { stateIn } from '../folder/list.js';
 import { keyOfProject } from '../folder/project-key.js';
-import { hasHistory, readState, runDirOf, workflowIdOf } from '../folder/store.js';
+import { readState, runDirOf, workflowIdOf } from '../folder/store.js';
 import type { RunState } from '../state/state.js';
+import { runIdOf } from './shell.js';
 import { readSnapshot } from './snapshot.js';
 
 /** The folders that hold a project's runs. */
-export interface Place {
+export interface ProjectFolders {
   home: Home;
   project: Project;
   /** The project's name in the home. */
@@ -22,20 +22,23 @@ export interface Place {
   runsDir: string;
 }
 
-export interface LocatedRun extends Place {
+export interface LocatedRun extends ProjectFolders {
   state: RunState;
   /** This home has no such run: the state is the record's copy, and no engine here will move it. */
   recordOnly: boolean;
 }
 
-export async function findPlace(cwd: string = process.cwd(), options: { needsConfig?: boolean } = {}): Promise<Place> {
+export async function findProjectFolders(
+  cwd: string = process.cwd(),
+  options: { needsConfig?: boolean } = {},
+): Promise<ProjectFolders> {
   const project = await findProject(cwd, options);
   const [home, own] = await Promise.all([openHome(), looseSettings(project, ['runs_dir'])]);
   const runsDir = resolve(project.root, own.runs_dir ?? '.harness/runs');
   return { home, project, key: await keyOfProject(home, project, runsDir), runsDir };
 }
 
-export async function readRun(place: Place, id: string): Promise<LocatedRun | undefined> {
+export async function readRun(place: ProjectFolders, id: string): Promise<LocatedRun | undefined> {
   const dir = runDirOf(place.home.dir, workflowIdOf(place.key, id));
   if (!dir) return undefined;
   const own = await readSnapshot(dir);
@@ -46,37 +49,35 @@ export async function readRun(place: Place, id: string): Promise<LocatedRun | un
 }
 
 /** The project may have been moved or copied since the record was written. */
-function ofRecord(place: Place, copy: RunState, record: string): LocatedRun {
+function ofRecord(place: ProjectFolders, copy: RunState, record: string): LocatedRun {
   return { ...place, state: { ...copy, where: { ...copy.where, ...place.project, record } }, recordOnly: true };
 }
 
 /** The names of the folders that may hold a run. */
-export async function runIds({ home, key, runsDir }: Place): Promise<string[]> {
+export async function runIds({ home, key, runsDir }: ProjectFolders): Promise<string[]> {
   const names = await Promise.all([listFolder(join(home.dir, 'runs', key)), listFolder(runsDir)]);
   return [...new Set(names.flat())].filter((name) => !name.startsWith('.') && !name.endsWith('.yaml'));
 }
 
 /** Every run of the project, oldest first. One that cannot be read is reported, and does not hide the others. */
-export async function readRuns(place: Place, report: (problem: string) => void): Promise<LocatedRun[]> {
-  const read = (id: string): LocatedRun | undefined => {
+export async function readRuns(place: ProjectFolders, report: (problem: string) => void): Promise<LocatedRun[]> {
+  const runs: LocatedRun[] = [];
+  for (const id of await runIds(place)) {
     const dir = runDirOf(place.home.dir, workflowIdOf(place.key, id));
-    if (!dir) return undefined;
-    const own = stateIn(dir, report);
-    if (own) return { ...place, state: own, recordOnly: false };
+    if (!dir) continue;
+    // Nearly every state is whole, and reading it at once is several times quicker.
+    const own = stateIn(dir, () => {}) ?? (await readSnapshot(dir).catch((error) => (report(messageOf(error)), null)));
     const record = join(place.runsDir, id);
     const copy = own === undefined && stateIn(record, report);
-    return copy ? ofRecord(place, copy, record) : undefined;
-  };
-  const ids = await runIds(place);
-  for (const dir of ids.flatMap((id) => runDirOf(place.home.dir, workflowIdOf(place.key, id)) ?? []))
-    if (!statSync(join(dir, 'state.json'), { throwIfNoEntry: false })?.size && hasHistory(dir))
-      await readSnapshot(dir).catch((error: unknown) => report(messageOf(error)));
-  return ids.flatMap((id) => read(id) ?? []).sort((a, b) => a.state.startedAt - b.state.startedAt);
+    if (own) runs.push({ ...place, state: own, recordOnly: false });
+    else if (copy) runs.push(ofRecord(place, copy, record));
+  }
+  return runs.sort((a, b) => a.state.startedAt - b.state.startedAt);
 }
 
 export class NoSuchRun extends UserError {
   constructor(
-    readonly place: Place,
+    readonly place: ProjectFolders,
     readonly id: string,
     message: string,
     next: string,
@@ -87,8 +88,8 @@ export class NoSuchRun extends UserError {
 
 /** `idOrPath` is a run's id, or the path of its story. */
 export async function locateRun(idOrPath: string, cwd: string = process.cwd()): Promise<LocatedRun> {
-  const place = await findPlace(cwd);
-  const id = basename(idOrPath).replace(/\.ya?ml$/i, '');
+  const place = await findProjectFolders(cwd);
+  const id = runIdOf(idOrPath);
   const run = await readRun(place, id);
   if (run) return run;
   const { nearest, quoted } = await import('../../platform/yaml/problem.js');

@@ -8,10 +8,10 @@ export interface Signed {
   signature: string;
 }
 
-/** Leaves room under 64 KB for what travels with it. */
+/** This leaves room under 64 KB for what travels with a signed value. */
 export const MAX_SIGNED_BYTES = 48_000;
 
-/** Of whatever a signal carried, only the three fields, and only if they are small. */
+/** Takes only the three fields from whatever a signal carried, and only if they are small. */
 export function signedIn(value: unknown): Signed | undefined {
   const { id, body, signature } = (value ?? {}) as Record<string, unknown>;
   if (typeof id !== 'string' || typeof body !== 'string' || typeof signature !== 'string') return undefined;
@@ -21,8 +21,8 @@ export function signedIn(value: unknown): Signed | undefined {
     : undefined;
 }
 
-/** Names a story by commits, so that the worker reads the text from its own clone. */
-export interface Order {
+/** A story as it is pushed. It is named by commits, so that the worker reads the text from its own clone. */
+export interface PushedStory {
   /** The project's folder in the repository; empty at the top. */
   project: string;
   id: string;
@@ -41,24 +41,24 @@ export interface Resumption {
   skip?: boolean;
 }
 
-/** What the stories of one command share. Each worker names it by its digest. */
+/** The limits that the stories of one command share. Each worker names the batch by their digest. */
 export type SharedLimits = Pick<Batch, 'startedAt' | 'runs' | 'until' | 'maxCostUsd'>;
 
-/** These read the plan that their order names, and have a run with no worker wait for one. */
-export const ORDERS = ['run', 'reopen', 'refresh', 'abort-refresh'];
+/** These requests name a pushed story, and make a run with no worker wait for one. */
+export const STORY_REQUESTS = ['run', 'reopen', 'refresh', 'abort-refresh'];
 
 export type RemoteRequest =
   /** Starts a run in the pool, or resumes it. No worker takes it before `at`. */
-  | ({ type: 'run'; order: Order; limits?: SharedLimits; at?: number } & Resumption)
-  | { type: 'reopen'; order: Order; note: string }
-  | { type: 'refresh' | 'abort-refresh'; order: Order }
+  | ({ type: 'run'; order: PushedStory; limits?: SharedLimits; at?: number } & Resumption)
+  | { type: 'reopen'; order: PushedStory; note: string }
+  | { type: 'refresh' | 'abort-refresh'; order: PushedStory }
   | { type: 'bind'; limits: SharedLimits }
-  /** Under the plan that it has. */
+  /** This resumes the run under the plan that it has. */
   | ({ type: 'resume' } & Resumption)
   | { type: 'steer'; text: string }
   | { type: 'approve'; changes?: string };
 
-/** Good for one execution of one workflow, and there once. */
+/** What is signed for a remote request. It is valid once, for one execution. Other versions read these keys. */
 export interface RequestEnvelope {
   format: 1;
   workflowId: string;
@@ -68,7 +68,7 @@ export interface RequestEnvelope {
 
 export interface Answer {
   id: string;
-  /** The one that reflects it. With no revision and no refusal, only its signature has been checked. */
+  /** The revision that reflects the request. With neither this nor a refusal, only its signature has been checked. */
   revision?: number;
   refusal?: string;
   /** It was refused only because there is nothing to do. */

@@ -5,14 +5,14 @@ import type { Env } from '../../platform/processes/variables.js';
 import { say } from '../../platform/terminal/output.js';
 import type { Request } from '../state/events.js';
 import type { RunState } from '../state/state.js';
-import type { Link } from './link.js';
+import type { Link } from './engine-connection.js';
 import { readSnapshot } from './snapshot.js';
 
 const POLL_MS = 20;
 const PATIENCE_MS = 20_000;
 const ANSWER_MS = 60_000;
 
-export async function look({ id, where }: RunState): Promise<RunState> {
+export async function readLatest({ id, where }: RunState): Promise<RunState> {
   const state = await readSnapshot(where.dir);
   if (state) return state;
   throw new UserError(`The state of ${id} is gone from ${where.dir}.`, {
@@ -20,28 +20,28 @@ export async function look({ id, where }: RunState): Promise<RunState> {
   });
 }
 
-/** Waits a little for the state to be as wanted, and gives what it last saw. */
-export async function lookUntil(run: RunState, wanted: (state: RunState) => boolean): Promise<RunState> {
+/** Waits a little for the state to be as wanted, and returns the last one that it read. */
+export async function waitForState(run: RunState, wanted: (state: RunState) => boolean): Promise<RunState> {
   for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
-    const state = await look(run);
+    const state = await readLatest(run);
     if (wanted(state) || Date.now() > deadline) return state;
   }
 }
 
-/** Makes sure that the run has a workflow, and gives its state once that has begun. */
+/** Makes sure that the run has a workflow, and returns its state once that has begun. */
 export async function handOver(link: Link, run: RunState): Promise<RunState> {
-  await link.nudge(run).catch((cause: unknown) => {
+  await link.syncRun(run).catch((cause: unknown) => {
     throw new UserError(`The engine could not be reached: ${messageOf(cause)}`, {
       next: `\`storyrun wait ${run.id}\` goes on with the run once the engine is back.`,
       cause,
     });
   });
-  const state = await lookUntil(run, ({ revision }) => revision > 0);
+  const state = await waitForState(run, ({ revision }) => revision > 0);
   if (state.revision === 0) say(`The engine has not begun ${run.id} yet. It will when it can.`, 'yellow');
   return state;
 }
 
-/** Gives the state once it reflects the request, or throws the workflow's refusal. Later jobs get `env`. */
+/** Returns the state once it reflects the request, or throws the workflow's refusal. Later jobs get `env`. */
 export async function send(link: Link, run: RunState, request: Request, env?: Env): Promise<RunState> {
   const [{ maskFor }, { NEVER_MASKED }] = await Promise.all([
     import('../folder/secrets.js'),
@@ -58,5 +58,5 @@ export async function send(link: Link, run: RunState, request: Request, env?: En
       cause,
     });
   }
-  return look(run);
+  return readLatest(run);
 }

@@ -8,7 +8,7 @@ import type { Env } from '../../platform/processes/variables.js';
 /** The environment that a run's jobs get: this shell's, less what an enclosing turn or job put there. */
 export function shellEnv(): Env {
   const { STORYRUN_ID, STORYRUN_STAGE, STORYRUN_ATTEMPT, STORYRUN_OUTPUTS, ...env } = process.env;
-  // With a job's marker they would be ended when that job ends, as a schedule's command does at once.
+  // Jobs that kept another job's marker would be ended with that job, and a schedule's command ends at once.
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isMarker(name))) as Env;
 }
 

@@ -1,7 +1,10 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { signedIn, type Signed } from './remote-requests.js';
 
-/** Part of what is signed, so that one kind of value cannot pass for another. */
+/**
+ * The purpose is signed too, so that one kind of value cannot pass for another. `letter` is what other versions call a
+ * request.
+ */
 type Purpose = 'letter' | 'checkpoint';
 
 const signatureOf = (key: string, purpose: Purpose, id: string, body: string): Buffer =>
@@ -17,7 +20,7 @@ export function sign(
   return { id, body, signature: signatureOf(key, purpose, id, body).toString('hex') };
 }
 
-/** Undefined unless this key sealed it for this purpose. */
+/** Returns undefined unless this key signed the value for this purpose. */
 export function verifySigned<T>(key: string, purpose: Purpose, value: unknown): T | undefined {
   const { body } = (value ?? {}) as Partial<Signed>;
   // A checkpoint never crosses Temporal, and so has no limit on its size.

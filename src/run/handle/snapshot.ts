@@ -5,7 +5,7 @@ import { unlessDamaged } from '../../platform/files/stored.js';
 import { openHome } from '../../platform/home.js';
 import { hasHistory, readState } from '../folder/store.js';
 import type { RunState } from '../state/state.js';
-import { withLink } from './link.js';
+import { withLink } from './engine-connection.js';
 
 /** A run's state from its folder in the home. One that is lost or damaged is first restored from Temporal. */
 export async function readSnapshot(dir: string): Promise<RunState | undefined> {

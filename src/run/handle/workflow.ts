@@ -1,4 +1,4 @@
-// A run's workflow, as the commands and the worker reach it. They start one from the snapshot when it cannot serve.
+// A run's workflow, as the commands and the worker reach it. They start one from the snapshot when it cannot be used.
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -21,12 +21,12 @@ import { FAILURES, inputOf, type SentRequest, type SignalName } from '../protoco
 import type { Request } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import { hasEnded } from '../state/status.js';
-import { postedIn } from '../view/summary.js';
+import { memoIn } from '../view/memo.js';
 import { isHistoryUnusable, signalsNotTaken } from './history.js';
 
 const RETRY_MS = 200;
 const MAX_TRIES = 50;
-/** Longer than a command waits for its answer, with room for a cluster's clock. */
+/** This is longer than a command waits for its answer, with room for a cluster's clock to differ. */
 const REQUEST_LIFE_MS = 300_000;
 const HOW_TO =
   'The signals `pause`, `resume` and `cancel` need no input. Logs, the diff and the proof stay out of Temporal: `storyrun ui` shows them.';
@@ -50,7 +50,7 @@ export async function describeWorkflow(client: Client, id: string): Promise<Work
   }
 }
 
-/** The refusal of an Update, as the command's own error. */
+/** Turns the refusal of an Update into the command's own error. */
 export function refusalIn(error: unknown): UserError | undefined {
   const cause = error instanceof WorkflowUpdateFailedError ? (error.cause as ApplicationFailure) : undefined;
   if (cause?.type !== FAILURES.refused) return undefined;
@@ -81,14 +81,13 @@ async function retrying<T>(work: () => Promise<T>): Promise<T> {
 export class RunHandle {
   constructor(
     private readonly engine: WorkflowAccess,
-    /** The snapshot. */
     private readonly state: RunState,
   ) {}
 
   /** Makes sure that the run has a workflow, and has that write the snapshot and ask for a slot. */
   sync(): Promise<void> {
     return retrying(async () => {
-      if ((await this.mend()) !== 'serves') return;
+      if ((await this.repair()) !== 'serves') return;
       const { workflow } = this.engine.client;
       await workflow.signalWithStart(this.state.kind, { ...this.options(), signal: 'sync' satisfies SignalName });
     });
@@ -101,7 +100,7 @@ export class RunHandle {
     const sent: SentRequest = { private: { run: workflowId, nonce, id, request, until: Date.now() + REQUEST_LIFE_MS } };
     if (env) await saveRequestEnv(where.dir, id, env);
     await retrying(async () => {
-      await this.mend(request.type === 'pause' || request.type === 'cancel');
+      await this.repair(request.type === 'pause' || request.type === 'cancel');
       const start = new WithStartWorkflowOperation(kind, {
         ...this.options(),
         workflowIdConflictPolicy: 'USE_EXISTING',
@@ -119,7 +118,7 @@ export class RunHandle {
    * Acts on what became of the workflow: one that a person terminated means a cancelled run, and one whose history cannot
    * be replayed is replaced. Then hands over a stop that was asked for while the engine was down.
    */
-  async mend(isStopping = false): Promise<'serves' | 'replaced' | 'elsewhere'> {
+  async repair(isStopping = false): Promise<'serves' | 'replaced' | 'elsewhere'> {
     const { client, home, rules } = this.engine;
     const { workflowId, pool, where } = this.state;
     const found = await describeWorkflow(client, workflowId);
@@ -153,7 +152,7 @@ export class RunHandle {
     const { taskQueue, type, memo } = workflow;
     return (
       taskQueue === this.engine.home.taskQueue ||
-      (type === 'pooled' && !memo?.version && postedIn(workflow)?.host === this.state.pool?.host)
+      (type === 'pooled' && !memo?.version && memoIn(workflow)?.host === this.state.pool?.host)
     );
   }
 
@@ -170,6 +169,6 @@ export class RunHandle {
   }
 }
 
-/** A run of the same id whose folder has since been removed. */
+/** Whether the workflow belongs to an earlier run of the same id, whose folder has since been removed. */
 const isOfOtherRun = ({ memo }: WorkflowExecutionDescription, state: RunState): boolean =>
   typeof memo?.version === 'string' ? !memo.version.endsWith(versionOf('', state)) : state.revision === 0;

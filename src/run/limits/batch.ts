@@ -12,7 +12,7 @@ export interface Batch {
   format: 1;
   id: string;
   startedAt: number;
-  /** In the order in which they can be built. `spentUsd` is what each had cost before the batch. */
+  /** The runs are in the order in which they can be built. `spentUsd` is what each had cost before the batch. */
   runs: { id: string; spentUsd: number }[];
   leftOut?: LeftOut[];
   /** In epoch ms. */
@@ -20,7 +20,7 @@ export interface Batch {
   maxCostUsd?: number;
   /** Its stories were handed to the pool, and this file is only for the digest. */
   pool?: boolean;
-  /** When nothing in it could first move without a person. */
+  /** The first time at which none of its runs could move without a person. */
   endedAt?: number;
 }
 

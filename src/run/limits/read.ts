@@ -1,7 +1,7 @@
 import { UserError } from '../../platform/errors.js';
-import type { Place } from '../handle/locate.js';
+import type { ProjectFolders } from '../handle/locate.js';
+import { costOf } from '../state/cost.js';
 import type { RunState } from '../state/state.js';
-import { costOf } from '../state/status.js';
 import { isLimit, limitOf, spentBy, type Batch } from './batch.js';
 import { batchesDir, readBatch, statesOf } from './store.js';
 
@@ -26,7 +26,7 @@ export async function readLimits({ until, maxCost }: LimitOptions, from: number 
 }
 
 /** A person who resumes a run after its batch has reached a limit wants it to go on all the same. */
-export async function isPastLimit({ home, key }: Place, state: RunState): Promise<boolean> {
+export async function isPastLimit({ home, key }: ProjectFolders, state: RunState): Promise<boolean> {
   if (state.batch === undefined) return false;
   const batch = await readBatch(batchesDir(home.dir, key), state.batch).catch(() => undefined);
   if (!batch || isLimit(state.hold?.code)) return true;

@@ -12,7 +12,7 @@ const numberOf = (id: string): number => Number(id.slice('batch-'.length));
 
 export const batchesDir = (homeDir: string, project: string): string => join(homeDir, 'batches', project);
 
-/** Oldest first. */
+/** Returns the ids, oldest first. */
 export async function batchIds(dir: string): Promise<string[]> {
   const ids = (await listFolder(dir)).flatMap((name) => /^batch-\d+(?=\.json$)/.exec(name) ?? []);
   return ids.sort((a, b) => numberOf(a) - numberOf(b));
@@ -24,14 +24,14 @@ export const readBatch = (dir: string, id: string): Promise<Batch | undefined> =
 export const saveBatch = (dir: string, batch: Batch): Promise<void> =>
   writeJson(join(dir, `${batch.id}.json`), batch, OWNER_ONLY);
 
-/** Gives it the next number, even when two commands ask at once. */
+/** Gives the batch the next number, even when two commands ask at once. */
 export async function createBatch(dir: string, values: Omit<Batch, 'format' | 'id'>): Promise<Batch> {
   const number = numberOf((await batchIds(dir)).at(-1) ?? '') + 1;
   const batch: Batch = { format: 1, id: `batch-${String(number).padStart(3, '0')}`, ...values };
   return (await createJson(join(dir, `${batch.id}.json`), batch, OWNER_ONLY)) ? batch : createBatch(dir, values);
 }
 
-/** Those of a batch's runs that the home has. */
+/** Returns the states of the batch's runs that this home has. */
 export async function statesOf(
   homeDir: string,
   project: string,

@@ -9,7 +9,7 @@ import { createState, readState, runDirOf, stepDir, workflowIdOf } from '../fold
 import type { LocatedRun } from '../handle/locate.js';
 import type { RunState } from '../state/state.js';
 
-/** A completed story of which only the record is left, as this home would hold it. Its branch has all the work. */
+/** Gives a completed story, of which only the record is left, a place in this home. Its branch has all the work. */
 export function asAdopted({ state, home, key, project }: LocatedRun): RunState {
   const workflowId = workflowIdOf(key, state.id);
   const dir = runDirOf(home.dir, workflowId) as string;

@@ -8,12 +8,12 @@ import { oneLine } from '../../platform/text.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { mirrorState } from '../folder/record.js';
 import { createState, runDirOf, saveEnv, savePlan, workflowIdOf } from '../folder/store.js';
-import type { Link } from '../handle/link.js';
-import type { Place } from '../handle/locate.js';
+import type { Link } from '../handle/engine-connection.js';
+import type { ProjectFolders } from '../handle/locate.js';
 import { shellEnv } from '../handle/shell.js';
 import { initialState, type NewRun, type RunState } from '../state/state.js';
 import { facts } from '../view/describe.js';
-import { statusJson } from '../view/status-json-link.js';
+import { statusJson } from '../view/status-json.js';
 
 export type RunOutline = Omit<NewRun, 'id' | 'title' | 'nonce' | 'workflowId' | 'where' | 'plan' | 'startedAt'>;
 
@@ -22,7 +22,7 @@ export type RunOutline = Omit<NewRun, 'id' | 'title' | 'nonce' | 'workflowId' | 
  * comes once the id is this command's, and before anything can move.
  */
 export async function createRun(
-  { project, home, key, runsDir }: Place,
+  { project, home, key, runsDir }: ProjectFolders,
   plan: Plan,
   outline: RunOutline,
   onCreated?: (state: RunState) => Promise<void>,
@@ -43,7 +43,7 @@ export async function createRun(
     plan: await savePlan(dir, plan),
     startedAt: Date.now(),
   });
-  // First, since a worker that starts takes up any run that it finds.
+  // The environment is saved first, since a worker that starts takes up any run that it finds.
   if (!(await exists(join(dir, 'state.json')))) await saveEnv(dir, shellEnv());
   if (!(await createState(state))) return undefined;
   await mirrorState(state);

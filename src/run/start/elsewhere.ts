@@ -5,12 +5,12 @@ import { parseJson } from '../../platform/json.js';
 import { loadConfig } from '../../project/index.js';
 import { standingOf } from '../../project/stories/standing.js';
 import { runDirOf, workflowIdOf } from '../folder/store.js';
-import { readRun, type Place } from '../handle/locate.js';
+import { readRun, type ProjectFolders } from '../handle/locate.js';
 import { runIdOf } from '../handle/shell.js';
 import { initialState, type RunState } from '../state/state.js';
 
 /** A completed story that has no run and no record here, as far as its branch tells. No engine can move it. */
-export async function deliveredElsewhere(place: Place, idOrPath: string): Promise<RunState | undefined> {
+export async function deliveredElsewhere(place: ProjectFolders, idOrPath: string): Promise<RunState | undefined> {
   const { project, home, key, runsDir } = place;
   const id = runIdOf(idOrPath);
   const workflowId = workflowIdOf(key, id);

@@ -1,7 +1,7 @@
 import type { ConfigCheck } from '../../project/config/load.js';
 import type { Story } from '../../project/stories/schema.js';
 import type { Standings } from '../../project/stories/standing.js';
-import type { Link } from '../handle/link.js';
+import type { Link } from '../handle/engine-connection.js';
 import type { RunState } from '../state/state.js';
 
 export interface Asking {
@@ -15,13 +15,13 @@ export interface StartOptions {
   base?: string;
   allowRed?: boolean;
   pipeline?: string;
-  /** Against `base`. Many stories share one, which reads the history once. */
+  /** Where the stories stand against `base`. Many stories share one, so that git's history is read once. */
   standings?: () => Promise<Standings>;
-  /** Likewise. */
+  /** The checked config, which many stories share too. */
   settings?: () => Promise<ConfigCheck>;
 }
 
-/** A story that has passed every refusal. Nothing has been made or spent until `begin` is called. */
+/** A story that has passed every check. Nothing has been made or spent until `begin` is called. */
 export interface Admission {
   story?: Story;
   /** `batch` names the batch whose limits are to bind the run. */

@@ -83,11 +83,14 @@ export async function findOrigin(project: Project, plan: Plan, options: StartOpt
       next: 'Switch to another branch, and try again.',
     });
   }
-  // Named by its commit: the work was done there, and must not follow a branch that has moved on.
+  // The base is named by its commit, since the work was done there and must not follow a branch that has moved on.
   return { branch, baseRef: work.parent.slice(0, 12), base: work.parent, published: tip, tree: work.tree };
 }
 
-/** git keeps branches as paths, so `story` and `story/x` cannot both exist. Found at delivery, that would come dear. */
+/**
+ * git keeps branches as paths, so `story` and `story/x` cannot both exist. At delivery the work would be paid for
+ * already.
+ */
 export async function refuseNameClash(project: Project, branch: string): Promise<void> {
   const related = await git(
     project,

@@ -13,13 +13,15 @@ import { titleFrom } from '../../project/commit-message.js';
 import { loadConfig, loadPlan } from '../../project/index.js';
 import { planOf } from '../folder/record.js';
 import { checkedMessage } from '../handle/control.js';
-import { readRuns, runIds, type Place } from '../handle/locate.js';
+import { readRuns, runIds, type ProjectFolders } from '../handle/locate.js';
 import { statusOf } from '../state/status.js';
 import type { Admitted, StartOptions } from './options.js';
 import { admit, admitPlan } from './start.js';
 
-/** Past every run, branch and merged report, so that a fresh clone does not use a number again. */
-export async function freeId(place: Place, ref: string | undefined, taken: string[]): Promise<string> {
+/**
+ * Returns an id above that of every run, branch and merged report, so that a fresh clone does not use a number again.
+ */
+export async function freeId(place: ProjectFolders, ref: string | undefined, taken: string[]): Promise<string> {
   const { config } = await loadConfig(place.project);
   const git = Git.at(place.project.root);
   const { commit } = await resolveBase(place.project.top, ref ?? config.base_branch);
@@ -30,9 +32,9 @@ export async function freeId(place: Place, ref: string | undefined, taken: strin
   return nextId('quick', [...names, ...(await runIds(place)), ...taken]);
 }
 
-/** The run of the same sentence that has neither completed nor been given up. Another would be paid for twice. */
+/** Finds an unfinished run of the same sentence, since starting another would pay for the work twice. */
 async function sameRequest(
-  place: Place,
+  place: ProjectFolders,
   text: string,
   { base, pipeline = 'quick' }: StartOptions,
 ): Promise<string | undefined> {
@@ -65,14 +67,15 @@ export async function loadQuickPlan(
 
 /** Makes a story of a sentence. Its file goes beside the run's record, where git ignores it and the person can edit it. */
 export async function admitMessage(
-  place: Place,
+  place: ProjectFolders,
   message: string,
   options: StartOptions,
   inPool: string[],
 ): Promise<Admitted> {
   const text = checkedMessage(message);
   const id = await freeId(place, options.base, inPool);
-  // After the id is chosen, so that of two commands at once, the second either sees this run or finds its id taken.
+  // This comes after the id is chosen, so that of two commands at once, the second either sees this run or finds its id
+  // taken.
   const earlier = await sameRequest(place, text, options);
   if (earlier) return admit(place, earlier, options);
   const { plan, warnings } = await loadQuickPlan(place.project, id, text, options.pipeline);

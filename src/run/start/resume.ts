@@ -15,16 +15,16 @@ import { withResolver } from '../../project/plan/resolver.js';
 import { plannedInPlaceOf } from '../../project/stories/planned.js';
 import { refuseNewerBase, refuseReopening } from '../branch/refusals.js';
 import { readPlan, savePlan } from '../folder/store.js';
-import type { Link } from '../handle/link.js';
+import type { Link } from '../handle/engine-connection.js';
 import type { LocatedRun } from '../handle/locate.js';
-import { lookUntil, send } from '../handle/requests.js';
+import { send, waitForState } from '../handle/requests.js';
 import { shellEnv } from '../handle/shell.js';
 import { isPastLimit } from '../limits/read.js';
 import type { RunState } from '../state/state.js';
 import { holdOf } from '../state/status.js';
 import { refuse } from '../transitions/refusals.js';
 import { facts, indent } from '../view/describe.js';
-import { statusJson } from '../view/status-json-link.js';
+import { statusJson } from '../view/status-json.js';
 import type { Admission, StartOptions } from './options.js';
 import { checkRunnable } from './refusals.js';
 
@@ -79,22 +79,26 @@ export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Pr
   refuseMoveWithinRepository(run);
   const old = await readPlan(state.where.dir, state.plan).catch(() => known);
   const { plan: read, warnings } = await readAgain(run, old, file);
-  // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.
+  // The run's setup and conversations are inside its sandbox, so only a config that names another one changes it.
   if (old && !state.completed && !(await hasSetting(project, 'sandbox')))
     read.config = { ...read.config, sandbox: old.config.sandbox };
   const plan = state.refresh || old?.pipeline.stages.some(isResolver) ? await withResolver(project, read) : read;
   const { payers } = await checkRunnable(project, plan, state.base);
-  const lost = { changes: ['the whole plan, since its frozen copy was missing or damaged'], rework: false };
+  const lost = { changes: ["everything, since the run's own copy was missing or damaged"], rework: false };
   return { plan, warnings, payers, ...(old ? planChanges(old, plan) : lost) };
 }
 
 export function sayWhatIsTakenUp(link: Link, state: RunState, { changes, warnings, payers }: Refrozen): void {
   say(facts(['Paid by', payers.join('; ')], ['Temporal', statusJson(state, link.engine()).ui_url]));
   for (const warning of warnings) say(`note: ${warning}`, 'yellow');
-  say(changes.length > 0 ? `Changed in the plan:\n${indent(changes.join('\n'))}` : 'The plan is unchanged.');
+  say(
+    changes.length > 0
+      ? `Changed since the run last read the story and the config:\n${indent(changes.join('\n'))}`
+      : 'The story and the config are unchanged.',
+  );
 }
 
-/** For a run that is on hold, or about to be. */
+/** Checks a resume of a run that is on hold, or about to be. */
 export async function admitResume(run: LocatedRun, options: ResumeOptions): Promise<Admission> {
   const { stage, allowRed, skip } = options;
   refuse(run.state, { type: 'resume', stage, skip });
@@ -133,9 +137,9 @@ export async function reopenRun(link: Link, run: LocatedRun, note: string): Prom
   return send(link, run.state, { type: 'reopen', plan, note }, shellEnv());
 }
 
-/** A run that is moments from its hold is let reach it, so that its work is saved and its allowances are renewed. */
+/** Lets a run that is about to stop do so first, so that its work is saved and its allowances are renewed. */
 async function onceStopped(link: Link, state: RunState): Promise<RunState> {
   if (holdOf(state) || (state.hold?.status === 'paused' && !state.hold.urgent)) return state;
-  await link.nudge(state);
-  return lookUntil(state, (now) => !now.hold || holdOf(now) !== null);
+  await link.syncRun(state);
+  return waitForState(state, (now) => !now.hold || holdOf(now) !== null);
 }

@@ -8,13 +8,13 @@ import { listPaths, oneLine } from '../../platform/text.js';
 import { findStory, loadConfig, loadPlan } from '../../project/index.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { planOf } from '../folder/record.js';
-import type { Link } from '../handle/link.js';
-import { locateRun, readRun, type Place } from '../handle/locate.js';
+import type { Link } from '../handle/engine-connection.js';
+import { locateRun, readRun, type ProjectFolders } from '../handle/locate.js';
 import { handOver, send } from '../handle/requests.js';
 import { refuseOwnTurn, runIdOf } from '../handle/shell.js';
 import type { RunState } from '../state/state.js';
 import { facts } from '../view/describe.js';
-import { statusJson } from '../view/status-json-link.js';
+import { statusJson } from '../view/status-json.js';
 import { createRun, introduce } from './create.js';
 import type { Admission, Admitted, Asking, StartOptions } from './options.js';
 import { findOrigin } from './origin.js';
@@ -27,13 +27,20 @@ import {
 } from './refusals.js';
 import { admitResume } from './resume.js';
 
-/** The story's file. A run under way needs none, and can be followed while its story or the config is being edited. */
-async function storyFileOf({ project }: Place, story: string, { settings }: StartOptions): Promise<string> {
+/**
+ * Finds the story's file. A run under way needs none, so it can be followed while its story or the config is being
+ * edited.
+ */
+async function storyFileOf({ project }: ProjectFolders, story: string, { settings }: StartOptions): Promise<string> {
   return findStory(project, (await loadConfig(project, await settings?.())).config, story);
 }
 
 /** Decides what `run STORY` does: start it, resume it or follow it. `story` is an id or a path. */
-export async function admit(place: Place, story: string, options: StartOptions & Asking = {}): Promise<Admitted> {
+export async function admit(
+  place: ProjectFolders,
+  story: string,
+  options: StartOptions & Asking = {},
+): Promise<Admitted> {
   const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story, options);
   const id = runIdOf(file ?? story);
   refuseOwnTurn(id);
@@ -51,7 +58,7 @@ export async function admit(place: Place, story: string, options: StartOptions &
   refuseOtherBase(run.state, options.base);
   await refuseOtherPipeline(run.state, options.pipeline);
   const earlier = run.state;
-  // Resuming would waive the reserve or the bar on overage, which takes a person who names the story.
+  // Resuming would waive the reserve or the stop at overage, and only a person who names the story may do that.
   const isLeftToWake = earlier.hold?.until !== undefined && (options.all || options.scheduled !== undefined);
   if (earlier.hold && !isLeftToWake) return { id, earlier, ...(await admitResume(run, { ...options, file })) };
   const frozen = await planOf(earlier);
@@ -59,11 +66,21 @@ export async function admit(place: Place, story: string, options: StartOptions &
 }
 
 /** Starts, resumes or rejoins one story, and returns once the engine has it. */
-export async function startRun(place: Place, link: Link, story: string, options: StartOptions = {}): Promise<RunState> {
+export async function startRun(
+  place: ProjectFolders,
+  link: Link,
+  story: string,
+  options: StartOptions = {},
+): Promise<RunState> {
   return (await admit(place, story, options)).begin(link);
 }
 
-async function admitNew(place: Place, file: string, options: StartOptions, record?: RunState): Promise<Admission> {
+async function admitNew(
+  place: ProjectFolders,
+  file: string,
+  options: StartOptions,
+  record?: RunState,
+): Promise<Admission> {
   const loaded = await loadPlan(
     place.project,
     file,
@@ -82,7 +99,7 @@ interface Circumstances {
 }
 
 export async function admitPlan(
-  place: Place,
+  place: ProjectFolders,
   { plan, warnings }: { plan: Plan; warnings: string[] },
   options: StartOptions,
   { record, onCreated, onTaken }: Circumstances,
@@ -97,7 +114,7 @@ export async function admitPlan(
     story: plan.story,
     async begin(link, batch) {
       await link.start();
-      // Past the earlier run's steps, so that its records are kept.
+      // Step numbers go on from those of the earlier run, so that its records are kept.
       const counter = record?.counter ?? 0;
       const outline = { ...origin, allowRed: Boolean(options.allowRed), counter, queueing: { hasSlot: false }, batch };
       const state = await createRun(place, plan, outline, onCreated);

@@ -6,8 +6,8 @@ import { loadTaskPlan, type TaskRunOutline } from '../../project/plan/load-task.
 import { turnRecordDir } from '../folder/record.js';
 import { stepDir } from '../folder/store.js';
 import { follow, type FollowOptions } from '../follow/follow.js';
-import type { Link } from '../handle/link.js';
-import { runIds, type Place } from '../handle/locate.js';
+import type { Link } from '../handle/engine-connection.js';
+import { runIds, type ProjectFolders } from '../handle/locate.js';
 import { handOver } from '../handle/requests.js';
 import type { RunState } from '../state/state.js';
 import { createRun, introduce } from './create.js';
@@ -21,7 +21,7 @@ export interface TaskRunRequest extends Omit<TaskRunOutline, 'id' | 'name'> {
 }
 
 /** Starts a run whose turns only read, and returns once the engine has it. A refusal comes before anything is made. */
-export async function startTasks(place: Place, link: Link, request: TaskRunRequest): Promise<RunState> {
+export async function startTasks(place: ProjectFolders, link: Link, request: TaskRunRequest): Promise<RunState> {
   const { project } = place;
   const { prefix, base: wanted = 'HEAD', ...outline } = request;
   const { ref: baseRef, commit: base } = await resolveBase(project.top, wanted);
@@ -30,7 +30,7 @@ export async function startTasks(place: Place, link: Link, request: TaskRunReque
   const { payers } = await checkRunnable(project, plan, base);
   await link.start();
 
-  // Only the worktree has the branch.
+  // This branch exists only in the worktree.
   const state = await createRun(place, plan, { kind: 'task', allowRed: false, branch: id, baseRef, base });
   // Another command took the id just now.
   if (!state) return startTasks(place, link, request);
@@ -40,7 +40,7 @@ export async function startTasks(place: Place, link: Link, request: TaskRunReque
 
 /** Starts a task run and follows it, as `run` does a story. Its outputs are all there once `state.completed`. */
 export async function runTasks(
-  place: Place,
+  place: ProjectFolders,
   link: Link,
   request: TaskRunRequest,
   options: FollowOptions = {},

@@ -16,21 +16,21 @@ export type Phase =
   | 'close'
   | 'end';
 
-export interface Attempt {
+export interface SprintAttempt {
   number: number;
-  /** `pivot`: it began again at the sprint's start. */
+  /** With `pivot`, the attempt began again at the sprint's start. */
   start: 'first' | 'iterate' | 'pivot';
   gates: Pick<GateResult, 'gate' | 'status' | 'summary'>[];
-  /** Without their output, which only the latest attempt keeps. */
+  /** The checks' output is kept only for the latest attempt. */
   checks: Pick<CheckResult, 'sprint' | 'name' | 'passed'>[];
-  /** By judge. */
+  /** The scorecards by the name of the stage that gave them. */
   scorecards: Record<string, Scorecard>;
   /** Set once it is decided. `scores` is null when no evaluator was paid. */
   result?: { passed: boolean; scores: Record<string, number> | null; feedback: string[] };
 }
 
 export interface Sprint {
-  /** Its number in the project, which names its papers. */
+  /** The sprint's number in the project, which names its documents. */
   number: number;
   title: string;
   description?: string;
@@ -41,7 +41,7 @@ export interface Sprint {
   contract: Contract | null;
   /** Set when the contract is frozen. */
   frozen: { by: 'agreement' | 'person' | 'setting' } | null;
-  attempts: Attempt[];
+  attempts: SprintAttempt[];
   /** How many attempts came before the present allowance. */
   allowanceFrom: number;
   /** Where its code is: on the build's branch, or on `sideBranch`. */
@@ -83,7 +83,7 @@ export const sprintOf = (build: BuildState | undefined): Sprint | undefined =>
 export const hasPassed = ({ sprints }: BuildState): boolean =>
   sprints.length > 0 && sprints.every(({ status }) => status === 'passed');
 
-/** Beside the build's branch, since git cannot keep a branch under another. */
+/** The name puts it beside the build's branch, since git cannot keep a branch under another. */
 export const sideBranchOf = (branch: string, sprint: Sprint): string => `${branch}-sprint-${sprint.number}`;
 
 export const contractDigest = ({ contract }: Sprint): string => digestOf(JSON.stringify(contract));

@@ -14,7 +14,7 @@ import type { Usual } from './usual.js';
 
 /** What only a person may ask for. It arrives as an Update that the home's owner or a holder of the pool's key made. */
 export type Request =
-  /** `rework`: the story itself changed, not just its scope or waivers. `changes` are for the log. */
+  /** `rework` says that the story itself changed, not just its scope or waivers. `changes` are for the log. */
   | {
       type: 'resume';
       plan: string;
@@ -23,7 +23,7 @@ export type Request =
       stage?: string;
       allowRed?: boolean;
       skip?: boolean;
-      /** As for `bind`. */
+      /** The batch whose limits are to bind the run, or null for none. */
       batch?: string | null;
     }
   | { type: 'approve'; changes?: string }
@@ -44,8 +44,8 @@ export type Signal =
   | { type: 'pause'; now: boolean }
   | { type: 'cancel' };
 
-/** What the project's line decides for a run that waits. */
-export type Ruling =
+/** What the project's queue decides for a run that waits. */
+export type QueueDecision =
   { type: 'admitted' } | { type: 'kept-waiting'; code: QueueCode; message: string } | ({ type: 'over-limit' } & Limit);
 
 export interface TurnEnded {
@@ -56,7 +56,7 @@ export interface TurnEnded {
   /** What the stage has changed so far, and whether any of it was not its to change. */
   changes: Change[];
   strayed: boolean;
-  /** A judge's edits, which are undone at once. */
+  /** The edits of a stage that may only read, which are undone at once. */
   undone?: StrayRecord[];
   /** Present when the turn finished. */
   outputs?: TurnOutputs;
@@ -121,7 +121,7 @@ export type Outcome =
   | Moved
   | { type: 'not-moved'; problem?: string }
   | { type: 'moved-back'; why: string }
-  /** `markers`: what is left of a refresh's conflicts. */
+  /** `markers` lists the conflict markers that are left after a refresh. */
   | { type: 'candidate-made'; candidate: NonNullable<RunState['candidate']>; tree: string; markers?: string[] }
   | { type: 'gated'; proof: Proof }
   | Checked
@@ -145,7 +145,9 @@ export interface Past {
   expired: number;
 }
 
-/** `request` is a request's id. `refused` changes nothing but the list of those. */
-export type Control = ({ type: 'start' } | { type: 'refused' } | Request | Signal | Ruling) & { request?: string };
-export type Happening = (StepEvent | Control) & { past?: Past };
-export type RunEvent = Happening & { at: number };
+/** `request` is a request's id. A `refused` event only records that id. */
+export type Control = ({ type: 'start' } | { type: 'refused' } | Request | Signal | QueueDecision) & {
+  request?: string;
+};
+export type UntimedEvent = (StepEvent | Control) & { past?: Past };
+export type RunEvent = UntimedEvent & { at: number };

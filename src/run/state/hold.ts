@@ -47,3 +47,6 @@ export interface Hold {
   /** The work has been saved for this hold. */
   saved?: boolean;
 }
+
+/** Whether a pause saves the person money or capacity. Only their own `resume` may waive it. */
+export const isForSaving = (pause: string | undefined): boolean => pause === 'reserve' || pause === 'overage';

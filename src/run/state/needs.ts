@@ -1,8 +1,8 @@
-// What a run needs of the person: how urgently, and which command.
+// Says what a run needs of the person: how urgently, and which command.
 import type { RunState } from './state.js';
 import { holdOf, statusOf, type Status } from './status.js';
 
-/** It stands still until a person acts. */
+/** Whether the run stands still until a person acts. */
 export function needsPerson(state: RunState): boolean {
   const hold = holdOf(state);
   return (
@@ -23,7 +23,10 @@ export function nextCommand(state: RunState): string {
 
 const ORDER: Status[] = ['escalated', 'waiting', 'running', 'paused', 'queued', 'completed', 'cancelled'];
 
-/** Those that need a person first, the longest waiting on top; then those under way; then the rest, latest first. */
+/**
+ * Sorts runs that need a person first, with the longest waiting on top, then those under way, then the rest, latest
+ * first.
+ */
 export function byNeed(a: RunState, b: RunState): number {
   const [first, second] = [statusOf(a), statusOf(b)];
   const hasEnded = first === 'completed' || first === 'cancelled';

@@ -5,7 +5,10 @@ import type { Taker, TurnEnding } from '../../agents/turn-report.js';
 import type { Conflict } from '../../platform/git/store/transplant.js';
 import type { PassKind } from '../findings/repair.js';
 
-/** What the run may still use. A person's `resume` of a stopped run renews it; a pause or a crash does not. */
+/**
+ * What the run has used of its allowances. A person's `resume` of a stopped run renews them; a pause or a crash does
+ * not.
+ */
 export interface Used {
   retries: number;
   reruns: Record<string, number>;
@@ -53,7 +56,7 @@ export interface StrayRecord {
   owner?: string;
 }
 
-/** One thing that an attempt or a pass must mend. Agents know it by its place in the list, from 1. */
+/** One thing that an attempt or a pass must fix. Agents know it by its place in the list, from 1. */
 export type Point = Issue & { finding?: string; gate?: true; ruling?: Ruling };
 
 export interface WriterTurn {
@@ -104,7 +107,9 @@ export interface RefreshRecord {
 export interface Move extends Omit<RefreshRecord, 'judged'> {
   /** The files as the merge left them. */
   tree: string;
-  /** What the story's commits change. They were proven or are a person's, so no scope is held against them. */
+  /**
+   * The paths that the story's commits change. They were proven or are a person's, so the scope does not apply to them.
+   */
   carried: string[];
   /** For the candidate's message: the commits that became part of it, and their authors. */
   folded: string;

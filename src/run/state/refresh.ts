@@ -5,10 +5,10 @@ import type { RunState } from './state.js';
 export const hasNewWork = ({ refresh, turns, tree }: RunState): boolean =>
   Boolean(refresh?.move && (turns.length > refresh.turns || tree !== refresh.move.tree));
 
-/** What the undelivered work is counted from. */
+/** Returns the commit that the undelivered work is counted from. */
 export const startOfWork = ({ refresh, delivered, base }: RunState): string => (refresh ? base : (delivered ?? base));
 
-/** Those that are delivered, and the one under way. */
+/** Returns the refreshes that are delivered, and the one under way. */
 export function refreshesOf({ refresh, refreshes = [], turns }: RunState): RefreshRecord[] {
   if (!refresh?.move) return refreshes;
   const { from, to, tip, ref, conflicts } = refresh.move;

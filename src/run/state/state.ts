@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { STATE_FORMAT } from './format.js';
 import type { Analysis } from '../../agents/outputs/analysis.js';
 import type { Cover, Verdict } from '../../agents/outputs/schemas.js';
 import type { GateResult, Proof } from '../../gates/proof.js';
 import type { CommandTimes } from '../../platform/jobs/timed-commands.js';
 import type { Dependency } from '../../project/stories/graph.js';
-import type { Entry } from '../findings/ledger.js';
+import type { LedgerEntry } from '../findings/ledger.js';
 import type { PassKind } from '../findings/repair.js';
 import type { BuildState } from './build.js';
+import { STATE_FORMAT } from './format.js';
 import type { Hold } from './hold.js';
 import type {
   Dispute,
@@ -27,7 +27,10 @@ import type { Usual } from './usual.js';
 export interface CurrentPass {
   stages: string[];
   passed: Pick<RunState, 'tree' | 'candidate' | 'proof' | 'verdict' | 'covers'>;
-  /** How many messages had been weighed, how many entries and turns there were, and which entries were mended. */
+  /**
+   * These say how far the run was when the pass began: the messages judged, the findings, the turns and the findings
+   * fixed.
+   */
   heard: number;
   entries: number;
   turns: number;
@@ -107,7 +110,7 @@ export function initialState(run: NewRun): RunState {
   };
 }
 
-export const KEPT = [
+export const RESTORED_ON_ABORT = [
   'baseRef',
   'base',
   'dependencies',
@@ -123,10 +126,10 @@ export const KEPT = [
   'missed',
 ] as const;
 
-/** A refresh that is under way or has stopped. The branch stays as it was delivered until this is. */
+/** A refresh that is under way or has stopped. The branch stays as it was until the refresh is delivered. */
 export interface Refresh {
-  /** What it takes to go back. */
-  before: Pick<RunState, (typeof KEPT)[number]>;
+  /** These fields are restored if the refresh is given up. */
+  before: Pick<RunState, (typeof RESTORED_ON_ABORT)[number]>;
   /** How many turns the run had had. */
   turns: number;
   /** A person has changed the files or the plan since. */
@@ -135,7 +138,9 @@ export interface Refresh {
   move: Move | null;
 }
 
-/** A value whose type is declared with its rules. Only the fields that routing and spending rest on are checked. */
+/**
+ * Stands for a value whose type is declared elsewhere. Only the fields that routing and spending rest on are checked.
+ */
 const record = <T>(checked: z.ZodRawShape = {}): z.ZodType<T> => z.looseObject(checked) as unknown as z.ZodType<T>;
 
 const text = z.string();
@@ -168,7 +173,7 @@ export const stateSchema = z.object({
   /** For a run in the pool: the worker that holds it. */
   pool: z.object({ host: text }).optional(),
 
-  /** Due now. Several run side by side. */
+  /** The steps that are due now. Several run side by side. */
   steps: z.array(step),
   /** What follows, a group at a time, once `steps` are done and there is no hold. */
   queue: z.array(z.array(step)),
@@ -178,7 +183,10 @@ export const stateSchema = z.object({
     message: text,
     until: count.optional(),
   }).nullable(),
-  /** For a run that works only while it has one of the project's `slots`, and starts only after the stories in `needs`. */
+  /**
+   * Set for a run that works only while it has one of the project's `slots`, and starts only after the stories in
+   * `needs`.
+   */
   queueing: z.object({ hasSlot: z.boolean(), slots: count.optional(), needs: z.array(text).optional() }).optional(),
   /** The batch whose limits bind it. */
   batch: text.optional(),
@@ -204,7 +212,9 @@ export const stateSchema = z.object({
   /** The refresh that is under way, and those that were delivered. */
   refresh: record<Refresh>().optional(),
   refreshes: z.array(record<RefreshRecord>()).optional(),
-  /** The last move of which the resolver left nothing. The same one is not paid for again. */
+  /**
+   * The last refresh that left nothing of the story's change. It is kept so that the same one is not paid for again.
+   */
   emptied: record<Pick<RefreshRecord, 'tip' | 'to'>>().optional(),
   /** The latest snapshot, and the one that the current stage first found. */
   tree: text.nullable(),
@@ -218,8 +228,8 @@ export const stateSchema = z.object({
   proof: record<Proof>({ gates: z.array(record({ gate: text, status: text })) }).nullable(),
   verdict: record<Verdict>({ status: text }).nullable(),
   /**
-   * What the current attempt must mend. When the run stopped on it, the attempt is `uncounted` until a resume, and
-   * `rejudge` says that a person's edits are judged before any stage is paid to mend it.
+   * What the current attempt must fix. If the run stopped on it, the attempt is `uncounted` until a resume. `rejudge`
+   * says that a person's edits are judged before any stage is paid to fix it.
    */
   guidance: z
     .object({
@@ -239,8 +249,8 @@ export const stateSchema = z.object({
   widenings: z.array(
     z.object({ path: text, reason: text, by: z.enum(['verifier', 'person']), quote: text.optional() }),
   ),
-  ledger: z.array(record<Entry>()),
-  /** Findings that were not valid, while their stage may still mend them. */
+  ledger: z.array(record<LedgerEntry>()),
+  /** Findings that were not valid, while their stage may still correct them. */
   refusals: z.array(z.object({ stage: text, title: text, body: text, why: text })),
   pass: record<CurrentPass>().nullable(),
   passes: z.array(record<PassRecord>()),
@@ -257,7 +267,10 @@ export const stateSchema = z.object({
       why: text,
     }),
   ),
-  /** From `steer` and `reopen`. The first `heard` have been put before an agent, the first `weighed` before the verifier. */
+  /**
+   * The person's messages from `steer` and `reopen`. An agent has seen the first `heard`, and the verifier the first
+   * `weighed`.
+   */
   messages: z.array(z.object({ text, at: count, via: z.enum(['steer', 'reopen']) })),
   heard: count,
   weighed: count,
@@ -271,9 +284,9 @@ export const stateSchema = z.object({
   commands: record<CommandTimes>().optional(),
   /** What such a run took in this project, when it started. */
   usual: record<Usual>().optional(),
-  /** The longest of the steps side by side that has ended: their time counts once. */
+  /** Steps that run side by side count their time once. This is the longest of those that have ended. */
   groupMs: z.number(),
-  /** Throttles in a row, and when they began. */
+  /** How many times in a row the model service was busy, and since when. */
   throttle: z.object({ count, since: count }).nullable(),
   /** A person woke the run: its next turn tries the account, whatever is known of it. */
   insist: z.boolean(),
@@ -282,5 +295,5 @@ export const stateSchema = z.object({
 });
 
 /** The first field that does not fit. Its value is left out, since a person or an agent may have written it. */
-export const misfitIn = (state: unknown): string | undefined =>
+export const invalidFieldIn = (state: unknown): string | undefined =>
   stateSchema.safeParse(state).error?.issues[0]?.path.join('.');

@@ -23,7 +23,7 @@ export type Work =
   | { kind: 'confine'; stage: string; notes: Notes; then?: number; undoAll?: true }
   /** Puts edits that were undone back into the worktree, as it is or as it was at `onto`. */
   | { kind: 'put-back'; onto?: string; edits: { tree: string; paths: string[] }[] }
-  /** Lays a completed story over its new base; `back` puts it as it was delivered. */
+  /** Moves a completed story onto its new base. With `back`, it restores the story as it was delivered. */
   | { kind: 'move'; back?: 'aborted' | 'emptied' }
   | { kind: 'candidate' }
   | { kind: 'gates' }

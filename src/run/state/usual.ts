@@ -7,28 +7,28 @@ export interface Figure {
 }
 
 export interface Forecast extends Figure {
-  /** For a story that needs a retry. */
+  /** How long a story takes that needs a retry. */
   withRetryMs: number | null;
   /** How many of `Usual.stories` needed one. */
   retried: number;
 }
 
-/** Worked out once, when a run starts, and kept in its state. */
+/** What runs usually take in this project. It is worked out once, when a run starts, and kept in its state. */
 export interface Usual {
   pipeline: string;
   /** How many completed stories of that pipeline the forecast rests on. */
   stories: number;
   forecast: Forecast | null;
-  /** One turn, by stage. */
+  /** What one turn of each stage takes. */
   turns: Record<string, Figure>;
   /** In milliseconds. */
   commands: Partial<Record<TimedCommand, number>>;
   /** The stages of one attempt, in order. */
-  way: Way;
+  way: AttemptStages;
 }
 
-export interface Way {
+export interface AttemptStages {
   writers: string[];
-  /** Those that read the candidate. */
+  /** The stages that only read the change. */
   readers: string[];
 }

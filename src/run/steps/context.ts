@@ -8,11 +8,11 @@ import type { RunState } from '../state/state.js';
 /** What a running step has to show. */
 export interface Progress {
   action?: string;
-  /** The watcher's, about the running turn. */
+  /** What the watcher has warned of in the running turn. */
   warnings?: string[];
-  /** Time awake in the running turn. */
+  /** How long the turn has run, less any time that the machine slept. */
   activeMs?: number;
-  /** Time awake in each finished job, by label. */
+  /** The same for each finished job, by label. */
   jobMs: Map<string, number>;
   /** The suites and setups that passed. One that fails may stop early, and says nothing of the usual time. */
   timed?: { command: TimedCommand; ms: number }[];
@@ -21,15 +21,15 @@ export interface Progress {
 /** What a step of a run works with: what the gates need, and the run itself. */
 export interface StepContext extends GateContext {
   engine: EngineAccess;
-  /** As the workflow held it when it asked for the step. */
+  /** The state as the workflow held it when it asked for the step. */
   state: RunState;
-  /** As the step is to work from it. In a sprint or a refresh it differs from `frozenPlan`. */
+  /** The plan that the step works from. In a sprint or a refresh it differs from `frozenPlan`. */
   plan: Plan;
   frozenPlan: Plan;
   mask: Mask;
   /** The folder of the project's outbox. */
   outbox: string;
   progress: Progress;
-  /** Aborts with Interrupted when a person stops the run. For waiting that no job's end would cut short. */
+  /** This aborts with `Interrupted` when a person stops the run. It ends a wait that no job's end would cut short. */
   stopped: AbortSignal;
 }

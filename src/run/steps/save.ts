@@ -10,7 +10,7 @@ import type { Outcome } from '../state/events.js';
 import type { StepContext } from './context.js';
 import { ensureWorktree } from './worktree.js';
 
-/** Puts the work so far on the branch for the person who has to come. Delivery later replaces that commit. */
+/** Puts the work so far on the branch, for the person whom the run stops for. Delivery later replaces that commit. */
 export async function save(context: StepContext): Promise<Outcome> {
   const { state, workspace, step } = context;
   const { published, hold } = state;
@@ -20,7 +20,7 @@ export async function save(context: StepContext): Promise<Outcome> {
   if (!state.tree || state.kind === 'task') return { type: 'saved', tree: state.tree, published };
   await ensureWorktree(context);
   const tree = await step.once('tree', () => workspace.snapshot('saved'));
-  // A refresh leaves what was delivered on the branch until it has something as good.
+  // A refresh leaves the delivered commit on the branch until it has a proven one to replace it.
   const isBranchInTheWay = state.refresh || hold?.code === 'branch_checked_out' || hold?.code === 'branch_moved';
   const commit =
     isBranchInTheWay || (state.build && !sprint)
@@ -52,7 +52,7 @@ export async function unfitForBranch(
 
 async function commitUnfinished(context: StepContext, work: string): Promise<string | null> {
   const { state, plan, workspace } = context;
-  // A person may build on this commit, which then is delivered. So no closed path is changed in it.
+  // A person may build on this commit, which then is delivered, so it must change no forbidden path.
   const rules = rulesOf(scopeOf(plan, state.widenings));
   const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.closureOf(path));
   const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...(await unfitForBranch(context, work))]);

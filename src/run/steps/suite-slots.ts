@@ -12,7 +12,7 @@ import { resultsUnder, runningJobsUnder } from '../../platform/jobs/index.js';
 import { digestOf } from '../../platform/text.js';
 
 const POLL_MS = 50;
-/** A look at the holders' jobs costs far more than a look at the queue. */
+/** Checking the holders' jobs costs far more than checking the queue, so it is done less often. */
 const POLLS_PER_LOOK_AT_JOBS = 20;
 
 const WAITING = 'Waiting for the suite slot: another suite of this repository is running.';
@@ -22,7 +22,7 @@ export interface SlotRequest {
   /** The repository's path. */
   top: string;
   slots: number;
-  /** Names the holder, also across restarts of the worker. */
+  /** The step's folder identifies the holder, also across restarts of the worker. */
   stepDir: string;
   note: (text: string) => unknown;
   /** Ends the waiting by throwing its reason. */
@@ -51,7 +51,7 @@ export class SuiteSlots {
       try {
         await semaphore.acquire(request, async () => this.patience(await readSuiteTimes(home, repository)));
         const value = await work();
-        // The job's own time: it leaves out waiting and sleep, and is whole after a re-attachment.
+        // The jobs' own times are used, since they leave out waiting and sleep, and survive a restart of the worker.
         const results = [...(await resultsUnder(stepDir))];
         const times = results.flatMap(([dir, job]) => (!earlier.has(dir) && job.exitCode === 0 ? job.activeMs : []));
         await addSuiteTimes(home, repository, times);
@@ -65,7 +65,7 @@ export class SuiteSlots {
 
 /** Each holder is also a file, since its suite outlives the worker. One that cannot be read or written stops nothing. */
 class Semaphore {
-  /** By step. A `detached` one has no activity at work on it, and holds the slot for as long as its job runs. */
+  /** By step. A `detached` holder has no activity at work on it, and keeps the slot for as long as its job runs. */
   private readonly holders = new Map<string, 'attached' | 'detached'>();
   private readonly waiters: SlotRequest[] = [];
 
@@ -86,7 +86,7 @@ class Semaphore {
     await writeJson(this.fileOf(stepDir), { format: 1, stepDir }, { fsync: false }).catch(() => {});
   }
 
-  /** A step may fail around a suite that runs on. */
+  /** The slot is freed only once the job has ended, since a step may fail while its suite runs on. */
   async release(stepDir: string): Promise<void> {
     if (this.holders.has(stepDir)) this.holders.set(stepDir, 'detached');
     await this.dropEnded();
@@ -122,7 +122,7 @@ class Semaphore {
     }
   }
 
-  /** All of them, so the waiter that goes ahead starts the next one's patience anew. */
+  /** Every holder must be overdue, so that after one waiter has gone ahead, the next waits for a whole period again. */
   private async allRunLongerThan(ms: number): Promise<boolean> {
     const jobs = await Promise.all([...this.holders.keys()].map(jobsOf));
     return jobs.every((running) => running.some((job) => readProgress(job).activeMs >= ms));

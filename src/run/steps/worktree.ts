@@ -23,11 +23,14 @@ export async function ensureWorktree(context: StepContext): Promise<boolean> {
   return (await workspace.ensure(state.base, state.tree ?? undefined)) || isGone;
 }
 
-/** Tells the worktree's folder from a later one of the same name. */
+/** This tells the worktree's folder from a later one of the same name. */
 export const worktreeIdentity = async ({ workspace }: StepContext): Promise<string> =>
   String((await stat(workspace.worktreeTop, { bigint: true })).ino);
 
-/** An agent that writes by full path makes the folder anew, which must not pass for its deleting every other file. */
+/**
+ * An agent that writes by full path makes a deleted folder anew. That must not look as if it had deleted every other
+ * file.
+ */
 export async function wasDeleted(context: StepContext, identity: string): Promise<boolean> {
   if (!(await exists(context.workspace.worktreeDir))) return true;
   return !(await hasGitDir(context)) && (await worktreeIdentity(context)) !== identity;

@@ -2,14 +2,14 @@ import type { Plan } from '../../project/plan/plan.js';
 import { reclaim } from '../findings/ledger.js';
 import { isLimit } from '../limits/batch.js';
 import type { Control, Request } from '../state/events.js';
+import { isForSaving } from '../state/hold.js';
 import { nothingUsed, type RunState } from '../state/state.js';
-import { isForSaving } from '../view/summary.js';
 import type { Flow } from './flow.js';
 import { doFirst, putOnHold } from './schedule.js';
 import { followQueue } from './slots.js';
 
-/** Applies what a person, a signal or the line asks for. Says whether it applied. */
-export function obey(state: RunState, event: Control & { at: number }, plan: Plan, flow: Flow): boolean {
+/** Applies what a person, a signal or the queue asks for. Says whether it applied. */
+export function applyControl(state: RunState, event: Control & { at: number }, plan: Plan, flow: Flow): boolean {
   if (state.completed !== (event.type === 'reopen' || event.type === 'refresh')) return false;
   const { hold } = state;
   switch (event.type) {
@@ -78,7 +78,7 @@ function resume(state: RunState, request: Extract<Request, { type: 'resume' }>, 
   const { status, code } = state.hold ?? {};
   wake(state);
   reclaim(state.ledger);
-  // A pause that has not taken hold yet is simply withdrawn: the running step began under the old plan.
+  // A pause that has not taken effect yet is simply withdrawn, since the running step began under the old plan.
   if (state.steps.length > 0) return;
 
   if (status !== 'paused' && status !== 'queued' && !isLimit(code)) {

@@ -1,4 +1,4 @@
-// Who takes a turn: the stage's own agent, or its fallback.
+// Decides which agent takes a turn: the stage's own, or its fallback.
 import type { Wait } from '../../agents/accounts/capacity.js';
 import type { Taker } from '../../agents/turn-report.js';
 import type { AgentConfig, Config } from '../../project/config/schema.js';
@@ -6,13 +6,13 @@ import type { Stage } from '../../project/pipelines/schema.js';
 import { settingsFor } from '../../project/plan/plan.js';
 import type { TurnWork } from '../state/steps.js';
 
-export interface Choice {
+export interface AgentChoice {
   agent: AgentConfig;
   by: Taker;
 }
 
 /** The stage's own agent, then its fallback if it has one. */
-export function choicesFor(config: Config, stage: Stage): [own: Choice, fallback?: Choice] {
+export function choicesFor(config: Config, stage: Stage): [own: AgentChoice, fallback?: AgentChoice] {
   const { agent, model } = settingsFor(config, stage);
   const own = { agent, by: { driver: agent.driver, model: model ?? null, fallback: false } };
   const other = config.stages[stage.name]?.fallback_agent ?? config.fallback_agent;
@@ -21,10 +21,10 @@ export function choicesFor(config: Config, stage: Stage): [own: Choice, fallback
 }
 
 /** Every agent that may take a turn in these stages, once each. */
-export function agentsOf(config: Config, stages: Stage[]): Choice[] {
+export function agentsOf(config: Config, stages: Stage[]): AgentChoice[] {
   const all = stages.flatMap((stage) => choicesFor(config, stage).flatMap((choice) => choice ?? []));
   const ordered = all.sort((a, b) => Number(a.by.fallback) - Number(b.by.fallback));
-  const program = ({ agent }: Choice): string => JSON.stringify([agent.driver, agent.command]);
+  const program = ({ agent }: AgentChoice): string => JSON.stringify([agent.driver, agent.command]);
   return ordered.filter((choice) => ordered.find((other) => program(other) === program(choice)) === choice);
 }
 
@@ -42,5 +42,5 @@ export function asTakenBy<T extends TurnWork>(work: T, by: Taker | undefined): T
   return { ...work, resumes: undefined, situation };
 }
 
-export const describeTaker = ({ driver, model, fallback }: Taker): string =>
+export const describeAgent = ({ driver, model, fallback }: Taker): string =>
   `${driver}${model ? ` (${model})` : ''}${fallback ? ', the fallback' : ''}`;

@@ -7,10 +7,10 @@ import type { RunEvent } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import type { Step } from '../state/steps.js';
 import { runCostCap, timeCap, turnCostCap, type Cap } from './caps.js';
-import { obey } from './controls.js';
+import { applyControl } from './controls.js';
 import type { Flow } from './flow.js';
+import { settleRefusals } from './invalid-findings.js';
 import { finishStep } from './outcomes.js';
-import { settleRefusals } from './salvage.js';
 import { doFirst, escalate, stepFor } from './schedule.js';
 import { giveUpSlot, queueForSlot } from './slots.js';
 
@@ -32,7 +32,7 @@ export function transition(state: RunState, event: RunEvent, plan: Plan, flow: F
     finishStep(draft, step, event, plan, flow);
   } else {
     if (event.request && state.requests.includes(event.request)) return state;
-    if (!obey(draft, event, plan, flow) && !event.request) return state;
+    if (!applyControl(draft, event, plan, flow) && !event.request) return state;
     if (event.request) draft.requests.push(event.request);
     if (state.hold && !draft.hold) lookAgainInPlace(draft);
   }
@@ -54,7 +54,7 @@ function lookAgainInPlace(state: RunState): void {
   if (state.build?.inPlace && isIdle) doFirst(state, { kind: 'prepare' });
 }
 
-/** Once nothing is running: file findings, then start what is next, or save the work for the person who has to come. */
+/** Once nothing is running, this files findings, and then starts the next steps or saves the work for a person. */
 function settle(state: RunState, plan: Plan, flow: Flow): void {
   if (state.steps.length > 0 || state.completed) return;
   state.groupMs = 0;

@@ -10,7 +10,7 @@ import type { Flow } from './flow.js';
 import { doFirst, escalate } from './schedule.js';
 import { endTurn, pauseFor } from './turns.js';
 
-/** What each step's outcome means for any run. The run's flow adds what it means for that kind. */
+/** Applies what a step's outcome means for any run. The run's flow adds what it means for that kind. */
 export function finishStep(
   state: RunState,
   step: Step,
@@ -77,7 +77,7 @@ export function finishStep(
       state.queue.unshift([step]);
       return;
     case 'broke':
-      // Under the same id, so that whatever the step had finished is found again.
+      // The step keeps its id, so that whatever it had finished is found again.
       if (step.kind !== 'save') state.queue.unshift([step]);
       return escalate(state, event.code, event.message, { details: event.details });
     default:
@@ -99,7 +99,7 @@ function stopBeforeWork(
   escalate(state, code, summary, { details });
 }
 
-/** Takes up what a person changed. Their edits are theirs to make, but have to be judged like any other. */
+/** Takes in what a person changed. Their edits are theirs to make, but have to be judged like any other. */
 function takeUp(state: RunState, event: Prepared, plan: Plan, flow: Flow): void {
   if (event.base !== state.base) Object.assign(state, { base: event.base, parent: event.base, baselined: false });
   if (event.dependencies) state.dependencies = event.dependencies;

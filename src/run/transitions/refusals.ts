@@ -6,7 +6,8 @@ import type { Resumption } from '../handle/remote-requests.js';
 import type { AnyRequest } from '../protocol.js';
 import { hasPassed } from '../state/build.js';
 import type { RunState } from '../state/state.js';
-import { adviceFor, holdOf, statusOf } from '../state/status.js';
+import { holdOf, statusOf } from '../state/status.js';
+import { adviceFor } from '../view/advice.js';
 
 type Asked = Pick<AnyRequest, 'type'> & Resumption & { changes?: string | string[] };
 

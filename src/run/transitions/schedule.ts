@@ -56,7 +56,7 @@ export function queueJudgement(state: RunState, plan: Plan): void {
 
 const RANK = { queued: 0, paused: 1, waiting: 2, escalated: 3, cancelled: 4 };
 
-/** Of two holds the graver stands; a person's own pause outranks one that would end by itself. */
+/** Of two holds the more serious one stands, and a person's own pause outranks one that would end by itself. */
 export function putOnHold(state: RunState, hold: Hold): void {
   const rank = ({ status, code }: Hold): number => RANK[status] + (code === 'paused' ? 0.5 : 0);
   if (!state.hold || rank(hold) > rank(state.hold)) state.hold = hold;

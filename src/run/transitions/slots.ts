@@ -1,13 +1,13 @@
 import type { Plan } from '../../project/plan/plan.js';
-import type { Ruling } from '../state/events.js';
+import type { QueueDecision } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import { escalate } from './schedule.js';
 
-/** Nothing has been made on its base yet, so the base may still change. */
+/** Whether nothing has been built on the run's base yet, so that the base may still change. */
 export const isUnbuilt = ({ turns, parent, base, published }: RunState): boolean =>
   turns.length === 0 && parent === base && published === null;
 
-/** Work is next, and a run without a slot has to queue for one. */
+/** A run that has work to do and no slot has to queue for one. */
 export function queueForSlot(state: RunState, { config, story }: Plan): void {
   if (!state.queueing || state.queueing.hasSlot) return;
   const needs = isUnbuilt(state) ? (story.depends_on ?? []) : [];
@@ -23,8 +23,8 @@ export function giveUpSlot(state: RunState): void {
     state.queueing.hasSlot = false;
 }
 
-/** Applies what the line has decided. Says whether it applied. */
-export function followQueue(state: RunState, ruling: Ruling): boolean {
+/** Applies what the queue has decided. Says whether it applied. */
+export function followQueue(state: RunState, ruling: QueueDecision): boolean {
   if (ruling.type === 'over-limit') {
     escalate(state, ruling.code, ruling.message);
     return true;

@@ -11,7 +11,7 @@ import type { StepOf, TurnWork } from '../state/steps.js';
 import { runCostCap, timeCap } from './caps.js';
 import { asTakenBy, choicesFor } from './fallback.js';
 import type { Flow } from './flow.js';
-import { keepSalvage, settleRefusals } from './salvage.js';
+import { keepValidFindings, settleRefusals } from './invalid-findings.js';
 import { doFirst, escalate, putOnHold } from './schedule.js';
 
 type Ended = TurnEnded & { at: number; activeMs: number };
@@ -19,7 +19,7 @@ type Ended = TurnEnded & { at: number; activeMs: number };
 /** An agent that takes the machine down with it would otherwise be resumed for ever. */
 const MAX_LOSSES_IN_A_ROW = 10;
 
-/** With no re-run left, a verdict that lacks its ties is taken as it is: the gate goes red, and the attempt is spent. */
+/** With no rerun left, a verdict that does not explain each changed expectation is accepted. The gate then goes red. */
 export function requiredAtEnd({ used, proof }: RunState, stage: Stage, plan: Plan): RequiredOutputs {
   const mayRerun = (used.reruns[stage.name] ?? 0) < settingsFor(plan.config, stage).maxReruns;
   return requiredOutputsOf(plan, stage, mayRerun ? expectationsToTie(proof) : []);
@@ -62,7 +62,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
   if (ending.kind !== 'throttled') state.throttle = null;
 
   const goOn = (situation: string): void => doFirst(state, continuation(step, event, situation));
-  // With two agents, it takes the next turn's look at both accounts to say whether the run has to wait.
+  // With a fallback agent, the next turn checks both accounts, and only then is it known whether the run has to wait.
   const [, fallback] = choicesFor(plan.config, stage);
   const mayHandOver = fallback !== undefined && event.retryAt !== undefined;
   switch (ending.kind) {
@@ -137,7 +137,7 @@ export function pauseFor(
   putOnHold(state, { status: 'paused', code, message, details });
 }
 
-/** The same turn again, in its own conversation where it has one. */
+/** Returns the same turn again, in its own conversation where it has one. */
 function continuation(step: StepOf<'turn'>, { report, by }: Ended, situation: string): TurnWork {
   const cost = report.costUsd ?? 0;
   const own = asTakenBy(step, by).resumes;
@@ -158,7 +158,7 @@ function rerun(state: RunState, step: StepOf<'turn'>, event: Ended, plan: Plan, 
   const { ending } = event.report;
   const { maxReruns } = settingsFor(plan.config, stageNamed(plan.pipeline, stage));
   const reruns = (state.used.reruns[stage] = (state.used.reruns[stage] ?? 0) + 1);
-  keepSalvage(state, stage, event);
+  keepValidFindings(state, stage, event);
   if (reruns > maxReruns) {
     settleRefusals(state);
     if (flow.doWithout(state, step, { blocked: false, text: why }, plan)) return void (state.used.reruns[stage] = 0);
@@ -187,6 +187,6 @@ function takeOutputs(state: RunState, step: StepOf<'turn'>, event: Ended, plan: 
   flow.accept(state, step, outputs, event, plan);
 }
 
-/** The agent died, or left outputs that are not valid. */
+/** Whether the agent died, or left outputs that are not valid. */
 export const spendsRerun = (event: StepEvent): boolean =>
   event.type === 'turn-ended' && (event.report.ending.kind === 'failed' || event.outputs?.kind === 'invalid');

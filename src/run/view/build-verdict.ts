@@ -1,8 +1,8 @@
 import type { RunState } from '../state/state.js';
 import { holdOf } from '../state/status.js';
 
-/** Null while the build may still go on by itself, or waits for an answer. */
-export function verdictOn(state: RunState): 'PASS' | 'FAIL' | null {
+/** Returns null while the build may still go on by itself, or waits for an answer. */
+export function buildVerdictOf(state: RunState): 'PASS' | 'FAIL' | null {
   if (state.completed) return 'PASS';
   const code = holdOf(state)?.code;
   return code === 'cancelled' || code === 'build_failed' ? 'FAIL' : null;

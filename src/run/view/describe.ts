@@ -3,11 +3,14 @@ import { join, resolve } from 'node:path';
 import { CURE_LEAD, completedWith } from '../../gates/proof.js';
 import { formatDuration, oneLine, plural, roughly } from '../../platform/text.js';
 import { sprintOf, type BuildState } from '../state/build.js';
+import { costOf, describeCost } from '../state/cost.js';
 import type { Hold } from '../state/hold.js';
 import type { RunState } from '../state/state.js';
-import { adviceFor, costOf, describeCost, describeStep, holdOf, stageOf } from '../state/status.js';
-import { verdictOn } from './build-verdict.js';
+import { holdOf, stageOf } from '../state/status.js';
+import { adviceFor } from './advice.js';
+import { buildVerdictOf } from './build-verdict.js';
 import { timeLeft } from './estimates.js';
+import { describeStep } from './step-names.js';
 
 export const indent = (text: string, by = '  '): string => text.replace(/^(?=.)/gm, by);
 
@@ -23,7 +26,7 @@ export function describeTime(at: number, now: number = Date.now()): string {
 }
 
 function spent({ turns, activeMs }: RunState): string {
-  return `${describeCost(costOf(turns))}, for ${plural(turns.length, 'turn')} in ${formatDuration(activeMs)}`;
+  return `${describeCost(costOf(turns))}, for ${plural(turns.length, 'turn')} and ${formatDuration(activeMs)} of work`;
 }
 
 const branchOf = ({ branch, published }: RunState): string | null =>
@@ -40,7 +43,8 @@ const whereTheWorkIs = (state: RunState, more: Fact[]): string =>
 
 function tasksDone(state: RunState, more: Fact[]): string[] {
   const findings = state.ledger.map(
-    ({ id, finding, brief }) => `${id} ${oneLine(finding.title)} (${brief ? `brief ${brief}` : 'not filed'})`,
+    ({ id, finding, brief }) =>
+      `${id} ${oneLine(finding.title)} (${brief ? `in the backlog as ${brief}` : 'not added to the backlog'})`,
   );
   const missed = state.missed.map(({ title, why }) => `No inspection of ${title} took place: ${oneLine(why)}`);
   return [
@@ -86,7 +90,7 @@ function held(state: RunState, hold: Hold, more: Fact[]): string[] {
   return [
     `${state.id} is ${hold.status}${stage ? ` at ${stage}` : ''}: ${hold.message}`,
     indent(hold.details?.join('\n') ?? ''),
-    // Not indented, so that it can be pasted as it stands.
+    // This is not indented, so that it can be pasted as it stands.
     hold.cure ? `${CURE_LEAD}\n\n${hold.cure.trimEnd()}` : '',
     [
       facts(['Goes on', hold.until ? describeTime(hold.until) : null], ['Story', storyToEdit(state, hold)]),
@@ -118,7 +122,7 @@ function progressOf(build: BuildState, attempt: number): string {
 /** A build that has ended, well or badly, is shown with its table of sprints. */
 function finalReportOf(state: RunState): string {
   const file = join(state.where.record, 'report.md');
-  return state.build && verdictOn(state) && existsSync(file) ? indent(readFileSync(file, 'utf8').trim()) : '';
+  return state.build && buildVerdictOf(state) && existsSync(file) ? indent(readFileSync(file, 'utf8').trim()) : '';
 }
 
 /** Where a run stands and what to do next, for a person. */

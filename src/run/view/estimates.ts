@@ -23,7 +23,7 @@ function shareOf(retried: number, stories: number): [who: string, needs: string]
 
 export function describeForecast({ forecast, stories, pipeline }: Usual): string {
   if (!forecast)
-    return `No estimate yet: one takes ${MIN_SAMPLES} completed stories on the ${pipeline} pipeline, and this project has ${stories || 'none'}.`;
+    return `No estimate of time and cost yet: that needs ${MIN_SAMPLES} completed stories with the pipeline "${pipeline}", and this project has ${stories || 'none'}.`;
   const { ms, withRetryMs, retried, costUsd } = forecast;
   const [who, needs] = shareOf(retried, stories);
   const retry =
@@ -34,7 +34,7 @@ export function describeForecast({ forecast, stories, pipeline }: Usual): string
   return `Usually ${roughly(ms)}${retried > 0 ? retry : ''}.${cost} (From ${plural(stories, 'story', 'stories')} here.)`;
 }
 
-/** Stands among the stages' names, none of which has a space. */
+/** This stands among the stages' names, none of which has a space. */
 const GATES = 'the gates';
 
 function partOf(step: Step): string | undefined {
@@ -51,7 +51,7 @@ export function timeLeft(state: RunState, inStepMs = 0): number | null {
   if (!usual?.forecast || state.completed || state.kind !== 'story' || state.hold?.status === 'cancelled') return null;
   const { writers, readers } = usual.way;
   const turnMs = (stage: string): number => usualTurn(state, stage)?.ms ?? 0;
-  // All that is no turn: the setup and the baseline at the start, and the gates of each attempt.
+  // The rest is the engine's own time: the setup and the baseline at the start, and the gates of each attempt.
   const rest = Math.max(usual.forecast.ms - sum([...writers, ...readers].map(turnMs)), 0);
   const openingMs = Math.min((usual.commands.setup ?? 0) * 2 + (usual.commands.suite ?? 0), rest / 2);
   const msOf = (part: string): number => (part === GATES ? rest - openingMs : turnMs(part));

@@ -5,12 +5,12 @@ import type { AgentEvent, Taker } from '../../agents/turn-report.js';
 import { readJsonIfExists } from '../../platform/files/files.js';
 import { Tail } from '../../platform/files/tail.js';
 import { jobFiles } from '../../platform/jobs/folder.js';
-import { readEntries, turnRecordDir, type Entry } from '../folder/record.js';
+import { readEntries, turnRecordDir, type LogEntry } from '../folder/record.js';
 import { stepDir, turnJobDir } from '../folder/store.js';
 import type { RunState } from '../state/state.js';
 
 export type Activity = { event: 'agent'; step: number; stage: string } & AgentEvent;
-export type JournalItem = Entry | Activity;
+export type JournalItem = LogEntry | Activity;
 
 interface OpenTurn {
   stage: string;
@@ -33,7 +33,7 @@ export class Journal {
   private readonly seen = new Set<string>();
   private readonly turns = new Map<number, OpenTurn>();
 
-  /** `raw` gives each line of a stream as something said, unread. */
+  /** With `raw`, each line of an agent's stream is given as it is. */
   constructor(
     private readonly wantsActivityOf: (stage: string) => boolean,
     private readonly raw: boolean = false,
@@ -51,7 +51,7 @@ export class Journal {
     for (const step of [...this.turns.keys()]) yield* this.activity(step, false);
   }
 
-  private open(state: RunState, { step, stage }: Entry): void {
+  private open(state: RunState, { step, stage }: LogEntry): void {
     if (step === undefined || !stage || this.turns.has(step) || !this.wantsActivityOf(stage)) return;
     const record = turnRecordDir(state.where.record, step, stage);
     this.turns.set(step, {

@@ -2,16 +2,16 @@ import { formatTokens, sumTokens, type Tokens } from '../../agents/accounts/toke
 import type { Taker } from '../../agents/turn-report.js';
 import { cell, inline, table } from '../../platform/markdown/escape.js';
 import { formatDuration } from '../../platform/text.js';
+import { costFields, costIn, costOf, describeCost, type CostFields } from '../state/cost.js';
 import type { TurnRecord } from '../state/records.js';
-import { costFields, costIn, costOf, describeCost, type CostFields } from '../state/status.js';
-import { describeTaker } from '../transitions/fallback.js';
+import { describeAgent } from '../transitions/fallback.js';
 
 const MOST_TURNS = 40;
 
 export interface Spending extends CostFields {
   turns: number;
   seconds: number;
-  /** Of all the turns that reported any, and of those among them whose dollars are unknown or estimated. */
+  /** `tokens` counts every turn that reported any, and `unpriced_tokens` those whose cost is unknown or estimated. */
   tokens: Tokens | null;
   unpriced_tokens: Tokens | null;
 }
@@ -60,10 +60,10 @@ export function describeSpending(spent: CostFields & Pick<Spending, 'unpriced_to
   return usd ? `${dollars}, and ${formatTokens(tokens)}` : formatTokens(tokens);
 }
 
-/** Who took the turns: a sentence when one agent took them all, else a row for each. */
-export function takersSection(log: ReportedTurn[]): string {
-  const names = log.map(({ agent }) => (agent ? describeTaker(agent) : ''));
-  if (new Set(names).size <= 1) return names[0] ? `The agent for every turn: ${inline(names[0])}.` : '';
+/** Says which agents took the turns: in a sentence when one took them all, or else with a row for each turn. */
+export function agentsSection(log: ReportedTurn[]): string {
+  const names = log.map(({ agent }) => (agent ? describeAgent(agent) : ''));
+  if (new Set(names).size <= 1) return names[0] ? `Every turn was taken by the agent ${inline(names[0])}.` : '';
   const rows = log.map(({ stage, attempt, ending, seconds, cost_usd, cost_estimated, tokens }, at) => [
     `${stage}, attempt ${attempt}`,
     cell(names[at] ?? '', inline),

@@ -1,4 +1,6 @@
 import { existsSync } from 'node:fs';
+import { workflowUrl } from '../../engine/running.js';
+import type { Trouble } from '../handle/diagnose.js';
 import type { RunState } from '../state/state.js';
 import { holdOf } from '../state/status.js';
 import { summaryOf, type Summary } from './summary.js';
@@ -29,3 +31,10 @@ export function statusJsonOf(
     ui_url: uiUrl,
   };
 }
+
+export const statusJson = (
+  state: RunState,
+  engine: Parameters<typeof workflowUrl>[0] | null,
+  trouble?: Trouble,
+  inStepMs?: number,
+): StatusJson => statusJsonOf(state, workflowUrl(engine, state.workflowId), trouble, inStepMs);

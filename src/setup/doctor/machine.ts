@@ -12,7 +12,7 @@ import { homeDir, openHome } from '../../platform/home.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { isAtLeast } from '../../platform/versions.js';
 import { findUpward } from '../../project/find.js';
-import type { Choice } from '../../run/transitions/fallback.js';
+import type { AgentChoice } from '../../run/transitions/fallback.js';
 import { brokenBy, type Check } from './checks.js';
 
 const OLDEST = { node: '20.5', git: '2.32' };
@@ -101,7 +101,7 @@ export const checkMachine = (): Promise<Check[]> =>
   ]);
 
 export const checkAgent = (
-  { agent, by }: Pick<Choice, 'agent'> & Partial<Choice>,
+  { agent, by }: Pick<AgentChoice, 'agent'> & Partial<AgentChoice>,
   env: Env,
   cwd: string,
 ): Promise<Check> =>

@@ -5,8 +5,8 @@ import type { Config } from '../../project/config/schema.js';
 import { isReadme } from '../../project/init/layout.js';
 import { loadRoles } from '../../project/pipelines/roles.js';
 import { follow } from '../../run/follow/follow.js';
-import { withLink } from '../../run/handle/link.js';
-import { findPlace, readRun, runIds, type Place } from '../../run/handle/locate.js';
+import { withLink } from '../../run/handle/engine-connection.js';
+import { findProjectFolders, readRun, runIds, type ProjectFolders } from '../../run/handle/locate.js';
 import { startRun } from '../../run/start/start.js';
 import { runTasks, taskOutput } from '../../run/start/task.js';
 import type { RunState } from '../../run/state/state.js';
@@ -18,7 +18,7 @@ export const DRAFTED_ARCHITECTURE = '.harness/docs/architecture.md';
 const usedMark = ({ where }: RunState): string => posix.join(where.dir, 'drafts-written');
 
 /** A turn that an interrupted command has paid for, or is still paying for. */
-async function unusedRun(place: Place): Promise<RunState | undefined> {
+async function unusedRun(place: ProjectFolders): Promise<RunState | undefined> {
   const id = (await runIds(place))
     .filter((name) => /^explore-\d+$/.test(name))
     .sort()
@@ -29,7 +29,7 @@ async function unusedRun(place: Place): Promise<RunState | undefined> {
 
 /** Has an agent draft standards and an architecture document, and writes those that the project lacks. */
 export async function explore(root: string, config: Config): Promise<{ written: string[]; exitCode: number }> {
-  const place = await findPlace(root);
+  const place = await findProjectFolders(root);
   const wanted = new Map([['standards.md', posix.join(config.standards_dir, 'project.md')]]);
   if (config.architecture_docs.every((path) => path === DRAFTED_ARCHITECTURE || isReadme(path)))
     wanted.set('architecture.md', DRAFTED_ARCHITECTURE);

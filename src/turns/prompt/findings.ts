@@ -2,13 +2,13 @@ import type { Brief } from '../../backlog/brief.js';
 import { fenced, firstOf, paragraphs, section } from '../../platform/markdown/compose.js';
 import { clip, oneLine } from '../../platform/text.js';
 import { describeEnd } from '../../reporting/log/narrate-findings.js';
-import type { Entry } from '../../run/findings/ledger.js';
+import type { LedgerEntry } from '../../run/findings/ledger.js';
 import type { RunState } from '../../run/state/state.js';
 import type { Reader } from './guidance.js';
 
 const MAX_LISTED = 40;
 
-function shown({ id, by, finding, fix, confirmed, unmended }: Entry): string {
+function shown({ id, by, finding, fix, confirmed, unmended }: LedgerEntry): string {
   const { title, body, category, severity, confidence, paths } = finding;
   const lines = [
     `${title} (${category}, severity ${severity}, ${confidence} confidence)`,

@@ -27,7 +27,9 @@ describe('estimates', () => {
   it('give no figure that fewer than three runs stand behind', () => {
     expect(usualOf(times(2, plain), 'story')).toMatchObject({ forecast: null, commands: { suite: undefined } });
     expect(usualOf(times(2, plain), 'story').turns).toEqual({});
-    expect(forecast(times(2, plain), times(5, stuck))).toMatch(/^No estimate yet: .* this project has 2\.$/);
+    expect(forecast(times(2, plain), times(5, stuck))).toMatch(
+      /^No estimate of time and cost yet: .* this project has 2\.$/,
+    );
     expect(forecast(times(8, plain), times(2, retried))).toMatch(/^Usually 40 min; 1 story in 5 needs a retry\./);
     expect(forecast(times(3, { sample: { ...plain.sample, costComplete: false } }))).not.toContain('$');
     expect(usualOf(times(3, plain), 'quick')).toMatchObject({ forecast: null, commands: { suite: 2 * MINUTE } });

@@ -1,4 +1,4 @@
-// What the worker does about workflows that have ended or cannot go on. Temporal tells nobody of those.
+// Restarts workflows that have ended or cannot go on. Temporal sends no notice of those, so the worker has to look.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoryQueues } from '../../batch/queue.js';
@@ -11,7 +11,7 @@ import type { RunState } from '../../run/state/state.js';
 import { hasEnded, isQueued, shouldMove } from '../../run/state/status.js';
 
 const LOOK_EVERY_MS = 5000;
-/** Temporal's lists lag, and its clock is not this machine's. */
+/** Searches overlap, since Temporal's lists lag and its clock is not this machine's. */
 const OVERLAP_MS = 60_000;
 
 type OnError = (what: string, error: unknown) => void;
@@ -20,12 +20,12 @@ const listOf = ({ client, home }: WorkflowAccess, filter: string) =>
   client.workflow.list({ query: `TaskQueue = '${home.taskQueue}' AND ${filter}` });
 
 /**
- * Before the worker polls: an upgrade's new code must not replay an old history, so each such run starts a new execution
- * from its snapshot. Gives the step to take once the worker polls.
+ * Runs before the worker polls, because new code must not replay an old history: each such run starts a new execution
+ * from its snapshot. Returns what is left to do once the worker polls.
  */
 export async function takeUpRuns(
   engine: WorkflowAccess,
-  lines: StoryQueues,
+  queues: StoryQueues,
   onError: OnError,
 ): Promise<() => Promise<void>> {
   const versions = new Map<string, unknown>();
@@ -38,15 +38,15 @@ export async function takeUpRuns(
     const state = await readCheckedState(dir).catch(() => undefined);
     const isServed = (run: RunState): boolean => versions.get(run.workflowId) === versionOf(engine.rules, run);
     const wake = async (run: RunState | undefined): Promise<void> => {
-      // The queue calls those that wait in it, when their time comes.
-      if (run?.queueing) await lines.of(run);
+      // A queued run needs no workflow yet, since the queue signals it when its time comes.
+      if (run?.queueing) await queues.of(run);
       if (!run || isServed(run)) return;
       const isAsked = (await oldInboxOf(dir)).length > 0;
       if (isAsked || (shouldMove(run) && !isQueued(run))) await new RunHandle(engine, run).sync();
     };
     const mayHaveWorkflow = state && (versions.has(state.workflowId) || (state.pool && !hasEnded(state)));
     if (state && ((mayHaveWorkflow && !isServed(state)) || (await readStop(dir))))
-      await new RunHandle(engine, state).mend().catch((error: unknown) => onError(dir, error));
+      await new RunHandle(engine, state).repair().catch((error: unknown) => onError(dir, error));
     const take = async (): Promise<void> => wake(state ?? (await restoreSnapshot(engine.client, dir)));
     later.push(() => take().catch((error: unknown) => onError(dir, error)));
   }
@@ -55,7 +55,7 @@ export async function takeUpRuns(
   };
 }
 
-/** To terminate a workflow is to cancel its run. A reset terminates one too, and its successor then has to act. */
+/** Terminating a workflow cancels its run. A reset also terminates one, and the new execution then has to act. */
 export async function watchForTerminations(
   engine: WorkflowAccess,
   stopping: AbortSignal,
@@ -69,7 +69,7 @@ export async function watchForTerminations(
       for await (const { workflowId, runId, memo } of listOf(engine, filter)) {
         const dir = !seen.has(runId) && runDirOf(engine.home.dir, workflowId);
         const state = dir && (await readState(dir).catch(() => undefined));
-        // Those of other versions were replaced by an upgrade.
+        // A workflow of another version was terminated by an upgrade, not by a person.
         if (state && !hasEnded(state) && memo?.version === versionOf(engine.rules, state))
           await new RunHandle(engine, state).sync();
         listed.add(runId);

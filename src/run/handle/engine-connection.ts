@@ -5,7 +5,7 @@ import type { RunState } from '../state/state.js';
 import type { Connected } from './connect.js';
 import type { RunHandle } from './workflow.js';
 
-/** A command's line to the engine. It opens, and starts the engine, only when it is first needed. */
+/** A command's connection to the engine. It opens, and starts the engine, only when it is first needed. */
 export class Link {
   readonly #home: Home;
   #opening: Promise<Connected> | undefined;
@@ -26,7 +26,7 @@ export class Link {
     return this.#opening;
   }
 
-  /** For links to the UI. Starts nothing. */
+  /** Returns the engine if it is running, for links to the UI. It starts nothing. */
   engine(): Engine | null {
     return this.#open?.engine ?? runningEngine(this.#home);
   }
@@ -36,12 +36,12 @@ export class Link {
     return new RunHandle({ client, home: this.#home, rules: engine.rules }, state);
   }
 
-  /** Starts the run's workflow from its snapshot, if Temporal has none that can serve. */
-  async nudge(state: RunState): Promise<void> {
+  /** Has the run's workflow catch up, and starts one from the snapshot if Temporal has none that can be used. */
+  async syncRun(state: RunState): Promise<void> {
     await (await this.handleOf(state)).sync();
   }
 
-  /** The next use opens it anew, and so checks the engine again. */
+  /** The next use connects anew, and so checks the engine again. */
   async close(): Promise<void> {
     const open = this.#open;
     this.#open = this.#opening = this.#starting = undefined;

@@ -8,8 +8,8 @@ import type { RunState } from '../state/state.js';
 import type { StepContext } from '../steps/context.js';
 import { standingsBeside } from './standings.js';
 
-export type Founded = Pick<Prepared, 'base' | 'dependencies'>;
-type Unfounded = Extract<Outcome, { type: 'broke' }>;
+export type StackedBase = Pick<Prepared, 'base' | 'dependencies'>;
+type NoStackedBase = Extract<Outcome, { type: 'broke' }>;
 
 async function standingsFor(state: RunState, config: Config, env?: StepContext['env']): Promise<Standings> {
   const { commit } = await resolveBase(state.where.top, state.baseRef);
@@ -22,8 +22,8 @@ export async function mergedAmong(state: RunState, ids: string[]): Promise<strin
   return ids.filter((_id, at) => found[at]?.kind === 'merged');
 }
 
-/** The base as it is now, with the branches of the story's unmerged dependencies on top; or why there is none. */
-export async function foundationOf({ state, plan, config, env }: StepContext): Promise<Founded | Unfounded> {
+/** Returns the base as it is now, with the branches of the story's unmerged dependencies on top, or why that fails. */
+export async function stackedBaseOf({ state, plan, config, env }: StepContext): Promise<StackedBase | NoStackedBase> {
   const found = await (await standingsFor(state, config, env)).foundationFor(plan.story.depends_on ?? []);
   if (found.kind === 'ready') return { base: found.commit, dependencies: found.dependencies };
   if (found.kind === 'missing') {

@@ -4,15 +4,15 @@ import { SEARCH_ATTRIBUTES } from '../platform/temporal/names.js';
 import { withAnswer, type Answer } from '../run/handle/remote-requests.js';
 import { inputOf, type Loaded } from '../run/protocol.js';
 import type { RunState } from '../run/state/state.js';
-import type { Posted } from '../run/view/summary.js';
-import { detailsOf, postOf, postedIn, reposted, unstarted } from './rules.js';
+import type { RunMemo } from '../run/view/memo.js';
+import { detailsOf, memoOf, memoIn, changedMemo, emptyMemo } from './rules.js';
 
 let searchable = '';
 
-export const shown = (): Posted => postedIn(workflowInfo()) ?? unstarted(workflowInfo().workflowId);
+export const shown = (): RunMemo => memoIn(workflowInfo()) ?? emptyMemo(workflowInfo().workflowId);
 
 /** Shows the run where Temporal's UI, its lists and other machines can see it. */
-export function show(state: RunState, { searchAttributes, version }: Loaded, posted: Posted = postOf(state)): void {
+export function show(state: RunState, { searchAttributes, version }: Loaded, posted: RunMemo = memoOf(state)): void {
   setCurrentDetails(detailsOf(state));
   upsertMemo({ version, summary: { ...posted, answers: shown().answers } });
   const values = { project: inputOf(state).project, status: posted.status, stage: posted.stage ?? 'none' };
@@ -26,14 +26,14 @@ export function show(state: RunState, { searchAttributes, version }: Loaded, pos
   );
 }
 
-/** For a request whose sender does not wait on an Update. */
+/** Puts the answer in the memo, for a request whose sender does not wait on an Update. */
 export function showAnswer(answer: Answer): void {
   upsertMemo({ summary: { ...shown(), answers: withAnswer(shown().answers, answer) } });
 }
 
-/** For a run in the pool while it has no host. */
-export function showChange(change: Partial<Posted>): void {
-  const summary = reposted(shown(), { needs: undefined, resumes_at: null, ...change });
+/** Changes what is shown of a run in the pool while it has no worker. */
+export function showChange(change: Partial<RunMemo>): void {
+  const summary = changedMemo(shown(), { needs: undefined, resumes_at: null, ...change });
   const { status, reason } = summary;
   setCurrentDetails(`**${status}**${reason ? `\n\n\`${reason.message.replace(/[`\s]+/g, ' ')}\`` : ''}`);
   upsertMemo({ summary });

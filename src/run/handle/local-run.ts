@@ -1,18 +1,18 @@
 import { UserError } from '../../platform/errors.js';
 import { readStop, removeStop, saveStop } from '../folder/stop-file.js';
 import { stepDir } from '../folder/store.js';
-import { refuseRecordOnly } from '../handle/control.js';
-import type { Handle, Message, Stop } from '../handle/handle.js';
-import { Link } from '../handle/link.js';
-import type { LocatedRun } from '../handle/locate.js';
-import type { Resumption } from '../handle/remote-requests.js';
-import { handOver, look, lookUntil, send } from '../handle/requests.js';
-import { shellEnv } from '../handle/shell.js';
 import type { RunState } from '../state/state.js';
 import { holdOf, mayBeStopped } from '../state/status.js';
 import { describeRun } from '../view/describe.js';
-import { statusJson } from '../view/status-json-link.js';
-import { postOf, type Posted } from '../view/summary.js';
+import { memoOf, type RunMemo } from '../view/memo.js';
+import { statusJson } from '../view/status-json.js';
+import { refuseRecordOnly } from './control.js';
+import { Link } from './engine-connection.js';
+import type { Handle, Message, Stop } from './handle.js';
+import type { LocatedRun } from './locate.js';
+import type { Resumption } from './remote-requests.js';
+import { handOver, readLatest, send, waitForState } from './requests.js';
+import { shellEnv } from './shell.js';
 
 export class LocalRun implements Handle {
   readonly name: string;
@@ -26,8 +26,8 @@ export class LocalRun implements Handle {
     this.link = new Link(run.home);
   }
 
-  get summary(): Posted {
-    return postOf(this.state);
+  get summary(): RunMemo {
+    return memoOf(this.state);
   }
 
   async send(request: Message): Promise<void> {
@@ -41,7 +41,7 @@ export class LocalRun implements Handle {
 
   async resume(options: Resumption): Promise<boolean> {
     const admission = this.state.hold && (await (await import('../start/resume.js')).admitResume(this.run, options));
-    // With no hold, the engine may be down, as after a reboot.
+    // A run with no hold only needs its engine, which may be down after a reboot.
     this.state = await (admission ? admission.begin(this.link) : handOver(this.link, this.state));
     return admission !== null;
   }
@@ -68,19 +68,19 @@ async function stopNow(link: Link, state: RunState, stop: 'pause-now' | 'cancel'
   const { stopJobsUnder } = await import('../../platform/jobs/index.js');
   const { dir } = state.where;
   await saveStop(dir, stop);
-  // Read after that: the worker starts no job without looking for the file.
-  const { steps } = await look(state);
+  // The state is read only after the file is written, since the worker starts no job without looking for that file.
+  const { steps } = await readLatest(state);
   await Promise.all(steps.filter(mayBeStopped).map(({ id }) => stopJobsUnder(stepDir(dir, id))));
   const isCancelled = (await readStop(dir)) === 'cancel' || stop === 'cancel';
   try {
     await send(link, state, isCancelled ? { type: 'cancel' } : { type: 'pause', now: true });
   } catch (cause) {
-    if (!(await look(state)).completed)
+    if (!(await readLatest(state)).completed)
       throw new UserError(`Its jobs are stopped, but the engine could not be reached: ${(cause as Error).message}`, {
         next: `The request is kept. \`storyrun wait ${state.id}\` hands it over once the engine is back.`,
         cause,
       });
   }
   await removeStop(dir);
-  return lookUntil(state, (now) => now.completed || holdOf(now) !== null);
+  return waitForState(state, (now) => now.completed || holdOf(now) !== null);
 }

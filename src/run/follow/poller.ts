@@ -1,20 +1,22 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { orIfMissing } from '../../platform/files/files.js';
-import { readEntries, readLive, type Entry, type Live } from '../folder/record.js';
+import { readEntries, readLive, type Live, type LogEntry } from '../folder/record.js';
 import { readPlan, readState } from '../folder/store.js';
-import { look } from '../handle/requests.js';
+import { readLatest } from '../handle/requests.js';
 import type { RunState } from '../state/state.js';
 import { isQueued } from '../state/status.js';
 import { endsFollowing, lastSignOfLife } from './endings.js';
 
-/** The record's copy follows the state. One that is deleted or cannot be written is not waited for longer. */
+/**
+ * The record is written just after the state. If it is deleted or cannot be written, it is waited for only this long.
+ */
 const RECORD_LAG_MS = 3000;
-/** Runs that stand still are looked at in turn, so that following costs the same however many there are. */
+/** Runs that stand still are polled in turn, so that following costs the same however many there are. */
 const REST_PER_RUN_MS = 30;
 
-/** Reads one run's files for a follower. */
-export class Watcher {
+/** Polls one run's files for a command that follows it. */
+export class RunPoller {
   state: RunState;
   live: Live | undefined;
   done = false;
@@ -40,9 +42,9 @@ export class Watcher {
   }
 
   /** Looks again, and returns the events that are new. */
-  async poll(): Promise<Entry[]> {
+  async poll(): Promise<LogEntry[]> {
     this.#polledAt = Date.now();
-    const state = await look(this.state);
+    const state = await readLatest(this.state);
     this.state = state;
     this.live = await readLive(state.where.record).catch(() => undefined);
     this.signOfLife = lastSignOfLife(state, this.live?.at ?? 0);
@@ -66,7 +68,7 @@ export class Watcher {
     return (await readState(where.record).catch(() => undefined))?.revision === revision;
   }
 
-  async #newEntries(): Promise<Entry[]> {
+  async #newEntries(): Promise<LogEntry[]> {
     const { record } = this.state.where;
     const size = (await orIfMissing(stat(join(record, 'events.jsonl')), null))?.size ?? 0;
     if (size === this.#logSize) return [];
