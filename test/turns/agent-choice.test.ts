@@ -29,7 +29,7 @@ function scene(settings: object = {}) {
   const accounts = new Accounts({ dir: root }, undefined);
   const state = { workflowId: 'project/story-001', insist: false, waivedUntil: 0 };
   const places = { env: {}, nonce: 'nonce', project: { root } };
-  const desk = { config, state, ...places, world: { accounts }, step: { note: async () => {} } };
+  const context = { config, state, ...places, accounts, step: { note: async () => {} } };
   return {
     state,
     async learn(who: typeof OWN, report: object) {
@@ -37,7 +37,7 @@ function scene(settings: object = {}) {
     },
     /** The agent's name, or why and until when the run waits. */
     async taker(step: object = {}) {
-      const answer = await admitTaker(desk, step, { name: 'implementer' });
+      const answer = await admitTaker(context, step, { name: 'implementer' });
       if ('type' in answer) return `${answer.code} until ${(answer.until - START) / 1000}`;
       answer.release();
       return answer.agent.command[1];
