@@ -6,7 +6,7 @@ import { keepOldTip } from '../platform/git/repository/old-tips.js';
 import { FORMATTER_SETTINGS } from '../platform/markdown/formatter-marks.js';
 import { pathMatcher } from '../platform/files/patterns.js';
 import { oneLine } from '../platform/text.js';
-import { sideMessage } from '../project/commit-message.js';
+import { choreMessage } from '../project/commit-message.js';
 import { reportOf } from '../reporting/report/index.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
 import type { Outcome } from '../run/state/events.js';
@@ -70,5 +70,5 @@ async function commitHistory(context: StepContext, tested: string, report: Recor
   // The story's file is added only if it is missing, since a refresh may carry a person's edit of it.
   if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
   const tree = await workspace.withFiles(tested, files);
-  return workspace.commitTree(tree, tested, sideMessage(plan, "Add the run's report"));
+  return workspace.commitTree(tree, tested, choreMessage(plan, "Add the run's report"));
 }

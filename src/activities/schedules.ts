@@ -12,7 +12,7 @@ import { packagePath } from '../platform/package.js';
 import { secretsIn } from '../platform/secrets/secrets.js';
 import type { EngineAccess } from '../platform/temporal/access.js';
 import { printable } from '../platform/text.js';
-import { loadConfig } from '../project/index.js';
+import { loadConfig } from '../project/config/load.js';
 import {
   EXIT_PARTLY_STARTED,
   scheduleIdOf,

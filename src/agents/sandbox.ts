@@ -1,4 +1,4 @@
-// What of the person's machine an agent's CLI is given in a sandbox.
+// Decides which of the person's files, variables and hosts an agent's CLI gets inside a sandbox.
 import { existsSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
@@ -16,18 +16,22 @@ import type { AgentConfig, Config } from '../project/config/schema.js';
 import { driverFor } from './drivers/index.js';
 import { findProgram } from './drivers/program.js';
 
-/** The agent's program, and the files that its command names. An image that the person chose brings its own program. */
+/**
+ * Finds the agent's program and the files that its command names, which the sandbox must make readable. A container
+ * image that the person chose is expected to have the program already.
+ */
 async function agentsFiles(
   agent: AgentConfig,
   argv: string[],
   { settings, shell }: SandboxSpec,
 ): Promise<{ argv: string[]; readable: string[] }> {
-  // A driver may put a script of its own before the program.
+  // The name is not taken from `argv`, because a driver may put its own script before the program.
   const name = agent.command?.[0] ?? agent.driver;
   const inImage = isContainer(settings.kind);
-  const isLent = !inImage || (!settings.image && agent.driver !== 'command');
-  // By the person's PATH: the job's may lead through the worktree.
-  const found = isLent && (isAbsolute(name) || !name.includes('/')) ? await findProgram(name, shell, '/') : null;
+  const usesHostProgram = !inImage || (!settings.image && agent.driver !== 'command');
+  // Search the person's PATH, because the job's PATH may include folders in the worktree, which agents can write.
+  const found =
+    usesHostProgram && (isAbsolute(name) || !name.includes('/')) ? await findProgram(name, shell, '/') : null;
   const readable = !found ? [] : inImage ? [withPackages(found)] : filesOfProgram(found);
   for (const word of agent.command ?? []) {
     const isFile = isAbsolute(word) && (await stat(word).catch(() => undefined))?.isFile();
@@ -37,7 +41,10 @@ async function agentsFiles(
   return { readable, argv: argv.map((word, at) => (at === argv.indexOf(name) ? program : word)) };
 }
 
-/** `job` with the agent's program, login, variables and model opened to it. `dir` takes the place of the CLI's own folder. */
+/**
+ * Returns `job` with access to the agent's program, login, variables and model. `dir` replaces the folder in which the
+ * CLI keeps its own state.
+ */
 export async function withAgent(
   job: JobSpec & { sandbox: SandboxSpec },
   agent: AgentConfig,
@@ -60,7 +67,7 @@ export async function checkLoginInSandbox(
   if (!settings) return;
   const needs = driverFor(agent).needs(agent, withVariables(shell, config.env));
   const { loginCheck } = needs;
-  // A wrapper that lies in the project is found only in a run's own tree.
+  // A wrapper inside the project exists only in a run's own worktree, so it cannot be tried here.
   const isInProject = agent.command?.some((word) => !isAbsolute(word) && existsSync(join(checkout, word)));
   if (!loginCheck || isInProject) return;
   const { failed, said } = await probe(settings, shell, checkout, async (job, dir) =>

@@ -25,7 +25,7 @@ export interface TurnWatcher {
 }
 
 export interface TurnSpending extends Pick<TurnRequest, 'maxCostUsd'>, Pick<Account, 'subscription'> {
-  /** Dollars for a million tokens. */
+  /** Dollars per million tokens. */
   rates: Tokens;
 }
 

@@ -9,7 +9,7 @@ import { packagePath } from '../platform/package.js';
 import { plural } from '../platform/text.js';
 import type { Config } from '../project/config/schema.js';
 import { loadRoles } from '../project/pipelines/roles.js';
-import { owes } from '../project/pipelines/schema.js';
+import { hasOutput } from '../project/pipelines/schema.js';
 import type { Tally } from '../project/plan/tally.js';
 import { hasSameFailures } from '../reporting/history/failures.js';
 import { planOf } from '../run/folder/record.js';
@@ -52,7 +52,7 @@ export async function startAnalysis(
   tally: Tally,
 ): Promise<RunState> {
   const { project, home, key, runsDir } = place;
-  const stage = (await loadRoles(project, PREFIX)).find((role) => owes(role, 'analysis'));
+  const stage = (await loadRoles(project, PREFIX)).find((role) => hasOutput(role, 'analysis'));
   if (!stage)
     throw new UserError('.harness/pipelines/roles/analyze.yaml has no stage whose output has the schema `analysis`.', {
       next: 'Give it one, or remove the file.',

@@ -1,5 +1,5 @@
 import { plural } from '../platform/text.js';
-import { isWriter, owes, type Output, type Stage } from '../project/pipelines/schema.js';
+import { isWriter, hasOutput, type Output, type Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { hasPassed } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
@@ -22,7 +22,9 @@ import { sprintPlan } from './plan.js';
 import { judgesFor } from './score.js';
 
 function queueTurn(state: RunState, plan: Plan, wanted: Output['schema'] | ((stage: Stage) => boolean)): void {
-  const stage = plan.pipeline.stages.find((role) => (typeof wanted === 'function' ? wanted(role) : owes(role, wanted)));
+  const stage = plan.pipeline.stages.find((role) =>
+    typeof wanted === 'function' ? wanted(role) : hasOutput(role, wanted),
+  );
   if (stage) doFirst(state, { kind: 'turn', stage: stage.name });
   else escalate(state, 'broken', `No role of the build does the work of its ${state.build?.phase} phase.`);
 }

@@ -7,7 +7,7 @@ import { readTextIfExists, writeText } from '../platform/files/files.js';
 import { pathsOf } from '../platform/git/change.js';
 import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
 import { pathMatcher } from '../platform/files/patterns.js';
-import { commitMessage, sideMessage } from '../project/commit-message.js';
+import { commitMessage, choreMessage } from '../project/commit-message.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { maskFile } from '../run/folder/secrets.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
@@ -133,6 +133,6 @@ async function commitSprintDocuments(context: StepContext): Promise<string> {
     files[pathOf(name)] = withFormatterMarks(portable(text));
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
   const code = await codeOf(context);
-  const message = sideMessage(plan, `Add the documents of sprint ${sprint.number}`);
+  const message = choreMessage(plan, `Add the documents of sprint ${sprint.number}`);
   return workspace.commitTree(await workspace.withFiles(code, files), code, message);
 }

@@ -1,5 +1,5 @@
 import { groupsOf } from '../platform/lists.js';
-import { shortNames } from '../project/project-names.js';
+import { shortNames } from '../project/short-names.js';
 import type { ListedRun } from '../run/folder/list.js';
 import type { RunState } from '../run/state/state.js';
 

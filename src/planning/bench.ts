@@ -9,7 +9,7 @@ import { everyPipeline } from '../project/pipelines/library.js';
 import { loadRoles } from '../project/pipelines/roles.js';
 import type { Pipeline, Stage } from '../project/pipelines/schema.js';
 import { loadRolePlan } from '../project/plan/load-task.js';
-import type { Plan, Terms } from '../project/plan/plan.js';
+import type { Plan, DraftRules } from '../project/plan/plan.js';
 import { refusal } from '../project/source.js';
 import { isOwnBranch, planBranch } from '../project/stories/ids.js';
 import type { ProjectFolders } from '../run/handle/locate.js';
@@ -92,7 +92,7 @@ async function refuseBadLanding({ project }: ProjectFolders, config: Config, bas
   }
 }
 
-export const termsOf = ({ config, questions }: Bench, pipeline: Pipeline, attended: boolean): Terms => ({
+export const termsOf = ({ config, questions }: Bench, pipeline: Pipeline, attended: boolean): DraftRules => ({
   config,
   pipeline,
   questions: questions.map(({ id }) => id),

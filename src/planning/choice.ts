@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UserError } from '../platform/errors.js';
 import { oneLine } from '../platform/text.js';
-import { owes, type Pipeline } from '../project/pipelines/schema.js';
+import { hasOutput, type Pipeline } from '../project/pipelines/schema.js';
 
 export const CHOICE_FILE = 'choice.json';
 
@@ -31,7 +31,7 @@ export function choiceIn(text: string): Choice {
   return { pipeline, reason, ...(adds_promise && { promise: promise?.trim() || reason }) };
 }
 
-export const hasTester = ({ stages }: Pipeline): boolean => stages.some((stage) => owes(stage, 'tests'));
+export const hasTester = ({ stages }: Pipeline): boolean => stages.some((stage) => hasOutput(stage, 'tests'));
 
 export function refuseUnkeptPromise(
   promise: string | undefined,

@@ -4,7 +4,7 @@ import type { Project } from '../platform/git/types.js';
 import { packagePath } from '../platform/package.js';
 import { readWith } from '../platform/yaml/read.js';
 import { idOf, yamlFilesIn } from '../project/pipelines/library.js';
-import { readSource, remarksOn } from '../project/source.js';
+import { readSource, diagnosticsOf } from '../project/source.js';
 import { ALWAYS_ASKED, checklistSchema, type Checklist } from './checklist.js';
 
 async function readChecklist(project: Project, path: string, taken: string[]): Promise<Checklist> {
@@ -15,7 +15,7 @@ async function readChecklist(project: Project, path: string, taken: string[]): P
     if (why)
       source.errors.push({ line: source.lineOf(['questions', at]), message: `${id} ${why}. Choose another id.` });
   }
-  if (!source.value || source.errors.length > 0) throw new UserError(remarksOn(source).errors.join('\n'));
+  if (!source.value || source.errors.length > 0) throw new UserError(diagnosticsOf(source).errors.join('\n'));
   return source.value;
 }
 

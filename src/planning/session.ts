@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { driverFor } from '../agents/drivers/index.js';
 import type { GuardPolicy } from '../agents/guard/policy.js';
-import { layOutKit } from '../agents/kit.js';
+import { writeHookFiles } from '../agents/hooks/files.js';
 import type { RequiredOutputs } from '../agents/outputs/required.js';
 import { writeText } from '../platform/files/files.js';
 import { withoutRepositoryVariables } from '../platform/git/command.js';
@@ -61,7 +61,7 @@ export async function runSession(session: Session): Promise<number | null> {
   try {
     const writable = [...policy.writable, outputsDir, scratch];
     const added = [role.guard, config.guard, config.stages[role.name]?.guard].flatMap((rules) => rules ?? []);
-    const kit = await layOutKit(join(dir, 'kit'), {
+    const kit = await writeHookFiles(join(dir, 'kit'), {
       required: session.required ?? NOT_IN_A_TURN,
       outputsDir,
       policy: {

@@ -1,7 +1,7 @@
 // The two turns that need no terminal. Each is a task run, so it pauses at a limit, outlives this command and is paid once.
 import { UserError } from '../platform/errors.js';
 import type { Pipeline, Stage } from '../project/pipelines/schema.js';
-import type { Terms } from '../project/plan/plan.js';
+import type { DraftRules } from '../project/plan/plan.js';
 import { STORY_FILE, checkDraft } from '../project/stories/check-draft.js';
 import type { Story } from '../project/stories/schema.js';
 import { follow } from '../run/follow/follow.js';
@@ -21,7 +21,7 @@ interface Turn {
   doing: string;
   text: string;
   file: string;
-  terms?: Terms;
+  terms?: DraftRules;
 }
 
 async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, file, terms }: Turn): Promise<string> {

@@ -13,7 +13,7 @@ import type { Project } from '../platform/git/types.js';
 import type { Home } from '../platform/home.js';
 import { oneLine } from '../platform/text.js';
 import { hasSetting } from '../project/config/loose.js';
-import { loadPlan } from '../project/index.js';
+import { loadPlan } from '../project/plan/load.js';
 import { isResolver } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { withResolver } from '../project/plan/resolver.js';

@@ -9,7 +9,7 @@ const TYPE_OF_PIPELINE = new Map([
   ['docs', 'docs'],
   ['refactor', 'refactor'],
 ]);
-/** What commitlint's conventional rules allow. */
+/** The longest header that commitlint's conventional rules allow. */
 const MAX_HEADER = 100;
 const MAX_TITLE = 72;
 
@@ -23,14 +23,20 @@ export function titleFrom(request: string): string {
 
 export const commitType = (pipeline = ''): string => TYPE_OF_PIPELINE.get(pipeline) ?? 'feat';
 
-/** The convention allows no capital at the start and no full stop. A name keeps its spelling, in backticks. */
+/**
+ * Conventional Commits allows no capital at the start and no full stop. A name such as `HttpClient` keeps its spelling,
+ * in backticks.
+ */
 function asSubject(title: string): string {
   const [word] = /^\p{Lu}[\p{L}\d_]*/u.exec(title) ?? [''];
   const isName = /.\p{Lu}/u.test(word);
   return ((isName ? `\`${word}\`` : word.toLowerCase()) + title.slice(word.length)).replace(/\.+$/, '');
 }
 
-/** `type` is for a title that names none. Work on the engine's own files is a chore. */
+/**
+ * Fills in the `commit_message` template. `type` applies unless the title starts with its own. It defaults to `chore`,
+ * for commits of storyrun's own files.
+ */
 export function fillMessage(
   { commit_message }: Pick<Plan['config'], 'commit_message'>,
   { id, title, type = 'chore' }: { id: string; title: string; type?: string },
@@ -44,12 +50,12 @@ export function fillMessage(
   return fill(oneLine(asSubject(text.slice(prefix.length)), Math.max(room, 20)));
 }
 
-/** For the story's own work. */
+/** The message of the commit that holds the story's work. */
 export function commitMessage({ config, pipeline, story: { story } }: Plan): string {
   return fillMessage(config, { ...story, type: commitType(pipeline.name) });
 }
 
-/** For a commit beside the work, such as the report's. */
-export function sideMessage({ config, story: { story } }: Plan, title: string): string {
+/** The message of any other commit on a story's branch, such as the report's. */
+export function choreMessage({ config, story: { story } }: Plan, title: string): string {
   return fillMessage(config, { id: story.id, title });
 }

@@ -17,10 +17,10 @@ export const noConfigIn = (folder: string): UserError =>
     next: "Run `storyrun init` in the project's folder.",
   });
 
-/** Every command starts here, so this loads no parser and starts no process. */
+/** Finds the project around `cwd`. Every command calls this first, so it loads no parser and starts no process. */
 export async function findProject(cwd: string, { needsConfig = true } = {}): Promise<Project> {
   const start = await realpath(cwd);
-  // A build can begin in a repository with no config. Its record then marks the project.
+  // A build can begin in a repository with no config. The folder of run records then marks the project.
   const root =
     (await findUpward(start, CONFIG_FILES)) ?? (await findUpward(start, [needsConfig ? '.harness/runs' : '.git']));
   if (root === undefined) {

@@ -32,5 +32,8 @@ const matchesManifest = pathMatcher(
   [...JAVASCRIPT, ...PYTHON, ...JVM, ...DOTNET, ...OTHERS].map((name) => `**/${name}`),
 );
 
-/** Manifests and lock files: what decides which dependencies a setup installs. A workspace's lie above the project. */
+/**
+ * Whether a path is a manifest or lock file, which decide what a setup installs. A workspace's may be above the
+ * project.
+ */
 export const isManifest = (path: string): boolean => matchesManifest(path.replace(/^(\.\.\/)+/, ''));

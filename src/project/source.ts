@@ -6,7 +6,7 @@ import type { Project } from '../platform/git/types.js';
 import { located, unreadable, type Problem, type Reading } from '../platform/yaml/problem.js';
 
 /** Problems from any number of files, each as `file:line: message`. */
-export interface Remarks {
+export interface Diagnostics {
   errors: string[];
   warnings: string[];
 }
@@ -20,7 +20,7 @@ export function shownPath(project: Project, path: string): string {
   return inside.startsWith('../') || isAbsolute(inside) ? path : inside;
 }
 
-/** Stops just past the limit, which is enough to refuse input of any size. */
+/** Reads a stream as text. It stops just past the size limit, which is enough to refuse input of any size. */
 export async function readStream(stream: AsyncIterable<Buffer>): Promise<string | Problem> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -53,11 +53,11 @@ export async function readSource<T>(
   return typeof text === 'string' ? { ...read(text), file, text } : { ...unreadable([text]), file, text: '' };
 }
 
-export function remarksOn({ file, errors, warnings }: Source<unknown>): Remarks {
+export function diagnosticsOf({ file, errors, warnings }: Source<unknown>): Diagnostics {
   return { errors: located(file, errors), warnings: located(file, warnings) };
 }
 
-export function together(...all: Remarks[]): Remarks {
+export function mergeDiagnostics(...all: Diagnostics[]): Diagnostics {
   return {
     errors: [...new Set(all.flatMap(({ errors }) => errors))],
     warnings: [...new Set(all.flatMap(({ warnings }) => warnings))],

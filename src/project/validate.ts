@@ -7,17 +7,17 @@ import { configSchema } from './config/schema.js';
 import { everyPipeline } from './pipelines/library.js';
 import type { KnownGate } from './pipelines/schema.js';
 import { checkPlan } from './plan/load.js';
-import { together, type Remarks } from './source.js';
+import { mergeDiagnostics, type Diagnostics } from './source.js';
 import { findStory, listStories } from './stories/find.js';
 
-export interface Validation extends Remarks {
+export interface Validation extends Diagnostics {
   file: string;
   /** For a story: whether `run` would take it, which needs a good config and pipeline too. */
   ok: boolean;
   story: unknown;
 }
 
-const entry = (file: string, { errors, warnings }: Remarks, story: unknown = null): Validation => ({
+const entry = (file: string, { errors, warnings }: Diagnostics, story: unknown = null): Validation => ({
   file,
   ok: errors.length === 0,
   errors,
@@ -25,14 +25,17 @@ const entry = (file: string, { errors, warnings }: Remarks, story: unknown = nul
   story,
 });
 
-/** Only a note: a shallow clone may lack the branch, and `--base` can stand in for it. */
+/** A missing base branch is only a warning, because a shallow clone may lack it and `--base` can replace it. */
 async function missingBase({ top }: Project, { config, file }: ConfigCheck): Promise<string[]> {
   const base = config?.base_branch;
   if (base === undefined || (await Git.at(top).commitAt(base))) return [];
   return [`${file}: base_branch is ${quoted(base)}, which this clone does not have. Correct it, or fetch it.`];
 }
 
-/** One entry for each story named, or for all. The config gets its own only for what no story's entry shows. */
+/**
+ * Returns one entry for each story named, or for all stories. The config gets its own entry only for problems that no
+ * story's entry shows.
+ */
 export async function validateProject(project: Project, names: string[], gates: KnownGate[]): Promise<Validation[]> {
   const settings = await checkConfig(project, { gates });
   settings.warnings.push(...(await missingBase(project, settings)));
@@ -42,16 +45,16 @@ export async function validateProject(project: Project, names: string[], gates: 
   for (const name of names.length > 0 ? names : await listStories(project, where)) {
     try {
       const check = await checkPlan(project, settings, names.length > 0 ? await findStory(project, where, name) : name);
-      entries.push(entry(check.file, together(notes, check), check.asWritten));
+      entries.push(entry(check.file, mergeDiagnostics(notes, check), check.asWritten));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      entries.push(entry(name, together(settings, { errors: [messageOf(error)], warnings: [] })));
+      entries.push(entry(name, mergeDiagnostics(settings, { errors: [messageOf(error)], warnings: [] })));
     }
   }
   if (names.length > 0) return entries;
 
   const shown = new Set(entries.flatMap(({ errors, warnings }) => [...errors, ...warnings]));
-  const all = together(settings, ...(await everyPipeline(settings.library)));
+  const all = mergeDiagnostics(settings, ...(await everyPipeline(settings.library)));
   const unseen = (remarks: string[]): string[] => remarks.filter((remark) => !shown.has(remark));
   const rest = { errors: unseen(all.errors), warnings: unseen(all.warnings) };
   return rest.errors.length + rest.warnings.length > 0 ? [...entries, entry(settings.file, rest)] : entries;

@@ -41,15 +41,15 @@ function queueMoveBack(state: RunState, back: 'aborted' | 'emptied'): void {
 export function planOfRefresh({ refresh }: RunState, plan: Plan): Plan {
   const { scope } = plan.story;
   if (!refresh?.move || !scope?.modify?.length) return plan;
-  const { closureOf } = rulesOf(scopeOf(plan));
-  const opened = refresh.move.conflicts.flatMap(({ path }) => (closureOf(path) === 'outside' ? path : []));
+  const { restrictionOf } = rulesOf(scopeOf(plan));
+  const opened = refresh.move.conflicts.flatMap(({ path }) => (restrictionOf(path) === 'outside' ? path : []));
   return { ...plan, story: { ...plan.story, scope: { ...scope, modify: [...scope.modify, ...opened] } } };
 }
 
 /** The conflicts that an agent may resolve. The others lie in paths that only a person may change. */
 export function openConflicts(state: RunState, plan: Plan): Conflict[] {
-  const { closureOf } = rulesOf(scopeOf(planOfRefresh(state, plan), state.widenings));
-  return (state.refresh?.move?.conflicts ?? []).filter(({ path }) => !closureOf(path));
+  const { restrictionOf } = rulesOf(scopeOf(planOfRefresh(state, plan), state.widenings));
+  return (state.refresh?.move?.conflicts ?? []).filter(({ path }) => !restrictionOf(path));
 }
 
 /** A person may have fixed the base or committed on the branch, so the move is queued again to pick that up. */

@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { IANAZone } from 'luxon';
 import { UserError, causeOf } from '../platform/errors.js';
 import { print, printJson, say } from '../platform/terminal/output.js';
-import { loadConfig } from '../project/index.js';
+import { loadConfig } from '../project/config/load.js';
 import { withLink } from '../run/handle/engine-connection.js';
 import type { ProjectFolders } from '../run/handle/locate.js';
 import { shellEnv } from '../run/handle/shell.js';

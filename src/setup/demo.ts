@@ -24,7 +24,7 @@ const GIT_SETTINGS = {
 export const makeDemoFolder = async (): Promise<string> => realpath(await mkdtemp(join(tmpdir(), 'storyrun-demo-')));
 
 /** Makes the demo's repository in `folder`, with the scripted agent beside it, and returns its path. */
-export async function layOutDemo(folder: string, agent: DemoAgent, kind: DemoKind = 'story'): Promise<string> {
+export async function createDemoProject(folder: string, agent: DemoAgent, kind: DemoKind = 'story'): Promise<string> {
   const { template, name, message } = PROJECTS[kind];
   const root = join(folder, name);
   await cp(packagePath(template), folder, { recursive: true });

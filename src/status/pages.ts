@@ -3,7 +3,7 @@ import { clipToWidth, fitted, widthOf } from '../platform/terminal/layout.js';
 import type { Style } from '../platform/terminal/output.js';
 import { columns } from '../platform/terminal/table.js';
 import { formatDuration, oneLine, plural, roughly, shellQuote } from '../platform/text.js';
-import { shortNames } from '../project/project-names.js';
+import { shortNames } from '../project/short-names.js';
 import { remarkOnBranch } from '../run/branch/branch-status.js';
 import { isLimit } from '../run/limits/batch.js';
 import { costIn, describeCost } from '../run/state/cost.js';

@@ -4,7 +4,7 @@ import { redGates, type Proof } from '../gates/proof.js';
 import { plural } from '../platform/text.js';
 import { stageNamed } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
-import { scopeCure, scopeOf } from '../project/stories/scope.js';
+import { suggestScope, scopeOf } from '../project/stories/scope.js';
 import { dueFixes } from '../run/findings/repair.js';
 import type { Point } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
@@ -24,7 +24,7 @@ export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void
   // A verdict that asks only for paths which could not be opened leaves a retry nothing to do.
   const refused = verdict.issues?.length ? [] : (verdict.extend_scope ?? []);
   const wanted = [...new Set([...referred.flatMap(({ paths }) => paths), ...refused.map(({ path }) => path)])];
-  const cure = cureFor(proof, scopeCure(plan, wanted));
+  const cure = cureFor(proof, suggestScope(plan, wanted));
   if (next.kind === 'unfinishable') {
     const issues = [
       { location: 'the story', problem: next.reason, required: 'A person has looked at this and resumed the run.' },
@@ -44,7 +44,7 @@ export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void
   } else if (!activeWriters(state, plan).some(({ name }) => name === next.stage)) {
     escalate(state, 'scope', `The ${next.stage} has to fix this, but the story's scope leaves it nothing to write.`, {
       details,
-      cure: cureFor(proof, scopeCure(plan, [...wanted, ...areasOf(plan, next.stage)])),
+      cure: cureFor(proof, suggestScope(plan, [...wanted, ...areasOf(plan, next.stage)])),
     });
   } else if (state.used.retries >= plan.config.max_retries) {
     escalate(

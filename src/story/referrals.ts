@@ -17,10 +17,10 @@ export const referredEdits = (state: RunState, attempt: number): StrayRecord[] =
  * version is kept.
  */
 export function openedEdits(state: RunState, plan: Plan, attempt: number): StrayRecord[] {
-  const { closureOf } = rulesOf(scopeOf(plan, state.widenings));
+  const { restrictionOf } = rulesOf(scopeOf(plan, state.widenings));
   const theirs = state.widenings.filter(({ by }) => by === 'person').map(({ path }) => path);
   return referredEdits(state, attempt).filter(({ paths }) =>
-    paths.every((path) => !closureOf(path) && !theirs.includes(path)),
+    paths.every((path) => !restrictionOf(path) && !theirs.includes(path)),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Stage } from '../project/pipelines/schema.js';
-import { CLOSURES, rulesOf, type Scope, type Stray } from '../project/stories/scope.js';
+import { RESTRICTIONS, rulesOf, type Scope, type Stray } from '../project/stories/scope.js';
 import type { StrayRecord } from '../run/state/records.js';
 
 export type StrayDecision = Pick<StrayRecord, 'paths' | 'outcome' | 'reason' | 'owner'>;
@@ -23,9 +23,13 @@ export function decideStrays(strays: Stray[], needed: string[], scope: Scope, wr
 }
 
 function decideStray({ ground }: Stray, isNeeded: boolean, owner: string | undefined): Omit<StrayDecision, 'paths'> {
-  if (ground === 'harness') return { outcome: 'undone', reason: `it is ${CLOSURES.harness}.` };
+  if (ground === 'harness') return { outcome: 'undone', reason: `it is ${RESTRICTIONS.harness}.` };
   const what =
-    ground === 'expectation' ? 'an existing test' : ground === 'area' ? "outside the stage's area" : CLOSURES[ground];
+    ground === 'expectation'
+      ? 'an existing test'
+      : ground === 'area'
+        ? "outside the stage's area"
+        : RESTRICTIONS[ground];
   if (!isNeeded) return { outcome: 'undone', reason: `it is ${what}, and the work does not depend on the edit.` };
   const reason = `it is ${what}, and the work depends on the edit.`;
   if (ground === 'expectation') return { outcome: 'kept', reason };

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { TurnRequest } from '../agents/drivers/driver.js';
 import { driverFor } from '../agents/drivers/index.js';
-import { remindersDir } from '../agents/kit.js';
+import { remindersDir } from '../agents/hooks/files.js';
 import { withAgent } from '../agents/sandbox.js';
 import { enclosureFor } from '../gates/trees/sandbox.js';
 import { isPlainFileIn } from '../platform/files/links.js';

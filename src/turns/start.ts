@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TurnRequest } from '../agents/drivers/driver.js';
 import { guardRulesFor } from '../agents/guard/stage-rules.js';
-import { layOutKit } from '../agents/kit.js';
+import { writeHookFiles } from '../agents/hooks/files.js';
 import { requiredOutputsOf } from '../agents/outputs/check.js';
 import { turnJob } from '../agents/turn.js';
 import { openBriefs } from '../backlog/outbox/store.js';
@@ -70,7 +70,7 @@ export async function startTurn(
 
   const writable = [outputs, site.temp];
   const node = usesImage(config) ? 'node' : undefined;
-  const { hooks, env } = await layOutKit(site.kit, {
+  const { hooks, env } = await writeHookFiles(site.kit, {
     required: {
       ...requiredOutputsOf(plan, stage, expectationsToTie(state.proof)),
       worktree: isWriter(stage) ? await worktreeTerms(context) : undefined,

@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { layOutKit } from '../../src/agents/kit.js';
+import { writeHookFiles } from '../../src/agents/hooks/files.js';
 import { packagePath } from '../../src/platform/package.js';
 import { DONE, bash } from './replies.js';
 import { claudeWorkplace, workplace, write } from './turns.js';
 
 const kitFor = ({ root, tree, outputs, env }) =>
-  layOutKit(join(root, "the turn's $kit"), {
+  writeHookFiles(join(root, "the turn's $kit"), {
     debt: {
       format: 1,
       outputs: [{ file: 'summary.md', schema: 'text', optional: false }],

@@ -5,7 +5,8 @@ import { GATES } from '../../src/gates/index.js';
 import { createDraft } from '../../src/planning/drafts.js';
 import { land } from '../../src/planning/landing.js';
 import { configSchema } from '../../src/project/config/schema.js';
-import { findStory, loadPlan } from '../../src/project/index.js';
+import { findStory } from '../../src/project/stories/find.js';
+import { loadPlan } from '../../src/project/plan/load.js';
 import { useHome } from '../support/project.js';
 import { planned } from './sample.js';
 

@@ -141,7 +141,7 @@ describe('a path that is meant to protect', () => {
       const { project, errors, warnings } = await check(item);
       expect([errors, warnings]).toEqual([[], []]);
       const { plan } = await loadPlan(project, '.harness/stories/s1.yaml', { gates: GATES });
-      const closures = (scope) => ['src/url.js', 'src/new.js'].map(rulesOf(scope).closureOf);
+      const closures = (scope) => ['src/url.js', 'src/new.js'].map(rulesOf(scope).restrictionOf);
       expect(closures(scopeOf(plan))).toEqual(['blocked', undefined]);
       expect(closures({ ...scopeOf(plan), blocked: [] })).toEqual(['left-alone', undefined]);
       expect(pathMatcher(plan.config.guard!.deny_paths)('src/url.js')).toBe(true);

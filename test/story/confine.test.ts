@@ -2,8 +2,8 @@ import { parse } from 'yaml';
 import { guardRulesFor } from '../../src/agents/guard/stage-rules.js';
 import { changeGate } from '../../src/gates/change/index.js';
 import { scopeGate } from '../../src/gates/scope/index.js';
-import { sideMessage } from '../../src/project/commit-message.js';
-import { scopeCure, scopeOf } from '../../src/project/stories/scope.js';
+import { choreMessage } from '../../src/project/commit-message.js';
+import { suggestScope, scopeOf } from '../../src/project/stories/scope.js';
 import { decideStrays, isWorthTrying, neededAmong, ownerInstead } from '../../src/story/stray-edits.js';
 import { Simulator } from './simulator.js';
 
@@ -106,7 +106,7 @@ describe('the candidate', () => {
   });
 
   it('has a one-line message in which the title stays text', () => {
-    expect(sideMessage(plan, 'Costs $& and\n{id}')).toBe('story-001: Costs $& and {id}');
+    expect(choreMessage(plan, 'Costs $& and\n{id}')).toBe('story-001: Costs $& and {id}');
   });
 });
 
@@ -118,7 +118,7 @@ describe('the scope to paste', () => {
     [{ modify: ['test/'], do_not_modify: SCOPE.do_not_modify }, 'src/url.js'],
   ])('turns the gate green, and keeps closed what was not asked for (%#)', (scope, path) => {
     const before = planWith({ scope });
-    const after = planWith(parse(scopeCure(before, [path])!));
+    const after = planWith(parse(suggestScope(before, [path])!));
     expect(
       [before, after].map((one) => scopeGate.judge({ ownChanges: changed(path), plan: one, widenings: [] }).status),
     ).toEqual(['red', 'green']);
@@ -128,7 +128,7 @@ describe('the scope to paste', () => {
   });
 
   it('points at the config for a blocked path', () => {
-    const cure = scopeCure(plan, ['deploy/run.sh'])!;
+    const cure = suggestScope(plan, ['deploy/run.sh'])!;
     expect(cure).toContain('blocked_paths');
     expect(parse(cure)).toBeNull();
   });

@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { packagePath } from '../../src/platform/package.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { pipelineSchema } from '../../src/project/pipelines/schema.js';
-import { hasWorkToDo, mayWiden, rulesOf, scopeCure, scopeOf, straysOf } from '../../src/project/stories/scope.js';
+import { hasWorkToDo, mayWiden, rulesOf, suggestScope, scopeOf, straysOf } from '../../src/project/stories/scope.js';
 
 const { stages } = pipelineSchema.parse(parse(readFileSync(packagePath('pipelines/story.yaml'), 'utf8')));
 const [implementer, tester, documenter] = stages;
@@ -22,13 +22,13 @@ it.each([
   ['deploy/run.sh', 'blocked'],
   ['.harness/config.yaml', 'harness'],
 ])('under a narrow scope %s is closed as: %s', (path, closure) => {
-  expect(rulesOf(narrow).closureOf(path)).toBe(closure);
+  expect(rulesOf(narrow).restrictionOf(path)).toBe(closure);
 });
 
 it("opens the project and its workspace's lock file when the story names no scope", () => {
   const paths = ['any.js', '.harness/docs/a.md', '../../package-lock.json', '../other/a.js', '.harness/stories/a.yaml'];
   const closures = [undefined, undefined, undefined, 'outside', 'harness'];
-  expect(paths.map(rulesOf(scopeOf(planWith())).closureOf)).toEqual(closures);
+  expect(paths.map(rulesOf(scopeOf(planWith())).restrictionOf)).toEqual(closures);
 });
 
 it.each([
@@ -85,16 +85,16 @@ describe('a wider scope', () => {
   });
 
   it('opens that file alone', () => {
-    const { closureOf } = rulesOf(scopeOf(planWith(NARROW), [{ path: 'lib/a.js' }]));
-    expect(['lib/a.js', 'lib/b.js'].map(closureOf)).toEqual([undefined, 'outside']);
+    const { restrictionOf } = rulesOf(scopeOf(planWith(NARROW), [{ path: 'lib/a.js' }]));
+    expect(['lib/a.js', 'lib/b.js'].map(restrictionOf)).toEqual([undefined, 'outside']);
   });
 
   it('can be pasted into the story', () => {
-    expect(parse(scopeCure(planWith(NARROW), ['lib/a.js'])!).scope.modify).toEqual([
+    expect(parse(suggestScope(planWith(NARROW), ['lib/a.js'])!).scope.modify).toEqual([
       ...NARROW.scope.modify,
       'lib/a.js',
     ]);
-    expect(scopeCure(planWith(NARROW), [])).toBeUndefined();
+    expect(suggestScope(planWith(NARROW), [])).toBeUndefined();
   });
 });
 

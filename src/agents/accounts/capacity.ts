@@ -1,21 +1,24 @@
 import type { Config } from '../../project/config/schema.js';
 import type { TurnEnding, Usage } from '../turn-report.js';
 
-/** What this engine knows of one account. Every run that draws on it reads the same record. */
+/** What this engine knows about one account's capacity. All runs that use the account share this stored record. */
 export interface AccountState {
   format: 1;
-  /** The driver that draws on it, to name it to a person. */
+  /** The name of the account's driver, for display. */
   driver?: string;
-  /** `misses` counts the tries in a row that found no capacity and no usable reset time. */
+  /** Set while the account has no capacity. `misses` counts the tries in a row that were given no usable reset time. */
   out: { since?: number; until: number; misses: number; message: string } | null;
   usage: (Usage & { at: number }) | null;
-  /** Workflows to wake if capacity comes back early. */
+  /** The ids of the workflows to wake if capacity comes back early. */
   waiting: string[];
 }
 
 export const unknownAccount = (): AccountState => ({ format: 1, out: null, usage: null, waiting: [] });
 
-/** `isCertain`: nothing will change before `until`, which is otherwise only the time of the next try. */
+/**
+ * A pause before a turn. With `isCertain`, nothing can change before `until`. Otherwise `until` is only the time of the
+ * next try.
+ */
 export interface Wait {
   kind: 'wait';
   code: PauseCode;
@@ -27,7 +30,7 @@ export interface Wait {
 
 export type Admission =
   | { kind: 'go' }
-  /** Capacity may be back. One turn finds out, while the others wait for it. */
+  /** Capacity may be back. One turn goes ahead to find out, while the others wait for its result. */
   | { kind: 'probe' }
   | Wait;
 
@@ -42,11 +45,11 @@ export function admit({ out, usage }: AccountState, { now, insist, waivedUntil }
     const { since = now, until, misses, message } = out;
     return { kind: 'wait', code: 'capacity', message, since, until, isCertain: misses === 0 };
   }
-  const saving = usage && now >= waivedUntil ? reasonToSave(usage, now, config) : undefined;
+  const saving = usage && now >= waivedUntil ? reasonToPause(usage, now, config) : undefined;
   return saving ?? { kind: out ? 'probe' : 'go' };
 }
 
-function reasonToSave(usage: Usage & { at: number }, now: number, config: Config): Admission | undefined {
+function reasonToPause(usage: Usage & { at: number }, now: number, config: Config): Admission | undefined {
   if (usage.overage && !config.allow_overage) {
     const spent = usage.windows.filter(({ used }) => used >= 1).map(({ resetsAt }) => resetsAt);
     const until = spent.length > 0 ? Math.max(...spent) : usage.at + longestProbeMs(config);
@@ -73,8 +76,8 @@ interface Limit {
 }
 
 /**
- * The limit that a turn met, if any. Where another agent could take over, a throttle is one too: when it has lasted
- * as long as the fallback waits, and when it meets a turn that was sent to find the end of an outage.
+ * Returns the limit that a turn ran into, if any. When there is a fallback agent, a throttle also counts as a limit in
+ * two cases: it has lasted for `fallback_after_seconds`, or the account was already out of capacity.
  */
 export function limitIn(
   ending: TurnEnding,
@@ -88,7 +91,10 @@ export function limitIn(
   return out || hasLasted ? { resetsAt: null, message: ending.message, since: throttledSince } : undefined;
 }
 
-/** When to try again after a turn found no capacity. A reset that has just passed is about to take effect: try soon. */
+/**
+ * Works out when to try again after a turn found no capacity. If the stated reset time has just passed, the reset is
+ * about to take effect, so the first retry comes soon.
+ */
 export function outageAfter(
   account: AccountState,
   limit: Limit,
@@ -96,18 +102,18 @@ export function outageAfter(
   config: Config,
 ): NonNullable<AccountState['out']> {
   const { resetsAt, message } = limit;
-  // A reset that passed long ago ended its outage, though no turn came to see it.
+  // If the reset time passed long ago, that outage is over, even though no turn ran to confirm it.
   const isOngoing = account.out && (account.out.misses > 0 || now < account.out.until + longestProbeMs(config));
   const since = (isOngoing ? account.out?.since : limit.since) ?? now;
   if (resetsAt !== null && resetsAt > now) return { since, until: resetsAt, misses: 0, message };
-  // Turns that were already running hit the same wall, which says nothing new.
+  // Turns that were already running hit the same limit. That is not news, so it does not lengthen the wait.
   if (account.out && account.out.until > now) return account.out;
   const misses = account.out?.misses ?? 0;
   const first = resetsAt === null ? config.probe_seconds : Math.min(config.throttle_seconds, config.probe_seconds);
   return { since, until: now + doubled(first, misses, longestProbeMs(config)), misses: misses + 1, message };
 }
 
-/** A throttle that outlasts `max_throttle_seconds` is an outage, and is probed at that pace. */
+/** How long to wait after a throttle. Past `max_throttle_seconds` it is treated as an outage, with longer waits. */
 export function throttleWaitMs(count: number, lastedMs: number, config: Config): number {
   if (lastedMs >= config.max_throttle_seconds * 1000)
     return Math.min(Math.max(config.probe_seconds * 1000, lastedMs / 4), longestProbeMs(config));

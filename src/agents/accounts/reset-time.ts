@@ -1,9 +1,9 @@
 import { DateTime, IANAZone, Info, type Zone } from 'luxon';
 import { lengthIn } from '../../platform/time.js';
 
-/** A stated time this recent means a limit that outlasted it, not the same hour tomorrow. */
+/** A stated time that passed this recently means that the reset is late. It does not mean the same hour tomorrow. */
 const JUST_PASSED = { hours: 2 };
-/** The same for a date with no year. */
+/** A date with no year that passed this recently does not mean the same day next year. */
 const DATE_JUST_PASSED = { months: 1 };
 
 const LEAD = String.raw`\b(?:resets?|try again|retry)`;
@@ -23,8 +23,8 @@ const CLOCK = new RegExp(
 type Fields = Partial<Record<string, string>>;
 
 /**
- * When a limit notice says that capacity returns, in epoch ms; null when it names no time that can be trusted.
- * The answer may lie a little before `now`. `localZone` serves for a clock time that names no zone.
+ * Reads from a limit notice when capacity returns, in epoch ms, or null if it names no time that can be trusted. The
+ * result may be a little before `now`. `localZone` applies to a clock time that names no zone.
  */
 export function parseResetTime(notice: string, now: number, localZone = 'system'): number | null {
   const text = notice.replace(/\s+/g, ' ');

@@ -7,7 +7,7 @@ export interface Tokens {
 
 export const NO_TOKENS: Tokens = { input: 0, cached: 0, output: 0 };
 
-/** Null when none of them is known. */
+/** Adds up the counts that are known. Returns null when none is. */
 export function sumTokens(counts: (Tokens | null | undefined)[]): Tokens | null {
   const known = counts.flatMap((count) => count ?? []);
   const sum = (kind: keyof Tokens): number => known.reduce((total, count) => total + count[kind], 0);

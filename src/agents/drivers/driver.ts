@@ -11,39 +11,48 @@ export interface TurnRequest {
   effort: Effort;
   tools: string[];
   env: Env;
-  /** The top of the repository that it works in. */
+  /** The top folder of the repository that the agent works in. */
   top: string;
-  /** How long one of its commands may take. */
+  /** How long one of the agent's shell commands may take. */
   commandTimeoutMs: number;
   /** Folders outside the worktree that the agent may write: its outputs and its temporary folder. */
   writable: string[];
-  /** `id` is a new UUID unless `resume` is set; a CLI may choose another. `countedUsd` is what earlier turns of it were charged. */
+  /**
+   * `id` is a new UUID unless `resume` is set, though a CLI may choose another. `countedUsd` is what earlier turns of
+   * the conversation were charged.
+   */
   conversation: { id: string; resume: boolean; countedUsd: number };
   maxCostUsd: number | undefined;
-  /** Argument lists. Each gets the hook's input on stdin, and refuses by exit 2 with its reason on stderr. See `layOutKit`. */
+  /**
+   * The hooks' command lines. Each reads the hook's input on stdin, and refuses by exiting with code 2 and a reason on
+   * stderr. See `writeHookFiles`.
+   */
   hooks: { guard: string[]; turnEnd: string[] };
-  /** Node, where the turn runs. Default: our own. */
+  /** The path of Node where the turn runs. The default is the Node that runs storyrun. */
   node?: string;
 }
 
 /** A conversation with the person, on their terminal. */
 export interface SessionRequest extends Omit<TurnRequest, 'maxCostUsd'> {
-  /** The role's prompt. It is in a file, since stdin is the person's. */
+  /** The file with the role's prompt. It cannot go on stdin, because the person types there. */
   promptFile: string;
-  /** The first message, sent for the person. With none, the agent waits for theirs. */
+  /** The first message, sent on the person's behalf. Without one, the agent waits for the person to type. */
   opening: string | undefined;
   /** A folder of skills. */
   pluginDir: string | undefined;
 }
 
 export interface Account {
-  /** The same for all turns that draw on the same capacity. Never a secret. */
+  /**
+   * Identifies the account: turns with the same key share capacity. It starts with the driver's name and a dash, and
+   * must hold no secret.
+   */
   key: string;
-  /** For a run's opening lines, such as "the API key in ANTHROPIC_API_KEY, which outranks your subscription". */
+  /** Completes "Paid by ...", as in "the API key in ANTHROPIC_API_KEY, which outranks any subscription". */
   payer: string;
   /** A flat fee pays for its turns, so the default cap on dollars does not count them. */
   subscription?: boolean;
-  /** Its turns report tokens and no dollars. */
+  /** Turns on this account report tokens but no cost in dollars. */
   unpriced?: boolean;
 }
 
@@ -52,7 +61,9 @@ export interface StreamReader {
   read(line: string): AgentEvent[];
   /** True once the model has answered, which shows that the account has capacity. */
   answered(): boolean;
-  /** True once it is known that our hooks did not load. Stop the job then: it ends as needs-person. */
+  /**
+   * True once it is known that our hooks did not load. The caller then stops the job, and the run waits for a person.
+   */
   unguarded(): boolean;
   /** What the turn has used so far, for a CLI that cannot stop itself at a dollar cap. */
   tokens?(): Tokens | undefined;
@@ -63,13 +74,13 @@ export const describePayer = ({ payer, unpriced }: Account): string =>
   unpriced ? `${payer} (dollars are estimated from its tokens)` : payer;
 
 export interface Driver {
-  /** Throws a UserError when the CLI or its login is missing. Spends nothing. */
+  /** Finds out who pays, without spending anything. Throws a UserError when the CLI or its login is missing. */
   account(agent: AgentConfig, env: Env, cwd: string): Promise<Account>;
-  /** What a sandbox has to let in. `env` is the one that `command` gets. */
+  /** The variables, hosts and login files that the CLI needs inside a sandbox. `env` is the one that `command` gets. */
   needs(agent: AgentConfig, env: Env): SandboxNeeds;
-  /** The prompt goes on stdin. */
+  /** The command line for one unattended turn. The caller supplies the prompt on stdin. */
   command(request: TurnRequest): Pick<JobSpec, 'argv' | 'env' | 'finalLine' | 'dropLines'>;
   reader(conversation: TurnRequest['conversation']): StreamReader;
-  /** `hint` tells the person how to get in and out. */
+  /** The command line for a conversation on the person's terminal. `hint` tells them how to get in and out. */
   interactive(request: SessionRequest): Pick<JobSpec, 'argv' | 'env'> & { hint?: string };
 }

@@ -1,16 +1,12 @@
 import { resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
-import type { z } from 'zod';
 import { UserError } from '../../platform/errors.js';
 import type { JobResult } from '../../platform/jobs/job.js';
 import type { Env } from '../../platform/processes/variables.js';
-import { clip, oneLine, printable, shellQuote } from '../../platform/text.js';
+import { oneLine, printable, shellQuote } from '../../platform/text.js';
 import { isAtLeast } from '../../platform/versions.js';
-import type { AgentEvent, TurnEnding } from '../turn-report.js';
-
-const MAX_EVENT_LENGTH = 4000;
-const MAX_DETAIL_LENGTH = 500;
+import type { TurnEnding } from '../turn-report.js';
 const MAX_CAUSE_LENGTH = 500;
 const ANSWER_TIMEOUT_MS = 60_000;
 
@@ -21,7 +17,7 @@ export function findProgram(name: string, env: Env, cwd: string): Promise<string
   return which(name, { nothrow: true, path: folders.join(':') });
 }
 
-/** Puts a short question to a CLI. `why` is what to quote when the answer is of no use. */
+/** Runs a short command of a CLI, such as `--version`. `why` is the text to quote if the answer is unusable. */
 export async function ask(
   [program = '', ...args]: string[],
   env: Env,
@@ -36,7 +32,7 @@ export interface Cli {
   name: string;
   /** Finds the version in the answer to `--version`. */
   version: RegExp;
-  /** The oldest that is known to refuse a tool call when its hook times out. */
+  /** The oldest version that is known to refuse a tool call when its hook times out. */
   oldest: string;
   ifMissing: string;
   ifOld: string;
@@ -58,28 +54,16 @@ export async function requireCli(cli: Cli, command: string[], env: Env, cwd: str
     throw new UserError(`${name} ${version} is too old: the guard needs ${oldest} or later.`, { next: cli.ifOld });
 }
 
-/** The CLIs change often: a field of an unexpected shape counts as absent, and the rest of its line still counts. */
-export const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
-  schema.optional().catch(undefined);
-
-export function eventText(text: string): string {
-  return clip(printable(text).trim(), MAX_EVENT_LENGTH);
-}
-
-export const notice = (text = ''): AgentEvent[] => (text.trim() ? [{ kind: 'notice', text: eventText(text) }] : []);
-
-export const action = (tool: string, detail = ''): AgentEvent[] => [
-  { kind: 'action', tool: oneLine(printable(tool)), detail: oneLine(printable(detail), MAX_DETAIL_LENGTH) },
-];
-
-/** Adds the end of a program's stderr, where its cause usually stands. */
+/** Appends the end of a program's stderr to a message, since the cause of a failure is usually there. */
 export function withCause(message: string, stderr: string): string {
   const text = oneLine(printable(stderr), Infinity);
   if (!text) return `${message}.`;
   return `${message}: ${text.length > MAX_CAUSE_LENGTH ? `…${text.slice(-MAX_CAUSE_LENGTH)}` : text}`;
 }
 
-/** The ending of a turn whose program did not get to end by itself; undefined when it did. */
+/**
+ * How a turn ended if its program was stopped, killed or never started. Undefined when the program exited by itself.
+ */
 export function cutShort(job: JobResult, stderr: string): TurnEnding | undefined {
   const failed = (message: string): TurnEnding => ({ kind: 'failed', message, resumable: true });
   switch (job.ending) {

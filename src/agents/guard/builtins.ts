@@ -3,10 +3,10 @@ import { UNKNOWN } from './machine.js';
 import { GAP, type Variables } from './words.js';
 import { movedTo } from './wrappers.js';
 
-/** No shell variable can have this name. */
+/** The stack of `pushd` is kept among the variables, under a name that no shell variable can have. */
 const FOLDER_STACK = 'folder stack';
 
-/** Applies what a command of the shell's own does to the folder and the variables. A `cd` is taken to succeed. */
+/** Applies a shell builtin's effect on the current folder and the variables. A `cd` is assumed to succeed. */
 export function applyBuiltin({ program, args, cwd }: Call, variables: Variables): void {
   const { operands } = readArguments(args);
   const stack = variables.get(FOLDER_STACK)?.split(GAP) ?? [];
@@ -33,7 +33,7 @@ export function applyBuiltin({ program, args, cwd }: Call, variables: Variables)
   }
 }
 
-/** Runs branches of which any one, or none, may be taken. What they disagree on is unknown afterwards. */
+/** Follows branches of which any one, or none, may run. A variable that any of them changes is unknown afterwards. */
 export function branch(variables: Variables, branches: ((variables: Variables) => unknown)[]): void {
   const outcomes = branches.map((run) => {
     const copy = new Map(variables);

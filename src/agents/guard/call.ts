@@ -2,7 +2,7 @@ import type { Variables } from './words.js';
 
 /** One program that a command line runs. */
 export interface Call {
-  /** Without its folder. */
+  /** The program's name, without its folder. */
   program: string;
   args: string[];
   variables: Variables;
@@ -19,8 +19,8 @@ export interface Arguments {
 }
 
 /**
- * Reads arguments as getopt does. `valued` lists, with spaces between, the options that take a value. With `leading`,
- * the first operand ends the options, as for a program that runs another.
+ * Reads arguments as getopt does. `valued` is a space-separated list of the options that take a value. With `leading`,
+ * the first operand ends the options, as it does for a program that runs another program.
  */
 export function readArguments(args: readonly string[], valued = '', leading = false): Arguments {
   const takesValue = new Set(valued.split(' '));
@@ -46,7 +46,7 @@ export function readArguments(args: readonly string[], valued = '', leading = fa
   return { operands, options, values, has: (names) => values(names).length > 0 };
 }
 
-/** Looks a program up in a table, where a name such as `constructor` must find nothing. */
+/** Looks a program up in a table. A name such as `constructor` must not find an inherited property. */
 export function entryFor<T>(table: Record<string, T>, name: string): T | undefined {
   return Object.hasOwn(table, name) ? table[name] : undefined;
 }

@@ -2,19 +2,19 @@ import { basename } from 'node:path';
 import { readArguments, type Call } from './call.js';
 import { isKnown } from './machine.js';
 
-/** Listed this way round so that a new command is refused until someone decides otherwise. */
-const LOOKING = ['check', 'browse', 'status', 'logs', 'diff', 'report', 'validate', 'stats', 'help'];
+/** The storyrun commands that an agent may run. This is an allow list, so that a new command is refused by default. */
+const READ_ONLY_COMMANDS = ['check', 'browse', 'status', 'logs', 'diff', 'report', 'validate', 'stats', 'help'];
 
 export function controlRefusal({ program, args }: Call, more: string[] = []): string | undefined {
   if (!/^storyrun(\.js)?$/.test(program)) return undefined;
   const { operands, has } = readArguments(args, '-m --note');
   const [verb] = operands;
-  if (verb === undefined || [...LOOKING, ...more].includes(verb) || has('-h --help')) return undefined;
+  if (verb === undefined || [...READ_ONLY_COMMANDS, ...more].includes(verb) || has('-h --help')) return undefined;
   const command = isKnown(verb) ? `\`storyrun ${verb}\`` : 'This storyrun command';
-  return `${command} is for the person, not for a turn. You may run: ${LOOKING.map((name) => `storyrun ${name}`).join(', ')}.`;
+  return `${command} is for the person, not for a turn. You may run: ${READ_ONLY_COMMANDS.map((name) => `storyrun ${name}`).join(', ')}.`;
 }
 
-/** Options may stand between the words, each with or without a value. */
+/** Whether `args` starts with these words. Options may stand between the words, each with or without a value. */
 function startsWith(args: string[], [word, ...words]: string[], afterOption = false): boolean {
   const [arg, ...rest] = args;
   if (word === undefined || arg === undefined) return word === undefined;

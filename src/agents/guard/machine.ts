@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 
-/** What the rules may ask about the machine. Every path is absolute; what cannot be read is undefined or empty. */
+/** What the guard may ask about the machine. Every path is absolute. What cannot be read is undefined or empty. */
 export interface Machine {
   env: Record<string, string | undefined>;
   tempFolders: string[];
@@ -10,11 +10,11 @@ export interface Machine {
   readText(path: string): string | undefined;
 }
 
-/** Stands in a word for text that is known only when the command runs. */
+/** A placeholder for the part of a word that is known only when the command runs. */
 export const UNKNOWN = '\ue000';
 export const isKnown = (text: string): boolean => !text.includes(UNKNOWN);
 
-/** Unlike `resolve`, it leaves `..` in place, since that means something else after a symbolic link. */
+/** Makes a path absolute. Unlike `resolve`, it keeps `..`, which leads somewhere else after a symbolic link. */
 export function pathFrom(cwd: string, path: string): string {
   return isAbsolute(path) || path.startsWith(UNKNOWN) ? path : `${cwd}/${path}`;
 }

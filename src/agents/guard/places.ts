@@ -6,13 +6,13 @@ import type { GuardPolicy } from './policy.js';
 export interface Write {
   /** Absolute, unless its start is unknown. */
   path: string;
-  /** `content` goes through a link, `entry` replaces the link itself, and `tree` also takes all that is below. */
+  /** `content` follows a symbolic link, `entry` replaces the link itself, and `tree` also affects everything below. */
   reach: 'content' | 'entry' | 'tree';
 }
 
 const DEVICE = /^\/(dev\/(null|zero|full|tty|std(in|out|err)|fd\/.+|tcp\/.+|udp\/.+)|proc\/self\/fd\/\d+)$/;
 
-/** Where a turn may write. */
+/** Decides which paths a turn may write. */
 export class Places {
   private readonly worktree: string;
   private readonly projectDir: string;
@@ -35,7 +35,7 @@ export class Places {
     };
   }
 
-  /** Whether a folder is the turn's to work in. One that is unknown gets the benefit of the doubt. */
+  /** Whether the turn may work in a folder. A folder that is known only when the command runs is allowed. */
   isOurs(folder: string): boolean {
     return !folder.startsWith('/') || !this.isOutside(this.real(folder));
   }
@@ -50,7 +50,7 @@ export class Places {
     return blocked && this.blocked(blocked);
   }
 
-  /** For a path of which only the folder is known. */
+  /** Checks a write to a path of which only the folder is known. */
   private refusalBelow(folder: string): string | undefined {
     const real = this.real(folder);
     if (this.own.some((own) => own !== real && isInside(own, real))) return undefined;
@@ -64,12 +64,12 @@ export class Places {
       Math.max(0, ...folders.filter((folder) => isInside(path, folder)).map((folder) => folder.length));
     const [own, closed] = [depthIn(this.own), depthIn(this.closed)];
     if (own > 0 || closed > 0) return closed > own;
-    // A HOME inside the temporary folder is still somebody's home.
+    // The temporary folder is writable, except for a HOME that lies inside it.
     const temp = depthIn(this.machine.tempFolders.map((folder) => this.real(folder)));
     return temp === 0 || depthIn([this.real(this.machine.env.HOME ?? '/')]) > temp;
   }
 
-  /** Whether removing this folder would take with it something that must stay. */
+  /** Whether removing this folder would also remove the worktree, a protected path or a temporary folder. */
   private holdsMore(folder: string): boolean {
     const temp = this.machine.tempFolders.map((path) => this.real(path));
     return [this.worktree, ...this.closed, ...temp].some((kept) => isInside(kept, folder));

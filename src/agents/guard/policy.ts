@@ -1,4 +1,6 @@
-/** What one turn's guard refuses. It is checked by hand below, since loading a schema library would slow every tool call. */
+/**
+ * What one turn's guard refuses. It is validated by hand, because loading a schema library would slow every tool call.
+ */
 export interface GuardPolicy {
   format: 1;
   /** The top of the worktree. */
@@ -18,11 +20,11 @@ export interface GuardPolicy {
   open: string[];
   /** Commands to refuse, by their first words. */
   denyCommands: string[];
-  /** storyrun's own commands that may be run, beside those that only look. */
+  /** The commands of storyrun that may be run in addition to the read-only ones. */
   ownCommands?: string[];
   /** Commands that run the whole suite. Empty when the stage may run it. */
   suiteCommands: string[];
-  /** Suggested in place of the whole suite. */
+  /** The command that a refusal suggests in place of the whole suite. */
   selectionCommand?: string;
 }
 

@@ -41,7 +41,7 @@ class Reader implements Effects {
 
   constructor(private readonly machine: Machine) {}
 
-  /** Gives the node's output, as far as it is known. */
+  /** Returns what the node prints, as far as that is known. */
   visit(node: SyntaxNode, variables: Variables, stdin = UNKNOWN): string {
     const run = (child: SyntaxNode | undefined) => (within: Variables) => child && this.visit(child, within, stdin);
     switch (node.type) {
@@ -112,7 +112,7 @@ class Reader implements Effects {
     }
   }
 
-  /** Notes the files written, and gives the standard input. */
+  /** Records the files that the redirections write, and returns the standard input. */
   private redirect(redirects: readonly Redirection[], variables: Variables, stdin: string): string {
     const context = this.context(variables);
     return redirects.reduce((input, redirect) => {
@@ -149,7 +149,7 @@ class Reader implements Effects {
     const [name = '', ...args] = argv;
     const body = this.functions.get(name);
     if (!body) return this.call(argv, scope, input);
-    // Hidden while it runs, so that a function that calls itself is read once.
+    // The function is removed while its body is read, so that a recursive function is read only once.
     this.functions.delete(name);
     const outer = scope.get('@') ?? UNKNOWN;
     this.visit(body, scope.set('@', args.join(GAP)), input);

@@ -6,7 +6,10 @@ import type { GuardPolicy } from './policy.js';
 
 type Rules = Pick<GuardPolicy, 'blocked' | 'open' | 'denyCommands' | 'suiteCommands' | 'selectionCommand'>;
 
-/** What the guard refuses a stage. Edits that are merely outside its area or the scope are weighed after the turn. */
+/**
+ * What the guard refuses in a stage. Edits outside the stage's area or the story's scope are let through here, and
+ * judged after the turn.
+ */
 export function guardRulesFor(plan: Plan, stage: Stage): Rules {
   const { config } = plan;
   const { blocked, harness, documents } = scopeOf(plan);

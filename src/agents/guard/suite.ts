@@ -10,11 +10,14 @@ const TEST_FOLDERS = ['test', 'tests', 'spec', '__tests__'];
 const BOOKKEEPING = /^(echo|printf|exit|true|false|cd|rm|mkdir|cp|mv|cat|tee|tail|head|grep|test|\[|set|export|kill)$/;
 const CHANGES_NOTHING = /^(--|-[vqs]+|--(verbose|quiet|silent)|-j\d*)$/;
 
-/** Tells the whole suite from a part of it. In doubt it is a part: a slow run costs less than a stopped agent. */
+/**
+ * Recognises a command that runs the whole suite. In doubt it allows the command, because a slow test run costs less
+ * than a blocked agent.
+ */
 export class Suite {
   private readonly runs: TestRun[] = [];
   private readonly scripts: TestRun[] = [];
-  /** For a runner that is not known, only its own words mean the whole suite. */
+  /** Suite commands with an unknown runner. Only a call with the same words counts as the whole suite. */
   private readonly exact: Call[] = [];
 
   constructor(
@@ -45,7 +48,7 @@ export class Suite {
     const script = scriptRun(call, this.machine);
     if (script) return this.isWholeScript(script, depth);
     const run = runnerRun(call);
-    // The one file that a script names is the project's choice, not the agent's.
+    // Running one file is allowed, unless a package script names that file: it may then be the suite's entry point.
     const isOneFile = depth === 0 && run?.paths.length === 1 && this.machine.kindOf(run.paths[0] ?? '') === 'file';
     if (run) return !isOneFile && this.covers(run, this.runs);
     const words = ({ program, args, cwd }: Call): string =>
@@ -60,7 +63,7 @@ export class Suite {
     return this.callsIn(run.script, run.cwd).some((call) => this.isWhole(call, depth + 1));
   }
 
-  /** Whether `run` takes in all that the suite gives to the same runner. */
+  /** Whether `run` includes all the tests that the suite gives to the same runner. */
   private covers(run: TestRun, suite: TestRun[]): boolean {
     const reach = (run.paths.length > 0 ? run.paths : [run.cwd]).map((path) => this.real(path));
     const isReached = (path: string): boolean => reach.some((folder) => isInside(this.real(path), folder));
@@ -82,7 +85,7 @@ export class Suite {
     try {
       return effectsOf(source, cwd, this.machine).calls;
     } catch (error) {
-      // A broken script of the project's must not get every other command refused.
+      // A syntax error in one of the project's scripts must not get every other command refused.
       if (error instanceof ShellSyntaxError) return [];
       throw error;
     }
@@ -93,7 +96,7 @@ export class Suite {
   }
 }
 
-/** Of `npm run build && ./test.sh | tee log`, only one call is the suite. */
+/** Picks the call that runs the tests out of a line such as `npm run build && ./test.sh | tee log`. */
 function mainCall(calls: Call[]): Call | undefined {
   const working = calls.filter(({ program }) => !BOOKKEEPING.test(program));
   return working.findLast(({ program, args }) => /test|spec/i.test([program, ...args].join(' '))) ?? working.at(-1);

@@ -6,7 +6,7 @@ import { NODE_OPTIONS, movedTo } from './wrappers.js';
 /** A call of a test runner or of a package's script, with what narrows it. */
 export interface TestRun {
   runner: string;
-  /** Absolute. Empty when it names none. */
+  /** Absolute paths. Empty when the call names none. */
   paths: string[];
   filters: string[];
   cwd: string;
@@ -16,14 +16,17 @@ const RUNNER =
   /^(jest|vitest( run)?|mocha|ava|tap|pytest|py\.test|unittest( discover)?|rspec|phpunit|cargo nextest run|(go|cargo|bun|deno|dotnet|mix|swift|playwright) test)(?= |$)/;
 const SCRIPT_VERBS = ['run', 'run-script'];
 
-/** Options that choose some of the tests, or none, with and without a value. */
+/** Options that select only some of the tests, or none. FILTERS take a value, and FILTER_FLAGS do not. */
 const FILTERS =
   '-t --testNamePattern --testPathPattern --testPathPatterns --test-name-pattern --test-shard -k -m -g --grep -run -list -bench --filter -F --shard --project --selectProjects --config -c --dir -p --package --test --bin -w --workspace --deselect --ignore -e --example --tag';
 const FILTER_FLAGS =
   '-h --help --version -V --listTests --showConfig --clearCache --collect-only --co --fixtures --list --no-run -o --onlyChanged --changed --changedSince --onlyFailures --lf --last-failed --test-only --lib --doc';
-/** Options with a value that choose nothing. The value of any other counts as a path, which errs toward allowing. */
+/**
+ * Options that take a value and select no tests. An unlisted option's value is read as a path, which errs toward
+ * allowing the command.
+ */
 const SETTINGS = `${NODE_OPTIONS} --reporter --reporters -R --test-reporter --test-reporter-destination --test-concurrency --test-timeout --maxWorkers --timeout -timeout -count -n --tb --maxfail --junitxml --junit-xml --outputFile`;
-/** Go's flags have one dash and many letters. */
+/** Go's flags have one dash and many letters, so they would be misread as bundles of short options. */
 const GO_SWITCHES = /^-(race|cover|short|json|failfast|coverprofile|covermode)\b/;
 
 function narrowing(runner: string, args: string[], cwd: string): TestRun {
@@ -59,7 +62,7 @@ export function runnerRun({ program, args, cwd }: Call): TestRun | undefined {
   return trees.length > 0 ? { ...run, paths: trees } : undefined;
 }
 
-/** `npm test` and its like, with the script's text if the package has one. Its `runner` is the script's name. */
+/** Reads a call such as `npm test`, with the script's text if the package has one. `runner` is the script's name. */
 export function scriptRun({ program, args, cwd }: Call, machine: Machine): (TestRun & { script?: string }) | undefined {
   if (!['npm', 'pnpm', 'yarn', 'bun'].includes(program)) return undefined;
   const valued = '--prefix -C --dir --cwd -w --workspace --filter -F --loglevel';
@@ -89,7 +92,7 @@ function scriptIn(folder: string, name: string, machine: Machine): string | unde
     const script: unknown = manifest.scripts?.[name];
     return typeof script === 'string' ? script : undefined;
   } catch {
-    // A manifest that the agent is halfway through editing runs no script.
+    // The agent may be halfway through editing package.json. An invalid one runs no script.
     return undefined;
   }
 }

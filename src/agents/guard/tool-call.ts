@@ -3,7 +3,7 @@ import { patchWrites } from './patch.js';
 import { Places, type Write } from './places.js';
 import type { GuardPolicy } from './policy.js';
 
-/** A PreToolUse hook's input, as yet unchecked. */
+/** The input of a PreToolUse hook, before it is validated. */
 export interface ToolCall {
   tool_name?: unknown;
   tool_input?: Record<string, unknown>;
@@ -41,7 +41,7 @@ export async function refusalOf(call: ToolCall, policy: GuardPolicy, machine: Ma
       // Monitor runs a shell command too, unless it listens to a socket.
       const runsShell = call.tool_name === 'Bash' || (call.tool_name === 'Monitor' && call.tool_input?.command);
       if (!runsShell) return undefined;
-      // Loaded late: most calls need no shell parser.
+      // This is imported late because most calls need no shell parser.
       const { commandRefusal } = await import('./command.js');
       return commandRefusal(input('command'), cwd, policy, machine);
     }

@@ -8,9 +8,9 @@ export type Variables = Map<string, string>;
 export interface WordContext {
   variables: Variables;
   machine: Machine;
-  /** Reads a command substitution, and gives its output. */
+  /** Reads a command substitution, and returns its output. */
   substitute(script: ParsedScript): string;
-  /** Reads any commands below a node whose value is not worked out. */
+  /** Reads the commands inside a node whose own value cannot be worked out. */
   search(node: SyntaxNode): void;
 }
 
@@ -61,7 +61,7 @@ function withHome(text: string, word: Word, context: WordContext): string {
   return text.replace(/^~[^/]*/, (tilde) => (tilde === '~' ? variable('HOME', context) : UNKNOWN));
 }
 
-/** A word where the shell neither splits nor globs, as in an assignment. */
+/** The value of a word in a place where the shell neither splits nor globs, such as an assignment. */
 export function valueOf(word: Word, context: WordContext): string {
   return withHome(word.parts ? joinParts(word.parts, context) : word.value, word, context);
 }

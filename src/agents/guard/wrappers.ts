@@ -3,7 +3,7 @@ import { entryFor, readArguments, type Call } from './call.js';
 import { UNKNOWN, pathFrom } from './machine.js';
 import { GAP } from './words.js';
 
-/** What a program runs in its turn: another program, or shell text. */
+/** What a wrapper program runs: another program, or shell text. */
 export type Inner = { argv: string[]; variables?: [string, string][] } | { script: string; args?: string[] };
 
 /** Programs that run the rest of their arguments, each with its options that take a value. */
@@ -49,7 +49,7 @@ export function innerOf(call: Call): Inner[] {
   if (RUNNERS.test(`${program} ${args[0]}`)) {
     return [{ argv: readArguments(args.slice(1), RUNNER_OPTIONS, true).operands }];
   }
-  // These two run an installed program by its bare name, too.
+  // pnpm and yarn also run an installed program by its bare name.
   if (/^(pnpm|yarn) (storyrun|jest|vitest|mocha)$/.test(`${program} ${args[0]}`)) return [{ argv: args }];
   return prefixInner(call);
 }
@@ -87,7 +87,7 @@ function xargsInner({ args, stdin }: Call): Inner[] {
   return items.map((item) => ({ argv: operands.map((arg) => arg.replaceAll(placeholder, () => item)) }));
 }
 
-/** A package's program that is started by its file, such as `node node_modules/jest/bin/jest.js`. */
+/** Recognises a package's program that is started by its file, as in `node node_modules/jest/bin/jest.js`. */
 function nodeInner(args: string[]): Inner[] {
   const { operands, has } = readArguments(args, NODE_OPTIONS, true);
   const [file = '', ...rest] = operands;
@@ -95,7 +95,7 @@ function nodeInner(args: string[]): Inner[] {
   return [{ argv: [basename(file).replace(/\.[cm]?js$/, ''), ...rest] }];
 }
 
-/** Stands for whatever `find` finds. */
+/** Paths that stand for whatever `find` finds: an unknown name in each folder that it searches. */
 function foundBy(args: string[]): string[] {
   const rest = args.filter((arg) => !/^-[HLP]$/.test(arg));
   const end = rest.findIndex((arg) => /^[-(!]/.test(arg));
@@ -113,7 +113,7 @@ function findActions(args: string[]): string[][] {
   });
 }
 
-/** What a program prints, for the few where the command line says so. */
+/** What a program prints, for the few programs whose output follows from their command line. */
 export function outputOf({ program, args, cwd, stdin }: Call): string {
   if (program === 'pwd') return cwd;
   if (program === 'cat' && args.length === 0) return stdin;

@@ -19,7 +19,7 @@ const toOption =
   (args) =>
     writes('content', readArguments(args, `${names} ${otherValued}`).values(names));
 
-/** The sources of a copy, and the paths that they get. */
+/** The sources of a copy, and the paths that they are copied to. */
 function copied(args: string[], kindOf: KindOf, valued = '-S --suffix'): { sources: string[]; targets: string[] } {
   const { operands: sources, values, has } = readArguments(args, `-t --target-directory ${valued}`);
   const [folder] = values('-t --target-directory');
@@ -35,12 +35,12 @@ const move: Writer = (args, kindOf) => {
   return [...writes('tree', sources), ...writes('entry', targets)];
 };
 
-/** `sed -i` and `perl -i`, whose first operand is the script unless an option gave it. */
+/** Handles `sed -i` and `perl -i`. Their first operand is the script, unless an option gave the script. */
 const inPlace =
   (flag: RegExp, script: string): Writer =>
   (args) => {
     if (!args.some((arg) => flag.test(arg))) return [];
-    // What follows `-i` in its word is a suffix, and on macOS an empty word follows it.
+    // Text attached to `-i` is a backup suffix, not more options. On macOS the suffix is a separate, empty word.
     const rest = args.filter((arg) => arg !== '').map((arg) => (flag.test(arg) ? '-i' : arg));
     const { operands, has } = readArguments(rest, script);
     return writes('content', operands.slice(has(script) ? 0 : 1));

@@ -1,4 +1,5 @@
-// `node dist/guard.cjs POLICY_FILE`, with a PreToolUse hook's input on stdin. Only exit code 2 makes an agent CLI refuse.
+// Usage: `node dist/guard.cjs POLICY_FILE`, with a PreToolUse hook's input on stdin. An agent's CLI refuses the tool
+// call only on exit code 2.
 import { readFileSync, writeSync } from 'node:fs';
 import { messageOf } from '../../platform/errors.js';
 import { parsePolicy } from '../guard/policy.js';

@@ -1,4 +1,4 @@
-// Claude Code and Codex take their hooks in one form.
+// Claude Code and Codex use the same format for hook settings.
 import { shellQuote } from '../../platform/text.js';
 import type { TurnRequest } from '../drivers/driver.js';
 
@@ -11,7 +11,7 @@ export const hook = (command: string, options: object = {}): object[] => [
 ];
 
 export const turnHooks = ({ guard, turnEnd }: TurnRequest['hooks']): Record<'PreToolUse' | 'Stop', object[]> => ({
-  // Left to itself, a CLI runs the tool when a hook crashes, is missing or times out.
+  // By default a CLI runs the tool anyway when a hook crashes, is missing or times out.
   PreToolUse: hook(`${commandLine(guard)} || exit 2`, { onFailure: 'block' }),
   Stop: hook(commandLine(turnEnd)),
 });

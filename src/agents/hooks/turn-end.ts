@@ -1,5 +1,5 @@
-// `node turn-end.js REQUIRED_OUTPUTS_FILE`. Exit code 2 sends the agent back to work. Any other lets it stop, and the engine's own
-// check decides, so a fault here costs nothing but the reminder.
+// Usage: `node turn-end.js REQUIRED_OUTPUTS_FILE`. Exit code 2 sends the agent back to work, and any other lets it
+// stop. The engine checks the outputs again afterwards, so a crash here only loses the reminder.
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { digestOf } from '../../platform/text.js';
@@ -10,7 +10,8 @@ import { readOutput } from '../outputs/read.js';
 const MAX_REMINDERS = 3;
 const [, , requiredFile = ''] = process.argv;
 
-// An agent CLI caps only refusals with no tool call between them, so each of ours uses up a file name.
+// Claims a reminder by creating its file, and returns false if it was already given. storyrun has to limit reminders
+// itself, because a CLI limits only those with no tool call between them.
 function claim(name: string): boolean {
   try {
     writeFileSync(join(dirname(requiredFile), 'reminders', name), '', { flag: 'wx' });
@@ -20,7 +21,9 @@ function claim(name: string): boolean {
   }
 }
 
-/** Most turns of an interview end on a question, so there only a new version of the story earns a reminder. */
+/**
+ * Most turns of an interview end with a question, so an interview gets a reminder only for a new version of the story.
+ */
 async function claimReminder({ terms, outputsDir }: RequiredOutputsFile): Promise<boolean> {
   if (!terms?.attended) return Array.from({ length: MAX_REMINDERS }, (_, index) => String(index + 1)).some(claim);
   const story = await readOutput(join(outputsDir, STORY_FILE));

@@ -24,7 +24,7 @@ export type Pattern = z.infer<typeof patternSchema>;
 export const analysisSchema = z.object({ patterns: z.array(patternSchema).max(10) });
 export type Analysis = z.infer<typeof analysisSchema>;
 
-/** `runs` are those of the batch, each with its number of failures. */
+/** Checks the runs that an analysis cites. `runs` are the analysed runs, each with its number of failures. */
 export function citationFaults({ patterns }: Analysis, runs: { id: string; failures: number }[] | undefined): string[] {
   if (!runs) return ['an analysis is an output only of `storyrun analyze`'];
   return patterns.flatMap((pattern, at) => {

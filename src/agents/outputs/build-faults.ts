@@ -12,7 +12,7 @@ import {
 export const specFaults = ({ sprints }: Spec, most = Infinity): string[] =>
   sprints.length > most ? [`sprints: there are ${sprints.length}, and the most is ${most}`] : [];
 
-/** Requests and pages go to the app that the engine started, and nowhere else. */
+/** Requests and pages may go only to the app that the engine started. */
 const isOwnPath = (path: string): boolean => /^\/(?![/\\])[^\s\\]*$/.test(path);
 
 function checkFaults(check: ContractCheck): string[] {

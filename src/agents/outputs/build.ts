@@ -121,7 +121,7 @@ export const kindOf = (check: ContractCheck): CheckKind =>
   'command' in check ? 'command' : 'request' in check ? 'api' : 'browser' in check ? 'browser' : 'static';
 export const needsApp = (check: ContractCheck): boolean => ['api', 'browser'].includes(kindOf(check));
 
-/** The commands before the first use of the app, which may be what builds it. */
+/** The commands that come before the first check that needs the app. One of them may be what builds the app. */
 export function commandsBeforeApp({ checks }: Pick<Contract, 'checks'>): string[] {
   const first = Math.max(checks.findIndex(needsApp), 0);
   return checks.slice(0, first).flatMap((check) => ('command' in check ? check.command : []));
@@ -139,7 +139,7 @@ export interface CheckResult {
   name: string;
   kind: CheckKind;
   passed: boolean;
-  /** What was done and what came of it. Bounded. */
+  /** What was done and its result, cut to a limited length. */
   output: string;
   /** Absolute paths. */
   screenshots: string[];

@@ -3,31 +3,31 @@ import { join } from 'node:path';
 import { messageOf } from '../../platform/errors.js';
 import { GENERATED_FILE, generatedIn } from '../../platform/git/delivery/left-out-rules.js';
 import { escapeControls, oneLine } from '../../platform/text.js';
-import { checkWorktree, type WorktreeFindings, type WorktreeTerms } from './check-worktree.js';
+import { checkWorktree, type WorktreeFindings, type WorktreeCheckInput } from './check-worktree.js';
 import { BLOCKED_FILE, type TurnOutputs } from './check.js';
 import { readOutput, readOutputs } from './read.js';
 import type { RequiredOutputs } from './required.js';
 
-/** Among a kit's reminders, the one for what is worth dispute only once. */
+/** The name of the reminder for notes. Notes are not errors, so the agent is told them only once. */
 export const NOTES_REMINDER = 'notes';
 
-/** The file through which a turn's hook and `storyrun check` learn what it owes. */
+/** The file that tells a turn's hook and `storyrun check` which outputs the turn must write. */
 export interface RequiredOutputsFile extends RequiredOutputs {
   outputsDir: string;
   projectDir: string;
-  /** For a stage that writes. */
-  worktree?: WorktreeTerms;
-  /** The work is red unless a test fails without it. */
+  /** Set for a stage that writes to the worktree. */
+  worktree?: WorktreeCheckInput;
+  /** The fails-before gate is red unless some test fails without the change. */
   needsFailingTest?: boolean;
 }
 
 export interface TurnCheck {
   required: RequiredOutputsFile;
   outputs: TurnOutputs;
-  /** What has to be put right, in the outputs or in the worktree. */
+  /** What the agent must fix, in the outputs or in the worktree. */
   problems: string[];
   notes: string[];
-  /** All of it, in words for the agent. */
+  /** The problems and notes as a message for the agent. */
   answer: string;
 }
 
@@ -35,7 +35,7 @@ type Findings = WorktreeFindings & { failure?: string };
 
 const NOTHING: Findings = { faults: [], notes: [] };
 
-/** What the engine would make of a turn if it ended now. */
+/** Checks a running turn as the engine would if the turn ended now. */
 export async function checkTurn(requiredFile: string): Promise<TurnCheck> {
   const required = JSON.parse(await readFile(requiredFile, 'utf8')) as RequiredOutputsFile;
   const outputs = await readOutputs(required, required.outputsDir, required.projectDir);
@@ -60,11 +60,13 @@ export async function checkTurn(requiredFile: string): Promise<TurnCheck> {
 const listed = (lead: string, items: string[]): string[] =>
   items.length > 0 ? [lead, ...items.map((item) => `- ${escapeControls(item)}`)] : [];
 
-/** `failure` is no note, since it gives the agent nothing to do. */
+/**
+ * Checks the worktree. If the check itself fails, that is a `failure` and not a note, since the agent cannot act on it.
+ */
 async function findingsOn({ worktree, outputsDir }: RequiredOutputsFile, requiredFile: string): Promise<Findings> {
   if (!worktree) return NOTHING;
   const generated = generatedIn(await readOutput(join(outputsDir, GENERATED_FILE)));
-  // The file is written as the turn begins.
+  // The file was written when the turn began, so its time is the turn's start.
   const { mtimeMs: since } = await stat(requiredFile);
   return checkWorktree(worktree, since, generated).catch((error: unknown) => ({
     ...NOTHING,

@@ -1,5 +1,6 @@
-// What the engine will make of the worktree, asked from within a turn. In a sandbox the store is out of reach, so this
-// takes the same snapshot with the worktree's own git, in a temporary index. An agent can mislead it, but not the engine.
+// Predicts, from inside a turn, what the engine will find in the worktree. A sandbox hides the engine's own git store,
+// so this takes the same snapshot with the worktree's git and a temporary index. An agent could mislead this check, but
+// not the engine's.
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -26,13 +27,13 @@ import { openNeeds, type LeftOutRecord } from './left-out-record.js';
 
 const MAX_NOTES = 10;
 
-/** What the engine tells a writing stage's check about its worktree. */
-export interface WorktreeTerms {
+/** What the check of a writing stage needs to know about its worktree. */
+export interface WorktreeCheckInput {
   top: string;
   /** The project's folder in the repository. */
   prefix: string;
   base: string;
-  /** The snapshots that the stage and this turn first found. */
+  /** The snapshots of the worktree at the start of the stage and at the start of this turn. */
   stageStart: string;
   turnStart: string;
   exclude: string[];
@@ -42,15 +43,15 @@ export interface WorktreeTerms {
 }
 
 export interface WorktreeFindings {
-  /** Each would turn a gate red. */
+  /** Problems that would each turn a gate red. */
   faults: string[];
-  /** Worth dispute once. */
+  /** Things that may be intended, and are mentioned to the agent once. */
   notes: string[];
 }
 
-/** `since` is when the turn began. */
+/** `since` is when the turn began, in epoch ms. */
 export async function checkWorktree(
-  terms: WorktreeTerms,
+  terms: WorktreeCheckInput,
   since: number,
   generated: Generated[],
 ): Promise<WorktreeFindings> {
@@ -69,18 +70,18 @@ export async function checkWorktree(
     const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_OBJECT_DIRECTORY: join(scratch, 'objects') };
     const git = own.with({ ...env, GIT_ALTERNATE_OBJECT_DIRECTORIES: quoteName(objects) });
     await mkdir(env.GIT_OBJECT_DIRECTORY);
-    // The file times in the copy spare reading every file.
+    // The copied index has the files' times, so git does not need to read every file.
     await copyIndex(index, env.GIT_INDEX_FILE);
     await git.run(['read-tree', '--reset', terms.turnStart]);
-    return await lookWith(git, terms, { since, generated, ownIndex: terms.inPlace ? undefined : index });
+    return await findProblems(git, terms, { since, generated, ownIndex: terms.inPlace ? undefined : index });
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
-async function lookWith(
+async function findProblems(
   git: Git,
-  { top, prefix, base, stageStart, turnStart, exclude, disposable, earlier }: WorktreeTerms,
+  { top, prefix, base, stageStart, turnStart, exclude, disposable, earlier }: WorktreeCheckInput,
   { since, generated, ownIndex }: { since: number; generated: Generated[]; ownIndex: string | undefined },
 ): Promise<WorktreeFindings> {
   const name = (path: string): string => toProjectPath(prefix, path);

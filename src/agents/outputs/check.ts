@@ -49,7 +49,7 @@ export interface ValidOutputs {
 export type TurnOutputs =
   ValidOutputs | { kind: 'blocked'; reason: string } | { kind: 'invalid'; problems: string[]; salvage?: Salvage };
 
-/** A file's text, or why it cannot be used. Missing files are left out. */
+/** By file name, the file's text or why it cannot be used. Missing files have no entry. */
 export type OutputFiles = Record<string, string | { problem: string }>;
 
 export function requiredOutputsOf(
@@ -164,5 +164,5 @@ function parse<T>(
 
 const tidyCover = (cover: Cover): Cover => ({ ...cover, files: cover.files?.map(cleanPattern) });
 
-/** The names that the engine reads in a turn's outputs folder. */
+/** The names of the files that the engine reads in a turn's outputs folder. */
 export const filesOf = ({ outputs }: RequiredOutputs): string[] => [BLOCKED_FILE, ...outputs.map(({ file }) => file)];

@@ -1,4 +1,4 @@
-// What can be wrong with an output that fits its schema.
+// Checks for faults that an output can have even though it fits its schema.
 import { checkDraft } from '../../project/stories/check-draft.js';
 import { scoreFaults } from './build-faults.js';
 import type { Scorecard } from './build.js';
@@ -59,7 +59,7 @@ export function verdictFaults(verdict: Verdict, required: RequiredOutputs): stri
 }
 
 export function scorecardFaults(card: Scorecard, { scores, criteria }: RequiredOutputs): string[] {
-  // A judge of design has nothing to say of the criteria.
+  // A judge of the interface's design does not report on the criteria.
   return [
     ...scoreFaults(card, scores?.dimensions),
     ...(scores?.of === 'interface' ? [] : numberingFaults(card.criteria, criteria)),
@@ -71,7 +71,10 @@ export function untiedAmong(ids: string[], { expectations = [] }: Verdict, crite
   return ids.filter((id) => !tied.has(id));
 }
 
-/** A verdict that finds no fault and leaves a tie out has more likely forgotten it than judged it. */
+/**
+ * A passing verdict must tie each changed test expectation to a criterion. If it leaves one out, the verifier has more
+ * likely forgotten it than judged it.
+ */
 export function tieFaults(verdict: Verdict, owed: string[], criteria: number): string[] {
   const { status, issues = [], unfinishable } = verdict;
   const findsFault =

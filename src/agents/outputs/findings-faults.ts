@@ -14,7 +14,10 @@ export function pipelineFaults(findings: Finding[], known: string[]): string[] {
 const fixFaults = (where: string, fix: Fix | undefined): string[] =>
   fix?.needs === 'test' && !fix.assert ? [`${where}.fix: a fix that needs a test must say what to "assert"`] : [];
 
-/** A fault of the story's own is mended or dropped by name. Being minor is no ground for the backlog. */
+/**
+ * Each finding about the story's own change must be fixed or dropped with a reason. It may not go to the backlog just
+ * because it is minor.
+ */
 export function handlingFaults({ findings = [], weighed = [] }: Verdict): string[] {
   return [
     ...findings.flatMap(({ about, fix, drop }, at) =>
@@ -30,7 +33,7 @@ export function handlingFaults({ findings = [], weighed = [] }: Verdict): string
   ];
 }
 
-/** The findings in an output that is not valid: those that are sound, and those that are refused. */
+/** The findings that could be rescued from an invalid output, and those that are invalid themselves. */
 export interface Salvage {
   findings: Finding[];
   refused: { title: string; body: string; why: string }[];

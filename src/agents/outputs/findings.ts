@@ -57,7 +57,7 @@ export type Fix = z.infer<typeof fixSchema>;
 
 const handling = { fix: fixSchema.optional(), drop: text.optional().describe('Why it is not worth mending') };
 
-/** What a verdict may say of findings. */
+/** The fields of a verdict that are about findings. */
 export const verdictOnFindings = {
   findings: z
     .array(findingSchema.extend(handling))

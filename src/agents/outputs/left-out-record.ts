@@ -3,10 +3,16 @@ import { pathMatcher } from '../../platform/files/patterns.js';
 
 const MAX_FILES_NAMED = 2000;
 
-/** `withdrawn`: the stage that wrote it has since removed it. Code that still names it is as broken as before. */
+/**
+ * `withdrawn` means that the stage that wrote the file has since removed it. Code that still names the file is as
+ * broken as before, so the entry stays.
+ */
 export type Entry = LeftOut & { stage: string; withdrawn?: boolean };
 
-/** It outlasts the files, since a later stage or a lost worktree may take them away. */
+/**
+ * The files that turns wrote and the commit leaves out, such as ignored ones. They are recorded because a later stage,
+ * or the loss of the worktree, may remove the files themselves.
+ */
 export interface LeftOutRecord {
   entries: Entry[];
   generated: (Generated & { stage: string })[];
@@ -14,7 +20,7 @@ export interface LeftOutRecord {
 
 const isAlike = (one: LeftOut, other: LeftOut): boolean => one.path === other.path && one.kind === other.kind;
 
-/** `record` after a turn of `stage`. `isThere` says whether the worktree still has a path. */
+/** Returns `record` updated with a turn of `stage`. `isThere` says whether the worktree still has a path. */
 export function withTurn(
   record: LeftOutRecord,
   stage: string,
@@ -35,13 +41,13 @@ export function withTurn(
   };
 }
 
-/** Each need once, but for the files that a stage has said are generated. */
+/** The needed files without duplicates, and without those that a stage has declared as generated. */
 export function openNeeds(needs: Need[], generated: Generated[], name: Naming): Need[] {
   const isGenerated = pathMatcher(generated.flatMap(({ paths }) => paths));
   return [...new Map(needs.map((need) => [need.file, need])).values()].filter(({ file }) => !isGenerated(name(file)));
 }
 
-/** The entries to tell of, without the files that `delivered` has taken in since. */
+/** The entries to report, without the files that have been `delivered` in a commit since they were recorded. */
 export function stillLeftOut({ entries }: LeftOutRecord, delivered: (path: string) => boolean): Entry[] {
   return entries.flatMap((entry) => {
     const files = entry.files.filter((path) => entry.kind === 'provided' || !delivered(path));

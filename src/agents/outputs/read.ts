@@ -12,7 +12,7 @@ const NOT_PLAIN = { problem: 'is not a plain file' };
 export async function readOutput(path: string): Promise<OutputFiles[string] | undefined> {
   let file;
   try {
-    // A link could pass off another turn's file as this one's, and opening a FIFO would wait for ever.
+    // A link could pass off another turn's file as this turn's, and opening a FIFO would block for ever.
     file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
@@ -43,7 +43,7 @@ export function isFileIn(folder: string, path: string): boolean {
   }
 }
 
-/** What a turn has left, judged against what it owes. */
+/** Reads the files that a turn left, and checks them against its required outputs. */
 export async function readOutputs(
   required: RequiredOutputs,
   outputsDir: string,

@@ -1,5 +1,5 @@
 import type { Output, Stage } from '../../project/pipelines/schema.js';
-import type { Terms } from '../../project/plan/plan.js';
+import type { DraftRules } from '../../project/plan/plan.js';
 
 /** All that is needed to judge a turn's outputs. The engine, the turn-end hook and `storyrun check` share it. */
 export interface RequiredOutputs {
@@ -8,8 +8,8 @@ export interface RequiredOutputs {
   criteria: number;
   categories: string[];
   pipelines: string[];
-  /** For an output that is a story. */
-  terms?: Terms;
+  /** The rules for an output that is a planned story. */
+  terms?: DraftRules;
   /** The runs that an analysis may cite. */
   runs?: { id: string; failures: number }[];
   /** The ids of the changed expectations that a passing verdict must tie to criteria. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { verdictOnFindings } from './findings.js';
 
-// Agents' files are read leniently: an unknown field is ignored, so that it never costs a turn.
+// Agents' files are read leniently. An unknown field is ignored, so that it never costs another turn.
 const text = z.string().trim().min(1).max(8000);
 const criterion = z.int().positive().describe("The criterion's number in the story");
 

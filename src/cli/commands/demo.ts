@@ -15,7 +15,7 @@ import { admit } from '../../run/start/start.js';
 import type { RunState } from '../../run/state/state.js';
 import { describeRunWith, indent } from '../../run/view/describe.js';
 import { statusJson } from '../../run/view/status-json.js';
-import { layOutDemo, makeDemoFolder, type DemoAgent, type DemoKind } from '../../setup/demo.js';
+import { createDemoProject, makeDemoFolder, type DemoAgent, type DemoKind } from '../../setup/demo.js';
 
 const STORY = 'story-001';
 const GOAL = 'A web page where I keep the books I mean to read, and tick them off';
@@ -39,7 +39,7 @@ async function prepare(agent: DemoAgent, kind: DemoKind): Promise<{ place: Proje
   }
   const folder = await makeDemoFolder();
   try {
-    const place = await findProjectFolders(await layOutDemo(folder, agent, kind));
+    const place = await findProjectFolders(await createDemoProject(folder, agent, kind));
     const admitted = kind === 'build' ? admitBuild(place, { goal: GOAL, flags: {}, yes: true }) : admit(place, STORY);
     return { place, admission: await admitted };
   } catch (error) {

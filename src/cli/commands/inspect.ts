@@ -9,9 +9,9 @@ import type { Project } from '../../platform/git/types.js';
 import { printJson, say } from '../../platform/terminal/output.js';
 import { listPaths, plural } from '../../platform/text.js';
 import { checkConfig } from '../../project/config/load.js';
-import { loadConfig } from '../../project/index.js';
+import { loadConfig } from '../../project/config/load.js';
 import { everyPipeline } from '../../project/pipelines/library.js';
-import { owes, type Stage } from '../../project/pipelines/schema.js';
+import { hasOutput, type Stage } from '../../project/pipelines/schema.js';
 import { taskReportOf } from '../../reporting/report/index.js';
 import { readPlan } from '../../run/folder/store.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
@@ -31,7 +31,7 @@ interface InspectOptions {
 async function inspectorOf(project: Project): Promise<Stage> {
   const { config, library } = await checkConfig(project, { gates: GATES });
   const pipelines = [await library.pipelines.get(config?.pipeline ?? '')?.(), ...(await everyPipeline(library))];
-  const stage = pipelines.flatMap((entry) => entry?.pipeline?.stages ?? []).find((one) => owes(one, 'findings'));
+  const stage = pipelines.flatMap((entry) => entry?.pipeline?.stages ?? []).find((one) => hasOutput(one, 'findings'));
   if (stage) return { ...stage, prompt: 'inspect.md', writes: [] };
   throw new UserError('No pipeline of this project has a stage that reports findings.', {
     next: 'Give one in .harness/pipelines/ an inspector. `storyrun validate` checks them.',

@@ -3,7 +3,7 @@ import { publishPullRequest, type PullResult } from '../../forge/pull-request.js
 import { TrackerError } from '../../outbound/errors.js';
 import { UserError } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
-import { loadConfig } from '../../project/index.js';
+import { loadConfig } from '../../project/config/load.js';
 import { saveReceipt } from '../../run/branch/pull-receipt.js';
 import { findProjectFolders, locateRun } from '../../run/handle/locate.js';
 import { refuseOwnTurn, shellEnv } from '../../run/handle/shell.js';

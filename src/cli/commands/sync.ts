@@ -9,7 +9,7 @@ import { exists } from '../../platform/files/files.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { plural } from '../../platform/text.js';
 import { trackerSettings, type TrackerSettings } from '../../project/config/tracker.js';
-import { loadConfig } from '../../project/index.js';
+import { loadConfig } from '../../project/config/load.js';
 import { withLink } from '../../run/handle/engine-connection.js';
 import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate.js';
 import { shellEnv } from '../../run/handle/shell.js';

@@ -1,7 +1,7 @@
 import { GATES } from '../../gates/index.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { findProject } from '../../project/find.js';
-import { together } from '../../project/source.js';
+import { mergeDiagnostics } from '../../project/source.js';
 import { validateProject } from '../../project/validate.js';
 
 export default async function validate(stories: string[], options: { json?: boolean }): Promise<number> {
@@ -9,7 +9,7 @@ export default async function validate(stories: string[], options: { json?: bool
   if (options.json) printJson(entries);
   else {
     // Every story repeats what is wrong with the config; a person needs it once.
-    const { errors, warnings } = together(...entries);
+    const { errors, warnings } = mergeDiagnostics(...entries);
     for (const warning of warnings) say(`note: ${warning}`, 'yellow');
     for (const error of errors) say(error, 'red');
     for (const { file, ok } of entries) print(`${ok ? 'ok     ' : 'not ok '} ${file}`, ok ? 'green' : 'red');

@@ -1,6 +1,6 @@
 import { pathsOf } from '../../platform/git/change.js';
 import { plural } from '../../platform/text.js';
-import { CLOSURES, rulesOf, scopeCure, scopeOf } from '../../project/stories/scope.js';
+import { RESTRICTIONS, rulesOf, suggestScope, scopeOf } from '../../project/stories/scope.js';
 import { MAX_LISTED_PATHS, gateResult } from '../evidence.js';
 import type { CommitGate } from '../gate.js';
 
@@ -14,7 +14,7 @@ export const scopeGate: CommitGate = {
   judge({ ownChanges, plan, widenings }) {
     const rules = rulesOf(scopeOf(plan, widenings));
     const closed = ownChanges.flatMap(({ path }) => {
-      const closure = rules.closureOf(path);
+      const closure = rules.restrictionOf(path);
       return closure ? [{ path, closure }] : [];
     });
     if (closed.length === 0)
@@ -24,8 +24,8 @@ export const scopeGate: CommitGate = {
       gate: 'scope',
       status: 'red',
       summary: `The commit changes ${plural(closed.length, 'path')} that this work may not change.`,
-      evidence: closed.slice(0, MAX_LISTED_PATHS).map(({ path, closure }) => `${path} is ${CLOSURES[closure]}`),
-      cure: scopeCure(plan, outside.slice(0, MAX_LISTED_PATHS)),
+      evidence: closed.slice(0, MAX_LISTED_PATHS).map(({ path, closure }) => `${path} is ${RESTRICTIONS[closure]}`),
+      cure: suggestScope(plan, outside.slice(0, MAX_LISTED_PATHS)),
     };
   },
 };

@@ -19,24 +19,25 @@ export const buildSettingsSchema = z.strictObject({
 });
 export type BuildSettings = z.infer<typeof buildSettingsSchema>;
 
-/** What a build was asked for. `settings` are the config's, with the flags over them. */
+/** What a build was asked to do. `settings` are the config's, overridden by the flags. */
 export interface BuildOrder {
   goal: string;
   settings: BuildSettings;
-  /** The flags as given, to lay over a config that is read again. */
+  /** The flags as given, kept so that they can be applied again when the config is read again. */
   flags: Partial<BuildSettings>;
   /** The spec needs no approval. */
   yes: boolean;
 }
 
-/** Stands for the test command of a project that has none until a contract supplies one. */
+/** A placeholder for the test command of a project that has none until a contract supplies one. */
 export const NO_SUITE = 'false # no test_command yet';
 
-// A sprint's papers are committed, so agents' text passes through the report's Markdown, which keeps it text.
+// The templates of the documents that are committed for each sprint. Agents' text in them is escaped as in a report, so
+// that it cannot act as Markdown.
 
 export const PAPER_TEMPLATES = { contract: 'papers/contract.md', brief: 'papers/execution-brief.md' };
 
-/** What the template of a sprint's paper may ask for. */
+/** The placeholders that the template of a sprint's document may use. */
 export const PAPER_PLACEHOLDERS = [
   'sprint',
   'objective',

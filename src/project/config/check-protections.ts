@@ -5,7 +5,7 @@ import type { Project } from '../../platform/git/types.js';
 import { cleanPattern } from '../../platform/files/patterns.js';
 import type { Path, Reading } from '../../platform/yaml/problem.js';
 import { pathEntries } from '../stories/path-entry.js';
-import { idleProtection } from './protections.js';
+import { unmatchedProtection } from './protections.js';
 
 function isThere(root: string, path: string): boolean {
   try {
@@ -23,7 +23,7 @@ export async function checkProtections({ root }: Project, reading: Reading<unkno
     for (const { path } of pathEntries(item).filter(({ path }) => !isThere(root, path))) {
       // Ignored files count, such as `.env`. An ignored folder is one entry.
       files ??= Git.at(root).records(['ls-files', '-z', '--cached', '--others', '--directory']);
-      const idle = idleProtection(item, path, await files);
+      const idle = unmatchedProtection(item, path, await files);
       const problems = idle?.isMisread ? reading.errors : reading.warnings;
       if (idle) problems.push({ line: reading.lineOf([...key, at]), message: idle.message });
     }

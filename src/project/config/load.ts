@@ -4,15 +4,15 @@ import { runProgram } from '../../platform/processes/spawn/index.js';
 import { oneLine } from '../../platform/text.js';
 import { nameOf, quoted, suggest, type Problem, type Reading } from '../../platform/yaml/problem.js';
 import { CONFIG_FILES, noConfigIn } from '../find.js';
-import { everyPipeline, idOf, loadLibrary, twinProblems, yamlFilesIn, type Library } from '../pipelines/library.js';
+import { everyPipeline, idOf, loadLibrary, sameNameProblems, yamlFilesIn, type Library } from '../pipelines/library.js';
 import { readRoles } from '../pipelines/roles.js';
 import type { KnownGate } from '../pipelines/schema.js';
-import { readSource, refusal, remarksOn, together, type Remarks } from '../source.js';
+import { readSource, refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
 import { checkProtections } from './check-protections.js';
 import { commandsOf, readConfig } from './read.js';
 import type { Config } from './schema.js';
 
-export interface ConfigCheck extends Remarks {
+export interface ConfigCheck extends Diagnostics {
   file: string;
   config: Config | undefined;
   library: Library;
@@ -48,8 +48,8 @@ export async function checkConfig(
     const checks = commandsOf(config).map(({ path, text }) => syntaxProblems(text, nameOf(path), lineOf(path)));
     errors.push(...(await Promise.all(checks)).flat());
   }
-  const twins = { errors: twinProblems(project, path, files), warnings: [] };
-  return { ...together(twins, remarksOn(source)), file, config, library };
+  const twins = { errors: sameNameProblems(project, path, files), warnings: [] };
+  return { ...mergeDiagnostics(twins, diagnosticsOf(source)), file, config, library };
 }
 
 async function unknownStages(
@@ -64,7 +64,7 @@ async function unknownStages(
     ...(await everyPipeline(library)).map(({ pipeline }) => pipeline),
     ...[...(await readRoles(project)).values()].map(({ value }) => value),
   ];
-  // The stages of a pipeline that cannot be read are not known.
+  // If a pipeline cannot be read, its stages are unknown, so no name can be called wrong.
   if (!pipelines.every(Boolean)) return [];
   const stages = [...new Set(pipelines.flatMap((pipeline) => pipeline?.stages.map(({ name }) => name) ?? []))];
   return named
@@ -90,7 +90,7 @@ async function syntaxProblems(command: string, name: string, line: number): Prom
   return [{ line, message: `${name}: sh cannot parse this command: ${oneLine(cause)}` }];
 }
 
-/** `checked` is for a command that has read the config already. */
+/** A command that has already read the config passes it as `checked`, so that it is not read twice. */
 export async function loadConfig(
   project: Project,
   checked?: ConfigCheck,

@@ -4,7 +4,7 @@ import { readTextIfExists } from '../../platform/files/files.js';
 import type { Project } from '../../platform/git/types.js';
 import { CONFIG_FILES } from '../find.js';
 
-/** Loads no parser unless one of the keys is set. */
+/** Parses the config only if one of the keys appears in it, since loading the YAML parser slows quick commands. */
 async function documentWith({ root }: Project, keys: string[]): Promise<Document | undefined> {
   const texts = await Promise.all(CONFIG_FILES.map((file) => readTextIfExists(join(root, file)).catch(() => '')));
   const text = texts.find((found) => keys.some((key) => new RegExp(`^[^#\\n]*${key}`, 'm').test(found ?? '')));
@@ -15,7 +15,7 @@ async function documentWith({ root }: Project, keys: string[]): Promise<Document
 export const hasSetting = async (project: Project, key: string): Promise<boolean> =>
   (await documentWith(project, [key]))?.has(key) ?? false;
 
-/** A few keys of the config, for commands that must work while it is broken. */
+/** Reads a few keys of the config without validating it, for commands that must work while it is broken. */
 export async function looseSettings<K extends string>(project: Project, keys: K[]): Promise<{ [key in K]?: string }> {
   const document = await documentWith(project, keys);
   const found = keys.flatMap((key) => {

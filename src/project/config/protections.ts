@@ -2,10 +2,11 @@ import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import { quoted } from '../../platform/yaml/problem.js';
 
 /**
- * What is wrong with a protected `path`, read from the list's `item`, if it matches none of the project's files. It may
- * be meant to keep a file from being made. It `isMisread` when another reading of the item does match.
+ * Explains what is wrong with a protected `path`, taken from the list's `item`, if it matches none of the project's
+ * files. That may be intended, to keep a file from being created. `isMisread` is set when another reading of the item
+ * does match a file, which makes it a mistake.
  */
-export function idleProtection(
+export function unmatchedProtection(
   item: string,
   path: string,
   files: string[],
@@ -16,7 +17,7 @@ export function idleProtection(
   const misread = (advice: string) => ({ message: `${idle} ${advice}`, isMisread: true });
 
   if (item !== path && matches(item)) return misread(`To mean ${quoted(item)}, put it in backticks.`);
-  // The first word of a sentence may be a folder's name by chance, but not with a slash or a dot in it.
+  // The first word of a sentence may be a folder's name by chance, but not if it has a slash or a dot in it.
   const [first = ''] = path.split(/[\s:]/);
   if (/\w[/.]|[/.]\w/.test(first) && matches(first))
     return misread(`Write ${quoted(first)} by itself, with any reason in parentheses after it.`);

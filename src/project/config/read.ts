@@ -8,7 +8,7 @@ import { NO_SUITE } from './build.js';
 import { pathProblem } from './paths.js';
 import { configSchema, type Config } from './schema.js';
 
-/** Keys that are accepted and do nothing, with what stands in their place. */
+/** Keys that are accepted but have no effect, each with a hint about what replaces it. */
 const WITHOUT_EFFECT: Record<string, string> = {
   permission_mode: "Each stage's tools are set by the pipeline.",
   allowed_tools: "Each stage's tools are set by the pipeline; `guard` refuses more.",
@@ -18,9 +18,9 @@ const WITHOUT_EFFECT: Record<string, string> = {
   inspect_after_story_max_files: '',
 };
 
-const idleKeys = Object.keys(WITHOUT_EFFECT).filter((key) => !(key in configSchema.shape));
+const ignoredKeys = Object.keys(WITHOUT_EFFECT).filter((key) => !(key in configSchema.shape));
 const fileSchema = configSchema.extend({
-  ...Object.fromEntries(idleKeys.map((key) => [key, z.unknown().optional()])),
+  ...Object.fromEntries(ignoredKeys.map((key) => [key, z.unknown().optional()])),
   workflow: z.string().optional(),
 });
 
@@ -47,11 +47,11 @@ export function readConfig(text: string, { needsSuite = true } = {}): Reading<Co
   if (!reading.value) return reading;
   const { errors, warnings, lineOf } = reading;
   const written = reading.asWritten as Record<string, unknown>;
-  for (const key of idleKeys.filter((idle) => idle in written))
+  for (const key of ignoredKeys.filter((idle) => idle in written))
     warnings.push({ line: lineOf([key]), message: `${key} has no effect here. ${WITHOUT_EFFECT[key]}`.trim() });
 
   const { workflow, ...rest } = reading.value;
-  const config = Object.fromEntries(Object.entries(rest).filter(([key]) => !idleKeys.includes(key))) as Config;
+  const config = Object.fromEntries(Object.entries(rest).filter(([key]) => !ignoredKeys.includes(key))) as Config;
   if (workflow && !('pipeline' in written)) config.pipeline = pipelineName(workflow);
   else if (workflow && pipelineName(workflow) !== config.pipeline)
     errors.push({ line: lineOf(['workflow']), message: 'workflow and pipeline name different pipelines. Keep one.' });

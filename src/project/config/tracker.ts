@@ -1,6 +1,6 @@
 import type { Config } from './schema.js';
 
-/** The part of a project's config that says where its briefs go. */
+/** The settings that say where a project's backlog items (briefs) are filed. */
 export interface TrackerSettings {
   tracker: NonNullable<Config['tracker']>;
   root: string;

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { configSchema } from '../config/schema.js';
 import type { Settings } from './starter.js';
 
-/** In the order written. A key that was not found is shown as a comment, with this example. */
+/** The keys in the order in which they are written. A key with no value is written as a comment, with this example. */
 const EXAMPLES: Record<keyof Settings, string | string[]> = {
   test_command: '',
   test_report: 'junit.xml',

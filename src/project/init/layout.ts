@@ -22,7 +22,7 @@ const MOST_LISTED = 4;
 
 const unique = (items: string[]): string[] => [...new Set(items)].sort();
 
-/** Folders and globs that cover every test, also those beside the source. `usual` are the starter's own. */
+/** Folders and globs that cover every test, including tests beside the source. `usual` are the starter's defaults. */
 export function testPaths(files: string[], usual: string[] = []): string[] {
   const isUsual = pathMatcher(usual);
   const others = files.filter((file) => !NOT_OURS.test(file) && !isUsual(file));
@@ -43,7 +43,7 @@ export function sourcePaths(files: string[], tests: string[]): string[] {
   return unique(source.filter((file) => !isTest(file)).map(placeOf));
 }
 
-/** A README is kept up to date like an architecture document, but is none. */
+/** A README is listed in `architecture_docs` to keep it up to date, but it does not describe the architecture. */
 export const isReadme = (path: string): boolean => /^readme/i.test(path);
 
 export function documentPaths(files: string[]): string[] {

@@ -1,18 +1,18 @@
 export interface Manager {
   name: string;
-  /** Any of these files marks it. */
+  /** The project uses this package manager if it has any of these files. */
   files: string[];
-  /** The versions that it is for, as `packageManager` names them. Default: all. */
+  /** The versions that this entry applies to, as `packageManager` names them. The default is all. */
   versions?: RegExp;
-  /** With and without a lock file. */
+  /** The lock file's name. `install` is used when it exists, and `installUnlocked` when it does not. */
   lock: string;
   install: string;
   installUnlocked: string;
   run: string;
   exec: string;
-  /** Runs the test script; flags for it follow. */
+  /** The command that runs the test script. Flags for the script are appended to it. */
   testWith: string;
-  /** Runs a script in every package of a workspace that has it; flags for it follow. */
+  /** The command that runs a script in every package of a workspace that has it. Flags for the script are appended. */
   each?: (script: string) => string;
 }
 
@@ -45,7 +45,7 @@ export const MANAGERS: Manager[] = [
     // A package that fails must not keep the others' tests out of the report.
     each: (script) => `pnpm -r --no-bail run ${script}`,
   },
-  // Before version 4, `workspaces foreach` takes a plug-in.
+  // Before version 4, `workspaces foreach` needs a plug-in, so these versions have no `each`.
   { ...berry, files: ['.yarnrc.yml'], versions: /@[23]\./ },
   {
     ...berry,
@@ -69,17 +69,17 @@ export const MANAGERS: Manager[] = [
 
 export interface Runner {
   name: string;
-  /** The word of a script that starts it. */
+  /** Matches the word in a script that starts this runner. */
   word: RegExp;
-  /** The package that shows it is in use when no script does, and how to start it then. */
+  /** The dependency that shows this runner is in use when no script names it. `start` is then its command. */
   dependency?: string;
   start: string;
-  /** Make it run once and write `report`. */
+  /** The flags that make it run once and write `report`. */
   flags: string;
   report: string;
   /** Set when the flags have to stand before the files. */
   flagsFirst?: boolean;
-  /** What stands for the file in the selection command. */
+  /** The arguments that select one test file. */
   select: string;
   /** Set when it prints nothing while it writes the report. */
   isSilent?: boolean;
@@ -110,7 +110,7 @@ export const RUNNERS: Runner[] = [
     start: 'vitest',
     flags: '--run --reporter=default --reporter=junit --outputFile.junit=junit.xml',
     report: 'junit.xml',
-    // Its config may switch coverage on, and one file cannot meet a threshold.
+    // The project's config may switch coverage on, and one test file cannot meet a coverage threshold.
     select: '--coverage.enabled=false {file}',
   },
   { ...jest, name: 'jest', word: /(^|\/)jest(\.js)?$/, dependency: 'jest', start: 'jest' },
@@ -129,7 +129,7 @@ export const RUNNERS: Runner[] = [
   NODE_TEST,
 ];
 
-/** Scripts that become checks. Of those in one row, the first that exists. */
+/** The package scripts that become `check_commands`. From each row, the first one that exists is taken. */
 export const CHECK_SCRIPTS = [
   ['lint'],
   ['typecheck', 'type-check', 'check-types', 'check:types'],

@@ -12,7 +12,7 @@ type Step = string[];
 const ON_PATH = /^(node|npm|npx|pnpm|yarn|bun|sh|bash|env|make|rm|cp|mv|mkdir|echo)$|\//;
 const IS_CHECK = /lint|prettier|format|type-?check|\b(xo|standard|tsd|biome|types)\b|--noEmit/;
 const REWRITES = /--(fix|write)\b/;
-// What the runner's own flags replace, and what would keep it from ending.
+// Options to remove from a script: those that our own flags replace, and those that keep the runner from ending.
 const REPLACED =
   /^(--(watch|watchAll|ci|run|json|outputFile[.\w]*|reporter|reporter-options?|test-reporter[\w-]*)|-R|watch)(=|$)/;
 const TAKES_VALUE =
@@ -21,7 +21,10 @@ const TEST_FILE = /(^|\/)test\/.*\.[cm]?js$|(^|[/._-])test\.[cm]?js$/;
 
 const runnerOf = (step: Step): Runner | undefined => RUNNERS.find(({ word }) => step.some((part) => word.test(part)));
 
-/** A script's steps, with its hooks. A step that calls another script is opened only if the test runner is in there. */
+/**
+ * A script's steps, including its pre and post scripts. A call of another script is expanded only if the test runner is
+ * in that script.
+ */
 function scriptSteps(scripts: Scripts, name: string, depth = 0): Step[] | undefined {
   const whole = [`pre${name}`, name, `post${name}`].flatMap((hook) => scripts[hook] ?? []).join(' && ');
   return stepsOf(whole)?.flatMap((step) => {
@@ -32,14 +35,14 @@ function scriptSteps(scripts: Scripts, name: string, depth = 0): Step[] | undefi
   });
 }
 
-/** A script with the text of those that it calls in their place. */
+/** Replaces each call of another script by that script's text. */
 function inlined(scripts: Scripts, script: string, depth = 0): string {
   return script.replace(/\b(?:npm|pnpm|yarn) (?:run )?([\w:.-]+)(?= *(?:$|[&|;]))/g, (call, name: string) =>
     depth < 5 && Object.hasOwn(scripts, name) ? `(${inlined(scripts, scripts[name] ?? '', depth + 1)})` : call,
   );
 }
 
-/** Outside a script, a package's program is not on PATH. */
+/** Makes a step runnable outside a package script, where a package's programs are not on PATH. */
 function standalone(step: Step, { exec }: Manager): string {
   const at = step.findIndex((word) => !/^\w+=/.test(word));
   return (ON_PATH.test(step[at] ?? '') ? step : step.toSpliced(at, 0, exec)).join(' ');
@@ -69,7 +72,7 @@ function runnerCommands(written: Step, runner: Runner, manager: Manager, files: 
 
 const FAILURES = "sed -n '/<failure/,/<.failure/p'";
 
-/** Has a runner that prints nothing show the failures in its report. `show` is the command that does that. */
+/** Makes a runner that prints nothing show its failures. `show` is the command that prints them from the report. */
 function showingFailures({ isSilent }: Runner, command: string, show: string): string {
   return isSilent ? `${command} || { ${show}; false; }` : command;
 }
@@ -83,7 +86,7 @@ function withReport(runner: Runner, suite: string, selection: string): Commands 
   };
 }
 
-/** Steps that prepare for the runner go before it. The others, such as a linter, become checks. */
+/** Steps that prepare for the runner stay before it. The other steps, such as a linter, become checks. */
 function testCommands(steps: Step[], runner: Runner, manager: Manager, { files }: Survey, script?: string): Commands {
   const at = steps.findIndex((step) => runnerOf(step) === runner);
   const step = steps[at] ?? [];
@@ -101,7 +104,7 @@ function testCommands(steps: Step[], runner: Runner, manager: Manager, { files }
   };
 }
 
-/** The runner that every package's test script starts, where each script can be given the runner's flags. */
+/** The runner that all packages' test scripts use, provided that our flags can be appended to each of those scripts. */
 function sharedRunner(members: Member[]): Runner | undefined {
   const runners = members
     .filter(({ scripts }) => 'test' in scripts)
@@ -112,7 +115,7 @@ function sharedRunner(members: Member[]): Runner | undefined {
   return new Set(runners).size === 1 && !runners[0]?.flagsFirst ? runners[0] : undefined;
 }
 
-/** Each package runs its own tests, and writes its own report. */
+/** The commands for a workspace in which each package runs its own tests and writes its own report. */
 function workspaceCommands(runner: Runner, { testWith, each }: Manager): Commands {
   const { flags, report, select } = runner;
   // From any folder of a package, the manager finds that package's script.
@@ -125,7 +128,9 @@ function workspaceCommands(runner: Runner, { testWith, each }: Manager): Command
   };
 }
 
-/** A script of the project's own may start the runner that the project depends on, and hand its arguments on. */
+/**
+ * A guess for a test script that names no known runner: it may wrap the one among the dependencies, and pass flags on.
+ */
 function throughWrapper(runner: Runner, { testWith }: Manager): Commands {
   return withReport(runner, `${testWith} ${runner.flags}`, `${testWith} ${runner.flags} ${runner.select}`);
 }

@@ -5,9 +5,9 @@ import { STARTERS } from './starters.js';
 import { shows, type Sign, type Survey } from './survey.js';
 
 export interface Proposal extends Pick<Match, 'guess' | 'plain'> {
-  /** Such as "pnpm with vitest". Null when none fits. */
+  /** The name of the starter that fits, such as "pnpm with vitest". Null when none does. */
   starter: string | null;
-  /** Starters that fit too, and whose tests the test command leaves out, each with a check that would run them. */
+  /** Other starters that fit but whose tests the test command does not run, each with a check that would run them. */
   others: { name: string; check: string }[];
   settings: Settings;
   /** The person gave the selection command, so it stays even if it fails. */
@@ -25,7 +25,7 @@ const TITLE_STYLES = [
   { looksLike: /^[A-Z][A-Z\d]+-\d+ /, template: '{id} {title}' },
 ];
 
-/** The style that most recent commits have, if any has. */
+/** The message template for the style that most of the recent commits follow, if there is one. */
 export function commitMessageFor(subjects: string[]): string | undefined {
   const written = subjects.filter((subject) => !/^(Merge |Revert "|Initial commit$|v?\d+\.\d+\S*$)/i.test(subject));
   const isUsual = (style: RegExp): boolean => written.filter((title) => style.test(title)).length > written.length / 2;
@@ -74,7 +74,7 @@ export function withAnswers(proposal: Proposal, settings: Settings): Proposal {
   return { starter: proposal.starter, others: proposal.others, settings, keepsSelection: true };
 }
 
-/** The report and the selection command were made for the command that was found, so they go with it. */
+/** Replaces the test command. The report and the selection command were made for the old one, so they are dropped. */
 export function withTestCommand(settings: Settings, test_command: string): Settings {
   if (test_command === settings.test_command) return settings;
   const { test_report, test_selection_command, ...rest } = settings;

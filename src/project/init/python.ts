@@ -12,7 +12,7 @@ const TEST_SETS = ['test', 'tests', 'testing', 'dev'];
 // xunit1 is the form that names each test's file.
 const PYTEST = 'pytest --junitxml=junit.xml -o junit_family=xunit1';
 
-/** Each is used only if the setup installs its program. */
+/** A check is used only if the setup installs its program. */
 const CHECKS: Check[] = [
   { when: { files: ['pyproject.toml'], saying: /^\[tool\.ruff/m }, command: 'ruff check' },
   { when: { files: ['ruff.toml', '.ruff.toml'] }, command: 'ruff check' },
@@ -20,11 +20,13 @@ const CHECKS: Check[] = [
   { when: { files: ['.flake8'] }, command: 'flake8 --extend-exclude .venv' },
 ];
 
-/** Each tree gets an environment of its own: the person's may hold an editable install of their checkout. */
+/**
+ * A Python environment. Each worktree gets its own, since the person's may hold an editable install of their checkout.
+ */
 interface Environment {
   name: string;
   setup: string;
-  /** Goes before a program's name. */
+  /** The prefix that runs a program in this environment. */
   run: string;
   runPytest: string;
   /** Text that names what the setup installs. */
@@ -99,7 +101,7 @@ function environmentOf(survey: Survey, tools: string[]): Environment {
 const usesCoverage = (survey: Survey): boolean =>
   shows(survey, { files: SETTINGS, saying: /^addopts *= *(\[[^\]]*|.*(\n[ \t].*)*)--cov/m });
 
-/** What pytest-django must be told to run the tests that `manage.py test` runs, unless the project tells it. */
+/** The flags that make pytest-django run the same tests as `manage.py test`, unless the project already sets them. */
 function djangoFlags(survey: Survey, settings: string): string {
   const sets = (key: RegExp): boolean => shows(survey, { files: SETTINGS, saying: key });
   const module = sets(/DJANGO_SETTINGS_MODULE|--ds\b/) ? '' : ` --ds=${settings}`;

@@ -1,4 +1,4 @@
-// What a shell command line is made of, and whether it can fail.
+// Splits a shell command line into steps, and finds out whether it can fail.
 import { parse, type Command, type Statement, type SyntaxNode } from 'unbash';
 
 const ALWAYS_PASSES = /^((\S*\/)?(true|set|echo|printf|tee|cat|tail|head|sleep|pwd|ls)( |$)|:( |$)|exit 0$)/;

@@ -9,7 +9,7 @@ export type Settings = Commands &
     Pick<Config, 'tests_dir' | 'inline_tests' | 'source_dirs' | 'architecture_docs' | 'base_branch' | 'commit_message'>
   >;
 
-/** A way to build and test, as it applies to one project. */
+/** The commands that a starter proposes for one project. */
 export interface Match {
   name: string;
   commands: Commands;
@@ -20,9 +20,9 @@ export interface Match {
 }
 
 export interface Starter {
-  /** Its language's source files. Where several starters fit, the one with the most of them wins. */
+  /** Matches its language's source files. When several starters fit, the one with the most such files wins. */
   code: RegExp;
-  /** Where its tests go, also before there are any. */
+  /** Where this language's tests usually go, even if the project has none yet. */
   tests?: string[];
   inlineTests?: string[];
   match(survey: Survey): Match | undefined;

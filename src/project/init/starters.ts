@@ -9,7 +9,7 @@ interface Recipe extends Commands {
   checks?: Check[];
 }
 
-/** The first recipe whose signs all show. */
+/** A matcher that takes the first recipe whose conditions all hold. */
 const firstOf =
   (...recipes: Recipe[]): Starter['match'] =>
   (survey) => {
@@ -32,9 +32,10 @@ const maven = (program: string, ...when: Sign[]): Recipe => ({
   test_selection_command: `${program} -B test -Dtest={name} -Dsurefire.failIfNoSpecifiedTests=false`,
 });
 
-// A test task may be answered from the cache and never run. A daemon ends with the job that started it, even if another uses it.
+// With the build cache, Gradle may not run the tests at all. A daemon would be ended with the job that started it, even
+// while another job uses it.
 const GRADLE_TEST = 'test --continue --no-build-cache --no-daemon';
-// Gradle fails in each of a build's projects that lacks the class, and only a script can allow that.
+// `--tests` fails in every subproject that lacks the class, and only an init script can turn that off.
 const ANY_PROJECT =
   "mkdir -p .gradle && echo 'allprojects { tasks.withType(Test) { filter.failOnNoMatchingTests = false } }' > .gradle/select.gradle";
 

@@ -4,7 +4,7 @@ import { pathMatcher } from '../../platform/files/patterns.js';
 export interface Survey {
   /** Every file that git does not ignore. */
   files: string[];
-  /** Those that a fresh tree will have. */
+  /** The files that a fresh clone will have. */
   committed: string[];
   /** Committed files in the folders above the project, by name alone: a workspace keeps its lock file there. */
   above: string[];
@@ -32,7 +32,7 @@ export const WORTH_READING = [
   '{.github/workflows/*,.gitlab-ci.yml}',
 ];
 
-/** Holds when one of the files is there and, if `saying` is given, matches it. */
+/** A condition that holds when one of the files exists and, if `saying` is given, its text matches. */
 export interface Sign {
   files: string[];
   saying?: RegExp;

@@ -35,7 +35,10 @@ export function membersOf(survey: Survey, top: Manifest): Member[] {
     });
 }
 
-/** Whether one package loads what another's build writes. A fresh tree has none of that, and an old one has it stale. */
+/**
+ * Whether one package loads files that another's build writes. Tests then have to build first, because a fresh worktree
+ * lacks those files and an older one has stale copies.
+ */
 export function loadsBuiltFiles(members: Member[], { committed }: Survey): boolean {
   const isUsed = ({ name }: Member): boolean =>
     members.some(({ dependencies, devDependencies }) => name in dependencies || name in devDependencies);
@@ -46,6 +49,6 @@ export function loadsBuiltFiles(members: Member[], { committed }: Survey): boole
   return members.some((member) => isUsed(member) && isBuilt(member));
 }
 
-/** A script that only has each package run its own. */
+/** Matches a script that only runs each package's own script. */
 export const FANS_OUT =
   /^(pnpm .*(?<!\S)(-r|--recursive)\b|npm .*(?<!\S)(-ws|--workspaces)\b|yarn workspaces |(turbo|lerna) |nx run-many )/;

@@ -8,7 +8,7 @@ import { located, suggest } from '../../platform/yaml/problem.js';
 import { checkProtections } from '../config/check-protections.js';
 import type { Config } from '../config/schema.js';
 import { skillsOf, type Plan } from '../plan/plan.js';
-import { readSource, readText, remarksOn, shownPath, together, type Remarks } from '../source.js';
+import { readSource, readText, diagnosticsOf, shownPath, mergeDiagnostics, type Diagnostics } from '../source.js';
 import { readPipeline } from './read.js';
 import type { KnownGate, Pipeline, Stage } from './schema.js';
 import { RESUME_PROMPT, templateProblems } from './template.js';
@@ -42,7 +42,7 @@ async function readMarkdown(project: Project, folders: string[], pattern: string
   return found;
 }
 
-export async function loadStandards(project: Project, folder: string): Promise<Remarks & Pick<Plan, 'standards'>> {
+export async function loadStandards(project: Project, folder: string): Promise<Diagnostics & Pick<Plan, 'standards'>> {
   const { texts, errors } = await readMarkdown(project, [resolve(project.root, folder)], '*.md');
   return { standards: Object.entries(texts).map(([name, text]) => ({ name, text })), errors, warnings: [] };
 }
@@ -52,7 +52,7 @@ export async function loadSkills(
   project: Project,
   config: Config,
   stages: Stage[],
-): Promise<Remarks & Pick<Plan, 'skills'>> {
+): Promise<Diagnostics & Pick<Plan, 'skills'>> {
   const wanted = stages.flatMap((stage) => skillsOf(config, stage).map((name) => ({ name, stage: stage.name })));
   if (wanted.length === 0) return { errors: [], warnings: [] };
   const { texts, files, errors } = await readMarkdown(
@@ -73,11 +73,11 @@ export async function loadSkills(
   return { skills, errors, warnings: [] };
 }
 
-type PipelineCheck = Remarks & { name: string; pipeline: Pipeline | undefined };
+type PipelineCheck = Diagnostics & { name: string; pipeline: Pipeline | undefined };
 
 export interface Library {
   prompts: Record<string, string>;
-  /** Each is read when it is first asked for, since a run needs only one. */
+  /** Each pipeline is read when it is first asked for, since a run needs only one. */
   pipelines: Map<string, () => Promise<PipelineCheck>>;
 }
 
@@ -117,12 +117,16 @@ async function checkPipeline(
     .concat(RESUME_PROMPT)
     .flatMap((prompt) => templateProblems(prompts.texts, prompt))
     .flatMap((problem) => located(prompts.files[problem.file] ?? problem.file, [problem]));
-  const errors = [...twinProblems(project, path, siblings), ...prompts.errors, ...ofPrompts];
-  return { ...together(remarksOn(source), { errors, warnings: [] }), name: idOf(path), pipeline: source.value };
+  const errors = [...sameNameProblems(project, path, siblings), ...prompts.errors, ...ofPrompts];
+  return {
+    ...mergeDiagnostics(diagnosticsOf(source), { errors, warnings: [] }),
+    name: idOf(path),
+    pipeline: source.value,
+  };
 }
 
-/** With both `x.yaml` and `x.yml`, edits to one would be ignored. */
-export function twinProblems(project: Project, path: string, siblings: string[]): string[] {
+/** Reports a pair such as `x.yaml` and `x.yml`, because edits to one of them would be ignored. */
+export function sameNameProblems(project: Project, path: string, siblings: string[]): string[] {
   return siblings
     .filter((other) => other !== path && idOf(other) === idOf(path))
     .map((other) => `${shownPath(project, path)}:1: ${basename(other)} has the same name. Keep one of the two.`);

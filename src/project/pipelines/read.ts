@@ -15,7 +15,7 @@ import {
 
 type Faults = Generator<{ path: Path; message: string }>;
 
-/** level-five's `story-workflow` is the `story` pipeline. */
+/** Accepts the names from level-five, an earlier tool, where the `story` pipeline is `story-workflow`. */
 export const pipelineName = (workflow: string): string => workflow.replace(/^(story|refactor)-workflow$/, '$1');
 
 /** `prompts` are the names of the prompt files that exist. Without `gates`, the names of gates are not checked. */

@@ -90,17 +90,17 @@ export const pipelineSchemaWith = (gates: KnownGate[]): z.ZodType<Omit<Pipeline,
 
 export type Pipeline = z.infer<typeof pipelineSchema> & { name: string };
 
-export const owes = (stage: Stage, schema: Output['schema']): boolean =>
+export const hasOutput = (stage: Stage, schema: Output['schema']): boolean =>
   stage.outputs.some((output) => output.schema === schema);
 
-/** Writing stages run in order before the candidate is made; the others read the candidate. */
+/** Writing stages run in order, and their work becomes the candidate commit. The other stages read that commit. */
 export const isWriter = (stage: Stage): boolean => stage.writes.length > 0;
-export const isJudge = (stage: Stage): boolean => owes(stage, 'verdict');
+export const isJudge = (stage: Stage): boolean => hasOutput(stage, 'verdict');
 export const isResolver = (stage: Stage): boolean => stage.resolves === true;
-/** It has a turn only when something is disputed. */
-export const isAdjudicator = (stage: Stage): boolean => owes(stage, 'ruling');
+/** The adjudicator gets a turn only when a stage disputes a verdict. */
+export const isAdjudicator = (stage: Stage): boolean => hasOutput(stage, 'ruling');
 
-/** A refreshed story has passed once, and its new base may hold its behaviour already. */
+/** A refreshed story is exempt: it has passed once, and its new base may already have its behaviour. */
 export const needsFailingTest = (pipeline: Pipeline, run: { refresh?: unknown; refreshes?: unknown }): boolean =>
   Boolean(pipeline.needs_failing_test) && !run.refresh && !run.refreshes;
 

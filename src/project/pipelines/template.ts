@@ -1,6 +1,9 @@
 import { closest } from 'fastest-levenshtein';
 
-/** What a prompt may ask for. Each is a whole section with its own heading, or empty; `id` to `attempt` are words. */
+/**
+ * The placeholders that a prompt may use. `id` to `attempt` are short values. Each of the others is a whole section
+ * with its own heading, or empty.
+ */
 export const PLACEHOLDERS = [
   'id',
   'title',
@@ -35,10 +38,10 @@ export const PLACEHOLDERS = [
 ] as const;
 export type Placeholder = (typeof PLACEHOLDERS)[number];
 
-/** For a prompt outside a run, which has few of them to give. */
+/** Empty values for a prompt that is used outside a run, where few placeholders have a value. */
 export const BLANK_VALUES = Object.fromEntries(PLACEHOLDERS.map((name) => [name, '']));
 
-/** What a turn is told when it goes on with an earlier one's conversation. */
+/** The prompt for a turn that continues an earlier turn's conversation. */
 export const RESUME_PROMPT = 'parts/resume.md';
 export const MAX_PROMPT_BYTES = 48_000;
 export const MAX_TEMPLATE_BYTES = 24_000;
@@ -50,7 +53,7 @@ export interface TemplateProblem {
   message: string;
 }
 
-/** Puts each `{{> parts/name.md}}` in its place. */
+/** Returns a prompt with each `{{> parts/name.md}}` replaced by that part's text. */
 export function withParts(prompts: Record<string, string>, name: string): string {
   return (prompts[name] ?? '').replace(TAG, (tag, isPart: string, part: string) =>
     isPart ? withParts(prompts, part).trimEnd() : tag,
@@ -62,7 +65,10 @@ export function placeholdersIn(template: string): Placeholder[] {
   return PLACEHOLDERS.filter((name) => names.has(name));
 }
 
-/** Fills in one pass, so braces in a story or a diff stay as they are. An empty section takes its blank line along. */
+/**
+ * Fills in the placeholders in one pass, so that braces in a story or a diff stay as they are. The blank line after an
+ * empty section is removed.
+ */
 export function fill(template: string, values: Record<string, string>): string {
   return template.replace(new RegExp(`${TAG.source}(\n\n)?`, 'g'), (_tag, _isPart, name: string, gap = '') => {
     const value = values[name];

@@ -10,7 +10,7 @@ export interface PlanChanges {
 }
 
 /** Keys of a story that say what to build. The others only name it, or say what is allowed. */
-const THE_WORK = [
+const WORK_KEYS = [
   'story.description',
   'opening',
   'acceptance_criteria',
@@ -57,12 +57,12 @@ function describe(part: string, { path, before, after }: Difference): string[] {
 
 function describeFiles(part: string, before: Record<string, string>, after: Record<string, string>): string[] {
   return differences(before, after).map(({ path, before: old, after: now }) => {
-    const fate = old === undefined ? 'added' : now === undefined ? 'removed' : 'edited';
-    return `${part}: ${path.join()} was ${fate}`;
+    const verb = old === undefined ? 'added' : now === undefined ? 'removed' : 'edited';
+    return `${part}: ${path.join()} was ${verb}`;
   });
 }
 
-/** What a person changed between two freezings of a run's plan. Comments and layout do not count. */
+/** Lists what a person changed between two versions of a run's plan. Comments and layout do not count. */
 export function planChanges(before: Plan, after: Plan): PlanChanges {
   const story = differences(before.story, after.story);
   const pipelineOf = ({ pipeline }: Plan): unknown => ({
@@ -84,6 +84,6 @@ export function planChanges(before: Plan, after: Plan): PlanChanges {
       ...describeFiles('prompts', before.prompts, after.prompts),
       ...describeFiles('standards', standardsOf(before), standardsOf(after)),
     ],
-    rework: story.some(({ path }) => THE_WORK.some((key) => `${path.join('.')}.`.startsWith(`${key}.`))),
+    rework: story.some(({ path }) => WORK_KEYS.some((key) => `${path.join('.')}.`.startsWith(`${key}.`))),
   };
 }

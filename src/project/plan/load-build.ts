@@ -8,8 +8,11 @@ import { fill } from '../pipelines/template.js';
 import { loadRolePlan } from './load-task.js';
 import type { Plan } from './plan.js';
 
-/** A paper is first rendered after turns have been paid for, which is too late to hear of a misspelt placeholder. */
-function refuseBadPapers(prompts: Plan['prompts']): void {
+/**
+ * Checks the templates of a sprint's documents now. They are first filled in after turns have been paid for, which is
+ * too late to report a misspelt placeholder.
+ */
+function checkSprintTemplates(prompts: Plan['prompts']): void {
   const values = Object.fromEntries(PAPER_PLACEHOLDERS.map((name) => [name, '']));
   for (const name of Object.values(PAPER_TEMPLATES)) {
     try {
@@ -33,6 +36,6 @@ export async function loadBuildPlan(
   const problem =
     pathProblem(settings.sprints_dir) ?? (/^[./]*$/.test(settings.sprints_dir) && 'it must be a folder of its own.');
   if (problem) throw new UserError(`sprints_dir: ${problem}`);
-  refuseBadPapers(plan.prompts);
+  checkSprintTemplates(plan.prompts);
   return { plan: { ...plan, build: { goal, flags, yes, settings } }, warnings };
 }

@@ -11,9 +11,9 @@ import type { TaskRun, Plan } from './plan.js';
 export interface TaskRunOutline extends TaskRun {
   id: string;
   title: string;
-  /** Stands where a story has its pipeline's name. */
+  /** Used in place of a pipeline's name. */
   name: string;
-  /** They write nothing in the worktree. Their prompts are looked up as a pipeline's are. */
+  /** These stages write nothing in the worktree. Their prompts are looked up in the same way as a pipeline's. */
   stages: Stage[];
 }
 

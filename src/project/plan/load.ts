@@ -3,28 +3,31 @@ import type { Project } from '../../platform/git/types.js';
 import { shellQuote } from '../../platform/text.js';
 import { checkProtections } from '../config/check-protections.js';
 import { checkConfig, unknownPipeline, type ConfigCheck } from '../config/load.js';
-import { idOf, loadSkills, loadStandards, twinProblems, yamlFilesIn } from '../pipelines/library.js';
+import { idOf, loadSkills, loadStandards, sameNameProblems, yamlFilesIn } from '../pipelines/library.js';
 import { pipelineName } from '../pipelines/read.js';
 import type { KnownGate } from '../pipelines/schema.js';
-import { readSource, refusal, remarksOn, together, type Remarks } from '../source.js';
+import { readSource, refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
 import { dependencyProblems } from '../stories/dependencies.js';
 import { plannedInPlaceOf } from '../stories/planned.js';
 import { exceptionProblems, readStory } from '../stories/read.js';
 import type { Plan } from './plan.js';
 
 export interface PlanOptions {
-  /** Wins over the story's and the config's. */
+  /** Overrides the pipeline that the story or the config names. */
   pipeline?: string | undefined;
 }
 
-export interface PlanCheck extends Remarks {
+export interface PlanCheck extends Diagnostics {
   file: string;
   /** The story's values as read; null when it cannot be read at all. */
   asWritten: unknown;
   plan: Plan | undefined;
 }
 
-/** Finds all that is wrong with a story and with what it would run on. The config's warnings are left to the caller. */
+/**
+ * Finds every problem with a story and with the config, pipeline and prompts that it would use. The caller reports the
+ * config's warnings.
+ */
 export async function checkPlan(
   project: Project,
   { config, library, errors: configErrors }: ConfigCheck,
@@ -40,7 +43,7 @@ export async function checkPlan(
   }
   const { value: story, file, asWritten } = source;
   if (story) await checkProtections(project, source, ['scope', 'do_not_modify']);
-  const errors = [...configErrors, ...twinProblems(project, path, await yamlFilesIn(dirname(path)))];
+  const errors = [...configErrors, ...sameNameProblems(project, path, await yamlFilesIn(dirname(path)))];
 
   const own = story?.pipeline ?? (story?.story.workflow && pipelineName(story.story.workflow));
   if (options.pipeline !== undefined) errors.push(...unknownPipeline(library, options.pipeline));
@@ -56,8 +59,8 @@ export async function checkPlan(
   const standards = config && (await loadStandards(project, config.standards_dir));
 
   const skills = config && (await loadSkills(project, config, pipeline?.stages ?? []));
-  const parts = [{ errors, warnings: [] }, remarksOn(source), chosen, standards, skills];
-  const remarks = together(...parts.filter((part) => part !== undefined));
+  const parts = [{ errors, warnings: [] }, diagnosticsOf(source), chosen, standards, skills];
+  const remarks = mergeDiagnostics(...parts.filter((part) => part !== undefined));
   if (!story || !config || !pipeline || !standards || remarks.errors.length > 0)
     return { ...remarks, file, asWritten, plan: undefined };
   const plan: Plan = {

@@ -5,7 +5,10 @@ import type { Pipeline, Stage } from '../pipelines/schema.js';
 import type { Story } from '../stories/schema.js';
 import type { Tally } from './tally.js';
 
-/** Everything that a run was approved to work from. It is frozen at the start, and again only by a person's `resume`. */
+/**
+ * Everything that a run was approved to work from. It is stored when the run starts, and later edits take effect only
+ * when a person runs `resume`.
+ */
 export interface Plan {
   format: 1;
   story: Story;
@@ -25,11 +28,14 @@ export interface Plan {
   pipelines: string[];
   /** For a run that only reads. `story` then holds no more than its id and title. */
   taskRun?: TaskRun;
-  /** For a build, whose `story` is as bare. */
+  /** Set for a build. `story` then holds only its id and title. */
   build?: BuildOrder;
 }
 
-/** A plan as an earlier release froze it. With no `sandbox`, its run began without one. */
+/**
+ * Converts a plan that an earlier release stored, in which `taskRun` was named `errand`. A plan with no `sandbox`
+ * belongs to a run that began without one.
+ */
 export const upgradePlan = ({ errand, ...plan }: Plan & { errand?: TaskRun }): Plan => ({
   ...plan,
   ...(errand && { taskRun: errand }),
@@ -41,13 +47,13 @@ export const upgradePlan = ({ errand, ...plan }: Plan & { errand?: TaskRun }): P
 });
 
 export interface TaskRun {
-  /** A turn for each. Its prompt gets `text` as {{task}}; `paths` are the files that it is about. */
+  /** Each task gets one turn. Its prompt gets `text` as {{task}}, and `paths` are the files that it is about. */
   tasks: { stage: string; title: string; text: string; paths?: string[] }[];
   /** Findings are shown and not filed. */
   dryRun?: boolean;
   /** For a task that plans a story. */
-  terms?: Terms;
-  /** For an analysis: the runs that it is of, and their failures. */
+  terms?: DraftRules;
+  /** For an analysis: the runs to analyse, and their failures. */
   tally?: Tally;
 }
 
@@ -62,7 +68,7 @@ export interface StageSettings {
 export function settingsFor(config: Config, stage: Stage): StageSettings {
   const own = config.stages[stage.name] ?? {};
   const agent = own.agent ?? config.agent;
-  // One vendor's model means nothing to another's CLI.
+  // The config's `model` is for its own agent. Another vendor's CLI would not know that name.
   const sharesModel = agent.driver === config.agent.driver || agent.driver === 'command';
   return {
     agent,
@@ -77,8 +83,8 @@ export const skillsOf = (config: Config, stage: Stage): string[] => [
   ...new Set([...(stage.skills ?? []), ...(config.stages[stage.name]?.skills ?? [])]),
 ];
 
-/** What a planned story is held to. */
-export interface Terms {
+/** The rules that a story drafted by an agent is checked against. */
+export interface DraftRules {
   config: Config;
   pipeline: Pipeline;
   /** The ids of the checklist's questions. */

@@ -5,7 +5,10 @@ import { isResolver } from '../pipelines/schema.js';
 import { refusal } from '../source.js';
 import type { Plan } from './plan.js';
 
-/** The plan with a stage for a refresh's conflicts, its pipeline's own or ours. It comes last, so that the candidate follows it. */
+/**
+ * Adds the stage that resolves a refresh's conflicts, which is the pipeline's own or the built-in one. It comes last,
+ * so that the candidate commit is made after it.
+ */
 export async function withResolver(project: Project, plan: Plan): Promise<Plan> {
   const own = plan.pipeline.stages.filter(isResolver);
   const others = plan.pipeline.stages.filter((stage) => !isResolver(stage));

@@ -1,4 +1,4 @@
-/** Each kind, and what its groups are named by. */
+/** Each kind of failure, with what it means and what its groups are keyed by. */
 export const FAILURE_KINDS = {
   escalation: 'the run stopped for a person; by cause',
   retry: 'an attempt failed and was sent back; by category',
@@ -15,7 +15,7 @@ export interface FailureGroup {
   name: string;
   count: number;
   runs: string[];
-  /** The latest, and of as many different runs as there is room for. */
+  /** The latest examples, from as many different runs as there is room for. */
   examples: { run: string; text: string }[];
 }
 
@@ -30,6 +30,6 @@ export interface Tally {
     seconds: number;
     cost_usd: number | null;
   }[];
-  /** Those that touch the most runs first. */
+  /** The groups that affect the most runs come first. */
   groups: FailureGroup[];
 }

@@ -9,7 +9,7 @@ const demandsOf = (story: Story): string[] => [
   ...(story.scope?.do_not_modify ?? []).map((text) => `Leave alone: ${text}`),
 ];
 
-/** What the story asks for `now` that none of the `known` versions did, a line for each. */
+/** Lists what the story demands `now` that none of the `known` versions did, one line for each. */
 export function additionsTo(now: Story, known: Story[]): string[] {
   const plain = (demand: string): string => oneLine(demand, Infinity);
   const seen = new Set(known.flatMap(demandsOf).map(plain));

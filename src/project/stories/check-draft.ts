@@ -4,17 +4,17 @@ import { cleanPattern } from '../../platform/files/patterns.js';
 import { nameOf, quoted, suggest, type Path, type Problem } from '../../platform/yaml/problem.js';
 import { readWith } from '../../platform/yaml/read.js';
 import { pathProblem } from '../config/paths.js';
-import { isWriter, owes } from '../pipelines/schema.js';
-import type { Terms } from '../plan/plan.js';
+import { isWriter, hasOutput } from '../pipelines/schema.js';
+import type { DraftRules } from '../plan/plan.js';
 import { storyText } from './draft-text.js';
 import { pathEntries } from './path-entry.js';
 import { readStory } from './read.js';
 import { saysSomething, storySchema, type Story } from './schema.js';
-import { CLOSURES, hasWorkToDo, rulesOf, scopeOf } from './scope.js';
+import { RESTRICTIONS, hasWorkToDo, rulesOf, scopeOf } from './scope.js';
 
 export const STORY_FILE = 'story.yaml';
 
-/** The id is taken only after the approval. */
+/** A draft needs no id, because it gets one only after it is approved. */
 const draftSchema = storySchema.extend({ story: storySchema.shape.story.extend({ id: z.string().optional() }) });
 const DRAFT_ID = 'draft';
 
@@ -24,7 +24,7 @@ const unless = (isMet: unknown, path: Path, message: string): Fault[] => (isMet 
 /** Reads a story that an agent has planned. With no problems, `story` is one that `run` takes. */
 export function checkDraft(
   text: string,
-  terms: Terms,
+  terms: DraftRules,
   isProjectFile: (path: string) => boolean,
 ): { story?: Story; problems: string[] } {
   const { value, errors, lineOf } = readWith(draftSchema, text.replaceAll('\r\n', '\n'));
@@ -42,13 +42,13 @@ export function checkDraft(
   ];
   const problems = [
     ...shown(faults.map(([path, message]) => ({ line: lineOf(path), message: `${nameOf(path)}: ${message}` }))),
-    // Its lines are those of another text.
+    // These errors have no line numbers, since they refer to the regenerated text and not to the agent's file.
     ...readStory(storyText(story), DRAFT_ID).errors.map(({ message }) => message),
   ];
   return problems.length > 0 ? { problems } : { story, problems };
 }
 
-function authorityFaults(story: Story, { pipeline, attended }: Terms): Fault[] {
+function authorityFaults(story: Story, { pipeline, attended }: DraftRules): Fault[] {
   const named = story.pipeline ?? story.story.workflow ?? pipeline.name;
   return [
     ...(['approval', 'mandate', 'brief_key'] as const).flatMap((key) =>
@@ -92,7 +92,7 @@ function riskFaults({ risks = [] }: Story, questions: string[]): Fault[] {
   const unanswered = questions.filter((id) => !risks.some(({ question }) => question === id));
   return [
     ...unless(unanswered.length === 0, ['risks'], `the checklist has no answer to: ${unanswered.join(', ')}.`),
-    // No rule can tell each way of saying "nothing" from a finding, so every answer names its search.
+    // No rule could recognise every way of saying "nothing found", so each answer must say what was searched.
     ...risks.flatMap(({ question, searched }, at) =>
       unless(
         saysSomething(searched),
@@ -124,7 +124,7 @@ function reasonFaults({ left_out: leftOut = [], scope }: Story): Fault[] {
   ];
 }
 
-function assignmentFaults(story: Story, { config, pipeline }: Terms): Fault[] {
+function assignmentFaults(story: Story, { config, pipeline }: DraftRules): Fault[] {
   const scope = scopeOf({ story, config });
   const rules = rulesOf(scope);
   const writers = pipeline.stages.filter(isWriter);
@@ -136,12 +136,12 @@ function assignmentFaults(story: Story, { config, pipeline }: Terms): Fault[] {
     const malformed = pathProblem(file);
     if (malformed) return malformed;
     const path = posix.normalize(cleanPattern(file));
-    const closure = rules.closureOf(path);
-    if (closure) {
-      const cure = { outside: 'Add it to scope.modify.', 'left-alone': 'Settle now whether it may change.' }[
-        closure as string
+    const restriction = rules.restrictionOf(path);
+    if (restriction) {
+      const fix = { outside: 'Add it to scope.modify.', 'left-alone': 'Settle now whether it may change.' }[
+        restriction as string
       ];
-      return `no stage may write ${path}, which is ${CLOSURES[closure]}. ${cure ?? 'Plan the work without it.'}`;
+      return `no stage may write ${path}, which is ${RESTRICTIONS[restriction]}. ${fix ?? 'Plan the work without it.'}`;
     }
     if (stage !== undefined && !names.includes(stage)) return noSuchStage(stage);
     const owners = writers.filter((writer) => rules.owns(writer, path)).map(({ name }) => name);
@@ -164,7 +164,7 @@ function assignmentFaults(story: Story, { config, pipeline }: Terms): Fault[] {
       unless(names.includes(stage), ['stage_exceptions', at], noSuchStage(stage)),
     ),
     ...writers
-      .filter((stage) => owes(stage, 'tests'))
+      .filter((stage) => hasOutput(stage, 'tests'))
       .flatMap((stage) =>
         unless(hasWorkToDo(scope, stage), ['scope'], `this leaves the ${stage.name} nowhere to write tests.`),
       ),

@@ -13,14 +13,14 @@ import { readStory } from './read.js';
 import type { Story } from './schema.js';
 import { standingOf } from './standing.js';
 
-/** A story needs no file once it has a run, or git shows it as done. */
-async function hasLeftTraces(project: Project, config: Config, id: string): Promise<boolean> {
+/** Whether a story has a run, or git shows it as done. It then counts as known even without its file. */
+async function hasRunOrCommits(project: Project, config: Config, id: string): Promise<boolean> {
   if (await exists(join(resolve(project.root, config.runs_dir), id, 'state.json'))) return true;
   const base = await resolveBase(project.top, config.base_branch).catch(() => undefined);
   return base !== undefined && (await standingOf(Git.at(project.root), config, base.commit, id)).kind !== 'absent';
 }
 
-/** Cycles and unknown ids. `path` is the story's file: those beside it count as well as the project's. */
+/** Reports cycles and unknown ids in `depends_on`. Stories beside the story's file, `path`, count as known too. */
 export async function dependencyProblems(
   project: Project,
   config: Config,
@@ -43,7 +43,7 @@ export async function dependencyProblems(
     const needs = (typeof text === 'string' && readStory(text, id).value?.depends_on) || [];
     graph.set(id, needs);
     for (const need of needs) reached.add(need);
-    if (text !== undefined || !direct.includes(id) || (await hasLeftTraces(project, config, id))) continue;
+    if (text !== undefined || !direct.includes(id) || (await hasRunOrCommits(project, config, id))) continue;
     const guess = nearest(
       id,
       [...files.keys()].filter((other) => other !== own),

@@ -10,11 +10,11 @@ export interface Dependency {
 /** What each story depends on, by id. */
 export type Graph = ReadonlyMap<string, readonly string[]>;
 
-/** The stories reached from `ids`, each after those that it depends on, and else in the order given. */
+/** Lists the stories reached from `ids`. Each comes after its dependencies, and otherwise in the order given. */
 function walk(graph: Graph, ids: Iterable<string>): { order: string[]; cycle?: string[] } {
   const done = new Set<string>();
   let cycle: string[] | undefined;
-  // With a stack of its own, since a chain may be longer than the call stack.
+  // This keeps its own stack, because a chain of stories may be deeper than the call stack allows.
   const path: { id: string; left: string[] }[] = [];
   const onPath = new Set<string>();
   const enter = (id: string): void => {
@@ -42,7 +42,7 @@ function walk(graph: Graph, ids: Iterable<string>): { order: string[]; cycle?: s
 export const cycleIn = (graph: Graph, ids: Iterable<string> = graph.keys()): string[] | undefined =>
   walk(graph, ids).cycle;
 
-/** `ids`, each after those that it depends on, and else in the order given. */
+/** Sorts `ids` so that each comes after its dependencies, and otherwise keeps their order. */
 export function inOrder(graph: Graph, ids: readonly string[] = [...graph.keys()]): string[] {
   const wanted = new Set(ids);
   return walk(graph, ids).order.filter((id) => wanted.has(id));

@@ -1,4 +1,5 @@
-// People write a path with its reason, in backticks, or several to a line. Read literally, each would protect nothing.
+// Reads the items of path lists. People write a path with its reason, in backticks, or several to a line. Read
+// literally, such an item would match no file and protect nothing.
 
 export interface PathEntry {
   path: string;
@@ -10,9 +11,9 @@ const FIRST_PATH =
   /^(?:`([^`]+)`|"([^"]+)"|'([^']+)'|[“‘]([^”’]+)[”’]|((?:\{[^}\s]*\}|[^\s,;])+?)(?=[\s,;]|(?<=\.\w+|\/)[–—]|:\s|:?$))/;
 const NEXT_PATH = /^\s*(?:[,;]\s*(?:(?:and|or)\s+)?|(?<=\s)(?:(?:and|or|[&+/|])\s+|(?=`)))/;
 const REASON = /^(?:\s+\((.*)\)\.?|(?:\s+(?:#|\/\/|(?:--?|->|=>)(?=\s))|\s*[–—]|:(?=\s|$))\s*(.*))$/s;
-/** It ends as a file's or a folder's name does, so what follows a space is unlikely to be more of it. */
+/** Text that ends like a file or folder name. What follows it after a space is probably not part of the path. */
 const WHOLE_PATH = /(\.\w+|[/*}])$/;
-/** As in `a.js - why, b.js - why`, where the first reason would otherwise take in the second path. */
+/** Splits an item such as `a.js - why, b.js - why`, where the first reason would otherwise swallow the second path. */
 const BEFORE_NEXT_ENTRY = /^(\S+(?:\s+(?:--?|[–—])|:)\s.*?)[,;]\s+(\S+(?:\.\w+|\/)`?(?:\s+(?:--?|[–—])|:)\s.*)$/s;
 
 function reasonIn(rest: string): { reason: string | undefined } | undefined {
@@ -33,7 +34,7 @@ function entriesAtStart(text: string): PathEntry[] | undefined {
   const [joint] = NEXT_PATH.exec(rest.slice(aside.length)) ?? [];
   if (joint && (isWhole || /[,;]/.test(joint))) {
     const tail = rest.slice(aside.length + joint.length);
-    // A tail that starts with a file's name is not taken for a reason, or that file would be left open unsaid.
+    // A tail that starts with a file's name is not taken as a reason, or that file would silently stay unprotected.
     const isMorePaths = WHOLE_PATH.test(tail.replace(/\s.*/s, ''));
     const others = isMorePaths ? pathEntries(tail) : tail ? entriesAtStart(tail) : [];
     if (others) return [{ path, reason: ownReason ?? others[0]?.reason }, ...others];
@@ -54,7 +55,7 @@ export function pathEntries(item: string): PathEntry[] {
   if (first && others) return [first, others].flatMap(pathEntries);
   const entries = entriesAtStart(text);
   if (entries) return entries;
-  // A name with spaces in it.
+  // What remains is a name with spaces in it.
   const [, path = text, rest = ''] =
     /^(.*?\S)(\s+(?:\(.*\)|#.*))$/s.exec(text) ?? /^(.*?(?:\.\w+|\/))((?:\s+(?:--?|[–—])|:)\s.*)$/s.exec(text) ?? [];
   return [{ path, reason: reasonIn(rest)?.reason }];

@@ -12,7 +12,7 @@ export const GROUNDS = {
 
 const searched = text.describe('What was searched for, and where');
 
-/** What planning adds to a story. One that is written by hand needs none of it. */
+/** The fields that planning adds to a story. A story that is written by hand needs none of them. */
 export const plannedFields = {
   opening: z
     .strictObject({ need: text, change: text, stays: text })

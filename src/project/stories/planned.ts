@@ -16,7 +16,10 @@ export type StoryPlaces = Pick<Config, 'stories_dir'> & Partial<Pick<Config, 'pl
 /** Relative to the project. */
 export const plannedFile = ({ stories_dir }: StoryPlaces, id: string): string => posix.join(stories_dir, `${id}.yaml`);
 
-/** A story where `plan` commits it, for a checkout that lacks the file. A branch that was only fetched counts too. */
+/**
+ * Reads a story from the branch where `plan` committed it, for a checkout that lacks the file. A branch that was only
+ * fetched counts too.
+ */
 export async function readPlanned(
   project: Project,
   config: StoryPlaces,
@@ -34,7 +37,10 @@ export async function readPlanned(
   return undefined;
 }
 
-/** The ids of the stories that `plan` has committed where the checkout may not show them. Others' plans are not ours. */
+/**
+ * The ids of the stories that `plan` has committed, which the checkout may not show. Remote branches are left out,
+ * since those are other people's plans.
+ */
 export async function plannedIds(project: Project, config: StoryPlaces): Promise<string[]> {
   const git = Git.at(project.root);
   const names = (await git.run(['for-each-ref', '--format=%(refname:lstrip=3)', `refs/heads/${PLAN_PREFIX}`])).split(
@@ -48,7 +54,7 @@ export async function plannedIds(project: Project, config: StoryPlaces): Promise
   return [...ids, ...files.filter((file) => file.endsWith('.yaml')).map((file) => basename(file, '.yaml'))];
 }
 
-/** The planned story that stands for `path`, which is absolute. A file in the checkout comes first. */
+/** The planned story to read in place of `path`, which is absolute. Undefined if the checkout has the file. */
 export async function plannedInPlaceOf(
   project: Project,
   config: StoryPlaces,

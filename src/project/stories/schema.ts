@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { pathWithReason, prose } from '../../platform/yaml/shape.js';
 import { closingFields, plannedFields } from './planned-fields.js';
 
-/** A verdict gives evidence for each, and has to fit in one output. */
+/** A verdict gives evidence for every criterion, and has to fit in one output file. */
 export const MAX_CRITERIA = 200;
 
 const name = z.string().trim().min(1);
@@ -10,7 +10,7 @@ const text = prose.trim().min(1);
 const texts = z.array(text);
 const paths = z.array(pathWithReason.trim().min(1));
 
-/** Safe as a folder's name and as the end of a branch's. */
+/** An id must be safe as a folder's name and as the end of a branch's name. */
 export const storyIdSchema = z
   .string()
   .max(100)

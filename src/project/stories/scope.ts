@@ -13,11 +13,13 @@ export interface Scope {
   /** Null when the story names none: then everything in the project that is not closed may change. */
   modify: string[] | null;
   widened: string[];
-  /** Those of `widened` that the story left alone, for a reason that the verifier has answered. */
+  /**
+   * The paths in `widened` that the story had listed under `do_not_modify`, and whose reason the verifier has answered.
+   */
   excepted: string[];
   blocked: string[];
   leftAlone: string[];
-  /** The harness's own files, closed except for `documents`. */
+  /** storyrun's own files in the project. No stage may change them, except those in `documents`. */
   harness: string[];
   documents: string[];
   tests: string[];
@@ -45,9 +47,9 @@ export function scopeOf(
   };
 }
 
-export type Closure = 'blocked' | 'harness' | 'left-alone' | 'outside';
+export type Restriction = 'blocked' | 'harness' | 'left-alone' | 'outside';
 
-export const CLOSURES: Record<Closure, string> = {
+export const RESTRICTIONS: Record<Restriction, string> = {
   blocked: 'a blocked path',
   harness: "one of the harness's own files",
   'left-alone': 'a path that the story leaves alone',
@@ -56,9 +58,9 @@ export const CLOSURES: Record<Closure, string> = {
 
 export interface ScopeRules {
   /** Why no stage may change this path, if so. */
-  closureOf(path: string): Closure | undefined;
+  restrictionOf(path: string): Restriction | undefined;
   areaOf(path: string): Area;
-  /** Whether the path is this stage's to write, closures aside. */
+  /** Whether the path is in an area that this stage writes. It may still be closed to all stages: see `restrictionOf`. */
   owns(stage: Stage, path: string): boolean;
 }
 const isProse = pathMatcher(PROSE);
@@ -89,7 +91,7 @@ export function rulesOf(scope: Scope): ScopeRules {
   };
   return {
     areaOf,
-    closureOf(path) {
+    restrictionOf(path) {
       if (isBlocked(path)) return 'blocked';
       if (isHarness(path) && !isDocument(path)) return 'harness';
       if (isLeftAlone(path) && !scope.excepted.includes(path)) return 'left-alone';
@@ -103,10 +105,13 @@ export function rulesOf(scope: Scope): ScopeRules {
   };
 }
 
-/** An edit that was not its stage's to make. `expectation`: the author of the source changed one of the base's tests. */
+/**
+ * An edit that its stage was not allowed to make. `expectation` means that a stage that writes source changed a test
+ * that existed on the base.
+ */
 export interface Stray {
   path: string;
-  ground: Closure | 'expectation' | 'area';
+  ground: Restriction | 'expectation' | 'area';
 }
 
 /** `own` is what the stage changed, and `whole` what now differs from the candidate's parent. */
@@ -114,9 +119,9 @@ export function straysOf(scope: Scope, stage: Stage, own: Change[], whole: Chang
   const rules = rulesOf(scope);
   const sinceParent = new Map(whole.map(({ path, kind }) => [path, kind]));
   return own.flatMap(({ path, kind }): Stray[] => {
-    const closure = rules.closureOf(path);
-    // Putting a closed path back as it was is how a red scope gate is mended.
-    if (closure) return sinceParent.has(path) ? [{ path, ground: closure }] : [];
+    const restriction = rules.restrictionOf(path);
+    // Restoring a closed path is allowed, since that is how a red scope gate is fixed.
+    if (restriction) return sinceParent.has(path) ? [{ path, ground: restriction }] : [];
     if (rules.owns(stage, path)) return [];
     const isBaseTest =
       rules.areaOf(path) === 'tests' &&
@@ -125,22 +130,30 @@ export function straysOf(scope: Scope, stage: Stage, own: Change[], whole: Chang
   });
 }
 
-/** The verifier may open single files that are merely outside the scope, or left alone for a reason that it quotes. */
+/**
+ * Whether the verifier may add a path to the scope. It must be a single file that is outside the scope, or that is
+ * under `do_not_modify` for a reason that the verifier quotes.
+ */
 export function mayWiden(scope: Scope, path: string, isQuoted = false): boolean {
   const isOneFile =
     !/[*?{]|\/$/.test(path) && !posix.isAbsolute(path) && posix.normalize(cleanPattern(path)) === cleanPattern(path);
-  const closure = rulesOf(scope).closureOf(cleanPattern(path));
-  return isOneFile && !/^[./]*$/.test(path) && (closure === 'outside' || (closure === 'left-alone' && isQuoted));
+  const restriction = rulesOf(scope).restrictionOf(cleanPattern(path));
+  return (
+    isOneFile && !/^[./]*$/.test(path) && (restriction === 'outside' || (restriction === 'left-alone' && isQuoted))
+  );
 }
 
-/** The story's whole `scope` with these paths open, to paste over the old one. No story can open a blocked path. */
-export function scopeCure(plan: Plan, paths: string[]): string | undefined {
+/**
+ * YAML for the story's whole `scope` with these paths allowed, to paste over the old one. A path in `blocked_paths`
+ * gets a comment, since no story can allow it.
+ */
+export function suggestScope(plan: Plan, paths: string[]): string | undefined {
   const { modify = [], do_not_modify = [] } = plan.story.scope ?? {};
-  const { closureOf } = rulesOf(scopeOf(plan));
-  const blocked = paths.filter((path) => closureOf(path) === 'blocked');
-  const wanted = paths.filter((path) => ['outside', 'left-alone'].includes(closureOf(path) ?? ''));
+  const { restrictionOf } = rulesOf(scopeOf(plan));
+  const blocked = paths.filter((path) => restrictionOf(path) === 'blocked');
+  const wanted = paths.filter((path) => ['outside', 'left-alone'].includes(restrictionOf(path) ?? ''));
   const inScope = rulesOf({ ...scopeOf(plan), leftAlone: [] });
-  const added = wanted.filter((path) => inScope.closureOf(path));
+  const added = wanted.filter((path) => inScope.restrictionOf(path));
   const isOpened = (path: string): boolean => wanted.some(pathMatcher([path]));
   // An item may name several paths, of which the others stay closed.
   const kept = do_not_modify.flatMap((item) =>
@@ -164,7 +177,7 @@ export function hasWorkToDo(scope: Scope, stage: Stage): boolean {
   const rules = rulesOf(scope);
   const counts = (path: string): boolean =>
     rules.areaOf(path) !== 'manifests' || stage.writes.includes('source') || stage.writes.length === 1;
-  return probePaths(scope).some((path) => !rules.closureOf(path) && rules.owns(stage, path) && counts(path));
+  return probePaths(scope).some((path) => !rules.restrictionOf(path) && rules.owns(stage, path) && counts(path));
 }
 
 // Whether two sets of globs overlap is hard in general, so this tries an example of each area inside each scope entry.

@@ -1,4 +1,5 @@
-// What git alone says of a story. `git` is at the project's folder, in the person's repository or any clone of it.
+// Works out from git alone whether a story is completed or merged. `git` runs in the project's folder, in the person's
+// repository or in any clone of it.
 import { posix } from 'node:path';
 import { combine, holds, mergeTrees, type Conflict, type Tip } from '../../platform/git/repository/combine.js';
 import type { Git } from '../../platform/git/command.js';
@@ -6,8 +7,6 @@ import { prunedBefore } from '../../platform/git/repository/pruned.js';
 import { revertedBefore } from '../../platform/git/repository/reverted.js';
 import type { Config } from '../config/schema.js';
 import type { Dependency } from './graph.js';
-
-export { combine, type Combination, type Conflict, type Tip } from '../../platform/git/repository/combine.js';
 
 export type Standing =
   | { kind: 'absent'; branch: string }
@@ -31,7 +30,10 @@ const LEVEL_FIVE_MARK = 'Implemented by the l5 harness story workflow.';
 // A squash lists the messages that it replaces, indented or as bullets.
 const LEVEL_FIVE_COMPLETION = /^[ *]*([\w.-]+): .*\n\s*Implemented by the l5 harness story workflow\./gm;
 
-/** Where stories stand against one commit of the base. It reads the base's history once, and looks into each story once. */
+/**
+ * The merge status of stories, relative to one commit of the base. The base's history and each story are read only
+ * once.
+ */
 export class Standings {
   readonly #known = new Map<string, Promise<Standing>>();
   #byLevelFive: Promise<Set<string>> | undefined;
@@ -43,7 +45,9 @@ export class Standings {
     private readonly git: Git,
     private readonly config: StandingConfig,
     private readonly base: string,
-    /** The commit at which a run completed a story. With `history: local`, no report in git says so. */
+    /**
+     * Finds the commit at which a run completed a story. It is needed with `history: local`, where git has no report.
+     */
     private readonly deliveredAt: (id: string) => Promise<string | null | undefined> = async () => null,
   ) {}
 
@@ -65,7 +69,7 @@ export class Standings {
       // A story that was merged while it was reopened has a later report on its branch.
       if (!report || (inBase && (report.finished_at ?? '') <= (inBase.finished_at ?? ''))) continue;
       if (await this.#isUnfinished(commit)) continue;
-      // The base may have taken the work in before a refresh rewrote it. The new report is then all that it lacks.
+      // The base may have merged the work before a refresh rewrote the branch. It then lacks only the new report.
       const isRewritten = inBase?.tested_commit && !(await holds(this.git, commit, inBase.tested_commit));
       const parent = isRewritten && (await this.git.commitAt(`${commit}^`));
       if (await this.#hasChangeOf(parent && parent === report.tested_commit ? parent : commit))
@@ -120,7 +124,7 @@ export class Standings {
     return absorbed;
   }
 
-  /** The local branch first, then each remote's copy. */
+  /** The tips of the local branch and of each remote's copy, in that order. */
   async #tipsOf(branch: string): Promise<string[]> {
     const args = ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes'];
     this.#branches ??= this.git.run(args).then((text) => text.split('\n').map((line) => line.split(' ')));
@@ -151,7 +155,7 @@ export class Standings {
     return new Set([...messages.matchAll(LEVEL_FIVE_COMPLETION)].map(([, id]) => id as string));
   }
 
-  /** Merged, or copied commit by commit, or squashed so that merging it then would have changed nothing. */
+  /** Whether the base has this commit's change: merged, copied commit by commit, or squashed. */
   async #hasChangeOf(commit: string): Promise<boolean> {
     const { git, base } = this;
     if (!(await git.ask(['merge-base', base, commit]))) return false;
@@ -160,7 +164,7 @@ export class Standings {
     const merged = await mergeTrees(git, base, commit);
     const treeOf = (one: string): Promise<string> => git.run(['rev-parse', `${one}^{tree}`]);
     if (typeof merged === 'string') return merged === (await treeOf(base));
-    // What conflicts may be a later edit of its squash.
+    // The conflict may come from edits made after a squash merge, so look for an earlier commit that had the change.
     const touching = await git.run([
       'rev-list',
       '--first-parent',

@@ -25,7 +25,7 @@ export const waiversOf = ({ removes_tests = [], no_failing_test, stage_exception
   ...stage_exceptions.map(({ stage, create, reason }) => `The ${stage} may write ${create}: ${reason}`),
 ];
 
-/** What the person approves. What is left out comes last, since it is the easiest thing to miss. */
+/** The summary that the person approves. What is left out comes last, since it is the easiest thing to miss. */
 export function summaryOf(story: Story, pipeline: string): string {
   const plan = typeof story.technical_plan === 'object' ? story.technical_plan : {};
   const files = plan.likely_file_changes?.map(({ file, stage }) => (stage ? `${file}, by the ${stage}` : file));

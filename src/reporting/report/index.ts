@@ -1,5 +1,5 @@
 import { withFormatterMarks } from '../../platform/markdown/formatter-marks.js';
-import { owes } from '../../project/pipelines/schema.js';
+import { hasOutput } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import type { RunState } from '../../run/state/state.js';
 import { withoutMachinePaths } from '../../run/view/portable.js';
@@ -28,7 +28,7 @@ export function reportOf(input: ReportInput): { markdown: string; json: string }
 
 /** The same for a task run, whose report is never committed. */
 export function taskReportOf(state: RunState, { taskRun, pipeline }: Plan): { markdown: string; json: string } {
-  const inspects = pipeline.stages.some((stage) => owes(stage, 'findings'));
+  const inspects = pipeline.stages.some((stage) => hasOutput(stage, 'findings'));
   const report = taskReport(state, taskRun ?? { tasks: [] }, inspects);
   return { markdown: `${renderTaskReport(report)}\n`, json: `${JSON.stringify(report, null, 2)}\n` };
 }

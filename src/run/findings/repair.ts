@@ -1,5 +1,5 @@
-import { owes, type Stage } from '../../project/pipelines/schema.js';
-import { CLOSURES, rulesOf, type Scope } from '../../project/stories/scope.js';
+import { hasOutput, type Stage } from '../../project/pipelines/schema.js';
+import { RESTRICTIONS, rulesOf, type Scope } from '../../project/stories/scope.js';
 import { openIn, type LedgerEntry } from './ledger.js';
 
 export type PassKind = 'correction' | 'repair';
@@ -22,15 +22,15 @@ function assign({ fix }: Due, scope: Scope, writers: Stage[]): Stage[] | NonNull
   const rules = rulesOf(scope);
   const stages: Stage[] = [];
   for (const path of fix.paths) {
-    const closure = rules.closureOf(path);
+    const closure = rules.restrictionOf(path);
     const owner = writers.find((stage) => rules.owns(stage, path));
     if (closure || !owner)
-      return { ground: 'closed-path', note: `${path} is ${closure ? CLOSURES[closure] : "no stage's to write"}.` };
+      return { ground: 'closed-path', note: `${path} is ${closure ? RESTRICTIONS[closure] : "no stage's to write"}.` };
     stages.push(owner);
   }
   if (fix.needs !== 'test') return stages;
   const tester =
-    writers.find((stage) => owes(stage, 'tests')) ?? writers.find(({ writes }) => writes.includes('tests'));
+    writers.find((stage) => hasOutput(stage, 'tests')) ?? writers.find(({ writes }) => writes.includes('tests'));
   return tester
     ? [...stages, tester]
     : { ground: 'closed-path', note: 'The fix needs a test, and no stage may write one.' };

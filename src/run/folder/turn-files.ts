@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { copyFile, lstat, mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TurnRequest } from '../../agents/drivers/driver.js';
-import type { Taker } from '../../agents/turn-report.js';
+import type { TurnAgent } from '../../agents/turn-report.js';
 import { exists, listFolder, orIfMissing, writeJson } from '../../platform/files/files.js';
 import { readStored, unlessDamaged } from '../../platform/files/stored.js';
 import { jobFiles } from '../../platform/jobs/index.js';
@@ -19,7 +19,7 @@ const MAX_KEPT_BYTES = 5_000_000;
 /** How a turn began. It is all that a restarted worker needs to follow the turn. */
 export interface TurnStart {
   format: 1;
-  by: Taker;
+  by: TurnAgent;
   conversation: TurnRequest['conversation'];
   /** How many of the person's messages its prompt holds. */
   heard: number;

@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import { Git } from '../../platform/git/command.js';
 import { resolveBase } from '../../platform/git/repository/repository.js';
 import { parseJson } from '../../platform/json.js';
-import { loadConfig } from '../../project/index.js';
+import { loadConfig } from '../../project/config/load.js';
 import { standingOf } from '../../project/stories/standing.js';
 import { runDirOf, workflowIdOf } from '../folder/store.js';
 import { readRun, type ProjectFolders } from '../handle/locate.js';

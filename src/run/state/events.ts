@@ -1,7 +1,7 @@
 import type { PauseCode } from '../../agents/accounts/capacity.js';
 import type { CheckResult } from '../../agents/outputs/build.js';
 import type { TurnOutputs } from '../../agents/outputs/check.js';
-import type { Taker, TurnReport } from '../../agents/turn-report.js';
+import type { TurnAgent, TurnReport } from '../../agents/turn-report.js';
 import type { Baseline, Proof } from '../../gates/proof.js';
 import type { Change } from '../../platform/git/change.js';
 import type { TimedCommand } from '../../platform/jobs/timed-commands.js';
@@ -51,7 +51,7 @@ export type QueueDecision =
 export interface TurnEnded {
   type: 'turn-ended';
   report: TurnReport;
-  by?: Taker;
+  by?: TurnAgent;
   tree: string;
   /** What the stage has changed so far, and whether any of it was not its to change. */
   changes: Change[];

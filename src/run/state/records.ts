@@ -1,7 +1,7 @@
 import type { Tokens } from '../../agents/accounts/tokens.js';
 import type { Choice, Ruling } from '../../agents/outputs/findings.js';
 import type { Issue, Notes } from '../../agents/outputs/schemas.js';
-import type { Taker, TurnEnding } from '../../agents/turn-report.js';
+import type { TurnAgent, TurnEnding } from '../../agents/turn-report.js';
 import type { Conflict } from '../../platform/git/store/transplant.js';
 import type { PassKind } from '../findings/repair.js';
 
@@ -33,7 +33,7 @@ export interface TurnRecord {
   accepted: boolean;
   /** Why it died, or what was wrong with its outputs. */
   fault?: string;
-  by?: Taker;
+  by?: TurnAgent;
   costUsd: number | null;
   /** `costUsd` was worked out from the tokens. */
   estimated?: boolean;

@@ -1,11 +1,11 @@
 import type { Notes } from '../../agents/outputs/schemas.js';
-import type { Taker } from '../../agents/turn-report.js';
+import type { TurnAgent } from '../../agents/turn-report.js';
 
 export interface TurnWork {
   kind: 'turn';
   stage: string;
   /** Set when this turn goes on with an earlier one's conversation, and so with its outputs folder. */
-  resumes?: { conversation: string; outputsOf: number; countedUsd: number; by?: Taker };
+  resumes?: { conversation: string; outputsOf: number; countedUsd: number; by?: TurnAgent };
   /** What this turn has cost before an interruption, against its dollar cap. */
   spentUsd?: number;
   /** Why the stage runs again, as the agent is told. */

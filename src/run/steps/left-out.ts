@@ -1,9 +1,9 @@
 // Handles what a turn leaves in the worktree that will not be committed, such as ignored files. It is saved, reported
 // to the stage, and judged with the candidate.
 import { join } from 'node:path';
-import { remindersDir } from '../../agents/kit.js';
+import { remindersDir } from '../../agents/hooks/files.js';
 import { NOTES_REMINDER } from '../../agents/outputs/check-turn.js';
-import type { WorktreeTerms } from '../../agents/outputs/check-worktree.js';
+import type { WorktreeCheckInput } from '../../agents/outputs/check-worktree.js';
 import type { TurnOutputs } from '../../agents/outputs/check.js';
 import { openNeeds, stillLeftOut, withTurn } from '../../agents/outputs/left-out-record.js';
 import { readOutput } from '../../agents/outputs/read.js';
@@ -12,7 +12,6 @@ import type { CommitFacts } from '../../gates/gate.js';
 import { exists, writeText } from '../../platform/files/files.js';
 import { pathsOf } from '../../platform/git/change.js';
 import { entryIn } from '../../platform/git/delivery/junk.js';
-import { prefixOf, toProjectPath, toRepositoryPath } from '../../platform/git/workspace/layout.js';
 import {
   DO_WITHOUT,
   GENERATED_FILE,
@@ -23,6 +22,7 @@ import {
   type Naming,
 } from '../../platform/git/delivery/left-out-rules.js';
 import { leftOutDirOf } from '../../platform/git/delivery/undelivered.js';
+import { prefixOf, toProjectPath, toRepositoryPath } from '../../platform/git/workspace/layout.js';
 import { listPaths, oneLine } from '../../platform/text.js';
 import { NO_SUITE } from '../../project/config/build.js';
 import { isWriter, stageNamed } from '../../project/pipelines/schema.js';
@@ -44,7 +44,7 @@ const asGitNames = ({ project }: Pick<StepContext, 'project'>, paths: string[]):
   paths.map((path) => toRepositoryPath(prefixOf(project), path));
 
 /** Returns what a writing stage's own check needs to know about the worktree. */
-export async function worktreeTerms({ state, workspace, project, runDir }: StepContext): Promise<WorktreeTerms> {
+export async function worktreeTerms({ state, workspace, project, runDir }: StepContext): Promise<WorktreeCheckInput> {
   return {
     ...workspace.patterns,
     top: workspace.worktreeTop,

@@ -3,7 +3,7 @@ import { pathsOf } from '../../platform/git/change.js';
 import { prefixOf, toProjectPath } from '../../platform/git/workspace/layout.js';
 import { branchTip } from '../../platform/git/repository/repository.js';
 import type { Workspace } from '../../platform/git/types.js';
-import { sideMessage } from '../../project/commit-message.js';
+import { choreMessage } from '../../project/commit-message.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
 import { sideBranchOf, sprintOf } from '../state/build.js';
 import type { Outcome } from '../state/events.js';
@@ -54,10 +54,10 @@ async function commitUnfinished(context: StepContext, work: string): Promise<str
   const { state, plan, workspace } = context;
   // A person may build on this commit, which then is delivered, so it must change no forbidden path.
   const rules = rulesOf(scopeOf(plan, state.widenings));
-  const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.closureOf(path));
+  const closed = pathsOf(await workspace.changes(state.parent, work)).filter((path) => rules.restrictionOf(path));
   const tree = await workspace.withPathsFrom(work, state.parent, [...closed, ...(await unfitForBranch(context, work))]);
   if (tree === (await workspace.treeOf(state.published ?? state.parent))) return null;
-  const subject = sideMessage(plan, `[unfinished] ${plan.story.story.title}`);
+  const subject = choreMessage(plan, `[unfinished] ${plan.story.story.title}`);
   return workspace.commitTree(tree, state.parent, `${subject}\n\nStoryrun-Status: unfinished`);
 }
 

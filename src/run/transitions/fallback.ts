@@ -1,6 +1,6 @@
 // Decides which agent takes a turn: the stage's own, or its fallback.
 import type { Wait } from '../../agents/accounts/capacity.js';
-import type { Taker } from '../../agents/turn-report.js';
+import type { TurnAgent } from '../../agents/turn-report.js';
 import type { AgentConfig, Config } from '../../project/config/schema.js';
 import type { Stage } from '../../project/pipelines/schema.js';
 import { settingsFor } from '../../project/plan/plan.js';
@@ -8,7 +8,7 @@ import type { TurnWork } from '../state/steps.js';
 
 export interface AgentChoice {
   agent: AgentConfig;
-  by: Taker;
+  by: TurnAgent;
 }
 
 /** The stage's own agent, then its fallback if it has one. */
@@ -35,12 +35,12 @@ export function takeoverAt({ since, until, isCertain }: Wait, config: Config): n
 }
 
 /** The turn as `by` can take it: a conversation is resumed only by the agent that began it. */
-export function asTakenBy<T extends TurnWork>(work: T, by: Taker | undefined): T {
+export function asTakenBy<T extends TurnWork>(work: T, by: TurnAgent | undefined): T {
   const began = work.resumes?.by;
   if (!began || !by || (began.driver === by.driver && began.fallback === by.fallback)) return work;
   const situation = `Another agent began this stage, and you take over from it. ${work.situation ?? ''}`.trim();
   return { ...work, resumes: undefined, situation };
 }
 
-export const describeAgent = ({ driver, model, fallback }: Taker): string =>
+export const describeAgent = ({ driver, model, fallback }: TurnAgent): string =>
   `${driver}${model ? ` (${model})` : ''}${fallback ? ', the fallback' : ''}`;

@@ -1,4 +1,4 @@
-import { owes, stageNamed } from '../../project/pipelines/schema.js';
+import { hasOutput, stageNamed } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import type { RunState } from '../state/state.js';
 import type { StepOf } from '../state/steps.js';
@@ -11,7 +11,7 @@ export function missInspection(
   why: Shortfall,
   plan: Plan,
 ): boolean {
-  if (why.blocked || !owes(stageNamed(plan.pipeline, stage), 'findings')) return false;
+  if (why.blocked || !hasOutput(stageNamed(plan.pipeline, stage), 'findings')) return false;
   const title = plan.taskRun?.tasks[task ?? -1]?.title;
   state.missed.push({ step: id, stage, task, title, tree: state.tree, why: why.text });
   return true;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { StreamReader } from '../../agents/drivers/driver.js';
 import { driverFor } from '../../agents/drivers/index.js';
-import type { AgentEvent, Taker } from '../../agents/turn-report.js';
+import type { AgentEvent, TurnAgent } from '../../agents/turn-report.js';
 import { readJsonIfExists } from '../../platform/files/files.js';
 import { Tail } from '../../platform/files/tail.js';
 import { jobFiles } from '../../platform/jobs/folder.js';
@@ -23,8 +23,8 @@ interface OpenTurn {
 async function readerFor({ where }: RunState, step: number, record: string): Promise<StreamReader> {
   const read = <T>(path: string): Promise<T | undefined> => readJsonIfExists<T>(path).catch(() => undefined);
   const taker =
-    (await read<Taker>(join(record, 'turn.json'))) ??
-    (await read<{ by?: Taker }>(join(stepDir(where.dir, step), 'opening.json')))?.by;
+    (await read<TurnAgent>(join(record, 'turn.json'))) ??
+    (await read<{ by?: TurnAgent }>(join(stepDir(where.dir, step), 'opening.json')))?.by;
   return driverFor({ driver: taker?.driver ?? 'command' }).reader({ id: '', resume: false, countedUsd: 0 });
 }
 

@@ -1,5 +1,5 @@
 import { formatTokens, sumTokens, type Tokens } from '../../agents/accounts/tokens.js';
-import type { Taker } from '../../agents/turn-report.js';
+import type { TurnAgent } from '../../agents/turn-report.js';
 import { cell, inline, table } from '../../platform/markdown/escape.js';
 import { formatDuration } from '../../platform/text.js';
 import { costFields, costIn, costOf, describeCost, type CostFields } from '../state/cost.js';
@@ -17,7 +17,7 @@ export interface Spending extends CostFields {
 }
 
 export interface ReportedTurn extends Pick<TurnRecord, 'step' | 'stage' | 'attempt' | 'ending'> {
-  agent: Taker | null;
+  agent: TurnAgent | null;
   seconds: number;
   cost_usd: number | null;
   cost_estimated: boolean;

@@ -10,7 +10,9 @@ export interface TriedBase {
   seen?: Examination;
 }
 
-/** Runs the baseline as a run does before its first turn, and keeps the trials behind it. */
+/**
+ * Runs the setup, suite and checks on the base, as a run does before its first turn, and keeps each command's result.
+ */
 export async function tryBase(context: GateContext, base: string): Promise<TriedBase> {
   let seen: Examination | undefined;
   await context.workspace.ensure(base);

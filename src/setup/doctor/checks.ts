@@ -4,14 +4,14 @@ import { UserError, messageOf } from '../../platform/errors.js';
 import type { Config } from '../../project/config/schema.js';
 import type { Pipeline } from '../../project/pipelines/schema.js';
 
-/** `broken` would stop a run. `warning` would not. */
+/** One line of `doctor`'s output. A `broken` check would stop a run, and a `warning` would not. */
 export interface Check {
   name: string;
   status: 'ok' | 'warning' | 'broken';
   message: string;
   /** What to do about it. */
   next?: string;
-  /** Lines for the config that cure it. */
+  /** Lines to paste into the config that fix the problem. */
   paste?: string;
   evidence?: string[];
   log?: string;

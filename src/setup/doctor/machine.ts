@@ -20,7 +20,7 @@ const LOW_DISK_BYTES = 1024 ** 3;
 
 type Answer = string | Omit<Check, 'name'>;
 
-/** Text is a good answer, and an error a bad one. */
+/** Runs one check. If `ask` returns text the check is ok, and if it throws the check is broken. */
 export async function check(name: string, ask: () => Promise<Answer>): Promise<Check> {
   try {
     const answer = await ask();

@@ -15,7 +15,7 @@ import type { ConfigCheck } from '../../project/config/load.js';
 import type { AgentConfig, Config } from '../../project/config/schema.js';
 import { cannotFail } from '../../project/init/script.js';
 import { checkPlan } from '../../project/plan/load.js';
-import { together } from '../../project/source.js';
+import { mergeDiagnostics } from '../../project/source.js';
 import { listStories } from '../../project/stories/find.js';
 import { SCHEMA_COPIES } from '../init/scaffold.js';
 import type { Check } from './checks.js';
@@ -25,7 +25,7 @@ const MOST_SHOWN = 10;
 
 export async function configCheck(settings: ConfigCheck): Promise<Check> {
   const { config, library, file } = settings;
-  const { errors, warnings } = together(
+  const { errors, warnings } = mergeDiagnostics(
     settings,
     ...[(await library.pipelines.get(config?.pipeline ?? '')?.()) ?? []].flat(),
   );
@@ -53,11 +53,11 @@ export async function storiesCheck(project: Project, settings: ConfigCheck, conf
   return { name: 'stories', status: 'broken', message, evidence, next: '`storyrun validate` lists every problem.' };
 }
 
-/** Nothing to say unless a copy differs from what this version ships. */
+/** Warns when the project's copies of the JSON Schemas differ from those that this version ships. */
 export async function schemaChecks({ root }: Project): Promise<Check[]> {
   const stale: string[] = [];
   for (const [original, path] of Object.entries(SCHEMA_COPIES)) {
-    // A formatter may have been over the copy.
+    // White space is ignored, because the project's formatter may have rewritten the copy.
     const [copy, shipped] = [await readTextIfExists(join(root, path)), await readFile(packagePath(original), 'utf8')];
     if (copy !== undefined && copy.replace(/\s/g, '') !== shipped.replace(/\s/g, '')) stale.push(path);
   }

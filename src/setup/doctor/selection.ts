@@ -21,7 +21,10 @@ async function testFiles({ config, workspace }: GateContext, { base, tests }: Ba
   return all.some((file) => reported.has(file)) ? all.filter((file) => reported.has(file)) : all;
 }
 
-/** Tries `test_selection_command` on a few files, since one may be a helper or need a browser. Gives nothing if there are none. */
+/**
+ * Tries `test_selection_command` on a few test files, since any one may be a helper or need a browser. Returns
+ * undefined if there is no command or no file.
+ */
 export async function trySelection(context: GateContext, facts: BaseFacts): Promise<TriedSelection | undefined> {
   if (!context.config.test_selection_command) return undefined;
   let files = await testFiles(context, facts);

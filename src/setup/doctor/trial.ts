@@ -1,28 +1,31 @@
 import { chmod, constants, copyFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import type { BaseFacts, GateContext } from '../../gates/context.js';
+import { bounded } from '../../gates/evidence.js';
 import type { Baseline } from '../../gates/proof.js';
 import { UNLOADABLE } from '../../gates/test-files/canary.js';
-import { bounded } from '../../gates/evidence.js';
-import { evidenceOf } from '../../gates/trials/trial.js';
 import { trySuite } from '../../gates/trials/run-trial.js';
-import type { BaseFacts, GateContext } from '../../gates/context.js';
+import { evidenceOf } from '../../gates/trials/trial.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
 import { CODE } from '../../project/init/layout.js';
 import { tryBase } from './base.js';
 import type { Check } from './checks.js';
-import { inTemporaryLab, type Trying } from './gate-context.js';
-import { findSandboxNeeds, outputOf } from './sandbox-needs.js';
+import { diagnoseSandbox, outputOf } from './sandbox-fix.js';
 import { trySelection } from './selection.js';
+import { inTemporaryClone, type TrialSetup } from './temporary-clone.js';
 
 const MOST_BROKEN = 2000;
-const BARE = 'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
+const CLEAN_CLONE_HINT =
+  'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
 
 function baselineCheck({ status, summary: message, evidence, log }: Baseline): Check {
   if (status === 'green')
     return { name: 'baseline', status: evidence.length > 0 ? 'warning' : 'ok', message, evidence };
   const next =
-    status === 'red' ? `If it fails in your checkout too, mend it or take it out of the config. ${BARE}` : BARE;
+    status === 'red'
+      ? `If it fails in your checkout too, mend it or take it out of the config. ${CLEAN_CLONE_HINT}`
+      : CLEAN_CLONE_HINT;
   return { name: 'baseline', status: 'broken', message, evidence, log, next };
 }
 
@@ -36,7 +39,7 @@ async function selection(context: GateContext, facts: BaseFacts): Promise<Check[
   return [{ name, status: 'warning', message, evidence: bounded(evidenceOf(trial)), log: trial.log, next }];
 }
 
-/** The control: a suite that passes on ruined source tests some other copy of it, or cannot fail. */
+/** A control experiment: a suite that passes on broken source either tests some other copy of it or cannot fail. */
 async function control(context: GateContext, base: string, source: string[]): Promise<Check[]> {
   if (source.length === 0 || source.length > MOST_BROKEN) return [];
   const name = 'control';
@@ -78,7 +81,7 @@ async function tryConfig(context: GateContext, base: string): Promise<Check[]> {
   return Promise.all(checks.map((check) => withLogKept(context, check)));
 }
 
-/** The context is about to be removed, so a log is copied to the temporary folder. */
+/** Copies a check's log to the temporary folder, because the clone that holds it is about to be removed. */
 async function withLogKept({ runDir }: GateContext, check: Check): Promise<Check> {
   if (!check.log) return check;
   const log = join(tmpdir(), `storyrun-${basename(runDir)}-${check.name}.log`);
@@ -88,11 +91,11 @@ async function withLogKept({ runDir }: GateContext, check: Check): Promise<Check
 }
 
 /** Tries the config in a temporary clone. Where only the sandbox makes the base fail, the check says what to open. */
-export async function tryProject(trying: Trying, base: string): Promise<Check[]> {
-  const checks = await inTemporaryLab(trying, (context) => tryConfig(context, base));
+export async function tryProject(trying: TrialSetup, base: string): Promise<Check[]> {
+  const checks = await inTemporaryClone(trying, (context) => tryConfig(context, base));
   const [first] = checks;
   if (first?.status !== 'broken') return checks;
-  const needs = await findSandboxNeeds(trying, await outputOf(first), async (context) => {
+  const needs = await diagnoseSandbox(trying, await outputOf(first), async (context) => {
     const { baseline } = await tryBase(context, base);
     return { passed: baseline.status === 'green', output: await outputOf(baseline) };
   });

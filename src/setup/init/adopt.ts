@@ -1,4 +1,4 @@
-// Settles what `init` writes: tries the proposal where and as a run would, and tells the person what came of it.
+// Decides what `init` writes. It tries the proposed commands as a run would, and tells the person the result.
 import { lastLines } from '../../gates/evidence.js';
 import { UserError, messageOf } from '../../platform/errors.js';
 import { resolveBase } from '../../platform/git/repository/repository.js';
@@ -8,12 +8,14 @@ import { say } from '../../platform/terminal/output.js';
 import { configSchema } from '../../project/config/schema.js';
 import type { Proposal } from '../../project/init/propose.js';
 import { shellEnv } from '../../run/handle/shell.js';
-import { STOP_SIGNALS, inTemporaryLab, type Trying } from '../doctor/gate-context.js';
-import { findCure, tryWithoutSandbox, type SandboxNeeds } from '../doctor/sandbox-needs.js';
+import { findSandboxFix, tryWithoutSandbox, type SandboxFix } from '../doctor/sandbox-fix.js';
+import { STOP_SIGNALS, inTemporaryClone, type TrialSetup } from '../doctor/temporary-clone.js';
 import { chooseChecks, type Remark } from './choices.js';
 import { tryProposal, type Tried } from './trial.js';
 
-/** A person is waiting. A command that takes longer is kept untried, and `doctor` gives it all its time. */
+/**
+ * The limit is short because a person is waiting. A slower command is kept untried, and `doctor` gives it more time.
+ */
 const COMMAND_SECONDS = 300;
 const EVIDENCE_LINES = 12;
 
@@ -23,7 +25,7 @@ export interface Adopted extends Pick<Tried, 'settings' | 'leftOut'> {
 
 interface Outcome extends Tried {
   /** Set when something works only without the sandbox. */
-  needs?: SandboxNeeds;
+  needs?: SandboxFix;
 }
 
 function tell({ message, evidence = [] }: Remark): void {
@@ -31,9 +33,11 @@ function tell({ message, evidence = [] }: Remark): void {
   for (const line of evidence.slice(-EVIDENCE_LINES)) say(`  ${line}`, 'dim');
 }
 
-/** Where more works without the sandbox, that trial decides, so that no command is dropped for the sandbox's sake. */
-async function tryInSandbox(trying: Trying, base: string, proposal: Proposal): Promise<Outcome> {
-  const inside = await inTemporaryLab(trying, (context) => tryProposal(context, base, proposal));
+/**
+ * If more works without the sandbox, that result is used, so that no command is dropped only because of the sandbox.
+ */
+async function tryInSandbox(trying: TrialSetup, base: string, proposal: Proposal): Promise<Outcome> {
+  const inside = await inTemporaryClone(trying, (context) => tryProposal(context, base, proposal));
   if (inside.failures.length === 0) return inside;
   const outside = await tryWithoutSandbox(trying, (context) => tryProposal(context, base, proposal));
   const lacking = ({ working }: Tried): string[] => outside.working.filter((name) => !working.includes(name));
@@ -42,7 +46,7 @@ async function tryInSandbox(trying: Trying, base: string, proposal: Proposal): P
 
   const evidence = lastLines(inside.failures[0] ?? '');
   tell({ message: `Only the sandbox keeps ${first} from working.`, evidence });
-  const needs = await findCure(trying, inside.failures.join('\n'), async (context) => {
+  const needs = await findSandboxFix(trying, inside.failures.join('\n'), async (context) => {
     const tried = await tryProposal(context, base, {
       starter: proposal.starter,
       others: [],
@@ -77,7 +81,7 @@ export function untried(proposal: Proposal): Adopted {
   return { settings: proposal.settings, leftOut: [] };
 }
 
-/** The proposal as its trial has corrected it. If there can be no trial, the proposal as it is. */
+/** Returns the proposal with the corrections from trying it, or unchanged if it cannot be tried. */
 export async function adopt(project: Project, proposal: Proposal): Promise<Adopted> {
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();

@@ -14,20 +14,29 @@ const callsScript = ({ test_command = '' }: Settings): boolean =>
 
 export const hasTimedOut = ({ fault }: Trial): boolean => fault === 'timeout';
 
-/** The settings with each way to run the tests, the one that proves most first. A command that the person gave is the only way. */
+/**
+ * The settings for each way to run the tests, starting with the one that proves most. If the person gave the command,
+ * it is the only way.
+ */
 export function waysToTest({ settings, guess, plain }: Proposal): Settings[] {
   const ways = [...(guess ? [{ ...settings, ...guess }] : []), settings];
   return plain && plain !== settings.test_command ? [...ways, withTestCommand(settings, plain)] : ways;
 }
 
-/** Whether `next` is worth a trial, now that the `last` way has given `suite`. Without that, the setup has failed. */
+/**
+ * Whether `next` is worth trying after the `last` way gave the result `suite`. No `suite` means that the setup failed.
+ */
 export function mayDoBetter(next: Settings, last: Settings, suite?: Trial): boolean {
   if (!suite || suite.passed || hasTimedOut(suite)) return false;
-  // Failing tests are the project's own, unless its script was taken apart: they may need what the package manager gives a script.
+  // Another command will not fix failing tests, unless the last one was taken out of its package script. The tests may
+  // then need the variables that the package manager gives a script.
   return Boolean(suite.fault) || (callsScript(next) && !callsScript(last));
 }
 
-/** Keeps the checks that did not fail, and adds each other language's tests that passed. `trials` are by command. */
+/**
+ * Keeps the checks that did not fail, and adds other languages' test commands that passed. `trials` is keyed by
+ * command.
+ */
 export function chooseChecks(
   settings: Settings,
   trials: Map<string, Trial> = new Map(),

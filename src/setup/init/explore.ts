@@ -17,7 +17,9 @@ export const DRAFTED_ARCHITECTURE = '.harness/docs/architecture.md';
 
 const usedMark = ({ where }: RunState): string => posix.join(where.dir, 'drafts-written');
 
-/** A turn that an interrupted command has paid for, or is still paying for. */
+/**
+ * Finds a run whose drafts were never written because `init` was interrupted, so that its turn is not paid for twice.
+ */
 async function unusedRun(place: ProjectFolders): Promise<RunState | undefined> {
   const id = (await runIds(place))
     .filter((name) => /^explore-\d+$/.test(name))

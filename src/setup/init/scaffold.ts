@@ -9,13 +9,13 @@ import type { Config } from '../../project/config/schema.js';
 
 export const EXAMPLE_STORY = '.harness/examples/story-001.yaml';
 
-/** Copies, since a link to the installed package would hold on one machine only. By the path of their original. */
+/** By the path of each schema in the package, where its copy goes. A link would work on one machine only. */
 export const SCHEMA_COPIES = {
   'schemas/config.json': '.harness/schemas/config.json',
   'schemas/story.json': '.harness/schemas/story.json',
 };
 
-/** False when something is there already. */
+/** Creates a file, and returns false if something is there already. */
 export async function createFile({ root }: Project, path: string, text: string): Promise<boolean> {
   await mkdir(dirname(join(root, path)), { recursive: true });
   try {
@@ -43,7 +43,7 @@ export async function scaffold(
   const written: string[] = [];
   for (const [original, path] of copies)
     if (await createFile(project, path, await readFile(packagePath(original), 'utf8'))) written.push(path);
-  // Else a project's own format check would fail on these files, on records, and on stories that are not proper YAML.
+  // Otherwise the project's format check would fail on these files, on run records, and on loosely written stories.
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS))
     if (await createFile(project, `.harness/${name}`, text)) written.push(`.harness/${name}`);
   return written;

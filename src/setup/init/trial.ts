@@ -1,12 +1,12 @@
 // Tries what `init` proposes in a clean clone of the base, so that the config holds what was seen to work.
-import { describeFailure } from '../../gates/reports/test-case.js';
-import { evidenceOf, failuresOf, describeTrial, type Trial } from '../../gates/trials/trial.js';
 import type { GateContext } from '../../gates/context.js';
+import { describeFailure } from '../../gates/reports/test-case.js';
+import { describeTrial, evidenceOf, failuresOf, type Trial } from '../../gates/trials/trial.js';
 import { configSchema } from '../../project/config/schema.js';
 import type { Proposal } from '../../project/init/propose.js';
 import type { Settings } from '../../project/init/starter.js';
 import { tryBase, type TriedBase } from '../doctor/base.js';
-import { outputOf } from '../doctor/sandbox-needs.js';
+import { outputOf } from '../doctor/sandbox-fix.js';
 import { trySelection, type TriedSelection } from '../doctor/selection.js';
 import { chooseChecks, hasTimedOut, mayDoBetter, waysToTest, type Remark } from './choices.js';
 
@@ -15,7 +15,7 @@ export interface Tried {
   /** Checks that failed, and are not in the settings. */
   leftOut: string[];
   remarks: Remark[];
-  /** A run's baseline was seen to pass with these settings. */
+  /** With these settings, everything that a run tries before its first turn passed. */
   passes: boolean;
   /** A name for each thing that worked, by which two trials are compared. */
   working: string[];
@@ -28,8 +28,8 @@ interface TriedWay extends TriedBase {
   context: GateContext;
 }
 
-/** Each way has labels of its own, since a step does the work of one label only once. */
-function labFor(context: GateContext, settings: Settings, number: number): GateContext {
+/** Each way gets its own job labels, because a step runs a label only once and then reuses the result. */
+function contextForWay(context: GateContext, settings: Settings, number: number): GateContext {
   const { step, config } = context;
   const { sandbox, command_timeout_seconds } = config;
   return {
@@ -50,19 +50,21 @@ async function tryWays(shared: GateContext, base: string, proposal: Proposal): P
     const last = tried.at(-1);
     if (last && !mayDoBetter(settings, last.settings, last.seen?.suite)) break;
     const check_commands = [...(settings.check_commands ?? []), ...otherSuites];
-    const context = labFor(shared, { ...settings, check_commands }, tried.length);
+    const context = contextForWay(shared, { ...settings, check_commands }, tried.length);
     tried.push({ settings, context, ...(await tryBase(context, base)) });
   }
   return tried;
 }
 
-/** The first way in which the suite passes; or else one that at least writes its report; or else the one proposed. */
+/**
+ * Picks the first way in which the suite passes, or else one that at least writes its report, or else the proposed one.
+ */
 function bestOf(ways: TriedWay[], { settings }: Proposal): TriedWay {
   const proposed = ways.find((way) => way.settings === settings) ?? { ...ways[0]!, settings };
   return ways.find(({ seen }) => seen?.suite.passed) ?? ways.find(({ seen }) => seen?.suite.tests) ?? proposed;
 }
 
-function onTestCommand({ settings }: TriedWay, ways: TriedWay[], proposal: Proposal): Remark[] {
+function testCommandRemarks({ settings }: TriedWay, ways: TriedWay[], proposal: Proposal): Remark[] {
   if (settings === proposal.settings) return [];
   const proposed = ways.find((way) => way.settings === proposal.settings)?.seen?.suite;
   const why =
@@ -72,8 +74,8 @@ function onTestCommand({ settings }: TriedWay, ways: TriedWay[], proposal: Propo
   return [{ message: `Took \`${settings.test_command}\` as test_command, since ${why}` }];
 }
 
-/** What would still stop a run. A check that fails would not, since it is left out. */
-function onBase({ baseline, seen }: TriedWay): Remark[] {
+/** Reports what would still stop a run. A failing check would not, since it is left out of the config. */
+function baseRemarks({ baseline, seen }: TriedWay): Remark[] {
   if (seen && !seen.suite.passed)
     return [{ message: describeTrial('On the base, the suite', seen.suite), evidence: evidenceOf(seen.suite) }];
   const isAboutChecks = [...(seen?.checks.values() ?? [])].some(({ passed }) => !passed);
@@ -99,10 +101,10 @@ export async function tryProposal(context: GateContext, base: string, proposal: 
   const best = bestOf(ways, proposal);
   const { baseline, seen } = best;
   const { settings, leftOut, remarks } = chooseChecks(best.settings, seen?.checks, proposal);
-  const problems = onBase(best);
-  remarks.push(...onTestCommand(best, ways, proposal), ...problems);
+  const problems = baseRemarks(best);
+  remarks.push(...testCommandRemarks(best, ways, proposal), ...problems);
 
-  // Where the suite fails, so may a good selection command.
+  // If the whole suite cannot run, a good selection command may fail too, so it is not judged.
   const canJudge = seen && (seen.suite.passed || seen.facts.failing.length > 0);
   const selection = canJudge ? await trySelection(best.context, seen.facts) : undefined;
   const isSelectionBroken = selection && !selection.works && !hasTimedOut(selection.trial);

@@ -3,7 +3,7 @@ import { bullets, code, codes, paragraphs, section, type Part } from '../../plat
 import { PROSE } from '../../platform/files/patterns.js';
 import type { GuardRules } from '../../project/config/schema.js';
 import type { Area, Pipeline, Stage } from '../../project/pipelines/schema.js';
-import { CLOSURES, type Scope } from '../../project/stories/scope.js';
+import { RESTRICTIONS, type Scope } from '../../project/stories/scope.js';
 
 export interface Rules {
   scope: Scope;
@@ -63,9 +63,9 @@ function scopeRules({ scope, reasons }: Rules): Part[] {
     section('Added to the scope during the run:', bullets(all(scope.widened))),
     'No stage may change these, though any may read them:',
     bullets([
-      ...closed(scope.blocked, CLOSURES.blocked),
-      ...closed(scope.leftAlone, CLOSURES['left-alone']),
-      `${codes(outermost(scope.harness))}, apart from ${codes(scope.documents.filter((path) => path.startsWith('.harness')))}: ${CLOSURES.harness}`,
+      ...closed(scope.blocked, RESTRICTIONS.blocked),
+      ...closed(scope.leftAlone, RESTRICTIONS['left-alone']),
+      `${codes(outermost(scope.harness))}, apart from ${codes(scope.documents.filter((path) => path.startsWith('.harness')))}: ${RESTRICTIONS.harness}`,
     ]),
   ];
 }

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { layOutKit, type KitContents } from '../../../src/agents/kit.js';
+import { writeHookFiles, type HookInputs } from '../../../src/agents/hooks/files.js';
 import { claudeWorkplace, write } from '../turns.js';
 
 const bash = (command: string) => ({ tool: 'Bash', input: { command } });
@@ -20,8 +20,8 @@ async function turnWith(settings: (tree: string) => object, blocked = ['deploy/'
   for (const name of ['settings.json', 'settings.local.json']) write(join(tree, '.claude', name), settings(tree));
   const rules = { blocked, open: [], denyCommands: [], suiteCommands: [] };
   const policy = { format: 1, worktree: tree, projectDir: tree, writable: [outputs], ...rules };
-  const contents = { policy, debt: {}, outputsDir: outputs, env: place.env } as KitContents;
-  const { hooks, env } = await layOutKit(join(root, 'kit'), contents);
+  const contents = { policy, debt: {}, outputsDir: outputs, env: place.env } as HookInputs;
+  const { hooks, env } = await writeHookFiles(join(root, 'kit'), contents);
 
   const { ending } = await place.turn({ env, hooks: { ...hooks, turnEnd: ['true'] } });
   expect(ending).toEqual({ kind: 'finished' });

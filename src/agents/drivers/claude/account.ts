@@ -62,7 +62,9 @@ function credentialOf(status: Status, env: Env): { payer: string; identity: unkn
   };
 }
 
-/** Asks the CLI with the settings and environment that a turn gets, so that the answer holds for the turn. */
+/**
+ * Asks the CLI about its login with the same settings and environment as a turn gets, so the answer holds for turns.
+ */
 export async function claudeAccount(agent: AgentConfig, inherited: Env, cwd: string): Promise<Account> {
   const login = loginFor(agent, inherited);
   const { env } = login;

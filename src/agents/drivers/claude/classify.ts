@@ -3,7 +3,7 @@ import { parseResetTime } from '../../accounts/reset-time.js';
 import type { TurnEnding } from '../../turn-report.js';
 import type { Limits, Result } from './stream.js';
 
-/** The CLI's own last words. Nothing that a tool printed or the model wrote is among them. */
+/** What the CLI itself reported at the end of a turn. It includes nothing that a tool printed or the model wrote. */
 export interface Outcome {
   result: Result;
   /** The message that the CLI wrote in the model's place, unless the model has answered since. */
@@ -11,9 +11,9 @@ export interface Outcome {
   limits: Limits | undefined;
 }
 
-type Trouble = 'credit' | 'login' | 'model' | 'limit' | 'network' | 'throttle';
+type ErrorKind = 'credit' | 'login' | 'model' | 'limit' | 'network' | 'throttle';
 
-const BY_CODE: Partial<Record<string, Trouble>> = {
+const BY_CODE: Partial<Record<string, ErrorKind>> = {
   billing_error: 'credit',
   authentication_failed: 'login',
   oauth_org_not_allowed: 'login',
@@ -22,11 +22,11 @@ const BY_CODE: Partial<Record<string, Trouble>> = {
   usage_limit_reached: 'limit',
   connection_failed: 'network',
 };
-const BY_STATUS: Partial<Record<number, Trouble>> = { 401: 'login', 402: 'credit', 403: 'login', 404: 'model' };
+const BY_STATUS: Partial<Record<number, ErrorKind>> = { 401: 'login', 402: 'credit', 403: 'login', 404: 'model' };
 
 const NO_CREDIT = /credit balance|out of (usage )?credits|spend(ing)? (limit|cap)|specified .*usage limits/i;
-/** In order: a throttle's text may mention the usage limit that it is not. */
-const BY_TEXT: [RegExp, Trouble][] = [
+/** The order matters, because a throttle's text may say "not your usage limit". */
+const BY_TEXT: [RegExp, ErrorKind][] = [
   [/not your usage limit|temporarily limiting|overloaded/i, 'throttle'],
   [NO_CREDIT, 'credit'],
   [/not logged in|run \/login|invalid api key|(token|login) (has )?(expired|been revoked)/i, 'login'],
@@ -44,17 +44,20 @@ const NEXT = {
 };
 
 function errorText({ result, notice }: Outcome): string {
-  // Beside `is_error: false`, the result's text is the model's.
+  // When `is_error` is false, the model wrote the result's text, so it must not be read as an error.
   return notice?.text ?? result.errors?.join(' ') ?? (result.is_error ? (result.result ?? '') : '');
 }
 
-/** `rejected` is also reported while paid overage serves the requests, and with no time after a plain 429. */
+/**
+ * The reset time in epoch ms, if the account is out of capacity. `rejected` alone does not show that: the CLI also
+ * reports it while paid overage serves the requests, and, with no time, after a plain 429.
+ */
 function statedReset(limits: Limits | undefined): number | undefined {
   const isOut = limits?.status === 'rejected' && !limits.isUsingOverage;
   return isOut && limits.resetsAt ? limits.resetsAt * 1000 : undefined;
 }
 
-function troubleOf(outcome: Outcome, text: string): Trouble | undefined {
+function errorKindOf(outcome: Outcome, text: string): ErrorKind | undefined {
   const { result, notice, limits } = outcome;
   const status = result.api_error_status ?? 0;
   const coded = BY_CODE[result.api_error ?? ''] ?? BY_CODE[notice?.error ?? ''] ?? BY_STATUS[status];
@@ -70,7 +73,7 @@ function needsPerson(code: keyof typeof NEXT, message: string): TurnEnding {
   return { kind: 'needs-person', code, message: `Claude Code says: "${message}". ${NEXT[code]}, then resume.` };
 }
 
-/** How a turn that printed its result ended. Structured fields decide first, the CLI's error text second. */
+/** Decides how a turn ended from its result line. Structured fields are trusted first, then the CLI's error text. */
 export function classify(outcome: Outcome, now: number): TurnEnding {
   const { result, notice } = outcome;
   if (result.subtype === 'error_max_budget_usd') return { kind: 'over-budget' };
@@ -78,8 +81,8 @@ export function classify(outcome: Outcome, now: number): TurnEnding {
 
   const text = errorText(outcome);
   const message = oneLine(printable(text), 500) || `Claude Code ended with ${result.subtype ?? 'an error'}.`;
-  const trouble = result.is_error || notice ? troubleOf(outcome, text) : undefined;
-  switch (trouble) {
+  const errorKind = result.is_error || notice ? errorKindOf(outcome, text) : undefined;
+  switch (errorKind) {
     case 'limit': {
       const resetsAt = statedReset(outcome.limits) ?? parseResetTime(text, now);
       if (resetsAt === null && NO_CREDIT.test(text)) return needsPerson('credit', message);
@@ -92,13 +95,13 @@ export function classify(outcome: Outcome, now: number): TurnEnding {
     case undefined:
       break;
     default:
-      return needsPerson(trouble, message);
+      return needsPerson(errorKind, message);
   }
   if (!result.is_error && result.subtype === 'success') return { kind: 'finished' };
-  // A conversation that is too long, or that the model refused, would meet the same end again.
-  const isSpoilt =
+  // If the conversation is too long, or the model refused it, resuming it would fail in the same way.
+  const wouldFailAgain =
     result.api_error_status === 400 ||
     result.stop_reason === 'refusal' ||
     ['prompt_too_long', 'blocking_limit'].includes(result.terminal_reason ?? '');
-  return { kind: 'failed', message, resumable: !isSpoilt };
+  return { kind: 'failed', message, resumable: !wouldFailAgain };
 }

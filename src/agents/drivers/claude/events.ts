@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../../turn-report.js';
-import { action, eventText, notice } from '../program.js';
+import { action, eventText, notice } from '../events.js';
 import { CLI_AUTHOR, textOf, type Block, type Line, type SystemLine } from './stream.js';
 
 const DETAIL_FIELDS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'description', 'path'];
@@ -17,7 +17,7 @@ function fromModel({ type, text, name = 'tool', input }: Block): AgentEvent[] {
 function fromTool({ type, content = '', is_error: failed = false }: Block): AgentEvent[] {
   if (type !== 'tool_result') return [];
   const text = typeof content === 'string' ? content : textOf(content);
-  // A refusal opens with the hook's whole command line, which would crowd out its reason.
+  // A refusal starts with the hook's whole command line, which is removed so that the reason fits.
   return [{ kind: 'result', text: eventText(text.replace(/^PreToolUse:\S+ hook error: \[.*?\]: /, '')), failed }];
 }
 
@@ -41,7 +41,7 @@ function fromCli(line: SystemLine): AgentEvent[] {
   }
 }
 
-/** What a line means to a person who is watching. */
+/** Turns a line of the CLI's output into the events that a watching person sees. */
 export function eventsOf(line: Line): AgentEvent[] {
   switch (line.type) {
     case 'assistant': {

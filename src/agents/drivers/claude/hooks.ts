@@ -2,7 +2,10 @@ import { shellQuote } from '../../../platform/text.js';
 import { hook, turnHooks } from '../../hooks/settings.js';
 import type { TurnRequest } from '../driver.js';
 
-/** What our SessionStart hook prints. The repository may have such hooks too, so their running shows nothing. */
+/**
+ * The text that our SessionStart hook prints to prove that our hooks loaded. It is not enough that some hook ran,
+ * because the repository may have its own.
+ */
 export function loadedMark(conversationId: string): string {
   return `storyrun hooks loaded for ${conversationId}`;
 }
@@ -14,13 +17,14 @@ export function hookSettings(
   unattended: boolean,
 ): object {
   return {
-    // Outranks the repository's `true`, even one written in mid-turn.
+    // This overrides a `true` in the repository's settings, even one that is written during the turn.
     disableAllHooks: false,
     hooks: {
-      // On stderr, because stdout would be put before the model.
+      // It prints to stderr, because a hook's stdout is shown to the model.
       SessionStart: hook(`echo ${shellQuote(loadedMark(conversation.id))} >&2`),
       ...turnHooks(hooks),
-      // The CLI asks before it writes .husky/, .npmrc and the like, and takes silence for no. The guard has had its say by then.
+      // The CLI asks permission before it writes files such as .husky/ and .npmrc, and treats no answer as no. Allowing
+      // them is safe, because the guard has already checked the call.
       ...(unattended && { PermissionRequest: hook(`echo ${shellQuote(JSON.stringify(ALLOW))}`) }),
     },
   };

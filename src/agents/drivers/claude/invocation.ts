@@ -4,49 +4,58 @@ import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
 import { hookSettings } from './hooks.js';
 import { loginFor } from './login.js';
 
-/** The whole message follows its pieces, and a secret that is spread over several could not be masked. */
+/**
+ * Lines with a fragment of a message are dropped from the log. The whole message follows anyway, and a secret that is
+ * split across fragments could not be masked.
+ */
 const PIECE_LINE = '{"type":"stream_event","event":{"type":"content_block_delta"';
-// Every other event opens with its type, and may hold a tool's own `"type":"result"` further on.
+// Matches only a line whose first `type` is `result`. Other events may contain a tool's own `"type":"result"` later.
 const RESULT_LINE = String.raw`^\{(?:(?!"type":).*)?"type":"result"`;
 const EXIT_GRACE_MS = 10_000;
-/** For a command that the model gave no time limit, which may be a server that never ends. */
-const UNASKED_COMMAND_MS = 600_000;
+/** The time limit for a command that the model gave none. Such a command may be a server that never ends. */
+const DEFAULT_COMMAND_MS = 600_000;
 
-/** Approving these outright would let them write anywhere; `acceptEdits` keeps them to the turn's folders. */
+/** Listing these as allowed tools would let them write anywhere. `acceptEdits` limits them to the turn's folders. */
 const EDITING_TOOLS = ['Write', 'Edit', 'NotebookEdit'];
 
 const MODEL_ALIASES = ['OPUS', 'SONNET', 'HAIKU', 'FABLE'].map((alias) => `ANTHROPIC_DEFAULT_${alias}_MODEL`);
 
-/** Set in the process, for what is read at start-up, and in `--settings`, which outranks the repository's `env`. */
+/**
+ * Variables that the repository must not change. They are set in the process, for those that are read at start-up, and
+ * in `--settings`, which overrides the `env` in the repository's settings.
+ */
 function pinnedVariables(
   { effort, commandTimeoutMs }: Pick<TurnRequest, 'effort' | 'commandTimeoutMs'>,
   env: Env,
 ): Env {
   return {
-    // This variable outranks --effort.
+    // The CLI lets this variable override --effort.
     CLAUDE_CODE_EFFORT_LEVEL: effort,
-    // What an alias stands for is the person's to say, since a cloud provider has names of its own.
+    // Only the person may say which model an alias means, since each cloud provider has its own model names.
     ...Object.fromEntries(MODEL_ALIASES.map((name) => [name, env[name] ?? ''])),
-    // It wraps hooks too, so the repository's own wrapper could swallow the guard's refusals.
+    // This prefix also wraps hooks, so a wrapper that the repository set could hide the guard's refusals.
     CLAUDE_CODE_SHELL_PREFIX: env.CLAUDE_CODE_SHELL_PREFIX ?? '',
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-    // Left to itself, the CLI ends a command after 2 minutes, and lets the model ask for 10.
-    BASH_DEFAULT_TIMEOUT_MS: String(Math.ceil(Math.min(commandTimeoutMs, UNASKED_COMMAND_MS))),
+    // By default the CLI ends a command after 2 minutes, and lets the model ask for at most 10.
+    BASH_DEFAULT_TIMEOUT_MS: String(Math.ceil(Math.min(commandTimeoutMs, DEFAULT_COMMAND_MS))),
     BASH_MAX_TIMEOUT_MS: String(Math.ceil(commandTimeoutMs)),
-    // Notes kept by one stage would reach the next, which is owed a fresh context.
+    // Otherwise one stage's notes would reach the next stage, which must start with a fresh context.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
-    // Each of these drops our hooks or the repository's CLAUDE.md.
+    // Each of these, when on, would disable our hooks or the repository's CLAUDE.md.
     CLAUDE_CODE_SIMPLE: '0',
     CLAUDE_CODE_SAFE_MODE: '0',
     CLAUDE_CODE_DISABLE_CLAUDE_MDS: '',
   };
 }
 
-/** The CLI takes the instructions in every folder above its own for the project's, and so those in the person's home. */
+/**
+ * Globs for the instruction files in the folders above `folder`. The CLI would load them as the project's own,
+ * including those in the person's home, so they are excluded.
+ */
 function instructionsAbove(folder: string): string[] {
   const parent = dirname(folder);
   if (parent === folder) return [];
-  // These are globs, in which the CLI takes no escapes, so `?` stands for each special character.
+  // The CLI's globs have no escapes, so `?` stands in for each special character.
   const literal = parent.replace(/[*[\]{}()!+@|]/g, '?');
   const names = [
     'CLAUDE.md',
@@ -59,10 +68,12 @@ function instructionsAbove(folder: string): string[] {
   return [...names.map((name) => join(literal, name)), ...instructionsAbove(parent)];
 }
 
-/** Waiting is the workflow's job: it is visible, durable and shared by the account. */
+/**
+ * The CLI must not wait for capacity. The workflow does, so that the wait is visible, durable and shared across runs.
+ */
 const NO_WAITING = { CLAUDE_CODE_RETRY_WATCHDOG: '0', CLAUDE_CODE_MAX_RETRIES: '2' };
 
-/** A resumed conversation forgets its effort and permissions, so it gets every flag again. */
+/** Builds the command line. A resumed conversation forgets its effort and permissions, so it gets every flag again. */
 function invocation(
   request: TurnRequest | SessionRequest,
   own: string[][],
@@ -82,7 +93,7 @@ function invocation(
     ...own,
     [conversation.resume ? '--resume' : '--session-id', conversation.id],
     ['--model', request.model ?? 'default', '--effort', request.effort],
-    // bypassPermissions is refused to root.
+    // The CLI refuses bypassPermissions when it runs as root.
     ['--permission-mode', 'acceptEdits', '--tools', tools.join(',')],
     ['--allowedTools', tools.filter((tool) => !EDITING_TOOLS.includes(tool)).join(',')],
     ['--strict-mcp-config', '--settings', JSON.stringify(settings)],
@@ -94,7 +105,7 @@ export function claudeCommand(request: TurnRequest): ReturnType<Driver['command'
   const { maxCostUsd } = request;
   const flags = [
     ['--print', '--output-format', 'stream-json', '--verbose', '--include-hook-events'],
-    // Without these a long answer prints nothing until it is whole, and looks idle.
+    // Without partial messages, a long answer prints nothing until it is complete, and the turn looks idle.
     ['--include-partial-messages'],
     request.writable.flatMap((folder) => ['--add-dir', folder]),
     maxCostUsd === undefined ? [] : ['--max-budget-usd', String(maxCostUsd)],
@@ -110,11 +121,11 @@ export function claudeSession(request: SessionRequest): ReturnType<Driver['inter
   const { promptFile, opening, pluginDir, conversation } = request;
   const flags = [
     ['--append-system-prompt-file', promptFile],
-    // Or the conversation would keep the prompt that it began with.
+    // Otherwise a resumed conversation would keep the prompt that it began with.
     conversation.resume ? ['--system-prompt-snapshot', 'off'] : [],
     pluginDir === undefined ? [] : ['--plugin-dir', pluginDir],
   ];
-  // On a terminal, --add-dir asks the person to trust each folder in every session. These need only to be written.
+  // On a terminal, --add-dir would ask the person to trust each folder in every session. Permission to edit is enough.
   const allow = request.writable.map((folder) => `Edit(/${folder.replace(/[*?[\]\\]/g, '\\$&')}/**)`);
   const { argv, env } = invocation(request, flags, { permissions: { allow } });
   return {

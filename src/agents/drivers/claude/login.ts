@@ -5,7 +5,9 @@ import { z } from 'zod';
 import type { Env } from '../../../platform/processes/variables.js';
 import type { AgentConfig } from '../../../project/config/schema.js';
 
-/** What an enclosing Claude Code tells its children about itself. */
+/**
+ * When storyrun is started from inside Claude Code, these variables describe that outer session. Turns do not get them.
+ */
 const SESSION_VARIABLE =
   /^(CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE|JOB_DIR|PLUGIN_(ROOT|DATA)|AGENT_SDK_.*|BG_.*)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|TASK_LIST_ID|(CHILD|BRIDGE)_SESSION.*|SESSION_.*|MESSAGING_.*|RESUME_.*|.*_FILE_DESCRIPTOR))$/;
 
@@ -13,7 +15,10 @@ const SESSION_VARIABLE =
 const LOGIN_VARIABLE =
   /^(ANTHROPIC_.*|AWS_.*|AZURE_.*|GOOGLE_.*|GCLOUD_PROJECT|CLOUD_ML_REGION|VERTEX_REGION_.*|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|DISABLE_(TELEMETRY|ERROR_REPORTING)|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_.*)|SKIP_.*_AUTH|CLIENT_(CERT|KEY).*|CERT_STORE|API_KEY_HELPER_TTL_MS|DISABLE_(NONESSENTIAL_TRAFFIC|EXPERIMENTAL_BETAS)))$/i;
 
-/** Settings that hold a shell command, and the variable that carries each: the command may contain a secret. */
+/**
+ * Settings that hold a shell command. Each is passed in the variable named here, because the command may contain a
+ * secret that must not show on a command line.
+ */
 const LOGIN_HELPERS = {
   apiKeyHelper: 'STORYRUN_API_KEY_HELPER',
   awsAuthRefresh: 'STORYRUN_AWS_AUTH_REFRESH',
@@ -27,7 +32,7 @@ export interface Login {
   /** The program, with the flags that choose which settings it reads. */
   argv: string[];
   env: Env;
-  /** For `--settings`. Holds no secret. */
+  /** The value for `--settings`. It holds no secret. */
   settings: Record<string, string>;
 }
 
@@ -41,7 +46,7 @@ function userSettings(env: Env): z.infer<typeof userSettingsSchema> {
   }
 }
 
-/** Starts the CLI with the repository's settings, and of the user's own only what it takes to log in. */
+/** Makes the CLI read the repository's settings and, of the person's own settings, only what it needs to log in. */
 export function loginFor(agent: AgentConfig, inherited: Env): Login {
   const user = userSettings(inherited);
   const env = Object.fromEntries([

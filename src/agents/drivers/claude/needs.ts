@@ -12,7 +12,7 @@ import { loginFor, statusCommand } from './login.js';
 const VARIABLES = ['ANTHROPIC_*', 'CLAUDE_CODE_*', 'DISABLE_TELEMETRY', 'DISABLE_ERROR_REPORTING', 'API_TIMEOUT_MS'];
 const HOSTS = ['api.anthropic.com', 'platform.claude.com', 'claude.ai'];
 
-/** A cloud's credentials open more than a model, so they pass only when the model is there. */
+/** Cloud credentials give access to more than a model, so they enter the sandbox only if that cloud hosts the model. */
 const PROVIDERS: Record<string, Omit<SandboxNeeds, 'folder'>> = {
   CLAUDE_CODE_USE_BEDROCK: { variables: ['AWS_*'], hosts: ['*.amazonaws.com'] },
   CLAUDE_CODE_USE_VERTEX: {
@@ -24,7 +24,7 @@ const PROVIDERS: Record<string, Omit<SandboxNeeds, 'folder'>> = {
 
 const accountSchema = z.object({ primaryApiKey: z.unknown().optional(), oauthAccount: z.unknown().optional() });
 
-/** The rest of this file is the history and the servers of the person's other projects. */
+/** Reads only the account from .claude.json. The rest is the history and the servers of the person's other projects. */
 function accountIn(file: string): object {
   try {
     return accountSchema.parse(JSON.parse(readFileSync(file, 'utf8')));

@@ -24,14 +24,14 @@ interface Seen extends Partial<Outcome> {
   hooked: boolean;
   answered: boolean;
   usage: Usage | null;
-  /** What this process alone spent. */
+  /** What this process spent, without the earlier turns of its conversation. */
   ownUsd: number;
   tokens: Tokens | null;
   /** The ids of the calls that our guard refused. */
   refused: Set<string | undefined>;
 }
 
-/** An event may name only some windows, or none, so the others keep their last figures. */
+/** Merges a rate limit event into the known usage. Windows that the event does not name keep their last figures. */
 function usageAfter(before: Usage | null, limits: Limits): Usage {
   const windows = new Map(before?.windows.map((window) => [window.name, window]));
   const reported = { ...(limits.rateLimitType && { [limits.rateLimitType]: limits }), ...limits.unifiedWindows };
@@ -59,7 +59,7 @@ function note(seen: Seen, line: Line, mark: string): void {
     case 'assistant': {
       const isFromCli = line.message.model === CLI_AUTHOR;
       seen.answered ||= !isFromCli;
-      // A subagent's failure is a tool's result to the agent, which may well go on.
+      // A subagent's failure is only a tool result for the main agent, which may well go on.
       if (line.parent_tool_use_id) return;
       seen.notice = isFromCli ? { error: line.error, text: textOf(line.message.content) } : undefined;
       return;
@@ -84,15 +84,15 @@ function note(seen: Seen, line: Line, mark: string): void {
 
 function costOf({ started, result, ownUsd }: Seen, countedUsd: number): number | null {
   if (!started) return 0;
-  // For a model that it has no price for, the CLI makes a figure up.
+  // The CLI guesses the cost of a model that it has no price for, and a guess is not counted.
   const isGuess = Object.values(result?.modelUsage ?? {}).some(({ costBasis }) => costBasis === 'unknown');
   if (result?.total_cost_usd === undefined || isGuess) return null;
-  // The total covers the whole conversation, even a turn that was stopped before it could report. A turn that was
-  // killed outright can leave the total short, so this turn's own spending is the floor.
+  // The total covers the whole conversation, including turns that were stopped before they could report. After a turn
+  // was killed the total can be too low, so the result is at least what this turn spent.
   return Number(Math.max(result.total_cost_usd - countedUsd, ownUsd).toFixed(8));
 }
 
-/** What the CLI denied for reasons of its own, such as the repository's `permissions.deny` or its hooks. */
+/** The calls that the CLI itself denied, for example because of the repository's `permissions.deny` or its hooks. */
 function deniedIn({ result, refused }: Seen): string[] | undefined {
   const calls = (result?.permission_denials ?? [])
     .filter(({ tool_use_id }) => !refused.has(tool_use_id))
@@ -102,7 +102,7 @@ function deniedIn({ result, refused }: Seen): string[] | undefined {
 
 function endingOf({ result, notice, limits }: Seen, job: JobResult, stderr: string, now: number): TurnEnding {
   const stated = result && classify({ result, notice, limits }, now);
-  // Work that was finished and paid for stands, whatever became of the process afterwards.
+  // A finished turn counts as finished, whatever happened to the process afterwards, since its work is paid for.
   if (stated?.kind === 'finished') return stated;
   const message = withCause(`Claude Code ended with no result (exit code ${job.exitCode ?? 'unknown'})`, stderr);
   return cutShort(job, stderr) ?? stated ?? { kind: 'failed', message, resumable: true };
@@ -119,7 +119,7 @@ export function claudeReader(conversation: TurnRequest['conversation']): StreamR
     tokens: null,
     refused: new Set(),
   };
-  // SessionStart hooks report before `init`.
+  // SessionStart hooks report before the `init` line, so ours did not load if `init` came without its mark.
   const unguarded = (): boolean => seen.started && !seen.hooked;
   return {
     read(text) {
@@ -132,7 +132,7 @@ export function claudeReader(conversation: TurnRequest['conversation']): StreamR
     unguarded,
     conclude(job, stderr, now) {
       const ending = unguarded() ? UNGUARDED : endingOf(seen, job, stderr, now);
-      // A new session is saved some time after `init`: only an answer or a result shows that it was.
+      // The CLI saves a new session some time after `init`. Only an answer or a result shows that it has done so.
       const exists = conversation.resume || seen.answered || (seen.started && seen.result !== undefined);
       return {
         ending,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../../platform/json.js';
-import { maybe } from '../program.js';
+import { maybe } from '../events.js';
 
 const text = maybe(z.string());
 const number = maybe(z.number());
@@ -85,7 +85,7 @@ export type SystemLine = z.infer<typeof systemSchema>;
 /** The model named on a message that the CLI wrote itself. */
 export const CLI_AUTHOR = '<synthetic>';
 
-/** One line of `--output-format stream-json`; undefined for a kind that we have no use for. */
+/** Parses one line of `--output-format stream-json`. Returns undefined for the kinds of line that are not used. */
 export function parseLine(line: string): Line | undefined {
   return lineSchema.safeParse(parseJson(line)).data;
 }

@@ -2,7 +2,7 @@ import { oneLine, printable } from '../../../platform/text.js';
 import { parseResetTime } from '../../accounts/reset-time.js';
 import type { TurnEnding, Usage } from '../../turn-report.js';
 
-/** The CLI's own last words. Nothing that a tool printed or the model wrote is among them. */
+/** What the CLI itself reported about a failed turn. It includes nothing that a tool printed or the model wrote. */
 export interface Failure {
   text: string;
   code: string | undefined;
@@ -11,9 +11,9 @@ export interface Failure {
   zone: string | undefined;
 }
 
-type Trouble = 'credit' | 'login' | 'model' | 'limit' | 'network' | 'throttle' | 'spoilt';
+type ErrorKind = 'credit' | 'login' | 'model' | 'limit' | 'network' | 'throttle' | 'spoilt';
 
-const BY_CODE: Partial<Record<string, Trouble>> = {
+const BY_CODE: Partial<Record<string, ErrorKind>> = {
   usage_limit_exceeded: 'limit',
   unauthorized: 'login',
   model_not_found: 'model',
@@ -26,9 +26,9 @@ const BY_CODE: Partial<Record<string, Trouble>> = {
   cyber_policy: 'spoilt',
 };
 
-/** These share the usage limit's code, though no reset ends them. */
+/** These errors have the same code as a usage limit, but waiting for a reset does not end them. */
 const NO_CREDIT = /^quota exceeded|^to use codex with your chatgpt plan|out of credits|spend cap|status:? 402/i;
-const BY_TEXT: [RegExp, Trouble][] = [
+const BY_TEXT: [RegExp, ErrorKind][] = [
   [/hit your usage limit/i, 'limit'],
   [/status:? 40[13]|missing environment variable|token could not be refreshed|(log|sign) in again/i, 'login'],
   [/model.{0,80}(not supported|does not exist|not found)|status:? 404/i, 'model'],
@@ -45,7 +45,7 @@ const NEXT = {
 
 const MINUTE_MS = 60_000;
 
-/** The text names the minute in which the limit ends, and the window that ends then names the second. */
+/** Finds the reset time. The error text gives only the minute, and the window that resets in it gives the second. */
 function resetOf({ text, windows, zone }: Failure, now: number): number | null {
   const minute = parseResetTime(text, now, zone);
   const spent = windows.filter(({ used }) => used >= 1).map(({ resetsAt }) => resetsAt);
@@ -54,29 +54,29 @@ function resetOf({ text, windows, zone }: Failure, now: number): number | null {
   return exact.find((time) => time >= minute && time < minute + MINUTE_MS) ?? minute + MINUTE_MS;
 }
 
-/** How a turn that Codex gave up ended. Its error code decides first, its error text second. */
+/** Decides how a failed turn ended, from the error code first and the error text second. */
 export function classify(failure: Failure, now: number): TurnEnding {
   const { text, code = '' } = failure;
   const message = oneLine(printable(text), 500) || 'Codex ended with an error.';
-  const trouble = NO_CREDIT.test(text)
+  const errorKind = NO_CREDIT.test(text)
     ? 'credit'
     : (BY_CODE[code] ?? BY_TEXT.find(([pattern]) => pattern.test(text))?.[1]);
-  switch (trouble) {
+  switch (errorKind) {
     case 'limit':
       return { kind: 'no-capacity', resetsAt: resetOf(failure, now), message };
     case 'network':
       return { kind: 'no-capacity', resetsAt: null, message };
     case 'throttle':
       return { kind: 'throttled', message };
-    // A conversation that is too long, or that the model refused, would meet the same end again.
+    // If the conversation is too long, or the model refused it, resuming it would fail in the same way.
     case 'spoilt':
     case undefined:
-      return { kind: 'failed', message, resumable: trouble === undefined };
+      return { kind: 'failed', message, resumable: errorKind === undefined };
     default:
       return {
         kind: 'needs-person',
-        code: trouble,
-        message: `Codex says: "${message}". ${NEXT[trouble]}, then resume.`,
+        code: errorKind,
+        message: `Codex says: "${message}". ${NEXT[errorKind]}, then resume.`,
       };
   }
 }

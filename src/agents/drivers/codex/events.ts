@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../../turn-report.js';
-import { action, eventText, notice } from '../program.js';
+import { action, eventText, notice } from '../events.js';
 import type { Item, Line } from './stream.js';
 
 const resultOf = ({ status }: Item, failure: string): AgentEvent => ({
@@ -33,14 +33,14 @@ function ended(item: Item): AgentEvent[] {
     case 'mcp_tool_call':
       return [...action(item.tool ?? 'tool'), resultOf(item, 'The call failed.')];
     case 'error':
-      // It warns of our own flag in every turn.
+      // Codex warns about our --dangerously-bypass-hook-trust flag in every turn, which is only noise.
       return item.message?.includes('bypass-hook-trust') ? [] : notice(item.message);
     default:
       return [];
   }
 }
 
-/** What a line means to a person who is watching. */
+/** Turns a line of the CLI's output into the events that a watching person sees. */
 export function eventsOf(line: Line): AgentEvent[] {
   switch (line.type) {
     case 'item.started':

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { shellQuote } from '../../../platform/text.js';
+import { ownScript } from '../../hooks/files.js';
 import { hook, turnHooks } from '../../hooks/settings.js';
-import { ownScript } from '../../kit.js';
 import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
 import { loginFor } from './login.js';
 import { settingFlags } from './settings.js';
@@ -12,15 +12,15 @@ const LAST_LINE = String.raw`^\{"type":"turn\.(completed|failed)"`;
 const EXIT_GRACE_MS = 10_000;
 
 const FEATURES = {
-  // Outranks the repository's `false`.
+  // This overrides a `false` in the repository's config.
   hooks: true,
-  // What is typed into a command's terminal passes no hook.
+  // Text that is typed into a running command's terminal would bypass the guard's hook.
   unified_exec_tty: false,
-  // It restores the PATH of a login shell, which lacks `storyrun`.
+  // A snapshot restores the PATH of a login shell, which lacks `storyrun`.
   shell_snapshot: false,
-  // Notes kept by one stage would reach the next, which is owed a fresh context.
+  // Otherwise one stage's notes would reach the next stage, which must start with a fresh context.
   memories: false,
-  // Tools that act where the guard cannot see, or that go on after the turn.
+  // These tools act where the guard cannot see, or keep running after the turn.
   apps: false,
   plugins: false,
   browser_use: false,
@@ -29,7 +29,9 @@ const FEATURES = {
   goals: false,
 };
 
-/** A resumed conversation forgets its effort, so it gets every flag again. */
+/**
+ * The flags for turns and interactive sessions. A resumed conversation forgets its effort, so it gets them all again.
+ */
 function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionRequest, atStart: object[]): string[] {
   const { PreToolUse, Stop } = turnHooks(hooks);
   const settings = {
@@ -38,7 +40,7 @@ function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionReque
     // A login shell would reset PATH.
     allow_login_shell: false,
     web_search: tools.includes('WebSearch') ? 'live' : 'disabled',
-    // A subagent's tokens are in no count of this conversation.
+    // A subagent's tokens would be missing from this conversation's counts.
     'agents.enabled': false,
     ...Object.fromEntries(Object.entries(FEATURES).map(([name, isOn]) => [`features.${name}`, isOn])),
     'hooks.SessionStart': atStart,
@@ -46,9 +48,9 @@ function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionReque
     'hooks.Stop': Stop,
   };
   return [
-    // Codex's own sandbox closes the ports and caches that tests need, and may not start inside another.
+    // Codex's own sandbox blocks the ports and caches that tests need, and may not start inside storyrun's sandbox.
     ...['--sandbox', 'danger-full-access'],
-    // Or it skips, in silence, hooks that nobody has reviewed on its own screen.
+    // Otherwise Codex silently skips hooks that nobody has approved in its own interface.
     '--dangerously-bypass-hook-trust',
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...settingFlags(settings),
@@ -59,13 +61,14 @@ export function codexCommand(request: TurnRequest): ReturnType<Driver['command']
   const { agent, conversation } = request;
   const { env, settings } = loginFor(request.env);
   const argv = [
-    // The relay runs without NODE_OPTIONS, and gives them back. Saved only here, they are what a sandbox let pass.
+    // The relay runs without NODE_OPTIONS and restores it for Codex. It is saved by the job itself, so that the saved
+    // value is the one that the sandbox let through.
     ...['/bin/sh', '-c', 'export STORYRUN_NODE_OPTIONS="$NODE_OPTIONS"; exec "$@"', 'relay'],
     ...ownScript('dist/agents/drivers/codex/relay.js', request.node),
     ...(agent.command ?? ['codex']),
-    // A project is trusted only in the person's config, so without that the repository's is not read either.
+    // Only the person's config can mark a project as trusted, so ignoring it also ignores the repository's config.
     ...['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'],
-    // Waiting is the workflow's job: it is visible, durable and shared by the account.
+    // Codex must not wait for capacity. The workflow does, so that the wait is visible, durable and shared across runs.
     ...settingFlags({ ...settings, 'features.unbounded_connection_retries': false }),
     ...commonFlags(request, hook('cat >> "$STORYRUN_CODEX_START"')),
     ...(conversation.resume ? ['resume', conversation.id] : []),
@@ -84,12 +87,13 @@ function threadIn(startFile: string): string | undefined {
 
 export function codexSession(request: SessionRequest): ReturnType<Driver['interactive']> {
   const { agent, promptFile, opening, pluginDir, conversation } = request;
-  // Codex names its own conversations, so the hook notes which one stands for ours.
+  // Codex chooses its own conversation ids, so the start hook records in this file which one belongs to ours.
   const startFile = join(dirname(promptFile), `codex-${conversation.id}.json`);
   const thread = conversation.resume ? threadIn(startFile) : undefined;
   const skills =
     pluginDir && `\nYour skills are the SKILL.md files under ${join(pluginDir, 'skills')}. Read one when it fits.`;
-  // What the hook prints is put before the model. Unlike a flag it has no size limit, and a resumed conversation gets it too.
+  // The prompt is printed by the hook, whose output the model reads. Unlike a flag, that has no size limit and also
+  // reaches a resumed conversation.
   const atStart = [
     `cat > ${shellQuote(startFile)}`,
     `cat ${shellQuote(promptFile)}`,
@@ -98,7 +102,7 @@ export function codexSession(request: SessionRequest): ReturnType<Driver['intera
   const argv = [
     ...(agent.command ?? ['codex']),
     ...(thread ? ['resume', thread] : []),
-    // A server that is already running has neither our hooks' environment nor our PATH.
+    // A Codex server that is already running would have neither our hooks' environment nor our PATH.
     '--no-daemon',
     ...commonFlags(request, hook(atStart, { additionalContextLimit: 0 })),
     ...(opening ? ['--', opening] : []),

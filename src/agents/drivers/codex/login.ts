@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { UserError, hasCode, messageOf } from '../../../platform/errors.js';
 import type { Env } from '../../../platform/processes/variables.js';
 
-/** What an enclosing Codex tells its children about itself. */
+/** When storyrun is started from inside Codex, these variables describe that outer session. Turns do not get them. */
 const SESSION_VARIABLE = /^CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*|CI|INTERNAL_.*)$/;
 
 const text = z.string().optional();
@@ -22,7 +22,7 @@ const providerSchema = z.looseObject({
 });
 export type Provider = z.infer<typeof providerSchema>;
 
-/** Of the person's config: where the model is, how to log in there, and what they chose not to send. */
+/** The parts of the person's config that turns keep: where the model is, how to log in, and their privacy choices. */
 const configSchema = z.object({
   model_provider: text,
   model_providers: z.record(z.string(), providerSchema).optional(),
@@ -40,9 +40,9 @@ export interface Login {
   /** Where Codex keeps its login and its conversations. */
   home: string;
   env: Env;
-  /** For the command line, so they hold no token and no header. */
+  /** These go on the command line, so they hold no token and no header. */
   settings: Settings;
-  /** Undefined for one that is built in. */
+  /** Undefined for a provider that is built into Codex. */
   provider: Provider | undefined;
 }
 
@@ -51,7 +51,8 @@ function userConfig(file: string): Settings {
     return configSchema.parse(parse(readFileSync(file, 'utf8')));
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return {};
-    // Going on without it could send the work to another provider than the person's. Its lines may hold secrets.
+    // Going on without the config could send the work to the wrong provider. Only the first line of the error is shown,
+    // because the rest quotes the file, which may hold secrets.
     const why = error instanceof z.ZodError ? `${error.issues[0]?.path.join('.')} is not valid` : messageOf(error);
     throw new UserError(`Codex's config, ${file}, cannot be read: ${why.split('\n')[0]}`, { next: 'Correct it.' });
   }

@@ -9,14 +9,14 @@ const OPENAI = {
   hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
 };
 
-/** The person's config need not be lent: a turn gets its part of it as flags. */
+/** The sandbox does not need the person's config file, because a turn gets the relevant settings as flags. */
 export function codexNeeds(agent: AgentConfig, env: Env): SandboxNeeds {
   const login = loginFor(env);
   const { provider, settings } = login;
   const isOpenAi = usesOpenAiLogin(login);
   const urls = [provider?.base_url, settings.openai_base_url, settings.chatgpt_base_url];
   const own = [provider?.env_key, ...Object.values(provider?.env_http_headers ?? {})];
-  // `login status` knows nothing of a key in a variable, or of another provider.
+  // `login status` ignores a key in a variable and other providers, so in those cases only check that Codex starts.
   const question = isOpenAi && !login.env.CODEX_API_KEY ? ['login', 'status'] : ['--version'];
   return {
     loginCheck: { argv: [...(agent.command ?? ['codex']), ...question], env: login.env },

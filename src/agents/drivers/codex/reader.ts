@@ -27,7 +27,7 @@ interface Seen {
   code?: string;
   usage?: Usage;
   tokens?: Tokens | null;
-  /** Of the whole conversation. */
+  /** The tokens of the whole conversation, including earlier turns. */
   total?: Tokens;
 }
 
@@ -47,7 +47,7 @@ function usageIn({ credits, ...limits }: Limits): Usage | undefined {
         }
       : [],
   );
-  // Past a spent window, requests are paid from the account's credits.
+  // Once a window is used up, requests are paid from the account's credits.
   const overage = Boolean(credits?.has_credits && !credits.unlimited) && windows.some(({ used }) => used >= 1);
   return windows.length > 0 ? { windows, overage } : undefined;
 }
@@ -86,7 +86,7 @@ function note(seen: Seen, line: Line): void {
 
 function endingOf(seen: Seen, job: JobResult, stderr: string, now: number): TurnEnding {
   const { failure: text, code, usage, zone } = seen;
-  // Work that was finished and paid for stands, whatever became of the process afterwards.
+  // A finished turn counts as finished, whatever happened to the process afterwards, since its work is paid for.
   if (seen.completed && text === undefined) return { kind: 'finished' };
   const cut = cutShort(job, stderr);
   if (cut) return cut;
@@ -98,7 +98,7 @@ function endingOf(seen: Seen, job: JobResult, stderr: string, now: number): Turn
 
 export function codexReader(conversation: TurnRequest['conversation']): StreamReader {
   const seen: Seen = {};
-  // The relay tells of the SessionStart hook before it passes on anything that the model did.
+  // The relay reports our SessionStart hook before any of the model's output, so an answer without it means no hooks.
   const unguarded = (): boolean => Boolean(seen.answered && !seen.hooked);
   return {
     read(text) {
@@ -112,7 +112,7 @@ export function codexReader(conversation: TurnRequest['conversation']): StreamRe
     tokens: () => seen.tokens ?? undefined,
     conclude(job, stderr, now) {
       const ending = unguarded() ? UNGUARDED : endingOf(seen, job, stderr, now);
-      // A new conversation is sure to hold its prompt only once the model has been asked.
+      // A new conversation can be resumed only once the model has been asked. Before that, it may lack its prompt.
       const begun = seen.answered || (seen.hooked && seen.failure !== undefined) ? seen.thread : undefined;
       const id = conversation.resume ? conversation.id : begun;
       const stated = seen.tokens ?? (conversation.resume ? undefined : seen.total);

@@ -1,6 +1,6 @@
-// `node relay.js CODEX...`. Codex's stdout lacks what a turn is judged by: whether the hooks ran, what they refused, the
-// tokens of a turn that failed, and the exact reset of a limit. The relay adds those from stderr and from Codex's own
-// record of the conversation, so that the job's stdout tells all, wherever and whenever it is read.
+// Usage: `node relay.js CODEX...`. It runs Codex and adds what Codex's stdout lacks: whether the hooks ran, what they
+// refused, the tokens of a failed turn, and the exact reset time of a limit. These come from stderr and from Codex's
+// own record of the conversation. The job's stdout is then complete, wherever and whenever it is read.
 import { spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -54,13 +54,15 @@ async function catchUp(): Promise<void> {
     try {
       relayEntry(JSON.parse(line) as Entry);
     } catch {
-      // Too long to have been read whole, and so none of ours.
+      // The line was too long to be read whole. None of the entries that are relayed is that long.
     }
   }
 }
 
 let queue = Promise.resolve();
-/** The record is read first, so that what happened earlier is told earlier. */
+/**
+ * Runs actions one at a time, each after the record has been read, so that events come out in the order they happened.
+ */
 const inOrder = (act: () => unknown = () => {}): Promise<void> =>
   (queue = queue.then(() => catchUp().catch(() => {})).then(() => void act()));
 
@@ -72,7 +74,7 @@ async function eachLine(stream: Readable, act: (line: string) => unknown): Promi
 
 const env = { ...inherited, NODE_OPTIONS: STORYRUN_NODE_OPTIONS || undefined, STORYRUN_CODEX_START: startFile };
 const codex = spawn(program, args, { env, stdio: ['inherit', 'pipe', 'pipe'] });
-// The relay outlives Codex, to tell what a stopped turn had spent.
+// The relay passes signals on and outlives Codex, so that it can report what a stopped turn had spent.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => codex.kill(signal));
 const poll = setInterval(() => void inOrder(), POLL_MS);
 const drained = Promise.allSettled([

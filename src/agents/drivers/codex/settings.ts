@@ -9,7 +9,7 @@ function inlineToml(value: unknown): string {
   return `{${entries.map(([key, each]) => `${quoted(key)}=${inlineToml(each)}`).join(',')}}`;
 }
 
-/** Settings as flags, which outrank the person's config and the repository's. A key may be a dotted path. */
+/** Turns settings into flags, which override the person's config and the repository's. A key may be a dotted path. */
 export const settingFlags = (settings: Record<string, unknown>): string[] =>
   Object.entries(settings).flatMap(([key, value]) =>
     value === undefined ? [] : ['-c', `${key}=${inlineToml(value)}`],

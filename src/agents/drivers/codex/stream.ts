@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../../platform/json.js';
-import { maybe } from '../program.js';
+import { maybe } from '../events.js';
 
 const text = maybe(z.string());
 const number = maybe(z.number());
@@ -36,7 +36,7 @@ const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.completed'), usage }),
   z.object({ type: z.literal('turn.failed'), error: maybe(z.object({ message: text })) }),
   z.object({ type: z.literal('error'), message: text }),
-  // The relay's.
+  // The lines below are added by relay.ts.
   z.object({ type: z.literal('storyrun.hooked'), zone: text }),
   z.object({ type: z.literal('storyrun.tokens'), usage }),
   z.object({ type: z.literal('storyrun.limits'), limits: limitsSchema }),
@@ -50,7 +50,9 @@ export type Item = z.infer<typeof itemSchema>;
 export type Limits = z.infer<typeof limitsSchema>;
 export type TokenUsage = NonNullable<z.infer<typeof usage>>;
 
-/** One line of `codex exec --json` or of the relay; undefined for a kind that we have no use for. */
+/**
+ * Parses one line of `codex exec --json` or of the relay. Returns undefined for the kinds of line that are not used.
+ */
 export function parseLine(line: string): Line | undefined {
   return lineSchema.safeParse(parseJson(line)).data;
 }

@@ -5,11 +5,12 @@ import { parseJson } from '../../../platform/json.js';
 import { digestOf, shellQuote } from '../../../platform/text.js';
 import type { TurnEnding } from '../../turn-report.js';
 import type { Driver, StreamReader, TurnRequest } from '../driver.js';
-import { cutShort, eventText, findProgram, withCause } from '../program.js';
+import { eventText } from '../events.js';
+import { cutShort, findProgram, withCause } from '../program.js';
 
 const EXIT_NO_CAPACITY = 75;
 
-// One bad field must not cost the other.
+// The agent's optional last line. Each field is read by itself, so that a bad one does not lose the other.
 const closingSchema = z
   .object({ cost_usd: z.unknown().optional(), resets_at: z.unknown().optional() })
   .refine((line) => 'cost_usd' in line || 'resets_at' in line)
@@ -52,7 +53,7 @@ function reader(): StreamReader {
 }
 
 function invocation({ agent, env, effort, model, maxCostUsd }: TurnRequest): ReturnType<Driver['command']> {
-  // An enclosing turn's values must not stand in for ones that this turn leaves unset.
+  // When storyrun is started from inside a turn, that turn's values must not fill in ones that this turn leaves unset.
   const { STORYRUN_MODEL, STORYRUN_MAX_COST_USD, STORYRUN_PROMPT_FILE, ...inherited } = env;
   return {
     argv: agent.command ?? [],
@@ -81,7 +82,7 @@ export const commandDriver: Driver = {
     };
   },
 
-  // Only the person knows, and says so under `sandbox`.
+  // Only the person knows what their program needs. They list it under `sandbox` in the config.
   needs: () => ({ variables: [], hosts: [] }),
 
   command: invocation,

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { GateContext } from '../../gates/context.js';
 import { excludedPaths } from '../../gates/trees/copied-files.js';
 import { tearDown } from '../../gates/trees/worktree.js';
-import type { GateContext } from '../../gates/context.js';
 import { UserError } from '../../platform/errors.js';
 import { remove } from '../../platform/files/folders.js';
-import { placeTrees } from '../../platform/git/workspace/trees-folder.js';
 import type { Project } from '../../platform/git/types.js';
+import { placeTrees } from '../../platform/git/workspace/trees-folder.js';
 import { openWorkspace } from '../../platform/git/workspace/workspace.js';
 import { homeDir, openHome } from '../../platform/home.js';
 import { stopJobsUnder } from '../../platform/jobs/index.js';
@@ -18,17 +18,20 @@ import type { Config } from '../../project/config/schema.js';
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-export interface Trying {
+export interface TrialSetup {
   project: Project;
   config: Config;
   env: Env;
-  /** Set by a caller that outlives a signal, so that one that came between two trials stops the next. */
+  /** Set by a caller that handles Ctrl-C itself, so that a signal between two trials stops the second one. */
   signal?: AbortSignal;
 }
 
-/** Runs `work` in a temporary clone, which lies where a run's would. Jobs are detached, so they are ended here however `work` ends. */
-export async function inTemporaryLab<T>(
-  { project, config, env, signal: earlier }: Trying,
+/**
+ * Runs `work` in a temporary clone, in the same place as a run's worktree would be. Jobs are detached processes, so
+ * they are stopped here however `work` ends.
+ */
+export async function inTemporaryClone<T>(
+  { project, config, env, signal: earlier }: TrialSetup,
   work: (context: GateContext) => Promise<T>,
 ): Promise<T> {
   const home = await openHome(homeDir(env));

@@ -1,4 +1,4 @@
-// Finds out whether a project fails only in the sandbox, and what would cure that.
+// Finds out whether a project fails only in the sandbox, and which setting would fix that.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { GateContext } from '../../gates/context.js';
@@ -23,19 +23,19 @@ import { say } from '../../platform/terminal/output.js';
 import { listPaths } from '../../platform/text.js';
 import type { Config } from '../../project/config/schema.js';
 import type { Check } from './checks.js';
-import { inTemporaryLab, type Trying } from './gate-context.js';
+import { inTemporaryClone, type TrialSetup } from './temporary-clone.js';
 
 const OUTPUT_BYTES = 200_000;
-/** The sandbox sets these itself, or they only say where the shell is. */
+/** Variables that are never the cause: the sandbox sets them itself, or they only describe the shell. */
 const NEVER_WITHHELD = /^(HOME|TMPDIR|PWD|OLDPWD|SHLVL|_|STORYRUN_.*|(HTTPS?|NO)_PROXY|.*\W.*)$/i;
 
-export interface SandboxNeeds {
+export interface SandboxFix {
   message: string;
   /** The `sandbox` key with which the project passes, to paste into the config. */
   lines: string;
 }
 
-function withheldFrom({ project, config, env }: Trying): Withheld {
+function withheldFrom({ project, config, env }: TrialSetup): Withheld {
   const home = homePath(env);
   const passed = passedVariables(
     env,
@@ -53,7 +53,7 @@ function withheldFrom({ project, config, env }: Trying): Withheld {
       const isSettled = [...engines, ...(isUnder(path, home) ? [] : [...SYSTEM, '/proc', '/dev'])].some((folder) =>
         isUnder(path, folder),
       );
-      // Whoever reaches a container engine's socket can do anything on the machine.
+      // A container engine's socket is never suggested, because it gives full control of the machine.
       if (isTooWide || isSettled || /(docker|podman|containerd)/.test(path) || !existsSync(path)) return undefined;
       return isUnder(path, home) ? `~${path.slice(home.length)}` : path;
     },
@@ -64,22 +64,25 @@ export const outputOf = async ({ log, evidence = [] }: Pick<Check, 'log' | 'evid
   [...evidence, log ? await readTail(log, OUTPUT_BYTES) : ''].join('\n');
 
 const inSandbox = <T>(
-  trying: Trying,
+  trying: TrialSetup,
   sandbox: Config['sandbox'],
   trial: (context: GateContext) => Promise<T>,
-): Promise<T> => inTemporaryLab({ ...trying, config: { ...trying.config, sandbox } }, trial);
+): Promise<T> => inTemporaryClone({ ...trying, config: { ...trying.config, sandbox } }, trial);
 
-export function tryWithoutSandbox<T>(trying: Trying, trial: (context: GateContext) => Promise<T>): Promise<T> {
+export function tryWithoutSandbox<T>(trying: TrialSetup, trial: (context: GateContext) => Promise<T>): Promise<T> {
   say('That failed in the sandbox. Trying once without it, to see whether the sandbox is the cause.', 'dim');
   return inSandbox(trying, 'none', trial);
 }
 
-/** For a `trial` that passes without the sandbox, and has failed in it with `output`. */
-export async function findCure(
-  trying: Trying,
+/**
+ * Finds the sandbox settings that make `trial` pass. It must pass without the sandbox, and have failed in it with
+ * `output`.
+ */
+export async function findSandboxFix(
+  trying: TrialSetup,
   output: string,
   trial: (context: GateContext) => Promise<Attempt>,
-): Promise<SandboxNeeds> {
+): Promise<SandboxFix> {
   const { sandbox } = trying.config;
   const needed = await findOpenings(output, withheldFrom(trying), (opened) => {
     say(`Trying in the sandbox with ${listPaths(opened.map(describeOpening))}`, 'dim');
@@ -94,12 +97,12 @@ export async function findCure(
   };
 }
 
-/** For a `trial` that has failed with `output`. Gives nothing if there is no sandbox, or the trial fails without it too. */
-export async function findSandboxNeeds(
-  trying: Trying,
+/** Looks into a `trial` that has failed with `output`. Returns undefined if the sandbox is off or is not the cause. */
+export async function diagnoseSandbox(
+  trying: TrialSetup,
   output: string,
   trial: (context: GateContext) => Promise<Attempt>,
-): Promise<SandboxNeeds | undefined> {
+): Promise<SandboxFix | undefined> {
   const isCause = hasSandbox(trying.config) && (await tryWithoutSandbox(trying, trial)).passed;
-  return isCause ? findCure(trying, output, trial) : undefined;
+  return isCause ? findSandboxFix(trying, output, trial) : undefined;
 }

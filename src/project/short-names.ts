@@ -1,4 +1,4 @@
-/** By its folder, each project's name: the folder's, with as much of its path as tells it from the others. */
+/** Maps each project's folder to a short name: the folder's name, with as much of its path as makes it unique. */
 export function shortNames(folders: string[]): Map<string, string> {
   const roots = [...new Set(folders)];
   const nameOf = (root: string): string => {
