@@ -1,4 +1,4 @@
-# The roles of `storyrun build`. Each one's part follows from what it declares: its output, `writes` or `scores`.
+# The roles of `storyrun build`. What each one does follows from what it declares: its output, `writes` or `scores`.
 stages:
   - name: planner
     prompt: planner.md

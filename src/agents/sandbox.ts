@@ -1,4 +1,5 @@
 // Decides which of the person's files, variables and hosts an agent's CLI gets inside a sandbox.
+import { isVendorAgent } from '../project/config/schema.js';
 import { existsSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
@@ -28,7 +29,7 @@ async function agentsFiles(
   // The name is not taken from `argv`, because a driver may put its own script before the program.
   const name = agent.command?.[0] ?? agent.driver;
   const inImage = isContainer(settings.kind);
-  const usesHostProgram = !inImage || (!settings.image && agent.driver !== 'command');
+  const usesHostProgram = !inImage || (!settings.image && isVendorAgent(agent));
   // Search the person's PATH, because the job's PATH may include folders in the worktree, which agents can write.
   const found =
     usesHostProgram && (isAbsolute(name) || !name.includes('/')) ? await findProgram(name, shell, '/') : null;

@@ -6,7 +6,7 @@ import type { Account, StreamReader, TurnRequest } from './drivers/driver.js';
 import { driverFor } from './drivers/index.js';
 import type { AgentEvent, TurnReport } from './turn-report.js';
 
-export interface TurnPlace {
+interface TurnPlace {
   cwd: string;
   promptFile: string;
   timeoutMs: number;
@@ -17,14 +17,14 @@ export function turnJob(request: TurnRequest, { cwd, promptFile, timeoutMs, idle
   return { ...driverFor(request.agent).command(request), cwd, stdinFile: promptFile, timeoutMs, idleMs };
 }
 
-export interface TurnWatcher {
+interface TurnWatcher {
   onEvent(event: AgentEvent): void;
   onTick(activeMs: number): void;
   /** Called once, when the model first answers. */
   onAnswer(): Promise<void>;
 }
 
-export interface TurnSpending extends Pick<TurnRequest, 'maxCostUsd'>, Pick<Account, 'subscription'> {
+interface TurnSpending extends Pick<TurnRequest, 'maxCostUsd'>, Pick<Account, 'subscription'> {
   /** Dollars per million tokens. */
   rates: Tokens;
 }

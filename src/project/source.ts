@@ -65,5 +65,5 @@ export function mergeDiagnostics(...all: Diagnostics[]): Diagnostics {
 }
 
 export function refusal(errors: string[]): UserError {
-  return new UserError(errors.join('\n'), { next: 'Mend that, and check it with `storyrun validate`.' });
+  return new UserError(errors.join('\n'), { next: 'Fix that, and check it with `storyrun validate`.' });
 }

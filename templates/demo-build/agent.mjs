@@ -17,7 +17,7 @@ const output = (file, value) =>
 const criteria = (evidence) => [1, 2].map((criterion) => ({ criterion, met: true, evidence }));
 const visit = () => execFileSync('storyrun', ['browse', beside('visit.mjs')], { stdio: 'inherit' });
 
-/** What each sprint's first attempt gets wrong: file, right text, wrong text. */
+/** What each sprint's first attempt gets wrong, as [file, right text, wrong text]. */
 const SLIPS = {
   1: [
     ['src/shelf.js', 'given.trim()', 'given'],

@@ -10,7 +10,7 @@ questions:
   - id: bad-input
     ask: Which inputs and failures will the new behaviour meet (empty, huge, malformed, repeated, interrupted), and what should happen at each?
 
-  # Each of these is asked once its category is among the commonest in the project's briefs.
+  # Each of these is asked once its category is among the commonest in the project's backlog.
   - id: wrong-results
     category: correctness
     ask: At which boundary could this change give a wrong result without failing?

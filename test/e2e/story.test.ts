@@ -39,7 +39,7 @@ describe('a story whose agents do honest work', () => {
   });
 
   it('opens by saying who pays and what is left out', () => {
-    expect(run.stderr).toMatch(/^story-001: Slugs drop accents\n.*story\/story-001, from main\n +Paid by +whatever/);
+    expect(run.stderr).toMatch(/^story-001: Slugs drop accents\n.*story\/story-001, from main\n +Paid by +the account/);
     expect(run.stderr).toContain('Uncommitted changes are not included: notes.txt');
   });
 

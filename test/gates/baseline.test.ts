@@ -29,7 +29,7 @@ describe('the baseline', () => {
     expect(await baseline()).toMatchObject({ status: 'red', evidence: [expect.stringContaining('is broken')] });
     notes.length = 0;
     expect(await baseline(true)).toMatchObject({ status: 'green', evidence: [expect.stringContaining('is broken')] });
-    expect(notes).toContain('Running the suite on the base');
+    expect(notes).toContain('Running the suite on the base (the code before any change)');
   });
 
   it.each([

@@ -34,7 +34,7 @@ export type Admission =
   | { kind: 'probe' }
   | Wait;
 
-export interface Caller {
+interface Caller {
   now: number;
   insist: boolean;
   waivedUntil: number;

@@ -73,6 +73,7 @@ export interface StreamReader {
 export const describePayer = ({ payer, unpriced }: Account): string =>
   unpriced ? `${payer} (dollars are estimated from its tokens)` : payer;
 
+/** All that storyrun knows about one kind of agent. Each driver is a folder beside this file, listed in index.ts. */
 export interface Driver {
   /** Finds out who pays, without spending anything. Throws a UserError when the CLI or its login is missing. */
   account(agent: AgentConfig, env: Env, cwd: string): Promise<Account>;
@@ -80,6 +81,7 @@ export interface Driver {
   needs(agent: AgentConfig, env: Env): SandboxNeeds;
   /** The command line for one unattended turn. The caller supplies the prompt on stdin. */
   command(request: TurnRequest): Pick<JobSpec, 'argv' | 'env' | 'finalLine' | 'dropLines'>;
+  /** Makes a reader for one turn's stdout. It is also used to show the log of a turn that has ended. */
   reader(conversation: TurnRequest['conversation']): StreamReader;
   /** The command line for a conversation on the person's terminal. `hint` tells them how to get in and out. */
   interactive(request: SessionRequest): Pick<JobSpec, 'argv' | 'env'> & { hint?: string };

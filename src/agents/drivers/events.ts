@@ -1,3 +1,4 @@
+// Helpers with which a driver turns its CLI's output into events.
 import type { z } from 'zod';
 import { clip, oneLine, printable } from '../../platform/text.js';
 import type { AgentEvent } from '../turn-report.js';

@@ -4,6 +4,7 @@ import { codexDriver } from './codex/index.js';
 import { commandDriver } from './command/index.js';
 import type { Driver } from './driver.js';
 
+/** Every driver, by the name that `agent.driver` has in the config. */
 const DRIVERS: Record<AgentConfig['driver'], Driver> = {
   claude: claudeDriver,
   codex: codexDriver,

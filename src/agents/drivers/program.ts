@@ -1,3 +1,4 @@
+// Helpers with which a driver finds its program, checks its version, and explains how it ended.
 import { resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';

@@ -10,7 +10,7 @@ export interface Call {
   stdin: string;
 }
 
-export interface Arguments {
+interface Arguments {
   operands: string[];
   /** Each option with its value. Short options in a bundle are listed one by one. */
   options: [name: string, value: string][];

@@ -32,6 +32,6 @@ export function commandRefusal(
     return [...forCalls, ...[...redirects, ...writes].map((write) => places.refusal(write))].find(Boolean);
   } catch (error) {
     if (!(error instanceof ShellSyntaxError)) throw error;
-    return `The command cannot be read as Bash (${error.message}). Mend its syntax, or split it into simpler commands.`;
+    return `The command cannot be read as Bash (${error.message}). Fix its syntax, or split it into simpler commands.`;
   }
 }

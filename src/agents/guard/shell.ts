@@ -17,7 +17,7 @@ import { innerOf, outputOf } from './wrappers.js';
 
 export class ShellSyntaxError extends Error {}
 
-export interface Effects {
+interface Effects {
   /** A wrapper such as `timeout` comes first, then what it runs. */
   calls: Call[];
   redirects: Write[];

@@ -4,7 +4,7 @@ import { Places, type Write } from './places.js';
 import type { GuardPolicy } from './policy.js';
 
 /** The input of a PreToolUse hook, before it is validated. */
-export interface ToolCall {
+interface ToolCall {
   tool_name?: unknown;
   tool_input?: Record<string, unknown>;
   cwd?: unknown;

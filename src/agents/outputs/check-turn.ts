@@ -21,7 +21,7 @@ export interface RequiredOutputsFile extends RequiredOutputs {
   needsFailingTest?: boolean;
 }
 
-export interface TurnCheck {
+interface TurnCheck {
   required: RequiredOutputsFile;
   outputs: TurnOutputs;
   /** What the agent must fix, in the outputs or in the worktree. */
@@ -89,7 +89,7 @@ function answerInInterview(outputs: TurnOutputs): string {
   return [
     'The engine would refuse this story:',
     ...outputs.problems.map((problem) => `- ${problem}`),
-    'Mend it. Where that takes a decision or a reason from the person, ask them and end your turn.',
+    'Fix it. Where that takes a decision or a reason from the person, ask them and end your turn.',
   ].join('\n');
 }
 
@@ -103,7 +103,7 @@ function answerFor(outputs: TurnOutputs, folder: string): string {
       return [
         `Your outputs in ${folder} are not ready:`,
         ...outputs.problems.map((problem) => `- ${problem}`),
-        `Mend them before you end your turn. If the work cannot be done, write ${BLOCKED_FILE} there: {"reason": "..."}.`,
+        `Fix them before you end your turn. If the work cannot be done, write ${BLOCKED_FILE} there: {"reason": "..."}.`,
       ].join('\n');
   }
 }

@@ -25,11 +25,11 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-const confirmationSchema = z.object({ id: text, evidence: text.describe('What you saw that shows it is mended') });
+const confirmationSchema = z.object({ id: text, evidence: text.describe('What you saw that shows it is fixed') });
 
 export const inspectionSchema = z.object({
   findings: z.array(findingSchema).max(50),
-  repaired: z.array(confirmationSchema).optional().describe('Listed findings that are now mended'),
+  repaired: z.array(confirmationSchema).optional().describe('Listed findings that are now fixed'),
 });
 export type Inspection = z.infer<typeof inspectionSchema>;
 
@@ -49,13 +49,13 @@ export type Choice = z.infer<typeof choiceSchema>;
 const fixSchema = z.object({
   needs: z.enum(['wording', 'behaviour', 'test']).describe('`test`: a new test as well'),
   paths: z.array(path).min(1).describe('The files to change. The stages that own them do it'),
-  required: text.describe('What must be true for it to count as mended'),
+  required: text.describe('What must be true for it to count as fixed'),
   assert: text.optional().describe('With `test`: what that test is to assert'),
   choice: choiceSchema.optional().describe('When the fix makes a design choice that the story did not'),
 });
 export type Fix = z.infer<typeof fixSchema>;
 
-const handling = { fix: fixSchema.optional(), drop: text.optional().describe('Why it is not worth mending') };
+const handling = { fix: fixSchema.optional(), drop: text.optional().describe('Why it is not worth fixing') };
 
 /** The fields of a verdict that are about findings. */
 export const verdictOnFindings = {
@@ -69,7 +69,7 @@ export const verdictOnFindings = {
       z.object({
         id: text,
         ...handling,
-        repaired: text.optional().describe('What you saw that shows it is mended'),
+        repaired: text.optional().describe('What you saw that shows it is fixed'),
         disagree: text.optional().describe('Why the design choice made for it is wrong. It is then undone'),
       }),
     )

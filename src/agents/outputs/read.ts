@@ -17,7 +17,7 @@ export async function readOutput(path: string): Promise<OutputFiles[string] | un
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     if (hasCode(error, 'ELOOP')) return { problem: 'is a symbolic link; write the file itself' };
-    if (hasCode(error, 'EACCES')) return { problem: 'may not be read; mend its permissions' };
+    if (hasCode(error, 'EACCES')) return { problem: 'may not be read; fix its permissions' };
     if (hasCode(error, 'ENXIO', 'EOPNOTSUPP')) return NOT_PLAIN;
     throw error;
   }

@@ -1,3 +1,4 @@
+import { isVendorAgent } from '../../project/config/schema.js';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -54,7 +55,7 @@ export default async function assist(words: string[]): Promise<number> {
     { needsSuite: false },
   );
   const [role] = stages as [(typeof stages)[number]];
-  if (!hasTerminal() && plan.config.agent.driver !== 'command') {
+  if (!hasTerminal() && isVendorAgent(plan.config.agent)) {
     throw new UserError('assist is a conversation, and there is no terminal here.', {
       next: 'In a script, use `storyrun status --json` and `storyrun report ID --json`.',
     });

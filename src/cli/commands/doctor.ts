@@ -23,23 +23,24 @@ const STYLES: Record<Check['status'] | Outlook['status'], Style> = {
 };
 const MARGIN = ' '.repeat(23);
 
-function show(
-  name: string,
-  {
-    status,
-    message,
-    evidence = [],
-    log,
-    next,
-    paste,
-  }: Omit<Check, 'name' | 'status'> & { status: keyof typeof STYLES },
-): void {
+const PROOF_LABELS: Record<Outlook['status'], string> = {
+  full: 'Full proof',
+  partial: 'Partial proof',
+  none: 'No proof',
+};
+
+function showCheck({ name, status, message, evidence = [], log, next, paste }: Check): void {
   print(`${status.padEnd(9)}${name.padEnd(14)}${message}`, STYLES[status]);
   for (const line of evidence) print(`${MARGIN}  ${line}`, 'dim');
   if (log) print(`${MARGIN}Full output: ${log}`);
   if (next) print(`${MARGIN}${next}`);
-  // With no margin, since it is YAML.
+  // This has no margin, because indentation matters in YAML.
   if (paste) print(`\n${paste}\n`);
+}
+
+function showProof({ gate, status, message, next }: Outlook): void {
+  print(`${gate.padEnd(14)}${PROOF_LABELS[status]}. ${message}`, STYLES[status]);
+  if (next) print(`${' '.repeat(14)}${next}`);
 }
 
 type Report = (...checks: Check[]) => void;
@@ -79,7 +80,7 @@ export default async function doctor({ json }: { json?: boolean }): Promise<numb
   const checks: Check[] = [];
   const report: Report = (...found) => {
     checks.push(...found);
-    if (!json) for (const check of found) show(check.name, check);
+    if (!json) for (const check of found) showCheck(check);
   };
   report(...(await checkMachine()));
   const project = await findProject(process.cwd()).catch(async (error: unknown) => {
@@ -96,8 +97,8 @@ export default async function doctor({ json }: { json?: boolean }): Promise<numb
       proofs: proofs.map(({ next = null, ...rest }) => ({ ...rest, next })),
     });
   } else {
-    if (proofs.length > 0) print('\nProofs that a completed story will have:', 'bold');
-    for (const proof of proofs) show(proof.gate, proof);
+    if (proofs.length > 0) print("\nA story's change must pass these gates. With this config, they can prove:", 'bold');
+    proofs.forEach(showProof);
     print(broken > 0 ? `\n${plural(broken, 'problem')} would stop a run.` : '\nNothing is broken.', 'bold');
   }
   return broken > 0 ? 1 : 0;

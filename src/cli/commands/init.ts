@@ -114,14 +114,14 @@ export default async function init(options: Options): Promise<number | void> {
   print('\nNext:', 'bold');
   const steps = [
     ['storyrun doctor', 'tries these settings in a clean clone, and spends nothing'],
-    ['storyrun run -m "TEXT"', 'a small change, from one sentence'],
-    ['storyrun run -m "TEXT" --pipeline docs', 'one to documents only'],
-    ['storyrun plan "REQUEST"', 'a larger one, planned with you'],
+    ['storyrun run -m "TEXT"', 'makes a small change, described in one sentence'],
+    ['storyrun run -m "TEXT" --pipeline docs', 'makes a change to documents only'],
+    ['storyrun plan "REQUEST"', 'plans a larger change with you'],
   ] as const;
   for (const [command, does] of steps) print(`  ${command.padEnd(40)}# ${does}`);
   print('Or write a story by hand:');
   print(`  cp ${shown(EXAMPLE_STORY)} ${shown(config.stories_dir)}/    # then rewrite it`);
   print('  storyrun run story-001');
-  print(`Commit ${shown('.harness')} once doctor is green.`);
+  print(`Commit ${shown('.harness')} once \`storyrun doctor\` says "Nothing is broken."`);
   return explored?.exitCode;
 }

@@ -55,7 +55,11 @@ async function examineSuite(
   context: GateContext,
   commit: string,
 ): Promise<{ trial: Trial; failing: TestCase[]; flaky?: TestCase[] }> {
-  const first = await trySuite(context, { label: 'base-suite', commit, note: 'Running the suite on the base' });
+  const first = await trySuite(context, {
+    label: 'base-suite',
+    commit,
+    note: 'Running the suite on the base (the code before any change)',
+  });
   if (first.passed || first.fault) return { trial: first, failing: [], flaky: first.flaky };
   const note = 'Running the suite on the base again, in case it is flaky';
   const once = failuresOf(first);

@@ -34,7 +34,10 @@ export const censusGate: TestGate = {
 
   outlook({ test_report, census_command }) {
     if (test_report)
-      return { status: 'full', message: 'Every test that passed on the base still runs: none is deleted or skipped.' };
+      return {
+        status: 'full',
+        message: 'The tests are listed before and after the change, and none is deleted or skipped.',
+      };
     return census_command
       ? { status: 'partial', message: 'Counts are compared, but single tests are not followed.', next: GET_REPORT }
       : { status: 'none', message: 'Nothing shows that every test of the base still runs.', next: GET_REPORT };

@@ -14,12 +14,21 @@ const dollars = z.number().nonnegative();
 export const effortSchema = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
 export type Effort = z.infer<typeof effortSchema>;
 
+/**
+ * The drivers for a vendor's own CLI, whose program has the driver's name unless `command` gives another. The drivers
+ * depend on this folder, so their names are repeated here. The type checker demands an entry in
+ * src/agents/drivers/index.ts for each name.
+ */
+const VENDOR_DRIVERS = ['claude', 'codex'] as const;
+
 const agentSchema = z.discriminatedUnion('driver', [
-  z.strictObject({ driver: z.literal('claude'), command: texts.min(1).optional(), model: text.optional() }),
-  z.strictObject({ driver: z.literal('codex'), command: texts.min(1).optional(), model: text.optional() }),
+  z.strictObject({ driver: z.enum(VENDOR_DRIVERS), command: texts.min(1).optional(), model: text.optional() }),
   z.strictObject({ driver: z.literal('command'), command: texts.min(1), model: text.optional() }),
 ]);
 export type AgentConfig = z.infer<typeof agentSchema>;
+
+/** Whether the agent is a vendor's CLI, and not a program that the person supplies. */
+export const isVendorAgent = ({ driver }: AgentConfig): boolean => VENDOR_DRIVERS.some((name) => name === driver);
 
 export const guardRulesSchema = z.strictObject({
   deny_commands: texts.default([]).describe('Commands to refuse, by their first words, such as "npm publish"'),

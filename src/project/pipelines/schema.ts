@@ -70,7 +70,7 @@ export const pipelineSchema = z.strictObject({
   passes: z
     .strictObject({ correction: z.int().nonnegative().default(2), repair: z.int().nonnegative().default(2) })
     .prefault({})
-    .describe('Passes that mend small faults of work that has passed: in wording, and in behaviour'),
+    .describe('Extra rounds that fix small faults after the work has passed: in wording, and in behaviour'),
   needs_failing_test: z
     .boolean()
     .optional()
@@ -78,7 +78,7 @@ export const pipelineSchema = z.strictObject({
   stages: z.array(stageSchema).min(2),
   routes: z
     .record(name, z.strictObject({ stage: name, when: text }))
-    .describe("A failed verdict's category, and who mends it"),
+    .describe("A failed verdict's category, and who fixes it"),
   gates: z.record(z.string(), gateOwner).describe(GATES_DESCRIPTION),
 });
 

@@ -47,7 +47,7 @@ export const MAX_PROMPT_BYTES = 48_000;
 export const MAX_TEMPLATE_BYTES = 24_000;
 const TAG = /\{\{(>?)\s*([^{}\n]*?)\s*\}\}/g;
 
-export interface TemplateProblem {
+interface TemplateProblem {
   file: string;
   line: number;
   message: string;

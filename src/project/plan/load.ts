@@ -17,7 +17,7 @@ export interface PlanOptions {
   pipeline?: string | undefined;
 }
 
-export interface PlanCheck extends Diagnostics {
+interface PlanCheck extends Diagnostics {
   file: string;
   /** The story's values as read; null when it cannot be read at all. */
   asWritten: unknown;

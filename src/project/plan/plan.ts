@@ -1,3 +1,4 @@
+import { isVendorAgent } from '../config/schema.js';
 import type { BuildOrder } from '../config/build.js';
 import type { AgentConfig, Config, Effort } from '../config/schema.js';
 import { TOKEN_RATES } from '../config/token-rates.js';
@@ -57,7 +58,7 @@ export interface TaskRun {
   tally?: Tally;
 }
 
-export interface StageSettings {
+interface StageSettings {
   agent: AgentConfig;
   model: string | undefined;
   effort: Effort;
@@ -69,7 +70,7 @@ export function settingsFor(config: Config, stage: Stage): StageSettings {
   const own = config.stages[stage.name] ?? {};
   const agent = own.agent ?? config.agent;
   // The config's `model` is for its own agent. Another vendor's CLI would not know that name.
-  const sharesModel = agent.driver === config.agent.driver || agent.driver === 'command';
+  const sharesModel = agent.driver === config.agent.driver || !isVendorAgent(agent);
   return {
     agent,
     model: own.model ?? agent.model ?? (sharesModel ? config.model : undefined),

@@ -1,7 +1,7 @@
 // Reads the items of path lists. People write a path with its reason, in backticks, or several to a line. Read
 // literally, such an item would match no file and protect nothing.
 
-export interface PathEntry {
+interface PathEntry {
   path: string;
   reason: string | undefined;
 }

@@ -56,11 +56,11 @@ export const RESTRICTIONS: Record<Restriction, string> = {
   outside: "outside the story's scope",
 };
 
-export interface ScopeRules {
+interface ScopeRules {
   /** Why no stage may change this path, if so. */
   restrictionOf(path: string): Restriction | undefined;
   areaOf(path: string): Area;
-  /** Whether the path is in an area that this stage writes. It may still be closed to all stages: see `restrictionOf`. */
+  /** Whether the path is in an area that this stage writes. `restrictionOf` may still forbid it. */
   owns(stage: Stage, path: string): boolean;
 }
 const isProse = pathMatcher(PROSE);

@@ -14,7 +14,7 @@ export type Standing =
   | { kind: 'completed'; branch: string; commit: string; dependencies: Dependency[] }
   | { kind: 'merged' | 'reverted'; branch: string };
 
-export type Foundation =
+type Foundation =
   { kind: 'ready'; commit: string; dependencies: Dependency[] } | { kind: 'missing'; ids: string[] } | Conflict;
 
 export type StandingConfig = Pick<Config, 'branch_prefix' | 'history_dir'>;

@@ -67,7 +67,12 @@ async function temporal(): Promise<Answer> {
   const binary = await findServerBinary(process.env, evidence);
   if (binary) return `Embedded server ${binary.version}, from ${binary.path}`;
   const next = 'The first run installs it, which needs the network. `storyrun up` does it now.';
-  return { status: 'warning', message: 'The server is not installed yet.', next, evidence };
+  return {
+    status: 'warning',
+    message: 'The Temporal server, which keeps runs going, is not installed yet.',
+    next,
+    evidence,
+  };
 }
 
 async function home(): Promise<Answer> {
@@ -81,14 +86,14 @@ async function home(): Promise<Answer> {
   const { blocks, bavail, bsize } = await statfs(nearest);
   if (blocks && bavail * bsize < LOW_DISK_BYTES)
     return { status: 'warning', message: `${dir} has less than 1 GB free.`, next: `Make room. Or: ${next}` };
-  return dir;
+  return `storyrun keeps its own data in ${dir}`;
 }
 
 async function engine(): Promise<Answer> {
   const running = (await listFolder(homeDir())).includes('identity') ? runningEngine(await openHome()) : null;
   return running
     ? `Running storyrun ${running.version} on ${running.address}.`
-    : 'Not running. The first command that needs it starts it.';
+    : "storyrun's background process is not running. The first command that needs it starts it.";
 }
 
 export const checkMachine = (): Promise<Check[]> =>
@@ -107,5 +112,5 @@ export const checkAgent = (
 ): Promise<Check> =>
   check('agent', async () => {
     const payer = describePayer(await driverFor(agent).account(agent, env, cwd));
-    return `${agent.driver}${by?.fallback ? ', the fallback' : ''}, paid by ${payer}.`;
+    return `The ${by?.fallback ? 'fallback ' : ''}agent uses the ${agent.driver} driver, and is paid by ${payer}.`;
   });

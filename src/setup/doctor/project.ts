@@ -73,7 +73,8 @@ export function sandboxCheck({ top }: Project, config: Config, env: Env, agents:
     if (!settings) return 'Off, so agents and tests have your rights.';
     for (const agent of agents) await checkLoginInSandbox(agent, config, env, top);
     const hosts = settings.allowed_hosts.map((host) => (host === '*' ? 'every public address' : host));
-    return `${settings.kind} starts and hides your home. It reaches ${["the agent's model", ...hosts].join(', ')}.`;
+    const reached = new Intl.ListFormat('en-GB').format(["the agent's model", ...hosts]);
+    return `${settings.kind} starts, and hides your home folder. Jobs in it can reach ${reached}.`;
   });
 }
 
@@ -90,7 +91,7 @@ export async function findBase(
   const left = (await uncommittedPaths(top))
     .map((path) => relative(root, join(top, path)))
     .filter((path) => !isProvided(path));
-  const at = `Runs start from ${ref}, now at ${commit.slice(0, 8)}.`;
+  const at = `Runs start from the base branch, ${ref}, now at ${commit.slice(0, 8)}.`;
   if (left.length === 0) return { commit, check: { name: 'base', status: 'ok', message: at } };
   const message = `${at} They will not see ${plural(left.length, 'uncommitted file')}.`;
   const next = 'Commit what a run needs, or name it in copy_files.';

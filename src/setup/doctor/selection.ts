@@ -35,7 +35,12 @@ export async function trySelection(context: GateContext, facts: BaseFacts): Prom
     const options = { label: `selection-${count}`, commit: facts.base, note: `Running ${file} alone` };
     const trial = await tryFile(context, file, options);
     const ranNone = trial.tests?.every(({ status }) => status === 'skipped');
-    if (passesExcept(trial, facts.failing) && !ranNone) return { works: true, message: `${file} passes alone.`, trial };
+    if (passesExcept(trial, facts.failing) && !ranNone)
+      return {
+        works: true,
+        message: `test_selection_command can run a single test file: ${file} passes alone.`,
+        trial,
+      };
     const subject = `For ${file}, test_selection_command`;
     const message = trial.passed ? `${subject} ran no test.` : describeTrial(subject, trial);
     firstFailure ??= { works: false, message, trial };

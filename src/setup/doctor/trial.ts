@@ -19,12 +19,13 @@ const MOST_BROKEN = 2000;
 const CLEAN_CLONE_HINT =
   'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
 
-function baselineCheck({ status, summary: message, evidence, log }: Baseline): Check {
+function baselineCheck({ status, summary, evidence, log }: Baseline): Check {
+  const message = `Before any change: ${summary}`;
   if (status === 'green')
     return { name: 'baseline', status: evidence.length > 0 ? 'warning' : 'ok', message, evidence };
   const next =
     status === 'red'
-      ? `If it fails in your checkout too, mend it or take it out of the config. ${CLEAN_CLONE_HINT}`
+      ? `If it fails in your checkout too, fix it or take it out of the config. ${CLEAN_CLONE_HINT}`
       : CLEAN_CLONE_HINT;
   return { name: 'baseline', status: 'broken', message, evidence, log, next };
 }
@@ -35,7 +36,7 @@ async function selection(context: GateContext, facts: BaseFacts): Promise<Check[
   if (!tried) return [];
   const { works, message, trial } = tried;
   if (works) return [{ name, status: 'ok', message }];
-  const next = 'Mend it or remove it. The whole suite is run in its place.';
+  const next = 'Fix it or remove it. The whole suite is run in its place.';
   return [{ name, status: 'warning', message, evidence: bounded(evidenceOf(trial)), log: trial.log, next }];
 }
 
@@ -48,12 +49,22 @@ async function control(context: GateContext, base: string, source: string[]): Pr
   const trial = await trySuite(context, {
     label: name,
     commit,
-    note: 'Checking that the suite fails on broken source',
+    note: 'Breaking the source in the clone, to check that the suite notices',
   });
-  if (!trial.passed) return [{ name, status: 'ok', message: 'The suite fails when the source is broken.' }];
+  if (!trial.passed)
+    return [
+      { name, status: 'ok', message: 'With the source broken on purpose in a clone, the suite fails, as it should.' },
+    ];
   const next =
     'If the tests load the project from elsewhere, as an editable install of your checkout does, have setup_command give each tree an environment of its own.';
-  return [{ name, status: 'warning', message: 'The suite still passes when every source file is broken.', next }];
+  return [
+    {
+      name,
+      status: 'warning',
+      message: 'With every source file broken on purpose in a clone, the suite still passes.',
+      next,
+    },
+  ];
 }
 
 /** Tries the config on `base`, as a run would before its first turn. */

@@ -62,7 +62,7 @@ async function runTrial(project: Project, proposal: Proposal, signal: AbortSigna
   const config = configSchema.parse({ ...proposal.settings, command_timeout_seconds: COMMAND_SECONDS });
   const { ref, commit } = await resolveBase(project.top, config.base_branch);
   await checkSandbox(config, env, project.top, { say });
-  say(`Trying these in the sandbox, in a clean clone of ${ref}. Ctrl-C skips that.`, 'bold');
+  say(`Trying these in the sandbox, in a clean clone of the base branch, ${ref}. Ctrl-C skips that.`, 'bold');
   return tryInSandbox({ project, config, env, signal }, commit, proposal);
 }
 

@@ -8,7 +8,7 @@ story:
     Titles with accents get slugs with holes in them: "Café" becomes "caf".
     Fold each accented letter to its plain form. Slugs of plain titles stay as they are.
 
-# Each is tested and judged by itself. Write what any right solution makes true.
+# Each criterion is tested and judged by itself. Write what any correct solution makes true.
 acceptance_criteria:
   - slug("Café") is "cafe"
   - The slug of a title with no accents does not change
@@ -16,7 +16,7 @@ acceptance_criteria:
 constraints:
   - Add no dependency
 
-# Enforced. Without `modify`, any path that is not blocked or left alone may change.
+# The scope is enforced. Without `modify`, any path may change unless `do_not_modify` or `blocked_paths` lists it.
 # scope:
 #   modify: [src/, test/, docs/]
 #   do_not_modify:

@@ -39,7 +39,7 @@ const BY_TEXT: [RegExp, ErrorKind][] = [
 
 const NEXT = {
   credit: 'Add credit or raise the spend limit',
-  login: 'Log in again with `claude auth login`, or mend the key',
+  login: 'Log in again with `claude auth login`, or fix the key',
   model: 'Name a model that this account can use in .harness/config.yaml',
 };
 

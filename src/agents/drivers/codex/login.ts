@@ -20,7 +20,7 @@ const providerSchema = z.looseObject({
   http_headers: table,
   env_http_headers: table,
 });
-export type Provider = z.infer<typeof providerSchema>;
+type Provider = z.infer<typeof providerSchema>;
 
 /** The parts of the person's config that turns keep: where the model is, how to log in, and their privacy choices. */
 const configSchema = z.object({

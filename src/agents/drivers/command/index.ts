@@ -78,7 +78,7 @@ export const commandDriver: Driver = {
     }
     return {
       key: `command-${digestOf(JSON.stringify(command)).slice(0, 16)}`,
-      payer: `whatever account ${shellQuote(program)} uses`,
+      payer: `the account, if any, behind your agent's command (${shellQuote(program)}${command.length > 1 ? ' ...' : ''})`,
     };
   },
 
