@@ -112,5 +112,5 @@ export const checkAgent = (
 ): Promise<Check> =>
   check('agent', async () => {
     const payer = describePayer(await driverFor(agent).account(agent, env, cwd));
-    return `The ${by?.fallback ? 'fallback ' : ''}agent uses the ${agent.driver} driver, and is paid by ${payer}.`;
+    return `The ${by?.fallback ? 'fallback ' : ''}agent uses the ${agent.driver} driver. Paid by ${payer}.`;
   });

@@ -20,7 +20,7 @@ const CLEAN_CLONE_HINT =
   'A clean clone has only what is committed: provide the rest with setup_command, copy_files or env.';
 
 function baselineCheck({ status, summary, evidence, log }: Baseline): Check {
-  const message = `Before any change: ${summary}`;
+  const message = status === 'green' ? `${summary} Each change is compared with this result.` : summary;
   if (status === 'green')
     return { name: 'baseline', status: evidence.length > 0 ? 'warning' : 'ok', message, evidence };
   const next =
