@@ -50,10 +50,10 @@ describe('an output file', () => {
     expect(await read()).toEqual({ kind: 'blocked', reason: 'Café' });
   });
 
-  it.each(['latin1', 'utf16le'])('is refused in %s without a byte order mark', async (encoding) => {
-    const { file, read } = owing('text');
-    writeFileSync(file, Buffer.from('Café', encoding));
-    expect(await read()).toEqual(invalid('is not UTF-8 text: line 1'));
+  it('costs no turn for a byte that is not UTF-8', async () => {
+    const { outputs, read } = owing('text');
+    writeFileSync(join(outputs, 'blocked.json'), Buffer.from('{"reason": "Café"}', 'latin1'));
+    expect(await read()).toEqual({ kind: 'blocked', reason: 'Caf\ufffd' });
   });
 
   it('that is optional may be missing, but not wrong', async () => {

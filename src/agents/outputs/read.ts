@@ -1,8 +1,8 @@
 import { constants, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { isAbsolute, join, normalize } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { hasCode } from '../../platform/errors.js';
-import { decodeText } from '../../platform/files/decode.js';
 import { MAX_OUTPUT_BYTES, checkOutputs, filesOf, type OutputFiles, type TurnOutputs } from './check.js';
 import type { RequiredOutputs } from './required.js';
 
@@ -26,9 +26,8 @@ export async function readOutput(path: string): Promise<OutputFiles[string] | un
     if (!stats.isFile()) return NOT_PLAIN;
     if (stats.size > MAX_OUTPUT_BYTES) return { problem: `is larger than ${MAX_OUTPUT_BYTES / 1000} KB` };
     const { buffer, bytesRead } = await file.read(Buffer.alloc(stats.size), 0, stats.size, 0);
-    const text = decodeText(buffer.subarray(0, bytesRead));
-    if (typeof text === 'string') return text;
-    return { problem: `is not UTF-8 text: line ${text.line} has an invalid byte, a NUL or the character U+FFFD` };
+    // An invalid byte becomes U+FFFD. Refusing the file for it would cost a turn.
+    return legacyHookDecode(buffer.subarray(0, bytesRead));
   } finally {
     await file.close();
   }
