@@ -104,7 +104,7 @@ export function evaluationOf(attempt: SprintAttempt): string {
     result ? inline(`It ${describeResult(attempt)}`) : 'It has no result.',
     gates.length > 0 &&
       list([
-        ...gates.map(({ gate, status, summary }) => `Gate ${gate} is ${status}: ${summary}`),
+        ...gates.map(({ gate, status, summary }) => `The ${gate} gate is ${status}: ${summary}`),
         ...checks.map(
           ({ sprint, name, passed }) => `Sprint ${sprint}'s check ${passed ? 'passed' : 'failed'}: ${name}`,
         ),

@@ -141,7 +141,7 @@ it(
     ]);
     expect(report).toMatchObject({ attempts: 1, choices: [{ fate: 'made', precedent: { found: true } }] });
     expect(committed('report.md')).toMatch(
-      /needs your eye[^]*Outer spaces are trimmed[^]*F3 is filed[^]*## Passes[^]*Undone/,
+      /needs your eye[^]*Outer spaces are trimmed[^]*F3 is filed[^]*## Fixes after review[^]*Undone/,
     );
 
     for (const { brief, title } of report.findings.filter(({ end }) => end === 'filed')) {

@@ -46,7 +46,7 @@ it('keeps secrets out of all that a run stores, shows, sends and commits, and te
   expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('holds the value of API_TOKEN') });
 
   const first = await project.cli('run', 'story-001');
-  expect(first).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Gate commit is red') });
+  expect(first).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('The commit gate is red') });
   expect(project.calls('verifier')[0].prompt).toContain('src/key.js holds the value of API_TOKEN');
   expect(project.git('diff', '--name-only', 'main', 'story/story-001').split('\n')).toEqual(
     expect.arrayContaining(['src/slug.js']),

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { FATES, type ReportedChoice } from '../../reporting/report/choices.js';
+import { CHOICE_RESULTS, type ReportedChoice } from '../../reporting/report/choices.js';
 import type { ReportedFinding } from '../../reporting/report/findings.js';
 import { leadOf } from '../../reporting/report/proposals.js';
 import type { RunDetail } from '../api.js';
@@ -39,7 +39,7 @@ const Choice = ({ of }: { of: ReportedChoice }): VNode => (
   <li class="entry">
     <div class="between">
       <h3>{of.decision}</h3>
-      <Badge tone={of.fate === 'made' ? 'warn' : 'quiet'}>{FATES[of.fate].toLowerCase()}</Badge>
+      <Badge tone={of.fate === 'made' ? 'warn' : 'quiet'}>{CHOICE_RESULTS[of.fate].toLowerCase()}</Badge>
     </div>
     <p class="prose">{of.reasoning}</p>
     {of.precedent && (

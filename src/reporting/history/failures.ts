@@ -1,4 +1,4 @@
-// The engine's half of `analyze`: what went wrong in a batch of runs, counted and grouped.
+// Counts and groups what went wrong in past runs. `analyze` then has an agent look for patterns in the result.
 import { groupsOf } from '../../platform/lists.js';
 import { oneLine, printable } from '../../platform/text.js';
 import type { FailureGroup, FailureKind, Tally } from '../../project/plan/tally.js';
@@ -24,8 +24,8 @@ const failure = (kind: FailureKind, name: string, text: string): Failure => ({
   text: tidy(text, MAX_TEXT),
 });
 
-/** What a state and a report tell in the same form. */
-function shared(run: RunState | Report): Failure[] {
+/** The failures that a run's state and its report both record in the same form. */
+function commonFailures(run: RunState | Report): Failure[] {
   return [
     ...(run.escalations ?? [])
       .filter(({ code }) => !isLimit(code))
@@ -42,7 +42,7 @@ function failuresOfState(state: RunState): Failure[] {
   const portable = withoutMachinePaths(state.where);
   const reruns = state.turns.filter(({ fault }) => fault !== undefined);
   return [
-    ...shared(state),
+    ...commonFailures(state),
     ...reruns.map(({ stage, fault = '' }) => failure('rerun', stage, fault)),
     ...state.ledger
       .filter(({ finding }) => finding.about === 'change')
@@ -54,7 +54,7 @@ function failuresOfState(state: RunState): Failure[] {
 function failuresOfReport(report: Report): Failure[] {
   const strays = groupsOf(report.stray_edits, ({ stage, attempt, reason }) => `${stage} ${attempt} ${reason}`);
   return [
-    ...shared(report),
+    ...commonFailures(report),
     ...report.findings
       .filter(({ about }) => about === 'change')
       .map(({ category, title }) => failure('finding', category, title)),
@@ -68,7 +68,7 @@ function failuresOfReport(report: Report): Failure[] {
   ];
 }
 
-/** The text of a `state.json` or a `report.json`. Nothing when it is damaged. */
+/** Takes the text of a `state.json` or a `report.json`. Returns undefined if it is damaged. */
 export function failuresIn(text: string): Failure[] | undefined {
   try {
     const value = JSON.parse(text) as RunState | Report;
@@ -78,7 +78,7 @@ export function failuresIn(text: string): Failure[] | undefined {
   }
 }
 
-/** `runs` are oldest first. */
+/** `runs` must be sorted oldest first. */
 export function tallyOf(runs: { sample: Sample; failures: Failure[] }[]): Tally {
   const all = runs.flatMap(({ sample, failures }) => failures.map((one) => ({ ...one, run: sample.id })));
   const groups = groupsOf(all, ({ kind, name }) => `${kind} ${name}`).map(([, found]): FailureGroup => {
@@ -109,10 +109,10 @@ export function tallyOf(runs: { sample: Sample; failures: Failure[] }[]): Tally 
 
 export const countOf = ({ groups }: Tally): number => groups.reduce((total, { count }) => total + count, 0);
 
-/** A single failure cannot recur. */
+/** A pattern needs at least two failures. */
 export const isWorthAnalysing = (tally: Tally): boolean => countOf(tally) >= 2;
 
-/** Runs in which nothing went wrong do not make it another question. */
+/** Ignores runs in which nothing went wrong, since they give the analyst nothing new to explain. */
 export const hasSameFailures = (a: Tally, b: Tally): boolean => {
   const text = ({ groups }: Tally): string =>
     groups

@@ -8,7 +8,10 @@ import { readHistory } from './read.js';
 import { hasExpired } from './retention.js';
 import { usualOf } from './usual.js';
 
-/** What the project's history tells a run that starts. It only informs, so a history that cannot be read is an empty one. */
+/**
+ * Reads the usual times and costs, and counts the expired reports, for a run that starts. The result only informs, so a
+ * history that cannot be read counts as empty.
+ */
 export async function lookBack(state: RunState, plan: Plan): Promise<Past> {
   const { config, pipeline } = plan;
   const { root, top, dir, record } = state.where;

@@ -1,4 +1,4 @@
-// Deletes old reports in one commit on the base branch. The commit is made apart from the person's index.
+// Deletes old reports in one commit on the base branch. The commit is built without touching the person's index.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
@@ -24,15 +24,15 @@ import { readSources, reportsAt } from './sources.js';
 export interface Expired {
   branch: string;
   tip: string;
-  /** `folder` is as git names it. */
+  /** `folder` is relative to the top of the repository. */
   reports: { id: string; folder: string; finishedAt: number }[];
-  /** The ids of reports whose age cannot be read. They stay. */
+  /** The ids of reports whose age cannot be read. They are kept. */
   unreadable: string[];
 }
 
 export interface Pruned {
   commit: string;
-  /** The branch is checked out here, so the files have gone from the checkout too. */
+  /** True if the branch is checked out here, so that the files have gone from the checkout too. */
   inCheckout: boolean;
   isUnsigned: boolean;
 }
@@ -53,8 +53,8 @@ export async function findExpired(project: Project, config: Config, now: number 
 
 const cannot = (why: string, next: string): UserError => new UserError(`Nothing was pruned: ${why}`, { next });
 
-/** Says whether the branch is checked out here. */
-async function refuseObstacles(project: Project, config: Config, { branch, reports }: Expired): Promise<boolean> {
+/** Throws if the branch cannot be moved safely. Otherwise returns whether it is checked out here. */
+async function checkBranchCanMove(project: Project, config: Config, { branch, reports }: Expired): Promise<boolean> {
   const { top } = project;
   if (isOwnBranch(branch, config.branch_prefix))
     throw cannot(`${branch} is a run's or a plan's branch.`, 'Set base_branch in .harness/config.yaml.');
@@ -102,7 +102,7 @@ async function commitWithout(store: Store, config: Config, expired: Expired): Pr
 
 export async function prune(project: Project, config: Config, expired: Expired): Promise<Pruned> {
   const { branch, tip } = expired;
-  const inCheckout = await refuseObstacles(project, config, expired);
+  const inCheckout = await checkBranchCanMove(project, config, expired);
   const scratch = await mkdtemp(join(tmpdir(), 'storyrun-prune-'));
   try {
     const store = new Store(storeDirOf(scratch), project.top, process.env as Env);
@@ -116,7 +116,7 @@ export async function prune(project: Project, config: Config, expired: Expired):
   }
 }
 
-/** It leaves staged and edited files as they are, and git refuses it where it would overwrite one. */
+/** A fast-forward leaves staged and edited files as they are, and git refuses one that would overwrite them. */
 async function fastForward(store: Store, branch: string, commit: string): Promise<void> {
   await store.send(commit);
   const flags = ['--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', '--no-squash'];

@@ -1,4 +1,4 @@
-// The project's history: every run that the home, the records, the base branch or a story's branch knows of.
+// Reads the project's history: every run found in the home, in the records, on the base branch or on a story's branch.
 import { join } from 'node:path';
 import { readJsonIfExists, writeText } from '../../platform/files/files.js';
 import { resolveBase } from '../../platform/git/repository/repository.js';
@@ -8,11 +8,11 @@ import type { Config } from '../../project/config/schema.js';
 import { eachOnce, sampleOf, type Sample } from './sample.js';
 import { branchSources, checkoutSources, localSources, readSources, reportsAt, type Source } from './sources.js';
 
-/** The CLI's `Place` is one. */
+/** The part of the CLI's `Place` that reading the history needs. */
 export interface HistoryPlace {
   home: { dir: string };
   project: Project;
-  /** The project's name in the home. */
+  /** The name of the project's folders in the home. */
   key: string;
   runsDir: string;
 }
@@ -20,19 +20,19 @@ export interface HistoryPlace {
 export type HistorySettings = Pick<Config, 'history_dir' | 'branch_prefix' | 'base_branch'>;
 
 export interface History {
-  /** Each run once, oldest first. */
+  /** Returns each run once, oldest first. */
   runs: { sample: Sample; source: Source }[];
-  /** The reports on the base branch, also those of runs that have a later copy. */
+  /** The reports on the base branch, even where a later copy of the same run exists elsewhere. */
   merged: Sample[];
   /** How many files are damaged, or were written by a newer version. */
   unreadable: number;
 }
 
-/** Spares reading a file twice. Deleting it loses nothing. Null stands for a file that gave no sample. */
+/** Saves parsing a file twice, and can be deleted at any time. Null stands for a file that gave no sample. */
 interface Cache {
   format: 1;
   samples: (Sample | null)[];
-  /** A place in `samples`, by a source's key. */
+  /** Maps a source's key to an index in `samples`. */
   sources: Record<string, number>;
 }
 
@@ -62,7 +62,7 @@ async function settingsOf(project: Project): Promise<HistorySettings> {
   return { history_dir: '.harness/history', branch_prefix: 'story/', ...own };
 }
 
-/** Nothing that is missing or damaged stops it, the config included. `base` spares looking up the base branch. */
+/** Skips whatever is missing or damaged, even the config. Pass `base` to save looking up the base branch. */
 export async function readHistory(place: HistoryPlace, settings?: HistorySettings, base?: string): Promise<History> {
   const { home, project, key, runsDir } = place;
   const { history_dir, branch_prefix, base_branch } = settings ?? (await settingsOf(project));

@@ -3,7 +3,7 @@ import type { Sample } from './sample.js';
 
 const DAY_MS = 86_400_000;
 
-/** By the time at which the run completed, since a file's own dates change with each clone. */
+/** Goes by the time at which the run completed, since a file's own dates change with each clone. */
 export const hasExpired = ({ endedAt }: Sample, days: number | undefined, now: number): boolean =>
   days !== undefined && endedAt < now - days * DAY_MS;
 

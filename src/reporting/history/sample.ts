@@ -1,4 +1,5 @@
-// What estimates and statistics keep of one run. It comes from a run's state, or from a report, which anyone may have edited.
+// A sample is what estimates and statistics keep of one run. It is validated, since it may come from a report that
+// anyone can edit.
 import { TIMED_COMMANDS, type CommandTimes } from '../../platform/jobs/timed-commands.js';
 import { costOf } from '../../run/state/cost.js';
 import { STATE_FORMAT } from '../../run/state/format.js';
@@ -10,7 +11,7 @@ import type { Report } from '../report/schema.js';
 export interface StageSample {
   stage: string;
   turns: number;
-  /** Turns that came to their own end. One that a pause cut in two counts once. */
+  /** How many turns ran to their end. A turn that a pause split in two counts once. */
   finished: number;
   ms: number;
   costUsd: number | null;
@@ -24,10 +25,10 @@ export interface Sample {
   kind: RunState['kind'];
   pipeline: string;
   status: Status;
-  /** Why it is on hold. */
+  /** The reason code, if the run is on hold. */
   code: string | null;
   startedAt: number;
-  /** When it completed, or last moved. */
+  /** When the run completed, or when its state last changed. */
   endedAt: number;
   activeMs: number;
   costUsd: number | null;
@@ -51,7 +52,7 @@ export function sampleOfState(state: RunState): Sample | undefined {
     return { stage, turns: turns.length, finished, ms, costUsd: usd, costComplete: complete, costEstimated: estimated };
   });
   const { usd, complete, estimated } = costOf(state.turns);
-  return ifSound({
+  return ifValid({
     id: state.id,
     title: state.title,
     kind: state.kind,
@@ -73,7 +74,7 @@ export function sampleOfState(state: RunState): Sample | undefined {
 
 function sampleOfReport(report: Report): Sample | undefined {
   const commands = (report.commands ?? []).filter(({ command }) => TIMED_COMMANDS.includes(command));
-  return ifSound({
+  return ifValid({
     id: report.id,
     title: report.title,
     kind: 'story',
@@ -103,7 +104,7 @@ function sampleOfReport(report: Report): Sample | undefined {
   });
 }
 
-/** The text of a `state.json` or a `report.json`. Nothing when it is damaged, or in a newer format. */
+/** Takes the text of a `state.json` or a `report.json`. Returns undefined if it is damaged or in a newer format. */
 export function sampleOf(text: string): Sample | undefined {
   try {
     const value = JSON.parse(text) as RunState | Report;
@@ -120,7 +121,7 @@ const millisecondsOf = (seconds: unknown): number => (typeof seconds === 'number
 const LARGEST = 8.64e15;
 const isAmount = (value: unknown): boolean => typeof value === 'number' && value >= 0 && value <= LARGEST;
 
-function ifSound(sample: Sample): Sample | undefined {
+function ifValid(sample: Sample): Sample | undefined {
   const { id, title, pipeline, retries, stages, commands, startedAt, endedAt, activeMs, attempts, costUsd } = sample;
   const texts = [id, title, pipeline, ...retries, ...stages.map(({ stage }) => stage)];
   const amounts = [
@@ -132,8 +133,8 @@ function ifSound(sample: Sample): Sample | undefined {
 }
 
 /**
- * One run is found in the home, in its record, on its branch and on the base. Its id and its start tell it from a
- * colleague's run of the same story, and its latest copy stands for it. Oldest first.
+ * Keeps the latest copy of each run, and sorts oldest first. One run can be found in the home, in its record, on its
+ * branch and on the base. Its start time tells it from a colleague's run of the same story.
  */
 export function eachOnce<T extends { sample: Sample }>(copies: T[]): T[] {
   const runs = new Map<string, T>();

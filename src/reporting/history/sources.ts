@@ -1,4 +1,5 @@
-// Where a project's past runs are written down. Listing them reads none of them.
+// Lists the files and git objects that describe a project's past runs. Listing does not read them, so that a cache can
+// skip the known ones.
 import { readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
@@ -26,7 +27,7 @@ function fileSource(file: string): Source | undefined {
   }
 }
 
-/** The home's state of each run; for one that the home does not have, its record. */
+/** Prefers each run's state in the home, and falls back to the run's record in the project. */
 export function localSources(homeRuns: string, runsDir: string): Source[] {
   return [...new Set([...foldersIn(homeRuns), ...foldersIn(runsDir)])].flatMap(
     (id) =>
@@ -42,7 +43,7 @@ export function checkoutSources({ root }: Project, historyDir: string): Source[]
   return foldersIn(dir).flatMap((id) => fileSource(join(dir, id, 'report.json')) ?? []);
 }
 
-/** The reports that a commit holds, by folder, relative to the repository. */
+/** Returns the reports in a commit. The key is the report's folder, relative to the top of the repository. */
 export async function reportsAt(project: Project, commit: string, historyDir: string): Promise<Map<string, Source>> {
   const dir = toRepositoryPath(prefixOf(project), historyDir);
   const args = ['ls-tree', '-r', '-z', '--full-tree', commit, '--', `${dir}/`];
@@ -54,7 +55,7 @@ export async function reportsAt(project: Project, commit: string, historyDir: st
   return reports;
 }
 
-/** Each story's own report, on its branch here or on a remote's. */
+/** Finds each story's own report on its branch, whether local or remote. */
 export async function branchSources(project: Project, historyDir: string, branchPrefix: string): Promise<Source[]> {
   const dir = toRepositoryPath(prefixOf(project), historyDir);
   const args = ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes'];
@@ -66,7 +67,7 @@ export async function branchSources(project: Project, historyDir: string, branch
   });
 }
 
-/** Enough to keep processes few, and memory small. */
+/** How many objects one git process reads. This keeps the processes few and the memory small. */
 const AT_ONCE = 250;
 
 async function readObjects(top: string, objects: string[]): Promise<(string | undefined)[]> {
@@ -83,7 +84,7 @@ async function readObjects(top: string, objects: string[]): Promise<(string | un
   });
 }
 
-/** What `parse` makes of each source, by its key. One that is not there, or may not be read, is left out. */
+/** Parses each source, and returns the results by key. A source that is missing or unreadable is left out. */
 export async function readSources<T>(
   { top }: Project,
   sources: Source[],

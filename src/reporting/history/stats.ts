@@ -1,4 +1,4 @@
-// A project's history in figures. The result is what `stats --json` prints.
+// Sums up a project's history in figures. The result is what `stats --json` prints.
 import { groupsOf, median, sum } from '../../platform/lists.js';
 import { isLimit } from '../../run/limits/batch.js';
 import type { CostFields } from '../../run/state/cost.js';
@@ -6,7 +6,7 @@ import type { Status } from '../../run/state/status.js';
 import type { Sample } from './sample.js';
 
 export interface Spent extends CostFields {
-  /** Active time. */
+  /** Active time, without pauses. */
   seconds: number;
 }
 
@@ -14,12 +14,12 @@ export interface StageStats extends Spent {
   stage: string;
   runs: number;
   turns: number;
-  /** Of one run's turns in that stage together. */
+  /** The medians are over runs, each with its turns in this stage added up. */
   median_seconds: number | null;
   median_cost_usd: number | null;
 }
 
-/** One story that has ended, for a trend. */
+/** One story that has ended, as a point in a trend. */
 export interface Point extends Spent {
   id: string;
   title: string;
@@ -31,25 +31,25 @@ export interface Point extends Spent {
 }
 
 export interface Stats extends Spent {
-  /** Stories, builds and task runs. The time and cost, in all and by stage, are theirs. */
+  /** Counts stories, builds and task runs. The times and costs, in all and by stage, cover all of them. */
   runs: number;
   stories: {
     completed: number;
-    /** Those of the completed that needed one attempt. */
+    /** How many completed stories needed only one attempt. */
     first_attempt: number;
     escalated: number;
     cancelled: number;
-    /** Queued, running, paused, waiting or stopped by a batch's limit. They are in no rate. */
+    /** Stories that are queued, running, paused, waiting or stopped by a batch's limit. The rates leave them out. */
     under_way: number;
-    /** Of the completed ones. */
+    /** The medians are over the completed stories. */
     median_seconds: number | null;
     median_cost_usd: number | null;
   };
-  /** From 0 to 1, of the stories that have ended; null when none has. */
+  /** A share from 0 to 1 of the stories that have ended, or null if none has. */
   pass_rate: number | null;
   first_attempt_rate: number | null;
   retries: { category: string; retries: number; stories: number }[];
-  /** Why the escalated stories stand still. */
+  /** The reason codes of the escalated stories. */
   escalations: { code: string; stories: number }[];
   stages: StageStats[];
   /** Oldest first. */

@@ -7,13 +7,13 @@ import type { Sample } from './sample.js';
 /** Older runs are left out, so that the figures follow a project that grows. */
 export const MAX_SAMPLES = 50;
 
-function usually(values: number[]): number | null {
+function recentMedian(values: number[]): number | null {
   return values.length < MIN_SAMPLES ? null : median(values.slice(-MAX_SAMPLES));
 }
 
 function figureOf(amounts: { ms: number; costUsd: number | null; costComplete: boolean }[]): Figure | null {
-  const ms = usually(amounts.map(({ ms }) => ms));
-  const costUsd = usually(amounts.flatMap(({ costUsd, costComplete }) => (costComplete ? (costUsd ?? []) : [])));
+  const ms = recentMedian(amounts.map(({ ms }) => ms));
+  const costUsd = recentMedian(amounts.flatMap(({ costUsd, costComplete }) => (costComplete ? (costUsd ?? []) : [])));
   return ms === null ? null : { ms: Math.round(ms), costUsd };
 }
 
@@ -25,7 +25,10 @@ function forecastOf(stories: Sample[]): Forecast | null {
   return figure && { ...figure, withRetryMs: (straight && amounts(retried)?.ms) ?? null, retried: retried.length };
 }
 
-/** `samples` are oldest first. A stage's figure comes from its own pipeline; the suite and the setup are the project's. */
+/**
+ * Works out the usual times and costs from `samples`, which are oldest first. A stage's figure comes only from runs of
+ * the same pipeline, while those of the suite and the setup come from all runs.
+ */
 export function usualOf(samples: Sample[], pipeline: string, way: AttemptStages = { writers: [], readers: [] }): Usual {
   const alike = samples.filter((sample) => sample.pipeline === pipeline);
   const stories = alike.filter(({ kind, status }) => kind === 'story' && status === 'completed').slice(-MAX_SAMPLES);
@@ -39,7 +42,7 @@ export function usualOf(samples: Sample[], pipeline: string, way: AttemptStages 
     return figure ? [[name, figure] as const] : [];
   });
   const command = (name: TimedCommand): number | undefined =>
-    usually(samples.flatMap(({ commands: { [name]: own } }) => (own?.runs ? own.ms / own.runs : []))) ?? undefined;
+    recentMedian(samples.flatMap(({ commands: { [name]: own } }) => (own?.runs ? own.ms / own.runs : []))) ?? undefined;
   return {
     pipeline,
     stories: stories.length,

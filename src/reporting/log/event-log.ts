@@ -20,32 +20,34 @@ export interface Transition {
   plan: Plan;
 }
 
-/** Writes what happens into the person's record, each thing once however often an activity is repeated. */
+/**
+ * Writes what happens into the run's record. Each entry is written once, however often Temporal repeats the activity.
+ */
 export class EventLog {
   private readonly state: () => RunState;
   private readonly mask: () => Mask;
-  private told: Promise<Set<string>> | undefined;
+  private loggedKeys: Promise<Set<string>> | undefined;
 
   constructor(state: () => RunState, mask: () => Mask | undefined = () => undefined) {
     this.mask = () => mask() ?? new Mask([]);
     this.state = state;
   }
 
-  /** Asked anew each time, since the project may have been moved. */
+  /** The path is looked up each time, since the project may have been moved. */
   private get record(): string {
     return this.state().where.record;
   }
 
   note(step: number, message: string): Promise<void> {
-    return this.tell([{ event: 'note', step, message }], () => `step ${step} ${message}`);
+    return this.appendOnce([{ event: 'note', step, message }], () => `step ${step} ${message}`);
   }
 
   warn({ id: step, stage }: { id: number; stage: string }, message: string): Promise<void> {
-    return this.tell([{ event: 'watcher', tone: 'warn', step, stage, message }], () => `step ${step} ${message}`);
+    return this.appendOnce([{ event: 'watcher', tone: 'warn', step, stage, message }], () => `step ${step} ${message}`);
   }
 
   async transition({ before, event, after, plan }: Transition, lines: LogLine[]): Promise<void> {
-    await this.tell(lines, (line, index) => `revision ${after.revision} ${index} ${line.event}`);
+    await this.appendOnce(lines, (line, index) => `revision ${after.revision} ${index} ${line.event}`);
     if (event.type === 'start' || after.plan !== before.plan)
       await writeJson(join(this.record, 'plan.json'), this.mask().value(plan));
     if (event.type === 'turn-ended' && event.outputs?.kind === 'valid' && event.outputs.verdict) {
@@ -66,16 +68,16 @@ export class EventLog {
     else if (holdOf(before)) await rm(escalation, { force: true });
   }
 
-  private async tell(lines: LogLine[], identity: (line: LogLine, index: number) => string): Promise<void> {
-    const told = await (this.told ??= readEntries(this.record).then((old) => new Set(old.map(({ key }) => key))));
+  private async appendOnce(lines: LogLine[], identity: (line: LogLine, index: number) => string): Promise<void> {
+    const loggedKeys = await (this.loggedKeys ??= readEntries(this.record).then((old) => new Set(old.map(({ key }) => key))));
     const time = new Date().toISOString();
     const entries = lines
       .map((line, index) => {
         const key = digestOf(`${this.state().nonce} ${identity(line, index)}`).slice(0, 16);
         return { format: 1 as const, key, time, ...line, message: this.mask().text(line.message) };
       })
-      .filter(({ key }) => !told.has(key));
+      .filter(({ key }) => !loggedKeys.has(key));
     await appendEntries(this.record, entries);
-    for (const { key } of entries) told.add(key);
+    for (const { key } of entries) loggedKeys.add(key);
   }
 }

@@ -4,18 +4,21 @@ import type { RunState } from '../../run/state/state.js';
 import type { LogLine } from '../../run/view/log-line.js';
 
 const GROUNDS: Record<Ground, string> = {
-  surroundings: 'it is about the surroundings',
-  'passes-used-up': 'the passes are used up',
-  'closed-path': 'its fix needs a closed path',
+  surroundings: 'it is about code that was already there',
+  'passes-used-up': 'the run has no rounds of fixes left',
+  'closed-path': 'its fix needs a file that the story may not change',
   'rejected-choice': 'its design choice was rejected',
-  'pass-undone': 'the pass was undone',
+  'pass-undone': 'its fix was undone',
   ignored: 'the verdict did not settle it',
   recurring: 'it recurs across runs',
 };
 
+/** Returns a phrase such as "findings F1, F2". */
+export const nameFindings = (ids: string[]): string => `${ids.length === 1 ? 'finding' : 'findings'} ${ids.join(', ')}`;
+
 export function describeEnd(end: End): string {
-  if (end.kind === 'filed') return `filed, since ${GROUNDS[end.ground]}`;
-  if (end.kind === 'abandoned') return end.filed ? 'abandoned with the run, and filed' : 'abandoned with the run';
+  if (end.kind === 'filed') return `filed in the backlog, since ${GROUNDS[end.ground]}`;
+  if (end.kind === 'abandoned') return end.filed ? 'abandoned with the run, and filed in the backlog' : 'abandoned with the run';
   if (end.kind === 'repaired') return 'repaired';
   return {
     verifier: 'dropped by the verifier',
@@ -24,7 +27,7 @@ export function describeEnd(end: End): string {
   }[end.ground];
 }
 
-/** What a transition did to the ledger, the passes and the rulings. */
+/** Returns the log lines for what a transition did to the findings, the passes that fix them, and the rulings. */
 export function narrateFindings(before: RunState, after: RunState, dryRun: boolean = false): LogLine[] {
   const warn = (event: string, message: string): LogLine => ({ event, tone: 'warn', message });
   return [
@@ -39,7 +42,7 @@ export function narrateFindings(before: RunState, after: RunState, dryRun: boole
         warn('ruling', `Ruling on "${oneLine(subject, 80)}": ${ruling}. ${oneLine(reason)}`),
       ),
     ...after.passes.flatMap(({ undone }, at) =>
-      undone && !before.passes[at]?.undone ? warn('pass-undone', `The pass is undone. ${undone}`) : [],
+      undone && !before.passes[at]?.undone ? warn('pass-undone', `The round of fixes is undone. ${undone}`) : [],
     ),
     ...after.ledger.flatMap(({ id, finding, end }, at): LogLine[] => {
       const old = before.ledger[at];
@@ -53,7 +56,7 @@ export function narrateFindings(before: RunState, after: RunState, dryRun: boole
     }),
     ...after.passes.slice(before.passes.length).map(({ kind, stages, findings }) => ({
       event: 'pass',
-      message: `A ${kind} pass for ${findings.join(', ')}, by the ${stages.join(' and the ')}`,
+      message: `The work goes back to the ${stages.join(' and the ')} to fix ${nameFindings(findings)} (a ${kind} pass)`,
     })),
   ];
 }

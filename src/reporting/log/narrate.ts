@@ -16,7 +16,7 @@ import { describeStep } from '../../run/view/step-names.js';
 import { pruneIsDue } from '../history/retention.js';
 import { narrateFindings } from './narrate-findings.js';
 
-/** What a transition means, in words. */
+/** Returns the log lines that tell a person what a transition of the run's state means. */
 export function narrate(before: RunState, event: RunEvent, after: RunState, plan: Plan): LogLine[] {
   const lines = [
     ...narrateRefresh(before, event, after),
@@ -38,7 +38,7 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
       event: 'retry',
       tone: 'warn',
       stage,
-      message: `Retry ${after.used.retries} of ${plan.config.max_retries}, from the ${stage}: ${reason}`,
+      message: `Retry ${after.used.retries} of ${plan.config.max_retries}. The work goes back to the ${stage}: ${reason}`,
     });
   }
   for (const step of after.steps.filter(({ id }) => !before.steps.some((old) => old.id === id))) {
@@ -152,7 +152,7 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     case 'gated':
       return event.proof.gates.map(({ gate, status, summary }) =>
         line(
-          `Gate ${gate} is ${status}: ${summary}`,
+          `The ${gate} gate is ${status}: ${summary}`,
           ({ green: 'good', red: 'bad', unproven: 'warn' } as const)[status],
         ),
       );
@@ -172,13 +172,22 @@ function describeNewBase(before: RunState, { base, baseRef, dependencies = [] }:
   return [branches.length > 0 ? `Built on ${listPaths(branches)} (${at})` : `Taken up: ${baseRef} is now at ${at}`];
 }
 
+const MOST_FINDINGS_NAMED = 3;
+
+/** Names findings by title, since one gets its id only when it is recorded, and some are never recorded. */
+function describeFindings(findings: { title: string }[]): string {
+  const titles = findings.slice(0, MOST_FINDINGS_NAMED).map(({ title }) => `"${oneLine(title, 80)}"`);
+  const rest = findings.length > titles.length ? ` and ${findings.length - titles.length} more` : '';
+  return `${plural(findings.length, 'finding')}${titles.length > 0 ? `: ${titles.join(', ')}${rest}` : ''}`;
+}
+
 function describeTurn({ report: { ending }, outputs, changes }: TurnEnded): [string, LogLine['tone']] {
   if (ending.kind === 'failed') return [`failed: ${oneLine(ending.message)}`, 'bad'];
   if (outputs?.kind === 'invalid') return [`left unusable outputs: ${oneLine(outputs.problems.join('; '))}`, 'bad'];
   if (outputs?.kind === 'blocked') return ['asked for a person', 'warn'];
   if (outputs?.verdict)
     return [`says: ${outputs.verdict.status}`, outputs.verdict.status === 'passed' ? 'good' : 'warn'];
-  if (outputs?.inspection) return [`reports ${plural(outputs.inspection.findings.length, 'finding')}`, 'good'];
+  if (outputs?.inspection) return [`reports ${describeFindings(outputs.inspection.findings)}`, 'good'];
   if (outputs?.analysis) return [`names ${plural(outputs.analysis.patterns.length, 'pattern')}`, 'good'];
   if (outputs?.review) return outputs.review.agreed ? ['agrees', 'good'] : ['objects', 'warn'];
   if (outputs?.spec || outputs?.contract || outputs?.scorecard) return ['finished', 'good'];
@@ -193,12 +202,12 @@ function describeTurn({ report: { ending }, outputs, changes }: TurnEnded): [str
 }
 
 export function describeStray({ stage, paths, outcome, reason, owner }: StrayRecord): string {
-  const fate = {
+  const result = {
     undone: 'was undone',
     kept: 'stays, as a changed expectation',
     'handed-over': `was undone and given to the ${owner}`,
     referred: 'was undone and put to the verifier',
     'put-back': 'was put back when the scope was widened',
   }[outcome];
-  return `The ${stage}'s edit to ${listPaths(paths)} ${fate}: ${reason}`;
+  return `The ${stage}'s edit to ${listPaths(paths)} ${result}: ${reason}`;
 }

@@ -10,7 +10,7 @@ export const NO_PATTERN = 'The analyst found no pattern that recurs.';
 export const proposalText = ({ target, path, change }: Proposal): string =>
   paragraphs(leadOf(target, code(path)), fenced(change));
 
-/** For an analysis's `report.md`. */
+/** Renders the failures and patterns for the `report.md` of an analysis. */
 export function analysisSections(groups: FailureGroup[], patterns: Pattern[]): string {
   return paragraphs(
     '## Failures',

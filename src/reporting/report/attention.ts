@@ -8,14 +8,14 @@ import { ATTENTION, type Attention, type Report } from './schema.js';
 
 const SHORTFALLS = {
   weak: 'has weak proof',
-  preserved: 'has tests that pass without the change too',
+  preserved: 'has tests that pass with and without the change. That is as it should be if it only asks that something stay the same',
   untestable: 'is marked as untestable',
   unproven: 'has no test that was shown to fail without the change',
 };
 
 const sentences = (...parts: (string | null)[]): string => parts.filter(Boolean).join(' ');
 
-/** A fault of the story's own that is still in it, or a grave one beside it. */
+/** True for an unfixed fault that the story brought in, and for one of the highest severity in the code around it. */
 const isLeftToThePerson = ({ about, end, ground, severity }: Report['findings'][number]): boolean =>
   end !== 'repaired' && ground !== 'overruled' && (about === 'change' || severity === 3);
 
@@ -39,7 +39,7 @@ export function attentionOf(
   const { criteria, expectations, choices, findings, missed_inspections, rulings } = report;
   const { proof, candidate, widenings } = state;
   const manifests = report.changes.map(({ path }) => path).filter(isManifest);
-  const isToldAlready = ({ outcome, paths }: RunState['strays'][number]): boolean =>
+  const isListedAsExpectation = ({ outcome, paths }: RunState['strays'][number]): boolean =>
     outcome === 'kept' && paths.every((path) => expectations.some(({ file }) => file === path));
   const byPerson = [...new Set(widenings.filter(({ by }) => by === 'person').map(({ path }) => path))];
   const messages: Record<Attention['kind'], string[]> = {
@@ -91,7 +91,7 @@ export function attentionOf(
         ),
       ...(byPerson.length > 0 ? [`A person changed ${listPaths(byPerson)} during the run.`] : []),
     ],
-    stray: state.strays.filter((stray) => !isToldAlready(stray)).map(describeStray),
+    stray: state.strays.filter((stray) => !isListedAsExpectation(stray)).map(describeStray),
     message: state.messages.map(({ text, via }) => (via === 'reopen' ? `On reopening: ${text}` : text)),
   };
   return (Object.keys(ATTENTION) as Attention['kind'][]).flatMap((kind) =>

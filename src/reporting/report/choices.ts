@@ -5,20 +5,20 @@ import { clip } from '../../platform/text.js';
 import type { End } from '../../run/findings/ledger.js';
 import type { RunState } from '../../run/state/state.js';
 
-export const FATES = {
+export const CHOICE_RESULTS = {
   made: 'Made',
   undone: 'Made, then undone',
   refused: 'Refused for lack of a precedent',
   'not-made': 'Proposed, and not made',
 };
 
-/** A design choice that the story did not make. */
+/** A design choice that an agent made or proposed, because the story left it open. */
 export interface ReportedChoice extends Pick<Choice, 'decision' | 'reasoning' | 'confidence' | 'cost_of_mistake'> {
   finding: string;
-  fate: keyof typeof FATES;
+  fate: keyof typeof CHOICE_RESULTS;
   /** Why it was undone or not made. */
   note: string | null;
-  /** `found`: the engine saw the quote where it was said to be. */
+  /** `found` is true if the engine saw the quote in that file. */
   precedent: { path: string; quote: string; found: boolean } | null;
   if_wrong: string | null;
 }
@@ -43,7 +43,7 @@ const noteOf = (end: End | null | undefined): string | undefined => (end?.kind =
 
 const LEVELS = ['low', 'medium', 'high'];
 
-/** The dearest mistake first, and of two alike the less certain. */
+/** Lists the choices by the cost of a mistake, highest first, and then by confidence, lowest first. */
 export function choicesOf({ ledger, passes }: RunState): ReportedChoice[] {
   const proposed = ledger.flatMap(({ id, fix, end }) =>
     fix?.choice ? reported(id, fix.choice, fix.hasPrecedent ? 'not-made' : 'refused', noteOf(end)) : [],
@@ -54,7 +54,7 @@ export function choicesOf({ ledger, passes }: RunState): ReportedChoice[] {
       return reported(finding, choice, undone ? 'undone' : 'made', why);
     }),
   );
-  // The last word on each stands, and a choice that is in the code has the very last.
+  // A later entry for the same choice replaces an earlier one, so the choices that are in the code come last.
   const all = [...proposed, ...tried, ...tried.filter(({ fate }) => fate === 'made')];
   const choices = [...new Map(all.map((one) => [`${one.finding} ${one.decision}`, one])).values()];
   return choices.sort(
@@ -72,7 +72,7 @@ export function choiceText(choice: ReportedChoice): string {
     precedent &&
     `${code(precedent.path)} ${precedent.found ? 'says' : 'was cited, but does not say'} ${code(clip(precedent.quote, 300))}`;
   return paragraphs(
-    `**${FATES[fate]}, for ${finding}.** ${line(decision)}`,
+    `**${CHOICE_RESULTS[fate]}, for ${finding}.** ${line(decision)}`,
     bullets([
       `Cost of a mistake: ${cost_of_mistake}.${if_wrong ? ` ${line(if_wrong)}` : ''}`,
       `Confidence: ${confidence}. ${line(reasoning)}`,

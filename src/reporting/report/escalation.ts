@@ -8,7 +8,10 @@ import type { RunState } from '../../run/state/state.js';
 import { stageOf } from '../../run/state/status.js';
 import { adviceFor } from '../../run/view/advice.js';
 
-/** What is wrong with a run that waits for a person, and what they can do. It stays on this machine. */
+/**
+ * Renders `escalation.md`: why a run waits for a person, and what they can do. It is never committed, so it may hold
+ * local paths.
+ */
 export function escalationOf(state: RunState): string {
   const { id, hold, guidance, proof, where } = state;
   if (!hold) return `# ${inline(id)} is not waiting for anyone\n`;

@@ -17,7 +17,7 @@ export interface ReportedFinding extends Pick<
   /** Null in a dry run. */
   end: End['kind'] | null;
   ground: string | null;
-  /** The end and its ground, in words. */
+  /** A phrase that says what became of the finding, and why. */
   outcome: string;
   note: string | null;
   brief: string | null;
@@ -43,31 +43,36 @@ export function findingsOf(ledger: LedgerEntry[], dryRun: boolean = false): Repo
   });
 }
 
+const SEVERITIES = ['minor', 'moderate', 'serious'];
+
+/** Gives the scale too, since a bare number does not say which end is worse. */
+export const describeSeverity = (severity: number): string => `severity ${severity} of 3 (${SEVERITIES[severity - 1]})`;
+
 const line = (text: string): string => inline(clip(text, 400));
 
 const MOST_IN_DETAIL = 12;
 const MOST_BY_NAME = 50;
 
-const briefOf = ({ brief }: ReportedFinding): string => (brief ? ` Brief: ${code(brief)}.` : '');
+const briefOf = ({ brief }: ReportedFinding): string => (brief ? ` Backlog item: ${code(brief)}.` : '');
 
 function inDetail(finding: ReportedFinding, withBody: boolean): string {
   const { id, title, body, category, severity, confidence, paths, by, outcome, note, wordings } = finding;
   const files = paths.slice(0, 3).map(({ path }) => `, ${code(clip(path, 150))}`);
   const others = [...new Set(wordings.map((other) => other.title))].filter((other) => other !== title);
-  // The engine enters a demand that was set aside, and a finding that was not valid, without grading them.
+  // The engine itself records overruled demands and invalid findings, and their severity is only a placeholder.
   const isGraded = paths.length > 0 || !['overruled', 'refused'].includes(finding.ground ?? '');
   return paragraphs(
     `**${id}, ${outcome}.** ${line(title)}`,
     withBody && prose(body),
     bullets([
-      `From the ${by}${isGraded ? `: ${category}, severity ${severity}, ${confidence} confidence` : ''}${files.join('')}.${briefOf(finding)}`,
+      `From the ${by}${isGraded ? `: ${category}, ${describeSeverity(severity)}, ${confidence} confidence` : ''}${files.join('')}.${briefOf(finding)}`,
       ...(note ? [line(note)] : []),
       ...others.slice(0, 3).map((other) => `Also reported as: ${line(other)}`),
     ]),
   );
 }
 
-/** Bounded for a pull request's description, unless it is `inFull`. */
+/** Unless `inFull` is set, the section is kept short enough for a pull request's description. */
 export function ledgerSection(findings: ReportedFinding[], { inFull = false }: { inFull?: boolean } = {}): string {
   const detailed = inFull ? findings : findings.slice(0, MOST_IN_DETAIL);
   const named = findings.slice(detailed.length, detailed.length + MOST_BY_NAME);
@@ -80,8 +85,8 @@ export function ledgerSection(findings: ReportedFinding[], { inFull = false }: {
   );
 }
 
-/** Such as "1 repaired, 2 filed". */
-export function tally(findings: ReportedFinding[]): string {
+/** Returns a phrase such as "1 repaired, 2 filed". */
+export function countByEnd(findings: ReportedFinding[]): string {
   return (['repaired', 'filed', 'dropped', 'abandoned'] as const)
     .map((kind) => [findings.filter(({ end }) => end === kind).length, kind] as const)
     .flatMap(([count, kind]) => (count > 0 ? `${count} ${kind}` : []))

@@ -12,7 +12,7 @@ export { escalationOf } from './escalation.js';
 
 export const markdownOf = (report: Report): string => withFormatterMarks(renderReport(report));
 
-/** The contents of `report.md` and `report.json`. */
+/** Returns the contents of a story's `report.md` and `report.json`. */
 export function reportOf(input: ReportInput): { markdown: string; json: string } {
   const portable = withoutMachinePaths(input.state.where);
   const json = JSON.stringify(
@@ -26,7 +26,7 @@ export function reportOf(input: ReportInput): { markdown: string; json: string }
   };
 }
 
-/** The same for a task run, whose report is never committed. */
+/** Returns the same two files for a task run, such as an inspection. Its report is never committed. */
 export function taskReportOf(state: RunState, { taskRun, pipeline }: Plan): { markdown: string; json: string } {
   const inspects = pipeline.stages.some((stage) => hasOutput(stage, 'findings'));
   const report = taskReport(state, taskRun ?? { tasks: [] }, inspects);

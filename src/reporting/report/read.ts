@@ -10,7 +10,7 @@ import type { Report } from './schema.js';
 
 type Name = 'report.md' | 'report.json';
 
-/** From the branch, from the run's state, or from the record's `report.json`. */
+/** Rebuilds a report from the run's state, from its branch, or from the `report.json` in its record. */
 async function rebuilt(state: RunState, name: Name): Promise<string | undefined> {
   const { where, delivered, id } = state;
   const plan = await planOf(state);
@@ -25,7 +25,7 @@ async function rebuilt(state: RunState, name: Name): Promise<string | undefined>
   return isMap(report) ? markdownOf(report as unknown as Report) : undefined;
 }
 
-/** The record's report. One that is missing, empty or cut short is rebuilt. */
+/** Reads the report from the run's record. One that is missing, empty or cut short is rebuilt. */
 export async function readReport(state: RunState, name: Name): Promise<string | undefined> {
   const file = join(state.where.record, name);
   const [kept, whole] = await Promise.all([readTextIfExists(file), rebuilt(state, name).catch(() => undefined)]);

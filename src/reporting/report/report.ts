@@ -13,7 +13,7 @@ import type { Report } from './schema.js';
 export interface ReportInput {
   state: RunState;
   plan: Plan;
-  /** From the base to the candidate. */
+  /** The files that differ between the base and the tested commit. */
   changes: Change[];
   /** What the stages said they did. */
   summaries: { stage: string; text: string }[];

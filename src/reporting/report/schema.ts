@@ -9,8 +9,8 @@ import type { ReportedChoice } from './choices.js';
 import type { ReportedFinding } from './findings.js';
 
 /**
- * The content of `report.json`, from which the Markdown is rendered. Every list holds objects: Prettier refolds a list
- * of plain values to each project's line width.
+ * The content of `report.json`, from which the Markdown is rendered. Every list holds objects, because Prettier would
+ * refold a list of plain values to each project's line width.
  */
 export interface Report extends Spending {
   format: 1;
@@ -43,7 +43,7 @@ export interface Report extends Spending {
   /** `quote` is the person's reason for leaving the path alone. */
   widenings: { path: string; reason: string; by: 'verifier' | 'person'; quote: string | null }[];
   findings: ReportedFinding[];
-  /** `delivered`: it is the delivered files that no inspector has read. */
+  /** `delivered` is true if the version that no inspector read is the one that was delivered. */
   missed_inspections: { stage: string; delivered: boolean; reason: string }[];
   rulings: (Omit<RulingRecord, 'objection' | 'finding'> & { objection: string | null; finding: string | null })[];
   passes: {
@@ -54,7 +54,7 @@ export interface Report extends Spending {
     undone: string | null;
   }[];
   stray_edits: { stage: string; attempt: number; path: string; outcome: StrayRecord['outcome']; reason: string }[];
-  /** `judged`: the verifier read the result. If not, the verdict is the one from before. */
+  /** `judged` is true if the verifier read the result. Otherwise the verdict dates from before the refresh. */
   refreshes: { from: string; to: string; old_tip: string; conflicts: { path: string }[]; judged: boolean }[];
   attempts: number;
   retries: RunState['retries'];
@@ -64,13 +64,13 @@ export interface Report extends Spending {
   commands?: { command: TimedCommand; runs: number; seconds: number }[];
 }
 
-/** The kinds of thing that a reviewer should not have to dig for, gravest first, with their titles. */
+/** The titles of the kinds of point under "What needs your eye", in the order shown, with the gravest first. */
 export const ATTENTION = {
   gate: 'Not proven',
-  criterion: 'Criterion without full proof',
+  criterion: 'Proof to check',
   inspection: 'Not inspected',
   choice: 'Design choice made for you',
-  finding: 'Not mended',
+  finding: 'Not fixed',
   conflict: 'Resolved conflict',
   ruling: 'Overruled',
   expectation: 'Changed expectation',

@@ -1,3 +1,4 @@
+import { nameFindings } from '../log/narrate-findings.js';
 import { NO_FAILING_TEST, lacksFailingTest } from '../../gates/proof.js';
 import { bullets, paragraphs } from '../../platform/markdown/compose.js';
 import { cell, code, inline, table } from '../../platform/markdown/escape.js';
@@ -5,17 +6,17 @@ import { prose } from '../../platform/markdown/parse.js';
 import { clip, formatDuration, plural } from '../../platform/text.js';
 import { agentsSection, describeSpending, type Spending } from '../../run/view/spending.js';
 import { choiceText } from './choices.js';
-import { ledgerSection, tally } from './findings.js';
+import { ledgerSection, countByEnd } from './findings.js';
 import { ATTENTION, type Attention, type Report } from './schema.js';
 
-// The Markdown is bounded, since a forge limits a pull request's description. The JSON has everything.
+// The Markdown is kept short, since a forge limits a pull request's description. The JSON has everything.
 const MOST_FILES = 40;
 const MOST_OF_A_KIND = 10;
 const MOST_CHOICES = 6;
 const LONGEST_PROSE = 2500;
 const LONGEST_LINE = 800;
 const SHORTEST_CUT = 100;
-/** GitHub takes 65,536 characters. */
+/** GitHub allows 65,536 characters in a description. */
 export const LONGEST_REPORT = 65_000;
 
 /** A section whose body is empty is left out. */
@@ -62,7 +63,7 @@ function headline({
         ({ from, judged }) =>
           `Refreshed from ${code(from.slice(0, 12))}${judged ? ' and judged again' : '; the verdict is from before'}.`,
       ),
-    ...(findings.length > 0 ? [`Findings: ${tally(findings)}.`] : []),
+    ...(findings.length > 0 ? [`Findings: ${countByEnd(findings)}.`] : []),
     attention.length > 0 ? `**${plural(attention.length, 'point needs', 'points need')} your eye.**` : '',
   ]
     .join(' ')
@@ -76,7 +77,7 @@ function whatWasDone({ description, summaries }: Report): string {
   return paragraphs(description && prose(clip(description, LONGEST_PROSE)), ...texts);
 }
 
-function needsAnEye({ attention }: Report): string {
+function attentionSection({ attention }: Report): string {
   const ofKind = (kind: Attention['kind']): string[] =>
     attention.filter((entry) => entry.kind === kind).map(({ message }) => `**${ATTENTION[kind]}.** ${line(message)}`);
   const kinds = [...new Set(attention.map(({ kind }) => kind))];
@@ -103,7 +104,7 @@ function criterionProof({ criterion, text, proof, note, tests, met, evidence }: 
   );
 }
 
-function ledger({ findings, missed_inspections }: Report): string {
+function findingsSection({ findings, missed_inspections }: Report): string {
   const missed = missed_inspections.map(
     ({ delivered, reason }) => `No inspection ${delivered ? '' : 'of an earlier version '}took place. ${line(reason)}`,
   );
@@ -117,8 +118,9 @@ function rulingLine({ ruling, about, attempt, by, subject, objection, reason }: 
 }
 
 function passLine({ kind, stages, findings, undone }: Report['passes'][number]): string {
-  const [ids, by] = [findings.map(({ id }) => id).join(', '), stages.map(({ stage }) => stage).join(' and the ')];
-  return `A ${kind} pass for ${ids}, by the ${by}.${undone ? ` **Undone.** ${line(undone)}` : ''}`;
+  const by = stages.map(({ stage }) => stage).join(' and the ');
+  const what = `The work went back to the ${by} to fix ${nameFindings(findings.map(({ id }) => id))} (a ${kind} pass).`;
+  return undone ? `${what} **Undone.** ${line(undone)}` : what;
 }
 
 function effort(report: Report): string {
@@ -149,7 +151,7 @@ function effort(report: Report): string {
 
 const SECTIONS: Section[] = [
   { title: 'What was done', body: whatWasDone },
-  { title: 'What needs your eye', body: needsAnEye },
+  { title: 'What needs your eye', body: attentionSection },
   { title: 'Proof', body: ({ criteria }) => paragraphs(...criteria.map(criterionProof)) },
   {
     title: 'Gates',
@@ -173,9 +175,9 @@ const SECTIONS: Section[] = [
         ),
       ),
   },
-  { title: 'Findings', body: ledger },
+  { title: 'Findings', body: findingsSection },
   { title: 'Rulings', body: ({ rulings }) => bullets(firstOf(rulings.map(rulingLine), MOST_OF_A_KIND)) },
-  { title: 'Passes', body: ({ passes }) => bullets(firstOf(passes.map(passLine), MOST_OF_A_KIND)) },
+  { title: 'Fixes after review', body: ({ passes }) => bullets(firstOf(passes.map(passLine), MOST_OF_A_KIND)) },
   {
     title: 'Files',
     body: ({ changes }) =>
@@ -189,7 +191,10 @@ const SECTIONS: Section[] = [
   { title: 'Attempts, time and cost', body: effort },
 ];
 
-/** Lists are bounded one by one, which does not bound their sum. So every text is cut further until the whole fits. */
+/**
+ * Each list has its own limit, but together they can still be too long. Every text is then cut further until the report
+ * fits.
+ */
 export function renderReport(report: Report): string {
   let text = render(report);
   for (let longest = LONGEST_LINE; text.length > LONGEST_REPORT && longest >= SHORTEST_CUT; longest /= 2) {

@@ -9,7 +9,7 @@ import { describeSpending, spendingOf, turnLogOf, type ReportedTurn, type Spendi
 import { analysisSections } from './analysis-sections.js';
 import { findingsOf, ledgerSection, type ReportedFinding } from './findings.js';
 
-/** The content of a task run's `report.json`. It stays in the record. */
+/** The content of a task run's `report.json`. It stays in the record and is never committed. */
 export interface TaskReport extends Spending {
   format: 1;
   turn_log: ReportedTurn[];
@@ -18,7 +18,7 @@ export interface TaskReport extends Spending {
   base: string;
   dry_run: boolean;
   tasks: { title: string; paths: string[]; status: 'done' | 'missed' | 'due'; reason: string | null }[];
-  /** Null when no task is asked for findings. */
+  /** Null if the run's pipeline does not produce findings. */
   findings: ReportedFinding[] | null;
   analysis?: { runs: Tally['runs']; failures: Tally['groups']; patterns: Pattern[] };
 }

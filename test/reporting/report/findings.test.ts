@@ -13,7 +13,7 @@ describe('findings in the report', () => {
   it('come after the proof: choices, widenings, the findings, rulings, passes', () => {
     const { markdown } = reportOf(eventfulRun('because'));
     expect(markdown.match(/(?<=^## ).*/gm).join('|')).toMatch(
-      /Proof\|.*Design choices\|Scope widenings\|Findings\|Rulings\|Passes\|.*Attempts, time and cost$/,
+      /Proof\|.*Design choices\|Scope widenings\|Findings\|Rulings\|Fixes after review\|.*Attempts, time and cost$/,
     );
     expect(markdown).toContain('past your reason for leaving it alone ("because")');
     expect(markdown).toContain('Also reported as: because.');
