@@ -1,3 +1,4 @@
+import { KeyedMutex } from '../platform/keyed-mutex.js';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ApplicationFailure, Context } from '@temporalio/activity';
@@ -37,16 +38,14 @@ const SPENT_KEPT_MS = 7 * 86_400_000;
 
 /** The schedule's own file says what is due, so whoever starts the workflow can choose nothing, not even the time. */
 export function scheduleActivities(engine: EngineAccess): ScheduleActivities {
-  const locks = new Map<string, Mutex>();
+  const locks = new KeyedMutex();
   return {
     keepSchedule: () =>
       asActivity(async () => {
         const key = scheduleOfWorkflow(Context.current().info.workflowExecution?.workflowId ?? '');
         if (!key) throw ApplicationFailure.nonRetryable('This home has no such schedule.', 'NoSuchSchedule');
-        const lock = locks.get(scheduleIdOf(key)) ?? new Mutex();
-        locks.set(scheduleIdOf(key), lock);
-        return lock
-          .runExclusive(() => keep(engine, key))
+        return locks
+          .runExclusive(scheduleIdOf(key), () => keep(engine, key))
           .catch((error: unknown) => {
             throw error instanceof UserError ? ApplicationFailure.nonRetryable(messageOf(error)) : error;
           });

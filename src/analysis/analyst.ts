@@ -27,7 +27,7 @@ export interface EarlierAnalysis {
   tally: Tally;
 }
 
-/** Nothing when `id` is not an analysis that can be shown or carried on. */
+/** Returns undefined if `id` is not an analysis that can be shown or continued. */
 export async function analysisNamed(place: ProjectFolders, id: string): Promise<EarlierAnalysis | undefined> {
   const run = isAnalysisId(id) ? await readRun(place, id).catch(() => undefined) : undefined;
   if (!run || (run.recordOnly && !run.state.completed)) return undefined;
@@ -35,7 +35,7 @@ export async function analysisNamed(place: ProjectFolders, id: string): Promise<
   return tally && { state: run.state, tally };
 }
 
-/** The latest analysis of these very failures. */
+/** Returns the latest analysis of exactly these failures, so that it is not paid for twice. */
 export async function analysisOf(place: ProjectFolders, tally: Tally): Promise<EarlierAnalysis | undefined> {
   const ids = (await runIds(place)).filter(isAnalysisId).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
   for (const id of ids) {

@@ -18,7 +18,7 @@ function named(runs: History['runs'], ids: string[]): History['runs'] {
   });
 }
 
-/** The runs that are named, or else the `last` stories and builds. */
+/** Counts the failures of the named runs, or else of the `last` stories and builds. */
 export async function tallyBatch(place: ProjectFolders, config: Config, ids: string[], last: number): Promise<Tally> {
   const history = await readHistory(place, config);
   const hasWorked = ({ sample }: History['runs'][number]): boolean =>

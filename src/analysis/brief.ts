@@ -7,7 +7,7 @@ import type { Config } from '../project/config/schema.js';
 import { proposalText } from '../reporting/report/analysis-sections.js';
 import { tidyPaths } from '../run/findings/identity.js';
 
-/** Null for a pattern with nothing to do about it. `at` is its place in the analysis. */
+/** Returns null for a pattern that has no proposals. `at` is the pattern's index in the analysis. */
 export function briefOfPattern(
   { title, explanation, runs, category, confidence, proposals }: Pattern,
   at: number,

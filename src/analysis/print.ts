@@ -9,7 +9,7 @@ import { NO_PATTERN } from '../reporting/report/analysis-sections.js';
 import { leadOf } from '../reporting/report/proposals.js';
 import { indent } from '../run/view/describe.js';
 
-/** `brief` is its key, once it is filed. */
+/** `brief` is the key of the pattern's backlog item, once it is filed. */
 export type ShownPattern = Pattern & { brief: string | null };
 
 export function printTally(tally: Tally): void {

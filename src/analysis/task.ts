@@ -65,7 +65,7 @@ function targetsSection({ standardsDir, shippedPrompts, own, questions, ownQuest
   );
 }
 
-/** What the analyst's prompt gets as {{task}}. */
+/** Returns the text that fills {{task}} in the analyst's prompt. */
 export function analysisTask({ runs, groups }: Tally, around: Surroundings): string {
   const kinds = Object.entries(FAILURE_KINDS).filter(([kind]) => groups.some((group) => group.kind === kind));
   const shown = groups.slice(0, MAX_GROUPS);

@@ -30,7 +30,7 @@ async function readFinding(file: string, pipelines: string[]): Promise<Finding> 
   return { ...data, paths: tidyPaths(data.paths) };
 }
 
-/** Puts briefs in the outbox from a command, has them delivered, and returns their keys. */
+/** For commands: puts briefs in the outbox, starts their delivery, and returns their keys. */
 export async function fileBriefs(
   { project, home, key }: ProjectFolders,
   config: Config,
@@ -44,14 +44,14 @@ export async function fileBriefs(
     startOutbound({ client: (await link.open()).client, home }, { kind: 'briefs', name: key }),
   ).catch((error: unknown) =>
     say(
-      `The brief is kept, but its delivery could not be started (${messageOf(error)}); \`storyrun sync\` starts it.`,
+      `The backlog item is kept, but its delivery could not be started (${messageOf(error)}); \`storyrun sync\` starts it.`,
       'yellow',
     ),
   );
   return keys;
 }
 
-/** Files a finding that no run made, and returns its key. */
+/** Files a finding that a person wrote, for `briefs --add`, and returns its key. */
 export async function addBrief(place: ProjectFolders, file: string): Promise<string> {
   const [{ config }, { pipelines }] = await Promise.all([loadConfig(place.project), loadLibrary(place.project)]);
   const finding = await readFinding(file, [...pipelines.keys()]);

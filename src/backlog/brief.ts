@@ -4,22 +4,22 @@ import type { Config } from '../project/config/schema.js';
 import { keyOf, slugOf } from '../run/findings/identity.js';
 import type { Ground, LedgerEntry } from '../run/findings/ledger.js';
 
-/** A finding filed for later. This is what `sync_command` reads on stdin. */
+/** A brief is a backlog item: a finding that was filed for later. This is also what `sync_command` reads on stdin. */
 export interface Brief extends Pick<Finding, 'title' | 'body' | 'category' | 'severity' | 'confidence' | 'paths'> {
   format: 1;
   key: string;
   slug: string;
   effort: Finding['effort'] | null;
   pipeline: string;
-  /** Nobody chose the pipeline: it is the config's. */
+  /** True if the finding named no pipeline, so that `pipeline` is the config's default. */
   pipeline_is_default: boolean;
   area: string;
   not_in_scope: string | null;
   column: string;
   ground: Ground | 'abandoned';
-  /** Why it was not mended, where there is more to say than the ground. */
+  /** Why it was not fixed, if there is more to say than `ground` does. */
   note: string | null;
-  /** `nonce` tells apart two runs of one id. */
+  /** `nonce` tells apart two runs with the same id. */
   origin: { run: string; nonce: string; finding: string };
 }
 

@@ -1,3 +1,5 @@
+import { KeyedMutex } from '../platform/keyed-mutex.js';
+import { isPolled } from './trackers/trackers.js';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { briefsPolicy, type Deliverer } from '../outbound/protocol.js';
@@ -13,13 +15,8 @@ import { hasOrders, postOrder, readOrders } from './outbox/orders.js';
 import { outboxDir, readItems } from './outbox/store.js';
 import { hasSightings, readClosures, sweep } from './sweep.js';
 
-const locks = new Map<string, Mutex>();
-
-function exclusively<T>(outbox: string, work: () => Promise<T>): Promise<T> {
-  const lock = locks.get(outbox) ?? new Mutex();
-  locks.set(outbox, lock);
-  return lock.runExclusive(work);
-}
+/** Allows one sweep at a time in each outbox. */
+const locks = new KeyedMutex();
 
 const count = (items: Item[], status: ItemStatus): number =>
   items.filter((item) => statusOfItem(item) === status).length;
@@ -33,34 +30,38 @@ export const briefsDeliverer = (home: Home): Deliverer => ({
   policy: async (project) => briefsPolicy((await readOrders(outboxDir(home.dir, project))).order?.settings.retryMs),
   deliver(project, { waitMs }) {
     const outbox = outboxDir(home.dir, project);
-    return exclusively(outbox, async () => {
+    return locks.runExclusive(outbox, async () => {
       const round = { startedAt: Date.now(), waitMs };
       let dueInMs;
       do dueInMs = await sweep(outbox, round);
       while (dueInMs === 0);
-      // The wait is the policy's, unless the tracker asks for more, or an earlier attempt promised a brief another time.
+      // This is the policy's wait, unless the tracker asks for a longer one or an earlier attempt set another time for
+      // a brief.
       if (dueInMs !== null) return { status: 'later', waitMs: dueInMs };
       return { status: count(await readItems(outbox), 'stuck') > 0 ? 'needs-person' : 'delivered' };
     });
   },
 });
 
-/** Has the pending briefs delivered, and learns which issues have been closed. It never fails a run, nor holds one up. */
+/** Starts the delivery of pending briefs, and learns which issues have been closed. It never fails or delays a run. */
 export async function syncBriefs({ engine, state, config, env, outbox, step }: StepContext): Promise<void> {
   try {
     const settings = trackerSettings(config, state.where.root);
     const items = await readItems(outbox);
     const stuck = count(items, 'stuck');
-    if (stuck > 0) await step.note(`${plural(stuck, 'brief is', 'briefs are')} stuck; \`storyrun sync\` says why`);
+    if (stuck > 0)
+      await step.note(
+        `${plural(stuck, 'backlog item is', 'backlog items are')} stuck on the way to the tracker; \`storyrun sync\` says why`,
+      );
     if (count(items, 'pending') > 0 || (await hasSightings(outbox, settings, items))) {
       await postOrder(outbox, settings, env);
       await startOutbound(engine, { kind: 'briefs', name: state.workflowId.split('/')[0] ?? '' });
-    } else if (settings.tracker === 'github')
+    } else if (isPolled(settings.tracker))
       // Reading delivers nothing, so it needs no workflow. If it fails, the next run reads again.
-      exclusively(outbox, () => readClosures(outbox, { settings, env })).catch(() => {});
+      locks.runExclusive(outbox, () => readClosures(outbox, { settings, env })).catch(() => {});
   } catch (error) {
     await step.note(
-      `The briefs are kept, but their delivery could not be started (${messageOf(error)}); \`storyrun sync\` starts it`,
+      `The backlog items are kept, but their delivery could not be started (${messageOf(error)}); \`storyrun sync\` starts it`,
     );
   }
 }

@@ -2,30 +2,33 @@ import { TrackerError } from '../outbound/errors.js';
 import type { TrackerSettings } from '../project/config/tracker.js';
 import type { Brief } from './brief.js';
 
-/** A brief as a tracker holds it. */
+/** What a tracker made of a brief: a file, an issue, or whatever `sync_command` created. */
 export interface Ticket {
   tracker: TrackerSettings['tracker'];
-  /** For a person: a path, an address, or what sync_command printed. */
+  /** What to show a person: a path, a URL, or what `sync_command` printed. */
   reference: string | null;
-  /** Where it can be looked at again: a Markdown file's absolute path, or an issue's address in the API. */
+  /** Where to look it up again: a Markdown file's absolute path, or an issue's address in the forge's API. */
   address?: string;
-  /** Created, but not yet labelled. */
+  /** True if the issue was created but still lacks its labels. */
   halfway?: boolean;
 }
 
 /** How far the delivery of one brief has got. */
 export interface Delivery {
   format: 1;
-  /** The number of the last write. */
+  /** How many writes have been sent to the tracker. */
   tries: number;
   triedAt: number;
-  /** The next attempt's time. Any client can have the workflow look sooner, and must not hurry the brief by that. */
+  /**
+   * The time of the next attempt. It is kept here, since any Temporal client can wake the workflow sooner and must not
+   * hurry the brief that way.
+   */
   notBefore: number;
-  /** Set before a write leaves, and kept until its outcome is known. `write` counts them. */
+  /** Set before a write is sent, and kept until its outcome is known. `write` is that write's number. */
   sent?: { at: number; write: number };
   halfway?: Ticket;
   problem?: string;
-  /** It waits for a person. */
+  /** True if it is not tried again until a person acts. */
   stuck?: boolean;
 }
 
@@ -62,7 +65,10 @@ export function afterFailure(delivery: Delivery, error: TrackerError, now: numbe
   return { ...delivery, triedAt: now, notBefore, problem: error.message, stuck: error.stuck };
 }
 
-/** When it is next to be tried; null if it needs no delivery or waits for a person. `sync` has each tried once more. */
+/**
+ * Returns when a brief is next to be tried, or null if it needs no delivery or waits for a person. After `sync`, at
+ * `askedAt`, each undelivered brief is due once more.
+ */
 export function dueAt(item: Item, askedAt: number): number | null {
   const status = statusOfItem(item);
   if (status === 'filed' || status === 'closed') return null;

@@ -1,4 +1,5 @@
-import { oneLine } from '../platform/text.js';
+import { describeSeverity } from '../reporting/report/findings.js';
+import { oneLine, plural } from '../platform/text.js';
 import { describeTime } from '../run/view/describe.js';
 import type { Brief } from './brief.js';
 import { statusOfItem, type Item, type ItemStatus } from './delivery.js';
@@ -34,11 +35,14 @@ export function describeDelivery({ status, reference, halfway, problem, next_try
   ];
 }
 
+const describeArea = (area: string): string => (area === '.' ? 'the whole project' : oneLine(area));
+
 export function describeGroup(heading: string, briefs: BriefJson[]): string {
   const lines = briefs.flatMap((brief) => [
     `  ${oneLine(brief.title)}`,
-    `    ${brief.key} (${brief.category}, severity ${brief.severity}, in ${oneLine(brief.area)})`,
+    `    Key: ${brief.key}`,
+    `    Category: ${brief.category}, ${describeSeverity(brief.severity)}. Area: ${describeArea(brief.area)}`,
     ...describeDelivery(brief).map((line) => `    ${line}`),
   ]);
-  return [`${heading} (${briefs.length})`, ...lines].join('\n');
+  return [`${heading}: ${plural(briefs.length, 'item')}`, ...lines].join('\n');
 }

@@ -1,3 +1,4 @@
+import { noteRepeat } from './sweep.js';
 import { Mutex } from 'async-mutex';
 import { repeatsAmong } from '../run/findings/identity.js';
 import { unfiledIn } from '../run/findings/ledger.js';
@@ -5,9 +6,9 @@ import type { Outcome } from '../run/state/events.js';
 import type { StepContext } from '../run/steps/context.js';
 import { briefOf } from './brief.js';
 import { syncBriefs } from './deliver.js';
-import { noteRepeat, openBriefs, queueBrief } from './outbox/store.js';
+import { openBriefs, queueBrief } from './outbox/store.js';
 
-// Two runs that find one defect at the same moment make one brief.
+// Runs file their findings one at a time, so that two which find the same defect at once make only one brief.
 const filing = new Mutex();
 
 /** Puts findings in the outbox, unless an open brief from another run is about the same defect. */
@@ -17,7 +18,11 @@ export async function file(context: StepContext): Promise<Outcome> {
   return { type: 'filed', briefs };
 }
 
-function queue({ state, config, outbox }: StepContext): Promise<Record<string, string>> {
+function queue({
+  state,
+  config,
+  outbox,
+}: Pick<StepContext, 'state' | 'config' | 'outbox'>): Promise<Record<string, string>> {
   return filing.runExclusive(async () => {
     const entries = unfiledIn(state.ledger);
     const others = (await openBriefs(outbox)).filter(({ origin }) => origin.nonce !== state.nonce);

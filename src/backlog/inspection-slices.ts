@@ -13,7 +13,9 @@ export interface SizedFile {
 /** About 50,000 tokens, which leaves a turn room to follow up what it reads. */
 export const SLICE_BYTES = 200_000;
 
-/** Splits files into what one turn can read with care. A folder is split only when it is too large for a slice. */
+/**
+ * Splits files into slices that one turn can read with care. A folder is split only if it is too large for one slice.
+ */
 export function slicesOf(files: SizedFile[], mostFiles: number): string[][] {
   const fits = (some: SizedFile[]): boolean =>
     some.length <= mostFiles && some.reduce((sum, { bytes }) => sum + bytes, 0) <= SLICE_BYTES;

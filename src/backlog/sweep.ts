@@ -1,6 +1,9 @@
+import type { Pace } from '../forge/forge.js';
+import type { Brief } from './brief.js';
+import { isPolled, openTracker } from './trackers/trackers.js';
+import { jobsDir } from './outbox/store.js';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Pace } from '../forge/github/api.js';
 import { TrackerError } from '../outbound/errors.js';
 import { messageOf } from '../platform/errors.js';
 import { unlessDamaged } from '../platform/files/stored.js';
@@ -17,34 +20,26 @@ import {
   type TrackerState,
 } from './outbox/orders.js';
 import { keysOn, markFiled, putOn, queueBrief, readFrom, readItems, takeOff } from './outbox/store.js';
-import { commandTracker } from './trackers/command.js';
-import { githubTracker } from './trackers/github.js';
-import { markdownTracker } from './trackers/markdown.js';
 import type { Tracker } from './trackers/tracker.js';
 
 type Access = Pick<Order, 'settings' | 'env'>;
 
-/** The sweeps of one attempt to deliver, in which no brief is tried twice. */
+/** One attempt to deliver. It may take several sweeps, but tries no brief twice. */
 export interface Round {
   startedAt: number;
   /** How long a brief that fails has to wait. */
   waitMs: number;
 }
 
-const jobsDir = (outbox: string, key: string): string => join(outbox, 'jobs', key);
-
 const asTrackerError = (error: unknown): TrackerError =>
   error instanceof TrackerError
     ? error
     : new TrackerError(oneLine(messageOf(error), 500), { stuck: true, unknown: true });
 
-async function openTracker(outbox: string, { settings, env }: Access, pace?: Pace): Promise<Tracker> {
-  if (settings.tracker === 'github') return githubTracker(settings, env, pace);
-  if (settings.tracker === 'command') return commandTracker(settings, env, (key) => jobsDir(outbox, key));
-  return markdownTracker(settings);
-}
-
-/** Each step is on file before the next is taken, so that a sweep may die anywhere. Throws what stopped it. */
+/**
+ * Delivers one brief, or throws. Each step is saved before the next is taken, so that a crash cannot file a brief
+ * twice.
+ */
 async function deliver(outbox: string, tracker: Tracker, item: Item): Promise<void> {
   const { brief } = item;
   const save = (changes: Partial<Delivery>): Promise<void> =>
@@ -68,8 +63,11 @@ async function deliver(outbox: string, tracker: Tracker, item: Item): Promise<vo
   await rm(jobsDir(outbox, brief.key), { recursive: true, force: true });
 }
 
-/** Learns which issues have been closed or reopened, and files a defect that was seen again after its issue closed. */
-async function catchUp(outbox: string, tracker: Tracker, items: Item[], sighted: string[]): Promise<void> {
+/**
+ * Learns which issues have been closed or reopened, and files a defect anew if it was found again after its issue was
+ * closed.
+ */
+async function syncClosures(outbox: string, tracker: Tracker, items: Item[], repeated: string[]): Promise<void> {
   for (const {
     brief: { key },
     receipt,
@@ -80,27 +78,42 @@ async function catchUp(outbox: string, tracker: Tracker, items: Item[], sighted:
     if (at === null && closure) await takeOff(outbox, 'closed', key);
     if (typeof at === 'number') await putOn(outbox, 'closed', key, { format: 1, by: 'tracker', at });
 
-    if (!sighted.includes(key)) continue;
-    const sighting = await unlessDamaged(readFrom(outbox, 'sightings', key));
+    if (!repeated.includes(key)) continue;
+    const repeat = await unlessDamaged(readFrom(outbox, 'sightings', key));
     const closedAt = at === undefined ? closure?.at : at;
-    if (sighting && typeof closedAt === 'number' && closedAt <= sighting.at) await queueBrief(outbox, sighting.brief);
+    if (repeat && typeof closedAt === 'number' && closedAt <= repeat.at) await queueBrief(outbox, repeat.brief);
     await takeOff(outbox, 'sightings', key);
   }
 }
 
-const onGitHub = (items: Item[]): Item[] => items.filter(({ receipt }) => receipt?.tracker === 'github');
+/**
+ * Notes that `brief` repeats the one under `key`. That one is open as far as this machine knows, but its issue may have
+ * been closed.
+ */
+export async function noteRepeat(outbox: string, key: string, brief: Brief): Promise<void> {
+  if (!isPolled((await unlessDamaged(readFrom(outbox, 'receipts', key)))?.tracker)) return;
+  await putOn(outbox, 'sightings', key, { format: 1, at: Date.now(), brief });
+}
 
-/** Whether a defect with an issue was seen again. That of a damaged brief cannot be dealt with, and does not count. */
+const onPolledTracker = (items: Item[]): Item[] => items.filter(({ receipt }) => isPolled(receipt?.tracker));
+
+/**
+ * Whether a defect that has an issue was found again. A repeat of a damaged brief cannot be handled, so it does not
+ * count.
+ */
 export const hasSightings = async (outbox: string, { tracker }: TrackerSettings, items: Item[]): Promise<boolean> =>
-  tracker === 'github' &&
-  (await keysOn(outbox, 'sightings')).some((key) => onGitHub(items).some(({ brief }) => brief.key === key));
+  isPolled(tracker) &&
+  (await keysOn(outbox, 'sightings')).some((key) => onPolledTracker(items).some(({ brief }) => brief.key === key));
 
-/** The part of a sweep that only reads GitHub. It leaves sightings to a sweep, which can deliver what comes of them. */
+/**
+ * Only reads which issues were closed. Repeats are left to a sweep, since they may lead to a brief that has to be
+ * delivered.
+ */
 export async function readClosures(outbox: string, access: Access): Promise<void> {
-  const filed = onGitHub(await readItems(outbox));
+  const filed = onPolledTracker(await readItems(outbox));
   if (filed.length === 0 || (await readTrackerState(outbox)).until > Date.now()) return;
-  const trouble = await openTracker(outbox, access)
-    .then((tracker) => catchUp(outbox, tracker, filed, []))
+  const trouble = await openTracker({ ...access, outbox })
+    .then((tracker) => syncClosures(outbox, tracker, filed, []))
     .then(() => undefined, asTrackerError);
   await saveTrackerState(outbox, stateAfter(trouble));
 }
@@ -112,27 +125,28 @@ const stateAfter = (trouble: TrackerError | undefined): TrackerState => ({
 });
 
 /**
- * Delivers what is due in one outbox, by its newest order. Says how long until the next sweep: 0 when the round has
- * more, and null when nothing is pending. Only one may run at a time.
+ * Delivers the briefs that are due in one outbox, with the settings of its newest request. Returns the wait until the
+ * next sweep: 0 if this round has more to do, and null if nothing is pending. Only one sweep of an outbox may run at a
+ * time.
  */
 export async function sweep(outbox: string, { startedAt, waitMs }: Round, pace?: Pace): Promise<number | null> {
   const { order, names } = await readOrders(outbox);
   if (!order) return null;
   const { settings, askedAt } = order;
-  const known = settings.tracker === 'github' ? await readTrackerState(outbox) : ALL_WELL;
+  const known = isPolled(settings.tracker) ? await readTrackerState(outbox) : ALL_WELL;
   let opening: Promise<Tracker> | undefined;
-  const tracker = (): Promise<Tracker> => (opening ??= openTracker(outbox, order, pace));
+  const tracker = (): Promise<Tracker> => (opening ??= openTracker({ settings, env: order.env, outbox, pace }));
   // Once the tracker as a whole has failed, it is asked nothing more in this sweep.
   let outage = known.until > Date.now() ? new TrackerError(known.problem ?? '', { until: known.until }) : undefined;
 
-  let unread = outage;
-  const filed = onGitHub(await readItems(outbox));
-  const isSighted = (): Promise<boolean> => hasSightings(outbox, settings, filed);
-  if (settings.tracker === 'github' && !outage && filed.length > 0 && (names.length > 0 || (await isSighted()))) {
-    unread = await tracker()
-      .then(async (opened) => catchUp(outbox, opened, filed, await keysOn(outbox, 'sightings')))
+  let readError = outage;
+  const filed = onPolledTracker(await readItems(outbox));
+  const hasRepeatsNow = (): Promise<boolean> => hasSightings(outbox, settings, filed);
+  if (isPolled(settings.tracker) && !outage && filed.length > 0 && (names.length > 0 || (await hasRepeatsNow()))) {
+    readError = await tracker()
+      .then(async (opened) => syncClosures(outbox, opened, filed, await keysOn(outbox, 'sightings')))
       .then(() => undefined, asTrackerError);
-    if (unread?.general) outage = unread;
+    if (readError?.general) outage = readError;
   }
 
   const due = (await readItems(outbox)).filter((item) => (dueAt(item, askedAt) ?? Infinity) <= startedAt);
@@ -151,12 +165,12 @@ export async function sweep(outbox: string, { startedAt, waitMs }: Round, pace?:
     await putOn(outbox, 'queue', item.brief.key, afterFailure(item.delivery ?? NOT_TRIED, error, now, waitMs));
   }
 
-  const trouble = outage ?? unread;
+  const trouble = outage ?? readError;
   await saveTrackerState(outbox, stateAfter(trouble));
   if (due.length > batch.length) return 0;
 
   const times = (await readItems(outbox)).flatMap((item) => dueAt(item, askedAt) ?? []);
-  if (!unread?.stuck && (await isSighted())) times.push(Date.now() + waitMs);
+  if (!readError?.stuck && (await hasRepeatsNow())) times.push(Date.now() + waitMs);
   await retireOrders(outbox, names, times.length > 0 ? order : undefined);
   return times.length > 0 ? Math.max(Math.max(Math.min(...times), trouble?.until ?? 0) - Date.now(), 1) : null;
 }

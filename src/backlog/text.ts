@@ -1,3 +1,4 @@
+import { describeSeverity } from '../reporting/report/findings.js';
 import { bullets, paragraphs } from '../platform/markdown/compose.js';
 import { code, inline } from '../platform/markdown/escape.js';
 import { prose } from '../platform/markdown/parse.js';
@@ -7,7 +8,10 @@ import type { Brief } from './brief.js';
 
 const short = (text: string): string => clip(text, 2000);
 
-/** A brief's body as Markdown, in which an agent's words can mention nobody, link nowhere and hide nothing. */
+/**
+ * Renders a brief's body as Markdown. An agent's words are escaped, so that they cannot mention anyone, link anywhere
+ * or hide text.
+ */
 export function briefText(brief: Brief): string {
   const { body, category, severity, confidence, effort, pipeline, paths, area, ground, note, origin } = brief;
   const end = describeEnd(ground === 'abandoned' ? { kind: 'abandoned', filed: true } : { kind: 'filed', ground });
@@ -17,8 +21,8 @@ export function briefText(brief: Brief): string {
     '**Details**',
     bullets([
       ...(paths.length > 0 ? [`Files: ${paths.map(code).join(', ')}`] : []),
-      `Area: ${code(short(area))}`,
-      `Kind: ${category}, severity ${severity} of 3, ${confidence} confidence${effort ? `, effort ${effort}` : ''}`,
+      `Area: ${area === '.' ? 'the whole project' : code(short(area))}`,
+      `Kind: ${category}, ${describeSeverity(severity)}, ${confidence} confidence${effort ? `, effort ${effort}` : ''}`,
       `Pipeline: ${code(pipeline)}${brief.pipeline_is_default ? ' (the default; nobody chose it)' : ''}`,
       `Found by a model in storyrun's run ${code(origin.run)}, as ${origin.finding}, and ${end}.${note ? ` ${inline(short(note))}` : ''}`,
       `Key: ${code(brief.key)}`,

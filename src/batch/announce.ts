@@ -7,7 +7,10 @@ import { statesOf } from '../run/limits/store.js';
 import { renderDigest } from './digest.js';
 import { readDigest } from './read-digest.js';
 
-/** With the settings and the environment of the run that stopped last. One that has ended keeps no environment. */
+/**
+ * Sends the digest of a batch that has ended. It uses the settings and environment of the latest run that still has an
+ * environment, since a completed run deletes its own.
+ */
 export async function announceDigest(engine: EngineAccess, project: string, batch: Batch): Promise<void> {
   const { home } = engine;
   if (batch.runs.length + (batch.leftOut?.length ?? 0) < 2) return;

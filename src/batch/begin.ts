@@ -11,7 +11,7 @@ import type { RunState } from '../run/state/state.js';
 import type { Choice } from './choose.js';
 import { sayLimits } from './say-limits.js';
 
-/** The latest batch, if it still has all of these stories in hand. Another would split the night's cost in two. */
+/** Returns the latest batch if all these stories are still running in it. A new batch would split their cost in two. */
 export async function batchUnderWay({ home, key }: ProjectFolders, admitted: Admitted[]): Promise<Batch | undefined> {
   const dir = batchesDir(home.dir, key);
   const latest = (await batchIds(dir)).at(-1);
@@ -33,7 +33,10 @@ export async function openBatch(
   return batch;
 }
 
-/** In order, so that the first gets the first slot. A terminal that is closed meanwhile does not cut the list short. */
+/**
+ * Starts the stories in order, so that the first gets the first slot. Closing the terminal meanwhile does not cut the
+ * list short.
+ */
 export async function beginAll(
   { home, key }: ProjectFolders,
   link: Link,
@@ -54,7 +57,7 @@ export async function beginAll(
     process.off('SIGHUP', hangUp);
     const left = admitted.slice(states.length).map(({ id }) => id);
     if (left.length > 0 && admitted.length > 1) say(`Not started: ${left.join(' ')}`, 'yellow');
-    // Or the batch would wait for them, and send no digest.
+    // Stories that never began are taken out, or the batch would wait for them and send no digest.
     if (left.length > 0 && batch)
       await saveBatch(batchesDir(home.dir, key), { ...batch, runs: batch.runs.slice(0, states.length) });
   }

@@ -1,4 +1,4 @@
-// Which stories a `run` command starts, and in what order. Nothing here makes or spends anything.
+// Chooses which stories a `run` command starts, and in what order. Nothing here creates or spends anything.
 import { GATES } from '../gates/index.js';
 import { UserError } from '../platform/errors.js';
 import { DamagedFile, unlessDamaged } from '../platform/files/stored.js';
@@ -29,7 +29,7 @@ import { whyLeftAlone } from './left-out.js';
 import { overlapWarnings, plannedPaths } from './overlap.js';
 
 export interface Choice {
-  /** Each after those that it depends on. */
+  /** Each story comes after those that it depends on. */
   admitted: Admitted[];
   leftOut: LeftOut[];
 }
@@ -49,7 +49,7 @@ async function openStories(place: ProjectFolders, config: Config, standings: Sta
   ]);
   const open: string[] = [];
   for (const id of ids) {
-    // A state that cannot be read is refused later, as that one story's fault.
+    // A state that cannot be read is reported later, for that story alone.
     const state = (await readRun(place, id).catch(() => undefined))?.state;
     // Git still shows a reopened story as it was first completed.
     if (state?.delivered && !state.completed) open.push(id);
@@ -64,7 +64,7 @@ async function openStories(place: ProjectFolders, config: Config, standings: Sta
   return open;
 }
 
-/** A person who merged a stopped run's work has finished it. Only naming the story says otherwise. */
+/** If a person merged a stopped run's work, `--all` takes the story for finished. Naming the story still runs it. */
 async function takenOverByHand(state: RunState, { all }: Asking): Promise<LeftOut | undefined> {
   const { id, hold, published, delivered, base, baseRef, where } = state;
   if (!all || !hold || !published || published === delivered || published === base) return undefined;
@@ -75,14 +75,17 @@ async function takenOverByHand(state: RunState, { all }: Asking): Promise<LeftOu
 
 const inFull = ({ message, next }: UserError): string => [message, next].filter(Boolean).join('\n');
 
-/** A person hears of all refusals at once, and none starts. A schedule starts what it can: nobody is there to mend. */
+/**
+ * If any story is refused, a person is told of all refusals at once and no story starts. A scheduled run starts what it
+ * can, since nobody is there to fix the rest.
+ */
 export async function choose(
   place: ProjectFolders,
   named: string[],
   asked: StartOptions & Asking,
   refusalsElsewhere: (ids: string[]) => Promise<Map<string, UserError>>,
 ): Promise<Choice> {
-  // Not before it is needed: a run under way can be followed while the config is being edited.
+  // The config is read late, so that a run under way can be followed while the config is being edited.
   const settings = lazily(() => checkConfig(place.project, { gates: GATES }));
   const config = async (): Promise<Config> => (await loadConfig(place.project, await settings())).config;
   const standings = lazily(async () => standingsAt(place, await config(), asked.base));
@@ -116,7 +119,7 @@ export async function choose(
   }
   for (const [id, error] of await refusalsElsewhere([...admitted.keys()])) refuse(id, error);
 
-  // A story that waited for one which nobody has started would wait for ever.
+  // Every dependency must be started or done, or the story that needs it would wait for ever.
   const graph = new Map([...admitted].map(([id, { story }]) => [id, story?.depends_on ?? []]));
   const order = inOrder(graph);
   for (const id of order) {
@@ -159,7 +162,7 @@ export function listAdmitted(admitted: Admitted[]): void {
   }
 }
 
-/** Runs that other commands have started count too. */
+/** Warns of stories that plan to change the same files. Runs that other commands have started count too. */
 export async function warnOfOverlap(place: ProjectFolders, admitted: Admitted[]): Promise<void> {
   const stories: Story[] = admitted.flatMap(({ story }) => story ?? []);
   const starting = new Set(admitted.filter(({ earlier }) => !earlier).map(({ id }) => id));

@@ -24,7 +24,7 @@ interface Row {
 interface Review extends Row, Drift {
   branch: string;
   commit: string | null;
-  /** The unmerged stories whose work its branch holds. */
+  /** The unmerged stories whose work this branch contains. */
   after: string[];
   files_changed: number | null;
   /** How many points its report asks a reviewer to look at. */
@@ -46,7 +46,7 @@ interface Open extends Row {
 export interface Digest {
   format: 1;
   id: string;
-  /** Its stories ran in the pool. */
+  /** True if the batch's stories ran in the pool. */
   pool?: boolean;
   headline: string;
   started_at: string;
@@ -55,7 +55,7 @@ export interface Digest {
   cost_usd: number;
   cost_complete: boolean;
   cost_estimated: boolean;
-  /** In the order to review and merge them. */
+  /** Sorted in the order in which to review and merge them. */
   review: Review[];
   merged: Row[];
   reverted: Row[];

@@ -4,7 +4,10 @@ import type { RunState } from '../run/state/state.js';
 import { adviceFor } from '../run/view/advice.js';
 import { isStuck } from './queue-rules.js';
 
-/** Resuming a run grants it new allowances, which is a person's to decide. A batch's limit asks for no decision. */
+/**
+ * Says why a stopped run is not resumed along with the others. Resuming grants new allowances, which is for a person to
+ * decide. A run that only met its batch's limit needs no such decision.
+ */
 export function whyLeftAlone(state: RunState, { all, scheduled }: Asking): LeftOut | undefined {
   const { id, hold, updatedAt } = state;
   if (!hold || !isStuck(hold) || hold.status === 'queued' || isLimit(hold.code)) return undefined;

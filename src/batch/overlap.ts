@@ -6,13 +6,18 @@ import type { Story } from '../project/stories/schema.js';
 
 const MAX_WARNINGS = 10;
 
-/** The files that its plan names. Only a story with no such list goes by its scope, which is far coarser. */
+/**
+ * Returns the files that the story's plan names. Without such a list it falls back to the scope, which is far coarser.
+ */
 export function plannedPaths({ technical_plan: plan, scope }: Story): string[] {
   const files = typeof plan === 'object' ? (plan.likely_file_changes ?? []).map(({ file }) => file) : [];
   return pathsIn(files.length > 0 ? files : scope?.modify).map(cleanPattern);
 }
 
-/** For stories that plan to change the same paths, neither being built on the other. One at least is in `starting`. */
+/**
+ * Warns of stories that plan to change the same paths while neither is built on the other. At least one of them must be
+ * in `starting`.
+ */
 export function overlapWarnings(stories: Story[], starting: ReadonlySet<string>): string[] {
   const graph: Graph = new Map(stories.map(({ story, depends_on = [] }) => [story.id, depends_on]));
   const planners = stories

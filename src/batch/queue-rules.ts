@@ -1,4 +1,5 @@
-// Which of a project's stories may work now. The answer follows from their states alone, so there is no queue to lose.
+// Decides which of a project's stories may work now. The answer follows from their states alone, so there is no stored
+// queue to lose.
 import { plural } from '../platform/text.js';
 import { limitOf, spentBy, type Batch } from '../run/limits/batch.js';
 import { costOf } from '../run/state/cost.js';
@@ -7,11 +8,11 @@ import type { Hold } from '../run/state/hold.js';
 import type { RunState } from '../run/state/state.js';
 import { holdOf } from '../run/state/status.js';
 
-/** All that the line needs to know of a run. */
+/** All that the queue needs to know about a run. */
 export interface Entry extends Pick<RunState, 'id' | 'startedAt' | 'updatedAt' | 'completed' | 'queueing' | 'batch'> {
   hold: Pick<Hold, 'status' | 'code' | 'message' | 'until'> | null;
   costUsd: number | null;
-  /** Those of its dependencies whose run has stopped, but which git shows as merged. */
+  /** The dependencies whose run has stopped, but which git shows as merged. */
   merged?: string[];
 }
 
@@ -22,21 +23,21 @@ export function entryOf(state: RunState): Entry {
   return { id, startedAt, updatedAt, completed, queueing, batch, hold, costUsd: costOf(state.turns).usd };
 }
 
-/** Nothing more happens to it until a person acts. */
+/** True if nothing more happens to the run until a person acts. */
 export const isStuck = (hold: Entry['hold']): boolean =>
   hold !== null && (hold.status === 'queued' ? hold.code === 'dependency_stopped' : hold.until === undefined);
 
 export const hasEnded = ({ runs, startedAt }: Batch, entries: ReadonlyMap<string, Entry>): boolean =>
   runs.every(({ id }) => {
     const run = entries.get(id);
-    // One that last changed before the batch began is about to be resumed.
+    // A run that last changed before the batch began is about to be resumed.
     return run !== undefined && run.updatedAt >= startedAt && (run.completed || isStuck(run.hold));
   });
 
 const listed = (ids: string[]): string =>
   ids.length > 5 ? `${ids.slice(0, 5).join(', ')} and ${ids.length - 5} more` : ids.join(', ');
 
-/** A dependency with no run here is git's to vouch for, when the worktree is made. */
+/** A dependency that has no run here is not waited for. It is looked up in git when the worktree is made. */
 function waitForOthers({ queueing, merged }: Entry, entries: ReadonlyMap<string, Entry>): QueueDecision | undefined {
   const open = (queueing?.needs ?? [])
     .flatMap((id) => entries.get(id) ?? [])
@@ -49,7 +50,7 @@ function waitForOthers({ queueing, merged }: Entry, entries: ReadonlyMap<string,
   return { type: 'kept-waiting', code: 'dependency_stopped', message: `It depends on ${stopped.id}, which ${why}.` };
 }
 
-/** What has to change for each run that waits, by id. Slots go to the oldest runs first. */
+/** Returns what has to change for each waiting run, by id. Slots go to the oldest runs first. */
 export function rulings(
   entries: ReadonlyMap<string, Entry>,
   batches: ReadonlyMap<string, Batch>,
@@ -84,9 +85,9 @@ export function rulings(
   const changes = new Map<string, QueueDecision>();
   for (const run of waiting.sort((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1))) {
     const isQueued = run.hold?.status === 'queued';
-    const ruling = limitFor(run) ?? (isQueued ? (waitForOthers(run, entries) ?? slotFor(run)) : undefined);
-    if (ruling && !(ruling.type === 'kept-waiting' && ruling.message === run.hold?.message))
-      changes.set(run.id, ruling);
+    const decision = limitFor(run) ?? (isQueued ? (waitForOthers(run, entries) ?? slotFor(run)) : undefined);
+    if (decision && !(decision.type === 'kept-waiting' && decision.message === run.hold?.message))
+      changes.set(run.id, decision);
   }
   return changes;
 }

@@ -13,8 +13,8 @@ import type { RunState } from '../run/state/state.js';
 import { announceDigest } from './announce.js';
 import { entryOf, hasEnded, isStuck, rulings, type Entry } from './queue-rules.js';
 
-/** While a story waits, how often the worker looks at those in its way. */
-const ROUNDS_MS = 10_000;
+/** How often the queue is checked again while a story waits. */
+const POLL_MS = 10_000;
 
 interface Engine {
   home: Home;
@@ -28,34 +28,34 @@ interface RemoteCosts {
   costsOf(state: RunState, batch: Batch): Promise<Map<string, number> | undefined>;
 }
 
-const complain = (error: unknown): void => console.error(`The queue of stories: ${messageOf(error)}`);
+const logError = (error: unknown): void => console.error(`The queue of stories: ${messageOf(error)}`);
 
-/** The line of each project, read from its runs' states when it is first needed. */
+/** Holds the queue of each project, which is read from its runs' states when it is first needed. */
 export class StoryQueues {
-  private readonly lines = new Map<string, Promise<StoryQueue>>();
+  private readonly queues = new Map<string, Promise<StoryQueue>>();
 
   constructor(private readonly engine: Engine) {}
 
   of({ workflowId }: RunState): Promise<StoryQueue> {
     const [project = ''] = workflowId.split('/');
-    const line = this.lines.get(project) ?? new StoryQueue(this.engine, project).load();
-    this.lines.set(project, line);
-    line.catch(() => this.lines.delete(project));
-    return line;
+    const queue = this.queues.get(project) ?? new StoryQueue(this.engine, project).load();
+    this.queues.set(project, queue);
+    queue.catch(() => this.queues.delete(project));
+    return queue;
   }
 }
 
 /**
- * One project's stories, as their states last were. A run that waits is a workflow blocked on a signal. The line only
- * sends that signal; the run then asks for its ruling, under its own lock.
+ * The queue of one project's stories. A waiting run is a workflow that is blocked on a signal. The queue only sends
+ * that signal, and the run then asks for the decision under its own lock.
  */
 export class StoryQueue {
   private readonly entries = new Map<string, Entry>();
   private readonly batches = new Map<string, Batch>();
-  /** Signalled, and yet to ask. */
-  private readonly called = new Set<string>();
+  /** The runs that were signalled and have not asked for their decision yet. */
+  private readonly signalled = new Set<string>();
   private readonly batchesDir: string;
-  private rounds: NodeJS.Timeout | undefined;
+  private pollTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -66,17 +66,17 @@ export class StoryQueue {
 
   async load(): Promise<StoryQueue> {
     for (const id of await listFolder(this.dirOf(''))) await this.recheck(id);
-    await this.endBatches().catch(complain);
-    this.callNext();
+    await this.endBatches().catch(logError);
+    this.signalAffected();
     return this;
   }
 
-  /** What is to change for a run that waits. A slot that is granted counts as taken from this moment. */
+  /** Decides what changes for a waiting run. A slot that is granted counts as taken from this moment. */
   async rule(state: RunState): Promise<QueueDecision | undefined> {
-    this.called.delete(state.id);
+    this.signalled.delete(state.id);
     const entry = entryOf(state);
     if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
-    // `limitFor` names a damaged batch, before the run spends anything.
+    // A damaged batch is ignored here, since `limitFor` reports it before the run spends anything.
     await unlessDamaged(this.batch(state.batch));
     const needs = entry.hold.status === 'queued' ? (state.queueing?.needs ?? []) : [];
     for (const id of needs) await this.recheck(id);
@@ -84,21 +84,24 @@ export class StoryQueue {
     if (stopped.length > 0) entry.merged = await mergedAmong(state, stopped).catch(() => []);
 
     this.entries.set(state.id, entry);
-    const ruling = rulings(this.entries, this.batches, Date.now()).get(state.id);
-    if (ruling?.type === 'admitted' && entry.queueing)
+    const decision = rulings(this.entries, this.batches, Date.now()).get(state.id);
+    if (decision?.type === 'admitted' && entry.queueing)
       this.entries.set(state.id, { ...entry, hold: null, queueing: { ...entry.queueing, hasSlot: true } });
-    return ruling;
+    return decision;
   }
 
-  /** Takes note of a state that has been saved, and calls those for whom that changes something. */
+  /** Takes note of a state that has been saved, and signals the runs for which that changes something. */
   async note(state: RunState): Promise<void> {
     const entry = { ...entryOf(state), merged: this.entries.get(state.id)?.merged };
     this.entries.set(state.id, entry);
-    this.callNext();
-    if (entry.completed || isStuck(entry.hold)) await this.endBatches().catch(complain);
+    this.signalAffected();
+    if (entry.completed || isStuck(entry.hold)) await this.endBatches().catch(logError);
   }
 
-  /** The limit of its batch that keeps the run from starting a turn now. `pool` knows what other workers have spent. */
+  /**
+   * Returns the batch's limit that keeps the run from starting a turn now, if any. `pool` knows what other workers have
+   * spent.
+   */
   async limitFor(state: RunState, pool: RemoteCosts): Promise<Limit | undefined> {
     const batch = await this.batch(state.batch);
     if (!batch) return undefined;
@@ -117,45 +120,51 @@ export class StoryQueue {
     return batch && this.batches.get(batch.id);
   }
 
-  /** A command makes a run before the worker hears of it, and a person may remove one. */
+  /**
+   * Brings an entry in line with the disk. A command creates a run before the worker hears of it, and a person may
+   * remove one.
+   */
   private async recheck(id: string): Promise<void> {
     if (!(await holdsRun(this.dirOf(id)))) return void this.entries.delete(id);
-    const state = this.entries.has(id) ? undefined : await readState(this.dirOf(id)).catch(complain);
+    const state = this.entries.has(id) ? undefined : await readState(this.dirOf(id)).catch(logError);
     if (state && !this.entries.has(id)) this.entries.set(id, entryOf(state));
   }
 
-  private callNext(): void {
+  private signalAffected(): void {
     for (const id of rulings(this.entries, this.batches, Date.now()).keys()) {
-      if (this.called.has(id)) continue;
-      this.called.add(id);
-      this.signal(id).catch(complain);
+      if (this.signalled.has(id)) continue;
+      this.signalled.add(id);
+      this.signal(id).catch(logError);
     }
     const isWaiting = ({ hold }: Entry): boolean => hold?.status === 'queued' && !isStuck(hold);
-    if (!this.rounds && (this.called.size > 0 || [...this.entries.values()].some(isWaiting)))
-      this.rounds = setTimeout(() => void this.makeRounds(), ROUNDS_MS).unref();
+    if (!this.pollTimer && (this.signalled.size > 0 || [...this.entries.values()].some(isWaiting)))
+      this.pollTimer = setTimeout(() => void this.poll(), POLL_MS).unref();
   }
 
   private async signal(id: string): Promise<void> {
-    const state = await readState(this.dirOf(id)).catch(complain);
+    const state = await readState(this.dirOf(id)).catch(logError);
     if (state) return this.engine.syncRun(state);
     this.entries.delete(id);
-    this.called.delete(id);
-    this.callNext();
+    this.signalled.delete(id);
+    this.signalAffected();
   }
 
-  /** A signal may have been lost, or a slot's holder removed. This costs the same however many wait. */
-  private async makeRounds(): Promise<void> {
+  /**
+   * Recovers from a lost signal, or from the removal of a run that held a slot. Only the slots' holders are checked on
+   * disk.
+   */
+  private async poll(): Promise<void> {
     for (const { id, queueing } of this.entries.values()) if (queueing?.hasSlot) await this.recheck(id);
-    this.rounds = undefined;
-    this.called.clear();
-    this.callNext();
+    this.pollTimer = undefined;
+    this.signalled.clear();
+    this.signalAffected();
   }
 
   private async endBatches(): Promise<void> {
     for (const id of await batchIds(this.batchesDir)) {
       if (this.batches.get(id)?.endedAt !== undefined) continue;
-      // Afresh, since a command that is interrupted takes out the runs that it did not begin.
-      const batch = await readBatch(this.batchesDir, id).catch(complain);
+      // The batch is read again, since an interrupted command takes out the runs that it did not begin.
+      const batch = await readBatch(this.batchesDir, id).catch(logError);
       if (batch) this.batches.set(id, batch);
       if (!batch || batch.pool || batch.endedAt !== undefined || !hasEnded(batch, this.entries)) continue;
       batch.endedAt = Date.now();

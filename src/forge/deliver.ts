@@ -1,4 +1,5 @@
-// `pull_request: true`: a run that completes leaves an order, and the `outbound` workflow carries that out.
+// Opens pull requests for `pull_request: true`. A run that completes writes a request file, and the `outbound` workflow
+// acts on it.
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { TrackerError } from '../outbound/errors.js';
@@ -18,22 +19,22 @@ import type { RunState } from '../run/state/state.js';
 import { dropPullOrder, hasPullOrder, postPullOrder, readPullOrder } from './pull-files.js';
 import { publishPullRequest } from './pull-request.js';
 
-/** One at a time: GitHub asks for that, and a stack shares branches. */
+/** Pull requests are published one at a time, since GitHub asks for that and stacked stories share branches. */
 const lock = new Mutex();
 
-/** Before the state that says "completed" is saved, so that no crash comes between the two. */
+/** Call this before the completed state is saved, so that a crash between the two cannot lose the pull request. */
 export async function orderPullRequest({ before, after, plan }: Transition): Promise<void> {
   const isDelivery = after.completed && !before.completed && after.delivered !== before.delivered;
   if (isDelivery && plan.config.pull_request && after.kind !== 'task')
     await postPullOrder(after.where.dir, (await unlessDamaged(readEnv(after.where.dir))) ?? {});
 }
 
-/** Once that state is saved. It neither fails nor waits for the server. */
+/** Call this after the completed state is saved. It does not wait for the Temporal server, or fail with it. */
 export async function startPullRequest(engine: EngineAccess, { where, workflowId }: RunState): Promise<void> {
   if (await hasPullOrder(where.dir)) startOutbound(engine, { kind: 'pull-request', name: workflowId }).catch(() => {});
 }
 
-/** Its next completion leaves a new order. */
+/** A run that was reopened needs no pull request now, since it writes a new request when it completes again. */
 const isAtWorkAgain = ({ completed, steps }: RunState): boolean =>
   !completed && steps.every(({ kind }) => kind !== 'deliver' && kind !== 'finish');
 
@@ -54,43 +55,43 @@ export function pullRequestDeliverer(home: Home): Deliverer {
       const plan = state && (await readPlan(join(runs, run), state.plan));
       return pullRequestPolicy(plan && plan.config.sync_retry_seconds * 1000);
     },
-    deliver: (run, attempt) => lock.runExclusive(() => carryOut(join(runs, run), attempt)),
+    deliver: (run, attempt) => lock.runExclusive(() => publishIfRequested(join(runs, run), attempt)),
   };
 }
 
-const mayPass = (error: unknown): boolean =>
+const isTemporary = (error: unknown): boolean =>
   error instanceof TrackerError ? !error.stuck : error instanceof Unreachable || !(error instanceof UserError);
 
-async function carryOut(dir: string, { isLast, waitMs }: Attempt): Promise<Outcome> {
+async function publishIfRequested(dir: string, { isLast, waitMs }: Attempt): Promise<Outcome> {
   const state = await readState(dir);
   if (!state) return { status: 'not-needed' };
-  const order = await unlessDamaged(readPullOrder(dir), async ({ message }) => {
+  const request = await unlessDamaged(readPullOrder(dir), async ({ message }) => {
     await saveReceipt(state, { problem: `${message} \`storyrun pr ${state.id}\` opens the pull request.` });
     await dropPullOrder(dir);
   });
   if (isAtWorkAgain(state)) await dropPullOrder(dir);
-  if (!order || !state.completed) return { status: 'not-needed' };
+  if (!request || !state.completed) return { status: 'not-needed' };
 
   const { config } = await readPlan(dir, state.plan);
-  const tell = (message: string, tone: 'good' | 'warn'): Promise<void> => {
-    const [key, time] = [digestOf(`${order.nonce} ${message}`).slice(0, 16), new Date().toISOString()];
+  const log = (message: string, tone: 'good' | 'warn'): Promise<void> => {
+    const [key, time] = [digestOf(`${request.nonce} ${message}`).slice(0, 16), new Date().toISOString()];
     return appendEntries(state.where.record, [{ format: 1, key, time, event: 'pull-request', message, tone }]);
   };
   let outcome: Outcome = { status: 'delivered' };
   try {
-    const { url, action } = await publishPullRequest(state, { config, env: order.env, unasked: true });
-    await tell(`Pull request ${action}: ${url}`, 'good');
+    const { url, action } = await publishPullRequest(state, { config, env: request.env, unasked: true });
+    await log(`Pull request ${action}: ${url}`, 'good');
     await saveReceipt(state, { url });
   } catch (error) {
-    const isGivenUp = isLast || !mayPass(error);
+    const isGivenUp = isLast || !isTemporary(error);
     const next = isGivenUp ? `\`storyrun pr ${state.id}\` tries again.` : 'It will be tried again.';
     const problem = `${oneLine(messageOf(error), 800)} ${next}`;
-    await tell(`No pull request: ${problem}`, 'warn');
+    await log(`No pull request: ${problem}`, 'warn');
     await saveReceipt(state, { problem });
     const limitMs = ((error instanceof TrackerError && error.until) || 0) - Date.now();
     if (!isGivenUp) return { status: 'later', waitMs: limitMs > waitMs ? limitMs : undefined };
     outcome = { status: 'needs-person' };
   }
-  if ((await readPullOrder(dir))?.nonce === order.nonce) await dropPullOrder(dir);
+  if ((await readPullOrder(dir))?.nonce === request.nonce) await dropPullOrder(dir);
   return outcome;
 }

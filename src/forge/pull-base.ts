@@ -1,12 +1,15 @@
+import type { PullRequests } from './forge.js';
 import { UserError } from '../platform/errors.js';
 import { holds } from '../platform/git/repository/combine.js';
 import type { Git } from '../platform/git/command.js';
 import { resolveBase } from '../platform/git/repository/repository.js';
 import type { Standings } from '../project/stories/standing.js';
 import type { RunState } from '../run/state/state.js';
-import type { Pulls } from './github/pulls.js';
 
-/** A dependency that is not merged yet. `commit` is its branch's tip, and `builtOn` what the story holds of it. */
+/**
+ * A dependency that is not merged yet. `commit` is its branch's tip, and `builtOn` is its commit that the story
+ * contains.
+ */
 export interface Beneath {
   id: string;
   branch: string;
@@ -14,7 +17,9 @@ export interface Beneath {
   builtOn: string;
 }
 
-/** The remote's branch that a run's base stands for. A tag or a commit stands for the default branch. */
+/**
+ * Returns the remote's branch that matches a run's base. If the base is a tag or a commit, that is the default branch.
+ */
 export async function trunkOf(state: RunState, remote: string, branches: Map<string, string>): Promise<string> {
   const bare = (ref: string): string => ref.replace(/^refs\/(heads|remotes)\//, '');
   const onRemote = (ref: string): string | undefined =>
@@ -26,17 +31,21 @@ export async function trunkOf(state: RunState, remote: string, branches: Map<str
   });
 }
 
-/** `open` leaves out a dependency that another one is built on. GitHub knows of a merge before the person pulls it. */
+/**
+ * Sorts a story's dependencies into open and merged ones. `open` leaves out one that another is built on. The forge is
+ * asked too, since it knows of a merge before the person pulls it.
+ */
 export async function dependenciesOf(
   { dependencies = [] }: Pick<RunState, 'dependencies'>,
-  { git, standings, pulls }: { git: Git; standings: Standings; pulls: Pulls },
+  { git, standings, pulls }: { git: Git; standings: Standings; pulls: PullRequests },
 ): Promise<{ open: Beneath[]; merged: Omit<Beneath, 'commit'>[] }> {
   const [unmerged, merged]: [Beneath[], Omit<Beneath, 'commit'>[]] = [[], []];
   for (const { id, branch, commit: builtOn } of dependencies.filter((dependency) => !dependency.merged)) {
     const standing = await standings.of(id);
-    const pull = standing.kind === 'merged' ? undefined : await pulls.of(branch);
+    const pull = standing.kind === 'merged' ? undefined : await pulls.find(branch);
     const isMergedThere =
-      pull?.merged_at && (!(await git.commitAt(pull.head.sha)) || (await holds(git, pull.head.sha, builtOn)));
+      pull?.state === 'merged' &&
+      (!(await git.commitAt(pull.headCommit)) || (await holds(git, pull.headCommit, builtOn)));
     if (standing.kind === 'merged' || isMergedThere) merged.push({ id, branch, builtOn });
     else unmerged.push({ id, branch, builtOn, commit: standing.kind === 'completed' ? standing.commit : builtOn });
   }

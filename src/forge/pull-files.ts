@@ -5,10 +5,10 @@ import { exists, writeJson } from '../platform/files/files.js';
 import { readStored } from '../platform/files/stored.js';
 import type { Env } from '../platform/processes/variables.js';
 
-/** A completed run's pull request is still to be opened or updated. */
+/** A file that says that a completed run's pull request is still to be opened or updated. */
 export interface PullOrder {
   format: 1;
-  /** Tells it from the order of a later completion. */
+  /** Tells this request from that of a later completion of the same run. */
   nonce: string;
   env: Env;
 }

@@ -1,3 +1,5 @@
+import type { Pace, PullRequest } from './forge.js';
+import { forgeFor } from './forges.js';
 import { posix } from 'node:path';
 import { UserError } from '../platform/errors.js';
 import { tipOf } from '../platform/git/repository/branches.js';
@@ -17,15 +19,13 @@ import { standingsBeside } from '../run/branch/standings.js';
 import { readPlan } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
-import { USUAL_PACE, type Pace } from './github/api.js';
-import { Pulls, type Pull } from './github/pulls.js';
 import { dependenciesOf, trunkOf } from './pull-base.js';
 import { bodyOf, titleOf, type PullText } from './pull-text.js';
 
 /** What `pr --json` prints. */
 export interface PullResult {
   id: string;
-  /** `merged` and `closed`: it was found so, and nothing was done. */
+  /** `merged` and `closed` mean that it was found in that state, and nothing was done. */
   action: 'opened' | 'updated' | 'unchanged' | 'merged' | 'closed';
   number: number;
   url: string;
@@ -39,7 +39,7 @@ export interface PullResult {
 export interface PullOptions {
   config: Config;
   env: Env;
-  /** Nobody asked for this one, so a pull request that a person has closed is not replaced. */
+  /** True if no person asked for it just now. A pull request that a person has closed is then not replaced. */
   unasked?: boolean;
   pace?: Pace;
 }
@@ -55,9 +55,12 @@ async function reportOf(git: Git, state: RunState, config: Config, commit: strin
   });
 }
 
-/** Pushes a completed run's branch, and opens or updates its one pull request. Safe to repeat at any point. */
+/**
+ * Pushes a completed run's branch, and opens or updates its pull request. It is safe to repeat after a failure at any
+ * point.
+ */
 export async function publishPullRequest(state: RunState, options: PullOptions): Promise<PullResult> {
-  const { config, env, unasked, pace = USUAL_PACE } = options;
+  const { config, env, unasked, pace } = options;
   const { id, branch, where, delivered } = state;
   const git = Git.at(where.root, env);
   const name = await remoteFor(where.top, branch);
@@ -70,17 +73,18 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
     });
   const report = await reportOf(git, state, config, commit);
 
-  // Everything that may refuse comes before the push.
-  const pulls = await Pulls.open(trackerSettings(config, where.root), name, env, pace);
-  const found = await pulls.of(branch);
+  // The forge is asked before the push, so that a missing token or repository leaves nothing half done.
+  const settings = trackerSettings(config, where.root);
+  const pulls = await (await forgeFor(settings)).pullRequests({ settings, env, pace }, name);
+  const found = await pulls.find(branch);
   const notes: string[] = [];
-  const result = (action: PullResult['action'], pull: Pull, base: string, pushed = false): PullResult => ({
-    ...{ id, action, number: pull.number, url: pull.html_url },
+  const result = (action: PullResult['action'], pull: PullRequest, base: string, pushed = false): PullResult => ({
+    ...{ id, action, number: pull.number, url: pull.url },
     ...{ branch, base, commit, pushed, notes },
   });
-  if (found?.merged_at && !(await hasWorkAfter(git, id, commit, found.head.sha)))
-    return result('merged', found, found.base.ref);
-  if (found?.state === 'closed' && !found.merged_at && unasked) return result('closed', found, found.base.ref);
+  if (found?.state === 'merged' && !(await hasWorkAfter(git, id, commit, found.headCommit)))
+    return result('merged', found, found.base);
+  if (found?.state === 'closed' && unasked) return result('closed', found, found.base);
 
   const remote = new Remote(git, name);
   const branches = await remote.branches();
@@ -118,22 +122,25 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
     const title = titleOf(fillMessage(config, { id, type, title: state.build?.spec?.title ?? state.title }));
     return result('opened', await pulls.create(branch, { title, body: bodyOf(text), base }), base, pushed);
   }
-  // A base that a person chose stays, as does their title.
-  const isOurs = found.base.ref === trunk || found.base.ref.startsWith(config.branch_prefix);
-  const present = (found.body ?? '').replaceAll('\r\n', '\n');
+  // A base that a person chose is kept, and the title is never changed.
+  const isOurs = found.base === trunk || found.base.startsWith(config.branch_prefix);
+  const present = found.body.replaceAll('\r\n', '\n');
   const body = bodyOf(text, present);
-  const changes = { ...(body !== present && { body }), ...(isOurs && found.base.ref !== base && { base }) };
+  const changes = { ...(body !== present && { body }), ...(isOurs && found.base !== base && { base }) };
   const differs = Object.keys(changes).length > 0;
-  if (differs) await pulls.update(found, changes);
-  return result(differs || pushed ? 'updated' : 'unchanged', found, isOurs ? base : found.base.ref, pushed);
+  if (differs) await pulls.update(found.number, changes);
+  return result(differs || pushed ? 'updated' : 'unchanged', found, isOurs ? base : found.base, pushed);
 }
 
-/** Zero when the repository lacks either. */
+/** Counts the commits in `from..to`. Returns zero if the repository lacks either end. */
 async function countFrom(git: Git, from: string | undefined, to: string | undefined): Promise<number> {
   return from && to ? Number((await git.ask(['rev-list', '--count', `${from}..${to}`, '--'])) ?? 0) : 0;
 }
 
-/** A tip that is unknown here is somebody's later work on it. */
+/**
+ * Whether the remote's tip may contain the dependency. A tip that is unknown here is taken for somebody's later work on
+ * it.
+ */
 async function mayHold(git: Git, tip: string | undefined, { builtOn }: { builtOn: string }): Promise<boolean> {
   return tip !== undefined && (!(await git.commitAt(tip)) || holds(git, tip, builtOn));
 }

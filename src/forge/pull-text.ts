@@ -2,7 +2,7 @@ import { paragraphs } from '../platform/markdown/compose.js';
 import { code } from '../platform/markdown/escape.js';
 import { clip, oneLine, plural } from '../platform/text.js';
 
-/** GitHub refuses a longer title, and a description of more than 65,536 characters. */
+/** These are GitHub's limits: it refuses a longer title or description. */
 const LONGEST_TITLE = 255;
 export const LONGEST_BODY = 65_536;
 const MARKS = { start: '<!-- storyrun:start -->', end: '<!-- storyrun:end -->' };
@@ -10,9 +10,12 @@ const MARKS = { start: '<!-- storyrun:start -->', end: '<!-- storyrun:end -->' }
 export interface PullText {
   id: string;
   report: string;
-  /** Commits on the branch after the one that was delivered. */
+  /** How many commits the branch has after the one that was delivered. */
   laterCommits: number;
-  /** Unmerged dependencies: the one whose branch is the base, or those whose commits the diff shows. */
+  /**
+   * `stackedOn` is the unmerged dependency whose branch is the base. `includes` are those whose commits show in the
+   * diff.
+   */
   stackedOn?: string;
   includes: string[];
 }
@@ -27,7 +30,7 @@ function leadOf({ laterCommits, stackedOn, includes }: PullText): string {
   );
 }
 
-/** The description, given the present one. What a person wrote around the report stays. */
+/** Returns the description with the report in it. Whatever a person wrote around the report in `present` is kept. */
 export function bodyOf(text: PullText, present = ''): string {
   const [from, to] = [present.indexOf(MARKS.start), present.lastIndexOf(MARKS.end)];
   const [before, after] =
@@ -39,7 +42,7 @@ export function bodyOf(text: PullText, present = ''): string {
   const whole = framed(text.report);
   if (whole.length <= LONGEST_BODY) return whole;
 
-  // Said first, since the cut may leave a fence or a fold open.
+  // The notice comes first, since the cut may leave a code fence or a folded section open.
   const notice = `> The report is cut short. ${code(`storyrun report ${text.id}`)} shows all of it.`;
   const room = LONGEST_BODY - framed(`${notice}\n\n`).length;
   if (room < 1) return present;

@@ -13,30 +13,30 @@ import { readState } from '../run/folder/store.js';
 import { needsPerson } from '../run/state/needs.js';
 import { desktopCommand, webhookBody, type Message } from './notice.js';
 
-/** All that it takes to send one notice, long after its run has dropped its environment. */
+/** Everything needed to send one notice, even long after its run has deleted its stored environment. */
 export interface Envelope {
   format: 1;
   message: Message;
   settings: NotifySettings;
   command?: string;
   env: Env;
-  /** The shell's own, since the config's `env` is for jobs. */
+  /** The shell's own proxy variables, since the config's `env` applies only to jobs. */
   proxyEnv: Partial<Env>;
   root: string;
-  /** The record of the run that it is about, where a failure is logged. */
+  /** The record of the run that the notice is about. A failure is logged there. */
   record?: string;
-  /** That run's private folder. */
+  /** That run's folder in the home. */
   runDir?: string;
 }
 
-/** The webhook failed in a way that may pass. `waitMs` is what it asked for. */
+/** The webhook failed in a way that may be temporary. `waitMs` is the wait that it asked for. */
 export class TryLater extends Error {
   constructor(readonly waitMs: number) {
     super('The webhook is to be tried again.');
   }
 }
 
-/** Sends, or finds sent, and gives what went wrong, if anything. Or it throws TryLater. */
+/** Sends the notice unless that was done before. Returns what went wrong, or null, or throws TryLater. */
 type Channel = (step: StepJobs, attempt: Attempt) => Promise<string | null>;
 
 const LONGEST_RETRY_AFTER_SECONDS = 3600;
@@ -69,7 +69,10 @@ async function runCommand(step: StepJobs, command: string, envelope: Envelope): 
   return run(step, 'command', envelope, { argv: ['/bin/sh', '-c', command], cwd: envelope.root, env, stdinFile });
 }
 
-/** As a job, so that it runs once whatever happens to the worker, and a hanging one is ended with all that it started. */
+/**
+ * Runs the program as a job, so that it runs only once whatever happens to the worker, and so that a timeout also ends
+ * its children.
+ */
 async function run(
   step: StepJobs,
   label: string,
@@ -84,7 +87,7 @@ async function run(
   return `${job.exitCode === null ? 'it did not run to its end' : `it exited with code ${job.exitCode}`}${said && `: ${said}`}`;
 }
 
-/** No answer quotes the URL, which is a secret. */
+/** Posts to the webhook. The problem that it returns never quotes the URL, which is a secret. */
 async function post({ message, settings, env, proxyEnv, runDir }: Envelope, attempt: Attempt): Promise<string | null> {
   if (!attempt.isFirst && (await isAnswered(message, runDir))) return null;
   const written = settings.webhook ?? '';
@@ -102,11 +105,11 @@ async function post({ message, settings, env, proxyEnv, runDir }: Envelope, atte
   }
   const body = JSON.stringify(webhookBody(message, url, settings.webhook_format));
   const failure = await request(proxyEnv, url, { headers, body }, settings.timeout_seconds);
-  if (!failure?.mayPass || attempt.isLast) return failure?.problem ?? null;
+  if (!failure?.isTemporary || attempt.isLast) return failure?.problem ?? null;
   throw new TryLater(Math.min(failure.retryAfter || 0, LONGEST_RETRY_AFTER_SECONDS) * 1000);
 }
 
-/** A call for the person that has been answered meanwhile would only mislead. */
+/** Whether the person has dealt with the run meanwhile. A late notice that asks for them would only mislead. */
 async function isAnswered({ event }: Message, runDir: string | undefined): Promise<boolean> {
   if (!runDir || (event !== 'escalated' && event !== 'waiting')) return false;
   const state = await readState(runDir).catch(() => undefined);
@@ -118,7 +121,7 @@ async function request(
   url: URL,
   init: RequestInit,
   seconds: number,
-): Promise<{ problem: string; mayPass: boolean; retryAfter?: number } | null> {
+): Promise<{ problem: string; isTemporary: boolean; retryAfter?: number } | null> {
   try {
     const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
     const { ok, status, headers, body } = await fetchAs(env, url, {
@@ -129,16 +132,17 @@ async function request(
     });
     await body?.cancel();
     if (ok) return null;
-    const mayPass = status >= 500 || status === 429 || status === 408;
-    return { problem: `it answered HTTP ${status}`, mayPass, retryAfter: Number(headers.get('retry-after')) };
+    const isTemporary = status >= 500 || status === 429 || status === 408;
+    return { problem: `it answered HTTP ${status}`, isTemporary, retryAfter: Number(headers.get('retry-after')) };
   } catch (error) {
-    // It may have arrived, and another try would show it twice.
-    if ((error as Error).name === 'TimeoutError') return { problem: `no answer came in ${seconds} s`, mayPass: false };
+    // After a timeout the notice may have arrived, and another try would show it twice.
+    if ((error as Error).name === 'TimeoutError')
+      return { problem: `no answer came in ${seconds} s`, isTemporary: false };
     const code = (error as { cause?: { code?: string } }).cause?.code;
     const why = code === undefined || code === PROXY_FAILED ? causeOf(error).replaceAll(url.href, '…') : code;
     return {
       problem: `it could not be reached (${why})`,
-      mayPass: true,
+      isTemporary: true,
     };
   }
 }

@@ -19,17 +19,17 @@ import { appendEntries } from '../run/folder/record.js';
 import { TryLater, channelsOf, type Envelope } from './channels.js';
 import { plainText, type Notice } from './notice.js';
 
-// A notice waits in notices/pending/<id>/ until every channel has had it. Its receipt, in notices/sent/, then keeps
+// A notice waits in notices/pending/<id>/ until it has gone to every channel. Its receipt in notices/sent/ then keeps
 // it from being sent again.
 
-/** Whose notice it is. */
+/** The project and environment on whose behalf a notice is sent. */
 export interface Sender {
   config: Partial<Pick<Config, 'notify' | 'notify_command' | 'env'>>;
   /** The shell's environment. */
   env: Env;
   /** The project's folder, where `notify_command` runs. */
   root: string;
-  /** For a run's notice: its record, where a failure is logged. */
+  /** The run's record, if the notice is about a run. A failure is logged there. */
   record?: string;
   runDir?: string;
 }
@@ -37,20 +37,23 @@ export interface Sender {
 const pendingDir = (home: Home, id: string): string => join(home.dir, 'notices', 'pending', id);
 const envelopeFile = (home: Home, id: string): string => join(pendingDir(home, id), 'envelope.json');
 const receiptFile = (home: Home, id: string): string => join(home.dir, 'notices', 'sent', `${id}.json`);
-const complain = (error: unknown): void => console.error(`A notice could not be sent: ${messageOf(error)}`);
+const logError = (error: unknown): void => console.error(`A notice could not be sent: ${messageOf(error)}`);
 
-/** Returns once the notice is on file, without waiting for the server. Never throws. Calling it again sends nothing. */
+/**
+ * Returns once the notice is saved, without waiting for the Temporal server. It never throws, and a second call sends
+ * nothing.
+ */
 export async function sendNotice(engine: EngineAccess, notice: Notice, sender: Sender): Promise<void> {
-  const name = await fileNotice(engine.home, notice, sender).catch(complain);
+  const name = await fileNotice(engine.home, notice, sender).catch(logError);
   if (name) startOutbound(engine, { kind: 'notice', name }, { isNew: false }).catch(() => {});
 }
 
-/** Gives its id, unless nobody wants it or it has been on file before. */
+/** Saves a notice and returns its id. Returns undefined if no channel wants it, or if it has been saved before. */
 export async function fileNotice(home: Home, notice: Notice, sender: Sender): Promise<string | undefined> {
   const id = digestOf(notice.key).slice(0, 24);
   const envelope = envelopeOf(id, notice, sender);
   if (!envelope.settings.on.includes(notice.event) || Object.keys(await channelsOf(envelope)).length === 0) return;
-  // In this order, since the receipt is written before the envelope goes.
+  // The order matters: a delivery writes the receipt before it deletes the envelope.
   if ((await exists(envelopeFile(home, id))) || (await exists(receiptFile(home, id)))) return;
   await writeJson(envelopeFile(home, id), envelope, { mode: 0o600 });
   return id;
@@ -105,7 +108,7 @@ async function sendPending(home: Home, id: string, attempt: Attempt): Promise<Ou
   const envelope = await unlessDamaged(
     readStored<Envelope>(envelopeFile(home, id), 'Its notice is given up.'),
     (problem) => {
-      complain(problem);
+      logError(problem);
       return rm(pendingDir(home, id), { recursive: true, force: true });
     },
   );
@@ -113,7 +116,7 @@ async function sendPending(home: Home, id: string, attempt: Attempt): Promise<Ou
   const problems: string[] = [];
   if (!(await exists(receiptFile(home, id)))) {
     const step = stepJobs({ dir: pendingDir(home, id) });
-    // Each channel's end is kept, so that a further attempt for the webhook logs no other's failure again.
+    // Each channel's result is saved, so that retrying the webhook does not log another channel's failure again.
     const ends = await Promise.allSettled(
       Object.entries(await channelsOf(envelope)).map(([name, send]) =>
         step.once(`end-${digestOf(name).slice(0, 8)}`, async () => {
@@ -146,7 +149,7 @@ async function logFailure(
   const time = new Date().toISOString();
   if (record && (await exists(record)))
     await appendEntries(record, [{ format: 1, key, time, event: 'notice-failed', tone: 'warn', message }]).catch(
-      complain,
+      logError,
     );
   else console.error(message);
   return message;

@@ -9,27 +9,30 @@ import { holdOf } from '../run/state/status.js';
 import { adviceFor } from '../run/view/advice.js';
 
 export interface Notice {
-  /** Says what it is about. Of several notices with one key, only the first is sent. */
+  /** Identifies the occasion. Of several notices with the same key, only the first is sent. */
   key: string;
   event: (typeof NOTICE_EVENTS)[number];
   title: string;
   text: string;
-  /** What `notify_command` reads: for a run, its status. */
+  /** What `notify_command` reads on stdin. For a run, this is its status. */
   data?: unknown;
 }
 
-/** A throttle is over before a person could do anything about it. */
+/** A shorter throttle is over before a person could do anything about it, so it gets no notice. */
 const SHORTEST_THROTTLE_MS = 180_000;
 const HEADLINES = { paused: 'is paused', waiting: 'waits for your approval', escalated: 'needs you' };
 
-/** An outage is one piece of news, however often the run tries the account during it. */
+/** Gives one outage one key, however often the run tries the account during it. */
 function occasionOf({ turns, counter }: RunState, { status, code, until }: Hold): string {
   if (status !== 'paused' || until === undefined) return `step ${counter}`;
   const worked = turns.filter(({ ending }) => ending !== 'no-capacity' && ending !== 'throttled');
   return `${code} after turn ${worked.length}`;
 }
 
-/** What a person should hear of a run as it stands. It goes by the state alone, so a crash cannot make it miss one. */
+/**
+ * Returns the notice that a run's present state calls for. It depends on the state alone, so a crash cannot make it
+ * miss one.
+ */
 export function noticeOf(state: RunState): Notice | undefined {
   const { id, nonce, counter } = state;
   const title = oneLine(state.title);
@@ -45,7 +48,7 @@ export function noticeOf(state: RunState): Notice | undefined {
   }
   const hold = holdOf(state);
   if (!hold || hold.status === 'cancelled' || hold.status === 'queued') return undefined;
-  // The digest tells of the stories that a batch never began.
+  // A story that its batch never began gets no notice of its own, since the digest lists it.
   if (isLimit(hold.code) && state.turns.length === 0) return undefined;
   if (hold.code === 'throttle' && hold.until && hold.until - state.updatedAt < SHORTEST_THROTTLE_MS) return undefined;
   const until = hold.until ? ` It goes on at ${formatInstant(hold.until)}.` : '';
@@ -57,7 +60,7 @@ export function noticeOf(state: RunState): Notice | undefined {
   };
 }
 
-/** A notice as it leaves: `id` is the same on every try, so that a receiver can drop a repeat. */
+/** A notice as it is sent. `id` is the same on every try, so that a receiver can drop a repeat. */
 export interface Message extends Omit<Notice, 'key'> {
   id: string;
   project: string;
@@ -66,7 +69,7 @@ export interface Message extends Omit<Notice, 'key'> {
 
 export const plainText = (text: string, length: number): string => clip(printable(text), length);
 
-/** Both Slack and the Linux desktop read these three as markup, and nothing else as a link or a mention. */
+/** Slack and the Linux desktop both read these three characters as markup, and need them for every link and mention. */
 const escaped = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 export function webhookBody(message: Message, url: URL, format: NotifySettings['webhook_format']): object {
@@ -81,7 +84,9 @@ const DESKTOP_SIGNS: Record<string, string[]> = {
   darwin: ['__CFBundleIdentifier', 'TERM_PROGRAM'],
 };
 
-/** Undefined when the shell is on no desktop. The text goes in arguments of its own, never into a script. */
+/**
+ * Returns undefined if the shell has no desktop. The text is passed as arguments, so that it is never run as a script.
+ */
 export function desktopCommand(
   { project, title, text }: Message,
   platform: string,

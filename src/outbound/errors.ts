@@ -1,12 +1,12 @@
-/** Why a tracker did not do as it was asked. */
+/** A request to a tracker or a forge failed. The fields say whether and when to try again. */
 export class TrackerError extends Error {
-  /** Only a person can mend it. */
+  /** Trying again will not help until a person acts. */
   readonly stuck: boolean;
   /** A write may have been carried out all the same. */
   readonly unknown: boolean;
-  /** Every other brief would meet the same. */
+  /** The whole tracker is affected, so every other request would fail too. */
   readonly general: boolean;
-  /** The tracker asks to be left alone until then. */
+  /** The end of a rate limit, in epoch ms. */
   readonly until: number | undefined;
 
   constructor(message: string, how: Partial<Pick<TrackerError, 'stuck' | 'unknown' | 'general' | 'until'>> = {}) {

@@ -1,7 +1,11 @@
-// What the `outbound` workflow delivers, and how often it tries. Its id says which files to look at, and they say the rest.
+// What the `outbound` workflow delivers, and how often it tries. The workflow has no input: its id says which files to
+// read.
 
 export const OUTBOUND_WORKFLOW = 'outbound';
-/** There is something new on file, so the wait for the next attempt is cut short. It takes no payload. */
+/**
+ * Says that there is something new to deliver, which cuts short the wait for the next attempt. The name is stored in
+ * histories.
+ */
 export const LOOK_SIGNAL = 'look';
 
 export const DELIVERIES = {
@@ -20,7 +24,7 @@ export interface Target {
   name: string;
 }
 
-/** With the home's task queue, since a pool's run can have files in more than one home. */
+/** The id includes the home's task queue, since a run in a pool can have files in more than one home. */
 export const outboundIdOf = ({ kind, name }: Target, taskQueue: string): string => `${kind}/${name}/${taskQueue}`;
 
 /** Anyone can choose a workflow's id, so it is checked before it becomes a path. */
@@ -38,16 +42,16 @@ export interface RetryPolicy {
   maximumAttempts?: number;
 }
 
-/** `firstMs` is `sync_retry_seconds`. */
+/** `firstMs` is the config's `sync_retry_seconds`, in milliseconds. */
 export function briefsPolicy(firstMs: number = 30_000): RetryPolicy {
   const initialInterval = Math.ceil(firstMs);
   return { initialInterval, backoffCoefficient: 2, maximumInterval: 128 * initialInterval };
 }
 
-/** With the default waits, about a day. */
+/** With the default waits, it gives up after about a day. */
 export const pullRequestPolicy = (firstMs?: number): RetryPolicy => ({ ...briefsPolicy(firstMs), maximumAttempts: 30 });
 
-/** About 45 minutes. */
+/** Gives up after about 45 minutes. */
 export const NOTICE_POLICY: RetryPolicy = {
   initialInterval: 2000,
   backoffCoefficient: 4,
@@ -55,11 +59,11 @@ export const NOTICE_POLICY: RetryPolicy = {
   maximumAttempts: 7,
 };
 
-/** Where an attempt stands in its policy, so that it can tell the person what comes next. */
+/** Where an attempt stands in its retry policy, so that it can tell the person what comes next. */
 export interface Attempt {
   isFirst: boolean;
   isLast: boolean;
-  /** Until the next, should this one fail. */
+  /** The wait before the next attempt, if this one fails. */
   waitMs: number;
 }
 
@@ -69,14 +73,14 @@ export const attemptOf = (policy: RetryPolicy, attempt: number): Attempt => ({
   waitMs: Math.min(policy.initialInterval * policy.backoffCoefficient ** (attempt - 1), policy.maximumInterval),
 });
 
-/** How an attempt went. `waitMs` takes the place of the policy's wait, as after a rate limit. */
+/** How an attempt went. `waitMs` replaces the policy's wait, for example after a rate limit. */
 export type Outcome = { status: 'delivered' | 'not-needed' | 'needs-person' } | { status: 'later'; waitMs?: number };
 
-/** One kind of delivery. Each function takes the target's name. */
+/** Carries out one kind of delivery. `name` is always the name of a Target. */
 export interface Deliverer {
-  /** The names that have something on file. */
+  /** Returns the names that have something waiting to be delivered. */
   pending(): Promise<string[]>;
   policy(name: string): Promise<RetryPolicy>;
-  /** Safe to repeat, and to call while an attempt that Temporal gave up on is still at work. */
+  /** Must be safe to repeat, even while an attempt that Temporal gave up on is still running. */
   deliver(name: string, attempt: Attempt): Promise<Outcome>;
 }

@@ -1,11 +1,11 @@
 import type { EngineAccess } from '../platform/temporal/access.js';
 import { DELIVERIES, LOOK_SIGNAL, OUTBOUND_WORKFLOW, outboundIdOf, type Target } from './protocol.js';
 
-const PATIENCE_MS = 10_000;
+const START_TIMEOUT_MS = 10_000;
 
 /**
- * Starts the workflow that delivers what is on file, unless it runs. For something new, one that runs tries at once.
- * If this fails nothing is lost, since the worker looks through the files too.
+ * Starts the workflow that delivers the target's files, unless it is running already. With `isNew`, a running one tries
+ * again at once. Nothing is lost if this fails, since the worker also looks for such files.
  */
 export async function startOutbound(
   { client, home }: EngineAccess,
@@ -18,7 +18,7 @@ export async function startOutbound(
     workflowIdConflictPolicy: 'USE_EXISTING',
     staticSummary: DELIVERIES[target.kind].summary,
   } as const;
-  await client.withDeadline<unknown>(Date.now() + PATIENCE_MS, () =>
+  await client.withDeadline<unknown>(Date.now() + START_TIMEOUT_MS, () =>
     isNew
       ? client.workflow.signalWithStart(OUTBOUND_WORKFLOW, { ...options, signal: LOOK_SIGNAL })
       : client.workflow.start(OUTBOUND_WORKFLOW, options),

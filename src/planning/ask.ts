@@ -4,7 +4,7 @@ import { EXIT_INTERRUPTED } from '../run/follow/endings.js';
 export const EXIT_NEEDS_PERSON = 2;
 export const EXIT_DISCARDED = 4;
 
-/** Planning ends short of a story, and nothing is wrong. */
+/** Ends planning without a story, for an ordinary reason such as the person leaving. */
 export class Halt extends Error {
   constructor(
     readonly exitCode: number,

@@ -20,11 +20,11 @@ import { draftTask, type Request, type Setting } from './prompt.js';
 
 const ROLES = ['chooser', 'interviewer', 'drafter'] as const;
 
-/** What every step of planning works from. */
+/** What the steps of planning know about the project. It is loaded once. */
 export interface Bench {
   place: ProjectFolders;
   config: Config;
-  /** Of the roles: their prompts, and the standards. */
+  /** Holds the prompts of the planning roles, and the standards. */
   plan: Plan;
   roles: Record<(typeof ROLES)[number], Stage>;
   pipelines: Pipeline[];
@@ -34,7 +34,7 @@ export interface Bench {
   base: { ref: string; commit: string };
 }
 
-/** Refuses, before anything is spent, all that would stop the planning at its end. */
+/** Also checks now for whatever would stop the story from being committed, so that nothing is spent in vain. */
 export async function openBench(place: ProjectFolders): Promise<Bench> {
   const { project } = place;
   const stages = await loadRoles(project, 'plan');

@@ -20,14 +20,17 @@ export type Checklist = z.infer<typeof checklistSchema>;
 export interface Question {
   id: string;
   ask: string;
-  /** Titles of the briefs that brought it in. */
+  /** The titles of the backlog items that caused this question to be asked. */
   examples: string[];
 }
 
-/** A project's checklist cannot reword these, or make them conditional. */
+/** A project's checklist cannot reword these questions or make them conditional. */
 export const ALWAYS_ASKED = ['existing-code', 'false-sentences'];
 
-/** A project's question replaces ours of the same id. What the project gets wrong most often is asked about too. */
+/**
+ * A project's own question replaces the shipped one with the same id. A question with a category is asked only if that
+ * category is among the commonest in the backlog.
+ */
 export function questionsFor(ours: Checklist, own: Checklist, briefs: Pick<Brief, 'category' | 'title'>[]): Question[] {
   const all = new Map([...ours.questions, ...own.questions].map((question) => [question.id, question]));
   const titlesOf = (wanted: string | undefined): string[] =>

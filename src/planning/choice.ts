@@ -25,7 +25,7 @@ export function choiceShape(pipelines: string[]): Record<string, unknown> {
   return shape;
 }
 
-/** `text` fits `choiceShape`. */
+/** `text` must already have been validated against `choiceShape`. */
 export function choiceIn(text: string): Choice {
   const { pipeline, reason, promise, adds_promise } = JSON.parse(text) as Choice & { adds_promise: boolean };
   return { pipeline, reason, ...(adds_promise && { promise: promise?.trim() || reason }) };

@@ -11,7 +11,7 @@ export const draftsOf = ({ home, key }: ProjectFolders): Promise<Draft[]> =>
 export const describeDrafts = (drafts: Draft[]): string =>
   drafts.map(({ name, progress }) => `  ${name}  ${titleOf(progress.request)}`).join('\n');
 
-/** The draft of that name, or with `true` the only one. */
+/** Takes over the draft of that name. With `true` for a name, it takes the only draft there is. */
 export async function takeDraft(place: ProjectFolders, name: string | true): Promise<Draft> {
   const drafts = await draftsOf(place);
   const [draft, other] = drafts.filter((candidate) => name === true || candidate.name === name);

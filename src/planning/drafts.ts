@@ -9,25 +9,25 @@ import type { Story } from '../project/stories/schema.js';
 import type { Choice } from './choice.js';
 import type { Request } from './prompt.js';
 
-/** How far the planning of one request has come. Each thing is noted as soon as it is paid for or decided. */
+/** How far the planning of one request has come. Each result is saved as soon as it is paid for or decided. */
 export interface Progress {
   format: 1;
   request: Request;
   /** The commit that the agents read. */
   base: string;
-  /** The command that is working on it, or last did. */
+  /** The process that is working on the draft, or last did. */
   owner: ProcessIdentity | undefined;
-  /** The run in which a role has its turn, by the role's name. */
+  /** The id of the task run for each role's turn, by the role's name. */
   taskRuns: Record<string, string | undefined>;
   choice?: Choice;
   pipeline?: string;
   conversation?: string;
   approved?: Story;
-  /** The id that was last tried. Git shows whether it was got. */
+  /** The story id that was last tried. The branches show whether the claim succeeded. */
   id?: string;
 }
 
-/** A request on its way to a committed story. Its folder goes when the story is safe. */
+/** A request on its way to becoming a committed story. Its folder is deleted once the story is committed. */
 export class Draft {
   readonly dir: string;
 
@@ -66,7 +66,7 @@ export class Draft {
 
 export const draftsDir = (homeDir: string, project: string): string => join(homeDir, 'drafts', project);
 
-/** The lowest free number, so that an agent CLI which asks to trust each new folder asks once. */
+/** Uses the lowest free number, so that an agent CLI which asks whether to trust each new folder asks only once. */
 export async function createDraft(folder: string, start: Pick<Progress, 'request' | 'base'>): Promise<Draft> {
   await mkdir(folder, { recursive: true });
   for (let number = 1; ; number++) {
@@ -84,7 +84,7 @@ export async function listDrafts(folder: string, report?: (problem: Error) => vo
   const drafts: Draft[] = [];
   for (const name of await listFolder(folder)) {
     const file = join(folder, name, 'draft.json');
-    const progress = await unlessDamaged(readStored<Progress>(file, 'Mend it, or move its folder away.'), report);
+    const progress = await unlessDamaged(readStored<Progress>(file, 'Fix it, or move its folder away.'), report);
     if (progress) drafts.push(new Draft(folder, name, progress));
   }
   return drafts;

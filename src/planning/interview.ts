@@ -27,7 +27,7 @@ import type { Draft } from './drafts.js';
 import { titleOf } from './prompt.js';
 import { runSession, sessionOutputs } from './session.js';
 
-/** The story as the interview has left it: none yet, refused, or fit to approve. */
+/** What the interview has produced so far: no story, a story with problems, or one that can be approved. */
 type Written = ReturnType<typeof checkDraft>;
 
 const storyFileOf = ({ dir }: Draft): string => join(sessionOutputs(dir), STORY_FILE);
@@ -83,7 +83,7 @@ async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefuse
   const { conversation: id = randomUUID(), request } = draft.progress;
   await draft.note({ conversation: id });
   const goingOn = isRefused
-    ? 'The engine refuses the story as it stands. Run `storyrun check`, and mend it with me.'
+    ? 'The engine refuses the story as it stands. Run `storyrun check`, and fix it with me.'
     : undefined;
   say(`\nOpening the interview, in a private copy of the repository. Leave it when the story is written.`, 'bold');
   const exitCode = await runSession({
@@ -101,7 +101,7 @@ async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefuse
       projectDir: worktreeDir,
       writable: [],
       protected: [place.project.top, place.home.dir],
-      // The project, and in a monorepo all that is around it.
+      // This blocks the project, and in a monorepo everything around it too.
       blocked: ['.', '..'],
       open: [],
       denyCommands: [],
@@ -126,7 +126,7 @@ async function isApproved({ story, problems }: Written, pipeline: Pipeline): Pro
     return false;
   }
   say(`\n${summaryOf(story, pipeline.name)}`);
-  // No by default: a key that was meant for the agent must not approve.
+  // The default is no, so that a key press meant for the agent cannot approve the story.
   return answerTo(confirm({ message: 'Approve this story?', initialValue: false }));
 }
 

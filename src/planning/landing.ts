@@ -1,5 +1,5 @@
-// Puts an approved story in the person's repository. The branch plan/<id> is made first in every case: git lets only one
-// command create it, which makes it the claim on the id.
+// Commits an approved story to the person's repository. The branch plan/<id> is always made first: git lets only one
+// command create it, so it serves as the claim on the id.
 import { posix, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listFolder } from '../platform/files/files.js';
@@ -40,7 +40,7 @@ export interface Landed {
   file: string;
   branch: string;
   commit: string;
-  /** Null when there is none, or no push was wanted. */
+  /** Null if there is no remote, or no push was wanted. */
   remote: string | null;
   pushed: boolean;
   /** Why a push failed. */
@@ -68,7 +68,8 @@ export async function land(landing: Landing): Promise<Landed> {
   }
   const commit = (await branchTip(top, branch)) ?? '';
   const landed = { id, file: plannedFile(config, id), branch, commit, remote: remote ?? null, pushed: false, notes };
-  // Then the person has merged it, and the base is theirs to push.
+  // If the story is on the base although plan_commit does not ask for that, the person merged it, and the push is
+  // theirs too.
   if (!remote || (branch === base && config.plan_commit !== 'base')) return landed;
   if (theirs.get(branch) === commit) return { ...landed, pushed: true };
 
@@ -94,8 +95,8 @@ export async function land(landing: Landing): Promise<Landed> {
   return { ...again, notes: [`Somebody else has pushed ${branch}, so the story is ${again.id}.`, ...again.notes] };
 }
 
-/** The time of its approval tells this story from another that got the id. */
-async function holds({ project, config, story }: Landing, id: string, commit: string): Promise<boolean> {
+/** Whether the commit contains this story. The time of approval tells it from another story with the same id. */
+async function containsStory({ project, config, story }: Landing, id: string, commit: string): Promise<boolean> {
   const text = await readAt(project.top, commit, toRepositoryPath(prefixOf(project), plannedFile(config, id)));
   return Boolean(story.approval && text?.includes(story.approval.at));
 }
@@ -103,17 +104,20 @@ async function holds({ project, config, story }: Landing, id: string, commit: st
 async function findBranch(landing: Landing, id: string, branches: string[]): Promise<string | undefined> {
   for (const branch of branches) {
     const tip = await branchTip(landing.project.top, branch);
-    if (tip && (await holds(landing, id, tip))) return branch;
+    if (tip && (await containsStory(landing, id, tip))) return branch;
   }
   return undefined;
 }
 
 async function addsOnly(landing: Landing, id: string, from: string | undefined, to: string): Promise<boolean> {
   if (from === undefined || from !== (await Git.at(landing.project.top).commitAt(`${to}^`))) return false;
-  return !(await holds(landing, id, from));
+  return !(await containsStory(landing, id, from));
 }
 
-/** Branches come first: a story that moves to the base branch is there before its own branch goes. */
+/**
+ * Branches are read before files. A story that moves to the base branch arrives there before its own branch is deleted,
+ * so it is never missed.
+ */
 async function namesInUse({ project, config, runs }: Landing): Promise<string[]> {
   const git = Git.at(project.root);
   const refs = (await git.run(['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes'])).split('\n');
@@ -142,7 +146,8 @@ async function claimId(landing: Landing, remoteBranches: string[], notes: string
     const { commit: parent } = await resolveBase(project.top, config.base_branch);
     const { store, commit, isUnsigned } = await commitOn(landing, id, parent);
     if ((await publish(store, commit, branch, null)) !== 'published') continue;
-    // Another planner may have claimed the id, moved its story to the base and let go, all since we looked.
+    // Since the first look, another planner may have claimed the id, moved its story to the base and deleted its
+    // branch.
     if ((await namesInUse(landing)).some((name) => name.endsWith(`${id}.yaml`))) {
       await dropBranch(project.top, branch, commit);
       continue;
@@ -152,7 +157,7 @@ async function claimId(landing: Landing, remoteBranches: string[], notes: string
   }
 }
 
-/** Made in a store of the draft's own, so the person's index is not used. */
+/** The commit is built in the draft's own git store, so that the person's index is not touched. */
 async function commitOn(
   { project, config, draft, story }: Landing,
   id: string,
@@ -182,7 +187,7 @@ async function dropBranch(top: string, branch: string, expected: string): Promis
   return (await Git.at(top).attempt(['update-ref', '-d', `refs/heads/${branch}`, expected])).ok;
 }
 
-/** Returns what stood in the way, if anything did. */
+/** Commits the story on the base branch and deletes plan/<id>. Returns what prevented that, if anything did. */
 async function moveToBase(landing: Landing, id: string, base: string, notes: string[]): Promise<string | undefined> {
   const { top } = landing.project;
   const git = Git.at(top);
@@ -192,7 +197,7 @@ async function moveToBase(landing: Landing, id: string, base: string, notes: str
   for (let move = 0; move < MAX_MOVES; move++, await sleep(200)) {
     const tip = await branchTip(top, base);
     if (!tip) return 'it is not a local branch.';
-    if (!(await holds(landing, id, tip))) {
+    if (!(await containsStory(landing, id, tip))) {
       const { store, commit } = await commitOn(landing, id, tip);
       const outcome = await publish(store, commit, base, tip);
       if (outcome === 'moved') continue;

@@ -8,7 +8,7 @@ import type { Landed } from './landing.js';
 interface Outcome {
   story?: Story;
   landed?: Landed;
-  /** The draft, for as long as it is kept. */
+  /** The draft's name, if it is kept. */
   draft?: string;
   reason?: { code: string; message: string };
 }
@@ -29,7 +29,10 @@ export function outcomeJson({ story, landed, draft, reason }: Outcome): Record<s
   };
 }
 
-/** A person who approved at the prompt has just read the assumptions and what is left out. */
+/**
+ * Lists the assumptions and what is left out only after `--yes`, since a person who approved at the prompt has just
+ * read them.
+ */
 export function describeOutcome(story: Story, { id, file, branch, commit, remote, pushed }: Landed): string {
   const isUnread = story.approval?.how === 'flag';
   return paragraphs(

@@ -14,7 +14,7 @@ async function confirmed({ pipelines }: Bench, proposed: string): Promise<string
   return answerTo(select({ message: 'Which one, then?', options }));
 }
 
-/** The pipeline that the story is planned for. One that is named and has a tester leaves nothing to ask an agent. */
+/** Decides which pipeline the story is planned for. No agent is asked if the person named one that has a tester. */
 export async function settlePipeline(
   bench: Bench,
   draft: Draft,

@@ -91,7 +91,7 @@ export interface Setting {
   pipeline: Pipeline;
   config: Config;
   questions: Question[];
-  /** Those that are open. */
+  /** Only the open ones. */
   briefs: Pick<Brief, 'key' | 'title' | 'paths'>[];
 }
 

@@ -1,8 +1,10 @@
+import type { ForgeSettings, Issue } from '../forge/forge.js';
+import { forgeFor } from '../forge/forges.js';
+import { TrackerError } from '../outbound/errors.js';
 import { resolve } from 'node:path';
 import { text as askText } from '@clack/prompts';
 import { itemNamed } from '../backlog/outbox/find.js';
 import { outboxDir } from '../backlog/outbox/store.js';
-import { readIssue } from '../forge/github/read-issue.js';
 import { UserError } from '../platform/errors.js';
 import { say } from '../platform/terminal/output.js';
 import { quoted } from '../platform/yaml/problem.js';
@@ -20,23 +22,31 @@ export interface RequestOptions {
   yes?: boolean;
 }
 
+async function readIssue(settings: ForgeSettings, number: number): Promise<Issue> {
+  try {
+    return await (await forgeFor(settings)).readIssue({ settings, env: shellEnv() }, number);
+  } catch (error) {
+    throw error instanceof TrackerError ? new UserError(`Issue ${number} could not be read. ${error.message}`) : error;
+  }
+}
+
 async function readRequest({ place, config }: Bench, words: string[], options: RequestOptions): Promise<Request> {
   const { brief, from, issue, yes } = options;
   if (brief !== undefined) {
     const item = await itemNamed(outboxDir(place.home.dir, place.key), brief);
-    if (item.closure) say(`note: the brief ${brief} is closed.`, 'yellow');
+    if (item.closure) say(`note: the backlog item ${brief} is closed.`, 'yellow');
     return requestOfBrief(item.brief);
   }
   if (issue !== undefined) {
     const number = Number(/^#?(\d{1,9})$/.exec(issue)?.[1]);
     if (!number) throw new UserError(`--issue takes an issue's number, and ${quoted(issue)} is none.`);
-    const { title, body } = await readIssue(trackerSettings(config, place.project.root), shellEnv(), number);
+    const { title, body } = await readIssue(trackerSettings(config, place.project.root), number);
     return { text: `${title}\n\n${body}`, source: `issue ${number}` };
   }
   if (from !== undefined) {
     const text = await (from === '-' ? readStream(process.stdin) : readText(resolve(from)));
     if (typeof text !== 'string') throw new UserError(`${from}: ${text.message}`);
-    // The source is committed with the story, and a path outside the project is this machine's business.
+    // The source is committed with the story, so a path outside the project is cut down to the file's name.
     const name = shownPath(place.project, resolve(from)).replace(/^\/.*\//, '');
     return { text, source: from === '-' ? 'standard input' : `the file ${name}` };
   }

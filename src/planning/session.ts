@@ -27,16 +27,19 @@ export interface Session {
   cwd: string;
   /** The session's own folder, for its prompt, its hooks and `outputs/`. The caller removes it. */
   dir: string;
-  /** Who the agent is and what it knows. */
+  /** Tells the agent who it is and what it needs to know. */
   prompt: string;
-  /** The first message, sent for the person. */
+  /** The first message, which is sent on the person's behalf. */
   opening?: string;
-  /** The outputs and a temporary folder are added to `writable`, and the role's and the config's guard rules to the rest. */
+  /**
+   * The session adds its outputs and a temporary folder to `writable`, and adds the guard rules of the role and the
+   * config.
+   */
   policy: Omit<GuardPolicy, 'format'>;
-  /** What `storyrun check` and the turn-end hook hold the agent to. Default: nothing. */
+  /** The outputs that `storyrun check` and the turn-end hook demand of the agent. By default there are none. */
   required?: RequiredOutputs;
   pluginDir?: string;
-  /** Default: a new one. */
+  /** By default a new conversation is started. */
   conversation?: { id: string; resume: boolean };
 }
 
@@ -45,7 +48,7 @@ const NOT_IN_A_TURN: RequiredOutputs = { format: 1, outputs: [], criteria: 0, ca
 export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
 export const sessionOutputs = (dir: string): string => join(dir, 'outputs');
 
-/** Gives the terminal to the agent, and returns its exit code: null when a signal ended it. */
+/** Hands the terminal to the agent. Returns its exit code, or null if a signal ended it. */
 export async function runSession(session: Session): Promise<number | null> {
   const { id, config, role, cwd, dir, policy, opening, pluginDir } = session;
   const { agent, model, effort } = settingsFor(config, role);
@@ -61,7 +64,7 @@ export async function runSession(session: Session): Promise<number | null> {
   try {
     const writable = [...policy.writable, outputsDir, scratch];
     const added = [role.guard, config.guard, config.stages[role.name]?.guard].flatMap((rules) => rules ?? []);
-    const kit = await writeHookFiles(join(dir, 'kit'), {
+    const hookFiles = await writeHookFiles(join(dir, 'kit'), {
       required: session.required ?? NOT_IN_A_TURN,
       outputsDir,
       policy: {
@@ -76,7 +79,7 @@ export async function runSession(session: Session): Promise<number | null> {
     const conversation = { id: randomUUID(), resume: false, ...session.conversation, countedUsd: 0 };
     const place = { top: policy.worktree, commandTimeoutMs: config.command_timeout_seconds * 1000 };
     const settings = { agent, model, effort, tools: role.tools, writable, conversation, ...place };
-    const { argv, env, hint } = driver.interactive({ ...kit, ...settings, promptFile, opening, pluginDir });
+    const { argv, env, hint } = driver.interactive({ ...hookFiles, ...settings, promptFile, opening, pluginDir });
     say([`Paid by ${payer}.`, hint].filter(Boolean).join(' '), 'dim');
     if (hasSandbox(config))
       say('This session is not in the sandbox: the agent has your rights, and you are watching.', 'dim');
@@ -88,7 +91,7 @@ export async function runSession(session: Session): Promise<number | null> {
 
 async function inForeground([program = '', ...args]: string[], cwd: string, env: Env): Promise<number | null> {
   const child = spawn(program, args, { cwd, env, stdio: 'inherit' });
-  // Ctrl-C reaches us too, and is the agent's to act on.
+  // Ctrl-C reaches this process too, but it is meant for the agent.
   const ignore = (): void => {};
   // An agent must not be left holding the terminal.
   const end = (): void => {

@@ -1,4 +1,5 @@
-// The two turns that need no terminal. Each is a task run, so it pauses at a limit, outlives this command and is paid once.
+// The two planning turns that need no terminal. Each is a task run, so it pauses at a usage limit, outlives this
+// command and is paid for only once.
 import { UserError } from '../platform/errors.js';
 import type { Pipeline, Stage } from '../project/pipelines/schema.js';
 import type { DraftRules } from '../project/plan/plan.js';
@@ -73,7 +74,7 @@ export async function askDrafter(bench: Bench, draft: Draft, pipeline: Pipeline)
   const terms = termsOf(bench, pipeline, false);
   const text = taskOf(bench, draft.progress.request, pipeline);
   const written = await outputOf(bench, draft, { stage, doing: 'Drafting a story', text, file: STORY_FILE, terms });
-  // The engine has looked for its files, in a worktree that is gone by now.
+  // The turn already checked that the story's files exist, and its worktree is gone by now.
   const { story, problems } = checkDraft(written, terms, () => true);
   if (story) return story;
   await forget(draft, stage);

@@ -10,9 +10,9 @@ export interface ScheduleJson {
   command: string;
   when: string;
   time_zone: string;
-  /** In the past while a time is due and has not been carried out. Null when there is none left. */
+  /** Lies in the past while a run is overdue. Null if no run is left. */
   next_at: string | null;
-  /** The latest ten, newest first. */
+  /** The latest ten occurrences, newest first. */
   past: { due_at: string; ended_at: string; exit_code: number | null; message: string }[];
 }
 

@@ -22,22 +22,23 @@ export function ownZone(): string {
   throw new UserError("This shell's time zone has no name.", { next: 'Set TZ to one, such as Europe/Paris.' });
 }
 
-/** Puts a schedule on file and on the server, and says so. False when its name is taken. */
+/** Saves a schedule, registers it with Temporal, and prints it. Returns false if its name is taken. */
 export async function placeSchedule(
   { home, key, project }: ProjectFolders,
-  wish: ScheduleRequest,
+  request: ScheduleRequest,
   json: boolean | undefined,
 ): Promise<boolean> {
-  const first = nextTime(wish.when, wish.createdAt) ?? wish.createdAt;
-  // Refused now, and not at night.
-  if (wish.until !== undefined) endOf(wish.until, first, first, wish.when.zone);
+  const first = nextTime(request.when, request.createdAt) ?? request.createdAt;
+  // A bad `--until` is refused now, while the person is there to correct it.
+  if (request.until !== undefined) endOf(request.until, first, first, request.when.zone);
   const { notify, notify_command, env, secrets, not_secrets } = (await loadConfig(project)).config;
   const schedule: Schedule = {
     format: 1,
     project: key,
-    ...wish,
-    // Only paths need the folder that they were typed in, which may be gone by then.
-    where: { ...project, cwd: wish.operands.length > 0 ? await realpath('.') : project.root },
+    ...request,
+    // Only operands can depend on the current folder. Without any, the root is safer, since this folder may be gone by
+    // then.
+    where: { ...project, cwd: request.operands.length > 0 ? await realpath('.') : project.root },
     config: { notify, notify_command, env, secrets, not_secrets },
     env: shellEnv(),
   };
@@ -45,7 +46,7 @@ export async function placeSchedule(
     const { client } = await link.open();
     if (!(await createSchedule(home.dir, schedule))) return false;
     try {
-      // One of this name may have been removed while the engine was down.
+      // Temporal may still have a schedule of this name that was removed while the engine was down.
       await unregister(client, schedule);
       await register(client, home, schedule);
       return true;
@@ -60,7 +61,7 @@ export async function placeSchedule(
   if (!isPlaced) return false;
   if (json) printJson(scheduleJson(schedule, []));
   else print(describeSchedule(scheduleJson(schedule, [])));
-  say(`It keeps this shell's environment. \`storyrun schedule remove ${wish.name}\` withdraws it.`, 'dim');
+  say(`It keeps this shell's environment. \`storyrun schedule remove ${request.name}\` withdraws it.`, 'dim');
   say('If the machine is asleep or the engine is down at the time, it runs when they are back.', 'dim');
   return true;
 }

@@ -1,7 +1,7 @@
 export const SCHEDULED_WORKFLOW = 'scheduled';
 export const SCHEDULE_NAME = /^[a-z0-9][a-z0-9-]{0,39}$/;
 
-/** From a scheduled `run` that had to leave out a story which `run` refuses. */
+/** The exit code of a scheduled `run` that had to leave out a story which cannot start. */
 export const EXIT_PARTLY_STARTED = 2;
 
 export interface ScheduleKey {
@@ -11,7 +11,7 @@ export interface ScheduleKey {
 }
 
 export const scheduleIdOf = ({ project, name }: ScheduleKey): string => `schedule/${project}/${name}`;
-/** Temporal adds the time to it. */
+/** The id of the workflow that a schedule starts. Temporal appends the time to it. */
 export const scheduledIdOf = (key: ScheduleKey): string => `${scheduleIdOf(key)}/due`;
 
 /** Anyone can choose a workflow's id, so it is checked before it becomes a path. */
@@ -21,6 +21,9 @@ export function scheduleOfWorkflow(workflowId: string): ScheduleKey | undefined 
 }
 
 export interface ScheduleActivities {
-  /** Does the schedule's work if that is due. Answers how long to wait and ask again, or null. */
+  /**
+   * Runs the schedule's command if it is due. Returns how long to wait before asking again, or null if there is no
+   * need.
+   */
   keepSchedule(): Promise<number | null>;
 }

@@ -4,7 +4,7 @@ import type { ProjectFolders } from '../run/handle/locate.js';
 import { ownZone, placeSchedule } from './place.js';
 import { scheduleKeys } from './store.js';
 
-/** These are about following, or are given their values when the time comes. */
+/** These options are about following the run, or get their values when the time comes. */
 const NOT_PASSED_ON = ['at', 'until', 'detach', 'wait', 'json'];
 
 function optionsOf(command: Command): string[] {
@@ -16,15 +16,15 @@ function optionsOf(command: Command): string[] {
   });
 }
 
-/** Has this same `run` command given again at a later time. Its stories have passed the refusals. */
+/** Schedules this same `run` command for a later time. The caller has already checked that its stories can start. */
 export async function runAt(place: ProjectFolders, stories: string[], command: Command): Promise<number> {
   const { at, until, json } = command.opts<{ at: string; until?: string; json?: boolean }>();
   const [zone, createdAt] = [ownZone(), Date.now()];
   const when = { kind: 'once' as const, at: Math.ceil(parseTime('--at', at, createdAt, zone) / 1000) * 1000, zone };
-  const wish = { when, command: 'run' as const, options: optionsOf(command), operands: stories, until, createdAt };
+  const request = { when, command: 'run' as const, options: optionsOf(command), operands: stories, until, createdAt };
   const taken = (await scheduleKeys(place.home.dir, place.key)).map(({ name }) =>
     Number(/^at-(\d{1,9})$/.exec(name)?.[1] ?? 0),
   );
   for (let number = Math.max(0, ...taken) + 1; ; number++)
-    if (await placeSchedule(place, { ...wish, name: `at-${number}` }, json)) return 0;
+    if (await placeSchedule(place, { ...request, name: `at-${number}` }, json)) return 0;
 }

@@ -9,7 +9,7 @@ import { movedPath, readLocation } from '../run/folder/project-location.js';
 import { SCHEDULE_NAME, type ScheduleKey } from './protocol.js';
 import type { When } from './when.js';
 
-// Temporal says when to look. What is done, and whether it is due, is only in these owner-only files.
+// Temporal only says when to check a schedule. What to run, and whether it is due, is read from these owner-only files.
 
 export interface Schedule extends ScheduleKey {
   format: 1;
@@ -20,15 +20,15 @@ export interface Schedule extends ScheduleKey {
   command: 'run' | 'inspect' | 'sync';
   options: string[];
   operands: string[];
-  /** As it was typed, since it falls anew each time. */
+  /** Kept as it was typed, since it means another instant each time. */
   until?: string;
-  /** For telling the person when the config itself is what is broken. */
+  /** A copy of the notice settings, for telling the person when the config itself is broken. */
   config: Pick<Config, 'notify' | 'notify_command' | 'env' | 'secrets' | 'not_secrets'>;
-  /** Empty once it will not be needed again. */
+  /** Emptied once the schedule has no run left. */
   env: Env;
 }
 
-/** How one of its times went. */
+/** How one scheduled run of the command went. */
 export interface Occurrence {
   dueAt: number;
   endedAt: number;
@@ -46,7 +46,7 @@ export const scheduleDir = (homeDir: string, { project, name }: ScheduleKey): st
 const scheduleFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir(homeDir, key), 'schedule.json');
 const pastFile = (homeDir: string, key: ScheduleKey): string => join(scheduleDir(homeDir, key), 'past.json');
 
-/** False when the name is taken. */
+/** Returns false if the name is taken. */
 export const createSchedule = (homeDir: string, schedule: Schedule): Promise<boolean> =>
   createJson(scheduleFile(homeDir, schedule), schedule, OWNER_ONLY);
 
@@ -69,7 +69,10 @@ export async function scheduleKeys(homeDir: string, only?: string): Promise<Sche
   return (await Promise.all(projects.map(keysOf))).flat();
 }
 
-/** Oldest first. A damaged file still shows when it was written, so no time before that is carried out twice. */
+/**
+ * Returns the occurrences, oldest first. A damaged file counts as one at the time it was written, so that no earlier
+ * time runs twice.
+ */
 export async function readPast(homeDir: string, key: ScheduleKey): Promise<Occurrence[]> {
   const file = pastFile(homeDir, key);
   try {

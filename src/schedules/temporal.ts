@@ -5,7 +5,7 @@ import { SCHEDULED_WORKFLOW, scheduleIdOf, scheduledIdOf, type ScheduleKey } fro
 import { handledUntil, readPast, type Schedule } from './store.js';
 import { describeWhen, dueTime, type When } from './when.js';
 
-/** Clocks change before this hour. */
+/** Daylight saving time changes the clocks before this hour. */
 const SMALL_HOURS = 4;
 
 const isNamed = (error: unknown, name: string): boolean => (error as Error).name === name;
@@ -20,13 +20,17 @@ export function specOf(when: When): ScheduleSpec {
     };
   }
   const { hour, minute, second } = when.clock;
-  // Temporal leaves out a time that the clocks skip. A look an hour later finds it due, and on other days nothing.
+  // Temporal leaves out a time that the clocks skip. A second check an hour later catches that, and on other days finds
+  // nothing due.
   const hours = hour < SMALL_HOURS ? [hour, hour + 1] : [hour];
   const dayOfWeek = when.days.map((day) => day.toUpperCase() as DayOfWeek);
   return { calendars: [{ hour: hours, minute, second, dayOfWeek }], timezone: when.zone };
 }
 
-/** Makes its Temporal Schedule, unless the server has it. A time that passed while there was none is made up for. */
+/**
+ * Creates the Temporal Schedule, unless the server has it. If a time passed while there was none, it is triggered at
+ * once.
+ */
 export async function register(client: Client, home: Home, schedule: Schedule): Promise<void> {
   try {
     const handle = await client.schedule.create({
@@ -38,7 +42,7 @@ export async function register(client: Client, home: Home, schedule: Schedule): 
         workflowId: scheduledIdOf(schedule),
         taskQueue: home.taskQueue,
       },
-      // A look that finds nothing due must not make the server skip one that would.
+      // A check that finds nothing due must not make the server skip an overlapping one that would.
       policies: { overlap: 'BUFFER_ONE', catchupWindow: '365 days' },
       state: { note: `storyrun ${schedule.command}, ${describeWhen(schedule.when)}` },
     });

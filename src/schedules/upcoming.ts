@@ -2,11 +2,11 @@ import { UserError } from '../platform/errors.js';
 import { NoSuchRun, type ProjectFolders } from '../run/handle/locate.js';
 import { readPast, readSchedule, scheduleKeys } from './store.js';
 
-/** A line for each scheduled `run` that is still to come; with `id`, only for those that name that story. */
+/** Returns a line for each scheduled `run` that is still to come. With `id`, only those that name that story count. */
 export async function upcomingRuns({ home, key: project }: ProjectFolders, id?: string): Promise<string[]> {
   const lines: string[] = [];
   for (const key of await scheduleKeys(home.dir, project)) {
-    // `schedule list` tells of one that is damaged.
+    // A damaged schedule is skipped here, since `schedule list` reports it.
     const schedule = await readSchedule(home.dir, key).catch(() => undefined);
     if (schedule?.command !== 'run' || (id !== undefined && !schedule.operands.includes(id))) continue;
     // Time zones take long to load, and most projects have no schedule.
@@ -20,7 +20,7 @@ export async function upcomingRuns({ home, key: project }: ProjectFolders, id?: 
   return lines;
 }
 
-/** A run that cannot be found may only be waiting for its schedule. Any other error is given back as it is. */
+/** A run that cannot be found may only be waiting for its schedule. Any other error is returned as it is. */
 export async function explainIfScheduled(error: unknown): Promise<unknown> {
   const [upcoming] = error instanceof NoSuchRun ? await upcomingRuns(error.place, error.id) : [];
   if (!upcoming) return error;

@@ -8,7 +8,7 @@ export type Day = (typeof DAYS)[number];
 export type When = { zone: string } & (
   | { kind: 'once'; at: number }
   | { kind: 'daily'; clock: Clock; days: Day[] }
-  /** Counted from the epoch, as Temporal does. */
+  /** An interval is counted from the epoch, as Temporal counts it. */
   | { kind: 'interval'; everyMs: number }
 );
 
@@ -20,7 +20,7 @@ const timesOn = (when: Extract<When, { kind: 'daily' }>, now: number, days: numb
     .filter(({ weekday }) => when.days.includes(DAYS[weekday - 1] as Day))
     .map((time) => time.toMillis());
 
-/** The latest of its times up to `now`, if that is after `since`. So any number of missed times come to one. */
+/** Returns the latest scheduled time after `since` and up to `now`. Any number of missed times thus lead to one run. */
 export function dueTime(when: When, since: number, now: number): number | undefined {
   const latest =
     when.kind === 'once'
@@ -41,7 +41,10 @@ export function nextTime(when: When, now: number): number | undefined {
   return timesOn(when, now, WEEK).find((at) => at > now);
 }
 
-/** Where `--until` falls for the time `due`. A night that was missed altogether gets its length from `now`. */
+/**
+ * Returns the time that `--until` means for a run due at `due`. If that has all but passed, the run gets the same
+ * length of time from `now`.
+ */
 export function endOf(until: string, due: number, now: number, zone: string): number {
   const end = parseTime('--until', until, due, zone);
   return end > now + Math.min(60_000, (end - due) / 2) ? end : now + (end - due);

@@ -6,7 +6,7 @@ import { inline } from '../../platform/markdown/escape.js';
 import type { Brief } from '../brief.js';
 import { briefText } from '../text.js';
 
-// One brief of the Markdown tracker. The person edits these files, so only the status line is read back.
+// The Markdown tracker keeps each brief in a file. People edit these files, so only the status line is read back.
 
 const STATUS = /^status:[ \t]*["']?(\w*).*$/im;
 
@@ -16,7 +16,10 @@ export function backlogText(brief: Brief): string {
   return `${paragraphs(`---\n${head}---`, `# ${inline(title)}`, briefText(brief))}\n`;
 }
 
-/** `folder-gone`: even the folder's `.gitignore` went, as after `git clean -x`, which is no word on any one brief. */
+/**
+ * `folder-gone` means that even the folder's `.gitignore` is gone, as after `git clean -x`. That does not close any
+ * brief.
+ */
 export async function stateOfFile(path: string): Promise<'open' | 'closed' | 'gone' | 'folder-gone'> {
   // A file that cannot be read has not been closed.
   const text = await readTextIfExists(path).catch(() => '');
@@ -24,7 +27,7 @@ export async function stateOfFile(path: string): Promise<'open' | 'closed' | 'go
   return /^(closed|done)$/i.test(STATUS.exec(text)?.[1] ?? '') ? 'closed' : 'open';
 }
 
-/** Says whether the file had a status line to change. */
+/** Returns whether the file had a status line to change. */
 export async function closeFile(path: string): Promise<boolean> {
   const text = await readTextIfExists(path);
   if (text === undefined || !STATUS.test(text)) return false;

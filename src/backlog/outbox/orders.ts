@@ -7,20 +7,23 @@ import type { Env } from '../../platform/processes/variables.js';
 import type { TrackerSettings } from '../../project/config/tracker.js';
 import { locationFor } from '../../run/folder/project-location.js';
 
-// Nothing reaches a sweep through Temporal. Whoever wants one leaves an order here, and only the sweep removes orders.
+// A file that asks for a sweep. Settings and tokens travel in it, and never through Temporal. Only a sweep removes
+// these files. Their stored names say "order".
 
 export interface Order {
   format: 1;
   settings: TrackerSettings;
   env: Env;
-  /** When a person asked for it, who also wants what is stuck or waiting to be tried. Else 0. */
+  /**
+   * When a person ran `sync`, which also retries the briefs that are stuck or waiting. It is 0 for a run's own request.
+   */
   askedAt: number;
 }
 
-/** What sweeps have learnt of the tracker as a whole. */
+/** What sweeps have learnt about the tracker as a whole. */
 export interface TrackerState {
   format: 1;
-  /** It asked to be left alone until then. */
+  /** The end of its rate limit, in epoch ms. */
   until: number;
   problem: string | null;
 }
@@ -29,7 +32,7 @@ const OWNER_ONLY = { mode: 0o600 };
 const standingFile = (outbox: string): string => join(outbox, 'standing-order.json');
 export const orderFile = (outbox: string, name: string): string => join(outbox, 'orders', name);
 
-/** Returns the order's name. Its file is gone once it has been carried out. */
+/** Returns the name of the request's file, which is deleted once a sweep has acted on it. */
 export async function postOrder(
   outbox: string,
   settings: TrackerSettings,
@@ -48,11 +51,11 @@ const orderNames = async (outbox: string): Promise<string[]> =>
 export const hasOrders = async (outbox: string): Promise<boolean> =>
   (await exists(standingFile(outbox))) || (await orderNames(outbox)).length > 0;
 
-/** The newest order, and the names of the new ones that it stands for. */
+/** Returns the newest request, and the file names of all the new requests that it replaces. */
 export async function readOrders(outbox: string): Promise<{ order: Order | undefined; names: string[] }> {
   const names = await orderNames(outbox);
   const files = [standingFile(outbox), ...names.map((name) => orderFile(outbox, name))];
-  // A damaged order loses no brief: the next run or `sync` leaves another.
+  // Deleting a damaged request loses no brief, since the next run or `sync` writes another.
   const read = (file: string): Promise<Order | undefined> =>
     unlessDamaged(readStored<Order>(file), () => rm(file, { force: true }));
   const orders = (await Promise.all(files.map(read))).flatMap((one) => one ?? []);
@@ -63,7 +66,10 @@ export async function readOrders(outbox: string): Promise<{ order: Order | undef
   return { order: { ...newest, settings, askedAt: Math.max(...orders.map(({ askedAt }) => askedAt)) }, names };
 }
 
-/** With no order left standing, the person's environment is gone from the outbox. */
+/**
+ * Deletes the requests that were acted on, and keeps `standing` for the next attempt. Without it, the person's
+ * environment is gone from the outbox.
+ */
 export async function retireOrders(outbox: string, names: string[], standing: Order | undefined): Promise<void> {
   if (standing) await writeJson(standingFile(outbox), standing, OWNER_ONLY);
   else await rm(standingFile(outbox), { force: true });

@@ -10,17 +10,21 @@ import type { Brief } from '../brief.js';
 import type { Closure, Delivery, Item, Receipt, Ticket } from '../delivery.js';
 import { closeFile, stateOfFile } from './backlog-file.js';
 
-// A brief is written once, and is in the queue for as long as it has neither a receipt nor a closure. So filing is one
-// atomic write, and so is the proof of delivery.
+// The outbox holds a project's briefs and the state of their delivery. A brief is written once, and is pending until it
+// has a receipt or a closure. Filing a brief is therefore one atomic write, and so is marking it as delivered.
 
-/** An open brief's defect was found again. If its issue turns out to have been closed by then, this one is filed. */
+/**
+ * Records that an open brief's defect was found again. If its issue turns out to have been closed by then, `brief` is
+ * filed.
+ */
 export interface Sighting {
   format: 1;
   at: number;
   brief: Brief;
 }
 
-interface Shelves {
+/** The outbox's folders, by their stored names. Each holds one JSON file for a brief. */
+interface OutboxFolders {
   briefs: Brief;
   queue: Delivery;
   receipts: Receipt;
@@ -28,36 +32,43 @@ interface Shelves {
   sightings: Sighting;
 }
 
-/** One project's outbox. `project` is its key in the home. */
+/** `project` is the project's key in the home. */
 export const outboxDir = (homeDir: string, project: string): string => join(homeDir, 'outbox', project);
 
-const fileOf = (outbox: string, shelf: keyof Shelves, key: string): string => join(outbox, shelf, `${key}.json`);
+/** Where the runs of `sync_command` for one brief keep their files. */
+export const jobsDir = (outbox: string, key: string): string => join(outbox, 'jobs', key);
 
-export async function readFrom<S extends keyof Shelves>(
+const fileOf = (outbox: string, folder: keyof OutboxFolders, key: string): string =>
+  join(outbox, folder, `${key}.json`);
+
+export async function readFrom<S extends keyof OutboxFolders>(
   outbox: string,
-  shelf: S,
+  folder: S,
   key: string,
-): Promise<Shelves[S] | undefined> {
-  return readStored<Shelves[S]>(fileOf(outbox, shelf, key));
+): Promise<OutboxFolders[S] | undefined> {
+  return readStored<OutboxFolders[S]>(fileOf(outbox, folder, key));
 }
 
-export const putOn = <S extends keyof Shelves>(
+export const putOn = <S extends keyof OutboxFolders>(
   outbox: string,
-  shelf: S,
+  folder: S,
   key: string,
-  value: Shelves[S],
-): Promise<void> => writeJson(fileOf(outbox, shelf, key), value);
-export const takeOff = (outbox: string, shelf: keyof Shelves, key: string): Promise<void> =>
-  rm(fileOf(outbox, shelf, key), { force: true });
-export const keysOn = async (outbox: string, shelf: keyof Shelves): Promise<string[]> =>
-  (await listFolder(join(outbox, shelf))).flatMap((name) => /^([a-z0-9-]+)\.json$/.exec(name)?.[1] ?? []);
+  value: OutboxFolders[S],
+): Promise<void> => writeJson(fileOf(outbox, folder, key), value);
+export const takeOff = (outbox: string, folder: keyof OutboxFolders, key: string): Promise<void> =>
+  rm(fileOf(outbox, folder, key), { force: true });
+export const keysOn = async (outbox: string, folder: keyof OutboxFolders): Promise<string[]> =>
+  (await listFolder(join(outbox, folder))).flatMap((name) => /^([a-z0-9-]+)\.json$/.exec(name)?.[1] ?? []);
 
-/** Open or closed. `key` may be anything that a person typed. */
+/** Reads a brief, whether open or closed. `key` is checked, since it may be anything that a person typed. */
 export async function readBrief(outbox: string, key: string): Promise<Brief | undefined> {
   return /^[a-z0-9-]{1,100}$/.test(key) ? readFrom(outbox, 'briefs', key) : undefined;
 }
 
-/** A Markdown brief's file says whether it is closed. That is noted here, for when git has cleaned the files away. */
+/**
+ * A Markdown brief's own file says whether it is closed. The outbox keeps a copy of that, in case git cleans the files
+ * away.
+ */
 async function withStateOfFile(outbox: string, item: Item, filed: Receipt): Promise<Item> {
   const { key } = item.brief;
   const root = locationFor(outbox)?.root;
@@ -80,7 +91,8 @@ async function withStateOfFile(outbox: string, item: Item, filed: Receipt): Prom
 export async function readItem(outbox: string, key: string): Promise<Item | undefined> {
   const brief = await readBrief(outbox, key);
   if (!brief) return undefined;
-  // Without the first two, the next sweep looks for the brief in the tracker. That there is a third says enough.
+  // A damaged delivery or receipt is ignored, since the next sweep then looks for the brief in the tracker. A damaged
+  // closure still shows that the brief was closed.
   const [delivery, receipt, closure] = await Promise.all([
     unlessDamaged(readFrom(outbox, 'queue', key)),
     unlessDamaged(readFrom(outbox, 'receipts', key)),
@@ -93,7 +105,7 @@ export async function readItem(outbox: string, key: string): Promise<Item | unde
   return receipt?.tracker === 'markdown' ? withStateOfFile(outbox, item, receipt) : item;
 }
 
-/** A brief that cannot be read is left where it is, and holds up no other. */
+/** A brief that cannot be read is reported and skipped, so that it does not hold up the others. */
 export async function readItems(outbox: string, report: (problem: string) => void = () => {}): Promise<Item[]> {
   const items: Item[] = [];
   for (const key of await keysOn(outbox, 'briefs')) {
@@ -105,13 +117,16 @@ export async function readItems(outbox: string, report: (problem: string) => voi
   return items;
 }
 
-/** Delivered or not. An issue on GitHub counts as the last sweep saw it. */
+/** Includes briefs that are not delivered yet. An issue on a forge counts as open or closed as it was last seen. */
 export const openBriefs = async (outbox: string): Promise<Brief[]> =>
   (await readItems(outbox)).flatMap(({ brief, closure }) => (closure ? [] : brief));
 
 const queueing = new Mutex();
 
-/** One identity makes one entry, and a defect that is back after its brief was closed gets a new one. Returns the key. */
+/**
+ * Adds a brief and returns its key. A duplicate of an open brief gets that one's key, and a defect that is back after
+ * its brief was closed gets a new key.
+ */
 export function queueBrief(outbox: string, brief: Brief): Promise<string> {
   return queueing.runExclusive(async () => {
     for (let nth = 1; ; nth++) {
@@ -121,16 +136,10 @@ export function queueBrief(outbox: string, brief: Brief): Promise<string> {
       if (!old) continue;
       const { nonce, finding } = old.brief.origin;
       if (nonce === brief.origin.nonce && finding === brief.origin.finding) return key;
-      // An agent may give two defects one slug, and so one key.
+      // The titles are compared, since an agent may give two defects the same slug, and so the same key.
       if (!old.closure && hasTitleOf(brief, old.brief)) return key;
     }
   });
-}
-
-/** `brief` repeats the one under `key`, which is open as far as this machine knows. */
-export async function noteRepeat(outbox: string, key: string, brief: Brief): Promise<void> {
-  if ((await unlessDamaged(readFrom(outbox, 'receipts', key)))?.tracker !== 'github') return;
-  await putOn(outbox, 'sightings', key, { format: 1, at: Date.now(), brief });
 }
 
 export async function markFiled(outbox: string, key: string, ticket: Ticket): Promise<void> {
@@ -138,7 +147,7 @@ export async function markFiled(outbox: string, key: string, ticket: Ticket): Pr
   await takeOff(outbox, 'queue', key);
 }
 
-/** By a person's word. One that has not been delivered never will be. */
+/** Closes a brief because a person said so. If it has not been delivered yet, it never will be. */
 export async function closeBrief(outbox: string, { brief, receipt }: Item): Promise<void> {
   const isInFile = receipt?.tracker === 'markdown' && (await closeFile(receipt.address ?? ''));
   await putOn(outbox, 'closed', brief.key, { format: 1, by: isInFile ? 'tracker' : 'person', at: Date.now() });

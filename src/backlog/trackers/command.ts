@@ -1,3 +1,4 @@
+import { jobsDir } from '../outbox/store.js';
 import { join } from 'node:path';
 import { TrackerError } from '../../outbound/errors.js';
 import { readTail, writeText } from '../../platform/files/files.js';
@@ -6,7 +7,7 @@ import type { Env } from '../../platform/processes/variables.js';
 import { formatDuration, oneLine, printable } from '../../platform/text.js';
 import type { TrackerSettings } from '../../project/config/tracker.js';
 import type { Ticket } from '../delivery.js';
-import type { Tracker } from './tracker.js';
+import type { Tracker, TrackerAccess } from './tracker.js';
 
 const EXIT_TRY_LATER = 75;
 
@@ -27,9 +28,12 @@ async function outcomeOf(job: string, { timeoutMs }: TrackerSettings): Promise<T
   return failure(signal ? `was ended by ${signal}` : `exited with ${exitCode}`, { stuck: true });
 }
 
-/** `sync_command`, as a job: it outlives the worker, and the next one reads its result and does not run it again. */
-export function commandTracker(settings: TrackerSettings, env: Env, jobsDir: (key: string) => string): Tracker {
-  const jobOf = (key: string, write: number): string => join(jobsDir(key), `${write}.job`);
+/**
+ * Runs `sync_command` as a job. A job outlives the worker, so the next worker reads its result and does not run it
+ * again.
+ */
+export function commandTracker({ settings, env, outbox }: TrackerAccess): Tracker {
+  const jobOf = (key: string, write: number): string => join(jobsDir(outbox, key), `${write}.job`);
   return {
     async find({ key }, sent) {
       if (!sent || !(await hasStarted(jobOf(key, sent.write)))) return undefined;
@@ -37,7 +41,7 @@ export function commandTracker(settings: TrackerSettings, env: Env, jobsDir: (ke
       return outcome instanceof TrackerError ? undefined : outcome;
     },
     async create(brief, write) {
-      const stdinFile = join(jobsDir(brief.key), 'brief.json');
+      const stdinFile = join(jobsDir(outbox, brief.key), 'brief.json');
       await writeText(stdinFile, `${JSON.stringify(brief)}\n`);
       await startJob(jobOf(brief.key, write), {
         argv: ['/bin/sh', '-c', settings.command ?? 'exit 127'],

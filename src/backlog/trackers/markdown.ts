@@ -3,12 +3,12 @@ import { TrackerError } from '../../outbound/errors.js';
 import { exists, writeText } from '../../platform/files/files.js';
 import type { TrackerSettings } from '../../project/config/tracker.js';
 import { backlogText, stateOfFile } from '../outbox/backlog-file.js';
-import type { Tracker } from './tracker.js';
+import type { Tracker, TrackerAccess } from './tracker.js';
 
 const BACKLOG_DIR = '.harness/backlog';
 
-/** A file for each brief. It never writes over one, so a write that is repeated changes nothing. */
-export function markdownTracker({ root }: TrackerSettings): Tracker {
+/** Writes a file for each brief. It never overwrites one, so a repeated write changes nothing. */
+export function markdownTracker({ settings: { root } }: TrackerAccess): Tracker {
   return {
     find: async () => undefined,
     async create(brief) {

@@ -19,7 +19,7 @@ async function close(outbox: string, key: string, json?: boolean): Promise<void>
   if (!item.closure) await closeBrief(outbox, item);
   const closed = briefJson(await itemNamed(outbox, key));
   if (json) printJson(closed);
-  else print(`${key} is closed. If its defect is found again, it gets a new brief.`);
+  else print(`${key} is closed. If its defect is found again, it gets a new backlog item.`);
   if (!item.closure && item.receipt && item.receipt.tracker !== 'markdown')
     say(`The tracker was not told${closed.reference ? `: close ${closed.reference} there` : ''}.`);
 }
@@ -47,12 +47,16 @@ export default async function briefs(key: string | undefined, options: BriefsOpt
     .sort((a, b) => b.severity - a.severity || b.column.localeCompare(a.column));
   if (options.json) return printJson(listed);
   if (listed.length === 0) return say('The backlog is empty. `storyrun inspect` looks for findings.');
+  say(
+    'The backlog. Each item (a brief) is a finding that was filed for later, in the column that `triage` chose.\n',
+    'dim',
+  );
   const columns = [...new Set(listed.map(({ column }) => column))];
   print(
     columns
       .map((name) =>
         describeGroup(
-          name,
+          `Column "${name}"`,
           listed.filter(({ column }) => column === name),
         ),
       )

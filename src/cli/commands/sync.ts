@@ -1,3 +1,4 @@
+import { isPolled } from '../../backlog/trackers/trackers.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dueAt, type ItemStatus } from '../../backlog/delivery.js';
 import { briefJson, describeGroup, type BriefJson } from '../../backlog/describe.js';
@@ -49,7 +50,7 @@ export default async function sync({ json }: { json?: boolean }): Promise<number
   const settings = trackerSettings((await loadConfig(place.project)).config, place.project.root);
   const outbox = outboxDir(place.home.dir, place.key);
   const hasWork = (await readItems(outbox)).some(({ receipt, closure }) =>
-    receipt ? receipt.tracker === 'github' && settings.tracker === 'github' : !closure,
+    receipt ? isPolled(receipt.tracker) && isPolled(settings.tracker) : !closure,
   );
   if (hasWork) await sweepNow(place, outbox, settings);
 

@@ -15,7 +15,7 @@ export function backlogCommands(program: Command): void {
 
   program
     .command('briefs')
-    .description('list the backlog by column, or show one brief')
+    .description('list the backlog by column, or show one item (a brief is a finding filed for later)')
     .argument('[key]', "a brief's key")
     .option('--add <file>', 'file the finding in this JSON file')
     .option('--all', 'list closed briefs too')
@@ -26,7 +26,7 @@ export function backlogCommands(program: Command): void {
 
   program
     .command('sync')
-    .description('deliver briefs to the tracker now, and list those that are filed, pending and stuck')
+    .description('deliver backlog items to the tracker now, and list those that are filed, pending and stuck')
     .option('--json', 'print {filed, pending, stuck}')
     .addHelpText('after', '\nExit codes: 0, or 2 when a brief is stuck until a person acts.')
     .addHelpText('after', examples('storyrun sync'))

@@ -1,3 +1,4 @@
+import type { ForgeAccess, ForgeSettings, Pace } from '../forge.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/core';
 import { composePaginateRest } from '@octokit/plugin-paginate-rest';
@@ -11,16 +12,8 @@ import { oneLine, printable } from '../../platform/text.js';
 import type { TrackerSettings } from '../../project/config/tracker.js';
 import { needsPerson, tokenAdvice } from './access.js';
 
-export interface Pace {
-  /** GitHub asks for a second between writes. */
-  writeGapMs: number;
-  /** How often a read that failed is tried again. */
-  readRetries: number;
-  /** The wait before the first retry. The second waits four times as long. */
-  retryWaitMs: number;
-}
-
-export const USUAL_PACE: Pace = { writeGapMs: 1000, readRetries: 2, retryWaitMs: 500 };
+/** GitHub asks for a second between writes. */
+const USUAL_PACE: Pace = { writeGapMs: 1000, readRetries: 2, retryWaitMs: 500 };
 
 interface Reply {
   status: number;
@@ -83,7 +76,7 @@ function trackerErrorOf({ response, cause, message }: RequestError, apiUrl: stri
  * The `fetch` that Octokit uses. It goes through the user's proxy, and sends the token to one origin only. It follows
  * redirects itself, since the standard fetch would turn a redirected POST into a GET.
  */
-function fetchFor({ apiUrl, timeoutMs }: TrackerSettings, env: Env) {
+function fetchFor({ apiUrl, timeoutMs }: ForgeSettings, env: Env) {
   return async (first: string, init: RequestInit): Promise<Response> => {
     for (let url = new URL(first), hops = 0; ; hops++) {
       if (url.origin !== new URL(apiUrl).origin)
@@ -108,7 +101,7 @@ export class Api {
   readonly #pace: Pace;
   #wroteAt = 0;
 
-  constructor(settings: TrackerSettings, token: string | undefined, env: Env, pace: Pace) {
+  constructor({ settings, env, pace = USUAL_PACE }: ForgeAccess, token: string | undefined) {
     const { apiUrl } = settings;
     const { protocol, hostname } = new URL(apiUrl);
     if (protocol !== 'https:' && !isLoopback(hostname))
@@ -133,7 +126,7 @@ export class Api {
     });
   }
 
-  /** `expected` are the failing statuses that the caller deals with. */
+  /** `expected` lists the error statuses that are returned to the caller instead of thrown. */
   get(url: string, ...expected: number[]): Promise<Reply> {
     return this.#send({ method: 'GET', url, request: { retries: this.#pace.readRetries } }, expected);
   }

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { noteRepeat, openBriefs, putOn, readFrom } from '../../../src/backlog/outbox/store.js';
-import { readClosures } from '../../../src/backlog/sweep.js';
+import { openBriefs, putOn, readFrom } from '../../../src/backlog/outbox/store.js';
+import { noteRepeat, readClosures } from '../../../src/backlog/sweep.js';
 import { repositoryOf, tokenFor } from '../../../src/forge/github/access.js';
-import { readIssue } from '../../../src/forge/github/read-issue.js';
+import { forgeFor } from '../../../src/forge/forges.js';
 import { fakeGitHub } from '../../support/github.js';
 import { startProxy } from '../../support/outer-proxy.js';
 import { scene } from './scene.js';
@@ -170,9 +170,10 @@ describe('the GitHub tracker', () => {
     const { settings, env } = onGitHub();
     hub.add({ title: 'Add search' });
     hub.add({ pull_request: {} });
-    expect(await readIssue(settings, env, 1)).toEqual({ title: 'Add search', body: '' });
-    await expect(readIssue(settings, env, 2)).rejects.toThrow('is a pull request');
-    await expect(readIssue(settings, env, 3)).rejects.toThrow('has no issue 3');
+    const { readIssue } = await forgeFor(settings);
+    expect(await readIssue({ settings, env }, 1)).toMatchObject({ title: 'Add search', body: '' });
+    await expect(readIssue({ settings, env }, 2)).rejects.toThrow('is a pull request');
+    await expect(readIssue({ settings, env }, 3)).rejects.toThrow('has no issue 3');
   });
 
   it("finds the repository by the remote, and the token by gh's login", async () => {
@@ -187,6 +188,8 @@ describe('the GitHub tracker', () => {
     ])
       expect(await withRemote(url)).toBe('acme/shop');
     await expect(withRemote('git@example.com:acme/shop.git')).rejects.toThrow('github.repository');
+    const unclaimed = await forgeFor(settings);
+    await expect(unclaimed.pullRequests({ settings, env: {} }, 'origin')).rejects.toThrow('github.repository');
     writeFileSync(join(root, 'gh'), '#!/bin/sh\necho "for-$4"\n', { mode: 0o755 });
     expect(await tokenFor(settings, { PATH: root })).toBe('for-github.com');
   });

@@ -1,3 +1,4 @@
+import { KeyedMutex } from '../../keyed-mutex.js';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
@@ -40,18 +41,8 @@ import type { Workspace, WorkspaceOptions } from '../types.js';
 import { saveOnlyCopies, undeliveredIn } from '../delivery/undelivered.js';
 import { ensureWorktree, removeWorktree, resetHead, restore, snapshotRef } from './worktree.js';
 
-const locks = new Map<string, Mutex>();
-
 /** Allows one change at a time to a folder, however many workspaces are open on it. */
-async function exclusively<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  const lock = locks.get(folder) ?? new Mutex();
-  locks.set(folder, lock);
-  try {
-    return await lock.runExclusive(work);
-  } finally {
-    if (!lock.isLocked()) locks.delete(folder);
-  }
-}
+const locks = new KeyedMutex();
 
 function exclusionsOf(prefix: string, patterns: string[]): Exclusions {
   const matches = pathMatcher(patterns);
@@ -78,7 +69,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     runDir: dir,
     prefix,
     isDisposable: exclusionsOf(prefix, patterns.disposable).matches,
-    exclusively: (work) => exclusively(worktree.top, work),
+    exclusively: (work) => locks.runExclusive(worktree.top, work),
   });
 
   const idOf = (revision: string): Promise<string> => store.git.run(['rev-parse', '--verify', revision]);
@@ -87,7 +78,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     withPathsFrom(store, tree, source, amongPaths(paths.map(inRepository)));
   // The project's folder is made too, since a commit may hold nothing in it.
   const change = <T>({ top }: Checkout, work: () => Promise<T>): Promise<T> =>
-    exclusively(top, async () => {
+    locks.runExclusive(top, async () => {
       const result = await work();
       mkdirSync(join(top, prefix), { recursive: true });
       return result;
@@ -107,9 +98,9 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         return ensureWorktree(worktree, await headAt(base), tree);
       }),
     fetch: (commit) => store.fetch(commit).then(() => copyRefs(store)),
-    snapshot: (label) => exclusively(worktree.top, () => worktree.record(() => snapshotRef(label))),
+    snapshot: (label) => locks.runExclusive(worktree.top, () => worktree.record(() => snapshotRef(label))),
     restore: (tree) => change(worktree, () => restore(worktree, tree)),
-    resetHead: (commit) => exclusively(worktree.top, async () => resetHead(worktree, await headAt(commit))),
+    resetHead: (commit) => locks.runExclusive(worktree.top, async () => resetHead(worktree, await headAt(commit))),
 
     untrackedInWorktree: async () => (await worktree.untracked()).map((path) => inProject(path.replace(/\/$/, ''))),
 
@@ -165,16 +156,16 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         path.endsWith('/') ? `${inProject(path.slice(0, -1))}/` : inProject(path),
       ),
     stageCommit: (parent, message) =>
-      exclusively(clone.top, async () => stageCommit(clone, options, (await headAt(parent)).commit, message)),
-    collectCommit: () => exclusively(clone.top, () => collectCommit(clone, options.signingMs)),
-    hasCommitHooks: () => exclusively(clone.top, () => hasCommitHooks(clone)),
+      locks.runExclusive(clone.top, async () => stageCommit(clone, options, (await headAt(parent)).commit, message)),
+    collectCommit: () => locks.runExclusive(clone.top, () => collectCommit(clone, options.signingMs)),
+    hasCommitHooks: () => locks.runExclusive(clone.top, () => hasCommitHooks(clone)),
 
     publish: (commit, name, expected) => publish(store, commit, name, expected),
     async removeTrees(since = 0) {
       const saveRest = (): Promise<void> =>
         saveOnlyCopies(undelivered, { worktree, runDir: dir, since, others: [clone.top, project.top] });
-      await exclusively(worktree.top, () => removeWorktree(worktree, saveRest));
-      await exclusively(clone.top, () => remove(clone.top));
+      await locks.runExclusive(worktree.top, () => removeWorktree(worktree, saveRest));
+      await locks.runExclusive(clone.top, () => remove(clone.top));
       await remove(scratchDirOf(dir));
       removeTreesFolder(dir);
     },
