@@ -79,7 +79,7 @@ export function runActivities(parts: Omit<Deps, 'accounts'>): object {
     readRequest: (run, input) => readRequest(deps, run, input),
     async checkQueue(run, { state }) {
       run.refuseOutdated(state);
-      const ruling = await (await queues.of(state)).rule(atPresentLocation(state));
+      const ruling = await (await queues.of(state)).decide(atPresentLocation(state));
       return ruling && { ruling };
     },
     pushCheckpoint: async (run) => ({ posted: await run.pushCheckpoint() }),

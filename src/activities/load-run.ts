@@ -4,7 +4,7 @@ import { flowOf, next } from '../flows/index.js';
 import { messageOf } from '../platform/errors.js';
 import { exists, listFolder } from '../platform/files/files.js';
 import type { Plan } from '../project/plan/plan.js';
-import { lookBack } from '../reporting/history/look-back.js';
+import { readPastRuns } from '../reporting/history/past-runs.js';
 import { takeOldInbox } from '../run/folder/old-inbox.js';
 import { atPresentLocation } from '../run/folder/project-location.js';
 import { planOf } from '../run/folder/record.js';
@@ -35,7 +35,7 @@ export async function loadRun(
     state,
     plan,
     execution: runId,
-    past: state.revision === 0 ? await lookBack(state, plan) : undefined,
+    past: state.revision === 0 ? await readPastRuns(state, plan) : undefined,
     requests: await takeOldInbox(state, (problem) => run.eventLog.note(state.counter, messageOf(problem))),
     searchAttributes,
     version: versionOf(rules, state),

@@ -1,4 +1,4 @@
-import { sayLeftOut } from '../batch/say-left-out.js';
+import { warnOfUnreadable } from '../reporting/history/warn-unreadable.js';
 import { UserError } from '../platform/errors.js';
 import { nearest, quoted } from '../platform/yaml/problem.js';
 import type { Config } from '../project/config/schema.js';
@@ -30,6 +30,6 @@ export async function tallyBatch(place: ProjectFolders, config: Config, ids: str
     const failures = read.get(source.key);
     return failures ? { sample, failures } : [];
   });
-  sayLeftOut(batch.length - runs.length + (ids.length > 0 ? 0 : history.unreadable));
+  warnOfUnreadable(batch.length - runs.length + (ids.length > 0 ? 0 : history.unreadable));
   return tallyOf(runs);
 }

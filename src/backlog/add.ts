@@ -16,7 +16,7 @@ import { withLink } from '../run/handle/engine-connection.js';
 import type { ProjectFolders } from '../run/handle/locate.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { briefOf, type Brief } from './brief.js';
-import { postOrder } from './outbox/orders.js';
+import { requestSweep } from './outbox/sweep-requests.js';
 import { outboxDir, queueBrief } from './outbox/store.js';
 
 async function readFinding(file: string, pipelines: string[]): Promise<Finding> {
@@ -39,7 +39,7 @@ export async function fileBriefs(
   const settings = trackerSettings(config, project.root);
   const outbox = outboxDir(home.dir, key);
   const keys = await Promise.all(briefs.map((brief) => queueBrief(outbox, brief)));
-  await postOrder(outbox, settings, shellEnv());
+  await requestSweep(outbox, settings, shellEnv());
   await withLink(home, async (link) =>
     startOutbound({ client: (await link.open()).client, home }, { kind: 'briefs', name: key }),
   ).catch((error: unknown) =>

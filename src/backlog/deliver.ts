@@ -11,9 +11,9 @@ import { plural } from '../platform/text.js';
 import { trackerSettings } from '../project/config/tracker.js';
 import type { StepContext } from '../run/steps/context.js';
 import { statusOfItem, type Item, type ItemStatus } from './delivery.js';
-import { hasOrders, postOrder, readOrders } from './outbox/orders.js';
+import { hasSweepRequests, requestSweep, readSweepRequests } from './outbox/sweep-requests.js';
 import { outboxDir, readItems } from './outbox/store.js';
-import { hasSightings, readClosures, sweep } from './sweep.js';
+import { hasRepeats, readClosures, sweep } from './sweep.js';
 
 /** Allows one sweep at a time in each outbox. */
 const locks = new KeyedMutex();
@@ -24,10 +24,11 @@ const count = (items: Item[], status: ItemStatus): number =>
 export const briefsDeliverer = (home: Home): Deliverer => ({
   async pending() {
     const projects = await listFolder(join(home.dir, 'outbox'));
-    const ordered = await Promise.all(projects.map((project) => hasOrders(outboxDir(home.dir, project))));
-    return projects.filter((_project, index) => ordered[index]);
+    const requested = await Promise.all(projects.map((project) => hasSweepRequests(outboxDir(home.dir, project))));
+    return projects.filter((_project, index) => requested[index]);
   },
-  policy: async (project) => briefsPolicy((await readOrders(outboxDir(home.dir, project))).order?.settings.retryMs),
+  policy: async (project) =>
+    briefsPolicy((await readSweepRequests(outboxDir(home.dir, project))).request?.settings.retryMs),
   deliver(project, { waitMs }) {
     const outbox = outboxDir(home.dir, project);
     return locks.runExclusive(outbox, async () => {
@@ -53,8 +54,8 @@ export async function syncBriefs({ engine, state, config, env, outbox, step }: S
       await step.note(
         `${plural(stuck, 'backlog item is', 'backlog items are')} stuck on the way to the tracker; \`storyrun sync\` says why`,
       );
-    if (count(items, 'pending') > 0 || (await hasSightings(outbox, settings, items))) {
-      await postOrder(outbox, settings, env);
+    if (count(items, 'pending') > 0 || (await hasRepeats(outbox, settings, items))) {
+      await requestSweep(outbox, settings, env);
       await startOutbound(engine, { kind: 'briefs', name: state.workflowId.split('/')[0] ?? '' });
     } else if (isPolled(settings.tracker))
       // Reading delivers nothing, so it needs no workflow. If it fails, the next run reads again.

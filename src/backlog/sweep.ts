@@ -12,17 +12,17 @@ import type { TrackerSettings } from '../project/config/tracker.js';
 import { NOT_TRIED, afterFailure, dueAt, type Delivery, type Item } from './delivery.js';
 import {
   ALL_WELL,
-  readOrders,
+  readSweepRequests,
   readTrackerState,
-  retireOrders,
+  finishSweepRequests,
   saveTrackerState,
-  type Order,
+  type SweepRequest,
   type TrackerState,
-} from './outbox/orders.js';
-import { keysOn, markFiled, putOn, queueBrief, readFrom, readItems, takeOff } from './outbox/store.js';
+} from './outbox/sweep-requests.js';
+import { keysIn, markFiled, writeTo, queueBrief, readFrom, readItems, removeFrom } from './outbox/store.js';
 import type { Tracker } from './trackers/tracker.js';
 
-type Access = Pick<Order, 'settings' | 'env'>;
+type Access = Pick<SweepRequest, 'settings' | 'env'>;
 
 /** One attempt to deliver. It may take several sweeps, but tries no brief twice. */
 export interface Round {
@@ -43,7 +43,7 @@ const asTrackerError = (error: unknown): TrackerError =>
 async function deliver(outbox: string, tracker: Tracker, item: Item): Promise<void> {
   const { brief } = item;
   const save = (changes: Partial<Delivery>): Promise<void> =>
-    putOn(outbox, 'queue', brief.key, (item.delivery = { ...NOT_TRIED, ...item.delivery, ...changes }));
+    writeTo(outbox, 'queue', brief.key, (item.delivery = { ...NOT_TRIED, ...item.delivery, ...changes }));
   const { halfway, sent, tries } = item.delivery ?? NOT_TRIED;
 
   let ticket = halfway ?? (await tracker.find(brief, sent));
@@ -75,14 +75,14 @@ async function syncClosures(outbox: string, tracker: Tracker, items: Item[], rep
   } of items) {
     if (!receipt) continue;
     const at = closure?.by === 'person' ? undefined : await tracker.closedAt?.(receipt, !closure);
-    if (at === null && closure) await takeOff(outbox, 'closed', key);
-    if (typeof at === 'number') await putOn(outbox, 'closed', key, { format: 1, by: 'tracker', at });
+    if (at === null && closure) await removeFrom(outbox, 'closed', key);
+    if (typeof at === 'number') await writeTo(outbox, 'closed', key, { format: 1, by: 'tracker', at });
 
     if (!repeated.includes(key)) continue;
     const repeat = await unlessDamaged(readFrom(outbox, 'sightings', key));
     const closedAt = at === undefined ? closure?.at : at;
     if (repeat && typeof closedAt === 'number' && closedAt <= repeat.at) await queueBrief(outbox, repeat.brief);
-    await takeOff(outbox, 'sightings', key);
+    await removeFrom(outbox, 'sightings', key);
   }
 }
 
@@ -92,7 +92,7 @@ async function syncClosures(outbox: string, tracker: Tracker, items: Item[], rep
  */
 export async function noteRepeat(outbox: string, key: string, brief: Brief): Promise<void> {
   if (!isPolled((await unlessDamaged(readFrom(outbox, 'receipts', key)))?.tracker)) return;
-  await putOn(outbox, 'sightings', key, { format: 1, at: Date.now(), brief });
+  await writeTo(outbox, 'sightings', key, { format: 1, at: Date.now(), brief });
 }
 
 const onPolledTracker = (items: Item[]): Item[] => items.filter(({ receipt }) => isPolled(receipt?.tracker));
@@ -101,9 +101,9 @@ const onPolledTracker = (items: Item[]): Item[] => items.filter(({ receipt }) =>
  * Whether a defect that has an issue was found again. A repeat of a damaged brief cannot be handled, so it does not
  * count.
  */
-export const hasSightings = async (outbox: string, { tracker }: TrackerSettings, items: Item[]): Promise<boolean> =>
+export const hasRepeats = async (outbox: string, { tracker }: TrackerSettings, items: Item[]): Promise<boolean> =>
   isPolled(tracker) &&
-  (await keysOn(outbox, 'sightings')).some((key) => onPolledTracker(items).some(({ brief }) => brief.key === key));
+  (await keysIn(outbox, 'sightings')).some((key) => onPolledTracker(items).some(({ brief }) => brief.key === key));
 
 /**
  * Only reads which issues were closed. Repeats are left to a sweep, since they may lead to a brief that has to be
@@ -130,21 +130,21 @@ const stateAfter = (trouble: TrackerError | undefined): TrackerState => ({
  * time.
  */
 export async function sweep(outbox: string, { startedAt, waitMs }: Round, pace?: Pace): Promise<number | null> {
-  const { order, names } = await readOrders(outbox);
-  if (!order) return null;
-  const { settings, askedAt } = order;
+  const { request, names } = await readSweepRequests(outbox);
+  if (!request) return null;
+  const { settings, askedAt } = request;
   const known = isPolled(settings.tracker) ? await readTrackerState(outbox) : ALL_WELL;
   let opening: Promise<Tracker> | undefined;
-  const tracker = (): Promise<Tracker> => (opening ??= openTracker({ settings, env: order.env, outbox, pace }));
+  const tracker = (): Promise<Tracker> => (opening ??= openTracker({ settings, env: request.env, outbox, pace }));
   // Once the tracker as a whole has failed, it is asked nothing more in this sweep.
   let outage = known.until > Date.now() ? new TrackerError(known.problem ?? '', { until: known.until }) : undefined;
 
   let readError = outage;
   const filed = onPolledTracker(await readItems(outbox));
-  const hasRepeatsNow = (): Promise<boolean> => hasSightings(outbox, settings, filed);
+  const hasRepeatsNow = (): Promise<boolean> => hasRepeats(outbox, settings, filed);
   if (isPolled(settings.tracker) && !outage && filed.length > 0 && (names.length > 0 || (await hasRepeatsNow()))) {
     readError = await tracker()
-      .then(async (opened) => syncClosures(outbox, opened, filed, await keysOn(outbox, 'sightings')))
+      .then(async (opened) => syncClosures(outbox, opened, filed, await keysIn(outbox, 'sightings')))
       .then(() => undefined, asTrackerError);
     if (readError?.general) outage = readError;
   }
@@ -162,7 +162,7 @@ export async function sweep(outbox: string, { startedAt, waitMs }: Round, pace?:
     if (!error) continue;
     if (error.general) outage = error;
     const now = Math.max(Date.now(), askedAt);
-    await putOn(outbox, 'queue', item.brief.key, afterFailure(item.delivery ?? NOT_TRIED, error, now, waitMs));
+    await writeTo(outbox, 'queue', item.brief.key, afterFailure(item.delivery ?? NOT_TRIED, error, now, waitMs));
   }
 
   const trouble = outage ?? readError;
@@ -171,6 +171,6 @@ export async function sweep(outbox: string, { startedAt, waitMs }: Round, pace?:
 
   const times = (await readItems(outbox)).flatMap((item) => dueAt(item, askedAt) ?? []);
   if (!readError?.stuck && (await hasRepeatsNow())) times.push(Date.now() + waitMs);
-  await retireOrders(outbox, names, times.length > 0 ? order : undefined);
+  await finishSweepRequests(outbox, names, times.length > 0 ? request : undefined);
   return times.length > 0 ? Math.max(Math.max(Math.min(...times), trouble?.until ?? 0) - Date.now(), 1) : null;
 }

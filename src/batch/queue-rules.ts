@@ -51,7 +51,7 @@ function waitForOthers({ queueing, merged }: Entry, entries: ReadonlyMap<string,
 }
 
 /** Returns what has to change for each waiting run, by id. Slots go to the oldest runs first. */
-export function rulings(
+export function queueDecisions(
   entries: ReadonlyMap<string, Entry>,
   batches: ReadonlyMap<string, Batch>,
   now: number,

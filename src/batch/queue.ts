@@ -11,7 +11,7 @@ import { batchIds, batchesDir, readBatch, saveBatch } from '../run/limits/store.
 import type { QueueDecision } from '../run/state/events.js';
 import type { RunState } from '../run/state/state.js';
 import { announceDigest } from './announce.js';
-import { entryOf, hasEnded, isStuck, rulings, type Entry } from './queue-rules.js';
+import { entryOf, hasEnded, isStuck, queueDecisions, type Entry } from './queue-rules.js';
 
 /** How often the queue is checked again while a story waits. */
 const POLL_MS = 10_000;
@@ -72,7 +72,7 @@ export class StoryQueue {
   }
 
   /** Decides what changes for a waiting run. A slot that is granted counts as taken from this moment. */
-  async rule(state: RunState): Promise<QueueDecision | undefined> {
+  async decide(state: RunState): Promise<QueueDecision | undefined> {
     this.signalled.delete(state.id);
     const entry = entryOf(state);
     if (entry.hold?.status !== 'queued' && entry.hold?.until === undefined) return undefined;
@@ -84,7 +84,7 @@ export class StoryQueue {
     if (stopped.length > 0) entry.merged = await mergedAmong(state, stopped).catch(() => []);
 
     this.entries.set(state.id, entry);
-    const decision = rulings(this.entries, this.batches, Date.now()).get(state.id);
+    const decision = queueDecisions(this.entries, this.batches, Date.now()).get(state.id);
     if (decision?.type === 'admitted' && entry.queueing)
       this.entries.set(state.id, { ...entry, hold: null, queueing: { ...entry.queueing, hasSlot: true } });
     return decision;
@@ -131,7 +131,7 @@ export class StoryQueue {
   }
 
   private signalAffected(): void {
-    for (const id of rulings(this.entries, this.batches, Date.now()).keys()) {
+    for (const id of queueDecisions(this.entries, this.batches, Date.now()).keys()) {
       if (this.signalled.has(id)) continue;
       this.signalled.add(id);
       this.signal(id).catch(logError);

@@ -1,5 +1,5 @@
 import { statusOfItem } from '../backlog/delivery.js';
-import { keysOn, outboxDir, readItem } from '../backlog/outbox/store.js';
+import { keysIn, outboxDir, readItem } from '../backlog/outbox/store.js';
 import { messageOf } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
 import { planOf } from '../run/folder/record.js';
@@ -12,7 +12,7 @@ export async function backlogOf({ key, latest }: ProjectRuns, home: Home): Promi
   const problems: string[] = [];
   const triage = (await planOf(latest))?.config.triage ?? [];
   const columns = new Map(triage.map(({ column }): [string, Backlog['columns'][number]['briefs']] => [column, []]));
-  for (const name of await keysOn(outbox, 'briefs')) {
+  for (const name of await keysIn(outbox, 'briefs')) {
     const item = await readItem(outbox, name).catch((error: unknown) => void problems.push(messageOf(error)));
     if (!item || item.closure) continue;
     const { column, title, body, category, severity, confidence, area, origin } = item.brief;

@@ -16,22 +16,23 @@ import { saveReceipt } from '../run/branch/pull-receipt.js';
 import { appendEntries } from '../run/folder/record.js';
 import { readEnv, readPlan, readState, workflowIdsIn } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
-import { dropPullOrder, hasPullOrder, postPullOrder, readPullOrder } from './pull-files.js';
+import { removePendingPull, hasPendingPull, savePendingPull, readPendingPull } from './pending-pull.js';
 import { publishPullRequest } from './pull-request.js';
 
 /** Pull requests are published one at a time, since GitHub asks for that and stacked stories share branches. */
 const lock = new Mutex();
 
 /** Call this before the completed state is saved, so that a crash between the two cannot lose the pull request. */
-export async function orderPullRequest({ before, after, plan }: Transition): Promise<void> {
+export async function queuePullRequest({ before, after, plan }: Transition): Promise<void> {
   const isDelivery = after.completed && !before.completed && after.delivered !== before.delivered;
   if (isDelivery && plan.config.pull_request && after.kind !== 'task')
-    await postPullOrder(after.where.dir, (await unlessDamaged(readEnv(after.where.dir))) ?? {});
+    await savePendingPull(after.where.dir, (await unlessDamaged(readEnv(after.where.dir))) ?? {});
 }
 
 /** Call this after the completed state is saved. It does not wait for the Temporal server, or fail with it. */
 export async function startPullRequest(engine: EngineAccess, { where, workflowId }: RunState): Promise<void> {
-  if (await hasPullOrder(where.dir)) startOutbound(engine, { kind: 'pull-request', name: workflowId }).catch(() => {});
+  if (await hasPendingPull(where.dir))
+    startOutbound(engine, { kind: 'pull-request', name: workflowId }).catch(() => {});
 }
 
 /** A run that was reopened needs no pull request now, since it writes a new request when it completes again. */
@@ -41,7 +42,7 @@ const isAtWorkAgain = ({ completed, steps }: RunState): boolean =>
 export function pullRequestDeliverer(home: Home): Deliverer {
   const runs = join(home.dir, 'runs');
   async function isDue(dir: string): Promise<boolean> {
-    const state = (await hasPullOrder(dir)) ? await readState(dir).catch(() => undefined) : undefined;
+    const state = (await hasPendingPull(dir)) ? await readState(dir).catch(() => undefined) : undefined;
     return state !== undefined && (state.completed || isAtWorkAgain(state));
   }
   return {
@@ -65,11 +66,11 @@ const isTemporary = (error: unknown): boolean =>
 async function publishIfRequested(dir: string, { isLast, waitMs }: Attempt): Promise<Outcome> {
   const state = await readState(dir);
   if (!state) return { status: 'not-needed' };
-  const request = await unlessDamaged(readPullOrder(dir), async ({ message }) => {
+  const request = await unlessDamaged(readPendingPull(dir), async ({ message }) => {
     await saveReceipt(state, { problem: `${message} \`storyrun pr ${state.id}\` opens the pull request.` });
-    await dropPullOrder(dir);
+    await removePendingPull(dir);
   });
-  if (isAtWorkAgain(state)) await dropPullOrder(dir);
+  if (isAtWorkAgain(state)) await removePendingPull(dir);
   if (!request || !state.completed) return { status: 'not-needed' };
 
   const { config } = await readPlan(dir, state.plan);
@@ -92,6 +93,6 @@ async function publishIfRequested(dir: string, { isLast, waitMs }: Attempt): Pro
     if (!isGivenUp) return { status: 'later', waitMs: limitMs > waitMs ? limitMs : undefined };
     outcome = { status: 'needs-person' };
   }
-  if ((await readPullOrder(dir))?.nonce === request.nonce) await dropPullOrder(dir);
+  if ((await readPendingPull(dir))?.nonce === request.nonce) await removePendingPull(dir);
   return outcome;
 }

@@ -10,7 +10,7 @@ import type { RunState } from '../run/state/state.js';
  * A dependency that is not merged yet. `commit` is its branch's tip, and `builtOn` is its commit that the story
  * contains.
  */
-export interface Beneath {
+export interface OpenDependency {
   id: string;
   branch: string;
   commit: string;
@@ -38,8 +38,8 @@ export async function trunkOf(state: RunState, remote: string, branches: Map<str
 export async function dependenciesOf(
   { dependencies = [] }: Pick<RunState, 'dependencies'>,
   { git, standings, pulls }: { git: Git; standings: Standings; pulls: PullRequests },
-): Promise<{ open: Beneath[]; merged: Omit<Beneath, 'commit'>[] }> {
-  const [unmerged, merged]: [Beneath[], Omit<Beneath, 'commit'>[]] = [[], []];
+): Promise<{ open: OpenDependency[]; merged: Omit<OpenDependency, 'commit'>[] }> {
+  const [unmerged, merged]: [OpenDependency[], Omit<OpenDependency, 'commit'>[]] = [[], []];
   for (const { id, branch, commit: builtOn } of dependencies.filter((dependency) => !dependency.merged)) {
     const standing = await standings.of(id);
     const pull = standing.kind === 'merged' ? undefined : await pulls.find(branch);
@@ -49,7 +49,7 @@ export async function dependenciesOf(
     if (standing.kind === 'merged' || isMergedThere) merged.push({ id, branch, builtOn });
     else unmerged.push({ id, branch, builtOn, commit: standing.kind === 'completed' ? standing.commit : builtOn });
   }
-  const open: Beneath[] = [];
+  const open: OpenDependency[] = [];
   for (const one of unmerged) {
     const above = unmerged.filter(({ builtOn }) => builtOn !== one.builtOn);
     const isUnder = await Promise.all(above.map(({ builtOn }) => holds(git, builtOn, one.builtOn)));

@@ -6,7 +6,7 @@ export const OUTBOUND_WORKFLOW = 'outbound';
  * Says that there is something new to deliver, which cuts short the wait for the next attempt. The name is stored in
  * histories.
  */
-export const LOOK_SIGNAL = 'look';
+export const RETRY_NOW_SIGNAL = 'look';
 
 export const DELIVERIES = {
   briefs: { activity: 'deliverBriefs', summary: 'Deliver briefs to the tracker', name: /^[A-Za-z0-9][\w.-]*$/ },

@@ -1,5 +1,5 @@
 import type { EngineAccess } from '../platform/temporal/access.js';
-import { DELIVERIES, LOOK_SIGNAL, OUTBOUND_WORKFLOW, outboundIdOf, type Target } from './protocol.js';
+import { DELIVERIES, RETRY_NOW_SIGNAL, OUTBOUND_WORKFLOW, outboundIdOf, type Target } from './protocol.js';
 
 const START_TIMEOUT_MS = 10_000;
 
@@ -20,7 +20,7 @@ export async function startOutbound(
   } as const;
   await client.withDeadline<unknown>(Date.now() + START_TIMEOUT_MS, () =>
     isNew
-      ? client.workflow.signalWithStart(OUTBOUND_WORKFLOW, { ...options, signal: LOOK_SIGNAL })
+      ? client.workflow.signalWithStart(OUTBOUND_WORKFLOW, { ...options, signal: RETRY_NOW_SIGNAL })
       : client.workflow.start(OUTBOUND_WORKFLOW, options),
   );
 }

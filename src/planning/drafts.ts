@@ -39,7 +39,7 @@ export class Draft {
     this.dir = join(folder, name);
   }
 
-  async note(news: Partial<Progress>): Promise<void> {
+  async save(news: Partial<Progress>): Promise<void> {
     this.progress = { ...this.progress, ...news };
     await writeJson(join(this.dir, 'draft.json'), this.progress);
   }
@@ -55,7 +55,7 @@ export class Draft {
         next: 'Go on there, or end that one first.',
       });
     }
-    await this.note({ owner: identify(process.pid) });
+    await this.save({ owner: identify(process.pid) });
     return this;
   }
 

@@ -22,7 +22,7 @@ import { fit } from '../turns/prompt/fit.js';
 import { conventionsOf, documentsOf } from '../turns/prompt/material.js';
 import { standardsSection } from '../turns/prompt/standards.js';
 import { EXIT_DISCARDED, EXIT_NEEDS_PERSON, Halt, answerTo } from './ask.js';
-import { taskOf, termsOf, type Bench } from './bench.js';
+import { taskOf, draftRulesOf, type PlanningContext } from './context.js';
 import type { Draft } from './drafts.js';
 import { titleOf } from './prompt.js';
 import { runSession, sessionOutputs } from './session.js';
@@ -32,26 +32,26 @@ type Written = ReturnType<typeof checkDraft>;
 
 const storyFileOf = ({ dir }: Draft): string => join(sessionOutputs(dir), STORY_FILE);
 
-async function workspaceOf({ place }: Bench, { dir, name, progress }: Draft): Promise<Workspace> {
+async function workspaceOf({ place }: PlanningContext, { dir, name, progress }: Draft): Promise<Workspace> {
   const workspace = openWorkspace({ project: place.project, dir, branch: name, env: shellEnv(), exclude: [] });
   await workspace.ensure(progress.base);
   return workspace;
 }
 
-export async function writtenStory(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<Written> {
+export async function writtenStory(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Written> {
   const text = await readOutput(storyFileOf(draft));
   if (typeof text !== 'string') return { problems: text ? [`${STORY_FILE} ${text.problem}`] : [] };
-  const { worktreeDir } = await workspaceOf(bench, draft);
-  return checkDraft(text, termsOf(bench, pipeline, true), (path) => isFileIn(worktreeDir, path));
+  const { worktreeDir } = await workspaceOf(context, draft);
+  return checkDraft(text, draftRulesOf(context, pipeline, true), (path) => isFileIn(worktreeDir, path));
 }
 
-async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<string> {
-  const { plan, config, roles } = bench;
+async function interviewPrompt(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<string> {
+  const { plan, config, roles } = context;
   const { request, base } = draft.progress;
   const inputs = join(draft.dir, 'inputs');
   const file = code(storyFileOf(draft));
   const standards = standardsSection(plan.standards, inputs);
-  const workspace = await workspaceOf(bench, draft);
+  const workspace = await workspaceOf(context, draft);
   const conventions = await conventionsOf(workspace);
   const skills = skillsOf(config, roles.interviewer).flatMap((name) => plan.skills?.[name] ?? []);
   const documents = await documentsOf(workspace, base, config.architecture_docs, scopeOf(plan).documents);
@@ -63,7 +63,7 @@ async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipeline): 
     situation: (await exists(storyFileOf(draft)))
       ? `This interview was begun earlier, and has left a story in ${file}. Read it, and go on from there.`
       : '',
-    task: taskOf(bench, request, pipeline),
+    task: taskOf(context, request, pipeline),
     standards: paragraphs(standards.text, conventionsSection(conventions), skillsSection(skills)),
     documents: documentsSection(documents),
     outputs: section(
@@ -76,12 +76,12 @@ async function interviewPrompt(bench: Bench, draft: Draft, pipeline: Pipeline): 
   return text;
 }
 
-async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefused: boolean): Promise<void> {
-  const { place, config, plan, roles } = bench;
-  const { worktreeDir, worktreeTop } = await workspaceOf(bench, draft);
+async function converse(context: PlanningContext, draft: Draft, pipeline: Pipeline, isRefused: boolean): Promise<void> {
+  const { place, config, plan, roles } = context;
+  const { worktreeDir, worktreeTop } = await workspaceOf(context, draft);
   const resume = draft.progress.conversation !== undefined;
   const { conversation: id = randomUUID(), request } = draft.progress;
-  await draft.note({ conversation: id });
+  await draft.save({ conversation: id });
   const goingOn = isRefused
     ? 'The engine refuses the story as it stands. Run `storyrun check`, and fix it with me.'
     : undefined;
@@ -92,10 +92,10 @@ async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefuse
     role: roles.interviewer,
     cwd: worktreeDir,
     dir: draft.dir,
-    prompt: await interviewPrompt(bench, draft, pipeline),
+    prompt: await interviewPrompt(context, draft, pipeline),
     opening: resume ? goingOn : `Plan this with me: ${titleOf(request)}`,
     conversation: { id, resume },
-    required: { ...requiredOutputsOf(plan, roles.interviewer), terms: termsOf(bench, pipeline, true) },
+    required: { ...requiredOutputsOf(plan, roles.interviewer), terms: draftRulesOf(context, pipeline, true) },
     policy: {
       worktree: worktreeTop,
       projectDir: worktreeDir,
@@ -111,8 +111,8 @@ async function converse(bench: Bench, draft: Draft, pipeline: Pipeline, isRefuse
   if (!resume || exitCode !== 1) return;
   const question = { message: 'The agent failed, and may have lost the conversation. Start a new one?' };
   if (!(await answerTo(confirm(question)))) return;
-  await draft.note({ conversation: undefined });
-  await converse(bench, draft, pipeline, isRefused);
+  await draft.save({ conversation: undefined });
+  await converse(context, draft, pipeline, isRefused);
 }
 
 async function isApproved({ story, problems }: Written, pipeline: Pipeline): Promise<boolean> {
@@ -131,12 +131,12 @@ async function isApproved({ story, problems }: Written, pipeline: Pipeline): Pro
 }
 
 /** Holds the interview, as often as the person wants, until they approve its story. */
-export async function interview(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<Story> {
-  let written = await writtenStory(bench, draft, pipeline);
+export async function interview(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Story> {
+  let written = await writtenStory(context, draft, pipeline);
   for (let isDue = !written.story; ; isDue = true) {
     if (isDue) {
-      await converse(bench, draft, pipeline, written.problems.length > 0);
-      written = await writtenStory(bench, draft, pipeline);
+      await converse(context, draft, pipeline, written.problems.length > 0);
+      written = await writtenStory(context, draft, pipeline);
     }
     if ((await isApproved(written, pipeline)) && written.story) return written.story;
     const options = [

@@ -142,7 +142,7 @@ async function claimId(landing: Landing, remoteBranches: string[], notes: string
     const id = nextStoryId([...(await namesInUse(landing)), ...remoteBranches, ...refused]);
     const branch = planBranch(id);
     refused.push(id);
-    await draft.note({ id });
+    await draft.save({ id });
     const { commit: parent } = await resolveBase(project.top, config.base_branch);
     const { store, commit, isUnsigned } = await commitOn(landing, id, parent);
     if ((await publish(store, commit, branch, null)) !== 'published') continue;

@@ -86,7 +86,7 @@ function pipelineSection(pipeline: Pipeline, config: Config): string {
   );
 }
 
-export interface Setting {
+export interface DraftTaskInput {
   request: Request;
   pipeline: Pipeline;
   config: Config;
@@ -95,7 +95,7 @@ export interface Setting {
   briefs: Pick<Brief, 'key' | 'title' | 'paths'>[];
 }
 
-export function draftTask({ request, pipeline, config, questions, briefs }: Setting): string {
+export function draftTask({ request, pipeline, config, questions, briefs }: DraftTaskInput): string {
   const asked = questions.map(({ id, ask, examples }) => {
     const filed = examples.map((title) => code(oneLine(title))).join('; ');
     return `${code(id)}: ${ask}${filed && ` This project has filed such faults before: ${filed}.`}`;

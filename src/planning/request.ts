@@ -12,7 +12,7 @@ import { trackerSettings } from '../project/config/tracker.js';
 import { readStream, readText, shownPath } from '../project/source.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { answerTo } from './ask.js';
-import type { Bench } from './bench.js';
+import type { PlanningContext } from './context.js';
 import { requestOfBrief, type Request } from './prompt.js';
 
 export interface RequestOptions {
@@ -30,7 +30,11 @@ async function readIssue(settings: ForgeSettings, number: number): Promise<Issue
   }
 }
 
-async function readRequest({ place, config }: Bench, words: string[], options: RequestOptions): Promise<Request> {
+async function readRequest(
+  { place, config }: PlanningContext,
+  words: string[],
+  options: RequestOptions,
+): Promise<Request> {
   const { brief, from, issue, yes } = options;
   if (brief !== undefined) {
     const item = await itemNamed(outboxDir(place.home.dir, place.key), brief);
@@ -55,8 +59,12 @@ async function readRequest({ place, config }: Bench, words: string[], options: R
   return { text: asked || words.join(' '), source: 'the person' };
 }
 
-export async function requestFrom(bench: Bench, words: string[], options: RequestOptions): Promise<Request> {
-  const request = await readRequest(bench, words, options);
+export async function requestFrom(
+  context: PlanningContext,
+  words: string[],
+  options: RequestOptions,
+): Promise<Request> {
+  const request = await readRequest(context, words, options);
   if (request.text.trim()) return { ...request, text: request.text.trim() };
   throw new UserError('The request is empty.', { next: 'Say what should change, or give --from, --issue or --brief.' });
 }

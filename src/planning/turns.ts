@@ -12,7 +12,7 @@ import { admit } from '../run/start/start.js';
 import { startTasks, taskOutput } from '../run/start/task.js';
 import type { RunState } from '../run/state/state.js';
 import { Halt } from './ask.js';
-import { taskOf, termsOf, type Bench } from './bench.js';
+import { taskOf, draftRulesOf, type PlanningContext } from './context.js';
 import { CHOICE_FILE, choiceIn, choiceShape, type Choice } from './choice.js';
 import type { Draft } from './drafts.js';
 import { choiceTask, titleOf } from './prompt.js';
@@ -25,7 +25,11 @@ interface Turn {
   terms?: DraftRules;
 }
 
-async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, file, terms }: Turn): Promise<string> {
+async function outputOf(
+  { place }: PlanningContext,
+  draft: Draft,
+  { stage, doing, text, file, terms }: Turn,
+): Promise<string> {
   const { taskRuns, request, base } = draft.progress;
   const earlier = taskRuns[stage.name];
   const run = earlier ? await readRun(place, earlier) : undefined;
@@ -37,7 +41,7 @@ async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, fi
       const started = run
         ? await (await admit(place, run.state.id)).begin(link)
         : await startTasks(place, link, { prefix: 'plan', title, stages: [stage], tasks, terms, base });
-      await draft.note({ taskRuns: { ...taskRuns, [stage.name]: started.id } });
+      await draft.save({ taskRuns: { ...taskRuns, [stage.name]: started.id } });
       const {
         states: [state = started],
         exitCode,
@@ -59,21 +63,21 @@ async function outputOf({ place }: Bench, draft: Draft, { stage, doing, text, fi
 }
 
 const forget = (draft: Draft, { name }: Stage): Promise<void> =>
-  draft.note({ taskRuns: { ...draft.progress.taskRuns, [name]: undefined } });
+  draft.save({ taskRuns: { ...draft.progress.taskRuns, [name]: undefined } });
 
-export async function askChooser(bench: Bench, draft: Draft): Promise<Choice> {
-  const { roles, pipelines, config } = bench;
+export async function askChooser(context: PlanningContext, draft: Draft): Promise<Choice> {
+  const { roles, pipelines, config } = context;
   const schema = choiceShape(pipelines.map(({ name }) => name));
   const stage = { ...roles.chooser, outputs: [{ file: CHOICE_FILE, schema, optional: false }] };
   const text = choiceTask(draft.progress.request, pipelines, config.pipeline);
-  return choiceIn(await outputOf(bench, draft, { stage, doing: 'Choosing a pipeline', text, file: CHOICE_FILE }));
+  return choiceIn(await outputOf(context, draft, { stage, doing: 'Choosing a pipeline', text, file: CHOICE_FILE }));
 }
 
-export async function askDrafter(bench: Bench, draft: Draft, pipeline: Pipeline): Promise<Story> {
-  const stage = bench.roles.drafter;
-  const terms = termsOf(bench, pipeline, false);
-  const text = taskOf(bench, draft.progress.request, pipeline);
-  const written = await outputOf(bench, draft, { stage, doing: 'Drafting a story', text, file: STORY_FILE, terms });
+export async function askDrafter(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Story> {
+  const stage = context.roles.drafter;
+  const terms = draftRulesOf(context, pipeline, false);
+  const text = taskOf(context, draft.progress.request, pipeline);
+  const written = await outputOf(context, draft, { stage, doing: 'Drafting a story', text, file: STORY_FILE, terms });
   // The turn already checked that the story's files exist, and its worktree is gone by now.
   const { story, problems } = checkDraft(written, terms, () => true);
   if (story) return story;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { parseTime } from '../platform/time.js';
 import type { ProjectFolders } from '../run/handle/locate.js';
-import { ownZone, placeSchedule } from './place.js';
+import { ownZone, addSchedule } from './add.js';
 import { scheduleKeys } from './store.js';
 
 /** These options are about following the run, or get their values when the time comes. */
@@ -26,5 +26,5 @@ export async function runAt(place: ProjectFolders, stories: string[], command: C
     Number(/^at-(\d{1,9})$/.exec(name)?.[1] ?? 0),
   );
   for (let number = Math.max(0, ...taken) + 1; ; number++)
-    if (await placeSchedule(place, { ...request, name: `at-${number}` }, json)) return 0;
+    if (await addSchedule(place, { ...request, name: `at-${number}` }, json)) return 0;
 }

@@ -10,7 +10,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { DELIVERIES, LOOK_SIGNAL, targetOf, type Outcome, type RetryPolicy } from '../outbound/protocol.js';
+import { DELIVERIES, RETRY_NOW_SIGNAL, targetOf, type Outcome, type RetryPolicy } from '../outbound/protocol.js';
 
 const MAX_HISTORY = 500;
 const TIMEOUTS = { startToCloseTimeout: '1 day', heartbeatTimeout: '8 seconds' } as const;
@@ -29,7 +29,7 @@ export async function outbound(): Promise<Outcome> {
   const { activity, summary } = DELIVERIES[target.kind];
 
   let hasNews: boolean;
-  setHandler(defineSignal(LOOK_SIGNAL), () => void (hasNews = true));
+  setHandler(defineSignal(RETRY_NOW_SIGNAL), () => void (hasNews = true));
   setDefaultSignalHandler(() => {});
   while (workflowInfo().historyLength < MAX_HISTORY) {
     const retry = await readRetryPolicy();

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { digestFor, renderDigest } from '../../src/batch/digest.js';
 import { whyLeftAlone } from '../../src/batch/left-out.js';
 import { overlapWarnings } from '../../src/batch/overlap.js';
-import { entryOf, hasEnded, rulings } from '../../src/batch/queue-rules.js';
+import { entryOf, hasEnded, queueDecisions } from '../../src/batch/queue-rules.js';
 import { cycleIn, dependantsOf, inOrder, needsOf } from '../../src/project/stories/graph.js';
 import { Simulator } from '../story/simulator.js';
 
@@ -52,7 +52,7 @@ class Night {
   }
 
   rule(now = 0) {
-    for (let due; (due = rulings(this.entries, new Map([['b', this.batch]]), now)).size > 0;)
+    for (let due; (due = queueDecisions(this.entries, new Map([['b', this.batch]]), now)).size > 0;)
       for (const [id, ruling] of due) this.runs[id.slice(1)].send(ruling);
     return this;
   }
@@ -148,6 +148,6 @@ it('calls only one of a thousand queued runs when a slot comes free', () => {
   const entries = new Map(
     Array.from({ length: 1000 }, (_, at) => [`q${at}`, { ...second, id: `q${at}`, startedAt: at }]),
   );
-  expect(rulings(new Map([...entries, ['s0', first]]), new Map(), 0).size).toBe(0);
-  expect([...rulings(entries, new Map(), 0)]).toEqual([['q0', { type: 'admitted' }]]);
+  expect(queueDecisions(new Map([...entries, ['s0', first]]), new Map(), 0).size).toBe(0);
+  expect([...queueDecisions(entries, new Map(), 0)]).toEqual([['q0', { type: 'admitted' }]]);
 });

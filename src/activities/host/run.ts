@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
 import { next } from '../../flows/index.js';
-import { orderPullRequest, startPullRequest } from '../../forge/deliver.js';
+import { queuePullRequest, startPullRequest } from '../../forge/deliver.js';
 import { sendNotice } from '../../notifications/deliver.js';
 import { noticeOf, type Notice } from '../../notifications/notice.js';
 import { unlessDamaged } from '../../platform/files/stored.js';
@@ -127,7 +127,7 @@ export class Run {
         const transition = { before: atPresentLocation(before), event, after, plan };
         // The log is written first, so that whoever sees the new state finds its lines there.
         await this.eventLog.transition(transition, narrate(transition.before, event, after, plan));
-        await orderPullRequest(transition);
+        await queuePullRequest(transition);
       }
       await this.write(after);
       const request = after.requests.at(-1);

@@ -17,7 +17,7 @@ import { closeFile, stateOfFile } from './backlog-file.js';
  * Records that an open brief's defect was found again. If its issue turns out to have been closed by then, `brief` is
  * filed.
  */
-export interface Sighting {
+export interface Repeat {
   format: 1;
   at: number;
   brief: Brief;
@@ -29,7 +29,7 @@ interface OutboxFolders {
   queue: Delivery;
   receipts: Receipt;
   closed: Closure;
-  sightings: Sighting;
+  sightings: Repeat;
 }
 
 /** `project` is the project's key in the home. */
@@ -49,15 +49,15 @@ export async function readFrom<S extends keyof OutboxFolders>(
   return readStored<OutboxFolders[S]>(fileOf(outbox, folder, key));
 }
 
-export const putOn = <S extends keyof OutboxFolders>(
+export const writeTo = <S extends keyof OutboxFolders>(
   outbox: string,
   folder: S,
   key: string,
   value: OutboxFolders[S],
 ): Promise<void> => writeJson(fileOf(outbox, folder, key), value);
-export const takeOff = (outbox: string, folder: keyof OutboxFolders, key: string): Promise<void> =>
+export const removeFrom = (outbox: string, folder: keyof OutboxFolders, key: string): Promise<void> =>
   rm(fileOf(outbox, folder, key), { force: true });
-export const keysOn = async (outbox: string, folder: keyof OutboxFolders): Promise<string[]> =>
+export const keysIn = async (outbox: string, folder: keyof OutboxFolders): Promise<string[]> =>
   (await listFolder(join(outbox, folder))).flatMap((name) => /^([a-z0-9-]+)\.json$/.exec(name)?.[1] ?? []);
 
 /** Reads a brief, whether open or closed. `key` is checked, since it may be anything that a person typed. */
@@ -78,13 +78,13 @@ async function withStateOfFile(outbox: string, item: Item, filed: Receipt): Prom
 
   const state = await stateOfFile(address);
   if (state === 'folder-gone' && !item.closure) {
-    await takeOff(outbox, 'receipts', key);
+    await removeFrom(outbox, 'receipts', key);
     return { ...item, receipt: undefined };
   }
   const closure =
     state === 'open' ? undefined : (item.closure ?? ({ format: 1, by: 'tracker', at: Date.now() } as const));
   if (closure !== item.closure)
-    await (closure ? putOn(outbox, 'closed', key, closure) : takeOff(outbox, 'closed', key));
+    await (closure ? writeTo(outbox, 'closed', key, closure) : removeFrom(outbox, 'closed', key));
   return { ...item, receipt, closure };
 }
 
@@ -108,7 +108,7 @@ export async function readItem(outbox: string, key: string): Promise<Item | unde
 /** A brief that cannot be read is reported and skipped, so that it does not hold up the others. */
 export async function readItems(outbox: string, report: (problem: string) => void = () => {}): Promise<Item[]> {
   const items: Item[] = [];
-  for (const key of await keysOn(outbox, 'briefs')) {
+  for (const key of await keysIn(outbox, 'briefs')) {
     const item = await readItem(outbox, key).catch((error: unknown) =>
       error instanceof UserError ? void report(messageOf(error)) : Promise.reject(error),
     );
@@ -143,12 +143,12 @@ export function queueBrief(outbox: string, brief: Brief): Promise<string> {
 }
 
 export async function markFiled(outbox: string, key: string, ticket: Ticket): Promise<void> {
-  await putOn(outbox, 'receipts', key, { format: 1, ...ticket, at: Date.now() });
-  await takeOff(outbox, 'queue', key);
+  await writeTo(outbox, 'receipts', key, { format: 1, ...ticket, at: Date.now() });
+  await removeFrom(outbox, 'queue', key);
 }
 
 /** Closes a brief because a person said so. If it has not been delivered yet, it never will be. */
 export async function closeBrief(outbox: string, { brief, receipt }: Item): Promise<void> {
   const isInFile = receipt?.tracker === 'markdown' && (await closeFile(receipt.address ?? ''));
-  await putOn(outbox, 'closed', brief.key, { format: 1, by: isInFile ? 'tracker' : 'person', at: Date.now() });
+  await writeTo(outbox, 'closed', brief.key, { format: 1, by: isInFile ? 'tracker' : 'person', at: Date.now() });
 }

@@ -1,6 +1,6 @@
 import { confirm } from '@clack/prompts';
 import { EXIT_NEEDS_PERSON, Halt } from '../../planning/ask.js';
-import { openBench, type Bench } from '../../planning/bench.js';
+import { loadPlanningContext, type PlanningContext } from '../../planning/context.js';
 import { describeDrafts, draftsOf, takeDraft } from '../../planning/describe-drafts.js';
 import { createDraft, draftsDir, type Draft } from '../../planning/drafts.js';
 import { interview, writtenStory } from '../../planning/interview.js';
@@ -36,9 +36,9 @@ function refuseNoTerminal({ yes }: PlanOptions): void {
   throw new Halt(EXIT_NEEDS_PERSON, 'no_terminal', message);
 }
 
-async function begin(bench: Bench, words: string[], options: PlanOptions): Promise<Draft> {
-  const { place, base } = bench;
-  const request = await requestFrom(bench, words, options);
+async function begin(context: PlanningContext, words: string[], options: PlanOptions): Promise<Draft> {
+  const { place, base } = context;
+  const request = await requestFrom(context, words, options);
   const waiting = (await draftsOf(place)).filter((draft) => !draft.isOpenElsewhere);
   if (waiting.length > 0)
     say(`These are unfinished, and wait for --resume or --discard:\n${describeDrafts(waiting)}`, 'yellow');
@@ -46,29 +46,29 @@ async function begin(bench: Bench, words: string[], options: PlanOptions): Promi
   return createDraft(draftsDir(place.home.dir, place.key), { request, base: base.commit });
 }
 
-async function approvedStory(bench: Bench, draft: Draft, options: PlanOptions): Promise<Story> {
+async function approvedStory(context: PlanningContext, draft: Draft, options: PlanOptions): Promise<Story> {
   refuseNoTerminal(options);
-  const pipeline = await settlePipeline(bench, draft, options);
+  const pipeline = await settlePipeline(context, draft, options);
   const story = options.yes
-    ? ((await writtenStory(bench, draft, pipeline)).story ?? (await askDrafter(bench, draft, pipeline)))
-    : await interview(bench, draft, pipeline);
+    ? ((await writtenStory(context, draft, pipeline)).story ?? (await askDrafter(context, draft, pipeline)))
+    : await interview(context, draft, pipeline);
   // An earlier interview has left it, and nobody has been shown its waivers.
   if (options.yes && waiversOf(story).length > 0) {
     const message = 'The story holds a waiver, which only a person can approve. Go on without --yes.';
     throw new Halt(EXIT_NEEDS_PERSON, 'not_approved', message);
   }
   const { source, briefKey } = draft.progress.request;
-  const identity = identityOf(await readSettings(Git.at(bench.place.project.top)), shellEnv());
+  const identity = identityOf(await readSettings(Git.at(context.place.project.top)), shellEnv());
   const by = `${identity.GIT_AUTHOR_NAME} <${identity.GIT_AUTHOR_EMAIL}>`;
   const approval = { by, at: new Date().toISOString(), how: options.yes ? 'flag' : 'prompt', source } as const;
   const approved = { ...story, pipeline: pipeline.name, brief_key: briefKey, approval };
-  await draft.note({ approved });
+  await draft.save({ approved });
   return approved;
 }
 
-async function carryOut(bench: Bench, draft: Draft, options: PlanOptions): Promise<string> {
-  const { place, config } = bench;
-  const story = draft.progress.approved ?? (await approvedStory(bench, draft, options));
+async function carryOut(context: PlanningContext, draft: Draft, options: PlanOptions): Promise<string> {
+  const { place, config } = context;
+  const story = draft.progress.approved ?? (await approvedStory(context, draft, options));
   const landed = await land({
     project: place.project,
     config,
@@ -92,7 +92,7 @@ async function carryOut(bench: Bench, draft: Draft, options: PlanOptions): Promi
   return landed.id;
 }
 
-async function offerToRun({ place }: Bench, id: string, { yes, json }: PlanOptions): Promise<number> {
+async function offerToRun({ place }: PlanningContext, id: string, { yes, json }: PlanOptions): Promise<number> {
   if ((await runIds(place)).includes(id)) return 0;
   if (!yes && !json && hasTerminal() && (await confirm({ message: `Run ${id} now?` })) === true)
     return run([id], { wait: true });
@@ -126,14 +126,14 @@ export default async function plan(words: string[], options: PlanOptions): Promi
   if (options.discard !== undefined) return discard(place, options.discard, options.json);
 
   let draft: Draft | undefined;
-  let planned: [Bench, string];
+  let planned: [PlanningContext, string];
   try {
     // A draft that only waits for its push needs no terminal.
     if (resume === undefined) refuseNoTerminal(options);
-    const bench = await openBench(place);
-    if (options.pipeline !== undefined) bench.pipelineNamed(options.pipeline);
-    draft = resume === undefined ? await begin(bench, words, options) : await takeDraft(place, resume);
-    planned = [bench, await carryOut(bench, draft, options)];
+    const context = await loadPlanningContext(place);
+    if (options.pipeline !== undefined) context.pipelineNamed(options.pipeline);
+    draft = resume === undefined ? await begin(context, words, options) : await takeDraft(place, resume);
+    planned = [context, await carryOut(context, draft, options)];
   } catch (error) {
     return stopped(error, draft, options.json);
   }

@@ -1,4 +1,4 @@
-import { dropPullOrder } from '../../forge/pull-files.js';
+import { removePendingPull } from '../../forge/pending-pull.js';
 import { publishPullRequest, type PullResult } from '../../forge/pull-request.js';
 import { TrackerError } from '../../outbound/errors.js';
 import { UserError } from '../../platform/errors.js';
@@ -36,7 +36,7 @@ export default async function pr(idOrPath: string, options: { json?: boolean }):
     throw new UserError(error.message, { next: `\`storyrun pr ${id}\` is safe to repeat.`, cause: error });
   });
   if (!foreign) await saveReceipt(state, { url: result.url });
-  if (!recordOnly && state.completed) await dropPullOrder(state.where.dir);
+  if (!recordOnly && state.completed) await removePendingPull(state.where.dir);
   say(describe(result));
   for (const note of result.notes) say(`note: ${note}`, 'yellow');
   if (options.json) printJson(result);

@@ -3,7 +3,7 @@ import { exists } from '../../platform/files/files.js';
 import { parseClock, parseSpan } from '../../platform/time.js';
 import { findProjectFolders } from '../../run/handle/locate.js';
 import { readLimits } from '../../run/limits/read.js';
-import { ownZone, placeSchedule } from '../../schedules/place.js';
+import { ownZone, addSchedule } from '../../schedules/add.js';
 import { SCHEDULE_NAME } from '../../schedules/protocol.js';
 import type { Schedule } from '../../schedules/store.js';
 import { parseWhen } from '../../schedules/when.js';
@@ -60,7 +60,7 @@ export default async function scheduleAdd(
   await refuseMisfits(command, paths, options);
   const flags = command === 'run' ? ['--all', ...(maxCost ? [`--max-cost=${maxCost}`] : [])] : [];
   const wish = { name, when, command, options: flags, operands: paths, until, createdAt: Date.now() };
-  if (await placeSchedule(await findProjectFolders(), wish, json)) return;
+  if (await addSchedule(await findProjectFolders(), wish, json)) return;
   throw new UserError(`This project already has a schedule named ${name}.`, {
     next: `Give the new one another with --name, or run \`storyrun schedule remove ${name}\` first.`,
   });

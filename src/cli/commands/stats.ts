@@ -1,4 +1,4 @@
-import { sayLeftOut } from '../../batch/say-left-out.js';
+import { warnOfUnreadable } from '../../reporting/history/warn-unreadable.js';
 import { UserError } from '../../platform/errors.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { columns } from '../../platform/terminal/table.js';
@@ -74,7 +74,7 @@ export default async function stats({ days, json }: { days?: string; json?: bool
   const since = sinceOf(days);
   const { runs, unreadable } = await readHistory(await findProjectFolders());
   const samples = runs.map(({ sample }) => sample).filter(({ endedAt }) => endedAt >= since);
-  sayLeftOut(unreadable);
+  warnOfUnreadable(unreadable);
   if (json) printJson(statsOf(samples));
   else if (samples.length > 0) printStats(statsOf(samples), samples);
   else if (runs.length > 0) say(`This project has no runs in the last ${plural(Number(days), 'day')}.`);

@@ -2,7 +2,7 @@ import { isPolled } from '../../backlog/trackers/trackers.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dueAt, type ItemStatus } from '../../backlog/delivery.js';
 import { briefJson, describeGroup, type BriefJson } from '../../backlog/describe.js';
-import { orderFile, postOrder, readTrackerState } from '../../backlog/outbox/orders.js';
+import { sweepRequestFile, requestSweep, readTrackerState } from '../../backlog/outbox/sweep-requests.js';
 import { outboxDir, readItems } from '../../backlog/outbox/store.js';
 import { startOutbound } from '../../outbound/start.js';
 import { UserError, messageOf } from '../../platform/errors.js';
@@ -24,14 +24,14 @@ async function sweepNow({ home, key }: ProjectFolders, outbox: string, settings:
   const askedAt = Date.now();
   const order = await withLink(home, async (link) => {
     const { client } = await link.open();
-    const name = await postOrder(outbox, settings, shellEnv(), askedAt);
+    const name = await requestSweep(outbox, settings, shellEnv(), askedAt);
     await startOutbound({ client, home }, { kind: 'briefs', name: key }).catch((cause: unknown) => {
       throw new UserError(`The engine could not be reached: ${messageOf(cause)}`, {
         next: 'The briefs are kept. Try again.',
         cause,
       });
     });
-    return orderFile(outbox, name);
+    return sweepRequestFile(outbox, name);
   });
   for (let left = Infinity; ;) {
     const deadline = Date.now() + PATIENCE_MS + 3 * settings.timeoutMs;

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openBriefs, putOn, readFrom } from '../../../src/backlog/outbox/store.js';
+import { openBriefs, writeTo, readFrom } from '../../../src/backlog/outbox/store.js';
 import { noteRepeat, readClosures } from '../../../src/backlog/sweep.js';
 import { repositoryOf, tokenFor } from '../../../src/forge/github/access.js';
 import { forgeFor } from '../../../src/forge/forges.js';
@@ -75,7 +75,7 @@ describe('the GitHub tracker', () => {
     await sync();
     expect(hub.writes()).toHaveLength(1);
     const delivery = await readFrom(outbox, 'queue', key);
-    await putOn(outbox, 'queue', key, { ...delivery, sent: { ...delivery.sent, at: Date.now() - 600_000 } });
+    await writeTo(outbox, 'queue', key, { ...delivery, sent: { ...delivery.sent, at: Date.now() - 600_000 } });
     await sync();
     expect([(await shown(key)).status, hub.issues.length]).toEqual(['filed', 1]);
   });

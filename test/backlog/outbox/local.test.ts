@@ -5,7 +5,7 @@ import { briefJson } from '../../../src/backlog/describe.js';
 import {
   closeBrief,
   openBriefs,
-  putOn,
+  writeTo,
   queueBrief,
   readBrief,
   readItem,
@@ -167,7 +167,7 @@ describe('sync_command', () => {
   it('is not run again when the job of a dead sweep has filed the brief', async () => {
     const { root, outbox, queue, poke, shown } = scene({ sync_command: 'echo second' }, env);
     const key = await queue('One');
-    await putOn(outbox, 'queue', key, { format: 1, tries: 0, triedAt: 0, notBefore: 0, sent: { at: 1, write: 1 } });
+    await writeTo(outbox, 'queue', key, { format: 1, tries: 0, triedAt: 0, notBefore: 0, sent: { at: 1, write: 1 } });
     await startJob(join(outbox, 'jobs', key, '1.job'), { argv: ['echo', 'first'], cwd: root, env, timeoutMs: 60_000 });
     await poke();
     expect((await shown(key)).reference).toBe('first');

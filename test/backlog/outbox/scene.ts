@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { briefOf } from '../../../src/backlog/brief.js';
 import { briefJson } from '../../../src/backlog/describe.js';
-import { postOrder } from '../../../src/backlog/outbox/orders.js';
+import { requestSweep } from '../../../src/backlog/outbox/sweep-requests.js';
 import { queueBrief, readItem } from '../../../src/backlog/outbox/store.js';
 import { sweep } from '../../../src/backlog/sweep.js';
 import { configSchema } from '../../../src/project/config/schema.js';
@@ -29,7 +29,7 @@ export function scene(values = {}, env = {}) {
     return briefOf({ id: 'F1', finding, end }, { id: 'story-001', nonce: `n${++runs}` }, config);
   };
   const timer = () => sweep(outbox, { startedAt: Date.now(), waitMs: settings.retryMs }, PACE);
-  const order = (askedAt) => postOrder(outbox, settings, env, askedAt).then(timer);
+  const order = (askedAt) => requestSweep(outbox, settings, env, askedAt).then(timer);
   return {
     ...{ root, outbox, settings, env, brief },
     queue: (title, body?) => queueBrief(outbox, brief(title, body)),

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readOrders, readTrackerState } from '../../../src/backlog/outbox/orders.js';
-import { readPullOrder } from '../../../src/forge/pull-files.js';
+import { readSweepRequests, readTrackerState } from '../../../src/backlog/outbox/sweep-requests.js';
+import { readPendingPull } from '../../../src/forge/pending-pull.js';
 import { createDraft, listDrafts } from '../../../src/planning/drafts.js';
 import { readResult } from '../../../src/platform/jobs/folder.js';
 import { stepJobs } from '../../../src/platform/jobs/step.js';
@@ -21,9 +21,9 @@ async function folderWith(name, text) {
 
 it.each([
   ['env.json', readEnv],
-  ['orders/1.json', readOrders],
+  ['orders/1.json', readSweepRequests],
   ['tracker.json', readTrackerState],
-  ['pull-request-order.json', readPullOrder],
+  ['pull-request-order.json', readPendingPull],
   ['batch-001.json', (dir) => readBatch(dir, 'batch-001')],
   ['schedules/shop/run/schedule.json', (dir) => readSchedule(dir, { project: 'shop', name: 'run' })],
   ['result.json', async (dir) => readResult(dir)],

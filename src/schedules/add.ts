@@ -23,7 +23,7 @@ export function ownZone(): string {
 }
 
 /** Saves a schedule, registers it with Temporal, and prints it. Returns false if its name is taken. */
-export async function placeSchedule(
+export async function addSchedule(
   { home, key, project }: ProjectFolders,
   request: ScheduleRequest,
   json: boolean | undefined,

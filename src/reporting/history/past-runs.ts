@@ -12,7 +12,7 @@ import { usualOf } from './usual.js';
  * Reads the usual times and costs, and counts the expired reports, for a run that starts. The result only informs, so a
  * history that cannot be read counts as empty.
  */
-export async function lookBack(state: RunState, plan: Plan): Promise<Past> {
+export async function readPastRuns(state: RunState, plan: Plan): Promise<Past> {
   const { config, pipeline } = plan;
   const { root, top, dir, record } = state.where;
   const [key = ''] = state.workflowId.split('/');

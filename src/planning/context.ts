@@ -16,12 +16,12 @@ import type { ProjectFolders } from '../run/handle/locate.js';
 import { checkRunnable } from '../run/start/refusals.js';
 import { questionsFor, type Question } from './checklist.js';
 import { loadChecklists } from './load-checklists.js';
-import { draftTask, type Request, type Setting } from './prompt.js';
+import { draftTask, type Request, type DraftTaskInput } from './prompt.js';
 
 const ROLES = ['chooser', 'interviewer', 'drafter'] as const;
 
 /** What the steps of planning know about the project. It is loaded once. */
-export interface Bench {
+export interface PlanningContext {
   place: ProjectFolders;
   config: Config;
   /** Holds the prompts of the planning roles, and the standards. */
@@ -30,12 +30,12 @@ export interface Bench {
   pipelines: Pipeline[];
   pipelineNamed(name: string): Pipeline;
   questions: Question[];
-  briefs: Setting['briefs'];
+  briefs: DraftTaskInput['briefs'];
   base: { ref: string; commit: string };
 }
 
 /** Also checks now for whatever would stop the story from being committed, so that nothing is spent in vain. */
-export async function openBench(place: ProjectFolders): Promise<Bench> {
+export async function loadPlanningContext(place: ProjectFolders): Promise<PlanningContext> {
   const { project } = place;
   const stages = await loadRoles(project, 'plan');
   const { plan } = await loadRolePlan(project, { id: 'plan', title: 'plan', name: 'plan', stages });
@@ -58,7 +58,7 @@ export async function openBench(place: ProjectFolders): Promise<Bench> {
     place,
     config,
     plan,
-    roles: Object.fromEntries(roles) as Bench['roles'],
+    roles: Object.fromEntries(roles) as PlanningContext['roles'],
     pipelines: pipelines.flatMap(({ pipeline, errors }) => (errors.length === 0 && pipeline) || []),
     pipelineNamed(name) {
       const { pipeline, errors } = pipelines.find((one) => one.name === name) ?? {};
@@ -92,12 +92,16 @@ async function refuseBadLanding({ project }: ProjectFolders, config: Config, bas
   }
 }
 
-export const termsOf = ({ config, questions }: Bench, pipeline: Pipeline, attended: boolean): DraftRules => ({
+export const draftRulesOf = (
+  { config, questions }: PlanningContext,
+  pipeline: Pipeline,
+  attended: boolean,
+): DraftRules => ({
   config,
   pipeline,
   questions: questions.map(({ id }) => id),
   attended,
 });
 
-export const taskOf = ({ config, questions, briefs }: Bench, request: Request, pipeline: Pipeline): string =>
+export const taskOf = ({ config, questions, briefs }: PlanningContext, request: Request, pipeline: Pipeline): string =>
   draftTask({ request, pipeline, config, questions, briefs });
