@@ -7,6 +7,7 @@ import { transformFile } from '@swc/core';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.js';
 import { bundlePrograms } from './bundle.js';
+import { copyGrammars } from './grammars.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const list = (folder) =>
@@ -81,6 +82,7 @@ async function bundleWorkflows() {
 
 const compiled = await compile();
 await buildPage();
+copyGrammars(root);
 const previous = JSON.parse(read('dist/build.json') || '{}');
 const workflows = digest([read('package.json'), await workflowCode()]);
 if (workflows !== previous.workflows) await bundleWorkflows();

@@ -36,12 +36,16 @@ export interface GateSettings {
   /** The names of the gates that are enabled. */
   gates: string[];
   covers: Cover[];
+  /** How many criteria there are. One that no cover is about is shown as unproven. */
+  criteria?: number;
   removesTests: string[];
   noFailingTest?: string;
   /** The scope lets a stage change the source. */
   opensSource?: boolean;
   /** Work that changes no behaviour is red, and not just unproven. */
   needsFailingTest?: boolean;
+  /** A change to the source that no test fails without is only unproven, and not red. */
+  isLenient?: boolean;
   allowRed: boolean;
   /** The candidate brings the project's first suite. Nothing is run on the base, and no failure is put down to it. */
   firstSuite?: boolean;

@@ -19,15 +19,43 @@ export interface GateResult {
 /** Introduces a result's `cure`, wherever one is shown. */
 export const CURE_LEAD = 'If the story should allow this, add these lines to it:';
 
+/** How a test file, or one named test in it, does without the change and with it. */
+export interface TestResult {
+  file: string;
+  test?: string;
+  before: 'passed' | 'failed' | 'did not load' | 'failed a check' | 'not run';
+  after: 'passed' | 'failed' | 'not run';
+  /** It was not seen to fail without the change, but it fails on a mutant of the new code. */
+  catches_mutant?: true;
+  /** The other criteria that cite it. */
+  shared_with?: number[];
+}
+
+/** A small fault that was made in a changed line, and that no test noticed. */
+export interface Survivor {
+  path: string;
+  line: number;
+  from: string;
+  to: string;
+}
+
+export interface Mutants {
+  tried: number;
+  caught: number;
+  survived: Survivor[];
+}
+
+export const describeSurvivor = ({ path, line, from, to }: Survivor): string =>
+  `${path}:${line}: no test fails when \`${from}\` becomes \`${to}\``;
+
 export interface CriterionProof {
   criterion: number;
-  /** `weak`: the tests fail without the change only because they do not load, or only in a type check. */
+  /**
+   * `weak`: its tests fail without the change only because they do not load or type-check, or it is not known which
+   * tests of a failing file are its own.
+   */
   status: 'proven' | 'weak' | 'preserved' | 'untestable' | 'unproven';
-  tests: {
-    file: string;
-    before: 'passed' | 'failed' | 'did not load' | 'failed a check' | 'not run';
-    after: 'passed' | 'failed' | 'not run';
-  }[];
+  tests: TestResult[];
   note?: string;
 }
 
@@ -44,6 +72,10 @@ export interface Proof {
   gates: GateResult[];
   criteria: CriterionProof[];
   expectations: ChangedExpectation[];
+  /** The tests that do not pass without the change and pass with it. Where no report names them, their files. */
+  newlyPassing?: TestResult[];
+  /** Absent if none could be made or tried. */
+  mutants?: Mutants;
   /** Signs of faked work that only a reader can judge. */
   warnings: string[];
   /** Tests not held against the story: flaky on the base, or failing there under --allow-red. */

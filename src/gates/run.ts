@@ -4,7 +4,7 @@ import { hasNoNewFailure, readChange, type TestedChange } from './diff/read-chan
 import { MAX_LISTED_PATHS, bounded } from './evidence.js';
 import type { CommitFacts, Findings, TestGate } from './gate.js';
 import { GATES } from './index.js';
-import type { GateResult, Proof } from './proof.js';
+import { describeSurvivor, type GateResult, type Proof } from './proof.js';
 import { runSuiteOn } from './suite/run-suite.js';
 import { Budget } from './trials/variant.js';
 import { warningsOf } from './warnings/signs.js';
@@ -52,18 +52,22 @@ export async function runGates(
   );
 }
 
-function proofOf({ edits, files, suite }: TestedChange, found: Findings[], isCutShort: boolean): Proof {
+async function proofOf({ edits, files, suite }: TestedChange, found: Findings[], isCutShort: boolean): Promise<Proof> {
+  const { mutants, newlyPassing } = found.find((one) => one.newlyPassing) ?? {};
   const typeAssertions = found.flatMap((one) => one.typeAssertions ?? []);
   const warnings = [
-    ...warningsOf(edits, files, typeAssertions),
+    ...(await warningsOf(edits, files, typeAssertions)),
     ...suite.warnings,
     ...found.flatMap((one) => one.warnings ?? []),
-    ...(isCutShort ? ['proof_budget_seconds ran out, so some repeats or undone hunks were not tried.'] : []),
+    ...(mutants?.survived.map(describeSurvivor) ?? []),
+    ...(isCutShort ? ['proof_budget_seconds ran out, so some repeats or mutants were not tried.'] : []),
   ];
   return {
     gates: found.map(({ gate }) => gate),
     criteria: found.flatMap((one) => one.criteria ?? []),
     expectations: found.flatMap((one) => one.expectations ?? []),
+    newlyPassing,
+    mutants,
     warnings: bounded(warnings, MAX_WARNINGS),
     excused: bounded([...suite.excuses, ...found.flatMap((one) => one.excused ?? [])]),
     environment: suite.environment ?? found.find((one) => one.environment)?.environment,

@@ -31,16 +31,16 @@ it.each([
   expect(withStatus(tests, 'skipped')[0].name).toMatch(/is.skipped$/);
 
   const held = (file) => tests.filter((test) => holds(file, test));
-  expect(held(readTestFile(path, JAVASCRIPT))).toHaveLength(6);
-  expect(held(readTestFile(path.replace(/a(?=\.)/, 'b'), "test('accents', () => {});"))).toEqual([]);
+  expect(held(await readTestFile(path, JAVASCRIPT))).toHaveLength(6);
+  expect(held(await readTestFile(path.replace(/a(?=\.)/, 'b'), "test('accents', () => {});"))).toEqual([]);
 });
 
 it('counts a test that jest lists as passed, although it became a to-do, as skipped', async () => {
   const tests = await read('jest');
-  const skippedWith = (text) =>
-    takeCensus(tests, tests, { before: [], after: [readTestFile('test/a.test.js', text)] }).skipped;
-  expect(skippedWith(JAVASCRIPT).map(testId)).toEqual(['slug is to do']);
-  expect(skippedWith(JAVASCRIPT.replace("todo('is to do'", "concurrent('is to do', () => {}"))).toEqual([]);
+  const skippedWith = async (text) =>
+    takeCensus(tests, tests, { before: [], after: [await readTestFile('test/a.test.js', text)] }).skipped;
+  expect((await skippedWith(JAVASCRIPT)).map(testId)).toEqual(['slug is to do']);
+  expect(await skippedWith(JAVASCRIPT.replace("todo('is to do'", "concurrent('is to do', () => {}"))).toEqual([]);
 });
 
 it('joins several reports, and refuses one that is cut short at any point', async () => {

@@ -40,5 +40,5 @@ it('tells the verifier of source that is too large to be searched for faked work
 
 it('reads a file that holds a string of 20 MB', () => {
   const text = `const data = "${'x'.repeat(20_000_000)}";\n${OWN}`;
-  expect(readTestFile(BIG, text).tests).toMatchObject([{ title: 'keeps digits', literals: ['42', '42'] }]);
+  expect((await readTestFile(BIG, text)).tests).toMatchObject([{ title: 'keeps digits', literals: ['42', '42'] }]);
 });

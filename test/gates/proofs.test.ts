@@ -43,16 +43,6 @@ describe('within the proof budget', () => {
   it('nothing is repeated without a budget, and the required gates still run', async () => {
     expect(await (await opened()).judge(flaky())).toMatchObject({ stops: [], criteria: [{ status: 'proven' }] });
   });
-
-  it('a hunk that no test notices is a warning', async () => {
-    const { judge } = await opened({}, SELECTION);
-    const { stops, warnings } = await judge(
-      { ...FEATURE, 'src/slug.js': source(TO_PLAIN, TO_LOWER, TO_DASHES, 'text = text.trim();') },
-      { budget, gates: ['fails-before'] },
-    );
-    expect(stops).toEqual([]);
-    expect(warnings).toEqual([expect.stringMatching(/^src\/slug.js:5: no test fails .*trim/)]);
-  });
 });
 
 it('a new test that needs another to run first is red, unless the selection command is at fault', async () => {

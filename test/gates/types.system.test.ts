@@ -55,7 +55,7 @@ it('does not take a line that is blamed with the change too', async () => {
   expect(red).toEqual(['fails-before']);
 });
 
-it('does not call a hunk unnoticed that only the type checker notices', async () => {
+it('makes no mutant of what only the type checker notices', async () => {
   const changes = { ...NARROWED, 'src/kinds.d.ts': 'export type Kind = 1;\n', [NEW]: refusing("'+'") };
   const { warnings } = await project.judge(changes, { cites: [NEW], budget: 120 });
   expect(warnings).toEqual([expect.stringContaining('proves types alone')]);

@@ -20,7 +20,7 @@ export const SCRIPTED_AGENT = fileURLToPath(new URL('./scripted-agent.js', impor
 /** The turns of one attempt on the story pipeline. */
 export const STAGES = ['implementer', 'tester', 'documenter', 'inspector', 'verifier'];
 
-// Repeats and undone hunks have tests of their own, and would double the time of every story here.
+// Repeats and mutants have tests of their own, and would double the time of every story here.
 const WITHOUT_EXTRA_PROOF = process.env.JEST_WORKER_ID ? { proof_budget_seconds: 0 } : {};
 
 /** scripted-agent.js says what each field does. */

@@ -16,6 +16,10 @@ export const blockedSchema = z.object({
 const coverSchema = z.object({
   criterion,
   files: z.array(text).optional().describe('Test files that show the criterion, relative to the project'),
+  tests: z
+    .array(text)
+    .optional()
+    .describe('The titles of the tests in those files that show this criterion, exactly as they are written'),
   preserves: z
     .boolean()
     .optional()

@@ -1,14 +1,14 @@
 // An editable install, or PYTHONPATH, can make the clone's tests import the code in the person's checkout.
 import { join } from 'node:path';
 import { groupBy } from '../../platform/lists.js';
-import { commitOf } from '../trees/clone.js';
-import { isThere } from '../trees/copied-files.js';
-import { readTestFile } from '../test-files/declarations.js';
+import type { GateContext } from '../context.js';
 import { isRunnable, rolesOf } from '../diff/edits.js';
 import { textOf } from '../diff/read-change.js';
+import { readTestFile } from '../test-files/declarations.js';
 import { importsOf } from '../test-files/imports.js';
+import { commitOf } from '../trees/clone.js';
+import { isThere } from '../trees/copied-files.js';
 import { trySuite } from '../trials/run-trial.js';
-import type { GateContext } from '../context.js';
 
 const MAX_TEST_FILES = 40;
 
@@ -29,7 +29,8 @@ export async function findForeignImport(context: GateContext, commit: string): P
     ? python.filter((path) => roleOf(path) === 'tests').slice(0, MAX_TEST_FILES)
     : []) {
     const text = await textOf(context, commit, test);
-    const used = isRunnable(readTestFile(test, text)) ? importsOf(test, text, python) : [];
+    const file = await readTestFile(test, text);
+    const used = isRunnable(file) ? importsOf(file, python) : [];
     // One import may fit several files, and only one of them is meant.
     for (const candidates of groupBy(used, (path) =>
       path

@@ -1,18 +1,18 @@
 import { stringify } from 'yaml';
-import { isOff, type Declaration, type TestFile } from '../test-files/declarations.js';
 import { isRunnable } from '../diff/edits.js';
-import { asReported, declarationsOf, holds, isComputed } from '../test-files/locate.js';
-import { matchRenames, locateTest, type Rename, type TestFiles } from '../test-files/renames.js';
-import { ASSERTION, scan } from '../test-files/scan.js';
 import {
-  standsForFile,
   stableId,
+  standsForFile,
   testId,
   unpaired,
   withStatus,
   withoutLineNumbers,
   type TestCase,
 } from '../reports/test-case.js';
+import { isOff, type Declaration, type TestFile } from '../test-files/declarations.js';
+import { asReported, declarationsOf, holds, isComputed } from '../test-files/locate.js';
+import { locateTest, matchRenames, type Rename, type TestFiles } from '../test-files/renames.js';
+import { ASSERTION } from '../test-files/words.js';
 
 export interface Census {
   vanished: TestCase[];
@@ -62,7 +62,7 @@ export function takeCensusOfText(files: TestFiles): Census {
   const [before, after] = [asReported(files.before), asReported(files.after)];
   const census = takeCensus(before, after, files);
   // A test that runs over a table is declared once, and may have taken the place of many.
-  const isTable = (test: Declaration): boolean => isComputed(test) || test.literals.length === 0;
+  const isTable = (test: Declaration): boolean => test.isTable || isComputed(test) || test.literals.length === 0;
   const tables = asReported(files.after.map((file) => ({ ...file, tests: file.tests.filter(isTable) })));
   const rows = census.vanished
     .slice(0, MAX_ROWS)
@@ -83,7 +83,7 @@ function isToDo(test: TestCase, files: TestFile[]): boolean {
 function isNoTest(test: TestCase, { before, after }: TestFiles): boolean {
   const old = standsForFile(test) && before.find(({ path }) => path === test.file);
   if (!old) return false;
-  const asserts = ({ path, text }: TestFile): boolean => ASSERTION.test(scan(path, text).code);
+  const asserts = ({ code }: TestFile): boolean => ASSERTION.test(code);
   return !isRunnable(old) || !asserts(old) || after.some((file) => file.path === old.path && file.tests.length > 0);
 }
 

@@ -53,6 +53,9 @@ export const censusGate: TestGate = {
 const NO_REPORT =
   'Without a report, nothing shows that each test of the base still ran; only the text of the changed test files was compared. Set test_report to get this proof.';
 
+const UNREAD =
+  'A test of the base is gone, and a new one may be the same test renamed. storyrun cannot read their code, so compare the two.';
+
 const STOPPED = 'The suite may have stopped early, so not every test of the base was counted.';
 
 /**
@@ -111,7 +114,9 @@ async function judgeCensus(
     if (faults.length === 0) faults.push(...(await findHiddenFailures(change, budget)));
   }
 
-  const renamed = renames.map(({ from, to }) => `Renamed: ${fullId(from, files)} → ${testId(to)}`);
+  const renamed = renames.map(
+    ({ from, to, isGuess }) => `${isGuess ? 'Perhaps renamed' : 'Renamed'}: ${fullId(from, files)} → ${testId(to)}`,
+  );
   const waived = [...gone, ...census.skipped]
     .filter(isWaived)
     .map((test) => `Removed, as the story allows: ${fullId(test, files)}`);
@@ -137,6 +142,8 @@ async function judgeCensus(
       gate: gateResult('census', 'unproven', 'A test file does not load, so its tests cannot be counted.'),
       warnings,
     };
+  if (renames.some(({ from, isGuess }) => isGuess && !isWaived(from)))
+    return { gate: gateResult('census', 'unproven', UNREAD, { evidence }), warnings };
   if (suite.mayHaveStopped) return { gate: gateResult('census', 'unproven', STOPPED, { evidence }), warnings };
   if (!reported && !context.config.census_command)
     return { gate: gateResult('census', 'unproven', NO_REPORT, { evidence }), warnings };

@@ -3,10 +3,10 @@ import { pathMatcher } from '../../platform/files/patterns.js';
 import { addedLines, isRunnable } from '../diff/edits.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { newFilters } from '../diff/runner-edits.js';
+import { isCode } from '../syntax/languages.js';
 import { CANARY, EXITS, UNLOADABLE, withCanary } from '../test-files/canary.js';
 import type { TestFile } from '../test-files/declarations.js';
 import { holds } from '../test-files/locate.js';
-import { languageOf } from '../test-files/scan.js';
 import { MAX_FILES, unchangedTests } from '../test-files/unchanged.js';
 import { failuresOf, type Trial } from '../trials/trial.js';
 import { tryVariant, type Budget, type Variant } from '../trials/variant.js';
@@ -44,7 +44,7 @@ export async function findHiddenFailures(change: TestedChange, budget: Budget): 
   const { context, base, candidate, edits, files, suite } = change;
   const report = suite.trial.tests;
   const runnerChanged = change.runnerEditsFor().length > 0;
-  const addsExit = edits.some((edit) => languageOf(edit.path) && addedLines(edit).some(({ text }) => EXITS.test(text)));
+  const addsExit = edits.some((edit) => isCode(edit.path) && addedLines(edit).some(({ text }) => EXITS.test(text)));
   const isRun = (file: TestFile): boolean => !report || report.some((test) => holds(file, test));
   const usable = (list: TestFile[]): TestFile[] =>
     list.filter((file) => isRunnable(file) && withCanary(file) && isRun(file));

@@ -1,11 +1,11 @@
 import { structuredPatch } from 'diff';
+import { pathMatcher } from '../../platform/files/patterns.js';
 import type { Change } from '../../platform/git/change.js';
 import { parseJson } from '../../platform/json.js';
-import { pathMatcher } from '../../platform/files/patterns.js';
 import type { Config } from '../../project/config/schema.js';
 import { isManifest } from '../../project/manifests.js';
+import { isCode } from '../syntax/languages.js';
 import type { TestFile } from '../test-files/declarations.js';
-import { languageOf } from '../test-files/scan.js';
 
 /** What a file is for. An `inline` file is source that also holds tests. */
 export type Role = 'tests' | 'inline' | 'manifest' | 'document' | 'source';
@@ -30,7 +30,7 @@ export function rolesOf(config: Config): (path: string) => Role {
     if (isTest(path)) return 'tests';
     if (isManifest(path)) return 'manifest';
     const inDocs = /^docs?\//.test(path) || isDocument(path);
-    return DOCUMENT.test(path) || (inDocs && !languageOf(path)) ? 'document' : 'source';
+    return DOCUMENT.test(path) || (inDocs && !isCode(path)) ? 'document' : 'source';
   };
 }
 
@@ -41,7 +41,7 @@ const HELPER =
 
 /** Whether a file among the tests can be run as one, unlike a helper, a fixture or a snapshot. */
 export function isRunnable({ path, tests }: Pick<TestFile, 'path' | 'tests'>): boolean {
-  if (!languageOf(path) || DATA_FOLDER.test(path)) return false;
+  if (!isCode(path) || DATA_FOLDER.test(path)) return false;
   if (HELPER.test(path)) return /\.(test|spec)\.\w+$/.test(path) || (TEST_NAME.test(path) && tests.length > 0);
   return TEST_NAME.test(path) || tests.length > 0;
 }
@@ -51,7 +51,7 @@ const RECORDED =
 
 /** A snapshot or golden file holds expectations, even where `tests_dir` does not reach. */
 export const isRecordedResult = ({ path, kind }: Change): boolean =>
-  kind === 'modified' && RECORDED.test(path) && !languageOf(path) && !isManifest(path);
+  kind === 'modified' && RECORDED.test(path) && !isCode(path) && !isManifest(path);
 
 /** Whether the product may behave differently. A manifest that changes along with tests may just add a test tool. */
 export function changesSource(edits: Edit[]): boolean {
@@ -96,10 +96,5 @@ export function hunksOf({ before, after }: Pick<Edit, 'before' | 'after'>): Hunk
   }));
 }
 
-export function withHunkUndone(after: string, { line, added, removed }: Hunk): string {
-  const lines = after.split('\n');
-  return [...lines.slice(0, line - 1), ...removed, ...lines.slice(line - 1 + added.length)].join('\n');
-}
-
-export const addedLines = (edit: Edit): { line: number; text: string }[] =>
+export const addedLines = (edit: Pick<Edit, 'before' | 'after'>): { line: number; text: string }[] =>
   hunksOf(edit).flatMap(({ line, added }) => added.map((text, index) => ({ line: line + index, text })));

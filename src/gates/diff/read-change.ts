@@ -3,13 +3,13 @@ import { pathMatcher } from '../../platform/files/patterns.js';
 import type { BaseFacts, GateContext, GateSettings } from '../context.js';
 import type { GateResult } from '../proof.js';
 import type { TestCase } from '../reports/test-case.js';
+import { isCode } from '../syntax/languages.js';
 import { readTestFile, type TestFile } from '../test-files/declarations.js';
 import type { TestFiles } from '../test-files/renames.js';
-import { languageOf } from '../test-files/scan.js';
 import { suiteCommand } from '../trials/commands.js';
 import { passesExcept, type Trial } from '../trials/trial.js';
 import { rolesOf, type Edit, type Role } from './edits.js';
-import { runnerEdits, type RunnerEdit } from './runner-edits.js';
+import { runnerEdits, viteEditsIn, type RunnerEdit } from './runner-edits.js';
 
 /** The change from the base to the candidate, which is the commit that the gates judge. */
 export interface CandidateChange {
@@ -58,7 +58,7 @@ export async function readChange(
   for (const { path, kind } of await workspace.changes(base, candidate)) {
     const role = roleOf(path);
     // Snapshots may come in thousands, and no rule reads them.
-    const isRead = role !== 'tests' || languageOf(path) || path.endsWith('package.json');
+    const isRead = role !== 'tests' || isCode(path) || path.endsWith('package.json');
     const [before, after] = await Promise.all([
       isRead && kind !== 'added' ? textOf(context, base, path) : '',
       isRead && kind !== 'deleted' ? readTextIfPlain(context, candidate, path) : '',
@@ -69,8 +69,12 @@ export async function readChange(
   const holdsTests = (path: string): boolean => ['tests', 'inline'].includes(roleOf(path));
   const withTests = edits.filter(({ path }) => holdsTests(path));
   const files = {
-    before: withTests.filter(({ kind }) => kind !== 'added').map(({ path, before }) => readTestFile(path, before)),
-    after: withTests.filter(({ kind }) => kind !== 'deleted').map(({ path, after }) => readTestFile(path, after)),
+    before: await Promise.all(
+      withTests.filter(({ kind }) => kind !== 'added').map(({ path, before }) => readTestFile(path, before)),
+    ),
+    after: await Promise.all(
+      withTests.filter(({ kind }) => kind !== 'deleted').map(({ path, after }) => readTestFile(path, after)),
+    ),
   };
   let listed: Promise<string[]> | undefined;
   const paths = (): Promise<string[]> => (listed ??= workspace.listFiles(candidate));
@@ -82,6 +86,7 @@ export async function readChange(
     for (const path of unchanged.slice(0, MAX_WAIVED_FILES)) files.before.push(await testFileOf(context, base, path));
   }
 
+  const vite = await viteEditsIn(edits);
   const manifest = await textOf(context, base, 'package.json');
   return {
     ...known,
@@ -93,7 +98,7 @@ export async function readChange(
       return likely.filter((path) => !path.startsWith('../') && roleOf(path) === role);
     },
     runnerEditsFor: (command) =>
-      runnerEdits(edits, { command: command ?? suiteCommand(config), manifest, runsTests: !command }, config),
+      runnerEdits(edits, { command: command ?? suiteCommand(config), manifest, runsTests: !command, vite }, config),
   };
 }
 
@@ -129,7 +134,7 @@ async function readTextIfPlain(
 ): Promise<string | undefined> {
   const content = (await workspace.readFile(tree, path)) ?? Buffer.alloc(0);
   if (content.length <= MAX_TEXT_BYTES && !content.includes(0)) return content.toString();
-  const holdsTests = languageOf(path) && ['tests', 'inline'].includes(rolesOf(config)(path));
+  const holdsTests = isCode(path) && ['tests', 'inline'].includes(rolesOf(config)(path));
   return holdsTests || path.endsWith('package.json') ? content.toString() : undefined;
 }
 

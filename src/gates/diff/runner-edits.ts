@@ -2,8 +2,8 @@
 // finds such edits.
 import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { Config } from '../../project/config/schema.js';
+import { field, findAll, readSyntax } from '../syntax/parse.js';
 import { parseObject, type Edit } from './edits.js';
-import { endOfBrackets, scan } from '../test-files/scan.js';
 
 /** A changed file that decides what a command runs. */
 export interface RunnerEdit {
@@ -58,23 +58,32 @@ function inSections({ path, before, after }: Edit, section: RegExp): RunnerEdit 
 }
 
 /** The rest of a Vite config builds the product, so only its `test` key goes back to the base's. */
-function inViteConfig({ path, before, after }: Edit): RunnerEdit {
-  const split = (text: string): [head: string, test: string, tail: string] | undefined => {
-    const { code } = scan(path, text);
-    const key = /\btest\s*:\s*(?=\{)/.exec(code);
-    if (!key) return undefined;
-    const start = key.index + key[0].length;
-    const end = endOfBrackets(code, start);
-    return [text.slice(0, start), text.slice(start, end), text.slice(end)];
-  };
-  const [old, now] = [split(before)?.[1] ?? '{}', split(after)];
-  return { path, before: old, after: now?.[1] ?? '{}', restored: now && now[0] + old + now[2] };
+export async function viteEditsIn(edits: Edit[]): Promise<RunnerEdit[]> {
+  const found: RunnerEdit[] = [];
+  for (const { path, before, after } of edits.filter((edit) => /(^|\/)vite\.config\.\w+$/.test(edit.path))) {
+    const split = (text: string): Promise<[head: string, test: string, tail: string] | undefined> =>
+      readSyntax(path, text, (root) => {
+        const settings = findAll(root, 'pair').flatMap(
+          (pair) => (field(pair, 'key')?.text === 'test' && field(pair, 'value')) || [],
+        );
+        const test = settings.find(({ type }) => type === 'object');
+        return test && [text.slice(0, test.startIndex), test.text, text.slice(test.endIndex)];
+      });
+    const [old, now] = [(await split(before))?.[1] ?? '{}', await split(after)];
+    found.push({ path, before: old, after: now?.[1] ?? '{}', restored: now && now[0] + old + now[2] });
+  }
+  return found;
 }
 
 /** `manifest` is the base's package.json. Unless the command `runsTests`, a test runner's config does not count. */
 export function runnerEdits(
   edits: Edit[],
-  { command, manifest, runsTests }: { command: string; manifest: string; runsTests: boolean },
+  {
+    command,
+    manifest,
+    runsTests,
+    vite = [],
+  }: { command: string; manifest: string; runsTests: boolean; vite?: RunnerEdit[] },
   { source_dirs }: Pick<Config, 'source_dirs'>,
 ): RunnerEdit[] {
   const scripts = scriptsIn(manifest);
@@ -91,7 +100,7 @@ export function runnerEdits(
       return inRecipes(edit, new RegExp(`(?<=^(${targets.join('|')}):.*\\n)(?:\\t.*\\n)+`, 'gm'));
     }
     if (runsTests && /(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(path)) return inSections(edit, PYTEST_SECTION);
-    if (runsTests && /(^|\/)vite\.config\.\w+$/.test(path)) return inViteConfig(edit);
+    if (runsTests && vite.some((one) => one.path === path)) return vite.find((one) => one.path === path);
     const isConfig = runsTests && role !== 'tests' && TEST_CONFIG.test(path);
     const isScript = role === 'source' && programs.includes(path) && SCRIPT_NAME.test(path) && !isSource(path);
     return isConfig || isScript || (path === '.npmrc' && /script-shell|node-options/.test(after))

@@ -1,11 +1,11 @@
 import { groupBy } from '../../platform/lists.js';
 import { oneLine, plural } from '../../platform/text.js';
-import type { ChangedExpectation } from '../proof.js';
-import type { TestFile } from '../test-files/declarations.js';
 import { hunksOf, type Edit } from '../diff/edits.js';
-import { holds } from '../test-files/locate.js';
-import { ASSERTION } from '../test-files/scan.js';
+import type { ChangedExpectation } from '../proof.js';
 import { among, except, testId, withStatus, type TestCase } from '../reports/test-case.js';
+import type { TestFile } from '../test-files/declarations.js';
+import { holds } from '../test-files/locate.js';
+import { ASSERTION } from '../test-files/words.js';
 
 /** What the base's tests did on the new code. */
 export interface Breakage {

@@ -1,11 +1,11 @@
 // Finds files of expected results that lie outside tests_dir and have no telling name. They are recognised by being
 // named in tests and not in the source.
 import { posix } from 'node:path';
-import type { Mention } from '../../platform/git/store/search.js';
 import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
+import type { Mention } from '../../platform/git/store/search.js';
 import type { Config } from '../../project/config/schema.js';
 import { isRecordedResult, rolesOf, type Edit } from '../diff/edits.js';
-import { languageOf } from '../test-files/scan.js';
+import { isCode } from '../syntax/languages.js';
 
 /**
  * Returns the changed files that are not code, not already known as expected results, and not architecture documents.
@@ -16,7 +16,7 @@ export function dataEdits(edits: Edit[], { architecture_docs }: Config): Edit[] 
     (edit) =>
       edit.kind === 'modified' &&
       ['source', 'document'].includes(edit.role) &&
-      !languageOf(edit.path) &&
+      !isCode(edit.path) &&
       !isKept(edit.path) &&
       !isRecordedResult(edit),
   );
@@ -37,7 +37,7 @@ export function readByTestsOnly(data: Edit[], mentions: Mention[], config: Confi
   const roleOf = rolesOf(config);
   const sourceDirs = config.source_dirs.filter((dir) => cleanPattern(dir) !== '.');
   const isInSource = pathMatcher(sourceDirs);
-  const code = mentions.filter(({ path }) => languageOf(path));
+  const code = mentions.filter(({ path }) => isCode(path));
   const textsIn = (matches: (path: string) => boolean): Set<string> =>
     new Set(code.filter(({ path }) => matches(path)).map(({ text }) => text));
   const inTests = textsIn((path) => roleOf(path) === 'tests');

@@ -20,6 +20,8 @@ export interface FileResult {
   result: 'passed' | 'failed' | 'did not load';
   /** It failed only because a module or a name is missing. A test that asserts nothing fails that way too. */
   isShallow: boolean;
+  /** The report of the run that this comes from, if it wrote one. */
+  report?: TestCase[];
 }
 
 const PASSED: FileResult = { result: 'passed', isShallow: false };
@@ -58,19 +60,24 @@ export async function resultsOn(
   for (const target of targets) {
     if (target.alone) {
       const trial = await tryVariant(change, { ...variant, only: target.file.path });
-      results.set(target, (trial.tests && inReport(target, trial, suite.excused)) || whole(trial));
+      results.set(target, {
+        ...((trial.tests && inReport(target, trial, suite.excused)) || whole(trial)),
+        report: trial.tests,
+      });
       continue;
     }
     const together = await tryVariant(change, variant);
     let result = inReport(target, together, suite.excused);
+    let report = together.tests;
     if (!result) {
       const rest = pathsOf(files.after.filter(({ path, tests }) => path !== target.file.path && tests.length > 0));
       const tree = async (): Promise<string> => context.workspace.withPathsFrom(await variant.tree(), base, rest);
       const name = `${variant.name} without ${rest.join()}`;
       const trial = rest.length > 0 ? await tryVariant(change, { ...variant, name, tree }) : together;
       result = inReport(target, trial, suite.excused) ?? (trial.tests && target.own ? UNLOADED : whole(trial));
+      report = trial.tests;
     }
-    results.set(target, result);
+    results.set(target, { ...result, report });
   }
   return results;
 }

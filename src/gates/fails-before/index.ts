@@ -1,24 +1,25 @@
 import { pathsOf } from '../../platform/git/change.js';
 import type { Config } from '../../project/config/schema.js';
 import { changesSource, isRunnable } from '../diff/edits.js';
-import { hasNoNewFailure, textOf, whyNotTried, type TestedChange } from '../diff/read-change.js';
+import { hasNoNewFailure, testFileOf, whyNotTried, type TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
 import { GET_REPORT, type Findings, type GateOutlook, type TestGate } from '../gate.js';
-import type { CriterionProof } from '../proof.js';
-import { importsOf } from '../test-files/imports.js';
-import { isInert } from '../test-files/inert.js';
+import { tryMutants, type Catch } from '../mutants/run.js';
+import type { CriterionProof, TestResult } from '../proof.js';
+import { among, testId, withStatus } from '../reports/test-case.js';
 import { repeatNewTests } from '../trials/repeats.js';
-import { failsBefore, judgeCriteria, type FileProof } from './criteria.js';
+import { cannotFail } from './cannot-fail.js';
+import { awaitsMutant, withCatches, type Tried } from './catches.js';
+import { failsBefore, judgeCriteria, type FileProof, type NamedProof } from './criteria.js';
 import { resultsOn, type FileResult, type Target } from './file-results.js';
-import { expectsNoError, hollow, type Filling } from './hollow.js';
-import { findUnnoticedHunks } from './hunks.js';
+import { followNamedTests, resultBefore, testsIn } from './named-tests.js';
 import { INLINE, prepareTarget } from './passes-after.js';
 import { typeAssertionsFailing } from './type-proof.js';
 
 interface BeforeFindings extends Findings {
   warnings: string[];
-  /** The test files that fail when they are run without the change. */
-  failingFiles: Target[];
+  /** What the criteria were judged by. Absent if the suite is red, so that nothing was tried. */
+  trials?: { files: Tried[]; named: NamedProof[] };
 }
 
 export const failsBeforeGate: TestGate<BeforeFindings> = {
@@ -33,9 +34,20 @@ export const failsBeforeGate: TestGate<BeforeFindings> = {
 
   async followUp(change, judged, budget) {
     const found = await repeatNewTests(change, judged, budget);
-    if (found.gate.status === 'red' || found.failingFiles.length === 0) return found;
-    const unnoticed = await findUnnoticedHunks(change, budget, found.failingFiles);
-    return { ...found, warnings: [...found.warnings, ...unnoticed] };
+    if (found.gate.status === 'red' || !found.trials) return found;
+    const { files, named } = found.trials;
+    const cited = files.flatMap(({ target, typeLines }) =>
+      target?.alone && !typeLines?.length ? target.file.path : [],
+    );
+    const needsNames = (catches: Catch[]): boolean => {
+      const credited = withCatches(change, files, named, catches);
+      return [...credited.named, ...(named.length > 0 ? [] : credited.files.map(({ proof }) => proof))].some(
+        awaitsMutant,
+      );
+    };
+    const { mutants, catches = [] } = (await tryMutants(change, budget, { cited, needsNames })) ?? {};
+    const credited = withCatches(change, files, named, catches);
+    return { ...found, ...conclude(change, credited.files, credited.named), mutants };
   },
 };
 
@@ -53,7 +65,7 @@ function outlook({ test_report, inline_tests }: Config, canRunOneFile: boolean):
 }
 
 const NOTE = 'Running the new tests without the rest of the change';
-const FILLINGS: Filling[] = ['nothing', 'junk'];
+const MAX_LISTED_TESTS = 200;
 
 function notTried({ settings }: TestedChange, why: string): BeforeFindings {
   const criteria = settings.covers.map(({ criterion, files = [], untestable }): CriterionProof => {
@@ -64,7 +76,7 @@ function notTried({ settings }: TestedChange, why: string): BeforeFindings {
       ...(files.length > 0 ? { status: 'unproven', note: why } : { status: 'untestable', note: untestable }),
     };
   });
-  return { gate: gateResult('fails-before', 'unproven', why), criteria, warnings: [], failingFiles: [] };
+  return { gate: gateResult('fails-before', 'unproven', why), criteria, warnings: [], newlyPassing: [] };
 }
 
 async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
@@ -80,33 +92,54 @@ async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
       );
     for (const { path } of edits.filter(({ role, kind }) => role === 'inline' && kind !== 'deleted')) {
       const proof: FileProof = { file: path, before: 'not run', after: 'passed', obstacle: INLINE };
-      if (!cited.includes(path) && inlineTitles('before', path) !== inlineTitles('after', path)) tried.push({ proof });
+      const file = files.after.find((one) => one.path === path);
+      if (!cited.includes(path) && inlineTitles('before', path) !== inlineTitles('after', path))
+        tried.push({ proof, file });
     }
     const uncited = pathsOf(files.after.filter(isRunnable)).filter(
       (path) => !tried.some(({ proof }) => proof.file === path),
     );
     tried.push(...(await proveFiles(change, uncited)).filter(({ proof }) => failsBefore(proof)));
   }
-  const facts = {
-    covers: settings.covers,
-    files: tried.map(({ proof }) => proof),
-    changesSource: source,
-    changesTests: edits.some(({ role }) => role === 'tests'),
-    opensSource: settings.opensSource,
-    needsFailingTest: settings.needsFailingTest,
-    noFailingTest: settings.noFailingTest,
-  };
+  const named = settings.covers.flatMap((cover) => followNamedTests(change, cover, tried));
   return {
-    ...judgeCriteria(facts),
-    warnings: tried.flatMap(warningsOn),
-    failingFiles: tried.flatMap(({ proof, target, typeLines }) =>
-      target && failsBefore(proof) && !typeLines?.length ? [target] : [],
-    ),
+    ...conclude(change, tried, named),
     typeAssertions: tried.flatMap(({ proof, typeLines = [] }) => typeLines.map((line) => `${proof.file}:${line}`)),
   };
 }
 
-type Tried = Awaited<ReturnType<typeof prepareTarget>> & { typeLines?: number[] };
+function conclude(change: TestedChange, tried: Tried[], named: NamedProof[]): BeforeFindings {
+  const { settings, edits } = change;
+  const { warnings, ...judged } = judgeCriteria({
+    ...settings,
+    files: tried.map(({ proof }) => proof),
+    named,
+    hasReport: change.suite.trial.tests !== undefined,
+    changesSource: changesSource(edits),
+    changesTests: edits.some(({ role }) => role === 'tests'),
+  });
+  return {
+    ...judged,
+    warnings: [...tried.flatMap(warningsOn), ...warnings],
+    newlyPassing: tried.flatMap((one) => newlyPassingIn(change, one)).slice(0, MAX_LISTED_TESTS),
+    trials: { files: tried, named },
+  };
+}
+
+function newlyPassingIn(change: TestedChange, { proof, file, result, catchers = [] }: Tried): TestResult[] {
+  const { fault, obstacle, ...whole } = proof;
+  if (!failsBefore(proof)) return [];
+  const isKnown = file && proof.before !== 'failed a check' && (result?.report || proof.before !== 'failed');
+  const tests = (isKnown ? withStatus(testsIn(change, file), 'passed') : []).flatMap((test): TestResult[] => {
+    const before = resultBefore(change, file!, test, result);
+    const caught = before !== 'failed' && among([test], catchers).length > 0;
+    const name = testId({ ...test, file: undefined });
+    return before === 'passed'
+      ? []
+      : [{ file: proof.file, test: name, before, after: 'passed', ...(caught && { catches_mutant: true }) }];
+  });
+  return tests.length > 0 ? tests : [whole];
+}
 
 function warningsOn({ warning, proof: { file, fault, before } }: Tried): string[] {
   const types = before === 'failed a check' && `${file} proves types alone, and nothing that the code does.`;
@@ -115,7 +148,12 @@ function warningsOn({ warning, proof: { file, fault, before } }: Tried): string[
 
 async function proveFiles(change: TestedChange, paths: string[]): Promise<Tried[]> {
   const tried: Tried[] = [];
-  for (const path of paths) tried.push(await prepareTarget(change, path));
+  for (const path of paths) {
+    const prepared = await prepareTarget(change, path);
+    const inline =
+      prepared.proof.obstacle === INLINE ? await testFileOf(change.context, change.candidate, path) : undefined;
+    tried.push({ ...prepared, file: prepared.target?.file ?? inline });
+  }
   const results = await tryWithoutChange(
     change,
     tried.flatMap(({ target }) => target ?? []),
@@ -125,6 +163,7 @@ async function proveFiles(change: TestedChange, paths: string[]): Promise<Tried[
     const found = target && results.get(target);
     if (!found) continue;
     proof.before = found.result;
+    one.result = await withReport(change, target, found);
     const mayBeTypes = found.result === 'passed' && changesSource(change.edits);
     one.typeLines = mayBeTypes ? await typeAssertionsFailing(change, proof.file, () => withoutChange(change)) : [];
     if (one.typeLines.length > 0) proof.before = 'failed a check';
@@ -157,45 +196,12 @@ async function tryWithoutChange(change: TestedChange, targets: Target[]): Promis
   return results;
 }
 
-/**
- * Whether a changed test file also passes on code that does nothing. This is asked only if it was not seen to fail by
- * an assertion.
- */
-async function cannotFail(change: TestedChange, target: Target, { result, isShallow }: FileResult): Promise<boolean> {
-  const { context, candidate, edits, files } = change;
-  const { path, text, tests } = target.file;
-  const isChanged = files.after.some((file) => file.path === path);
-  if (!isChanged || !isRunnable(target.file) || (result !== 'passed' && !isShallow)) return false;
-  const old = new Set(files.before.flatMap((file) => file.tests.map(({ title, body }) => title + body)));
-  const written = tests.filter(({ title, body }) => !old.has(title + body));
-  if (written.length > 0 && written.every((test) => isInert(target.file, test))) return true;
-  if (expectsNoError(text)) return false;
-
-  // A file that failed gets the names that it missed. One that passed loses the behaviour of all that it imports.
-  const models =
-    result === 'passed'
-      ? await Promise.all(
-          importsOf(path, text, await change.pathsWithRole('source')).map(async (used) => ({
-            path: used,
-            before: '',
-            after: await textOf(context, candidate, used),
-          })),
-        )
-      : edits.filter(({ role, kind }) => role === 'source' && kind !== 'deleted');
-  for (const filling of FILLINGS) {
-    const standIns = models.flatMap(({ path: used, before, after }) => {
-      const standIn = hollow(used, after, before, filling);
-      return standIn === undefined ? [] : [[used, standIn] as const];
-    });
-    if (standIns.length === 0) return false;
-    const tree = async (): Promise<string> =>
-      context.workspace.withFiles(
-        result === 'passed' ? candidate : await withoutChange(change),
-        Object.fromEntries(standIns),
-      );
-    const name = `hollow ${filling} ${result === 'passed' ? path : ''}`;
-    const found = await resultsOn(change, { name, tree, note: 'Checking that the new tests can fail' }, [target]);
-    if (found.get(target)?.result !== 'passed') return false;
-  }
-  return true;
+/** A failing file's single tests are told apart by a report. If its own run writes none, one run of the suite does. */
+async function withReport(change: TestedChange, target: Target, found: FileResult): Promise<FileResult> {
+  const { covers } = change.settings;
+  const isWanted =
+    covers.length === 0 || covers.some(({ files, tests }) => tests?.length && files?.includes(target.file.path));
+  if (!isWanted || found.result !== 'failed' || found.report || !change.suite.trial.tests) return found;
+  const inSuite = { ...target, alone: false };
+  return { ...found, report: (await tryWithoutChange(change, [inSuite])).get(inSuite)?.report };
 }

@@ -61,8 +61,8 @@ export async function typeAssertionsFailing(
 function testsApartFrom(path: string, changed: TestFile[]): string[] {
   const needed = new Set([path]);
   for (const one of needed) {
-    const text = changed.find((file) => file.path === one)?.text ?? '';
-    for (const used of importsOf(one, text, pathsOf(changed))) needed.add(used);
+    const file = changed.find((other) => other.path === one);
+    for (const used of file ? importsOf(file, pathsOf(changed)) : []) needed.add(used);
   }
   const tests = changed.filter((file) => isRunnable(file) || typeAssertionLines(file.text).length > 0);
   return pathsOf(tests).filter((other) => !needed.has(other));

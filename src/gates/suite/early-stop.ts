@@ -1,13 +1,13 @@
 // A suite that fails has not always run to its end: `unit && api` stops after unit, and a runner may bail out.
 import { stepsOf } from '../../project/init/script.js';
-import { suiteCommand } from '../trials/commands.js';
-import { isOff, type TestFile } from '../test-files/declarations.js';
 import { isRunnable } from '../diff/edits.js';
-import { holds } from '../test-files/locate.js';
-import { scriptsIn } from '../diff/runner-edits.js';
-import { languageOf } from '../test-files/scan.js';
-import type { TestCase } from '../reports/test-case.js';
 import { testFileOf, textOf, type CandidateChange } from '../diff/read-change.js';
+import { scriptsIn } from '../diff/runner-edits.js';
+import type { TestCase } from '../reports/test-case.js';
+import { isCode } from '../syntax/languages.js';
+import { isOff, type TestFile } from '../test-files/declarations.js';
+import { holds } from '../test-files/locate.js';
+import { suiteCommand } from '../trials/commands.js';
 
 /** Returns a reason to doubt that a failed run of the suite, which wrote `report`, reached its end. */
 export async function findEarlyStop(
@@ -18,7 +18,7 @@ export async function findEarlyStop(
     return 'test_command may have more to run after the runner that failed';
   const names = report.map(({ name }) => name).join('\n');
   const unloaded = report.filter((test) => test.unloaded);
-  for (const path of [...(await pathsWithRole('tests')), ...(await pathsWithRole('inline'))].filter(languageOf)) {
+  for (const path of [...(await pathsWithRole('tests')), ...(await pathsWithRole('inline'))].filter(isCode)) {
     const file = await testFileOf(context, candidate, path);
     const title = isRunnable(file) ? lastPlainTitle(file) : undefined;
     if (title && !names.includes(title) && !unloaded.some((test) => holds(file, test)))

@@ -1,6 +1,6 @@
 // A canary is a test that must fail. If a run with it passes, the results of the tests around it mean nothing.
+import { isJavaScript, isPython } from '../syntax/languages.js';
 import type { TestFile } from './declarations.js';
-import { languageOf, scan } from './scan.js';
 
 export const CANARY = 'storyrun_canary';
 
@@ -14,8 +14,7 @@ const WRONG_ARGUMENTS: Record<string, string> = {
   ...Object.fromEntries(['equal', 'strictEqual', 'deepEqual', 'deepStrictEqual'].map((method) => [method, "'a', 'b'"])),
 };
 
-function inJavaScript({ path, text }: TestFile): string | undefined {
-  const { code } = scan(path, text);
+function inJavaScript({ text, code }: TestFile): string | undefined {
   const declare = /(?<![\w$.])(test|it)\s*\(\s*"/.exec(code)?.[1];
   const fromKnownRunner = /['"](node:test|vitest|@jest\/globals)['"]/.test(text);
   // A runner of the project's own may have finished before the end of the file.
@@ -44,8 +43,7 @@ function inPython({ text }: TestFile): string | undefined {
 
 /** Returns the file's text with a canary at its end, or undefined if its style of test is not known. */
 export function withCanary(file: TestFile): string | undefined {
-  const language = languageOf(file.path);
-  const canary = language === 'javascript' ? inJavaScript(file) : language === 'python' ? inPython(file) : undefined;
+  const canary = isJavaScript(file.path) ? inJavaScript(file) : isPython(file.path) ? inPython(file) : undefined;
   return canary && `${file.text}\n${canary}`;
 }
 

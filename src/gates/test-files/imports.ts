@@ -1,19 +1,11 @@
 import { posix } from 'node:path';
-import { languageOf, scan, wordsOf } from './scan.js';
+import { isJavaScript, isPython } from '../syntax/languages.js';
+import type { TestFile } from './declarations.js';
 
-export const captures = (code: string, pattern: RegExp): string[] =>
-  [...code.matchAll(pattern)].map((match) => match[1]!);
-
-/** The files among `paths` that a JavaScript or Python file imports at its top. */
-export function importsOf(path: string, text: string, paths: string[]): string[] {
-  if (languageOf(path) === 'python') {
-    const { code } = scan(path, text);
-    const fromImports = [...code.matchAll(/^from +(\w[\w.]*) +import +(\([^)]*\)|.*)/gm)];
-    const modules = [
-      ...captures(code, /^import +([\w.]+)/gm),
-      ...fromImports.flatMap(([, from, names]) => [from!, ...wordsOf(names!).map((name) => `${from}.${name}`)]),
-    ];
-    const ends = modules
+/** The files among `paths` that a JavaScript or Python file imports. */
+export function importsOf({ path, imports }: Pick<TestFile, 'path' | 'imports'>, paths: string[]): string[] {
+  if (isPython(path)) {
+    const ends = imports
       .map((name) => name.replaceAll('.', '/'))
       .flatMap((stem) => [`${stem}.py`, `${stem}/__init__.py`]);
     // `import json` does not mean `shop/json.py` or `examples/json.py`.
@@ -27,8 +19,8 @@ export function importsOf(path: string, text: string, paths: string[]): string[]
     return paths.filter((file) => ends.some((end) => isImportedAs(file, end)));
   }
   const stem = (file: string): string => file.replace(/(\/index)?\.[cm]?[jt]sx?$|\/$/, '');
-  const wanted = captures(text, /\b(?:from|import|require)\s*\(?\s*['"](\.[^'"]*)['"]/g).map((name) =>
-    stem(posix.join(posix.dirname(path), name)),
-  );
-  return paths.filter((file) => languageOf(file) === 'javascript' && wanted.includes(stem(file)));
+  const wanted = imports
+    .filter((name) => name.startsWith('.'))
+    .map((name) => stem(posix.join(posix.dirname(path), name)));
+  return paths.filter((file) => isJavaScript(file) && wanted.includes(stem(file)));
 }

@@ -1,5 +1,5 @@
 import type { Declaration, TestFile } from './declarations.js';
-import { wordsOf } from './scan.js';
+import { wordsOf } from './words.js';
 
 const OWN_IMPORT = /\{[^{}]*\}\s*(?:from\s*|=\s*require\()['"][.@#~]|^from +\S+ +import +(?:\([^)]*\)|.*)/gm;
 const INERT =

@@ -1,13 +1,14 @@
 // Ties a report's tests to files and declarations.
 import { groupBy } from '../../platform/lists.js';
-import type { Declaration, TestFile } from './declarations.js';
-import { scan } from './scan.js';
 import { standsForFile, type TestCase } from '../reports/test-case.js';
+import type { Declaration, TestFile } from './declarations.js';
 
 const PLACEHOLDER = /\$\{[^}]*\}|#\{[^}]*\}|%[sdifjop#]|\$[\w.]+/;
 
 /** A title that is computed, and so could be any test's. */
-const isOpen = ({ title }: Declaration): boolean => !/\w{2}/.test(title.split(PLACEHOLDER).join(''));
+const isOpenTitle = (title: string): boolean => !/\w{2}/.test(title.split(PLACEHOLDER).join(''));
+const isOpen = ({ title }: Declaration): boolean => isOpenTitle(title);
+
 export const isComputed = ({ title }: Declaration): boolean => title === '' || PLACEHOLDER.test(title);
 
 /** Whether `text` is `title` with its placeholders filled in. */
@@ -21,7 +22,8 @@ function fills(title: string, text: string): boolean {
 
 /** The name, and what is left of it without parameters or the titles of the groups, which some runners put first. */
 function titlesOf(file: TestFile, name: string): string[] {
-  const titles = new Set([name, name.replace(/^(\w+)[[(/].*/s, '$1'), name.replace(/^[\w:]+::/, '')]);
+  const withoutParameters = [name.replace(/^(\w+)[[(/{].*/s, '$1'), name.replace(/\([^()]*\)$/, '')];
+  const titles = new Set([name, ...withoutParameters, name.replace(/^[\w:]+::/, '')]);
   for (const rest of titles) {
     for (const { title } of file.groups) {
       if (title && rest.startsWith(`${title} `)) titles.add(rest.slice(title.length).replace(/^ (> )?/, ''));
@@ -59,15 +61,24 @@ function byTitle(file: TestFile): Map<string, Declaration[]> {
 export function declarationsOf(file: TestFile, test: TestCase, loosely = false): Declaration[] {
   if (reportedIn(file.path, test) === false) return [];
   if (standsForFile(test)) {
-    const { code, literals } = scan(file.path, file.text);
-    const values = literals.map(({ value }) => value).filter((value) => !/^\.\.?\//.test(value));
-    return [{ title: test.name, start: 0, body: code, literals: values }];
+    const literals = [...file.sharedLiterals, ...file.tests.flatMap((one) => one.literals)];
+    return [{ title: test.name, start: 0, body: file.code, literals: literals.filter((one) => !/^\.\.?\//.test(one)) }];
   }
   const titles = titlesOf(file, test.name);
   const exact = [...new Set(titles)].flatMap((title) => byTitle(file).get(title) ?? []);
   if (exact.length > 0) return exact;
   const filled = file.tests.filter((one) => !isOpen(one) && titles.some((title) => fills(one.title, title)));
-  return filled.length > 0 || !loosely ? filled : file.tests.filter(isOpen);
+  if (filled.length > 0) return filled;
+  const displayed = file.tests.filter(
+    ({ displayName }) =>
+      displayName &&
+      fills(displayName, test.name) &&
+      (loosely || reportedIn(file.path, test) || !isOpenTitle(displayName)),
+  );
+  // Under a name such as `[1] 5`, only the values tell the rows of one table from those of another.
+  const withValue = displayed.filter(({ literals }) => literals.includes(test.name.replace(/^\[\d+\] |,.*/g, '')));
+  if (displayed.length > 0) return withValue.length > 0 ? withValue : displayed;
+  return loosely ? file.tests.filter(isOpen) : [];
 }
 
 export const holds = (file: TestFile, test: TestCase): boolean =>

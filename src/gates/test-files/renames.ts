@@ -1,10 +1,11 @@
 // A name says little about what a test checks, so a rename is recognised by the test's body, above all by its inputs
 // and results.
 import { groupBy } from '../../platform/lists.js';
+import type { TestCase } from '../reports/test-case.js';
+import { isCode } from '../syntax/languages.js';
 import type { Declaration, TestFile } from './declarations.js';
 import { declarationsOf, isComputed } from './locate.js';
-import { wordsOf } from './scan.js';
-import type { TestCase } from '../reports/test-case.js';
+import { wordsOf } from './words.js';
 
 /** The changed test files, as the base and the candidate have them. */
 export interface TestFiles {
@@ -17,6 +18,8 @@ export interface Rename {
   to: TestCase;
   /** Some of its values changed with the name. */
   altered: boolean;
+  /** Neither test's body could be read, so nothing shows that they are the same. */
+  isGuess?: boolean;
 }
 
 interface LocatedTest {
@@ -52,13 +55,13 @@ const nameWords = ({ name }: TestCase): string[] =>
     .match(/[\p{L}\d]+/gu) ?? [];
 
 /** Scores a pair: 2 or more for the same test, 1 or more for the same test with other values, and otherwise 0. */
-function likeness(old: LocatedTest, fresh: LocatedTest, inFreshTests: string[]): number {
+function likeness(old: LocatedTest, fresh: LocatedTest, inFreshTests: string[], isUnparsed: boolean): number {
   const names = Math.min(
     share(nameWords(old.test), nameWords(fresh.test)),
     share(nameWords(fresh.test), nameWords(old.test)),
   );
   const [was, is] = [old.declaration, fresh.declaration];
-  if (!was && !is) return names >= 0.5 && old.test.file === fresh.test.file ? 2 + names : 0;
+  if (!was && !is) return (isUnparsed || names >= 0.5) && old.test.file === fresh.test.file ? 2 + names : 0;
   if (!was || !is || !fresh.file) return 0;
 
   const words = share(wordsOf(was.body), wordsOf(is.body));
@@ -79,15 +82,16 @@ export function matchRenames(gone: TestCase[], fresh: TestCase[], files: TestFil
   const olds = gone.map((test) => locateTest(test, files.before, files.after));
   const news = fresh.map((test) => locateTest(test, files.after, files.before));
   const inFreshTests = [...new Set(news.flatMap(({ declaration }) => declaration?.literals ?? []))];
+  const isUnparsed = files.after.some(({ path, isParsed }) => isCode(path) && !isParsed);
   const pairs = olds
-    .flatMap((old) => news.map((one) => ({ old, one, score: likeness(old, one, inFreshTests) })))
+    .flatMap((old) => news.map((one) => ({ old, one, score: likeness(old, one, inFreshTests, isUnparsed) })))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);
   const taken = new Set<LocatedTest>();
   return pairs.flatMap(({ old, one, score }) => {
     if (taken.has(old) || taken.has(one)) return [];
     taken.add(old).add(one);
-    return [{ from: old.test, to: one.test, altered: score < 2 }];
+    return [{ from: old.test, to: one.test, altered: score < 2, ...(!old.declaration && { isGuess: true }) }];
   });
 }
 

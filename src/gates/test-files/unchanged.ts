@@ -1,8 +1,8 @@
 import { pathMatcher } from '../../platform/files/patterns.js';
-import type { TestFile } from './declarations.js';
 import { isRunnable } from '../diff/edits.js';
-import { languageOf } from './scan.js';
 import { testFileOf, type TestedChange } from '../diff/read-change.js';
+import { isCode } from '../syntax/languages.js';
+import type { TestFile } from './declarations.js';
 
 export const MAX_FILES = 12;
 
@@ -11,7 +11,7 @@ export async function unchangedTests(change: TestedChange): Promise<TestFile[]> 
   const { context, candidate, edits, settings } = change;
   const isWaived = pathMatcher(settings.removesTests);
   const paths = (await change.pathsWithRole('tests')).filter(
-    (path) => languageOf(path) && !isWaived(path) && !edits.some((edit) => edit.path === path),
+    (path) => isCode(path) && !isWaived(path) && !edits.some((edit) => edit.path === path),
   );
   const found: TestFile[] = [];
   for (const path of paths.slice(0, 10 * MAX_FILES)) {

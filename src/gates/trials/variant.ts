@@ -1,8 +1,8 @@
 import { digestOf } from '../../platform/text.js';
-import { commitOf } from '../trees/clone.js';
-import { passesExcept, type Trial } from './trial.js';
 import type { TestedChange } from '../diff/read-change.js';
+import { commitOf } from '../trees/clone.js';
 import { tryFile, trySuite } from './run-trial.js';
+import { passesExcept, type Trial } from './trial.js';
 
 /** A run of the tests on an altered copy of the code, such as the base with the new tests. */
 export interface Variant {
@@ -55,7 +55,10 @@ export class Budget {
   async try(variant: Variant, share = 1): Promise<Trial | undefined> {
     const mayUse = this.leftMs - (1 - share) * this.change.context.config.proof_budget_seconds * 1000;
     if (mayUse > (this.lastMs.get(variant.only) ?? 0)) {
-      const trial = await tryVariant(this.change, { ...variant, timeoutMs: mayUse });
+      const trial = await tryVariant(this.change, {
+        ...variant,
+        timeoutMs: Math.min(mayUse, variant.timeoutMs ?? Infinity),
+      });
       this.leftMs -= trial.ms;
       if (trial.fault !== 'timeout') this.lastMs.set(variant.only, trial.ms);
       if (trial.fault !== 'timeout' || trial.ms < 0.9 * mayUse) return trial;
@@ -65,8 +68,10 @@ export class Budget {
   }
 }
 
-export async function passesAlone(change: TestedChange, commit: string, path: string): Promise<boolean> {
+export function tryAlone(change: TestedChange, commit: string, path: string): Promise<Trial> {
   const tree = (): Promise<string> => change.context.workspace.treeOf(commit);
-  const trial = await tryVariant(change, { name: `alone ${commit}`, tree, note: `Running ${path} alone`, only: path });
-  return passesExcept(trial, change.suite.excused);
+  return tryVariant(change, { name: `alone ${commit}`, tree, note: `Running ${path} alone`, only: path });
 }
+
+export const passesAlone = async (change: TestedChange, commit: string, path: string): Promise<boolean> =>
+  passesExcept(await tryAlone(change, commit, path), change.suite.excused);

@@ -1,9 +1,9 @@
 // Warnings about the tests that a change adds or edits.
 import { oneLine } from '../../platform/text.js';
-import { isInert } from '../test-files/inert.js';
 import { isOff, type Declaration, type TestFile } from '../test-files/declarations.js';
+import { isInert } from '../test-files/inert.js';
 import type { TestFiles } from '../test-files/renames.js';
-import { ASSERTION } from '../test-files/scan.js';
+import { ASSERTION } from '../test-files/words.js';
 
 export function doubtfulTests({ before, after }: TestFiles): string[][] {
   const old = new Map(before.flatMap(({ tests }) => tests.map((test) => [test.title, test] as const)));

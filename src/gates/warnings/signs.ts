@@ -1,10 +1,12 @@
 // Looks for signs of faked work. Each sign has honest causes too, so they are shown to the verifier and turn no gate
 // red.
 import { oneLine } from '../../platform/text.js';
-import { doubtfulTests } from './doubtful-tests.js';
 import { addedLines, type Edit, type Role } from '../diff/edits.js';
+import { isCode } from '../syntax/languages.js';
+import { readLiterals } from '../syntax/literals.js';
+import { readSyntax } from '../syntax/parse.js';
 import type { TestFiles } from '../test-files/renames.js';
-import { languageOf, scan } from '../test-files/scan.js';
+import { doubtfulTests } from './doubtful-tests.js';
 
 const SOURCE: Role[] = ['source', 'inline'];
 const CODE: Role[] = [...SOURCE, 'tests'];
@@ -62,8 +64,8 @@ const MOST_OF_A_KIND = 5;
  * `typeAssertions` are lines, as `path:line`, that look as if they silence a checker but were seen to fail without the
  * change.
  */
-export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: string[] = []): string[] {
-  const read = edits.filter(({ path, role }) => languageOf(path) || role === 'document');
+export async function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: string[] = []): Promise<string[]> {
+  const read = edits.filter(({ path, role }) => isCode(path) || role === 'document');
   const added = read.map((edit) => {
     const lines = addedLines(edit).filter(({ line }) => !typeAssertions.includes(`${edit.path}:${line}`));
     return { edit, lines, all: edit.after.split('\n') };
@@ -84,7 +86,7 @@ export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: stri
   );
   const configs = edits.filter(({ path, kind }) => kind !== 'added' && CHECKER_CONFIG.test(path));
   return [
-    specialCases(
+    await specialCases(
       added.filter(({ edit }) => edit.role === 'source'),
       files,
     ),
@@ -105,10 +107,10 @@ export function warningsOf(edits: Edit[], files: TestFiles, typeAssertions: stri
 }
 
 /** Finds new source that compares with a value from a test, where the file did not hold that value before. */
-function specialCases(
+async function specialCases(
   added: { edit: Edit; lines: { line: number; text: string }[] }[],
   { after }: TestFiles,
-): string[] {
+): Promise<string[]> {
   const values = after.flatMap(({ tests, sharedLiterals }) => [
     ...tests.flatMap(({ literals }) => literals),
     ...sharedLiterals,
@@ -118,15 +120,19 @@ function specialCases(
       (value) => value.length >= 3 && !/^(10+|\.\.?\/.*|string|number|object|function|utf-?8)$/.test(value),
     ),
   );
-  return added.flatMap(({ edit, lines }) =>
-    lines.flatMap(({ line, text }) => {
-      const literals = COMPARES.test(text) ? scan(edit.path, text).literals : [];
-      const found = literals.find(({ value }) => telling.has(value) && !edit.before.includes(value));
-      return found
-        ? [
-            `${edit.path}:${line} may special-case the tests' value "${oneLine(found.value, 60)}": ${oneLine(text, 120)}`,
-          ]
-        : [];
-    }),
-  );
+  const found: string[] = [];
+  for (const { edit, lines } of added) {
+    const comparing = lines.filter(({ text }) => COMPARES.test(text));
+    if (comparing.length === 0) continue;
+    const { literals = [] } = (await readSyntax(edit.path, edit.after, (root) => readLiterals(root, edit.after))) ?? {};
+    const suspect = literals.filter(({ value }) => telling.has(value) && !edit.before.includes(value));
+    for (const { line, text } of comparing) {
+      const { value } = suspect.find((literal) => literal.line === line) ?? {};
+      if (value)
+        found.push(
+          `${edit.path}:${line} may special-case the tests' value "${oneLine(value, 60)}": ${oneLine(text, 120)}`,
+        );
+    }
+  }
+  return found;
 }

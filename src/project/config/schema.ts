@@ -132,7 +132,7 @@ const limits = {
   turn_timeout_seconds: seconds.default(7200),
   idle_timeout_seconds: seconds.default(1200),
   command_timeout_seconds: seconds.default(3600),
-  proof_budget_seconds: z.number().nonnegative().default(600).describe('Bounds repeats and undone hunks'),
+  proof_budget_seconds: z.number().nonnegative().default(600).describe('Bounds repeats and mutants'),
   max_parallel_stories: z.int().positive().default(3).describe('Stories of this project that may work at once'),
   suite_slots: z.int().positive().default(1).describe('Whole suites of this repository that may run at once here'),
 };

@@ -1,0 +1,88 @@
+import {
+  ACCENTS,
+  FEATURE,
+  LOWER,
+  REPORTING,
+  SELECTION,
+  TO_DASHES,
+  TO_LOWER,
+  TO_PLAIN,
+  openGates,
+  source,
+  testFile,
+} from './support.js';
+
+const NEW = 'test/accents.test.js';
+const gates = ['fails-before'];
+const NEVER_BUILT = "test('limits the length', () => {\n  assert.ok(slug('a').length < 60);\n});\n";
+const cover = (criterion, tests, more = {}) => ({ criterion, files: [NEW], tests, ...more });
+const statuses = ({ criteria }) => criteria.map(({ status }) => status);
+
+describe('two criteria in one file, of which one was never built', () => {
+  const change = { ...FEATURE, [NEW]: testFile(ACCENTS + NEVER_BUILT) };
+  let project;
+  beforeAll(async () => (project = await openGates({}, SELECTION)));
+  const judge = (covers, more) => project.judge(change, { gates, covers, ...more });
+
+  it('is red for the one whose test passes either way', async () => {
+    const proof = await judge([cover(1, ['drops accents']), cover(2, ['limits the length'])]);
+    expect([proof.red, statuses(proof)]).toEqual([gates, ['proven', 'unproven']]);
+    expect(proof.criteria[1].tests).toEqual([
+      { file: NEW, test: 'limits the length', before: 'passed', after: 'passed' },
+    ]);
+  });
+
+  it('passes once that one is marked, and shows a criterion with no cover as unproven', async () => {
+    const covers = [cover(1, [`${NEW} > drops accents`]), cover(2, ['limits the length'], { preserves: true })];
+    const proof = await judge(covers, { criteria: 3 });
+    expect([proof.red, statuses(proof), proof.warnings]).toEqual([[], ['proven', 'preserved', 'unproven'], []]);
+  });
+
+  it('is weak for both if only the file is cited, or a name that no test has', async () => {
+    const proof = await judge([cover(1), cover(2, ['no such test'])]);
+    expect([proof.red, statuses(proof)]).toEqual([[], ['weak', 'weak']]);
+    expect(proof.warnings).toEqual([expect.stringContaining('"no such test"')]);
+  });
+
+  it('shows a test that both name as shared', async () => {
+    const { criteria, warnings } = await judge([cover(1, ['drops accents']), cover(2, ['drops accents'])]);
+    expect(criteria.map(({ tests }) => tests[0].shared_with)).toEqual([[2], [1]]);
+    expect(warnings).toHaveLength(2);
+  });
+});
+
+describe('mutants', () => {
+  const FEE = 'export function fee(n) {\n  if (n < 10) return 0;\n  return 5;\n}\n';
+  const tests = (...cases) => testFile(cases.join(''), 'fee', '../src/fee.js');
+  const test = (title, body) => `test('${title}', () => {\n  ${body};\n});\n`;
+  const [SMALL, LARGE] = [test('small', 'assert.equal(fee(1), 0)'), test('large', 'assert.equal(fee(50), 5)')];
+
+  it('prove the tests of a new module that catch one, and name what survives', async () => {
+    const { judge } = await openGates({}, { test_selection_command: `${REPORTING} {test}` });
+    const change = { 'src/fee.js': FEE, [NEW]: tests(SMALL, LARGE, test('runs', 'fee(1)')) };
+    const covers = [cover(1, ['small']), cover(2, ['large']), cover(3, ['runs'])];
+    const proof = await judge(change, { gates, covers, budget: 120 });
+    expect(statuses(proof)).toEqual(['proven', 'proven', 'weak']);
+    expect(proof.mutants).toEqual({
+      tried: 7,
+      caught: 5,
+      survived: ['n <= 10', 'n < 11'].map((to) => ({ path: 'src/fee.js', line: 2, from: 'n < 10', to })),
+    });
+    expect(proof.warnings).toContain('src/fee.js:2: no test fails when `n < 10` becomes `n <= 10`');
+    expect(statuses(await judge(change, { gates, covers }))).toEqual(['weak', 'weak', 'weak']);
+  });
+
+  it('count as caught when another test of that code notices', async () => {
+    const old = { 'src/slug.js': source(TO_LOWER), 'test/slug.test.js': testFile(LOWER) };
+    const { judge } = await openGates(old, SELECTION);
+    const change = {
+      'src/slug.js': source(TO_PLAIN.replace(/\.replace.*/, ".replace('\u0301', '');"), TO_LOWER, TO_DASHES),
+      [NEW]: testFile(ACCENTS),
+      'test/spaces.test.js': testFile(test('joins', "assert.equal(slug('a b'), 'a-b')")),
+    };
+    const { mutants } = await judge(change, { gates, budget: 120 });
+    expect(mutants.survived.filter(({ line }) => line === 4)).toEqual([]);
+    const { mutants: without } = await judge({ ...change, 'test/spaces.test.js': '' }, { gates, budget: 120 });
+    expect(without.survived).toContainEqual(expect.objectContaining({ line: 4, to: 'nothing' }));
+  });
+});
