@@ -83,6 +83,7 @@ export async function gates(context: StepContext): Promise<Outcome> {
   const proof = await proveCandidate(context, {
     gates: Object.keys(plan.pipeline.gates),
     covers: await coversOnBase(context),
+    criteria: plan.story.acceptance_criteria.length,
     removesTests: plan.story.removes_tests ?? [],
     opensSource: activeWriters(state, plan).some(({ writes }) => writes.includes('source')),
     noFailingTest: plan.story.no_failing_test,

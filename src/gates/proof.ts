@@ -1,3 +1,5 @@
+import { plural } from '../platform/text.js';
+
 export interface GateResult {
   gate: string;
   status: 'green' | 'red' | 'unproven';
@@ -28,7 +30,7 @@ export interface TestResult {
   /** It was not seen to fail without the change, but it fails on a mutant of the new code. */
   catches_mutant?: true;
   /** The other criteria that cite it. */
-  shared_with?: number[];
+  shared_with?: { criterion: number }[];
 }
 
 /** A small fault that was made in a changed line, and that no test noticed. */
@@ -44,6 +46,9 @@ export interface Mutants {
   caught: number;
   survived: Survivor[];
 }
+
+export const describeMutants = ({ tried, caught }: Mutants): string =>
+  `The tests caught ${caught} of ${plural(tried, 'mutant')} (small faults made in the changed lines)`;
 
 export const describeSurvivor = ({ path, line, from, to }: Survivor): string =>
   `${path}:${line}: no test fails when \`${from}\` becomes \`${to}\``;
@@ -103,3 +108,12 @@ export const completedWith = (proof: Proof | null): string =>
   lacksFailingTest(proof?.gates) ? `completed, but unproven (${NO_FAILING_TEST})` : 'completed';
 
 export const redGates = (proof: Proof): GateResult[] => proof.gates.filter(({ status }) => status === 'red');
+
+export function describeTest({ file, test, shared_with = [] }: TestResult): string {
+  const others = shared_with.map(({ criterion }) => criterion).join(', ');
+  const shared = others && ` (shared with ${shared_with.length > 1 ? 'criteria' : 'criterion'} ${others})`;
+  return `${file}${test === undefined ? '' : ` > ${test}`}${shared}`;
+}
+
+export const describeBefore = ({ before, catches_mutant }: TestResult): string =>
+  catches_mutant ? `${before} (it catches a mutant)` : before;

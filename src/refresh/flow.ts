@@ -11,6 +11,7 @@ import { rulesOf, scopeOf } from '../project/stories/scope.js';
 import { abandon } from '../run/findings/ledger.js';
 import type { Moved, Request, StepEvent } from '../run/state/events.js';
 import { isAboutToMove } from '../run/state/refresh.js';
+import { countCriteria } from '../run/state/requests.js';
 import { RESTORED_ON_ABORT, nothingUsed, type Refresh, type RunState } from '../run/state/state.js';
 import { holdOf } from '../run/state/status.js';
 import type { Work } from '../run/state/steps.js';
@@ -128,7 +129,7 @@ const judgeOf = ({ pipeline }: Plan): Work[] =>
 /** If no verifier's turn is queued, the last verdict still stands as long as no gate is red. */
 function afterGates(state: RunState, plan: Plan): void {
   if (state.queue.length > 0 || state.steps.length > 0 || !state.proof || !state.verdict) return;
-  const proof = withExpectationsJudged(state.proof, state.verdict, plan.story.acceptance_criteria.length);
+  const proof = withExpectationsJudged(state.proof, state.verdict, countCriteria(state, plan));
   if (redGates(proof).length > 0) return doFirst(state, ...judgeOf(plan));
   state.proof = proof;
   doFirst(state, { kind: 'deliver' });

@@ -3,6 +3,7 @@
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { followRefresh, planOfRefresh } from '../refresh/flow.js';
 import { takeInspection } from '../run/findings/ledger.js';
+import { withRequests } from '../run/state/requests.js';
 import type { StepOf } from '../run/state/steps.js';
 import { readingBy, type Flow } from '../run/transitions/flow.js';
 import { missInspection } from '../run/transitions/miss-inspection.js';
@@ -12,6 +13,7 @@ import { afterConfinement } from './handovers.js';
 import { afterManualEdits, rejudge, resumeStory, weighLateMessage } from './interventions.js';
 import { giveUpPass } from './passes.js';
 import { revisit } from './revisit.js';
+import { afterSurvivorsTurn, endSurvivorsTurn, giveUpSurvivorsTurn, showSurvivors } from './survivors.js';
 import { followVerdict } from './verdicts.js';
 
 export const storyFlow: Flow = {
@@ -26,6 +28,7 @@ export const storyFlow: Flow = {
     if (ruling) return followRuling(state, ruling, check, plan);
     if (!isWriter(stageNamed(plan.pipeline, stage))) return;
     const turn = { stage, strayed: event.strayed, notes };
+    if (afterSurvivorsTurn(state, turn, plan)) return;
     if (!openDisputes(state, turn, plan)) afterWriter(state, turn, plan);
   },
 
@@ -33,17 +36,25 @@ export const storyFlow: Flow = {
   follow(state, step, event, plan) {
     if (followRefresh(state, event, plan)) return;
     if (event.type === 'confined') afterConfinement(state, step as StepOf<'confine'>, event.strays, plan);
-    if (event.type === 'candidate-made') queueJudgement(state, plan);
+    if (event.type === 'candidate-made') queueJudgement(state, plan, { isInspected: endSurvivorsTurn(state) });
   },
 
   // A stage cannot finish.
-  doWithout: (...failure) => missInspection(...failure) || giveUpPass(...failure),
+  doWithout: (state, step, why, plan) =>
+    missInspection(state, step, why, plan) ||
+    giveUpPass(state, step, why, plan) ||
+    giveUpSurvivorsTurn(state, step, plan),
+
+  // The next step is about to start.
+  reconsider(state, plan) {
+    showSurvivors(state, plan);
+    weighLateMessage(state, plan);
+  },
 
   // A person steps in.
-  reconsider: weighLateMessage,
   resume: resumeStory,
   revisit,
   prepared: afterManualEdits,
   rejudge,
-  planNow: planOfRefresh,
+  planNow: (state, plan) => withRequests(state, planOfRefresh(state, plan)),
 };

@@ -1,4 +1,4 @@
-// Applies a person's edits, messages and resumes to a story that is under next.
+// Applies a person's edits, messages and resumes to a story that is under way.
 import { isJudge } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { resumeRefresh } from '../refresh/flow.js';
@@ -6,11 +6,13 @@ import type { RunState } from '../run/state/state.js';
 import type { Step } from '../run/state/steps.js';
 import type { Resume } from '../run/transitions/flow.js';
 import { doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
-import { restoreEdits, openedEdits } from './referrals.js';
+import { openedEdits, restoreEdits } from './referrals.js';
 
 /** Has the work judged again, because a verdict on other files or under another plan no longer holds. */
 export function rejudge(state: RunState, plan: Plan): void {
   state.pass = null;
+  // Going back to what had passed the gates would drop the person's edits.
+  delete state.survivorsTurn;
   const wasMakingCandidate = state.queue.flat().some(({ kind }) => kind === 'candidate');
   if (state.candidate || state.guidance?.rejudge || wasMakingCandidate) judgeAgain(state, plan);
 }
@@ -23,6 +25,7 @@ function reenter(state: RunState, plan: Plan, stage: string | undefined): void {
   const unfinished = state.tree !== state.stageStart && state.stage !== null && positionOf(plan, state.stage) >= 0;
   const position = stage ? positionOf(plan, stage) : 0;
   state.pass = null;
+  delete state.survivorsTurn;
   if (state.guidance) state.guidance.rejudge = false;
   if (!unfinished || state.candidate) return goOnFrom(state, plan, position);
   state.queue = [];

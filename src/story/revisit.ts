@@ -9,6 +9,7 @@ export function revisit(state: RunState, request: Revisit, plan: Plan): boolean 
   if (request.type === 'refresh') return beginRefresh(state, request);
   if (request.type === 'abort-refresh') return abortRefresh(state);
   Object.assign(state, { completed: false, plan: request.plan, used: nothingUsed(), baselined: false, verdict: null });
+  delete state.hadSurvivorsTurn;
   state.attempt++;
   state.messages.push({ text: request.note, at: request.at, via: 'reopen' });
   goOnFrom(state, plan, 0);

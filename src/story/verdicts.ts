@@ -3,6 +3,7 @@ import { withExpectationsJudged } from '../gates/expectations/ties.js';
 import type { Proof } from '../gates/proof.js';
 import type { Plan } from '../project/plan/plan.js';
 import { takeVerdict, type Reading } from '../run/findings/ledger.js';
+import { countCriteria } from '../run/state/requests.js';
 import type { RunState } from '../run/state/state.js';
 import { failAttempt } from './attempts.js';
 import { disputeVerdict } from './disputes.js';
@@ -16,9 +17,10 @@ import { widen } from './widen.js';
  * attempt.
  */
 export function followVerdict(state: RunState, verdict: Verdict, check: Reading, plan: Plan): void {
-  const proof = withExpectationsJudged(state.proof as Proof, verdict, plan.story.acceptance_criteria.length);
+  const proof = withExpectationsJudged(state.proof as Proof, verdict, countCriteria(state, plan));
   const next = route(verdict, proof, plan.pipeline);
   Object.assign(state, { verdict, proof, weighed: state.messages.length });
+  keepAnswers(state, verdict, proof);
   const rejected = rejectedChoices(state, verdict);
   takeVerdict(state.ledger, verdict, check);
 
@@ -33,4 +35,13 @@ export function followVerdict(state: RunState, verdict: Verdict, check: Reading,
   }
   if (next.kind === 'retry' && widen(state, verdict, plan)) return continueWithWiderScope(state, verdict, next, plan);
   if (next.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
+}
+
+function keepAnswers(state: RunState, { warning_answers = [] }: Verdict, { warnings }: Proof): void {
+  const given = warning_answers.flatMap(({ warning, answer }) => {
+    const text = warnings[warning - 1];
+    return text === undefined ? [] : [{ warning: text, answer }];
+  });
+  const older = (state.answers ?? []).filter(({ warning }) => !given.some((one) => one.warning === warning));
+  if (given.length > 0) state.answers = [...older, ...given];
 }

@@ -32,12 +32,15 @@ function implementer() {
 
 function tester() {
   write('test/accents.test.js', 'accents.js');
+  // At first it tests only one of the three letters. The engine's mutants show that, and it adds the other two.
   write('test/spellings.test.js', 'spellings.js');
+  const isThorough = prompt.includes('faults that your tests missed');
+  if (!isThorough) writeFileSync('test/spellings.test.js', readFileSync('test/spellings.test.js', 'utf8').replace(/\ntest\('spells out æ.*/s, ''));
   output('tests.json', {
     covers: [
-      { criterion: 1, files: ['test/accents.test.js'] },
-      { criterion: 2, files: ['test/spellings.test.js'] },
-      { criterion: 3, files: ['test/slug.test.js'], preserves: true },
+      { criterion: 1, files: ['test/accents.test.js'], tests: ['drops accents'] },
+      { criterion: 2, files: ['test/spellings.test.js'], tests: ['spells out ß', ...(isThorough ? ['spells out æ and ø, capitals too'] : [])] },
+      { criterion: 3, files: ['test/slug.test.js'], tests: ['joins words with hyphens'], preserves: true },
     ],
   });
 }

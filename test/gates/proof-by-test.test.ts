@@ -46,7 +46,7 @@ describe('two criteria in one file, of which one was never built', () => {
 
   it('shows a test that both name as shared', async () => {
     const { criteria, warnings } = await judge([cover(1, ['drops accents']), cover(2, ['drops accents'])]);
-    expect(criteria.map(({ tests }) => tests[0].shared_with)).toEqual([[2], [1]]);
+    expect(criteria.map(({ tests }) => tests[0].shared_with)).toEqual([[{ criterion: 2 }], [{ criterion: 1 }]]);
     expect(warnings).toHaveLength(2);
   });
 });

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { checkOutputs } from '../../src/agents/outputs/check.js';
-import { next } from '../../src/flows/index.js';
+import { next, planNow } from '../../src/flows/index.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { pipelineSchema, stageNamed } from '../../src/project/pipelines/schema.js';
 import { narrate } from '../../src/reporting/log/narrate.js';
@@ -163,14 +163,14 @@ export class Simulator {
       case 'candidate':
         return { type: 'candidate-made', tree, candidate: { commit: `commit of ${tree}`, signing: 'off', gates: [] } };
       case 'gates': {
-        const { status = 'green', ms = 0, changed = [] } = this.#scripted('gates');
+        const { status = 'green', ms = 0, changed = [], ...more } = this.#scripted('gates');
         const gates = [{ gate: 'suite', status, summary: 'The suite.', evidence: [] }];
         if (changed.length > 0) gates.push({ gate: 'expectations', status: 'unproven', summary: '', evidence: [] });
         const expectations = changed.map((id) => ({ id, file: id, detail: '' }));
         return {
           type: 'gated',
           activeMs: ms,
-          proof: { gates, criteria: [], expectations, warnings: [], excused: [] },
+          proof: { gates, criteria: [], expectations, warnings: [], excused: [], ...more },
         };
       }
       case 'file': {
@@ -196,6 +196,7 @@ export class Simulator {
       tokens,
       subscription,
       denied,
+      isIdle,
       ...written
     } = this.#scripted(step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
@@ -206,7 +207,7 @@ export class Simulator {
       activeMs: ms,
       by,
       report: { ending, conversation, costUsd: cost, tokens, subscription, denied, usage: null },
-      tree: stage.writes.length > 0 ? `tree-${++this.#trees}` : this.state.tree,
+      tree: stage.writes.length > 0 && !isIdle ? `tree-${++this.#trees}` : this.state.tree,
       changes: [],
       strayed: false,
       touched: ['src/slug.js'],
@@ -215,7 +216,11 @@ export class Simulator {
       retryAt: this.now + 60_000,
       outputs:
         ending.kind === 'finished'
-          ? checkOutputs(requiredAtEnd(this.state, stage, this.plan), Object.fromEntries(files), () => true)
+          ? checkOutputs(
+              requiredAtEnd(this.state, stage, planNow(this.state, this.plan)),
+              Object.fromEntries(files),
+              () => true,
+            )
           : undefined,
     };
   }

@@ -53,7 +53,7 @@ export type TurnOutputs =
 export type OutputFiles = Record<string, string | { problem: string }>;
 
 export function requiredOutputsOf(
-  { story, pipeline, pipelines, taskRun, build }: Plan,
+  { story, requests, pipeline, pipelines, taskRun, build }: Plan,
   { outputs, scores }: Stage,
   ties?: string[],
 ): RequiredOutputs {
@@ -61,6 +61,7 @@ export function requiredOutputsOf(
     format: 1,
     outputs,
     criteria: story.acceptance_criteria.length,
+    requests,
     categories: Object.keys(pipeline.routes),
     ties,
     maxSprints: build?.settings.max_sprints,

@@ -14,9 +14,9 @@ export function storyFaults(
   return terms ? checkDraft(text, terms, isProjectFile).problems : ['a story is an output only of `storyrun plan`'];
 }
 
-function numberingFaults(entries: { criterion: number }[], criteria: number): string[] {
+function numberingFaults(entries: { criterion: number }[], criteria: number, requests = 0): string[] {
   const given = new Set(entries.map(({ criterion }) => criterion));
-  const wanted = Array.from({ length: criteria }, (_, index) => index + 1);
+  const wanted = Array.from({ length: criteria - requests }, (_, index) => index + 1);
   return [
     ...wanted.filter((number) => !given.has(number)).map((number) => `criterion ${number} is missing`),
     ...[...given]
@@ -31,7 +31,7 @@ export function coverFaults(
   isProjectFile: (path: string) => boolean,
 ): string[] {
   return [
-    ...numberingFaults(covers, required.criteria),
+    ...numberingFaults(covers, required.criteria, required.requests),
     ...covers.flatMap(({ criterion, files = [], untestable }) => [
       ...(files.length === 0 && !untestable ? [`criterion ${criterion} needs "files" or "untestable"`] : []),
       ...files
@@ -45,7 +45,7 @@ export function coverFaults(
 
 export function verdictFaults(verdict: Verdict, required: RequiredOutputs): string[] {
   const faults = [
-    ...numberingFaults(verdict.criteria, required.criteria),
+    ...numberingFaults(verdict.criteria, required.criteria, required.requests),
     ...pipelineFaults(verdict.findings ?? [], required.pipelines),
     ...handlingFaults(verdict),
     ...tieFaults(verdict, required.ties ?? [], required.criteria),

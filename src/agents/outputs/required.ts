@@ -6,6 +6,8 @@ export interface RequiredOutputs {
   format: 1;
   outputs: Output[];
   criteria: number;
+  /** How many of the last criteria an output may leave out. They are then shown as unproven. */
+  requests?: number;
   categories: string[];
   pipelines: string[];
   /** The rules for an output that is a planned story. */

@@ -16,9 +16,11 @@ export const blockedSchema = z.object({
 const coverSchema = z.object({
   criterion,
   files: z.array(text).optional().describe('Test files that show the criterion, relative to the project'),
+  // An output from before this field may use its name for something else, and stays valid.
   tests: z
     .array(text)
     .optional()
+    .catch(undefined)
     .describe('The titles of the tests in those files that show this criterion, exactly as they are written'),
   preserves: z
     .boolean()
@@ -83,6 +85,10 @@ export const verdictSchema = z.object({
     .array(z.object({ point: z.int().positive(), met: z.boolean() }))
     .optional()
     .describe('For each point from the last verdict: whether it is satisfied'),
+  warning_answers: z
+    .array(z.object({ warning: z.int().positive(), answer: text }))
+    .optional()
+    .describe('For each numbered warning: what you found'),
   ...verdictOnFindings,
 });
 export type Verdict = z.infer<typeof verdictSchema>;

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { describeBefore, describeTest } from '../../gates/proof.js';
 import type { Report } from '../../reporting/report/schema.js';
 import type { RunDetail } from '../api.js';
 import { Badge, Empty, Section, Words, type Tone } from './parts.js';
@@ -14,11 +15,11 @@ const Criterion = ({ of }: { of: Report['criteria'][number] }): VNode => (
         <Badge tone={of.proof === 'proven' ? 'good' : of.proof ? 'warn' : 'quiet'}>{of.proof ?? 'no proof'}</Badge>
       </div>
       {of.note && <p class="muted">{of.note}</p>}
-      {of.tests.map(({ file, before, after }) => (
-        <p key={file} class="test">
-          <code>{file}</code>
+      {of.tests.map((test) => (
+        <p key={describeTest(test)} class="test">
+          <code>{describeTest(test)}</code>
           <span class="muted">
-            <b>{before}</b> without the change, <b>{after}</b> with it
+            <b>{describeBefore(test)}</b> without the change, <b>{test.after}</b> with it
           </span>
         </p>
       ))}

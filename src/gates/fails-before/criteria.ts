@@ -44,7 +44,7 @@ const isProof = ({ before, catches_mutant }: TestResult): boolean => before === 
 
 function sharing(criterion: number, others: { criterion: number }[]): Pick<TestResult, 'shared_with'> {
   const numbers = [...new Set(others.map((other) => other.criterion))].filter((number) => number !== criterion);
-  return numbers.length > 0 ? { shared_with: numbers } : {};
+  return numbers.length > 0 ? { shared_with: numbers.map((criterion) => ({ criterion })) } : {};
 }
 
 /** The named tests of a criterion, or its files if none of those could be followed. */

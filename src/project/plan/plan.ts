@@ -1,6 +1,5 @@
-import { isVendorAgent } from '../config/schema.js';
 import type { BuildOrder } from '../config/build.js';
-import type { AgentConfig, Config, Effort } from '../config/schema.js';
+import { isVendorAgent, type AgentConfig, type Config, type Effort } from '../config/schema.js';
 import { TOKEN_RATES } from '../config/token-rates.js';
 import type { Pipeline, Stage } from '../pipelines/schema.js';
 import type { Story } from '../stories/schema.js';
@@ -16,6 +15,8 @@ export interface Plan {
   /** Relative to the project; absolute when the file lies outside it. */
   storyFile: string;
   storyText: string;
+  /** How many of the story's last criteria are requests that `reopen` made. A frozen plan has none. */
+  requests?: number;
   config: Config;
   pipeline: Pipeline;
   /** Templates by file name: every stage's prompt, and the parts that they include. */

@@ -1,5 +1,6 @@
 import { formatTokens } from '../../agents/accounts/tokens.js';
 import { narrateBuild } from '../../build/narrate.js';
+import { describeMutants } from '../../gates/proof.js';
 import { formatDuration, listPaths, oneLine, plural } from '../../platform/text.js';
 import { isWriter } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
@@ -39,6 +40,14 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
       tone: 'warn',
       stage,
       message: `Retry ${after.used.retries} of ${plan.config.max_retries}. The work goes back to the ${stage}: ${reason}`,
+    });
+  }
+  if (after.survivorsTurn && !before.survivorsTurn) {
+    const { stage } = after.survivorsTurn;
+    lines.push({
+      event: 'survivors',
+      stage,
+      message: `The ${stage} is shown the mutants that no test caught. This spends no retry`,
     });
   }
   for (const step of after.steps.filter(({ id }) => !before.steps.some((old) => old.id === id))) {
@@ -150,12 +159,15 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
       return event.strays.map((stray) => line(describeStray(stray), 'warn'));
     case 'checked':
     case 'gated':
-      return event.proof.gates.map(({ gate, status, summary }) =>
-        line(
-          `The ${gate} gate is ${status}: ${summary}`,
-          ({ green: 'good', red: 'bad', unproven: 'warn' } as const)[status],
+      return [
+        ...event.proof.gates.map(({ gate, status, summary }) =>
+          line(
+            `The ${gate} gate is ${status}: ${summary}`,
+            ({ green: 'good', red: 'bad', unproven: 'warn' } as const)[status],
+          ),
         ),
-      );
+        ...(event.proof.mutants ? [{ event: 'mutants', message: describeMutants(event.proof.mutants) }] : []),
+      ];
     case 'finished':
       return [{ ...line('Completed', 'good'), event: 'completed' }];
     case 'delivered':

@@ -8,7 +8,8 @@ import { ATTENTION, type Attention, type Report } from './schema.js';
 
 const SHORTFALLS = {
   weak: 'has weak proof',
-  preserved: 'has tests that pass with and without the change. That is as it should be if it only asks that something stay the same',
+  preserved:
+    'has tests that pass with and without the change. That is as it should be if it only asks that something stay the same',
   untestable: 'is marked as untestable',
   unproven: 'has no test that was shown to fail without the change',
 };
@@ -33,7 +34,7 @@ export function attentionOf(
   plan: Plan,
   report: Pick<
     Report,
-    'changes' | 'criteria' | 'expectations' | 'choices' | 'findings' | 'missed_inspections' | 'rulings'
+    'changes' | 'criteria' | 'expectations' | 'choices' | 'findings' | 'missed_inspections' | 'rulings' | 'warnings'
   >,
 ): Attention[] {
   const { criteria, expectations, choices, findings, missed_inspections, rulings } = report;
@@ -79,7 +80,11 @@ export function attentionOf(
     ),
     'left-out': (proof?.gates ?? []).flatMap(({ leftOut = [] }) => leftOut),
     waiver: waivers(state, plan),
-    warning: proof?.warnings ?? [],
+    warning: (report.warnings ?? []).map(({ warning, answer }) => {
+      const sentence = /[.!?]$/.test(warning) ? warning : `${warning}.`;
+      if (!state.verdict) return warning;
+      return answer ? `${sentence} The verifier says: ${answer}` : `${sentence} The verifier gave no answer.`;
+    }),
     excused: (proof?.excused ?? []).map((test) => `Not held against this change: ${test}`),
     unsigned: candidate?.signing === 'failed' ? ['This repository signs its commits, but signing failed.'] : [],
     widening: [

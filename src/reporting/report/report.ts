@@ -3,6 +3,7 @@ import { TIMED_COMMANDS } from '../../platform/jobs/timed-commands.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { openingOf } from '../../project/stories/summary.js';
 import { refreshesOf } from '../../run/state/refresh.js';
+import { withRequests } from '../../run/state/requests.js';
 import type { RunState } from '../../run/state/state.js';
 import { spendingOf, turnLogOf } from '../../run/view/spending.js';
 import { attentionOf } from './attention.js';
@@ -20,8 +21,9 @@ export interface ReportInput {
   finishedAt: number;
 }
 
-function criteriaOf({ proof, verdict, covers }: RunState, plan: Plan): Report['criteria'] {
-  return plan.story.acceptance_criteria.map((text, index) => {
+function criteriaOf(state: RunState, plan: Plan): Report['criteria'] {
+  const { proof, verdict, covers } = state;
+  return withRequests(state, plan).story.acceptance_criteria.map((text, index) => {
     const criterion = index + 1;
     const [shown, judged, cover] = [
       proof?.criteria.find((entry) => entry.criterion === criterion),
@@ -33,7 +35,7 @@ function criteriaOf({ proof, verdict, covers }: RunState, plan: Plan): Report['c
       text,
       proof: shown?.status ?? null,
       note: shown?.note ?? cover?.untestable ?? null,
-      tests: shown?.tests.map(({ file, before, after }) => ({ file, before, after })) ?? [],
+      tests: shown?.tests ?? [],
       met: judged?.met ?? null,
       evidence: judged?.evidence ?? null,
     };
@@ -73,6 +75,10 @@ function reviewOf(state: RunState): Pick<Report, 'findings' | 'missed_inspection
 export function assembleReport({ state, plan, changes, summaries, finishedAt }: ReportInput): Report {
   const criteria = criteriaOf(state, plan);
   const expectations = expectationsOf(state);
+  const warnings = (state.proof?.warnings ?? []).map((warning) => ({
+    warning,
+    answer: state.answers?.find((one) => one.warning === warning)?.answer ?? null,
+  }));
   const choices = choicesOf(state);
   const review = reviewOf(state);
   const stages = [...new Set(state.turns.map(({ stage }) => stage))];
@@ -89,10 +95,12 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     started_at: new Date(state.startedAt).toISOString(),
     finished_at: new Date(finishedAt).toISOString(),
     summaries: summaries.map(({ stage, text }) => ({ stage, text: text.trim() })).filter(({ text }) => text),
-    attention: attentionOf(state, plan, { changes, criteria, expectations, choices, ...review }),
+    attention: attentionOf(state, plan, { changes, criteria, expectations, choices, warnings, ...review }),
     changes: changes.map(({ path, kind }) => ({ path, kind })),
     criteria,
     gates: (state.proof?.gates ?? []).map(({ gate, status, summary }) => ({ gate, status, summary })),
+    mutants: state.proof?.mutants ?? null,
+    warnings,
     expectations,
     choices,
     widenings: state.widenings.map(({ path, reason, by, quote = null }) => ({ path, reason, by, quote })),

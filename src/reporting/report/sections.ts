@@ -1,12 +1,12 @@
-import { nameFindings } from '../log/narrate-findings.js';
-import { NO_FAILING_TEST, lacksFailingTest } from '../../gates/proof.js';
+import { NO_FAILING_TEST, describeBefore, describeMutants, describeTest, lacksFailingTest } from '../../gates/proof.js';
 import { bullets, paragraphs } from '../../platform/markdown/compose.js';
 import { cell, code, inline, table } from '../../platform/markdown/escape.js';
 import { prose } from '../../platform/markdown/parse.js';
 import { clip, formatDuration, plural } from '../../platform/text.js';
 import { agentsSection, describeSpending, type Spending } from '../../run/view/spending.js';
+import { nameFindings } from '../log/narrate-findings.js';
 import { choiceText } from './choices.js';
-import { ledgerSection, countByEnd } from './findings.js';
+import { countByEnd, ledgerSection } from './findings.js';
 import { ATTENTION, type Attention, type Report } from './schema.js';
 
 // The Markdown is kept short, since a forge limits a pull request's description. The JSON has everything.
@@ -55,7 +55,7 @@ function headline({
   return [
     ...(lacksFailingTest(gates) ? [`**Unproven: ${NO_FAILING_TEST}.**`] : []),
     `Story ${code(id)}, based on ${code(base.slice(0, 12))}${below.length > 0 ? `, on top of ${below.join(', ')}` : ''}.`,
-    `Criteria met: ${met} of ${criteria.length}${proven > 0 ? `, ${proven} with a test that fails without the change` : ''}.`,
+    `Criteria met: ${met} of ${criteria.length}${proven > 0 ? `, ${proven} proven by a test` : ''}.`,
     `Gates green${tested}: ${green} of ${gates.length}.`,
     ...refreshes
       .slice(-1)
@@ -85,8 +85,8 @@ function attentionSection({ attention }: Report): string {
 }
 
 const PROOFS = {
-  proven: 'Proven: fails without the change, passes with it.',
-  weak: 'Weak proof: no test was seen to fail as it ran.',
+  proven: 'Proven: its tests pass with the change, and fail without it or on a fault in it.',
+  weak: 'Weak proof.',
   preserved: 'Its tests pass with and without the change.',
   untestable: 'Untestable.',
   unproven: 'Unproven.',
@@ -98,7 +98,7 @@ function criterionProof({ criterion, text, proof, note, tests, met, evidence }: 
     [proof && PROOFS[proof], note && line(note)].filter(Boolean).join(' '),
     table(
       ['Test', 'Before', 'After'],
-      tests.map((test) => [cell(test.file, file), test.before, test.after]),
+      tests.map((test) => [cell(describeTest(test), file), describeBefore(test), test.after]),
     ),
     evidence ? `**Verifier: ${met ? 'met' : 'not met'}.** ${line(evidence)}` : 'The verifier gave no evidence.',
   );
@@ -152,7 +152,11 @@ function effort(report: Report): string {
 const SECTIONS: Section[] = [
   { title: 'What was done', body: whatWasDone },
   { title: 'What needs your eye', body: attentionSection },
-  { title: 'Proof', body: ({ criteria }) => paragraphs(...criteria.map(criterionProof)) },
+  {
+    title: 'Proof',
+    body: ({ criteria, mutants }) =>
+      paragraphs(mutants && `${describeMutants(mutants)}.`, ...criteria.map(criterionProof)),
+  },
   {
     title: 'Gates',
     body: ({ gates }) =>

@@ -37,6 +37,14 @@ export interface CurrentPass {
   confirmed: string[];
 }
 
+export interface SurvivorsTurn {
+  stage: string;
+  /** How many turns the run had had. */
+  turns: number;
+  /** What had passed the gates. It stands if the turn changes nothing. */
+  proven: Pick<RunState, 'tree' | 'candidate' | 'proof' | 'covers' | 'plan' | 'base'>;
+}
+
 export type RunState = z.infer<typeof stateSchema>;
 
 export type NewRun = Pick<
@@ -240,6 +248,11 @@ export const stateSchema = z.object({
       uncounted: z.boolean().optional(),
     })
     .nullable(),
+  /** What the verifier said of each warning. They are kept by the warning's text, since a later proof numbers them anew. */
+  answers: z.array(z.object({ warning: text, answer: text })).optional(),
+  /** The tester's turn on mutants that survived, while it lasts. There is one such turn for each delivery. */
+  survivorsTurn: record<SurvivorsTurn>().optional(),
+  hadSurvivorsTurn: z.boolean().optional(),
   retries: z.array(z.object({ attempt: count, stage: text, category: text.optional(), reason: text })),
   /** Each time that it stopped for a person. */
   escalations: z.array(z.object({ attempt: count, code: text as z.ZodType<Hold['code']>, message: text })).optional(),

@@ -45,11 +45,13 @@ export function afterWriter(state: RunState, { stage, strayed, notes }: WriterTu
 export const judgeAgain = (state: RunState, plan: Plan): void => goOnFrom(state, plan, Infinity);
 
 /** Readers of the candidate take their turns, one after another, while the gates run. The judge waits for all. */
-export function queueJudgement(state: RunState, plan: Plan): void {
+export function queueJudgement(state: RunState, plan: Plan, { isInspected = false } = {}): void {
   const turns = (wanted: (stage: Stage) => boolean): Step[] =>
     plan.pipeline.stages.filter(wanted).map(({ name }) => stepFor(state, { kind: 'turn', stage: name }));
   const gates = stepFor(state, { kind: 'gates' });
-  const [first, ...others] = turns((stage) => !isWriter(stage) && !isJudge(stage) && !isAdjudicator(stage));
+  const [first, ...others] = turns(
+    (stage) => !isInspected && !isWriter(stage) && !isJudge(stage) && !isAdjudicator(stage),
+  );
   state.stageStart = state.tree;
   state.queue = [first ? [gates, first] : [gates], ...[...others, ...turns(isJudge)].map((step) => [step])];
 }

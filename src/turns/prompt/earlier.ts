@@ -17,9 +17,10 @@ function shown({ stage, attempt, path, text }: EarlierOutput): string {
   return paragraphs(heading, `It is in ${code(path)} (${sizeOf(bytesOf(text))}).`, outlineOf(text, 15));
 }
 
-function coverLine({ criterion, files = [], preserves, untestable, note }: Cover): string {
+function coverLine({ criterion, files = [], tests, preserves, untestable, note }: Cover): string {
   const marks = [
     files.join(', '),
+    tests?.length && `tests: ${tests.map((title) => JSON.stringify(title)).join(', ')}`,
     preserves && 'marked as preserving behaviour',
     untestable && `untestable: ${untestable}`,
     note && `note: ${note}`,

@@ -1,9 +1,16 @@
-import type { ChangedExpectation, CriterionProof, GateResult, Proof } from '../../gates/proof.js';
-import { bullets, code, fenced, firstOf, paragraphs, section } from '../../platform/markdown/compose.js';
+import {
+  describeBefore,
+  describeTest,
+  type ChangedExpectation,
+  type CriterionProof,
+  type GateResult,
+  type Proof,
+} from '../../gates/proof.js';
+import { bullets, code, fenced, firstOf, numbered, paragraphs, section } from '../../platform/markdown/compose.js';
 
 const MEANINGS: Record<CriterionProof['status'], string> = {
-  proven: 'its tests fail without the change and pass with it',
-  weak: 'without the change its tests only fail to load or to type-check, so read whether they could fail by assertion',
+  proven: 'its tests pass with the change, and fail without it or on a fault in it',
+  weak: 'no test of its own was seen to fail by assertion, so read whether one could',
   preserved: 'its tests pass without the change too, so judge whether it only keeps existing behaviour',
   untestable: 'marked as untestable, so judge that reason and check the criterion yourself',
   unproven: 'no test is shown to depend on the change, so check it yourself',
@@ -18,7 +25,7 @@ function gateDetail({ gate, status, summary, evidence, log }: GateResult): strin
 }
 
 function criterionDetail({ criterion, status, tests, note }: CriterionProof): string {
-  const lines = tests.map(({ file, before, after }) => `${file}: ${before} before, ${after} after`);
+  const lines = tests.map((test) => `${describeTest(test)}: ${describeBefore(test)} before, ${test.after} after`);
   const facts = [...lines, ...(note ? [note] : [])].join('\n');
   return paragraphs(`Criterion ${criterion} is ${status}: ${MEANINGS[status]}.`, facts && fenced(facts));
 }
@@ -46,8 +53,8 @@ export function gatesSection(proof: Proof | null): string {
     ),
     listed(
       '### Warnings',
-      'The engine noticed these signs of faked or untested work. Honest work shows them too, so look at each and decide.',
-      inOneFence(proof.warnings),
+      'The engine noticed these signs of faked or untested work. Honest work shows them too, so look at each and decide. Answer each by its number under `warning_answers`, in a sentence: the person reads your answer beside the warning. A small fault that no test notices is an issue only if a criterion is left untested by it.',
+      proof.warnings.length > 0 ? [fenced(numbered(proof.warnings))] : [],
     ),
     listed(
       '### Not delivered',

@@ -36,8 +36,8 @@ function guideTo(
   switch (schema) {
     case 'tests':
       return [
-        `${each}, with \`files\` that exist or with \`untestable\`. ${least}`,
-        json({ covers: numbers.map((criterion) => ({ criterion, files: ['path/of/a/test'] })) }),
+        `${each}, with \`files\` that exist and the \`tests\` in them that show it, or with \`untestable\`. For example:`,
+        json({ covers: numbers.map((criterion) => ({ criterion, files: ['path/of/a/test'], tests: ['its title'] })) }),
       ];
     case 'notes':
       return [

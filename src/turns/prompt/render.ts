@@ -2,8 +2,8 @@ import { join, posix } from 'node:path';
 import { requiredOutputsOf } from '../../agents/outputs/check.js';
 import type { Brief } from '../../backlog/brief.js';
 import { writeText } from '../../platform/files/files.js';
-import { prefixOf } from '../../platform/git/workspace/layout.js';
 import type { Workspace } from '../../platform/git/types.js';
+import { prefixOf } from '../../platform/git/workspace/layout.js';
 import { code, paragraphs } from '../../platform/markdown/compose.js';
 import type { Mask } from '../../platform/secrets/mask.js';
 import { oneLine } from '../../platform/text.js';
@@ -38,6 +38,7 @@ import { situationSection } from './situation.js';
 import { standardsSection } from './standards.js';
 import { storySection } from './story.js';
 import { straysFor, straysSection } from './strays.js';
+import { survivorsSection } from './survivors.js';
 
 export interface PromptRequest {
   mask?: Mask;
@@ -106,7 +107,7 @@ function sectionsFor({
     title: () => oneLine(story.story.title),
     stage: () => stage.name,
     attempt: () => String(state.attempt),
-    story: () => storySection(story),
+    story: () => storySection(story, plan.requests),
     async standards() {
       const { text, files } = standardsSection(plan.standards, inputsDir);
       await writeFiles(files, mask);
@@ -120,7 +121,9 @@ function sectionsFor({
     earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
     guidance: async () =>
       paragraphs(
-        guidanceSection(state.guidance, reader),
+        state.survivorsTurn?.stage === stage.name
+          ? survivorsSection(state.survivorsTurn.proven.proof?.mutants?.survived ?? [])
+          : guidanceSection(state.guidance, reader),
         straysSection(await withPatches(straysFor(state.strays, reader, state.attempt)), reader),
         denialsSection(state.turns, reader),
       ),

@@ -8,15 +8,22 @@ function planOf(plan: Story['technical_plan']): string[] {
   return [numbered(plan.implementation_steps), section('Files that are likely to change:', bullets(files))];
 }
 
+const aboutRequests = (first: number): string =>
+  `From number ${first} on, these are what the person asked for on reopening the delivered story. Each is tested and judged like the others. Where one contradicts an earlier criterion it stands, and the earlier one is met if the rest of it holds.`;
+
 /** The story's scope is left to the rules. */
-export function storySection(story: Story): string {
+export function storySection(story: Story, requests = 0): string {
   const { id, title, description } = story.story;
   return section(
     '## The story',
     `${id}: ${title}`,
     openingOf(story),
     description?.trim(),
-    section('### Acceptance criteria', numbered(story.acceptance_criteria)),
+    section(
+      '### Acceptance criteria',
+      numbered(story.acceptance_criteria),
+      requests > 0 && aboutRequests(story.acceptance_criteria.length - requests + 1),
+    ),
     section('### Constraints', bullets(story.constraints)),
     section('### Tasks', bullets(story.tasks)),
     section('### Technical plan', ...planOf(story.technical_plan)),
