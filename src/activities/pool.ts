@@ -7,11 +7,11 @@ import { poolEnv } from '../pool/membership.js';
 import type { Mirror } from '../pool/mirror.js';
 import { LEASES, isPooled, leaseRef, poolKey } from '../pool/names.js';
 import type { Ending, PoolActivities, Waiting } from '../pool/protocol.js';
+import { beginRun, takeOver, type Claim } from '../pool/worker/claim.js';
 import { sameTenure } from '../pool/worker/lease.js';
-import { beginRun, takeOver, type Site } from '../pool/worker/move-in.js';
 import { originOf, type Origin } from '../pool/worker/origin.js';
 import type { Pool } from '../pool/worker/pool.js';
-import { openRequest, refusalOf } from '../pool/worker/requests.js';
+import { openRequest, refusalMessage } from '../pool/worker/requests.js';
 import type { Plan } from '../project/plan/plan.js';
 import { holdsRun, readState, runDirOf, saveEnv, workflowIdOf } from '../run/folder/store.js';
 import type { PushedStory, RemoteRequest, Signed } from '../run/handle/remote-requests.js';
@@ -83,21 +83,25 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
   }
 
   /** A worker that was only silent for a while still has the run and its jobs. */
-  async function stillHeld({ workflowId, previous }: Site): Promise<RunState | undefined> {
+  async function stillHeld({ workflowId, previous }: Claim): Promise<RunState | undefined> {
     const dir = runDirOf(home.dir, workflowId) as string;
     const held = await pool.leaseOf(dir).held();
     const isWhole = held && previous && sameTenure(held, previous) && (await holdsRun(dir));
     return isWhole ? readState(dir) : undefined;
   }
 
-  async function moveIn(site: Site, signed: Signed | null, revision: number): Promise<RunState | Waiting | Ending> {
-    const { workflowId, previous } = site;
+  async function claimRun(
+    claimed: Claim,
+    signed: Signed | null,
+    revision: number,
+  ): Promise<RunState | Waiting | Ending> {
+    const { workflowId, previous } = claimed;
     const request = signed ? await openStoryRequest(signed) : undefined;
     const settled = settledBy(request, previous?.state);
     if (settled) return settled;
     // A claim that was withdrawn before the run began has no effect on a later request.
     const isNew = signed && request?.type === 'run' && !previous?.state.revision;
-    const held = isNew ? undefined : await stillHeld(site);
+    const held = isNew ? undefined : await stillHeld(claimed);
     if (held) return held;
     if (workerSlots.isWorking(workflowId)) {
       await pool.leaseOf(runDirOf(home.dir, workflowId) as string).giveUp();
@@ -115,9 +119,9 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       );
       if (pending) throw notYet(`${pending.id} is still being delivered.`);
       const batch = limits && (await pool.batchFor(workflowId, limits));
-      return beginRun(site, order.project, plan, { ...start, allowRed, batch }, signed.id);
+      return beginRun(claimed, order.project, plan, { ...start, allowRed, batch }, signed.id);
     }
-    if (previous && previous.state.revision >= revision) return takeOver(site, previous);
+    if (previous && previous.state.revision >= revision) return takeOver(claimed, previous);
     throw new UserError(`${leaseRef(workflowId)} on the remote has been ${previous ? 'set back' : 'deleted'}.`, {
       next: '`storyrun run --pool` goes on from what is there.',
     });
@@ -135,7 +139,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
       const moved = await pool.leasing.runExclusive(async () => {
         await mirror.fetch();
         const previous = await checkpointOf(workflowId);
-        return moveIn({ pool, mirror, workflowId, host: settings.name, previous }, signed, revision);
+        return claimRun({ pool, mirror, workflowId, host: settings.name, previous }, signed, revision);
       });
       if (!('where' in moved)) return moved;
       await saveEnv(moved.where.dir, await poolEnv(home));
@@ -174,7 +178,7 @@ export function poolActivities(pool: Pool, mirror: Mirror, rules: string): PoolA
 
   /** Workers differ in their keys and versions, so a refusal says whose it is. */
   const refusalHere = async (error: unknown): Promise<string> =>
-    `The worker ${pool.settings?.name} refuses it. ${await refusalOf(error)}`;
+    `The worker ${pool.settings?.name} refuses it. ${await refusalMessage(error)}`;
   const orRefusal = <T>(work: () => Promise<T>): Promise<T | Ending> =>
     asActivity(() => work().catch(async (error: unknown) => ({ kind: 'refused', message: await refusalHere(error) })));
 

@@ -14,7 +14,7 @@ import { baseline, candidate, gates } from './run-gates.js';
 
 type StepFunction<K extends Step['kind']> = (context: TurnContext, step: StepOf<K>) => Promise<Outcome>;
 
-export const STEP_FUNCTIONS: { [K in Step['kind']]: StepFunction<K> } = {
+const STEP_FUNCTIONS: { [K in Step['kind']]: StepFunction<K> } = {
   prepare,
   baseline,
   turn,

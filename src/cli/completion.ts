@@ -4,7 +4,7 @@ import { listFolder } from '../platform/files/files.js';
 import { looseSettings } from '../project/config/loose.js';
 import { findProjectFolders, runIds } from '../run/handle/locate.js';
 
-// Each script only passes on the words before the cursor, so it needs no renewing after an upgrade.
+// Each script only passes on the words before the cursor, so it stays valid after an upgrade.
 export const SCRIPTS = {
   bash: `_storyrun() {
   local word
@@ -23,7 +23,7 @@ compdef _storyrun storyrun`,
 complete -c storyrun -F -n 'string match -q "*/*" -- (commandline -ct)'`,
 };
 
-/** A file's name could hold anything, and goes onto the person's command line. */
+/** Only plain names are offered, since a file's name could hold anything and ends up on the person's command line. */
 const isPlain = (word: string): boolean => /^[\w][\w.-]*$/.test(word);
 
 async function idsFor(argument: string): Promise<string[]> {
@@ -35,7 +35,7 @@ async function idsFor(argument: string): Promise<string[]> {
   return files.flatMap((file) => /^(.+)\.ya?ml$/.exec(file)?.[1] ?? []).filter(isPlain);
 }
 
-/** What may stand in place of the last of `words`, which is being typed. */
+/** Returns the completions of the last of `words`, which is the one being typed. */
 export async function completions(command: Command, words: string[]): Promise<string[]> {
   const [first = '', ...rest] = words;
   const inner = command.commands.find((candidate) => candidate.name() === first);

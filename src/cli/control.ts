@@ -6,7 +6,10 @@ import { LocalRun } from '../run/handle/local-run.js';
 import { locateRun } from '../run/handle/locate.js';
 import { refuse } from '../run/transitions/refusals.js';
 
-/** Checks the request, and has `work` make it. That gives what to say; by default, where the run stands. */
+/**
+ * Checks that the run allows the request, and calls `work` to send it. Prints the text that `work` returns, or else the
+ * run's status.
+ */
 export async function control(
   id: string,
   request: Parameters<typeof refuse>[1],

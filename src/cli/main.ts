@@ -2,7 +2,7 @@ import { declareProgram } from './program/index.js';
 
 const program = declareProgram();
 
-// A reader that has seen enough, such as `head`, is no error.
+// It is no error when a reader such as `head` closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
 
 try {

@@ -30,7 +30,7 @@ export interface RunRow {
   /** Why it is not moving. */
   reason: string | null;
   resumesAt: number | null;
-  /** It should be moving, and nothing moves it. */
+  /** The run should be making progress, but the engine is down or its step is silent. */
   stalled: boolean;
   /** What the watcher has noticed in the running turns. */
   flags: string[];
@@ -67,7 +67,7 @@ export interface Overview {
 }
 
 export interface Screenshot {
-  /** In the run's record. */
+  /** Relative to the run's record. */
   path: string;
   caption: string;
 }
@@ -97,7 +97,7 @@ export interface RunDetail extends RunRow {
 }
 
 export interface LogPage {
-  /** Changes when the log is read anew, and what the page holds no longer counts. */
+  /** An id that changes when the log is read from the start again, so that the page discards what it has. */
   reading: string;
   /** The place of the first item in the whole log. */
   from: number;

@@ -6,7 +6,7 @@ import { planOf } from '../run/folder/record.js';
 import type { Backlog } from './api.js';
 import type { ProjectRuns } from './projects.js';
 
-/** The open briefs, in the columns of the triage table that the project's latest run was frozen to. */
+/** Returns the open briefs, in the triage columns of the config that the project's latest run used. */
 export async function backlogOf({ key, latest }: ProjectRuns, home: Home): Promise<Backlog> {
   const outbox = outboxDir(home.dir, key);
   const problems: string[] = [];

@@ -1,6 +1,6 @@
 import { runningEngine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
-import type { PoolRun } from '../pool/client/survey.js';
+import type { PoolRun } from '../pool/client/states.js';
 import { assembleReport } from '../reporting/report/report.js';
 import { ATTENTION } from '../reporting/report/schema.js';
 import { planOf, readEntries, type LogEntry } from '../run/folder/record.js';

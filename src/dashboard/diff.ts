@@ -17,7 +17,7 @@ function linesOf(patch: string): DiffFile['lines'] {
   let at: { old: number; new: number } | undefined;
   return patch.split('\n').flatMap((line): DiffFile['lines'] => {
     const [, old, next] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
-    // Dropped, as elsewhere on the page, a control character could hide code from the person who reviews it.
+    // Control characters are escaped and not dropped, since dropping one could hide code from the reviewer.
     const text = clip(escapeControls(line.slice(1).replace(/\r$/, '')), LONGEST_LINE);
     if (old) {
       at = { old: Number(old), new: Number(next) };

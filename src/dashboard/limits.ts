@@ -1,4 +1,4 @@
-// What keeps the page quick. `storyrun logs` and `storyrun diff` have no such limits.
+// These limits keep the page quick. `storyrun logs` and `storyrun diff` have none.
 export const MOST_LOG_ITEMS = 2000;
 export const MOST_DIFF_FILES = 300;
 export const MOST_LINES_OF_A_FILE = 1500;

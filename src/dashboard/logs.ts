@@ -15,7 +15,7 @@ const shortened = (item: JournalItem): JournalItem => ({
   ...('detail' in item && { detail: clip(item.detail, LONGEST_TEXT) }),
 });
 
-/** The end of the log of each run that is being looked at, so that a poll reads only what is new. */
+/** Caches the end of the log of each run that is being viewed, so that a poll reads only what is new. */
 export class Logs {
   private readonly open = new LRUCache<string, LogPage & { journal: Journal; lock: Mutex }>({ max: 8 });
 

@@ -4,7 +4,7 @@ import { runningEngine, workflowUrl, type Engine } from '../engine/running.js';
 import { messageOf } from '../platform/errors.js';
 import { listFolder, readJsonIfExists } from '../platform/files/files.js';
 import type { Home } from '../platform/home.js';
-import type { PoolView } from '../pool/client/survey.js';
+import type { PoolView } from '../pool/client/states.js';
 import { listHomeRuns } from '../run/folder/list.js';
 import { byNeed } from '../run/state/needs.js';
 import type { AccountRow, Overview, RunRow } from './api.js';
@@ -12,7 +12,7 @@ import { NO_POOL, withPool } from './pool.js';
 import { projectsOf } from './projects.js';
 import { rowsOf } from './row.js';
 
-/** Only what still holds: a window that has reset since the agent reported it says nothing. */
+/** Shows only limits that still apply. A usage window that has reset since the agent reported it is left out. */
 export function accountRow(key: string, account: AccountState, runs: RunRow[], now: number): AccountRow | undefined {
   const out = account.out && account.out.until > now ? account.out : null;
   const windows = account.usage?.windows.filter(({ resetsAt }) => resetsAt > now) ?? [];
@@ -32,7 +32,7 @@ async function accountsOf(home: Home, runs: RunRow[], report: (problem: string) 
   return (await Promise.all(rows)).flatMap((row) => row ?? []);
 }
 
-/** The list of workflows, without the engine's own. */
+/** The link to Temporal's list of workflows, filtered to leave out the engine's own. */
 function runsInTemporal(engine: Engine | null): string | null {
   const query = ['story', 'build', 'task'].map((type) => `\`WorkflowType\`="${type}"`).join(' OR ');
   return workflowUrl(engine, '')?.replace(/\/$/, `?query=${encodeURIComponent(query)}`) ?? null;

@@ -1,9 +1,12 @@
-import type { PoolView } from '../pool/client/survey.js';
+import type { PoolView } from '../pool/client/states.js';
 import type { ListedRun } from '../run/folder/list.js';
 
 export const NO_POOL: PoolView = { runs: [] };
 
-/** A worker has folders for the pool's runs too, which may since have gone to another. */
+/**
+ * The pool's view of a run replaces the local one, since a worker keeps folders for runs that may have moved to
+ * another.
+ */
 export const withPool = (own: ListedRun[], { runs }: PoolView): ListedRun[] => [
   ...own.filter(({ state }) => !runs.some((run) => run.state.workflowId === state.workflowId)),
   ...runs,

@@ -11,7 +11,7 @@ export interface ProjectRuns {
 
 /** The projects that have runs, the one with the latest first. */
 export function projectsOf(runs: ListedRun[]): ProjectRuns[] {
-  // A run that was made here knows where the project's records are.
+  // Local runs come first, since only they know where the project's records are.
   const isPooled = ({ state }: ListedRun): number => Number(Boolean(state.pool));
   const latestFirst = runs.toSorted((a, b) => isPooled(a) - isPooled(b) || b.state.startedAt - a.state.startedAt);
   const latest = groupsOf(latestFirst, ({ key }) => key).flatMap(([, [run]]) => run ?? []);

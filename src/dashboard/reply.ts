@@ -22,7 +22,7 @@ export const redirect = (path: string): Reply => ({
   headers: { Location: path },
 });
 
-/** Texts lose their control characters, such as those that would have a browser draw a line backwards. */
+/** Control characters are removed from all strings, since some would make a browser draw a line backwards. */
 export const json = (value: unknown): Reply =>
   content(
     'application/json; charset=utf-8',

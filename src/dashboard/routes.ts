@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Home } from '../platform/home.js';
 import { packagePath } from '../platform/package.js';
-import type { PoolView } from '../pool/client/survey.js';
+import type { PoolView } from '../pool/client/states.js';
 import { isPooled } from '../pool/names.js';
 import { listHomeRuns } from '../run/folder/list.js';
 import { readState, runDirOf } from '../run/folder/store.js';
@@ -36,7 +36,10 @@ const shell = (token: string): string => `<!doctype html>
 </html>
 `;
 
-/** A path is only ever matched against these patterns. None is decoded, and only a screenshot's names a file. */
+/**
+ * A request's path is only matched against these patterns. It is never decoded, and only a screenshot's path names a
+ * file.
+ */
 export async function routes(
   home: Home,
   token: string,
@@ -53,12 +56,12 @@ export async function routes(
 
   async function ofRun(key: string, part: string, query: URLSearchParams): Promise<Reply | undefined> {
     const dir = runDirOf(home.dir, key);
-    const far = isPooled(key) ? (await pool()).runs.find((run) => run.state.workflowId === key) : undefined;
-    const state = far?.state ?? (dir && (await readState(dir)));
+    const remote = isPooled(key) ? (await pool()).runs.find((run) => run.state.workflowId === key) : undefined;
+    const state = remote?.state ?? (dir && (await readState(dir)));
     if (!state) return refusal(404, `This engine has no run ${key.split('/')[1]}.`);
-    if (part === '') return json(await detailOf(state, home, far && [far]));
+    if (part === '') return json(await detailOf(state, home, remote && [remote]));
     if (part === '/log') return json(await logs.read(state, query.get('reading'), Number(query.get('from'))));
-    if (part === '/diff') return json(await diffOf(state, far?.work));
+    if (part === '/diff') return json(await diffOf(state, remote?.work));
     const image = part.startsWith('/screenshots/') && (await readScreenshot(state, part.replace('/screenshots/', '')));
     return image ? content('image/png', image) : undefined;
   }

@@ -1,7 +1,7 @@
 import { workflowUrl, type Engine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
 import { oneLine } from '../platform/text.js';
-import type { PoolRun } from '../pool/client/survey.js';
+import type { PoolRun } from '../pool/client/states.js';
 import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } from '../run/branch/branch-status.js';
 import { readLive, type Live } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
@@ -12,7 +12,10 @@ import { holdOf, shouldMove, stageOf, statusOf } from '../run/state/status.js';
 import { timeLeft } from '../run/view/estimates.js';
 import type { RunRow } from './api.js';
 
-/** A running step shows life every second. Unlike `status`, the dashboard cannot ask Temporal why one does not. */
+/**
+ * A running step updates its live file every second. Unlike `status`, the dashboard cannot ask Temporal why it has
+ * stopped doing so.
+ */
 const QUIET_MS = 30_000;
 
 const SPRINTS: Record<Sprint['status'], RunRow['progress'][number]['state']> = {
@@ -37,28 +40,28 @@ async function liveOf({ steps, where }: RunState): Promise<Live | undefined> {
   return steps.some(({ id }) => id === live?.step) ? live : undefined;
 }
 
-/** The address came from a tracker, and only a web page's is made a link. */
+/** The URL came from a tracker, so only an http or https one becomes a link. */
 function pullRequestOf({ pull_request }: BranchStatus): RunRow['pullRequest'] {
   const url = pull_request?.url ?? '';
   const [, number] = /\/(\d+)$/.exec(url) ?? [];
   return /^https?:\/\//.test(url) ? { url, label: number ? `PR #${number}` : 'Pull request' } : null;
 }
 
-async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null, far?: PoolRun): Promise<RunRow> {
+async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null, remote?: PoolRun): Promise<RunRow> {
   const { id, kind, attempt, workflowId, updatedAt } = state;
   const hold = holdOf(state);
   const live = await liveOf(state);
-  const isQuiet = !far && state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
-  const stalled = !far && shouldMove(state) && (!engine || isQuiet);
+  const isQuiet = !remote && state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
+  const stalled = !remote && shouldMove(state) && (!engine || isQuiet);
   const silence = engine && isQuiet ? `It shows no sign of life. \`storyrun status ${id}\` finds out why.` : null;
   return {
     ...{ key: workflowId, id, kind, attempt, updatedAt, stalled },
-    project: far?.key ?? workflowId.split('/')[0] ?? '',
+    project: remote?.key ?? workflowId.split('/')[0] ?? '',
     title: oneLine(state.build?.spec?.title ?? state.title),
     status: statusOf(state),
     stage: stageOf(state),
     progress: progressOf(state),
-    doing: live?.action && !stalled ? oneLine(live.action) : far ? `In the pool, on ${state.pool?.host}` : null,
+    doing: live?.action && !stalled ? oneLine(live.action) : remote ? `In the pool, on ${state.pool?.host}` : null,
     needsPerson: needsPerson(state),
     reason: hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`),
     resumesAt: hold?.until ?? null,
@@ -71,7 +74,7 @@ async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | nul
     leftMs: timeLeft(state, live?.activeMs),
     activeMs: state.activeMs + (live?.activeMs ?? 0),
     cost: costOf(state.turns),
-    temporalUrl: far ? far.temporalUrl : workflowUrl(engine, workflowId),
+    temporalUrl: remote ? remote.temporalUrl : workflowUrl(engine, workflowId),
   };
 }
 

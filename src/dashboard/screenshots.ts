@@ -12,7 +12,7 @@ async function picturesIn(record: string, folder: string): Promise<string[]> {
   return paths.filter((path) => PATH.test(path)).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
-/** A turn does not name its sprint, but its events follow the sprint's first. */
+/** Returns a sprint's step ids. A turn does not name its sprint, so this goes by the order of events. */
 function stepsOf(sprint: number, entries: LogEntry[]): Set<number | undefined> {
   let isIn = false;
   const own = entries.filter(({ event, message }) => {
@@ -22,7 +22,7 @@ function stepsOf(sprint: number, entries: LogEntry[]): Set<number | undefined> {
   return new Set(own.map(({ step }) => step));
 }
 
-/** What the checks of one attempt saw, and then its judges. */
+/** Returns the screenshots of one attempt: first those of its browser checks, then those of its judges. */
 export async function screenshotsOf(
   { where: { record }, turns }: RunState,
   entries: LogEntry[],

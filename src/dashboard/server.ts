@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { UserError, hasCode, messageOf } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
 import { LOOPBACK } from '../platform/network/ports.js';
-import type { PoolView } from '../pool/client/survey.js';
+import type { PoolView } from '../pool/client/states.js';
 import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
 import { redirect, refusal, type Reply } from './reply.js';
 import { routes, type Router } from './routes.js';
@@ -12,14 +12,17 @@ import { routes, type Router } from './routes.js';
 export interface Dashboard {
   /** The link, with its token. */
   url: string;
-  /** A link without the token that works once: for a command line, which the machine's other users can read. */
+  /**
+   * Returns a single-use link without the token. It is safe on a command line, which the machine's other users can
+   * read.
+   */
   linkForOnce(): string;
   close(): Promise<void>;
 }
 
 interface Keys {
   token: string;
-  /** Is exchanged for the token, once. */
+  /** The secret of the single-use link, which is exchanged for the token. */
   ticket: string | null;
 }
 

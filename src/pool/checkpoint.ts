@@ -1,4 +1,5 @@
-// A checkpoint is one commit: a signed list, the run's files, and the snapshots and commits that its state names.
+// A checkpoint is one commit that holds a signed manifest, the run's files, and the trees and commits that its state
+// names.
 import { STATE_FORMAT } from '../run/state/format.js';
 import { lstat, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -17,7 +18,7 @@ import type { Masker } from './masked.js';
 import { objectIdsIn, withPathsMoved } from './move.js';
 import { leaseRef } from './names.js';
 
-/** One host's time with a run. `epoch` goes up by one with each takeover. */
+/** The period in which one worker holds a run. `epoch` goes up by one with each takeover. */
 export interface Tenure {
   /** The host's task queue. */
   holder: string;
@@ -38,8 +39,9 @@ export interface Checkpoint extends Manifest {
 const MANIFEST = 'checkpoint.json';
 export const MAX_FILE_BYTES = 5_000_000;
 
-// Named one by one, since the environment and the jobs' folders must never leave the machine.
-const travelling = ({
+// The files that a checkpoint holds. They are listed explicitly, since the environment and the jobs' folders must never
+// leave the machine.
+const checkpointFiles = ({
   where,
   plan,
   batch,
@@ -68,9 +70,9 @@ const travelling = ({
 
 async function filesOf(state: RunState): Promise<Map<string, Buffer>> {
   const files = new Map<string, Buffer>();
-  for (const [name, { folder, patterns }] of Object.entries(travelling(state))) {
+  for (const [name, { folder, patterns }] of Object.entries(checkpointFiles(state))) {
     for (const path of await glob(patterns, { cwd: folder, followSymbolicLinks: false })) {
-      // An agent names its outputs, and git and its hosts refuse some names.
+      // An agent chooses the names of its outputs, and git and its hosts refuse some names.
       if (!/^[\w ./+-]+$/.test(path)) continue;
       const stats = await orIfMissing(lstat(join(folder, path)), null);
       const content = stats && stats.size <= MAX_FILE_BYTES && (await orIfMissing(readFile(join(folder, path)), null));
@@ -115,7 +117,7 @@ export async function writeCheckpoint(
     'deleteall\n',
     ...[...ids.tree].map((id) => `M 040000 ${id} snapshots/${id}\n`),
     ...[...files].flatMap(([path, content]) => [`M 100644 inline ${path}\n`, ...data(content)]),
-    // The ref is only there because fast-import wants one, and a lock on it could outlive a crash.
+    // The ref exists only because fast-import needs one. It is reset at once, since a lock on it could outlive a crash.
     '\nget-mark :1\nreset refs/storyrun/checkpoint\n\n',
   ];
   return store.run(['fast-import', '--quiet', '--date-format=now'], {
@@ -128,14 +130,14 @@ const untrusted = (workflowId: string, why: string): UserError =>
     next: `Check that every machine has the same pool.key and storyrun. To start the story over: \`git push origin --delete ${leaseRef(workflowId)}\`.`,
   });
 
-/** As the clone last fetched it. Undefined when there is none; refused unless it was signed for this run. */
+/** Reads the checkpoint that the clone last fetched, if there is one. Throws unless it was signed for this run. */
 export async function readCheckpoint(git: Git, key: string, workflowId: string): Promise<Checkpoint | undefined> {
   const commit = await git.commitAt(leaseRef(workflowId));
   if (!commit) return undefined;
-  const sealed = await readBlob(git, commit, MANIFEST)
+  const signed = await readBlob(git, commit, MANIFEST)
     .then((text): unknown => JSON.parse(String(text)))
     .catch((error: unknown) => (error instanceof SyntaxError ? undefined : Promise.reject(error)));
-  const manifest = verifySigned<Manifest>(key, 'checkpoint', sealed);
+  const manifest = verifySigned<Manifest>(key, 'checkpoint', signed);
   if (!manifest) throw untrusted(workflowId, "is not signed with this worker's key");
   if (manifest.format !== 1 || manifest.state.format > STATE_FORMAT)
     throw untrusted(workflowId, 'is from a newer storyrun');
@@ -143,9 +145,9 @@ export async function readCheckpoint(git: Git, key: string, workflowId: string):
   return { ...manifest, state: upgradeState(manifest.state), commit };
 }
 
-/** Writes a checkpoint's files where `moved`, its state on this host, has them. */
+/** Writes a checkpoint's files to the folders named by `moved`, which is the run's state on this worker. */
 export async function unpackCheckpoint(git: Git, { commit, files, state }: Checkpoint, moved: RunState): Promise<void> {
-  const places = travelling(moved);
+  const places = checkpointFiles(moved);
   for (const [path, digest] of Object.entries(files)) {
     const content = await readBlob(git, commit, path);
     if (!content || digestOf(content) !== digest) throw untrusted(state.workflowId, `has a changed file, ${path}`);
@@ -156,8 +158,8 @@ export async function unpackCheckpoint(git: Git, { commit, files, state }: Check
 }
 
 /**
- * Writes what a person reads of a checkpoint into `record`, and gives its state. It takes no key, so all of it is for
- * showing only.
+ * Writes a checkpoint's plan, events and report into `record`, and returns its state. The signature is not checked, so
+ * the result is for display only.
  */
 export async function unpackRecord(git: Git, commit: string, record: string): Promise<RunState> {
   const state = stateIn(String(await readBlob(git, commit, MANIFEST)));
@@ -180,7 +182,7 @@ export async function unpackRecord(git: Git, commit: string, record: string): Pr
 function stateIn(text: string): RunState | undefined {
   try {
     const { format, state } = JSON.parse((JSON.parse(text) as Signed).body) as Manifest;
-    // These become git's arguments, and parts of paths.
+    // These ids become git arguments and parts of paths, so they must be hexadecimal.
     const ids = [state.base, state.plan, state.tree, state.delivered, state.candidate?.commit];
     return format === 1 && state.format <= STATE_FORMAT && ids.every((id) => /^[0-9a-f]*$/.test(id ?? ''))
       ? upgradeState(state)

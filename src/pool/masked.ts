@@ -3,15 +3,17 @@ import type { Workspace } from '../platform/git/types.js';
 import type { Mask } from '../platform/secrets/mask.js';
 import type { RunState } from '../run/state/state.js';
 
-/** By run, plan and object. Each checkpoint names mostly the same ones. */
+/** Objects known to hold no secret, by run, plan and id. Successive checkpoints name mostly the same ones. */
 const clean = new LRUCache<string, true>({ max: 10_000 });
 
-/** Gives a snapshot's or a candidate's own id, or that of a copy with the secrets that an agent wrote there masked. */
+/**
+ * Returns the id unchanged or, if an agent wrote secrets into that tree or commit, the id of a copy with them masked.
+ */
 export type Masker = (type: 'tree' | 'commit', id: string) => Promise<string>;
 
 export function maskerFor(state: RunState, workspace: Workspace, mask: Mask): Masker {
   const { nonce, plan, base, parent, published, delivered, dependencies = [] } = state;
-  // These came from the remote, or have been searched on their way to it.
+  // These objects came from the remote, or were searched for secrets before they were pushed.
   const known = new Set([base, parent, published, delivered, ...dependencies.map(({ commit }) => commit)]);
   return async (type, id) => {
     const key = `${nonce} ${plan} ${id}`;

@@ -21,12 +21,15 @@ export async function readPoolSettings(home: Home): Promise<Required<PoolSetting
   ]);
   const { value, errors } = readWith(poolSettingsSchema, text);
   if (!value || errors.length > 0)
-    throw new UserError(located(file, errors).join('\n'), { next: 'Mend that, and run `storyrun up`.' });
+    throw new UserError(located(file, errors).join('\n'), { next: 'Fix that, and run `storyrun up`.' });
   await readKey(home);
   return { ...value, name: value.name ?? hostname() };
 }
 
-/** For `up` and `worker`: refuses bad settings, and keeps this shell's environment for the pool's jobs and for git. */
+/**
+ * Checks the pool's settings when the engine starts, and saves this shell's environment for the pool's jobs and for
+ * git.
+ */
 export async function joinPool(home: Home, env: Env): Promise<PoolSettings | undefined> {
   const settings = await readPoolSettings(home);
   await (settings ? saveEnv(poolDir(home), env) : forgetEnv(poolDir(home)));

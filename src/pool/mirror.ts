@@ -56,7 +56,7 @@ export class Mirror {
     return { top: this.top, root: join(this.top, folder) };
   }
 
-  /** Callers that come together share one fetch. One that began less than `maxAgeMs` ago will do. */
+  /** Concurrent callers share one fetch. A fetch that began less than `maxAgeMs` ago is reused. */
   fetch(maxAgeMs = 0): Promise<void> {
     const since = performance.now() - maxAgeMs;
     return this.#fetching.runExclusive(async () => {
@@ -64,7 +64,7 @@ export class Mirror {
       const began = performance.now();
       await this.#ensure();
       const quiet = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-      const problem = await this.#reach(
+      const problem = await this.#runRemote(
         join(this.top, '.git'),
         ['fetch', ...quiet, '--', this.url, ...MIRRORED],
         FETCH_MS,
@@ -79,13 +79,13 @@ export class Mirror {
     const leases = moves.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ''}`);
     const flags = ['--quiet', '--atomic', '--no-follow-tags', '--no-recurse-submodules', ...leases];
     const specs = moves.map(({ ref, to }) => `${to}:${ref}`);
-    return this.#reach(gitDir, ['push', ...flags, '--', this.url, ...specs], PUSH_MS);
+    return this.#runRemote(gitDir, ['push', ...flags, '--', this.url, ...specs], PUSH_MS);
   }
 
-  /** The plan as the order's commits have it. `old` is the one that the run has. */
-  async planFor(order: PushedStory, old?: Plan, { isForRefresh = false, isCompleted = false } = {}): Promise<Plan> {
-    const { project, id, commit, story = old && { text: old.storyText } } = order;
-    if (!story) throw new UserError(`The order for ${id} names no story, and it has no run to take one from.`);
+  /** Loads the plan from the commits that the request names. `old` is the run's current plan, if it has one. */
+  async planFor(pushed: PushedStory, old?: Plan, { isForRefresh = false, isCompleted = false } = {}): Promise<Plan> {
+    const { project, id, commit, story = old && { text: old.storyText } } = pushed;
+    if (!story) throw new UserError(`The request for ${id} names no story, and it has no run to take one from.`);
     const git = await this.git();
     for (const wanted of [commit, ...('commit' in story ? [story.commit] : [])]) {
       if (await git.commitAt(wanted)) continue;
@@ -106,16 +106,17 @@ export class Mirror {
       else {
         const text = await readBlob(git, story.commit, posix.join(project, story.file));
         if (!text) throw new UserError(`${story.commit.slice(0, 12)} has no file ${story.file}.`);
-        // The base may have a link where the story goes, or above it.
+        // The base may have a symbolic link at the story's path or above it.
         await mkdir(dirname(file), { recursive: true });
         if (!`${await realpath(dirname(file))}/`.startsWith(`${top}/`))
           throw new UserError(`${story.file} lies outside the repository.`);
         await remove(file);
         await writeText(file, text, { fsync: false });
       }
-      const pipeline = old ? old.chosenPipeline : order.pipeline;
+      const pipeline = old ? old.chosenPipeline : pushed.pipeline;
       const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, { pipeline, gates: GATES });
-      // Its setup and its conversations are where they began, so only a config that names a sandbox changes it.
+      // The run's setup and conversations live in the sandbox in which they began, so it is kept unless the config
+      // names one.
       if (old && !isCompleted && !(await hasSetting({ root, top }, 'sandbox')))
         plan.config = { ...plan.config, sandbox: old.config.sandbox };
       if ('text' in story) plan.storyFile = old?.storyFile ?? posix.join(plan.config.runs_dir, name);
@@ -134,13 +135,13 @@ export class Mirror {
       await rename(join(draft, '.git'), gitDir);
       await remove(draft);
     } else if (this.#origin === this.url) return;
-    // For pull requests and trackers, which ask the clone for its remote.
+    // Pull requests and trackers find the repository from the clone's remote.
     await git.run(['config', 'remote.origin.url', this.url]);
     this.#origin = this.url;
   }
 
-  /** With the worker's own git settings and logins. */
-  async #reach(gitDir: string, args: string[], timeout: number): Promise<string | undefined> {
+  /** Runs git against the remote with the worker's own settings and logins. Returns why it failed, if it did. */
+  async #runRemote(gitDir: string, args: string[], timeout: number): Promise<string | undefined> {
     const { env } = await this.git();
     const { failed, timedOut, stderr, shortMessage } = await execa('git', [...FLAGS, ...args], {
       cwd: this.top,

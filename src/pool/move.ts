@@ -13,7 +13,10 @@ export function withPathsMoved(json: string, from: Where, to: Where): string {
   return json.replace(pattern, (path) => moves.get(path) ?? path);
 }
 
-/** A run's state on the host that takes it over. An agent's conversations stay behind, so those turns start afresh. */
+/**
+ * Returns a run's state for the worker that takes it over. Agent conversations do not move, so those turns start
+ * afresh.
+ */
 export function movedState(state: RunState, where: Where, host: string): RunState {
   const moved = JSON.parse(withPathsMoved(JSON.stringify(state), state.where, where)) as RunState;
   const afresh = (step: Step): Step => (step.kind === 'turn' ? { ...step, resumes: undefined } : step);
@@ -26,7 +29,10 @@ export function movedState(state: RunState, where: Where, host: string): RunStat
   };
 }
 
-/** Whatever may be the id of a commit or a tree. Asking git which ones are keeps a checkpoint whole as the state grows. */
+/**
+ * Returns every string that may be a commit or tree id. The caller asks git which ones are, so new fields of the state
+ * need no change here.
+ */
 export const objectIdsIn = (state: RunState): string[] => [
   ...new Set(JSON.stringify(state).match(/(?<=")([0-9a-f]{40}|[0-9a-f]{64})(?=")/g)),
 ];

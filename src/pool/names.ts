@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { digestOf } from '../platform/text.js';
 
-/** One name for a repository, whether a machine reaches it by SSH or by HTTPS. It holds no password. */
+/** Returns the same name for a repository whether a machine reaches it by SSH or by HTTPS. It holds no password. */
 export function repositoryOf(url: string): string {
   const text = url.trim().replace(/^file:\/\//, '');
   const [, host, path] =
@@ -14,10 +14,10 @@ export function repositoryOf(url: string): string {
 
 export const withoutPasswords = (text: string): string => text.replace(/(:\/\/)[^/\s]*@/g, '$1');
 
-/** Workflows, and the questions that need no slot, go to the first. Only a worker with a free slot polls the second. */
+/** The task queue for a repository's workflows, and for activities that need no worker slot. See also `slotQueueOf`. */
 export const queueOf = (repository: string): string => `storyrun-pool-${digestOf(repository).slice(0, 12)}`;
 
-/** Stands where a home's own runs have their project's key. */
+/** The first part of a pooled run's workflow id. A local run has its project's key in that place. */
 export const poolKey = (repository: string, project: string): string =>
   `pool-${digestOf(`${repository}\n${project}`).slice(0, 12)}`;
 

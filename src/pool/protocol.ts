@@ -8,14 +8,14 @@ export interface Host {
   taskQueue: string;
   /** How long it may be silent before another takes over. */
   takeoverMs: number;
-  /** For the workflow's memo, as `Loaded` has it. */
+  /** The version for the workflow's memo, as in `Loaded`. */
   version: string;
 }
 
 export interface PooledInput extends RunInput {
-  /** For a takeover: the latest revision that the workflow has shown. An older checkpoint is not taken up. */
+  /** For a takeover: the latest revision that the workflow has shown. An older checkpoint is refused. */
   revision?: number;
-  /** It is being reopened or refreshed, and stays completed if that comes to nothing. */
+  /** The run is being reopened or refreshed, and stays completed if that request is refused. */
   wasCompleted?: boolean;
 }
 
@@ -33,12 +33,14 @@ export type Ending = { kind: 'refused'; message: string } | { kind: 'done'; post
 
 export const slotQueueOf = (queue: string): string => `${queue}-slots`;
 
-/** Each finds its run by the id of the workflow that calls it. */
+/** Each activity finds its run by the id of the workflow that calls it. */
 export interface PoolActivities {
-  /** Checks a letter's signature, for a run that has no host yet. */
-  read(letter: Signed): Promise<{ type: RemoteRequest['type'] } | { refusal: string }>;
-  /** Fails, and so is retried, for as long as the answer is the one that is `shown`. */
-  vet(order: Signed, shown: string | null): Promise<{ kind: 'ready' } | Waiting | Ending>;
-  /** Takes a slot and the lease. With no order, it can only take over from a checkpoint. */
-  claim(order: Signed | null, revision: number): Promise<{ kind: 'claimed'; host: Host } | Waiting | Ending>;
+  /** Checks a request's signature, for a run that has no worker yet. */
+  read(request: Signed): Promise<{ type: RemoteRequest['type'] } | { refusal: string }>;
+  /**
+   * Says whether the story can start. It fails, and so is retried, while the answer is still the one that is `shown`.
+   */
+  vet(request: Signed, shown: string | null): Promise<{ kind: 'ready' } | Waiting | Ending>;
+  /** Takes a worker slot and the lease. With no request, it can only take over from a checkpoint. */
+  claim(request: Signed | null, revision: number): Promise<{ kind: 'claimed'; host: Host } | Waiting | Ending>;
 }

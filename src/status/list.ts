@@ -1,7 +1,7 @@
 import { runningEngine } from '../engine/running.js';
 import { messageOf } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
-import type { Sighting } from '../pool/client/connection.js';
+import type { RemoteSummary } from '../pool/client/connection.js';
 import { findRemoteRuns } from '../pool/client/find.js';
 import { branchStatusesOf, nextCommandWith, type BranchStatus } from '../run/branch/branch-status.js';
 import { listHomeRuns } from '../run/folder/list.js';
@@ -30,7 +30,7 @@ export interface Listing {
   /** The runs that need a person come first. */
   runs: ShownRun[];
   /** Runs on other machines. */
-  remote: Sighting[];
+  remote: RemoteSummary[];
   /** A line for each scheduled run of the project. */
   upcoming: string[];
   /** Runs that could not be read. */

@@ -1,11 +1,11 @@
 import { columns } from '../platform/terminal/table.js';
 import { oneLine, roughly } from '../platform/text.js';
-import type { Sighting } from '../pool/client/connection.js';
+import type { RemoteSummary } from '../pool/client/connection.js';
 import { costIn, describeCost } from '../run/state/cost.js';
 import type { Page } from './pages.js';
 
 /** The pool's part of the list that `status` shows. */
-export function pageOfPool(runs: Sighting[]): Page {
+export function pageOfPool(runs: RemoteSummary[]): Page {
   if (runs.length === 0) return [];
   const hasEstimates = runs.some(({ seconds_left }) => seconds_left !== null);
   const rows = runs.map((run) => [

@@ -19,18 +19,21 @@ import type { Config } from '../project/config/schema.js';
 import type { SignalName } from '../run/protocol.js';
 import type { RunState } from '../run/state/state.js';
 
-/** A limit is reported at once. A first turn that has met none by now has capacity, though its agent may never say so. */
+/**
+ * An agent reports a usage limit at once. A trial turn that has met none after this long has capacity, even if its
+ * agent never says so.
+ */
 const PROBE_PATIENCE_MS = 10_000;
 
-/** Leave to start a turn. `outage` names the outage that it is to find the end of, if any. */
+/** Permission to start a turn. `outage` is set when the turn tests whether that outage has ended. */
 export interface Pass {
   kind: 'pass';
   outage: number | null;
-  /** Lets the turns that wait for this one's answer ask again. */
+  /** Lets the turns that wait for this one's result ask again. */
   release(): void;
 }
 
-/** Capacity belongs to the account, so what one run learns of it holds for all the runs of this home. */
+/** Tracks usage limits. They belong to the account, so what one run learns applies to all runs of this home. */
 export class Accounts {
   private readonly home: Home;
   private readonly client: Client;
@@ -55,7 +58,7 @@ export class Accounts {
     }
   }
 
-  /** The model has answered a turn that began during `outage`. */
+  /** Ends `outage` and wakes the waiting runs, since the model has answered a turn that began during it. */
   async isBack(key: string, outage: number | null): Promise<void> {
     if (outage === null) return;
     const waiting = await this.update(key, (account) => {
@@ -63,7 +66,7 @@ export class Accounts {
       account.out = null;
       return account.waiting.splice(0);
     });
-    // One that misses the signal still wakes by its timer.
+    // A run that misses the signal still wakes by its timer.
     const signal: SignalName = 'capacity-back';
     for (const id of waiting)
       this.client.workflow
@@ -72,7 +75,7 @@ export class Accounts {
         .catch(() => {});
   }
 
-  /** Learns from a turn. For one that found no capacity, says when to try again. */
+  /** Records the usage that a turn reported. If the turn hit a limit, returns when to try again. */
   learn(
     key: string,
     { ending, usage }: TurnReport,

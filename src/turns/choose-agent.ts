@@ -1,3 +1,4 @@
+import type { StepContext } from '../run/steps/context.js';
 import type { Wait } from '../agents/accounts/capacity.js';
 import { driverFor } from '../agents/drivers/index.js';
 import { treeEnv } from '../gates/trees/env.js';
@@ -17,13 +18,16 @@ export interface Admitted extends AgentChoice, Pass {
 
 type Waiting = Wait & Pick<Admitted, 'account' | 'subscription'>;
 
-/** `known` is the wait of an account that has just been asked. */
-async function knock(
-  context: TurnContext,
+/**
+ * Asks whether this agent's account may start a turn. `known` is the answer of an account that was just asked, and is
+ * reused if it is the same account.
+ */
+async function askAccount(
+  context: StepContext & Pick<TurnContext, 'accounts'>,
   choice: AgentChoice,
   known?: Waiting,
 ): Promise<Admitted | Waiting | { kind: 'refused'; message: string }> {
-  // The CLI is asked outside any sandbox, so not where an agent may have left settings for it.
+  // The CLI runs outside the sandbox here, so it must not run in a folder where an agent may have left settings for it.
   const askedIn = hasSandbox(context.config) ? context.project.root : context.workspace.worktreeDir;
   const account = await driverFor(choice.agent)
     .account(choice.agent, treeEnv(context, 'worktree'), askedIn)
@@ -35,18 +39,19 @@ async function knock(
 }
 
 /** Finds the agent that may take this turn now, or says why none may. */
-export async function admitTaker(
-  context: TurnContext,
+export async function chooseAgent(
+  context: StepContext & Pick<TurnContext, 'accounts'>,
   step: StepOf<'turn'>,
   stage: Stage,
 ): Promise<Admitted | Outcome> {
   const [own, fallback] = choicesFor(context.config, stage);
-  // The fallback finishes a turn that it began, since its conversation is paid for. A person's `resume` tries their own.
+  // The fallback agent finishes a turn that it began, since its conversation is paid for. After `resume`, the stage's
+  // own agent is tried first.
   const goingOn =
-    fallback && step.resumes?.by?.fallback && !context.state.insist ? await knock(context, fallback) : undefined;
+    fallback && step.resumes?.by?.fallback && !context.state.insist ? await askAccount(context, fallback) : undefined;
   if (goingOn?.kind === 'pass') return goingOn;
 
-  const wait = await knock(context, own);
+  const wait = await askAccount(context, own);
   if (wait.kind === 'pass') return wait;
   if (wait.kind === 'refused') return { type: 'broke', code: 'login', message: wait.message };
   const heldBack = (until: number, more = ''): Outcome => ({
@@ -60,7 +65,7 @@ export async function admitTaker(
   const due = takeoverAt(wait, context.config);
   if (due > Date.now())
     return heldBack(due, wait.isCertain ? '' : `The fallback agent takes over at ${new Date(due).toISOString()}.`);
-  const other = goingOn ?? (await knock(context, fallback, wait));
+  const other = goingOn ?? (await askAccount(context, fallback, wait));
   if (other.kind === 'refused') return heldBack(Infinity, `The fallback agent cannot start: ${other.message}`);
   if (other.kind === 'wait') return heldBack(other.until, 'The fallback agent has no capacity either.');
   await context.step.note(

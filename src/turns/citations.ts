@@ -8,9 +8,12 @@ const SHORTEST_QUOTE = 10;
 
 const plain = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-/** The precedents that a verdict cites and that exist: on the base, so that the story cannot be its own precedent. */
+/**
+ * Returns the precedents that a verdict cites and that really exist. They are looked up on the base, so that the story
+ * cannot be its own precedent.
+ */
 export async function precedentsIn(
-  { state, plan, workspace }: StepContext,
+  { state, plan, workspace }: Pick<StepContext, 'state' | 'plan' | 'workspace'>,
   verdict: Verdict | undefined,
 ): Promise<string[]> {
   const handled = [...(verdict?.findings ?? []), ...(verdict?.weighed ?? [])];

@@ -10,7 +10,10 @@ export interface TurnContext extends StepContext {
   accounts: Accounts;
   /** The limit of the run's batch that forbids another turn, if one does. */
   batchLimit(): Promise<Limit | undefined>;
-  /** Starts the agent. Throws `Interrupted` if the run has been stopped, or has more messages than the `heard` in the prompt. */
+  /**
+   * Starts the agent. Throws `Interrupted` if the run has been stopped, or has more messages from the person than the
+   * `heard` that are in the prompt.
+   */
   startAgent(step: StepOf<'turn'>, dir: string, job: JobSpec, heard: number): Promise<void>;
   /** Writes a warning about the running turn into the run's log. */
   warn(step: StepOf<'turn'>, message: string): Promise<void>;

@@ -14,12 +14,18 @@ import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
 import type { Site } from './site.js';
 
-/** Takes the place of the agent's own folder. A turn that is resumed finds its conversation there, and no other. */
+/** This folder replaces the agent's own settings folder. A resumed turn finds its conversation there, and no other. */
 const agentFolderOf = (runDir: string, step: StepOf<'turn'>): string =>
   join(runDir, 'conversations', stepName(step.resumes?.outputsOf ?? step.id));
 
-/** The logs, outputs and patches of this run that a prompt points to. Agents wrote parts of it, so no other file counts. */
-async function filesNamedIn(prompt: string, { runDir, state }: StepContext): Promise<string[]> {
+/**
+ * Returns this run's logs, outputs and patches that a prompt names. Agents wrote parts of the prompt, so any other path
+ * is ignored.
+ */
+async function filesNamedIn(
+  prompt: string,
+  { runDir, state }: Pick<StepContext, 'runDir' | 'state'>,
+): Promise<string[]> {
   const files: string[] = [];
   for (const folder of [join(runDir, 'steps'), join(state.where.record, 'patches')]) {
     for (const rest of prompt.split(`${folder}/`).slice(1)) {
@@ -30,7 +36,7 @@ async function filesNamedIn(prompt: string, { runDir, state }: StepContext): Pro
   return files;
 }
 
-/** `job` in the sandbox, if the config asks for one. */
+/** Puts `job` in the sandbox, if the config asks for one. */
 export async function turnInSandbox(
   context: StepContext,
   step: StepOf<'turn'>,
@@ -41,12 +47,12 @@ export async function turnInSandbox(
   const tree = enclosureFor(context, isBlind ? 'clone' : 'worktree');
   if (!tree) return job;
   const named = isBlind ? [] : (await filesNamedIn(prompt, context)).filter((path) => !isUnder(path, site.outputs));
-  // An analyst is sent to the other runs' records.
+  // The agent of `analyze` has to read the other runs' records.
   const records = context.plan.taskRun?.tally ? [dirname(context.state.where.record)] : [];
   const sandbox: SandboxSpec = {
     ...tree,
     ...(isBlind && { writable: [site.top], readable: [], lfs: undefined }),
-    // A task run's turns run side by side, and have no setup to share.
+    // The turns of a task run are concurrent and share no setup, so each gets its own home.
     ...(context.state.kind === 'task' && { home: `${tree.home}-${step.id}` }),
   };
   const needs = driverFor(request.agent).needs(request.agent, request.env);

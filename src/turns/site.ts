@@ -22,14 +22,14 @@ export interface Site {
   inputs: string;
   kit: string;
   temp: string;
-  /** Closed to it, even where they lie in the system's temporary folder. */
+  /** Folders that the turn may not write to, even if they lie in the system's temporary folder. */
   protected: string[];
   env: Env;
   state: RunState;
 }
 
-/** The shell's own place is the checkout, and from the home every run can be read. */
-const TELLING_VARIABLE = /^(PWD|OLDPWD|INIT_CWD|STORYRUN_HOME|_|npm_.*)$/;
+/** These variables would reveal the path of the checkout, or of the home, from which every run can be read. */
+const REVEALING_VARIABLE = /^(PWD|OLDPWD|INIT_CWD|STORYRUN_HOME|_|npm_.*)$/;
 
 export async function siteFor(
   context: StepContext,
@@ -47,7 +47,7 @@ function worktreeSite(context: StepContext, step: StepOf<'turn'>, scratch: strin
   return {
     cwd: context.workspace.worktreeDir,
     top: context.workspace.worktreeTop,
-    // One for each conversation: a turn that is resumed goes on with what it had written.
+    // There is one folder for each conversation, so that a resumed turn keeps what it had written.
     outputs: join(stepDir(context.runDir, step.resumes?.outputsOf ?? step.id), 'outputs'),
     inputs: join(context.step.dir, 'inputs'),
     kit: join(context.step.dir, 'kit'),
@@ -58,15 +58,17 @@ function worktreeSite(context: StepContext, step: StepOf<'turn'>, scratch: strin
   };
 }
 
-/** An export of the code with no history and no papers, in a folder from which no path leads to the run. */
+/**
+ * A scoring judge works on an export of the code, with no history or sprint documents, in a folder that does not lead
+ * to the run.
+ */
 async function blindSite(context: StepContext, scratch: string): Promise<Site> {
-  const { workspace, plan } = context;
-  const { state } = context;
+  const { workspace, plan, state } = context;
   const top = join(scratch, 'code');
   const inputs = join(scratch, 'inputs');
-  const papers = [plan.build?.settings.sprints_dir ?? [], '.harness'].flat();
-  const cwd = await workspace.exportTo(top, state.tree ?? state.base, pathMatcher(papers));
-  const env = Object.entries(treeEnv(context, 'clone')).filter(([name]) => !TELLING_VARIABLE.test(name));
+  const documents = [plan.build?.settings.sprints_dir ?? [], '.harness'].flat();
+  const cwd = await workspace.exportTo(top, state.tree ?? state.base, pathMatcher(documents));
+  const env = Object.entries(treeEnv(context, 'clone')).filter(([name]) => !REVEALING_VARIABLE.test(name));
   const evidence = await copyEvidence(state, inputs);
   return {
     cwd,
@@ -81,7 +83,7 @@ async function blindSite(context: StepContext, scratch: string): Promise<Site> {
   };
 }
 
-/** A judge of the running app gets it beside its turn. */
+/** Starts the app alongside the turn, if the stage judges the running app. */
 export async function withAppFor(context: StepContext, { scores }: Stage, job: JobSpec): Promise<JobSpec> {
   const { build, candidate } = context.state;
   const { app, checks = [] } = sprintOf(build)?.contract ?? {};

@@ -28,7 +28,9 @@ import { turnInSandbox } from './sandbox.js';
 import { siteFor, withAppFor } from './site.js';
 import { watchedCap } from './watch.js';
 
-/** An agent should find its dependencies in place, and `git diff` showing the whole change, whatever the last one did. */
+/**
+ * Whatever the last agent did, the next should find the dependencies installed and `git diff` showing the whole change.
+ */
 export async function readyWorktree(context: StepContext): Promise<void> {
   const { state, step } = context;
   await ensureWorktree(context);
@@ -38,7 +40,7 @@ export async function readyWorktree(context: StepContext): Promise<void> {
 }
 
 export async function startTurn(
-  context: TurnContext,
+  context: StepContext & Pick<TurnContext, 'startAgent'>,
   step: StepOf<'turn'>,
   { agent, by, account, subscription, outage }: Admitted,
 ): Promise<void> {
@@ -96,7 +98,8 @@ export async function startTurn(
       STORYRUN_OUTPUTS: outputs,
     },
   });
-  // A supervisor that a dead worker launched may yet claim the job, so every entry names the same conversation.
+  // A supervisor that a dead worker launched may still claim the job, so every retry of this step uses the same
+  // conversation id.
   const ownId = (await readTurnStart(runDir, step.id))?.conversation.id ?? randomUUID();
   const { conversation: id = ownId, countedUsd = 0 } = step.resumes ?? {};
   const conversation = { id, resume: step.resumes !== undefined, countedUsd };

@@ -21,7 +21,7 @@ import { clearRemains, ensureWorktree, wasDeleted } from '../run/steps/worktree.
 import { asTakenBy, choicesFor } from '../run/transitions/fallback.js';
 import { requiredAtEnd } from '../run/transitions/turns.js';
 import { editsOf, recordStrays } from '../story/check-stray-edits.js';
-import { admitTaker } from './choose-agent.js';
+import { chooseAgent } from './choose-agent.js';
 import { precedentsIn } from './citations.js';
 import type { TurnContext } from './context.js';
 import { readyWorktree, startTurn } from './start.js';
@@ -33,7 +33,10 @@ const WORKTREE_LOST: TurnReport['ending'] = {
   resumable: false,
 };
 
-/** Starts a stage's turn if its account allows, or finds it started; follows it; and sees what it left. */
+/**
+ * Starts a stage's turn if its account has capacity, or finds it already started. Then follows it, and checks its edits
+ * and outputs.
+ */
 export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<Outcome> {
   const stage = stageNamed(context.plan.pipeline, step.stage);
   const job = turnJobDir(context.runDir, step.id);
@@ -45,10 +48,10 @@ export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<
   }
 
   await readyWorktree(context);
-  const pass = await admitTaker(context, step, stage);
+  const pass = await chooseAgent(context, step, stage);
   if ('type' in pass) return pass;
   try {
-    // Only now, since it may have waited for another run to try the account.
+    // The limit is checked only now, since the turn may have waited while another run tried the account.
     const limit = await context.batchLimit();
     if (limit) return { type: 'broke', ...limit };
     await withEarlySupervisor(job, () => startTurn(context, asTakenBy(step, pass.by), pass));
@@ -64,8 +67,7 @@ async function follow(
   stage: Stage,
   release: () => void,
 ): Promise<TurnEnded> {
-  const { state, plan, progress, runDir } = context;
-  const { accounts } = context;
+  const { state, plan, progress, runDir, accounts } = context;
   const {
     by,
     conversation,
@@ -99,7 +101,7 @@ async function follow(
   const retryAt = await accounts.learn(account, watched.report, state, plan.config, fallback !== undefined);
   release();
 
-  // On file before the rebuilding, after which a crash would leave no sign of the loss.
+  // The loss is recorded before the worktree is rebuilt, since a crash after that would leave no sign of it.
   const isLost = isWriter(stage) && (await context.step.once('worktree-lost', () => wasDeleted(context, worktree)));
   if (isLost) await clearRemains(context);
   await ensureWorktree(context);

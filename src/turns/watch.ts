@@ -10,24 +10,37 @@ import { usualTurn } from '../run/view/estimates.js';
 import type { TurnContext } from './context.js';
 import { Watch, costLimit, endingFor, noticeOf, warningOf, type Flag } from './watcher.js';
 
-/** On file, since a worker that takes the turn over reads its stream from the start. */
+/**
+ * The flags are stored, since a worker that takes the turn over reads its stream from the start and must not repeat
+ * them.
+ */
 interface Flags {
   format: 1;
   flags: Flag[];
-  /** The one for which the turn was cut short. */
+  /** The flag for which the turn was interrupted. */
   acted?: Flag;
 }
 
-const settingsOf = ({ config }: StepContext): WatcherSettings => config.watcher ?? watcherSchema.parse({});
+const settingsOf = ({ config }: Pick<StepContext, 'config'>): WatcherSettings =>
+  config.watcher ?? watcherSchema.parse({});
 
-/** An agent's CLI reports dollars only as it ends, but can stop itself at a cap. So that is how the watcher acts on cost. */
-export function watchedCap(context: StepContext, stage: string, ownCap: number | undefined): number | undefined {
+/**
+ * Returns the cost cap by which the watcher acts. An agent's CLI reports its cost only when it ends, but can stop
+ * itself at a cap.
+ */
+export function watchedCap(
+  context: Pick<StepContext, 'config' | 'state'>,
+  stage: string,
+  ownCap: number | undefined,
+): number | undefined {
   const settings = settingsOf(context);
   const limit = settings.action === 'warn' ? undefined : costLimit(settings, usualTurn(context.state, stage));
   return limit !== undefined && limit < (ownCap ?? Infinity) ? limit : undefined;
 }
 
-/** Puts the watcher's rules to one live turn: it warns, notifies, and by config cuts the turn short. */
+/**
+ * Applies the watcher's rules to one running turn. It warns, notifies and, if the config says so, interrupts the turn.
+ */
 export class TurnWatch {
   private readonly settings: WatcherSettings;
   private readonly watch: Watch;
@@ -36,7 +49,10 @@ export class TurnWatch {
   private work: Promise<void>;
 
   constructor(
-    private readonly context: TurnContext,
+    private readonly context: Pick<
+      TurnContext,
+      'config' | 'state' | 'step' | 'runDir' | 'progress' | 'warn' | 'notify'
+    >,
     private readonly step: StepOf<'turn'>,
   ) {
     this.settings = settingsOf(context);
@@ -69,7 +85,7 @@ export class TurnWatch {
     return { ...report, ending: endingFor(cause, action, this.step.stage) };
   }
 
-  /** A warning that cannot be written is no reason to lose a turn. */
+  /** Errors are ignored, since a warning that cannot be written is no reason to lose a turn. */
   private raise(flag: Flag | undefined): void {
     if (flag) this.work = this.work.then(() => this.act(flag)).catch(() => {});
   }

@@ -1,4 +1,4 @@
-// The watcher's rules. They see only what every driver gives: neutral events, time awake and dollars.
+// The watcher's rules for noticing a stuck turn. They use only what every driver reports: events, active time and cost.
 import type { AgentEvent, TurnEnding } from '../agents/turn-report.js';
 import { formatCost, oneLine, roughly } from '../platform/text.js';
 import type { WatcherSettings } from '../project/config/watcher.js';
@@ -6,20 +6,23 @@ import type { Figure } from '../run/state/usual.js';
 
 export interface Flag {
   rule: 'repeats' | 'denials' | 'time' | 'cost';
-  /** Goes on from "The turn". */
+  /** Completes a sentence that begins "The turn". */
   message: string;
 }
 
-/** Mending a test means seeing it fail between edits, so failures with other work between them get this much longer. */
+/**
+ * Fixing a test means seeing it fail between edits, so this many times more failures are allowed when other work lies
+ * between them.
+ */
 const PATIENCE_WITH_WORK = 3;
-/** Refusals count among the last so many actions, for each refusal that it takes. */
+/** Refusals are counted over the most recent actions: this many actions for each refusal allowed. */
 const ACTIONS_PER_DENIAL = 3;
 const MAX_REMEMBERED = 200;
 
 const GUARD_REFUSAL = /^Refused: /;
 const OWN_REFUSAL = /^(Permission to use \S+ has been denied|\w+ requested permissions to )/;
 
-/** Timings, addresses and temporary names differ between two failures that are the same. */
+/** Removes timings, addresses and temporary names, which differ between two failures that are otherwise the same. */
 const gistOf = (text: string): string =>
   text.replace(/\d+\.\d+|\d+ ?m?s\b|\d+:\d\d:\d\d|\b(0x)?[\da-f]{5,}\b|\/tmp\/\S+/gi, '#');
 
@@ -37,7 +40,7 @@ export class Watch {
   private readonly failures = new Map<string, { gist: string; times: number; inRow: number; successes: number }>();
   private successes = 0;
   private actions = 0;
-  /** For each refusal, how many actions there had been. */
+  /** The count of actions at the time of each refusal. */
   private denials: number[] = [];
 
   constructor(
@@ -111,7 +114,10 @@ export class Watch {
 
 export const warningOf = ({ message }: Flag, stage: string): string => `The ${stage}'s turn ${message}`;
 
-/** What the person is told. A cost is known only once the turn is over, when there is nothing left to put right. */
+/**
+ * The notification for a flag. A cost is known only once the turn is over, so that one offers no way to correct the
+ * turn.
+ */
 export function noticeOf(
   flag: Flag,
   id: string,
@@ -139,7 +145,7 @@ const ADVICE: Record<Flag['rule'], string> = {
   cost: FINISH,
 };
 
-/** How a turn ends that the watcher has cut short. Steering is a re-run, so `max_reruns` bounds it. */
+/** The ending of a turn that the watcher has interrupted. Steering counts as a re-run, so `max_reruns` limits it. */
 export function endingFor({ rule, message }: Flag, action: 'steer' | 'stop', stage: string): TurnEnding {
   if (action === 'stop')
     return {

@@ -14,7 +14,7 @@ const SETTINGS_POLL_MS = 2000;
 const ROOM_POLL_MS = 200;
 const LONGEST_LEASE_POLL_MS = 30_000;
 
-/** Has the worker poll for a run only while it has a free slot, so that waiting runs stay in Temporal's queue. */
+/** Makes the worker poll for a run only while it has a free slot, so that waiting runs stay in Temporal's queue. */
 const whileThereIsRoom = ({ workerSlots }: Pool): CustomSlotSupplier<ActivitySlotInfo> => ({
   type: 'custom',
   async reserveSlot(_context, signal) {
@@ -40,21 +40,24 @@ async function serve(pool: Pool, mirror: Mirror, shared: Shared, engine: Workflo
     ...withoutWorkflows
   } = shared;
   const few = { type: 'fixed-size', numSlots: 2 } as const;
-  const workers = [
-    await Worker.create({ ...shared, taskQueue, activities }),
-    await Worker.create({
-      ...withoutWorkflows,
-      taskQueue: slotQueueOf(taskQueue),
-      activities: { claim },
-      maxConcurrentActivityTaskPolls: 1,
-      tuner: {
-        activityTaskSlotSupplier: whileThereIsRoom(pool),
-        workflowTaskSlotSupplier: few,
-        localActivityTaskSlotSupplier: few,
-        nexusTaskSlotSupplier: few,
-      },
-    }),
-  ];
+  const main = await Worker.create({ ...shared, taskQueue, activities });
+  const claimer = await Worker.create({
+    ...withoutWorkflows,
+    taskQueue: slotQueueOf(taskQueue),
+    activities: { claim },
+    maxConcurrentActivityTaskPolls: 1,
+    tuner: {
+      activityTaskSlotSupplier: whileThereIsRoom(pool),
+      workflowTaskSlotSupplier: few,
+      localActivityTaskSlotSupplier: few,
+      nexusTaskSlotSupplier: few,
+    },
+  }).catch(async (error: unknown) => {
+    // A worker frees its threads and its hold on the connection only when it has run and shut down.
+    await main.runUntil(Promise.resolve()).catch(() => {});
+    throw error;
+  });
+  const workers = [main, claimer];
   const running = workers.map((worker) =>
     worker.run().catch((error: unknown) => log(`Stopped serving ${mirror.repository}: ${messageOf(error)}`)),
   );
@@ -65,7 +68,7 @@ async function serve(pool: Pool, mirror: Mirror, shared: Shared, engine: Workflo
   };
 }
 
-/** Does `work` again and again until `signal` aborts, and logs each new trouble once. */
+/** Repeats `work` until `signal` aborts, and logs each new error once. */
 async function repeat(work: () => Promise<void>, pauseMs: () => number, signal: AbortSignal): Promise<void> {
   for (let last = ''; !signal.aborted; await sleep(pauseMs(), undefined, { signal }).catch(() => {})) {
     const trouble = await work().then(() => '', messageOf);

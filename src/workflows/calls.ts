@@ -37,7 +37,7 @@ const SUMMARIES: Record<keyof Calls, string> = {
 };
 
 /** A local activity's failure is not wrapped. */
-export function failureIn(error: unknown): ApplicationFailure | undefined {
+function failureIn(error: unknown): ApplicationFailure | undefined {
   const cause = error instanceof ActivityFailure ? error.cause : error;
   return cause instanceof ApplicationFailure ? cause : undefined;
 }

@@ -8,7 +8,7 @@ import { readCheckpoint, unpackRecord } from '../../src/pool/checkpoint.js';
 import { fetchRun } from '../../src/pool/client/fetched.js';
 import { joinPool } from '../../src/pool/membership.js';
 import { poolKey, repositoryOf } from '../../src/pool/names.js';
-import { beginRun, takeOver } from '../../src/pool/worker/move-in.js';
+import { beginRun, takeOver } from '../../src/pool/worker/claim.js';
 import { Pool } from '../../src/pool/worker/pool.js';
 import { forgetEnv, saveEnv, saveState } from '../../src/run/folder/store.js';
 import { openRunWorkspace } from '../../src/run/folder/workspace.js';

@@ -1,8 +1,8 @@
 // What is refused before anything reaches the cluster.
 import { messageOf } from '../../src/platform/errors.js';
 import { openHome } from '../../src/platform/home.js';
+import { PushedStories } from '../../src/pool/client/pushed-stories.js';
 import { requiredRemote } from '../../src/pool/client/remote.js';
-import { Orders } from '../../src/pool/client/requests.js';
 import { readPoolSettings } from '../../src/pool/membership.js';
 import { readKey } from '../../src/run/handle/shared-key.js';
 import { Scene, writeAll } from './scene.js';
@@ -11,17 +11,17 @@ const scene = new Scene('', { 1: [] });
 afterAll(() => scene.remove());
 const project = { root: scene.root, top: scene.root };
 
-const ordersFor = async (...ids) => (await Orders.open(project, await requiredRemote(project), {})).for(ids);
+const pushedFor = async (...ids) => (await PushedStories.open(project, await requiredRemote(project), {})).for(ids);
 const refusalOf = (work) => work.then(() => 'no refusal', messageOf);
 
 test('a story is refused with the cure until it is pushed, and then comes after those that it needs', async () => {
   scene.story(2, [1]);
-  expect(await refusalOf(ordersFor('story-001', 'story-002'))).toContain('story-002.yaml is not committed');
+  expect(await refusalOf(pushedFor('story-001', 'story-002'))).toContain('story-002.yaml is not committed');
   scene.commit('Add a story');
-  expect(await refusalOf(ordersFor('story-001'))).toContain('`git push origin main`');
+  expect(await refusalOf(pushedFor('story-001'))).toContain('`git push origin main`');
   scene.git('push', '--quiet', 'origin', 'main');
   const commit = scene.git('rev-parse', 'HEAD');
-  expect((await ordersFor('story-002', 'story-001')).map(({ order }) => order)).toMatchObject([
+  expect((await pushedFor('story-002', 'story-001')).map(({ pushed }) => pushed)).toMatchObject([
     { id: 'story-001', commit, baseRef: 'main' },
     { id: 'story-002', story: { commit, file: '.harness/stories/story-002.yaml' } },
   ]);

@@ -3,7 +3,7 @@ import { jest } from '@jest/globals';
 import { driverFor } from '../../src/agents/drivers/index.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { Accounts } from '../../src/turns/accounts.js';
-import { admitTaker } from '../../src/turns/choose-agent.js';
+import { chooseAgent } from '../../src/turns/choose-agent.js';
 import { jobPlace } from '../platform/jobs/jobs.js';
 
 const START = Date.UTC(2030, 0, 1);
@@ -37,7 +37,7 @@ function scene(settings: object = {}) {
     },
     /** The agent's name, or why and until when the run waits. */
     async taker(step: object = {}) {
-      const answer = await admitTaker(context, step, { name: 'implementer' });
+      const answer = await chooseAgent(context, step, { name: 'implementer' });
       if ('type' in answer) return `${answer.code} until ${(answer.until - START) / 1000}`;
       answer.release();
       return answer.agent.command[1];

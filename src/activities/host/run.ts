@@ -13,7 +13,7 @@ import { Interrupted } from '../../platform/jobs/step.js';
 import { stayAwake } from '../../platform/processes/awake.js';
 import { Mask, NEVER_MASKED } from '../../platform/secrets/mask.js';
 import type { Lease } from '../../pool/worker/lease.js';
-import { postWithNews } from '../../pool/worker/news.js';
+import { memoWithRecentEvents } from '../../pool/worker/memo.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { EventLog } from '../../reporting/log/event-log.js';
 import { narrate } from '../../reporting/log/narrate.js';
@@ -187,7 +187,7 @@ export class Run {
     return this.pushing.runExclusive(async () => {
       const { state } = this;
       await this.lease?.keep(state);
-      return postWithNews(state, await this.plan());
+      return memoWithRecentEvents(state, await this.plan());
     });
   }
 

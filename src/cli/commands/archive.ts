@@ -1,33 +1,12 @@
-import { cp, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
-import { basename, join, relative } from 'node:path';
+import { readdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
 import { UserError } from '../../platform/errors.js';
-import { exists, listFolder } from '../../platform/files/files.js';
+import { exists } from '../../platform/files/files.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { plural } from '../../platform/text.js';
+import { copyRecord } from '../../run/folder/archive.js';
 import { locateRun } from '../../run/handle/locate.js';
 import { statusOf } from '../../run/state/status.js';
-
-function freeName(id: string, taken: string[]): string {
-  for (let copy = 1; ; copy++) {
-    const name = copy === 1 ? id : `${id}.${copy}`;
-    if (!taken.includes(name)) return name;
-  }
-}
-
-/** The copy gets its name only once it is whole. */
-async function copyRecord(record: string, archives: string, id: string): Promise<string> {
-  await mkdir(archives, { recursive: true });
-  const draft = await mkdtemp(join(archives, '.draft-'));
-  try {
-    const filter = (path: string): boolean => !basename(path).startsWith('live.json');
-    await cp(record, join(draft, id), { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, filter });
-    const target = join(archives, freeName(id, await listFolder(archives)));
-    await rename(join(draft, id), target);
-    return target;
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
-}
 
 export default async function archive(id: string, options: { json?: boolean }): Promise<void> {
   const { state, project } = await locateRun(id);

@@ -23,7 +23,7 @@ interface BuildOptions extends Record<string, unknown> {
   json?: boolean;
 }
 
-/** Each setting has a flag of its own name. Only those that were typed are laid over the config. */
+/** Each build setting has a flag of the same name. Only the flags that were typed override the config. */
 function flagsIn(options: BuildOptions): Partial<BuildSettings> {
   const flags = Object.entries(buildSettingsSchema.shape).flatMap(([key, schema]) => {
     const given = options[key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())];
@@ -68,7 +68,7 @@ export default async function build(words: string[], options: BuildOptions): Pro
     for (let since; ;) {
       const followed = await follow(link, [state], { wait: options.wait, since });
       state = followed.states[0] ?? state;
-      // The prompt draws on stdout.
+      // The prompt draws on stdout, so it needs a terminal there and no --json.
       const canAsk = process.stdin.isTTY && process.stdout.isTTY && !json && statusOf(state) === 'waiting';
       const answer = canAsk ? await askPerson(state) : undefined;
       if (!answer) return printOutcome(link, followed, { json, asList: false });

@@ -30,7 +30,7 @@ const OPENINGS: Record<DemoKind | 'claude', string> = {
   claude: 'The agent in this demo is Claude Code, on your account.',
 };
 
-/** A refusal, such as a missing login, leaves no folder behind. */
+/** Creates the demo project. If the run is refused, as for a missing login, the folder is removed. */
 async function prepare(agent: DemoAgent, kind: DemoKind): Promise<{ place: ProjectFolders; admission: Admission }> {
   if (kind === 'build' && !(await findBrowser(process.env))) {
     throw new UserError('This demo checks its app in a browser, and no Chromium or Chrome was found.', {

@@ -30,7 +30,10 @@ async function pathspecsOf(top: string, paths: string[]): Promise<string[]> {
   });
 }
 
-/** Through a file, since a patch can be larger than memory. It is unlinked at once: a closed pipe ends us abruptly. */
+/**
+ * The output goes through a file, since a patch can be larger than memory. The file is unlinked at once, since a closed
+ * pipe ends the process abruptly.
+ */
 async function outputOf(git: Git, args: string[]): Promise<FileHandle> {
   const folder = await mkdtemp(join(tmpdir(), 'storyrun-diff-'));
   const file = join(folder, 'diff');

@@ -26,7 +26,7 @@ export default async function digest(wanted: string | undefined, options: { json
   }
   const states = batch.pool
     ? await (
-        await import('../../pool/client/survey.js')
+        await import('../../pool/client/states.js')
       ).statesInPool(
         place,
         batch.runs.map(({ id }) => id),
@@ -36,7 +36,7 @@ export default async function digest(wanted: string | undefined, options: { json
   if (options.json) printJson(found);
   else print(renderDigest(found));
 
-  // After a reboot, what is under way has no engine until somebody looks.
+  // After a reboot the engine is down, and this check restarts it for the runs that are under way.
   await withLink(home, async (link) => {
     for (const state of states.filter(({ queueing }) => queueing?.hasSlot)) {
       const { trouble } = await checkHealth({ ...place, state, recordOnly: false }, link);

@@ -5,7 +5,7 @@ import { print, say } from '../../platform/terminal/output.js';
 
 export default async function down(): Promise<void> {
   const home = await openHome();
-  // First, so that a `status --watch` does not take the engine for dead and start it again.
+  // This is written first, so that `status --watch` does not think that the engine crashed and restart it.
   await writeRecord(home, 'stopped', { at: Date.now() });
   if (!(await stopEngine(home))) return print('The engine is not running.');
   print('The engine has stopped.');

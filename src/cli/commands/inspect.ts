@@ -27,7 +27,7 @@ interface InspectOptions {
   json?: boolean;
 }
 
-/** The inspector of the project's pipeline, or of the first that has one. */
+/** Returns the inspector stage of the project's pipeline, or of the first pipeline that has one. */
 async function inspectorOf(project: Project): Promise<Stage> {
   const { config, library } = await checkConfig(project, { gates: GATES });
   const pipelines = [await library.pipelines.get(config?.pipeline ?? '')?.(), ...(await everyPipeline(library))];
@@ -38,7 +38,7 @@ async function inspectorOf(project: Project): Promise<Stage> {
   });
 }
 
-/** Plain files, relative to the project. */
+/** Lists the commit's regular, non-empty files, relative to the project. */
 async function filesAt({ root }: Project, commit: string): Promise<SizedFile[]> {
   return (await Git.at(root).records(['ls-tree', '-r', '-l', '-z', commit])).flatMap((record) => {
     const [, bytes, path] = /^100\d+ blob \w+ +(\d+)\t(.*)$/s.exec(record) ?? [];
@@ -48,7 +48,7 @@ async function filesAt({ root }: Project, commit: string): Promise<SizedFile[]> 
 
 const isUnder = (path: string, scope: string): boolean => scope === '.' || `${path}/`.startsWith(`${scope}/`);
 
-/** A file that is named is read, whatever its kind. */
+/** Selects the files to read under `scope`. A file that is named explicitly is read whatever its kind. */
 function within(files: SizedFile[], scope: string): SizedFile[] {
   const isWanted = (path: string): boolean => isWorthReading(path) && (scope !== '.' || !isUnder(path, '.harness'));
   const found = files.filter(({ path }) => path === scope || (isUnder(path, scope) && isWanted(path)));

@@ -40,7 +40,7 @@ function describeActivity(activity: Activity): [string, Style | undefined] {
   }
 }
 
-/** In local time, with the date wherever it changes. */
+/** Prints local times, and the date whenever it changes. */
 function terminalPrinter(): (item: JournalItem) => void {
   let day: string | undefined;
   return (item) => {
@@ -61,7 +61,7 @@ function printPlain(item: JournalItem): void {
   if (text) print(indent(text, UNDER_THE_MESSAGE));
 }
 
-/** Only the streams go to stdout, so that it can be parsed. */
+/** Only the agents' own output goes to stdout, so that it can be parsed. */
 function printRaw(item: JournalItem): void {
   if ('text' in item) print(escapeControls(item.text));
   else if ('time' in item && item.event === 'turn-started') say(item.message, 'dim');

@@ -52,7 +52,7 @@ async function approvedStory(context: PlanningContext, draft: Draft, options: Pl
   const story = options.yes
     ? ((await writtenStory(context, draft, pipeline)).story ?? (await askDrafter(context, draft, pipeline)))
     : await interview(context, draft, pipeline);
-  // An earlier interview has left it, and nobody has been shown its waivers.
+  // An earlier interview left this story, and nobody has been shown its waivers.
   if (options.yes && waiversOf(story).length > 0) {
     const message = 'The story holds a waiver, which only a person can approve. Go on without --yes.';
     throw new Halt(EXIT_NEEDS_PERSON, 'not_approved', message);

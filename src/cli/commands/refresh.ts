@@ -1,3 +1,4 @@
+import { Skipped, refreshWaves } from '../../refresh/run-waves.js';
 import { UserError, messageOf } from '../../platform/errors.js';
 import { print, say } from '../../platform/terminal/output.js';
 import { findRemoteRuns } from '../../pool/client/find.js';
@@ -25,15 +26,6 @@ import { refuseOwnTurn } from '../../run/handle/shell.js';
 import { deliveredElsewhere } from '../../run/start/elsewhere.js';
 import type { RunState } from '../../run/state/state.js';
 
-/** How each story stands, and which of them were left alone, with why. */
-interface Tally {
-  states: Map<string, RunState>;
-  needless: Map<string, string>;
-  refused: Map<string, string>;
-  held: Map<string, string>;
-  interrupted: boolean;
-}
-
 const isDelivered = ({ state }: LocatedRun): boolean => state.kind === 'story' && state.delivered !== null;
 
 async function locateOwn(place: ProjectFolders, name: string): Promise<LocatedRun> {
@@ -45,8 +37,8 @@ async function locateOwn(place: ProjectFolders, name: string): Promise<LocatedRu
 }
 
 async function areInPool(names: string[]): Promise<boolean> {
-  const far = (await Promise.all(names.map((id) => findRemoteRuns({ id })))).flat();
-  const inPool = far.filter(({ workflow_id }) => isPooled(workflow_id)).map(({ id }) => id);
+  const remote = (await Promise.all(names.map((id) => findRemoteRuns({ id })))).flat();
+  const inPool = remote.filter(({ workflow_id }) => isPooled(workflow_id)).map(({ id }) => id);
   if (inPool.length === 0 || inPool.length === names.length) return inPool.length > 0;
   throw new UserError(`Only some of these stories are in the pool: ${inPool.join(' ')}.`, {
     next: 'Refresh those with a command of their own.',
@@ -69,59 +61,33 @@ export default async function refresh(names: string[], options: RefreshOptions):
 
   return withLink(place.home, async (link) => {
     const states = new Map(known.flatMap(({ state }) => (ids.includes(state.id) ? [[state.id, state] as const] : [])));
-    const tally: Tally = { states, needless: new Map(), refused: new Map(), held: new Map(), interrupted: false };
+    const skipped = new Skipped();
+    let isInterrupted = false;
     if (options.abort) {
       for (const run of known.filter(({ state }) => states.has(state.id) && (state.refresh || !asList)))
         states.set(run.state.id, await abortRefresh(link, run));
     } else {
-      const left = [...waves];
-      while (left.length > 0 && !tally.interrupted)
-        await refreshWave(link, left.shift() as string[], needs, tally, options, asList);
-      if (left.length > 0)
-        say(`Not started: ${left.flat().join(' ')}. Give the same command again to go on with the stack.`, 'yellow');
+      isInterrupted = await refreshWaves<RunState>({ waves, needs, asList }, skipped, {
+        async begin(id) {
+          const admission = await admitRefresh(await locateRun(id), options.base);
+          return 'reason' in admission ? void skipped.needless.set(id, admission.reason) : admission.begin(link);
+        },
+        async follow(started) {
+          const followed = options.detach ? { states: started, exitCode: 0 } : await follow(link, started, options);
+          for (const state of followed.states) states.set(state.id, state);
+          return followed.exitCode;
+        },
+        isUnfinished: (id) => states.get(id)?.completed === false,
+      });
     }
-    return conclude(link, tally, options.json, asList);
+
+    const { json } = options;
+    const all = [...states.values()];
+    const exitCode = isInterrupted ? EXIT_INTERRUPTED : exitCodeOf(all) || Number(skipped.refused.size > 0);
+    const shown = json ? all : all.filter(({ id }) => !skipped.has(id));
+    if (json || shown.length > 0) printOutcome(link, { states: shown, exitCode }, { json, asList });
+    skipped.print(json, shown.length > 0);
+    if (all.length === 0) say('There is no completed story to refresh.');
+    return exitCode;
   });
-}
-
-async function refreshWave(
-  link: Link,
-  wave: string[],
-  needs: Graph,
-  tally: Tally,
-  options: RefreshOptions,
-  isOneOfMany: boolean,
-): Promise<void> {
-  const { states, needless, refused, held } = tally;
-  const isInTheWay = (id: string): boolean => refused.has(id) || held.has(id) || states.get(id)?.completed === false;
-  const started: RunState[] = [];
-  for (const id of wave) {
-    const awaited = needs.get(id)?.find(isInTheWay);
-    if (awaited) {
-      held.set(id, `${id} was not refreshed: it waits for ${awaited}.`);
-      continue;
-    }
-    try {
-      const admission = await admitRefresh(await locateRun(id), options.base);
-      if ('reason' in admission) needless.set(id, admission.reason);
-      else started.push(await admission.begin(link));
-    } catch (error) {
-      if (!isOneOfMany || !(error instanceof UserError)) throw error;
-      refused.set(id, `${id} was not refreshed. ${messageOf(error)}`);
-    }
-  }
-  const followed = options.detach || started.length === 0 ? undefined : await follow(link, started, options);
-  for (const state of followed?.states ?? started) states.set(state.id, state);
-  tally.interrupted = followed?.exitCode === EXIT_INTERRUPTED;
-}
-
-function conclude(link: Link, tally: Tally, json: boolean | undefined, asList: boolean): number {
-  const all = [...tally.states.values()];
-  const remarks = new Map([...tally.needless, ...tally.held, ...tally.refused]);
-  const exitCode = tally.interrupted ? EXIT_INTERRUPTED : exitCodeOf(all) || (tally.refused.size > 0 ? 1 : 0);
-  const states = json ? all : all.filter(({ id }) => !remarks.has(id));
-  if (json || states.length > 0) printOutcome(link, { states, exitCode }, { json, asList });
-  if (remarks.size > 0) (json ? say : print)(`${states.length > 0 ? '\n' : ''}${[...remarks.values()].join('\n')}`);
-  if (all.length === 0) say('There is no completed story to refresh.');
-  return exitCode;
 }

@@ -46,7 +46,7 @@ export default async function run(stories: string[], options: RunOptions, comman
 
   const exitCode = await start(place, { admitted, leftOut }, limits, { ...options, asList: all || stories.length > 1 });
   if (!leftOut.some(({ code }) => code === 'refused')) return exitCode;
-  // Only a schedule gets this far with a refusal, and it tells the person what stdout holds.
+  // Only a scheduled run gets this far with a refused story, and the schedule passes stdout on to the person.
   print(`${plural(admitted.length, 'story', 'stories')} started.\n${describeLeftOut(leftOut)}`);
   return EXIT_PARTLY_STARTED;
 }

@@ -18,14 +18,10 @@ interface Options {
   json?: boolean;
 }
 
-/** What pays for agents must not be started again and again by a slip of the unit. */
+/** The shortest intervals. They keep a mistyped unit from starting paid agents again and again. */
 const SHORTEST_MS = { run: 600_000, inspect: 600_000, sync: 1000 };
 
-async function refuseMisfits(
-  command: Schedule['command'],
-  paths: string[],
-  { until, maxCost }: Options,
-): Promise<void> {
+async function checkOptions(command: Schedule['command'], paths: string[], { until, maxCost }: Options): Promise<void> {
   if (command !== 'run' && (until ?? maxCost) !== undefined)
     throw new UserError(`--until and --max-cost bound a night of stories, not ${command}.`, {
       next: 'Leave them out.',
@@ -57,10 +53,10 @@ export default async function scheduleAdd(
       next: 'Use up to 40 lower-case letters, digits and "-".',
     });
   const when = parseWhen(options, ownZone(), SHORTEST_MS[command]);
-  await refuseMisfits(command, paths, options);
+  await checkOptions(command, paths, options);
   const flags = command === 'run' ? ['--all', ...(maxCost ? [`--max-cost=${maxCost}`] : [])] : [];
-  const wish = { name, when, command, options: flags, operands: paths, until, createdAt: Date.now() };
-  if (await addSchedule(await findProjectFolders(), wish, json)) return;
+  const schedule = { name, when, command, options: flags, operands: paths, until, createdAt: Date.now() };
+  if (await addSchedule(await findProjectFolders(), schedule, json)) return;
   throw new UserError(`This project already has a schedule named ${name}.`, {
     next: `Give the new one another with --name, or run \`storyrun schedule remove ${name}\` first.`,
   });

@@ -15,7 +15,8 @@ export default async function scheduleRemove(name: string, { json }: { json?: bo
       next: keys.length > 0 ? `It has: ${keys.map((one) => one.name).join(', ')}.` : 'It has none.',
     });
   await removeSchedule(home.dir, key);
-  // Without its file it does nothing, and one that is left on the server removes itself at its next time.
+  // A schedule does nothing without its file, and removes itself from the server at its next time, so a failure here is
+  // harmless.
   if (runningEngine(home))
     await withLink(home, async (link) => unregister((await link.open()).client, key)).catch(() => {});
   if (json) printJson({ name, removed: true });

@@ -16,10 +16,10 @@ import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate
 import { shellEnv } from '../../run/handle/shell.js';
 
 const POLL_MS = 200;
-/** On top of the tracker's own timeouts: a worker may have to be replaced. */
+/** This is added to the tracker's own timeouts, since a worker may have to be replaced. */
 const PATIENCE_MS = 60_000;
 
-/** Waits for as long as the sweep gets anywhere. */
+/** Asks the engine to deliver the briefs now, and waits for as long as it makes progress. */
 async function sweepNow({ home, key }: ProjectFolders, outbox: string, settings: TrackerSettings): Promise<void> {
   const askedAt = Date.now();
   const order = await withLink(home, async (link) => {
@@ -62,7 +62,7 @@ export default async function sync({ json }: { json?: boolean }): Promise<number
     print([describeGroup('Filed', filed), describeGroup('Pending', pending), describeGroup('Stuck', stuck)].join('\n'));
   if (stuck.length === 0) return 0;
   say(
-    `\n${plural(stuck.length, 'brief is', 'briefs are')} stuck. Mend the cause and run \`storyrun sync\` again, or give one up with \`storyrun briefs --close KEY\`.`,
+    `\n${plural(stuck.length, 'brief is', 'briefs are')} stuck. Fix the cause and run \`storyrun sync\` again, or give one up with \`storyrun briefs --close KEY\`.`,
   );
   return 2;
 }

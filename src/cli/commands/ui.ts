@@ -27,7 +27,7 @@ export default async function ui(options: { open: boolean; port?: string }): Pro
   const port = portOf(options.port);
   const [home, place] = [await openHome(), await findProjectFolders().catch(() => undefined)];
   const pool =
-    place && mayHaveCluster(home) ? await (await import('../../pool/client/survey.js')).watchPool(place) : undefined;
+    place && mayHaveCluster(home) ? await (await import('../../pool/client/states.js')).watchPool(place) : undefined;
   const dashboard = await serveDashboard(home, port, pool?.view);
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   print(dashboard.url);

@@ -9,8 +9,8 @@ import { readLatest, waitForState } from '../../run/handle/requests.js';
 import { statusOf } from '../../run/state/status.js';
 
 export default async function wait(id: string, options: { wait: boolean; json?: boolean }): Promise<number> {
-  const far = await remoteRunToControl(id);
-  if (far) return far.wait(options);
+  const remote = await remoteRunToControl(id);
+  if (remote) return remote.wait(options);
   const run = await locateRun(id);
   const output = { json: options.json, asList: false };
   return withLink(run.home, async (link) => {

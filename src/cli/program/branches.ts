@@ -4,17 +4,17 @@ import { examples, lazy } from './lazy.js';
 export function branchCommands(program: Command): void {
   program
     .command('refresh')
-    .description('bring completed stories onto a base that has moved, and prove them again')
+    .description('update completed stories to the latest commit of their base branch, and check them again')
     .argument('[id...]', "the stories' ids")
     .option('--stack', 'then refresh the stories that depend on them, in order')
     .option('--all', 'every completed story that is not merged')
-    .option('--pool', 'with --all: those that the pool has completed')
-    .option('--base <ref>', 'go onto this base from now on')
+    .option('--pool', 'with --all: the stories that were completed with `run --pool`')
+    .option('--base <ref>', 'use this base branch from now on')
     .option('--abort', 'give up a refresh that has stopped; the story is completed as it was')
     .option('--detach', 'start, and return at once')
-    .option('--no-wait', 'exit 3 at a pause; the run still wakes by itself')
+    .option('--no-wait', 'exit with 3 if the run pauses, as at a usage limit; it still resumes by itself')
     .option('--json', "print the run's status as JSON; a list, for several or with --stack or --all")
-    .addHelpText('after', '\nExit codes are those of `run`. An agent is paid only for conflicts or a red gate.')
+    .addHelpText('after', '\nExit codes are those of `run`. An agent is paid only for conflicts or a failing check.')
     .addHelpText('after', examples('storyrun refresh story-001 --stack', 'storyrun refresh --all'))
     .action(lazy(() => import('../commands/refresh.js')));
 

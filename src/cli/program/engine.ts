@@ -9,7 +9,7 @@ const withMetrics = (command: Command): Command =>
 
 export function engineCommands(program: Command): void {
   withMetrics(program.command('up'))
-    .description('start the engine in the background (any command that needs it does so too)')
+    .description('start the engine (a Temporal server and a worker) in the background; other commands do so as needed')
     .option('--json', 'print {address, ui_url, server_pid, worker_pid}')
     .addHelpText('after', examples('storyrun up', 'TEMPORAL_ADDRESS=temporal.internal:7233 storyrun up --json'))
     .action(lazy(() => import('../commands/up.js')));

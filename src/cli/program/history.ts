@@ -4,7 +4,7 @@ import { examples, lazy } from './lazy.js';
 export function historyCommands(program: Command): void {
   program
     .command('stats')
-    .description("show this project's pass rate, retries by category, and time and cost by stage")
+    .description('show the share of stories that completed, retries by category, and time and cost by stage')
     .option('--days <n>', 'only runs that ended or moved in the last n days')
     .option('--json', 'print {runs, stories, pass_rate, retries, stages, points, ...}')
     .addHelpText('after', examples('storyrun stats', 'storyrun stats --days 30 --json'))
@@ -15,7 +15,7 @@ export function historyCommands(program: Command): void {
     .description('count the failures of past runs, and have an agent name the patterns and propose changes')
     .argument('[id...]', "runs to read (default: the latest), or an earlier analysis's id")
     .option('--last <n>', 'read the last n stories and builds (default: 50)')
-    .option('--file', 'file the proposals as briefs')
+    .option('--file', 'add the proposals to the backlog, as briefs (backlog items)')
     .option('--again', 'call the agent even if these failures have been analysed')
     .option('-n, --dry-run', 'count the failures, and call no agent')
     .option('--json', 'print {id, status, reason, cost_usd, runs, failures, patterns}')

@@ -6,17 +6,17 @@ import { branchCommands } from './branches.js';
 import { buildCommands } from './builds.js';
 import { engineCommands } from './engine.js';
 import { historyCommands } from './history.js';
-import { lookCommands } from './look.js';
 import { planningCommands } from './planning.js';
 import { projectCommands } from './project.js';
 import { runCommands } from './runs.js';
 import { scheduleCommands } from './schedules.js';
 import { shellCommands } from './shell.js';
+import { viewCommands } from './views.js';
 
 export function declareProgram(): Command {
   const program = new Command('storyrun')
     .description(
-      'Has coding agents implement, test, document and judge a planned change, and hands back a proven branch.',
+      'Has coding agents implement, test, document and judge a planned change, and hands back a branch that has passed every check.',
     )
     .version(thisBuild().version)
     .showHelpAfterError('(add --help for usage)');
@@ -28,7 +28,7 @@ export function declareProgram(): Command {
     scheduleCommands,
     buildCommands,
     branchCommands,
-    lookCommands,
+    viewCommands,
     backlogCommands,
     historyCommands,
     engineCommands,

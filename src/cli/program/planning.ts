@@ -8,12 +8,14 @@ A story that is run at once ends as \`run\` does.`;
 export function planningCommands(program: Command): void {
   program
     .command('plan')
-    .description('turn a request into an approved story, in an interview with an agent')
+    .description(
+      'turn a request into a story (a planned change with acceptance criteria), in an interview with an agent',
+    )
     .argument('[request...]', 'what should change')
-    .option('--brief <key>', 'plan a brief from the backlog')
+    .option('--brief <key>', 'plan this backlog item; `storyrun briefs` lists the keys')
     .option('--issue <number>', 'plan an issue on GitHub')
     .option('--from <file>', 'take the request from a file; - is stdin')
-    .option('--pipeline <name>', 'plan for this pipeline')
+    .option('--pipeline <name>', 'plan for this pipeline (the stages that the story goes through)')
     .option('-y, --yes', 'draft and approve with no interview, and list the assumptions')
     .option('--resume [draft]', 'go on with a plan that was interrupted, or whose push failed')
     .option('--discard <draft>', 'throw an unfinished plan away')

@@ -6,7 +6,10 @@ export function projectCommands(program: Command): void {
     .command('init')
     .description('find how this project is built and tested, try it, and set up .harness/; overwrites nothing')
     .option('-y, --yes', 'take what was found without asking')
-    .option('--explore', 'have an agent draft standards and an architecture document from the code (one paid turn)')
+    .option(
+      '--explore',
+      'have an agent draft standards and an architecture document from the code (one paid agent call)',
+    )
     .option('--test-command <command>', 'the command that runs all tests, in place of the one found')
     .option('--no-trial', 'write the commands without trying them in a clean clone')
     .option('--json', 'print {root, starter, settings, written}')
@@ -15,7 +18,7 @@ export function projectCommands(program: Command): void {
 
   program
     .command('doctor')
-    .description('check this machine, try the config in a clean clone, and say which proofs the project will get')
+    .description('check this machine, try the config in a clean clone, and say what a run will be able to verify')
     .option('--json', 'print {ok, checks, proofs}')
     .addHelpText('after', '\nIt spends nothing and starts no engine. It exits with 1 when something would stop a run.')
     .action(lazy(() => import('../commands/doctor.js')));

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { examples, lazy } from './lazy.js';
 
 const JSON_HELP = "print the run's status as JSON";
-const NO_WAIT_HELP = 'exit 3 at a pause; the run still wakes by itself';
+const NO_WAIT_HELP = 'exit with 3 if the run pauses, as at a usage limit; it still resumes by itself';
 const EXIT_CODES = `
 Exit codes: 0 completed, 1 refused, 2 it needs a person, 3 paused, 4 cancelled.
 Ctrl-C stops following (130) and leaves the run going.`;
@@ -13,16 +13,16 @@ export function runCommands(program: Command): void {
 
   program
     .command('run')
-    .description('start stories and follow them; one that has stopped is resumed')
+    .description('start stories (planned changes) and show their progress; one that has stopped is resumed')
     .argument('[story...]', 'ids or paths')
     .option('--all', 'every story that is not completed, merged or cancelled')
-    .option('--until <time>', 'start no turn after this: 07:00, 8h, or a date and time')
-    .option('--max-cost <usd>', 'start no turn once these stories together have spent this much')
+    .option('--until <time>', 'start no agent after this: 07:00, 8h, or a date and time')
+    .option('--max-cost <usd>', 'start no agent once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
     .option('--pool', 'hand pushed stories to any free worker on the cluster')
     .option('--at <time>', 'check the stories now, and start them then: 22:00, 3h, or a date and time')
-    // The engine's own, for the commands that it gives on a schedule.
+    // The engine passes this flag to the commands that it starts on a schedule.
     .addOption(new Option('--scheduled <since>').argParser(Number).hideHelp())
     .option('--detach', 'start, and return at once')
     .option('--no-wait', NO_WAIT_HELP)
@@ -50,7 +50,7 @@ export function runCommands(program: Command): void {
     .addHelpText('after', examples('storyrun digest', 'storyrun digest batch-002 --json'))
     .action(lazy(() => import('../commands/digest.js')));
 
-  onRun('wait', 'follow a run until it completes, escalates or is cancelled')
+  onRun('wait', 'follow a run until it completes, needs a person or is cancelled')
     .option('--no-wait', NO_WAIT_HELP)
     .option('--json', JSON_HELP)
     .addHelpText('after', EXIT_CODES)
@@ -64,7 +64,7 @@ export function runCommands(program: Command): void {
     .action(lazy(() => import('../commands/pause.js')));
 
   onRun('resume', 'go on with a stopped run, taking up edits to its story, config and worktree')
-    .option('--stage <name>', 'enter at this stage; the gates still run')
+    .option('--stage <name>', 'continue from this stage; the automatic checks still run')
     .option('--skip', 'for a build whose sprint is out of attempts: go on to the next sprint')
     .option('--allow-red', 'go on although tests already fail on the base')
     .option('--json', JSON_HELP)
@@ -77,7 +77,7 @@ export function runCommands(program: Command): void {
     .addHelpText('after', examples('storyrun cancel story-001'))
     .action(lazy(() => import('../commands/cancel.js')));
 
-  onRun('steer', 'give the running turn a message, or the next one; the verifier sees it too')
+  onRun('steer', 'send a message to the agent that is working, or to the next one; the verifier sees it too')
     .argument('<text...>', 'the message')
     .option('--json', JSON_HELP)
     .addHelpText('after', examples('storyrun steer story-001 "Use the existing parser; add no dependency"'))

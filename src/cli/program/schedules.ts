@@ -12,9 +12,9 @@ export function scheduleCommands(program: Command): void {
     .option('--at <time>', 'every day at this time, such as 22:00')
     .option('--days <days>', 'only on these days, such as mon-fri or sat,sun')
     .option('--every <length>', 'at this interval, such as 6h')
-    .option('--until <time>', 'for run: start no turn after this time of day, or this long')
-    .option('--max-cost <usd>', "for run: start no turn once a night's stories have cost this much")
-    .option('--name <name>', 'default: what it does')
+    .option('--until <time>', 'for run: start no agent after this time of day, or this long')
+    .option('--max-cost <usd>', 'for run: start no agent once the stories of one scheduled start have cost this much')
+    .option('--name <name>', 'a name for the schedule (default: run, inspect or sync)')
     .option('--json', 'print the schedule as `list` does')
     .addHelpText(
       'after',

@@ -32,7 +32,7 @@ const Brief = ({ of }: { of: Backlog['columns'][number]['briefs'][number] }): VN
 const Board = ({ columns }: Backlog): VNode =>
   columns.every(({ briefs }) => briefs.length === 0) ? (
     <Empty title="The backlog is empty" command="storyrun inspect">
-      Findings that a run leaves for later are filed here as briefs. An inspection looks for more.
+      Findings that a run leaves for later are filed here as backlog items, called briefs. An inspection looks for more.
     </Empty>
   ) : (
     <div class="board">

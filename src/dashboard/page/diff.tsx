@@ -43,7 +43,7 @@ const File = ({ file, id }: { file: DiffFile; id: string }): VNode => (
 
 function Files({ diff, id }: { diff: Diff; id: string }): VNode {
   const { files, more } = diff;
-  // The run around it is drawn every second, and a diff may have thousands of lines.
+  // This is cached, since the page is redrawn every second and a diff may have thousands of lines.
   const drawn = useMemo(() => files.map((file) => <File key={file.path} file={file} id={id} />), [files, id]);
   if (files.length === 0) return <Empty title="Nothing has changed">Edits show here while the agents make them.</Empty>;
   return (

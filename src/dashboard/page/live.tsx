@@ -18,7 +18,7 @@ export interface Live<T> {
   failure?: Failure;
 }
 
-/** For data that comes in parts. */
+/** Options for data that is fetched in parts, such as a log. */
 interface Parts<T> {
   query(held: T | undefined): Record<string, string>;
   join(held: T | undefined, part: T): T;
@@ -34,7 +34,7 @@ async function ask(address: string): Promise<string | Failure> {
   }
 }
 
-/** Asks again and again, seldom while the tab is hidden. An answer that is unchanged draws nothing. */
+/** Polls the server, less often while the tab is hidden. An unchanged answer causes no redraw. */
 export function useLive<T>(path: string, everyMs: number, parts?: Parts<T>): Live<T> {
   const [live, setLive] = useState<Live<T> & { path?: string }>({});
   useEffect(() => {
@@ -72,7 +72,7 @@ export function useLive<T>(path: string, everyMs: number, parts?: Parts<T>): Liv
   return live.path === path ? live : {};
 }
 
-/** The time, anew each second. */
+/** Returns the current time, updated every second. */
 export function useNow(): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {

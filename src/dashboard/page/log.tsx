@@ -42,7 +42,7 @@ function Log({ log, id }: { log: LogPage; id: string }): VNode {
   const [follows, setFollows] = useState(true);
   const pane = useRef<HTMLDivElement>(null);
   const toEnd = (): void => pane.current?.scrollTo(0, pane.current.scrollHeight);
-  // Read before the new entries are drawn: the reader may have scrolled up, and the event for it be yet to come.
+  // This is read before new entries are drawn, since the reader may have scrolled up before the scroll event fires.
   const wasAtEnd = !pane.current || isAtEnd(pane.current);
   useLayoutEffect(() => {
     if (follows) toEnd();

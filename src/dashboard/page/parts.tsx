@@ -31,7 +31,7 @@ export const Icon = ({ name }: { name: keyof typeof ICONS }): VNode => (
   </svg>
 );
 
-/** It has a sign and a word, so that nothing rests on colour alone. */
+/** A status is shown with a symbol and a word, so that nothing depends on colour alone. */
 export const Badge = ({ tone, icon, children }: Parent & { tone: Tone; icon?: keyof typeof ICONS }): VNode => (
   <span class={`badge ${tone}`}>
     <Icon name={icon ?? tone} />

@@ -59,7 +59,7 @@ export function ProofTab({ run: { report, gates, attention } }: { run: RunDetail
       </Section>
       <Section title="Gates">
         {gates.length === 0 ? (
-          <p class="card entry muted">The gates have not judged this attempt yet.</p>
+          <p class="card entry muted">The gates (automatic checks) have not run on this attempt yet.</p>
         ) : (
           <ul class="card">
             {gates.map(({ gate, status, summary, evidence }) => (

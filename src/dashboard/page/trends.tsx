@@ -82,7 +82,7 @@ function Trends(stats: Stats): VNode {
             <Columns title="Retries" points={series('retries')} format={String} />
           </div>
           {points.some(({ status }) => status !== 'completed') && (
-            <p class="meta legend">Grey stories were escalated or cancelled.</p>
+            <p class="meta legend">Grey stories stopped for a person or were cancelled.</p>
           )}
         </Section>
       )}

@@ -29,11 +29,11 @@ const PATIENCE_MS = 20_000;
 const FAILS_WITHIN_MS = 20_000;
 
 /** A run, as the cluster shows the latest execution of its workflow. */
-export interface Sighting extends RunMemo {
+export interface RemoteSummary extends RunMemo {
   execution: string;
   startedAt: number;
   isOpen: boolean;
-  /** It has no worker, so no state is there to check a request against. */
+  /** The run has no worker yet, so there is no state to check a request against. */
   isWaiting: boolean;
   uiUrl: string | null;
 }
@@ -44,7 +44,7 @@ const CLOSED = {
   resumes_at: null,
 } as const;
 
-/** To terminate a workflow is to cancel its run, whether or not a worker is there to save the work. */
+/** A terminated workflow is shown as a cancelled run, even if no worker was there to save the work. */
 const TERMINATED = {
   status: 'cancelled',
   reason: { code: 'cancelled', message: 'It was ended without a worker.' },
@@ -52,18 +52,21 @@ const TERMINATED = {
   needs: undefined,
 } as const;
 
-/** A run that the cluster has forgotten, by its checkpoint. */
-export function sightingOfCheckpoint(state: RunState): Sighting {
+/** Describes a run that the cluster has forgotten, from its checkpoint. */
+export function summaryOfCheckpoint(state: RunState): RemoteSummary {
   const posted = hasEnded(state) ? memoOf(state) : changedMemo(memoOf(state), CLOSED);
   return { ...posted, execution: '', startedAt: state.startedAt, isOpen: false, isWaiting: false, uiUrl: null };
 }
 
 /** The answer to the request with this id, once the run shows what came of it. */
-export const answerIn = ({ answers, revision = 0 }: Sighting, id: string | undefined): Answer | undefined =>
+export const answerIn = ({ answers, revision = 0 }: RemoteSummary, id: string | undefined): Answer | undefined =>
   answers?.find((answer) => answer.id === id && revision >= (answer.revision ?? 0));
 
-/** A worker's failure, such as a remote that refuses it, shows nowhere else. An attempt that has lasted got past it. */
-function troubleIn({ raw }: WorkflowExecutionDescription): RunMemo['reason'] {
+/**
+ * Reports a failing activity, such as a refused push, which shows nowhere else. An attempt that has run for a while is
+ * taken to be past the failure.
+ */
+function failureIn({ raw }: WorkflowExecutionDescription): RunMemo['reason'] {
   const failure = faultsIn(raw).find(
     ({ lastStartedTime }) => !lastStartedTime || Date.now() - Number(lastStartedTime.seconds) * 1000 <= FAILS_WITHIN_MS,
   )?.lastFailure;
@@ -74,7 +77,7 @@ function troubleIn({ raw }: WorkflowExecutionDescription): RunMemo['reason'] {
   };
 }
 
-/** A command's line to the cluster. It starts no engine on this machine. */
+/** A command's connection to the cluster. It starts no engine on this machine. */
 export class ClusterConnection {
   private constructor(
     private readonly home: Home,
@@ -92,17 +95,17 @@ export class ClusterConnection {
   }
 
   static async required(home: Home): Promise<ClusterConnection> {
-    const line = await ClusterConnection.open(home);
-    if (line) return line;
+    const connection = await ClusterConnection.open(home);
+    if (connection) return connection;
     throw new UserError('This takes a Temporal cluster that the machines share, and none is named.', {
       next: 'Set TEMPORAL_ADDRESS, or a profile in temporal.toml.',
     });
   }
 
-  async look(workflowId: string): Promise<Sighting | undefined> {
+  async look(workflowId: string): Promise<RemoteSummary | undefined> {
     try {
       const workflow = await this.client.workflow.getHandle(workflowId).describe();
-      const [run, trouble] = [this.#sightingOf(workflow), troubleIn(workflow)];
+      const [run, trouble] = [this.#summaryOf(workflow), failureIn(workflow)];
       return run && trouble && ['queued', 'running'].includes(run.status) ? { ...run, reason: trouble } : run;
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
@@ -111,40 +114,42 @@ export class ClusterConnection {
   }
 
   /** The latest execution of each run in a project's pool, oldest first. */
-  async list(key: string): Promise<Sighting[]> {
+  async list(key: string): Promise<RemoteSummary[]> {
     const latest = new Map<string, WorkflowExecutionInfo>();
     const query = `WorkflowId STARTS_WITH '${key}/'`;
     for await (const info of this.client.workflow.list({ query }))
       if (info.startTime > (latest.get(info.workflowId)?.startTime ?? 0)) latest.set(info.workflowId, info);
     const infos = [...latest.values()].sort((a, b) => Number(a.startTime) - Number(b.startTime));
-    // The list lags behind a workflow that is running, or has a successor.
-    const fresh = (info: WorkflowExecutionInfo): Promise<Sighting | undefined> | Sighting | undefined =>
-      ['COMPLETED', 'CANCELLED'].includes(info.status.name) ? this.#sightingOf(info) : this.look(info.workflowId);
+    // The list is eventually consistent, so a workflow that is running or may have a successor is described afresh.
+    const fresh = (info: WorkflowExecutionInfo): Promise<RemoteSummary | undefined> | RemoteSummary | undefined =>
+      ['COMPLETED', 'CANCELLED'].includes(info.status.name) ? this.#summaryOf(info) : this.look(info.workflowId);
     return (await Promise.all(infos.map(fresh))).flatMap((run) => run ?? []);
   }
 
-  /** Waits a little for the run to be as wanted, and gives what it last saw. */
-  async lookUntil(run: Sighting, wanted: (run: Sighting) => boolean): Promise<Sighting> {
+  /** Polls for a short while until the run is as wanted, and returns what it last saw. */
+  async lookUntil(run: RemoteSummary, wanted: (run: RemoteSummary) => boolean): Promise<RemoteSummary> {
     for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
       const seen = (await this.look(run.workflow_id)) ?? run;
       if (wanted(seen) || !seen.isOpen || Date.now() > deadline) return seen;
     }
   }
 
-  /** A run that is moments from its hold is let reach it, so that its work is saved and its allowances are renewed. */
-  async onceStopped(run: Sighting): Promise<Sighting> {
+  /**
+   * Waits for a run that is being stopped to finish stopping, so that its work is saved and its allowances are renewed.
+   */
+  async onceStopped(run: RemoteSummary): Promise<RemoteSummary> {
     return run.stopping === 'now' ? this.lookUntil(run, ({ stopping }) => stopping !== 'now') : run;
   }
 
-  async signal({ workflow_id, isWaiting }: Sighting, name: SignalName): Promise<void> {
+  async signal({ workflow_id, isWaiting }: RemoteSummary, name: SignalName): Promise<void> {
     const handle = this.client.workflow.getHandle(workflow_id);
     await handle.signal(name);
-    // So that Temporal shows it as Canceled. A run that has a host sees to that itself.
+    // This makes Temporal show the workflow as Canceled. A run that has a worker does that itself.
     if (name === 'cancel' && isWaiting) await handle.cancel().catch(() => {});
   }
 
   /** A workflow that has closed meanwhile is left as it ended. */
-  async terminate({ workflow_id }: Sighting): Promise<void> {
+  async terminate({ workflow_id }: RemoteSummary): Promise<void> {
     try {
       await this.client.workflow.getHandle(workflow_id).terminate('Cancelled, and no worker answered.');
     } catch (error) {
@@ -157,17 +162,18 @@ export class ClusterConnection {
   }
 
   /**
-   * Sends a signed request as an Update, and throws the workflow's refusal. If no worker has the run, or none answers, it
-   * goes as a signal, which waits for one. Then this gives the id that the memo will answer.
+   * Sends a signed request as an Update, and throws the workflow's refusal. If no worker has the run, or none answers,
+   * it is sent as a signal, which waits for a worker. In that case this returns the id under which the memo will hold
+   * the answer. The purpose 'letter' and the key `wish` are part of the signed format.
    */
-  async send(workflowId: string, wish: RemoteRequest): Promise<string | undefined> {
+  async send(workflowId: string, request: RemoteRequest): Promise<string | undefined> {
     const [id, key] = [randomBytes(16).toString('hex'), await readKey(this.home)];
     for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
-      const run = (await this.look(workflowId)) as Sighting;
-      if (!run.isOpen) throw cameLate(run);
+      const run = (await this.look(workflowId)) as RemoteSummary;
+      if (!run.isOpen) throw tooLateError(run);
       const { execution } = run;
       const sent = {
-        signed: sign(key, 'letter', { format: 1, workflowId, execution, wish } satisfies RequestEnvelope, id),
+        signed: sign(key, 'letter', { format: 1, workflowId, execution, wish: request } satisfies RequestEnvelope, id),
       };
       if (!signedIn(sent.signed)) {
         const next = 'Shorten its text, or give --max-cost fewer stories.';
@@ -178,7 +184,7 @@ export class ClusterConnection {
       try {
         if (run.isWaiting) return await keep();
         const update = (): Promise<{ revision: number }> =>
-          handle.executeUpdate(wish.type === 'run' ? 'resume' : wish.type, { args: [sent], updateId: id });
+          handle.executeUpdate(request.type === 'run' ? 'resume' : request.type, { args: [sent], updateId: id });
         const answer = await this.client
           .withDeadline(deadline, update)
           .catch((error: unknown) => (Date.now() < deadline - POLL_MS ? Promise.reject(error) : undefined));
@@ -191,7 +197,7 @@ export class ClusterConnection {
     }
   }
 
-  #sightingOf(workflow: Omit<WorkflowExecutionInfo, 'raw'>): Sighting | undefined {
+  #summaryOf(workflow: Omit<WorkflowExecutionInfo, 'raw'>): RemoteSummary | undefined {
     const { workflowId, runId, startTime, status, type } = workflow;
     const shown = memoIn(workflow);
     if (!shown) return undefined;
@@ -213,5 +219,5 @@ export class ClusterConnection {
   }
 }
 
-export const cameLate = ({ id, status }: Sighting): UserError =>
+export const tooLateError = ({ id, status }: RemoteSummary): UserError =>
   new UserError(`The request came too late: ${id} is ${status}.`);

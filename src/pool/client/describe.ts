@@ -5,29 +5,29 @@ import { costIn, describeCost } from '../../run/state/cost.js';
 import { describeTime, facts, indent } from '../../run/view/describe.js';
 import type { StatusJson } from '../../run/view/status-json.js';
 import { isPooled } from '../names.js';
-import type { Sighting } from './connection.js';
+import type { RemoteSummary } from './connection.js';
 
-/** It has no folder on this machine. `host` is the worker of a run in the pool. */
+/** A remote run has no folder on this machine. `host` is the worker of a run in the pool. */
 export type RemoteJson = Omit<StatusJson, 'project'> & { project: null; host: string | null };
 
-function commandFor(run: Sighting): string {
+function commandFor(run: RemoteSummary): string {
   const { id, status, isOpen, workflow_id, next_command } = run;
   if (isOpen) return `${next_command.slice(0, -id.length)}${nameOf(run)}`;
   if (!isPooled(workflow_id)) return `storyrun status ${workflow_id}`;
   return status === 'completed' ? 'git fetch' : `storyrun run --pool ${id}`;
 }
 
-export function remoteJson(run: Sighting): RemoteJson {
+export function remoteJson(run: RemoteSummary): RemoteJson {
   const { format, baseRef, revision, updatedAt, leastSecondsLeft, steps, stopping, answers, ...shown } = run;
   const { needs, news, patienceMs, execution, startedAt, isOpen, isWaiting, uiUrl, host = null, ...summary } = shown;
   const reason = run.reason && { code: run.reason.code, message: run.reason.message };
   return { ...summary, project: null, worktree: null, reason, next_command: commandFor(run), ui_url: uiUrl, host };
 }
 
-/** What a command on this machine calls it. */
-export const nameOf = ({ id, workflow_id }: Sighting): string => (isPooled(workflow_id) ? id : workflow_id);
+/** The name by which commands on this machine refer to the run. */
+export const nameOf = ({ id, workflow_id }: RemoteSummary): string => (isPooled(workflow_id) ? id : workflow_id);
 
-function adviceFor(run: Sighting): string {
+function adviceFor(run: RemoteSummary): string {
   const [name, inPool] = [nameOf(run), isPooled(run.workflow_id)];
   const resume = `\`storyrun resume ${name}\``;
   if (run.status === 'completed')
@@ -51,13 +51,13 @@ function adviceFor(run: Sighting): string {
     return `${resume} goes on without the batch's limits; \`storyrun run --pool\` takes new ones. Nothing is lost.`;
   if (run.status !== 'escalated') return `\`storyrun wait ${name}\` follows it.`;
   return inPool
-    ? `\`storyrun logs ${name}\` and \`storyrun diff ${name}\` show what it did. Push what it needs to the story, the config or its branch, or mend its worker. Then ${resume}.`
-    : `Mend that on its own machine, or \`storyrun steer ${name} TEXT\`. Then ${resume}.`;
+    ? `\`storyrun logs ${name}\` and \`storyrun diff ${name}\` show what it did. Push what it needs to the story, the config or its branch, or fix its worker. Then ${resume}.`
+    : `Fix that on its own machine, or \`storyrun steer ${name} TEXT\`. Then ${resume}.`;
 }
 
-export function describeRemote(run: Sighting): string {
+export function describeRemote(run: RemoteSummary): string {
   const { id, status, stage, reason, branch, commit } = run;
-  // Its sender may have stopped waiting before a worker was free to read it.
+  // The last refusal is shown, since the sender may have stopped waiting before a worker read the request.
   const last = !run.isOpen && reason?.code !== 'refused' ? run.answers?.at(-1) : undefined;
   return [
     `${id} is ${status}${stage ? ` at ${stage}` : ''}: ${reason?.message ?? oneLine(run.title)}`,

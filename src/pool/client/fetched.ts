@@ -12,18 +12,24 @@ import { initialState, type RunState } from '../../run/state/state.js';
 import { statusOf } from '../../run/state/status.js';
 import { unpackRecord } from '../checkpoint.js';
 import { isPooled, leaseRef } from '../names.js';
-import { sightingOfCheckpoint, type Sighting } from './connection.js';
+import { summaryOfCheckpoint, type RemoteSummary } from './connection.js';
 import { askRemote, refsOn, type Remote } from './remote.js';
 
 export interface Fetched extends LocatedRun {
-  run: Sighting;
-  /** From the base to the last finished step. A run with no checkpoint has none, and its state is a stand-in. */
+  run: RemoteSummary;
+  /**
+   * The changes from the base to the last finished step. A run with no checkpoint has none, and only a placeholder
+   * state.
+   */
   work?: Range;
-  /** Of its branch on the remote. */
+  /** The tip of its branch on the remote. */
   tip?: string;
 }
 
-/** With no `--refmap=`, the person's own refspecs could point a ref at objects that are about to go. */
+/**
+ * Without `--refmap=`, the person's own refspecs could point a ref at objects in the temporary folder, which is
+ * deleted.
+ */
 const FETCH = [
   'fetch',
   '--quiet',
@@ -34,8 +40,10 @@ const FETCH = [
   '--no-recurse-submodules',
 ];
 
-/** Where the cluster knows better than the checkpoint: no worker was there to write that down. */
-function asShown(state: RunState, run: Sighting): RunState {
+/**
+ * Applies the status that the cluster shows, which is newer than the checkpoint when no worker was there to record it.
+ */
+function asShown(state: RunState, run: RemoteSummary): RunState {
   const { status, reason, resumes_at, needs, execution } = run;
   if ((run.isOpen && !run.isWaiting) || !execution || (status !== 'queued' && statusOf(state) === status)) return state;
   const hold = { status, code: 'slot', message: '', ...reason, details: undefined } as Hold;
@@ -45,8 +53,8 @@ function asShown(state: RunState, run: Sighting): RunState {
   return { ...state, completed, steps: [], queueing, hold: completed || status === 'running' ? null : hold };
 }
 
-/** A state that says no more than the cluster shows. */
-export function standInFor(run: Sighting, where: RunState['where']): RunState {
+/** Builds a placeholder state from what the cluster shows. */
+export function standInFor(run: RemoteSummary, where: RunState['where']): RunState {
   const { id, title, workflow_id: workflowId, commit, startedAt } = run;
   const names = { id, title, workflowId, where, nonce: workflowId, plan: '', allowRed: false, startedAt };
   const state = initialState({ ...names, branch: run.branch ?? '', baseRef: run.baseRef ?? '', base: '' });
@@ -55,7 +63,7 @@ export function standInFor(run: Sighting, where: RunState['where']): RunState {
   return asShown({ ...state, pool, published: commit, delivered }, run);
 }
 
-/** It fetches only the checkpoints that have changed since it last read them. */
+/** Reads checkpoints from the remote, fetching only those that have changed since the last read. */
 export class Checkpoints {
   readonly #dir = mkdtempSync(join(tmpdir(), 'storyrun-fetched-'));
   readonly #known = new Map<string, { commit: string; state: RunState }>();
@@ -64,7 +72,7 @@ export class Checkpoints {
     private readonly place: ProjectFolders,
     private readonly remote: Remote,
   ) {
-    // A closed pipe ends the command abruptly.
+    // The folder is removed on exit, since a closed pipe ends the command abruptly.
     process.once('exit', () => this.remove());
   }
 
@@ -73,7 +81,7 @@ export class Checkpoints {
   }
 
   /** The runs that the cluster shows, and those of the `others` that have a checkpoint. */
-  async read(seen: Sighting[], others: string[] | 'all' = []): Promise<Fetched[]> {
+  async read(seen: RemoteSummary[], others: string[] | 'all' = []): Promise<Fetched[]> {
     const { place, remote } = this;
     const leases = `${leaseRef(remote.key)}/`;
     const refs = await refsOn(place.project, remote, [`${leases}*`, 'refs/heads/*']);
@@ -87,7 +95,8 @@ export class Checkpoints {
     await writeText(join(objects, 'info/alternates'), `${await own.commonDir()}/objects\n`, { fsync: false });
     const git = own.with({ GIT_OBJECT_DIRECTORY: objects });
     const changed = ids.filter((id) => refs.get(leases + id) !== this.#known.get(id)?.commit && refs.has(leases + id));
-    // A lease may have moved on, but each checkpoint descends from the one before.
+    // A lease may have moved since it was listed. The listed commit still arrives, since each checkpoint descends from
+    // the one before.
     if (changed.length > 0)
       await askRemote(
         git,
@@ -98,14 +107,14 @@ export class Checkpoints {
     for (const id of changed) {
       const [commit, where] = [refs.get(leases + id) as string, this.#whereOf(id)];
       const state = { ...(await unpackRecord(git, commit, where.record)), id, where };
-      // With `history: local`, this is how git is told that a dependency is completed.
+      // With `history: local`, this file is what shows that a dependency is completed.
       await writeJson(join(where.record, 'state.json'), state, { fsync: false });
       this.#known.set(id, { commit, state });
     }
 
     return ids.flatMap((id): Fetched | [] => {
       const state = refs.has(leases + id) ? this.#known.get(id)?.state : undefined;
-      const run = seen.find((one) => one.id === id) ?? (state && sightingOfCheckpoint(state));
+      const run = seen.find((one) => one.id === id) ?? (state && summaryOfCheckpoint(state));
       if (!run) return [];
       const tip = refs.get(`refs/heads/${state?.branch ?? run.branch}`);
       const found = { ...place, recordOnly: true, run, tip };
@@ -121,8 +130,8 @@ export class Checkpoints {
   }
 }
 
-/** For `report`, `diff` and `logs`. */
-export async function fetchRun(place: ProjectFolders, remote: Remote, run: Sighting): Promise<Fetched> {
+/** Fetches one run's checkpoint, and throws if it has none. */
+export async function fetchRun(place: ProjectFolders, remote: Remote, run: RemoteSummary): Promise<Fetched> {
   const [fetched] = await new Checkpoints(place, remote).read([run]);
   if (fetched?.work) return fetched;
   const { id, status, branch } = run;

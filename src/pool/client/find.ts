@@ -1,4 +1,5 @@
-// Tells a run on another machine from one here. `status` loads this file, so Temporal's client is imported late.
+// Decides whether a name means a run on another machine. `status` loads this file, so Temporal's client is imported
+// late.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -14,14 +15,14 @@ import {
 } from '../../run/handle/locate.js';
 import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
 import { statusOf } from '../../run/state/status.js';
-import type { Sighting } from './connection.js';
+import type { RemoteSummary } from './connection.js';
 import type { RemoteRun } from './control.js';
 import type { Fetched } from './fetched.js';
 
 /** A project's key, then a run's id. */
 export const WORKFLOW_ID = /^[A-Za-z0-9][\w.-]*-([0-9a-f]{6}|[0-9a-f]{12})\/[A-Za-z0-9][\w.-]*(?<!\.ya?ml)$/i;
 
-/** False is certain, and costs no import. */
+/** A quick check that needs no import. If it is false there is certainly no cluster. */
 export function mayHaveCluster(home: Home): boolean {
   const { TEMPORAL_ADDRESS, TEMPORAL_CONFIG_FILE, XDG_CONFIG_HOME } = process.env;
   const folders = [XDG_CONFIG_HOME || [], join(homedir(), '.config'), join(homedir(), 'Library/Application Support')];
@@ -31,7 +32,10 @@ export function mayHaveCluster(home: Home): boolean {
   );
 }
 
-/** The run that a workflow's id names, or the story's run in the pool. Call one of its methods. */
+/**
+ * Finds the run that a workflow id names, or the story's run in the pool. The caller must see that its connection is
+ * closed.
+ */
 async function remoteRun(id: string): Promise<RemoteRun | undefined> {
   if (WORKFLOW_ID.test(id)) {
     const place = await findProjectFolders().catch(() => undefined);
@@ -44,35 +48,35 @@ async function remoteRun(id: string): Promise<RemoteRun | undefined> {
   // A story that was cancelled here may have gone to the pool since.
   if (here && !here.recordOnly && statusOf(here.state) !== 'cancelled') return undefined;
   if (!(await (await import('./remote.js')).remoteOf(place.project))) return undefined;
-  const found = (await import('./control.js')).runInPool(place, runIdOf(id), here?.state.updatedAt ?? 0);
-  // What this machine has can be looked at while the cluster is down.
+  const found = (await import('./control.js')).findInPool(place, runIdOf(id), here?.state.updatedAt ?? 0);
+  // A local run can still be read while the cluster is down.
   return here ? found.catch(() => undefined) : found;
 }
 
-/** For a command that only reads a run's files. */
+/** Finds a local or remote run, for a command that only reads its files. */
 export async function locateToRead(id: string): Promise<LocatedRun & Partial<Fetched>> {
   return (await remoteRun(id))?.read() ?? locateRun(id);
 }
 
-/** For a command that an agent must not give to its own run. */
+/** Finds a remote run for a command that changes it. An agent may not do that to its own run. */
 export function remoteRunToControl(id: string): Promise<RemoteRun | undefined> {
   refuseOwnTurn(id);
   return remoteRun(id);
 }
 
-/** For `status`: the one run, or those of the project's pool. */
-export async function findRemoteRuns({ place, id }: { place?: ProjectFolders; id?: string }): Promise<Sighting[]> {
+/** Returns the remote run with this id or, with no id, all runs in the project's pool. */
+export async function findRemoteRuns({ place, id }: { place?: ProjectFolders; id?: string }): Promise<RemoteSummary[]> {
   if (id !== undefined) return [(await (await remoteRun(id))?.look()) ?? []].flat();
   if (!place || !mayHaveCluster(place.home)) return [];
   const remote = await (await import('./remote.js')).remoteOf(place.project);
   return remote ? (await import('./control.js')).runsInPool(place.home, remote.key) : [];
 }
 
-/** A new story must not take one of these. A cluster that is down has none. */
+/** The ids that a new story must avoid. The list is empty if the cluster is down. */
 export const idsInPool = async (place: ProjectFolders): Promise<string[]> =>
   (await findRemoteRuns({ place }).catch(() => [])).map(({ id }) => id);
 
-/** For `run`: a story that the pool has under way, or has delivered, would be paid for twice. */
+/** Refuses a local run of each story that the pool is running or has delivered, since it would be paid for twice. */
 export async function refusalsOfPool(place: ProjectFolders, ids: string[]): Promise<Map<string, UserError>> {
   const refusals = new Map<string, UserError>();
   for (const { id, status, isOpen, branch } of ids.length > 0 ? await findRemoteRuns({ place }) : []) {

@@ -1,4 +1,4 @@
-// The person's repository and its remote, which is only read.
+// The remote of the person's repository. Commands only read from it.
 import { posix, resolve } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { Git } from '../../platform/git/command.js';
@@ -15,7 +15,7 @@ export interface Remote {
   key: string;
 }
 
-/** `origin`, or the only one. */
+/** Returns the remote named `origin`, or else the only remote. */
 export async function remoteOf(project: Project): Promise<Remote | undefined> {
   const name = await remoteFor(project.top, 'HEAD');
   const url = name && (await Git.at(project.top).ask(['config', `remote.${name}.url`]));
@@ -33,7 +33,7 @@ export async function requiredRemote(project: Project): Promise<Remote> {
   });
 }
 
-/** The output of a git command that asks the remote. */
+/** Runs a git command against the remote, and returns its output. */
 export async function askRemote(git: Git, { name }: Remote, args: string[], refs: string[] = []): Promise<string> {
   const { ok, stdout, stderr } = await git.attempt([...args, '--', name, ...refs]);
   if (ok) return stdout.toString();
@@ -42,7 +42,7 @@ export async function askRemote(git: Git, { name }: Remote, args: string[], refs
   });
 }
 
-/** Each of the remote's refs that matches, with what it points to. */
+/** Maps each matching ref on the remote to the id that it points to. */
 export async function refsOn(project: Project, remote: Remote, patterns: string[]): Promise<Map<string, string>> {
   const listed = await askRemote(Git.at(project.top), remote, ['ls-remote'], patterns);
   return new Map([...listed.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]));

@@ -24,11 +24,11 @@ import { statusOf } from '../../run/state/status.js';
 import { emptyMemo, type RunMemo } from '../../run/view/memo.js';
 import { queueOf } from '../names.js';
 import type { PooledInput } from '../protocol.js';
-import { ClusterConnection, type Sighting } from './connection.js';
+import { ClusterConnection, type RemoteSummary } from './connection.js';
 import { Checkpoints } from './fetched.js';
 import { followRemote, onceAnswered, printRemote } from './follow.js';
+import { PushedStories, keptStoryOf, type StoryAction, type TitledStory } from './pushed-stories.js';
 import { requiredRemote, type Remote } from './remote.js';
-import { Orders, keptStoryOf, type Asked, type Titled } from './requests.js';
 
 interface PoolOptions extends Resumption, LimitOptions {
   all?: boolean;
@@ -41,93 +41,96 @@ interface PoolOptions extends Resumption, LimitOptions {
   json?: boolean;
 }
 
-/** The story and the config of a run as they are pushed now, on the base that it has. */
-export async function orderAgain(
+/** Reads a run's story and config again as they are pushed now, on the base that the run already has. */
+export async function rereadStory(
   { project }: ProjectFolders,
   remote: Remote,
-  run: Sighting,
+  run: RemoteSummary,
   newBase?: string,
-): Promise<Titled> {
+): Promise<TitledStory> {
   const wanted = newBase ?? run.baseRef;
   // This clone may have the base only as the remote's branch.
   const isHere = wanted && (await Git.at(project.top).commitAt(wanted));
   const base = wanted ? `${isHere ? '' : `${remote.name}/`}${wanted}` : undefined;
-  return (await (await Orders.open(project, remote, { base })).for([run.id]))[0] as Titled;
+  return (await (await PushedStories.open(project, remote, { base })).for([run.id]))[0] as TitledStory;
 }
 
 /**
- * Starts the story's workflow unless it is open, and sends it the order. `before` is the run as it was last seen, or null
- * if the id must be a new one. Returns the order's id if that awaits an answer.
+ * Starts the story's workflow unless it is open, and sends it the request. `before` is the run as it was last seen, or
+ * null if the id must be a new one. Returns the request's id if its answer is still to come.
  */
-export async function handIn(
-  line: ClusterConnection,
+export async function submitStory(
+  connection: ClusterConnection,
   remote: Remote,
-  { order, title }: Titled,
-  asked: Asked,
-  before: Sighting | undefined | null,
+  { pushed, title }: TitledStory,
+  action: StoryAction,
+  before: RemoteSummary | undefined | null,
 ): Promise<string | undefined> {
-  const workflowId = workflowIdOf(remote.key, order.id);
+  const workflowId = workflowIdOf(remote.key, pushed.id);
   const { branch = null, commit = null, attempt = 1 } = before ?? {};
   const summary: RunMemo = {
     ...emptyMemo(workflowId),
     ...(before && costFields(costIn(before))),
-    ...{ title: title ?? before?.title ?? '', baseRef: order.baseRef, branch, commit, attempt },
+    ...{ title: title ?? before?.title ?? '', baseRef: pushed.baseRef, branch, commit, attempt },
   };
-  const project = basename(order.project || remote.repository);
-  const wasCompleted = (before?.status === 'completed' && asked.type !== 'run') || undefined;
+  const project = basename(pushed.project || remote.repository);
+  const wasCompleted = (before?.status === 'completed' && action.type !== 'run') || undefined;
   for (let tries = 1; ; tries++) {
     const isNew = before === null && tries === 1;
-    await line.client.workflow.start('pooled', {
+    await connection.client.workflow.start('pooled', {
       workflowId,
       taskQueue: queueOf(remote.repository),
       workflowIdConflictPolicy: isNew ? 'FAIL' : 'USE_EXISTING',
-      args: [{ story: order.id, project, wasCompleted } satisfies PooledInput],
+      args: [{ story: pushed.id, project, wasCompleted } satisfies PooledInput],
       memo: { summary, version: thisBuild().workflows },
       staticSummary: summary.title,
     });
     try {
-      return await line.send(workflowId, { ...asked, order });
+      return await connection.send(workflowId, { ...action, order: pushed });
     } catch (error) {
-      // It may have closed in between.
-      if (tries === 3 || (await line.look(workflowId))?.isOpen) throw error;
+      // The workflow may have closed between the start and the request, in which case both are repeated.
+      if (tries === 3 || (await connection.look(workflowId))?.isOpen) throw error;
     }
   }
 }
 
-/** For a command that hands stories to the pool. */
+/** Runs `work` with a connection to the cluster, after checking that this machine has a remote and the signing key. */
 export async function withPool<T>(
   place: ProjectFolders,
   doing: string,
-  work: (line: ClusterConnection, remote: Remote) => Promise<T>,
+  work: (connection: ClusterConnection, remote: Remote) => Promise<T>,
 ): Promise<T> {
   const remote = await requiredRemote(place.project);
-  const line = await ClusterConnection.required(place.home);
+  const connection = await ClusterConnection.required(place.home);
   try {
-    await line.requireKey(doing);
-    return await work(line, remote);
+    await connection.requireKey(doing);
+    return await work(connection, remote);
   } finally {
-    await line.close();
+    await connection.close();
   }
 }
 
 interface Session {
   place: ProjectFolders;
-  line: ClusterConnection;
+  connection: ClusterConnection;
   remote: Remote;
-  orders: Orders;
+  pushedStories: PushedStories;
   options: PoolOptions;
-  look(id: string): Promise<Sighting | undefined>;
+  look(id: string): Promise<RemoteSummary | undefined>;
 }
 
-/** Why the story is not for the pool, if it is not. */
-async function objectionTo({ place, orders, options, look }: Session, id: string): Promise<UserError | undefined> {
+/** Returns the reason why the pool must not run the story, if there is one. */
+async function objectionTo(
+  { place, pushedStories, options, look }: Session,
+  id: string,
+): Promise<UserError | undefined> {
   const run = await look(id);
   const isAtWork = run?.isOpen && (run.host || run.commit);
-  if (!isAtWork && ((await orders.isDone(id)) || (orders.hasBranch(id) && run?.status === 'completed'))) {
+  if (!isAtWork && ((await pushedStories.isDone(id)) || (pushedStories.hasBranch(id) && run?.status === 'completed'))) {
     const next = `\`storyrun reopen ${id} --note TEXT\` sends it back for more work, unless it is merged.`;
     return new UserError(`${id} is already completed.`, { next });
   }
-  if (await orders.isReverted(id)) return new UserError(describeReverted(id));
+  if (await pushedStories.isReverted(id)) return new UserError(describeReverted(id));
   if (isAtWork && options.at !== undefined)
     return new UserError(`${id} has a worker already, so it cannot wait for --at.`, {
       next: `Leave --at out, or \`storyrun cancel ${id}\` first, which keeps its work.`,
@@ -138,10 +141,10 @@ async function objectionTo({ place, orders, options, look }: Session, id: string
   return new UserError(`${id} has a run on this machine, and the pool would pay for it again.`, { next });
 }
 
-async function choose(session: Session, stories: string[]): Promise<Titled[]> {
-  const { orders, options, look } = session;
+async function choose(session: Session, stories: string[]): Promise<TitledStory[]> {
+  const { pushedStories, options, look } = session;
   const wanted: string[] = [];
-  for (const story of options.all ? await orders.everyStory() : stories) {
+  for (const story of options.all ? await pushedStories.everyStory() : stories) {
     const objection = await objectionTo(session, runIdOf(story));
     if (objection && !options.all) throw objection;
     if (objection) continue;
@@ -149,24 +152,27 @@ async function choose(session: Session, stories: string[]): Promise<Titled[]> {
       say(`${runIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
     else wanted.push(story);
   }
-  return orders.for(wanted);
+  return pushedStories.for(wanted);
 }
 
-/** Makes a story of a sentence, unless the pool has that one in hand. `text` is a new one's, which is still to be kept. */
-async function chooseMessage(session: Session, message: string): Promise<Titled & { text?: string }> {
-  const { place, line, remote, orders, options } = session;
+/**
+ * Makes a story from `-m TEXT`, unless the pool is already running the same one. `text` is set for a new story, which
+ * the caller must save.
+ */
+async function chooseMessage(session: Session, message: string): Promise<TitledStory & { text?: string }> {
+  const { place, connection, remote, pushedStories, options } = session;
   const text = checkedMessage(message);
-  const inPool = await line.list(remote.key);
+  const inPool = await connection.list(remote.key);
   for (const { id, isOpen } of inPool) {
-    const kept = isOpen && (await readTextIfExists(keptStoryOf(place.project, orders.config, id)));
-    if (kept === quickStoryText(id, text, options.pipeline)) return (await choose(session, [id]))[0] as Titled;
+    const kept = isOpen && (await readTextIfExists(keptStoryOf(place.project, pushedStories.config, id)));
+    if (kept === quickStoryText(id, text, options.pipeline)) return (await choose(session, [id]))[0] as TitledStory;
   }
-  const id = await freeId(place, options.base, [...orders.refs(), ...inPool.map(({ id }) => id)]);
+  const id = await freeId(place, options.base, [...pushedStories.refs(), ...inPool.map(({ id }) => id)]);
   const { plan } = await loadQuickPlan(place.project, id, text, options.pipeline);
-  return { ...(await orders.withText(plan)), text: plan.storyText };
+  return { ...(await pushedStories.withText(plan)), text: plan.storyText };
 }
 
-/** Puts the batch on file here, for `digest`. Gives what the workers need to hold it to its limits. */
+/** Saves the batch on this machine, for `digest`. Returns what the workers need to enforce its limits. */
 async function openBatch(
   { place, remote, look }: Session,
   ids: string[],
@@ -174,12 +180,12 @@ async function openBatch(
 ): Promise<SharedLimits | undefined> {
   const dir = batchesDir(place.home.dir, place.key);
   const latest = await readBatch(dir, (await batchIds(dir)).at(-1) ?? 'none').catch(() => undefined);
-  const isInHand = async (id: string): Promise<boolean> => {
+  const isRunning = async (id: string): Promise<boolean> => {
     const run = latest?.pool && latest.runs.some((one) => one.id === id) ? await look(id) : undefined;
     return Boolean(run?.isOpen && !isLimit(run.reason?.code));
   };
-  // Another batch would split the night's cost in two.
-  if (!hasLimits(limits) && (await Promise.all(ids.map(isInHand))).every(Boolean)) return undefined;
+  // The latest batch is reused if it still runs these stories, since a second one would split their cost in two.
+  if (!hasLimits(limits) && (await Promise.all(ids.map(isRunning))).every(Boolean)) return undefined;
 
   const begun = await new Checkpoints(place, remote).read([], ids);
   const spentBy = (id: string): number => costOf(begun.find(({ run }) => run.id === id)?.state.turns ?? []).usd ?? 0;
@@ -189,56 +195,63 @@ async function openBatch(
   return hasLimits(limits) ? { ...shared, runs: limits.maxCostUsd ? shared.runs : [] } : undefined;
 }
 
-/** `run --pool`. One refusal here starts none of the stories. */
+/** Implements `run --pool`. If one story is refused here, none is started. */
 export async function runInPool(stories: string[], options: PoolOptions): Promise<number> {
   const { all = false, message, allowRed, json } = options;
   stories.forEach(refuseOwnTurn);
   const at = options.at === undefined ? undefined : parseTime('--at', options.at, Date.now());
   const wanted = await readLimits(options, at);
   const place = await findProjectFolders();
-  return withPool(place, 'Handing a story to the pool', async (line, remote) => {
-    const orders = await Orders.open(place.project, remote, options);
-    const look = (id: string): Promise<Sighting | undefined> => line.look(workflowIdOf(remote.key, id));
-    const session = { place, line, remote, orders, options, look };
-    const batch: (Titled & { text?: string })[] =
+  return withPool(place, 'Handing a story to the pool', async (connection, remote) => {
+    const pushedStories = await PushedStories.open(place.project, remote, options);
+    const look = (id: string): Promise<RemoteSummary | undefined> => connection.look(workflowIdOf(remote.key, id));
+    const session = { place, connection, remote, pushedStories, options, look };
+    const batch: (TitledStory & { text?: string })[] =
       message === undefined ? await choose(session, stories) : [await chooseMessage(session, message)];
     if (batch.length === 0) say('There is no story left for the pool.');
     else say(`${plural(batch.length, 'story', 'stories')} for the pool of ${remote.repository}:`, 'bold');
-    for (const { order, title } of batch) say(`  ${order.id}${title ? `: ${title}` : ''}`);
-    const ids = batch.map(({ order }) => order.id);
+    for (const { pushed, title } of batch) say(`  ${pushed.id}${title ? `: ${title}` : ''}`);
+    const ids = batch.map(({ pushed }) => pushed.id);
     const isBatch = ids.length > 0 && (all || ids.length > 1 || hasLimits(wanted));
     const limits = isBatch ? await openBatch(session, ids, wanted) : undefined;
 
-    const letters = new Map<string, string>();
-    const runs: Sighting[] = [];
+    const requestIds = new Map<string, string>();
+    const runs: RemoteSummary[] = [];
     for (const { text, ...item } of batch) {
-      const { id } = item.order;
+      const { id } = item.pushed;
       const seen = await look(id);
-      const before = seen && (await line.onceStopped(seen));
+      const before = seen && (await connection.onceStopped(seen));
       const isUnderWay =
         before?.isOpen && before.host && !before.stopping && ['running', 'queued'].includes(before.status);
-      // Resuming would waive the reserve or the bar on overage, which takes a person who names the story.
+      // Resuming would waive the usage reserve or the ban on overage, so it takes a person who names the story, and not
+      // `--all`.
       const isLeftToWake = all && before?.status === 'paused' && before.resumes_at !== null;
-      let letter: string | undefined;
+      let requestId: string | undefined;
       if (isUnderWay || isLeftToWake) {
         say(`${id} is already under way, and keeps the story and the config that it has.`);
-        letter = limits && (await line.send(workflowIdOf(remote.key, id), { type: 'bind', limits }));
+        requestId = limits && (await connection.send(workflowIdOf(remote.key, id), { type: 'bind', limits }));
       } else
-        letter = await handIn(line, remote, item, { type: 'run', allowRed, limits, at }, text ? null : before).catch(
-          (error: unknown) => Promise.reject(error instanceof WorkflowExecutionAlreadyStartedError ? taken(id) : error),
+        requestId = await submitStory(
+          connection,
+          remote,
+          item,
+          { type: 'run', allowRed, limits, at },
+          text ? null : before,
+        ).catch((error: unknown) =>
+          Promise.reject(error instanceof WorkflowExecutionAlreadyStartedError ? taken(id) : error),
         );
       if (text) {
-        const file = keptStoryOf(place.project, orders.config, id);
+        const file = keptStoryOf(place.project, pushedStories.config, id);
         await createRecord(dirname(file)).then(() => writeText(file, text));
         say(`Its story is in ${relative(place.project.root, file)}.`);
       }
-      if (letter) letters.set(workflowIdOf(remote.key, id), letter);
-      runs.push({ ...((await look(id)) as Sighting), news: before?.news });
+      if (requestId) requestIds.set(workflowIdOf(remote.key, id), requestId);
+      runs.push({ ...((await look(id)) as RemoteSummary), news: before?.news });
     }
     const followed =
       options.detach || at
-        ? await onceAnswered(line, runs, letters)
-        : await followRemote(line, runs, { ...options, letters });
+        ? await onceAnswered(connection, runs, requestIds)
+        : await followRemote(connection, runs, { ...options, requestIds });
     const exitCode = printRemote(followed, { json, asList: all || stories.length > 1 });
     if (isBatch) say('\n`storyrun digest` shows how the batch stands.');
     return exitCode;

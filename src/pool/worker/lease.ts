@@ -26,12 +26,15 @@ import { leaseRef } from '../names.js';
 export interface Held extends Tenure {
   format: 1;
   repository: string;
-  /** Where this host last saw the lease ref, and the revision that it has pushed. */
+  /** The commit at which this worker last saw the lease ref. `revision` is the last one that it pushed. */
   commit: string | null;
   revision: number;
 }
 
-/** A remote's rule for branches, such as signed commits, does not pass with time. */
+/**
+ * A branch is tried only this often, since a remote's rule, such as requiring signed commits, does not go away with
+ * time.
+ */
 const BRANCH_TRIES = 3;
 
 export const sameTenure = (a: Tenure, b: Tenure): boolean => a.holder === b.holder && a.epoch === b.epoch;
@@ -39,9 +42,12 @@ export const sameTenure = (a: Tenure, b: Tenure): boolean => a.holder === b.hold
 const lost = (): ApplicationFailure =>
   ApplicationFailure.nonRetryable('This host does not hold the run.', FAILURES.leaseLost);
 
-/** A host's hold on one run of the pool. What it knows of the lease is in the run's folder. */
+/** A worker's exclusive hold on one pooled run. What it knows of the lease is stored in the run's folder. */
 export class Lease {
-  /** The environments that the run's jobs have had. The worker's may have changed since, and an ended run has none. */
+  /**
+   * Every environment that the run's jobs have had, for masking secrets. The worker's may have changed since, and an
+   * ended run has none.
+   */
   readonly #envs = new Map<string, Env>();
   #refusals = 0;
 
@@ -60,7 +66,7 @@ export class Lease {
     return writeJson(join(this.dir, 'lease.json'), { format: 1, ...held }, { mode: 0o600 });
   }
 
-  /** Marked first, so that no job starts after the others have been stopped. */
+  /** The lease is marked as lost first, so that no job starts after the others have been stopped. */
   async giveUp(): Promise<void> {
     await writeText(join(this.dir, 'lease-lost'), '');
     await stopJobsUnder(join(this.dir, 'steps'));
@@ -72,8 +78,8 @@ export class Lease {
   }
 
   /**
-   * Pushes a checkpoint. With `before`, the branch has moved since that state, and goes out together with this one or not
-   * at all. Returns why the branch is refused, if trying again is of no use.
+   * Pushes a checkpoint. `before` is given when the branch has moved since that state; the branch and the checkpoint
+   * are then pushed atomically. Returns why the remote refuses the branch, if a retry would not help.
    */
   async keep(state: RunState, before?: RunState): Promise<string | void> {
     const { held, mirror } = await this.#open();
@@ -93,9 +99,9 @@ export class Lease {
     const lease = { ref: leaseRef(state.workflowId), from: held.commit, to: commit };
     const problem = await mirror.push(store.dir, [lease, ...branch]);
     if (!problem) {
-      // A state that moves the branch goes out before its lines are in the log, so it is due once more.
+      // A state that moves the branch is pushed before its events are logged, so it is recorded as still to be pushed.
       await this.write({ ...held, commit, revision: (before ?? state).revision });
-      // A fetch just before the push would have taken the branch out of the clone.
+      // A fetch just before the push would have pruned the branch from the clone, so it is fetched again.
       return before && mirror.fetch().catch(() => {});
     }
 
@@ -109,25 +115,28 @@ export class Lease {
         await this.giveUp();
         throw lost();
       }
-      // A push of ours arrived, though we never heard so.
+      // An earlier push of ours succeeded, although its answer was lost.
       await store.fetch(theirs.commit);
       await this.write({ ...held, commit: theirs.commit });
       return this.keep(state, before);
     }
     if (before) {
-      // The lease alone has to go out before the next try, so a remote that takes no push at all counts once.
+      // A checkpoint without the branch must be pushed before the next try, so that a remote that takes no push at all
+      // counts only once.
       await this.write({ ...held, revision: -1 });
-      // The fetch has shown the clone a person's commits, so the step that is entered again will not deliver.
+      // If a person has pushed to the branch, the clone now has their commits, and the repeated step will not deliver.
       const isMoved = (await tipOf(git, state.branch)) !== before.published;
       const isRefused = !isMoved && ++this.#refusals % BRANCH_TRIES === 0;
-      // The step had already put the report in the worktree.
+      // The step had already put the report in the worktree, so that is undone.
       if (before.tree && (isMoved || isRefused)) await workspace.restore(before.tree);
       if (isRefused) return `${mirror.repository} refuses the branch ${state.branch}: ${problem}`;
     }
     throw new Error(`${mirror.repository} did not take the checkpoint: ${problem}`);
   }
 
-  /** A repository that is no longer served loses its runs to other workers. */
+  /**
+   * Throws if the lease is lost, or if the repository is no longer served here, which leaves its runs to other workers.
+   */
   async #open(): Promise<{ held: Held; mirror: Mirror }> {
     const held = await this.held();
     const mirror = held && this.mirrorOf(held.repository);

@@ -15,7 +15,7 @@ export interface Origin extends Pick<NewRun, 'branch' | 'base' | 'baseRef' | 'de
   kind: 'ready';
 }
 
-/** So many go into the memo. */
+/** At most this many awaited dependencies are listed in the memo. */
 const MOST_NEEDS = 50;
 
 function conflict({ id, with: other, paths }: Conflict): Waiting {
@@ -23,27 +23,27 @@ function conflict({ id, with: other, paths }: Conflict): Waiting {
   return { kind: 'waiting', code: 'dependency_conflict', message, needs: [] };
 }
 
-/** Where a story begins, by the remote as it was last fetched. */
+/** Decides which commit and branch a story starts from, by the remote as it was last fetched. */
 export async function originOf(
   mirror: Mirror,
-  order: PushedStory,
+  pushed: PushedStory,
   { config, story }: Plan,
   deliveredAt: (id: string) => Promise<string | null | undefined>,
 ): Promise<Origin | Waiting | Ending> {
-  const git = await mirror.git(order.project);
+  const git = await mirror.git(pushed.project);
   const needs = story.depends_on ?? [];
-  // A dependency may be merged while its dependant waits.
-  const base = (needs.length > 0 && (await tipOf(git, order.baseRef))) || order.commit;
+  // A story with dependencies takes the base's latest tip, since one of them may have been merged while it waited.
+  const base = (needs.length > 0 && (await tipOf(git, pushed.baseRef))) || pushed.commit;
   const standings = new Standings(git, config, base, deliveredAt);
 
-  const { branch, kind } = await standings.of(order.id);
+  const { branch, kind } = await standings.of(pushed.id);
   if (!(await isValidBranchName(branch))) {
     throw new UserError(`git does not allow a branch named ${shellQuote(branch)}.`, {
       next: 'Correct branch_prefix in .harness/config.yaml.',
     });
   }
   const tip = await tipOf(git, branch);
-  if (kind === 'reverted') throw new UserError(describeReverted(order.id));
+  if (kind === 'reverted') throw new UserError(describeReverted(pushed.id));
   if (kind !== 'absent') return { kind: 'done', posted: { branch, commit: tip, cost_usd: null, cost_complete: false } };
   const others = await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', `refs/heads/${branch.split('/')[0]}`]);
   const clash = others
@@ -54,7 +54,7 @@ export async function originOf(
       next: 'Rename it there, or give the story another id.',
     });
   }
-  if (needs.length === 0) return { kind: 'ready', branch, base, baseRef: order.baseRef };
+  if (needs.length === 0) return { kind: 'ready', branch, base, baseRef: pushed.baseRef };
 
   const found = await standings.foundationFor(needs);
   if (found.kind === 'conflict') return conflict(found);
@@ -68,5 +68,5 @@ export async function originOf(
       message: `It waits for ${listPaths(found.ids)}.`,
       needs: found.ids.slice(0, MOST_NEEDS),
     };
-  return { kind: 'ready', branch, base: found.commit, baseRef: order.baseRef, dependencies: found.dependencies };
+  return { kind: 'ready', branch, base: found.commit, baseRef: pushed.baseRef, dependencies: found.dependencies };
 }

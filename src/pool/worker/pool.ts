@@ -28,14 +28,17 @@ const KEPT_MS = 3 * 24 * 3600_000;
 const unlessRefused = (error: unknown): undefined | Promise<never> =>
   error instanceof UserError ? undefined : Promise.reject(error);
 
-/** A worker's part in the pool: what it serves, and the runs that it holds. With no `pool.yaml`, nothing. */
+/**
+ * A worker's part in the pool: the repositories that it serves and the runs that it holds. It is idle without a
+ * `pool.yaml`.
+ */
 export class Pool {
   settings: Required<PoolSettings> | undefined;
   readonly workerSlots = new WorkerSlots();
-  /** Held to take a lease, and to find one lost. */
+  /** Keeps the claiming of a lease from overlapping with the check for lost ones. */
   readonly leasing = new Mutex();
   #mirrors = new Map<string, Mirror>();
-  /** By the commit of a checkpoint. */
+  /** Costs in dollars, keyed by a checkpoint's commit. */
   readonly #costs = new LRUCache<string, number>({ max: 5000 });
   isLoaded = false;
 
@@ -48,7 +51,7 @@ export class Pool {
       Object.assign(this.#mirrors.get(repositoryOf(url)) ?? new Mirror(this.home, url), { url }),
     );
     this.#mirrors = new Map(mirrors.map((mirror) => [mirror.repository, mirror]));
-    // The jobs of a worker that has restarted are still running.
+    // After a restart the earlier jobs are still running, so their runs get their slots back.
     if (!this.isLoaded)
       for (const { workflowId, hold } of await this.#moving()) this.workerSlots.take(workflowId, hold?.until);
     this.workerSlots.size = this.settings?.slots ?? 0;
@@ -64,14 +67,17 @@ export class Pool {
     return this.#mirrors.get((await this.leaseOf(where.dir).held())?.repository ?? '');
   }
 
-  /** Puts a command's limits on file here, and gives the id of their batch. */
+  /** Saves a command's limits as a batch on this worker, and returns the batch's id. */
   async batchFor(workflowId: string, limits: SharedLimits): Promise<string> {
     const id = `pool-${digestOf(JSON.stringify(limits)).slice(0, 12)}`;
     await saveBatch(batchesDir(this.home.dir, dirname(workflowId)), { ...limits, format: 1, id });
     return id;
   }
 
-  /** What each story of a batch has cost on any worker. A memo is anyone's to forge, so this reads the checkpoints. */
+  /**
+   * Returns what each story of a batch has cost on any worker. It reads the signed checkpoints, since anyone can forge
+   * a memo.
+   */
   async costsOf(state: RunState, { runs }: Batch): Promise<Map<string, number>> {
     const costs = new Map<string, number>();
     const mirror = await this.mirrorOf(state);
@@ -96,7 +102,7 @@ export class Pool {
     const dropped: string[] = [];
     for (const state of await this.#moving()) {
       const mirror = await this.mirrorOf(state);
-      // A remote that is down takes nobody else's lease either.
+      // While the remote is down, no other worker can take the lease either.
       if (await mirror?.fetch(performance.now() - since).catch(() => 'down')) continue;
       await this.leasing.runExclusive(async () => {
         if (mirror && !(await this.#isTaken(mirror, state))) return;
@@ -115,7 +121,9 @@ export class Pool {
     return Boolean(held && theirs && theirs.epoch >= held.epoch && !sameTenure(theirs, held));
   }
 
-  /** The remote has all that these runs made, and nobody comes to a worker to clean up. */
+  /**
+   * Deletes the folders of old runs. The remote has everything that they made, and nobody cleans up a worker by hand.
+   */
   async removeOld(now: number = Date.now()): Promise<void> {
     for (const { state } of await this.#runs()) {
       const { where, updatedAt, workflowId } = state;
@@ -127,7 +135,10 @@ export class Pool {
     }
   }
 
-  /** It has ended and is pushed, or has gone to another host. Of one that stood still then, nothing has told this host. */
+  /**
+   * Whether the run has ended and is pushed, or has moved to another worker. This worker is not told when a stopped run
+   * moves, so the lease is checked.
+   */
   async #isOver(dir: string): Promise<boolean> {
     const [state, held] = await Promise.all([readState(dir), this.leaseOf(dir).held()]);
     if (!state || !held || state.completed) return true;

@@ -6,20 +6,20 @@ import type { RequestEnvelope, RemoteRequest } from '../../run/handle/remote-req
 import { readKey } from '../../run/handle/shared-key.js';
 import { verifySigned } from '../../run/handle/sign.js';
 
-export const refusalOf = (error: unknown): Promise<string> =>
+export const refusalMessage = (error: unknown): Promise<string> =>
   error instanceof UserError ? Promise.resolve(clip(messageOf(error), 800)) : Promise.reject(error);
 
-/** The request in a letter that was signed for the very execution that presents it. */
-export async function openRequest(home: Home, sealed: unknown): Promise<RemoteRequest> {
-  const letter = verifySigned<RequestEnvelope>(await readKey(home), 'letter', sealed);
-  if (!letter) {
+/** Returns the request if it was signed for the very workflow execution that presents it, which prevents replays. */
+export async function openRequest(home: Home, signed: unknown): Promise<RemoteRequest> {
+  const envelope = verifySigned<RequestEnvelope>(await readKey(home), 'letter', signed);
+  if (!envelope) {
     throw new UserError("The request is not signed with the worker's key.", {
       next: 'Give every machine the same pool.key.',
     });
   }
-  if (letter.format !== 1)
+  if (envelope.format !== 1)
     throw new UserError('The request is from a newer storyrun.', { next: 'Upgrade the workers.' });
   const { workflowId, runId } = Context.current().info.workflowExecution ?? {};
-  if (letter.workflowId === workflowId && letter.execution === runId) return letter.wish;
+  if (envelope.workflowId === workflowId && envelope.execution === runId) return envelope.wish;
   throw new UserError('The request was signed for another execution of a workflow.', { next: 'Send it again.' });
 }

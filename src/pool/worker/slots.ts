@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunState } from '../../run/state/state.js';
 import { mayBeStopped, shouldMove } from '../../run/state/status.js';
 
-/** A run whose workflow asks for nothing in this long, as when it was terminated, has left. */
+/** A run gives up its slot when its workflow asks for nothing for this long, as happens when it was terminated. */
 const GRACE_MS = 60_000;
 const POLL_MS = 200;
 
 /**
- * Which of the pool's runs use this worker's slots. A run that waits for capacity keeps its own, so that a worker whose
- * account is out takes no more.
+ * Tracks which pooled runs use this worker's slots. A run that waits for capacity keeps its slot, so that a worker
+ * whose account has reached its limit takes no more runs.
  */
 export class WorkerSlots {
   size = 0;
@@ -16,7 +16,7 @@ export class WorkerSlots {
   readonly #working = new Map<string, number>();
   #waiting = 0;
 
-  /** Runs that this worker already holds come first. */
+  /** Whether a new run may be claimed. Runs that this worker already holds get a free slot first. */
   hasRoom(): boolean {
     return this.#taken() + this.#waiting < this.size;
   }
@@ -37,13 +37,15 @@ export class WorkerSlots {
     this.#until.delete(id);
   }
 
-  /** Keeps or frees a run's slot, by whether it goes on unaided. */
+  /** Keeps the run's slot if it will continue without a person, and frees it otherwise. */
   note(state: RunState): void {
     if (!shouldMove(state)) this.free(state.workflowId);
     else if (this.#until.has(state.workflowId)) this.take(state.workflowId, state.hold?.until);
   }
 
-  /** Does a step in the run's slot. A run that a person has resumed waits for one, unless it is only being stopped. */
+  /**
+   * Runs a step in the run's slot. A run that a person has resumed waits for a slot, unless it is only being stopped.
+   */
   async during<T>(run: { state: RunState }, work: () => Promise<T>): Promise<T> {
     if (!run.state.pool) return work();
     const id = run.state.workflowId;

@@ -1,4 +1,5 @@
-// A pool's run has its workflow on its host's queue. So when the host falls silent, another worker has to move it.
+// A pooled run's workflow is on its own worker's task queue. When that worker falls silent, another one has to requeue
+// it.
 import type { WorkflowExecutionDescription, WorkflowExecutionInfo } from '@temporalio/client';
 import { parseJson } from '../../platform/json.js';
 import { eventsOf, lastSeenIn, signalsNotTaken } from '../../run/handle/history.js';
@@ -18,7 +19,10 @@ const OPEN = "WorkflowId STARTS_WITH 'pool-' AND ExecutionStatus = 'Running'";
 const hasHost = (workflow: Listed): boolean =>
   workflow.type === 'story' || (!workflow.memo?.version && Boolean(memoIn(workflow)?.host));
 
-/** What changes while a host works. Nothing when the workflow waits for no worker. */
+/**
+ * Returns a value that changes while the worker makes progress, or undefined if the workflow is not waiting for a
+ * worker.
+ */
 function signOfLife(workflow: WorkflowExecutionDescription): string | undefined {
   const { raw } = workflow;
   const waitsToRetry = (seconds: unknown): boolean => Number(seconds ?? 0) * 1000 > Date.now() - 1000;
@@ -27,35 +31,49 @@ function signOfLife(workflow: WorkflowExecutionDescription): string | undefined 
   return JSON.stringify([memoIn(workflow)?.revision, due.map((one) => one.lastHeartbeatTime)]);
 }
 
-/** The requests that were signed for this execution, and that its successor has to have. Each counts where it first came. */
-async function lettersLeft({ client, home }: WorkflowAccess, workflow: Listed): Promise<Map<string, RequestEnvelope>> {
+/**
+ * Returns the requests, by id, that were signed for this execution and must be passed on to the next. A request that
+ * was sent twice counts at its first position.
+ */
+async function pendingRequests(
+  { client, home }: WorkflowAccess,
+  workflow: Listed,
+): Promise<Map<string, RequestEnvelope>> {
   const [key, events] = await Promise.all([readKey(home), eventsOf(client, workflow)]);
-  // A workflow with no host has only kept them. One with a host has applied or refused those that it saw.
+  // A workflow with no worker has only stored its requests. One with a worker has applied or refused those that it saw.
   const seenUpTo = hasHost(workflow) ? lastSeenIn(events) : 0;
   const met = new Set(events.map((event) => event.workflowExecutionUpdateCompletedEventAttributes?.meta?.updateId));
-  const letters = new Map<string, RequestEnvelope>();
+  const envelopes = new Map<string, RequestEnvelope>();
   for (const [at, event] of events.entries()) {
     const [payload] = event.workflowExecutionSignaledEventAttributes?.input?.payloads ?? [];
     const value = parseJson(Buffer.from(payload?.data ?? []).toString()) as { signed?: Signed } | undefined;
-    // 0.1.0 sent it bare.
-    const sealed = (value?.signed ?? value) as Signed;
-    const letter = verifySigned<RequestEnvelope>(key, 'letter', sealed);
-    if (letter?.execution !== workflow.runId || met.has(sealed.id)) continue;
-    met.add(sealed.id);
+    // 0.1.0 sent the signed request without the wrapping object.
+    const signed = (value?.signed ?? value) as Signed;
+    const envelope = verifySigned<RequestEnvelope>(key, 'letter', signed);
+    if (envelope?.execution !== workflow.runId || met.has(signed.id)) continue;
+    met.add(signed.id);
     if (at < seenUpTo) continue;
-    // A later order to run stands in place of an earlier one, which must not lift a pause.
-    if (letter.wish.type === 'run') for (const [id, { wish }] of letters) if (wish.type === 'run') letters.delete(id);
-    letters.set(sealed.id, letter);
+    // A later request to run replaces an earlier one, which could otherwise lift a pause. `wish` is the signed key for
+    // the request.
+    if (envelope.wish.type === 'run')
+      for (const [id, { wish }] of envelopes) if (wish.type === 'run') envelopes.delete(id);
+    envelopes.set(signed.id, envelope);
   }
-  return letters;
+  return envelopes;
 }
 
-/** Starts the workflow anew on the repository's queue, with the signals and the requests that the old one had not taken. */
+/**
+ * Restarts the workflow on the repository's queue, with the signals and requests that the old execution had not
+ * handled.
+ */
 async function backToPool(engine: WorkflowAccess, workflow: Listed, queue: string): Promise<void> {
   const { client, home, rules } = engine;
   const { workflowId } = workflow;
   const summary = memoIn(workflow) ?? emptyMemo(workflowId);
-  const [letters, signals] = await Promise.all([lettersLeft(engine, workflow), signalsNotTaken(client, workflow)]);
+  const [envelopes, signals] = await Promise.all([
+    pendingRequests(engine, workflow),
+    signalsNotTaken(client, workflow),
+  ]);
   const input: PooledInput = {
     story: summary.id,
     project: '',
@@ -70,11 +88,11 @@ async function backToPool(engine: WorkflowAccess, workflow: Listed, queue: strin
     memo: { summary, version: rules },
     staticSummary: summary.title,
   });
-  // Then a request to go on may be older than the cancellation, and must not undo it.
+  // A request to continue may be older than the cancellation, and must not undo it.
   if (signals.includes('cancel')) return;
   const [key, execution] = [await readKey(home), handle.firstExecutionRunId];
-  for (const [id, letter] of letters)
-    await handle.signal(REQUEST_SIGNAL, { signed: sign(key, 'letter', { ...letter, execution }, id) });
+  for (const [id, envelope] of envelopes)
+    await handle.signal(REQUEST_SIGNAL, { signed: sign(key, 'letter', { ...envelope, execution }, id) });
 }
 
 export class SilentHosts {
@@ -82,10 +100,13 @@ export class SilentHosts {
 
   constructor(private readonly engine: WorkflowAccess) {}
 
-  /** Moves the runs of those that have been silent too long, and gives their ids. `queues` are the served repositories'. */
+  /**
+   * Requeues the runs of workers that have been silent too long, and returns their ids. `queues` are those of the
+   * repositories served here.
+   */
   async moveRuns(queues: string[], ownLimitMs: number): Promise<string[]> {
     const { client, home } = this.engine;
-    // If the cluster does not answer, every host's time starts again.
+    // If the cluster does not answer, every worker's silence is timed from zero again.
     const before = this.quiet;
     this.quiet = new Map();
     const [quiet, moved]: [typeof before, string[]] = [new Map(), []];
@@ -107,7 +128,7 @@ export class SilentHosts {
   }
 }
 
-/** After an upgrade, starts each story that waits for a worker anew. */
+/** After an upgrade, restarts the workflow of each story that waits for a worker, so that it runs the new code. */
 export async function requeueWaiting(engine: WorkflowAccess, queue: string): Promise<void> {
   const { client, rules } = engine;
   for await (const listed of client.workflow.list({ query: `${OPEN} AND TaskQueue = '${queue}'` })) {

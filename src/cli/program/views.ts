@@ -3,7 +3,7 @@ import { examples, lazy } from './lazy.js';
 
 const ID = ['<id>', "a run's id, or the path of its story"] as const;
 
-export function lookCommands(program: Command): void {
+export function viewCommands(program: Command): void {
   program
     .command('status')
     .description('show where a run stands and what to do next, or list the runs, those that need you first')
@@ -21,8 +21,8 @@ export function lookCommands(program: Command): void {
     .command('logs')
     .description("show a run's events and what its agents did")
     .argument(...ID)
-    .option('-f, --follow', 'go on until the run completes, escalates or is cancelled')
-    .option('--stage <name>', "only this stage's turns")
+    .option('-f, --follow', 'go on until the run completes, needs a person or is cancelled')
+    .option('--stage <name>', "only what this stage's agent did")
     .option('--events', "only the run's events, without the agents' activity")
     .addOption(new Option('--raw', "only the agents' own output, line by line").conflicts(['events', 'json']))
     .option('--json', 'print a list; with --follow, one object a line')
@@ -41,7 +41,7 @@ export function lookCommands(program: Command): void {
 
   program
     .command('report')
-    .description("print a completed run's report: what was done, what needs your eye, and the proof")
+    .description("print a completed run's report: what was done, what to review, and which checks passed")
     .argument(...ID)
     .option('--json', 'print report.json')
     .addHelpText('after', examples('storyrun report story-001', 'storyrun report story-001 --json'))
@@ -57,7 +57,7 @@ export function lookCommands(program: Command): void {
 
   program
     .command('archive')
-    .description("copy a run's record to .harness/runs-archive/, where git sees it")
+    .description("copy a run's logs, prompts and report to .harness/runs-archive/, where git sees it")
     .argument(...ID)
     .option('--json', 'print {id, path, files}')
     .addHelpText('after', examples('storyrun archive story-001'))

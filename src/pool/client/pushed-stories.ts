@@ -4,18 +4,17 @@ import { UserError } from '../../platform/errors.js';
 import { decode } from '../../platform/files/decode.js';
 import { exists } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
-import { prefixOf } from '../../platform/git/workspace/layout.js';
 import { isAncestor, resolveBase } from '../../platform/git/repository/repository.js';
 import { readBlob } from '../../platform/git/store/trees.js';
 import type { Project } from '../../platform/git/types.js';
+import { prefixOf } from '../../platform/git/workspace/layout.js';
 import { say } from '../../platform/terminal/output.js';
 import { listPaths, oneLine, shellQuote } from '../../platform/text.js';
-import type { Config } from '../../project/config/schema.js';
-import { findStory } from '../../project/stories/find.js';
-import { listStories } from '../../project/stories/find.js';
 import { loadConfig } from '../../project/config/load.js';
+import type { Config } from '../../project/config/schema.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
+import { findStory, listStories } from '../../project/stories/find.js';
 import { cycleIn, inOrder } from '../../project/stories/graph.js';
 import { planBranch } from '../../project/stories/ids.js';
 import { Standings, type Standing } from '../../project/stories/standing.js';
@@ -25,8 +24,8 @@ import { refuseSecrets } from '../../run/start/refusals.js';
 import { leaseRef } from '../names.js';
 import { refsOn, type Remote } from './remote.js';
 
-export interface Titled {
-  order: PushedStory;
+export interface TitledStory {
+  pushed: PushedStory;
   /** Undefined for a story that only the pool has. */
   title?: string;
 }
@@ -35,8 +34,11 @@ export interface Titled {
 export const keptStoryOf = ({ root }: Project, { runs_dir }: Config, id: string): string =>
   resolve(root, runs_dir, '.pool', `${id}.yaml`);
 
-/** Turns stories into orders, and refuses one that a worker could not read from the remote as it stands here. */
-export class Orders {
+/**
+ * Finds the pushed commits from which a worker can read each story, and refuses a story that differs from what is
+ * pushed.
+ */
+export class PushedStories {
   readonly #git: Git;
   readonly #plans = new Map<string, Plan | undefined>();
   #standings: Standings | undefined;
@@ -53,20 +55,24 @@ export class Orders {
     this.#git = Git.at(project.top);
   }
 
-  static async open(project: Project, remote: Remote, options: { base?: string; pipeline?: string }): Promise<Orders> {
+  static async open(
+    project: Project,
+    remote: Remote,
+    options: { base?: string; pipeline?: string },
+  ): Promise<PushedStories> {
     const { config } = await loadConfig(project);
     const base = await resolveBase(project.top, options.base ?? config.base_branch);
     const tips = await refsOn(project, remote, ['refs/heads/*', 'refs/tags/*', `${leaseRef(remote.key)}/*`]);
-    const orders = new Orders(project, remote, config, tips, base, options.pipeline);
-    await orders.#checkBase();
-    return orders;
+    const pushedStories = new PushedStories(project, remote, config, tips, base, options.pipeline);
+    await pushedStories.#checkBase();
+    return pushedStories;
   }
 
   async everyStory(): Promise<string[]> {
     return listStories(this.project, this.config);
   }
 
-  /** The names that the remote has given out. */
+  /** The names of the remote's refs, from which the story ids in use can be read. */
   refs(): string[] {
     return [...this.tips.keys()];
   }
@@ -75,7 +81,7 @@ export class Orders {
     return this.tips.has(`refs/heads/${this.config.branch_prefix}${id}`);
   }
 
-  /** Merged, or completed on a branch that the remote has too. */
+  /** Whether the story is merged, or completed on a branch that the remote has too. */
   async isDone(id: string): Promise<boolean> {
     const { kind } = await this.#standingOf(id);
     return kind === 'merged' || (kind === 'completed' && this.hasBranch(id));
@@ -89,8 +95,8 @@ export class Orders {
     return (this.#standings ??= new Standings(Git.at(this.project.root), this.config, this.base.commit)).of(id);
   }
 
-  /** Each after those that it depends on. */
-  async for(stories: string[]): Promise<Titled[]> {
+  /** Returns the stories, each after those that it depends on. */
+  async for(stories: string[]): Promise<TitledStory[]> {
     const ids: string[] = [];
     for (const story of stories) ids.push(await this.#load(story));
     const graph = new Map<string, string[]>();
@@ -105,26 +111,28 @@ export class Orders {
         next: 'Remove one of them from a depends_on.',
       });
     }
-    const orders = [];
+    const pushedStories = [];
     for (const id of inOrder(graph, [...new Set(ids)])) {
       const plan = this.#plans.get(id);
       const isKept = plan && resolve(this.project.root, plan.storyFile) === keptStoryOf(this.project, this.config, id);
       if (!plan) say(`${id} is not in this checkout, so the story stays as it was frozen.`, 'yellow');
-      orders.push(await (isKept ? this.withText(plan) : this.#titled(id, plan, plan && (await this.#pushed(plan)))));
+      pushedStories.push(
+        await (isKept ? this.withText(plan) : this.#titled(id, plan, plan && (await this.#pushed(plan)))),
+      );
     }
-    return orders;
+    return pushedStories;
   }
 
-  /** For a story that is not in git. */
-  async withText(plan: Plan): Promise<Titled> {
+  /** Sends the story's text itself, for a story that is not in git. */
+  async withText(plan: Plan): Promise<TitledStory> {
     await refuseSecrets(this.project, plan);
     return this.#titled(plan.story.story.id, plan, { text: plan.storyText });
   }
 
-  #titled(id: string, plan: Plan | undefined, story: PushedStory['story']): Titled {
+  #titled(id: string, plan: Plan | undefined, story: PushedStory['story']): TitledStory {
     const { project, base, pipeline } = this;
-    const order = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, pipeline };
-    return { order, title: plan && oneLine(plan.story.story.title, 100) };
+    const pushed = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, pipeline };
+    return { pushed, title: plan && oneLine(plan.story.story.title, 100) };
   }
 
   async #load(story: string): Promise<string> {
@@ -196,7 +204,7 @@ export class Orders {
       say(`The workers read these as ${base.ref} has them, not as they are here: ${listPaths(edited)}`, 'yellow');
   }
 
-  /** A tip that has not been fetched says nothing, so its last fetched place stands in for it. */
+  /** A remote tip that has not been fetched cannot be searched, so the remote-tracking branch is used in its place. */
   async #isPushed(commit: string): Promise<boolean> {
     if ([...this.tips.values()].includes(commit)) return true;
     const tracked = `refs/remotes/${this.remote.name}/`;
@@ -207,6 +215,6 @@ export class Orders {
   }
 }
 
-type Unordered<W> = W extends { order: PushedStory } ? Omit<W, 'order'> : never;
-/** A request that takes an order, less the order. */
-export type Asked = Unordered<RemoteRequest>;
+type WithoutStory<W> = W extends { order: PushedStory } ? Omit<W, 'order'> : never;
+/** A request about a pushed story, without the story. `order` is the signed key that holds it. */
+export type StoryAction = WithoutStory<RemoteRequest>;
