@@ -155,7 +155,7 @@ const text = z.string();
 const count = z.number().nonnegative();
 const step = record<Step>({ id: count, kind: z.enum(Object.keys(STEP_ACTIVITIES)) });
 
-export const stateSchema = z.object({
+const stateSchema = z.object({
   format: z.literal(STATE_FORMAT),
   kind: z.enum(['story', 'task', 'build']),
   build: record<BuildState>({ phase: text }).optional(),
