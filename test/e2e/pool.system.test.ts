@@ -356,7 +356,7 @@ test.concurrent('a stack is refreshed in order, and a refresh that has stopped i
 
   moveMain({ 'src/part1.js': 'export const part = () => 100;\n' });
   const stopped = await desk.cli('refresh', 'story-001', '--stack');
-  expect(stopped).toMatchObject({ exitCode: 2, stdout: expect.stringContaining('It waits for story-001.') });
+  expect(stopped).toMatchObject({ exitCode: 2, stdout: expect.stringContaining('it waits for story-001.') });
   const aborted = await desk.cli('refresh', 'story-001', '--abort', '--json');
   expect(aborted).toMatchObject({ exitCode: 0, json: { status: 'completed', commit: first } });
   expect(scene.pushesOf('story-001').at(-1)).toBe(first);
