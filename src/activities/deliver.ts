@@ -1,10 +1,10 @@
 import { isAbsolute, join, posix } from 'node:path';
 import { tearDown } from '../gates/trees/worktree.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
+import { pathMatcher } from '../platform/files/patterns.js';
 import { Git } from '../platform/git/command.js';
 import { keepOldTip } from '../platform/git/repository/old-tips.js';
 import { FORMATTER_SETTINGS } from '../platform/markdown/formatter-marks.js';
-import { pathMatcher } from '../platform/files/patterns.js';
 import { oneLine } from '../platform/text.js';
 import { choreMessage } from '../project/commit-message.js';
 import { reportOf } from '../reporting/report/index.js';
@@ -18,7 +18,7 @@ import { storyAdditions } from '../story/additions.js';
 export async function deliver(context: StepContext): Promise<Outcome> {
   const { state, workspace, step } = context;
   const tested = state.candidate?.commit;
-  if (!tested) throw new Error('Delivery is due, but the run has no candidate.');
+  if (!tested) throw new Error('Delivery is due, but the change has not been committed.');
   const outgrown = await stopForAdditions(context);
   if (outgrown) return outgrown;
   await ensureWorktree(context);

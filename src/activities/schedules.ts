@@ -1,14 +1,13 @@
-import { KeyedMutex } from '../platform/keyed-mutex.js';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { Mutex } from 'async-mutex';
 import { sendNotice } from '../notifications/deliver.js';
 import { UserError, messageOf } from '../platform/errors.js';
 import { readTail } from '../platform/files/files.js';
 import type { Home } from '../platform/home.js';
 import type { JobSpec } from '../platform/jobs/job.js';
 import { stepJobs } from '../platform/jobs/step.js';
+import { KeyedMutex } from '../platform/keyed-mutex.js';
 import { packagePath } from '../platform/package.js';
 import { secretsIn } from '../platform/secrets/secrets.js';
 import type { EngineAccess } from '../platform/temporal/access.js';

@@ -1,19 +1,18 @@
-import { KeyedMutex } from '../platform/keyed-mutex.js';
-import { isPolled } from './trackers/trackers.js';
 import { join } from 'node:path';
-import { Mutex } from 'async-mutex';
 import { briefsPolicy, type Deliverer } from '../outbound/protocol.js';
 import { startOutbound } from '../outbound/start.js';
 import { messageOf } from '../platform/errors.js';
 import { listFolder } from '../platform/files/files.js';
 import type { Home } from '../platform/home.js';
+import { KeyedMutex } from '../platform/keyed-mutex.js';
 import { plural } from '../platform/text.js';
 import { trackerSettings } from '../project/config/tracker.js';
 import type { StepContext } from '../run/steps/context.js';
 import { statusOfItem, type Item, type ItemStatus } from './delivery.js';
-import { hasSweepRequests, requestSweep, readSweepRequests } from './outbox/sweep-requests.js';
 import { outboxDir, readItems } from './outbox/store.js';
+import { hasSweepRequests, readSweepRequests, requestSweep } from './outbox/sweep-requests.js';
 import { hasRepeats, readClosures, sweep } from './sweep.js';
+import { isPolled } from './trackers/trackers.js';
 
 /** Allows one sweep at a time in each outbox. */
 const locks = new KeyedMutex();

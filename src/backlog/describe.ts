@@ -1,5 +1,5 @@
-import { describeSeverity } from '../reporting/report/findings.js';
 import { oneLine, plural } from '../platform/text.js';
+import { describeSeverity } from '../reporting/report/findings.js';
 import { describeTime } from '../run/view/describe.js';
 import type { Brief } from './brief.js';
 import { statusOfItem, type Item, type ItemStatus } from './delivery.js';

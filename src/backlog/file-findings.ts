@@ -1,4 +1,3 @@
-import { noteRepeat } from './sweep.js';
 import { Mutex } from 'async-mutex';
 import { repeatsAmong } from '../run/findings/identity.js';
 import { unfiledIn } from '../run/findings/ledger.js';
@@ -7,6 +6,7 @@ import type { StepContext } from '../run/steps/context.js';
 import { briefOf } from './brief.js';
 import { syncBriefs } from './deliver.js';
 import { openBriefs, queueBrief } from './outbox/store.js';
+import { noteRepeat } from './sweep.js';
 
 // Runs file their findings one at a time, so that two which find the same defect at once make only one brief.
 const filing = new Mutex();

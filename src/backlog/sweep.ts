@@ -1,26 +1,24 @@
-import type { Pace } from '../forge/forge.js';
-import type { Brief } from './brief.js';
-import { isPolled, openTracker } from './trackers/trackers.js';
-import { jobsDir } from './outbox/store.js';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { Pace } from '../forge/forge.js';
 import { TrackerError } from '../outbound/errors.js';
 import { messageOf } from '../platform/errors.js';
 import { unlessDamaged } from '../platform/files/stored.js';
 import { oneLine } from '../platform/text.js';
 import type { TrackerSettings } from '../project/config/tracker.js';
+import type { Brief } from './brief.js';
 import { NOT_TRIED, afterFailure, dueAt, type Delivery, type Item } from './delivery.js';
+import { jobsDir, keysIn, markFiled, queueBrief, readFrom, readItems, removeFrom, writeTo } from './outbox/store.js';
 import {
   ALL_WELL,
+  finishSweepRequests,
   readSweepRequests,
   readTrackerState,
-  finishSweepRequests,
   saveTrackerState,
   type SweepRequest,
   type TrackerState,
 } from './outbox/sweep-requests.js';
-import { keysIn, markFiled, writeTo, queueBrief, readFrom, readItems, removeFrom } from './outbox/store.js';
 import type { Tracker } from './trackers/tracker.js';
+import { isPolled, openTracker } from './trackers/trackers.js';
 
 type Access = Pick<SweepRequest, 'settings' | 'env'>;
 

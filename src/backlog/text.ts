@@ -1,9 +1,9 @@
-import { describeSeverity } from '../reporting/report/findings.js';
 import { bullets, paragraphs } from '../platform/markdown/compose.js';
 import { code, inline } from '../platform/markdown/escape.js';
 import { prose } from '../platform/markdown/parse.js';
 import { clip } from '../platform/text.js';
 import { describeEnd } from '../reporting/log/narrate-findings.js';
+import { describeSeverity } from '../reporting/report/findings.js';
 import type { Brief } from './brief.js';
 
 const short = (text: string): string => clip(text, 2000);

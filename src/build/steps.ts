@@ -4,10 +4,10 @@ import type { CheckResult } from '../agents/outputs/build.js';
 import { BUILD_GATES } from '../gates/run.js';
 import { commitOf } from '../gates/trees/clone.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
+import { pathMatcher } from '../platform/files/patterns.js';
 import { pathsOf } from '../platform/git/change.js';
 import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
-import { pathMatcher } from '../platform/files/patterns.js';
-import { commitMessage, choreMessage } from '../project/commit-message.js';
+import { choreMessage, commitMessage } from '../project/commit-message.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { maskFile } from '../run/folder/secrets.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
@@ -55,7 +55,7 @@ export function withoutSprintDocuments(context: StepContext, commit: string): Pr
 export async function check(context: StepContext): Promise<Outcome> {
   const { candidate } = context.state;
   const { build, sprint, attempt } = partsOf(context.state, context.plan);
-  if (!candidate) throw new Error('The checks are due, but the run has no candidate.');
+  if (!candidate) throw new Error('The checks are due, but the change has not been committed.');
   const folder = await recordFolder(context);
   await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(context), { fsync: false });
 

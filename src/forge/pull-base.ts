@@ -1,10 +1,10 @@
-import type { PullRequests } from './forge.js';
 import { UserError } from '../platform/errors.js';
-import { holds } from '../platform/git/repository/combine.js';
 import type { Git } from '../platform/git/command.js';
+import { holds } from '../platform/git/repository/combine.js';
 import { resolveBase } from '../platform/git/repository/repository.js';
 import type { Standings } from '../project/stories/standing.js';
 import type { RunState } from '../run/state/state.js';
+import type { PullRequests } from './forge.js';
 
 /**
  * A dependency that is not merged yet. `commit` is its branch's tip, and `builtOn` is its commit that the story

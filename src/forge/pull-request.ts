@@ -1,10 +1,8 @@
-import type { Pace, PullRequest } from './forge.js';
-import { forgeFor } from './forges.js';
 import { posix } from 'node:path';
 import { UserError } from '../platform/errors.js';
+import { Git } from '../platform/git/command.js';
 import { tipOf } from '../platform/git/repository/branches.js';
 import { holds } from '../platform/git/repository/combine.js';
-import { Git } from '../platform/git/command.js';
 import { wasOnBranch } from '../platform/git/repository/old-tips.js';
 import { Remote } from '../platform/git/repository/push.js';
 import { remoteFor } from '../platform/git/repository/remotes.js';
@@ -19,6 +17,8 @@ import { standingsBeside } from '../run/branch/standings.js';
 import { readPlan } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
+import type { Pace, PullRequest } from './forge.js';
+import { forgeFor } from './forges.js';
 import { dependenciesOf, trunkOf } from './pull-base.js';
 import { bodyOf, titleOf, type PullText } from './pull-text.js';
 

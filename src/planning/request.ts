@@ -1,10 +1,10 @@
-import type { ForgeSettings, Issue } from '../forge/forge.js';
-import { forgeFor } from '../forge/forges.js';
-import { TrackerError } from '../outbound/errors.js';
 import { resolve } from 'node:path';
 import { text as askText } from '@clack/prompts';
 import { itemNamed } from '../backlog/outbox/find.js';
 import { outboxDir } from '../backlog/outbox/store.js';
+import type { ForgeSettings, Issue } from '../forge/forge.js';
+import { forgeFor } from '../forge/forges.js';
+import { TrackerError } from '../outbound/errors.js';
 import { UserError } from '../platform/errors.js';
 import { say } from '../platform/terminal/output.js';
 import { quoted } from '../platform/yaml/problem.js';

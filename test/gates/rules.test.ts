@@ -1,15 +1,14 @@
 import { parse } from 'yaml';
-import { withCanary } from '../../src/gates/test-files/canary.js';
 import { removalCure, takeCensus, weakerCounters } from '../../src/gates/census/compare.js';
-import { selectionCommand } from '../../src/gates/trials/commands.js';
-import { judgeCriteria } from '../../src/gates/fails-before/criteria.js';
-import { readTestFile } from '../../src/gates/test-files/declarations.js';
-import { hunksOf, withHunkUndone } from '../../src/gates/diff/edits.js';
-import { asReported } from '../../src/gates/test-files/locate.js';
 import { runnerEdits } from '../../src/gates/diff/runner-edits.js';
-import { warningsOf } from '../../src/gates/warnings/signs.js';
+import { judgeCriteria } from '../../src/gates/fails-before/criteria.js';
+import { withCanary } from '../../src/gates/test-files/canary.js';
+import { readTestFile } from '../../src/gates/test-files/declarations.js';
 import { importsOf } from '../../src/gates/test-files/imports.js';
+import { asReported } from '../../src/gates/test-files/locate.js';
 import { waiverOf } from '../../src/gates/test-files/waivers.js';
+import { selectionCommand } from '../../src/gates/trials/commands.js';
+import { warningsOf } from '../../src/gates/warnings/signs.js';
 
 const passed = (name, more = {}) => ({ name, group: '', status: 'passed', ...more });
 const filesOf = async (before, after, path = 'test/a.test.js') => ({

@@ -1,12 +1,11 @@
-import { jobsDir } from '../outbox/store.js';
 import { join } from 'node:path';
 import { TrackerError } from '../../outbound/errors.js';
 import { readTail, writeText } from '../../platform/files/files.js';
 import { awaitJob, hasStarted, jobFiles, startJob } from '../../platform/jobs/index.js';
-import type { Env } from '../../platform/processes/variables.js';
 import { formatDuration, oneLine, printable } from '../../platform/text.js';
 import type { TrackerSettings } from '../../project/config/tracker.js';
 import type { Ticket } from '../delivery.js';
+import { jobsDir } from '../outbox/store.js';
 import type { Tracker, TrackerAccess } from './tracker.js';
 
 const EXIT_TRY_LATER = 75;

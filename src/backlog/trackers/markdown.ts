@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { TrackerError } from '../../outbound/errors.js';
 import { exists, writeText } from '../../platform/files/files.js';
-import type { TrackerSettings } from '../../project/config/tracker.js';
 import { backlogText, stateOfFile } from '../outbox/backlog-file.js';
 import type { Tracker, TrackerAccess } from './tracker.js';
 

@@ -1,11 +1,10 @@
-import type { ForgeSettings, RemoteAddress } from '../forge.js';
-import { readRemoteAddress } from '../remote-address.js';
 import { execa } from 'execa';
 import { TrackerError } from '../../outbound/errors.js';
-import { Git } from '../../platform/git/command.js';
 import { isLoopback } from '../../platform/network/proxy.js';
 import type { Env } from '../../platform/processes/variables.js';
-import { GITHUB_API, type TrackerSettings } from '../../project/config/tracker.js';
+import { GITHUB_API } from '../../project/config/tracker.js';
+import type { ForgeSettings, RemoteAddress } from '../forge.js';
+import { readRemoteAddress } from '../remote-address.js';
 
 export const needsPerson = (message: string): TrackerError => new TrackerError(message, { stuck: true, general: true });
 

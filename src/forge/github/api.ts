@@ -1,4 +1,3 @@
-import type { ForgeAccess, ForgeSettings, Pace } from '../forge.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/core';
 import { composePaginateRest } from '@octokit/plugin-paginate-rest';
@@ -9,7 +8,7 @@ import { PROXY_FAILED, fetchAs } from '../../platform/network/fetch.js';
 import { isLoopback } from '../../platform/network/proxy.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { oneLine, printable } from '../../platform/text.js';
-import type { TrackerSettings } from '../../project/config/tracker.js';
+import type { ForgeAccess, ForgeSettings, Pace } from '../forge.js';
 import { needsPerson, tokenAdvice } from './access.js';
 
 /** GitHub asks for a second between writes. */

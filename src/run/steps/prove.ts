@@ -15,7 +15,7 @@ const NO_PROOF: Proof = {
 /** Runs the gates on the run's candidate. Stories and builds both come here, and differ only in `settings`. */
 export async function proveCandidate(context: StepContext, settings: Omit<GateSettings, 'allowRed'>): Promise<Proof> {
   const { base, candidate, allowRed } = context.state;
-  if (!candidate) throw new Error('The gates are due, but the run has no candidate.');
+  if (!candidate) throw new Error('The gates are due, but the change has not been committed.');
   // Only a build can start in a project that has no test command.
   const proof =
     context.config.test_command === NO_SUITE

@@ -1,30 +1,14 @@
-import { KeyedMutex } from '../../keyed-mutex.js';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Mutex } from 'async-mutex';
-import { cleanPattern, pathMatcher } from '../../files/patterns.js';
-import { publish } from '../repository/branches.js';
-import { collectCommit, stageCommit } from './candidate.js';
-import { Checkout, type Exclusions } from './checkout.js';
-import { checkOutExactly, untrackedIn } from './clone.js';
 import { remove } from '../../files/folders.js';
-import type { Head } from './git-dir.js';
-import { hasCommitHooks } from './hooks.js';
-import { inPlace } from './in-place.js';
-import {
-  cloneTopOf,
-  prefixOf,
-  scratchDirOf,
-  storeDirOf,
-  toProjectPath,
-  toRepositoryPath,
-  worktreeTopOf,
-} from './layout.js';
+import { cleanPattern, pathMatcher } from '../../files/patterns.js';
+import { KeyedMutex } from '../../keyed-mutex.js';
 import { leaksIn } from '../delivery/leaks.js';
+import { saveOnlyCopies, undeliveredIn } from '../delivery/undelivered.js';
+import { publish } from '../repository/branches.js';
 import { copyRefs } from '../store/refs.js';
 import { mentionsIn } from '../store/search.js';
 import { Store } from '../store/store.js';
-import { removeTreesFolder } from './trees-folder.js';
 import {
   ABSENT,
   amongPaths,
@@ -38,7 +22,22 @@ import {
   writeDiff,
 } from '../store/trees.js';
 import type { Workspace, WorkspaceOptions } from '../types.js';
-import { saveOnlyCopies, undeliveredIn } from '../delivery/undelivered.js';
+import { collectCommit, stageCommit } from './candidate.js';
+import { Checkout, type Exclusions } from './checkout.js';
+import { checkOutExactly, untrackedIn } from './clone.js';
+import type { Head } from './git-dir.js';
+import { hasCommitHooks } from './hooks.js';
+import { inPlace } from './in-place.js';
+import {
+  cloneTopOf,
+  prefixOf,
+  scratchDirOf,
+  storeDirOf,
+  toProjectPath,
+  toRepositoryPath,
+  worktreeTopOf,
+} from './layout.js';
+import { removeTreesFolder } from './trees-folder.js';
 import { ensureWorktree, removeWorktree, resetHead, restore, snapshotRef } from './worktree.js';
 
 /** Allows one change at a time to a folder, however many workspaces are open on it. */
