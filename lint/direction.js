@@ -3,7 +3,7 @@ const FOLDERS = [
   // Entry points.
   ...['cli', 'dashboard', 'worker', 'workflows', 'activities'],
   // Features.
-  ...['setup', 'status', 'schedules', 'analysis', 'planning', 'pool', 'turns', 'batch'],
+  ...['prove', 'setup', 'status', 'schedules', 'analysis', 'planning', 'pool', 'turns', 'batch'],
   ...['notifications', 'backlog', 'forge', 'outbound', 'reporting'],
   // The rules of each kind of run, and what all kinds share.
   ...['flows', 'build', 'story', 'refresh', 'run'],

@@ -39,6 +39,8 @@ export interface GateSettings {
   /** How many criteria there are. One that no cover is about is shown as unproven. */
   criteria?: number;
   removesTests: string[];
+  /** What messages call the source of `removesTests`, where that is not a story. */
+  waiverName?: string;
   noFailingTest?: string;
   /** The scope lets a stage change the source. */
   opensSource?: boolean;

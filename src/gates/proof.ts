@@ -72,6 +72,15 @@ export interface ChangedExpectation {
   detail: string;
 }
 
+/** A test that passed on the base and no longer runs. */
+export interface LostTest {
+  /** Null if neither the report nor a changed file tells. */
+  file: string | null;
+  test: string;
+  now: 'gone' | 'skipped';
+  waived: boolean;
+}
+
 /** What the gates found out about one candidate. */
 export interface Proof {
   gates: GateResult[];
@@ -79,6 +88,8 @@ export interface Proof {
   expectations: ChangedExpectation[];
   /** The tests that do not pass without the change and pass with it. Where no report names them, their files. */
   newlyPassing?: TestResult[];
+  /** Absent if there are none. */
+  lost?: LostTest[];
   /** Absent if none could be made or tried. */
   mutants?: Mutants;
   /** Signs of faked work that only a reader can judge. */

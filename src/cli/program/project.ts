@@ -1,7 +1,24 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { examples, lazy } from './lazy.js';
 
 export function projectCommands(program: Command): void {
+  program
+    .command('prove')
+    .description("check that a branch's tests prove its change; needs no agent, story or config")
+    .argument('[range]', 'BASE..HEAD, or BASE alone (default: the current branch against its base)')
+    .option('--strict', 'also fail if no test fails without the change, or an old expectation changed')
+    .option('--json', 'print {ok, base, head, gates, tests, lost, expectations, mutants, attention}')
+    .addOption(new Option('--markdown', 'print Markdown').conflicts('json'))
+    .addOption(
+      new Option('--github', 'in GitHub Actions, also write annotations and the job summary').conflicts('json'),
+    )
+    .addHelpText('after', '\nIt leaves your checkout as it is. It exits with 2 if a gate is red, and 1 for an error.')
+    .addHelpText(
+      'after',
+      examples('storyrun prove', 'storyrun prove main..their-branch --strict', 'storyrun prove HEAD~1'),
+    )
+    .action(lazy(() => import('../commands/prove.js')));
+
   program
     .command('init')
     .description('find how this project is built and tested, try it, and set up .harness/; overwrites nothing')

@@ -5,9 +5,10 @@ import { hasNoNewFailure, withBaseRunner, type TestedChange } from '../diff/read
 import { gateResult } from '../evidence.js';
 import { expectationsGate } from '../expectations/index.js';
 import { GET_REPORT, type Findings, type TestGate } from '../gate.js';
+import type { GateResult, LostTest } from '../proof.js';
 import { testId, type TestCase } from '../reports/test-case.js';
 import { asReported, holds } from '../test-files/locate.js';
-import type { Rename } from '../test-files/renames.js';
+import { locateTest, type Rename } from '../test-files/renames.js';
 import { waiverOf } from '../test-files/waivers.js';
 import { commitOf } from '../trees/clone.js';
 import { tryCensus } from '../trials/run-trial.js';
@@ -49,6 +50,8 @@ export const censusGate: TestGate = {
     return judgeCensus(change, budget, (test) => expectations?.accountsFor(test) ?? !hasNoNewFailure(change.suite));
   },
 };
+
+const MAX_LISTED_TESTS = 200;
 
 const NO_REPORT =
   'Without a report, nothing shows that each test of the base still ran; only the text of the changed test files was compared. Set test_report to get this proof.';
@@ -114,44 +117,55 @@ async function judgeCensus(
     if (faults.length === 0) faults.push(...(await findHiddenFailures(change, budget)));
   }
 
+  const allower = settings.waiverName ?? 'the story';
+  const listed = [...lost, ...[...gone, ...census.skipped].filter(isWaived)]
+    .slice(0, MAX_LISTED_TESTS)
+    .map((test): LostTest => ({
+      file: test.file ?? locateTest(test, files.before, files.after).file?.path ?? null,
+      test: testId({ ...test, file: undefined }),
+      now: census.skipped.includes(test) ? 'skipped' : 'gone',
+      waived: !lost.includes(test),
+    }));
   const renamed = renames.map(
     ({ from, to, isGuess }) => `${isGuess ? 'Perhaps renamed' : 'Renamed'}: ${fullId(from, files)} → ${testId(to)}`,
   );
   const waived = [...gone, ...census.skipped]
     .filter(isWaived)
-    .map((test) => `Removed, as the story allows: ${fullId(test, files)}`);
+    .map((test) => `Removed, as ${allower} allows: ${fullId(test, files)}`);
   const warnings = [
     ...change
       .runnerEditsFor()
       .map(({ path }) => `${path} changes how the tests are run. Check that it leaves none out.`),
     ...(removes
-      ? counters.map((line) => `A count of census_command fell (${line}). Check that removes_tests accounts for it.`)
+      ? counters.map(
+          (line) =>
+            `A count of census_command fell (${line}). Check that ${settings.waiverName ?? 'removes_tests'} accounts for it.`,
+        )
       : []),
   ];
+  const found = (status: GateResult['status'], summary: string, details?: Partial<GateResult>): Findings => ({
+    gate: gateResult('census', status, summary, details),
+    warnings,
+    lost: listed,
+  });
   if (faults.length > 0) {
     const cure = lost.length > 0 ? removalCure(lost, settings.removesTests, files) : undefined;
     const summary =
       lost.length > 0
-        ? `${plural(lost.length, 'test')} of the base no longer ${lost.length === 1 ? 'runs' : 'run'}. A test may go only if the story's removes_tests names it.`
+        ? `${plural(lost.length, 'test')} of the base no longer ${lost.length === 1 ? 'runs' : 'run'}. A test may go only if ${settings.waiverName ?? "the story's removes_tests"} names it.`
         : 'The suite checks less than it did on the base.';
-    return { gate: gateResult('census', 'red', summary, { evidence: faults, cure }), warnings };
+    return found('red', summary, { evidence: faults, cure });
   }
   const evidence = [...renamed, ...waived];
-  if (hasUnloadedFile)
-    return {
-      gate: gateResult('census', 'unproven', 'A test file does not load, so its tests cannot be counted.'),
-      warnings,
-    };
-  if (renames.some(({ from, isGuess }) => isGuess && !isWaived(from)))
-    return { gate: gateResult('census', 'unproven', UNREAD, { evidence }), warnings };
-  if (suite.mayHaveStopped) return { gate: gateResult('census', 'unproven', STOPPED, { evidence }), warnings };
-  if (!reported && !context.config.census_command)
-    return { gate: gateResult('census', 'unproven', NO_REPORT, { evidence }), warnings };
-  const apart = waived.length > 0 ? `, apart from ${waived.length} that the story removes` : '';
+  if (hasUnloadedFile) return found('unproven', 'A test file does not load, so its tests cannot be counted.');
+  if (renames.some(({ from, isGuess }) => isGuess && !isWaived(from))) return found('unproven', UNREAD, { evidence });
+  if (suite.mayHaveStopped) return found('unproven', STOPPED, { evidence });
+  if (!reported && !context.config.census_command) return found('unproven', NO_REPORT, { evidence });
+  const apart = waived.length > 0 ? `, apart from ${waived.length} that ${allower} removes` : '';
   const summary = reported
     ? `Every test that passed on the base still runs${apart}.`
-    : 'The counts that census_command prints show no loss that the story does not allow. Set test_report to follow each test.';
-  return { gate: gateResult('census', 'green', summary, { evidence }), warnings };
+    : `The counts that census_command prints show no loss that ${allower} does not allow. Set test_report to follow each test.`;
+  return found('green', summary, { evidence });
 }
 
 /** Returns the deleted test files whose single tests cannot be read, unless a new file may have replaced them. */

@@ -3,6 +3,7 @@ import { dirname, join, posix, relative } from 'node:path';
 import { listFolder } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
 import { findTop, recentSubjects } from '../../platform/git/repository/repository.js';
+import { pathsIn, readThroughLinks } from '../../platform/git/store/trees.js';
 import type { Project } from '../../platform/git/types.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
 import { CONFIG_FILES, findUpward } from '../find.js';
@@ -26,6 +27,13 @@ async function listFiles(dir: string, ...which: string[]): Promise<string[]> {
   return (await Git.at(dir).records(['ls-files', '-z', ...which])).filter((file) => !INSTALLED.test(file));
 }
 
+function filesAbove(prefix: string, inRepository: string[]): string[] {
+  const parent = `${posix.dirname(prefix)}/`;
+  return inRepository
+    .filter((file) => !file.includes('/') || parent.startsWith(`${posix.dirname(file)}/`))
+    .map((file) => posix.basename(file));
+}
+
 export async function surveyProject({ root, top }: Project): Promise<Survey> {
   const [inRepository, tracked, untracked, subjects] = await Promise.all([
     root === top ? [] : listFiles(top),
@@ -39,10 +47,20 @@ export async function surveyProject({ root, top }: Project): Promise<Survey> {
     const text = await readText(join(root, file));
     if (typeof text === 'string') texts[file] = text;
   }
-  const parent = `${posix.dirname(relative(top, root))}/`;
-  const above = inRepository
-    .filter((file) => !file.includes('/') || parent.startsWith(`${posix.dirname(file)}/`))
-    .map((file) => posix.basename(file));
+  const above = filesAbove(relative(top, root), inRepository);
   // With nothing committed yet, the first commit will hold all of it.
   return { files, committed: tracked.length > 0 ? tracked : files, above, texts, subjects };
+}
+
+/** Surveys the project as a commit has it, without reading the checkout. */
+export async function surveyCommit({ root, top }: Project, commit: string): Promise<Survey> {
+  const git = Git.at(top);
+  const prefix = relative(top, root);
+  const inRepository = (await pathsIn(git, commit)).filter((file) => !INSTALLED.test(file));
+  const start = prefix && `${prefix}/`;
+  const files = inRepository.filter((file) => file.startsWith(start)).map((file) => file.slice(start.length));
+  const texts: Survey['texts'] = {};
+  for (const file of files.filter(pathMatcher(WORTH_READING)))
+    texts[file] = String((await readThroughLinks(git, commit, start + file)) ?? '');
+  return { files, committed: files, above: prefix ? filesAbove(prefix, inRepository) : [], texts, subjects: [] };
 }

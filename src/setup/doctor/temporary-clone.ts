@@ -10,11 +10,13 @@ import type { Project } from '../../platform/git/types.js';
 import { placeTrees } from '../../platform/git/workspace/trees-folder.js';
 import { openWorkspace } from '../../platform/git/workspace/workspace.js';
 import { homeDir, openHome } from '../../platform/home.js';
-import { stopJobsUnder } from '../../platform/jobs/index.js';
+import { startJob, stopJobsUnder } from '../../platform/jobs/index.js';
 import { stepJobs } from '../../platform/jobs/step.js';
 import type { Env } from '../../platform/processes/variables.js';
+import { Mask } from '../../platform/secrets/mask.js';
 import { say } from '../../platform/terminal/output.js';
 import type { Config } from '../../project/config/schema.js';
+import { secretsOf } from '../../run/folder/secrets.js';
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -24,6 +26,8 @@ export interface TrialSetup {
   env: Env;
   /** Set by a caller that handles Ctrl-C itself, so that a signal between two trials stops the second one. */
   signal?: AbortSignal;
+  /** Shows progress. The default writes each note to stderr. */
+  note?: (text: string) => void;
 }
 
 /**
@@ -31,19 +35,21 @@ export interface TrialSetup {
  * they are stopped here however `work` ends.
  */
 export async function inTemporaryClone<T>(
-  { project, config, env, signal: earlier }: TrialSetup,
+  { project, config, env, signal: earlier, note: show = (text) => say(`${text} ...`, 'dim') }: TrialSetup,
   work: (context: GateContext) => Promise<T>,
 ): Promise<T> {
+  const mask = new Mask(await secretsOf(project.root, config, env));
+  const start: typeof startJob = (jobDir, spec) => startJob(jobDir, { ...spec, secrets: mask.secrets });
   const home = await openHome(homeDir(env));
   await mkdir(join(home.dir, 'trials'), { recursive: true });
   const dir = await mkdtemp(join(home.dir, 'trials', 'doctor-'));
   placeTrees(dir, project.top);
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
-  const note = async (text: string): Promise<void> => say(`${text} ...`, 'dim');
+  const note = async (text: string): Promise<void> => show(text);
   const branch = `${config.branch_prefix}doctor`;
   const context: GateContext = {
-    step: stepJobs({ dir: join(dir, 'steps', 'trials'), signal: stop.signal, note }),
+    step: stepJobs({ dir: join(dir, 'steps', 'trials'), signal: stop.signal, start, note }),
     workspace: openWorkspace({ project, dir, branch, env, exclude: excludedPaths(config) }),
     project,
     config,
@@ -52,6 +58,7 @@ export async function inTemporaryClone<T>(
     runDir: dir,
     resultsDir: join(dir, 'results'),
     nonce: randomUUID(),
+    mask,
     withSuiteSlot: (suite) => suite(),
   };
   for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
