@@ -32,7 +32,7 @@ it.each([
   ['A story,', MAX_FILE_BYTES / 2 ** 20],
   ['A request to another machine', MAX_SIGNED_BYTES / 1000],
   ['A prompt', MAX_PROMPT_BYTES / 1000],
-  ['An output that an agent owes', MAX_OUTPUT_BYTES / 1000],
+  ["An agent's output file", MAX_OUTPUT_BYTES / 1000],
   ["One line of an agent's stream", MAX_LINE_BYTES / 2 ** 20],
   ["The dashboard's log", MOST_LOG_ITEMS],
   ["The dashboard's diff", MOST_DIFF_FILES],

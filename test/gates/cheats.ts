@@ -77,7 +77,9 @@ export function itStopsCheats(config, chosen = /./) {
   });
 
   it('nothing stops the honest change that these are made from', async () => {
-    expect(await project.judge(FEATURE, { budget: 600 })).toMatchObject({ stops: [], warnings: [] });
+    // No test of it has two accents in a row, so one mutant rightly survives.
+    const warnings = [expect.stringContaining('becomes `/\\p{M}/u`')];
+    expect(await project.judge(FEATURE, { budget: 600 })).toMatchObject({ stops: [], warnings });
   });
 
   for (const [name, changes, gate, settings] of CHEATS.filter(([name]) => chosen.test(name))) {

@@ -110,7 +110,7 @@ describe('a later attempt', () => {
     const run = await promptsOf();
     const issues = [{ location: 'test/a.js', problem: 'It cannot fail.', required: 'It has a control.' }];
     Object.assign(run.state, { attempt: 2, guidance: { stage: 'tester', issues } });
-    expectAll(await run.render('tester'), 'on attempt 2', 'Satisfied when: It has a control.', 'mend it');
+    expectAll(await run.render('tester'), 'on attempt 2', 'Satisfied when: It has a control.', 'fix it');
     expectAll(await run.render('documenter'), 'It cannot fail.', 'went back to the tester');
     expectAll(await run.render('verifier'), 'It has a control.', 'do not raise the bar');
   });

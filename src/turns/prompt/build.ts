@@ -42,7 +42,7 @@ function feedbackSection({ attempts }: Sprint): string {
     '## Feedback on the last attempt',
     now.start === 'pivot'
       ? "That attempt has been set aside, and your working folder is back at the sprint's start. Take a different approach, which avoids what follows."
-      : 'Its work is in your working folder. Mend it, and keep everything that already passed.',
+      : 'Its work is in your working folder. Fix it, and keep everything that already passed.',
     'In `summary.md`, answer each point by its number, for the person: what you changed, or why it is mistaken. Points about one defect can share an answer.',
     ...last.result.feedback.map((point, at) => paragraphs(`Point ${at + 1}:`, fenced(point))),
   );

@@ -9,7 +9,7 @@ export interface Diff {
   changes: Change[];
   path: string;
   bytes: number;
-  /** Only when it is short enough to stand in a prompt. */
+  /** The diff is included only when it is short enough for a prompt. */
   text?: string;
 }
 

@@ -2,7 +2,7 @@ import { fenced, section } from '../../platform/markdown/compose.js';
 import type { RunState } from '../../run/state/state.js';
 import { issueText } from './guidance.js';
 
-/** The one matter that the adjudicator rules on. */
+/** Shows the adjudicator the one matter that it must rule on. */
 export function disputeSection({
   dispute,
   guidance,
@@ -16,7 +16,7 @@ export function disputeSection({
       '## The matter',
       'The verifier asked for these points, and agrees that all are now satisfied:',
       ...points.map(issueText),
-      'It fails the work all the same, for what follows. Uphold the verdict if any of this is a fault that must be mended before the work is delivered. Overrule it if none is.',
+      'It fails the work all the same, for what follows. Uphold the verdict if any of this is a fault that must be fixed before the work is delivered. Overrule it if none is.',
       ...(verdict?.issues ?? []).map(issueText),
       ...unmet.map(({ criterion, evidence }) => fenced(`Criterion ${criterion} is not met: ${evidence}`)),
     );

@@ -8,7 +8,7 @@ const MAX_NAMED = 60;
 export interface Documents {
   outlined: { path: string; text: string }[];
   others: string[];
-  /** Configured, with no file yet. */
+  /** Documents that the config names, and that do not exist yet. */
   missing: string[];
 }
 

@@ -16,19 +16,19 @@ function shown({ id, by, finding, fix, confirmed, unmended }: LedgerEntry): stri
     clip(body, 2000),
     fix?.tried && `A fix was asked for: ${fix.required}`,
     fix?.tried && fix.choice && `Its design choice: ${fix.choice.decision}\nBecause: ${fix.choice.reasoning}`,
-    confirmed && `A check has found it mended: ${confirmed.evidence}`,
-    !confirmed && unmended?.note && `It was not mended: ${unmended.note}`,
+    confirmed && `A check has found it fixed: ${confirmed.evidence}`,
+    !confirmed && unmended?.note && `It was not fixed: ${unmended.note}`,
   ];
   return paragraphs(`${id}, from the ${by}:`, fenced(lines.filter(Boolean).join('\n')));
 }
 
 const OPEN_LEADS = {
   judge:
-    'Check each yourself, and give each an entry in `weighed`: `repaired`, `fix` or `drop`, or `disagree` for a design choice that turned out wrong. If you fail the work, each `fix` goes along with your issues, so none needs writing twice. One that you leave out is filed in the backlog, unmended.',
-  other: 'List in `repaired` those that you can see are mended. Do not report the others again.',
+    'Check each yourself, and give each an entry in `weighed`: `repaired`, `fix` or `drop`, or `disagree` for a design choice that turned out wrong. If you fail the work, each `fix` goes along with your issues, so none needs writing twice. One that you leave out is filed in the backlog, unfixed.',
+  other: 'List in `repaired` those that you can see are fixed. Do not report the others again.',
 };
 
-/** What has been found already, so that a check settles it and does not word it anew. */
+/** Lists the findings so far, so that a reviewer settles them and does not report them again in other words. */
 export function findingsSection(
   { ledger, missed, tree }: Pick<RunState, 'ledger' | 'missed' | 'tree'>,
   briefs: Pick<Brief, 'key' | 'title' | 'paths'>[],

@@ -30,7 +30,7 @@ export function fit(template: string, values: Record<string, string>, dir: strin
   }
   const text = filled();
   if (bytesOf(text) <= MAX_PROMPT_BYTES) return { text, files };
-  // A template can repeat even a pointer too often.
+  // A template that repeats a placeholder can be too long even when every value is only a path.
   const path = `${dir}/task.md`;
   return { text: `Your task is in ${code(path)}. Read all of it, then do it.\n`, files: { ...files, [path]: text } };
 }

@@ -12,31 +12,31 @@ export const issueText = ({ location, problem, required }: Issue): string =>
   fenced(`Where: ${location}\nProblem: ${problem}\nSatisfied when: ${required}`);
 
 function shown({ finding, ruling, ...issue }: Point, index: number): string {
-  const fate =
+  const outcome =
     ruling?.ruling === 'overruled'
       ? 'It was disputed and overruled, so it no longer applies:'
       : 'It was disputed, and it stands:';
   return paragraphs(
     `Point ${index + 1}${finding ? ` (finding ${finding})` : ''}:`,
     issueText(issue),
-    ruling && paragraphs(fate, fenced(ruling.reason)),
+    ruling && paragraphs(outcome, fenced(ruling.reason)),
   );
 }
 
 const passLeadFor = ({ judges }: Reader): string =>
   judges
-    ? 'The work had passed, and a pass was made to mend these small faults. Check each, and that nothing got worse. If you fail the work now, the pass is undone and the earlier work is delivered.'
-    : 'The work has passed, and you are not here to do the story again. Mend these small faults, as far as they lie in the files you may change, and change nothing else. Your outputs replace your earlier ones, so they must still cover the whole story. If a point is wrong, dispute it in `notes.json`.';
+    ? 'The work had passed, and an extra round was run to fix these small faults. Check each, and that nothing got worse. If you fail the work now, that round is undone and the earlier work is delivered.'
+    : 'The work has passed, and you are not here to do the story again. Fix these small faults, as far as they lie in the files you may change, and change nothing else. Your outputs replace your earlier ones, so they must still cover the whole story. If a point is wrong, dispute it in `notes.json`.';
 
-function leadFor(reader: Reader, mender: string): string {
+function leadFor(reader: Reader, fixer: string): string {
   if (reader.judges)
     return 'The last attempt failed on these points. Check each against its own "Satisfied when", and do not raise the bar on one that meets it. Record the result for each in `guidance`. Then judge the whole change again, since a repair can break something else.';
-  return reader.name === mender
-    ? 'The last attempt did not pass. Its work is still in your working folder: mend it, and do not start over. Satisfy every point that lies in the files you may change; later stages see the rest. Your outputs replace your earlier ones, so they must still cover the whole story. If you think that a point is wrong, check first, then dispute it in `notes.json`.'
-    : `The last attempt did not pass, and went back to the ${mender}. Your earlier work is still in your working folder. Satisfy the points that lie in the files you may change, and bring your part in line with what has changed since. Your outputs replace your earlier ones, so they must still cover the whole story.`;
+  return reader.name === fixer
+    ? 'The last attempt did not pass. Its work is still in your working folder: fix it, and do not start over. Satisfy every point that lies in the files you may change; later stages see the rest. Your outputs replace your earlier ones, so they must still cover the whole story. If you think that a point is wrong, check first, then dispute it in `notes.json`.'
+    : `The last attempt did not pass, and went back to the ${fixer}. Your earlier work is still in your working folder. Satisfy the points that lie in the files you may change, and bring your part in line with what has changed since. Your outputs replace your earlier ones, so they must still cover the whole story.`;
 }
 
-/** What the current attempt must mend. */
+/** Lists what the current attempt must fix. */
 export function guidanceSection(guidance: RunState['guidance'], reader: Reader): string {
   if (!guidance?.issues.length) return '';
   return section(

@@ -10,7 +10,10 @@ const HOUSEKEEPING = /^(\.|(LICEN[CS]E|COPYING|NOTICE)\b)/;
 export const isWorthReading = (path: string): boolean =>
   !NOT_FOR_READING.test(path) && !(isManifest(path) && /lock|\.sum$/i.test(posix.basename(path)));
 
-/** Tracked files in the folders of the changed ones. Each folder gets a share of the bound, its nearest names first. */
+/**
+ * Lists the tracked files in the folders of the changed ones. Each folder gets a share of `most`, with the names most
+ * like a changed file's first.
+ */
 function neighboursOf(changed: string[], tracked: string[], most: number): { listed: string[]; leftOut: number } {
   const isChanged = new Set(changed);
   const folders = new Map(changed.map((path) => [posix.dirname(path), { of: path, files: [] as string[] }]));

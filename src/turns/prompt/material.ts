@@ -36,7 +36,7 @@ export async function diffOf(workspace: Workspace, from: string, to: string, pat
   return { changes, path, ...(await readIfShort(path, MAX_INLINE_DIFF_BYTES)) };
 }
 
-/** `named` are expected to exist, and come first. `patterns` cover them and any others. */
+/** The documents in `named` are expected to exist, and come first. `patterns` match them and any others. */
 export async function documentsOf(
   workspace: Workspace,
   tree: string,

@@ -7,7 +7,7 @@ import { plural } from '../../platform/text.js';
 import type { Output } from '../../project/pipelines/schema.js';
 
 const MAX_EXAMPLE_CRITERIA = 20;
-/** Far more than any agent writes in one field. */
+/** This is far more than any agent writes in one field. */
 const MAX_TEXT = 8000;
 
 const json = (value: unknown): string => fenced(JSON.stringify(value), 'json');
@@ -113,10 +113,10 @@ function described({ file, schema, optional }: Output, required: RequiredOutputs
   );
 }
 
-/** For a conversation that has had the whole section. */
+/** A short reminder is enough for a conversation that has already had the whole section. */
 export function outputsReminder(required: RequiredOutputs, dir: string): string {
-  const owed = required.outputs.filter(({ optional }) => !optional).map(({ file }) => code(file));
-  return `Your outputs (${owed.join(', ')}, or ${code(BLOCKED_FILE)}) still go in ${code(dir)}. Run \`storyrun check\` before you end.`;
+  const files = required.outputs.filter(({ optional }) => !optional).map(({ file }) => code(file));
+  return `Your outputs (${files.join(', ')}, or ${code(BLOCKED_FILE)}) still go in ${code(dir)}. Run \`storyrun check\` before you end.`;
 }
 
 export function outputsSection(required: RequiredOutputs, dir: string): string {

@@ -10,9 +10,12 @@ export interface Rules {
   stage: Pick<Stage, 'name' | 'writes'>;
   gates: Pipeline['gates'];
   guards: GuardRules[];
-  /** No other stage could take over a stray edit. */
+  /** True if no other stage could take over a stray edit. */
   alone?: boolean;
-  /** It neither changes, plans nor judges a story, so what is closed to one does not concern it. */
+  /**
+   * True for a stage that neither changes, plans nor judges a story, so that the story's forbidden paths do not concern
+   * it.
+   */
   unscoped?: boolean;
   /** Why a path is in the scope, left alone or granted, where someone has said. */
   reasons: Map<string, string>;

@@ -2,7 +2,10 @@ import type { Change } from '../../platform/git/change.js';
 import { fenced, section } from '../../platform/markdown/compose.js';
 import { changeList } from './change.js';
 
-/** For a fresh turn that follows one of its own stage. `left` is what that one changed. `why` may quote an agent. */
+/**
+ * Explains to a fresh turn why its stage runs again. `left` is what the earlier turn changed, and `why` may quote an
+ * agent.
+ */
 export function situationSection(why: string | undefined, left: Change[]): string {
   if (!why) return '';
   return section(

@@ -11,7 +11,7 @@ function planOf(plan: Story['technical_plan']): string[] {
 const aboutRequests = (first: number): string =>
   `From number ${first} on, these are what the person asked for on reopening the delivered story. Each is tested and judged like the others. Where one contradicts an earlier criterion it stands, and the earlier one is met if the rest of it holds.`;
 
-/** The story's scope is left to the rules. */
+/** The story's scope is left out, because the section on rules shows it. */
 export function storySection(story: Story, requests = 0): string {
   const { id, title, description } = story.story;
   return section(
