@@ -1,7 +1,8 @@
-import { kindOf, nameOf, type CheckKind, type Contract, type Spec } from '../agents/outputs/build.js';
+import type { Contract, Spec } from '../agents/outputs/build.js';
 import { bullets, paragraphs } from '../platform/markdown/compose.js';
 import { code, fenced, inline } from '../platform/markdown/escape.js';
 import { prose } from '../platform/markdown/parse.js';
+import { kindOf, nameOf, type CheckKind } from '../project/app-checks.js';
 import { PAPER_PLACEHOLDERS, PAPER_TEMPLATES } from '../project/config/build.js';
 import { fill } from '../project/pipelines/template.js';
 import type { BuildState, Sprint, SprintAttempt } from '../run/state/build.js';

@@ -1,4 +1,5 @@
-import { kindOf, needsApp, type Contract, type Scorecard } from '../agents/outputs/build.js';
+import type { Contract, Scorecard } from '../agents/outputs/build.js';
+import { kindOf, needsApp } from '../project/app-checks.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import type { SprintAttempt } from '../run/state/build.js';
 

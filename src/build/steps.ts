@@ -19,7 +19,7 @@ import { proveCandidate } from '../run/steps/prove.js';
 import { publishAside, unfitForBranch } from '../run/steps/save.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
-import { runChecks } from './checks/index.js';
+import { runAppChecks } from '../gates/app/index.js';
 import { sprintDocuments } from './documents.js';
 import { bringsFirstSuite } from './plan.js';
 import { partsOf } from './transitions.js';
@@ -66,8 +66,14 @@ export async function check(context: StepContext): Promise<Outcome> {
   const checks: CheckResult[] = [];
   for (const { number, contract } of [...build.sprints.filter(({ status }) => status === 'passed'), sprint]) {
     if (!contract || environment) continue;
-    const ran = await runChecks(context, { sprint: number, commit, contract });
-    checks.push(...ran.results);
+    const ran = await runAppChecks(context, {
+      label: `sprint-${number}`,
+      note: `Running the checks of sprint ${number}`,
+      commit,
+      app: contract.app,
+      checks: contract.checks,
+    });
+    checks.push(...ran.results.map((result) => ({ sprint: number, ...result })));
     environment = ran.environment;
   }
   for (const [at, path] of checks.flatMap(({ screenshots }) => screenshots).entries())

@@ -1,7 +1,7 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { CheckResult } from '../agents/outputs/build.js';
-import { besideApp } from '../build/checks/index.js';
+import { besideApp } from '../gates/app/index.js';
 import { withoutSprintDocuments } from '../build/steps.js';
 import { treeEnv } from '../gates/trees/env.js';
 import type { JobSpec } from '../platform/jobs/job.js';

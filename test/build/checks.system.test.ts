@@ -1,7 +1,7 @@
 // A contract's checks on real processes and a real browser, with no engine around them.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { besideApp, runChecks } from '../../src/build/checks/index.js';
+import { besideApp, runAppChecks } from '../../src/gates/app/index.js';
 import { runGates } from '../../src/gates/run.js';
 import { shellJob } from '../../src/gates/trials/shell-job.js';
 import { PROJECT, openGates, testFile } from '../gates/support.js';
@@ -35,7 +35,7 @@ async function open(env = {}) {
     commit: repo.base,
     newContext: withEnv,
     run: (checks, app = APP) =>
-      runChecks(withEnv(), { sprint: 1, commit: repo.base, contract: { checks, app } } as never),
+      runAppChecks(withEnv(), { label: 'app', note: 'Checking', commit: repo.base, checks, app }),
     /** For each time that the app started, whether it still runs. */
     apps: () => readFileSync(PIDS, 'utf8').trim().split('\n').map(Number).map(isAlive),
   };

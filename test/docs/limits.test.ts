@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { MAX_OUTPUT_BYTES } from '../../src/agents/outputs/check.js';
 import { verdictSchema } from '../../src/agents/outputs/schemas.js';
-import { SEARCHED_BYTES } from '../../src/build/checks/plain-checks.js';
+import { SEARCHED_BYTES } from '../../src/gates/app/plain-checks.js';
 import { MOST_DIFF_FILES, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
 import { MAX_LOG_BYTES } from '../../src/engine/logs.js';
 import { LONGEST_BODY } from '../../src/forge/pull-text.js';

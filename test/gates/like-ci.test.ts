@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runChecks } from '../../src/build/checks/index.js';
+import { runAppChecks } from '../../src/gates/app/index.js';
 import { treeEnv } from '../../src/gates/trees/env.js';
 import { tempDir } from '../support/repo.js';
 import { FEATURE, REPORTING, openGates } from './support.js';
@@ -48,6 +48,6 @@ it("finds a check's text in output that is coloured, as many programs' is under 
   const { newContext, repo } = await openGates();
   const command = String.raw`printf 'Hello, \033[1m%s\033[0m!' $CI`;
   const checks = ['Hello, true!', 'Hello, false!'].map((contains) => ({ command, contains }));
-  const { results } = await runChecks(newContext(), { sprint: 1, commit: repo.base, contract: { checks } } as never);
+  const { results } = await runAppChecks(newContext(), { label: 'app', note: 'Checking', commit: repo.base, checks });
   expect(results.map(({ passed }) => passed)).toEqual([true, false]);
 });

@@ -1,6 +1,6 @@
 // The machine's own Chromium, kept off the network.
 import { chromium } from 'playwright-core';
-import { findBrowser } from '../../dist/build/checks/find-browser.js';
+import { findBrowser } from '../../dist/gates/app/find-browser.js';
 
 const OFFLINE = ['--disable-quic', '--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
 

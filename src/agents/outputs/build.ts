@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { appSchema, checkSchema, type CheckKind } from '../../project/app-checks.js';
 
 const text = z.string().trim().min(1).max(8000);
 const texts = z.array(text).max(60);
@@ -21,55 +22,6 @@ export const specSchema = z.object({
   edge_cases: texts.min(1),
 });
 export type Spec = z.infer<typeof specSchema>;
-
-const name = text.max(200).optional().describe('What it shows');
-const contains = z.union([text, texts]).optional().describe('Text that must appear');
-const selector = text.describe('A Playwright selector, such as `role=button[name="Add"]` or `#total`');
-
-const browserStepSchema = z.union([
-  z.strictObject({ goto: text.describe('A path, from /') }),
-  z.strictObject({ click: selector }),
-  z.strictObject({ fill: selector, value: z.string() }),
-  z.strictObject({ press: text.describe('A key, such as Enter') }),
-  z.strictObject({ see: text.describe('Text that must become visible'), within: selector.optional() }),
-  z.strictObject({ not_see: text.describe('Text that must not be visible'), within: selector.optional() }),
-]);
-
-export type BrowserStep = z.infer<typeof browserStepSchema>;
-
-const checkSchema = z.union([
-  z.object({
-    name,
-    command: text.describe('Through sh -c'),
-    exit_code: z.int().optional().describe('Default 0'),
-    contains,
-  }),
-  z.object({
-    name,
-    request: z.object({
-      method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS']).optional(),
-      path: text.describe('From /'),
-      headers: z.record(z.string(), z.string()).optional(),
-      body: z.unknown().optional().describe('A string is sent as it is, anything else as JSON'),
-    }),
-    status: z.int().optional().describe('Default: any from 200 to 299'),
-    contains,
-  }),
-  z.object({
-    name,
-    browser: z.array(browserStepSchema).min(1).max(60).describe('Steps in a fresh page, which starts at /'),
-    wait_seconds: z.number().positive().max(600).optional().describe('For each step. Default 15'),
-  }),
-  z.object({ name, file: text.describe('Must exist'), contains }),
-]);
-export type ContractCheck = z.infer<typeof checkSchema>;
-
-const appSchema = z.object({
-  command: text.describe('Starts the app and keeps running. It must listen on 127.0.0.1, at the port in $PORT'),
-  ready_path: text.optional().describe('Asked until it answers. Default /'),
-  ready_seconds: z.number().positive().max(600).optional().describe('Default 60'),
-});
-export type App = z.infer<typeof appSchema>;
 
 export const contractSchema = z.object({
   objective: text,
@@ -114,24 +66,6 @@ export const scorecardSchema = z.object({
   pivot: z.boolean().optional().describe('true when the approach itself is wrong, and the work should start over'),
 });
 export type Scorecard = z.infer<typeof scorecardSchema>;
-
-export type CheckKind = 'command' | 'api' | 'browser' | 'static';
-
-export const kindOf = (check: ContractCheck): CheckKind =>
-  'command' in check ? 'command' : 'request' in check ? 'api' : 'browser' in check ? 'browser' : 'static';
-export const needsApp = (check: ContractCheck): boolean => ['api', 'browser'].includes(kindOf(check));
-
-/** The commands that come before the first check that needs the app. One of them may be what builds the app. */
-export function commandsBeforeApp({ checks }: Pick<Contract, 'checks'>): string[] {
-  const first = Math.max(checks.findIndex(needsApp), 0);
-  return checks.slice(0, first).flatMap((check) => ('command' in check ? check.command : []));
-}
-
-export function nameOf(check: ContractCheck): string {
-  if (check.name) return check.name;
-  if ('request' in check) return `${check.request.method ?? 'GET'} ${check.request.path}`;
-  return 'command' in check ? check.command : 'file' in check ? check.file : 'In the browser';
-}
 
 /** What the engine saw when it ran one check. */
 export interface CheckResult {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { withPage } from '../../build/checks/browser.js';
-import { findBrowser } from '../../build/checks/find-browser.js';
+import { withPage } from '../../gates/app/browser.js';
+import { findBrowser } from '../../gates/app/find-browser.js';
 import { UserError, messageOf } from '../../platform/errors.js';
 
 export default async function browse(script: string): Promise<void> {

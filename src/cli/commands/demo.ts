@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { admitBuild } from '../../build/admit.js';
-import { findBrowser } from '../../build/checks/find-browser.js';
+import { findBrowser } from '../../gates/app/find-browser.js';
 import { UserError } from '../../platform/errors.js';
 import { readTextIfExists } from '../../platform/files/files.js';
 import { withoutFormatterMarks } from '../../platform/markdown/formatter-marks.js';

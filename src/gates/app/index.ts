@@ -1,29 +1,29 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import {
-  commandsBeforeApp,
-  kindOf,
-  nameOf,
-  type App,
-  type CheckResult,
-  type Contract,
-} from '../../agents/outputs/build.js';
-import { checkOut, cloneLabel, setUpClone } from '../../gates/trees/clone.js';
-import { shellJob, trialOf } from '../../gates/trials/shell-job.js';
-import { describeTrial, type Trial } from '../../gates/trials/trial.js';
-import { enclosureFor } from '../../gates/trees/sandbox.js';
-import type { GateContext } from '../../gates/context.js';
 import { UserError } from '../../platform/errors.js';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
-import { isPlainFileIn } from '../../platform/files/links.js';
 import { remove } from '../../platform/files/folders.js';
+import { isPlainFileIn } from '../../platform/files/links.js';
 import type { JobSpec } from '../../platform/jobs/job.js';
 import { packagePath } from '../../platform/package.js';
 import { withSandboxAccess } from '../../platform/sandbox/job.js';
 import { filesOfProgram } from '../../platform/sandbox/programs.js';
 import { usesImage } from '../../platform/sandbox/settings.js';
+import {
+  commandsBeforeApp,
+  kindOf,
+  nameOf,
+  type App,
+  type AppCheck,
+  type CheckKind,
+} from '../../project/app-checks.js';
+import type { GateContext } from '../context.js';
+import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
+import { enclosureFor } from '../trees/sandbox.js';
+import { shellJob, trialOf } from '../trials/shell-job.js';
+import { describeTrial, type Trial } from '../trials/trial.js';
 import { findBrowser } from './find-browser.js';
-import { RESULTS_FILE, type AppInput, type ChecksInput, type CheckOutcome } from './job-files.js';
+import { RESULTS_FILE, type AppInput, type CheckOutcome, type ChecksInput } from './job-files.js';
 
 // The app runs inside the job that needs it, so the job's supervisor stops it whatever happens.
 
@@ -42,30 +42,43 @@ async function readOutcomes(folder: string): Promise<CheckOutcome[]> {
   return results;
 }
 
-/** Runs one contract's checks on a commit, in the clean clone. `environment` is a fault of the machine, not of the work. */
-export async function runChecks(
+export interface ChecksToRun {
+  /** Unique within the step. */
+  label: string;
+  /** This is logged when the checks start. */
+  note: string;
+  commit: string;
+  app?: App;
+  checks: AppCheck[];
+}
+
+/** What the engine saw when it ran one check. */
+export type RanCheck = CheckOutcome & { name: string; kind: CheckKind };
+
+/** Runs the checks in order on a commit, in the clean clone. `environment` is a fault of the machine, not of the work. */
+export async function runAppChecks(
   context: GateContext,
-  { sprint, commit, contract: { app, checks } }: { sprint: number; commit: string; contract: Contract },
-): Promise<{ results: CheckResult[]; environment?: string }> {
-  const label = await cloneLabel(context, `sprint-${sprint}`);
+  { note, commit, app, checks, ...options }: ChecksToRun,
+): Promise<{ results: RanCheck[]; environment?: string }> {
+  const label = await cloneLabel(context, options.label);
   const folder = join(context.step.dir, label);
   // A container looks for a browser of its own.
   const needsBrowser = !usesImage(context.config) && checks.some((check) => kindOf(check) === 'browser');
   const browser = needsBrowser ? await findBrowser(context.env) : undefined;
   if (needsBrowser && !browser) {
     const environment =
-      'The contract has browser checks, and no Chromium or Chrome was found. Install one, or name it in STORYRUN_BROWSER.';
+      'There are browser checks, and no Chromium or Chrome was found. Install one, or name it in STORYRUN_BROWSER.';
     return { results: [], environment };
   }
 
   const setup = await setUpClone(context, label, commit);
   const job = async (): Promise<JobSpec> => {
-    await context.step.note(`Running the checks of sprint ${sprint}`);
+    await context.step.note(note);
     await checkOut(context, commit);
     await remove(folder);
     await mkdir(folder, { recursive: true });
     await writeJson(join(folder, 'order.json'), { format: 1, app, checks, browser, folder } satisfies ChecksInput);
-    const argv = [process.execPath, packagePath('dist/build/checks/run-checks.js'), join(folder, 'order.json')];
+    const argv = [process.execPath, packagePath('dist/gates/app/run-checks.js'), join(folder, 'order.json')];
     const readable = browser ? filesOfProgram(browser) : [];
     return withSandboxAccess({ ...shellJob(context, 'clone', ''), argv }, { writable: [folder], readable });
   };
@@ -73,7 +86,6 @@ export async function runChecks(
   const outcomes = await readOutcomes(folder);
   const unfinished = { passed: false, output: describeWithOutput('The run of the checks', trial), screenshots: [] };
   const results = checks.map((check, at) => ({
-    sprint,
     name: nameOf(check),
     kind: kindOf(check),
     ...(outcomes[at] ?? unfinished),
@@ -84,7 +96,7 @@ export async function runChecks(
 /** Wraps `job` so that the app runs at STORYRUN_APP_URL for as long as the job does. */
 export async function besideApp(
   context: GateContext,
-  { commit, app, checks }: { commit: string; app: App; checks: Contract['checks'] },
+  { commit, app, checks }: { commit: string; app: App; checks: AppCheck[] },
   job: JobSpec,
 ): Promise<JobSpec> {
   const setup = await setUpClone(context, await cloneLabel(context, 'app'), commit);
@@ -101,6 +113,6 @@ export async function besideApp(
     log,
   } satisfies AppInput);
   const { writable = [], readable = [] } = enclosureFor(context, 'clone') ?? {};
-  const argv = [process.execPath, packagePath('dist/build/checks/beside-app.js'), file, ...job.argv];
+  const argv = [process.execPath, packagePath('dist/gates/app/beside-app.js'), file, ...job.argv];
   return withSandboxAccess({ ...job, argv }, { writable: [...writable, dirname(log)], readable: [...readable, file] });
 }

@@ -2,13 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync } from 'node:fs';
 import { readFile, realpath, stat } from 'node:fs/promises';
-import type { ContractCheck } from '../../agents/outputs/build.js';
 import { causeOf } from '../../platform/errors.js';
 import { orIfMissing, readTail } from '../../platform/files/files.js';
 import { clip, printable } from '../../platform/text.js';
+import type { AppCheck } from '../../project/app-checks.js';
 import type { CheckOutcome } from './job-files.js';
 
-type CheckWith<K extends string> = Extract<ContractCheck, Record<K, unknown>>;
+type CheckWith<K extends string> = Extract<AppCheck, Record<K, unknown>>;
 
 const SHOWN_BYTES = 2000;
 export const SEARCHED_BYTES = 20_000_000;

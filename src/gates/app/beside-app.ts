@@ -2,7 +2,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { messageOf } from '../../platform/errors.js';
-import { startApp } from './app.js';
+import { startApp } from './start-app.js';
 import type { AppInput } from './job-files.js';
 
 const [file = '', program = '', ...args] = process.argv.slice(2);

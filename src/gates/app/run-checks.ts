@@ -1,22 +1,22 @@
-// `node run-checks.js INPUT_FILE` runs a contract's checks in its working folder, and writes what it saw after each.
+// `node run-checks.js INPUT_FILE` runs the checks of a contract or a story in its working folder, and writes what it saw after each.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { needsApp, type ContractCheck } from '../../agents/outputs/build.js';
 import { messageOf } from '../../platform/errors.js';
 import { readTail, writeJson } from '../../platform/files/files.js';
-import { startApp } from './app.js';
+import { needsApp, type AppCheck } from '../../project/app-checks.js';
 import { findBrowser } from './find-browser.js';
-import { RESULTS_FILE, type ChecksInput, type CheckOutcome } from './job-files.js';
+import { RESULTS_FILE, type CheckOutcome, type ChecksInput } from './job-files.js';
 import { checkCommand, checkFile, checkRequest } from './plain-checks.js';
+import { startApp } from './start-app.js';
 
 const { app, checks, browser, folder } = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as ChecksInput;
 const log = join(folder, 'app.log');
 let started: Promise<string> | undefined;
 
-async function run(check: ContractCheck, number: number): Promise<CheckOutcome> {
+async function run(check: AppCheck, number: number): Promise<CheckOutcome> {
   if ('file' in check) return checkFile(check);
   if ('command' in check) return checkCommand(check, join(folder, `command-${number}.log`));
-  if (!app) throw new Error('The contract does not say how to start the app.');
+  if (!app) throw new Error('No `app` says how to start the app.');
   // The app is started only now, so that an earlier command check can have built it.
   const url = (process.env.STORYRUN_APP_URL = await (started ??= startApp({ app, cwd: process.cwd(), log })));
   if ('request' in check) return checkRequest(check, url);

@@ -1,7 +1,7 @@
 import { chromium, type Page } from 'playwright-core';
-import type { BrowserStep } from '../../agents/outputs/build.js';
 import { messageOf } from '../../platform/errors.js';
 import { clip, printable } from '../../platform/text.js';
+import type { BrowserStep } from '../../project/app-checks.js';
 import type { CheckOutcome } from './job-files.js';
 
 const STEP_SECONDS = 15;

@@ -1,11 +1,11 @@
-import type { App, CheckResult, ContractCheck } from '../../agents/outputs/build.js';
+import type { App, AppCheck } from '../../project/app-checks.js';
 
 export const RESULTS_FILE = 'results.json';
 
 export interface ChecksInput {
   format: 1;
   app: App | undefined;
-  checks: ContractCheck[];
+  checks: AppCheck[];
   /** The browser's program. */
   browser: string | undefined;
   /** The results, the app's log and the screenshots are written here. */
@@ -21,7 +21,12 @@ export interface AppInput {
   log: string;
 }
 
-export type CheckOutcome = Pick<CheckResult, 'passed' | 'output' | 'screenshots'> & {
+export interface CheckOutcome {
+  passed: boolean;
+  /** What was done and its result, cut to a limited length. */
+  output: string;
+  /** Absolute paths. */
+  screenshots: string[];
   /** Why this machine could not make the check. */
   environment?: string;
-};
+}
