@@ -18,7 +18,7 @@ const KINDS: Record<CheckKind, string> = {
 const list = (items: string[] = []): string => bullets(items.map(inline)) || 'None.';
 const numbered = (items: string[]): string => items.map((item, at) => `${at + 1}. ${inline(item)}`).join('\n');
 
-function verificationOf({ profile, app, checks, commands }: Contract): string {
+function verificationOf({ profile, app, checks, commands, removes_tests = [], no_failing_test }: Contract): string {
   const groups = Object.entries(KINDS).flatMap(([kind, heading]) => {
     const own = checks.filter((check) => kindOf(check) === kind);
     const shown = own.map((check) =>
@@ -33,6 +33,8 @@ function verificationOf({ profile, app, checks, commands }: Contract): string {
         .map(([name, value]) => `${name} ${code(value)}`)
         .join(', ')}.`,
     app && `It starts the app with ${code(app.command)}, which must listen on 127.0.0.1 at the port in \`$PORT\`.`,
+    removes_tests.length > 0 && `These tests may be removed: ${removes_tests.map(code).join(', ')}.`,
+    no_failing_test && `No test has to fail without this sprint: ${inline(no_failing_test)}`,
     ...groups,
   );
 }
@@ -85,6 +87,31 @@ export function specDocument(spec: Spec | null, sprints: Sprint[]): string {
   );
 }
 
+export interface AnsweredWarning {
+  warning: string;
+  /** Null if no judge answered it. */
+  answer: string | null;
+}
+
+export function answeredWarnings({ warnings = [], scorecards }: SprintAttempt): AnsweredWarning[] {
+  const answers = Object.values(scorecards).flatMap((card) => card.warning_answers ?? []);
+  return warnings.map((warning, at) => ({
+    warning,
+    answer: answers.find((one) => one.warning === at + 1)?.answer ?? null,
+  }));
+}
+
+export const describeWarning = ({ warning, answer }: AnsweredWarning): string =>
+  `Warning: ${warning} (${answer === null ? 'No judge answered it.' : `Answer: ${answer}`})`;
+
+function describeExpectations({ expectations = [], scorecards }: SprintAttempt): string[] {
+  const ties = Object.values(scorecards).flatMap((card) => card.expectations ?? []);
+  return expectations.map((id) => {
+    const tie = ties.find((one) => one.id === id);
+    return `Changed expectation, tied to ${tie ? `criterion ${tie.criterion}` : 'no criterion'}: ${id}`;
+  });
+}
+
 /** Describes one attempt: its gates, its checks, and the reason for each lost point. */
 export function evaluationOf(attempt: SprintAttempt): string {
   const cards = Object.entries(attempt.scorecards).map(([judge, { scores, lost, criteria, feedback }]) =>
@@ -109,6 +136,8 @@ export function evaluationOf(attempt: SprintAttempt): string {
         ...checks.map(
           ({ sprint, name, passed }) => `Sprint ${sprint}'s check ${passed ? 'passed' : 'failed'}: ${name}`,
         ),
+        ...describeExpectations(attempt),
+        ...answeredWarnings(attempt).map(describeWarning),
       ]),
     ...cards,
   );

@@ -31,9 +31,10 @@ function narrateSprint(old: Sprint | undefined, sprint: Sprint): LogLine[] {
       add('pivot', `Attempt ${attempt.number} starts over; the last one is kept as a patch`, 'warn');
     if (attempt.checks.length > 0 && !old?.attempts[at]?.checks.length) {
       const passed = attempt.checks.filter((check) => check.passed).length;
+      const idle = attempt.checks.filter((check) => check.passedBefore).length;
       add(
         'checks',
-        `Checks passed: ${passed} of ${attempt.checks.length}`,
+        `Checks passed: ${passed} of ${attempt.checks.length}${idle > 0 ? ` (${idle} passed on the sprint's start too)` : ''}`,
         passed < attempt.checks.length ? 'bad' : 'good',
       );
     }

@@ -1,4 +1,4 @@
-import { paragraphs } from '../platform/markdown/compose.js';
+import { bullets, section, paragraphs } from '../platform/markdown/compose.js';
 import { cell, code, inline, table } from '../platform/markdown/escape.js';
 import { prose } from '../platform/markdown/parse.js';
 import { formatDuration, plural } from '../platform/text.js';
@@ -15,7 +15,14 @@ import {
   type ReportedTurn,
   type Spending,
 } from '../run/view/spending.js';
-import { evaluationOf, negotiationOf, specDocument } from './documents.js';
+import {
+  answeredWarnings,
+  describeWarning,
+  type AnsweredWarning,
+  evaluationOf,
+  negotiationOf,
+  specDocument,
+} from './documents.js';
 import { meanOf, scoreOf } from './score.js';
 import { partsOf } from './transitions.js';
 
@@ -45,6 +52,10 @@ interface BuildReport extends Spending {
     status: Sprint['status'];
     contract_digest: string | null;
     side_branch: string | null;
+    /** These three are about the sprint's last attempt. */
+    unproven: { gate: string; summary: string }[];
+    changed_expectations: string[];
+    warnings: AnsweredWarning[];
   }[];
 }
 
@@ -58,6 +69,7 @@ function assemble(state: RunState, plan: Plan): BuildReport {
     const { number, title, attempts, status, frozen, sideBranch } = sprint;
     const isCutShort = result === 'FAIL' && status === 'under-way';
     const isSaved = hold?.saved && status === 'under-way' && state.candidate && state.candidate.commit !== state.parent;
+    const last = attempts.at(-1);
     return {
       number,
       scope: title,
@@ -66,6 +78,10 @@ function assemble(state: RunState, plan: Plan): BuildReport {
       status: isCutShort ? ('failed' as const) : status,
       contract_digest: frozen ? contractDigest(sprint) : null,
       side_branch: sideBranch ?? (isSaved ? sideBranchOf(state.branch, sprint) : null),
+      unproven:
+        last?.gates.flatMap(({ gate, status, summary }) => (status === 'unproven' ? { gate, summary } : [])) ?? [],
+      changed_expectations: last?.expectations ?? [],
+      warnings: last ? answeredWarnings(last) : [],
     };
   });
   return {
@@ -85,6 +101,15 @@ function assemble(state: RunState, plan: Plan): BuildReport {
     turn_log: turnLogOf(state.turns),
     ...spendingOf(state.turns, state.activeMs),
   };
+}
+
+function reviewSection({ number, unproven, changed_expectations, warnings }: BuildReport['sprints'][number]): string {
+  const lines = [
+    ...unproven.map(({ gate, summary }) => `The ${gate} gate is unproven: ${summary}`),
+    ...changed_expectations.map((id) => `Changed expectation: ${id}`),
+    ...warnings.map(describeWarning),
+  ];
+  return section(`## To review in sprint ${number}`, bullets(lines.map(inline)));
 }
 
 function render(report: BuildReport): string {
@@ -110,6 +135,7 @@ function render(report: BuildReport): string {
       ({ number, side_branch }) => side_branch && `The code of sprint ${number} is on ${code(side_branch)}.`,
     ),
     `Cost: ${cost}, for ${plural(report.turns, 'turn')} in ${formatDuration(report.seconds * 1000)}.`,
+    ...sprints.map(reviewSection),
     agentsSection(report.turn_log),
   );
 }

@@ -1,6 +1,7 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import type { CheckResult } from '../agents/outputs/build.js';
+import type { CheckResult, Contract } from '../agents/outputs/build.js';
+import { redGates } from '../gates/proof.js';
 import { BUILD_GATES } from '../gates/run.js';
 import { commitOf } from '../gates/trees/clone.js';
 import { readTextIfExists, writeText } from '../platform/files/files.js';
@@ -11,7 +12,7 @@ import { choreMessage, commitMessage } from '../project/commit-message.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { maskFile } from '../run/folder/secrets.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
-import { sideBranchOf } from '../run/state/build.js';
+import { sideBranchOf, type Sprint } from '../run/state/build.js';
 import type { Outcome } from '../run/state/events.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
@@ -36,19 +37,48 @@ async function lastSummary({ state, plan }: Pick<StepContext, 'state' | 'plan'>)
 }
 
 /**
- * Returns a commit of the candidate without the sprints' documents and commit messages, for the checks and the running
+ * Returns a copy of `commit` without the sprints' documents and commit messages, for the checks and the running
  * app. What those print reaches judges who must not see the documents, and a check that searches the project would find
  * its own text in the contract.
  */
-export function withoutSprintDocuments(context: StepContext, commit: string): Promise<string> {
+export function withoutSprintDocuments(
+  context: StepContext,
+  commit: string,
+  label = 'without-papers',
+): Promise<string> {
   const { workspace } = context;
   const { build, settings } = partsOf(context.state, context.plan);
-  return commitOf(context, 'without-papers', build.origin, async () => {
+  return commitOf(context, label, build.origin, async () => {
     const documents = pathsOf(await workspace.changes(build.origin, commit)).filter(
       pathMatcher([settings.sprints_dir]),
     );
     return workspace.withPathsFrom(commit, build.origin, documents);
   });
+}
+
+/**
+ * Says which of the contract's checks pass on the sprint's start. A setup or an app that fails there fails the checks.
+ * A failing browser check waits out its whole time, so what an earlier attempt found is used again.
+ */
+async function checkStart(
+  context: StepContext,
+  { number, attempts }: Sprint,
+  { app, checks }: Contract,
+): Promise<{ passed: boolean[]; environment?: string }> {
+  const { base } = context.state;
+  const known = attempts
+    .filter((attempt) => attempt.base === base)
+    .map((attempt) => attempt.checks.flatMap(({ passedBefore }) => passedBefore ?? []))
+    .find((passed) => passed.length > 0);
+  if (known) return { passed: known };
+  const { results, environment } = await runAppChecks(context, {
+    label: 'sprint-start',
+    note: `Running the checks of sprint ${number} on its start, where they should fail`,
+    commit: await withoutSprintDocuments(context, base, 'start-without-documents'),
+    app,
+    checks,
+  });
+  return { passed: results.map(({ passed }) => passed), environment };
 }
 
 /** Runs the gates, the checks of this sprint's contract, and the checks of every sprint that has passed. */
@@ -60,7 +90,15 @@ export async function check(context: StepContext): Promise<Outcome> {
   await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(context), { fsync: false });
 
   const firstSuite = bringsFirstSuite(context.frozenPlan, build);
-  const proof = await proveCandidate(context, { gates: BUILD_GATES, covers: [], removesTests: [], firstSuite });
+  const proof = await proveCandidate(context, {
+    gates: BUILD_GATES,
+    covers: [],
+    removesTests: sprint.contract?.removes_tests ?? [],
+    waiverName: 'the contract',
+    noFailingTest: sprint.contract?.no_failing_test,
+    opensSource: true,
+    firstSuite,
+  });
   const commit = await withoutSprintDocuments(context, candidate.commit);
   let { environment } = proof;
   const checks: CheckResult[] = [];
@@ -75,6 +113,12 @@ export async function check(context: StepContext): Promise<Outcome> {
     });
     checks.push(...ran.results.map((result) => ({ sprint: number, ...result })));
     environment = ran.environment;
+  }
+  if (sprint.contract && !environment && redGates(proof).length === 0 && checks.every(({ passed }) => passed)) {
+    const onStart = await checkStart(context, sprint, sprint.contract);
+    for (const [at, own] of checks.filter((one) => one.sprint === sprint.number).entries())
+      own.passedBefore = onStart.passed[at];
+    environment = onStart.environment;
   }
   for (const [at, path] of checks.flatMap(({ screenshots }) => screenshots).entries())
     await copyFile(path, join(folder, `screenshot-${attempt.number}-${at + 1}.png`));

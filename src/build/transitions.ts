@@ -1,6 +1,8 @@
 // How a build gets from one phase to the next. These change the copy of the state that `next` has made.
-import type { Contract, Review, Spec } from '../agents/outputs/build.js';
-import { redGates } from '../gates/proof.js';
+import type { CheckResult, Contract, Review, Spec } from '../agents/outputs/build.js';
+import { withExpectationsJudged } from '../gates/expectations/ties.js';
+import { redGates, type GateResult, type Proof } from '../gates/proof.js';
+import { oneLine } from '../platform/text.js';
 import type { BuildOrder, BuildSettings } from '../project/config/build.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
@@ -90,6 +92,20 @@ export function beginAttempt(state: RunState, plan: Plan): void {
   build.phase = start === 'pivot' ? 'start-over' : 'generate';
 }
 
+const describeIdleCheck = ({ name }: CheckResult): string =>
+  `The check "${oneLine(name, 200)}" passes on the sprint's start too, so it proves nothing new.`;
+
+const describeRedGate = ({ gate, summary, evidence }: GateResult): string =>
+  [`The ${gate} gate is red: ${summary}`, ...evidence].join('\n');
+
+function keepProof(state: RunState, attempt: SprintAttempt, proof: Proof): void {
+  state.proof = proof;
+  attempt.base = state.base;
+  attempt.gates = proof.gates.map(({ gate, status, summary }) => ({ gate, status, summary }));
+  attempt.warnings = proof.warnings;
+  attempt.expectations = proof.expectations.map(({ id }) => id);
+}
+
 /** When a gate or a check is red no evaluator is paid: the attempt is used up, and the failing output is the feedback. */
 export function afterChecks(state: RunState, { proof, checks }: Checked, plan: Plan): void {
   const { build, sprint, attempt } = partsOf(state, plan);
@@ -97,14 +113,12 @@ export function afterChecks(state: RunState, { proof, checks }: Checked, plan: P
     doFirst(state, { kind: 'check' });
     return escalate(state, 'environment', proof.environment);
   }
-  state.proof = proof;
+  const warnings = [...proof.warnings, ...checks.filter(({ passedBefore }) => passedBefore).map(describeIdleCheck)];
+  keepProof(state, attempt, { ...proof, warnings });
   build.evidence = checks.filter((check) => check.sprint === sprint.number || !check.passed);
-  attempt.gates = proof.gates.map(({ gate, status, summary }) => ({ gate, status, summary }));
-  attempt.checks = checks.map(({ sprint, name, passed }) => ({ sprint, name, passed }));
+  attempt.checks = checks.map(({ sprint, name, passed, passedBefore }) => ({ sprint, name, passed, passedBefore }));
   const feedback = [
-    ...redGates(proof).map(({ gate, summary, evidence }) =>
-      [`The ${gate} gate is red: ${summary}`, ...evidence].join('\n'),
-    ),
+    ...redGates(proof).map(describeRedGate),
     ...checks
       .filter(({ passed }) => !passed)
       .map(
@@ -116,10 +130,25 @@ export function afterChecks(state: RunState, { proof, checks }: Checked, plan: P
   else build.phase = 'evaluate';
 }
 
+/**
+ * The judge of the code ties each changed expectation to a criterion, as a story's verifier does, and one that is left
+ * out fails the attempt. With no such judge, that gate stays unproven.
+ */
 export function scoreAttempt(state: RunState, judges: Stage[], plan: Plan): void {
-  const { attempt, settings } = partsOf(state, plan);
-  const result = resultOf(attempt.scorecards, judges, settings.pass_score);
-  endAttempt(state, judges.length > 0 ? result : { ...result, scores: null }, plan);
+  const { sprint, attempt, settings } = partsOf(state, plan);
+  const cards = judges.flatMap(({ name, scores }) => (scores?.of === 'code' && attempt.scorecards[name]) || []);
+  if (state.proof && cards.length > 0) {
+    const expectations = cards.flatMap((card) => card.expectations ?? []);
+    const criteria = sprint.contract?.criteria.length ?? 0;
+    keepProof(state, attempt, withExpectationsJudged(state.proof, { expectations }, criteria));
+  }
+  const red = state.proof ? redGates(state.proof).map(describeRedGate) : [];
+  const { passed, scores, feedback } = resultOf(attempt.scorecards, judges, settings.pass_score);
+  endAttempt(
+    state,
+    { passed: passed && red.length === 0, scores: judges.length > 0 ? scores : null, feedback: [...red, ...feedback] },
+    plan,
+  );
 }
 
 function endAttempt(state: RunState, result: NonNullable<SprintAttempt['result']>, plan: Plan): void {

@@ -13,6 +13,7 @@ import { sprintOf } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
+import { withoutMachinePaths } from '../run/view/portable.js';
 
 /** Where a turn works, and what it is shown of the run. */
 export interface Site {
@@ -79,7 +80,7 @@ async function blindSite(context: StepContext, scratch: string): Promise<Site> {
     temp: join(scratch, 'tmp'),
     protected: [],
     env: { ...Object.fromEntries(env), GIT_CEILING_DIRECTORIES: scratch },
-    state: { ...state, build: state.build && { ...state.build, evidence } },
+    state: { ...state, proof: withoutPaths(state), build: state.build && { ...state.build, evidence } },
   };
 }
 
@@ -89,6 +90,18 @@ export async function withAppFor(context: StepContext, { scores }: Stage, job: J
   const { app, checks = [] } = sprintOf(build)?.contract ?? {};
   if (!scores || scores.of === 'code' || !app || !candidate) return job;
   return besideApp(context, { commit: await withoutSprintDocuments(context, candidate.commit), app, checks }, job);
+}
+
+/** A test's message may name a log or the clone, and from there the run's folder could be found. */
+function withoutPaths({ proof, where }: RunState): RunState['proof'] {
+  const portable = withoutMachinePaths(where);
+  return (
+    proof && {
+      ...proof,
+      warnings: proof.warnings.map(portable),
+      expectations: proof.expectations.map((one) => ({ ...one, detail: portable(one.detail) })),
+    }
+  );
 }
 
 async function copyEvidence({ build, where }: RunState, inputs: string): Promise<CheckResult[]> {

@@ -57,7 +57,7 @@ export const contracts = {
       {
         name: 'A ticked book is not counted',
         browser: [...add('Emma'), ...add('Kim'), { click: 'role=checkbox[name="Emma"]' }, { see: '1 to read' }],
-        wait_seconds: 60,
+        wait_seconds: 20, // The run on the sprint's start waits this long for a checkbox that is not there.
       },
     ],
   },

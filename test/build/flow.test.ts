@@ -81,6 +81,7 @@ describe('the contract', () => {
     [{ profile: 'api', checks: [{ request: { path: '/' } }] }, /starts the app/],
     [{ profile: 'api', checks: [{ request: { path: 'books' } }] }, /must be a path in the app/],
     [{ profile: 'browser', checks: [{ browser: [{ click: 'a' }] }] }, /shows nothing/],
+    [{ no_failing_test: 'None' }, /no_failing_test/],
     [{ commands: { test_command: 'true', test_report: '../junit.xml' } }, /commands\.test_report/],
   ])('is refused when it cannot be checked: %j', (more, fault) => {
     expect(contractFaults(contract(more)['contract.json'] as never).join()).toMatch(fault);

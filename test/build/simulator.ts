@@ -1,7 +1,7 @@
 // Drives a build's state machine with made-up outcomes. No server, git or process is involved.
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { checkOutputs, requiredOutputsOf } from '../../src/agents/outputs/check.js';
+import { checkOutputs } from '../../src/agents/outputs/check.js';
 import { buildRecordOf } from '../../src/build/report.js';
 import { next, planNow } from '../../src/flows/index.js';
 import { configSchema } from '../../src/project/config/schema.js';
@@ -10,6 +10,7 @@ import { narrate } from '../../src/reporting/log/narrate.js';
 import { newBuild } from '../../src/run/state/build.js';
 import { invalidFieldIn } from '../../src/run/state/state.js';
 import { holdOf, statusOf } from '../../src/run/state/status.js';
+import { requiredAtEnd } from '../../src/run/transitions/turns.js';
 import { newState } from '../story/simulator.js';
 import { agrees, contract, scores, spec } from './samples.js';
 
@@ -114,12 +115,22 @@ export class BuildSimulator {
       case 'candidate':
         return { type: 'candidate-made', tree, candidate: { commit: `commit of ${tree}`, signing: 'off', gates: [] } };
       case 'check': {
-        const { suite = 'green', fails, environment } = told;
+        const { suite = 'green', fails, environment, changed = [], warnings = [], passedBefore } = told;
         const gates = [{ gate: 'suite', status: suite, summary: 'The suite ran.', evidence: ['not ok 1'] }];
+        const expectations = changed.map((id) => ({ id, file: id, detail: 'It fails.' }));
+        if (changed.length > 0)
+          gates.push({ gate: 'expectations', status: 'unproven', summary: 'Changed.', evidence: [] });
         const checks = build.sprints
           .filter((other) => other.status === 'passed' || other === sprint)
-          .map(({ number }) => ({ sprint: number, name: 'hello', passed: number !== fails, output: 'exit 7' }));
-        return { type: 'checked', proof: { gates, environment }, checks };
+          .map(({ number }) => ({
+            sprint: number,
+            name: 'hello',
+            passed: number !== fails,
+            passedBefore,
+            output: 'exit 7',
+            screenshots: [],
+          }));
+        return { type: 'checked', proof: { gates, expectations, warnings, environment }, checks };
       }
       case 'start-over':
         return { type: 'started-over', tree: `tree of ${parent}` };
@@ -135,7 +146,7 @@ export class BuildSimulator {
   #turn(step, { ending = { kind: 'finished' }, ms = 0, cost = 1, ...written }) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
-    const debt = requiredOutputsOf(planNow(this.state, this.plan), stage);
+    const debt = requiredAtEnd(this.state, stage, planNow(this.state, this.plan));
     return {
       type: 'turn-ended',
       activeMs: ms,

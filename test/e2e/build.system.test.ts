@@ -2,6 +2,7 @@ import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { agrees, contract, objects, scores, spec } from '../build/samples.js';
 import { isAlive, noCapacity, until, useHome } from '../support/project.js';
+import { testFile } from '../support/sample.js';
 
 const LONG = 900_000;
 const MARKER = 'zebra7741';
@@ -35,7 +36,11 @@ it(
     const commands = { test_command: 'sh test/greet.sh' };
     const project = bare({
       planner: hands(spec(`Greet ${MARKER}`, 'Wave')),
-      'contract-author': [hands(contract()), hands(contract({ commands })), hands(contract({ checks: [nosy] }))],
+      'contract-author': [
+        hands(contract()),
+        hands(contract({ commands })),
+        hands(contract({ checks: [nosy], no_failing_test: 'It adds a picture.' })),
+      ],
       'contract-critic': [hands(objects()), noCapacity(2), hands(agrees), hands(agrees)],
       generator: [
         hands(summary, { write: { 'test/greet.sh': 'sh greet.sh | grep hello\n' } }),
@@ -149,6 +154,47 @@ it(
     expect((await project.cli('clean', '--json')).json.kept).toEqual([]);
     expect(project.git('status', '--porcelain', '--branch')).toBe('## build/build-001');
     expect([read('.env'), read('wave.txt'), project.git('rev-parse', 'main')]).toEqual(['KEY=1', 'o/', main]);
+  },
+  LONG,
+);
+
+it(
+  'proves a sprint as a story is proven, and tells the evaluator what is in doubt',
+  async () => {
+    const source = `export function slug(title) {
+  return title.toLowerCase().split(/\\s+/).join('_').slice(0, 40);
+}
+`;
+    const old = (expected) =>
+      testFile('words are joined by dashes', `assert.equal(slug('Hello World'), '${expected}')`);
+    const checks = [
+      { name: 'Is there', file: 'src/slug.js' },
+      { name: 'Is new', file: 'src/slug.js', contains: "'_'" },
+    ];
+    const expectations = [{ id: 'test/slug.test.js > words are joined by dashes', criterion: 1 }];
+    const project = home.project({
+      config: { proof_budget_seconds: 300 },
+      files: { '.harness/standards/code.md': 'Name things for what they are.\n' },
+      turns: {
+        'contract-author': hands(contract({ profile: 'static', checks })),
+        generator: [
+          { write: { 'src/more.js': 'export const more = 1;\n' } },
+          { write: { 'src/slug.js': source, 'test/slug.test.js': old('hello_world') }, shell: 'rm src/more.js' },
+        ],
+        evaluator: hands(scores({}, { expectations, warning_answers: [{ warning: 1, answer: 'It is harmless.' }] })),
+      },
+    });
+    const { exitCode, stderr } = await project.cli('build', 'Use underscores', '--no-planner', '--no-negotiation');
+    expect({ exitCode, stderr }).toMatchObject({ exitCode: 0 });
+
+    expect(project.calls('generator')[1].prompt).toContain('no test fails without the change');
+    const [{ prompt }] = project.calls('evaluator');
+    expect(prompt).toMatch(/Name things for what they are[^]*fails-before: green/);
+    expect(prompt).toMatch(/Is new` passed, and it fails on the sprint's start[^]*### Changed expectations/);
+    expect(prompt).toMatch(/### Warnings[^]*no test fails when .*41[^]*"Is there" passes on the sprint's start too/);
+    for (const path of [home.dir, project.root]) expect(prompt).not.toContain(path);
+    const report = readFileSync(join(project.root, '.harness/runs/build-001/report.md'), 'utf8');
+    expect(report).toMatch(/To review in sprint 1[^]*Changed expectation[^]*It is harmless[^]*No judge answered/);
   },
   LONG,
 );

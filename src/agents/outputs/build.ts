@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { appSchema, checkSchema, type CheckKind } from '../../project/app-checks.js';
+import { tiesSchema, warningAnswersSchema } from './on-proof.js';
 
 const text = z.string().trim().min(1).max(8000);
 const texts = z.array(text).max(60);
@@ -39,6 +40,10 @@ export const contractSchema = z.object({
     .describe('The engine runs them in order, in this sprint and every later one'),
   evidence: texts.optional().describe('What the generator must show in its summary'),
   test_requirements: texts.optional(),
+  removes_tests: texts.optional().describe('Test files or test names that may go. Leave it out to keep every test'),
+  no_failing_test: text
+    .optional()
+    .describe('Only if no test could fail without this sprint, as for a change of style alone: the reason'),
   exit_criteria: texts.optional(),
   references: texts.optional().describe('Files that the generator should read'),
   commands: z
@@ -64,6 +69,8 @@ export const scorecardSchema = z.object({
   criteria: z.array(z.object({ criterion: z.int().positive(), met: z.boolean(), evidence: text })).default([]),
   feedback: texts.default([]).describe('Each: where, what is wrong, and what would satisfy you'),
   pivot: z.boolean().optional().describe('true when the approach itself is wrong, and the work should start over'),
+  expectations: tiesSchema,
+  warning_answers: warningAnswersSchema,
 });
 export type Scorecard = z.infer<typeof scorecardSchema>;
 
@@ -73,6 +80,8 @@ export interface CheckResult {
   name: string;
   kind: CheckKind;
   passed: boolean;
+  /** Whether it passes on the sprint's start too. Absent if it was not run there. */
+  passedBefore?: boolean;
   /** What was done and its result, cut to a limited length. */
   output: string;
   /** Absolute paths. */

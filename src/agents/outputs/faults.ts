@@ -58,15 +58,23 @@ export function verdictFaults(verdict: Verdict, required: RequiredOutputs): stri
   return faults;
 }
 
-export function scorecardFaults(card: Scorecard, { scores, criteria }: RequiredOutputs): string[] {
-  // A judge of the interface's design does not report on the criteria.
+export function scorecardFaults(card: Scorecard, { scores, criteria, ties = [] }: RequiredOutputs): string[] {
+  const findsFault = card.feedback.length > 0 || card.criteria.some(({ met }) => !met);
   return [
     ...scoreFaults(card, scores?.dimensions),
+    // A judge of the interface's design does not report on the criteria.
     ...(scores?.of === 'interface' ? [] : numberingFaults(card.criteria, criteria)),
+    ...(scores?.of !== 'code' || findsFault
+      ? []
+      : untiedFaults(untiedAmong(ties, card, criteria), 'say so in "feedback"')),
   ];
 }
 
-export function untiedAmong(ids: string[], { expectations = [] }: Verdict, criteria: number): string[] {
+export function untiedAmong(
+  ids: string[],
+  { expectations = [] }: Pick<Verdict, 'expectations'>,
+  criteria: number,
+): string[] {
   const tied = new Set(expectations.filter(({ criterion }) => criterion <= criteria).map(({ id }) => id));
   return ids.filter((id) => !tied.has(id));
 }
@@ -79,10 +87,13 @@ export function tieFaults(verdict: Verdict, owed: string[], criteria: number): s
   const { status, issues = [], unfinishable } = verdict;
   const findsFault =
     status === 'failed' || unfinishable || issues.length > 0 || verdict.criteria.some(({ met }) => !met);
-  const loose = findsFault ? [] : untiedAmong(owed, verdict, criteria);
+  return findsFault ? [] : untiedFaults(untiedAmong(owed, verdict, criteria), 'fail the verdict');
+}
+
+function untiedFaults(loose: string[], howToFail: string): string[] {
   if (loose.length === 0) return [];
   return [
-    'it passes, but leaves a changed expectation untied. In "expectations", tie each to the criterion that asks for it. If no criterion does, it is a regression: fail the verdict',
+    `it passes, but leaves a changed expectation untied. In "expectations", tie each to the criterion that asks for it. If no criterion does, it is a regression: ${howToFail}`,
     ...loose.map((id) => `not tied: ${JSON.stringify(id)}`),
   ];
 }

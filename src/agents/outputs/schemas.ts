@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { tiesSchema, warningAnswersSchema } from './on-proof.js';
 import { verdictOnFindings } from './findings.js';
 
 // Agents' files are read leniently. An unknown field is ignored, so that it never costs another turn.
@@ -63,10 +64,7 @@ export const verdictSchema = z.object({
   category: text.optional().describe('When failed: whose fault it is'),
   issues: z.array(issueSchema).max(50).optional().describe('When failed: everything that must change'),
   unfinishable: text.optional().describe('Why more attempts cannot help. The run then stops for a person'),
-  expectations: z
-    .array(z.object({ id: text.describe('As listed under changed expectations'), criterion, reason: text.optional() }))
-    .optional()
-    .describe('Each changed expectation, tied to the criterion that asks for it'),
+  expectations: tiesSchema,
   extend_scope: z
     .array(
       z.object({
@@ -85,10 +83,7 @@ export const verdictSchema = z.object({
     .array(z.object({ point: z.int().positive(), met: z.boolean() }))
     .optional()
     .describe('For each point from the last verdict: whether it is satisfied'),
-  warning_answers: z
-    .array(z.object({ warning: z.int().positive(), answer: text }))
-    .optional()
-    .describe('For each numbered warning: what you found'),
+  warning_answers: warningAnswersSchema,
   ...verdictOnFindings,
 });
 export type Verdict = z.infer<typeof verdictSchema>;

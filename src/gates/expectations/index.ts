@@ -28,6 +28,7 @@ export const expectationsGate: TestGate<ExpectationFindings> = {
   kind: 'test',
   name: 'expectations',
   rule: "the base's version of each changed test still passes, or the verifier ties it to a criterion",
+  inBuilds: true,
 
   outlook: ({ test_report }) =>
     test_report
@@ -42,6 +43,8 @@ export const expectationsGate: TestGate<ExpectationFindings> = {
         },
 
   async judge(change) {
+    if (change.facts.suite === 'none')
+      return { gate: gateResult('expectations', 'green', 'The base has no suite.'), accountsFor: () => false };
     if (hasNoNewFailure(change.suite)) return judgeExpectations(change);
     return { gate: gateResult('expectations', 'unproven', whyNotTried(change.suite)), accountsFor: () => true };
   },
@@ -88,7 +91,7 @@ async function judgeExpectations(change: TestedChange): Promise<ExpectationFindi
     ...(await tryOldChecks(change)),
   ];
   const evidence = expectations.map(({ id, detail }) => `${id}: ${detail}`);
-  const changes = `${plural(expectations.length, 'expectation')} of the base's tests changed. The verdict must tie each to a criterion.`;
+  const changes = `${plural(expectations.length, 'expectation')} of the base's tests changed. Each must be tied to a criterion.`;
   const intact = toTry
     ? "The base's tests pass on the new code."
     : 'No test, fixture or snapshot of the base was changed.';

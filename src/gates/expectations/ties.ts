@@ -13,7 +13,7 @@ const idsOf = ({ expectations }: Proof): string[] => expectations.map(({ id }) =
 export const expectationsToTie = (proof: Proof | null): string[] =>
   proof && redGates(proof).length === 0 ? idsOf(proof) : [];
 
-export function withExpectationsJudged(proof: Proof, verdict: Verdict, criteria: number): Proof {
+export function withExpectationsJudged(proof: Proof, verdict: Pick<Verdict, 'expectations'>, criteria: number): Proof {
   if (proof.expectations.length === 0) return proof;
   const loose = untiedAmong(idsOf(proof), verdict, criteria);
   const judged: GateResult =

@@ -174,7 +174,10 @@ export function judgeCriteria(facts: ProofFacts): { gate: GateResult; criteria: 
   }
   if (obstacle && (having('unproven') > 0 || !shown)) return found('unproven', obstacle);
   if (!shown && facts.noFailingTest)
-    return found('green', `No test has to fail without the change: the story waives it (${facts.noFailingTest}).`);
+    return found(
+      'green',
+      `No test has to fail without the change: no_failing_test waives it (${facts.noFailingTest}).`,
+    );
   if (!shown) {
     const addsTests = facts.changesTests && having('preserved') > 0;
     if (addsTests && !facts.opensSource)
@@ -183,7 +186,7 @@ export function judgeCriteria(facts: ProofFacts): { gate: GateResult; criteria: 
     // The person's own scope has left out the stages that could show a change in behaviour.
     const isScopedOut = !facts.opensSource && facts.covers.length === 0;
     if (addsTests || isScopedOut || !facts.needsFailingTest)
-      return found('unproven', `${summary} If that is meant, say why in the story's no_failing_test.`);
+      return found('unproven', `${summary} If that is meant, say why in no_failing_test.`);
     const advice = 'This pipeline is for changes in behaviour; the docs pipeline is for documents.';
     return found('red', `${summary} ${advice}`, { cure, blames: 'change' });
   }

@@ -27,6 +27,7 @@ export const failsBeforeGate: TestGate<BeforeFindings> = {
   name: 'fails-before',
   rule: 'the tests cited for each criterion pass with the change and fail without it',
   needsOutput: 'tests',
+  inBuilds: true,
   outlook,
 
   judge: async (change) =>
@@ -96,9 +97,7 @@ async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
       if (!cited.includes(path) && inlineTitles('before', path) !== inlineTitles('after', path))
         tried.push({ proof, file });
     }
-    const uncited = pathsOf(files.after.filter(isRunnable)).filter(
-      (path) => !tried.some(({ proof }) => proof.file === path),
-    );
+    const uncited = testsToTry(change).filter((path) => !tried.some(({ proof }) => proof.file === path));
     tried.push(...(await proveFiles(change, uncited)).filter(({ proof }) => failsBefore(proof)));
   }
   const named = settings.covers.flatMap((cover) => followNamedTests(change, cover, tried));
@@ -106,6 +105,16 @@ async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
     ...conclude(change, tried, named),
     typeAssertions: tried.flatMap(({ proof, typeLines = [] }) => typeLines.map((line) => `${proof.file}:${line}`)),
   };
+}
+
+/**
+ * Returns the changed test files. A suite may also be a plain script, or a table of fixtures. Where nobody can cite such
+ * a file, one stands for them all, since only a run of the whole suite can try them.
+ */
+function testsToTry({ settings, files, edits }: TestedChange): string[] {
+  const runnable = pathsOf(files.after.filter(isRunnable));
+  if (runnable.length > 0 || settings.covers.length > 0) return runnable;
+  return pathsOf(edits.filter(({ role, kind }) => role === 'tests' && kind !== 'deleted')).slice(0, 1);
 }
 
 function conclude(change: TestedChange, tried: Tried[], named: NamedProof[]): BeforeFindings {

@@ -22,7 +22,13 @@ export interface SprintAttempt {
   start: 'first' | 'iterate' | 'pivot';
   gates: Pick<GateResult, 'gate' | 'status' | 'summary'>[];
   /** The checks' output is kept only for the latest attempt. */
-  checks: Pick<CheckResult, 'sprint' | 'name' | 'passed'>[];
+  checks: Pick<CheckResult, 'sprint' | 'name' | 'passed' | 'passedBefore'>[];
+  /** The sprint's start, when the gates and checks ran. Release 0.1.0 stored neither this nor the next two. */
+  base?: string;
+  /** The gates' warnings, in the order in which the judges' answers number them. */
+  warnings?: string[];
+  /** The ids of the base's tests whose expectation has changed. */
+  expectations?: string[];
   /** The scorecards by the name of the stage that gave them. */
   scorecards: Record<string, Scorecard>;
   /** Set once it is decided. `scores` is null when no evaluator was paid. */

@@ -5,6 +5,7 @@ import { bullets, code, fenced, paragraphs, section } from '../../platform/markd
 import { NO_SUITE } from '../../project/config/build.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { sprintOf, type BuildState, type Sprint } from '../../run/state/build.js';
+import { expectationsSection, warningsSection } from './gates.js';
 
 type BuildPlaceholder = 'goal' | 'spec' | 'sprint' | 'draft' | 'contract' | 'brief' | 'feedback';
 
@@ -65,17 +66,22 @@ export function buildSections(plan: Plan, build: BuildState | undefined): Record
   };
 }
 
+const describeStart = (passedBefore: boolean | undefined): string =>
+  passedBefore === undefined ? '' : `, and it ${passedBefore ? 'also passes' : 'fails'} on the sprint's start`;
+
 /** What the engine saw. It names no log, whose path would lead a blind reader to the run's own folder. */
-export function evidenceSection(proof: Proof | null, checks: CheckResult[]): string {
+export function evidenceSection(proof: Proof | null, checks: CheckResult[], readsCode: boolean): string {
   return section(
     "## The engine's evidence",
     proof && fenced(proof.gates.map(({ gate, status, summary }) => `${gate}: ${status}. ${summary}`).join('\n')),
-    ...checks.map(({ name, passed, output, screenshots }) =>
+    ...checks.map(({ name, passed, passedBefore, output, screenshots }) =>
       paragraphs(
-        `Check ${code(name)} ${passed ? 'passed' : 'failed'}:`,
+        `Check ${code(name)} ${passed ? 'passed' : 'failed'}${describeStart(passedBefore)}:`,
         fenced(output),
         bullets(screenshots.map((path) => `Screenshot: ${code(path)}`)),
       ),
     ),
+    proof && readsCode && expectationsSection(proof),
+    proof && warningsSection(proof, readsCode),
   );
 }

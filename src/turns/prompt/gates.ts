@@ -39,6 +39,24 @@ function listed(heading: string, lead: string, items: string[]): string {
 
 const inOneFence = (lines: string[]): string[] => (lines.length > 0 ? [fenced(bullets(lines))] : []);
 
+export const expectationsSection = ({ expectations }: Proof): string =>
+  listed(
+    '### Changed expectations',
+    'These tests, as they were on the base, fail on the new code. Tie each to the criterion that asks for the new result, under `expectations`, with its id exactly as given. Leave out any that no criterion asks for, and fail: it is a regression. One that is left out makes the gate red.',
+    expectations.map(expectationDetail),
+  );
+
+const ANSWER_WARNINGS =
+  'Answer each by its number under `warning_answers`, in a sentence: the person reads your answer beside the warning.';
+const MAY_ANSWER_WARNINGS = 'If you can settle one by using the app, answer it by its number under `warning_answers`.';
+
+export const warningsSection = ({ warnings }: Proof, readsCode = true): string =>
+  listed(
+    '### Warnings',
+    `The engine noticed these signs of faked or untested work. Honest work shows them too, so look at each and decide. ${readsCode ? ANSWER_WARNINGS : MAY_ANSWER_WARNINGS} A small fault that no test notices is an issue only if a criterion is left untested by it.`,
+    warnings.length > 0 ? [fenced(numbered(warnings))] : [],
+  );
+
 export function gatesSection(proof: Proof | null): string {
   if (!proof) return '';
   return section(
@@ -46,16 +64,8 @@ export function gatesSection(proof: Proof | null): string {
     'An unproven gate is not red: the engine could not make that proof, so your reading has to stand in for it.',
     ...proof.gates.map(gateDetail),
     section('### Proof of each criterion', ...proof.criteria.map(criterionDetail)),
-    listed(
-      '### Changed expectations',
-      'These tests, as they were on the base, fail on the new code. Tie each to the criterion that asks for the new result, under `expectations`, with its id exactly as given. Leave out any that no criterion asks for, and fail: it is a regression. One that is left out makes the gate red.',
-      proof.expectations.map(expectationDetail),
-    ),
-    listed(
-      '### Warnings',
-      'The engine noticed these signs of faked or untested work. Honest work shows them too, so look at each and decide. Answer each by its number under `warning_answers`, in a sentence: the person reads your answer beside the warning. A small fault that no test notices is an issue only if a criterion is left untested by it.',
-      proof.warnings.length > 0 ? [fenced(numbered(proof.warnings))] : [],
-    ),
+    expectationsSection(proof),
+    warningsSection(proof),
     listed(
       '### Not delivered',
       'The stages wrote these in the worktree, and no other checkout will have them. Fail the work if it needs one.',

@@ -147,7 +147,7 @@ function sectionsFor({
       return findingsSection(state, (await briefs?.())?.filter(({ paths }) => paths.some(isNear)) ?? [], reader);
     },
     ...buildSections(plan, state.build),
-    evidence: () => evidenceSection(state.proof, state.build?.evidence ?? []),
+    evidence: () => evidenceSection(state.proof, state.build?.evidence ?? [], stage.scores?.of === 'code'),
     dispute: () => disputeSection(state),
     async refresh() {
       const move = state.refresh?.move;
