@@ -1,4 +1,5 @@
-import { posix } from 'node:path';
+import { recordScreenshots } from '../run/folder/screenshots.js';
+import { basename, posix } from 'node:path';
 import type { Cover } from '../agents/outputs/schemas.js';
 import { runBaseline } from '../gates/baseline/baseline.js';
 import { makeCandidate, type Candidate } from '../gates/commit/candidate.js';
@@ -84,10 +85,14 @@ export async function gates(context: StepContext): Promise<Outcome> {
     gates: Object.keys(plan.pipeline.gates),
     covers: await coversOnBase(context),
     criteria: plan.story.acceptance_criteria.length,
+    checks: plan.story.checks,
+    app: plan.story.app,
     removesTests: plan.story.removes_tests ?? [],
     opensSource: activeWriters(state, plan).some(({ writes }) => writes.includes('source')),
     noFailingTest: plan.story.no_failing_test,
     needsFailingTest: needsFailingTest(plan.pipeline, state),
   });
-  return { type: 'gated', proof };
+  const checks =
+    proof.checks && (await recordScreenshots(state.where.record, basename(context.step.dir), proof.checks));
+  return { type: 'gated', proof: { ...proof, checks } };
 }

@@ -90,7 +90,7 @@ export interface RunDetail extends RunRow {
   gates: GateResult[];
   attention: { title: string; message: string }[];
   /** Null when the run's plan cannot be read. */
-  report: Pick<Report, 'criteria' | 'findings' | 'choices' | 'rulings' | 'retries'> | null;
+  report: Pick<Report, 'criteria' | 'checks' | 'findings' | 'choices' | 'rulings' | 'retries'> | null;
   /** What an analysis has found. */
   patterns: Pattern[];
   build: { passScore: number | null; sprints: SprintView[] } | null;

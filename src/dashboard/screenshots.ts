@@ -4,7 +4,7 @@ import { turnRecordDir, type LogEntry } from '../run/folder/record.js';
 import type { RunState } from '../run/state/state.js';
 import type { Screenshot } from './api.js';
 
-const PATH = /^(sprints\/sprint-\d+|turns\/\d+-[\w-]+\/outputs)\/\w[\w.-]*\.png$/;
+const PATH = /^(screenshots|sprints\/sprint-\d+|turns\/\d+-[\w-]+\/outputs)\/\w[\w.-]*\.png$/;
 const PNG = Buffer.from('89504e470d0a1a0a', 'hex');
 
 async function picturesIn(record: string, folder: string): Promise<string[]> {

@@ -1,3 +1,4 @@
+import type { App, AppCheck } from '../project/app-checks.js';
 import type { Cover } from '../agents/outputs/schemas.js';
 import type { Project, Workspace } from '../platform/git/types.js';
 import type { StepJobs } from '../platform/jobs/step.js';
@@ -38,6 +39,9 @@ export interface GateSettings {
   covers: Cover[];
   /** How many criteria there are. One that no cover is about is shown as unproven. */
   criteria?: number;
+  /** The story's own checks, and how to start the app for them. */
+  checks?: AppCheck[];
+  app?: App;
   removesTests: string[];
   /** What messages call the source of `removesTests`, where that is not a story. */
   waiverName?: string;

@@ -1,3 +1,4 @@
+import type { CheckKind } from '../project/app-checks.js';
 import { plural } from '../platform/text.js';
 
 export interface GateResult {
@@ -81,6 +82,28 @@ export interface LostTest {
   waived: boolean;
 }
 
+/** What one of a story's checks showed on one commit. */
+export interface CheckSide {
+  passed: boolean;
+  /** What was done and its result, cut to a limited length. */
+  output: string;
+  /** Only a browser check has one. The path is absolute in a proof, and relative to the run's record in a report. */
+  screenshot: string | null;
+}
+
+/** One of a story's checks, on the base and with the change. */
+export interface ComparedCheck {
+  name: string;
+  kind: CheckKind;
+  before: CheckSide;
+  after: CheckSide;
+}
+
+export const describeSide = ({ passed }: CheckSide): string => (passed ? 'passed' : 'failed');
+
+export const describeCheck = ({ before, after }: ComparedCheck): string =>
+  !after.passed ? 'Fails with the change' : before.passed ? 'Proves nothing new' : 'Proves the change';
+
 /** What the gates found out about one candidate. */
 export interface Proof {
   gates: GateResult[];
@@ -90,6 +113,8 @@ export interface Proof {
   newlyPassing?: TestResult[];
   /** Absent if there are none. */
   lost?: LostTest[];
+  /** Absent if the story has no checks of its own. */
+  checks?: ComparedCheck[];
   /** Absent if none could be made or tried. */
   mutants?: Mutants;
   /** Signs of faked work that only a reader can judge. */

@@ -1,57 +1,68 @@
 // The checks that the engine runs on the app, as a build's contract or a story writes them. src/gates/app runs them.
 import { z } from 'zod';
+import { prose } from '../platform/yaml/shape.js';
 
-const text = z.string().trim().min(1).max(8000);
-const texts = z.array(text).max(60);
+function schemasWith(object: typeof z.object, string: z.ZodString) {
+  const text = string.trim().min(1).max(8000);
+  const texts = z.array(text).max(60);
 
-const name = text.max(200).optional().describe('What it shows');
-const contains = z.union([text, texts]).optional().describe('Text that must appear');
-const selector = text.describe('A Playwright selector, such as `role=button[name="Add"]` or `#total`');
+  const name = text.max(200).optional().describe('What it shows');
+  const contains = z.union([text, texts]).optional().describe('Text that must appear');
+  const selector = text.describe('A Playwright selector, such as `role=button[name="Add"]` or `#total`');
 
-const browserStepSchema = z.union([
-  z.strictObject({ goto: text.describe('A path, from /') }),
-  z.strictObject({ click: selector }),
-  z.strictObject({ fill: selector, value: z.string() }),
-  z.strictObject({ press: text.describe('A key, such as Enter') }),
-  z.strictObject({ see: text.describe('Text that must become visible'), within: selector.optional() }),
-  z.strictObject({ not_see: text.describe('Text that must not be visible'), within: selector.optional() }),
-]);
+  const browserStepSchema = z.union([
+    z.strictObject({ goto: text.describe('A path, from /') }),
+    z.strictObject({ click: selector }),
+    z.strictObject({ fill: selector, value: string }),
+    z.strictObject({ press: text.describe('A key, such as Enter') }),
+    z.strictObject({ see: text.describe('Text that must become visible'), within: selector.optional() }),
+    z.strictObject({ not_see: text.describe('Text that must not be visible'), within: selector.optional() }),
+  ]);
 
-export type BrowserStep = z.infer<typeof browserStepSchema>;
-
-export const checkSchema = z.union([
-  z.object({
-    name,
-    command: text.describe('Through sh -c'),
-    exit_code: z.int().optional().describe('Default 0'),
-    contains,
-  }),
-  z.object({
-    name,
-    request: z.object({
-      method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS']).optional(),
-      path: text.describe('From /'),
-      headers: z.record(z.string(), z.string()).optional(),
-      body: z.unknown().optional().describe('A string is sent as it is, anything else as JSON'),
+  const checkSchema = z.union([
+    object({
+      name,
+      command: text.describe('Through sh -c'),
+      exit_code: z.int().optional().describe('Default 0'),
+      contains,
     }),
-    status: z.int().optional().describe('Default: any from 200 to 299'),
-    contains,
-  }),
-  z.object({
-    name,
-    browser: z.array(browserStepSchema).min(1).max(60).describe('Steps in a fresh page, which starts at /'),
-    wait_seconds: z.number().positive().max(600).optional().describe('For each step. Default 15'),
-  }),
-  z.object({ name, file: text.describe('Must exist'), contains }),
-]);
-export type AppCheck = z.infer<typeof checkSchema>;
+    object({
+      name,
+      request: object({
+        method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS']).optional(),
+        path: text.describe('From /'),
+        headers: z.record(z.string(), z.string()).optional(),
+        body: z.unknown().optional().describe('A string is sent as it is, anything else as JSON'),
+      }),
+      status: z.int().optional().describe('Default: any from 200 to 299'),
+      contains,
+    }),
+    object({
+      name,
+      browser: z.array(browserStepSchema).min(1).max(60).describe('Steps in a fresh page, which starts at /'),
+      wait_seconds: z.number().positive().max(600).optional().describe('For each step. Default 15'),
+    }),
+    object({ name, file: text.describe('Must exist'), contains }),
+  ]);
 
-export const appSchema = z.object({
-  command: text.describe('Starts the app and keeps running. It must listen on 127.0.0.1, at the port in $PORT'),
-  ready_path: text.optional().describe('Asked until it answers. Default /'),
-  ready_seconds: z.number().positive().max(600).optional().describe('Default 60'),
-});
+  const appSchema = object({
+    command: text.describe('Starts the app and keeps running. It must listen on 127.0.0.1, at the port in $PORT'),
+    ready_path: text.optional().describe('Asked until it answers. Default /'),
+    ready_seconds: z.number().positive().max(600).optional().describe('Default 60'),
+  });
+
+  return { checkSchema, appSchema };
+}
+
+/** An agent writes a contract as JSON, and a key that is unknown is dropped. */
+export const { checkSchema, appSchema } = schemasWith(z.object, z.string());
+
+/** A person writes a story as YAML, so an unknown key is refused as a typo, and `#total` is not read as a comment. */
+export const inStory = schemasWith(z.strictObject as typeof z.object, prose);
+
+export type AppCheck = z.infer<typeof checkSchema>;
 export type App = z.infer<typeof appSchema>;
+export type BrowserStep = Extract<AppCheck, { browser: unknown }>['browser'][number];
 
 export type CheckKind = 'command' | 'api' | 'browser' | 'static';
 

@@ -1,3 +1,4 @@
+import type { Plan } from './plan/plan.js';
 import { UserError, messageOf } from '../platform/errors.js';
 import { Git } from '../platform/git/command.js';
 import type { Project } from '../platform/git/types.js';
@@ -34,9 +35,14 @@ async function missingBase({ top }: Project, { config, file }: ConfigCheck): Pro
 
 /**
  * Returns one entry for each story named, or for all stories. The config gets its own entry only for problems that no
- * story's entry shows.
+ * story's entry shows. `lacking` lists what this machine lacks to run a story that is otherwise valid.
  */
-export async function validateProject(project: Project, names: string[], gates: KnownGate[]): Promise<Validation[]> {
+export async function validateProject(
+  project: Project,
+  names: string[],
+  gates: KnownGate[],
+  lacking?: (plan: Plan) => Promise<string[]>,
+): Promise<Validation[]> {
   const settings = await checkConfig(project, { gates });
   settings.warnings.push(...(await missingBase(project, settings)));
   const where = settings.config ?? { stories_dir: configSchema.shape.stories_dir.parse(undefined) };
@@ -45,7 +51,8 @@ export async function validateProject(project: Project, names: string[], gates: 
   for (const name of names.length > 0 ? names : await listStories(project, where)) {
     try {
       const check = await checkPlan(project, settings, names.length > 0 ? await findStory(project, where, name) : name);
-      entries.push(entry(check.file, mergeDiagnostics(notes, check), check.asWritten));
+      const machine = { errors: (check.plan && (await lacking?.(check.plan))) ?? [], warnings: [] };
+      entries.push(entry(check.file, mergeDiagnostics(notes, check, machine), check.asWritten));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       entries.push(entry(name, mergeDiagnostics(settings, { errors: [messageOf(error)], warnings: [] })));

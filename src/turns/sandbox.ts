@@ -1,3 +1,4 @@
+import { SCREENSHOTS_DIR } from '../run/folder/screenshots.js';
 import { dirname, join } from 'node:path';
 import type { TurnRequest } from '../agents/drivers/driver.js';
 import { driverFor } from '../agents/drivers/index.js';
@@ -19,15 +20,19 @@ const agentFolderOf = (runDir: string, step: StepOf<'turn'>): string =>
   join(runDir, 'conversations', stepName(step.resumes?.outputsOf ?? step.id));
 
 /**
- * Returns this run's logs, outputs and patches that a prompt names. Agents wrote parts of the prompt, so any other path
- * is ignored.
+ * Returns this run's logs, outputs, patches and screenshots that a prompt names. Agents wrote parts of the prompt, so
+ * any other path is ignored.
  */
 async function filesNamedIn(
   prompt: string,
   { runDir, state }: Pick<StepContext, 'runDir' | 'state'>,
 ): Promise<string[]> {
   const files: string[] = [];
-  for (const folder of [join(runDir, 'steps'), join(state.where.record, 'patches')]) {
+  for (const folder of [
+    join(runDir, 'steps'),
+    join(state.where.record, 'patches'),
+    join(state.where.record, SCREENSHOTS_DIR),
+  ]) {
     for (const rest of prompt.split(`${folder}/`).slice(1)) {
       const path = join(folder, /^[^\s`]*[\w-]/.exec(rest)?.[0] ?? '');
       if (await isPlainFileIn(folder, path).catch(() => false)) files.push(path);

@@ -76,6 +76,7 @@ export async function openGates(
     project,
     config: settings,
     env: { ...repo.env, ...env },
+    homeDir: join(repo.dir, 'home'),
     runDir,
     resultsDir: join(repo.dir, 'results'),
     nonce: run,

@@ -1,3 +1,4 @@
+import { missingBrowser } from '../../gates/app/find-browser.js';
 import { GATES } from '../../gates/index.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { findProject } from '../../project/find.js';
@@ -5,7 +6,9 @@ import { mergeDiagnostics } from '../../project/source.js';
 import { validateProject } from '../../project/validate.js';
 
 export default async function validate(stories: string[], options: { json?: boolean }): Promise<number> {
-  const entries = await validateProject(await findProject(process.cwd()), stories, GATES);
+  const entries = await validateProject(await findProject(process.cwd()), stories, GATES, (plan) =>
+    missingBrowser(plan, process.env),
+  );
   if (options.json) printJson(entries);
   else {
     // Every story repeats what is wrong with the config; a person needs it once.

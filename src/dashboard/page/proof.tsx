@@ -1,5 +1,13 @@
+import { addressOf } from './live.js';
 import type { VNode } from 'preact';
-import { describeBefore, describeTest } from '../../gates/proof.js';
+import {
+  describeBefore,
+  describeCheck,
+  describeSide,
+  describeTest,
+  type CheckSide,
+  type ComparedCheck,
+} from '../../gates/proof.js';
 import type { Report } from '../../reporting/report/schema.js';
 import type { RunDetail } from '../api.js';
 import { Badge, Empty, Section, Words, type Tone } from './parts.js';
@@ -32,7 +40,37 @@ const Criterion = ({ of }: { of: Report['criteria'][number] }): VNode => (
   </li>
 );
 
-export function ProofTab({ run: { report, gates, attention } }: { run: RunDetail }): VNode {
+function Side({ title, of, runKey }: { title: string; of: CheckSide; runKey: string }): VNode {
+  const address = of.screenshot && addressOf(`runs/${runKey}/screenshots/${of.screenshot}`);
+  return (
+    <div class="stack">
+      <p class="muted">
+        <b>{describeSide(of)}</b> {title}
+      </p>
+      {address && (
+        <a href={address} target="_blank" rel="noreferrer">
+          <img src={address} loading="lazy" alt={`Screenshot ${title}`} />
+        </a>
+      )}
+      <pre tabIndex={0}>{of.output}</pre>
+    </div>
+  );
+}
+
+const Check = ({ of, runKey }: { of: ComparedCheck; runKey: string }): VNode => (
+  <li class="entry stack">
+    <div class="between">
+      <h3>{of.name}</h3>
+      <Badge tone={!of.after.passed ? 'bad' : of.before.passed ? 'quiet' : 'good'}>{describeCheck(of)}</Badge>
+    </div>
+    <div class="shots sides">
+      <Side title="without the change" of={of.before} runKey={runKey} />
+      <Side title="with the change" of={of.after} runKey={runKey} />
+    </div>
+  </li>
+);
+
+export function ProofTab({ run: { key, report, gates, attention } }: { run: RunDetail }): VNode {
   if (!report) return <Empty title="The run’s plan cannot be read">Its criteria are in the plan.</Empty>;
   return (
     <>
@@ -57,6 +95,15 @@ export function ProofTab({ run: { report, gates, attention } }: { run: RunDetail
           ))}
         </ol>
       </Section>
+      {report.checks && report.checks.length > 0 && (
+        <Section title="Checks on the app" count={report.checks.length}>
+          <ol class="card">
+            {report.checks.map((check) => (
+              <Check of={check} runKey={key} />
+            ))}
+          </ol>
+        </Section>
+      )}
       <Section title="Gates">
         {gates.length === 0 ? (
           <p class="card entry muted">The gates (automatic checks) have not run on this attempt yet.</p>

@@ -22,7 +22,7 @@ import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
 import { enclosureFor } from '../trees/sandbox.js';
 import { shellJob, trialOf } from '../trials/shell-job.js';
 import { describeTrial, type Trial } from '../trials/trial.js';
-import { findBrowser } from './find-browser.js';
+import { GET_BROWSER, findBrowser, needsLocalBrowser } from './find-browser.js';
 import { RESULTS_FILE, type AppInput, type CheckOutcome, type ChecksInput } from './job-files.js';
 
 // The app runs inside the job that needs it, so the job's supervisor stops it whatever happens.
@@ -62,12 +62,10 @@ export async function runAppChecks(
 ): Promise<{ results: RanCheck[]; environment?: string }> {
   const label = await cloneLabel(context, options.label);
   const folder = join(context.step.dir, label);
-  // A container looks for a browser of its own.
-  const needsBrowser = !usesImage(context.config) && checks.some((check) => kindOf(check) === 'browser');
+  const needsBrowser = needsLocalBrowser(context.config, checks);
   const browser = needsBrowser ? await findBrowser(context.env) : undefined;
   if (needsBrowser && !browser) {
-    const environment =
-      'There are browser checks, and no Chromium or Chrome was found. Install one, or name it in STORYRUN_BROWSER.';
+    const environment = `There are browser checks, and no Chromium or Chrome was found. ${GET_BROWSER}`;
     return { results: [], environment };
   }
 

@@ -1,3 +1,4 @@
+import { judgeStoryChecks } from './story-checks.js';
 import { oneLine, plural } from '../../platform/text.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
@@ -19,7 +20,23 @@ export const checksGate: TestGate = {
 
 const NO_CHECKS = 'No linter or type check was run, because the config lists no check_commands.';
 
-async function judgeChecks({ context, facts, candidate, settings: { allowRed } }: TestedChange): Promise<Findings> {
+async function judgeChecks(change: TestedChange): Promise<Findings> {
+  const project = await judgeCommands(change);
+  const story = project.environment ? undefined : await judgeStoryChecks(change);
+  if (!story) return project;
+  const gate = {
+    ...project.gate,
+    status: story.gate.status === 'red' ? story.gate.status : project.gate.status,
+    // The log and the reason for a retry show the start of the summary, so a failure comes first.
+    summary: (project.gate.status === 'red' ? [project, story] : [story, project])
+      .map((one) => one.gate.summary)
+      .join(' '),
+    evidence: [...project.gate.evidence, ...story.gate.evidence],
+  };
+  return { ...project, ...story, gate };
+}
+
+async function judgeCommands({ context, facts, candidate, settings: { allowRed } }: TestedChange): Promise<Findings> {
   const commands = context.config.check_commands;
   const excused: string[] = [];
   const failed: { index: number; command: string; shown: string; trial: Trial }[] = [];

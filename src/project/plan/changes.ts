@@ -14,6 +14,7 @@ const WORK_KEYS = [
   'story.description',
   'opening',
   'acceptance_criteria',
+  'checks',
   'tasks',
   'verification_requirements',
   'constraints',

@@ -9,7 +9,7 @@ import type { KnownGate } from '../pipelines/schema.js';
 import { readSource, refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
 import { dependencyProblems } from '../stories/dependencies.js';
 import { plannedInPlaceOf } from '../stories/planned.js';
-import { exceptionProblems, readStory } from '../stories/read.js';
+import { exceptionProblems, readStory, whyChecksWontRun } from '../stories/read.js';
 import type { Plan } from './plan.js';
 
 export interface PlanOptions {
@@ -54,6 +54,8 @@ export async function checkPlan(
   const chosen = await library.pipelines.get(options.pipeline ?? own ?? config?.pipeline ?? '')?.();
   const pipeline = chosen?.pipeline;
   if (pipeline) source.errors.push(...exceptionProblems(source, pipeline));
+  const idle = story && pipeline && whyChecksWontRun(story, pipeline);
+  if (idle) source.errors.push({ line: source.lineOf(['checks']), message: `checks: ${idle}` });
   const unmet = story && config ? await dependencyProblems(project, config, story, path) : [];
   source.errors.push(...unmet.map((message) => ({ line: source.lineOf(['depends_on']), message })));
   const standards = config && (await loadStandards(project, config.standards_dir));

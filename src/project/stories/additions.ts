@@ -4,6 +4,7 @@ import type { Story } from './schema.js';
 /** The lists of a story that the work is judged by. */
 const demandsOf = (story: Story): string[] => [
   ...story.acceptance_criteria.map((text) => `Criterion: ${text}`),
+  ...(story.checks ?? []).map((check) => `Check: ${JSON.stringify(check)}`),
   ...(story.verification_requirements ?? []).map((text) => `Requirement: ${text}`),
   ...(story.constraints ?? []).map((text) => `Constraint: ${text}`),
   ...(story.scope?.do_not_modify ?? []).map((text) => `Leave alone: ${text}`),

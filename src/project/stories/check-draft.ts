@@ -8,7 +8,7 @@ import { isWriter, hasOutput } from '../pipelines/schema.js';
 import type { DraftRules } from '../plan/plan.js';
 import { storyText } from './draft-text.js';
 import { pathEntries } from './path-entry.js';
-import { readStory } from './read.js';
+import { readStory, whyChecksWontRun } from './read.js';
 import { saysSomething, storySchema, type Story } from './schema.js';
 import { RESTRICTIONS, hasWorkToDo, rulesOf, scopeOf } from './scope.js';
 
@@ -32,12 +32,14 @@ export function checkDraft(
   if (!value || errors.length > 0) return { problems: shown(errors) };
 
   const story: Story = { ...value, story: { ...value.story, id: DRAFT_ID } };
+  const idle = whyChecksWontRun(story, terms.pipeline);
   const faults = [
     ...authorityFaults(story, terms),
     ...unless(story.opening, ['opening'], 'is missing. Give the need, the change, and what stays as it is.'),
     ...mentionFaults(story, isProjectFile),
     ...riskFaults(story, terms.questions),
     ...reasonFaults(story),
+    ...unless(!idle, ['checks'], idle ?? ''),
     ...assignmentFaults(story, terms),
   ];
   const problems = [

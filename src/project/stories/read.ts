@@ -1,3 +1,4 @@
+import { checkFaults, isOwnPath, needsApp } from '../app-checks.js';
 import { nameOf, quoted, suggest, type Path, type Problem, type Reading } from '../../platform/yaml/problem.js';
 import { readWith } from '../../platform/yaml/read.js';
 import { pathProblem } from '../config/paths.js';
@@ -31,6 +32,20 @@ export function readStory(text: string, fileId: string): Reading<Story> {
       .find(Boolean);
     if (problem) refuse(path, problem);
   }
+  const { app, checks = [] } = story;
+  for (const [at, check] of checks.entries())
+    for (const fault of checkFaults(check)) refuse(['checks', at], `${fault}.`);
+  if (!app && checks.some(needsApp))
+    refuse(
+      ['checks'],
+      'requests and browser checks need a running app. Add `app`, with the `command` that starts it on $PORT.',
+    );
+  if (app?.ready_path && !isOwnPath(app.ready_path))
+    refuse(['app', 'ready_path'], 'expected a path in the app, from /.');
+  if (app && !checks.some(needsApp)) {
+    const message = 'app has no effect, since `checks` holds no request or browser check.';
+    reading.warnings.push({ line: reading.lineOf(['app']), message });
+  }
   if (story.mandate) {
     const message = 'mandate has no effect here. Running a story approves it.';
     reading.warnings.push({ line: reading.lineOf(['mandate']), message });
@@ -54,3 +69,9 @@ export function exceptionProblems({ value, lineOf }: Reading<Story>, pipeline: P
     return stages.includes(stage) ? [] : [{ line: lineOf(['stage_exceptions', at, 'stage']), message }];
   });
 }
+
+/** Says why the story's checks would never run, if they would not. */
+export const whyChecksWontRun = ({ checks = [] }: Story, pipeline: Pipeline): string | undefined =>
+  checks.length > 0 && !pipeline.gates.checks
+    ? `the ${pipeline.name} pipeline has no \`checks\` gate to run them. Remove them, or use a pipeline that has it.`
+    : undefined;

@@ -1,3 +1,4 @@
+import { inStory } from '../app-checks.js';
 import { z } from 'zod';
 import { pathWithReason, prose } from '../../platform/yaml/shape.js';
 import { closingFields, plannedFields } from './planned-fields.js';
@@ -35,6 +36,12 @@ export const storySchema = z.strictObject({
   }),
   ...plannedFields,
   acceptance_criteria: texts.min(1).max(MAX_CRITERIA).describe('Numbered from 1 in the order written'),
+  app: inStory.appSchema.optional().describe('How to start the app. Needed for requests and browser checks'),
+  checks: z
+    .array(inStory.checkSchema)
+    .max(40)
+    .optional()
+    .describe('Run in order on the base and with the change, where each must pass'),
   tasks: texts.optional(),
   verification_requirements: texts.optional(),
   constraints: texts.optional(),

@@ -39,6 +39,8 @@ export function summaryOf(story: Story, pipeline: string): string {
     part('Steps', numbered(plan.implementation_steps)),
     part('Files', bullets(files)),
     part('Acceptance criteria', numbered(story.acceptance_criteria)),
+    part('The app starts with', story.app?.command),
+    part('Checks', numbered(story.checks?.map((check) => JSON.stringify(check)))),
     part('Constraints', bullets(story.constraints)),
     part('To be verified', bullets(story.verification_requirements)),
     part('May change', story.scope?.modify?.join(', ') || 'Anything that is not blocked or left alone'),

@@ -1,3 +1,6 @@
+import { basename } from 'node:path';
+import type { CheckSide, ComparedCheck } from '../../gates/proof.js';
+import { SCREENSHOTS_DIR } from '../../run/folder/screenshots.js';
 import type { Change } from '../../platform/git/change.js';
 import { TIMED_COMMANDS } from '../../platform/jobs/timed-commands.js';
 import type { Plan } from '../../project/plan/plan.js';
@@ -47,6 +50,18 @@ function expectationsOf({ proof, verdict }: RunState): Report['expectations'] {
     const tie = verdict?.expectations?.find((entry) => entry.id === id);
     return { id, file, detail, criterion: tie?.criterion ?? null, reason: tie?.reason ?? null };
   });
+}
+
+function checksOf({ proof }: RunState): ComparedCheck[] {
+  const portable = (side: CheckSide): CheckSide => ({
+    ...side,
+    screenshot: side.screenshot && `${SCREENSHOTS_DIR}/${basename(side.screenshot)}`,
+  });
+  return (proof?.checks ?? []).map((check) => ({
+    ...check,
+    before: portable(check.before),
+    after: portable(check.after),
+  }));
 }
 
 function reviewOf(state: RunState): Pick<Report, 'findings' | 'missed_inspections' | 'rulings' | 'passes'> {
@@ -99,6 +114,7 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     changes: changes.map(({ path, kind }) => ({ path, kind })),
     criteria,
     gates: (state.proof?.gates ?? []).map(({ gate, status, summary }) => ({ gate, status, summary })),
+    checks: checksOf(state),
     mutants: state.proof?.mutants ?? null,
     warnings,
     expectations,

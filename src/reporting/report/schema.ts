@@ -1,4 +1,4 @@
-import type { CriterionProof, GateResult, Mutants } from '../../gates/proof.js';
+import type { ComparedCheck, CriterionProof, GateResult, Mutants } from '../../gates/proof.js';
 import type { Change } from '../../platform/git/change.js';
 import type { TimedCommand } from '../../platform/jobs/timed-commands.js';
 import type { Dependency } from '../../project/stories/graph.js';
@@ -38,6 +38,8 @@ export interface Report extends Spending {
     evidence: string | null;
   }[];
   gates: Pick<GateResult, 'gate' | 'status' | 'summary'>[];
+  /** The story's own checks. Reports of earlier releases lack this. */
+  checks?: ComparedCheck[];
   /** Null if none was tried. Reports of earlier releases lack this and `warnings`. */
   mutants?: Mutants | null;
   /** `answer` is the verifier's. */

@@ -1,4 +1,13 @@
-import { NO_FAILING_TEST, describeBefore, describeMutants, describeTest, lacksFailingTest } from '../../gates/proof.js';
+import {
+  NO_FAILING_TEST,
+  describeBefore,
+  describeCheck,
+  describeSide,
+  type CheckSide,
+  describeMutants,
+  describeTest,
+  lacksFailingTest,
+} from '../../gates/proof.js';
 import { bullets, paragraphs } from '../../platform/markdown/compose.js';
 import { cell, code, inline, table } from '../../platform/markdown/escape.js';
 import { prose } from '../../platform/markdown/parse.js';
@@ -104,6 +113,19 @@ function criterionProof({ criterion, text, proof, note, tests, met, evidence }: 
   );
 }
 
+function checksSection({ checks = [] }: Report): string {
+  const side = (seen: CheckSide): string =>
+    [describeSide(seen), seen.screenshot && file(seen.screenshot)].filter(Boolean).join(', ');
+  return paragraphs(
+    table(
+      ['Check', 'Before', 'After', 'Result'],
+      checks.map((check) => [cell(clip(check.name, 200)), side(check.before), side(check.after), describeCheck(check)]),
+    ),
+    checks.some(({ before, after }) => before.screenshot ?? after.screenshot) &&
+      `The screenshots are in the run's record, and ${code('storyrun ui')} shows them side by side.`,
+  );
+}
+
 function findingsSection({ findings, missed_inspections }: Report): string {
   const missed = missed_inspections.map(
     ({ delivered, reason }) => `No inspection ${delivered ? '' : 'of an earlier version '}took place. ${line(reason)}`,
@@ -157,6 +179,7 @@ const SECTIONS: Section[] = [
     body: ({ criteria, mutants }) =>
       paragraphs(mutants && `${describeMutants(mutants)}.`, ...criteria.map(criterionProof)),
   },
+  { title: 'Checks on the app', body: checksSection },
   {
     title: 'Gates',
     body: ({ gates }) =>

@@ -1,3 +1,4 @@
+import { missingBrowser } from '../../gates/app/find-browser.js';
 import { resolve } from 'node:path';
 import { describePayer } from '../../agents/drivers/driver.js';
 import { driverFor } from '../../agents/drivers/index.js';
@@ -34,8 +35,8 @@ function refuseZeroCaps({ config, pipeline }: Plan): void {
   });
 }
 
-async function refuseMissingTools({ top }: Project, base: string): Promise<void> {
-  const missing = await missingTools(top, base, shellEnv());
+async function refuseMissingTools({ top }: Project, plan: Plan, base: string): Promise<void> {
+  const missing = [...(await missingTools(top, base, shellEnv())), ...(await missingBrowser(plan, shellEnv()))];
   if (missing.length > 0) throw new UserError(missing.join('\n'));
 }
 
@@ -87,7 +88,7 @@ function refuseBrokenSandbox({ top }: Project, { config, pipeline }: Plan): Prom
 export async function checkRunnable(project: Project, plan: Plan, base: string): Promise<{ payers: string[] }> {
   refuseZeroCaps(plan);
   await refuseSecrets(project, plan);
-  await refuseMissingTools(project, base);
+  await refuseMissingTools(project, plan, base);
   const payers = await payersOf(project, plan);
   await refuseBrokenSandbox(project, plan);
   return { payers };

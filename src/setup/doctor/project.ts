@@ -1,3 +1,4 @@
+import { missingBrowser } from '../../gates/app/find-browser.js';
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { checkLoginInSandbox } from '../../agents/sandbox.js';
@@ -43,7 +44,8 @@ export async function storiesCheck(project: Project, settings: ConfigCheck, conf
   const files = await listStories(project, config);
   const faulty: string[][] = [];
   for (const file of files) {
-    const { errors } = await checkPlan(project, { ...settings, errors: [] }, file);
+    const { errors, plan } = await checkPlan(project, { ...settings, errors: [] }, file);
+    if (plan) errors.push(...(await missingBrowser(plan, process.env)));
     if (errors.length > 0) faulty.push(errors);
   }
   const stories = plural(files.length, 'story', 'stories');

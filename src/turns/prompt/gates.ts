@@ -1,6 +1,10 @@
 import {
   describeBefore,
+  describeCheck,
+  describeSide,
   describeTest,
+  type CheckSide,
+  type ComparedCheck,
   type ChangedExpectation,
   type CriterionProof,
   type GateResult,
@@ -28,6 +32,20 @@ function criterionDetail({ criterion, status, tests, note }: CriterionProof): st
   const lines = tests.map((test) => `${describeTest(test)}: ${describeBefore(test)} before, ${test.after} after`);
   const facts = [...lines, ...(note ? [note] : [])].join('\n');
   return paragraphs(`Criterion ${criterion} is ${status}: ${MEANINGS[status]}.`, facts && fenced(facts));
+}
+
+function checkDetail(check: ComparedCheck): string {
+  const side = (where: string, seen: CheckSide): string =>
+    paragraphs(
+      `${where} it ${describeSide(seen)}:`,
+      fenced(seen.output),
+      seen.screenshot && `Screenshot: ${code(seen.screenshot)}`,
+    );
+  return paragraphs(
+    `Check ${code(check.name)}. ${describeCheck(check)}.`,
+    side('On the base', check.before),
+    side('With the change', check.after),
+  );
 }
 
 const expectationDetail = ({ id, detail }: ChangedExpectation): string =>
@@ -64,6 +82,11 @@ export function gatesSection(proof: Proof | null): string {
     'An unproven gate is not red: the engine could not make that proof, so your reading has to stand in for it.',
     ...proof.gates.map(gateDetail),
     section('### Proof of each criterion', ...proof.criteria.map(criterionDetail)),
+    listed(
+      "### The story's checks",
+      'The engine ran each on the base and with the change. Look at the screenshots. Where a check failed on the base, see whether that was for lack of the behaviour, or only because the app did not start.',
+      (proof.checks ?? []).map(checkDetail),
+    ),
     expectationsSection(proof),
     warningsSection(proof),
     listed(

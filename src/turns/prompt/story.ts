@@ -1,4 +1,4 @@
-import { bullets, code, numbered, section } from '../../platform/markdown/compose.js';
+import { bullets, code, fenced, numbered, section } from '../../platform/markdown/compose.js';
 import type { Story } from '../../project/stories/schema.js';
 import { leftOutOf, mentionsOf, openingOf, risksOf } from '../../project/stories/summary.js';
 
@@ -10,6 +10,16 @@ function planOf(plan: Story['technical_plan']): string[] {
 
 const aboutRequests = (first: number): string =>
   `From number ${first} on, these are what the person asked for on reopening the delivered story. Each is tested and judged like the others. Where one contradicts an earlier criterion it stands, and the earlier one is met if the rest of it holds.`;
+
+function checksSection({ app, checks = [] }: Story): string {
+  if (checks.length === 0) return '';
+  return section(
+    '### Checks that must pass',
+    'The engine runs these in order, in a clean clone. They do not replace tests. A browser check starts at `/`, and takes Playwright selectors.',
+    app && `It starts the app with ${code(app.command)}, which must listen on 127.0.0.1 at the port in \`$PORT\`.`,
+    fenced(checks.map((check) => JSON.stringify(check)).join('\n')),
+  );
+}
 
 /** The story's scope is left out, because the section on rules shows it. */
 export function storySection(story: Story, requests = 0): string {
@@ -24,6 +34,7 @@ export function storySection(story: Story, requests = 0): string {
       numbered(story.acceptance_criteria),
       requests > 0 && aboutRequests(story.acceptance_criteria.length - requests + 1),
     ),
+    checksSection(story),
     section('### Constraints', bullets(story.constraints)),
     section('### Tasks', bullets(story.tasks)),
     section('### Technical plan', ...planOf(story.technical_plan)),
