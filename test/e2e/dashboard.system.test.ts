@@ -158,7 +158,7 @@ it("shows a story's timeline, log, diff, proof and findings, with markup as text
   await open(markup('title'));
   await page.getByRole('heading', { level: 1, name: markup('title') }).waitFor();
   expect(await textOf('region', 'Attempt 1')).toMatch(/setup.*implementer.*\$0\.25.*gates.*verifier\s+says: failed/s);
-  expect(await textOf('region', 'Attempt 2')).toMatch(/from the documenter.*verifier\s+says: passed.*delivery/s);
+  expect(await textOf('region', 'Attempt 2')).toMatch(/back to the documenter.*verifier\s+says: passed.*delivery/s);
   await showsAsText('retry');
 
   await open('Log');
