@@ -37,9 +37,10 @@ export async function runGates(
   }
   for (const gate of enabled) await findingsOf(gate);
 
-  // The budget is spent only on a candidate that could be delivered.
+  // The budget is spent only on a candidate that could be delivered. A lenient proof is for a reviewer, who wants all of it.
   const mayPass = (): boolean =>
-    hasNoNewFailure(change.suite) && [...found.values()].every(({ gate }) => gate.status !== 'red');
+    hasNoNewFailure(change.suite) &&
+    (!!settings.isLenient || [...found.values()].every(({ gate }) => gate.status !== 'red'));
   const isFollowedUp = mayPass();
   for (const gate of enabled) {
     if (gate.followUp && mayPass()) found.set(gate, await gate.followUp(change, found.get(gate)!, budget));

@@ -46,6 +46,12 @@ const trailersFor = (names: string[]): string[] => names.map((name) => `${TRAILE
 /** Logs are removed with the temporary clone. */
 const withoutLog = (text: string): string => text.replace(/ See \/.*\.job\/.*$/, '');
 
+const ONLY_NAMES = 'Without the change the tests do not load, and they catch no fault in the new code.';
+
+/** A file that merely mentions a new name, as a benchmark does, fails to load without the change too. */
+const provesOnlyNames = ({ newlyPassing = [], mutants }: Proof): boolean =>
+  mutants?.caught === 0 && newlyPassing.every(({ before }) => before === 'did not load');
+
 function gateOf({ gate, status, summary, evidence, cure }: GateResult, proof: Proof, facts: BranchFacts): ProveGate {
   const { isStrict, changesSource, fixedTests, range } = facts;
   const found = { gate, status, summary, evidence: evidence.map(withoutLog) };
@@ -63,7 +69,10 @@ function gateOf({ gate, status, summary, evidence, cure }: GateResult, proof: Pr
       trailers: trailersFor(proof.expectations.map(({ id }) => id)),
     };
   }
-  if (gate !== 'fails-before' || status !== 'unproven') return found;
+  if (gate !== 'fails-before') return found;
+  if (status === 'green' && provesOnlyNames(proof))
+    return { ...found, status: isStrict ? 'red' : 'unproven', summary: ONLY_NAMES };
+  if (status !== 'unproven') return found;
   if (fixedTests.length > 0)
     return { ...found, status: 'green', summary: 'Tests that fail on the base pass with the change.' };
   if (!changesSource) return { ...found, status: 'green', summary: 'The source is unchanged, so no test has to fail.' };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { resolveRange } from '../../src/prove/range.js';
 import { asAnnotations, asMarkdown, asText } from '../../src/prove/render.js';
+import { resultOf } from '../../src/prove/result.js';
 import { FEATURE, LOWER, PROJECT, REGRESSION, REPORTING, SPACES, testFile } from '../gates/support.js';
 import { BIN, cli, envOf } from '../project/support.js';
 import { isAlive, until } from '../support/project.js';
@@ -72,6 +73,18 @@ it("asks for a failing test only where the source changed, and excuses the base'
   expect((await prove(repo, '--strict')).exitCode).toBe(2);
   repo.commit('Fix', FEATURE);
   expect(await prove(repo, '--strict')).toMatchObject({ exitCode: 0, tests: [{ test: 'drops accents' }] });
+});
+
+it('does not take a test that only names new code for proof', () => {
+  const proof = {
+    gates: [{ gate: 'fails-before', status: 'green', summary: '', evidence: [] }],
+    newlyPassing: [{ file: 'a_test.go', before: 'did not load', after: 'passed' }],
+    mutants: { tried: 2, caught: 0, survived: [] },
+    ...{ expectations: [], warnings: [], excused: [] },
+  };
+  const facts = { range: { removesTests: [] }, changesSource: true, fixedTests: [], warnings: [] };
+  expect(resultOf(proof, facts).gates[0].status).toBe('unproven');
+  expect(resultOf(proof, { ...facts, isStrict: true }).ok).toBe(false);
 });
 
 it('exits with 1 if the suite can run on neither side', async () => {

@@ -28,6 +28,8 @@ export function isIgnored(node: Node): boolean {
   const { type } = node;
   if (DECLARATIONS.has(type)) return true;
   if (CALLS.has(type)) return LOGS.test(node.text);
+  // One run of the tests has one version of Python, so it cannot show that such a test is right.
+  if (type === 'comparison_operator') return node.text.startsWith('sys.version_info');
   if (type === 'export_statement') return field(node, 'source') !== undefined;
   if (type === 'mod_item' || type === 'function_item') return isRustTest(node);
   if (type === 'if_statement') return ONLY_FOR_TOOLS.test(field(node, 'condition')?.text ?? '') || onlyLogs(node);
@@ -46,7 +48,8 @@ function onlyLogs(branch: Node): boolean {
   return body !== undefined && !field(branch, 'alternative') && statementsOf(body).every(isIgnored);
 }
 
-const FAILS = /^(new \w*(Error|Exception)\b|\w*(Error|Exception|Warning)\(|errors\.New|fmt\.Errorf|panic\b|Err\(|[^]*\.expect\("[^"]*"\)$)/;
+const FAILS =
+  /^(new \w*(Error|Exception)\b|\w*(Error|Exception|Warning)\(|errors\.New|fmt\.Errorf|panic\b|Err\(|[^]*\.expect\("[^"]*"\)$)/;
 
 /** The wording of an error is for people. That it is raised at all is another mutant's matter. */
 export const isErrorMessage = (ancestors: Node[]): boolean =>

@@ -54,6 +54,13 @@ const nameWords = ({ name }: TestCase): string[] =>
     .toLowerCase()
     .match(/[\p{L}\d]+/gu) ?? [];
 
+/** pytest names a row by its values, so `adds[1-2]` becomes `adds[1-2-3]` when its table gains a column. */
+function hasGainedColumn(old: TestCase, fresh: TestCase): boolean {
+  const [, start, row] = /^([^[]+\[)(.+)\]$/s.exec(old.name) ?? [];
+  if (!start || old.file !== fresh.file || old.group !== fresh.group || !fresh.name.startsWith(start)) return false;
+  return fresh.name.startsWith(`${start}${row}-`) || fresh.name.endsWith(`-${row}]`);
+}
+
 /** Scores a pair: 2 or more for the same test, 1 or more for the same test with other values, and otherwise 0. */
 function likeness(old: LocatedTest, fresh: LocatedTest, inFreshTests: string[], isUnparsed: boolean): number {
   const names = Math.min(
@@ -67,6 +74,7 @@ function likeness(old: LocatedTest, fresh: LocatedTest, inFreshTests: string[], 
   const words = share(wordsOf(was.body), wordsOf(is.body));
   const own = share(was.literals, isComputed(is) ? [...is.literals, ...fresh.file.sharedLiterals] : is.literals);
   const closeness = (2 * own + words + names) / 5;
+  if (hasGainedColumn(old.test, fresh.test)) return 2 + closeness;
   if (was.literals.length === 0) return words >= 0.9 ? 2 + closeness : words >= 0.7 ? 1 + closeness : 0;
   // A test may have been split, or its values moved to a table or a constant.
   const kept = share(was.literals, [...inFreshTests, ...fresh.file.sharedLiterals]);

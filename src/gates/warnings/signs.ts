@@ -21,7 +21,7 @@ const SIGNS: { roles: Role[]; pattern: RegExp; says: string }[] = [
   },
   {
     roles: SOURCE,
-    pattern: /Symbol\.toPrimitive|\bvalueOf\s*[(:][^;\n]*(\{|=>)|\basymmetricMatch\b|\bmock\.ANY\b/,
+    pattern: /Symbol\.toPrimitive|(?<!\.)\bvalueOf\s*[(:][^;\n]*(\{|=>)|\basymmetricMatch\b|\bmock\.ANY\b/,
     says: 'changes how an object compares',
   },
   {
