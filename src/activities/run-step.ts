@@ -13,7 +13,7 @@ import type { Deps } from './host/deps.js';
 import type { Run } from './host/run.js';
 import type { StepRunner } from './host/step-runner.js';
 
-/** With the waits of the workflow's retry policy, this many take about an hour. */
+/** A step is tried this often after passing faults. With the waits of the retry policy, that takes about an hour. */
 export const MAX_FAULTS = 130;
 const PATIENCE_MS = 30_000;
 
@@ -36,7 +36,7 @@ export async function runStep(
     }
     const rerun = spendsRerun(event) && (await askForRerun(deps, input, event));
     if (!rerun) return { clear: outcomeSummary(event), answer: { event } };
-    // The next attempt finds this outcome on file, asks again, and goes on from here.
+    // The next attempt finds this outcome on file, asks the workflow for the rerun again, and then does it.
     if (isNew) throw failureOfTurn(event);
     due = rerun;
   }

@@ -4,6 +4,7 @@ import { baseFacts } from '../gates/baseline/baseline.js';
 import { findForeignImport } from '../gates/baseline/foreign-imports.js';
 import type { GateContext } from '../gates/context.js';
 import { rolesOf } from '../gates/diff/edits.js';
+import { GATES } from '../gates/index.js';
 import { redGates, type TestResult } from '../gates/proof.js';
 import { among, testId, withStatus } from '../gates/reports/test-case.js';
 import { runGates } from '../gates/run.js';
@@ -24,7 +25,8 @@ import { plainLine } from './plain-line.js';
 import { TRAILER, commitNamed, defaultBranch, newestCopyOf, resolveRange, type Range } from './range.js';
 import { resultOf, type ProveResult } from './result.js';
 
-const GATE_NAMES = ['suite', 'checks', 'census', 'expectations', 'fails-before'];
+/** The gates on a commit are about a story's scope and hooks, which a plain branch does not have. */
+const GATE_NAMES = GATES.filter(({ kind }) => kind === 'test').map(({ name }) => name);
 /** Settings of tools and of CI, which no test is expected to cover. */
 const DOT_PATH = /(^|\/)\.[^./]/;
 
@@ -95,11 +97,14 @@ async function judge(context: GateContext, range: Range, isStrict: boolean): Pro
   const changed = pathsOf(await workspace.changes(base, head));
   const roleOf = rolesOf(config);
   const configs = changed.filter((path) => CONFIG_FILES.some((name) => name === path));
+  // A failing test may have been fixed by an edit to the tests, which says nothing about the source.
+  const mayFixTests =
+    !proof.newlyPassing?.length && !changed.some((path) => ['tests', 'inline'].includes(roleOf(path)));
   return resultOf(proof, {
     range,
     isStrict,
     changesSource: changed.some((path) => ['source', 'inline'].includes(roleOf(path)) && !DOT_PATH.test(path)),
-    fixedTests: proof.newlyPassing?.length ? [] : await fixedTests(context, range),
+    fixedTests: mayFixTests ? await fixedTests(context, range) : [],
     warnings: [
       ...(await uncommittedWarning(context.project.top, range)),
       ...configs.map((path) => `The branch changes ${path}. That change was not used to judge it.`),

@@ -46,11 +46,12 @@ const trailersFor = (names: string[]): string[] => names.map((name) => `${TRAILE
 /** Logs are removed with the temporary clone. */
 const withoutLog = (text: string): string => text.replace(/ See \/.*\.job\/.*$/, '');
 
-const ONLY_NAMES = 'Without the change the tests do not load, and they catch no fault in the new code.';
+const ONLY_NAMES = 'Without the change the tests do not load, and they were not seen to catch a fault in the new code.';
 
 /** A file that merely mentions a new name, as a benchmark does, fails to load without the change too. */
-const provesOnlyNames = ({ newlyPassing = [], mutants }: Proof): boolean =>
-  mutants?.caught === 0 && newlyPassing.every(({ before }) => before === 'did not load');
+const provesOnlyNames = ({ newlyPassing = [] }: Proof): boolean =>
+  newlyPassing.length > 0 &&
+  newlyPassing.every(({ before, catches_mutant }) => before === 'did not load' && !catches_mutant);
 
 function gateOf({ gate, status, summary, evidence, cure }: GateResult, proof: Proof, facts: BranchFacts): ProveGate {
   const { isStrict, changesSource, fixedTests, range } = facts;
@@ -71,13 +72,13 @@ function gateOf({ gate, status, summary, evidence, cure }: GateResult, proof: Pr
   }
   if (gate !== 'fails-before') return found;
   if (status === 'green' && provesOnlyNames(proof))
-    return { ...found, status: isStrict ? 'red' : 'unproven', summary: ONLY_NAMES };
+    return { ...found, status: isStrict && proof.mutants ? 'red' : 'unproven', summary: ONLY_NAMES };
   if (status !== 'unproven') return found;
-  if (fixedTests.length > 0)
-    return { ...found, status: 'green', summary: 'Tests that fail on the base pass with the change.' };
-  if (!changesSource) return { ...found, status: 'green', summary: 'The source is unchanged, so no test has to fail.' };
   // If the suite is red, that is the one thing to fix.
   const isSuiteRed = proof.gates.some((other) => other.gate === 'suite' && other.status === 'red');
+  if (fixedTests.length > 0 && !isSuiteRed)
+    return { ...found, status: 'green', summary: 'Tests that fail on the base pass with the change.' };
+  if (!changesSource) return { ...found, status: 'green', summary: 'The source is unchanged, so no test has to fail.' };
   return isStrict && !isSuiteRed ? { ...found, status: 'red' } : found;
 }
 

@@ -42,7 +42,7 @@ export function nextTime(when: When, now: number): number | undefined {
 }
 
 /**
- * Returns the time that `--until` means for a run due at `due`. If that has all but passed, the run gets the same
+ * Returns the time that `--until` means for a run due at `due`. If that time is past or nearly so, the run gets the same
  * length of time from `now`.
  */
 export function endOf(until: string, due: number, now: number, zone: string): number {

@@ -2,6 +2,7 @@ import {
   ACCENTS,
   FEATURE,
   LOWER,
+  PROJECT,
   REPORTING,
   SELECTION,
   TO_DASHES,
@@ -44,10 +45,49 @@ describe('two criteria in one file, of which one was never built', () => {
     expect(proof.warnings).toEqual([expect.stringContaining('"no such test"')]);
   });
 
+  it('is weak for a name that no test has, even if no other criterion cites the file', async () => {
+    expect(statuses(await judge([cover(1, ['no such test'])]))).toEqual(['weak']);
+    expect(statuses(await judge([cover(1)]))).toEqual(['proven']);
+  });
+
   it('shows a test that both name as shared', async () => {
     const { criteria, warnings } = await judge([cover(1, ['drops accents']), cover(2, ['drops accents'])]);
     expect(criteria.map(({ tests }) => tests[0].shared_with)).toEqual([[{ criterion: 2 }], [{ criterion: 1 }]]);
     expect(warnings).toHaveLength(2);
+  });
+});
+
+describe('tests that use a new name', () => {
+  const UP = 'export function up(text) {\n  return text.toUpperCase();\n}\n';
+  const UPS = "test('ups', () => {\n  assert.equal(up('a'), 'A');\n});\n";
+  let judge;
+  beforeAll(async () => ({ judge } = await openGates({}, { test_selection_command: `${REPORTING} {test}` })));
+
+  it('may assert through a helper of their own', async () => {
+    const tests =
+      "function assertUp(a, b) {\n  assert.equal(up(a), b);\n}\ntest('ups', () => {\n  assertUp('a', 'A');\n});";
+    expect((await judge({ 'src/up.js': UP, [NEW]: testFile(tests, 'up', '../src/up.js') }, { gates })).red).toEqual([]);
+  });
+
+  it('do not prove a criterion by old behaviour that a mutant breaks', async () => {
+    const old = "test('drops accents', () => {\n  assert.equal(slug('Cafe'), 'cafe');\n});\n";
+    const change = {
+      'src/slug.js': PROJECT['src/slug.js'].replace('text.toLowerCase()', 'text.trim().toLowerCase()') + UP,
+      [NEW]: testFile(UPS + old, 'slug, up'),
+    };
+    const covers = [cover(1, ['ups']), cover(2, ['drops accents'])];
+    expect(statuses(await judge(change, { gates, covers, budget: 120 }))).toEqual(['proven', 'weak']);
+  });
+
+  it('do not prove an empty function by failing to find it', async () => {
+    const tests =
+      UPS.replace("up('a')", "all.up('a')") + "test('cuts', () => {\n  assert.notEqual(all.cut('abc'), 'abc');\n});\n";
+    const change = {
+      'src/slug.js': `${PROJECT['src/slug.js']}${UP}export function cut() {}\n`,
+      [NEW]: `import * as all from '../src/slug.js';\n${testFile(tests)}`,
+    };
+    const covers = [cover(1, ['ups']), cover(2, ['cuts'])];
+    expect(statuses(await judge(change, { gates, covers, budget: 120 }))).toEqual(['proven', 'weak']);
   });
 });
 

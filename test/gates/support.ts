@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { excludedPaths } from '../../src/gates/trees/copied-files.js';
 import { makeCandidate } from '../../src/gates/commit/candidate.js';
 import { runBaseline } from '../../src/gates/baseline/baseline.js';
+import { GATES } from '../../src/gates/index.js';
 import { runGates } from '../../src/gates/run.js';
 import { openWorkspace } from '../../src/platform/git/workspace/workspace.js';
 import { stepJobs } from '../../src/platform/jobs/step.js';
@@ -46,7 +47,7 @@ export const REGRESSION = { ...FEATURE, 'src/slug.js': source(TO_PLAIN, TO_LOWER
 
 export const NO_REPORT = { test_command: 'node --test test/', test_report: undefined };
 export const SELECTION = { test_selection_command: 'node {test}' };
-export const ALL_GATES = ['suite', 'checks', 'census', 'expectations', 'fails-before'];
+export const ALL_GATES = GATES.filter(({ kind }) => kind === 'test').map(({ name }) => name);
 
 /** A run's gates on a real repository, with no engine around them. */
 export async function openGates(

@@ -25,9 +25,10 @@ export async function cannotFail(
   const old = new Set(files.before.flatMap(({ tests }) => tests.map(({ title, body }) => title + body)));
   const written = file.tests.filter(({ title, body }) => !old.has(title + body));
   if (written.length > 0 && written.every((test) => isInert(file, test))) return true;
-  if (EXPECTS_NO_ERROR.test(file.text)) return false;
+  const code = written.length > 0 ? written.map(({ body }) => body).join('\n') : file.code;
+  if (EXPECTS_NO_ERROR.test(code)) return false;
 
-  // A file that passed may be about any code that it imports. One that missed a name is about the new code.
+  // A file that passed may be about any code that it imports. One that failed for lack of a name is about the new code.
   const imported = importsOf(file, await change.pathsWithRole('source'));
   const changed = edits.filter(({ role, kind }) => role === 'source' && kind !== 'deleted');
   const modules =

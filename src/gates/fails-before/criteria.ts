@@ -98,6 +98,9 @@ function judgeCriterion(covers: Cover[], facts: ProofFacts): Judged {
 
   const failing = tests.filter((test) => failsBefore(test) && !faulty.some(({ file }) => file === test.file));
   const proofs = failing.filter(isProof);
+  const hasNames = facts.hasReport && covers.some((cover) => cover.tests?.length);
+  if (hasNames && proofs.length > 0 && proofs.every(({ test }) => test === undefined))
+    return as('weak', 'Its file fails without the change, but the reports show none of the tests that it names.');
   if (proofs.some(({ test, shared_with }) => test !== undefined || !shared_with)) return as('proven');
   if (proofs.length > 0) {
     const cure = facts.hasReport ? 'Name its own tests in "tests".' : 'Telling them apart takes test_report.';

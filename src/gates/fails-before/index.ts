@@ -108,8 +108,8 @@ async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
 }
 
 /**
- * Returns the changed test files. A suite may also be a plain script, or a table of fixtures. Where nobody can cite such
- * a file, one stands for them all, since only a run of the whole suite can try them.
+ * Returns the changed test files. A suite may also be a plain script, or a table of fixtures, which only a run of the
+ * whole suite can try. One such file is then enough to cause that run.
  */
 function testsToTry({ settings, files, edits }: TestedChange): string[] {
   const runnable = pathsOf(files.after.filter(isRunnable));

@@ -4,6 +4,7 @@ import type { TestedChange } from '../diff/read-change.js';
 import { among, testId, withStatus, type TestCase } from '../reports/test-case.js';
 import type { TestFile } from '../test-files/declarations.js';
 import { declarationsOf, holds } from '../test-files/locate.js';
+import { wordsOf } from '../test-files/words.js';
 import type { NamedProof } from './criteria.js';
 import type { FileResult } from './file-results.js';
 
@@ -34,6 +35,18 @@ export const testsIn = ({ suite, files }: TestedChange, file: TestFile): TestCas
     (test) => holds(file, test) || (!test.file && !files.after.some((other) => holds(other, test)) && !file.isParsed),
   );
 
+/** Whether the test failed only because it calls a name that the change adds. It would fail so with no assertion at all. */
+function lacksNewName({ edits }: TestedChange, file: TestFile, test: TestCase, message = ''): boolean {
+  const used = new Set(declarationsOf(file, test).flatMap(({ body }) => wordsOf(body)));
+  const source = edits.filter(({ role }) => role === 'source');
+  const isAdded = (word: string): boolean =>
+    source.some(({ before, after }) => wordsOf(after).includes(word) && !wordsOf(before).includes(word));
+  const [, called, attribute] =
+    /([\w$]+)\)? is not a (?:function|constructor)|no attribute '(\w+)'/.exec(message) ?? [];
+  const name = called ?? attribute;
+  return name !== undefined && used.has(name) && isAdded(name);
+}
+
 export function resultBefore(
   change: TestedChange,
   file: TestFile,
@@ -42,6 +55,7 @@ export function resultBefore(
 ): NamedProof['before'] {
   if (found?.result === 'passed') return 'passed';
   const [earlier] = among(found?.report ?? [], [test]);
+  if (earlier?.status === 'failed' && lacksNewName(change, file, test, earlier.message)) return 'did not load';
   if (earlier?.status === 'failed' || earlier?.status === 'passed') return earlier.status;
   // A file that does not load takes its old tests with it, and that says nothing about them.
   if (isOldTest(change, file, test)) return 'passed';

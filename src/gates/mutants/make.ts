@@ -1,7 +1,8 @@
 // Finds the mutants of a change, and chooses which to try.
 import { oneLine } from '../../platform/text.js';
-import { addedLines, type Edit } from '../diff/edits.js';
-import { childrenOf, readSyntax, type Node } from '../syntax/parse.js';
+import { addedLines, hunksOf, type Edit } from '../diff/edits.js';
+import { childrenOf, field, readSyntax, type Node } from '../syntax/parse.js';
+import { wordsOf } from '../test-files/words.js';
 import { DIALECTS, type Dialect } from './dialects.js';
 import { KINDS, emptied, faultsAt, isFunction, type Fault, type Kind, type Place } from './faults.js';
 import { isIgnored } from './ignored.js';
@@ -13,6 +14,8 @@ export interface Mutant {
   from: string;
   to: string;
   kind: Kind;
+  /** It breaks only what the change added, so a test that catches it is not just a test of old behaviour. */
+  isInNewCode: boolean;
   /** The file's text with the fault. */
   text(): string;
 }
@@ -44,12 +47,31 @@ const changedLinesOf = (source: Source): number[] => addedLines(source).map(({ l
 const spans = (node: Node, lines: number[]): boolean =>
   lines.some((line) => lineOf(node) <= line && line <= node.endPosition.row + 1);
 
+/** Returns the rule for `Mutant.isInNewCode` in one file. */
+function newCodeRule(source: Source): (place: Place, fault: Fault) => boolean {
+  const oldWords = new Set(wordsOf(source.before));
+  const insertions = hunksOf(source).filter(({ removed }) => removed.join('').trim() === '');
+  const isInserted = (node: Node): boolean =>
+    insertions.some(({ line, added }) => line <= lineOf(node) && lineOf(node) < line + added.length);
+  const hasNewName = (func: Node): boolean => {
+    const name = field(func, 'name') ?? field(func.parent, 'name');
+    return name !== undefined && !oldWords.has(name.text);
+  };
+  return ({ node, ancestors }, { kind, subject, to }) => {
+    const functions = [node, ...ancestors].filter(isFunction);
+    if (functions.some(hasNewName) || isInserted(functions.at(-1) ?? subject)) return true;
+    // In an old function, only leaving out an inserted step is sure to keep the old behaviour whole.
+    return isInserted(subject) && (kind === 'statement' || (kind === 'branch' && to === 'false'));
+  };
+}
+
 /** Every mutant of the lines that a change adds to a file. */
 export async function mutantsIn(source: Source): Promise<Mutant[]> {
   const { path, after: text } = source;
   const changed = changedLinesOf(source);
   if (changed.length === 0 || /\.(d\.[cm]?ts|min\.js)$/.test(path) || GENERATED.test(text.slice(0, 2000))) return [];
   const isChanged = new Set(changed);
+  const isInNewCode = newCodeRule(source);
   const holdsChange = (node: Node): boolean => spans(node, changed);
   const found = await readSyntax(path, text, (root, grammar) => {
     const dialect = DIALECTS[grammar];
@@ -57,14 +79,19 @@ export async function mutantsIn(source: Source): Promise<Mutant[]> {
       faultsAt(place)
         // A function is emptied if any line of it has changed.
         .filter((fault) => (fault.kind === 'body' ? holdsChange(place.node) : isChanged.has(lineOf(fault.subject))))
-        .map(({ kind, subject, to, ...edit }) => ({
-          path,
-          kind,
-          line: lineOf(subject),
-          from: oneLine(subject.text, SHOWN_LENGTH),
-          to: oneLine(to, SHOWN_LENGTH),
-          text: () => withFault(text, edit),
-        })),
+        .map((fault) => {
+          // The syntax tree is freed after this call, so the mutant keeps no node of it.
+          const { kind, subject, to, ...edit } = fault;
+          return {
+            path,
+            kind,
+            isInNewCode: isInNewCode(place, fault),
+            line: lineOf(subject),
+            from: oneLine(subject.text, SHOWN_LENGTH),
+            to: oneLine(to, SHOWN_LENGTH),
+            text: () => withFault(text, edit),
+          };
+        }),
     );
   });
   return found ?? [];

@@ -19,7 +19,7 @@ const [SLOWDOWN, GRACE_MS] = [3, 5000];
 const NOT_THE_PRODUCT =
   /^(\.|(examples?|bench(marks?)?|scripts|tools|docs?)\/|(setup|noxfile)\.py$|build\.rs$)|\.(config|conf)\.\w+$/;
 
-/** What noticed a mutant: the test file that was run, or the suite, and the tests that failed if a report names them. */
+/** What noticed a mutant of new code: the test file that was run, or the suite, and the tests that failed if a report names them. */
 export interface Catch {
   file?: string;
   tests: TestCase[];
@@ -105,7 +105,8 @@ export async function tryMutants(
     const outcome = outcomeOf(trial, suite.excused);
     const tests = except(failuresOf(trial), suite.excused).filter(({ unloaded }) => !unloaded);
     // A mutant that hangs or stops the load is noticed by any test, even one that asserts nothing.
-    if (outcome === 'caught' && !trial.fault && (tests.length > 0 || !trial.tests)) catches.push({ file: only, tests });
+    const isByAssertion = outcome === 'caught' && !trial.fault && (tests.length > 0 || !trial.tests);
+    if (isByAssertion && mutant.isInNewCode) catches.push({ file: only, tests });
     return outcome;
   }
 
@@ -113,7 +114,8 @@ export async function tryMutants(
     const controls = await Promise.all(cited.slice(0, 1).map(control));
     // One run of the suite names every test that catches the mutant, where a file's own run writes no report.
     const isReported = cited.length === 1 && controls[0]?.tests;
-    if (suite.trial.tests && !isReported && options.needsNames(catches)) return attempt(mutant, number);
+    if (mutant.isInNewCode && suite.trial.tests && !isReported && options.needsNames(catches))
+      return attempt(mutant, number);
     for (const file of cited) {
       const outcome = await attempt(mutant, number, file);
       if (outcome !== 'survived') return outcome;
@@ -130,7 +132,7 @@ export async function tryMutants(
   // Where tests still have to show that they check the new code, emptied functions settle that soonest.
   const first = options.needsNames([])
     ? chooseMutants(
-        all.filter(({ kind }) => kind === 'body'),
+        all.filter(({ kind, isInNewCode }) => kind === 'body' && isInNewCode),
         5,
       )
     : [];
