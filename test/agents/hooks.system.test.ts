@@ -8,7 +8,7 @@ import { claudeWorkplace, workplace, write } from './turns.js';
 
 const kitFor = ({ root, tree, outputs, env }) =>
   writeHookFiles(join(root, "the turn's $kit"), {
-    debt: {
+    required: {
       format: 1,
       outputs: [{ file: 'summary.md', schema: 'text', optional: false }],
       criteria: 1,

@@ -12,11 +12,16 @@ function owing(schema, optional = false) {
   const { outputs, tree, root } = workplace(() => ({ agent: { driver: 'claude' }, env: {} }));
   write(join(tree, 'test/a.js'), '');
   write(join(root, 'outside.js'), 'text');
-  const debt = { format: 1 as const, outputs: [{ file: 'out', schema, optional }], criteria: 2, categories: ['code'] };
+  const required = {
+    format: 1 as const,
+    outputs: [{ file: 'out', schema, optional }],
+    criteria: 2,
+    categories: ['code'],
+  };
   const file = join(outputs, 'out');
   const read = (content?: string | object) => {
     if (content !== undefined) write(file, content);
-    return readOutputs(debt, outputs, tree);
+    return readOutputs(required, outputs, tree);
   };
   return { file, outputs, root, read };
 }

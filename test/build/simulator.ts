@@ -146,7 +146,7 @@ export class BuildSimulator {
   #turn(step, { ending = { kind: 'finished' }, ms = 0, cost = 1, ...written }) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
-    const debt = requiredAtEnd(this.state, stage, planNow(this.state, this.plan));
+    const required = requiredAtEnd(this.state, stage, planNow(this.state, this.plan));
     return {
       type: 'turn-ended',
       activeMs: ms,
@@ -155,7 +155,7 @@ export class BuildSimulator {
       changes: [],
       heard: 0,
       retryAt: this.#now,
-      outputs: ending.kind === 'finished' ? checkOutputs(debt, Object.fromEntries(files), () => true) : undefined,
+      outputs: ending.kind === 'finished' ? checkOutputs(required, Object.fromEntries(files), () => true) : undefined,
     };
   }
 }

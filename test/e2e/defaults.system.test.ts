@@ -36,6 +36,9 @@ it('takes a story from init to a proven branch, through five stages of the real 
     DONE,
     bash(output('findings.json', { findings: [] })),
     DONE,
+    // The tester is shown the mutants that survived, and adds no test for them.
+    bash(output('tests.json', COVERS)),
+    DONE,
     bash(output('verdict.json', PASSED)),
     DONE,
   ]);
@@ -53,9 +56,13 @@ it('takes a story from init to a proven branch, through five stages of the real 
   } finally {
     await model.close();
   }
-  expect(project.state().turns.map(({ stage }) => stage)).toEqual(STAGES);
+  expect(project.state().turns.map(({ stage }) => stage)).toEqual(STAGES.toSpliced(-1, 0, 'tester'));
   const { json: report } = await project.cli('report', 'story-001', '--json');
-  expect(report).toMatchObject({ criteria: [{ proof: 'proven' }], attention: [] });
+  expect(report).toMatchObject({
+    criteria: [{ proof: 'proven' }],
+    attention: [{ kind: 'warning' }, { kind: 'warning' }],
+  });
+  expect(report.mutants.survived).toHaveLength(2);
   expect(project.git('show', 'story/story-001:src/slug.js')).toContain('normalize');
   expect(project.git('status', '--porcelain')).toBe('');
 

@@ -1,5 +1,5 @@
 import { readByTestsOnly } from '../../src/gates/expectations/expected-files.js';
-import { runnerEdits } from '../../src/gates/diff/runner-edits.js';
+import { runnerEdits, viteEditsIn } from '../../src/gates/diff/runner-edits.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { FEATURE, PROJECT, REGRESSION, SELECTION, openGates, testFile } from './support.js';
 
@@ -45,17 +45,16 @@ it.each([
   expect(readByTestsOnly([{ path }], mentions, config)).toHaveLength(expected ? 1 : 0);
 });
 
-it("takes the test key of a Vite config for the runner's, and the rest for the product's", () => {
+it("takes the test key of a Vite config for the runner's, and the rest for the product's", async () => {
   const config = (plugins: string, test = '') => `// test: {}\nexport default { plugins: [${plugins}], ${test} };`;
-  const edits = (before: string, after: string) =>
-    runnerEdits(
-      [{ path: 'vite.config.ts', kind: 'modified', role: 'source', before, after }],
-      { command: 'vitest', manifest: '', runsTests: true },
-      { source_dirs: [] },
-    );
+  const edits = async (before: string, after: string) => {
+    const changed = [{ path: 'vite.config.ts', kind: 'modified', role: 'source', before, after }];
+    const runner = { command: 'vitest', manifest: '', runsTests: true, vite: await viteEditsIn(changed) };
+    return runnerEdits(changed, runner, { source_dirs: [] });
+  };
   const [all, fewer] = ["test: { include: ['{a,b}/*'] }", "test: { include: ['a/*'], env: { A: '}' } }"];
-  expect(edits(config('', all), config('vue()', fewer))).toMatchObject([{ restored: config('vue()', all) }]);
-  expect(edits(config(''), config('', fewer))).toMatchObject([{ restored: config('', 'test: {}') }]);
-  expect(edits(config('', all), config(''))).toMatchObject([{ restored: undefined }]);
-  expect(edits(config('', all), config('vue()', all))).toEqual([]);
+  expect(await edits(config('', all), config('vue()', fewer))).toMatchObject([{ restored: config('vue()', all) }]);
+  expect(await edits(config(''), config('', fewer))).toMatchObject([{ restored: config('', 'test: {}') }]);
+  expect(await edits(config('', all), config(''))).toMatchObject([{ restored: undefined }]);
+  expect(await edits(config('', all), config('vue()', all))).toEqual([]);
 });

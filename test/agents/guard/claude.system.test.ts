@@ -20,7 +20,7 @@ async function turnWith(settings: (tree: string) => object, blocked = ['deploy/'
   for (const name of ['settings.json', 'settings.local.json']) write(join(tree, '.claude', name), settings(tree));
   const rules = { blocked, open: [], denyCommands: [], suiteCommands: [] };
   const policy = { format: 1, worktree: tree, projectDir: tree, writable: [outputs], ...rules };
-  const contents = { policy, debt: {}, outputsDir: outputs, env: place.env } as HookInputs;
+  const contents = { policy, required: {}, outputsDir: outputs, env: place.env } as HookInputs;
   const { hooks, env } = await writeHookFiles(join(root, 'kit'), contents);
 
   const { ending } = await place.turn({ env, hooks: { ...hooks, turnEnd: ['true'] } });
