@@ -1,6 +1,14 @@
 // Temporal replays a workflow, so nothing that it loads may do I/O, in whichever folder that code lies. Only what is
 // left after compiling counts, so a rule may use the type of anything.
-const PURE_PACKAGES = ['@temporalio/(workflow|common)', 'zod', 'yaml', 'picomatch', 'fastest-levenshtein', 'fast-string-(truncated-)?width', 'markdown-table'];
+const PURE_PACKAGES = [
+  '@temporalio/(workflow|common)',
+  'zod',
+  'yaml',
+  'picomatch',
+  'fastest-levenshtein',
+  'fast-string-(truncated-)?width',
+  'markdown-table',
+];
 
 export default {
   forbidden: [

@@ -1,5 +1,4 @@
 // Removes the trees of merged stories. A merge happens in the person's repository and tells nobody, so the worker looks.
-import { workflowIdsIn } from '../run/folder/store.js';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,7 +6,8 @@ import { log } from '../engine/logs.js';
 import { messageOf } from '../platform/errors.js';
 import { branchStatusesOf } from '../run/branch/branch-status.js';
 import { cleanRun, hasTrees } from '../run/folder/clean.js';
-import { namesIn, stateIn } from '../run/folder/list.js';
+import { stateIn } from '../run/folder/list.js';
+import { workflowIdsIn } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
 
 const LOOK_EVERY_MS = 15_000;

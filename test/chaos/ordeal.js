@@ -95,7 +95,8 @@ export class Ordeal {
     const hasJobs = () =>
       scene.supervisors().length > 0 || processTable.withEnv(`STORYRUN_OUTPUTS=${scene.home.dir}`).length > 0;
     if (!(await waitUntil(60_000, () => !hasJobs()))) problems.push('A job outlived the run.');
-    if (this.#cli && !(await waitUntil(120_000, () => !isAlive(this.#cli)))) problems.push('The command never returned.');
+    if (this.#cli && !(await waitUntil(120_000, () => !isAlive(this.#cli))))
+      problems.push('The command never returned.');
     await once(scene.command('down'), 'exit');
     if (!(await waitUntil(60_000, () => scene.processes().length === 0)))
       problems.push(`Processes are left: ${scene.processes().map(({ pid }) => pid)}.`);

@@ -38,7 +38,7 @@ it('tells the verifier of source that is too large to be searched for faked work
   expect(warnings).toEqual([expect.stringMatching(/^src\/table.js is too large/)]);
 });
 
-it('reads a file that holds a string of 20 MB', () => {
+it('reads a file that holds a string of 20 MB', async () => {
   const text = `const data = "${'x'.repeat(20_000_000)}";\n${OWN}`;
   expect((await readTestFile(BIG, text)).tests).toMatchObject([{ title: 'keeps digits', literals: ['42', '42'] }]);
 });

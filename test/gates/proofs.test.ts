@@ -8,7 +8,6 @@ import {
   NO_REPORT,
   SELECTION,
   SPACES,
-  TO_DASHES,
   TO_LOWER,
   TO_PLAIN,
   openGates,

@@ -1,9 +1,7 @@
-import { Skipped, refreshWaves } from '../../refresh/run-waves.js';
-import { UserError, messageOf } from '../../platform/errors.js';
-import { print, say } from '../../platform/terminal/output.js';
+import { UserError } from '../../platform/errors.js';
+import { say } from '../../platform/terminal/output.js';
 import { findRemoteRuns } from '../../pool/client/find.js';
 import { isPooled } from '../../pool/names.js';
-import type { Graph } from '../../project/stories/graph.js';
 import {
   abortRefresh,
   admitRefresh,
@@ -12,9 +10,10 @@ import {
   wavesAmong,
   type RefreshOptions,
 } from '../../refresh/admit.js';
+import { Skipped, refreshWaves } from '../../refresh/run-waves.js';
 import { EXIT_INTERRUPTED, exitCodeOf } from '../../run/follow/endings.js';
 import { follow, printOutcome } from '../../run/follow/follow.js';
-import { withLink, type Link } from '../../run/handle/engine-connection.js';
+import { withLink } from '../../run/handle/engine-connection.js';
 import {
   findProjectFolders,
   locateRun,

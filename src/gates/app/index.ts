@@ -8,7 +8,6 @@ import type { JobSpec } from '../../platform/jobs/job.js';
 import { packagePath } from '../../platform/package.js';
 import { withSandboxAccess } from '../../platform/sandbox/job.js';
 import { filesOfProgram } from '../../platform/sandbox/programs.js';
-import { usesImage } from '../../platform/sandbox/settings.js';
 import {
   commandsBeforeApp,
   kindOf,

@@ -57,7 +57,10 @@ const go: Dialect = {
   not,
   forced: keeping,
   dropped: (statement) => `if false { ${statement} }`,
-  leave: (func) => `if true { return ${goResultsOf(func).map((type) => `*new(${type})`).join(', ')} };`,
+  leave: (func) =>
+    `if true { return ${goResultsOf(func)
+      .map((type) => `*new(${type})`)
+      .join(', ')} };`,
 };
 
 const rust: Dialect = {

@@ -1,7 +1,7 @@
-import { Skipped, refreshWaves } from '../../refresh/run-waves.js';
-import { UserError, messageOf } from '../../platform/errors.js';
-import { print, say } from '../../platform/terminal/output.js';
+import { UserError } from '../../platform/errors.js';
+import { say } from '../../platform/terminal/output.js';
 import { unmergedAmong, wavesAmong, type RefreshOptions } from '../../refresh/admit.js';
+import { Skipped, refreshWaves } from '../../refresh/run-waves.js';
 import { EXIT_INTERRUPTED } from '../../run/follow/endings.js';
 import type { ProjectFolders } from '../../run/handle/locate.js';
 import { runIdOf } from '../../run/handle/shell.js';
@@ -9,7 +9,7 @@ import { refuse } from '../../run/transitions/refusals.js';
 import { answerIn, type RemoteSummary } from './connection.js';
 import { Checkpoints, type Fetched } from './fetched.js';
 import { exitCodeOf, followRemote, onceAnswered, printRemote } from './follow.js';
-import { submitStory, rereadStory, withPool } from './run.js';
+import { rereadStory, submitStory, withPool } from './run.js';
 
 /**
  * Refreshes stories in the pool. The worker that takes a story decides whether it needs a refresh, since its clone has

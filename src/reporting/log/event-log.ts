@@ -69,7 +69,9 @@ export class EventLog {
   }
 
   private async appendOnce(lines: LogLine[], identity: (line: LogLine, index: number) => string): Promise<void> {
-    const loggedKeys = await (this.loggedKeys ??= readEntries(this.record).then((old) => new Set(old.map(({ key }) => key))));
+    const loggedKeys = await (this.loggedKeys ??= readEntries(this.record).then(
+      (old) => new Set(old.map(({ key }) => key)),
+    ));
     const time = new Date().toISOString();
     const entries = lines
       .map((line, index) => {

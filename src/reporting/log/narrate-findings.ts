@@ -18,7 +18,8 @@ export const nameFindings = (ids: string[]): string => `${ids.length === 1 ? 'fi
 
 export function describeEnd(end: End): string {
   if (end.kind === 'filed') return `filed in the backlog, since ${GROUNDS[end.ground]}`;
-  if (end.kind === 'abandoned') return end.filed ? 'abandoned with the run, and filed in the backlog' : 'abandoned with the run';
+  if (end.kind === 'abandoned')
+    return end.filed ? 'abandoned with the run, and filed in the backlog' : 'abandoned with the run';
   if (end.kind === 'repaired') return 'repaired';
   return {
     verifier: 'dropped by the verifier',

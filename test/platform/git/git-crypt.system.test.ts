@@ -1,4 +1,3 @@
-import * as fs from 'node:fs';
 import { fingerprint, makeRepo } from '../../support/repo.js';
 import { FILES, start } from './support.js';
 

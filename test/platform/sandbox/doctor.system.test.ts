@@ -1,6 +1,5 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { cli } from '../../project/support.js';
 import { makeRepo } from '../../support/repo.js';
 import { put, serve } from './scene.js';

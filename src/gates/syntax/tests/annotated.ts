@@ -38,7 +38,8 @@ function displayNameOf(annotations: Node[]): string | undefined {
 }
 
 function hasTestName(node: Node, name: string, grammar: string): boolean {
-  if (grammar === 'go') return node.type === 'function_declaration' ? /^(Test(?!Main$)|Example|Fuzz)/.test(name) : /^Test/.test(name);
+  if (grammar === 'go')
+    return node.type === 'function_declaration' ? /^(Test(?!Main$)|Example|Fuzz)/.test(name) : /^Test/.test(name);
   if (grammar === 'php') return /^test/.test(name) || /@test\b/.test(node.previousNamedSibling?.text ?? '');
   // JUnit 3 has no annotations.
   return /^test/.test(name) && /TestCase$/.test(field(node.parent?.parent, 'superclass')?.text ?? '');

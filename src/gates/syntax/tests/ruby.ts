@@ -10,7 +10,9 @@ export function rubyTests(root: Node): FoundTest[] {
     const name = field(node, node.type === 'call' ? 'method' : 'name');
     if (node.type === 'method') {
       const mark = skipsItself(field(node, 'body')) ? 'skip' : undefined;
-      return name?.text.startsWith('test_') ? [{ title: name.text, start: name.endIndex, end: node.endIndex, mark }] : [];
+      return name?.text.startsWith('test_')
+        ? [{ title: name.text, start: name.endIndex, end: node.endIndex, mark }]
+        : [];
     }
     const [declares, prefix, group] = DECLARES.exec(name?.text ?? '') ?? [];
     const [first, ...options] = childrenOf(field(node, 'arguments'));
