@@ -57,9 +57,13 @@ export class Scene {
       verifier: { ...turn, write: { 'src/scribble.js': '' } },
     };
     const witness = `echo "$(git rev-parse 'HEAD^{tree}') $(${WHOSE_JOB})" >> ${shellQuote(join(folder, 'suites'))}`;
+    // Whether a mutant gets the whole suite depends on measured times, so those runs are not counted.
+    const isNoMutant = ['old.js', 'new.js']
+      .map((name) => `[ "$(cat src/slug.js)" = "$(cat ${shellQuote(join(folder, name))})" ]`)
+      .join(' || ');
     const config = {
       ...SAMPLE_CONFIG,
-      test_command: `${witness}; sleep 1; ${SAMPLE_CONFIG.test_command}`,
+      test_command: `if ${isNoMutant}; then ${witness}; fi; sleep 1; ${SAMPLE_CONFIG.test_command}`,
       setup_command: 'mkdir -p node_modules && touch node_modules/ready',
       agent: { driver: 'command', command: [process.execPath, packagePath('test/support/scripted-agent.js'), script] },
       // An agent that dies alone costs its stage a re-run.
@@ -68,6 +72,8 @@ export class Scene {
     };
     writeAll(folder, {
       '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n',
+      'old.js': SAMPLE_FILES['src/slug.js'],
+      'new.js': HONEST_WORK.implementer['src/slug.js'],
       'script.json': JSON.stringify({ stories: this.stories, turns }),
     });
     writeAll(this.root, {
@@ -164,8 +170,8 @@ export class Scene {
       .filter(({ event }) => event === 'started');
     const changed = this.git('diff', '--name-only', 'main', BRANCH, '--', '.', ':!.harness/history').split('\n');
     return {
-      turns: calls.map(({ stage, call, pid, shell: [job, agents] }) => ({
-        key: stage === 'tester' && call === 1 ? 'tester without capacity' : stage,
+      turns: calls.map(({ stage, call, pid, prompt, shell: [job, agents] }) => ({
+        key: keyOfTurn(stage, call, prompt),
         supervisors: numbersIn(job.stdout),
         pid,
         agents: numbersIn(agents.stdout),
@@ -181,6 +187,13 @@ export class Scene {
       checkout: this.git('status', '--porcelain'),
     };
   }
+}
+
+/** The tester rightly has three turns, so each has a key of its own. */
+function keyOfTurn(stage, call, prompt) {
+  if (stage !== 'tester') return stage;
+  if (call === 1) return 'tester without capacity';
+  return prompt.includes('faults that your tests missed') ? 'tester on the survivors' : stage;
 }
 
 const STAGES = ['implementer', 'tester', 'documenter', 'inspector', 'verifier'];
