@@ -37,14 +37,15 @@ export const testsIn = ({ suite, files }: TestedChange, file: TestFile): TestCas
 
 /** Whether the test failed only because it calls a name that the change adds. It would fail so with no assertion at all. */
 function lacksNewName({ edits }: TestedChange, file: TestFile, test: TestCase, message = ''): boolean {
-  const used = new Set(declarationsOf(file, test).flatMap(({ body }) => wordsOf(body)));
-  const source = edits.filter(({ role }) => role === 'source');
-  const isAdded = (word: string): boolean =>
-    source.some(({ before, after }) => wordsOf(after).includes(word) && !wordsOf(before).includes(word));
   const [, called, attribute] =
     /([\w$]+)\)? is not a (?:function|constructor)|no attribute '(\w+)'/.exec(message) ?? [];
   const name = called ?? attribute;
-  return name !== undefined && used.has(name) && isAdded(name);
+  if (name === undefined) return false;
+  const hasName = (code: string): boolean => wordsOf(code).includes(name);
+  return (
+    declarationsOf(file, test).some(({ body }) => hasName(body)) &&
+    edits.some(({ role, before, after }) => role === 'source' && hasName(after) && !hasName(before))
+  );
 }
 
 export function resultBefore(

@@ -137,9 +137,12 @@ export const isFunction = ({ type, isNamed }: Node): boolean =>
     type,
   );
 
+/** A function with no name of its own has that of the variable which holds it. */
+export const nameOf = (func: Node): Node | undefined => field(func, 'name') ?? field(func.parent, 'name');
+
 /** Makes a function leave at once by `statement`. Undefined for one that does nothing anyway. */
 export function emptied(func: Node, statement: string): Fault | undefined {
-  const [body, name] = [field(func, 'body'), field(func, 'name') ?? field(func.parent, 'name')];
+  const [body, name] = [field(func, 'body'), nameOf(func)];
   // What a constructor does is for the mutants of its statements, since some languages demand that it is done.
   if (!body || func.type === 'constructor_declaration' || name?.text === 'constructor') return undefined;
   const about = { kind: 'body' as const, subject: name ?? body, to: 'an empty body' };

@@ -1,10 +1,10 @@
 // Finds the mutants of a change, and chooses which to try.
 import { oneLine } from '../../platform/text.js';
 import { addedLines, hunksOf, type Edit } from '../diff/edits.js';
-import { childrenOf, field, readSyntax, type Node } from '../syntax/parse.js';
+import { childrenOf, readSyntax, type Node } from '../syntax/parse.js';
 import { wordsOf } from '../test-files/words.js';
 import { DIALECTS, type Dialect } from './dialects.js';
-import { KINDS, emptied, faultsAt, isFunction, type Fault, type Kind, type Place } from './faults.js';
+import { KINDS, emptied, faultsAt, isFunction, nameOf, type Fault, type Kind, type Place } from './faults.js';
 import { isIgnored } from './ignored.js';
 
 /** A source file with one small fault in it. */
@@ -54,7 +54,7 @@ function newCodeRule(source: Source): (place: Place, fault: Fault) => boolean {
   const isInserted = (node: Node): boolean =>
     insertions.some(({ line, added }) => line <= lineOf(node) && lineOf(node) < line + added.length);
   const hasNewName = (func: Node): boolean => {
-    const name = field(func, 'name') ?? field(func.parent, 'name');
+    const name = nameOf(func);
     return name !== undefined && !oldWords.has(name.text);
   };
   return ({ node, ancestors }, { kind, subject, to }) => {
