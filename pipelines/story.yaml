@@ -30,6 +30,7 @@ stages:
   - name: documenter
     prompt: documenter.md
     writes: [documents]
+    beside: tester
     outputs:
       - { file: summary.md, schema: text }
       - { file: notes.json, schema: notes, optional: true }

@@ -47,10 +47,10 @@ export async function flood(scene) {
 /** A story's seconds in all, and from one writer's start to the next's. */
 async function timedStory(project) {
   const stamp = 'date +%s.%N >>"$BENCH/starts"';
-  writeAll(project.bench, { 'implementer.sh': stamp, 'documenter.sh': stamp });
+  writeAll(project.bench, { 'implementer.sh': stamp, 'tester.sh': stamp });
   const whole = await seconds(() => project.cli('run', 'story-001'));
-  const [first, third] = project.log('starts');
-  return { whole, turn: (third - first) / 2 };
+  const [first, second] = project.log('starts');
+  return { whole, turn: second - first };
 }
 
 export async function manyFiles(scene) {

@@ -1,11 +1,11 @@
-import { isUtf8 } from 'node:buffer';
-import { applyPatch, structuredPatch } from 'diff';
 import { syncBriefs } from '../backlog/deliver.js';
+import { exists } from '../platform/files/files.js';
 import { pathsOf } from '../platform/git/change.js';
-import { dropEmptyObjects } from '../platform/git/store/damaged.js';
-import { storeDirOf } from '../platform/git/workspace/layout.js';
 import { branchTip, resolveBase } from '../platform/git/repository/repository.js';
+import { dropEmptyObjects } from '../platform/git/store/damaged.js';
 import type { Workspace } from '../platform/git/types.js';
+import { storeDirOf } from '../platform/git/workspace/layout.js';
+import { mergeEdits } from '../platform/git/workspace/merge-edits.js';
 import { checkSandbox } from '../platform/sandbox/check.js';
 import { stackedBaseOf, type StackedBase } from '../run/branch/stacked-base.js';
 import type { Outcome, Prepared } from '../run/state/events.js';
@@ -30,6 +30,7 @@ export async function prepare(context: StepContext): Promise<Outcome> {
   await checkSandbox(context.config, context.env, context.project.top);
   dropEmptyObjects(storeDirOf(context.runDir));
   await ensureWorktree(context);
+  await repairSnapshotBeside(context);
   // A task run reads one commit, whatever happens to the branches.
   if (state.kind === 'task') return { type: 'prepared', ...(await pinned(context)), setup: null };
   const found = await step.once('found', () => lookAround(context, founded));
@@ -44,6 +45,12 @@ export async function prepare(context: StepContext): Promise<Outcome> {
   // Once an agent has worked, it may be what broke the setup, and the gates will say so.
   if (state.turns.length > 0) await step.note(setup.summary);
   return { type: 'prepared', ...found, setup: state.turns.length > 0 ? null : { ...setup, status: 'broken' } };
+}
+
+/** A snapshot writes again whichever of its objects a power cut has emptied. */
+async function repairSnapshotBeside({ state, workspace }: StepContext): Promise<void> {
+  const second = workspace.beside();
+  if (state.beside && (await exists(second.worktreeDir))) await second.snapshot('prepared-beside');
 }
 
 async function pinned({ state: { base }, workspace }: StepContext): Promise<Found> {
@@ -77,7 +84,8 @@ async function lookAround(context: StepContext, founded?: StackedBase): Promise<
 
   const stageStart =
     state.stageStart && base === state.base ? await workspace.withPathsFrom(state.stageStart, tree, edited) : null;
-  return { ...founded, base, tree, stageStart, edited: [...new Set(edited)], tip, moved };
+  const beside = await besideWithEdits(context, tree, edited);
+  return { ...founded, base, tree, stageStart, beside, edited: [...new Set(edited)], tip, moved };
 }
 
 /** A red baseline is fixed on the base, so a run that has done nothing yet follows the base's branch. */
@@ -89,15 +97,22 @@ async function currentBase({ state }: StepContext): Promise<string> {
 
 /** Adds a person's commits to the work. Where both changed the same lines, the person's file stands. */
 async function withCommits(workspace: Workspace, tree: string, since: string, tip: string): Promise<string> {
-  const theirs = pathsOf(await workspace.changes(since, tip));
-  const ours = new Set(pathsOf(await workspace.changes(since, tree)));
-  const merged: Record<string, string> = {};
-  for (const path of theirs.filter((candidate) => ours.has(candidate))) {
-    const versions = await Promise.all([since, tip, tree].map((version) => workspace.readFile(version, path)));
-    if (!versions.every((content) => content && isUtf8(content))) continue;
-    const [old = '', person = '', run = ''] = versions.map(String);
-    const text = person === run ? person : applyPatch(run, structuredPatch(path, path, old, person));
-    if (text !== false) merged[path] = text;
-  }
-  return workspace.withFiles(await workspace.withPathsFrom(tree, tip, theirs), merged);
+  const merged = await mergeEdits(workspace, { since, ours: tree, theirs: tip });
+  return workspace.withPathsFrom(merged.tree, tip, merged.conflicts);
+}
+
+/** The stage that works beside another sees a person's edits too. Those to files that it has changed wait for the join. */
+async function besideWithEdits(
+  { state, workspace }: StepContext,
+  source: string,
+  edited: string[],
+): Promise<Found['beside']> {
+  if (!state.beside || edited.length === 0) return undefined;
+  const { start, tree } = state.beside;
+  const own = new Set(pathsOf(await workspace.changes(start, tree)));
+  const paths = edited.filter((path) => !own.has(path));
+  return {
+    start: await workspace.withPathsFrom(start, source, paths),
+    tree: await workspace.withPathsFrom(tree, source, paths),
+  };
 }

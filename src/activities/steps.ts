@@ -5,6 +5,7 @@ import type { Outcome } from '../run/state/events.js';
 import type { Step, StepOf } from '../run/state/steps.js';
 import { save } from '../run/steps/save.js';
 import { confine, putBack } from '../story/check-stray-edits.js';
+import { joinEdits } from '../story/join-edits.js';
 import type { TurnContext } from '../turns/context.js';
 import { turn } from '../turns/take-turn.js';
 import { deliver } from './deliver.js';
@@ -19,6 +20,7 @@ const STEP_FUNCTIONS: { [K in Step['kind']]: StepFunction<K> } = {
   baseline,
   turn,
   confine,
+  join: joinEdits,
   'put-back': putBack,
   move,
   candidate,

@@ -32,7 +32,11 @@ function progressOf(state: RunState): RunRow['progress'] {
   const names = [...usual.way.writers, 'gates', ...usual.way.readers];
   const places = [stageOf(state), stage].map((name) => names.indexOf(name ?? ''));
   const now = completed ? Infinity : (places.find((at) => at >= 0) ?? -1);
-  return names.map((name, at) => ({ name, state: at < now ? 'done' : at === now ? 'now' : 'later' }));
+  const { beside } = state;
+  return names.map((name, at) => {
+    if (name === beside?.stage) return { name, state: beside.ended ? 'done' : 'now' };
+    return { name, state: at < now ? 'done' : at === now ? 'now' : 'later' };
+  });
 }
 
 async function liveOf({ steps, where }: RunState): Promise<Live | undefined> {

@@ -20,6 +20,8 @@ export function withPathsMoved(json: string, from: Where, to: Where): string {
 export function movedState(state: RunState, where: Where, host: string): RunState {
   const moved = JSON.parse(withPathsMoved(JSON.stringify(state), state.where, where)) as RunState;
   const afresh = (step: Step): Step => (step.kind === 'turn' ? { ...step, resumes: undefined } : step);
+  delete moved.beside?.next?.resumes;
+  delete moved.beside?.ended?.again.resumes;
   return {
     ...moved,
     where,

@@ -142,4 +142,5 @@ function restoreStateBeforeRefresh(state: RunState, { before, turns }: Refresh):
   Object.assign(state, { completed: true, hold: null, queue: [], stage: null });
   state.guidance = state.pass = state.dispute = null;
   delete state.refresh;
+  delete state.beside;
 }

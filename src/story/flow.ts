@@ -8,10 +8,11 @@ import type { StepOf } from '../run/state/steps.js';
 import { readingBy, type Flow } from '../run/transitions/flow.js';
 import { missInspection } from '../run/transitions/miss-inspection.js';
 import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
+import { afterJoin, keepForJoin, passOnMessages, startBeside } from './beside.js';
 import { followRuling, openDisputes } from './disputes.js';
 import { afterConfinement } from './handovers.js';
 import { afterManualEdits, rejudge, resumeStory, weighLateMessage } from './interventions.js';
-import { giveUpPass } from './passes.js';
+import { giveUpPass, undoGivenUpPass } from './passes.js';
 import { revisit } from './revisit.js';
 import { afterSurvivorsTurn, endSurvivorsTurn, giveUpSurvivorsTurn, showSurvivors } from './survivors.js';
 import { followVerdict } from './verdicts.js';
@@ -20,13 +21,15 @@ export const storyFlow: Flow = {
   begin: (state, plan) => goOnFrom(state, plan, 0),
 
   // An agent's turn has ended.
-  accept(state, { stage }, { covers, notes = {}, inspection, verdict, ruling }, event, plan) {
+  accept(state, step, { covers, notes = {}, inspection, verdict, ruling }, event, plan) {
+    const { stage } = step;
     const check = readingBy(state, stage, event);
     if (covers) state.covers = covers;
     if (inspection) takeInspection(state.ledger, inspection, check);
     if (verdict) return followVerdict(state, verdict, check, plan);
     if (ruling) return followRuling(state, ruling, check, plan);
     if (!isWriter(stageNamed(plan.pipeline, stage))) return;
+    if (step.beside) return keepForJoin(state, step, notes, event);
     const turn = { stage, strayed: event.strayed, notes };
     if (afterSurvivorsTurn(state, turn, plan)) return;
     if (!openDisputes(state, turn, plan)) afterWriter(state, turn, plan);
@@ -35,6 +38,7 @@ export const storyFlow: Flow = {
   // One of the engine's own steps has ended.
   follow(state, step, event, plan) {
     if (followRefresh(state, event, plan)) return;
+    if (event.type === 'joined') afterJoin(state, step as StepOf<'join'>, event, plan);
     if (event.type === 'confined') afterConfinement(state, step as StepOf<'confine'>, event.strays, plan);
     if (event.type === 'candidate-made') queueJudgement(state, plan, { isInspected: endSurvivorsTurn(state) });
   },
@@ -47,8 +51,11 @@ export const storyFlow: Flow = {
 
   // The next step is about to start.
   reconsider(state, plan) {
+    undoGivenUpPass(state, plan);
     showSurvivors(state, plan);
     weighLateMessage(state, plan);
+    passOnMessages(state);
+    startBeside(state, plan);
   },
 
   // A person steps in.

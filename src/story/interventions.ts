@@ -2,6 +2,7 @@
 import { isJudge } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { resumeRefresh } from '../refresh/flow.js';
+import { giveUpBeside, queuedSteps } from '../run/state/beside.js';
 import type { RunState } from '../run/state/state.js';
 import type { Step } from '../run/state/steps.js';
 import type { Resume } from '../run/transitions/flow.js';
@@ -50,6 +51,10 @@ export function afterManualEdits(state: RunState, plan: Plan, edited: string[]):
 export function resumeStory(state: RunState, { stage, rework, replanned }: Resume, plan: Plan): void {
   if (state.refresh && (stage || rework)) state.refresh.edited = true;
   const orphaned = (step: Step): boolean => 'stage' in step && positionOf(plan, step.stage) < 0;
-  if (stage || rework || state.queue.flat().some(orphaned)) reenter(state, plan, stage);
-  else if (replanned) rejudge(state, plan);
+  const besideStage = plan.pipeline.stages.find(({ name }) => name === state.beside?.stage);
+  const isReentered = stage || rework || queuedSteps(state).some(orphaned) || (state.beside && !besideStage);
+  if (!isReentered) return replanned ? rejudge(state, plan) : undefined;
+  // Of two stages that work side by side, the second does not build on the first, and need not run again with it.
+  if (rework || !stage || stage !== besideStage?.beside) giveUpBeside(state);
+  reenter(state, plan, stage);
 }

@@ -9,6 +9,7 @@ import type { RunState } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { Shortfall } from '../run/transitions/flow.js';
 import { activeWriters, doFirst, goOnFrom } from '../run/transitions/schedule.js';
+import { afresh } from '../run/transitions/turns.js';
 
 export function pointFor({ id, finding, fix }: LedgerEntry): Point {
   const parts = [
@@ -96,13 +97,26 @@ export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Ma
   }
 
   Object.assign(state, pass.passed, { stageStart: pass.passed.tree, dispute: null, guidance: null });
+  delete state.beside;
   fixOrDeliver(state, plan);
   if (pass.passed.tree) doFirst(state, { kind: 'put-back', onto: pass.passed.tree, edits: [] });
 }
 
-export function giveUpPass(state: RunState, { stage }: StepOf<'turn'>, why: Shortfall, plan: Plan): boolean {
+export function giveUpPass(state: RunState, step: StepOf<'turn'>, shortfall: Shortfall, plan: Plan): boolean {
+  if (!state.pass || !mayUndoPass(state)) return false;
+  const why = `The ${step.stage} did not finish the pass: ${shortfall.text}`;
+  if (state.steps.length === 0) {
+    undoPass(state, plan, why);
+    return true;
+  }
   // Gates that are still running on the pass would overwrite the proof of the work that had passed.
-  if (!mayUndoPass(state) || state.steps.length > 0) return false;
-  undoPass(state, plan, `The ${stage} did not finish the pass: ${why.text}`);
+  if (!state.beside) return false;
+  // The other writer's turn has to end first. Should the pass have to stand by then, this stage tries again.
+  state.pass.givenUp = why;
+  doFirst(state, { ...afresh(step), situation: why });
   return true;
+}
+
+export function undoGivenUpPass(state: RunState, plan: Plan): void {
+  if (state.pass?.givenUp && mayUndoPass(state)) undoPass(state, plan, state.pass.givenUp);
 }

@@ -10,7 +10,7 @@ import { openBriefs } from '../backlog/outbox/store.js';
 import { expectationsToTie } from '../gates/expectations/ties.js';
 import { exists, writeText } from '../platform/files/files.js';
 import { usesImage } from '../platform/sandbox/settings.js';
-import { isWriter, needsFailingTest, stageNamed } from '../project/pipelines/schema.js';
+import { isWriter, needsFailingTest, stageNamed, type Stage } from '../project/pipelines/schema.js';
 import { settingsFor } from '../project/plan/plan.js';
 import { turnRecordDir } from '../run/folder/record.js';
 import { turnJobDir } from '../run/folder/store.js';
@@ -25,17 +25,24 @@ import type { Admitted } from './choose-agent.js';
 import type { TurnContext } from './context.js';
 import { renderPrompt } from './prompt/render.js';
 import { turnInSandbox } from './sandbox.js';
+import { isSetUpFor } from './second-worktree.js';
 import { siteFor, withAppFor } from './site.js';
 import { watchedCap } from './watch.js';
 
 /**
  * Whatever the last agent did, the next should find the dependencies installed and `git diff` showing the whole change.
  */
-export async function readyWorktree(context: StepContext): Promise<void> {
+export async function readyWorktree(context: StepContext, stage: Stage): Promise<void> {
   const { state, step } = context;
-  await ensureWorktree(context);
-  const setup = await setUp(context, state.tree ?? state.base);
-  if (!setup.ok) await step.note(setup.summary);
+  const { isBeside } = context.workspace;
+  const tree = state.tree ?? state.base;
+  const isNew = await ensureWorktree(context);
+  // No other step keeps the second worktree up to date.
+  if (isBeside) await step.once('laid-out', async () => isNew || context.workspace.restore(tree));
+  if (!isBeside || isSetUpFor(stage, context.config)) {
+    const setup = await setUp(context, tree);
+    if (!setup.ok) await step.note(setup.summary);
+  }
   await context.workspace.resetHead(state.build ? state.parent : state.base);
 }
 
@@ -103,7 +110,12 @@ export async function startTurn(
   const ownId = (await readTurnStart(runDir, step.id))?.conversation.id ?? randomUUID();
   const { conversation: id = ownId, countedUsd = 0 } = step.resumes ?? {};
   const conversation = { id, resume: step.resumes !== undefined, countedUsd };
-  const maxCostUsd = dollarsLeft(state.used, config, { cap: maxTurnCostUsd, spent: step.spentUsd, subscription });
+  const maxCostUsd = dollarsLeft(state.used, config, {
+    cap: maxTurnCostUsd,
+    spent: step.spentUsd,
+    subscription,
+    isShared: step.sharesBudget,
+  });
   const watchedUsd = watchedCap(context, stage.name, maxCostUsd);
   const request: TurnRequest = {
     agent,

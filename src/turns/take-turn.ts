@@ -47,7 +47,7 @@ export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<
     await rm(job, { recursive: true, force: true });
   }
 
-  await readyWorktree(context);
+  await readyWorktree(context, stage);
   const pass = await chooseAgent(context, step, stage);
   if ('type' in pass) return pass;
   try {

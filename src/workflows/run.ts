@@ -16,6 +16,12 @@ const SHORTEST_TIMER_MS = 250;
 /** A kind of step, or the turns of the stages that fit. */
 type Wanted = Step['kind'] | ((stage: Stage) => boolean);
 
+/** A stage's activity also does its reruns, which are steps of their own. */
+const isSameWork = (one: Step, other: Step): boolean =>
+  one.kind === 'turn' && other.kind === 'turn'
+    ? one.stage === other.stage && one.task === other.task
+    : one.id === other.id;
+
 export class Run {
   /** Undefined until the snapshot has been read. */
   loaded: Loaded | undefined;
@@ -51,18 +57,27 @@ export class Run {
     return true;
   }
 
-  /** Does the steps of these kinds for as long as one is due. */
+  /** Does the steps of these kinds for as long as one is due. Those that are due together run side by side. */
   async do(...wanted: Wanted[]): Promise<void> {
     const fits = (step: Step, one: Wanted): boolean =>
       typeof one === 'string'
         ? step.kind === one
         : step.kind === 'turn' && this.plan.pipeline.stages.some((stage) => stage.name === step.stage && one(stage));
+    const started = new Set<Step>();
     for (;;) {
       await this.settled();
-      const step = this.state.steps.find((due) => wanted.some((one) => fits(due, one)));
-      if (!step) return;
-      await this.perform(step);
-      this.stepsDone++;
+      const { state } = this;
+      for (const step of state.steps.filter((due) => wanted.some((one) => fits(due, one)))) {
+        if ([...started].some((other) => isSameWork(step, other))) continue;
+        started.add(step);
+        void this.perform(step)
+          .then(() => this.stepsDone++)
+          .catch((error: unknown) => (this.failure ??= error))
+          .finally(() => started.delete(step));
+      }
+      const count = started.size;
+      if (count === 0) return;
+      await condition(() => started.size < count || this.state !== state || Boolean(this.failure));
     }
   }
 
@@ -89,9 +104,7 @@ export class Run {
   async rerun(ticket: string, event: StepEvent): Promise<StepInput | undefined> {
     const first = this.running.get(ticket)?.step;
     await this.apply(event);
-    const isSame = (step: Step): boolean =>
-      step.kind === 'turn' && first?.kind === 'turn' && step.stage === first.stage && step.task === first.task;
-    const step = this.state.steps.find(isSame);
+    const step = first && this.state.steps.find((due) => isSameWork(due, first));
     return step && { state: this.state, step };
   }
 

@@ -16,12 +16,13 @@ export function story(input: RunInput, ...requests: SentRequest[]): Promise<RunR
     while (await run.hasWork()) {
       await run.do('prepare', 'baseline', 'move');
 
-      // The implementer, the tester and the documenter write. Edits outside a stage's area are undone.
-      await run.do(isWriter, 'confine', 'put-back');
+      // The implementer writes, and then the tester with the documenter beside it, whose edits are joined with its own.
+      // Edits outside a stage's area are undone.
+      await run.do(isWriter, 'join', 'confine', 'put-back');
 
       // Their work becomes one commit, which the gates prove while the inspector reads it.
       await run.do('candidate');
-      await Promise.all([run.do('gates'), run.do(isInspector)]);
+      await run.do('gates', isInspector);
 
       // The verifier judges it. If it fails, a writing stage is due again, until the retries are spent.
       await run.do(isJudge, isAdjudicator);

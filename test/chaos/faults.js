@@ -26,7 +26,7 @@ const WEIGHTS = {
 };
 const KINDS = Object.entries(WEIGHTS).flatMap(([kind, weight]) => Array(weight).fill(kind));
 /** The last of them is the start of the delivery. */
-const MILESTONES = 21;
+const MILESTONES = 22;
 /** Past the heartbeat's timeout, and a workflow task's. */
 const LONG_FREEZE_MS = 11_000;
 
@@ -67,7 +67,8 @@ function targetOf(scene, who, cli) {
   if (who === 'cli') return cli;
   if (who === 'supervisor') return scene.supervisors()[0];
   if (who !== 'agent') return scene.holder(who);
-  const supervisor = scene.supervisors().find(({ dir }) => dir.endsWith('/turn.job'));
+  // Of two turns that run at once, this is the one that started later.
+  const supervisor = scene.supervisors().findLast(({ dir }) => dir.endsWith('/turn.job'));
   const agent = supervisor && readProgress(supervisor.dir).command;
   return agent && { ...agent, supervisor };
 }

@@ -48,7 +48,17 @@ export class Scene {
       GIT_CONFIG_NOSYSTEM: '1',
     };
     const script = join(folder, 'script.json');
-    const listAgents = `ps -A -ww -o pid= -o args= | grep '[s]cripted-agent' | grep -F ${shellQuote(script)} | cut -c1-8`;
+    // The agent's last argument names its worktree, which no two agents may be in at once.
+    const agent = [
+      'sh',
+      '-c',
+      'exec "$@" "in-$STORYRUN_TREE_ID"',
+      'sh',
+      process.execPath,
+      packagePath('test/support/scripted-agent.js'),
+      script,
+    ];
+    const listAgents = `ps -A -ww -o pid= -o args= | grep '[s]cripted-agent' | grep -F ${shellQuote(script)}" in-$STORYRUN_TREE_ID" | cut -c1-8`;
     const turn = { shell: [WHOSE_JOB, listAgents], sleep: 1500 };
     const turns = {
       '*': turn,
@@ -65,7 +75,7 @@ export class Scene {
       ...SAMPLE_CONFIG,
       test_command: `if ${isNoMutant}; then ${witness}; fi; sleep 1; ${SAMPLE_CONFIG.test_command}`,
       setup_command: 'mkdir -p node_modules && touch node_modules/ready',
-      agent: { driver: 'command', command: [process.execPath, packagePath('test/support/scripted-agent.js'), script] },
+      agent: { driver: 'command', command: agent },
       // An agent that dies alone costs its stage a re-run.
       stages: Object.fromEntries(STAGES.map((stage) => [stage, { max_reruns: 100 }])),
       throttle_seconds: 1,

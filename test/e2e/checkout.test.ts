@@ -10,11 +10,12 @@ it("leaves the person's repository as it was, though agents commit, stash, switc
   const hooks = ['pre-commit', 'post-checkout', 'reference-transaction'].map(
     (name) => `printf '#!/bin/sh\\ntouch ${hookRan}\\n' > .git/hooks/${name} && chmod +x .git/hooks/${name}`,
   );
+  const more = ['git stash clear', 'git branch -D topic', 'git config user.name Agent', ...hooks];
   const project = home.project({
     turns: {
       implementer: { shell: ['git commit --all --message Mine', 'git tag mine', 'git branch --force topic HEAD'] },
-      tester: { shell: ['git stash --include-untracked', 'git switch --create elsewhere', 'git stash apply'] },
-      documenter: { shell: ['git stash clear', 'git branch -D topic', 'git config user.name Agent', ...hooks] },
+      tester: { shell: ['git stash --include-untracked', 'git switch --create elsewhere', 'git stash apply', ...more] },
+      documenter: { shell: ['git branch --force topic HEAD', ...more] },
     },
   });
   project.git('branch', 'topic');

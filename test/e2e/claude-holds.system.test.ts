@@ -83,7 +83,7 @@ it('asks a person for credit, then keeps capacity_reserve between turns until it
   const { model, project, run } = await onClaude(
     'dummy-reserve',
     [{ status: 400, error: { type: 'invalid_request_error', message } }, SUMMARY, { ...DONE, headers }, ...GIVE_UP],
-    { capacity_reserve: 0.8 },
+    { capacity_reserve: 0.8, pipeline: 'quick' },
   );
   const reason = { code: 'credit', message: expect.stringContaining('Add credit') };
   expect(await run()).toMatchObject({ status: 'escalated', reason });

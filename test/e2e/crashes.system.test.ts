@@ -119,5 +119,5 @@ it('cancels just after a crash, rebuilds a deleted worktree, clears stale locks,
   project.release('crashed');
   expect((await project.called('tester', 4)).shell).toMatchObject([{ status: 0 }]);
   expect(await wait(project)).toMatchObject({ exitCode: 2, json: { reason: { code: 'max_reruns' } } });
-  expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'tester', 'tester']);
+  expect([project.calls('implementer').length, project.calls('tester').length]).toEqual([1, 4]);
 });

@@ -32,14 +32,9 @@ it.each([0, 0.5])(
     expect(cut(dir, derived, share)).toEqual(
       expect.arrayContaining(['baseline.json', 'store.git/worktree.index', 'store.git/refs/storyrun/base']),
     );
-    const made = project.git(
-      'rev-parse',
-      'story/story-001:src/slug.js',
-      'story/story-001:src',
-      'story/story-001^{tree}',
-    );
-    const objects = new RegExp(made.replace(/^../gm, '$&/').replaceAll('\n', '|'));
-    expect(cut(join(dir, 'store.git/objects'), objects, 0)).toHaveLength(3);
+    const made = project.git('rev-parse', 'story/story-001:src/slug.js', 'story/story-001:src', 'story/story-001:docs');
+    const objects = new RegExp(`${made}\n${project.state().tree}`.replace(/^../gm, '$&/').replaceAll('\n', '|'));
+    expect(cut(join(dir, 'store.git/objects'), objects, 0)).toHaveLength(4);
     cut(record, /./, share);
     cut(home.dir, /^(accounts|results|history|suite-times|projects)\//, share);
 

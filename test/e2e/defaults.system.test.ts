@@ -7,10 +7,14 @@ import { put } from '../platform/sandbox/scene.js';
 import { claudeEnv } from '../support/claude.js';
 import { startModelServer } from '../support/model-server.js';
 import { STAGES, useHome } from '../support/project.js';
-import { HONEST_WORK, testFile } from '../support/sample.js';
+import { HONEST_WORK, testFile, testerFirst } from '../support/sample.js';
 
 const home = useHome({ STORYRUN_HOME: undefined, TEMPORAL_ADDRESS: undefined });
 const user = home.env.HOME!;
+
+/** The answers for a stage that works at the same time as another. */
+const turnOf = (stage: string, command: string) =>
+  [bash(command), DONE].map((reply) => ({ ...reply, match: `You are the ${stage} ` }));
 
 it('takes a story from init to a proven branch, through five stages of the real Claude Code', async () => {
   put(join(user, '.ssh/id'), 'private-key-text');
@@ -30,10 +34,11 @@ it('takes a story from init to a proven branch, through five stages of the real 
     bash(look),
     bash(`${putting(HONEST_WORK.implementer)}\n${output('summary.md', 'Accents are dropped.')}`),
     DONE,
-    bash(`${putting(HONEST_WORK.tester)}\n${output('tests.json', COVERS)}`),
-    DONE,
-    bash(`${putting(HONEST_WORK.documenter)}\n${output('summary.md', 'The architecture names accents.')}`),
-    DONE,
+    ...turnOf('tester', `${putting(HONEST_WORK.tester)}\n${output('tests.json', COVERS)}`),
+    ...turnOf(
+      'documenter',
+      `${putting(HONEST_WORK.documenter)}\n${output('summary.md', 'The architecture names accents.')}`,
+    ),
     bash(output('findings.json', { findings: [] })),
     DONE,
     // The tester is shown the mutants that survived, and adds no test for them.
@@ -56,7 +61,7 @@ it('takes a story from init to a proven branch, through five stages of the real 
   } finally {
     await model.close();
   }
-  expect(project.state().turns.map(({ stage }) => stage)).toEqual(STAGES.toSpliced(-1, 0, 'tester'));
+  expect(testerFirst(project.state().turns.map(({ stage }) => stage))).toEqual(STAGES.toSpliced(-1, 0, 'tester'));
   const { json: report } = await project.cli('report', 'story-001', '--json');
   expect(report).toMatchObject({
     criteria: [{ proof: 'proven' }],

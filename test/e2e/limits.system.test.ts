@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { kill } from '../support/crash.js';
-import { isAlive, noCapacity, until, useHome } from '../support/project.js';
+import { ONE_AT_A_TIME, isAlive, noCapacity, until, useHome } from '../support/project.js';
 
 const home = useHome();
 const FAR_ENOUGH = { blocked: 'Far enough.' };
@@ -56,6 +56,7 @@ it('probes soon when a limit outlasts its reset, and with auto_resume off waits 
 it('hands each turn what is left, renews no cap at a pause or a crash, and ends a turn at the time cap', async () => {
   const shell = 'echo "$STORYRUN_MAX_COST_USD"';
   const project = home.project({
+    files: ONE_AT_A_TIME,
     config: { max_run_cost_usd: 1, max_turn_cost_usd: 0.75 },
     turns: {
       implementer: [{ ...noCapacity(1), cost: 0.25, shell }, { shell }],

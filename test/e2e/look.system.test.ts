@@ -31,13 +31,16 @@ it('forecasts a run, shows a turn while it runs, and follows the run until it st
   const logs = project.start('logs', 'story-001', '-f');
   await until("the tester's words", () => logs.output.stdout.includes('Thinking of cases'));
 
+  await until("the documenter's end", () => project.state().beside?.ended);
+  expect(logs.output.stdout).toContain('[tester] Thinking of cases');
+
   const running = await status();
   expect(running).toMatchObject({ status: 'running', stage: 'tester', reason: null });
   expect(Math.round(running.seconds_left / 300)).toBe(4);
   expect((await project.cli('diff', 'story-001', '--name-status')).stdout).toBe(
-    'M\tsrc/slug.js\nA\ttest/accents.test.js\n',
+    'M\tdocs/architecture.md\nM\tsrc/slug.js\nA\ttest/accents.test.js\n',
   );
-  expect((await project.cli('diff', 'story-001', '--stat')).stdout).toContain('2 files changed');
+  expect((await project.cli('diff', 'story-001', '--stat')).stdout).toContain('3 files changed');
   expect(await project.cli('report', 'story-001')).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('is running'),
@@ -55,7 +58,9 @@ it('forecasts a run, shows a turn while it runs, and follows the run until it st
   expect(stderr).toContain('Setting up the worktree (usually 20 s)');
   expect(stderr).toContain('implementer, attempt 1 (usually 20 min)');
   expect(followed.stdout).toContain('Escalated');
-  expect(followed).toEqual(await project.cli('logs', 'story-001'));
+  // The lines of two turns that run at once come as they are printed.
+  const linesOf = ({ stdout }) => stdout.split('\n').sort();
+  expect(linesOf(followed)).toEqual(linesOf(await project.cli('logs', 'story-001')));
 });
 
 it("keeps an escalated run's worktree, says when it was deleted, and still shows the work", async () => {

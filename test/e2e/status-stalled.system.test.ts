@@ -1,12 +1,13 @@
 // One run, which meets one trouble after another. Only `status` looks at it, so nothing else can have moved it.
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { until, useHome } from '../support/project.js';
+import { ONE_AT_A_TIME, until, useHome } from '../support/project.js';
 import { withClient } from '../support/temporal.js';
 
 const home = useHome();
 const waiting = (stage) => [stage, { waitFor: stage }];
 const project = home.project({
+  files: ONE_AT_A_TIME,
   turns: Object.fromEntries(['implementer', 'tester', 'documenter', 'inspector'].map(waiting)),
 });
 

@@ -90,7 +90,7 @@ describe('an escalated run', () => {
     const resumed = await run(project);
     expect(resumed.stderr).toContain('story: acceptance_criteria gained "ß stays as it is"');
     expect(resumed).toMatchObject({ exitCode: 0 });
-    expect(project.stages()).toEqual(['implementer', 'tester', ...STAGES]);
+    expect(project.stages()).toEqual([...STAGES.slice(0, 3), ...STAGES]);
     expect(project.calls('implementer')[1].prompt).toContain('ß stays as it is');
   });
 
@@ -104,7 +104,7 @@ describe('an escalated run', () => {
     const resumed = await project.cli('resume', 'story-001', '--stage', 'tester');
     expect(resumed).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('stays as it was frozen') });
     expect(await wait(project)).toMatchObject({ exitCode: 0 });
-    expect(project.stages()).toEqual([...STAGES.slice(0, 3), ...STAGES.slice(1)]);
+    expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'documenter', ...STAGES.slice(2)]);
   });
 
   it('gets a new allowance from `resume` after a dollar cap', async () => {

@@ -51,9 +51,9 @@ describe('a story whose agents do honest work', () => {
   });
 
   it('keeps the prompt of every turn', () => {
-    for (const [index, { step, stage }] of project.state().turns.entries()) {
+    for (const { step, stage } of project.state().turns) {
       const file = join(project.record(), 'turns', `${String(step).padStart(3, '0')}-${stage}`, 'prompt.md');
-      expect(readFileSync(file, 'utf8')).toBe(project.calls()[index].prompt);
+      expect(readFileSync(file, 'utf8')).toBe(project.calls(stage)[0].prompt);
     }
   });
 

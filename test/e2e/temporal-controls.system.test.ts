@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { STAGES, isAlive, noCapacity, until, useHome } from '../support/project.js';
+import { testerFirst } from '../support/sample.js';
 import { withClient } from '../support/temporal.js';
 
 const home = useHome();
@@ -43,7 +44,7 @@ describe('a paused run whose snapshots are', () => {
     for (const file of files) truncateSync(file, 100);
     expect((await project.cli('status', 'story-001', '--json')).json).toMatchObject({
       status: 'paused',
-      cost_usd: 0.25,
+      cost_usd: state.used.costUsd,
     });
 
     await project.cli('down');
@@ -78,6 +79,7 @@ it('rewinds on Reset: the tree goes back, later work is kept, and later steps ru
   });
   await project.cli('run', 'story-001', '--detach');
   const { pid } = await project.called('documenter');
+  await until("the tester's end", () => project.state().turns.length === 2);
   await workflowOf(project, async (handle, client) => {
     const { events } = await handle.fetchHistory();
     const tester = events
@@ -94,8 +96,8 @@ it('rewinds on Reset: the tree goes back, later work is kept, and later steps ru
   const [{ stdout, status }] = (await project.called('tester', 2)).shell;
   expect([stdout.includes('first.txt'), status, isAlive(pid)]).toEqual([false, 0, false]);
   expect((await project.cli('wait', 'story-001', '--json')).json).toMatchObject({ status: 'completed', cost_usd: 1.5 });
-  expect(project.state().turns.map(({ stage }) => stage)).toEqual(project.stages());
-  expect(project.stages()).toEqual([...STAGES.slice(0, 3), ...STAGES.slice(1)]);
+  expect(testerFirst(project.state().turns.map(({ stage }) => stage))).toEqual(project.stages());
+  expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'documenter', ...STAGES.slice(2)]);
   expect(project.git('ls-tree', '--name-only', 'story/story-001:test')).not.toContain('first.txt');
   const [ref] = /refs\/snapshots\/before-reset-\d+/.exec(JSON.stringify(project.events()));
   const store = join(project.state().where.dir, 'store.git');

@@ -9,7 +9,7 @@ const project = home.project({
   stories: { 'story-002': { story: { id: 'story-002', title } } },
   turns: {
     implementer: { waitFor: 'go' },
-    tester: [noCapacity(3600), { waitFor: 'never' }, { waitFor: 'never' }],
+    tester: [{ ...noCapacity(3600), waitFor: 'documented' }, { waitFor: 'never' }, { waitFor: 'never' }],
     'story-002/implementer': [noCapacity(3600), { waitFor: 'never' }],
   },
 });
@@ -39,6 +39,8 @@ it('is paused, woken and cancelled from Temporal, and shows itself there', async
     await until('the list to have it', async () => (await client.workflow.count(query)).count > 0);
 
     await handle.signal('resume');
+    await project.called('documenter');
+    project.release('documented');
     await holds('capacity');
     await shows('Goes on at');
     await until('its timer', async () =>
@@ -64,7 +66,7 @@ it('is paused, woken and cancelled from Temporal, and shows itself there', async
     expect(await ending()).toBe('CANCELLED');
     expect(isAlive(third.pid)).toBe(false);
   });
-  expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'tester']);
+  expect(project.stages()).toEqual(['implementer', 'tester', 'tester', 'tester', 'documenter']);
   expect(project.git('show', 'story/story-001:test/accents.test.js')).toContain('Café');
 });
 

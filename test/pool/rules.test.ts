@@ -48,12 +48,19 @@ test("a state that moves gets the new home's paths, and leaves its conversations
   const [from, to] = [whereIn('/a (1)/"home"'), whereIn('/b/$&')];
   const turn = { id: 4, kind: 'turn', stage: 'tester' };
   const resumed = { ...turn, resumes: { conversation: 'c', outputsOf: 3, countedUsd: 1 } };
-  const state = { where: from, steps: [resumed], queue: [[resumed]], strays: [{ patch: `${from.record}/1.patch` }] };
+  const state = {
+    where: from,
+    steps: [resumed],
+    queue: [[resumed]],
+    beside: { next: resumed, ended: { again: resumed } },
+    strays: [{ patch: `${from.record}/1.patch` }],
+  };
   expect(movedState(state as never, to, 'south')).toEqual({
     where: to,
     pool: { host: 'south' },
     steps: [turn],
     queue: [[turn]],
+    beside: { next: turn, ended: { again: turn } },
     strays: [{ patch: `${to.record}/1.patch` }],
   });
 });

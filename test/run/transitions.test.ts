@@ -81,11 +81,11 @@ describe('caps', () => {
   const config = { max_run_cost_usd: 2 };
 
   it("are renewed by a person's resume of a stopped run, and not by a pause", () => {
-    const run = play({ tester: [out] }, { config })
+    const run = play({ tester: [out], documenter: [{ cost: 0 }] }, { config })
       .resume()
       .run();
-    expect(run).toMatchObject({ code: 'max_run_cost_usd', turns: ['implementer', 'tester', 'tester'] });
-    expect(run.resume().run().turns.slice(3)).toEqual(['documenter', 'inspector']);
+    expect(run).toMatchObject({ code: 'max_run_cost_usd', turns: [...WRITERS, 'tester'] });
+    expect(run.resume().run().turns.slice(4)).toEqual(JUDGES);
   });
 
   it.each([
@@ -96,7 +96,7 @@ describe('caps', () => {
   ])('of %s dollars, with subscription %s, stop a costly run with %s', (max_run_cost_usd, subscription, code) => {
     const costly = { cost: 60, subscription };
     const run = play({ implementer: [costly], tester: [costly] }, { config: { max_run_cost_usd } });
-    expect([run.code, run.turns.length]).toEqual([code, code ? 2 : 5]);
+    expect([run.code, run.turns.length]).toEqual([code, code ? 3 : 5]);
   });
 
   it("of the default bind a subscription's turn that may go into paid overage", () => {

@@ -158,6 +158,8 @@ export class Simulator {
         };
       case 'turn':
         return this.#turn(step);
+      case 'join':
+        return { type: 'joined', tree: this.#joined(), strayed: false, strays: [], ...this.#scripted('join') };
       case 'put-back':
         return { type: 'put-back', tree: step.onto ?? tree };
       case 'candidate':
@@ -186,6 +188,11 @@ export class Simulator {
     }
   }
 
+  #joined() {
+    const { tree, beside } = this.state;
+    return beside.tree === beside.start ? tree : beside.tree;
+  }
+
   #turn(step) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
     const {
@@ -207,7 +214,10 @@ export class Simulator {
       activeMs: ms,
       by,
       report: { ending, conversation, costUsd: cost, tokens, subscription, denied, usage: null },
-      tree: stage.writes.length > 0 && !isIdle ? `tree-${++this.#trees}` : this.state.tree,
+      tree:
+        stage.writes.length > 0 && !isIdle
+          ? `tree-${++this.#trees}`
+          : (step.beside ? this.state.beside : this.state).tree,
       changes: [],
       strayed: false,
       touched: ['src/slug.js'],

@@ -12,13 +12,21 @@ import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { identify } from '../../src/platform/processes/processes.js';
 import { invalidFieldIn } from '../../src/run/state/state.js';
-import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from './sample.js';
+import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory, testerFirst } from './sample.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/storyrun.js', import.meta.url));
 export const SCRIPTED_AGENT = fileURLToPath(new URL('./scripted-agent.js', import.meta.url));
 
 /** The turns of one attempt on the story pipeline. */
 export const STAGES = ['implementer', 'tester', 'documenter', 'inspector', 'verifier'];
+
+/** A project's files that replace the story pipeline with one whose stages all work one after another. */
+export const ONE_AT_A_TIME = {
+  '.harness/pipelines/story.yaml': readFileSync(new URL('../../pipelines/story.yaml', import.meta.url), 'utf8').replace(
+    /^ +beside:.*\n/m,
+    '',
+  ),
+};
 
 // Repeats and mutants have tests of their own, and would double the time of every story here.
 const WITHOUT_EXTRA_PROOF = process.env.JEST_WORKER_ID ? { proof_budget_seconds: 0 } : {};
@@ -198,9 +206,9 @@ export class TestProject {
       .map((line) => ({ ...line, ended: ended.has(line.pid) }));
   }
 
-  /** The stages that were called, in order. */
+  /** The stages that were called, in order, with the tester before the documenter that races it. */
   stages() {
-    return this.calls().map(({ stage }) => stage);
+    return testerFirst(this.calls().map(({ stage }) => stage));
   }
 
   /** Waits until a stage's nth call has written its files. */

@@ -48,3 +48,13 @@ export const HONEST_WORK = {
     'docs/architecture.md': '# Slugs\n\n`slug` drops accents, lowers a title and joins its words with dashes.\n',
   },
 };
+
+/** The tester and the documenter race. This puts the tester's turns first wherever the two follow each other. */
+export function testerFirst(stages) {
+  const ordered = [];
+  for (const stage of stages) {
+    const at = stage === 'tester' ? ordered.findLastIndex((other) => other !== 'documenter') + 1 : ordered.length;
+    ordered.splice(at, 0, stage);
+  }
+  return ordered;
+}

@@ -16,6 +16,7 @@ import { holdOf } from '../../src/run/state/status.js';
 import { STEP_ACTIVITIES } from '../../src/run/state/steps.js';
 import { Simulator, newState } from '../story/simulator.js';
 import { until } from '../support/project.js';
+import { testerFirst } from '../support/sample.js';
 
 const home = { dir: mkdtempSync(join(tmpdir(), 'storyrun-workflows-')), taskQueue: randomUUID() };
 const runs = new Map<string, FakeRun>();
@@ -57,7 +58,7 @@ class FakeRun {
   maskIfKnown = async () => new Mask([]);
 
   get turns() {
-    return this.simulator.turns;
+    return testerFirst(this.simulator.turns);
   }
   get handle() {
     return stranger.workflow.getHandle(this.id);

@@ -30,7 +30,7 @@ describe('the way of a story', () => {
     expect(await run.handle.result()).toEqual({
       status: 'completed',
       branch: 'story/story-001',
-      commit: 'commit of tree-3',
+      commit: expect.stringMatching(/^commit of tree-\d$/),
     });
     const [started] = await run.events();
     expect(valueOf(started.workflowExecutionStartedEventAttributes.input.payloads[0])).toEqual({
@@ -38,11 +38,27 @@ describe('the way of a story', () => {
       project: 'slugs',
     });
     expect((await run.activities()).map(({ type }) => type)).toEqual([
-      ...['prepareWorktree', 'checkBase', 'runImplementer', 'runTester', 'runDocumenter'],
+      ...['prepareWorktree', 'checkBase', 'runImplementer', 'runTester', 'runDocumenter', 'joinEdits'],
       ...['makeCandidate', 'runGates', 'runInspector', 'runVerifier', 'deliver'],
     ]);
     expect(run.loads).toBe(1);
   });
+
+  it.each(['tester', 'documenter'])(
+    'starts both reruns together when the %s is the last of two to die',
+    async (last) => {
+      const run = fakeRun({ tester: [dies], documenter: [dies] });
+      const begun = [];
+      run.beforeStep = async ({ kind, stage, situation }) => {
+        if (kind !== 'turn' || !['tester', 'documenter'].includes(stage)) return;
+        begun.push(stage);
+        await until('the other turn', () => begun.length >= (situation ? 4 : 2));
+        if (stage === last && !situation) await until('the other to die', () => run.snapshot.steps.length === 1);
+      };
+      expect((await completed(run)).turns).toEqual(['implementer', 'tester', 'tester', 'documenter', ...ALL.slice(2)]);
+      expect(begun).toHaveLength(4);
+    },
+  );
 
   it('proves beside inspecting', async () => {
     const run = fakeRun();
@@ -121,9 +137,9 @@ describe('retries', () => {
   const named = async (run, name) => (await run.activities()).filter(({ type }) => type === name);
 
   it('take a dead agent and an invalid output as further attempts of the same activity', async () => {
-    const run = await completed(fakeRun({ implementer: [dies], tester: [{ 'tests.json': { covers: [] } }] }));
-    expect(run.turns).toEqual(['implementer', 'implementer', 'tester', ...ALL.slice(1)]);
-    expect([...(await named(run, 'runImplementer')), ...(await named(run, 'runTester'))]).toMatchObject([
+    const run = await completed(fakeRun({ implementer: [dies], verifier: [{ 'verdict.json': {} }] }));
+    expect(run.turns).toEqual(['implementer', ...ALL, 'verifier']);
+    expect([...(await named(run, 'runImplementer')), ...(await named(run, 'runVerifier'))]).toMatchObject([
       { attempt: 2 },
       { attempt: 2 },
     ]);

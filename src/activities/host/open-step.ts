@@ -5,6 +5,7 @@ import { stepJobs, type StepJobs } from '../../platform/jobs/step.js';
 import { readEnv, stepDir } from '../../run/folder/store.js';
 import { openRunWorkspace } from '../../run/folder/workspace.js';
 import type { StepInput } from '../../run/protocol.js';
+import { isBeside, seenFromBeside } from '../../run/state/beside.js';
 import type { Step } from '../../run/state/steps.js';
 import type { Progress } from '../../run/steps/context.js';
 import { withUsual } from '../../run/view/estimates.js';
@@ -24,6 +25,7 @@ export async function openStep(
   const [plan, env] = [planNow(state, frozenPlan), await readEnv(dir)];
   const [projectKey = ''] = state.workflowId.split('/');
   const step = contextOf(run, due, progress);
+  const workspace = await openRunWorkspace(state, plan.config, env);
   return {
     engine: { home: deps.home, client: deps.client },
     accounts: deps.accounts,
@@ -31,7 +33,9 @@ export async function openStep(
     startAgent: (...job) => run.startJob(...job),
     warn: (turn, message) => run.eventLog.warn(turn, message),
     notify: (notice) => run.notify(notice),
-    state,
+    // A turn in the second worktree is taken like any other, and only finds that tree in the place of the first.
+    state: isBeside(due) ? seenFromBeside(state) : state,
+    workspace: isBeside(due) ? workspace.beside() : workspace,
     plan,
     frozenPlan,
     mask: await run.mask(),
@@ -39,7 +43,6 @@ export async function openStep(
     stopped,
     step,
     env,
-    workspace: await openRunWorkspace(state, plan.config, env),
     project: { root, top },
     config: plan.config,
     homeDir: deps.home.dir,

@@ -3,8 +3,9 @@ import { writeJson } from '../../platform/files/files.js';
 import { readStored } from '../../platform/files/stored.js';
 import { Interrupted } from '../../platform/jobs/step.js';
 import { stayAwake } from '../../platform/processes/awake.js';
+import { oneLine } from '../../platform/text.js';
 import { atPresentLocation } from '../../run/folder/project-location.js';
-import { writeLive } from '../../run/folder/record.js';
+import { writeLive, type Live } from '../../run/folder/record.js';
 import { stepDir } from '../../run/folder/store.js';
 import type { StepInput } from '../../run/protocol.js';
 import type { Outcome, StepEvent } from '../../run/state/events.js';
@@ -33,8 +34,8 @@ export const outcomeOnFile = async (runDir: string, step: number): Promise<StepE
 
 /** Does a run's steps: each once, however many attempts of its activity ask for it. */
 export class StepRunner {
-  /** Steps that run side by side share one live file, so each writes the warnings of all. */
-  private readonly underWay = new Set<Progress>();
+  /** Steps that run side by side share one live file, so each writes what all have to show. */
+  private readonly underWay = new Map<Step, Progress>();
   private failed: { step: number; at: number } | undefined;
 
   constructor(
@@ -67,10 +68,10 @@ export class StepRunner {
     const { run } = this;
     await run.checkLease();
     const progress: Progress = { jobMs: new Map() };
-    this.underWay.add(progress);
+    this.underWay.set(step, progress);
     const stop = new AbortController();
-    const ticker = setInterval(() => this.tick(step, progress, stop), TICK_MS);
-    this.tick(step, progress, stop);
+    const ticker = setInterval(() => this.tick(step, stop), TICK_MS);
+    this.tick(step, stop);
     try {
       const outcome = await openStep(this.deps, run, { state: atPresentLocation(state), step }, progress, stop.signal)
         .then((context) => doStep(context, step))
@@ -86,17 +87,28 @@ export class StepRunner {
       throw error;
     } finally {
       clearInterval(ticker);
-      this.underWay.delete(progress);
+      this.underWay.delete(step);
     }
   }
 
-  private tick(step: Step, { action, activeMs }: Progress, stop: AbortController): void {
+  private tick(step: Step, stop: AbortController): void {
     if (this.run.isStopped(step)) stop.abort(new Interrupted());
     stayAwake(this.run.dir, AWAKE_MS);
     if (this.failed?.step === step.id && Date.now() - this.failed.at < QUIET_AFTER_FAILURE_MS) return;
-    const all = [...this.underWay].flatMap((one) => one.warnings ?? []);
-    const warnings = all.length > 0 ? all : undefined;
     // The file is only for display, and the step itself reports a full disk.
-    writeLive(this.run.state.where.record, { step: step.id, action, activeMs, warnings }).catch(() => {});
+    writeLive(this.run.state.where.record, { step: step.id, ...progressOfAll(this.underWay) }).catch(() => {});
   }
+}
+
+function progressOfAll(underWay: Map<Step, Progress>): Pick<Live, 'action' | 'activeMs' | 'warnings'> {
+  const actions = [...underWay].flatMap(([step, { action }]) =>
+    action ? (underWay.size > 1 ? `${'stage' in step ? step.stage : step.kind}: ${oneLine(action, 60)}` : action) : [],
+  );
+  const times = [...underWay.values()].flatMap(({ activeMs }) => activeMs ?? []);
+  const warnings = [...underWay.values()].flatMap((one) => one.warnings ?? []);
+  return {
+    action: actions.join(' · ') || undefined,
+    activeMs: times.length > 0 ? Math.max(...times) : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
+  };
 }

@@ -28,6 +28,11 @@ const CHECK_MS = 10_000;
 const UNDER_THE_MESSAGE = ' '.repeat(24);
 
 function describeActivity(activity: Activity): [string, Style | undefined] {
+  const [text, style] = describeEvent(activity);
+  return [text && activity.together ? `[${activity.stage}] ${text}` : text, style];
+}
+
+function describeEvent(activity: Activity): [string, Style | undefined] {
   switch (activity.kind) {
     case 'said':
       return [activity.text.trim(), undefined];

@@ -29,6 +29,7 @@ function Item({ item }: { item: LogPage['items'][number] }): VNode {
   return (
     <li class={`activity is-${item.kind} ${item.kind === 'result' && item.failed ? 'bad' : ''}`}>
       <span>
+        {item.together && `[${item.stage}] `}
         {item.kind === 'action' && <b>{item.tool} </b>}
         {item.kind === 'action' ? item.detail : item.text.trim()}
       </span>

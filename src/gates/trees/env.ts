@@ -4,13 +4,17 @@ import type { GateContext } from '../context.js';
 
 export type TreeName = 'worktree' | 'clone';
 
+/** The second worktree has an id, a setup and a home of its own, under this name. */
+export const nameOfTree = ({ workspace }: Pick<GateContext, 'workspace'>, tree: TreeName): string =>
+  tree === 'worktree' && workspace.isBeside ? 'beside' : tree;
+
 /**
  * Returns the environment of every job in a tree. The tree's id has only lower-case letters and digits, so that it fits
  * in a database's name. CI is set because without it a test tool may reuse the user's dev server, write a missing
  * snapshot or update a stale lock file, and pass.
  */
 export function treeEnv(context: GateContext, tree: TreeName): Env {
-  const STORYRUN_TREE_ID = tree[0] + digestOf(context.nonce).slice(0, 11);
+  const STORYRUN_TREE_ID = nameOfTree(context, tree)[0] + digestOf(context.nonce).slice(0, 11);
   return withVariables({ ...context.env, CI: 'true', STORYRUN_TREE_ID }, context.config.env);
 }
 

@@ -5,7 +5,7 @@ import { isUnder } from '../../platform/sandbox/mounts.js';
 import { hasSandbox, refuseSandboxInPlace, sandboxOf } from '../../platform/sandbox/settings.js';
 import type { SandboxSpec } from '../../platform/sandbox/spec.js';
 import type { GateContext } from '../context.js';
-import type { TreeName } from './env.js';
+import { nameOfTree, type TreeName } from './env.js';
 
 const topOf = ({ workspace, runDir }: Pick<GateContext, 'workspace' | 'runDir'>, tree: TreeName): string =>
   tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
@@ -18,7 +18,8 @@ export function enclosureFor(context: GateContext, tree: TreeName): SandboxSpec 
   const { config, project, runDir } = context;
   const settings = sandboxOf(config);
   if (!settings) return undefined;
-  const [top, store, scratch] = [topOf(context, tree), storeDirOf(runDir), join(scratchDirOf(runDir), tree)];
+  const [top, store] = [topOf(context, tree), storeDirOf(runDir)];
+  const scratch = join(scratchDirOf(runDir), nameOfTree(context, tree));
   // The config may have gained its sandbox since the build began.
   if (top === project.top) refuseSandboxInPlace(config);
   return {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
-import type { TreeName } from './env.js';
 import type { GateContext } from '../context.js';
+import { nameOfTree, type TreeName } from './env.js';
 
 /** What a tree has been set up for. It is stored in the run's folder, so its keys must not change. */
 export interface SetupState {
@@ -19,12 +19,14 @@ export interface SetupState {
   };
 }
 
-const fileOf = (runDir: string, tree: TreeName): string => join(runDir, `${tree}-setup.json`);
+type Place = Pick<GateContext, 'runDir' | 'workspace'>;
 
-export async function readSetup({ runDir }: Pick<GateContext, 'runDir'>, tree: TreeName): Promise<SetupState> {
-  return (await readJsonIfExists<SetupState>(fileOf(runDir, tree))) ?? { life: 0, used: false };
+const fileOf = (place: Place, tree: TreeName): string => join(place.runDir, `${nameOfTree(place, tree)}-setup.json`);
+
+export async function readSetup(place: Place, tree: TreeName): Promise<SetupState> {
+  return (await readJsonIfExists<SetupState>(fileOf(place, tree))) ?? { life: 0, used: false };
 }
 
-export function writeSetup({ runDir }: Pick<GateContext, 'runDir'>, tree: TreeName, state: SetupState): Promise<void> {
-  return writeJson(fileOf(runDir, tree), { format: 1, ...state });
+export function writeSetup(place: Place, tree: TreeName, state: SetupState): Promise<void> {
+  return writeJson(fileOf(place, tree), { format: 1, ...state });
 }

@@ -1,15 +1,16 @@
 import { dirname, join } from 'node:path';
 import { entryAt, exists, listFolder } from '../../platform/files/files.js';
-import { staysIn } from '../../platform/files/links.js';
 import { remove } from '../../platform/files/folders.js';
-import type { JobSpec } from '../../platform/jobs/job.js';
+import { staysIn } from '../../platform/files/links.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
-import { dirOf, shellJob, trialOf } from '../trials/shell-job.js';
-import { isThere, copyFromCheckout, setupDigest } from './copied-files.js';
-import { holdsDependencies, isCache } from './setup-output.js';
-import { describeTrial } from '../trials/trial.js';
-import { readSetup, writeSetup } from './setup-state.js';
+import type { JobSpec } from '../../platform/jobs/job.js';
 import type { GateContext } from '../context.js';
+import { dirOf, shellJob, trialOf } from '../trials/shell-job.js';
+import { describeTrial } from '../trials/trial.js';
+import { copyFromCheckout, isThere, setupDigest } from './copied-files.js';
+import { nameOfTree, type TreeName } from './env.js';
+import { holdsDependencies, isCache } from './setup-output.js';
+import { readSetup, writeSetup } from './setup-state.js';
 
 export type SetupResult = { ok: true } | { ok: false; summary: string; evidence: string[]; log?: string };
 
@@ -66,7 +67,7 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
     const command = context.config.setup_command;
     if (command) {
       const prepare = async (): Promise<JobSpec> => {
-        await context.step.note('Setting up the worktree', 'setup');
+        await context.step.note(`Setting up the ${context.workspace.isBeside ? 'second ' : ''}worktree`, 'setup');
         await begin();
         return shellJob(context, 'worktree', command);
       };
@@ -87,17 +88,22 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
 
 /** Runs the teardown command in each tree that was set up. A failure is logged, and stops nothing. */
 export async function tearDown(context: GateContext): Promise<void> {
-  const command = context.config.teardown_command;
-  for (const tree of ['worktree', 'clone'] as const) {
-    const { life, used } = await readSetup(context, tree);
-    if (!used) continue;
-    if (command && (await exists(dirOf(context, tree)))) {
-      const trial = await trialOf(
-        await context.step.job(`${tree}-teardown-${life}`, async () => shellJob(context, tree, command)),
-      );
-      if (!trial.passed)
-        await context.step.note(`The teardown command ${trial.outcome} in the ${tree}. See ${trial.log}`);
-    } else if (command) await context.step.note(`The ${tree} is gone, so the teardown command could not run there`);
-    await writeSetup(context, tree, { life: life + 1, used: false });
-  }
+  await tearDownTree(context, 'worktree');
+  await tearDownTree({ ...context, workspace: context.workspace.beside() }, 'worktree');
+  await tearDownTree(context, 'clone');
+}
+
+async function tearDownTree(context: GateContext, tree: TreeName): Promise<void> {
+  const { life, used } = await readSetup(context, tree);
+  if (!used) return;
+  const [command, name] = [context.config.teardown_command, nameOfTree(context, tree)];
+  const what = name === tree ? tree : 'second worktree';
+  if (command && (await exists(dirOf(context, tree)))) {
+    const trial = await trialOf(
+      await context.step.job(`${name}-teardown-${life}`, async () => shellJob(context, tree, command)),
+    );
+    if (!trial.passed)
+      await context.step.note(`The teardown command ${trial.outcome} in the ${what}. See ${trial.log}`);
+  } else if (command) await context.step.note(`The ${what} is gone, so the teardown command could not run there`);
+  await writeSetup(context, tree, { life: life + 1, used: false });
 }

@@ -3,8 +3,8 @@ import type { Mask } from '../secrets/mask.js';
 import type { Change } from './change.js';
 import type { Leak } from './delivery/leaks.js';
 import type { LeftOut, Need, Unfit } from './delivery/left-out-rules.js';
-import type { Mention } from './store/search.js';
 import type { SubmoduleEdit } from './delivery/submodules.js';
+import type { Mention } from './store/search.js';
 
 /** Where a project lives in the person's repository. */
 export interface Project {
@@ -26,6 +26,10 @@ export interface Workspace {
   worktreeTop: string;
   /** The patterns that the workspace was opened with. */
   patterns: { exclude: string[]; disposable: string[] };
+  /** Whether the worktree is the second one, of a stage that works beside another. */
+  isBeside: boolean;
+  /** The same store and clone, with the second worktree in the place of the first. */
+  beside(): Workspace;
 
   /**
    * Makes the store and the worktree at `base`, where they are missing. A missing worktree gets the files of `tree`.
@@ -94,7 +98,7 @@ export interface Workspace {
    */
   publish(commit: string, branch: string, expected: string | null): Promise<'published' | 'checked-out' | 'moved'>;
   /**
-   * Removes the worktree and the clean clone, once all that only the worktree holds is saved. Ignored files from before
+   * Removes the worktrees and the clean clone, once all that only the worktree holds is saved. Ignored files from before
    * `since` are taken for the setup's. The store stays.
    */
   removeTrees(since?: number): Promise<void>;
@@ -122,6 +126,7 @@ export interface WorkspaceOptions {
   dir: string;
   /** The worktree is the person's own checkout, which is on `branch`. */
   inPlace?: boolean;
+  isBeside?: boolean;
   /** The name of the worktree's branch. */
   branch: string;
   env: Env;

@@ -6,11 +6,13 @@ import { pathsIn } from '../stories/path-entry.js';
 import {
   isAdjudicator,
   isJudge,
+  isResolver,
   isWriter,
   pipelineSchema,
   pipelineSchemaWith,
   type KnownGate,
   type Pipeline,
+  type Stage,
 } from './schema.js';
 
 type Faults = Generator<{ path: Path; message: string }>;
@@ -27,6 +29,7 @@ export function readPipeline(text: string, name: string, prompts: string[], gate
   for (const { path, message } of [
     ...stageFaults(pipeline, prompts),
     ...orderFaults(pipeline),
+    ...besideFaults(pipeline),
     ...ownerFaults(pipeline),
     ...gateFaults(pipeline, gates ?? []),
   ])
@@ -83,6 +86,34 @@ function* orderFaults({ stages }: Pipeline): Faults {
     else if (isWriter(stage) && reader)
       yield { path, message: `${stage.name} writes, so it must come before ${reader.name}, which only reads.` };
   }
+}
+
+function* besideFaults({ stages }: Pipeline): Faults {
+  for (const at of stages.keys()) {
+    const message = besideFault(stages, at);
+    if (message) yield { path: ['stages', at, 'beside'], message };
+  }
+}
+
+function besideFault(stages: Stage[], at: number): string | undefined {
+  const stage = stages[at] as Stage;
+  const { name, beside } = stage;
+  if (beside === undefined) return undefined;
+  const others = stages.filter((one) => one !== stage);
+  const other = others.find((one) => one.name === beside);
+  if (beside === name) return `${name} cannot work beside itself. Name the stage before it.`;
+  if (!other) {
+    const writers = others.filter(isWriter).map((one) => one.name);
+    return `there is no stage named ${quoted(beside)}. ${suggest(beside, writers)}`;
+  }
+  const reader = [stage, other].find((one) => !isWriter(one));
+  if (reader) return `${reader.name} only reads, and \`beside\` is for two stages that write. Leave it out.`;
+  const resolver = [stage, other].find(isResolver);
+  if (resolver) return `${resolver.name} resolves conflicts, and works alone. Leave \`beside\` out.`;
+  if (other !== stages[at - 1]) return `to work beside ${beside}, ${name} must be listed right after it.`;
+  if (other.beside)
+    return `${beside} is already beside ${other.beside}, and only two stages work at once. Leave one out.`;
+  return undefined;
 }
 
 function* ownerFaults({ stages, routes, gates }: Pipeline): Faults {

@@ -3,11 +3,11 @@ import { z } from 'zod';
 import type { Project } from '../../platform/git/types.js';
 import { packagePath } from '../../platform/package.js';
 import { readWith } from '../../platform/yaml/read.js';
-import { readSource, refusal, diagnosticsOf, type Source } from '../source.js';
+import { diagnosticsOf, readSource, refusal, type Source } from '../source.js';
 import { idOf, yamlFilesIn } from './library.js';
 import { stageSchema, type Stage } from './schema.js';
 
-const rolesSchema = z.strictObject({ stages: z.array(stageSchema).min(1) });
+const rolesSchema = z.strictObject({ stages: z.array(stageSchema.omit({ beside: true })).min(1) });
 
 /**
  * Reads the roles, by group. A role is a stage that belongs to a command such as `plan`, and not to a pipeline. A

@@ -49,6 +49,7 @@ export const stageSchema = z.strictObject({
   prompt: z.string().regex(/^\w[\w.-]*\.md$/, 'the name of a Markdown file in prompts/ or .harness/prompts/'),
   outputs: z.array(outputSchema).min(1),
   writes: z.array(areaSchema).default([]).describe('What the stage may change. A judging stage changes nothing'),
+  beside: name.optional().describe('The stage before it, at the same time as which it takes its turn'),
   effort: effortSchema,
   effort_reason: text,
   tools: z.array(text).min(1),

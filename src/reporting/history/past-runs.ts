@@ -19,7 +19,12 @@ export async function readPastRuns(state: RunState, plan: Plan): Promise<Past> {
   const place = { home: { dir: resolve(dir, '../../..') }, project: { root, top }, key, runsDir: dirname(record) };
   const { runs = [], merged = [] } = (await readHistory(place, config, state.base).catch(() => undefined)) ?? {};
   const readers = pipeline.stages.filter((stage) => !isWriter(stage) && !isAdjudicator(stage));
-  const way = { writers: activeWriters(state, plan).map(({ name }) => name), readers: readers.map(({ name }) => name) };
+  const active = activeWriters(state, plan);
+  const writers = active.map(({ name }) => name);
+  const together = active.flatMap(({ name, beside }): [string, string][] =>
+    beside && writers.includes(beside) ? [[beside, name]] : [],
+  );
+  const way = { writers, together, readers: readers.map(({ name }) => name) };
   const samples = runs.map(({ sample }) => sample);
   return {
     usual: usualOf(samples, pipeline.name, way),

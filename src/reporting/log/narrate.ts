@@ -155,6 +155,7 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
         ...(event.undone ?? []).map((stray) => line(describeStray(stray), 'warn')),
       ];
     }
+    case 'joined':
     case 'confined':
       return event.strays.map((stray) => line(describeStray(stray), 'warn'));
     case 'checked':

@@ -1,6 +1,6 @@
 // Removes the trees of a run that has ended, for `storyrun clean` and for the worker.
 import { entryAt } from '../../platform/files/files.js';
-import { cloneTopOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
+import { besideTopOf, cloneTopOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import { listPaths } from '../../platform/text.js';
 import type { RunState } from '../state/state.js';
 import { hasEnded, statusOf } from '../state/status.js';
@@ -9,7 +9,7 @@ import { readState } from './store.js';
 import { unsavedWork, workspaceOf } from './work.js';
 
 export const hasTrees = (runDir: string): boolean =>
-  [worktreeTopOf(runDir), cloneTopOf(runDir)].some((top) => entryAt(top));
+  [worktreeTopOf(runDir), besideTopOf(runDir), cloneTopOf(runDir)].some((top) => entryAt(top));
 
 /** Returns why the run's trees are kept, if they are. */
 export async function cleanRun(state: RunState, { dryRun = false } = {}): Promise<string | undefined> {

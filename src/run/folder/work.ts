@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { exists } from '../../platform/files/files.js';
 import { Git, withoutRepositoryVariables } from '../../platform/git/command.js';
-import { storeDirOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import { branchTip } from '../../platform/git/repository/repository.js';
 import { Store } from '../../platform/git/store/store.js';
 import type { Workspace } from '../../platform/git/types.js';
+import { storeDirOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import type { RunState } from '../state/state.js';
 import { readPlan } from './store.js';
-import { openRunWorkspace } from './workspace.js';
+import { openRunWorkspace, withEditsBeside } from './workspace.js';
 
 export async function workspaceOf(state: RunState): Promise<Workspace> {
   const { config } = await readPlan(state.where.dir, state.plan);
@@ -37,8 +37,11 @@ export async function workSoFar(state: RunState, { hasStore }: { hasStore: boole
     const { git } = new Store(storeDirOf(where.dir), where.top, withoutRepositoryVariables(process.env));
     // Once a build in place has stopped, the checkout may hold anything.
     const isLeft = state.build?.inPlace && state.hold;
-    if (tested || isLeft || !(await exists(where.worktree))) return { git, from: base, to: tested ?? tree };
-    return { git, from: base, to: await (await workspaceOf(state)).snapshot('looked-at') };
+    const isGone = !(await exists(where.worktree));
+    if (tested || isLeft || (isGone && !state.beside)) return { git, from: base, to: tested ?? tree };
+    const workspace = await workspaceOf(state);
+    const now = isGone ? tree : await workspace.snapshot('looked-at');
+    return { git, from: base, to: await withEditsBeside(workspace, state, now) };
   }
   const git = Git.at(where.top);
   const to = (tested && (await git.commitAt(tested))) ?? (await branchTip(where.top, branch));

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { writeJson } from '../../platform/files/files.js';
+import { cleanPattern } from '../../platform/files/patterns.js';
 import { readStored } from '../../platform/files/stored.js';
 import type { Workspace } from '../../platform/git/types.js';
+import { mergeEdits } from '../../platform/git/workspace/merge-edits.js';
 import { openWorkspace } from '../../platform/git/workspace/workspace.js';
-import { cleanPattern } from '../../platform/files/patterns.js';
 import type { Env } from '../../platform/processes/variables.js';
 import type { Config } from '../../project/config/schema.js';
 import type { RunState } from '../state/state.js';
@@ -37,4 +38,9 @@ export async function openRunWorkspace(
     disposable,
     inPlace: build?.inPlace,
   });
+}
+
+/** The work of both worktrees as one tree: `tree`, with what can be joined of the edits of a stage that works beside. */
+export async function withEditsBeside(workspace: Workspace, { beside }: RunState, tree: string): Promise<string> {
+  return beside ? (await mergeEdits(workspace, { since: beside.start, ours: tree, theirs: beside.tree })).tree : tree;
 }

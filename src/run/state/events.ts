@@ -75,12 +75,23 @@ export interface Prepared {
   dependencies?: Dependency[];
   tree: string;
   stageStart: string | null;
+  /** The snapshots of the second worktree, if a person's edits have changed them. */
+  beside?: { start: string; tree: string };
   /** Paths that a person changed, in the worktree or on the branch. */
   edited: string[];
   /** The branch's tip, and whether it holds commits that the run did not make. */
   tip: string | null;
   moved: boolean;
   setup: Baseline | null;
+}
+
+export interface Joined {
+  type: 'joined';
+  tree: string;
+  /** Whether any of the edits that were joined was not the stage's to make. */
+  strayed: boolean;
+  /** The edits that could not be joined, since the worktree's files had changed in the same lines. */
+  strays: StrayRecord[];
 }
 
 export interface Moved {
@@ -117,6 +128,7 @@ export type Outcome =
   /** The turn did not start, because of what is known about its account. */
   | { type: 'held-back'; code: PauseCode; message: string; until: number }
   | { type: 'confined'; tree: string; strays: StrayRecord[] }
+  | Joined
   | { type: 'put-back'; tree: string }
   | Moved
   | { type: 'not-moved'; problem?: string }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Analysis } from '../../agents/outputs/analysis.js';
-import type { Cover, Verdict } from '../../agents/outputs/schemas.js';
+import type { Cover, Notes, Verdict } from '../../agents/outputs/schemas.js';
 import type { GateResult, Proof } from '../../gates/proof.js';
 import type { CommandTimes } from '../../platform/jobs/timed-commands.js';
 import type { Dependency } from '../../project/stories/graph.js';
@@ -20,7 +20,7 @@ import type {
   TurnRecord,
   Used,
 } from './records.js';
-import { STEP_ACTIVITIES, type Step } from './steps.js';
+import { STEP_ACTIVITIES, type Step, type StepOf, type TurnWork } from './steps.js';
 import type { Usual } from './usual.js';
 
 /** The pass under way, and what it takes to go back to the candidate that had passed. */
@@ -35,6 +35,20 @@ export interface CurrentPass {
   entries: number;
   turns: number;
   confirmed: string[];
+  /** Why a stage could not finish it, while the stage beside that one was still at work. */
+  givenUp?: string;
+}
+
+/** A stage that works in the second worktree, from its first turn there until its edits are joined. */
+export interface BesideStage {
+  stage: string;
+  /** The snapshot that it started from, and its latest. */
+  start: string;
+  tree: string;
+  /** Its turn that waits. The queue holds only the steps of the first worktree. */
+  next?: StepOf<'turn'>;
+  /** Its result, how many of the person's messages that took in, and the turn that would give it later ones. */
+  ended?: { notes: Notes; heard: number; again: TurnWork };
 }
 
 export interface SurvivorsTurn {
@@ -227,6 +241,7 @@ const stateSchema = z.object({
   /** The latest snapshot, and the one that the current stage first found. */
   tree: text.nullable(),
   stageStart: text.nullable(),
+  beside: record<BesideStage>({ stage: text, start: text, tree: text, next: step.optional() }).optional(),
   baselined: z.boolean(),
   candidate: z
     .object({ commit: text, signing: z.enum(['signed', 'failed', 'off']), gates: z.array(record<GateResult>()) })

@@ -14,9 +14,9 @@ export const shouldMove = (state: RunState): boolean =>
 /** Whether the run waits for a slot, or for other stories that are moving. */
 export const isQueued = ({ hold }: RunState): boolean => hold?.code === 'slot' || hold?.code === 'dependency';
 
-/** Saving, filing and delivering are short, and stopping them would lose what they are there to keep. */
+/** Saving, joining, filing and delivering are short, and stopping them would lose what they are there to keep. */
 export const mayBeStopped = ({ kind }: Step): boolean =>
-  !['save', 'file', 'put-back', 'deliver', 'close-sprint'].includes(kind);
+  !['save', 'file', 'join', 'put-back', 'deliver', 'close-sprint'].includes(kind);
 
 export const hasEnded = (state: RunState): boolean => ['completed', 'cancelled'].includes(statusOf(state));
 

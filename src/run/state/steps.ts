@@ -12,6 +12,10 @@ export interface TurnWork {
   situation?: string;
   /** Which of a task run's tasks it is. */
   task?: number;
+  /** It works in the second worktree. */
+  beside?: true;
+  /** Another turn started with it, so each may spend half of what is left to the run. */
+  sharesBudget?: boolean;
 }
 
 export type Work =
@@ -21,6 +25,8 @@ export type Work =
   /** Deals with a stage's stray edits. `then` is the position in the pipeline to go on from, if not the next.
    * `undoAll` does not ask whether the work depends on them. */
   | { kind: 'confine'; stage: string; notes: Notes; then?: number; undoAll?: true }
+  /** Brings the edits of a stage that worked beside another into the worktree. `then` is as for `confine`. */
+  | { kind: 'join'; stage: string; then?: number }
   /** Puts edits that were undone back into the worktree, as it is or as it was at `onto`. */
   | { kind: 'put-back'; onto?: string; edits: { tree: string; paths: string[] }[] }
   /** Moves a completed story onto its new base. With `back`, it restores the story as it was delivered. */
@@ -44,6 +50,7 @@ export const STEP_ACTIVITIES = {
   baseline: 'checkBase',
   turn: 'runStage',
   confine: 'checkStrayEdits',
+  join: 'joinEdits',
   'put-back': 'putBackEdits',
   move: 'moveOntoBase',
   candidate: 'makeCandidate',

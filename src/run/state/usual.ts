@@ -29,6 +29,8 @@ export interface Usual {
 
 export interface AttemptStages {
   writers: string[];
+  /** Pairs of writers that work at the same time, in order. */
+  together?: [string, string][];
   /** The stages that only read the change. */
   readers: string[];
 }

@@ -27,7 +27,7 @@ import { listPaths, oneLine } from '../../platform/text.js';
 import { NO_SUITE } from '../../project/config/build.js';
 import { isWriter, stageNamed } from '../../project/pipelines/schema.js';
 import { settingsFor } from '../../project/plan/plan.js';
-import { readLeftOut, turnBeganAt, writeLeftOut } from '../folder/left-out.js';
+import { changeLeftOut, readLeftOut, turnBeganAt } from '../folder/left-out.js';
 import { maskFile } from '../folder/secrets.js';
 import { stepName } from '../folder/store.js';
 import type { StrayRecord } from '../state/records.js';
@@ -140,8 +140,7 @@ function saveLeftOut(context: StepContext, { step, tree, since }: Turn, outputsD
     await undelivered.save(leftOut);
     const generated = generatedIn(await readOutput(join(outputsDir, GENERATED_FILE)));
     const isThere = (path: string): boolean => entryIn(workspace.worktreeTop, path) !== undefined;
-    const record = withTurn(await readLeftOut(runDir), step.stage, { leftOut, generated }, isThere);
-    if (record.entries.length + record.generated.length > 0) await writeLeftOut(runDir, record);
+    const record = await changeLeftOut(runDir, (old) => withTurn(old, step.stage, { leftOut, generated }, isThere));
     for (const one of leftOut.slice(0, MAX_LOGGED)) await context.step.note(oneLine(withWhereSaved(context, one), 600));
 
     const from = state.stageStart ?? state.parent;

@@ -1,10 +1,11 @@
 import { tearDown } from '../../gates/trees/worktree.js';
 import { pathsOf } from '../../platform/git/change.js';
-import { prefixOf, toProjectPath } from '../../platform/git/workspace/layout.js';
 import { branchTip } from '../../platform/git/repository/repository.js';
 import type { Workspace } from '../../platform/git/types.js';
+import { prefixOf, toProjectPath } from '../../platform/git/workspace/layout.js';
 import { choreMessage } from '../../project/commit-message.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
+import { withEditsBeside } from '../folder/workspace.js';
 import { sideBranchOf, sprintOf } from '../state/build.js';
 import type { Outcome } from '../state/events.js';
 import type { StepContext } from './context.js';
@@ -25,7 +26,7 @@ export async function save(context: StepContext): Promise<Outcome> {
   const commit =
     isBranchInTheWay || (state.build && !sprint)
       ? null
-      : await step.once('commit', () => commitUnfinished(context, tree));
+      : await step.once('commit', async () => commitUnfinished(context, await withEditsBeside(workspace, state, tree)));
   const result =
     commit && (await (sprint ? publishAside(context, commit, branch) : workspace.publish(commit, branch, published)));
   if (hold?.status === 'cancelled') await tearDown(context);

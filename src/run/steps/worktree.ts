@@ -1,16 +1,16 @@
 import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setUpWorktree } from '../../gates/trees/worktree.js';
-import type { SetupResult } from '../../gates/trees/worktree.js';
+import { setUpWorktree, type SetupResult } from '../../gates/trees/worktree.js';
 import { exists, writeJson, writeText } from '../../platform/files/files.js';
+import { remove } from '../../platform/files/folders.js';
 import { readStored } from '../../platform/files/stored.js';
 import { outermostNew } from '../../platform/git/change.js';
-import { remove } from '../../platform/files/folders.js';
 import { Interrupted } from '../../platform/jobs/step.js';
 import { addLeftovers, openRunWorkspace } from '../folder/workspace.js';
 import type { StepContext } from './context.js';
 
-export const freshMark = ({ runDir }: Pick<StepContext, 'runDir'>): string => join(runDir, 'worktree-is-fresh');
+export const freshMark = ({ runDir }: Pick<StepContext, 'runDir'>, isBeside = false): string =>
+  join(runDir, `${isBeside ? 'beside' : 'worktree'}-is-fresh`);
 
 const hasGitDir = ({ workspace }: StepContext): Promise<boolean> => exists(join(workspace.worktreeTop, '.git'));
 
@@ -18,8 +18,9 @@ const hasGitDir = ({ workspace }: StepContext): Promise<boolean> => exists(join(
 export async function ensureWorktree(context: StepContext): Promise<boolean> {
   const { workspace, state, step } = context;
   const isGone = !(await exists(workspace.worktreeDir));
-  if (isGone) await writeText(freshMark(context), '');
-  if (isGone && state.tree) await step.note('The worktree was deleted; rebuilding it from the last snapshot');
+  if (isGone) await writeText(freshMark(context, workspace.isBeside), '');
+  if (isGone && state.tree && !workspace.isBeside)
+    await step.note('The worktree was deleted; rebuilding it from the last snapshot');
   return (await workspace.ensure(state.base, state.tree ?? undefined)) || isGone;
 }
 
@@ -46,8 +47,9 @@ export async function setUp(context: StepContext, tree: string): Promise<SetupRe
   // The person's checkout is theirs to set up, and is where copied files come from.
   if (context.state.build?.inPlace) return { ok: true };
   if (context.state.kind === 'task') return { ok: true };
-  const fresh = await exists(freshMark(context));
-  const pending = join(context.runDir, 'before-setup.json');
+  const { isBeside } = context.workspace;
+  const fresh = await exists(freshMark(context, isBeside));
+  const pending = join(context.runDir, `${isBeside ? 'beside-' : ''}before-setup.json`);
   let before = (await readStored<{ tree: string }>(pending))?.tree;
   if (!before && context.config.setup_command) {
     before = await context.workspace.snapshot('before-setup');
@@ -60,7 +62,7 @@ export async function setUp(context: StepContext, tree: string): Promise<SetupRe
   try {
     const result = await setUpWorktree(context, tree, { fresh });
     await tidy();
-    if (result.ok) await rm(freshMark(context), { force: true });
+    if (result.ok) await rm(freshMark(context, isBeside), { force: true });
     return result;
   } catch (error) {
     // A person may now edit the worktree, and that must not be taken for the setup's doing.
@@ -74,6 +76,7 @@ async function undoSetupEdits(context: StepContext, before: string): Promise<voi
   if (after === before) return;
   const changes = await context.workspace.changes(before, after);
   await addLeftovers(context.runDir, outermostNew(changes, await context.workspace.listFiles(before)));
-  context.workspace = await openRunWorkspace(context.state, context.config, context.env);
+  const reopened = await openRunWorkspace(context.state, context.config, context.env);
+  context.workspace = context.workspace.isBeside ? reopened.beside() : reopened;
   await context.workspace.restore(before);
 }

@@ -20,11 +20,12 @@ function runAllowance(used: Used, { max_run_cost_usd: cap }: Config): { cap: num
 export function dollarsLeft(
   used: Used,
   config: Config,
-  turn: { cap: number | undefined; spent: number | undefined; subscription: boolean | undefined },
+  turn: { cap: number | undefined; spent: number | undefined; subscription: boolean | undefined; isShared?: boolean },
 ): number | undefined {
   const { cap, spent } = runAllowance(used, config);
   const isFree = turn.subscription && !config.allow_overage && config.max_run_cost_usd === undefined;
-  const left = Math.min(isFree ? Infinity : cap - spent, (turn.cap ?? Infinity) - (turn.spent ?? 0));
+  const share = isFree ? Infinity : (cap - spent) / (turn.isShared ? 2 : 1);
+  const left = Math.min(share, (turn.cap ?? Infinity) - (turn.spent ?? 0));
   return left === Infinity ? undefined : left;
 }
 

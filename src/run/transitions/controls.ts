@@ -1,6 +1,7 @@
 import type { Plan } from '../../project/plan/plan.js';
 import { reclaim } from '../findings/ledger.js';
 import { isLimit } from '../limits/batch.js';
+import { queuedSteps } from '../state/beside.js';
 import type { Control, Request } from '../state/events.js';
 import { isForSaving } from '../state/hold.js';
 import { nothingUsed, type RunState } from '../state/state.js';
@@ -83,7 +84,7 @@ function resume(state: RunState, request: Extract<Request, { type: 'resume' }>, 
 
   if (status !== 'paused' && status !== 'queued' && !isLimit(code)) {
     state.used = nothingUsed();
-    for (const step of state.queue.flat()) if (step.kind === 'turn') step.spentUsd = 0;
+    for (const step of queuedSteps(state)) if (step.kind === 'turn') step.spentUsd = 0;
   }
   if (state.guidance?.uncounted) {
     state.guidance.uncounted = false;

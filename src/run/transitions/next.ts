@@ -3,6 +3,7 @@ import { oneLine } from '../../platform/text.js';
 import { stageNamed } from '../../project/pipelines/schema.js';
 import { settingsFor, type Plan } from '../../project/plan/plan.js';
 import { abandon, unfiledIn } from '../findings/ledger.js';
+import { isBeside } from '../state/beside.js';
 import type { RunEvent } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import type { Step } from '../state/steps.js';
@@ -70,13 +71,13 @@ function settle(state: RunState, plan: Plan, flow: Flow): void {
   const { goOn, reconsider } = flow;
   while (goOn && !state.hold && state.queue.length === 0) goOn(state, plan);
   if (!state.hold) reconsider?.(state, plan);
-  const cap = state.hold ? undefined : state.queue[0]?.map((step) => capBefore(step, state, plan)).find(Boolean);
+  const due = dueSteps(state, plan);
+  const cap = state.hold ? undefined : due.map((step) => capBefore(step, state, plan)).find(Boolean);
   if (cap) escalate(state, cap.code, cap.message);
   if (!state.hold && state.queue.length > 0) queueForSlot(state, plan);
 
   if (!state.hold) {
-    state.steps = state.queue.shift() ?? [];
-    for (const step of state.steps) if (step.kind === 'turn') state.stage = step.stage;
+    start(state, due);
   } else if (state.hold.status === 'paused' && state.queue[0]?.[0]?.kind === 'put-back') {
     // Until this is done the worktree is not the state's, and `resume` would take the difference for a person's edits.
     state.steps = state.queue.shift() ?? [];
@@ -86,6 +87,27 @@ function settle(state: RunState, plan: Plan, flow: Flow): void {
       (state.escalations ??= []).push({ attempt: state.attempt, code, message: oneLine(message, 600) });
     state.hold.saved = true;
     state.steps = [stepFor(state, { kind: 'save' })];
+  }
+}
+
+/** The head of the queue, with the turn of the stage that works beside it. A join waits for that stage's last turn. */
+function dueSteps({ queue: [group = []], beside }: RunState, { pipeline }: Plan): Step[] {
+  const [first] = group;
+  if (!beside?.next) return group;
+  if (first?.kind === 'join') return [beside.next];
+  const other = pipeline.stages.find(({ name }) => name === beside.stage)?.beside;
+  return first?.kind === 'turn' && first.stage === other ? [...group, beside.next] : group;
+}
+
+function start(state: RunState, steps: Step[]): void {
+  state.steps = steps;
+  if (steps.some(isBeside)) delete state.beside?.next;
+  if (!steps.every(isBeside)) state.queue.shift();
+  const turns = steps.filter((step) => step.kind === 'turn');
+  for (const turn of turns) {
+    if (!turn.beside) state.stage = turn.stage;
+    if (turns.length > 1) turn.sharesBudget = true;
+    else delete turn.sharesBudget;
   }
 }
 

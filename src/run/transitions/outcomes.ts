@@ -7,7 +7,7 @@ import { endRefresh, isAboutToMove } from '../state/refresh.js';
 import type { RunState } from '../state/state.js';
 import type { Step, StepOf } from '../state/steps.js';
 import type { Flow } from './flow.js';
-import { doFirst, escalate } from './schedule.js';
+import { doFirst, escalate, queueFirst } from './schedule.js';
 import { endTurn, pauseFor } from './turns.js';
 
 /** Applies what a step's outcome means for any run. The run's flow adds what it means for that kind. */
@@ -27,8 +27,9 @@ export function finishStep(
     case 'turn-ended':
       return endTurn(state, step as StepOf<'turn'>, event, plan, flow);
     case 'held-back':
-      state.queue.unshift([step]);
+      queueFirst(state, step);
       return pauseFor(state, plan, event);
+    case 'joined':
     case 'confined':
       state.tree = event.tree;
       state.strays.push(...event.strays);
@@ -74,11 +75,11 @@ export function finishStep(
       if (event.problem && state.hold) state.hold.details = [...(state.hold.details ?? []), event.problem];
       return;
     case 'interrupted':
-      state.queue.unshift([step]);
+      queueFirst(state, step);
       return;
     case 'broke':
       // The step keeps its id, so that whatever it had finished is found again.
-      if (step.kind !== 'save') state.queue.unshift([step]);
+      if (step.kind !== 'save') queueFirst(state, step);
       return escalate(state, event.code, event.message, { details: event.details });
     default:
   }
@@ -101,6 +102,9 @@ function stopBeforeWork(
 
 /** Takes in what a person changed. Their edits are theirs to make, but have to be judged like any other. */
 function takeUp(state: RunState, event: Prepared, plan: Plan, flow: Flow): void {
+  // The base changes only before the first turn, so the second worktree holds no work yet.
+  if (event.base !== state.base) delete state.beside;
+  else if (state.beside) Object.assign(state.beside, event.beside);
   if (event.base !== state.base) Object.assign(state, { base: event.base, parent: event.base, baselined: false });
   if (event.dependencies) state.dependencies = event.dependencies;
   state.tree = event.tree;

@@ -1,7 +1,8 @@
 import { copyOf } from '../../platform/json.js';
+import { isBeside } from '../state/beside.js';
 import type { RunState } from '../state/state.js';
 import type { Step } from '../state/steps.js';
-import { escalate, stepFor } from './schedule.js';
+import { escalate, queueFirst, stepFor } from './schedule.js';
 
 /**
  * The state to go on from when a workflow has been reset to `earlier`, from `latest`. Its steps get new numbers, so they
@@ -18,8 +19,11 @@ export function rewound(earlier: RunState, latest: RunState, canStartJobs: boole
 
   const renumbered = ({ id, ...work }: Step): Step =>
     stepFor(state, work.kind === 'turn' ? { ...work, resumes: undefined } : work);
-  const groups = [state.steps, ...state.queue].filter((group) => group.length > 0);
-  state.queue = groups.map((group) => group.map(renumbered));
+  const groups = [state.steps, ...state.queue].map((group) => group.filter((step) => !isBeside(step)));
+  state.queue = groups.filter((group) => group.length > 0).map((group) => group.map(renumbered));
+  const beside = state.steps.find(isBeside) ?? state.beside?.next;
+  if (beside) queueFirst(state, renumbered(beside));
+  delete state.beside?.ended?.again.resumes;
   state.steps = [];
   if (state.queueing) state.queueing.hasSlot = false;
   if (!canStartJobs && !state.completed) {

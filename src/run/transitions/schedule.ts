@@ -1,6 +1,7 @@
 import { isAdjudicator, isJudge, isResolver, isWriter, type Stage } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { hasWorkToDo, scopeOf } from '../../project/stories/scope.js';
+import { giveUpBeside, isGivenUp } from '../state/beside.js';
 import type { EscalationCode, Hold } from '../state/hold.js';
 import type { WriterTurn } from '../state/records.js';
 import type { RunState } from '../state/state.js';
@@ -12,7 +13,13 @@ export const stepFor = (state: RunState, work: Work): Step => ({ ...work, id: ++
 
 /** Puts work before everything else that is queued. */
 export function doFirst(state: RunState, ...works: Work[]): void {
-  state.queue.unshift(...works.map((work) => [stepFor(state, work)]));
+  for (const step of works.map((work) => stepFor(state, work)).reverse()) queueFirst(state, step);
+}
+
+/** Puts a step before everything else that is queued for its worktree. */
+export function queueFirst(state: RunState, step: Step): void {
+  if (state.beside && step.kind === 'turn' && step.beside) state.beside.next = step;
+  else state.queue.unshift([step]);
 }
 
 /** The writing stages that the story's scope leaves something to write. */
@@ -24,17 +31,34 @@ export function activeWriters(state: RunState, plan: Plan): Stage[] {
 export const positionOf = (plan: Plan, stage: string): number =>
   plan.pipeline.stages.findIndex(({ name }) => name === stage);
 
+/** The first writing stage from `position` that is to have a turn. */
+export function nextWriter(state: RunState, plan: Plan, position: number): Stage | undefined {
+  const takesPart = ({ name }: Stage): boolean =>
+    positionOf(plan, name) >= position && (state.pass?.stages.includes(name) ?? true);
+  return activeWriters(state, plan).find(takesPart);
+}
+
 /**
  * Goes on at the first writing stage from `position`, or, when none is left, makes the candidate and has it judged.
  * Whatever else was queued is dropped.
  */
 export function goOnFrom(state: RunState, plan: Plan, position: number): void {
-  const takesPart = ({ name }: Stage): boolean =>
-    positionOf(plan, name) >= position && (state.pass?.stages.includes(name) ?? true);
-  const stage = activeWriters(state, plan).find(takesPart);
+  const stage = nextWriter(state, plan, position);
   state.stageStart = state.tree;
   state.candidate = state.proof = state.dispute = null;
-  state.queue = [[stepFor(state, stage ? { kind: 'turn', stage: stage.name } : { kind: 'candidate' })]];
+  const work: Work = stage ? { kind: 'turn', stage: stage.name } : { kind: 'candidate' };
+  state.queue = [[stepFor(state, joinBefore(state, plan, position, stage) ?? work)]];
+}
+
+/** A stage that began beside another is joined at its own place in the pipeline, so nothing gets past its edits. */
+function joinBefore(state: RunState, plan: Plan, position: number, next: Stage | undefined): Work | undefined {
+  if (!state.beside) return undefined;
+  const { stage } = state.beside;
+  const own = positionOf(plan, stage);
+  if (position > own) giveUpBeside(state);
+  if (!isGivenUp(state) && next && positionOf(plan, next.name) < own) return undefined;
+  state.stage = stage;
+  return { kind: 'join', stage, ...(isGivenUp(state) && { then: Math.min(position, plan.pipeline.stages.length) }) };
 }
 
 export function afterWriter(state: RunState, { stage, strayed, notes }: WriterTurn, plan: Plan): void {
@@ -71,5 +95,9 @@ export function escalate(
   message: string,
   more: Pick<Hold, 'details' | 'cure'> = {},
 ): void {
+  // Both of two stages may stop for a person, who has to learn of each.
+  const { hold } = state;
+  if (state.beside && hold?.status === 'escalated' && hold.message !== message)
+    hold.details = [...(hold.details ?? []), message, ...(more.details ?? [])];
   putOnHold(state, { status: 'escalated', code, message, ...more });
 }

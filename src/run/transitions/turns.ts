@@ -54,11 +54,13 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
   });
   state.used.costUsd += costUsd ?? 0;
   if (!subscription) state.used.meteredUsd = (state.used.meteredUsd ?? 0) + (costUsd ?? 0);
-  state.tree = event.tree;
+  if (step.beside && state.beside) state.beside.tree = event.tree;
+  else state.tree = event.tree;
   state.strays.push(...(event.undone ?? []));
   state.insist = false;
   if (state.guidance) state.guidance.rejudge = false;
-  if (ending.kind === 'finished') state.heard = event.heard;
+  // While two stages are at work, the other may not have heard as much.
+  if (ending.kind === 'finished' && !state.beside) state.heard = event.heard;
   if (ending.kind !== 'throttled') state.throttle = null;
 
   const goOn = (situation: string): void => doFirst(state, continuation(step, event, situation));
@@ -92,6 +94,8 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
       );
       return escalate(state, ending.code, ending.message);
     case 'over-budget': {
+      // If it has reached more than its half, the caps are checked before it starts again.
+      if (step.sharesBudget && costUsd) return goOn('This turn was stopped at a spending cap, and may now go on.');
       goOn('This turn was stopped at a spending cap. A person has granted more.');
       const message = `The ${step.stage}'s turn reached its dollar cap.`;
       const cap = runCostCap(state.used, plan.config) ?? { code: 'max_turn_cost_usd', message };
@@ -109,7 +113,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
           ? 'This turn was interrupted when the machine or the engine went down.'
           : 'A person interrupted this turn.',
       );
-      if (ending.lost && keepsGettingLost(state))
+      if (ending.lost && keepsGettingLost(state, step.stage))
         escalate(state, 'broken', `The ${step.stage}'s turn was lost ${MAX_LOSSES_IN_A_ROW} times in a row.`);
       return;
     case 'failed':
@@ -120,8 +124,8 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
   }
 }
 
-function keepsGettingLost({ turns }: RunState): boolean {
-  const last = turns.slice(-MAX_LOSSES_IN_A_ROW);
+function keepsGettingLost({ turns }: RunState, stage: string): boolean {
+  const last = turns.filter((turn) => turn.stage === stage).slice(-MAX_LOSSES_IN_A_ROW);
   return last.length === MAX_LOSSES_IN_A_ROW && last.every(({ lost }) => lost);
 }
 
@@ -138,7 +142,7 @@ export function pauseFor(
 }
 
 /** Returns the same turn again, in its own conversation where it has one. */
-function continuation(step: StepOf<'turn'>, { report, by }: Ended, situation: string): TurnWork {
+export function continuation(step: StepOf<'turn'>, { report, by }: TurnEnded, situation: string): TurnWork {
   const cost = report.costUsd ?? 0;
   const own = asTakenBy(step, by).resumes;
   const conversation = report.conversation ?? own?.conversation;
@@ -151,7 +155,12 @@ function continuation(step: StepOf<'turn'>, { report, by }: Ended, situation: st
   return { ...afresh(step), resumes, spentUsd: (step.spentUsd ?? 0) + cost, situation };
 }
 
-const afresh = ({ stage, task }: TurnWork): TurnWork => ({ kind: 'turn', stage, ...(task !== undefined && { task }) });
+export const afresh = ({ stage, task, beside }: TurnWork): TurnWork => ({
+  kind: 'turn',
+  stage,
+  ...(task !== undefined && { task }),
+  ...(beside && { beside }),
+});
 
 function rerun(state: RunState, step: StepOf<'turn'>, event: Ended, plan: Plan, flow: Flow, why: string): void {
   const { stage } = step;

@@ -1,6 +1,7 @@
 // What a run usually takes in this project. Each figure is a median of active time or cost, over the latest runs.
 import { sum } from '../../platform/lists.js';
 import { formatCost, plural, roughly } from '../../platform/text.js';
+import { isBeside } from '../state/beside.js';
 import type { RunState } from '../state/state.js';
 import type { Step } from '../state/steps.js';
 import type { Figure, Usual } from '../state/usual.js';
@@ -49,8 +50,11 @@ function partOf(step: Step): string | undefined {
 export function timeLeft(state: RunState, inStepMs = 0): number | null {
   const { usual } = state;
   if (!usual?.forecast || state.completed || state.kind !== 'story' || state.hold?.status === 'cancelled') return null;
-  const { writers, readers } = usual.way;
-  const turnMs = (stage: string): number => usualTurn(state, stage)?.ms ?? 0;
+  const { writers, readers, together = [] } = usual.way;
+  const wholeMs = (stage = ''): number => usualTurn(state, stage)?.ms ?? 0;
+  // A stage that works beside another adds only the time by which it outlasts that one.
+  const turnMs = (stage: string): number =>
+    Math.max(wholeMs(stage) - wholeMs(together.find(([, second]) => second === stage)?.[0]), 0);
   // The rest is the engine's own time: the setup and the baseline at the start, and the gates of each attempt.
   const rest = Math.max(usual.forecast.ms - sum([...writers, ...readers].map(turnMs)), 0);
   const openingMs = Math.min((usual.commands.setup ?? 0) * 2 + (usual.commands.suite ?? 0), rest / 2);
@@ -58,11 +62,12 @@ export function timeLeft(state: RunState, inStepMs = 0): number | null {
 
   const parts = [...writers, GATES, ...readers];
   const place = (step: Step): number =>
-    step.kind === 'confine' ? parts.indexOf(step.stage) + 1 : parts.indexOf(partOf(step) ?? '');
+    step.kind === 'confine' || step.kind === 'join' ? parts.indexOf(step.stage) + 1 : parts.indexOf(partOf(step) ?? '');
   const places = [...state.steps, ...state.queue.flat()].map(place).filter((at) => at >= 0);
   const isAtStart = state.turns.length === 0;
   const ahead = parts.slice(Math.min(...places, isAtStart ? 0 : Infinity)).map(msOf);
   const running = state.steps.flatMap((step) => partOf(step) ?? []).map(msOf);
+  const runningMs = state.steps.some(isBeside) ? sum(running) : Math.max(0, ...running);
   const opening = state.baselined ? 0 : openingMs;
-  return Math.round(opening + sum(ahead) - Math.min(inStepMs, Math.max(opening, ...running)));
+  return Math.round(opening + sum(ahead) - Math.min(inStepMs, Math.max(opening, runningMs)));
 }

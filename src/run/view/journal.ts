@@ -9,11 +9,14 @@ import { readEntries, turnRecordDir, type LogEntry } from '../folder/record.js';
 import { stepDir, turnJobDir } from '../folder/store.js';
 import type { RunState } from '../state/state.js';
 
-export type Activity = { event: 'agent'; step: number; stage: string } & AgentEvent;
+/** `together` says that another turn was under way at the same time, so that a reader has to be told whose this is. */
+export type Activity = { event: 'agent'; step: number; stage: string; together?: true } & AgentEvent;
 export type JournalItem = LogEntry | Activity;
 
 interface OpenTurn {
   stage: string;
+  startedAt: string;
+  together?: true;
   tail: Tail;
   reader?: StreamReader;
   findReader(): Promise<StreamReader>;
@@ -51,17 +54,21 @@ export class Journal {
     for (const step of [...this.turns.keys()]) yield* this.activity(step, false);
   }
 
-  private open(state: RunState, { step, stage }: LogEntry): void {
+  private open(state: RunState, { step, stage, time }: LogEntry): void {
     if (step === undefined || !stage || this.turns.has(step) || !this.wantsActivityOf(stage)) return;
     const record = turnRecordDir(state.where.record, step, stage);
     this.turns.set(step, {
       stage,
+      startedAt: time,
       tail: new Tail([
         { folder: state.where.record, path: join(record, 'stream.log') },
         { folder: state.where.dir, path: jobFiles(turnJobDir(state.where.dir, step)).stdoutFile },
       ]),
       findReader: () => readerFor(state, step, record),
     });
+    // Turns that start together are logged with one time.
+    const others = [...this.turns.values()].filter((turn) => turn.startedAt === time);
+    if (others.length > 1) for (const turn of others) turn.together = true;
   }
 
   private async *activity(step: number, ended: boolean): AsyncGenerator<Activity> {
@@ -71,7 +78,7 @@ export class Journal {
     for await (const line of turn.tail.lines(ended)) {
       turn.reader ??= await turn.findReader();
       const events: AgentEvent[] = this.raw ? [{ kind: 'said', text: line }] : turn.reader.read(line);
-      for (const event of events) yield { event: 'agent', step, stage: turn.stage, ...event };
+      for (const event of events) yield { event: 'agent', step, stage: turn.stage, together: turn.together, ...event };
     }
   }
 }

@@ -10,6 +10,8 @@ export function describeStep(step: Step, attempt: number): string {
       return `${step.stage}, ${step.task === undefined ? `attempt ${attempt}` : `task ${step.task + 1}`}${step.resumes ? ', resumed' : ''}`;
     case 'confine':
       return `Check the ${step.stage}'s stray edits`;
+    case 'join':
+      return `Join the ${step.stage}'s edits`;
     case 'put-back':
       return step.onto ? 'Go back to the version that had passed' : 'Put back the edits that the wider scope allows';
     case 'move':

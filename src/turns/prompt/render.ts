@@ -15,6 +15,7 @@ import { scopeOf } from '../../project/stories/scope.js';
 import { openConflicts } from '../../refresh/flow.js';
 import type { RunState } from '../../run/state/state.js';
 import type { StepOf } from '../../run/state/steps.js';
+import { besideSection } from './beside.js';
 import { buildSections, evidenceSection } from './build.js';
 import { changeSection } from './change.js';
 import { commandsSection } from './commands.js';
@@ -165,15 +166,18 @@ function sectionsFor({
     },
     task: () => task?.text ?? '',
     rules: () =>
-      rulesSection({
-        scope,
-        stage,
-        gates: pipeline.gates,
-        alone: plan.build !== undefined,
-        unscoped: plan.taskRun?.tally !== undefined,
-        guards: [config.guard, stage.guard, config.stages[stage.name]?.guard].flatMap((guard) => guard ?? []),
-        reasons: reasonsOf(plan, state.widenings),
-      }),
+      paragraphs(
+        step.beside && besideSection(stage, pipeline, config),
+        rulesSection({
+          scope,
+          stage,
+          gates: pipeline.gates,
+          alone: plan.build !== undefined,
+          unscoped: plan.taskRun?.tally !== undefined,
+          guards: [config.guard, stage.guard, config.stages[stage.name]?.guard].flatMap((guard) => guard ?? []),
+          reasons: reasonsOf(plan, state.widenings),
+        }),
+      ),
     outputs: () => (step.resumes ? outputsReminder : outputsSection)(requiredOutputsOf(plan, stage), outputsDir),
     async situation() {
       if (step.resumes || !step.situation) return step.situation ?? '';

@@ -34,7 +34,7 @@ export class Checkout {
 
   constructor(
     readonly store: Store,
-    private readonly name: 'worktree' | 'clone',
+    readonly name: 'worktree' | 'beside' | 'clone',
     readonly top: string,
     readonly exclusions = NO_EXCLUSIONS,
   ) {

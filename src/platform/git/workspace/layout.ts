@@ -1,12 +1,14 @@
 import { join, posix, relative } from 'node:path';
-import { treesDirOf } from './trees-folder.js';
 import type { Project } from '../types.js';
+import { treesDirOf } from './trees-folder.js';
 
 /** The project's folder within its repository; empty at the top. */
 export const prefixOf = ({ root, top }: Project): string => relative(top, root);
 
 export const storeDirOf = (runDir: string): string => join(runDir, 'store.git');
 export const worktreeTopOf = (runDir: string): string => join(treesDirOf(runDir), 'worktree');
+/** The second worktree, for a stage that works beside another. */
+export const besideTopOf = (runDir: string): string => join(treesDirOf(runDir), 'beside');
 export const cloneTopOf = (runDir: string): string => join(treesDirOf(runDir), 'clone');
 /** What sandboxed jobs keep beside the trees, such as the caches in their homes. It goes when the trees do. */
 export const scratchDirOf = (runDir: string): string => join(runDir, 'scratch');

@@ -29,6 +29,7 @@ import type { Head } from './git-dir.js';
 import { hasCommitHooks } from './hooks.js';
 import { inPlace } from './in-place.js';
 import {
+  besideTopOf,
   cloneTopOf,
   prefixOf,
   scratchDirOf,
@@ -60,7 +61,9 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
 
   const store = new Store(storeDirOf(dir), project.top, env);
   const exclusions = exclusionsOf(prefix, options.exclude);
-  const worktree = new Checkout(store, 'worktree', options.inPlace ? project.top : worktreeTopOf(dir), exclusions);
+  const first = new Checkout(store, 'worktree', options.inPlace ? project.top : worktreeTopOf(dir), exclusions);
+  const second = new Checkout(store, 'beside', besideTopOf(dir), exclusions);
+  const worktree = options.isBeside ? second : first;
   const clone = new Checkout(store, 'clone', cloneTopOf(dir), exclusions);
 
   const patterns = { exclude: options.exclude, disposable: options.disposable ?? [] };
@@ -89,6 +92,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     cloneDir: join(clone.top, prefix),
     patterns,
     undelivered,
+    isBeside: options.isBeside ?? false,
+    beside: () => openWorkspace({ ...options, isBeside: true }),
 
     ensure: (base, tree = base) =>
       change(worktree, async () => {
@@ -164,6 +169,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       const saveRest = (): Promise<void> =>
         saveOnlyCopies(undelivered, { worktree, runDir: dir, since, others: [clone.top, project.top] });
       await locks.runExclusive(worktree.top, () => removeWorktree(worktree, saveRest));
+      // What a turn left out of its snapshot there was saved when the turn ended, and nobody else works in it.
+      await locks.runExclusive(second.top, () => removeWorktree(second, async () => {}));
       await locks.runExclusive(clone.top, () => remove(clone.top));
       await remove(scratchDirOf(dir));
       removeTreesFolder(dir);

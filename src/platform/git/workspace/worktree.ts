@@ -29,7 +29,7 @@ export async function ensureWorktree(worktree: Checkout, head: Head, tree: strin
     if (!(await exists(join(top, '.git', 'HEAD')))) await worktree.setHead(head);
     return false;
   }
-  const draft = new Checkout(store, 'worktree', await draftOf(top), exclusions);
+  const draft = new Checkout(store, worktree.name, await draftOf(top), exclusions);
   await populateCheckout(draft, tree, head);
   await remove(top);
   await rename(draft.top, top);
