@@ -61,7 +61,7 @@ function pipelineSection(pipeline: Pipeline, config: Config): string {
     tests: `tests and fixtures (${codes([...config.tests_dir, ...config.inline_tests])})`,
     prose: `other writing for people (${codes(PROSE)})`,
     manifests: 'package manifests and lock files',
-    documents: `documents (${codes([...config.architecture_docs, '.harness/docs/'])})`,
+    documents: `documents (${codes([...config.architecture_docs, '.harness/docs/'])} and the changelog)`,
   };
   const { gates } = pipeline;
   return section(

@@ -6,7 +6,7 @@ import type { TurnReport } from '../agents/turn-report.js';
 import { watchTurn } from '../agents/turn.js';
 import { pathsOf } from '../platform/git/change.js';
 import { hasStarted, stopJob, withEarlySupervisor } from '../platform/jobs/index.js';
-import { oneLine } from '../platform/text.js';
+import { listPaths, oneLine } from '../platform/text.js';
 import { isWriter, stageNamed, type Stage } from '../project/pipelines/schema.js';
 import { withMarkersChecked } from '../refresh/markers.js';
 import { turnJobDir } from '../run/folder/store.js';
@@ -145,8 +145,12 @@ async function undoJudgesEdits(context: StepContext, step: StepOf<'turn'>): Prom
   const left = await context.step.once('left', () => workspace.snapshot(`turn-${step.id}`));
   if (left === tree) return { tree, touched, changes: [], strayed: false };
   const paths = pathsOf(await workspace.changes(tree, left));
-  const reason = 'a judging stage changes nothing.';
-  const undone = await recordStrays(context, step, { from: tree, tree: left }, [{ paths, outcome: 'undone', reason }]);
+  // Running a test may rebuild files, which is no fault. Only an edit to the work under review is held against a stage.
+  const edited = paths.filter((path) => touched.includes(path));
+  const others = paths.filter((path) => !touched.includes(path));
+  if (others.length > 0) await context.step.note(`Put back after the ${step.stage}'s turn: ${listPaths(others)}`);
+  const stray = { paths: edited, outcome: 'undone' as const, reason: 'a judging stage changes nothing.' };
+  const undone = edited.length > 0 ? await recordStrays(context, step, { from: tree, tree: left }, [stray]) : [];
   await workspace.restore(tree);
   return { tree, touched, changes: [], strayed: false, undone };
 }

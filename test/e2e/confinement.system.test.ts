@@ -40,8 +40,9 @@ it("undoes edits that the work does not need and those of judges, keeps them as 
         ],
       },
       documenter: { write: { [SOURCE]: `// Documented.\n${RIGHT}` } },
-      inspector: { write: { 'notes.txt': 'Seen.\n' } },
-      verifier: { write: { [SOURCE]: `// Judged.\n${RIGHT}` }, shell: 'ls notes.txt' },
+      // What a reader's command builds is removed, and not held against it.
+      inspector: { shell: 'mkdir dist && echo built > dist/slug.js' },
+      verifier: { write: { [SOURCE]: `// Judged.\n${RIGHT}` }, shell: 'ls dist/slug.js' },
     },
   });
   expect(await run(project)).toMatchObject({ status: 'completed', attempt: 1 });
@@ -58,7 +59,6 @@ it("undoes edits that the work does not need and those of judges, keeps them as 
     'implementer deploy/run.sh undone',
     'implementer test/slug.test.js undone',
     'implementer test/ungranted.test.js undone',
-    'inspector notes.txt undone',
     'verifier src/slug.js undone',
   ]);
 

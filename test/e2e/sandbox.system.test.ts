@@ -78,7 +78,7 @@ it('takes a story through the real Claude Code in bubblewrap, where no turn, com
     expect(stderr).toContain('your Claude max subscription');
     // Every request but the refused one costs 0.3 cents, and none is counted twice.
     expect(json.cost_usd).toBeCloseTo((model.requests.length - 1) * 0.003, 6);
-    expect(model.requests.at(-1)!.prompt).toContain('### suite: green');
+    expect(model.requests.at(-1)!.prompt).toContain('suite: green');
     const heard = model.requests.map(({ raw }) => raw).join();
     for (const text of ["Refused by storyrun's guard", 'tests.json: is missing', 'Your outputs are valid.', 'planted'])
       expect(heard).toContain(text);

@@ -23,7 +23,7 @@ describe('a fresh turn', () => {
       const prompt = await run.render(stage);
       expectAll(prompt, `You are the ${stage} for story-001`, '1. slug("Café") is "cafe"', 'after birds');
       expectAll(prompt, run.outputs, 'blocked.json', 'storyrun check');
-      expect(prompt.includes('1: # Slugs')).toBe(stage !== 'tester');
+      expect(prompt.includes('1: # Slugs')).toBe(['implementer', 'documenter'].includes(stage));
       expect(prompt.includes('needed_edits')).toBe(stage !== 'verifier');
       expect(prompt).not.toMatch(/\{\{|undefined|\n\n\n|^#+ .*\n\n## /m);
     }
@@ -71,7 +71,7 @@ describe('a fresh turn', () => {
     expectAll(tester, ...ofTester);
     for (const text of ofTester) expect(implementer).not.toContain(text);
     expectAll(implementer, 'Add no test files', '- fails-before: ');
-    expectAll(verifier, 'Change nothing', '`validation`, to the tester', '2 retries left', 'open 5 more files');
+    expectAll(verifier, 'Edit nothing', '`validation`, to the tester', '2 retries left', 'open 5 more files');
   });
 
   it('is told of a scope only if the story has one, and where a package lies in its repository', async () => {
@@ -246,7 +246,7 @@ describe("a project's own prompts", () => {
       },
     });
     expect(await run.render('tester')).toMatch(/^story-001\n\nSlugs drop accents\n\ntester\n\n1\n\n## The story/);
-    expect(await run.render('verifier')).toMatch(/^Ahoy, verifier\.\n\n## Your job/);
+    expect(await run.render('verifier')).toMatch(/\nAhoy, verifier\.\n\n## Your job/);
     expectAll(readFileSync(packagePath('docs/pipelines.md'), 'utf8'), ...all);
   });
 

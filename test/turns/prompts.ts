@@ -8,8 +8,8 @@ import { renderPrompt } from '../../src/turns/prompt/render.js';
 import { workplace, write } from '../agents/turns.js';
 import { SAMPLE_CONFIG, SAMPLE_FILES, sampleStory } from '../support/sample.js';
 
-/** The sample project with a real workspace, and the prompts of a run on it. */
-export async function promptsOf({ files = {}, config = {}, story = {} } = {}) {
+/** The sample project with a real workspace, and the prompts of a run on it. `history` holds further commits. */
+export async function promptsOf({ files = {}, config = {}, story = {}, history = [] as object[] } = {}) {
   const place = workplace((HOME) => ({ agent: { driver: 'claude' }, env: { HOME, PATH: process.env.PATH! } }));
   const { tree: root, outputs: outputsDir, env } = place;
   const writeIn = (folder: string, files: object) =>
@@ -22,7 +22,11 @@ export async function promptsOf({ files = {}, config = {}, story = {} } = {}) {
   });
   write(join(place.home, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
   const commit = 'git init -q && git add -A && git commit -qm base && git rev-parse HEAD';
-  const base = execFileSync('sh', ['-c', commit], { cwd: root, env, encoding: 'utf8' }).trim();
+  let base = '';
+  for (const edits of [{}, ...history]) {
+    writeIn(root, edits);
+    base = execFileSync('sh', ['-c', commit], { cwd: root, env, encoding: 'utf8' }).trim();
+  }
 
   const project = { root, top: root };
   const { plan } = await loadPlan(project, '.harness/stories/story-001.yaml', { gates: GATES });

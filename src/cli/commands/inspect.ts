@@ -19,7 +19,7 @@ import { withLink } from '../../run/handle/engine-connection.js';
 import { findProjectFolders } from '../../run/handle/locate.js';
 import { startTasks } from '../../run/start/task.js';
 import { statusJson } from '../../run/view/status-json.js';
-import { isWorthReading } from '../../turns/prompt/inspection.js';
+import { isWorthReading } from '../../turns/prompt/neighbours.js';
 
 interface InspectOptions {
   dryRun?: boolean;

@@ -62,6 +62,8 @@ export interface Workspace {
   listFiles(tree: string): Promise<string[]>;
   /** Which text files hold which of `texts`. */
   mentions(tree: string, texts: string[]): Promise<Mention[]>;
+  /** The files of each recent commit, up to `commit`, that changed one of `paths`. */
+  commitsTouching(commit: string, paths: string[]): Promise<string[][]>;
   /** The id of each path's content, for the paths that `matches` accepts. */
   blobIds(tree: string, matches: (path: string) => boolean): Promise<Record<string, string>>;
   /** A link reads as the file that it leads to. */

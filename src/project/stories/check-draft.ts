@@ -127,7 +127,7 @@ function reasonFaults({ left_out: leftOut = [], scope }: Story): Fault[] {
 }
 
 function assignmentFaults(story: Story, { config, pipeline }: DraftRules): Fault[] {
-  const scope = scopeOf({ story, config });
+  const scope = scopeOf({ story, config, pipeline });
   const rules = rulesOf(scope);
   const writers = pipeline.stages.filter(isWriter);
   const names = writers.map(({ name }) => name);

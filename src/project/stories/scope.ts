@@ -22,13 +22,22 @@ export interface Scope {
   /** storyrun's own files in the project. No stage may change them, except those in `documents`. */
   harness: string[];
   documents: string[];
+  /** Counts as a document. Empty if no stage writes documents, so that it then stays with the source. */
+  changelog: string[];
   tests: string[];
   inlineTests: string[];
   grants: { stage: string; path: string }[];
 }
 
+const CHANGELOGS = [
+  '{CHANGELOG,Changelog,ChangeLog,changelog,CHANGES,Changes,HISTORY,History,NEWS}.{md,rst,adoc,txt}',
+  '{CHANGELOG,ChangeLog,CHANGES,NEWS}',
+  '.changeset/*.md',
+  'changelog.d',
+];
+
 export function scopeOf(
-  { story, config }: Pick<Plan, 'story' | 'config'>,
+  { story, config, pipeline }: Pick<Plan, 'story' | 'config'> & Partial<Pick<Plan, 'pipeline'>>,
   widenings: { path: string; quote?: string }[] = [],
 ): Scope {
   return {
@@ -39,6 +48,7 @@ export function scopeOf(
     leftAlone: pathsIn(story.scope?.do_not_modify),
     harness: ['.harness/', config.stories_dir, config.runs_dir, config.standards_dir, config.history_dir],
     documents: [...config.architecture_docs, '.harness/docs/'],
+    changelog: pipeline?.stages.some(({ writes }) => writes.includes('documents')) ? CHANGELOGS : [],
     tests: config.tests_dir,
     inlineTests: config.inline_tests,
     grants: (story.stage_exceptions ?? []).flatMap(({ stage, create }) =>
@@ -71,7 +81,7 @@ export function rulesOf(scope: Scope): ScopeRules {
     blocked,
     leftAlone,
     harness,
-    documents,
+    [...documents, ...scope.changelog],
     tests,
     inlineTests,
   ].map(pathMatcher) as [PathMatcher, PathMatcher, PathMatcher, PathMatcher, PathMatcher, PathMatcher];

@@ -12,9 +12,13 @@ export interface Documents {
   missing: string[];
 }
 
+function namesOf(paths: string[]): string {
+  const unnamed = paths.length - MAX_NAMED;
+  return `${codes(paths.slice(0, MAX_NAMED))}${unnamed > 0 ? `, and ${unnamed} more` : ''}`;
+}
+
 export function documentsSection({ outlined, others, missing }: Documents): string {
   const entries = Math.min(Math.floor(120 / outlined.length), 60);
-  const unnamed = others.length - MAX_NAMED;
   return section(
     '## Architecture documents',
     outlined.length > 0 &&
@@ -22,7 +26,7 @@ export function documentsSection({ outlined, others, missing }: Documents): stri
     ...outlined.map(({ path, text }) =>
       paragraphs(`${code(path)} (${sizeOf(bytesOf(text))})`, outlineOf(text, entries)),
     ),
-    others.length > 0 && `Also: ${codes(others.slice(0, MAX_NAMED))}${unnamed > 0 ? `, and ${unnamed} more` : ''}.`,
+    others.length > 0 && `${outlined.length > 0 ? 'Also: ' : ''}${namesOf(others)}.`,
     missing.length > 0 && `Named in the config, with no file yet: ${codes(missing)}.`,
   );
 }

@@ -24,7 +24,7 @@ function shown({ id, by, finding, fix, confirmed, unmended }: LedgerEntry): stri
 
 const OPEN_LEADS = {
   judge:
-    'Check each yourself, and give each an entry in `weighed`: `repaired`, `fix` or `drop`, or `disagree` for a design choice that turned out wrong. If you fail the work, each `fix` goes along with your issues, so none needs writing twice. One that you leave out is filed in the backlog, unfixed.',
+    'Check each yourself, and give it an entry in `weighed`, or it is filed unfixed. If you fail the work, each `fix` goes along with your issues.',
   other: 'List in `repaired` those that you can see are fixed. Do not report the others again.',
 };
 

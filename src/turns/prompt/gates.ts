@@ -77,10 +77,16 @@ export const warningsSection = ({ warnings }: Proof, readsCode = true): string =
 
 export function gatesSection(proof: Proof | null): string {
   if (!proof) return '';
+  const having = (wanted: GateResult['status']): GateResult[] => proof.gates.filter(({ status }) => status === wanted);
+  const green = having('green').flatMap(({ gate, summary, evidence }) => [`${gate}: green. ${summary}`, ...evidence]);
   return section(
     '## Gates',
-    'An unproven gate is not red: the engine could not make that proof, so your reading has to stand in for it.',
-    ...proof.gates.map(gateDetail),
+    having('red').length > 0 &&
+      'For a red gate, read its evidence and name the category of the stage at fault, which is rarely the last one that wrote.',
+    having('unproven').length > 0 &&
+      'An unproven gate is not red: the engine could not make that proof, so your reading has to stand in for it.',
+    green.length > 0 && fenced(green.join('\n')),
+    ...[...having('red'), ...having('unproven')].map(gateDetail),
     section('### Proof of each criterion', ...proof.criteria.map(criterionDetail)),
     listed(
       "### The story's checks",

@@ -42,12 +42,13 @@ export async function documentsOf(
   tree: string,
   named: string[],
   patterns: string[],
+  mostOutlined = MAX_OUTLINED_DOCUMENTS,
 ): Promise<Documents> {
   const found = (await workspace.listFiles(tree)).filter(pathMatcher(patterns));
   const byName = named.map((pattern) => found.filter(pathMatcher([pattern])));
   const paths = [...new Set([...byName.flat(), ...found])];
   const prose = paths.filter((path) => /\.(md|mdx|markdown|rst|adoc|txt)$/i.test(path));
-  const chosen = prose.slice(0, MAX_OUTLINED_DOCUMENTS);
+  const chosen = prose.slice(0, mostOutlined);
   const read = async (path: string): Promise<Documents['outlined'][number]> => ({
     path,
     text: (await workspace.readFile(tree, path))?.toString() ?? '',

@@ -1,20 +1,25 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { BLOCKED_FILE, schemaOf } from '../../agents/outputs/check.js';
 import type { RequiredOutputs } from '../../agents/outputs/required.js';
-import type { Notes, Verdict } from '../../agents/outputs/schemas.js';
-import { code, fenced, paragraphs, section, type Part } from '../../platform/markdown/compose.js';
-import { plural } from '../../platform/text.js';
+import { code, paragraphs, section, type Part } from '../../platform/markdown/compose.js';
 import type { Output } from '../../project/pipelines/schema.js';
+import type { Rendered } from './fit.js';
+import {
+  exampleCriteria,
+  findingsGuide,
+  json,
+  notesGuide,
+  testsGuide,
+  verdictGuide,
+  type Occasions,
+} from './story-outputs.js';
 
-const MAX_EXAMPLE_CRITERIA = 20;
 /** This is far more than any agent writes in one field. */
 const MAX_TEXT = 8000;
 
-const json = (value: unknown): string => fenced(JSON.stringify(value), 'json');
-
 /** The JSON Schema of what the engine enforces, without the keywords that tell an agent nothing. */
-function shapeOf(schema: Exclude<Output['schema'], 'text' | 'story'>): string {
-  if (typeof schema !== 'string') return json(schema);
+function shapeOf(schema: Exclude<Extract<Output['schema'], string>, 'text' | 'story'>): unknown {
   const shape = JSON.stringify(z.toJSONSchema(schemaOf(schema), { io: 'input' }), (key, value: unknown) =>
     key === '$schema' ||
     key === 'minLength' ||
@@ -23,35 +28,32 @@ function shapeOf(schema: Exclude<Output['schema'], 'text' | 'story'>): string {
       ? undefined
       : value,
   );
-  return fenced(shape, 'json');
+  return JSON.parse(shape);
 }
 
 function guideTo(
-  schema: Exclude<Extract<Output['schema'], string>, 'text' | 'story'>,
-  { criteria, categories, pipelines, maxSprints, scores, ties = [] }: RequiredOutputs,
+  schema: Output['schema'],
+  required: RequiredOutputs,
+  occasions: Occasions,
+  schemaFile: string,
 ): Part[] {
-  const numbers = Array.from({ length: Math.min(criteria, MAX_EXAMPLE_CRITERIA) }, (_, index) => index + 1);
-  const each = `The story has ${plural(criteria, 'criterion', 'criteria')}, and each needs an entry`;
-  const least = criteria > numbers.length ? `For the first ${numbers.length}:` : 'The least that is valid:';
+  if (typeof schema !== 'string') return ['Its schema:', json(schema)];
+  const { criteria, maxSprints, scores } = required;
   switch (schema) {
+    case 'text':
+      return ['Markdown, not empty.'];
+    case 'story':
+      return ['The story, in the form given above.'];
     case 'tests':
-      return [
-        `${each}, with \`files\` that exist and the \`tests\` in them that show it, or with \`untestable\`. For example:`,
-        json({ covers: numbers.map((criterion) => ({ criterion, files: ['path/of/a/test'], tests: ['its title'] })) }),
-      ];
+      return testsGuide(required);
     case 'notes':
-      return [
-        'Only if you had to edit a file that is not yours to change. Name one test file that passes with that edit and fails without it. The engine then runs just that file, in place of the whole suite, to see that the work depends on the edit.',
-        json({ needed_edits: [{ paths: ['path/of/the/edit'], test: 'path/of/a/test' }] } satisfies Notes),
-        'Or if you were given a point to satisfy and have checked that it is wrong. An adjudicator then rules on it, once. A point from a gate cannot be disputed.',
-        json({ disputes: [{ point: 1, reason: '...' }] } satisfies Notes),
-      ];
+      return notesGuide(occasions);
     case 'findings':
-      return [
-        'With nothing to report, write this. Only a valid list counts as an inspection:',
-        json({ findings: [] }),
-        `Leave \`pipeline\` out unless one of these plainly fits the fix: ${pipelines.map(code).join(', ')}. \`same_as\` and \`repaired\` apply only when findings are listed above.`,
-      ];
+      return findingsGuide(occasions, schemaFile);
+    case 'verdict':
+      return verdictGuide(required, occasions, schemaFile);
+    case 'ruling':
+      return [json({ ruling: 'upheld', reason: '...' }), '`ruling` is `upheld`, `overruled` or `escalated`.'];
     case 'spec':
       return [
         `At most ${maxSprints} sprints. The least that is valid:`,
@@ -63,55 +65,35 @@ function guideTo(
           data_flow: '...',
           edge_cases: ['...'],
         }),
+        ...withSchema(schema),
       ];
     case 'contract':
       return [
         'The least that is valid. A good contract fills in the other fields too:',
         json({ objective: '...', profile: 'command', criteria: ['...'], checks: [{ command: '...' }] }),
+        ...withSchema(schema),
       ];
     case 'review':
-      return [json({ agreed: true }), 'or', json({ agreed: false, objections: ['...'] })];
+      return [json({ agreed: true }), 'or', json({ agreed: false, objections: ['...'] }), ...withSchema(schema)];
     case 'scorecard':
       return [
         'Its shape, with a score for each dimension:',
         json({
           scores: Object.fromEntries(scores?.dimensions.map((name) => [name, 5]) ?? []),
           ...(scores?.of !== 'interface' && {
-            criteria: numbers.map((criterion) => ({ criterion, met: false, evidence: '...' })),
+            criteria: exampleCriteria(criteria).map((criterion) => ({ criterion, met: false, evidence: '...' })),
           }),
           lost: { [scores?.dimensions[0] ?? 'dimension']: '...' },
           feedback: ['...'],
         }),
+        ...withSchema(schema),
       ];
     case 'analysis':
-      return ['With no pattern to report, write this:', json({ patterns: [] })];
-    case 'ruling':
-      return [json({ ruling: 'upheld', reason: '...' })];
-    case 'verdict':
-      return [
-        `${each}. ${least}`,
-        json({
-          status: 'passed',
-          criteria: numbers.map((criterion) => ({ criterion, met: true, evidence: '...' })),
-          ...(ties.length > 0 && { expectations: ties.slice(0, 1).map((id) => ({ id, criterion: 1, reason: '...' })) }),
-        } satisfies Verdict),
-        ties.length > 1 && `Each of the ${ties.length} changed expectations needs such an entry.`,
-        `A failed verdict adds \`issues\`, and a \`category\`: ${categories.map(code).join(' or ')}.`,
-      ];
+      return ['With no pattern to report, write this:', json({ patterns: [] }), ...withSchema(schema)];
   }
 }
 
-function described({ file, schema, optional }: Output, required: RequiredOutputs): string {
-  const heading = `### ${code(file)}${optional ? ' (optional)' : ''}`;
-  if (schema === 'text') return paragraphs(heading, 'Markdown, not empty.');
-  if (schema === 'story') return paragraphs(heading, 'The story, in the form given above.');
-  return paragraphs(
-    heading,
-    ...(typeof schema === 'string' ? guideTo(schema, required) : []),
-    'Its schema:',
-    shapeOf(schema),
-  );
-}
+const withSchema = (schema: Parameters<typeof shapeOf>[0]): Part[] => ['Its schema:', json(shapeOf(schema))];
 
 /** A short reminder is enough for a conversation that has already had the whole section. */
 export function outputsReminder(required: RequiredOutputs, dir: string): string {
@@ -119,15 +101,34 @@ export function outputsReminder(required: RequiredOutputs, dir: string): string 
   return `Your outputs (${files.join(', ')}, or ${code(BLOCKED_FILE)}) still go in ${code(dir)}. Run \`storyrun check\` before you end.`;
 }
 
-export function outputsSection(required: RequiredOutputs, dir: string): string {
+/** `dir` is where the outputs go. The two long schemas are files in `inputsDir`, since few turns need their rest. */
+export function outputsSection(
+  required: RequiredOutputs,
+  occasions: Occasions,
+  dir: string,
+  inputsDir: string,
+): Rendered {
+  const files: Rendered['files'] = {};
+  const described = required.outputs.map(({ file, schema, optional }) => {
+    const schemaFile = join(inputsDir, `schema-${file}`);
+    if (schema === 'verdict' || schema === 'findings')
+      files[schemaFile] = `${JSON.stringify(shapeOf(schema), null, 1)}\n`;
+    return paragraphs(
+      `### ${code(file)}${optional ? ' (optional)' : ''}`,
+      ...guideTo(schema, required, occasions, schemaFile),
+    );
+  });
   // A task run has no criteria and no retries.
   const isJudged = required.criteria > 0 || required.maxSprints !== undefined;
-  return section(
+  // A verdict has `unfinishable` for a story that cannot be done.
+  const isAboutStory = isJudged && !required.outputs.some(({ schema }) => schema === 'verdict');
+  const text = section(
     '## Your outputs',
     `Write these files in ${code(dir)} (also \`$STORYRUN_OUTPUTS\`). The engine reads them, and not your last message. Run \`storyrun check\` before you end: it says whether they will be accepted.`,
-    ...required.outputs.map((output) => described(output, required)),
+    ...described,
     '### The way out',
-    `If the work cannot honestly be done, because ${isJudged ? 'the criteria contradict each other, it needs something that you may not change or cannot get,' : 'it needs something that you cannot get'} or a person must decide, write ${code(BLOCKED_FILE)} there instead and stop. Say what stands in the way and what the person should do. That ${isJudged ? 'spends no retry, and ' : ''}is always better than work that only looks finished.`,
+    `If your job cannot honestly be done, because ${isAboutStory ? 'the criteria contradict each other, it needs something that you may not change or cannot get,' : 'it needs something that you cannot get'} or a person must decide, write ${code(BLOCKED_FILE)} there instead, with what the person should do. That ${isJudged ? 'spends no retry, and ' : ''}is always better than work that only looks finished.`,
     json({ reason: '...' }),
   );
+  return { text, files };
 }

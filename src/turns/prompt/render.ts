@@ -7,18 +7,19 @@ import { prefixOf } from '../../platform/git/workspace/layout.js';
 import { code, paragraphs } from '../../platform/markdown/compose.js';
 import type { Mask } from '../../platform/secrets/mask.js';
 import { oneLine } from '../../platform/text.js';
-import { isJudge, isResolver, stageNamed } from '../../project/pipelines/schema.js';
+import { hasOutput, isAdjudicator, isJudge, isResolver, isWriter, stageNamed } from '../../project/pipelines/schema.js';
 import { RESUME_PROMPT, placeholdersIn, withParts, type Placeholder } from '../../project/pipelines/template.js';
 import { skillsOf, type Plan } from '../../project/plan/plan.js';
 import { pathEntries } from '../../project/stories/path-entry.js';
-import { scopeOf } from '../../project/stories/scope.js';
+import { rulesOf, scopeOf } from '../../project/stories/scope.js';
 import { openConflicts } from '../../refresh/flow.js';
 import type { RunState } from '../../run/state/state.js';
 import type { StepOf } from '../../run/state/steps.js';
+import { activeWriters } from '../../run/transitions/schedule.js';
 import { besideSection } from './beside.js';
 import { buildSections, evidenceSection } from './build.js';
 import { changeSection } from './change.js';
-import { commandsSection } from './commands.js';
+import { commandsSection, reviewersCommandsSection } from './commands.js';
 import { conflictsSection } from './conflicts.js';
 import { conventionsSection, skillsSection } from './conventions.js';
 import { denialsSection } from './denials.js';
@@ -28,9 +29,10 @@ import { earlierSection } from './earlier.js';
 import { findingsSection } from './findings.js';
 import { fit } from './fit.js';
 import { gatesSection } from './gates.js';
-import { guidanceSection } from './guidance.js';
+import { guidanceSection, isDisputable } from './guidance.js';
 import { inspectionSection } from './inspection.js';
 import { conventionsOf, diffOf, documentsOf, earlierOutputs, withPatches, type EarlierTurn } from './material.js';
+import { neighboursOf } from './neighbours.js';
 import { outputsReminder, outputsSection } from './outputs.js';
 import { personSection } from './person.js';
 import { routesSection } from './routes.js';
@@ -99,7 +101,12 @@ function sectionsFor({
 }: PromptRequest): Sections {
   const { config, pipeline, story } = plan;
   const stage = stageNamed(pipeline, step.stage);
-  const reader = { name: stage.name, judges: isJudge(stage) };
+  const points = state.survivorsTurn?.stage === stage.name ? [] : (state.guidance?.issues ?? []);
+  const mayDispute = hasOutput(stage, 'notes') && pipeline.stages.some(isAdjudicator) && points.some(isDisputable);
+  const reader = { name: stage.name, judges: isJudge(stage), mayDispute };
+  // It reads a story's finished change, so it needs no map of the project and no commands to build it with.
+  const reviews = !isWriter(stage) && !plan.taskRun && !plan.build;
+  const widenings = pipeline.max_widenings - state.used.widenings;
   const scope = scopeOf(plan, state.widenings);
   const tree = state.tree ?? state.base;
   const task = plan.taskRun?.tasks[step.task ?? -1];
@@ -116,8 +123,13 @@ function sectionsFor({
       return paragraphs(text, conventionsSection(await conventionsOf(workspace)), skillsSection(skills));
     },
     documents: async () =>
-      documentsSection(await documentsOf(workspace, tree, config.architecture_docs, scope.documents)),
-    commands: () => commandsSection(config, stage.may_run_suite, prefixOf(state.where)),
+      documentsSection(
+        await documentsOf(workspace, tree, config.architecture_docs, scope.documents, reviews ? 0 : undefined),
+      ),
+    commands: () =>
+      reviews && !stage.may_run_suite
+        ? reviewersCommandsSection(config, prefixOf(state.where))
+        : commandsSection(config, stage, prefixOf(state.where)),
     change: async () => changeSection(await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask)),
     earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
     guidance: async () =>
@@ -133,14 +145,22 @@ function sectionsFor({
     routes: () =>
       routesSection(pipeline.routes, {
         retries: config.max_retries - state.used.retries,
-        widenings: scope.modify ? pipeline.max_widenings - state.used.widenings : 0,
+        widenings: scope.modify ? widenings : 0,
       }),
-    inspection: async () =>
-      inspectionSection(
-        await workspace.changes(state.base, tree),
-        await workspace.listFiles(tree),
-        config.inspect_neighbours,
-      ),
+    async inspection() {
+      const changes = (await workspace.changes(state.base, tree)).filter(
+        ({ path }) => !path.startsWith(posix.join(config.history_dir, '/')),
+      );
+      const { areaOf } = rulesOf(scope);
+      const paths = changes.map(({ path }) => path);
+      const neighbours = await neighboursOf(
+        workspace,
+        { base: state.base, tree },
+        paths,
+        (path) => areaOf(path) === 'source',
+      );
+      return inspectionSection(changes, neighbours, config.inspect_neighbours);
+    },
     async findings() {
       const read = task?.paths ?? (await workspace.changes(state.base, tree)).map(({ path }) => path);
       const folders = new Set(read.map((path) => posix.dirname(path)));
@@ -171,6 +191,7 @@ function sectionsFor({
         rulesSection({
           scope,
           stage,
+          others: activeWriters(state, plan).filter(({ name }) => name !== stage.name),
           gates: pipeline.gates,
           alone: plan.build !== undefined,
           unscoped: plan.taskRun?.tally !== undefined,
@@ -178,7 +199,22 @@ function sectionsFor({
           reasons: reasonsOf(plan, state.widenings),
         }),
       ),
-    outputs: () => (step.resumes ? outputsReminder : outputsSection)(requiredOutputsOf(plan, stage), outputsDir),
+    async outputs() {
+      const required = requiredOutputsOf(plan, stage);
+      if (step.resumes) return outputsReminder(required, outputsDir);
+      const occasions = {
+        points: points.length > 0,
+        mayDispute,
+        warnings: Boolean(state.proof?.warnings.length),
+        expectations: Boolean(state.proof?.expectations.length),
+        openFindings: state.ledger.some(({ end }) => !end),
+        mayWiden: widenings > 0 && (scope.modify !== null || scope.leftAlone.length > 0),
+        leftAlone: scope.leftAlone.length > 0,
+      };
+      const { text, files } = outputsSection(required, occasions, outputsDir, inputsDir);
+      await writeFiles(files, mask);
+      return text;
+    },
     async situation() {
       if (step.resumes || !step.situation) return step.situation ?? '';
       return situationSection(step.situation, await workspace.changes(state.stageStart ?? tree, tree));

@@ -8,6 +8,8 @@ import { RESTRICTIONS, type Scope } from '../../project/stories/scope.js';
 export interface Rules {
   scope: Scope;
   stage: Pick<Stage, 'name' | 'writes'>;
+  /** The other stages that write, and have something to write in this story. */
+  others: Pick<Stage, 'name' | 'writes'>[];
   gates: Pipeline['gates'];
   guards: GuardRules[];
   /** True if no other stage could take over a stray edit. */
@@ -21,17 +23,31 @@ export interface Rules {
   reasons: Map<string, string>;
 }
 
-function areaText(area: Area, { tests, documents }: Scope): string {
+function areaText(area: Area, { tests, documents, changelog }: Scope): string {
+  const allDocuments = `${codes(documents)}${changelog.length > 0 ? ' and the changelog' : ''}`;
   return {
-    source: `the source: any file that is not a test (in or matching ${codes(tests)}) or a document (${codes(documents)})`,
+    source: `the source: any file that is not a test (in or matching ${codes(tests)}) or a document (${allDocuments})`,
     tests: `tests and their fixtures: ${codes(tests)}`,
     manifests: 'package manifests and lock files, for a dependency that your part of the work needs',
     prose: `any other writing for people: ${codes(PROSE)}`,
-    documents: `the documents: ${codes(documents)}`,
+    documents: `the documents: ${allDocuments}`,
   }[area];
 }
 
-function writerRules({ scope, stage, reasons, alone }: Rules): Part[] {
+/** Without this, a stage takes the parts of the story that it may not write for a reason to stop, or writes them. */
+function othersParts({ stage, others }: Rules): Part {
+  const parts = (['source', 'tests', 'documents'] as const).flatMap((area) => {
+    const owner = !stage.writes.includes(area) && others.find(({ writes }) => writes.includes(area));
+    return owner ? `the ${owner.name} writes the ${area}` : [];
+  });
+  return (
+    parts.length > 0 &&
+    `Leave the rest to the other stages, even where a criterion asks for it: ${parts.join(', and ')}.`
+  );
+}
+
+function writerRules(rules: Rules): Part[] {
+  const { scope, stage, reasons, alone } = rules;
   const { writes } = stage;
   const inline = scope.inlineTests.length > 0 && (writes.includes('tests') || writes.includes('source'));
   const grants = scope.grants.filter((grant) => grant.stage === stage.name);
@@ -42,6 +58,7 @@ function writerRules({ scope, stage, reasons, alone }: Rules): Part[] {
       inline && `source files that also hold tests: ${codes(scope.inlineTests)}`,
       ...grants.map(({ path }) => `by the story's exception, ${explained(path, reasons)}`),
     ]),
+    othersParts(rules),
     `After your turn the engine compares the files with git. It undoes any other edit.${alone ? '' : ` If the work depends on that edit, it goes to the stage that owns the file${scope.modify ? ', or to the verifier when it lies outside the scope' : ''}.`}`,
     writes.includes('source') &&
       !writes.includes('tests') &&
@@ -54,22 +71,26 @@ function explained(path: string, reasons: Rules['reasons']): string {
   return reason ? `${code(path)} (${reason})` : code(path);
 }
 
-function scopeRules({ scope, reasons }: Rules): Part[] {
+function scopeRules({ scope, reasons, stage }: Rules): Part[] {
+  const writes = stage.writes.length > 0;
   const all = (paths: string[]): string[] => [...new Set(paths)].map((path) => explained(path, reasons));
   const closed = (paths: string[], why: string): string[] => all(paths).map((path) => `${path}: ${why}`);
   return [
     scope.modify &&
       paragraphs(
-        'The scope of the story as a whole, of which other stages write their own parts. You keep within it too:',
+        writes ? 'The scope of the story as a whole, which binds you too:' : "The story's scope:",
         bullets(all(scope.modify)),
       ),
     section('Added to the scope during the run:', bullets(all(scope.widened))),
-    'No stage may change these, though any may read them:',
-    bullets([
-      ...closed(scope.blocked, RESTRICTIONS.blocked),
-      ...closed(scope.leftAlone, RESTRICTIONS['left-alone']),
-      `${codes(outermost(scope.harness))}, apart from ${codes(scope.documents.filter((path) => path.startsWith('.harness')))}: ${RESTRICTIONS.harness}`,
-    ]),
+    section(
+      'No stage may change these, though any may read them:',
+      bullets([
+        ...closed(scope.blocked, RESTRICTIONS.blocked),
+        ...closed(scope.leftAlone, RESTRICTIONS['left-alone']),
+        writes &&
+          `${codes(outermost(scope.harness))}, apart from ${codes(scope.documents.filter((path) => path.startsWith('.harness')))}: ${RESTRICTIONS.harness}`,
+      ]),
+    ),
   ];
 }
 
@@ -97,7 +118,9 @@ export function rulesSection(rules: Rules): string {
     '## Rules',
     ...(writes
       ? writerRules(rules)
-      : ['Change nothing in your working folder: an edit there is discarded. Try things out in `$TMPDIR`.']),
+      : [
+          'Edit nothing in your working folder, and keep your own scripts in `$TMPDIR`. You may run a test there even if it builds: its output is never delivered, or held against you.',
+        ]),
     ...(rules.unscoped ? [] : scopeRules(rules)),
     'While you work:',
     guardRules(rules.guards),

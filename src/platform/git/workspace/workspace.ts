@@ -6,6 +6,7 @@ import { KeyedMutex } from '../../keyed-mutex.js';
 import { leaksIn } from '../delivery/leaks.js';
 import { saveOnlyCopies, undeliveredIn } from '../delivery/undelivered.js';
 import { publish } from '../repository/branches.js';
+import { commitsTouching } from '../store/history.js';
 import { copyRefs } from '../store/refs.js';
 import { mentionsIn } from '../store/search.js';
 import { Store } from '../store/store.js';
@@ -125,6 +126,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     listFiles: async (tree) => (await pathsIn(store.git, tree)).map(inProject),
     mentions: async (tree, texts) =>
       (await mentionsIn(store.git, tree, texts)).map(({ path, text }) => ({ path: inProject(path), text })),
+    commitsTouching: async (commit, paths) =>
+      (await commitsTouching(store.git, commit, paths.map(inRepository))).map((files) => files.map(inProject)),
     async blobIds(tree, matches) {
       const entries = await entriesOf(store.git, tree, (path) => matches(inProject(path)));
       return Object.fromEntries(entries.map(({ path, id }) => [inProject(path), id]));
