@@ -28,7 +28,7 @@ function scene(settings: object = {}) {
   const config = configSchema.parse({ test_command: 'true', ...agents, ...settings });
   const accounts = new Accounts({ dir: root }, undefined);
   const state = { workflowId: 'project/story-001', insist: false, waivedUntil: 0 };
-  const places = { env: {}, nonce: 'nonce', project: { root } };
+  const places = { env: {}, workspace: {}, nonce: 'nonce', project: { root } };
   const context = { config, state, ...places, accounts, step: { note: async () => {} } };
   return {
     state,

@@ -10,6 +10,8 @@ export const DAY = 86_400_000;
 /** A simulator whose state has all that a real run's has. */
 export function started(script = {}) {
   const run = new Simulator();
+  // The stages work one after another, so that their times add up.
+  for (const stage of run.plan.pipeline.stages) delete stage.beside;
   const where = { root: '/work/slugs', top: '/work/slugs', dir: '/home/run', record: '/record', worktree: '/worktree' };
   Object.assign(run.state, { title: 'Slugs drop accents', workflowId: 'slugs/story', startedAt: run.now, where });
   return Object.assign(run, { script });
