@@ -115,7 +115,7 @@ export async function admitBuild(place: ProjectFolders, request: BuildRequest): 
     const state = await createRun(place, plan, outline, inPlace ? takeOverCheckout : undefined);
     // Another command took the id just now.
     if (!state) return (await admitBuild(place, request)).begin(link);
-    introduce(link, state, { payers, warnings });
+    introduce(link, state, plan, { payers, warnings });
     if (inPlace)
       say(
         `Your checkout is now on ${branch}, and the build writes in it. Leave it alone until the build stops.`,

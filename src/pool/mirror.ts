@@ -1,4 +1,5 @@
 // A worker's own clone of a repository that it serves. It has the remote's branches as its own, and nothing checked out.
+import { mergeAgentFlags } from '../project/config/overrides.js';
 import { mkdir, mkdtemp, realpath, rename } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { Mutex } from 'async-mutex';
@@ -114,7 +115,12 @@ export class Mirror {
         await writeText(file, text, { fsync: false });
       }
       const pipeline = old ? old.chosenPipeline : pushed.pipeline;
-      const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, { pipeline, gates: GATES });
+      const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, {
+        pipeline,
+        agentFlags: mergeAgentFlags(old?.agentFlags, pushed.agentFlags),
+        gates: GATES,
+        withLocal: false,
+      });
       // The run's setup and conversations live in the sandbox in which they began, so it is kept unless the config
       // names one.
       if (old && !isCompleted && !(await hasSetting({ root, top }, 'sandbox')))

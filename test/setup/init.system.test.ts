@@ -38,6 +38,7 @@ it('overwrites nothing', async () => {
     '.harness/examples/story-001.yaml',
     '.harness/schemas/config.json',
     '.harness/.prettierrc',
+    '.harness/.gitignore',
   ]);
   expect(repo.git('diff')).toBe('');
 });

@@ -4,7 +4,7 @@ import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { shellQuote } from '../../platform/text.js';
-import { loadConfig } from '../../project/config/load.js';
+import { checkConfig, loadConfig } from '../../project/config/load.js';
 import { readConfig } from '../../project/config/read.js';
 import { configSchema } from '../../project/config/schema.js';
 import { CONFIG_FILES, findUpward } from '../../project/find.js';
@@ -91,7 +91,9 @@ export default async function init(options: Options): Promise<number | void> {
   const documents = chosen?.settings.architecture_docs ?? [];
   if (explorer && chosen && documents.every(isReadme))
     chosen.settings.architecture_docs = [explorer.DRAFTED_ARCHITECTURE, ...documents];
-  const config = chosen ? configSchema.parse(chosen.settings) : (await loadConfig(project)).config;
+  const config = chosen
+    ? configSchema.parse(chosen.settings)
+    : (await loadConfig(project, await checkConfig(project, { withLocal: false }))).config;
   const written = [...(chosen ? await writeConfig(project, chosen) : []), ...(await scaffold(project, config))];
   const explored = await explorer?.explore(project.root, config);
   written.push(...(explored?.written ?? []));

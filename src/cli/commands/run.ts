@@ -1,3 +1,4 @@
+import { readAgentFlags } from '../../project/config/overrides.js';
 import type { Command } from 'commander';
 import { batchUnderWay, beginAll, openBatch } from '../../batch/begin.js';
 import { choose, listAdmitted, warnOfOverlap, type Choice } from '../../batch/choose.js';
@@ -19,6 +20,9 @@ import { admitMessage } from '../../run/start/quick.js';
 import { EXIT_PARTLY_STARTED } from '../../schedules/protocol.js';
 
 interface RunOptions extends StartOptions, LimitOptions, Asking {
+  agent?: string;
+  model?: string;
+  effort?: string;
   at?: string;
   message?: string;
   detach?: boolean;
@@ -27,7 +31,8 @@ interface RunOptions extends StartOptions, LimitOptions, Asking {
   json?: boolean;
 }
 
-export default async function run(stories: string[], options: RunOptions, command?: Command): Promise<number> {
+export default async function run(stories: string[], given: RunOptions, command?: Command): Promise<number> {
+  const options = { ...given, agentFlags: readAgentFlags(given) };
   const { all = false, message } = options;
   if ([stories.length > 0, all, message !== undefined].filter(Boolean).length !== 1)
     throw new UserError('Give either stories or -m TEXT, or --all.', {

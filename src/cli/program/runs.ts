@@ -20,6 +20,9 @@ export function runCommands(program: Command): void {
     .option('--max-cost <usd>', 'start no agent once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
+    .option('--agent <driver>', 'use this agent in every stage: claude, codex or command')
+    .option('--model <name>', "use this model in every stage, except those with another vendor's agent")
+    .option('--effort <level>', 'use this effort in every stage: low, medium, high, xhigh or max')
     .option('--pool', 'hand pushed stories to any free worker on the cluster')
     .option('--at <time>', 'check the stories now, and start them then: 22:00, 3h, or a date and time')
     // The engine passes this flag to the commands that it starts on a schedule.
@@ -36,6 +39,7 @@ export function runCommands(program: Command): void {
         'storyrun run story-001',
         'storyrun run -m "An empty title gives an empty slug, and no error"',
         'storyrun run -m "The README says how to run the tests" --pipeline docs',
+        'storyrun run story-001 --model sonnet --effort medium',
         'storyrun run story-002 story-003 --detach',
         'storyrun run --all --until 07:00 --max-cost 100',
       ),

@@ -10,7 +10,8 @@ import type { Project } from '../../platform/git/types.js';
 import { prefixOf } from '../../platform/git/workspace/layout.js';
 import { say } from '../../platform/terminal/output.js';
 import { listPaths, oneLine, shellQuote } from '../../platform/text.js';
-import { loadConfig } from '../../project/config/load.js';
+import { describeOrigins } from '../../project/config/overrides.js';
+import { checkConfig, loadConfig } from '../../project/config/load.js';
 import type { Config } from '../../project/config/schema.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
@@ -50,7 +51,7 @@ export class PushedStories {
     /** The remote's branches, tags and leases. */
     private readonly tips: Map<string, string>,
     private readonly base: { ref: string; commit: string },
-    private readonly pipeline: string | undefined,
+    private readonly chosen: Pick<PushedStory, 'pipeline' | 'agentFlags'>,
   ) {
     this.#git = Git.at(project.top);
   }
@@ -58,12 +59,14 @@ export class PushedStories {
   static async open(
     project: Project,
     remote: Remote,
-    options: { base?: string; pipeline?: string },
+    { base: ref, pipeline, agentFlags }: { base?: string } & Pick<PushedStory, 'pipeline' | 'agentFlags'>,
   ): Promise<PushedStories> {
-    const { config } = await loadConfig(project);
-    const base = await resolveBase(project.top, options.base ?? config.base_branch);
+    const checked = await checkConfig(project);
+    const { config } = await loadConfig(project, checked);
+    if (checked.origins.length > 0) say(`The workers do not get your ${describeOrigins(checked.origins)}.`, 'yellow');
+    const base = await resolveBase(project.top, ref ?? config.base_branch);
     const tips = await refsOn(project, remote, ['refs/heads/*', 'refs/tags/*', `${leaseRef(remote.key)}/*`]);
-    const pushedStories = new PushedStories(project, remote, config, tips, base, options.pipeline);
+    const pushedStories = new PushedStories(project, remote, config, tips, base, { pipeline, agentFlags });
     await pushedStories.#checkBase();
     return pushedStories;
   }
@@ -130,20 +133,23 @@ export class PushedStories {
   }
 
   #titled(id: string, plan: Plan | undefined, story: PushedStory['story']): TitledStory {
-    const { project, base, pipeline } = this;
-    const pushed = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, pipeline };
+    const { project, base, chosen } = this;
+    const pushed = { project: prefixOf(project), id, commit: base.commit, baseRef: this.#baseRef(), story, ...chosen };
     return { pushed, title: plan && oneLine(plan.story.story.title, 100) };
   }
 
   async #load(story: string): Promise<string> {
-    const { project, config, pipeline, remote } = this;
+    const { project, config, chosen, remote } = this;
     const kept = keptStoryOf(project, config, runIdOf(story));
     const file = await findStory(project, config, story).catch(async (error: unknown) => {
       if (await exists(kept)) return kept;
       return this.tips.has(leaseRef(`${remote.key}/${story}`)) ? undefined : Promise.reject(error);
     });
     const id = runIdOf(file ?? story);
-    this.#plans.set(id, file ? (await loadPlan(project, file, { pipeline, gates: GATES })).plan : undefined);
+    this.#plans.set(
+      id,
+      file ? (await loadPlan(project, file, { ...chosen, gates: GATES, withLocal: false })).plan : undefined,
+    );
     return id;
   }
 

@@ -1,3 +1,4 @@
+import type { AgentFlags } from '../../project/config/overrides.js';
 import { basename, dirname, relative } from 'node:path';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { sayLimits } from '../../batch/say-limits.js';
@@ -36,6 +37,7 @@ interface PoolOptions extends Resumption, LimitOptions {
   at?: string;
   base?: string;
   pipeline?: string;
+  agentFlags?: AgentFlags;
   detach?: boolean;
   wait?: boolean;
   json?: boolean;
@@ -168,7 +170,7 @@ async function chooseMessage(session: Session, message: string): Promise<TitledS
     if (kept === quickStoryText(id, text, options.pipeline)) return (await choose(session, [id]))[0] as TitledStory;
   }
   const id = await freeId(place, options.base, [...pushedStories.refs(), ...inPool.map(({ id }) => id)]);
-  const { plan } = await loadQuickPlan(place.project, id, text, options.pipeline);
+  const { plan } = await loadQuickPlan(place.project, id, text, options);
   return { ...(await pushedStories.withText(plan)), text: plan.storyText };
 }
 

@@ -9,6 +9,8 @@ import { readRoles } from '../pipelines/roles.js';
 import type { KnownGate } from '../pipelines/schema.js';
 import { readSource, refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
 import { checkProtections } from './check-protections.js';
+import { LOCAL_CONFIG, loadLocalConfig, originsOf } from './local.js';
+import { withOverrides, type Origin } from './overrides.js';
 import { commandsOf, readConfig } from './read.js';
 import type { Config } from './schema.js';
 
@@ -16,6 +18,8 @@ export interface ConfigCheck extends Diagnostics {
   file: string;
   config: Config | undefined;
   library: Library;
+  /** The values in `config` that come from the person's local config. */
+  origins: Origin[];
 }
 
 export interface ConfigOptions {
@@ -23,13 +27,16 @@ export interface ConfigOptions {
   needsSuite?: boolean;
   /** The gates that a pipeline may name. A caller that checks or runs a pipeline must pass them. */
   gates?: KnownGate[];
+  /** False where only the project's own settings count, as in the pool. */
+  withLocal?: boolean;
 }
 
 export async function checkConfig(
   project: Project,
-  { needsSuite = true, gates }: ConfigOptions = {},
+  { needsSuite = true, gates, withLocal = true }: ConfigOptions = {},
 ): Promise<ConfigCheck> {
-  const files = (await yamlFilesIn(join(project.root, '.harness'))).filter((file) => idOf(file) === 'config');
+  const all = await yamlFilesIn(join(project.root, '.harness'));
+  const files = all.filter((file) => idOf(file) === 'config');
   if (!files[0] && needsSuite) throw noConfigIn(project.root);
   const path = files[0] ?? join(project.root, CONFIG_FILES[0]);
   const read = (text: string): Reading<Config> => readConfig(text, { needsSuite });
@@ -41,7 +48,7 @@ export async function checkConfig(
   if (config) {
     const pipelineLine = Math.max(lineOf(['pipeline']), lineOf(['workflow']));
     errors.push(...unknownPipeline(library, config.pipeline).map((message) => ({ line: pipelineLine, message })));
-    errors.push(...(await unknownStages(project, library, config, lineOf)));
+    errors.push(...(await unknownStages(project, library, source)));
     const guards = [['guard'], ...Object.keys(config.stages).map((name) => ['stages', name, 'guard'])];
     for (const key of [['blocked_paths'], ...guards.map((guard) => [...guard, 'deny_paths'])])
       await checkProtections(project, source, key);
@@ -49,16 +56,27 @@ export async function checkConfig(
     errors.push(...(await Promise.all(checks)).flat());
   }
   const twins = { errors: sameNameProblems(project, path, files), warnings: [] };
-  return { ...mergeDiagnostics(twins, diagnosticsOf(source)), file, config, library };
+  const checked = { ...mergeDiagnostics(twins, diagnosticsOf(source)), file, config, library, origins: [] };
+
+  const localPath = withLocal && all.find((one) => idOf(one) === idOf(LOCAL_CONFIG));
+  if (!localPath) return checked;
+  const local = await loadLocalConfig(project, localPath);
+  local.errors.push(...(await unknownStages(project, library, local)));
+  const localTwins = { errors: sameNameProblems(project, localPath, all), warnings: [] };
+  return {
+    ...checked,
+    ...mergeDiagnostics(checked, localTwins, diagnosticsOf(local)),
+    config: config && withOverrides(config, local.value ?? {}),
+    origins: originsOf(local.value ?? {}, local.file),
+  };
 }
 
 async function unknownStages(
   project: Project,
   library: Library,
-  config: Config,
-  lineOf: Reading<Config>['lineOf'],
+  { value, lineOf }: Reading<{ stages?: object }>,
 ): Promise<Problem[]> {
-  const named = Object.keys(config.stages);
+  const named = Object.keys(value?.stages ?? {});
   if (named.length === 0) return [];
   const pipelines = [
     ...(await everyPipeline(library)).map(({ pipeline }) => pipeline),

@@ -87,14 +87,20 @@ function* faultsOf(config: Config): Generator<{ path: Path; message: string }> {
   for (const name of Object.keys(config.env))
     if (!/^[A-Za-z_]\w*$/.test(name)) yield { path: ['env', name], message: "expected a variable's name." };
 
-  const ofStages = Object.entries(config.stages).map(([name, { agent }]) => ({ path: ['stages', name], agent }));
-  for (const { path, agent } of [{ path: [], agent: config.agent }, ...ofStages]) {
-    if (agent?.command?.length === 1 && /^[^/]*\s/.test(agent.command[0] ?? ''))
-      yield { path: [...path, 'agent', 'command'], message: 'expected a list of words, such as [node, agent.js].' };
-  }
+  yield* agentFaults(config);
   if (/^[-/.]|[\s~^:?*[\\]|\.\.|\/[/.]|@\{|\.lock\//.test(config.branch_prefix))
     yield {
       path: ['branch_prefix'],
       message: `git allows no branch that starts with ${quoted(config.branch_prefix)}.`,
     };
+}
+
+export function* agentFaults(
+  config: Partial<Pick<Config, 'agent' | 'stages'>>,
+): Generator<{ path: Path; message: string }> {
+  const ofStages = Object.entries(config.stages ?? {}).map(([name, { agent }]) => ({ path: ['stages', name], agent }));
+  for (const { path, agent } of [{ path: [], agent: config.agent }, ...ofStages]) {
+    if (agent?.command?.length === 1 && /^[^/]*\s/.test(agent.command[0] ?? ''))
+      yield { path: [...path, 'agent', 'command'], message: 'expected a list of words, such as [node, agent.js].' };
+  }
 }

@@ -19,7 +19,7 @@ export type Effort = z.infer<typeof effortSchema>;
  * depend on this folder, so their names are repeated here. The type checker demands an entry in
  * src/agents/drivers/index.ts for each name.
  */
-const VENDOR_DRIVERS = ['claude', 'codex'] as const;
+export const VENDOR_DRIVERS = ['claude', 'codex'] as const;
 
 const agentSchema = z.discriminatedUnion('driver', [
   z.strictObject({ driver: z.enum(VENDOR_DRIVERS), command: texts.min(1).optional(), model: text.optional() }),
@@ -38,7 +38,7 @@ export type GuardRules = z.infer<typeof guardRulesSchema>;
 
 export const skillName = z.string().regex(/^\w[\w.-]*$/, 'the name of a folder or Markdown file in .harness/skills/');
 
-const stageSettingsSchema = z.strictObject({
+export const stageSettingsSchema = z.strictObject({
   agent: agentSchema.optional(),
   fallback_agent: agentSchema.optional(),
   model: text.optional(),
@@ -101,6 +101,7 @@ const agents = {
   pipeline: text.default('story').describe('The pipeline for stories that name none'),
   agent: agentSchema.default({ driver: 'claude' }),
   model: text.optional().describe("One model for all stages, but for those with another vendor's agent"),
+  effort: effortSchema.optional().describe("One effort for all stages, in place of the pipeline's"),
   fallback_agent: agentSchema.optional().describe("Takes a stage's turns while its own agent has no capacity"),
   fallback_after_seconds: z
     .number()

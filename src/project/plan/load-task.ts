@@ -39,7 +39,7 @@ export async function loadRolePlan(
   { id, title, name, stages }: Omit<TaskRunOutline, keyof TaskRun>,
   options: ConfigOptions = {},
 ): Promise<{ plan: Plan; warnings: string[] }> {
-  const { config, library, errors, warnings } = await checkConfig(project, options);
+  const { config, library, origins, errors, warnings } = await checkConfig(project, options);
   if (!config || errors.length > 0) throw refusal(errors);
   const { standards, errors: ofStandards } = await loadStandards(project, config.standards_dir);
   const ofPrompts = [...stages.map(({ prompt }) => prompt), RESUME_PROMPT]
@@ -64,6 +64,7 @@ export async function loadRolePlan(
     storyFile: '',
     storyText: '',
     config,
+    origins,
     pipeline,
     prompts: library.prompts,
     standards,

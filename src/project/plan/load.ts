@@ -1,3 +1,4 @@
+import { withAgentFlags, type AgentFlags } from '../config/overrides.js';
 import { dirname, resolve } from 'node:path';
 import type { Project } from '../../platform/git/types.js';
 import { shellQuote } from '../../platform/text.js';
@@ -15,6 +16,7 @@ import type { Plan } from './plan.js';
 export interface PlanOptions {
   /** Overrides the pipeline that the story or the config names. */
   pipeline?: string | undefined;
+  agentFlags?: AgentFlags;
 }
 
 interface PlanCheck extends Diagnostics {
@@ -30,7 +32,7 @@ interface PlanCheck extends Diagnostics {
  */
 export async function checkPlan(
   project: Project,
-  { config, library, errors: configErrors }: ConfigCheck,
+  { config, library, origins, errors: configErrors }: ConfigCheck,
   storyFile: string,
   options: PlanOptions = {},
 ): Promise<PlanCheck> {
@@ -70,7 +72,8 @@ export async function checkPlan(
     story,
     storyFile: file,
     storyText: source.text,
-    config,
+    ...withAgentFlags({ config, origins }, options.agentFlags),
+    agentFlags: options.agentFlags,
     pipeline,
     prompts: library.prompts,
     standards: standards.standards,
@@ -85,10 +88,10 @@ export async function checkPlan(
 export async function loadPlan(
   project: Project,
   storyFile: string,
-  options: PlanOptions & { gates: KnownGate[] },
+  options: PlanOptions & { gates: KnownGate[]; withLocal?: boolean },
   checked?: ConfigCheck,
 ): Promise<{ plan: Plan; warnings: string[] }> {
-  const settings = checked ?? (await checkConfig(project, { gates: options.gates }));
+  const settings = checked ?? (await checkConfig(project, { gates: options.gates, withLocal: options.withLocal }));
   const { plan, errors, warnings } = await checkPlan(project, settings, storyFile, options);
   if (!plan) throw refusal(errors);
   return { plan, warnings: [...settings.warnings, ...warnings] };

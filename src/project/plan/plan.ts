@@ -1,3 +1,4 @@
+import type { AgentFlags, Origin } from '../config/overrides.js';
 import type { BuildOrder } from '../config/build.js';
 import { isVendorAgent, type AgentConfig, type Config, type Effort } from '../config/schema.js';
 import { TOKEN_RATES } from '../config/token-rates.js';
@@ -26,6 +27,10 @@ export interface Plan {
   skills?: Record<string, { path: string; text: string }>;
   /** Set by `--pipeline`, and kept when the story is read again. */
   chosenPipeline?: string;
+  /** Set by the flags of `run`, and kept in the same way. `config` already has them. */
+  agentFlags?: AgentFlags;
+  /** The values in `config` that come from those flags or from the person's local config. */
+  origins?: Origin[];
   /** The names of all the project's pipelines, one of which a finding may recommend. */
   pipelines: string[];
   /** For a run that only reads. `story` then holds no more than its id and title. */
@@ -75,7 +80,7 @@ export function settingsFor(config: Config, stage: Stage): StageSettings {
   return {
     agent,
     model: own.model ?? agent.model ?? (sharesModel ? config.model : undefined),
-    effort: own.effort ?? stage.effort,
+    effort: own.effort ?? config.effort ?? stage.effort,
     maxReruns: own.max_reruns ?? stage.max_reruns,
     maxTurnCostUsd: own.max_turn_cost_usd ?? config.max_turn_cost_usd,
   };

@@ -1,4 +1,5 @@
 // What a person on another machine may ask of a run. Workflows load this file, so it does no signing itself.
+import type { AgentFlags } from '../../project/config/overrides.js';
 import type { Batch } from '../limits/batch.js';
 
 /** A value with the signature of a holder of the shared key. `id` is covered by the signature. */
@@ -33,6 +34,7 @@ export interface PushedStory {
   /** `file` is relative to the project. `run -m` sends the `text`. With neither, the story stays as it was frozen. */
   story?: { commit: string; file: string } | { text: string };
   pipeline?: string;
+  agentFlags?: AgentFlags;
 }
 
 export interface Resumption {

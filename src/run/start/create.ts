@@ -1,3 +1,4 @@
+import { describeOrigins } from '../../project/config/overrides.js';
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { exists } from '../../platform/files/files.js';
@@ -54,6 +55,7 @@ export async function createRun(
 export function introduce(
   link: Link,
   state: RunState,
+  { origins }: Plan,
   { payers, warnings }: { payers: string[]; warnings: string[] },
 ): void {
   const { id, title, kind, branch, baseRef, tree } = state;
@@ -62,6 +64,7 @@ export function introduce(
   say(
     facts(
       ['Branch', kind !== 'task' && `${branch}, from ${baseRef}${tree ? ', with the work saved on it' : ''}`],
+      ['Settings', describeOrigins(origins)],
       ['Paid by', payers.join('; ')],
       ['Temporal', statusJson(state, link.engine()).ui_url],
     ),

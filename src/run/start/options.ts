@@ -1,3 +1,4 @@
+import type { AgentFlags } from '../../project/config/overrides.js';
 import type { ConfigCheck } from '../../project/config/load.js';
 import type { Story } from '../../project/stories/schema.js';
 import type { Standings } from '../../project/stories/standing.js';
@@ -15,6 +16,7 @@ export interface StartOptions {
   base?: string;
   allowRed?: boolean;
   pipeline?: string;
+  agentFlags?: AgentFlags;
   /** Where the stories stand against `base`. Many stories share one, so that git's history is read once. */
   standings?: () => Promise<Standings>;
   /** The checked config, which many stories share too. */

@@ -57,12 +57,12 @@ export async function loadQuickPlan(
   project: Project,
   id: string,
   text: string,
-  pipeline?: string,
+  { pipeline, agentFlags }: Pick<StartOptions, 'pipeline' | 'agentFlags'>,
 ): ReturnType<typeof loadPlan> {
   const folder = await mkdtemp(join(tmpdir(), 'storyrun-quick-'));
   const draft = join(folder, `${id}.yaml`);
   return writeText(draft, quickStoryText(id, text, pipeline))
-    .then(() => loadPlan(project, draft, { pipeline, gates: GATES }))
+    .then(() => loadPlan(project, draft, { pipeline, agentFlags, gates: GATES }))
     .finally(() => rm(folder, { recursive: true }));
 }
 
@@ -79,7 +79,7 @@ export async function admitMessage(
   // taken.
   const earlier = await sameRequest(place, text, options);
   if (earlier) return admit(place, earlier, options);
-  const { plan, warnings } = await loadQuickPlan(place.project, id, text, options.pipeline);
+  const { plan, warnings } = await loadQuickPlan(place.project, id, text, options);
   const file = join(place.runsDir, `${id}.yaml`);
   const kept = { ...plan, chosenPipeline: undefined, storyFile: relative(place.project.root, file) };
   return {

@@ -20,7 +20,7 @@ import { shellEnv } from '../handle/shell.js';
 import type { RunState } from '../state/state.js';
 import { agentsOf } from '../transitions/fallback.js';
 
-function refuseZeroCaps({ config, pipeline }: Plan): void {
+function refuseZeroCaps({ config, pipeline, origins }: Plan): void {
   const caps = [
     ['max_run_cost_usd', config.max_run_cost_usd],
     ...pipeline.stages.map((stage) => {
@@ -30,8 +30,9 @@ function refuseZeroCaps({ config, pipeline }: Plan): void {
   ];
   const [key] = caps.find(([, cap]) => cap === 0) ?? [];
   if (key === undefined) return;
+  const file = origins?.find((origin) => origin.key === key)?.from ?? '.harness/config.yaml';
   throw new UserError(`${key} is 0, which leaves a turn nothing to spend.`, {
-    next: `Raise it in .harness/config.yaml, or ${key === 'max_run_cost_usd' ? 'set it to none' : 'remove it'} to have no cap.`,
+    next: `Raise it in ${file}, or ${key === 'max_run_cost_usd' ? 'set it to none' : 'remove it'} to have no cap.`,
   });
 }
 

@@ -1,3 +1,5 @@
+import { LOCAL_CONFIG } from '../../project/config/local.js';
+import { describeOrigins, mergeAgentFlags } from '../../project/config/overrides.js';
 import { basename, join, resolve } from 'node:path';
 import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
@@ -37,13 +39,24 @@ export interface ResumeOptions extends StartOptions {
   file?: string;
 }
 
+type Rereading = Pick<ResumeOptions, 'file' | 'agentFlags'>;
+
 interface Refrozen extends PlanChanges {
   plan: Plan;
   warnings: string[];
   payers: string[];
 }
 
-async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: string): ReturnType<typeof loadPlan> {
+async function readAgain(
+  { project, state }: LocatedRun,
+  old: Plan | undefined,
+  { file: named, agentFlags }: Rereading,
+): ReturnType<typeof loadPlan> {
+  if (agentFlags && state.kind !== 'story') {
+    throw new UserError(`--agent, --model and --effort are for stories, and ${state.id} is not one.`, {
+      next: `Set them in ${LOCAL_CONFIG}, and leave the flags out.`,
+    });
+  }
   if (old?.taskRun) return loadTaskPlan(project, outlineOf(old, old.taskRun));
   if (old?.build) return loadBuildPlan(project, state.id, old.build);
   if (state.kind !== 'story') {
@@ -53,12 +66,17 @@ async function readAgain({ project, state }: LocatedRun, old?: Plan, named?: str
   }
   const file = named ?? old?.storyFile ?? (await findStory(project, (await loadConfig(project)).config, state.id));
   const path = resolve(project.root, file);
+  const options = {
+    pipeline: old?.chosenPipeline,
+    agentFlags: mergeAgentFlags(old?.agentFlags, agentFlags),
+    gates: GATES,
+  };
   if (!old || (await exists(path)) || (await plannedInPlaceOf(project, old.config, path)))
-    return loadPlan(project, file, { pipeline: old?.chosenPipeline, gates: GATES });
+    return loadPlan(project, file, options);
   // The checkout may be on a branch that lacks the story. The config is still read afresh.
   const copy = join(state.where.dir, 'story', basename(old.storyFile));
   await writeText(copy, old.storyText);
-  const { plan, warnings } = await loadPlan(project, copy, { pipeline: old.chosenPipeline, gates: GATES });
+  const { plan, warnings } = await loadPlan(project, copy, options);
   return {
     plan: { ...plan, storyFile: old.storyFile },
     warnings: [...warnings, `${old.storyFile} is gone, so the story stays as it was frozen.`],
@@ -76,11 +94,11 @@ function refuseMoveWithinRepository({ project, state: { id, where } }: LocatedRu
 }
 
 /** Reads the plan again as the person has left it, and refuses it as `run` would. */
-export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Promise<Refrozen> {
+export async function refreeze(run: LocatedRun, asked: Rereading = {}, known?: Plan): Promise<Refrozen> {
   const { project, state } = run;
   refuseMoveWithinRepository(run);
   const old = await readPlan(state.where.dir, state.plan).catch(() => known);
-  const { plan: read, warnings } = await readAgain(run, old, file);
+  const { plan: read, warnings } = await readAgain(run, old, asked);
   // The run's setup and conversations are inside its sandbox, so only a config that names another one changes it.
   if (old && !state.completed && !(await hasSetting(project, 'sandbox')))
     read.config = { ...read.config, sandbox: old.config.sandbox };
@@ -90,8 +108,14 @@ export async function refreeze(run: LocatedRun, file?: string, known?: Plan): Pr
   return { plan, warnings, payers, ...(old ? planChanges(old, plan) : lost) };
 }
 
-export function sayWhatIsTakenUp(link: Link, state: RunState, { changes, warnings, payers }: Refrozen): void {
-  say(facts(['Paid by', payers.join('; ')], ['Temporal', statusJson(state, link.engine()).ui_url]));
+export function sayWhatIsTakenUp(link: Link, state: RunState, { plan, changes, warnings, payers }: Refrozen): void {
+  say(
+    facts(
+      ['Settings', describeOrigins(plan.origins)],
+      ['Paid by', payers.join('; ')],
+      ['Temporal', statusJson(state, link.engine()).ui_url],
+    ),
+  );
   for (const warning of warnings) say(`note: ${warning}`, 'yellow');
   say(
     changes.length > 0
@@ -105,7 +129,7 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
   const { stage, allowRed, skip } = options;
   refuse(run.state, { type: 'resume', stage, skip });
   await refuseNewerBase(run.state);
-  const refrozen = await refreeze(run, options.file);
+  const refrozen = await refreeze(run, options);
   const { plan, changes, rework } = refrozen;
   refuse(run.state, { type: 'resume', stage }, plan);
   return {

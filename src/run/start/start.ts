@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { mergeAgentFlags } from '../../project/config/overrides.js';
 import { relative, resolve } from 'node:path';
 import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
@@ -86,7 +88,7 @@ async function admitNew(
   const loaded = await loadPlan(
     place.project,
     file,
-    { pipeline: options.pipeline, gates: GATES },
+    { pipeline: options.pipeline, agentFlags: options.agentFlags, gates: GATES },
     await options.settings?.(),
   );
   return admitPlan(place, loaded, options, { record });
@@ -122,7 +124,7 @@ export async function admitPlan(
       const state = await createRun(place, plan, outline, onCreated);
       if (!state && onTaken) return onTaken(link, batch);
       if (!state) return rejoin(link, (await locateRun(plan.story.story.id, project.root)).state, {}, batch);
-      introduce(link, state, { payers, warnings });
+      introduce(link, state, plan, { payers, warnings });
       if (leftOut.length > 0) say(`Uncommitted changes are not included: ${listPaths(leftOut)}`, 'yellow');
       return handOver(link, state);
     },
@@ -138,11 +140,22 @@ async function uncommittedWork({ root, top }: Project, plan: Plan): Promise<stri
   return (await uncommittedPaths(top)).filter((path) => !frozen.some((folder) => `${path}/`.startsWith(folder)));
 }
 
-async function rejoin(link: Link, state: RunState, { allowRed }: StartOptions, batch?: string): Promise<RunState> {
+async function rejoin(
+  link: Link,
+  state: RunState,
+  { allowRed, agentFlags }: StartOptions,
+  batch?: string,
+): Promise<RunState> {
   const current = await (batch ? send(link, state, { type: 'bind', batch }) : handOver(link, state));
   say(`${state.id} is already under way: ${oneLine(state.title)}`, 'bold');
   const url = statusJson(current, link.engine()).ui_url;
   if (url) say(facts(['Temporal', url]));
   if (allowRed && !state.allowRed) say('--allow-red does not change a run that is under way.', 'yellow');
+  const kept = agentFlags && (await planOf(current))?.agentFlags;
+  if (agentFlags && !isDeepStrictEqual(mergeAgentFlags(kept, agentFlags), kept))
+    say(
+      `It keeps its agent, model and effort. To change them, \`storyrun pause ${state.id}\` and run this again.`,
+      'yellow',
+    );
   return current;
 }

@@ -34,7 +34,7 @@ export async function startTasks(place: ProjectFolders, link: Link, request: Tas
   const state = await createRun(place, plan, { kind: 'task', allowRed: false, branch: id, baseRef, base });
   // Another command took the id just now.
   if (!state) return startTasks(place, link, request);
-  introduce(link, state, { payers, warnings });
+  introduce(link, state, plan, { payers, warnings });
   return handOver(link, state);
 }
 

@@ -45,7 +45,7 @@ function adviceOnHold(
     case 'max_run_seconds':
     case 'max_run_cost_usd':
     case 'max_turn_cost_usd':
-      return `${resume} grants the same allowance again; to grant more, raise ${code} in .harness/config.yaml first.`;
+      return `${resume} grants the same allowance again; to grant more, raise ${code} in the config first.`;
     case 'slot':
     case 'dependency':
       return `It starts by itself. \`storyrun wait ${id}\` follows it.`;

@@ -1,3 +1,4 @@
+import { describeOrigins } from '../../project/config/overrides.js';
 import { missingBrowser } from '../../gates/app/find-browser.js';
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
@@ -25,7 +26,7 @@ import { check } from './machine.js';
 const MOST_SHOWN = 10;
 
 export async function configCheck(settings: ConfigCheck): Promise<Check> {
-  const { config, library, file } = settings;
+  const { config, library, file, origins } = settings;
   const { errors, warnings } = mergeDiagnostics(
     settings,
     ...[(await library.pipelines.get(config?.pipeline ?? '')?.()) ?? []].flat(),
@@ -37,7 +38,8 @@ export async function configCheck(settings: ConfigCheck): Promise<Check> {
     const next = 'Set it to the command that runs the tests, and keep its exit code.';
     return { name, status: 'broken', message: 'test_command cannot fail, so it proves nothing.', next };
   }
-  return { name, status: warnings.length > 0 ? 'warning' : 'ok', message: file, evidence: warnings };
+  const message = origins.length > 0 ? `${file}, with ${describeOrigins(origins)}` : file;
+  return { name, status: warnings.length > 0 ? 'warning' : 'ok', message, evidence: warnings };
 }
 
 export async function storiesCheck(project: Project, settings: ConfigCheck, config: Config): Promise<Check> {

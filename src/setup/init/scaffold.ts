@@ -1,3 +1,4 @@
+import { IGNORE_LOCAL_CONFIG } from '../../project/config/local.js';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { hasCode } from '../../platform/errors.js';
@@ -46,5 +47,6 @@ export async function scaffold(
   // Otherwise the project's format check would fail on these files, on run records, and on loosely written stories.
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS))
     if (await createFile(project, `.harness/${name}`, text)) written.push(`.harness/${name}`);
+  if (await createFile(project, '.harness/.gitignore', IGNORE_LOCAL_CONFIG)) written.push('.harness/.gitignore');
   return written;
 }

@@ -40,7 +40,7 @@ const BY_TEXT: [RegExp, ErrorKind][] = [
 const NEXT = {
   credit: 'Add credit or raise the spend limit',
   login: 'Log in again with `claude auth login`, or fix the key',
-  model: 'Name a model that this account can use in .harness/config.yaml',
+  model: 'Name a model that this account can use, in the config or with `storyrun run ID --model NAME`',
 };
 
 function errorText({ result, notice }: Outcome): string {
