@@ -8,6 +8,7 @@ import { sign } from '../../src/run/handle/sign.js';
 import { spec } from '../build/samples.js';
 import { SHORT, Scene, until, writeAll } from '../pool/scene.js';
 import { isAlive } from '../support/project.js';
+import { SAMPLE_CONFIG } from '../support/sample.js';
 
 const address = process.env.STORYRUN_TEST_ADDRESS;
 jest.setTimeout(600_000);
@@ -40,6 +41,28 @@ async function requestsTo(handle) {
 
 const turnsOf = (scene, id) =>
   scene.calls(id).map(({ stage, machine, ended }) => `${stage} ${machine}${ended ? '' : ' cut'}`);
+
+test.concurrent("a takeover in the tester's turn keeps the documenter's, which had ended beside it", async () => {
+  const scene = sceneOf({ 1: [] }, { ...SAMPLE_CONFIG, pipeline: 'story' });
+  scene.script({ 'story-001/tester': [{ waitFor: 'never' }], 'story-001/documenter': [], 'story-001/inspector': [] });
+  const north = await scene.machine('north').serve({ takeover_seconds: 4 });
+  const desk = scene.machine('desk');
+  const running = desk.start('run', '--pool', 'story-001', '--json');
+  await scene.called('story-001', 'tester');
+  await until('the checkpoint', async () =>
+    (await desk.cli('logs', 'story-001')).stdout.includes('documenter finished'),
+  );
+  await north.kill(north.parts());
+  await scene.machine('south').serve({});
+
+  expect((await running.done).json).toMatchObject({ status: 'completed', host: 'south' });
+  expect(
+    turnsOf(scene, 'story-001')
+      .filter((turn) => /^(tester|documenter)/.test(turn))
+      .sort(),
+  ).toEqual(['documenter north', 'tester north cut', 'tester south']);
+  expect(scene.onRemote('show', 'story/story-001:docs/architecture.md')).toContain('drops accents');
+});
 
 test.concurrent('another worker finishes for one that is gone, which delivers nothing when it returns', async () => {
   const scene = sceneOf({ 1: [], 2: [1] }, { history: 'local' });
