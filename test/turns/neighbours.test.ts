@@ -68,3 +68,10 @@ it('are, in another language, the files that name a changed one, and then its fo
     'a/Aside.java: is in the same folder',
   ]);
 });
+
+it('include only a few of the tests, however many import the change', async () => {
+  const tests = Object.keys(crowd('test', 'js')).map((path) => [path, `import '../src/slug.js';`]);
+  const files = { ...Object.fromEntries(tests), 'src/user.js': `import './slug.js';` };
+  const listed = await neighbours({ files }, { 'src/slug.js': '// New.' });
+  expect([listed[0], listed.length]).toEqual(['src/user.js: imports a changed file', 6]);
+});

@@ -67,6 +67,16 @@ describe('the prompts of a story that changes one file', () => {
     }
   });
 
+  it('stay within that when the tests are long, by naming the file that holds the diff', async () => {
+    await run.change({ 'test/long.test.js': '// One of many lines of a test.\n'.repeat(250) });
+    for (const stage of ['inspector', 'verifier']) {
+      const prompt = await run.render(stage);
+      expect(Buffer.byteLength(prompt)).toBeLessThanOrEqual(12_000);
+      expect(prompt).toContain('added `test/long.test.js`');
+      expect(readFileSync(/The diff is in `(.*?)`/.exec(prompt)![1], 'utf8')).toContain('One of many lines');
+    }
+  });
+
   it('begin with the same bytes, up to the end of the story and the standards, in every stage and attempt', async () => {
     Object.assign(run.state, { attempt: 2, guidance: { stage: 'implementer', issues: [POINT] } });
     run.state.messages.push({ text: 'Be brief.', at: 0, via: 'steer' });

@@ -28,7 +28,7 @@ export function changeSection({ changes, path, bytes, text }: Diff): string {
     `The work has changed ${plural(changes.length, 'file')}:`,
     changeList(changes),
     text === undefined
-      ? `The diff is in ${code(path)} (${sizeOf(bytes)}). Search it for \`diff --git\` to find where each file begins.`
+      ? `The diff is in ${code(path)} (${sizeOf(bytes)}). In it, \`diff --git\` begins each file.`
       : fenced(text, 'diff'),
   );
 }

@@ -11,6 +11,8 @@ const HOUSEKEEPING = /^(\.|(LICEN[CS]E|COPYING|NOTICE)\b)/;
 const MAX_PARSED = 100;
 /** A larger commit is a release or a reformatting, and says nothing of what belongs together. */
 const MAX_COMMIT_FILES = 30;
+/** Dozens of tests may import a changed file, and the suite already speaks for them. */
+const MAX_TESTS_AND_DOCUMENTS = 5;
 /** A shorter name is in too many files by chance. */
 const MIN_NAME_LENGTH = 4;
 
@@ -98,10 +100,9 @@ export async function neighboursOf(
     'is in the same folder',
   );
 
-  // The suite already speaks for the tests, of which dozens may import a changed file.
   const weightOf = (path: string): number =>
     (found.get(path) ?? []).reduce((sum, why) => sum + WEIGHTS[why], 0) / (isSource(path) ? 1 : 4);
-  return nearestFirst([...found.keys()], subjects)
-    .sort((a, b) => weightOf(b) - weightOf(a))
-    .map((path) => ({ path, why: [...new Set(found.get(path))] }));
+  const ranked = nearestFirst([...found.keys()], subjects).sort((a, b) => weightOf(b) - weightOf(a));
+  const surplus = new Set(ranked.filter((path) => !isSource(path)).slice(MAX_TESTS_AND_DOCUMENTS));
+  return ranked.filter((path) => !surplus.has(path)).map((path) => ({ path, why: [...new Set(found.get(path))] }));
 }

@@ -4,11 +4,11 @@ import type { Brief } from '../../backlog/brief.js';
 import { writeText } from '../../platform/files/files.js';
 import type { Workspace } from '../../platform/git/types.js';
 import { prefixOf } from '../../platform/git/workspace/layout.js';
-import { code, paragraphs } from '../../platform/markdown/compose.js';
+import { bytesOf, code, paragraphs } from '../../platform/markdown/compose.js';
 import type { Mask } from '../../platform/secrets/mask.js';
 import { oneLine } from '../../platform/text.js';
 import { hasOutput, isAdjudicator, isJudge, isResolver, isWriter, stageNamed } from '../../project/pipelines/schema.js';
-import { RESUME_PROMPT, placeholdersIn, withParts, type Placeholder } from '../../project/pipelines/template.js';
+import { RESUME_PROMPT, fill, placeholdersIn, withParts, type Placeholder } from '../../project/pipelines/template.js';
 import { skillsOf, type Plan } from '../../project/plan/plan.js';
 import { pathEntries } from '../../project/stories/path-entry.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
@@ -61,6 +61,9 @@ export interface PromptRequest {
 /** Only the sections that a template asks for are made: some cost a walk of the whole tree. */
 type Sections = Record<Placeholder, () => string | Promise<string>>;
 
+/** A story's prompt holds the diff only while it stays within this. Otherwise it names the diff's file. */
+const AIMED_PROMPT_BYTES = 12_000;
+
 /** All that a build's judge is shown, whatever its prompt asks for. */
 const FOR_THE_BLIND: Placeholder[] = [
   'id',
@@ -88,17 +91,10 @@ function reasonsOf({ story }: Plan, widenings: RunState['widenings']): Map<strin
   ]);
 }
 
-function sectionsFor({
-  mask,
-  plan,
-  state,
-  step,
-  workspace,
-  outputsDir,
-  inputsDir,
-  earlier,
-  briefs,
-}: PromptRequest): Sections {
+function sectionsFor(
+  { mask, plan, state, step, workspace, outputsDir, inputsDir, earlier, briefs }: PromptRequest,
+  { hasRoomForDiff = true } = {},
+): Sections {
   const { config, pipeline, story } = plan;
   const stage = stageNamed(pipeline, step.stage);
   const points = state.survivorsTurn?.stage === stage.name ? [] : (state.guidance?.issues ?? []);
@@ -130,7 +126,10 @@ function sectionsFor({
       reviews && !stage.may_run_suite
         ? reviewersCommandsSection(config, prefixOf(state.where))
         : commandsSection(config, stage, prefixOf(state.where)),
-    change: async () => changeSection(await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask)),
+    async change() {
+      const diff = await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask);
+      return changeSection(hasRoomForDiff ? diff : { ...diff, text: undefined });
+    },
     earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
     guidance: async () =>
       paragraphs(
@@ -232,6 +231,8 @@ export async function renderPrompt(request: PromptRequest): Promise<string> {
   const values: Record<string, string> = {};
   for (const placeholder of placeholdersIn(template))
     values[placeholder] = stage.scores && !FOR_THE_BLIND.includes(placeholder) ? '' : await sections[placeholder]();
+  if (values.change && !plan.build && bytesOf(fill(template, values)) > AIMED_PROMPT_BYTES)
+    values.change = await sectionsFor(request, { hasRoomForDiff: false }).change();
   const { text, files } = fit(template, mask?.value(values) ?? values, inputsDir);
   await writeFiles(files, mask);
   return mask?.text(text) ?? text;
