@@ -51,7 +51,10 @@ async function requestFor({ pool, home, queues }: Deps, run: Run, asked: AnyRequ
   // A run that is under way keeps its plan, as after a lost database. Only an edited story is worth a refusal then.
   const plan = asked.type === 'run' && !state.hold && pushed.storyText === old.storyText ? old : pushed;
   const digest = plan === old ? state.plan : await savePlan(run.dir, plan);
-  if (asked.type === 'reopen') return { type: 'reopen', plan: digest, note: asked.note };
+  if (asked.type === 'reopen') {
+    const { note, stage } = asked;
+    return { type: 'reopen', plan: digest, note, stage, rework: planChanges(old, plan).rework };
+  }
   if (asked.type !== 'run' && asked.type !== 'resume') {
     const { baseRef } = asked.order;
     const reason = await whyNoRefresh(state, baseRef, plan, old);

@@ -6,6 +6,7 @@ import type { Step, StepOf } from '../run/state/steps.js';
 import { save } from '../run/steps/save.js';
 import { confine, putBack } from '../story/check-stray-edits.js';
 import { joinEdits } from '../story/join-edits.js';
+import { checkStage } from '../story/run-stage-checks.js';
 import type { TurnContext } from '../turns/context.js';
 import { turn } from '../turns/take-turn.js';
 import { deliver } from './deliver.js';
@@ -21,6 +22,7 @@ const STEP_FUNCTIONS: { [K in Step['kind']]: StepFunction<K> } = {
   turn,
   confine,
   join: joinEdits,
+  'check-stage': checkStage,
   'put-back': putBack,
   move,
   candidate,

@@ -1,5 +1,5 @@
-import type { CheckKind } from '../project/app-checks.js';
 import { plural } from '../platform/text.js';
+import type { CheckKind } from '../project/app-checks.js';
 
 export interface GateResult {
   gate: string;
@@ -14,6 +14,8 @@ export interface GateResult {
   cure?: string;
   /** The gate whose owner has to fix this, if that is another gate. */
   blames?: string;
+  /** On a red `checks` or `commit` gate: the files in which the command reports a fault. */
+  files?: string[];
   /** On the `commit` gate: what the agents wrote and the candidate lacks, and what it holds that is unusual. */
   leftOut?: string[];
   warnings?: string[];

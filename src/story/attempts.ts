@@ -4,11 +4,12 @@ import { redGates, type Proof } from '../gates/proof.js';
 import { plural } from '../platform/text.js';
 import { stageNamed } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
-import { suggestScope, scopeOf } from '../project/stories/scope.js';
+import { scopeOf, suggestScope } from '../project/stories/scope.js';
 import { dueFixes } from '../run/findings/repair.js';
-import type { Point } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import { activeWriters, escalate, goOnFrom, positionOf } from '../run/transitions/schedule.js';
+import { makeDue, stagesFor } from './due-stages.js';
+import { ownersOfGate } from './gate-owners.js';
 import { fixOrDeliver, pointFor } from './passes.js';
 import { referredEdits } from './referrals.js';
 import { route, type Retry } from './route.js';
@@ -16,7 +17,7 @@ import { route, type Retry } from './route.js';
 /** Spends a retry, or stops for a person when none is left or none can help. */
 export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void {
   const proof = state.proof as Proof;
-  const next = route(verdict, proof, plan.pipeline);
+  const next = route(verdict, proof, plan.pipeline, (gate) => ownersOfGate(gate, state, plan));
   if (next.kind === 'deliver') return fixOrDeliver(state, plan);
   if (state.hold?.code === 'dispute' && next.kind === 'retry') return beginAttempt(state, next, plan);
 
@@ -53,11 +54,13 @@ export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void
       `The work has not passed after ${plural(state.used.retries + 1, 'attempt')}: ${next.reason}`,
       { details, cure },
     );
-  } else {
-    state.used.retries++;
-    state.retries.push({ attempt: state.attempt, stage: next.stage, category: next.category, reason: next.reason });
-  }
+  } else spendRetry(state, next);
   beginAttempt(state, next, plan);
+}
+
+export function spendRetry(state: RunState, { stage, category, reason }: Retry): void {
+  state.used.retries++;
+  state.retries.push({ attempt: state.attempt, stage, category, reason });
 }
 
 /** Joins the YAML that would turn the red gates green. It may hold the key `scope` only once. */
@@ -81,27 +84,39 @@ function areasOf({ config, pipeline }: Plan, stage: string): string[] {
  * If the run has stopped for a person, the attempt is only queued. `resume` counts it, so that the failed attempt is
  * shown until then.
  */
-function beginAttempt(state: RunState, { stage, issues }: Retry, plan: Plan): void {
+export function beginAttempt(state: RunState, { stage, issues }: Retry, plan: Plan): void {
   const stopped = state.hold?.status === 'escalated';
+  const fixes = smallFixes(state, stage, plan);
   state.guidance = {
     stage,
-    issues: [...issues, ...smallFixes(state, stage, plan)],
+    issues: [...issues, ...fixes.map(({ entry }) => pointFor(entry))],
     rejudge: stopped,
     uncounted: stopped,
   };
+
+  const red = redGates(state.proof as Proof);
+  const judged = issues.filter(({ gate }) => !gate);
+  const due = [
+    stage,
+    ...red.flatMap((gate) => ownersOfGate(gate, state, plan)),
+    ...stagesFor(judged, state, plan),
+    ...fixes.flatMap(({ stages }) => stages.map(({ name }) => name)),
+  ];
+  const isTidying = judged.length + fixes.length === 0 && red.every(({ files }) => files?.length);
+  makeDue(state, due, plan, { isTidying });
   if (!stopped) state.attempt++;
   goOnFrom(state, plan, positionOf(plan, stage));
 }
 
 /**
- * Returns the small fixes whose stages the retry will run anyway. A fix that needs a design choice waits for a pass,
+ * Returns the small fixes whose stages come no earlier than the retry's first. A fix that needs a design choice waits for a pass,
  * because a pass can be undone.
  */
-function smallFixes(state: RunState, from: string, plan: Plan): Point[] {
+function smallFixes(state: RunState, from: string, plan: Plan): ReturnType<typeof dueFixes> {
   const due = dueFixes(state.ledger, scopeOf(plan, state.widenings), activeWriters(state, plan)).filter(
     ({ entry, stages }) =>
       !entry.fix.choice && stages.every(({ name }) => positionOf(plan, name) >= positionOf(plan, from)),
   );
   for (const { entry } of due) entry.fix.tried = true;
-  return due.map(({ entry }) => pointFor(entry));
+  return due;
 }

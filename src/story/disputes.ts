@@ -47,7 +47,8 @@ export function disputeVerdict(state: RunState, verdict: Verdict, proof: Proof, 
     ruling?.ruling === 'overruled' || Boolean(verdict.guidance?.some(({ point, met }) => point === at + 1 && met));
   const wasRuledOn = state.rulings.some(({ about, attempt }) => about === 'verdict' && attempt === state.attempt);
   const isOpenToDoubt = points.length > 0 && points.every(isMet) && redGates(proof).length === 0;
-  return isOpenToDoubt && !wasRuledOn && openDispute(state, { about: 'verdict' }, plan);
+  // The first verdict on the work has no earlier demands to raise.
+  return isOpenToDoubt && !wasRuledOn && !state.guidance?.unjudged && openDispute(state, { about: 'verdict' }, plan);
 }
 
 export function followRuling(state: RunState, ruling: Ruling, check: Reading, plan: Plan): void {

@@ -10,10 +10,14 @@ import { missInspection } from '../run/transitions/miss-inspection.js';
 import { afterWriter, goOnFrom, queueJudgement } from '../run/transitions/schedule.js';
 import { afterJoin, keepForJoin, passOnMessages, startBeside } from './beside.js';
 import { followRuling, openDisputes } from './disputes.js';
+import { endRound, followChanges } from './due-stages.js';
 import { afterConfinement } from './handovers.js';
+import { isInspected, keepInspection, noteInspection } from './inspection.js';
 import { afterManualEdits, rejudge, resumeStory, weighLateMessage } from './interventions.js';
 import { giveUpPass, undoGivenUpPass } from './passes.js';
+import { skipVerdict } from './red-gates.js';
 import { revisit } from './revisit.js';
+import { awaitChecks, checkStages, takeChecks } from './stage-checks.js';
 import { afterSurvivorsTurn, endSurvivorsTurn, giveUpSurvivorsTurn, showSurvivors } from './survivors.js';
 import { followVerdict } from './verdicts.js';
 
@@ -26,9 +30,14 @@ export const storyFlow: Flow = {
     const check = readingBy(state, stage, event);
     if (covers) state.covers = covers;
     if (inspection) takeInspection(state.ledger, inspection, check);
+    if (inspection) noteInspection(state);
     if (verdict) return followVerdict(state, verdict, check, plan);
     if (ruling) return followRuling(state, ruling, check, plan);
-    if (!isWriter(stageNamed(plan.pipeline, stage))) return;
+    const writer = stageNamed(plan.pipeline, stage);
+    if (!isWriter(writer)) return;
+    followChanges(state, writer, event.changes, plan);
+    keepInspection(state, event, plan);
+    awaitChecks(state, step, event, plan);
     if (step.beside) return keepForJoin(state, step, notes, event);
     const turn = { stage, strayed: event.strayed, notes };
     if (afterSurvivorsTurn(state, turn, plan)) return;
@@ -37,10 +46,15 @@ export const storyFlow: Flow = {
 
   // One of the engine's own steps has ended.
   follow(state, step, event, plan) {
+    if (event.type === 'candidate-made') endRound(state);
     if (followRefresh(state, event, plan)) return;
     if (event.type === 'joined') afterJoin(state, step as StepOf<'join'>, event, plan);
     if (event.type === 'confined') afterConfinement(state, step as StepOf<'confine'>, event.strays, plan);
-    if (event.type === 'candidate-made') queueJudgement(state, plan, { isInspected: endSurvivorsTurn(state) });
+    if (event.type === 'stage-checked') takeChecks(state, step as StepOf<'check-stage'>, event.failures, plan);
+    if (event.type !== 'candidate-made') return;
+    const needsNoInspection = endSurvivorsTurn(state) || isInspected(state);
+    if (needsNoInspection) noteInspection(state);
+    queueJudgement(state, plan, { isInspected: needsNoInspection });
   },
 
   // A stage cannot finish.
@@ -52,8 +66,10 @@ export const storyFlow: Flow = {
   // The next step is about to start.
   reconsider(state, plan) {
     undoGivenUpPass(state, plan);
+    skipVerdict(state, plan);
     showSurvivors(state, plan);
     weighLateMessage(state, plan);
+    checkStages(state, plan);
     passOnMessages(state);
     startBeside(state, plan);
   },

@@ -21,5 +21,6 @@ export function afterConfinement(
   const goesBack = owner && positionOf(plan, owner.name) < position && state.used.handovers < MAX_HANDOVERS;
   if (goesBack) state.used.handovers++;
   if (owner) state.pass?.stages.push(owner.name);
+  if (owner) delete state.due;
   goOnFrom(state, plan, goesBack ? positionOf(plan, owner.name) : position + 1);
 }

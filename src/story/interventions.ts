@@ -7,11 +7,14 @@ import type { RunState } from '../run/state/state.js';
 import type { Step } from '../run/state/steps.js';
 import type { Resume } from '../run/transitions/flow.js';
 import { doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
+import { endRound } from './due-stages.js';
 import { openedEdits, restoreEdits } from './referrals.js';
 
 /** Has the work judged again, because a verdict on other files or under another plan no longer holds. */
 export function rejudge(state: RunState, plan: Plan): void {
   state.pass = null;
+  delete state.due;
+  delete state.stageChecks?.tree;
   // Going back to what had passed the gates would drop the person's edits.
   delete state.survivorsTurn;
   const wasMakingCandidate = state.queue.flat().some(({ kind }) => kind === 'candidate');
@@ -26,6 +29,8 @@ function reenter(state: RunState, plan: Plan, stage: string | undefined): void {
   const unfinished = state.tree !== state.stageStart && state.stage !== null && positionOf(plan, state.stage) >= 0;
   const position = stage ? positionOf(plan, stage) : 0;
   state.pass = null;
+  endRound(state);
+  delete state.inspected;
   delete state.survivorsTurn;
   if (state.guidance) state.guidance.rejudge = false;
   if (!unfinished || state.candidate) return goOnFrom(state, plan, position);

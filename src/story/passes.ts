@@ -10,6 +10,7 @@ import type { StepOf } from '../run/state/steps.js';
 import type { Shortfall } from '../run/transitions/flow.js';
 import { activeWriters, doFirst, goOnFrom } from '../run/transitions/schedule.js';
 import { afresh } from '../run/transitions/turns.js';
+import { endRound } from './due-stages.js';
 
 export function pointFor({ id, finding, fix }: LedgerEntry): Point {
   const parts = [
@@ -97,6 +98,7 @@ export function undoPass(state: RunState, plan: Plan, why: string, rejected?: Ma
   }
 
   Object.assign(state, pass.passed, { stageStart: pass.passed.tree, dispute: null, guidance: null });
+  endRound(state);
   delete state.beside;
   fixOrDeliver(state, plan);
   if (pass.passed.tree) doFirst(state, { kind: 'put-back', onto: pass.passed.tree, edits: [] });

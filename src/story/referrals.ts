@@ -36,6 +36,7 @@ export function restoreEdits(state: RunState, plan: Plan, opened: StrayRecord[],
     Object.assign(stray, owner ? { outcome: 'handed-over', owner: owner.name } : { outcome: 'put-back' });
   }
   const due = [...stages, ...opened.flatMap(({ owner }) => owner ?? [])];
+  delete state.due;
   goOnFrom(state, plan, Math.min(Infinity, ...due.map((stage) => positionOf(plan, stage))));
   const edits = opened.filter(({ outcome }) => outcome === 'put-back').map(({ tree, paths }) => ({ tree, paths }));
   if (edits.length > 0) doFirst(state, { kind: 'put-back', edits });

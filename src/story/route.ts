@@ -9,8 +9,18 @@ type Route =
   | { kind: 'retry'; stage: string; issues: (Issue & { gate?: true })[]; reason: string; category?: string }
   | { kind: 'unfinishable'; reason: string };
 
+type OwnersOf = (gate: GateResult) => string[];
+
+export const declaredOwnersOf = ({ gate, blames }: GateResult, { gates }: Pipeline): string[] =>
+  [(gates[blames ?? gate] ?? gates[gate])?.owner ?? []].flat();
+
 /** Where a verdict and the gates send the run. The verdict's own `status` is never enough to deliver. */
-export function route(verdict: Verdict, proof: Proof, pipeline: Pipeline): Route {
+export function route(
+  verdict: Verdict,
+  proof: Proof,
+  pipeline: Pipeline,
+  ownersOf: OwnersOf = (gate) => declaredOwnersOf(gate, pipeline),
+): Route {
   if (verdict.unfinishable) return { kind: 'unfinishable', reason: verdict.unfinishable };
   const red = redGates(proof);
   const listed = verdict.issues ?? [];
@@ -19,23 +29,26 @@ export function route(verdict: Verdict, proof: Proof, pipeline: Pipeline): Route
 
   const named =
     verdict.status === 'failed' || red.length === 0 ? pipeline.routes[verdict.category ?? '']?.stage : undefined;
-  const owners = red.map(({ gate, blames }) => (pipeline.gates[blames ?? gate] ?? pipeline.gates[gate])?.owner);
-  const earliestOwner = pipeline.stages.find(({ name }) => owners.includes(name)) ?? pipeline.stages[0];
-  const fromCriteria =
-    listed.length > 0
-      ? []
-      : unmet.map(({ criterion, evidence }) => ({
-          location: `criterion ${criterion}`,
-          problem: evidence,
-          required: `Criterion ${criterion} is met.`,
-        }));
-  const issues = [...listed, ...fromCriteria, ...red.map(issueForGate)];
-  const reason = issues[0] ? oneLine(issues[0].problem) : 'The verdict failed.';
-  const category = named ? verdict.category : red[0] ? `${red[0].gate}-gate` : 'criteria';
-  return { kind: 'retry', stage: named ?? earliestOwner?.name ?? '', issues, reason, category };
+  const fromCriteria = unmet.map(({ criterion, evidence }) => ({
+    location: `criterion ${criterion}`,
+    problem: evidence,
+    required: `Criterion ${criterion} is met.`,
+  }));
+  const retry = routeByGates(proof, pipeline, ownersOf, listed.length > 0 ? listed : fromCriteria);
+  return named ? { ...retry, stage: named, category: verdict.category } : retry;
 }
 
-function issueForGate({ gate, summary, evidence, log }: GateResult): Issue & { gate: true } {
+/** Sends the work to the earliest owner of a red gate, with the gates' points after those of the verdict. */
+export function routeByGates(proof: Proof, { stages }: Pipeline, ownersOf: OwnersOf, judged: Issue[] = []): Retry {
+  const red = redGates(proof);
+  const owners = red.flatMap(ownersOf);
+  const stage = (stages.find(({ name }) => owners.includes(name)) ?? stages[0])?.name ?? '';
+  const issues = [...judged, ...red.map(issueForGate)];
+  const reason = issues[0] ? oneLine(issues[0].problem) : 'The verdict failed.';
+  return { kind: 'retry', stage, issues, reason, category: red[0] ? `${red[0].gate}-gate` : 'criteria' };
+}
+
+export function issueForGate({ gate, summary, evidence, log }: GateResult): Issue & { gate: true } {
   const problem = [summary, ...evidence, ...(log ? [`Full output: ${log}`] : [])].join('\n');
   return {
     gate: true,

@@ -6,6 +6,7 @@ import type { WriterTurn } from '../run/state/records.js';
 import type { RunState, SurvivorsTurn } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
 import { activeWriters, doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
+import { endRound } from './due-stages.js';
 
 /** Puts the tester's turn in the place of the verdict that is about to start, if mutants have survived. */
 export function showSurvivors(state: RunState, plan: Plan): void {
@@ -30,6 +31,7 @@ function isUndisturbed(state: RunState, { stage, turns, proven }: SurvivorsTurn)
 
 function judgeWhatWasProven(state: RunState, { proven }: SurvivorsTurn, { pipeline }: Plan): void {
   Object.assign(state, proven, { stageStart: proven.tree, queue: [] });
+  endRound(state);
   delete state.survivorsTurn;
   doFirst(state, ...pipeline.stages.filter(isJudge).map(({ name }) => ({ kind: 'turn' as const, stage: name })));
 }

@@ -21,6 +21,7 @@ import type { StepContext } from '../run/steps/context.js';
 import { worktreeTerms } from '../run/steps/left-out.js';
 import { ensureWorktree, setUp, worktreeIdentity } from '../run/steps/worktree.js';
 import { dollarsLeft, timeLeftMs } from '../run/transitions/caps.js';
+import { commandCheckInput } from '../story/run-stage-checks.js';
 import type { Admitted } from './choose-agent.js';
 import type { TurnContext } from './context.js';
 import { renderPrompt } from './prompt/render.js';
@@ -83,6 +84,7 @@ export async function startTurn(
     required: {
       ...requiredOutputsOf(plan, stage, expectationsToTie(state.proof)),
       worktree: isWriter(stage) ? await worktreeTerms(context) : undefined,
+      checks: await commandCheckInput(context, stage),
       needsFailingTest: needsFailingTest(plan.pipeline, state) && !plan.story.no_failing_test,
     },
     outputsDir: outputs,

@@ -17,8 +17,8 @@ export function story(input: RunInput, ...requests: SentRequest[]): Promise<RunR
       await run.do('prepare', 'baseline', 'move');
 
       // The implementer writes, and then the tester with the documenter beside it, whose edits are joined with its own.
-      // Edits outside a stage's area are undone.
-      await run.do(isWriter, 'join', 'confine', 'put-back');
+      // Edits outside a stage's area are undone, and a stage that makes one of the project's checks fail is sent back.
+      await run.do(isWriter, 'join', 'confine', 'check-stage', 'put-back');
 
       // Their work becomes one commit, which the gates prove while the inspector reads it.
       await run.do('candidate');

@@ -176,7 +176,7 @@ it('`pause --now` in the middle of a suite is no verdict on it', async () => {
   const gate = `grep -q normalize src/slug.js || exit 0; touch '${started}'; until [ -e '${go}' ]; do sleep 0.1; done`;
   project.configure({ check_commands: [gate] });
   await project.cli('run', 'story-001', '--detach');
-  await until("the candidate's check to start", () => existsSync(started));
+  await until('the check of the work to start', () => existsSync(started));
   expect(await project.cli('pause', 'story-001', '--now', '--json')).toMatchObject({ json: { status: 'paused' } });
 
   project.release('go');

@@ -255,6 +255,8 @@ test.concurrent('an edited story is taken up or refused, and a completed one is 
   // The worker that takes it up may have nothing of it but the checkpoint.
   await north.cli('down');
   await scene.machine('south').serve({});
+  const unknown = await desk.cli('reopen', 'story-001', '--note', 'Add more', '--stage', 'verifier');
+  expect(unknown).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('no stage "verifier"') });
   expect((await desk.cli('reopen', 'story-001', '--note', 'Add more')).stdout).toContain('story-001 is reopened');
   const reopened = await desk.cli('wait', 'story-001', '--json');
   expect(reopened.json).toMatchObject({ status: 'completed', host: 'south', attempt: 2 });

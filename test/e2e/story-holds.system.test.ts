@@ -69,7 +69,7 @@ describe('an escalated run', () => {
     const resumed = await project.cli('resume', 'story-001');
     expect(resumed.stderr).toContain('config: max_retries is 4 (was 1)');
     expect(await wait(project)).toMatchObject({ exitCode: 0, json: { attempt: 3 } });
-    expect(project.stages()).toEqual([...STAGES, ...STAGES, 'inspector', 'verifier']);
+    expect(project.stages()).toEqual([...STAGES, 'implementer', 'verifier', 'inspector', 'verifier']);
     expect(project.git('show', 'story/story-001:docs/by-hand.md')).toBe('Mended.');
     expect(project.git('log', '--format=%B', 'main..story/story-001')).not.toContain('unfinished');
   });

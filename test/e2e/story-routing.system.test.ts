@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { STAGES, failing, useHome } from '../support/project.js';
 import { HONEST_WORK, testFile } from '../support/sample.js';
 
@@ -5,26 +7,35 @@ const home = useHome();
 const run = (project) => project.cli('run', 'story-001', '--json');
 
 it("puts a failed verdict's issues before the stage that has to fix them", async () => {
-  const project = home.project({ turns: { verifier: [failing('validation', 'No test has two accents.')] } });
+  const project = home.project({
+    turns: {
+      tester: [{}, { write: { 'test/two.test.js': testFile('two accents', `assert.equal(slug('éé'), 'ee')`) } }],
+      verifier: [failing('validation', 'No test has two accents.')],
+    },
+  });
   expect(await run(project)).toMatchObject({ exitCode: 0, json: { status: 'completed', attempt: 2 } });
-  expect(project.stages()).toEqual([...STAGES, ...STAGES.slice(1)]);
+  expect(project.stages()).toEqual([...STAGES, 'tester', 'inspector', 'verifier']);
   expect(project.calls('tester')[0].prompt).not.toContain('No test has two accents.');
   expect(project.calls('tester')[1]).toMatchObject({ attempt: 2 });
   expect(project.calls('tester')[1].prompt).toMatch(/No test has two accents[^]*It is fixed/);
   expect(project.git('rev-list', '--count', 'main..story/story-001')).toBe('2');
 });
 
-it("retries from a red gate's owner although the verdict says passed", async () => {
+it("retries from a red gate's owner with no verdict", async () => {
+  const withTodo = { write: { 'src/slug.js': `${HONEST_WORK.implementer['src/slug.js']}// TODO\n` } };
   const project = home.project({
     turns: {
-      implementer: [{ write: { 'src/slug.js': `${HONEST_WORK.implementer['src/slug.js']}// TODO\n` } }],
-      tester: [{}, { write: { 'test/accents.test.js': testFile('always', `assert.equal(slug('a'), 'a')`) } }],
+      implementer: [withTodo, withTodo],
+      tester: [{ write: { 'test/accents.test.js': testFile('always', `assert.equal(slug('a'), 'a')`) } }],
     },
     config: { check_commands: ['! grep -rn TODO src'] },
   });
-  expect(await run(project)).toMatchObject({ exitCode: 0, json: { attempt: 3 } });
-  expect(project.state().retries).toMatchObject([{ stage: 'implementer' }, { stage: 'tester' }]);
-  expect(project.calls('verifier')[0].prompt).toContain('// TODO');
+  expect(await run(project)).toMatchObject({ exitCode: 0, json: { attempt: 2 } });
+  expect(project.stages().slice(4)).toEqual(['inspector', ...STAGES]);
+  expect(project.state().retries).toMatchObject([{ stage: 'implementer', category: 'checks-gate' }]);
+  expect(project.calls('implementer')[2].prompt).toContain('// TODO');
+  const attempt = JSON.parse(readFileSync(join(project.record(), 'attempts/1.json'), 'utf8'));
+  expect([attempt.verdict, attempt.proof.gates.filter(({ status }) => status === 'red').length]).toEqual([null, 2]);
   expect(project.git('show', 'story/story-001:src/slug.js')).not.toContain('TODO');
   expect(project.git('show', 'story/story-001:test/accents.test.js')).toContain('Café');
 });

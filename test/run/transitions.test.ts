@@ -14,9 +14,9 @@ describe('a run', () => {
     });
   });
 
-  it('goes back to the stage that the category names, and through all later ones', () => {
+  it('goes back to the stage that the category names', () => {
     const { turns, state } = play({ verifier: [fails({ category: 'validation' })] });
-    expect(turns.slice(5)).toEqual(['tester', 'documenter', ...JUDGES]);
+    expect(turns.slice(5)).toEqual(['tester', ...JUDGES]);
     expect(state.attempt).toBe(2);
   });
 

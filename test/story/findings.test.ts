@@ -86,7 +86,7 @@ describe('a small fault', () => {
     [{ needs: 'test', assert: 'No throw.' }, 'repair', ['implementer', 'tester']],
   ])('is fixed by its owner with no retry spent: %j', (more, kind, stages) => {
     const run = play({ verifier: [asks(more), confirms] });
-    expect(afterFirstVerdict(run)).toEqual([...stages, ...JUDGES]);
+    expect(afterFirstVerdict(run)).toEqual([...stages, ...(kind === 'repair' ? JUDGES : ['verifier'])]);
     expect(run).toMatchObject({ ends: ['repaired'], briefs: [], state: { attempt: 1, passes: [{ kind }] } });
   });
 

@@ -15,6 +15,7 @@ import { SAMPLE_CONFIG, sampleStory } from '../support/sample.js';
 
 export const PRECEDENT = { path: 'docs/architecture.md', quote: 'joins its words with dashes' };
 const SHIPPED = parse(readFileSync(new URL('../../pipelines/story.yaml', import.meta.url), 'utf8'));
+const EXAMPLES = { source: 'src/slug.js', tests: 'test/a.test.js', documents: 'docs/architecture.md' };
 const MET = [{ criterion: 1, met: true, evidence: 'Seen.' }];
 
 export const finding = (more = {}) => ({
@@ -78,6 +79,8 @@ export class Simulator {
   now = 1_000_000;
   /** The stages that had a turn, in order. */
   turns: string[] = [];
+  /** The stages whose work the project's checks ran on, in order. */
+  checked: string[] = [];
   lines: string[] = [];
   briefs: string[] = [];
   delivered: string | undefined;
@@ -160,14 +163,18 @@ export class Simulator {
         return this.#turn(step);
       case 'join':
         return { type: 'joined', tree: this.#joined(), strayed: false, strays: [], ...this.#scripted('join') };
+      case 'check-stage':
+        this.checked.push([step.stage, ...step.others].join('+'));
+        return { type: 'stage-checked', failures: this.#failures(step) };
       case 'put-back':
         return { type: 'put-back', tree: step.onto ?? tree };
       case 'candidate':
         return { type: 'candidate-made', tree, candidate: { commit: `commit of ${tree}`, signing: 'off', gates: [] } };
       case 'gates': {
-        const { status = 'green', ms = 0, changed = [], ...more } = this.#scripted('gates');
+        const { status = 'green', ms = 0, changed = [], red = [], ...more } = this.#scripted('gates');
         const gates = [{ gate: 'suite', status, summary: 'The suite.', evidence: [] }];
         if (changed.length > 0) gates.push({ gate: 'expectations', status: 'unproven', summary: '', evidence: [] });
+        gates.push(...red.map((gate) => ({ status: 'red', summary: 'It is red.', evidence: [], ...gate })));
         const expectations = changed.map((id) => ({ id, file: id, detail: '' }));
         return {
           type: 'gated',
@@ -193,6 +200,13 @@ export class Simulator {
     return beside.tree === beside.start ? tree : beside.tree;
   }
 
+  /** A script's `checks` has, for each run of them, the `files` that a failing linter names. */
+  #failures(step) {
+    const { files } = this.#scripted('checks');
+    const since = this.state.stageChecks.failures[0]?.since ?? step.stage;
+    return files ? [{ command: 'lint', summary: 'The check `lint` failed.', tail: [], files, since }] : [];
+  }
+
   #turn(step) {
     const stage = stageNamed(this.plan.pipeline, step.stage);
     const {
@@ -204,6 +218,7 @@ export class Simulator {
       subscription,
       denied,
       isIdle,
+      paths = isIdle ? [] : stage.writes.slice(0, 1).map((area) => EXAMPLES[area]),
       ...written
     } = this.#scripted(step.stage);
     const files = Object.entries({ ...HONEST, ...written }).map(([name, value]) => [name, JSON.stringify(value)]);
@@ -218,7 +233,7 @@ export class Simulator {
         stage.writes.length > 0 && !isIdle
           ? `tree-${++this.#trees}`
           : (step.beside ? this.state.beside : this.state).tree,
-      changes: [],
+      changes: paths.map((path) => ({ path, kind: 'modified' })),
       strayed: false,
       touched: ['src/slug.js'],
       precedents: [citationOf(PRECEDENT)],

@@ -71,7 +71,7 @@ describe('the way of a story', () => {
   it('goes back to the stage that a failed verdict names, and shows the verdict without its words', async () => {
     const verifier = ['implementation', 'validation', 'documentation'].map((category) => fails({ category }));
     const run = await completed(fakeRun({ verifier }, { config: { max_retries: 3 } }));
-    expect(run.turns).toEqual([...ALL, ...ALL, ...ALL.slice(1), ...ALL.slice(2)]);
+    expect(run.turns).toEqual([...ALL, ...ALL, 'tester', ...JUDGES, 'documenter', 'verifier']);
     const verdicts = (await run.activities()).filter(({ type }) => type === 'runVerifier').map(({ result }) => result);
     expect(verdicts).toMatchObject([
       { outcome: 'failed', category: 'implementation', cost_usd: 1 },

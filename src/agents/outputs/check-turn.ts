@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { messageOf } from '../../platform/errors.js';
 import { GENERATED_FILE, generatedIn } from '../../platform/git/delivery/left-out-rules.js';
 import { escapeControls, oneLine } from '../../platform/text.js';
-import { checkWorktree, type WorktreeFindings, type WorktreeCheckInput } from './check-worktree.js';
+import type { CommandCheckInput } from './check-commands.js';
+import { checkWorktree, type WorktreeCheckInput, type WorktreeFindings } from './check-worktree.js';
 import { BLOCKED_FILE, type TurnOutputs } from './check.js';
 import { readOutput, readOutputs } from './read.js';
 import type { RequiredOutputs } from './required.js';
@@ -17,6 +18,8 @@ export interface RequiredOutputsFile extends RequiredOutputs {
   projectDir: string;
   /** Set for a stage that writes to the worktree. */
   worktree?: WorktreeCheckInput;
+  /** Set for a stage whose work the project's checks are run on. */
+  checks?: CommandCheckInput;
   /** The fails-before gate is red unless some test fails without the change. */
   needsFailingTest?: boolean;
 }
@@ -35,8 +38,11 @@ type Findings = WorktreeFindings & { failure?: string };
 
 const NOTHING: Findings = { faults: [], notes: [] };
 
-/** Checks a running turn as the engine would if the turn ended now. */
-export async function checkTurn(requiredFile: string): Promise<TurnCheck> {
+/**
+ * Checks a running turn as the engine would if the turn ended now.
+ * The project's checks may take longer than a hook may, so they run only `withCommands`.
+ */
+export async function checkTurn(requiredFile: string, { withCommands = false } = {}): Promise<TurnCheck> {
   const required = JSON.parse(await readFile(requiredFile, 'utf8')) as RequiredOutputsFile;
   const outputs = await readOutputs(required, required.outputsDir, required.projectDir);
   const problems = outputs.kind === 'invalid' ? outputs.problems : [];
@@ -47,14 +53,20 @@ export async function checkTurn(requiredFile: string): Promise<TurnCheck> {
     notes: onFiles,
     failure,
   } = outputs.kind === 'blocked' ? NOTHING : await findingsOn(required, requiredFile);
-  const notes = [...onFiles, ...notesOnCovers(required, outputs)];
+  const checks = withCommands && outputs.kind !== 'blocked' ? required.checks : undefined;
+  const onCommands = checks
+    ? await (await import('./check-commands.js')).checkCommands(checks, required.projectDir)
+    : NOTHING;
+  const notes = [...onFiles, ...notesOnCovers(required, outputs), ...onCommands.notes];
   const answer = [
     answerFor(outputs, required.outputsDir),
     ...listed('Your change cannot be delivered as it is. Put this right before you end your turn:', faults),
+    ...listed('Your work will be sent back to you unless you fix this:', onCommands.faults),
+    ...(checks && onCommands.faults.length + onCommands.notes.length === 0 ? ["The project's checks pass."] : []),
     ...listed('If the following is as you intend, there is nothing to do about it:', notes),
     ...(failure ? [`The worktree could not be checked, so the engine will do that after your turn: ${failure}`] : []),
   ].join('\n');
-  return { required, outputs, problems: [...problems, ...faults], notes, answer };
+  return { required, outputs, problems: [...problems, ...faults, ...onCommands.faults], notes, answer };
 }
 
 const listed = (lead: string, items: string[]): string[] =>

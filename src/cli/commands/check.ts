@@ -10,7 +10,7 @@ export default async function check(options: { json?: boolean }): Promise<number
       next: 'To check stories and the config, run `storyrun validate`.',
     });
   }
-  const { outputs, problems, notes, answer } = await checkTurn(requiredFile);
+  const { outputs, problems, notes, answer } = await checkTurn(requiredFile, { withCommands: true });
   const ok = problems.length === 0;
   if (options.json) printJson({ ok, blocked: outputs.kind === 'blocked', problems, notes });
   else print(answer);

@@ -4,7 +4,9 @@ import { lazy } from './lazy.js';
 export function agentCommands(program: Command): void {
   program
     .command('check')
-    .description('for an agent at work in a run: check its output files as they will be checked when it finishes')
+    .description(
+      'for an agent at work in a run: check its outputs and its work as they will be checked when it finishes',
+    )
     .option('--json', 'print {ok, blocked, problems}')
     .action(lazy(() => import('../commands/check.js')));
 

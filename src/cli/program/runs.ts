@@ -88,8 +88,16 @@ export function runCommands(program: Command): void {
     .action(lazy(() => import('../commands/steer.js')));
 
   onRun('reopen', 'send a completed story back for more work, on top of its branch')
-    .requiredOption('--note <text>', 'what is still wanted')
+    .option('--note <text>', 'what is still wanted; - is stdin')
+    .option('--note-file <file>', 'take the note from a file; - is stdin')
+    .option('--stage <name>', 'begin at this writing stage, and leave out those before it')
     .option('--json', JSON_HELP)
-    .addHelpText('after', examples('storyrun reopen story-001 --note "Empty titles should throw"'))
+    .addHelpText(
+      'after',
+      examples(
+        'storyrun reopen story-001 --note "Empty titles should throw"',
+        'storyrun reopen story-001 --stage documenter --note-file review.txt',
+      ),
+    )
     .action(lazy(() => import('../commands/reopen.js')));
 }

@@ -1,10 +1,11 @@
-import { judgeStoryChecks } from './story-checks.js';
 import { oneLine, plural } from '../../platform/text.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
 import type { Findings, TestGate } from '../gate.js';
 import { tryCheck } from '../trials/run-trial.js';
 import { describeTrial, type Trial } from '../trials/trial.js';
+import { faultyFilesOf } from './faulty-files.js';
+import { judgeStoryChecks } from './story-checks.js';
 
 export const checksGate: TestGate = {
   kind: 'test',
@@ -63,7 +64,9 @@ async function judgeCommands({ context, facts, candidate, settings: { allowRed }
 
   const summary = failed.map(({ shown, trial }) => describeTrial(`The check ${shown}`, trial)).join(' ');
   const evidence = failed.flatMap(({ trial }) => trial.tail.slice(-Math.ceil(24 / failed.length)));
-  const gate = gateResult('checks', 'red', summary, { evidence, log: failed[0]?.trial.log });
+  const trials = failed.map(({ trial }) => trial);
+  const files = await faultyFilesOf(context, candidate, trials);
+  const gate = { ...gateResult('checks', 'red', summary, { evidence, log: trials[0]?.log }), files };
   if (facts.suite === 'none') return { gate, excused };
   for (const { index, command, shown } of failed) {
     const note = `Checking that ${shown} still passes on the base`;

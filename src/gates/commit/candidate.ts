@@ -1,4 +1,5 @@
 import { withSandboxAccess } from '../../platform/sandbox/job.js';
+import { faultyFilesOf } from '../checks/faulty-files.js';
 import type { GateContext } from '../context.js';
 import { gateResult } from '../evidence.js';
 import type { GateResult } from '../proof.js';
@@ -61,7 +62,10 @@ export function makeCandidate(
       message,
       note: "Committing the change in a clean clone, with the repository's hooks",
     });
-    if (!trial.passed) return hookless(`A commit hook rejected the change: git commit ${trial.outcome}.`, trial);
+    if (!trial.passed) {
+      const rejected = hookless(`A commit hook rejected the change: git commit ${trial.outcome}.`, trial);
+      return { ...rejected, gate: { ...rejected.gate, files: await faultyFilesOf(context, commit, [trial]) } };
+    }
     return {
       ...(await context.workspace.collectCommit()),
       gate: gateResult('commit', 'green', 'The change was committed.'),

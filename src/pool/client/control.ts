@@ -5,7 +5,7 @@ import { runDirOf, workflowIdOf } from '../../run/folder/store.js';
 import type { ControlOptions } from '../../run/handle/control.js';
 import type { Handle, Stop } from '../../run/handle/handle.js';
 import type { ProjectFolders } from '../../run/handle/locate.js';
-import type { RemoteRequest, Resumption } from '../../run/handle/remote-requests.js';
+import type { RemoteRequest, Reopening, Resumption } from '../../run/handle/remote-requests.js';
 import { isForSaving } from '../../run/state/hold.js';
 import type { RunState } from '../../run/state/state.js';
 import { isPooled } from '../names.js';
@@ -159,13 +159,13 @@ export class RemoteRun implements Handle {
     return true;
   }
 
-  async reopen(note: string): Promise<void> {
+  async reopen(reopening: Reopening): Promise<void> {
     const { id, workflow_id, status } = this.summary;
     if (!isPooled(workflow_id))
       throw new UserError(`${id} is not in the pool.`, { next: 'Reopen it on the machine that ran it.' });
     if (status !== 'completed') this.#refuseClosed('reopen');
     await this.connection.requireKey('Reopening a story in the pool');
-    await this.#sendWithStory({ type: 'reopen', note });
+    await this.#sendWithStory({ type: 'reopen', ...reopening });
   }
 
   json(): object {

@@ -50,10 +50,13 @@ export class EventLog {
     await this.appendOnce(lines, (line, index) => `revision ${after.revision} ${index} ${line.event}`);
     if (event.type === 'start' || after.plan !== before.plan)
       await writeJson(join(this.record, 'plan.json'), this.mask().value(plan));
-    if (event.type === 'turn-ended' && event.outputs?.kind === 'valid' && event.outputs.verdict) {
-      const { attempt, candidate, proof } = before;
-      const judged = { format: 1, attempt, commit: candidate?.commit, proof, verdict: event.outputs.verdict };
-      await writeJson(join(this.record, 'attempts', `${attempt}.json`), judged);
+    const verdict = event.type === 'turn-ended' && event.outputs?.kind === 'valid' && event.outputs.verdict;
+    const file = join(this.record, 'attempts', `${before.attempt}.json`);
+    // A red gate may end an attempt with no verdict.
+    if (verdict || (after.retries.length > before.retries.length && !(await exists(file)))) {
+      const { attempt, candidate } = before;
+      const proof = event.type === 'gated' ? event.proof : before.proof;
+      await writeJson(file, { format: 1, attempt, commit: candidate?.commit, proof, verdict: verdict || null });
     }
     const ledger = join(this.record, 'ledger.json');
     if (after.ledger.length > 0 && (!isDeepStrictEqual(after.ledger, before.ledger) || !(await exists(ledger))))

@@ -42,6 +42,13 @@ export function narrate(before: RunState, event: RunEvent, after: RunState, plan
       message: `Retry ${after.used.retries} of ${plan.config.max_retries}. The work goes back to the ${stage}: ${reason}`,
     });
   }
+  for (const { stage } of after.stageChecks?.sentBack.slice(before.stageChecks?.sentBack.length) ?? [])
+    lines.push({
+      event: 'sent-back',
+      tone: 'warn',
+      stage,
+      message: `The ${stage} is sent back to fix it. This spends no retry`,
+    });
   if (after.survivorsTurn && !before.survivorsTurn) {
     const { stage } = after.survivorsTurn;
     lines.push({
@@ -127,7 +134,9 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
         ? [line(event.changes ? `The person asks for changes: ${oneLine(event.changes)}` : 'Approved by a person')]
         : [];
     case 'reopen':
-      return before.completed ? [line(`Reopened: ${oneLine(event.note)}`)] : [];
+      return before.completed
+        ? [line(`Reopened${event.stage ? ` at the ${event.stage}` : ''}: ${oneLine(event.note)}`)]
+        : [];
     case 'steer':
       return [line(`${before.completed ? 'Too late for the run' : 'The person says'}: ${oneLine(event.text)}`)];
     case 'pause':
@@ -158,6 +167,10 @@ function linesFor(event: RunEvent, before: RunState, after: RunState, plan: Plan
     case 'joined':
     case 'confined':
       return event.strays.map((stray) => line(describeStray(stray), 'warn'));
+    case 'stage-checked':
+      return event.failures.map(({ summary, files }) =>
+        line(`${summary}${files.length > 0 ? ` It names ${listPaths(files)}` : ''}`, 'warn'),
+      );
     case 'checked':
     case 'gated':
       return [

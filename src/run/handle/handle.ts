@@ -1,7 +1,7 @@
 import type { Request } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import type { RunMemo } from '../view/memo.js';
-import type { Resumption } from './remote-requests.js';
+import type { Reopening, Resumption } from './remote-requests.js';
 
 export type Stop = 'pause' | 'pause-now' | 'cancel';
 export type Message = Extract<Request, { type: 'steer' | 'approve' }>;
@@ -20,7 +20,7 @@ export interface Handle {
   stop(how: Stop, force?: boolean): Promise<void>;
   /** Returns false if the run was under way already. */
   resume(options: Resumption): Promise<boolean>;
-  reopen(note: string): Promise<void>;
+  reopen(reopening: Reopening): Promise<void>;
   json(): object;
   describe(): string;
   close(): Promise<void>;

@@ -10,7 +10,7 @@ import { refuseRecordOnly } from './control.js';
 import { Link } from './engine-connection.js';
 import type { Handle, Message, Stop } from './handle.js';
 import type { LocatedRun } from './locate.js';
-import type { Resumption } from './remote-requests.js';
+import type { Reopening, Resumption } from './remote-requests.js';
 import { handOver, readLatest, send, waitForState } from './requests.js';
 import { shellEnv } from './shell.js';
 
@@ -46,8 +46,8 @@ export class LocalRun implements Handle {
     return admission !== null;
   }
 
-  async reopen(note: string): Promise<void> {
-    this.state = await (await import('../start/resume.js')).reopenRun(this.link, this.run, note);
+  async reopen(reopening: Reopening): Promise<void> {
+    this.state = await (await import('../start/resume.js')).reopenRun(this.link, this.run, reopening);
   }
 
   json(): object {

@@ -43,6 +43,12 @@ export interface Resumption {
   skip?: boolean;
 }
 
+export interface Reopening {
+  note: string;
+  /** The writing stage to begin at, if not the first. */
+  stage?: string;
+}
+
 /** The limits that the stories of one command share. Each worker names the batch by their digest. */
 export type SharedLimits = Pick<Batch, 'startedAt' | 'runs' | 'until' | 'maxCostUsd'>;
 
@@ -52,7 +58,7 @@ export const STORY_REQUESTS = ['run', 'reopen', 'refresh', 'abort-refresh'];
 export type RemoteRequest =
   /** Starts a run in the pool, or resumes it. No worker takes it before `at`. */
   | ({ type: 'run'; order: PushedStory; limits?: SharedLimits; at?: number } & Resumption)
-  | { type: 'reopen'; order: PushedStory; note: string }
+  | ({ type: 'reopen'; order: PushedStory } & Reopening)
   | { type: 'refresh' | 'abort-refresh'; order: PushedStory }
   | { type: 'bind'; limits: SharedLimits }
   /** This resumes the run under the plan that it has. */

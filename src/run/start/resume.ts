@@ -6,21 +6,22 @@ import { UserError } from '../../platform/errors.js';
 import { exists, writeText } from '../../platform/files/files.js';
 import { isCheckedOut } from '../../platform/git/repository/repository.js';
 import { say } from '../../platform/terminal/output.js';
-import { hasSetting } from '../../project/config/loose.js';
-import { findStory } from '../../project/stories/find.js';
 import { loadConfig } from '../../project/config/load.js';
-import { loadPlan } from '../../project/plan/load.js';
+import { hasSetting } from '../../project/config/loose.js';
 import { isResolver } from '../../project/pipelines/schema.js';
 import { planChanges, type PlanChanges } from '../../project/plan/changes.js';
 import { loadBuildPlan } from '../../project/plan/load-build.js';
 import { loadTaskPlan, outlineOf } from '../../project/plan/load-task.js';
+import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { withResolver } from '../../project/plan/resolver.js';
+import { findStory } from '../../project/stories/find.js';
 import { plannedInPlaceOf } from '../../project/stories/planned.js';
 import { refuseNewerBase, refuseReopening } from '../branch/refusals.js';
 import { readPlan, savePlan } from '../folder/store.js';
 import type { Link } from '../handle/engine-connection.js';
 import type { LocatedRun } from '../handle/locate.js';
+import type { Reopening } from '../handle/remote-requests.js';
 import { send, waitForState } from '../handle/requests.js';
 import { shellEnv } from '../handle/shell.js';
 import { isPastLimit } from '../limits/read.js';
@@ -150,17 +151,18 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
   };
 }
 
-export async function reopenRun(link: Link, run: LocatedRun, note: string): Promise<RunState> {
+export async function reopenRun(link: Link, run: LocatedRun, { note, stage }: Reopening): Promise<RunState> {
   const { id, branch, where } = run.state;
   await refuseReopening(run.state);
   const refrozen = await refreeze(run);
+  refuse(run.state, { type: 'reopen', stage, rework: refrozen.rework }, refrozen.plan);
   await link.start();
   say(`Reopening ${id}`, 'bold');
   sayWhatIsTakenUp(link, run.state, refrozen);
   if (await isCheckedOut(run.project.top, branch))
     say(`${branch} is checked out. Switch away before the work is done, or it cannot be delivered.`, 'yellow');
   const plan = await savePlan(where.dir, refrozen.plan);
-  return send(link, run.state, { type: 'reopen', plan, note }, shellEnv());
+  return send(link, run.state, { type: 'reopen', plan, note, stage }, shellEnv());
 }
 
 /** Lets a run that is about to stop do so first, so that its work is saved and its allowances are renewed. */

@@ -9,6 +9,7 @@ import type { Dependency } from '../../project/stories/graph.js';
 import type { Limit } from '../limits/batch.js';
 import type { EscalationCode, QueueCode } from './hold.js';
 import type { Move, StrayRecord } from './records.js';
+import type { CheckFailure } from './stage-checks.js';
 import type { RunState } from './state.js';
 import type { Usual } from './usual.js';
 
@@ -27,7 +28,7 @@ export type Request =
       batch?: string | null;
     }
   | { type: 'approve'; changes?: string }
-  | { type: 'reopen'; plan: string; note: string }
+  | { type: 'reopen'; plan: string; note: string; stage?: string; rework?: boolean }
   | { type: 'refresh'; plan: string; baseRef: string }
   | { type: 'abort-refresh' }
   /** Puts the run under a batch's limits, or under none. */
@@ -129,6 +130,7 @@ export type Outcome =
   | { type: 'held-back'; code: PauseCode; message: string; until: number }
   | { type: 'confined'; tree: string; strays: StrayRecord[] }
   | Joined
+  | { type: 'stage-checked'; failures: CheckFailure[] }
   | { type: 'put-back'; tree: string }
   | Moved
   | { type: 'not-moved'; problem?: string }

@@ -59,6 +59,14 @@ export interface StrayRecord {
 /** One thing that an attempt or a pass must fix. Agents know it by its place in the list, from 1. */
 export type Point = Issue & { finding?: string; gate?: true; ruling?: Ruling };
 
+export interface DueStages {
+  stages: string[];
+  /** How many of the person's messages the other stages' work has taken in. */
+  heard: number;
+  /** The work is only to satisfy a linter or a hook, so the later stages need not follow it. */
+  isTidying?: boolean;
+}
+
 export interface WriterTurn {
   stage: string;
   strayed: boolean;

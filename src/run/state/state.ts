@@ -11,6 +11,7 @@ import { STATE_FORMAT } from './format.js';
 import type { Hold } from './hold.js';
 import type {
   Dispute,
+  DueStages,
   Move,
   PassRecord,
   Point,
@@ -20,6 +21,7 @@ import type {
   TurnRecord,
   Used,
 } from './records.js';
+import type { StageChecks } from './stage-checks.js';
 import { STEP_ACTIVITIES, type Step, type StepOf, type TurnWork } from './steps.js';
 import type { Usual } from './usual.js';
 
@@ -261,8 +263,15 @@ const stateSchema = z.object({
       pass: (text as z.ZodType<PassKind>).optional(),
       rejudge: z.boolean().optional(),
       uncounted: z.boolean().optional(),
+      /** Only gates have sent the work back so far, and no verdict. */
+      unjudged: z.boolean().optional(),
     })
     .nullable(),
+  /** The writing stages that have something to do before the next candidate. Without it, all have. */
+  due: record<DueStages>({ stages: z.array(text), heard: count }).optional(),
+  stageChecks: record<StageChecks>().optional(),
+  /** The candidate that the last inspection holds for, and the latest tree that differs from it only in documents. */
+  inspected: z.object({ commit: text, tree: text.nullable(), plan: text }).optional(),
   /** What the verifier said of each warning. They are kept by the warning's text, since a later proof numbers them anew. */
   answers: z.array(z.object({ warning: text, answer: text })).optional(),
   /** The tester's turn on mutants that survived, while it lasts. There is one such turn for each delivery. */

@@ -27,6 +27,8 @@ export type Work =
   | { kind: 'confine'; stage: string; notes: Notes; then?: number; undoAll?: true }
   /** Brings the edits of a stage that worked beside another into the worktree. `then` is as for `confine`. */
   | { kind: 'join'; stage: string; then?: number }
+  /** Runs the project's checks on the work of `stage`, and of the `others` that ended with it. */
+  | { kind: 'check-stage'; stage: string; others: string[] }
   /** Puts edits that were undone back into the worktree, as it is or as it was at `onto`. */
   | { kind: 'put-back'; onto?: string; edits: { tree: string; paths: string[] }[] }
   /** Moves a completed story onto its new base. With `back`, it restores the story as it was delivered. */
@@ -51,6 +53,7 @@ export const STEP_ACTIVITIES = {
   turn: 'runStage',
   confine: 'checkStrayEdits',
   join: 'joinEdits',
+  'check-stage': 'checkStageWork',
   'put-back': 'putBackEdits',
   move: 'moveOntoBase',
   candidate: 'makeCandidate',

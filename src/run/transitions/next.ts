@@ -113,7 +113,7 @@ function start(state: RunState, steps: Step[]): void {
 
 // Work that has passed is delivered even over a cap: stopping then would save nothing.
 function capBefore(step: Step, { used }: RunState, { config, pipeline }: Plan): Cap | undefined {
-  if (step.kind === 'gates' || step.kind === 'check') return timeCap(used, config);
+  if (step.kind === 'gates' || step.kind === 'check' || step.kind === 'check-stage') return timeCap(used, config);
   if (step.kind !== 'turn') return undefined;
   const { maxTurnCostUsd } = settingsFor(config, stageNamed(pipeline, step.stage));
   return (

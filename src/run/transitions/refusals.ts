@@ -8,8 +8,9 @@ import { hasPassed } from '../state/build.js';
 import type { RunState } from '../state/state.js';
 import { holdOf, statusOf } from '../state/status.js';
 import { adviceFor } from '../view/advice.js';
+import { activeWriters } from './schedule.js';
 
-type Asked = Pick<AnyRequest, 'type'> & Resumption & { changes?: string | string[] };
+type Asked = Pick<AnyRequest, 'type'> & Resumption & { changes?: string | string[]; rework?: boolean };
 
 const refusal = (message: string, next?: string): UserError => new UserError(message, { next });
 
@@ -24,7 +25,7 @@ export function refusalOf(state: RunState, request: Asked, plan?: Plan): UserErr
         const next = state.build ? `\`storyrun build GOAL --base ${state.branch}\` builds on its work.` : again;
         return refusal(`${id} is not a story, so it cannot be reopened.`, next);
       }
-      if (completed) return undefined;
+      if (completed) return plan && refusalOfReopening(state, request, plan);
       return refusal(
         `${id} is ${status}, and only a completed story can be reopened.`,
         `\`storyrun steer ${id} TEXT\` gives its agents a message.`,
@@ -63,6 +64,20 @@ const refusalOfCompleted = ({ id, kind }: RunState, verb: string): UserError =>
       ? `\`storyrun reopen ${id} --note TEXT\` sends it back for more work.`
       : `\`storyrun report ${id}\` shows the result.`,
   );
+
+function refusalOfReopening(state: RunState, { stage, rework }: Asked, plan: Plan): UserError | undefined {
+  const writers = activeWriters(state, plan).map(({ name }) => name);
+  if (stage === undefined || stage === writers[0]) return undefined;
+  if (!writers.includes(stage))
+    return refusal(`${state.id} has no stage ${quoted(stage)} that may write.`, suggest(stage, writers));
+  // The stages that are left out would never see the new text, and their tests are cited by the old numbers.
+  if (rework)
+    return refusal(
+      `${state.id} now asks for different work, so it cannot begin at the ${stage}.`,
+      'Leave --stage out.',
+    );
+  return undefined;
+}
 
 function refusalOfResume(state: RunState, { stage, skip, changes }: Asked, plan?: Plan): UserError | undefined {
   const { id, kind, hold, build } = state;

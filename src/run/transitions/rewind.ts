@@ -24,6 +24,7 @@ export function rewound(earlier: RunState, latest: RunState, canStartJobs: boole
   const beside = state.steps.find(isBeside) ?? state.beside?.next;
   if (beside) queueFirst(state, renumbered(beside));
   delete state.beside?.ended?.again.resumes;
+  for (const turn of state.stageChecks?.waiting ?? []) delete turn.resumes;
   state.steps = [];
   if (state.queueing) state.queueing.hasSlot = false;
   if (!canStartJobs && !state.completed) {

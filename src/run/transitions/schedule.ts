@@ -34,7 +34,7 @@ export const positionOf = (plan: Plan, stage: string): number =>
 /** The first writing stage from `position` that is to have a turn. */
 export function nextWriter(state: RunState, plan: Plan, position: number): Stage | undefined {
   const takesPart = ({ name }: Stage): boolean =>
-    positionOf(plan, name) >= position && (state.pass?.stages.includes(name) ?? true);
+    positionOf(plan, name) >= position && [state.pass, state.due].every((only) => only?.stages.includes(name) ?? true);
   return activeWriters(state, plan).find(takesPart);
 }
 

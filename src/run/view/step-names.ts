@@ -12,6 +12,8 @@ export function describeStep(step: Step, attempt: number): string {
       return `Check the ${step.stage}'s stray edits`;
     case 'join':
       return `Join the ${step.stage}'s edits`;
+    case 'check-stage':
+      return `Run the checks on the work of the ${[step.stage, ...step.others].join(' and the ')}`;
     case 'put-back':
       return step.onto ? 'Go back to the version that had passed' : 'Put back the edits that the wider scope allows';
     case 'move':

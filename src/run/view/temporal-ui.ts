@@ -45,6 +45,8 @@ export function outcomeSummary(event: StepEvent): Record<string, unknown> {
       const worst = ['red', 'unproven'].find((wanted) => gates.some(({ status }) => status === wanted));
       return { outcome: worst ?? 'green', gates: Object.fromEntries(gates.map(({ gate, status }) => [gate, status])) };
     }
+    case 'stage-checked':
+      return { outcome: event.failures.length > 0 ? 'red' : 'green' };
     case 'baselined':
       return { outcome: event.baseline.status };
     case 'prepared':

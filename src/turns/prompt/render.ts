@@ -16,6 +16,7 @@ import { openConflicts } from '../../refresh/flow.js';
 import type { RunState } from '../../run/state/state.js';
 import type { StepOf } from '../../run/state/steps.js';
 import { activeWriters } from '../../run/transitions/schedule.js';
+import { faultsOf } from '../../story/stage-checks.js';
 import { besideSection } from './beside.js';
 import { buildSections, evidenceSection } from './build.js';
 import { changeSection } from './change.js';
@@ -26,6 +27,7 @@ import { denialsSection } from './denials.js';
 import { disputeSection } from './dispute.js';
 import { documentsSection } from './documents.js';
 import { earlierSection } from './earlier.js';
+import { failedChecksSection } from './failed-checks.js';
 import { findingsSection } from './findings.js';
 import { fit } from './fit.js';
 import { gatesSection } from './gates.js';
@@ -215,8 +217,12 @@ function sectionsFor(
       return text;
     },
     async situation() {
-      if (step.resumes || !step.situation) return step.situation ?? '';
-      return situationSection(step.situation, await workspace.changes(state.stageStart ?? tree, tree));
+      const why =
+        step.resumes || !step.situation
+          ? step.situation
+          : situationSection(step.situation, await workspace.changes(state.stageStart ?? tree, tree));
+      const isSentBack = state.stageChecks?.fixing === stage.name;
+      return paragraphs(why, isSentBack && failedChecksSection(faultsOf(state, stage.name, plan)));
     },
   };
 }
