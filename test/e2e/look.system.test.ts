@@ -250,7 +250,7 @@ it('analyses failures once, refuses a run that does not exist, and files the pro
   const [refused, accepted] = project.calls('analyst');
   expect(refused.prompt).toContain('retry `documentation`: 2 times in 2 runs');
   for (const ofStories of ['No stage may change these', 'criteria contradict']) {
-    expect(project.calls('verifier')[0].prompt).toContain(ofStories);
+    expect(project.calls('implementer')[0].prompt).toContain(ofStories);
     expect(refused.prompt).not.toContain(ofStories);
   }
   expect(refused.shell[0]).toMatchObject({ status: 1, stdout: expect.stringContaining('cites story-404') });
