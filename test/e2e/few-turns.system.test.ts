@@ -26,6 +26,7 @@ it('a lint error by the tester costs six turns, and a correction to a document t
   expect(project.stages().sort()).toEqual([...STAGES, 'tester'].sort());
   const [first, second] = project.calls('tester');
   expect(first.shell[0].stdout).toMatch(/sent back[^]*test\/accents\.test\.js:\d+:\/\/ TODO/);
+  expect(first.prompt).toContain("also runs the project's checks");
   expect(first.prompt).not.toContain('a check fails');
   expect(second.prompt).toMatch(/a check fails[^]*test\/accents\.test\.js:\d+:\/\/ TODO/);
   expect(second.shell[0].stdout).toContain("The project's checks pass.");

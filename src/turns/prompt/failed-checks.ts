@@ -1,6 +1,9 @@
 import { code, fenced, section } from '../../platform/markdown/compose.js';
 import type { CheckFailure } from '../../run/state/stage-checks.js';
 
+export const CHECKS_ARE_RUN =
+  "`storyrun check` also runs the project's checks, so you need not run them first. If one fails through your work, you are sent back.";
+
 /** For a stage that is sent back because of the project's checks. */
 export const failedChecksSection = (failures: CheckFailure[]): string =>
   section(

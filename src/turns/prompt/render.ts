@@ -16,7 +16,7 @@ import { openConflicts } from '../../refresh/flow.js';
 import type { RunState } from '../../run/state/state.js';
 import type { StepOf } from '../../run/state/steps.js';
 import { activeWriters } from '../../run/transitions/schedule.js';
-import { faultsOf } from '../../story/stage-checks.js';
+import { faultsOf, isChecked } from '../../story/stage-checks.js';
 import { besideSection } from './beside.js';
 import { buildSections, evidenceSection } from './build.js';
 import { changeSection } from './change.js';
@@ -27,7 +27,7 @@ import { denialsSection } from './denials.js';
 import { disputeSection } from './dispute.js';
 import { documentsSection } from './documents.js';
 import { earlierSection } from './earlier.js';
-import { failedChecksSection } from './failed-checks.js';
+import { CHECKS_ARE_RUN, failedChecksSection } from './failed-checks.js';
 import { findingsSection } from './findings.js';
 import { fit } from './fit.js';
 import { gatesSection } from './gates.js';
@@ -214,7 +214,7 @@ function sectionsFor(
       };
       const { text, files } = outputsSection(required, occasions, outputsDir, inputsDir);
       await writeFiles(files, mask);
-      return text;
+      return paragraphs(text, state.kind === 'story' && isChecked(plan, stage) && CHECKS_ARE_RUN);
     },
     async situation() {
       const why =
