@@ -54,7 +54,7 @@ export const diskMb = (...folders) =>
       .at(-1),
   );
 
-/** One line of the results: `value` may be at most `most`. `detail` gives what it was worked out from. */
+/** One line of the results: `value` may be at most `most`, unless that is null. `detail` gives what it was worked out from. */
 export const figure = (work, value, most, unit, detail) => ({ work, value, most, unit, detail });
 
 export const s = (value) => `${value.toFixed(value < 1 ? 3 : 1)} s`;

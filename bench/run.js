@@ -3,7 +3,9 @@ import { cpus, loadavg } from 'node:os';
 import { provideServerBinary } from '../dist/engine/binary.js';
 import { progressOn } from '../dist/engine/progress.js';
 import { coldStart, commands } from './cases/commands.js';
+import { correction, lintError } from './cases/faults.js';
 import { paused } from './cases/paused.js';
+import { realGates } from './cases/real-gates.js';
 import { flood, manyFiles, manyTests, prompts } from './cases/sizes.js';
 import { eight, instant, paced } from './cases/stories.js';
 import { Scene } from './scene.js';
@@ -12,6 +14,8 @@ const CASES = {
   paced,
   instant,
   eight,
+  'lint-error': lintError,
+  correction,
   prompts,
   commands,
   paused,
@@ -19,9 +23,12 @@ const CASES = {
   'many-files': manyFiles,
   'many-tests': manyTests,
   'cold-start': coldStart,
+  'real-gates': realGates,
 };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
+// That case needs two clones from elsewhere.
+const ALL = Object.keys(CASES).filter((name) => name !== 'real-gates');
+const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));
 if (unknown) {
   console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(CASES).join(', ')}.`);
@@ -34,8 +41,9 @@ for (const name of names) {
   const scene = new Scene(server.path);
   try {
     for (const { work, value, most, unit, detail } of await CASES[name](scene)) {
-      const met = value <= most;
-      console.log(`${met ? 'met   ' : 'MISSED'} ${work}: ${Number(value.toFixed(2))} ${unit} (at most ${most})`);
+      const met = most === null || value <= most;
+      const [result, target] = most === null ? ['', 'no target'] : [met ? 'met' : 'MISSED', `at most ${most}`];
+      console.log(`${result.padEnd(6)} ${work}: ${Number(value.toFixed(2))} ${unit} (${target})`);
       console.log(`       ${detail}`);
       if (!met) process.exitCode = 1;
     }

@@ -27,16 +27,28 @@ const storyFile = (id) => [
   JSON.stringify({ story: { id, title: 'Slugs drop underscores' }, acceptance_criteria: ['slug a_b gives a-b'] }),
 ];
 
+const IN_SHELL = {
+  'src/slug.sh': 'echo "$1" | tr "A-Z " "a-z-"\n',
+  'test/spaces.test.sh': '[ "$(sh src/slug.sh "A B")" = a-b ]\n',
+};
+
+// No mutants are made of a shell script.
+const IN_JAVASCRIPT = {
+  ...IN_SHELL,
+  'src/slug.sh': 'node -p "require(\'./src/slug.js\')(process.argv[1])" "$1"\n',
+  'src/slug.js':
+    "module.exports = function slug(text) {\n  text = text.toLowerCase();\n  return text.replace(/ /g, '-');\n};\n",
+};
+
 class Project {
-  constructor(scene, { stories = 1, config, files, env }) {
+  constructor(scene, { stories = 1, hasMutants = false, config, files, env }) {
     /** Outside the repository: the agent's and the suite's logs, and a `STAGE.sh` for the agent to run first. */
     this.bench = mkdtempSync(join(scene.folder, 'project-'));
     this.root = join(this.bench, 'slugs');
     this.env = { ...scene.env, BENCH: this.bench, ...env };
     writeAll(this.root, {
       '.gitignore': 'junit.xml\n',
-      'src/slug.sh': 'echo "$1" | tr "A-Z " "a-z-"\n',
-      'test/spaces.test.sh': '[ "$(sh src/slug.sh "A B")" = a-b ]\n',
+      ...(hasMutants ? IN_JAVASCRIPT : IN_SHELL),
       'docs/architecture.md': '# Slugs\n\nSpaces become dashes.\n',
       '.harness/config.yaml': JSON.stringify({
         test_command: SUITE,
@@ -68,10 +80,14 @@ class Project {
     return (await promisify(execFile)(process.execPath, [BIN, ...args], options)).stdout;
   }
 
-  /** The lines of `prompts` (each prompt's size) or `suites` (one for each run of the whole suite). */
+  /** The lines of `prompts` (each prompt's size), or of `commands` (each turn's stage, `suite` or `file`). */
   log(name) {
     const file = join(this.bench, name);
     return existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : [];
+  }
+
+  count(command) {
+    return this.log('commands').filter((line) => line === command).length;
   }
 
   state(id) {
@@ -83,7 +99,8 @@ export class Scene {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'storyrun-bench-')));
   home = join(this.folder, 'home');
 
-  constructor(serverBinary) {
+  constructor(serverBinary, bin = BIN) {
+    this.bin = bin;
     writeAll(this.folder, { '.gitconfig': '[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n' });
     this.env = {
       PATH: process.env.PATH,
@@ -99,7 +116,7 @@ export class Scene {
   }
 
   cli(...args) {
-    return execFileSync(process.execPath, [BIN, ...args], { env: this.env, encoding: 'utf8', stdio: 'pipe' });
+    return execFileSync(process.execPath, [this.bin, ...args], { env: this.env, encoding: 'utf8', stdio: 'pipe' });
   }
 
   up() {

@@ -1,10 +1,11 @@
 # The benchmarks' test runner: `suite.sh [FILE]`. The whole suite takes SUITE_SECONDS, and one file FILE_SECONDS.
 if [ $# = 0 ]; then
-  echo suite >>"$BENCH/suites"
+  echo suite >>"$BENCH/commands"
   seconds=${SUITE_SECONDS:-0}
   set -- test/*.test.sh
   more=$BENCH/more-tests.xml
 else
+  echo file >>"$BENCH/commands"
   seconds=${FILE_SECONDS:-0}
 fi
 [ "$seconds" = 0 ] || sleep "$seconds"

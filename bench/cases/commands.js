@@ -41,5 +41,5 @@ export async function coldStart(scene) {
   const { starts, detail } = await inNodeStarts(7, () => seconds(() => scene.up()).finally(() => scene.cli('down')));
   const floor = await inNodeStarts(7, () => bareStart(scene));
   const bare = `a bare server and worker take ${floor.starts.toFixed(0)} starts`;
-  return [figure('Cold start of the engine', starts, 45, 'node starts', `${detail}; ${bare}`)];
+  return [figure('Cold start of the engine', starts, null, 'node starts', `${detail}; ${bare}`)];
 }

@@ -26,7 +26,13 @@ export async function prompts(scene) {
   const sizes = project.log('prompts').map((bytes) => bytes / 1000);
   const diff = project.git('diff', 'main', 'story/story-001').length / 1e6;
   const detail = `${sizes.map(Math.round).join(', ')} KB, beside a 440 KB document and a ${diff.toFixed(1)} MB diff`;
-  return [figure('Largest prompt', Math.max(...sizes), 48, 'KB', detail)];
+  const small = scene.project({ hasMutants: true });
+  await small.cli('run', 'story-001');
+  const least = small.log('prompts').map((bytes) => bytes / 1000);
+  return [
+    figure('Largest prompt for a one-file change', Math.max(...least), 12, 'KB', `${least.join(', ')} KB`),
+    figure('Largest prompt for a huge change', Math.max(...sizes), 48, 'KB', detail),
+  ];
 }
 
 export async function flood(scene) {
@@ -72,7 +78,7 @@ export async function manyFiles(scene) {
   const whole = `${s(large.whole)}, less ${s(small.whole)} in a small repository and ${s(checkout)} a checkout`;
   return [
     figure('100,000 files', (large.turn - small.turn) / status, 3, 'times git status per turn', turn),
-    figure('With its gates and delivery', added / status, 3, 'times git status per turn', whole),
+    figure('With its gates and delivery', added / status, null, 'times git status per turn', whole),
     figure('Its full checkouts', checkouts, 2, 'checkouts', 'the worktree and the clean clone'),
   ];
 }

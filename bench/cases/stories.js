@@ -13,14 +13,21 @@ function bareScript({ root, env, bench }) {
 }
 
 export async function paced(scene) {
-  const floor = await bareScript(scene.project({ env: PACE }));
-  const project = scene.project({ stories: 2, env: PACE });
+  const floor = await bareScript(scene.project({ env: PACE, hasMutants: true }));
+  const project = scene.project({ stories: 2, env: PACE, hasMutants: true });
   await project.cli('run', 'story-001');
-  const first = project.log('suites').length;
+  const first = project.count('suite');
   const took = await seconds(() => project.cli('run', 'story-002'));
-  const second = project.log('suites').length - first;
+  const second = project.count('suite') - first;
+  const mutants = project.state('story-002').proof.mutants.tried;
   return [
-    figure('One story', took / floor, 1.15, 'times a bare script', `${s(took)} against ${s(floor)}`),
+    figure(
+      'One story',
+      took / floor,
+      1,
+      'times a bare script',
+      `${s(took)} against ${s(floor)}, with ${mutants} mutants`,
+    ),
     figure('Whole-suite runs in a story', second, 1, 'run', `${first} in the first story on this base`),
   ];
 }
@@ -38,10 +45,10 @@ export async function instant(scene) {
 export async function eight(scene) {
   const project = scene.project({ stories: 9, env: PACE, config: { max_parallel_stories: 8, suite_slots: 1 } });
   await project.cli('run', 'story-009');
-  const before = project.log('suites').length;
+  const before = project.count('suite');
   const took = await seconds(() => project.cli('run', ...storyIds(8)));
-  // Three turns, eight suites one after another, and the last story's verifier.
-  const floor = 3 * 5 + 8 * 5 + 5;
-  const detail = `${s(took)} against ${s(floor)}, with ${project.log('suites').length - before} suite runs`;
+  // The implementer, the tester with the documenter, eight suites one after another, and the last story's verifier.
+  const floor = 2 * 5 + 8 * 5 + 5;
+  const detail = `${s(took)} against ${s(floor)}, with ${project.count('suite') - before} suite runs`;
   return [figure('8 stories at once', took / floor, 1.25, 'times the floor', detail)];
 }
