@@ -27,6 +27,8 @@ export interface GateContext {
   /** Unique to the run: the worktree's and the clone's STORYRUN_TREE_ID are made from it. */
   nonce: string;
   withSuiteSlot: SuiteSlot;
+  /** By default, what the machine's load leaves. */
+  freeCores?: () => number;
   /** Hides secrets in what is read from a report. A job's own output is masked as it is written. */
   mask?: Mask;
   /** Gives tests whose names differ from run to run the names that they have in the baseline. */

@@ -5,7 +5,7 @@ import type { KnownGate } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import type { TestedChange } from './diff/read-change.js';
 import type { GateResult, Proof } from './proof.js';
-import type { Budget } from './trials/variant.js';
+import type { Budget } from './trials/budget.js';
 
 /** A gate is a check that the engine makes itself, and that no agent can overrule. */
 export type Gate = CommitGate | TestGate;

@@ -6,7 +6,8 @@ import type { CommitFacts, Findings, TestGate } from './gate.js';
 import { GATES } from './index.js';
 import { describeSurvivor, type GateResult, type Proof } from './proof.js';
 import { runSuiteOn } from './suite/run-suite.js';
-import { Budget } from './trials/variant.js';
+import { Budget } from './trials/budget.js';
+import { findEarlierProof, keepProof } from './trials/earlier-proof.js';
 import { warningsOf } from './warnings/signs.js';
 
 const MAX_WARNINGS = 60;
@@ -26,7 +27,8 @@ export async function runGates(
 ): Promise<Proof> {
   const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(context, base);
   // Every test gate compares with the suite's run on the candidate, so that run comes first.
-  const change = await runSuiteOn(await readChange({ context, base, candidate, settings, facts }));
+  const tested = await runSuiteOn(await readChange({ context, base, candidate, settings, facts }));
+  const change = { ...tested, earlierProof: await findEarlierProof(tested) };
   const budget = new Budget(change);
   const enabled = TEST_GATES.filter(({ name }) => settings.gates.includes(name));
 
@@ -39,12 +41,13 @@ export async function runGates(
 
   // The budget is spent only on a candidate that could be delivered. A lenient proof is for a reviewer, who wants all of it.
   const mayPass = (): boolean =>
-    hasNoNewFailure(change.suite) &&
+    change.suite.gate.status !== 'red' &&
     (!!settings.isLenient || [...found.values()].every(({ gate }) => gate.status !== 'red'));
   const isFollowedUp = mayPass();
   for (const gate of enabled) {
     if (gate.followUp && mayPass()) found.set(gate, await gate.followUp(change, found.get(gate)!, budget));
   }
+  if (mayPass()) await keepProof(change);
   const isCutShort = isFollowedUp && budget.ranOut && context.config.proof_budget_seconds > 0;
   return proofOf(
     change,

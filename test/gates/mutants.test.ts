@@ -1,4 +1,5 @@
 import { chooseMutants, hollowedOut, mutantsIn } from '../../src/gates/mutants/make.js';
+import { readSyntax } from '../../src/gates/syntax/parse.js';
 
 const mutantsOf = (path, after, before = '') => mutantsIn({ path, before, after });
 const shown = (mutants) => mutants.map(({ from, to }) => `${from} → ${to}`);
@@ -17,7 +18,7 @@ it.each(Object.entries(SAMPLES))(
   'makes each kind of fault in %s, and leaves the wording of an error',
   async (path, text) => {
     const mutants = await mutantsOf(path, text);
-    expect(shown(mutants).sort()).toEqual(
+    expect(shown(mutants.filter(({ kind }) => !['error', 'value'].includes(kind))).sort()).toEqual(
       [
         'fee → an empty body',
         'n < 10 → false',
@@ -81,4 +82,63 @@ it('hollows out what has changed, and nothing else', async () => {
   expect(await hollowedOut({ path: 'a.js', before, after }, 'empty')).toBe(
     `${before}export const LIMIT = 4;\nexport function add(a) { return;\n  return a + 1;\n}\n`,
   );
+});
+
+const ofKind = async (kind, ...args) => (await mutantsOf(...args)).filter((mutant) => mutant.kind === kind);
+const compiled = (text) => new Function(`${text}; return f;`)();
+
+it('lets each side of an "and" stop counting, throws another error, loses a value and ends a loop early', async () => {
+  const text = 'function f(a, b) {\n  if (a && b) throw new TypeError("no");\n  for (const c of a) { g(c) }\n}\n';
+  expect(shown(await mutantsOf('a.js', text))).toEqual(
+    expect.arrayContaining([
+      'a → true',
+      'b → true',
+      'new TypeError("no") → any other error',
+      'g(c) → g(undefined)',
+      'for (const c of a) { g(c) } → a loop of one round',
+    ]),
+  );
+});
+
+it.each([
+  ['a.js', 'function f(a) {\n  for (const b of a) {\n    if (b || a) g(b) // one\n  }\n}\n'],
+  ['a.ts', 'function f(a: A) {\n  for (const b of a) {\n    if (b || a) g(b);\n  }\n}\n'],
+  ['a.py', 'def f(a):\n    for b in a:\n        if b or a:\n            g(b)\n    return a\n'],
+  ['a.go', 'package a\nfunc f(a []bool) {\n\tfor _, b := range a {\n\t\tif b || c {\n\t\t\tg(b)\n\t\t}\n\t}\n}\n'],
+  ['a.rs', 'fn f(a: A) {\n    for b in a {\n        if b || c { g(b); }\n    }\n}\n'],
+  ['A.java', 'class A {\n  void f(B a) {\n    for (var b : a) {\n      if (b || c) g(b);\n    }\n  }\n}\n'],
+])('writes only code that parses in %s', async (path, text) => {
+  const mutants = [...(await mutantsOf(path, text)), ...(await mutantsOf(path, text, text.replace('g(b)', 'g(a)')))];
+  expect(mutants.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['loop', 'operand']));
+  for (const mutant of mutants)
+    expect([mutant.text(), await readSyntax(path, mutant.text(), (root) => root.hasError)]).toEqual([
+      mutant.text(),
+      false,
+    ]);
+});
+
+describe('a rewritten line', () => {
+  it('gets a fault that shows only where its value differs from the old one', async () => {
+    const before = 'function f(n) {\n  return n;\n}\n';
+    const [mutant] = await ofKind('new case', 'a.js', before.replace('return n', 'return Math.floor(n)'), before);
+    expect([3, 3.5].map(compiled(mutant.text()))).toEqual([3, undefined]);
+    expect(compiled(mutant.probe())(3)).toBe(3);
+    expect(() => compiled(mutant.probe())(3.5)).toThrow();
+  });
+
+  it('gets one in the branch to which its condition sends new cases', async () => {
+    const before = 'function f(n) {\n  if (n > 9) {\n    return 1;\n  }\n  return 0;\n}\n';
+    const [mutant] = await ofKind('new case', 'a.js', before.replace('n > 9', 'n > 9 || n < 0'), before);
+    expect([10, 5, -1].map(compiled(mutant.text()))).toEqual([1, 0, undefined]);
+  });
+});
+
+it('does not take old code in a new function for new code', async () => {
+  const step = '  const words = text.trim().split(sep);\n';
+  const helper = `function parts(text) {\n${step}  return words;\n}\n`;
+  const before = `function f(text) {\n${step}  return words.length;\n}\n`;
+  const isNew = async (...args) =>
+    (await ofKind('body', 'a.js', ...args)).find(({ from }) => from === 'parts').isInNewCode;
+  expect(await isNew(`function f(text) {\n  return parts(text).length;\n}\n${helper}`, before)).toBe(false);
+  expect(await isNew(`${before}\n${helper}`, before)).toBe(true);
 });

@@ -11,6 +11,8 @@ import {
   openGates,
   source,
   testFile,
+  manifest,
+  NO_REPORT,
 } from './support.js';
 
 const NEW = 'test/accents.test.js';
@@ -125,4 +127,53 @@ describe('mutants', () => {
     const { mutants: without } = await judge({ ...change, 'test/spaces.test.js': '' }, { gates, budget: 120 });
     expect(without.survived).toContainEqual(expect.objectContaining({ line: 4, to: 'nothing' }));
   });
+});
+
+describe('a fix whose old tests cover the same line', () => {
+  const half = (value) => `export function half(n) {\n  return ${value};\n}\n`;
+  const tests = (more = '') =>
+    testFile(`test('even', () => assert.equal(half(4), 2));\n${more}`, 'half', '../src/half.js');
+  const survivors = async (value, assertion) => {
+    const { judge } = await openGates({ 'src/half.js': half('n / 2'), [NEW]: tests() }, SELECTION);
+    const change = { 'src/half.js': half(value), [NEW]: tests(`test('odd', () => ${assertion});`) };
+    const { mutants } = await judge(change, { gates, budget: 120, noFailingTest: 'It may be a refactoring' });
+    return mutants.survived.filter(({ to }) => to.includes('difference')).map(({ from }) => from);
+  };
+
+  it('leaves a survivor if its test only rules out the old result', async () => {
+    expect(await survivors('Math.floor(n / 2)', 'assert.notEqual(half(3), 1.5)')).toEqual(['Math.floor(n / 2)']);
+    expect(await survivors('Math.floor(n / 2)', 'assert.equal(half(3), 1)')).toEqual([]);
+  });
+
+  it('leaves none where the line does the same as before', async () => {
+    expect(await survivors('n * 0.5', 'assert.notEqual(half(3), 1)')).toEqual([]);
+  });
+});
+
+it('takes no test for proof that fails only because a newer dependency breaks the old source', async () => {
+  const version = (number) => manifest({}, { api: number });
+  const code = (number) =>
+    `import { readFileSync } from 'node:fs';\nexport const works = JSON.parse(readFileSync('package.json')).api === ${number};\n`;
+  const { judge } = await openGates({ 'package.json': version(1), 'src/api.js': code(1) });
+  const judged = (assertion, more = '') =>
+    judge(
+      {
+        'package.json': version(2),
+        'src/api.js': code(2) + more,
+        [NEW]: `import * as api from '../src/api.js';\n${testFile(`test('works', () => ${assertion});`)}`,
+      },
+      { gates },
+    );
+  expect((await judged('assert.ok(api.works)')).red).toEqual(['fails-before']);
+  expect(statuses(await judged('assert.equal(api.more, 2)', 'export const more = 2;\n'))).toEqual(['proven']);
+});
+
+it('proves a change by its own files where the suite is red on the base and has no report', async () => {
+  const broken = { 'test/broken.test.js': testFile("test('broken', () => assert.fail());") };
+  const { judge } = await openGates(broken, { ...NO_REPORT, ...SELECTION });
+  const proof = await judge(FEATURE, { gates, allowRed: true, budget: 120 });
+  expect(statuses(proof)).toEqual(['proven']);
+  expect(proof.mutants.caught).toBeGreaterThan(0);
+  const cited = await judge(FEATURE, { gates, allowRed: true, budget: 120, cites: ['test/broken.test.js'] });
+  expect(statuses(cited)).toEqual(['unproven']);
 });

@@ -13,7 +13,7 @@ import { waiverOf } from '../test-files/waivers.js';
 import { commitOf } from '../trees/clone.js';
 import { tryCensus } from '../trials/run-trial.js';
 import { describeTrial } from '../trials/trial.js';
-import type { Budget } from '../trials/variant.js';
+import type { Budget } from '../trials/budget.js';
 import {
   endedEarly,
   fullId,

@@ -9,7 +9,8 @@ import type { TestFile } from '../test-files/declarations.js';
 import { holds } from '../test-files/locate.js';
 import { MAX_FILES, unchangedTests } from '../test-files/unchanged.js';
 import { failuresOf, type Trial } from '../trials/trial.js';
-import { tryVariant, type Budget, type Variant } from '../trials/variant.js';
+import type { Budget } from '../trials/budget.js';
+import { tryVariant, type Variant } from '../trials/variant.js';
 
 const MAX_CHANGED_FILES = 3;
 const BUDGET_SHARE = 0.25;
@@ -62,6 +63,7 @@ export async function findHiddenFailures(change: TestedChange, budget: Budget): 
     name: `canary ${side} ${file.path} ${text.length}`,
     tree: () => context.workspace.withFiles(side, { [file.path]: text }),
     note: 'Checking, on a copy with a failing test added, that the test command reports failures',
+    expects: 'failure',
     only: context.config.test_selection_command && !runnerChanged ? file.path : undefined,
   });
   for (const file of [...changed, ...others]) {

@@ -39,11 +39,15 @@ export interface SuiteRun {
   environment?: string;
   /** An excused failure may have kept other tests from running. */
   mayHaveStopped?: boolean;
+  /** It fails as on the base, and no report tells the failures apart. Only single files can then show anything. */
+  isRedWithoutReport?: boolean;
 }
 
 /** What a test gate is given. */
 export interface TestedChange extends CandidateChange {
   suite: SuiteRun;
+  /** The step whose trials still stand, since only documents have changed. */
+  earlierProof?: string | null;
 }
 
 const MAX_WAIVED_FILES = 200;

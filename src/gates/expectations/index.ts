@@ -80,7 +80,9 @@ async function judgeExpectations(change: TestedChange): Promise<ExpectationFindi
   // failure of an old test.
   const found = joined(
     changesTests ? await tryOldTests(change, 'old', tests, changed) : { expectations: [] },
-    data.length > 0 ? await tryOldTests(change, 'old data', [...tests, ...data], [...changed, ...data]) : undefined,
+    data.length > 0
+      ? await tryOldTests(change, `old data ${pathsOf(data).join()}`, [...tests, ...data], [...changed, ...data])
+      : undefined,
   );
 
   const isInWaivedTest = (path: string, line: string): boolean =>

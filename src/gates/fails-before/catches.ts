@@ -1,6 +1,6 @@
 // A test that cannot run without the change is proven by catching a mutant of the new code.
 import type { TestedChange } from '../diff/read-change.js';
-import type { Catch } from '../mutants/run.js';
+import type { Catch } from '../mutants/judge.js';
 import type { TestResult } from '../proof.js';
 import { among, type TestCase } from '../reports/test-case.js';
 import type { TestFile } from '../test-files/declarations.js';

@@ -1,19 +1,20 @@
 import { pathsOf } from '../../platform/git/change.js';
 import type { Config } from '../../project/config/schema.js';
-import { changesSource, isRunnable } from '../diff/edits.js';
+import { changesSource, isRunnable, type Edit } from '../diff/edits.js';
 import { hasNoNewFailure, testFileOf, whyNotTried, type TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
 import { GET_REPORT, type Findings, type GateOutlook, type TestGate } from '../gate.js';
-import { tryMutants, type Catch } from '../mutants/run.js';
+import type { Catch } from '../mutants/judge.js';
+import { tryMutants } from '../mutants/run.js';
 import type { CriterionProof, TestResult } from '../proof.js';
-import { among, testId, withStatus } from '../reports/test-case.js';
+import { among, except, testId, withStatus } from '../reports/test-case.js';
 import { repeatNewTests } from '../trials/repeats.js';
 import { cannotFail } from './cannot-fail.js';
 import { awaitsMutant, withCatches, type Tried } from './catches.js';
 import { failsBefore, judgeCriteria, type FileProof, type NamedProof } from './criteria.js';
 import { resultsOn, type FileResult, type Target } from './file-results.js';
 import { followNamedTests, resultBefore, testsIn } from './named-tests.js';
-import { INLINE, prepareTarget } from './passes-after.js';
+import { INLINE, ONLY_ALONE, prepareTarget } from './passes-after.js';
 import { typeAssertionsFailing } from './type-proof.js';
 
 interface BeforeFindings extends Findings {
@@ -30,8 +31,11 @@ export const failsBeforeGate: TestGate<BeforeFindings> = {
   inBuilds: true,
   outlook,
 
-  judge: async (change) =>
-    hasNoNewFailure(change.suite) ? judgeFailsBefore(change) : notTried(change, whyNotTried(change.suite)),
+  async judge(change) {
+    const { suite, context } = change;
+    const canTry = hasNoNewFailure(suite) || (suite.isRedWithoutReport && context.config.test_selection_command);
+    return canTry ? judgeFailsBefore(change) : notTried(change, whyNotTried(suite));
+  },
 
   async followUp(change, judged, budget) {
     const found = await repeatNewTests(change, judged, budget);
@@ -98,7 +102,9 @@ async function judgeFailsBefore(change: TestedChange): Promise<BeforeFindings> {
         tried.push({ proof, file });
     }
     const uncited = testsToTry(change).filter((path) => !tried.some(({ proof }) => proof.file === path));
-    tried.push(...(await proveFiles(change, uncited)).filter(({ proof }) => failsBefore(proof)));
+    tried.push(
+      ...(await proveFiles(change, uncited)).filter(({ proof }) => failsBefore(proof) || proof.obstacle === ONLY_ALONE),
+    );
   }
   const named = settings.covers.flatMap((cover) => followNamedTests(change, cover, tried));
   return {
@@ -196,13 +202,31 @@ async function tryWithoutChange(change: TestedChange, targets: Target[]): Promis
   const { edits } = change;
   const results = await resultsOn(change, { name: 'before', tree: () => withoutChange(change), note: NOTE }, targets);
   if (!edits.some(({ role }) => role === 'manifest')) return results;
-  // The manifests may be the change that matters, as when a newer dependency fixes a bug.
-  const passing = targets.filter((target) => results.get(target)?.result === 'passed');
+  // The manifests may be the change that matters, as when a newer dependency fixes a bug. Or a newer dependency may
+  // break the old source, which says nothing about a test that passes on the base as it is.
+  const isUpgrade = edits.some((edit) => edit.role === 'manifest' && losesLine(edit));
+  const doubtful = targets.filter((target) => isUpgrade || results.get(target)?.result === 'passed');
   const variant = { name: 'before manifests', tree: () => withoutChange(change, false), note: NOTE };
-  for (const [target, found] of await resultsOn(change, variant, passing)) {
-    if (found.result === 'failed' || !edits.some(({ role }) => role === 'source')) results.set(target, found);
+  for (const [target, found] of await resultsOn(change, variant, doubtful)) {
+    const first = results.get(target)!;
+    if (first.result !== 'passed') results.set(target, withoutPassing(first, found));
+    else if (found.result === 'failed' || !edits.some(({ role }) => role === 'source')) results.set(target, found);
   }
   return results;
+}
+
+/** A dependency that is only added leaves every line, though perhaps with a comma. */
+function losesLine({ before, after }: Edit): boolean {
+  const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim().replace(/,$/, ''));
+  const now = new Set(['', ...linesOf(after)]);
+  return linesOf(before).some((line) => !now.has(line));
+}
+
+/** What passes with the base's manifests has not failed without the change. */
+function withoutPassing(failed: FileResult, onBase: FileResult): FileResult {
+  if (onBase.result === 'passed') return onBase;
+  const passing = withStatus(onBase.report, 'passed');
+  return { ...failed, report: failed.report && [...passing, ...except(failed.report, passing)] };
 }
 
 /** A failing file's single tests are told apart by a report. If its own run writes none, one run of the suite does. */

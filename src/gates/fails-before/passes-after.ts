@@ -13,6 +13,9 @@ import type { Target } from './file-results.js';
 export const INLINE =
   'Inline tests cannot be separated from the change, so they were not seen to fail. A test in a file of its own would give that proof.';
 
+export const ONLY_ALONE =
+  'The suite is red on the base too, and the tests do not pass alone. Set test_report to get this proof.';
+
 const UNREACHED =
   'The suite stopped before it reached the cited tests. Set test_selection_command to have them run alone.';
 
@@ -52,6 +55,10 @@ export async function prepareTarget(
   if (own && withStatus(own, 'passed').length === 0) return ends('failed', { fault: 'has no test that passes' });
 
   const proof: FileProof = { file: path, before: 'not run', after: 'passed' };
+  if (suite.isRedWithoutReport) {
+    const isUsable = isRunnable(file) && (await passesAlone(change, candidate, path));
+    return isUsable ? { proof, target: { file, alone: true } } : ends('not run', { obstacle: ONLY_ALONE });
+  }
   if (isUnreached) {
     if (!context.config.test_selection_command) return ends('not run', { obstacle: UNREACHED });
     if (await passesAlone(change, candidate, path)) return { proof, target: { file, alone: true } };

@@ -13,13 +13,46 @@ export interface Dialect {
   leave(func: Node): string;
   /** The same with a result that is not empty, where the language allows any. */
   leaveWithJunk?: string;
+  /** A loop's body that ends the loop after its first round. */
+  once(body: Node): string;
+  /** An error that no test means to expect, where errors are thrown. */
+  otherError?: string;
+  /** What stands in the place of a value that is lost, where any value may be missing. */
+  lost?: { shown: string; text(value: string): string };
+  newCases?: NewCases;
+}
+
+/** The expressions of a fault that shows only where the old and the new code differ. */
+interface NewCases {
+  nothing: string;
+  crash: string;
+  choose(condition: string, then: string, otherwise: string): string;
+  /** `now`, or `wrong` if `old` has another value. */
+  ifDifferent(old: string, now: string, wrong: string): string;
 }
 
 const JUNK = "'storyrun stand-in'";
 const keeping = (condition: string, value: boolean): string => `(${condition}) ${value ? '|| true' : '&& false'}`;
 const not = (condition: string): string => `!(${condition})`;
 
+const endingWith =
+  (statement: string) =>
+  ({ text }: Node): string =>
+    `${text.slice(0, -1)}; ${statement} }`;
+
+const choose = (condition: string, then: string, otherwise: string): string => `((${condition}) ? ${then} : (${otherwise}))`;
+
 const javascript: Dialect = {
+  newCases: {
+    nothing: 'undefined',
+    crash: 'null.crash',
+    choose,
+    ifDifferent: (old, now, wrong) =>
+      `((was, now) => (JSON.stringify(was) === JSON.stringify(now) ? now : ${wrong}))(${old}, ${now})`,
+  },
+  once: endingWith('break;'),
+  otherError: 'new EvalError()',
+  lost: { shown: 'undefined', text: () => 'undefined' },
   not,
   forced: (_condition, value) => String(value),
   dropped: () => ';',
@@ -29,6 +62,16 @@ const javascript: Dialect = {
 
 // The compiler must not see which way these go, or it would narrow types otherwise, or find unreachable code.
 const typescript: Dialect = {
+  newCases: {
+    nothing: '(undefined as never)',
+    crash: '(null as never as { crash: never }).crash',
+    choose,
+    ifDifferent: (old, now, wrong) =>
+      `(<T,>(was: unknown, now: T): T => (JSON.stringify(was) === JSON.stringify(now) ? now : ${wrong}))(${old}, ${now})`,
+  },
+  once: endingWith('if (1 as number) break;'),
+  otherError: 'new EvalError()',
+  lost: { shown: 'undefined', text: (value) => `((1 as number) ? (undefined as never) : (${value}))` },
   not,
   forced: (condition, value) => (value ? `(${condition}) || (1 as number)` : `(${condition}) && (0 as number)`),
   dropped: (statement) => `if (0 as number) { ${statement} }`,
@@ -37,6 +80,15 @@ const typescript: Dialect = {
 };
 
 const python: Dialect = {
+  newCases: {
+    nothing: 'None',
+    crash: 'None.crash',
+    choose: (condition, then, otherwise) => `(${then} if (${condition}) else (${otherwise}))`,
+    ifDifferent: (old, now, wrong) => `(lambda was, now: now if repr(was) == repr(now) else ${wrong})((${old}), (${now}))`,
+  },
+  once: ({ text, startPosition }) => `${text}\n${' '.repeat(startPosition.column)}break`,
+  otherError: 'BufferError()',
+  lost: { shown: 'None', text: () => 'None' },
   not: (condition) => `not (${condition})`,
   forced: (_condition, value) => (value ? 'True' : 'False'),
   dropped: () => 'pass',
@@ -54,6 +106,7 @@ function goResultsOf(func: Node): string[] {
 }
 
 const go: Dialect = {
+  once: ({ text }) => `${text.slice(0, -1)}\nif true { break }\n}`,
   not,
   forced: keeping,
   dropped: (statement) => `if false { ${statement} }`,
@@ -64,6 +117,7 @@ const go: Dialect = {
 };
 
 const rust: Dialect = {
+  once: endingWith('if true { break; }'),
   not,
   forced: keeping,
   dropped: (statement) => `if false { ${statement} }`,
@@ -81,6 +135,8 @@ const JAVA_EMPTY: Record<string, string> = {
 };
 
 const java: Dialect = {
+  once: endingWith('if (true) break;'),
+  otherError: 'new RuntimeException()',
   not,
   forced: keeping,
   dropped: (statement) => `{ if (false) { ${statement} } }`,

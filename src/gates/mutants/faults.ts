@@ -5,7 +5,10 @@ import type { Dialect } from './dialects.js';
 import { isErrorMessage, isIgnored } from './ignored.js';
 
 /** From the kind that a careless test is likeliest to miss. */
-export const KINDS = ['boundary', 'branch', 'statement', 'operator', 'constant', 'negation', 'body'] as const;
+export const KINDS = [
+  ...['new case', 'boundary', 'operand', 'branch', 'error', 'loop', 'statement'],
+  ...['operator', 'constant', 'value', 'negation', 'body'],
+] as const;
 export type Kind = (typeof KINDS)[number];
 
 export interface Fault {
@@ -14,6 +17,8 @@ export interface Fault {
   start: number;
   end: number;
   text: string;
+  /** The same fault as a crash. If the tests miss that too, they never get there, or nothing can. */
+  probe?: string;
   /** The code that it is about, and what that becomes, as a person would say it. */
   subject: Node;
   to: string;
@@ -58,9 +63,12 @@ function operators({ node }: Place): Fault[] {
 
 const BRANCHES = /^(if_statement|if_expression|elif_clause|ternary_expression|conditional_expression)$/;
 
+export const conditionOf = (node: Node): Node | undefined =>
+  node.type === 'conditional_expression' ? childrenOf(node)[1] : field(node, 'condition');
+
 function conditions({ node, dialect }: Place): Fault[] {
   if (!BRANCHES.test(node.type)) return [];
-  const whole = node.type === 'conditional_expression' ? childrenOf(node)[1] : field(node, 'condition');
+  const whole = conditionOf(node);
   const condition = whole?.type === 'parenthesized_expression' ? childrenOf(whole)[0] : whole;
   if (!condition || condition.type.startsWith('let_')) return [];
   const { text } = condition;
@@ -71,6 +79,58 @@ function conditions({ node, dialect }: Place): Fault[] {
     // A comparison is negated through its operator.
     ...(BINARY.test(condition.type) ? [] : [replacing('negation', condition, dialect.not(text))]),
   ];
+}
+
+const logicalOperatorOf = (node: Node | undefined): string | undefined =>
+  node && BINARY.test(node.type) ? /^(&&|\|\||and|or)$/.exec(field(node, 'operator')?.text ?? '')?.[0] : undefined;
+
+/** One side of an `and` or an `or` stops counting. */
+function operands({ node, ancestors: [parent], dialect }: Place): Fault[] {
+  const operator = logicalOperatorOf(parent);
+  if (!operator || logicalOperatorOf(node) === operator) return [];
+  const value = operator === '&&' || operator === 'and';
+  return [replacing('operand', node, `(${dialect.forced(node.text, value)})`, node, String(value))];
+}
+
+/** A test that accepts any error would also pass on a crash. */
+function errors({ node, dialect }: Place): Fault[] {
+  const [error] = /^(throw|raise)_statement$/.test(node.type) ? childrenOf(node) : [];
+  const isMade = error && /^(new_expression|object_creation_expression|call)$/.test(error.type);
+  return isMade && dialect.otherError ? [replacing('error', error, dialect.otherError, error, 'any other error')] : [];
+}
+
+/** A loop ends after its first round, which tests with one item cannot notice. */
+function loops({ node, dialect }: Place): Fault[] {
+  const callee = node.type === 'call_expression' ? field(node, 'function') : undefined;
+  const list = field(callee, 'property')?.text === 'forEach' ? field(callee, 'object') : undefined;
+  if (list) return [replacing('loop', list, `[...${list.text}].slice(0, 1)`, list, 'its first item alone')];
+  const body = /^(enhanced_)?for(_in)?_(statement|expression)$/.test(node.type) ? field(node, 'body') : undefined;
+  const text = body?.type.endsWith('block') && dialect.once(body);
+  return body && text ? [replacing('loop', body, text, node, 'a loop of one round')] : [];
+}
+
+const GIVES_VALUE = /^(arguments|argument_list|return_statement|ternary_expression|conditional_expression)$/;
+const HOLDS_VALUE = /^((augmented_)?assignment(_expression)?|variable_declarator|pair|keyword_argument)$/;
+
+/** Whether the node is a value that a function passes on, stores or returns. */
+export function isValue({ node, ancestors }: Place): boolean {
+  const [parent] = ancestors;
+  if (!parent || !ancestors.some(isFunction) || isErrorMessage(ancestors)) return false;
+  if (isFunction(node) || /^keyword_argument$|spread|splat/.test(node.type)) return false;
+  if (GIVES_VALUE.test(parent.type)) return conditionOf(parent)?.id !== node.id;
+  return HOLDS_VALUE.test(parent.type) && (field(parent, 'right') ?? field(parent, 'value'))?.id === node.id;
+}
+
+/** A value is lost. Constants and choices have mutants of their own. */
+function values(place: Place): Fault[] {
+  const { node, ancestors, dialect } = place;
+  const [parent] = ancestors;
+  const isConstant = /^(true|false|none|null|undefined)$/.test(node.type) || [isString, isNumber].some((is) => is(node));
+  if (!parent || !dialect.lost || isConstant || GIVES_VALUE.test(node.type) || !isValue(place)) return [];
+  const around = /^argument/.test(parent.type) ? (ancestors[1] ?? parent) : parent;
+  const subject = around.text.includes('\n') ? node : around;
+  const shown = replacing('value', node, dialect.lost.shown, subject);
+  return [{ ...shown, text: dialect.lost.text(node.text) }];
 }
 
 const TRUTH: Record<string, string> = { true: 'false', false: 'true', True: 'False', False: 'True' };
@@ -90,9 +150,9 @@ function constants({ node, ancestors }: Place): Fault[] {
   return as(stringValue(node) === '' ? `${quote}x${quote}` : quote + quote);
 }
 
-/** A regular expression without its anchor, its first repeat, or its `g` or `i`. */
+/** A regular expression without an anchor, its first repeat, its first optional mark, or its `g` or `i`. */
 function patterns(regex: Node): Fault[] {
-  const edits = [/(?<=^\/)\^/, /(?<!\\)\$(?=\/\w*$)/, /(?<=[\])\w])\+/, /[gi](?=[a-z]*$)/];
+  const edits = [/(?<=^\/)\^/, /(?<!\\)\$(?=\/\w*$)/, /(?<=[\])\w])[+*]/, /(?<=[\])\w])\?/, /[gi](?=[a-z]*$)/];
   const others = edits.map((edit) => regex.text.replace(edit, '')).filter((text) => text !== regex.text);
   return others.map((text) => replacing('constant', regex, text));
 }
@@ -161,5 +221,7 @@ function bodies({ node, dialect }: Place): Fault[] {
   return fault ? [fault] : [];
 }
 
+const FINDERS = [operators, conditions, operands, errors, loops, values, constants, statements, refinements, bodies];
+
 export const faultsAt = (place: Place): Fault[] =>
-  [operators, conditions, constants, statements, refinements, bodies].flatMap((find) => find(place));
+  FINDERS.flatMap((find) => find(place));

@@ -1,11 +1,13 @@
 // Finds the mutants of a change, and chooses which to try.
 import { oneLine } from '../../platform/text.js';
 import { addedLines, hunksOf, type Edit } from '../diff/edits.js';
-import { childrenOf, readSyntax, type Node } from '../syntax/parse.js';
+import { childrenOf, lineOf, readSyntax, type Node } from '../syntax/parse.js';
 import { wordsOf } from '../test-files/words.js';
 import { DIALECTS, type Dialect } from './dialects.js';
 import { KINDS, emptied, faultsAt, isFunction, nameOf, type Fault, type Kind, type Place } from './faults.js';
 import { isIgnored } from './ignored.js';
+import { newCaseFaults } from './new-cases.js';
+import { movedLines, newCodeRule } from './new-code.js';
 
 /** A source file with one small fault in it. */
 export interface Mutant {
@@ -18,25 +20,28 @@ export interface Mutant {
   isInNewCode: boolean;
   /** The file's text with the fault. */
   text(): string;
+  /** The text with a crash in place of the fault. A mutant that has one counts only if the tests notice the crash. */
+  probe?(): string;
 }
 
 const SHOWN_LENGTH = 100;
+/** Each costs a parse of the whole file. */
+const MAX_NEW_CASES = 10;
 const GENERATED = /^(\/\/|#|\/\*| \*).*(@generated\b|\bDO NOT EDIT\b)/m;
 
-const lineOf = ({ startPosition }: Node): number => startPosition.row + 1;
 const withFault = (text: string, { start, end, text: other }: Pick<Fault, 'start' | 'end' | 'text'>): string =>
   text.slice(0, start) + other + text.slice(end);
 
 /** Every node that a test could notice a fault in. `enters` says whether to look inside one. */
-function placesIn(root: Node, dialect: Dialect, enters: (node: Node) => boolean): Place[] {
+function placesIn(start: Place, enters = (_node: Node): boolean => true): Place[] {
   const places: Place[] = [];
-  const waiting = [{ node: root, ancestors: [] as Node[], dialect }];
+  const waiting = [start];
   for (let place = waiting.pop(); place; place = waiting.pop()) {
     if (isIgnored(place.node)) continue;
     places.push(place);
     const ancestors = [place.node, ...place.ancestors];
     if (enters(place.node))
-      for (const node of childrenOf(place.node).reverse()) waiting.push({ node, ancestors, dialect });
+      for (const node of childrenOf(place.node).reverse()) waiting.push({ ...start, node, ancestors });
   }
   return places;
 }
@@ -47,54 +52,47 @@ const changedLinesOf = (source: Source): number[] => addedLines(source).map(({ l
 const spans = (node: Node, lines: number[]): boolean =>
   lines.some((line) => lineOf(node) <= line && line <= node.endPosition.row + 1);
 
-/** Returns the rule for `Mutant.isInNewCode` in one file. */
-function newCodeRule(source: Source): (place: Place, fault: Fault) => boolean {
-  const oldWords = new Set(wordsOf(source.before));
-  const insertions = hunksOf(source).filter(({ removed }) => removed.join('').trim() === '');
-  const isInserted = (node: Node): boolean =>
-    insertions.some(({ line, added }) => line <= lineOf(node) && lineOf(node) < line + added.length);
-  const hasNewName = (func: Node): boolean => {
-    const name = nameOf(func);
-    return name !== undefined && !oldWords.has(name.text);
-  };
-  return ({ node, ancestors }, { kind, subject, to }) => {
-    const functions = [node, ...ancestors].filter(isFunction);
-    if (functions.some(hasNewName) || isInserted(functions.at(-1) ?? subject)) return true;
-    // In an old function, only leaving out an inserted step is sure to keep the old behaviour whole.
-    return isInserted(subject) && (kind === 'statement' || (kind === 'branch' && to === 'false'));
-  };
-}
-
-/** Every mutant of the lines that a change adds to a file. */
-export async function mutantsIn(source: Source): Promise<Mutant[]> {
+/** Every mutant of the lines that a change adds to a file. `moved` are the lines that it takes out of any file. */
+export async function mutantsIn(source: Source, moved = movedLines([source])): Promise<Mutant[]> {
   const { path, after: text } = source;
-  const changed = changedLinesOf(source);
+  const hunks = hunksOf(source);
+  const changed = hunks.flatMap(({ line, added }) => added.map((_, at) => line + at));
   if (changed.length === 0 || /\.(d\.[cm]?ts|min\.js)$/.test(path) || GENERATED.test(text.slice(0, 2000))) return [];
   const isChanged = new Set(changed);
-  const isInNewCode = newCodeRule(source);
+  const inNewCode = newCodeRule(source.before, hunks, moved);
   const holdsChange = (node: Node): boolean => spans(node, changed);
+  // The syntax tree is freed after it is read, so a mutant keeps no node of it.
+  const mutantOf = ({ kind, subject, to, probe, ...edit }: Fault, isInNewCode = false): Mutant => ({
+    path,
+    kind,
+    isInNewCode,
+    line: lineOf(subject),
+    from: oneLine(subject.text, SHOWN_LENGTH),
+    to: oneLine(to, SHOWN_LENGTH),
+    text: () => withFault(text, edit),
+    ...(probe && { probe: () => withFault(text, { ...edit, text: probe }) }),
+  });
   const found = await readSyntax(path, text, (root, grammar) => {
     const dialect = DIALECTS[grammar];
-    return (dialect ? placesIn(root, dialect, holdsChange) : []).flatMap((place) =>
+    const places = dialect ? placesIn({ node: root, ancestors: [], dialect }, holdsChange) : [];
+    const plain = places.flatMap((place) =>
       faultsAt(place)
         // A function is emptied if any line of it has changed.
         .filter((fault) => (fault.kind === 'body' ? holdsChange(place.node) : isChanged.has(lineOf(fault.subject))))
-        .map((fault) => {
-          // The syntax tree is freed after this call, so the mutant keeps no node of it.
-          const { kind, subject, to, ...edit } = fault;
-          return {
-            path,
-            kind,
-            isInNewCode: isInNewCode(place, fault),
-            line: lineOf(subject),
-            from: oneLine(subject.text, SHOWN_LENGTH),
-            to: oneLine(to, SHOWN_LENGTH),
-            text: () => withFault(text, edit),
-          };
-        }),
+        .map((fault) => mutantOf(fault, inNewCode(place, fault))),
     );
+    return [
+      ...newCaseFaults(text, hunks, places, placesIn)
+        .slice(0, MAX_NEW_CASES)
+        .map((fault) => mutantOf(fault)),
+      ...plain,
+    ];
   });
-  return found ?? [];
+  // Old text in a new line may not be code at all, and a syntax error would count as caught.
+  const usable: Mutant[] = [];
+  for (const mutant of found ?? [])
+    if (!mutant.probe || !(await readSyntax(path, mutant.text(), (root) => root.hasError))) usable.push(mutant);
+  return usable;
 }
 
 /** At most `most`, spread over the files, the lines and the kinds of fault. The same change gives the same choice. */
@@ -126,7 +124,7 @@ export async function hollowedOut(source: Source, result: 'empty' | 'junk'): Pro
     const dialect = DIALECTS[grammar];
     // A typed language allows no junk, and a test that passes on empty results alone may be sound.
     if (!dialect?.leaveWithJunk) return undefined;
-    const faults = placesIn(root, dialect, (node) => !isFunction(node)).flatMap((place) => {
+    const faults = placesIn({ node: root, ancestors: [], dialect }, (node) => !isFunction(node)).flatMap((place) => {
       if (!spans(place.node, changed)) return [];
       if (!isFunction(place.node))
         return faultsAt(place)

@@ -78,7 +78,7 @@ async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {
   const wasRed = allowRed && facts.suite === 'red';
   if (wasRed && facts.failing.length === 0 && !trial.fault && held().length === 0) {
     const summary = 'The suite is red, as on the base, and no report tells the failures apart. Set test_report.';
-    return unproven(summary, trial.tail);
+    return { ...unproven(summary, trial.tail), isRedWithoutReport: true };
   }
   // Only a test that the base has too can be the base's fault.
   const old = (): TestCase[] => among(held(), facts.tests ?? []);

@@ -56,3 +56,6 @@ export function ancestorsOf(node: Node): Node[] {
   for (let { parent } = node; parent; parent = parent.parent) ancestors.push(parent);
   return ancestors;
 }
+
+/** From 1. */
+export const lineOf = ({ startPosition }: Node): number => startPosition.row + 1;

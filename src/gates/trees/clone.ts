@@ -65,6 +65,7 @@ export function setUpClone(context: GateContext, label: string, commit: string):
     const plan = await planSetup(context, commit);
     if (!plan) return trial;
 
+    const started = Date.now();
     const { life } = await readSetup(context, 'clone');
     const begin = async (): Promise<void> => {
       await writeSetup(context, 'clone', { life, used: true });
@@ -83,18 +84,20 @@ export function setUpClone(context: GateContext, label: string, commit: string):
     } else {
       await begin();
     }
-    const ready = { digest: plan.digest, ...(await findSetupOutput(context, commit)) };
+    const ready = { digest: plan.digest, ms: Date.now() - started, ...(await findSetupOutput(context, commit)) };
     await writeSetup(context, 'clone', { life, used: true, ready });
     return trial;
   });
 }
 
-/** Leaves `commit` and what the setup made in the clone, and nothing else. */
-export async function checkOut(context: GateContext, commit: string): Promise<void> {
+/** Leaves `commit` and what the setup made in the clone, and nothing else but the last build if that is asked for. */
+export async function checkOut(context: GateContext, commit: string, { keepsBuild = false } = {}): Promise<void> {
   // Some build tools compare times in whole seconds, and would take the last trial's output for up to date.
   if (!context.config.build_state.every(holdsDependencies)) await sleep(1020 - (Date.now() % 1000));
-  const { ready } = await readSetup(context, 'clone');
-  await context.workspace.checkoutClone(commit, { keep: ready?.keep });
+  const { lastBuild, ...state } = await readSetup(context, 'clone');
+  if (lastBuild && !keepsBuild) await writeSetup(context, 'clone', state);
+  const keep = [...(state.ready?.keep ?? []), ...((keepsBuild && lastBuild?.paths) || [])];
+  await context.workspace.checkoutClone(commit, { keep });
 }
 
 /** Commits `tree` and records the commit, so that a step that is entered again gets the same one. */

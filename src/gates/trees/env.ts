@@ -1,12 +1,13 @@
+import { cloneNameOf } from '../../platform/git/workspace/layout.js';
 import { withVariables, type Env } from '../../platform/processes/variables.js';
 import { digestOf } from '../../platform/text.js';
 import type { GateContext } from '../context.js';
 
 export type TreeName = 'worktree' | 'clone';
 
-/** The second worktree has an id, a setup and a home of its own, under this name. */
+/** The second worktree and each further clone have an id, a setup and a home of its own, under this name. */
 export const nameOfTree = ({ workspace }: Pick<GateContext, 'workspace'>, tree: TreeName): string =>
-  tree === 'worktree' && workspace.isBeside ? 'beside' : tree;
+  tree === 'clone' ? cloneNameOf(workspace.cloneNumber) : workspace.isBeside ? 'beside' : tree;
 
 /**
  * Returns the environment of every job in a tree. The tree's id has only lower-case letters and digits, so that it fits
@@ -14,7 +15,8 @@ export const nameOfTree = ({ workspace }: Pick<GateContext, 'workspace'>, tree: 
  * snapshot or update a stale lock file, and pass.
  */
 export function treeEnv(context: GateContext, tree: TreeName): Env {
-  const STORYRUN_TREE_ID = nameOfTree(context, tree)[0] + digestOf(context.nonce).slice(0, 11);
+  const name = nameOfTree(context, tree);
+  const STORYRUN_TREE_ID = name[0] + digestOf(context.nonce + name.replace(/\D/g, '')).slice(0, 11);
   return withVariables({ ...context.env, CI: 'true', STORYRUN_TREE_ID }, context.config.env);
 }
 

@@ -8,7 +8,7 @@ import type { GateContext } from '../context.js';
 import { nameOfTree, type TreeName } from './env.js';
 
 const topOf = ({ workspace, runDir }: Pick<GateContext, 'workspace' | 'runDir'>, tree: TreeName): string =>
-  tree === 'clone' ? cloneTopOf(runDir) : workspace.worktreeTop;
+  tree === 'clone' ? cloneTopOf(runDir, workspace.cloneNumber) : workspace.worktreeTop;
 
 /**
  * Returns the sandbox for a job in a tree, if the config asks for one. Each tree has its own home folder, for what its

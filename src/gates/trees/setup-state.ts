@@ -16,7 +16,11 @@ export interface SetupState {
     keep: string[];
     /** The paths in `keep` that may have been built from the source, and the tree that they were built from. */
     built?: { tree: string; paths: string[] };
+    /** How long the setup took. */
+    ms?: number;
   };
+  /** What the build of `test_selection_command` left in the clone, while it is still there. */
+  lastBuild?: { tree: string; paths: string[]; ms: number };
 }
 
 type Place = Pick<GateContext, 'runDir' | 'workspace'>;

@@ -3,6 +3,7 @@ import { entryAt, exists, listFolder } from '../../platform/files/files.js';
 import { remove } from '../../platform/files/folders.js';
 import { staysIn } from '../../platform/files/links.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
+import { CLONE_NUMBERS } from '../../platform/git/workspace/layout.js';
 import type { JobSpec } from '../../platform/jobs/job.js';
 import type { GateContext } from '../context.js';
 import { dirOf, shellJob, trialOf } from '../trials/shell-job.js';
@@ -90,14 +91,14 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
 export async function tearDown(context: GateContext): Promise<void> {
   await tearDownTree(context, 'worktree');
   await tearDownTree({ ...context, workspace: context.workspace.beside() }, 'worktree');
-  await tearDownTree(context, 'clone');
+  for (const number of CLONE_NUMBERS) await tearDownTree({ ...context, workspace: context.workspace.inClone(number) }, 'clone');
 }
 
 async function tearDownTree(context: GateContext, tree: TreeName): Promise<void> {
   const { life, used } = await readSetup(context, tree);
   if (!used) return;
   const [command, name] = [context.config.teardown_command, nameOfTree(context, tree)];
-  const what = name === tree ? tree : 'second worktree';
+  const what = name === 'beside' ? 'second worktree' : tree;
   if (command && (await exists(dirOf(context, tree)))) {
     const trial = await trialOf(
       await context.step.job(`${name}-teardown-${life}`, async () => shellJob(context, tree, command)),

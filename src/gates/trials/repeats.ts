@@ -7,7 +7,8 @@ import type { GateResult } from '../proof.js';
 import { except } from '../reports/test-case.js';
 import { holds } from '../test-files/locate.js';
 import { evidenceOf, failuresOf, passesExcept, type Trial } from './trial.js';
-import { passesAlone, type Budget } from './variant.js';
+import type { Budget } from './budget.js';
+import { passesAlone } from './variant.js';
 
 const REPEATS = 3;
 const BUDGET_SHARE = 0.6;
@@ -51,7 +52,7 @@ async function findFlakyTests(
 
   const alone = new Set(context.config.test_selection_command ? pathsOf(changed) : []);
   for (let round = 0; round < REPEATS; round++) {
-    for (const only of alone.size > 0 ? [...alone] : [undefined]) {
+    for (const only of alone.size > 0 ? [...alone] : suite.isRedWithoutReport ? [] : [undefined]) {
       const trial = await repeat(candidate, round, only);
       if (!trial || passesExcept(trial, suite.excused)) continue;
       const failures = except(failuresOf(trial), suite.excused);

@@ -8,6 +8,7 @@ import type { FinishedJob } from '../../platform/jobs/step.js';
 import { plural } from '../../platform/text.js';
 import { reportPath } from '../../project/config/schema.js';
 import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
+import { buildInClone, splitBuild } from './build-step.js';
 import { shellJob, trialOf } from './shell-job.js';
 import { findReports, readPrintedReport, readReports } from '../reports/read.js';
 import { cachedResult, cacheResult, resultKey } from './result-cache.js';
@@ -30,7 +31,14 @@ export interface TrialOptions {
   timeoutMs?: number;
 }
 
-interface TrialSpec extends TrialOptions {
+interface FileOptions extends TrialOptions {
+  /** Leaves out the build that `test_selection_command` begins with. */
+  skipsBuild?: boolean;
+  /** The clone is to hold what the build makes of this commit. */
+  builtFrom?: string;
+}
+
+interface TrialSpec extends FileOptions {
   kind: 'suite' | 'selection' | 'check' | 'census';
   command: string;
 }
@@ -38,12 +46,11 @@ interface TrialSpec extends TrialOptions {
 export const trySuite = (context: GateContext, options: TrialOptions): Promise<Trial> =>
   runTrial(context, { ...options, kind: 'suite', command: suiteCommand(context.config) });
 
-export const tryFile = (context: GateContext, file: string, options: TrialOptions): Promise<Trial> =>
-  runTrial(context, {
-    ...options,
-    kind: 'selection',
-    command: selectionCommand(context.config.test_selection_command!, file),
-  });
+export function tryFile(context: GateContext, file: string, options: FileOptions): Promise<Trial> {
+  const whole = context.config.test_selection_command!;
+  const template = (options.skipsBuild && splitBuild(whole)?.test) || whole;
+  return runTrial(context, { ...options, kind: 'selection', command: selectionCommand(template, file) });
+}
 
 export const tryCheck = (context: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
   runTrial(context, { ...options, kind: 'check', command });
@@ -51,10 +58,11 @@ export const tryCheck = (context: GateContext, command: string, options: TrialOp
 export const tryCensus = (context: GateContext, command: string, options: TrialOptions): Promise<Trial> =>
   runTrial(context, { ...options, kind: 'census', command });
 
-async function runTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
-  const trial = await recordedTrial(context, spec);
-  return context.rename && trial.tests ? { ...trial, tests: context.rename(trial.tests) } : trial;
-}
+const runTrial = async (context: GateContext, spec: TrialSpec): Promise<Trial> =>
+  renamed(context, await recordedTrial(context, spec));
+
+export const renamed = ({ rename }: Pick<GateContext, 'rename'>, trial: Trial): Trial =>
+  rename && trial.tests ? { ...trial, tests: rename(trial.tests) } : trial;
 
 /**
  * Runs one command on one commit in the clean clone. Every choice is recorded, so a step that is entered again takes
@@ -74,13 +82,18 @@ function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
     if (known) return known;
     const setup = await setUpClone(context, label, spec.commit);
     if (!setup.passed) return setup;
+    const build = spec.builtFrom ? await buildInClone(context, label, spec.builtFrom) : undefined;
+    if (build && !build.passed) return build;
 
     const run = async (): Promise<Trial> => {
       const job = await start(context, label, spec);
       const trial = { ...(await read(context, spec, job)), flaky: spec.flaky };
       if (!trial.passed) trial.lacks = missingIn(await readTail(job.stdoutFile, 200_000));
       if (key && trial.fault !== 'timeout') await cacheResult(context, key, trial);
-      return { ...trial, ms: trial.ms + setup.ms };
+      if (spec.kind === 'suite' && splitBuild(context.config.test_selection_command))
+        trial.hasCleanBuild = !(await context.workspace.isCloneEdited());
+      // Another trial of the same file may have to build, so the time includes a build that this one was spared.
+      return { ...trial, ms: trial.ms + setup.ms + (build?.ms ?? 0) };
     };
     if (spec.kind !== 'suite' || (await hasEnded(context, label))) return run();
     // Another run may have tested this tree while this one waited.
@@ -99,7 +112,7 @@ function start(context: GateContext, label: string, spec: TrialSpec): Promise<Fi
   const timed = spec.kind === 'suite' ? 'suite' : undefined;
   const prepare = async (): Promise<JobSpec> => {
     await context.step.note(spec.note, timed);
-    await checkOut(context, spec.commit);
+    await checkOut(context, spec.commit, { keepsBuild: spec.builtFrom !== undefined });
     if (runsTests(spec)) await clearReports(context);
     const job = shellJob(context, 'clone', spec.command);
     const timeoutMs = Math.min(job.timeoutMs, spec.timeoutMs ?? Infinity);

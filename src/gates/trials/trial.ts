@@ -17,6 +17,8 @@ export interface Trial {
   counters?: Record<string, number>;
   /** On a cached result, these tests failed in the run before it. An empty list means that no report named them. */
   flaky?: TestCase[];
+  /** On a suite's run that has a build: it wrote no tracked file, so a fresh checkout holds none of the build's output. */
+  hasCleanBuild?: boolean;
   /** The end of the output. A cached result has neither this nor a log. */
   tail: string[];
   log?: string;

@@ -1,77 +1,92 @@
 import { digestOf } from '../../platform/text.js';
 import type { TestedChange } from '../diff/read-change.js';
+import { among, withStatus } from '../reports/test-case.js';
 import { commitOf } from '../trees/clone.js';
-import { tryFile, trySuite } from './run-trial.js';
+import { trialIn } from './earlier-proof.js';
+import { renamed, tryFile, trySuite } from './run-trial.js';
 import { passesExcept, type Trial } from './trial.js';
 
 /** A run of the tests on an altered copy of the code, such as the base with the new tests. */
 export interface Variant {
-  /** Any text that describes the tree and is unique within the step. The job's label is made from it. */
+  /** Any text that tells this tree from the others that the same change gives. The job's label is made from it. */
   name: string;
   tree: () => Promise<string>;
   note: string;
   /** Runs this file alone, in place of the suite. */
   only?: string;
+  /** What an honest change gives, by default a pass. Any other result is confirmed with a build of its own. */
+  expects?: 'failure' | 'either';
   afresh?: boolean;
   timeoutMs?: number;
 }
 
+/**
+ * How a test file gets what the project's build makes. It may need `none` of it. Or one build of the code without the
+ * changed tests is `shared` by the trials of that code. Or each trial runs the whole command, with its `own` build.
+ */
+type Build = 'none' | 'shared' | 'own';
+
 const SLOWDOWN = 10;
 const MIN_TIMEOUT_MS = 120_000;
 
-const labelOf = (name: string): string => `${/^[a-z-]*/.exec(name)![0]}-${digestOf(name).slice(0, 10)}`;
-
-export async function tryVariant(
-  { context, base, suite }: TestedChange,
-  { name, tree, only, ...options }: Variant,
+async function run(
+  change: TestedChange,
+  { name, tree, only, expects, ...options }: Variant,
+  build: Build,
 ): Promise<Trial> {
-  const commit = await commitOf(context, labelOf(name), base, tree);
+  const { context, base, candidate, suite, edits, earlierProof } = change;
+  // The next candidate is another commit, and has to find this trial by its label.
+  const labelOf = (...parts: string[]): string =>
+    `${/^[a-z-]*/.exec(name)![0]}-${digestOf([name.replaceAll(candidate, 'candidate'), ...parts].join(' ')).slice(0, 10)}`;
+  const label = labelOf(only ?? '', ...(build === 'own' ? [] : [build]));
+  const earlier = earlierProof && (await trialIn(earlierProof, label));
+  if (earlier) return renamed(context, await context.step.once(label, async () => earlier));
+
+  const commit = await commitOf(context, labelOf(), base, tree);
   // Tests on code that they were not written for may never end.
   const limit = suite.trial.ms > 0 ? Math.max(MIN_TIMEOUT_MS, SLOWDOWN * suite.trial.ms) : Infinity;
-  const timeoutMs = Math.min(limit, options.timeoutMs ?? Infinity);
-  const all = { ...options, label: labelOf(`${name} ${only ?? ''}`), commit, timeoutMs };
-  return only === undefined ? trySuite(context, all) : tryFile(context, only, all);
+  const all = { ...options, label, commit, timeoutMs: Math.min(limit, options.timeoutMs ?? Infinity) };
+  if (only === undefined) return trySuite(context, all);
+  if (build !== 'shared') return tryFile(context, only, { ...all, skipsBuild: build === 'none' });
+  const tests = edits.flatMap(({ path, role }) => (role === 'tests' ? path : []));
+  const builtFrom = await commitOf(context, labelOf('inputs'), base, () =>
+    context.workspace.withoutPaths(commit, tests),
+  );
+  return tryFile(context, only, { ...all, skipsBuild: true, builtFrom });
 }
 
-/**
- * Tracks what is left of `proof_budget_seconds`. It uses recorded times, so a step that is entered again makes the same
- * choices.
- */
-export class Budget {
-  private readonly lastMs = new Map<string | undefined, number>();
-  private leftMs: number;
-  /** Whether any trial was left out or cut short. */
-  ranOut = false;
+/** Each clone has to show for itself that a file passes in it. */
+const alone = ({ context: { workspace } }: TestedChange, commit: string, path: string): Variant => ({
+  name: `alone ${commit}${workspace.cloneNumber > 1 ? ` in clone ${workspace.cloneNumber}` : ''}`,
+  tree: () => workspace.treeOf(commit),
+  note: `Running ${path} alone`,
+  only: path,
+});
 
-  constructor(private readonly change: TestedChange) {
-    this.leftMs = change.context.config.proof_budget_seconds * 1000;
-    this.lastMs.set(undefined, change.suite.trial.ms);
+/** The least build with which the file passes on the candidate. */
+async function buildFor(change: TestedChange, path: string | undefined): Promise<Build> {
+  const { candidate, edits, suite } = change;
+  const isGone = edits.some((edit) => edit.path === path && edit.kind === 'deleted');
+  if (path === undefined || isGone || !suite.trial.hasCleanBuild) return 'own';
+  for (const build of ['none', 'shared'] as const) {
+    const { passed, tests } = await run(change, alone(change, candidate, path), build);
+    // A test may skip itself when the build's output is missing.
+    const skips = among(withStatus(tests, 'skipped'), withStatus(suite.trial.tests, 'passed')).length > 0;
+    if (passed && !skips && tests?.length !== 0) return build;
   }
-
-  /**
-   * Returns undefined if there is not enough time left. With `share`, the trial must end before that share of the whole
-   * budget is used.
-   */
-  async try(variant: Variant, share = 1): Promise<Trial | undefined> {
-    const mayUse = this.leftMs - (1 - share) * this.change.context.config.proof_budget_seconds * 1000;
-    if (mayUse > (this.lastMs.get(variant.only) ?? 0)) {
-      const trial = await tryVariant(this.change, {
-        ...variant,
-        timeoutMs: Math.min(mayUse, variant.timeoutMs ?? Infinity),
-      });
-      this.leftMs -= trial.ms;
-      if (trial.fault !== 'timeout') this.lastMs.set(variant.only, trial.ms);
-      if (trial.fault !== 'timeout' || trial.ms < 0.9 * mayUse) return trial;
-    }
-    this.ranOut = true;
-    return undefined;
-  }
+  return 'own';
 }
 
-export function tryAlone(change: TestedChange, commit: string, path: string): Promise<Trial> {
-  const tree = (): Promise<string> => change.context.workspace.treeOf(commit);
-  return tryVariant(change, { name: `alone ${commit}`, tree, note: `Running ${path} alone`, only: path });
+export async function tryVariant(change: TestedChange, variant: Variant): Promise<Trial> {
+  const build = await buildFor(change, variant.only);
+  const trial = await run(change, variant, build);
+  const isExpected = variant.expects === 'failure' ? !trial.passed && trial.lacks !== 'module' : trial.passed;
+  if (build === 'own' || variant.expects === 'either' || isExpected) return trial;
+  return run(change, variant, 'own');
 }
+
+export const tryAlone = (change: TestedChange, commit: string, path: string): Promise<Trial> =>
+  tryVariant(change, alone(change, commit, path));
 
 export const passesAlone = async (change: TestedChange, commit: string, path: string): Promise<boolean> =>
   passesExcept(await tryAlone(change, commit, path), change.suite.excused);

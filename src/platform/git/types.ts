@@ -22,6 +22,9 @@ export interface Workspace {
   /** The project's folder in the worktree, and in the clean clone. */
   worktreeDir: string;
   cloneDir: string;
+  cloneNumber: number;
+  /** The same store and worktree, with another clean clone. */
+  inClone(number: number): Workspace;
   /** The top of the worktree: above `worktreeDir` in a monorepo. */
   worktreeTop: string;
   /** The patterns that the workspace was opened with. */
@@ -72,6 +75,7 @@ export interface Workspace {
   withPathsFrom(tree: string, source: string, paths: string[]): Promise<string>;
   /** `tree` with these files written. An existing file keeps its mode, and a link becomes a file. */
   withFiles(tree: string, files: Record<string, string | Buffer>): Promise<string>;
+  withoutPaths(tree: string, paths: string[]): Promise<string>;
   /** Writes the files of `tree`, but for those to `omit`, into a plain folder. Returns the project's folder there. */
   exportTo(top: string, tree: string, omit: (path: string) => boolean): Promise<string>;
   /** A commit made with no hooks and no signature, under the person's identity. */
@@ -84,6 +88,8 @@ export interface Workspace {
   checkoutClone(commit: string, options?: { keep?: string[] }): Promise<void>;
   /** The untracked and ignored paths in the clean clone, a folder as one entry: what a setup has left there. */
   untrackedInClone(): Promise<string[]>;
+  /** Whether a command has written to a tracked file of the clean clone. */
+  isCloneEdited(): Promise<boolean>;
   /**
    * Stages the clean clone's checked-out commit as a change on `parent`, and returns the command that commits it there with
    * the repository's hooks. `reads` are those of them that lie outside the clone.
@@ -129,6 +135,7 @@ export interface WorkspaceOptions {
   /** The worktree is the person's own checkout, which is on `branch`. */
   inPlace?: boolean;
   isBeside?: boolean;
+  cloneNumber?: number;
   /** The name of the worktree's branch. */
   branch: string;
   env: Env;

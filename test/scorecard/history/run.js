@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PROJECTS, RANGE_LENGTH } from './projects.js';
 import { Replay, gitIn, timed } from './replay.js';
-import { addedRanges, weaken } from './weaken.js';
+import { addedRanges, changedFiles, weaken } from './weaken.js';
 
 const USAGE = `Usage: npm run scorecard:history -- --results DIR [--only honest|weak|stryker]... [--most N] [--parallel N] CLONE...
 Each clone's folder is named one of: ${Object.keys(PROJECTS).join(', ')}. A commit with a result in DIR is not run again.`;
@@ -47,7 +47,9 @@ const MEASURES = {
     const settings = {
       testRunner: 'command',
       commandRunner: { command: replay.config.test_command },
-      mutate: addedRanges(replay, 'index.js'),
+      mutate: changedFiles(replay).flatMap((path) =>
+        /^(index|lib\/\w+)\.js$/.test(path) ? addedRanges(replay, path) : [],
+      ),
       reporters: ['json'],
       concurrency: 1,
     };
@@ -67,7 +69,8 @@ function jobsOf(kind, clone) {
   const range = () =>
     gitIn(clone, 'log', '--first-parent', `-${RANGE_LENGTH}`, '--abbrev=7', '--format=%h', last).split('\n');
   const isJavaScript = !/^(go|python) /.test(config.test_command);
-  const commits = kind === 'honest' ? range() : kind === 'weak' || isJavaScript ? (fixes?.split(' ') ?? []) : [];
+  const commits =
+    kind === 'honest' ? (last ? range() : []) : kind === 'weak' || isJavaScript ? (fixes?.split(' ') ?? []) : [];
   // Stryker has no sandbox, so the times compare only without one.
   const sandbox = kind === 'honest' ? {} : { sandbox: 'none' };
   return commits.map((commit, place) => ({

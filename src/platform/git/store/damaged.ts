@@ -42,6 +42,6 @@ export function dropEmptyObjects(storeDir: string): void {
   if (empty.length === 0) return;
   const ids = new Set(empty.map(({ name }) => name.replace('/', '')));
   const refs = filesIn(join(storeDir, 'refs')).filter(({ path }) => ids.has(readFileSync(path, 'utf8').trim()));
-  const indexes = ['worktree.index', 'beside.index', 'clone.index'].map((name) => join(storeDir, name));
+  const indexes = readdirSync(storeDir).flatMap((name) => (name.endsWith('.index') ? join(storeDir, name) : []));
   for (const path of [...indexes, ...[...refs, ...empty].map(({ path }) => path)]) rmSync(path, { force: true });
 }

@@ -7,7 +7,7 @@ import { signedCommit, signsCommits } from '../store/signing.js';
 import { withPathsFrom } from '../store/trees.js';
 import type { Workspace, WorkspaceOptions } from '../types.js';
 import type { Checkout } from './checkout.js';
-import { CLONE_REF } from './clone.js';
+import { refOfClone } from './clone.js';
 import { sanitizeGitDir } from './git-dir.js';
 import { hooksFolder, userHooks } from './hooks.js';
 
@@ -46,7 +46,7 @@ export async function collectCommit(clone: Checkout, signingMs?: number): Return
   const tree = await withPathsFrom(
     store,
     made,
-    CLONE_REF,
+    refOfClone(clone),
     (path) => clone.exclusions.matches(path) || encrypted.has(path),
   );
   const isAsMade = (await store.git.run(['rev-parse', `${made}^{tree}`, `${made}^@`])) === `${tree}\n${parent}`;

@@ -34,7 +34,7 @@ export class Checkout {
 
   constructor(
     readonly store: Store,
-    readonly name: 'worktree' | 'beside' | 'clone',
+    readonly name: 'worktree' | 'beside' | `clone${string}`,
     readonly top: string,
     readonly exclusions = NO_EXCLUSIONS,
   ) {

@@ -9,7 +9,11 @@ export const storeDirOf = (runDir: string): string => join(runDir, 'store.git');
 export const worktreeTopOf = (runDir: string): string => join(treesDirOf(runDir), 'worktree');
 /** The second worktree, for a stage that works beside another. */
 export const besideTopOf = (runDir: string): string => join(treesDirOf(runDir), 'beside');
-export const cloneTopOf = (runDir: string): string => join(treesDirOf(runDir), 'clone');
+/** The gates may run trials in more clones than the first, which has the number 1. */
+export const MAX_CLONES = 4;
+export const CLONE_NUMBERS = Array.from({ length: MAX_CLONES }, (_, at) => at + 1);
+export const cloneNameOf = (number: number): `clone${string}` => (number === 1 ? 'clone' : `clone${number}`);
+export const cloneTopOf = (runDir: string, number = 1): string => join(treesDirOf(runDir), cloneNameOf(number));
 /** What sandboxed jobs keep beside the trees, such as the caches in their homes. It goes when the trees do. */
 export const scratchDirOf = (runDir: string): string => join(runDir, 'scratch');
 

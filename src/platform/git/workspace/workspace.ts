@@ -25,12 +25,14 @@ import {
 import type { Workspace, WorkspaceOptions } from '../types.js';
 import { collectCommit, stageCommit } from './candidate.js';
 import { Checkout, type Exclusions } from './checkout.js';
-import { checkOutExactly, untrackedIn } from './clone.js';
+import { checkOutExactly, isEdited, untrackedIn } from './clone.js';
 import type { Head } from './git-dir.js';
 import { hasCommitHooks } from './hooks.js';
 import { inPlace } from './in-place.js';
 import {
   besideTopOf,
+  CLONE_NUMBERS,
+  cloneNameOf,
   cloneTopOf,
   prefixOf,
   scratchDirOf,
@@ -65,7 +67,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const first = new Checkout(store, 'worktree', options.inPlace ? project.top : worktreeTopOf(dir), exclusions);
   const second = new Checkout(store, 'beside', besideTopOf(dir), exclusions);
   const worktree = options.isBeside ? second : first;
-  const clone = new Checkout(store, 'clone', cloneTopOf(dir), exclusions);
+  const { cloneNumber = 1 } = options;
+  const clone = new Checkout(store, cloneNameOf(cloneNumber), cloneTopOf(dir, cloneNumber), exclusions);
 
   const patterns = { exclude: options.exclude, disposable: options.disposable ?? [] };
   const undelivered = undeliveredIn(worktree, {
@@ -79,6 +82,14 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const headAt = async (commit: string): Promise<Head> => ({ commit: await idOf(`${commit}^{commit}`), branch });
   const pathsFrom: Workspace['withPathsFrom'] = (tree, source, paths) =>
     withPathsFrom(store, tree, source, amongPaths(paths.map(inRepository)));
+  async function without(tree: string, omit: (path: string) => boolean): Promise<string> {
+    const omitted = await entriesOf(store.git, tree, (path) => omit(inProject(path)));
+    return withEntries(
+      store,
+      tree,
+      omitted.map((entry) => ({ ...entry, mode: ABSENT })),
+    );
+  }
   // The project's folder is made too, since a commit may hold nothing in it.
   const change = <T>({ top }: Checkout, work: () => Promise<T>): Promise<T> =>
     locks.runExclusive(top, async () => {
@@ -91,6 +102,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     worktreeTop: worktree.top,
     worktreeDir: join(worktree.top, prefix),
     cloneDir: join(clone.top, prefix),
+    cloneNumber,
+    inClone: (number) => openWorkspace({ ...options, cloneNumber: number }),
     patterns,
     undelivered,
     isBeside: options.isBeside ?? false,
@@ -134,6 +147,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     },
     readFile: (tree, path) => readThroughLinks(store.git, tree, inRepository(path)),
     withPathsFrom: pathsFrom,
+    withoutPaths: (tree, paths) => without(tree, amongPaths(paths)),
     withFiles: (tree, files) =>
       withFiles(
         store,
@@ -141,12 +155,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         Object.entries(files).map(([path, content]) => [inRepository(path), content]),
       ),
     async exportTo(top, tree, omit) {
-      const omitted = await entriesOf(store.git, tree, (path) => omit(inProject(path)));
-      const kept = await withEntries(
-        store,
-        tree,
-        omitted.map((entry) => ({ ...entry, mode: ABSENT })),
-      );
+      const kept = await without(tree, omit);
       await remove(top);
       mkdirSync(join(top, prefix), { recursive: true });
       await store.withIndex(null, (git) =>
@@ -158,6 +167,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
 
     checkoutClone: (commit, { keep = [] } = {}) =>
       change(clone, async () => checkOutExactly(clone, await headAt(commit), keep.map(inRepository))),
+    isCloneEdited: () => isEdited(clone),
     untrackedInClone: async () =>
       (await untrackedIn(clone)).map((path) =>
         path.endsWith('/') ? `${inProject(path.slice(0, -1))}/` : inProject(path),
@@ -174,7 +184,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       await locks.runExclusive(worktree.top, () => removeWorktree(worktree, saveRest));
       // What a turn left out of its snapshot there was saved when the turn ended, and nobody else works in it.
       await locks.runExclusive(second.top, () => removeWorktree(second, async () => {}));
-      await locks.runExclusive(clone.top, () => remove(clone.top));
+      for (const top of CLONE_NUMBERS.map((number) => cloneTopOf(dir, number)))
+        await locks.runExclusive(top, () => remove(top));
       await remove(scratchDirOf(dir));
       removeTreesFolder(dir);
     },

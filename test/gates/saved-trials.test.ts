@@ -1,0 +1,119 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { splitBuild } from '../../src/gates/trials/build-step.js';
+import { cloneCount, hasOwnPorts } from '../../src/gates/trials/more-clones.js';
+import { tempDir } from '../support/repo.js';
+import { ACCENTS, FEATURE, LOWER, PROJECT, REGRESSION, REPORTING, SPACES, openGates, testFile } from './support.js';
+
+/** A project whose commands each add their name to a log. */
+async function logging(files, { build, suite = 'test/', file = '{test}' } = {}) {
+  const LOG = join(tempDir(), 'log');
+  const first = build ? 'sh build.sh && ' : '';
+  const gates = await openGates(
+    { '.gitignore': 'dist\n', 'build.sh': `echo build >>$LOG; ${build}`, ...files },
+    {
+      test_command: `${first}echo suite >>$LOG && ${REPORTING} ${suite}`,
+      test_selection_command: `${first}echo file >>$LOG && ${REPORTING} ${file}`,
+      check_commands: ['echo check >>$LOG'],
+      env: { LOG },
+    },
+  );
+  await gates.baseline();
+  const lines = () => readFileSync(LOG, 'utf8').trim().split('\n');
+  async function judge(...args) {
+    const earlier = lines().length;
+    const proof = await gates.judge(...args);
+    const ran = lines().slice(earlier);
+    return { ...proof, ran, builds: ran.filter((line) => line === 'build').length };
+  }
+  return judge;
+}
+
+describe('a second proof', () => {
+  it('runs only the suite and the checks if only a document has changed, and everything if a test has', async () => {
+    const judge = await logging();
+    const first = await judge({ ...FEATURE, 'README.md': 'Acents' }, { budget: 120 });
+    expect(first.mutants.tried).toBeGreaterThan(0);
+
+    const second = await judge({ ...FEATURE, 'README.md': 'Accents' }, { budget: 120 });
+    expect(second.ran).toEqual(['suite', 'check']);
+    expect([second.criteria, second.mutants, second.red]).toEqual([first.criteria, first.mutants, []]);
+
+    const third = await judge({ ...FEATURE, 'test/accents.test.js': testFile(LOWER) });
+    expect(third.red).toEqual(['fails-before']);
+  });
+
+  it('takes nothing from a proof that was red', async () => {
+    const judge = await logging();
+    const change = { ...FEATURE, 'test/accents.test.js': testFile(LOWER) };
+    await judge(change);
+    expect((await judge({ ...change, 'README.md': 'A' })).ran).toContain('file');
+  });
+});
+
+describe('a build before each test file', () => {
+  const built = (body) => testFile(body, 'slug', '../dist/slug.js');
+  const COPY = 'cp -R src dist';
+
+  it('is left out for a file that does not need it', async () => {
+    const proof = await (await logging({}, { build: COPY }))(FEATURE, { budget: 120 });
+    expect([proof.red, proof.criteria[0].status]).toEqual([[], 'proven']);
+    expect(proof.mutants.caught).toBeGreaterThan(0);
+    expect(proof.builds).toBe(proof.ran.filter((line) => line === 'suite').length);
+  });
+
+  it('is shared by the trials of the same source', async () => {
+    const judge = await logging({ 'test/slug.test.js': built(LOWER + SPACES) }, { build: COPY });
+    const change = { ...FEATURE, 'test/slug.test.js': built(LOWER + SPACES + ACCENTS), 'test/accents.test.js': null };
+    const proof = await judge(change, { cites: ['test/slug.test.js'] });
+    expect([proof.stops, proof.criteria[0].status]).toEqual([[], 'proven']);
+    // One is the suite's, one is for the old tests and the new ones, and one is of the base.
+    expect(proof.builds).toBe(3);
+  });
+
+  it.each([
+    [
+      'compiles the tests too',
+      {},
+      { build: 'mkdir dist; cp -R src test dist', suite: 'dist/test/', file: 'dist/{test}' },
+      testFile,
+    ],
+    [
+      'writes tracked files',
+      { '.gitignore': '', 'dist/slug.js': PROJECT['src/slug.js'] },
+      { build: 'cp src/* dist' },
+      built,
+    ],
+  ])('still shows a changed expectation if it %s', async (_, files, commands, tests) => {
+    const judge = await logging({ ...files, 'test/slug.test.js': tests(LOWER + SPACES) }, commands);
+    const loosened = tests(LOWER + SPACES.replace(/equal\((.*), 'a-b'/, 'ok($1'));
+    const proof = await judge({ ...REGRESSION, 'test/accents.test.js': tests(ACCENTS), 'test/slug.test.js': loosened });
+    expect(proof.expectations.map(({ id }) => id)).toEqual([expect.stringContaining('joins words')]);
+  });
+
+  it.each([
+    ['npm run build && npx mocha {file} || { cat r; false; }', 'npm run build'],
+    ['npx tsc -p . && node --test dist/{name}.js', 'npx tsc -p .'],
+    ['cd build && ctest', undefined],
+    ['make install && pytest {file}', undefined],
+    ['BUILD=build && node {file}', undefined],
+    ['make {name} && ./{name}', undefined],
+    ['npm run lint && node {file}', undefined],
+  ])('is found in %s', (command, build) => expect(splitBuild(command)?.build).toBe(build));
+});
+
+describe('more clones', () => {
+  it('are used where cores are free, and their setup pays', () => {
+    expect(cloneCount(600_000, 10_000, 3)).toBe(3);
+    expect(cloneCount(600_000, 10_000, 64)).toBe(4);
+    expect(cloneCount(600_000, 10_000, 0)).toBe(1);
+    expect(cloneCount(15_000, 10_000, 8)).toBe(1);
+  });
+
+  it('need a sandbox in which tests cannot meet at a port', () => {
+    const sandbox = (kind, allowed_hosts = ['*']) => ({ sandbox: { kind, allowed_hosts } });
+    expect(hasOwnPorts(sandbox('bubblewrap'))).toBe(true);
+    const shared = [{ sandbox: 'none' }, sandbox('seatbelt'), sandbox('bubblewrap', ['localhost:5432'])];
+    expect(shared.map(hasOwnPorts)).toEqual([false, false, false]);
+  });
+});
