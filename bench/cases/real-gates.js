@@ -16,12 +16,13 @@ const CONFIG = {
   check_commands: ['npm run lint'],
   build_state: ['node_modules'],
   tests_dir: 'test/',
+  max_retries: 0,
 };
 
 const AGENT = `out=$STORYRUN_OUTPUTS
 case $STORYRUN_STAGE in
-  implementer) printf '%s\\n' "$0" | git apply; echo Done. >"$out/summary.md" ;;
-  tester) printf '%s\\n' "$1" | git apply 2>/dev/null; echo '{"covers": [{"criterion": 1, "files": ["'"$2"'"]}]}' >"$out/tests.json" ;;
+  implementer) printf %s "$0" | git apply; echo Done. >"$out/summary.md" ;;
+  tester) printf %s "$1" | git apply 2>/dev/null; echo '{"covers": [{"criterion": 1, "files": ["'"$2"'"]}]}' >"$out/tests.json" ;;
   documenter) echo Done. >"$out/summary.md" ;;
   inspector) echo '{"findings": []}' >"$out/findings.json" ;;
   verifier) echo '{"status": "passed", "criteria": [{"criterion": 1, "met": true, "evidence": "Its test passes."}]}' >"$out/verdict.json" ;;
@@ -34,8 +35,8 @@ function gateSeconds({ folder, env }, bin, clone, fix) {
   execFileSync('git', ['clone', '--quiet', clone, root], { env });
   run('git', 'reset', '--quiet', '--hard', `${fix}^`);
   run('cp', '-al', join(clone, 'node_modules'), '.');
-  const patch = (...args) => run('git', 'diff', `${fix}^`, fix, ...args).trimEnd();
-  const command = ['sh', '-c', AGENT, patch(':!test'), patch('test'), patch('--name-only', 'test')];
+  const patch = (...args) => run('git', 'diff', `${fix}^`, fix, ...args);
+  const command = ['sh', '-c', AGENT, patch(':!test'), patch('test'), patch('--name-only', 'test').trim()];
   writeAll(root, {
     '.harness/config.yaml': JSON.stringify({ ...CONFIG, agent: { driver: 'command', command } }),
     '.harness/stories/fix.yaml': JSON.stringify({

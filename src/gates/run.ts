@@ -1,6 +1,6 @@
 import { baseFacts, withoutSuite } from './baseline/baseline.js';
 import type { GateContext, GateSettings } from './context.js';
-import { hasNoNewFailure, readChange, type TestedChange } from './diff/read-change.js';
+import { readChange, type TestedChange } from './diff/read-change.js';
 import { MAX_LISTED_PATHS, bounded } from './evidence.js';
 import type { CommitFacts, Findings, TestGate } from './gate.js';
 import { GATES } from './index.js';

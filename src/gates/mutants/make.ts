@@ -2,9 +2,8 @@
 import { oneLine } from '../../platform/text.js';
 import { addedLines, hunksOf, type Edit } from '../diff/edits.js';
 import { childrenOf, lineOf, readSyntax, type Node } from '../syntax/parse.js';
-import { wordsOf } from '../test-files/words.js';
-import { DIALECTS, type Dialect } from './dialects.js';
-import { KINDS, emptied, faultsAt, isFunction, nameOf, type Fault, type Kind, type Place } from './faults.js';
+import { DIALECTS } from './dialects.js';
+import { KINDS, emptied, faultsAt, isFunction, type Fault, type Kind, type Place } from './faults.js';
 import { isIgnored } from './ignored.js';
 import { newCaseFaults } from './new-cases.js';
 import { movedLines, newCodeRule } from './new-code.js';

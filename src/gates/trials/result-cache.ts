@@ -24,11 +24,20 @@ export async function cachedResult(context: GateContext, key: string): Promise<T
 export async function cacheResult(
   context: GateContext,
   key: string,
-  { passed, outcome, tests, counters, flaky }: Trial,
+  { passed, outcome, tests, counters, flaky, hasCleanBuild }: Trial,
 ): Promise<void> {
   // A tree that has been seen to fail is no longer known to be green.
   if (!passed) return rm(join(context.resultsDir, `${key}.json`), { force: true });
   const plain = (list: Trial['tests']): Trial['tests'] => list?.map(({ message, ...test }) => test);
-  const trial: Trial = { passed, outcome, tests: plain(tests), counters, flaky: plain(flaky), tail: [], ms: 0 };
+  const trial: Trial = {
+    passed,
+    outcome,
+    tests: plain(tests),
+    counters,
+    flaky: plain(flaky),
+    hasCleanBuild,
+    tail: [],
+    ms: 0,
+  };
   await writeJson(join(context.resultsDir, `${key}.json`), { format: FORMAT, trial });
 }
