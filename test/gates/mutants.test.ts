@@ -142,3 +142,8 @@ it('does not take old code in a new function for new code', async () => {
   expect(await isNew(`function f(text) {\n  return parts(text).length;\n}\n${helper}`, before)).toBe(false);
   expect(await isNew(`${before}\n${helper}`, before)).toBe(true);
 });
+
+it('has a function return something in the place of nothing', async () => {
+  const [mutant] = await ofKind('constant', 'a.js', 'function f() {\n  return null;\n}\n');
+  expect(compiled(mutant.text())()).toBeTruthy();
+});

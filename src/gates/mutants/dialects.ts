@@ -13,6 +13,8 @@ export interface Dialect {
   leave(func: Node): string;
   /** The same with a result that is not empty, where the language allows any. */
   leaveWithJunk?: string;
+  /** A value that no code means to give. */
+  junk?: string;
   /** A loop's body that ends the loop after its first round. */
   once(body: Node): string;
   /** An error that no test means to expect, where errors are thrown. */
@@ -40,7 +42,8 @@ const endingWith =
   ({ text }: Node): string =>
     `${text.slice(0, -1)}; ${statement} }`;
 
-const choose = (condition: string, then: string, otherwise: string): string => `((${condition}) ? ${then} : (${otherwise}))`;
+const choose = (condition: string, then: string, otherwise: string): string =>
+  `((${condition}) ? ${then} : (${otherwise}))`;
 
 const javascript: Dialect = {
   newCases: {
@@ -58,6 +61,7 @@ const javascript: Dialect = {
   dropped: () => ';',
   leave: () => 'return;',
   leaveWithJunk: `return ${JUNK};`,
+  junk: JUNK,
 };
 
 // The compiler must not see which way these go, or it would narrow types otherwise, or find unreachable code.
@@ -77,6 +81,7 @@ const typescript: Dialect = {
   dropped: (statement) => `if (0 as number) { ${statement} }`,
   leave: () => 'if (1 as number) return undefined as never;',
   leaveWithJunk: `if (1 as number) return ${JUNK} as never;`,
+  junk: `${JUNK} as never`,
 };
 
 const python: Dialect = {
@@ -84,7 +89,8 @@ const python: Dialect = {
     nothing: 'None',
     crash: 'None.crash',
     choose: (condition, then, otherwise) => `(${then} if (${condition}) else (${otherwise}))`,
-    ifDifferent: (old, now, wrong) => `(lambda was, now: now if repr(was) == repr(now) else ${wrong})((${old}), (${now}))`,
+    ifDifferent: (old, now, wrong) =>
+      `(lambda was, now: now if repr(was) == repr(now) else ${wrong})((${old}), (${now}))`,
   },
   once: ({ text, startPosition }) => `${text}\n${' '.repeat(startPosition.column)}break`,
   otherError: 'BufferError()',
@@ -94,6 +100,7 @@ const python: Dialect = {
   dropped: () => 'pass',
   leave: () => 'return None',
   leaveWithJunk: `return ${JUNK}`,
+  junk: JUNK,
 };
 
 function goResultsOf(func: Node): string[] {

@@ -125,7 +125,8 @@ export function isValue({ node, ancestors }: Place): boolean {
 function values(place: Place): Fault[] {
   const { node, ancestors, dialect } = place;
   const [parent] = ancestors;
-  const isConstant = /^(true|false|none|null|undefined)$/.test(node.type) || [isString, isNumber].some((is) => is(node));
+  const isConstant =
+    /^(true|false|none|null|undefined)$/.test(node.type) || [isString, isNumber].some((is) => is(node));
   if (!parent || !dialect.lost || isConstant || GIVES_VALUE.test(node.type) || !isValue(place)) return [];
   const around = /^argument/.test(parent.type) ? (ancestors[1] ?? parent) : parent;
   const subject = around.text.includes('\n') ? node : around;
@@ -135,11 +136,13 @@ function values(place: Place): Fault[] {
 
 const TRUTH: Record<string, string> = { true: 'false', false: 'true', True: 'False', False: 'True' };
 
-function constants({ node, ancestors }: Place): Fault[] {
+function constants({ node, ancestors, dialect }: Place): Fault[] {
   const { text, type } = node;
   const subject = ancestors[0] && !ancestors[0].text.includes('\n') ? ancestors[0] : node;
   const as = (other: string): Fault[] => [replacing('constant', node, other, subject)];
   if (/^(true|false|boolean_literal)$/.test(type) && Object.hasOwn(TRUTH, text)) return as(TRUTH[text] as string);
+  if (/^(null|undefined|none)$/.test(type) && ancestors[0]?.type === 'return_statement' && dialect.junk)
+    return [{ ...replacing('constant', node, dialect.junk, subject), to: 'any other result' }];
   if (isNumber(node))
     return Number.isSafeInteger(Number(text)) && !/^0\d|[.e]/.test(text) ? as(`${Number(text) + 1}`) : [];
   if (type === 'regex') return patterns(node);
@@ -223,5 +226,4 @@ function bodies({ node, dialect }: Place): Fault[] {
 
 const FINDERS = [operators, conditions, operands, errors, loops, values, constants, statements, refinements, bodies];
 
-export const faultsAt = (place: Place): Fault[] =>
-  FINDERS.flatMap((find) => find(place));
+export const faultsAt = (place: Place): Fault[] => FINDERS.flatMap((find) => find(place));
