@@ -1,4 +1,5 @@
 import type { Plan } from '../project/plan/plan.js';
+import { giveUpBeside } from '../run/state/beside.js';
 import type { StrayRecord } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
@@ -15,12 +16,13 @@ export function afterConfinement(
 ): void {
   if (then !== undefined) return goOnFrom(state, plan, then);
   const position = positionOf(plan, stage);
-  const owner = activeWriters(state, plan).find(({ name }) =>
-    strays.some((stray) => stray.outcome === 'handed-over' && stray.owner === name),
-  );
+  const owners = strays.flatMap(({ outcome, owner }) => (outcome === 'handed-over' && owner) || []);
+  const owner = activeWriters(state, plan).find(({ name }) => owners.includes(name));
   const goesBack = owner && positionOf(plan, owner.name) < position && state.used.handovers < MAX_HANDOVERS;
   if (goesBack) state.used.handovers++;
   if (owner) state.pass?.stages.push(owner.name);
   if (owner) delete state.due;
+  // The stage beside this one has seen neither the edit nor the code that will come of it, so it has another turn.
+  if (goesBack || owners.some((name) => name === state.beside?.stage)) giveUpBeside(state);
   goOnFrom(state, plan, goesBack ? positionOf(plan, owner.name) : position + 1);
 }

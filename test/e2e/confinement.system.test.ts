@@ -91,7 +91,7 @@ it("keeps an expectation on the word of one test, and hands the tester's fix of 
 
   expect(await run(project)).toMatchObject({ status: 'completed', attempt: 1 });
   expect(fates(project)).toEqual(['implementer test/slug.test.js kept', 'tester src/slug.js handed-over']);
-  expect(project.stages()).toEqual([...STAGES.slice(0, 3), ...STAGES.toSpliced(2, 1), 'verifier']);
+  expect(project.stages()).toEqual([...STAGES.slice(0, 3), ...STAGES, 'verifier']);
   expect(project.calls('verifier')[1].prompt).toContain(`not tied: "${OLD_TEST} > words`);
   expect(project.calls('implementer')[1].prompt).toMatch(/handed to you[^]*\+\/\/ By the tester/);
   expect(project.git('show', `${BRANCH}:${SOURCE}`)).toBe(underscored(RIGHT).trim());

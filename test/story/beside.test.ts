@@ -166,14 +166,15 @@ describe('both', () => {
 describe("the documenter's work", () => {
   const stray = (more) => ({ attempt: 1, paths: ['a'], reason: 'So.', tree: 't', outcome: 'handed-over', ...more });
 
-  it('stands when the tester hands work back to the implementer', () => {
+  it.each([
+    ['follows the code when the tester hands work back to the implementer', { owner: 'implementer' }, WRITERS],
+    ['takes in an edit that the tester hands over to it', { owner: 'documenter' }, ['documenter']],
+    ["stands when the tester's stray edit is only undone", { outcome: 'undone' }, []],
+  ])('%s', (_what, fate, writers) => {
     const run = end(atWork(), 'tester', { strayed: true }).run(({ kind }) => kind === 'confine');
-    end(run, 'confine', {
-      type: 'confined',
-      tree: 'confined',
-      strays: [stray({ stage: 'tester', owner: 'implementer' })],
-    });
-    expect(run.run().turns).toEqual([...WRITERS, 'implementer', 'tester', ...JUDGES]);
+    end(run, 'confine', { type: 'confined', tree: 'confined', strays: [stray({ stage: 'tester', ...fate })] });
+    expect([running(run), run.state.beside.tree]).toEqual([['join'], 'tree-3']);
+    expect(run.run().turns).toEqual([...WRITERS, ...writers, ...JUDGES]);
   });
 
   it('is confined once it is joined, against what the tester left', () => {
