@@ -115,6 +115,16 @@ it('gives the changelog to the stage that writes documents, or else to the one t
   expect(ownersOf('CHANGELOG.md', { ...plan.pipeline, stages })).toEqual(['implementer']);
 });
 
+it("gives the verifier the story and the standards once, even if the project's own prompt leaves them out", async () => {
+  const standard = { '.harness/standards/names.md': 'Names are whole words.' };
+  const own = { '.harness/prompts/verifier.md': '{{> parts/setting.md}}\n\nBe strict.\n\n{{> parts/judging.md}}\n' };
+  for (const files of [standard, { ...standard, ...own }]) {
+    const story = { acceptance_criteria: ['A slug has no accent.'] };
+    const prompt = await (await promptsOf({ files, story })).render('verifier');
+    expect(prompt.match(/A slug has no accent|Names are whole words/g)).toHaveLength(2);
+  }
+});
+
 it('explains disputes only to a stage that has a point which it may dispute', async () => {
   const run = await promptsOf();
   const speaksOfIt = async (...issues: object[]) => {

@@ -227,12 +227,19 @@ function sectionsFor(
   };
 }
 
+/** A verdict means nothing without the story and the standards, so a project's own prompt cannot leave them out. */
+function withWhatToJudgeBy(template: string): string {
+  const missing = (['story', 'standards'] as const).filter((name) => !placeholdersIn(template).includes(name));
+  return [...missing.map((name) => `{{${name}}}`), template].join('\n\n');
+}
+
 /** A turn's prompt. The files that it points at are written to `inputsDir`. */
 export async function renderPrompt(request: PromptRequest): Promise<string> {
   const { plan, step, inputsDir, mask } = request;
   const stage = stageNamed(plan.pipeline, step.stage);
   const name = step.resumes ? RESUME_PROMPT : stage.prompt;
-  const template = withParts(plan.prompts, name);
+  const own = withParts(plan.prompts, name);
+  const template = isJudge(stage) && !step.resumes && !plan.build && !plan.taskRun ? withWhatToJudgeBy(own) : own;
   const sections = sectionsFor(request);
   const values: Record<string, string> = {};
   for (const placeholder of placeholdersIn(template))
