@@ -1,6 +1,6 @@
 import { escapeRegExp } from '../platform/text.js';
+import { forgetConversations } from '../run/state/conversations.js';
 import type { RunState } from '../run/state/state.js';
-import type { Step } from '../run/state/steps.js';
 
 type Where = RunState['where'];
 
@@ -19,16 +19,8 @@ export function withPathsMoved(json: string, from: Where, to: Where): string {
  */
 export function movedState(state: RunState, where: Where, host: string): RunState {
   const moved = JSON.parse(withPathsMoved(JSON.stringify(state), state.where, where)) as RunState;
-  const afresh = (step: Step): Step => (step.kind === 'turn' ? { ...step, resumes: undefined } : step);
-  delete moved.beside?.next?.resumes;
-  delete moved.beside?.ended?.again.resumes;
-  return {
-    ...moved,
-    where,
-    pool: { host },
-    steps: moved.steps.map(afresh),
-    queue: moved.queue.map((group) => group.map(afresh)),
-  };
+  forgetConversations(moved);
+  return { ...moved, where, pool: { host } };
 }
 
 /**

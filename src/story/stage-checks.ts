@@ -89,12 +89,24 @@ function sendBack(state: RunState, checks: StageChecks, turn: TurnWork, next: nu
 
 /** A fault in the files of a later stage gives that stage something to do, even in a retry or a pass that left it out. */
 export function takeChecks(state: RunState, step: StepOf<'check-stage'>, failures: CheckFailure[], plan: Plan): void {
-  if (state.stageChecks) Object.assign(state.stageChecks, { tree: state.tree, failures });
   const next = positionOf(plan, step.others.at(-1) ?? step.stage) + 1;
   const later = activeWriters(state, plan).filter(({ name }) => positionOf(plan, name) >= next);
+  const placed = failures.map((failure) => ({
+    ...failure,
+    since: ownerOfHandedOver(state, failure, later) ?? failure.since,
+  }));
+  if (state.stageChecks) Object.assign(state.stageChecks, { tree: state.tree, failures: placed });
   const files = failures.flatMap((failure) => failure.files);
   const owners = ownersOf(files, scopeOf(plan, state.widenings), later).map(({ name }) => name);
   if (owners.length === 0) return;
   for (const only of [state.pass, state.due]) if (only) only.stages = [...new Set([...only.stages, ...owners])];
   goOnFrom(state, plan, next);
+}
+
+/** A check may fail for lack of an edit that was handed to a later stage, such as an entry in the changelog. */
+function ownerOfHandedOver({ strays, attempt }: RunState, { since }: CheckFailure, later: Stage[]): string | undefined {
+  const handed = strays.filter(
+    (one) => one.outcome === 'handed-over' && one.stage === since && one.attempt === attempt,
+  );
+  return later.find(({ name }) => handed.some(({ owner }) => owner === name))?.name;
 }

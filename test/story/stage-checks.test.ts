@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { movedState } from '../../src/pool/move.js';
 import { JUDGES, Simulator, WRITERS, fails, finding, fix, passes, play } from './simulator.js';
 
 const LINTED = { config: { check_commands: ['lint'] } };
@@ -47,6 +48,36 @@ it('sends back both of two stages that are at fault', () => {
 it('does not blame the implementer for old tests, and blames the tester that leaves them', () => {
   expect(play({ checks: [TEST] }, LINTED).turns).toEqual(ALL);
   expect(play({ checks: [TEST, TEST] }, LINTED).turns).toEqual([...WRITERS, 'tester', ...JUDGES]);
+});
+
+it.each([
+  ['handed-over', [UNNAMED], WRITERS],
+  ['handed-over', [UNNAMED, UNNAMED], [...WRITERS, 'documenter']],
+  ['handed-over', [SOURCE], ['implementer', ...WRITERS]],
+  ['undone', [UNNAMED], ['implementer', ...WRITERS]],
+])("when the implementer's changelog entry is %s and the checks fail with %j, runs %j", (outcome, checks, turns) => {
+  const run = new Simulator({ checks }, LINTED).run(({ kind }) => kind === 'turn');
+  const end = (event) => run.send({ activeMs: 0, ...event, step: run.state.steps[0].id });
+  end({ ...run.outcomeOf(run.state.steps[0]), strayed: true });
+  const stray = { stage: 'implementer', attempt: 1, paths: ['CHANGELOG.md'], reason: 'So.', tree: 't', outcome };
+  const owner = outcome === 'handed-over' ? 'documenter' : undefined;
+  end({ type: 'confined', tree: 'confined', strays: [{ ...stray, owner }] });
+  expect(run.run().turns).toEqual([...turns, ...JUDGES]);
+});
+
+it('asks no other worker for the conversation of a stage that is still to be checked', () => {
+  const run = new Simulator({ checks: [SOURCE] }, LINTED).run(({ kind }) => kind === 'check-stage');
+  run.state = movedState(run.state, run.state.where, 'south');
+  const [sentBack] = run.run(({ kind }) => kind === 'turn').state.steps;
+  expect([sentBack.stage, sentBack.resumes]).toEqual(['implementer', undefined]);
+});
+
+it('sends no stage back in a refresh for the work of one that was given up', () => {
+  const run = play({}, LINTED);
+  const waiting = [{ kind: 'turn', stage: 'implementer' }];
+  Object.assign(run.state.stageChecks, { waiting, fixing: 'tester' });
+  const { stageChecks } = run.send({ type: 'refresh', plan: 'p', baseRef: 'main' }).state;
+  expect(stageChecks).toEqual({ waiting: [], sentBack: [], failures: [] });
 });
 
 it('runs no check again on a tree whose result is known', () => {

@@ -1,5 +1,6 @@
 import { copyOf } from '../../platform/json.js';
 import { isBeside } from '../state/beside.js';
+import { forgetConversations } from '../state/conversations.js';
 import type { RunState } from '../state/state.js';
 import type { Step } from '../state/steps.js';
 import { escalate, queueFirst, stepFor } from './schedule.js';
@@ -17,14 +18,12 @@ export function rewound(earlier: RunState, latest: RunState, canStartJobs: boole
   const later = latest.turns.filter(({ step }) => !earlier.turns.some((turn) => turn.step === step));
   state.turns.push(...later.map((turn) => ({ ...turn, accepted: false })));
 
-  const renumbered = ({ id, ...work }: Step): Step =>
-    stepFor(state, work.kind === 'turn' ? { ...work, resumes: undefined } : work);
+  forgetConversations(state);
+  const renumbered = ({ id, ...work }: Step): Step => stepFor(state, work);
   const groups = [state.steps, ...state.queue].map((group) => group.filter((step) => !isBeside(step)));
   state.queue = groups.filter((group) => group.length > 0).map((group) => group.map(renumbered));
   const beside = state.steps.find(isBeside) ?? state.beside?.next;
   if (beside) queueFirst(state, renumbered(beside));
-  delete state.beside?.ended?.again.resumes;
-  for (const turn of state.stageChecks?.waiting ?? []) delete turn.resumes;
   state.steps = [];
   if (state.queueing) state.queueing.hasSlot = false;
   if (!canStartJobs && !state.completed) {
