@@ -1,6 +1,8 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { CheckResult, Contract } from '../agents/outputs/build.js';
+import type { GateSettings } from '../gates/context.js';
+import type { Plan } from '../project/plan/plan.js';
 import { redGates } from '../gates/proof.js';
 import { BUILD_GATES } from '../gates/run.js';
 import { commitOf } from '../gates/trees/clone.js';
@@ -12,7 +14,7 @@ import { choreMessage, commitMessage } from '../project/commit-message.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { maskFile } from '../run/folder/secrets.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
-import { sideBranchOf, type Sprint } from '../run/state/build.js';
+import { sideBranchOf, sprintOf, type BuildState, type Sprint } from '../run/state/build.js';
 import type { Outcome } from '../run/state/events.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
@@ -81,6 +83,21 @@ async function checkStart(
   return { passed: results.map(({ passed }) => passed), environment };
 }
 
+/** What the gates ask of the sprint under way. `plan` is the frozen one. */
+export function gateSettingsOf(plan: Plan, build: BuildState): Omit<GateSettings, 'allowRed'> {
+  const contract = sprintOf(build)?.contract;
+  return {
+    gates: BUILD_GATES,
+    covers: [],
+    removesTests: contract?.removes_tests ?? [],
+    waiverName: 'the contract',
+    noFailingTest: contract?.no_failing_test,
+    opensSource: true,
+    isLenient: build.isLenient,
+    firstSuite: bringsFirstSuite(plan, build),
+  };
+}
+
 /** Runs the gates, the checks of this sprint's contract, and the checks of every sprint that has passed. */
 export async function check(context: StepContext): Promise<Outcome> {
   const { candidate } = context.state;
@@ -89,16 +106,7 @@ export async function check(context: StepContext): Promise<Outcome> {
   const folder = await recordFolder(context);
   await writeText(join(folder, `summary-${attempt.number}.md`), await lastSummary(context), { fsync: false });
 
-  const firstSuite = bringsFirstSuite(context.frozenPlan, build);
-  const proof = await proveCandidate(context, {
-    gates: BUILD_GATES,
-    covers: [],
-    removesTests: sprint.contract?.removes_tests ?? [],
-    waiverName: 'the contract',
-    noFailingTest: sprint.contract?.no_failing_test,
-    opensSource: true,
-    firstSuite,
-  });
+  const proof = await proveCandidate(context, gateSettingsOf(context.frozenPlan, build));
   const commit = await withoutSprintDocuments(context, candidate.commit);
   let { environment } = proof;
   const checks: CheckResult[] = [];

@@ -132,15 +132,16 @@ export function afterChecks(state: RunState, { proof, checks }: Checked, plan: P
 
 /**
  * The judge of the code ties each changed expectation to a criterion, as a story's verifier does, and one that is left
- * out fails the attempt. With no such judge, that gate stays unproven.
+ * out fails the attempt. With no such judge, or in a lenient build, that gate stays unproven.
  */
 export function scoreAttempt(state: RunState, judges: Stage[], plan: Plan): void {
-  const { sprint, attempt, settings } = partsOf(state, plan);
+  const { build, sprint, attempt, settings } = partsOf(state, plan);
   const cards = judges.flatMap(({ name, scores }) => (scores?.of === 'code' && attempt.scorecards[name]) || []);
   if (state.proof && cards.length > 0) {
     const expectations = cards.flatMap((card) => card.expectations ?? []);
     const criteria = sprint.contract?.criteria.length ?? 0;
-    keepProof(state, attempt, withExpectationsJudged(state.proof, { expectations }, criteria));
+    const judged = withExpectationsJudged(state.proof, { expectations }, criteria);
+    if (!build.isLenient || redGates(judged).length === 0) keepProof(state, attempt, judged);
   }
   const red = state.proof ? redGates(state.proof).map(describeRedGate) : [];
   const { passed, scores, feedback } = resultOf(attempt.scorecards, judges, settings.pass_score);

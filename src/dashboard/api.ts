@@ -3,6 +3,7 @@ import type { Pattern } from '../agents/outputs/analysis.js';
 import type { Usage } from '../agents/turn-report.js';
 import type { Brief } from '../backlog/brief.js';
 import type { ItemStatus } from '../backlog/delivery.js';
+import type { AnsweredWarning } from '../build/documents.js';
 import type { GateResult } from '../gates/proof.js';
 import type { Report } from '../reporting/report/schema.js';
 import type { Sprint } from '../run/state/build.js';
@@ -75,6 +76,8 @@ export interface Screenshot {
 export interface SprintView extends Pick<Sprint, 'number' | 'title' | 'status' | 'criteria'> {
   objective: string | null;
   attempts: (Pick<Sprint['attempts'][number], 'number' | 'start' | 'checks' | 'result'> & {
+    unproven: Sprint['attempts'][number]['gates'];
+    warnings: AnsweredWarning[];
     screenshots: Screenshot[];
   })[];
 }

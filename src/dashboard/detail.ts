@@ -1,3 +1,4 @@
+import { answeredWarnings } from '../build/documents.js';
 import { runningEngine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
 import type { PoolRun } from '../pool/client/states.js';
@@ -15,9 +16,14 @@ import { screenshotsOf } from './screenshots.js';
 
 async function sprintView(state: RunState, sprint: Sprint, entries: LogEntry[]): Promise<SprintView> {
   const { number, title, status, contract, criteria } = sprint;
-  const attempts = sprint.attempts.map(async ({ number: attempt, start, checks, result }) => ({
-    ...{ number: attempt, start, checks, result },
-    screenshots: await screenshotsOf(state, entries, { sprint: number, attempt }),
+  const attempts = sprint.attempts.map(async (attempt) => ({
+    number: attempt.number,
+    start: attempt.start,
+    checks: attempt.checks,
+    result: attempt.result,
+    unproven: attempt.gates.filter((gate) => gate.status === 'unproven'),
+    warnings: answeredWarnings(attempt),
+    screenshots: await screenshotsOf(state, entries, { sprint: number, attempt: attempt.number }),
   }));
   return {
     ...{ number, title, status },

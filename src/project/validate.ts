@@ -13,7 +13,7 @@ import { findStory, listStories } from './stories/find.js';
 
 export interface Validation extends Diagnostics {
   file: string;
-  /** For a story: whether `run` would take it, which needs a good config and pipeline too. */
+  /** For a story: whether it is valid, which needs a good config and pipeline too. */
   ok: boolean;
   story: unknown;
 }
@@ -35,7 +35,8 @@ async function missingBase({ top }: Project, { config, file }: ConfigCheck): Pro
 
 /**
  * Returns one entry for each story named, or for all stories. The config gets its own entry only for problems that no
- * story's entry shows. `lacking` lists what this machine lacks to run a story that is otherwise valid.
+ * story's entry shows. `lacking` lists what this machine lacks to run a story. That is only a warning, since the
+ * files may be checked on another machine than the one that runs them.
  */
 export async function validateProject(
   project: Project,
@@ -51,7 +52,7 @@ export async function validateProject(
   for (const name of names.length > 0 ? names : await listStories(project, where)) {
     try {
       const check = await checkPlan(project, settings, names.length > 0 ? await findStory(project, where, name) : name);
-      const machine = { errors: (check.plan && (await lacking?.(check.plan))) ?? [], warnings: [] };
+      const machine = { errors: [], warnings: (check.plan && (await lacking?.(check.plan))) ?? [] };
       entries.push(entry(check.file, mergeDiagnostics(notes, check, machine), check.asWritten));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

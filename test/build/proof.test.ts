@@ -29,6 +29,13 @@ describe('a changed expectation', () => {
     expect(build.sprints[0].attempts[0].result.feedback[0]).toMatch(/expectations gate is red[^]*old\.test\.js/);
   });
 
+  it('is only unproven if it stays untied in a build that release 0.1.0 began', () => {
+    const build = new BuildSimulator({ check: [CHANGED] });
+    build.state.build.isLenient = true;
+    expect(resultsOf(build.run())).toEqual([true]);
+    expect(build.report.sprints[0].unproven).toMatchObject([{ gate: 'expectations' }]);
+  });
+
   it('is reported as unproven when there is no evaluator', () => {
     const build = play({ check: [CHANGED] }, { evaluator: false });
     expect(build.status).toBe('completed');

@@ -47,7 +47,10 @@ const paused = home.project({
 const APP = `import { createServer } from 'node:http';
 createServer((_, response) => response.end('Hello')).listen(process.env.PORT, '127.0.0.1');`;
 const PICTURE = packagePath('docs/dashboard.png');
-const checks = [{ name: 'It greets a visitor', browser: [{ see: 'Hello' }] }];
+const checks = [
+  { name: 'It greets a visitor', browser: [{ see: 'Hello' }] },
+  { name: 'Idle', command: 'true' },
+];
 const card = (given) => ({ outputs: scores({}, { scores: given }) });
 const built = home.project({
   config: { test_command: undefined, test_report: undefined, test_selection_command: undefined },
@@ -191,9 +194,12 @@ it("shows a story's timeline, log, diff, proof and findings, with markup as text
   await control.close();
 });
 
-it("shows a build's scores and screenshots", async () => {
+it("shows a build's scores, checks, warnings and screenshots", async () => {
   await visit(`runs/${keyOf(built, 'build-001')}/sprints`);
   await page.getByRole('img', { name: /^Scores over attempts\. Attempt 1: .*tests 5.*Attempt 2: .*tests 9/ }).waitFor();
+  expect(await textOf('region', 'Sprint 1')).toMatch(
+    /a visitor \(fails on the sprint's start.*Idle \(also passes.*no test command.*"Idle" passes.*No judge has answered/is,
+  );
   for (const caption of ['browser check 1', 'design-judge: seen.png']) {
     const shot = page.getByRole('link', { name: `Screenshot of attempt 2 ${caption}` }).locator('img');
     await shot.scrollIntoViewIfNeeded();

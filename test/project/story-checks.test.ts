@@ -63,29 +63,30 @@ it.each([
   expect(read(text).errors).toMatchObject([{ message: expect.stringMatching(message) }]);
 });
 
-async function errorsOf(more: string, files = {}) {
+async function validated(more: string, files = {}) {
   const root = tempDir();
   writeFiles(root, {
     '.harness/config.yaml': 'test_command: make\n',
     '.harness/stories/s1.yaml': HEAD + more,
     ...files,
   });
-  const [{ errors }] = await validateProject({ root, top: root }, ['s1'], GATES, (plan) =>
+  const [entry] = await validateProject({ root, top: root }, ['s1'], GATES, (plan) =>
     missingBrowser(plan, { STORYRUN_BROWSER: 'no-such-browser' }),
   );
-  return errors;
+  return entry;
 }
 
-it('needs a browser for browser checks only', async () => {
-  expect(await errorsOf(`${APP}checks:\n  - request: {path: /}\n`)).toEqual([]);
-  expect(await errorsOf(`${APP}checks:\n  - browser: [{see: A}]\n`)).toEqual([
-    expect.stringMatching(/no Chromium.*STORYRUN_BROWSER/),
-  ]);
+it('only notes a missing browser, and only for browser checks', async () => {
+  expect(await validated(`${APP}checks:\n  - request: {path: /}\n`)).toMatchObject({ ok: true, warnings: [] });
+  expect(await validated(`${APP}checks:\n  - browser: [{see: A}]\n`)).toMatchObject({
+    ok: true,
+    warnings: [expect.stringMatching(/no Chromium.*STORYRUN_BROWSER/)],
+  });
 });
 
 it('refuses checks that no gate would run', async () => {
   const pipeline = readFileSync(packagePath('pipelines/quick.yaml'), 'utf8').replace(/^ {2}checks:.*\n/m, '');
   expect(
-    await errorsOf('pipeline: quick\nchecks:\n  - file: a\n', { '.harness/pipelines/quick.yaml': pipeline }),
+    (await validated('pipeline: quick\nchecks:\n  - file: a\n', { '.harness/pipelines/quick.yaml': pipeline })).errors,
   ).toEqual([expect.stringMatching(/s1.yaml:6: checks: the quick pipeline has no `checks` gate/)]);
 });

@@ -92,7 +92,7 @@ describe('with the engine up', () => {
     'builds what was planned once it is approved',
     async () => {
       scene.script({
-        'contract-author': { outputs: contract({ no_failing_test: 'The suite cannot run shell scripts.' }) },
+        'contract-author': { outputs: contract() },
         'contract-critic': { outputs: agrees },
         generator: { write: { 'greet.sh': 'echo hello\n' } },
         evaluator: { outputs: scores() },

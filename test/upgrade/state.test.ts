@@ -24,6 +24,7 @@ it('migrates each state of format 1 to one that fits the schema, and loses nothi
     expect(invalidFieldIn(old)).toBe('format');
     expect(upgradeState(old)).toEqual({
       ...kept,
+      build: old.build && { ...old.build, isLenient: true },
       format: 3,
       kind: kind === 'errand' ? 'task' : kind,
       dispute: hearing,

@@ -18,7 +18,7 @@ interface AttemptProps {
 }
 
 function Attempt({ of, pass, runKey }: AttemptProps): VNode {
-  const { number, start, checks, result, screenshots } = of;
+  const { number, start, checks, result, unproven, warnings, screenshots } = of;
   const scores = Object.entries(result?.scores ?? {});
   return (
     <li class="entry attempt">
@@ -43,16 +43,32 @@ function Attempt({ of, pass, runKey }: AttemptProps): VNode {
         )}
         {checks.length > 0 && (
           <ul class="checks">
-            {checks.map(({ name, passed }) => (
+            {checks.map(({ name, passed, passedBefore }) => (
               <li>
                 <span class={passed ? 'good' : 'bad'} role="img" aria-label={passed ? 'Passed' : 'Failed'}>
                   <Icon name={passed ? 'good' : 'bad'} />
                 </span>
-                {name}
+                <p>
+                  {name}
+                  {passedBefore !== undefined && (
+                    <span class="muted"> ({passedBefore ? 'also passes' : 'fails'} on the sprint's start)</span>
+                  )}
+                </p>
               </li>
             ))}
           </ul>
         )}
+        {unproven.map(({ gate, summary }) => (
+          <p class="prose">
+            <Badge tone="warn">unproven</Badge> {gate}: {summary}
+          </p>
+        ))}
+        {warnings.map(({ warning, answer }) => (
+          <p class="prose">
+            <Badge tone="warn">warning</Badge> {warning}{' '}
+            <span class="muted">{answer === null ? 'No judge has answered it.' : `Answer: ${answer}`}</span>
+          </p>
+        ))}
         {result?.feedback.map((text) => (
           <p class="prose muted feedback" tabIndex={text.length > 400 ? 0 : undefined}>
             {text}

@@ -61,6 +61,11 @@ export interface BuildState {
   origin: string;
   /** It works in the person's checkout. */
   inPlace: boolean;
+  /**
+   * Release 0.1.0 began it, so its contracts and prompts know of no waiver or tie. The lack of a failing test, or of a
+   * criterion for a changed expectation, is then only unproven.
+   */
+  isLenient?: boolean;
   /** The number that its first sprint takes. */
   firstSprint: number;
   spec: Spec | null;

@@ -12,7 +12,9 @@ type Format1 = Omit<Format2, 'format' | 'requests'> & { format: 1; lastRequest: 
 export function upgradeState(stored: RunState | Format2 | Format1): RunState {
   if (stored.format === 1) {
     const { lastRequest, letters = [], ...rest } = stored;
-    return upgradeState({ ...rest, format: 2, requests: [...letters, ...(lastRequest ? [lastRequest] : [])] });
+    const requests = [...letters, ...(lastRequest ? [lastRequest] : [])];
+    const build = rest.build && { build: { ...rest.build, isLenient: true } };
+    return upgradeState({ ...rest, ...build, format: 2, requests });
   }
   if (stored.format === 2) {
     const { kind, hearing, line, ...rest } = stored;
