@@ -62,7 +62,9 @@ export async function checkTurn(requiredFile: string, { withCommands = false } =
     answerFor(outputs, required.outputsDir),
     ...listed('Your change cannot be delivered as it is. Put this right before you end your turn:', faults),
     ...listed('Your work will be sent back to you unless you fix this:', onCommands.faults),
-    ...(checks && onCommands.faults.length + onCommands.notes.length === 0 ? ["The project's checks pass."] : []),
+    ...(checks && onCommands.faults.length + onCommands.notes.length === 0
+      ? ["The project's checks pass. No test was run."]
+      : []),
     ...listed('If the following is as you intend, there is nothing to do about it:', notes),
     ...(failure ? [`The worktree could not be checked, so the engine will do that after your turn: ${failure}`] : []),
   ].join('\n');

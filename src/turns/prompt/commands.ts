@@ -18,7 +18,7 @@ function whereToRun({ setup_command, build_state }: Commands, prefix: string): s
   const setup =
     setup_command || build_state.length > 0
       ? 'Your working folder is already set up.'
-      : 'The project names no setup, so nothing has been installed.';
+      : 'The project names no setup, so use the tools that are there.';
   return prefix
     ? `${setup} Run commands in your working folder, which is ${code(`${prefix}/`)} in the repository. Paths in this prompt and in your outputs start from that folder, while those in diffs start from the repository's top.`
     : `${setup} Run commands in your working folder.`;

@@ -14,6 +14,7 @@ import {
   verdictGuide,
   type Occasions,
 } from './story-outputs.js';
+import { CHECKS_ARE_RUN } from './failed-checks.js';
 
 /** This is far more than any agent writes in one field. */
 const MAX_TEXT = 8000;
@@ -125,6 +126,7 @@ export function outputsSection(
   const text = section(
     '## Your outputs',
     `Write these files in ${code(dir)} (also \`$STORYRUN_OUTPUTS\`). The engine reads them, and not your last message. Run \`storyrun check\` before you end: it says whether they will be accepted.`,
+    occasions.isChecked && CHECKS_ARE_RUN,
     ...described,
     '### The way out',
     `If your job cannot honestly be done, because ${isAboutStory ? 'the criteria contradict each other, it needs something that you may not change or cannot get,' : 'it needs something that you cannot get'} or a person must decide, write ${code(BLOCKED_FILE)} there instead, with what the person should do. That ${isJudged ? 'spends no retry, and ' : ''}is always better than work that only looks finished.`,

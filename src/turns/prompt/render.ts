@@ -27,7 +27,7 @@ import { denialsSection } from './denials.js';
 import { disputeSection } from './dispute.js';
 import { documentsSection } from './documents.js';
 import { earlierSection } from './earlier.js';
-import { CHECKS_ARE_RUN, failedChecksSection } from './failed-checks.js';
+import { failedChecksSection } from './failed-checks.js';
 import { findingsSection } from './findings.js';
 import { fit } from './fit.js';
 import { gatesSection } from './gates.js';
@@ -208,13 +208,14 @@ function sectionsFor(
         mayDispute,
         warnings: Boolean(state.proof?.warnings.length),
         expectations: Boolean(state.proof?.expectations.length),
+        isChecked: state.kind === 'story' && isChecked(plan, stage),
         openFindings: state.ledger.some(({ end }) => !end),
         mayWiden: widenings > 0 && (scope.modify !== null || scope.leftAlone.length > 0),
         leftAlone: scope.leftAlone.length > 0,
       };
       const { text, files } = outputsSection(required, occasions, outputsDir, inputsDir);
       await writeFiles(files, mask);
-      return paragraphs(text, state.kind === 'story' && isChecked(plan, stage) && CHECKS_ARE_RUN);
+      return text;
     },
     async situation() {
       const why =

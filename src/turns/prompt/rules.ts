@@ -26,7 +26,7 @@ export interface Rules {
 function areaText(area: Area, { tests, documents, changelog }: Scope): string {
   const allDocuments = `${codes(documents)}${changelog.length > 0 ? ' and the changelog' : ''}`;
   return {
-    source: `the source: any file that is not a test (in or matching ${codes(tests)}) or a document (${allDocuments})`,
+    source: `the source: any file that is not a test (under ${codes(tests)}) or a document (${allDocuments})`,
     tests: `tests and their fixtures: ${codes(tests)}`,
     manifests: 'package manifests and lock files, for a dependency that your part of the work needs',
     prose: `any other writing for people: ${codes(PROSE)}`,
@@ -124,6 +124,10 @@ export function rulesSection(rules: Rules): string {
     ...(rules.unscoped ? [] : scopeRules(rules)),
     'While you work:',
     guardRules(rules.guards),
-    writes && section('The engine will check these gates itself, and no agent can overrule them:', bullets(gates)),
+    writes &&
+      section(
+        'After the last stage has written, the engine checks these gates, and no agent can overrule them:',
+        bullets(gates),
+      ),
   );
 }

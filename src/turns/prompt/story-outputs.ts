@@ -15,6 +15,8 @@ export interface Occasions {
   warnings: boolean;
   expectations: boolean;
   openFindings: boolean;
+  /** The project's checks run on this stage's work when it ends. */
+  isChecked?: boolean;
   /** The scope, or a path that the story leaves alone, can be opened. */
   mayWiden: boolean;
   leftAlone: boolean;
