@@ -4,10 +4,10 @@ import { childrenOf, field, type Node } from '../syntax/parse.js';
 import type { Dialect } from './dialects.js';
 import { isErrorMessage, isIgnored } from './ignored.js';
 
-/** From the kind that a careless test is likeliest to miss. */
+/** From the kind that the tests of real fixes missed most often. Only a survivor tells anything new. */
 export const KINDS = [
-  ...['new case', 'boundary', 'operand', 'branch', 'error', 'loop', 'statement'],
-  ...['operator', 'constant', 'value', 'negation', 'body'],
+  ...['error', 'loop', 'boundary', 'operand', 'new case', 'operator'],
+  ...['statement', 'constant', 'value', 'branch', 'negation', 'body'],
 ] as const;
 export type Kind = (typeof KINDS)[number];
 

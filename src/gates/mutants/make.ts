@@ -102,7 +102,7 @@ export function chooseMutants(all: Mutant[], most: number): Mutant[] {
   const keysOf = ({ path, line, kind }: Mutant): string[] => [`${path}:${line}`, path, kind];
   const cost = (mutant: Mutant): number => {
     const [line = 0, file = 0, kind = 0] = keysOf(mutant).map((key) => uses.get(key) ?? 0);
-    return line * 1e6 + file * 20 + kind * 10 + KINDS.indexOf(mutant.kind) * 4;
+    return line * 16 + file * 20 + kind * 4 + KINDS.indexOf(mutant.kind) * 4;
   };
   while (chosen.length < most && left.size > 0) {
     const next = [...left].reduce((best, other) => (cost(other) < cost(best) ? other : best));
