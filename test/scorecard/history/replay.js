@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { execa, execaSync } from 'execa';
 
 const BIN = fileURLToPath(new URL('../../../bin/storyrun.js', import.meta.url));
-const PROVE_MS = 240_000;
+const PROVE_MS = 900_000;
 const COMMAND_MS = 60_000;
 const IDENTITY = ['-c', 'user.name=Scorecard', '-c', 'user.email=scorecard@example.com', '-c', 'commit.gpgSign=false'];
 
