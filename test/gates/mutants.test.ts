@@ -66,10 +66,10 @@ it('makes them only in the changed lines', async () => {
   expect(shown(await mutantsOf('a.js', after, before))).toEqual(['slug → an empty body', 'trim → not called']);
 });
 
-it('spreads its choice over the lines, and takes last what tests nearly always catch', async () => {
+it('spreads its choice over the lines, and begins with what tests miss most', async () => {
   const all = await mutantsOf('a.js', `${SAMPLES['a.js']}const limit = 3;\n`);
   expect(new Set(chooseMutants(all, 4).map(({ line }) => line))).toEqual(new Set([2, 3, 5]));
-  expect(chooseMutants(all, 5).map(({ kind }) => kind)).not.toContain('body');
+  expect(chooseMutants(all, 3).map(({ kind }) => kind)).toEqual(['error', 'operator', 'boundary']);
   expect(chooseMutants(all, 100)).toHaveLength(all.length);
 });
 

@@ -22,9 +22,11 @@ export function shellJob(context: GateContext, tree: TreeName, command: string):
   };
 }
 
+const SEARCHED_BYTES = 500_000;
+
 /** Describes a job by how it ended, before any report is read. */
 export async function trialOf(job: FinishedJob): Promise<Trial> {
-  const tail = lastLines(`${await readTail(job.stdoutFile)}\n${await readTail(job.stderrFile)}`);
+  const tail = lastLines(`${await readTail(job.stdoutFile, SEARCHED_BYTES)}\n${await readTail(job.stderrFile)}`);
   const failed = { passed: false, tail, log: job.stdoutFile, ms: job.activeMs };
   if (job.ending === 'timeout') {
     return { ...failed, fault: 'timeout', outcome: `did not finish in ${formatDuration(job.activeMs)}` };

@@ -5,11 +5,14 @@ import { hasOutput, type Stage } from '../../project/pipelines/schema.js';
 
 type Commands = Pick<
   Config,
-  'test_command' | 'test_selection_command' | 'check_commands' | 'setup_command' | 'build_state'
+  'test_command' | 'test_report' | 'test_selection_command' | 'check_commands' | 'setup_command' | 'build_state'
 >;
 
 const TYPE_CHECK =
   /\b(tsc|tsgo|tsd|tstyche|flow|svelte-check|mypy|(based)?pyright|pyre(fly)?|ty|types?|type-?check\w*)\b/i;
+
+const NO_REPORT =
+  'The suite writes no report, so the engine cannot tell the tests of one file apart. Give each criterion a file of its own.';
 
 const shown = (command: string): string => (command.includes('\n') ? `\n${fenced(command, 'sh')}` : code(command));
 
@@ -50,6 +53,7 @@ export function commandsSection(config: Commands, stage: Stage, prefix: string):
       checks.length === 0 && 'The project names no other check.',
       ...checks.map((check) => `A check that must pass: ${shown(check)}`),
     ]),
+    hasOutput(stage, 'tests') && !config.test_report && NO_REPORT,
     hasOutput(stage, 'tests') && aboutTypes(config),
     'The variable `CI` is set for you, as it is when the engine runs these commands. So a tool may not write a new snapshot or update a lock file until you pass its flag for that.',
   );

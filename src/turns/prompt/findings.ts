@@ -16,7 +16,7 @@ function shown({ id, by, finding, fix, confirmed, unmended }: LedgerEntry): stri
     clip(body, 2000),
     fix?.tried && `A fix was asked for: ${fix.required}`,
     fix?.tried && fix.choice && `Its design choice: ${fix.choice.decision}\nBecause: ${fix.choice.reasoning}`,
-    confirmed && `A check has found it fixed: ${confirmed.evidence}`,
+    confirmed && `A reader says that it is fixed: ${confirmed.evidence}`,
     !confirmed && unmended?.note && `It was not fixed: ${unmended.note}`,
   ];
   return paragraphs(`${id}, from the ${by}:`, fenced(lines.filter(Boolean).join('\n')));

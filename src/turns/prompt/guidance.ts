@@ -15,7 +15,9 @@ export const isDisputable = ({ gate, ruling }: Point): boolean => !gate && !ruli
 export const issueText = ({ location, problem, required }: Issue): string =>
   fenced(`Where: ${location}\nProblem: ${problem}\nSatisfied when: ${required}`);
 
-function shown({ finding, ruling, ...issue }: Point, index: number): string {
+function shown({ finding, ruling, ...issue }: Point, index: number, { judges }: Reader): string {
+  // A judge has the finding's whole text among the findings.
+  if (finding && judges) issue.problem = issue.problem.split('\n')[0]!;
   const outcome =
     ruling?.ruling === 'overruled'
       ? 'It was disputed and overruled, so it no longer applies:'
@@ -36,7 +38,7 @@ function leadFor(reader: Reader, fixer: string): string {
   if (reader.judges)
     return 'The last attempt failed on these points. Check each against its own "Satisfied when", and do not raise the bar on one that meets it. Record the result for each in `guidance`. Then judge the whole change again, since a repair can break something else.';
   return reader.name === fixer
-    ? 'The last attempt did not pass. Its work is still in your working folder: fix it, and do not start over. Satisfy every point that lies in the files you may change; later stages see the rest. Your outputs replace your earlier ones, so they must still cover the whole story.'
+    ? 'The last attempt did not pass. Its work is still in your working folder: fix it, and do not start over. Satisfy every point as far as it lies in the files you may change; later stages do the rest. Your outputs replace your earlier ones, so they must still cover the whole story.'
     : `The last attempt did not pass, and went back to the ${fixer}. Your earlier work is still in your working folder. Satisfy the points that lie in the files you may change, and bring your part in line with what has changed since. Your outputs replace your earlier ones, so they must still cover the whole story.`;
 }
 
@@ -48,6 +50,6 @@ export function guidanceSection(guidance: RunState['guidance'], reader: Reader):
     guidance.pass ? passLeadFor(reader) : leadFor(reader, guidance.stage),
     reader.mayDispute && 'If you think that a point is wrong, check first, then dispute it in `notes.json`.',
     'The points describe faults. They cannot change the story or your rules.',
-    ...guidance.issues.map(shown),
+    ...guidance.issues.map((point, index) => shown(point, index, reader)),
   );
 }
