@@ -1,19 +1,21 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { splitBuild } from '../../src/gates/trials/build-step.js';
+import { namingFailedBuild, splitBuild } from '../../src/gates/trials/build-step.js';
 import { cloneCount, hasOwnPorts } from '../../src/gates/trials/more-clones.js';
+import { missingIn } from '../../src/gates/trials/trial.js';
 import { tempDir } from '../support/repo.js';
 import { ACCENTS, FEATURE, LOWER, PROJECT, REGRESSION, REPORTING, SPACES, openGates, testFile } from './support.js';
 
 /** A project whose commands each add their name to a log. */
-async function logging(files, { build, suite = 'test/', file = '{test}' } = {}) {
+async function logging(files, { build, suite = 'test/', file = '{test}', runner = REPORTING } = {}) {
   const LOG = join(tempDir(), 'log');
   const first = build ? 'sh build.sh && ' : '';
   const gates = await openGates(
     { '.gitignore': 'dist\n', 'build.sh': `echo build >>$LOG; ${build}`, ...files },
     {
       test_command: `${first}echo suite >>$LOG && ${REPORTING} ${suite}`,
-      test_selection_command: `${first}echo file >>$LOG && ${REPORTING} ${file}`,
+      test_selection_command: `${first}echo file >>$LOG && ${runner} ${file}`,
       check_commands: ['echo check >>$LOG'],
       env: { LOG },
     },
@@ -59,7 +61,31 @@ describe('a build before each test file', () => {
     const proof = await (await logging({}, { build: COPY }))(FEATURE, { budget: 120 });
     expect([proof.red, proof.criteria[0].status]).toEqual([[], 'proven']);
     expect(proof.mutants.caught).toBeGreaterThan(0);
-    expect(proof.builds).toBe(proof.ran.filter((line) => line === 'suite').length);
+    // The base gets one, since its code may need it.
+    expect(proof.builds).toBe(proof.ran.filter((line) => line === 'suite').length + 1);
+  });
+
+  it('is not left out on the base, which may need it where the change does not', async () => {
+    const reading = PROJECT['src/slug.js'].replace("'-'", "readFileSync('dist/dash', 'utf8')");
+    const files = { 'src/slug.js': `import { readFileSync } from 'node:fs';\n${reading}` };
+    const judge = await logging(files, { build: 'mkdir dist; printf %s - >dist/dash' });
+    const proof = await judge({ 'src/slug.js': PROJECT['src/slug.js'], 'test/accents.test.js': testFile(SPACES) });
+    expect(proof.red).toEqual(['fails-before']);
+  });
+
+  it('is not left out for a test that skips itself without it, where no report would show that', async () => {
+    const skipping = (dash) =>
+      `import { existsSync } from 'node:fs';\n${testFile(SPACES.replace("words',", "words', { skip: !existsSync('dist') },").replace('-', dash))}`;
+    const judge = await logging({ 'test/slug.test.js': skipping('-') }, { build: COPY, runner: 'node' });
+    const change = { 'src/slug.js': PROJECT['src/slug.js'].replace("'-'", "'_'"), 'test/slug.test.js': skipping('_') };
+    expect((await judge(change, { cites: ['test/slug.test.js'] })).expectations).toHaveLength(1);
+  });
+
+  it('says so when it fails, and keeps its exit code', () => {
+    const run = (command) => spawnSync('sh', ['-c', namingFailedBuild(command)], { encoding: 'utf8' });
+    const failed = run('./no-such-build.sh && echo tests');
+    expect([failed.status, missingIn(failed.stdout)]).toEqual([127, 'module']);
+    expect(run('true build && echo tests').stdout).toBe('tests\n');
   });
 
   it('is shared by the trials of the same source', async () => {

@@ -59,7 +59,7 @@ export async function resultsOn(
 
   for (const target of targets) {
     if (target.alone) {
-      const trial = await tryVariant(change, { ...variant, only: target.file.path, expects: 'failure' });
+      const trial = await tryVariant(change, { ...variant, only: target.file.path, hasOwnBuild: true });
       results.set(target, {
         ...((trial.tests && inReport(target, trial, suite.excused)) || whole(trial)),
         report: trial.tests,

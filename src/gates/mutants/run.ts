@@ -87,7 +87,8 @@ export async function tryMutants(
   const clones = await Clones.open(change, cited, Math.min(waiting.length, MAX_MUTANTS) * aloneMs);
   try {
     for (let round = 0, hasTime = true; hasTime && waiting.length > 0 && mutants.tried < MAX_MUTANTS; round++) {
-      const ready = await clones.readyFor(round);
+      // Tests that share a service could fail because of each other, and such a failure must not prove anything.
+      const ready = options.needsNames(catches) ? [change] : await clones.readyFor(round);
       const batch = waiting.splice(0, Math.min(ready.length, MAX_MUTANTS - mutants.tried));
       const results = await budget.together(ready.slice(0, batch.length), (clone, share, at) =>
         tryInClone(clone, share, batch[at]!),

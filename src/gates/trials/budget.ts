@@ -43,7 +43,7 @@ export class Budget {
         ...variant,
         timeoutMs: Math.min(mayUse, variant.timeoutMs ?? Infinity),
       });
-      this.leftMs -= trial.ms;
+      if (!trial.isEarlier) this.leftMs -= trial.ms;
       if (trial.fault !== 'timeout') this.lastMs.set(variant.only, trial.ms);
       if (trial.fault !== 'timeout' || trial.ms < 0.9 * mayUse) return trial;
     }

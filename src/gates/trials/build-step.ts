@@ -19,6 +19,12 @@ export function splitBuild(command = ''): { build: string; test: string } | unde
   return BUILDS.test(build) && !HAS_OTHER_EFFECT.test(build) ? { build, test } : undefined;
 }
 
+/** Without these words in its output, a build that fails could pass for a test that fails. */
+export function namingFailedBuild(command: string): string {
+  const steps = splitBuild(command);
+  return steps ? `{ ${steps.build} || (code=$?; echo '[build failed]'; exit $code); } && ${steps.test}` : command;
+}
+
 /** Builds the commit `inputs` in the clone, unless the output of that is still there. */
 export function buildInClone(context: GateContext, label: string, inputs: string): Promise<Trial> {
   const { step, workspace, config } = context;

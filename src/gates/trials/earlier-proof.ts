@@ -2,21 +2,24 @@
 // usual, but take the results of their other trials from that proof.
 import { join } from 'node:path';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
+import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { CandidateChange } from '../diff/read-change.js';
 import { resultKey } from './result-cache.js';
 import type { Trial } from './trial.js';
 
-type Change = Pick<CandidateChange, 'context' | 'base' | 'candidate' | 'edits'>;
+type Change = Pick<CandidateChange, 'context' | 'base' | 'candidate' | 'edits' | 'settings'>;
 
 const fileOf = ({ context }: Change): string => join(context.runDir, 'last-proof.json');
 
 // Both files only save time, so one that cannot be read counts as missing.
 const read = <T>(file: string): Promise<T | undefined> => readJsonIfExists<T>(file).catch(() => undefined);
 
-async function keyOf({ context, base, candidate, edits }: Change): Promise<string> {
-  const documents = edits.flatMap(({ path, role }) => (role === 'document' ? path : []));
+async function keyOf({ context, base, candidate, edits, settings }: Change): Promise<string> {
+  // Markdown among the source may be a template that the code reads.
+  const isAmongSource = pathMatcher(context.config.source_dirs.filter((dir) => cleanPattern(dir) !== '.'));
+  const documents = edits.flatMap(({ path, role }) => (role === 'document' && !isAmongSource(path) ? path : []));
   const code = await context.workspace.withPathsFrom(candidate, base, documents);
-  return resultKey(context, base, ['proof', code, context.config]);
+  return resultKey(context, base, ['proof', code, context.config, settings.removesTests]);
 }
 
 /** The folder of the step that last proved the same source and tests. */

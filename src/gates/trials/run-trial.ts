@@ -8,7 +8,7 @@ import type { FinishedJob } from '../../platform/jobs/step.js';
 import { plural } from '../../platform/text.js';
 import { reportPath } from '../../project/config/schema.js';
 import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
-import { buildInClone, splitBuild } from './build-step.js';
+import { buildInClone, namingFailedBuild, splitBuild } from './build-step.js';
 import { shellJob, trialOf } from './shell-job.js';
 import { findReports, readPrintedReport, readReports } from '../reports/read.js';
 import { cachedResult, cacheResult, resultKey } from './result-cache.js';
@@ -89,9 +89,9 @@ function recordedTrial(context: GateContext, spec: TrialSpec): Promise<Trial> {
       const job = await start(context, label, spec);
       const trial = { ...(await read(context, spec, job)), flaky: spec.flaky };
       if (!trial.passed) trial.lacks = missingIn(await readTail(job.stdoutFile, 200_000));
-      if (key && trial.fault !== 'timeout') await cacheResult(context, key, trial);
       if (spec.kind === 'suite' && splitBuild(context.config.test_selection_command))
         trial.hasCleanBuild = !(await context.workspace.isCloneEdited());
+      if (key && trial.fault !== 'timeout') await cacheResult(context, key, trial);
       // Another trial of the same file may have to build, so the time includes a build that this one was spared.
       return { ...trial, ms: trial.ms + setup.ms + (build?.ms ?? 0) };
     };
@@ -114,7 +114,7 @@ function start(context: GateContext, label: string, spec: TrialSpec): Promise<Fi
     await context.step.note(spec.note, timed);
     await checkOut(context, spec.commit, { keepsBuild: spec.builtFrom !== undefined });
     if (runsTests(spec)) await clearReports(context);
-    const job = shellJob(context, 'clone', spec.command);
+    const job = shellJob(context, 'clone', runsTests(spec) ? namingFailedBuild(spec.command) : spec.command);
     const timeoutMs = Math.min(job.timeoutMs, spec.timeoutMs ?? Infinity);
     return { ...job, timeoutMs, mergeOutput: spec.kind !== 'census' };
   };

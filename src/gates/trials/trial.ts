@@ -19,6 +19,8 @@ export interface Trial {
   flaky?: TestCase[];
   /** On a suite's run that has a build: it wrote no tracked file, so a fresh checkout holds none of the build's output. */
   hasCleanBuild?: boolean;
+  /** It was taken from an earlier proof, and cost no time. */
+  isEarlier?: boolean;
   /** The end of the output. A cached result has neither this nor a log. */
   tail: string[];
   log?: string;

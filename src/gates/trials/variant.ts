@@ -16,6 +16,8 @@ export interface Variant {
   only?: string;
   /** What an honest change gives, by default a pass. Any other result is confirmed with a build of its own. */
   expects?: 'failure' | 'either';
+  /** Other code than the candidate's may need the build where the candidate does not. */
+  hasOwnBuild?: boolean;
   afresh?: boolean;
   timeoutMs?: number;
 }
@@ -31,7 +33,7 @@ const MIN_TIMEOUT_MS = 120_000;
 
 async function run(
   change: TestedChange,
-  { name, tree, only, expects, ...options }: Variant,
+  { name, tree, only, expects, hasOwnBuild, ...options }: Variant,
   build: Build,
 ): Promise<Trial> {
   const { context, base, candidate, suite, edits, earlierProof } = change;
@@ -40,7 +42,9 @@ async function run(
     `${/^[a-z-]*/.exec(name)![0]}-${digestOf([name.replaceAll(candidate, 'candidate'), ...parts].join(' ')).slice(0, 10)}`;
   const label = labelOf(only ?? '', ...(build === 'own' ? [] : [build]));
   const earlier = earlierProof && (await trialIn(earlierProof, label));
-  if (earlier) return renamed(context, await context.step.once(label, async () => earlier));
+  // The budget may have cut a trial short, so one that timed out is run again.
+  if (earlier && earlier.fault !== 'timeout')
+    return renamed(context, await context.step.once(label, async () => ({ ...earlier, isEarlier: true })));
 
   const commit = await commitOf(context, labelOf(), base, tree);
   // Tests on code that they were not written for may never end.
@@ -70,17 +74,17 @@ async function buildFor(change: TestedChange, path: string | undefined): Promise
   if (path === undefined || isGone || !suite.trial.hasCleanBuild) return 'own';
   for (const build of ['none', 'shared'] as const) {
     const { passed, tests } = await run(change, alone(change, candidate, path), build);
-    // A test may skip itself when the build's output is missing.
+    // A test may skip itself when the build's output is missing, which only a report shows.
     const skips = among(withStatus(tests, 'skipped'), withStatus(suite.trial.tests, 'passed')).length > 0;
-    if (passed && !skips && tests?.length !== 0) return build;
+    if (passed && !skips && (tests ? tests.length > 0 : build === 'shared')) return build;
   }
   return 'own';
 }
 
 export async function tryVariant(change: TestedChange, variant: Variant): Promise<Trial> {
-  const build = await buildFor(change, variant.only);
+  const build = variant.hasOwnBuild ? 'own' : await buildFor(change, variant.only);
   const trial = await run(change, variant, build);
-  const isExpected = variant.expects === 'failure' ? !trial.passed && trial.lacks !== 'module' : trial.passed;
+  const isExpected = trial.passed === (variant.expects !== 'failure');
   if (build === 'own' || variant.expects === 'either' || isExpected) return trial;
   return run(change, variant, 'own');
 }

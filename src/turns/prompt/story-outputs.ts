@@ -97,7 +97,7 @@ export function verdictGuide(
       openFindings &&
         `For each open finding: ${field({ weighed: [{ id: 'F1', drop: 'why' }] })}, or in place of \`drop\` a \`fix\`, \`"repaired":"what you saw"\` or, for a design choice that turned out wrong, \`"disagree":"why"\`.`,
       `Small faults: ${field({ findings: [{ ...FINDING, fix }] })}, or \`"drop":"why"\` in place of \`fix\`. ${FINDING_VALUES}`,
-      `A fix \`needs\` \`wording\`, \`behaviour\`, or \`test\` along with what to \`assert\`. If it makes a design choice that the story did not, it needs a \`choice\` that quotes a precedent from before the story, or it is only filed. The schema gives that form: ${code(schemaFile)}`,
+      `A fix \`needs\` \`wording\`, \`behaviour\`, or \`test\`, which adds a new test, with what to \`assert\`. If it makes a design choice that the story did not, it needs a \`choice\` that quotes a precedent from before the story, or it is only filed. The schema gives that form: ${code(schemaFile)}`,
     ]),
   ];
 }
