@@ -8,7 +8,8 @@ else
   echo file >>"$BENCH/commands"
   seconds=${FILE_SECONDS:-0}
 fi
-[ "$seconds" = 0 ] || sleep "$seconds"
+# The tests run meanwhile, so that they add nothing to that time.
+[ "$seconds" = 0 ] || sleep "$seconds" &
 {
   echo '<testsuite>'
   for file; do
@@ -18,4 +19,5 @@ fi
   [ ! -f "$more" ] || cat "$more"
   echo '</testsuite>'
 } >junit.xml
+wait
 exit "${status:-0}"

@@ -18,7 +18,7 @@ const TYPO = {
   confidence: 'high',
   title: 'A typo',
   body: 'The new sentence has a typo.',
-  category: 'documentation',
+  category: 'docs-drift',
   severity: 1,
   paths: ['docs/architecture.md'],
   fix: { paths: ['docs/architecture.md'], required: 'The word is spelled rightly.', needs: 'wording' },

@@ -17,26 +17,32 @@ const CONFIG = {
   build_state: ['node_modules'],
   tests_dir: 'test/',
   max_retries: 0,
+  // Today's default, which 0.1.0 has to be asked for.
+  sandbox: 'bubblewrap',
 };
 
 const AGENT = `out=$STORYRUN_OUTPUTS
 case $STORYRUN_STAGE in
-  implementer) printf %s "$0" | git apply; echo Done. >"$out/summary.md" ;;
-  tester) printf %s "$1" | git apply 2>/dev/null; echo '{"covers": [{"criterion": 1, "files": ["'"$2"'"]}]}' >"$out/tests.json" ;;
+  implementer) echo "$0" | base64 -d | tar -xzm; echo Done. >"$out/summary.md" ;;
+  tester) echo "$1" | base64 -d | tar -xzm; echo '{"covers": [{"criterion": 1, "files": ["'"$2"'"]}]}' >"$out/tests.json" ;;
   documenter) echo Done. >"$out/summary.md" ;;
   inspector) echo '{"findings": []}' >"$out/findings.json" ;;
   verifier) echo '{"status": "passed", "criteria": [{"criterion": 1, "met": true, "evidence": "Its test passes."}]}' >"$out/verdict.json" ;;
 esac`;
 
-/** The seconds from the start of the suite to the gates' last result, in a story that repeats `fix`. */
+/** The seconds from the gates' start to their last result, in a story that repeats `fix`. */
 function gateSeconds({ folder, env }, bin, clone, fix) {
   const root = join(folder, fix);
   const run = (program, ...args) => execFileSync(program, args, { cwd: root, env, encoding: 'utf8', stdio: 'pipe' });
   execFileSync('git', ['clone', '--quiet', clone, root], { env });
   run('git', 'reset', '--quiet', '--hard', `${fix}^`);
   run('cp', '-al', join(clone, 'node_modules'), '.');
-  const patch = (...args) => run('git', 'diff', `${fix}^`, fix, ...args);
-  const command = ['sh', '-c', AGENT, patch(':!test'), patch('test'), patch('--name-only', 'test').trim()];
+  const [source, test] = [':!test', 'test'].map((paths) =>
+    run('git', 'diff', '--name-only', `${fix}^`, fix, paths).trim(),
+  );
+  const packed = (path) =>
+    execFileSync('git', ['archive', '--format=tgz', fix, path], { cwd: root }).toString('base64');
+  const command = ['sh', '-c', AGENT, packed(source), packed(test), test];
   writeAll(root, {
     '.harness/config.yaml': JSON.stringify({ ...CONFIG, agent: { driver: 'command', command } }),
     '.harness/stories/fix.yaml': JSON.stringify({
@@ -51,8 +57,8 @@ function gateSeconds({ folder, env }, bin, clone, fix) {
   const lines = readFileSync(join(root, '.harness/runs/fix/events.jsonl'), 'utf8').trim().split('\n');
   const events = lines.map((line) => JSON.parse(line));
   const timeOf = (event) => new Date(event.time) / 1000;
-  const start = events.find(({ message }) => message.startsWith('Running the test suite with the change'));
-  return timeOf(events.findLast(({ message }) => /^The \S+ gate is/.test(message))) - timeOf(start);
+  const start = events.find(({ message }) => message.startsWith('Run the gates'));
+  return timeOf(events.findLast(({ message }) => /^(The \S+ gate|Gate \S+) is/.test(message))) - timeOf(start);
 }
 
 export async function realGates(scene) {

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namingFailedBuild, splitBuild } from '../../src/gates/trials/build-step.js';
-import { cloneCount, hasOwnPorts } from '../../src/gates/trials/more-clones.js';
+import { cloneCount, usesLocalService } from '../../src/gates/trials/more-clones.js';
 import { missingIn } from '../../src/gates/trials/trial.js';
 import { tempDir } from '../support/repo.js';
 import { ACCENTS, FEATURE, LOWER, PROJECT, REGRESSION, REPORTING, SPACES, openGates, testFile } from './support.js';
@@ -136,10 +136,8 @@ describe('more clones', () => {
     expect(cloneCount(15_000, 10_000, 8)).toBe(1);
   });
 
-  it('need a sandbox in which tests cannot meet at a port', () => {
-    const sandbox = (kind, allowed_hosts = ['*']) => ({ sandbox: { kind, allowed_hosts } });
-    expect(hasOwnPorts(sandbox('bubblewrap'))).toBe(true);
-    const shared = [{ sandbox: 'none' }, sandbox('seatbelt'), sandbox('bubblewrap', ['localhost:5432'])];
-    expect(shared.map(hasOwnPorts)).toEqual([false, false, false]);
+  it('are not used where the tests may reach a service on this machine', () => {
+    const uses = (host) => usesLocalService({ sandbox: { kind: 'bubblewrap', allowed_hosts: [host] } });
+    expect(['*', 'localhost:5432'].map(uses)).toEqual([false, true]);
   });
 });

@@ -82,6 +82,7 @@ export async function openGates(
     resultsDir: join(repo.dir, 'results'),
     nonce: run,
     withSuiteSlot: (work) => work(),
+    freeCores: () => 1,
   });
   /** The base with `changes`. */
   const treeWith = async (changes) => {

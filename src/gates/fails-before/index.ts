@@ -5,9 +5,10 @@ import { hasNoNewFailure, testFileOf, whyNotTried, type TestedChange } from '../
 import { gateResult } from '../evidence.js';
 import { GET_REPORT, type Findings, type GateOutlook, type TestGate } from '../gate.js';
 import type { Catch } from '../mutants/judge.js';
-import { tryMutants } from '../mutants/run.js';
+import { MAX_MUTANTS, filesForMutants, mutantsOf, tryMutants } from '../mutants/run.js';
 import type { CriterionProof, TestResult } from '../proof.js';
 import { among, except, testId, withStatus } from '../reports/test-case.js';
+import { clonesFor } from '../trials/more-clones.js';
 import { repeatNewTests } from '../trials/repeats.js';
 import { cannotFail } from './cannot-fail.js';
 import { awaitsMutant, withCatches, type Tried } from './catches.js';
@@ -38,19 +39,24 @@ export const failsBeforeGate: TestGate<BeforeFindings> = {
   },
 
   async followUp(change, judged, budget) {
-    const found = await repeatNewTests(change, judged, budget);
-    if (found.gate.status === 'red' || !found.trials) return found;
-    const { files, named } = found.trials;
-    const cited = files.flatMap(({ target, typeLines }) =>
+    const { files, named } = judged.trials ?? { files: [], named: [] };
+    const alone = files.flatMap(({ target, typeLines }) =>
       target?.alone && !typeLines?.length ? target.file.path : [],
     );
+    const [cited, all] = [filesForMutants(change, alone), judged.trials ? await mutantsOf(change) : []];
+    const clones = await clonesFor(change, cited, Math.min(all.length, MAX_MUTANTS));
+    // These files have passed alone, and then once in each clone if there are several.
+    const passes = (path: string): number =>
+      !alone.includes(path) ? 0 : cited.includes(path) && clones.length > 1 ? 3 : 1;
+    const found = await repeatNewTests(change, judged, budget, passes);
+    if (found.gate.status === 'red' || !found.trials) return found;
     const needsNames = (catches: Catch[]): boolean => {
       const credited = withCatches(change, files, named, catches);
       return [...credited.named, ...(named.length > 0 ? [] : credited.files.map(({ proof }) => proof))].some(
         awaitsMutant,
       );
     };
-    const { mutants, catches = [] } = (await tryMutants(change, budget, { cited, needsNames })) ?? {};
+    const { mutants, catches = [] } = (await tryMutants(change, budget, { all, cited, clones, needsNames })) ?? {};
     const credited = withCatches(change, files, named, catches);
     return { ...found, ...conclude(change, credited.files, credited.named), mutants };
   },

@@ -3,7 +3,6 @@ import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { TestedChange } from '../diff/read-change.js';
 import type { Mutants } from '../proof.js';
 import type { Budget } from '../trials/budget.js';
-import { Clones } from '../trials/more-clones.js';
 import { tryAlone } from '../trials/variant.js';
 import { otherTestsOf, tryFiles, tryMutant, type Catch, type Judged } from './judge.js';
 import { chooseMutants, mutantsIn, type Mutant } from './make.js';
@@ -17,14 +16,21 @@ const MAX_FILES_ALONE = 3;
 const NOT_THE_PRODUCT =
   /^(\.|(examples?|bench(marks?)?|scripts|tools|docs?)\/|(setup|noxfile)\.py$|build\.rs$)|\.(config|conf)\.\w+$/;
 
+/** With more cited files, one run of the suite is quicker. */
+export const filesForMutants = ({ suite }: TestedChange, cited: string[]): string[] =>
+  cited.length <= MAX_FILES_ALONE || suite.isRedWithoutReport ? cited : [];
+
 export interface MutantOptions {
+  all: Mutant[];
+  clones: TestedChange[];
   /** The test files that are cited for the change, and that can be run alone. */
   cited: string[];
   /** Whether it still matters which single tests catch a mutant, given the catches so far. */
   needsNames(catches: Catch[]): boolean;
 }
 
-async function mutantsOf(change: TestedChange): Promise<Mutant[]> {
+export async function mutantsOf(change: TestedChange): Promise<Mutant[]> {
+  if (change.context.config.proof_budget_seconds === 0) return [];
   const folders = change.context.config.source_dirs.filter((dir) => cleanPattern(dir) !== '.');
   const isProduct = folders.length > 0 ? pathMatcher(folders) : (path: string): boolean => !NOT_THE_PRODUCT.test(path);
   // Text that is not UTF-8 would not be written back as it was.
@@ -50,11 +56,10 @@ export async function tryMutants(
   budget: Budget,
   options: MutantOptions,
 ): Promise<{ mutants: Mutants; catches: Catch[] } | undefined> {
-  const { context, candidate, suite } = change;
-  if (context.config.proof_budget_seconds === 0) return undefined;
-  const waiting = inOrder(await mutantsOf(change), options.needsNames([]));
+  const { candidate, suite } = change;
+  const { cited, clones } = options;
+  const waiting = inOrder(options.all, options.needsNames([]));
   if (waiting.length === 0) return undefined;
-  const cited = options.cited.length <= MAX_FILES_ALONE || suite.isRedWithoutReport ? options.cited : [];
   const usual = cited[0] === undefined ? undefined : await tryAlone(change, candidate, cited[0]);
   const aloneMs = usual?.ms ?? 0;
   const mutants: Mutants = { tried: 0, caught: 0, survived: [] };
@@ -84,27 +89,22 @@ export async function tryMutants(
     return probed.outcome === 'caught' ? judged : { outcome: 'not counted' };
   }
 
-  const clones = await Clones.open(change, cited, Math.min(waiting.length, MAX_MUTANTS) * aloneMs);
-  try {
-    for (let round = 0, hasTime = true; hasTime && waiting.length > 0 && mutants.tried < MAX_MUTANTS; round++) {
-      // Tests that share a service could fail because of each other, and such a failure must not prove anything.
-      const ready = options.needsNames(catches) ? [change] : await clones.readyFor(round);
-      const batch = waiting.splice(0, Math.min(ready.length, MAX_MUTANTS - mutants.tried));
-      const results = await budget.together(ready.slice(0, batch.length), (clone, share, at) =>
-        tryInClone(clone, share, batch[at]!),
-      );
-      for (const [at, mutant] of batch.entries()) {
-        const { outcome, by } = results[at]!.outcome === 'not tried' ? await tryInSuite(mutant) : results[at]!;
-        const { path, line, from, to } = mutant;
-        hasTime &&= outcome !== 'no time';
-        if (by) catches.push(by);
-        if (outcome === 'caught') mutants.caught++;
-        if (outcome === 'survived') mutants.survived.push({ path, line, from, to });
-        mutants.tried = mutants.caught + mutants.survived.length;
-      }
+  for (let hasTime = true; hasTime && waiting.length > 0 && mutants.tried < MAX_MUTANTS;) {
+    // Tests that share a service could fail because of each other, and such a failure must not prove anything.
+    const ready = options.needsNames(catches) ? [change] : clones;
+    const batch = waiting.splice(0, Math.min(ready.length, MAX_MUTANTS - mutants.tried));
+    const results = await budget.together(ready.slice(0, batch.length), (clone, share, at) =>
+      tryInClone(clone, share, batch[at]!),
+    );
+    for (const [at, mutant] of batch.entries()) {
+      const { outcome, by } = results[at]!.outcome === 'not tried' ? await tryInSuite(mutant) : results[at]!;
+      const { path, line, from, to } = mutant;
+      hasTime &&= outcome !== 'no time';
+      if (by) catches.push(by);
+      if (outcome === 'caught') mutants.caught++;
+      if (outcome === 'survived') mutants.survived.push({ path, line, from, to });
+      mutants.tried = mutants.caught + mutants.survived.length;
     }
-  } finally {
-    await clones.close();
   }
   mutants.survived.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
   return mutants.tried > 0 ? { mutants, catches } : undefined;

@@ -4,70 +4,60 @@ import { MAX_CLONES } from '../../platform/git/workspace/layout.js';
 import { parseHost } from '../../platform/sandbox/hosts.js';
 import { sandboxOf, type WithSandbox } from '../../platform/sandbox/settings.js';
 import type { TestedChange } from '../diff/read-change.js';
+import { cloneLabel, setUpClone } from '../trees/clone.js';
 import { readSetup } from '../trees/setup-state.js';
-import { passesAlone } from './variant.js';
+import { passesExcept } from './trial.js';
+import { passesAlone, tryAlone, tryVariant } from './variant.js';
 
-/** Tests that met at a port of this machine would fail by chance, and seem to have caught a mutant. */
-export function hasOwnPorts(config: WithSandbox): boolean {
-  const sandbox = sandboxOf(config);
-  return !!sandbox && sandbox.kind !== 'seatbelt' && !sandbox.allowed_hosts.some((host) => parseHost(host)?.isLoopback);
-}
+/** What a checkout and the start of a job add to a command, roughly. */
+const OVERHEAD_MS = 150;
+
+/** Tests that use a service on this machine could damage each other's data there. */
+export const usesLocalService = (config: WithSandbox): boolean =>
+  !!sandboxOf(config)?.allowed_hosts.some((host) => parseHost(host)?.isLoopback);
 
 /** One core of the load is the gates' own. */
 const freeCores = (): number => Math.round(availableParallelism() - Math.max(0, loadavg()[0]! - 1));
 
-/** How many clones finish `workMs` of trials soonest, if each further one first takes `setupMs`. */
+/** A further clone must save more of `workMs` than its setup takes. */
 export const cloneCount = (workMs: number, setupMs: number, cores: number): number =>
-  Math.max(1, Math.min(MAX_CLONES, cores, Math.floor(workMs / (setupMs + 1000))));
-
-/** The clones that take part in a series of trials. Those after the first join in as they become ready. */
-export class Clones {
-  private readonly ready: number[] = [0];
-  private readonly all: Promise<TestedChange | undefined>[];
-
-  /** Each further clone is ready once `files` have passed in it. */
-  static async open(change: TestedChange, files: string[], workMs: number): Promise<Clones> {
-    const { context, earlierProof } = change;
-    const count = await context.step.once('clones', async () => {
-      if (earlierProof || files.length === 0 || !hasOwnPorts(context.config)) return 1;
-      const { ready } = await readSetup(context, 'clone');
-      return cloneCount(workMs, ready?.ms ?? 0, (context.freeCores ?? freeCores)());
-    });
-    return new Clones(change, files, count);
-  }
-
-  private constructor(
-    private readonly first: TestedChange,
-    files: string[],
-    count: number,
-  ) {
-    const { context, candidate } = first;
-    this.all = Array.from({ length: count }, async (_, at) => {
-      if (at === 0) return first;
-      const change = { ...first, context: { ...context, workspace: context.workspace.inClone(at + 1) } };
-      for (const file of files) if (!(await passesAlone(change, candidate, file))) return undefined;
-      this.ready.push(at);
-      return change;
-    });
-    // `close` throws the error. Until then it must not count as unhandled.
-    void Promise.allSettled(this.all);
-  }
-
-  /** The choice is recorded, so a step that is entered again finds each trial in the clone where it began. */
-  async readyFor(round: number): Promise<TestedChange[]> {
-    if (this.all.length === 1) return [this.first];
-    const ready = await this.first.context.step.once(`clones-${round}`, async () => [...this.ready]);
-    return (await Promise.all(ready.map((at) => this.all[at]))).flatMap((change) => change ?? []);
-  }
-
-  /** Waits for the setups that are still running. */
-  close(): Promise<unknown> {
-    return allOrFirstError(this.all);
-  }
-}
+  Math.max(1, Math.min(MAX_CLONES, cores, Math.floor(workMs / (setupMs + 2 * OVERHEAD_MS))));
 
 /** Unlike `Promise.all`, it leaves no work going on behind an error. */
 export async function allOrFirstError<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
+}
+
+/**
+ * Returns the change in each clone that is worth having for so many trials of `files`. There is more than one only if
+ * the files pass in all of them at the same time, which tests that need a fixed port do not.
+ */
+export async function clonesFor(change: TestedChange, files: string[], trials: number): Promise<TestedChange[]> {
+  const { context, candidate, earlierProof, suite } = change;
+  if (files[0] === undefined || earlierProof || usesLocalService(context.config)) return [change];
+  const workMs = trials * ((await tryAlone(change, candidate, files[0])).ms + OVERHEAD_MS);
+  const count = await context.step.once('clones', async () =>
+    cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, (context.freeCores ?? freeCores)()),
+  );
+  const more = Array.from({ length: count - 1 }, (_, at) => ({
+    ...change,
+    context: { ...context, workspace: context.workspace.inClone(at + 2) },
+  }));
+  const setups = more.map(async ({ context }, at) =>
+    setUpClone(context, await cloneLabel(context, `clone-${at + 2}`), candidate),
+  );
+  if (more.length === 0 || !(await allOrFirstError(setups)).every(({ passed }) => passed)) return [change];
+
+  const tree = (): Promise<string> => context.workspace.treeOf(candidate);
+  for (const only of files) {
+    const note = `Running ${only} in ${count} clones at once`;
+    const first = tryVariant(change, { name: 'at once', tree, note, only, expects: 'either' });
+    const passes = [
+      first.then((trial) => passesExcept(trial, suite.excused)),
+      ...more.map((clone) => passesAlone(clone, candidate, only)),
+    ];
+    if ((await allOrFirstError(passes)).includes(false)) return [change];
+  }
+  return [change, ...more];
 }

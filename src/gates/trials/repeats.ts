@@ -13,13 +13,14 @@ import { passesAlone } from './variant.js';
 const REPEATS = 3;
 const BUDGET_SHARE = 0.6;
 
-/** Turns the result in `found` red if a new test does not pass every time. */
+/** Turns the result in `found` red if a new test does not pass every time. `passes` counts a file's runs alone so far. */
 export async function repeatNewTests<Found extends Findings>(
   change: TestedChange,
   found: Found,
   budget: Budget,
+  passes = (_path: string): number => 0,
 ): Promise<Found> {
-  const flaky = await findFlakyTests(change, budget);
+  const flaky = await findFlakyTests(change, budget, passes);
   if (!flaky) return found;
   return {
     ...found,
@@ -31,12 +32,13 @@ export async function repeatNewTests<Found extends Findings>(
 async function findFlakyTests(
   change: TestedChange,
   budget: Budget,
+  passes: (path: string) => number,
 ): Promise<Pick<GateResult, 'summary' | 'evidence' | 'log'> | undefined> {
   const { context, base, candidate, facts, files, suite, edits } = change;
   const changed = files.after.filter(
     (file) => isRunnable(file) && edits.some(({ path, role }) => path === file.path && role === 'tests'),
   );
-  if (changed.length === 0 || context.config.proof_budget_seconds === 0) return undefined;
+  if (changed.length === 0 || change.earlierProof || context.config.proof_budget_seconds === 0) return undefined;
   const repeat = (commit: string, round: number, only?: string): Promise<Trial | undefined> => {
     const tree = (): Promise<string> => context.workspace.treeOf(commit);
     const note = 'Repeating the new tests, in case they are flaky';
@@ -53,6 +55,7 @@ async function findFlakyTests(
   const alone = new Set(context.config.test_selection_command ? pathsOf(changed) : []);
   for (let round = 0; round < REPEATS; round++) {
     for (const only of alone.size > 0 ? [...alone] : suite.isRedWithoutReport ? [] : [undefined]) {
+      if (only !== undefined && round < passes(only)) continue;
       const trial = await repeat(candidate, round, only);
       if (!trial || passesExcept(trial, suite.excused)) continue;
       const failures = except(failuresOf(trial), suite.excused);
