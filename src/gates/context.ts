@@ -27,7 +27,7 @@ export interface GateContext {
   /** Unique to the run: the worktree's and the clone's STORYRUN_TREE_ID are made from it. */
   nonce: string;
   withSuiteSlot: SuiteSlot;
-  /** By default, what the machine's load leaves. */
+  /** By default, the cores that are idle. */
   freeCores?: () => number;
   /** Hides secrets in what is read from a report. A job's own output is masked as it is written. */
   mask?: Mask;

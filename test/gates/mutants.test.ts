@@ -144,3 +144,10 @@ it('has a function return something in the place of nothing', async () => {
   const [mutant] = await ofKind('constant', 'a.js', 'function f() {\n  return null;\n}\n');
   expect(compiled(mutant.text())()).toBeTruthy();
 });
+
+it('loosens a pattern in any language, and changes a string that has a prefix', async () => {
+  const tos = async (...args) => (await ofKind(...args)).map(({ to }) => to);
+  expect(await tos('pattern', 'a.js', 'const a = /[+]; */g;\n')).toEqual(['/[+]; /g', '/[+]; */']);
+  expect(await tos('pattern', 'a.py', 'A = re.compile(r"^\\d+$")\n')).toEqual(['r"\\d+$"', 'r"^\\d+"', 'r"^\\d$"']);
+  expect(await tos('constant', 'a.py', 'A = b""\n')).toEqual(['A = b"x"']);
+});

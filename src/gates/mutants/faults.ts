@@ -6,7 +6,7 @@ import { isErrorMessage, isIgnored } from './ignored.js';
 
 /** From the kind that the tests of real fixes missed most often. Only a survivor tells anything new. */
 export const KINDS = [
-  ...['error', 'loop', 'boundary', 'operand', 'new case', 'operator'],
+  ...['error', 'loop', 'boundary', 'operand', 'new case', 'operator', 'pattern'],
   ...['statement', 'constant', 'value', 'branch', 'negation', 'body'],
 ] as const;
 export type Kind = (typeof KINDS)[number];
@@ -145,19 +145,27 @@ function constants({ node, ancestors, dialect }: Place): Fault[] {
     return [{ ...replacing('constant', node, dialect.junk, subject), to: 'any other result' }];
   if (isNumber(node))
     return Number.isSafeInteger(Number(text)) && !/^0\d|[.e]/.test(text) ? as(`${Number(text) + 1}`) : [];
-  if (type === 'regex') return patterns(node);
-  const [quote] = /^["']/.exec(text) ?? [];
+  if (type === 'regex' || (isString(node) && COMPILES_PATTERN.test(ancestors[1]?.text ?? ''))) return patterns(node);
+  const [, prefix, quote] = /^([a-z]{0,2})(["'`])/i.exec(text) ?? [];
   if (!isString(node) || !quote || /char|rune/.test(type) || isErrorMessage(ancestors)) return [];
   // A struct's tag in Go is a declaration.
   if (ancestors[0]?.type === 'field_declaration') return [];
-  return as(stringValue(node) === '' ? `${quote}x${quote}` : quote + quote);
+  return as(`${prefix}${quote}${stringValue(node) === '' ? 'x' : ''}${quote}`);
 }
+
+const COMPILES_PATTERN = /^(re\.compile|regexp\.(Must)?Compile|Pattern\.compile|Regex::new|new RegExp)\(/;
+const PATTERN_EDITS = [
+  /(?<=^\w*[/"'`])\^/,
+  /(?<!\\)\$(?=[/"'`]\w*$)/,
+  /(?<=[^\\[])[+*](?![^[]*\])/,
+  /(?<=[\])\w])\?/,
+  /(?<=^\/.*\/[a-z]*)[gi](?=[a-z]*$)/,
+];
 
 /** A regular expression without an anchor, its first repeat, its first optional mark, or its `g` or `i`. */
 function patterns(regex: Node): Fault[] {
-  const edits = [/(?<=^\/)\^/, /(?<!\\)\$(?=\/\w*$)/, /(?<=[\])\w])[+*]/, /(?<=[\])\w])\?/, /[gi](?=[a-z]*$)/];
-  const others = edits.map((edit) => regex.text.replace(edit, '')).filter((text) => text !== regex.text);
-  return others.map((text) => replacing('constant', regex, text));
+  const others = PATTERN_EDITS.map((edit) => regex.text.replace(edit, '')).filter((text) => text !== regex.text);
+  return others.map((text) => replacing('pattern', regex, text));
 }
 
 const STATEMENTS = /^(throw|raise|break|continue|assignment|inc|dec|delete|defer)_statement$/;

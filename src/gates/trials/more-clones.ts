@@ -1,5 +1,6 @@
 // Single test files can run in several clones at once. Each clone has its own setup and STORYRUN_TREE_ID.
-import { availableParallelism, loadavg } from 'node:os';
+import { availableParallelism, cpus } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX_CLONES } from '../../platform/git/workspace/layout.js';
 import { parseHost } from '../../platform/sandbox/hosts.js';
 import { sandboxOf, type WithSandbox } from '../../platform/sandbox/settings.js';
@@ -16,8 +17,15 @@ const OVERHEAD_MS = 150;
 export const usesLocalService = (config: WithSandbox): boolean =>
   !!sandboxOf(config)?.allowed_hosts.some((host) => parseHost(host)?.isLoopback);
 
-/** One core of the load is the gates' own. */
-const freeCores = (): number => Math.round(availableParallelism() - Math.max(0, loadavg()[0]! - 1));
+const SAMPLE_MS = 80;
+
+/** Measured between two trials, since the load average would count the gates' own work. */
+async function freeCores(): Promise<number> {
+  const idleMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0);
+  const before = idleMs();
+  await sleep(SAMPLE_MS);
+  return Math.min(availableParallelism(), Math.ceil((idleMs() - before) / SAMPLE_MS - 0.25));
+}
 
 /** A further clone must save more of `workMs` than its setup takes. */
 export const cloneCount = (workMs: number, setupMs: number, cores: number): number =>
@@ -38,7 +46,7 @@ export async function clonesFor(change: TestedChange, files: string[], trials: n
   if (files[0] === undefined || earlierProof || usesLocalService(context.config)) return [change];
   const workMs = trials * ((await tryAlone(change, candidate, files[0])).ms + OVERHEAD_MS);
   const count = await context.step.once('clones', async () =>
-    cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, (context.freeCores ?? freeCores)()),
+    cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, await (context.freeCores ?? freeCores)()),
   );
   const more = Array.from({ length: count - 1 }, (_, at) => ({
     ...change,
