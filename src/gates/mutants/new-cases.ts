@@ -42,10 +42,17 @@ const isCondition = ({ node, ancestors: [parent] }: Place): boolean =>
   parent !== undefined && /^(if_statement|elif_clause)$/.test(parent.type) && conditionOf(parent)?.id === node.id;
 
 /** `places` are those of the changed code, outer ones first. `placesIn` finds those of a branch, changed or not. */
-export function newCaseFaults(text: string, hunks: Hunk[], places: Place[], placesIn: (start: Place) => Place[]): Fault[] {
+export function newCaseFaults(
+  text: string,
+  hunks: Hunk[],
+  places: Place[],
+  placesIn: (start: Place) => Place[],
+): Fault[] {
   const rewrites = rewritesIn(text, hunks);
   const candidates = places.filter((place) => isValue(place) || isCondition(place));
-  const innermost = rewrites.flatMap(({ start, end }) => candidates.findLast(({ node }) => contains(node, start, end)) ?? []);
+  const innermost = rewrites.flatMap(
+    ({ start, end }) => candidates.findLast(({ node }) => contains(node, start, end)) ?? [],
+  );
 
   return [...new Set(innermost)].flatMap((place) => {
     const { lost, newCases } = place.dialect;

@@ -18,7 +18,11 @@ export const movedLines = (edits: Pick<Edit, 'before' | 'after'>[]): Set<string>
       .map(keyOf),
   );
 
-export function newCodeRule(before: string, hunks: Hunk[], moved: Set<string>): (place: Place, fault: Fault) => boolean {
+export function newCodeRule(
+  before: string,
+  hunks: Hunk[],
+  moved: Set<string>,
+): (place: Place, fault: Fault) => boolean {
   const oldWords = new Set(wordsOf(before));
   const added = new Set(hunks.flatMap(({ line, added }) => added.map((_, at) => line + at)));
   const insertions = hunks.filter(({ removed }) => removed.join('').trim() === '');
@@ -32,7 +36,9 @@ export function newCodeRule(before: string, hunks: Hunk[], moved: Set<string>): 
   const holdsOldCode = (node: Node): boolean =>
     node.text
       .split('\n')
-      .some((line, at) => moved.has(keyOf(line)) || (!added.has(lineOf(node) + at) && wordsOf(line).length >= MIN_WORDS));
+      .some(
+        (line, at) => moved.has(keyOf(line)) || (!added.has(lineOf(node) + at) && wordsOf(line).length >= MIN_WORDS),
+      );
 
   return ({ node, ancestors }, { kind, subject, to }) => {
     const functions = [node, ...ancestors].filter(isFunction);

@@ -91,7 +91,8 @@ export async function setUpWorktree(context: GateContext, tree: string, { fresh 
 export async function tearDown(context: GateContext): Promise<void> {
   await tearDownTree(context, 'worktree');
   await tearDownTree({ ...context, workspace: context.workspace.beside() }, 'worktree');
-  for (const number of CLONE_NUMBERS) await tearDownTree({ ...context, workspace: context.workspace.inClone(number) }, 'clone');
+  for (const number of CLONE_NUMBERS)
+    await tearDownTree({ ...context, workspace: context.workspace.inClone(number) }, 'clone');
 }
 
 async function tearDownTree(context: GateContext, tree: TreeName): Promise<void> {
