@@ -375,7 +375,7 @@ it('follows a live run, keeping focus and scroll, and then says what it needs', 
   await log.getByText(/^Escalated/).waitFor();
   await page.getByRole('button', { name: 'Copy storyrun resume story-001' }).waitFor();
   expect(await log.evaluate((pane) => [pane.scrollTop, pane === document.activeElement])).toEqual([120, true]);
-  expect(await log.locator('.is-action').first().innerText()).toBe(`Bash ${commands[0]}`);
+  expect(await log.locator('.is-action').first().innerText()).toBe(`[tester] Bash ${commands[0]}`);
   expect(await log.locator('.is-result.bad').innerText()).toContain(markup('tool'));
 
   await open('Runs');
