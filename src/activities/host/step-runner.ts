@@ -101,9 +101,15 @@ export class StepRunner {
 }
 
 function progressOfAll(underWay: Map<Step, Progress>): Pick<Live, 'action' | 'activeMs' | 'warnings'> {
-  const actions = [...underWay].flatMap(([step, { action }]) =>
-    action ? (underWay.size > 1 ? `${'stage' in step ? step.stage : step.kind}: ${oneLine(action, 60)}` : action) : [],
-  );
+  const actions = [...underWay]
+    .sort(([a], [b]) => a.id - b.id)
+    .flatMap(([step, { action }]) =>
+      action
+        ? underWay.size > 1
+          ? `${'stage' in step ? step.stage : step.kind}: ${oneLine(action, 60)}`
+          : action
+        : [],
+    );
   const times = [...underWay.values()].flatMap(({ activeMs }) => activeMs ?? []);
   const warnings = [...underWay.values()].flatMap((one) => one.warnings ?? []);
   return {
