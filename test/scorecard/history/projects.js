@@ -51,7 +51,7 @@ export const PROJECTS = {
     fixes:
       '6a8b8f5 e100428 042073f e248786 74b0e1a 0d99d74 cabcda0 ba8bd30 9b04f7d f605107 b15be80 191fcff 225c54a e0ab417 b0b2673',
   },
-  // The kinds of mutant were chosen without these. Each has its six latest commits that say "fix" and add an assertion.
+  // Each of these has its six latest commits that say "fix" and add an assertion.
   toolz: { config: { ...PYTHON, tests_dir: ['**/tests'] }, fixes: '5a7e078 c696ac6 a69f8a5 3390863 ffac221 23db5b0' },
   'bytes.js': { config: WITH_MOCHA, fixes: '581b2b5 db70acb 67f757e 33cc74b 028f63e 2f158d1' },
   negotiator: { config: WITH_MOCHA, fixes: 'f0146d0 fc79a96 8f58d74 0484c74 6b271bd 4f40e4f' },
