@@ -1,10 +1,10 @@
 // A red gate fails the attempt whatever the verdict says. Where it is also clear who has to fix it, no verifier is paid.
 import { redGates, type Proof } from '../gates/proof.js';
 import { oneLine } from '../platform/text.js';
-import { hasOutput, isJudge, stageNamed } from '../project/pipelines/schema.js';
+import { hasOutput } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import type { RunState } from '../run/state/state.js';
-import { activeWriters } from '../run/transitions/schedule.js';
+import { activeWriters, isVerdictNext } from '../run/transitions/schedule.js';
 import { beginAttempt, spendRetry } from './attempts.js';
 import { clearOwnersOf, ownersOfGate } from './gate-owners.js';
 import { mayUndoPass, undoPass } from './passes.js';
@@ -35,11 +35,9 @@ function needsVerdict(state: RunState, proof: Proof, plan: Plan): boolean {
 /** Sends the work back in place of the verdict that is about to start, if a red gate leaves nothing to judge. */
 export function skipVerdict(state: RunState, plan: Plan): void {
   const { proof } = state;
-  const [next] = state.queue[0] ?? [];
-  const isVerdictNext = next?.kind === 'turn' && !next.situation && isJudge(stageNamed(plan.pipeline, next.stage));
   const [first] = proof ? redGates(proof) : [];
   // After a refresh the fault may lie with the new base.
-  if (!isVerdictNext || !proof || !first || state.refresh) return;
+  if (!isVerdictNext(state, plan) || !proof || !first || state.refresh) return;
   if (mayUndoPass(state)) return undoPass(state, plan, `The work no longer passed: ${oneLine(first.summary)}`);
   if (state.pass || needsVerdict(state, proof, plan)) return;
 

@@ -1,21 +1,26 @@
 // Mutants that no test noticed go to the tester once, before the verdict. That turn spends no retry.
 import { redGates } from '../gates/proof.js';
-import { hasOutput, isJudge, stageNamed } from '../project/pipelines/schema.js';
+import { hasOutput, isJudge } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import type { WriterTurn } from '../run/state/records.js';
 import type { RunState, SurvivorsTurn } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
-import { activeWriters, doFirst, goOnFrom, judgeAgain, positionOf } from '../run/transitions/schedule.js';
+import {
+  activeWriters,
+  doFirst,
+  goOnFrom,
+  judgeAgain,
+  positionOf,
+  isVerdictNext,
+} from '../run/transitions/schedule.js';
 import { endRound } from './due-stages.js';
 
 /** Puts the tester's turn in the place of the verdict that is about to start, if mutants have survived. */
 export function showSurvivors(state: RunState, plan: Plan): void {
   const { tree, candidate, proof, covers, base } = state;
-  const [next] = state.queue[0] ?? [];
   const tester = activeWriters(state, plan).find((stage) => hasOutput(stage, 'tests'));
-  const isVerdictNext = next?.kind === 'turn' && !next.situation && isJudge(stageNamed(plan.pipeline, next.stage));
   // A pass or a refresh is about work that has been judged, and must stay small.
-  if (!isVerdictNext || !tester || state.hadSurvivorsTurn || state.pass || state.refresh) return;
+  if (!isVerdictNext(state, plan) || !tester || state.hadSurvivorsTurn || state.pass || state.refresh) return;
   if (!proof?.mutants?.survived.length || redGates(proof).length > 0) return;
   state.hadSurvivorsTurn = true;
   const proven = { tree, candidate, proof, covers, plan: state.plan, base };

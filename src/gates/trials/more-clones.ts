@@ -43,7 +43,7 @@ export async function allOrFirstError<T>(work: Promise<T>[]): Promise<T[]> {
  */
 export async function clonesFor(change: TestedChange, files: string[], trials: number): Promise<TestedChange[]> {
   const { context, candidate, earlierProof, suite } = change;
-  if (files[0] === undefined || earlierProof || usesLocalService(context.config)) return [change];
+  if (files[0] === undefined || trials === 0 || earlierProof || usesLocalService(context.config)) return [change];
   const workMs = trials * ((await tryAlone(change, candidate, files[0])).ms + OVERHEAD_MS);
   const count = await context.step.once('clones', async () =>
     cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, await (context.freeCores ?? freeCores)()),

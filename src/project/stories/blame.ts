@@ -1,4 +1,5 @@
 // Tells from a failed command's output whose fault it is. The engine and `storyrun check` share these rules.
+import { groupBy } from '../../platform/lists.js';
 import { printable } from '../../platform/text.js';
 import type { Stage } from '../pipelines/schema.js';
 import { rulesOf, type Scope } from './scope.js';
@@ -20,13 +21,8 @@ export const pathWordsIn = (text: string): string[] =>
 /** Finds the project's file for a path that is absolute, or relative to the project or to one of its packages. */
 function fileFinder(files: string[]): (path: string) => string | undefined {
   const known = new Set(files);
-  const byName = new Map<string, string[]>();
   const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-  for (const file of files) {
-    const namesakes = byName.get(nameOf(file));
-    if (namesakes) namesakes.push(file);
-    else byName.set(nameOf(file), [file]);
-  }
+  const byName = groupBy(files, nameOf);
   return (path) => {
     if (known.has(path)) return path;
     const namesakes = DEPENDENCY.test(path) ? [] : (byName.get(nameOf(path)) ?? []);

@@ -1,4 +1,11 @@
-import { isAdjudicator, isJudge, isResolver, isWriter, type Stage } from '../../project/pipelines/schema.js';
+import {
+  stageNamed,
+  isAdjudicator,
+  isJudge,
+  isResolver,
+  isWriter,
+  type Stage,
+} from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { hasWorkToDo, scopeOf } from '../../project/stories/scope.js';
 import { giveUpBeside, isGivenUp } from '../state/beside.js';
@@ -100,4 +107,10 @@ export function escalate(
   if (state.beside && hold?.status === 'escalated' && hold.message !== message)
     hold.details = [...(hold.details ?? []), message, ...(more.details ?? [])];
   putOnHold(state, { status: 'escalated', code, message, ...more });
+}
+
+/** Whether the next step is a verdict that starts afresh. */
+export function isVerdictNext({ queue }: RunState, { pipeline }: Plan): boolean {
+  const [next] = queue[0] ?? [];
+  return next?.kind === 'turn' && !next.situation && isJudge(stageNamed(pipeline, next.stage));
 }

@@ -1,5 +1,6 @@
 // Finds the files behind JavaScript and Python imports. It reads no tsconfig or search path, so a name that is not
 // relative is matched by its end.
+import { groupBy } from '../../platform/lists.js';
 import { posix } from 'node:path';
 import { importsIn } from '../../gates/syntax/imports.js';
 import { isJavaScript, isPython } from '../../gates/syntax/languages.js';
@@ -42,13 +43,8 @@ function targetOf(file: string, name: string, all: string[]): { path: string; is
 
 /** Returns a function that lists which of `files` one file of `tree` imports. */
 export function importerOf(workspace: Workspace, tree: string, files: string[]): (path: string) => Promise<string[]> {
-  const byName = new Map<string, string[]>();
-  for (const file of new Set(files.filter((path) => isJavaScript(path) || isPython(path)))) {
-    const name = posix.basename(moduleOf(file));
-    const same = byName.get(name);
-    if (same) same.push(file);
-    else byName.set(name, [file]);
-  }
+  const modules = [...new Set(files.filter((path) => isJavaScript(path) || isPython(path)))];
+  const byName = groupBy(modules, (file) => posix.basename(moduleOf(file)));
   return async (path) => {
     const content = await workspace.readFile(tree, path);
     if (!content || content.length > MAX_PARSED_BYTES) return [];
