@@ -1,16 +1,18 @@
 import { isAbsolute, join, posix } from 'node:path';
 import { tearDown } from '../gates/trees/worktree.js';
-import { readTextIfExists, writeText } from '../platform/files/files.js';
+import { exists, writeText } from '../platform/files/files.js';
 import { pathMatcher } from '../platform/files/patterns.js';
 import { Git } from '../platform/git/command.js';
 import { keepOldTip } from '../platform/git/repository/old-tips.js';
-import { FORMATTER_SETTINGS } from '../platform/markdown/formatter-marks.js';
 import { oneLine } from '../platform/text.js';
-import { choreMessage } from '../project/commit-message.js';
+import { choreMessage } from '../project/commits/message.js';
+import { NPM_IGNORE } from '../project/npm-ignore.js';
+import { historyFiles } from '../reporting/report/committed.js';
 import { reportOf } from '../reporting/report/index.js';
-import { acceptedOutputs } from '../run/folder/turn-files.js';
 import type { Outcome } from '../run/state/events.js';
+import { subjectsOnBranch } from '../run/steps/commit-message.js';
 import type { StepContext } from '../run/steps/context.js';
+import { summariesOf } from '../run/steps/summaries.js';
 import { ensureWorktree } from '../run/steps/worktree.js';
 import { storyAdditions } from '../story/additions.js';
 
@@ -25,7 +27,7 @@ export async function deliver(context: StepContext): Promise<Outcome> {
 
   const report = await step.once('report', () => writeUp(context, tested));
   const files = { 'report.md': report.markdown, 'report.json': report.json };
-  const commit = await step.once('commit', () => commitHistory(context, tested, { ...files, ...FORMATTER_SETTINGS }));
+  const commit = await step.once('commit', () => commitHistory(context, tested, historyFiles(report)));
 
   if (state.refresh?.move) await keepOldTip(Git.at(state.where.top, context.env), state.id, state.refresh.move.tip);
   const result = await workspace.publish(commit, state.branch, state.published);
@@ -47,15 +49,10 @@ async function stopForAdditions({ state, plan }: StepContext): Promise<Outcome |
 }
 
 async function writeUp({ state, plan, workspace }: StepContext, tested: string): Promise<ReturnType<typeof reportOf>> {
-  const latest = new Map<string, string>();
-  for (const { stage, dir } of acceptedOutputs(state)) {
-    const text = await readTextIfExists(join(dir, 'summary.md'));
-    if (text) latest.set(stage, text);
-  }
   // A reopened story's branch holds its earlier report, which is no part of the change.
-  const isHistory = pathMatcher([plan.config.history_dir, plan.config.stories_dir]);
+  const isHistory = pathMatcher([plan.config.history_dir, plan.config.stories_dir, NPM_IGNORE.path]);
   const changes = (await workspace.changes(state.base, tested)).filter(({ path }) => !isHistory(path));
-  const summaries = [...latest].map(([stage, text]) => ({ stage, text }));
+  const summaries = await summariesOf(state);
   return reportOf({ state, plan, changes, summaries, finishedAt: Date.now() });
 }
 
@@ -69,6 +66,25 @@ async function commitHistory(context: StepContext, tested: string, report: Recor
   const storyFile = isOutside ? posix.join(config.stories_dir, `${state.id}.yaml`) : plan.storyFile;
   // The story's file is added only if it is missing, since a refresh may carry a person's edit of it.
   if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
+  if (await lacksNpmIgnore(context, tested)) files[NPM_IGNORE.path] = NPM_IGNORE.text;
   const tree = await workspace.withFiles(tested, files);
-  return workspace.commitTree(tree, tested, choreMessage(plan, "Add the run's report"));
+  return workspace.commitTree(tree, tested, await reportMessage(context));
+}
+
+/** A copy in the checkout that is not committed yet would stop the person's merge, so none is added then. */
+async function lacksNpmIgnore({ state, workspace }: StepContext, tested: string): Promise<boolean> {
+  if (!(await workspace.readFile(tested, 'package.json')) || (await workspace.readFile(tested, NPM_IGNORE.path)))
+    return false;
+  return !(await exists(join(state.where.root, NPM_IGNORE.path)));
+}
+
+async function reportMessage(context: StepContext): Promise<string> {
+  const { state, plan } = context;
+  const name = plan.config.commit_message.includes('{id}') ? "the run's report" : `the report of ${state.id}`;
+  const body = 'It says what was done, what to check, and how each criterion was proven. No code changes.';
+  const earlier = await subjectsOnBranch(context);
+  let message = choreMessage(plan, `Add ${name}`, body);
+  for (let round = 2; earlier.includes(message.split('\n')[0] ?? ''); round++)
+    message = choreMessage(plan, `Update ${name} after round ${round}`, body);
+  return message;
 }

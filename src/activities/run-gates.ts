@@ -5,12 +5,13 @@ import { runBaseline } from '../gates/baseline/baseline.js';
 import { makeCandidate, type Candidate } from '../gates/commit/candidate.js';
 import { judgeCommit } from '../gates/run.js';
 import { parseJson } from '../platform/json.js';
-import { commitMessage } from '../project/commit-message.js';
+import { commitMessage } from '../project/commits/message.js';
 import { needsFailingTest } from '../project/pipelines/schema.js';
 import { markersLeft } from '../refresh/markers.js';
 import type { Report } from '../reporting/report/schema.js';
 import type { Outcome } from '../run/state/events.js';
 import { startOfWork } from '../run/state/refresh.js';
+import { messageOfWork } from '../run/steps/commit-message.js';
 import type { StepContext } from '../run/steps/context.js';
 import { examineDelivery } from '../run/steps/left-out.js';
 import { proveCandidate } from '../run/steps/prove.js';
@@ -59,7 +60,7 @@ async function commitWork(context: StepContext): Promise<Candidate> {
     return makeCandidate(context, {
       tree,
       parent,
-      message: commitMessage(context.plan) + (refresh?.move?.folded ?? ''),
+      message: (await messageOfWork(context)) + (refresh?.move?.folded ?? ''),
     });
   const summary = 'There was nothing to commit.';
   return { commit: parent, signing: 'off', gate: { gate: 'commit', status: 'green', summary, evidence: [] } };

@@ -10,7 +10,7 @@ import { readTextIfExists, writeText } from '../platform/files/files.js';
 import { pathMatcher } from '../platform/files/patterns.js';
 import { pathsOf } from '../platform/git/change.js';
 import { FORMATTER_SETTINGS, withFormatterMarks } from '../platform/markdown/formatter-marks.js';
-import { choreMessage, commitMessage } from '../project/commit-message.js';
+import { choreMessage, commitMessage } from '../project/commits/message.js';
 import { isWriter, stageNamed } from '../project/pipelines/schema.js';
 import { maskFile } from '../run/folder/secrets.js';
 import { acceptedOutputs } from '../run/folder/turn-files.js';
@@ -191,6 +191,10 @@ async function commitSprintDocuments(context: StepContext): Promise<string> {
     files[pathOf(name)] = withFormatterMarks(portable(text));
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS)) files[pathOf(name)] = text;
   const code = await codeOf(context);
-  const message = choreMessage(plan, `Add the documents of sprint ${sprint.number}`);
+  const message = choreMessage(
+    plan,
+    `Add the documents of sprint ${sprint.number}`,
+    'They say what was agreed, built and scored. No code changes.',
+  );
   return workspace.commitTree(await workspace.withFiles(code, files), code, message);
 }

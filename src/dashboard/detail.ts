@@ -48,7 +48,7 @@ export async function detailOf(state: RunState, home: Home, pool?: PoolRun[]): P
     hold: hold && { details: hold.details ?? [], cure: hold.cure ?? null, advice: adviceFor(state, hold) },
     timeline: timelineOf(state, entries),
     gates: state.proof?.gates ?? [],
-    attention: report?.attention.map(({ kind, message }) => ({ title: ATTENTION[kind], message })) ?? [],
+    attention: report?.attention.map(({ kind, message }) => ({ title: ATTENTION[kind][0], message })) ?? [],
     report: report ?? null,
     patterns: state.analysis?.patterns ?? [],
     build: build

@@ -9,7 +9,7 @@ import { remoteFor } from '../platform/git/repository/remotes.js';
 import { withoutFormatterMarks } from '../platform/markdown/formatter-marks.js';
 import type { Env } from '../platform/processes/variables.js';
 import { plural } from '../platform/text.js';
-import { commitType, fillMessage } from '../project/commit-message.js';
+import { commitType, fillMessage } from '../project/commits/message.js';
 import type { Config } from '../project/config/schema.js';
 import { trackerSettings } from '../project/config/tracker.js';
 import { readReport } from '../reporting/report/read.js';

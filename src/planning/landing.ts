@@ -14,7 +14,7 @@ import { withFiles } from '../platform/git/store/trees.js';
 import type { Project } from '../platform/git/types.js';
 import type { Env } from '../platform/processes/variables.js';
 import { oneLine, plural } from '../platform/text.js';
-import { fillMessage } from '../project/commit-message.js';
+import { choreMessage } from '../project/commits/message.js';
 import type { Config } from '../project/config/schema.js';
 import { storyText } from '../project/stories/draft-text.js';
 import { isOwnBranch, nextStoryId, planBranch } from '../project/stories/ids.js';
@@ -169,7 +169,7 @@ async function commitOn(
   const schema = posix.relative(`/${config.stories_dir}`, '/.harness/schemas/story.json');
   const text = `# yaml-language-server: $schema=${schema}\n${storyText({ ...story, story: { ...story.story, id } })}`;
   const tree = await withFiles(store, parent, [[toRepositoryPath(prefixOf(project), plannedFile(config, id)), text]]);
-  const message = `${fillMessage(config, { id, title: `Plan "${oneLine(story.story.title)}"` })}\n`;
+  const message = `${choreMessage({ config, story: { ...story, story: { ...story.story, id } } }, `Plan "${oneLine(story.story.title)}"`, `This adds the approved story ${id}, and changes no code.`)}\n`;
   const identity = await store.identity();
   const signs = await signsCommits(store);
   const signed = signs

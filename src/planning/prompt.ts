@@ -15,6 +15,8 @@ export interface Request {
   /** Such as `issue 12`. */
   source: string;
   briefKey?: string;
+  /** The issues that the person's own words close. */
+  closes?: string[];
 }
 
 export const titleOf = ({ text }: Request): string =>

@@ -8,6 +8,7 @@ import { TrackerError } from '../outbound/errors.js';
 import { UserError } from '../platform/errors.js';
 import { say } from '../platform/terminal/output.js';
 import { quoted } from '../platform/yaml/problem.js';
+import { closedBy } from '../project/commits/closing.js';
 import { trackerSettings } from '../project/config/tracker.js';
 import { readStream, readText, shownPath } from '../project/source.js';
 import { shellEnv } from '../run/handle/shell.js';
@@ -29,6 +30,8 @@ async function readIssue(settings: ForgeSettings, number: number): Promise<Issue
     throw error instanceof TrackerError ? new UserError(`Issue ${number} could not be read. ${error.message}`) : error;
   }
 }
+
+const closingIn = (text: string): string[] | undefined => (closedBy(text).length > 0 ? closedBy(text) : undefined);
 
 async function readRequest(
   { place, config }: PlanningContext,
@@ -52,11 +55,12 @@ async function readRequest(
     if (typeof text !== 'string') throw new UserError(`${from}: ${text.message}`);
     // The source is committed with the story, so a path outside the project is cut down to the file's name.
     const name = shownPath(place.project, resolve(from)).replace(/^\/.*\//, '');
-    return { text, source: from === '-' ? 'standard input' : `the file ${name}` };
+    return { text, closes: closingIn(text), source: from === '-' ? 'standard input' : `the file ${name}` };
   }
   const asked =
     words.length === 0 && !yes && (await answerTo<string | undefined>(askText({ message: 'What should change?' })));
-  return { text: asked || words.join(' '), source: 'the person' };
+  const text = asked || words.join(' ');
+  return { text, closes: closingIn(text), source: 'the person' };
 }
 
 export async function requestFrom(

@@ -56,7 +56,7 @@ function listsOf(result: ProveResult, { name, prose }: Marks): { title: string; 
       title: 'Also check',
       items: attention
         .filter(({ kind }) => kind !== 'gate' && kind !== 'expectation')
-        .map(({ kind, message }) => `${ATTENTION[kind]}: ${prose(message)}`),
+        .map(({ kind, message }) => `${ATTENTION[kind][0]}: ${prose(message)}`),
     },
   ];
   return lists.flatMap(({ title, items }) => (items.length > 0 ? { title, items: firstOf(items, MAX_LISTED) } : []));

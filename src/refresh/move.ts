@@ -15,6 +15,7 @@ import {
   type Sides,
 } from '../platform/git/store/transplant.js';
 import { oneLine } from '../platform/text.js';
+import { NPM_IGNORE } from '../project/npm-ignore.js';
 import { targetOf } from '../run/branch/target.js';
 import type { Moved, Outcome } from '../run/state/events.js';
 import type { Move } from '../run/state/records.js';
@@ -79,14 +80,14 @@ async function mergeInProject(context: StepContext, sides: Sides): Promise<Merge
 }
 
 /**
- * Removes what the last delivery added, since the next one adds it again: the report, and the story's file unless a
- * person has edited it.
+ * Removes what the last delivery added, since the next one adds it again: the report, and the files that came with it
+ * unless a person has edited them.
  */
 function withoutReport(
   { state, plan, config, workspace }: StepContext,
   base: string,
 ): (commit: string) => Promise<string> {
-  const stories = [plan.storyFile, posix.join(config.stories_dir, `${state.id}.yaml`)];
+  const stories = [plan.storyFile, posix.join(config.stories_dir, `${state.id}.yaml`), NPM_IGNORE.path];
   return async (commit) => {
     const { parent, candidate } = (state.refresh as Refresh).before;
     const edited = pathsOf(await workspace.changes(parent, commit));

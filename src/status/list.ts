@@ -70,7 +70,7 @@ export async function listRuns(subject: Selection, link: Link): Promise<Listing>
     const { trouble, live } = healths[at] ?? {};
     const json = statusJson(run.state, run.recordOnly ? null : engine, trouble, live?.activeMs);
     const branch = branches[at] as BranchStatus;
-    if (branch.stale) json.next_command = nextCommandWith(run.state, branch);
+    if (branch.stale || branch.conflicts.length > 0) json.next_command = nextCommandWith(run.state, branch);
     return { ...run, ...healths[at], json: { ...json, ...branch, warnings: live?.warnings } };
   });
   runs.sort((a, b) => byNeed(a.state, b.state));

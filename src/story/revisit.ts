@@ -18,7 +18,7 @@ export function revisit(state: RunState, request: Revisit, plan: Plan): boolean 
   Object.assign(state, { completed: false, plan: request.plan, used: nothingUsed(), baselined: false, verdict: null });
   // A tester that is left out has been shown the mutants of this code already.
   if (plan.pipeline.stages.slice(position).some((stage) => hasOutput(stage, 'tests'))) delete state.hadSurvivorsTurn;
-  state.attempt++;
+  state.reopenedIn = ++state.attempt;
   state.messages.push({ text: request.note, at: request.at, via: 'reopen' });
   goOnFrom(state, plan, position);
   doFirst(state, { kind: 'prepare' });

@@ -7,7 +7,7 @@ import {
   type Uncommitted,
 } from '../gates/checks/check-work.js';
 import { pathsOf } from '../platform/git/change.js';
-import { commitMessage } from '../project/commit-message.js';
+import { commitMessage } from '../project/commits/message.js';
 import { stageNamed, type Stage } from '../project/pipelines/schema.js';
 import { ownersOf } from '../project/stories/blame.js';
 import { rulesOf, scopeOf } from '../project/stories/scope.js';

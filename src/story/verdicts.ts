@@ -3,6 +3,7 @@ import { withExpectationsJudged } from '../gates/expectations/ties.js';
 import type { Proof } from '../gates/proof.js';
 import type { Plan } from '../project/plan/plan.js';
 import { takeVerdict, type Reading } from '../run/findings/ledger.js';
+import { warningsToAnswer } from '../run/state/caveats.js';
 import { countCriteria } from '../run/state/requests.js';
 import type { RunState } from '../run/state/state.js';
 import { failAttempt } from './attempts.js';
@@ -20,7 +21,7 @@ export function followVerdict(state: RunState, verdict: Verdict, check: Reading,
   const proof = withExpectationsJudged(state.proof as Proof, verdict, countCriteria(state, plan));
   const next = route(verdict, proof, plan.pipeline);
   Object.assign(state, { verdict, proof, weighed: state.messages.length });
-  keepAnswers(state, verdict, proof);
+  keepAnswers(state, verdict);
   const rejected = rejectedChoices(state, verdict);
   takeVerdict(state.ledger, verdict, check);
 
@@ -37,10 +38,11 @@ export function followVerdict(state: RunState, verdict: Verdict, check: Reading,
   if (next.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
 }
 
-function keepAnswers(state: RunState, { warning_answers = [] }: Verdict, { warnings }: Proof): void {
-  const given = warning_answers.flatMap(({ warning, answer }) => {
+function keepAnswers(state: RunState, { warning_answers = [] }: Verdict): void {
+  const warnings = warningsToAnswer(state);
+  const given = warning_answers.flatMap(({ warning, ...answer }) => {
     const text = warnings[warning - 1];
-    return text === undefined ? [] : [{ warning: text, answer }];
+    return text === undefined ? [] : [{ warning: text, ...answer }];
   });
   const older = (state.answers ?? []).filter(({ warning }) => !given.some((one) => one.warning === warning));
   if (given.length > 0) state.answers = [...older, ...given];

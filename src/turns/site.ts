@@ -10,6 +10,7 @@ import type { Env } from '../platform/processes/variables.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import { stepDir } from '../run/folder/store.js';
 import { sprintOf } from '../run/state/build.js';
+import { warningsToAnswer } from '../run/state/caveats.js';
 import type { RunState } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
@@ -93,12 +94,13 @@ export async function withAppFor(context: StepContext, { scores }: Stage, job: J
 }
 
 /** A test's message may name a log or the clone, and from there the run's folder could be found. */
-function withoutPaths({ proof, where }: RunState): RunState['proof'] {
+function withoutPaths(state: RunState): RunState['proof'] {
+  const { proof, where } = state;
   const portable = withoutMachinePaths(where);
   return (
     proof && {
       ...proof,
-      warnings: proof.warnings.map(portable),
+      warnings: warningsToAnswer(state).map(portable),
       expectations: proof.expectations.map((one) => ({ ...one, detail: portable(one.detail) })),
     }
   );

@@ -15,7 +15,7 @@ import { LIMITS as YAML_LIMITS } from '../../src/platform/yaml/values.js';
 import { MAX_FILE_BYTES as MAX_RECORD_FILE_BYTES } from '../../src/pool/checkpoint.js';
 import { MAX_PROMPT_BYTES, MAX_TEMPLATE_BYTES } from '../../src/project/pipelines/template.js';
 import { MAX_CRITERIA } from '../../src/project/stories/schema.js';
-import { LONGEST_REPORT } from '../../src/reporting/report/sections.js';
+import { LONGEST_REPORT } from '../../src/reporting/review/markdown.js';
 import { MAX_KEPT_FILES } from '../../src/run/folder/turn-files.js';
 import { checkedMessage } from '../../src/run/handle/control.js';
 import { MAX_SIGNED_BYTES } from '../../src/run/handle/remote-requests.js';

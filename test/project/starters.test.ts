@@ -250,7 +250,8 @@ it('finds tests in folders, inside the source and beside it', () => {
 it.each([
   [['fix(a): b', 'feat!: c', 'v1.2.0', 'Tidy'], '{type}: {title} ({id})'],
   [['[APP-1] A', '[APP-2] B'], '[{id}] {title}'],
-  [['Add a', 'fix: b', 'Add c'], undefined],
+  [['Add a', 'fix: b', 'Add c'], '{title}'],
+  [['parser: add a', 'docs/api: add b', 'Add c'], undefined],
   [[], undefined],
 ])('follows the commit titles %j', (subjects, template) => expect(commitMessageFor(subjects)).toBe(template));
 

@@ -2,7 +2,7 @@ import { parse } from 'yaml';
 import { guardRulesFor } from '../../src/agents/guard/stage-rules.js';
 import { changeGate } from '../../src/gates/change/index.js';
 import { scopeGate } from '../../src/gates/scope/index.js';
-import { choreMessage } from '../../src/project/commit-message.js';
+import { choreMessage } from '../../src/project/commits/message.js';
 import { suggestScope, scopeOf } from '../../src/project/stories/scope.js';
 import { decideStrays, isWorthTrying, neededAmong, ownerInstead } from '../../src/story/stray-edits.js';
 import { Simulator } from './simulator.js';

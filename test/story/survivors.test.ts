@@ -36,16 +36,16 @@ describe('mutants that survive', () => {
   });
 });
 
-it("shows the verifier's answer beside each warning, and says where there is none", () => {
+it("shows the verifier's answer beside each warning", () => {
   const verifier = [passes({ warning_answers: [{ warning: 2, answer: 'It is harmless.' }] })];
   const { warnings, attention } = reportOf(play({ gates: [{ warnings: ['First', 'Second'] }], verifier }));
   expect(warnings).toEqual([
     { warning: 'First', answer: null },
     { warning: 'Second', answer: 'It is harmless.' },
   ]);
-  expect(attention.map(({ message }) => message)).toEqual([
-    'First. The verifier gave no answer.',
-    'Second. The verifier says: It is harmless.',
+  expect(attention).toMatchObject([
+    { message: 'First.', answer: null },
+    { message: 'Second.', answer: 'It is harmless.' },
   ]);
 });
 

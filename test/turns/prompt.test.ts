@@ -81,7 +81,7 @@ describe('a fresh turn', () => {
     expect(await plain.render('implementer')).not.toMatch(/outside the scope|` in the repository/);
   });
 
-  it("sees the change, and each stage's latest outputs", async () => {
+  it("sees the change, and each stage's latest outputs beside its first summary", async () => {
     const run = await promptsOf();
     expect(await run.render('tester')).not.toContain('## The change so far');
     run.accept('implementer', { 'summary.md': 'First try.' });
@@ -91,7 +91,7 @@ describe('a fresh turn', () => {
     const prompt = await run.render('verifier');
     expectAll(prompt, 'Second try.', 'untestable: a matter of taste', 'modified `src/slug.js`', '"odd\\n`name`.js"');
     expect(prompt).toContain("+  return title.normalize('NFD')");
-    expect(prompt).not.toContain('First try.');
+    expect(prompt).toMatch(/First try\.[^]*Second try\./);
   });
 
   it('that follows a failed one is told why, and what it finds', async () => {

@@ -14,6 +14,12 @@ export const findingSchema = z.object({
   severity: severitySchema.describe('3 is the gravest, and needs high confidence'),
   confidence: levelSchema,
   paths: z.array(path).max(50).describe('Files, without line numbers'),
+  line: z
+    .int()
+    .positive()
+    .optional()
+    .catch(undefined)
+    .describe('The line in the first of `paths`, as that file is now'),
   same_as: text
     .optional()
     .describe('The id or key of a listed finding that this repeats. Without it, this counts as another'),

@@ -15,6 +15,16 @@ export const tiesSchema = z
   .describe('Each changed expectation, tied to the criterion that asks for it');
 
 export const warningAnswersSchema = z
-  .array(z.object({ warning: z.int().positive(), answer: text }))
+  .array(
+    z.object({
+      warning: z.int().positive(),
+      answer: text,
+      outdated: z
+        .boolean()
+        .optional()
+        .catch(undefined)
+        .describe("For a stage's note: it is no longer true of the work"),
+    }),
+  )
   .optional()
   .describe('For each numbered warning: what you found');

@@ -28,12 +28,15 @@ const coverSchema = z.object({
     .optional()
     .describe('true when the criterion keeps existing behaviour, so its tests pass before the change too'),
   untestable: text.optional().describe('In place of files: why no automated test can show it'),
-  note: text.optional().describe('For the verifier, such as a test that you left failing because the source is wrong'),
+  note: text
+    .optional()
+    .describe('A caveat, such as a part that is not tested, or a test left failing because the source is wrong'),
 });
 export const testsSchema = z.object({ covers: z.array(coverSchema) });
 export type Cover = z.infer<typeof coverSchema>;
 
 export const notesSchema = z.object({
+  caveats: z.array(text).max(20).optional().describe('What the person should know before they trust this work'),
   needed_edits: z
     .array(
       z.object({

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { admitBuild } from '../../build/admit.js';
 import { findBrowser } from '../../gates/app/find-browser.js';
 import { UserError } from '../../platform/errors.js';
-import { readTextIfExists } from '../../platform/files/files.js';
-import { withoutFormatterMarks } from '../../platform/markdown/formatter-marks.js';
 import { print, printJson, say } from '../../platform/terminal/output.js';
 import { shellQuote } from '../../platform/text.js';
+import { printReview } from '../../reporting/review/print.js';
+import { readReview } from '../../reporting/review/read.js';
 import { follow } from '../../run/follow/follow.js';
 import { withLink } from '../../run/handle/engine-connection.js';
 import { findProjectFolders, type ProjectFolders } from '../../run/handle/locate.js';
@@ -72,9 +72,11 @@ export default async function demo(options: { agent: DemoAgent; build?: boolean;
       printJson({ ...status, project: state.where.root, report });
       return exitCode;
     }
-    // A build's description begins with its report.
-    const text = report && !state.build && (await readTextIfExists(report));
-    if (text) print(`\n${indent(withoutFormatterMarks(text))}`);
+    const review = await readReview(place.home.dir, state);
+    if (review) {
+      print('');
+      printReview(review);
+    }
     print(`\n${describeRunWith(state, [['Temporal', status.ui_url]])}\n\n${closing(state)}`);
     return exitCode;
   });

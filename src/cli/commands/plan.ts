@@ -57,10 +57,10 @@ async function approvedStory(context: PlanningContext, draft: Draft, options: Pl
     const message = 'The story holds a waiver, which only a person can approve. Go on without --yes.';
     throw new Halt(EXIT_NEEDS_PERSON, 'not_approved', message);
   }
-  const { source, briefKey } = draft.progress.request;
+  const { source, briefKey, closes } = draft.progress.request;
   const identity = identityOf(await readSettings(Git.at(context.place.project.top)), shellEnv());
   const by = `${identity.GIT_AUTHOR_NAME} <${identity.GIT_AUTHOR_EMAIL}>`;
-  const approval = { by, at: new Date().toISOString(), how: options.yes ? 'flag' : 'prompt', source } as const;
+  const approval = { by, at: new Date().toISOString(), how: options.yes ? 'flag' : 'prompt', source, closes } as const;
   const approved = { ...story, pipeline: pipeline.name, brief_key: briefKey, approval };
   await draft.save({ approved });
   return approved;

@@ -7,11 +7,7 @@ const KEEP = { start: '<!-- prettier-ignore-start -->', end: '<!-- prettier-igno
  * have the pragma, so it is told that they are YAML.
  */
 export const FORMATTER_SETTINGS = {
-  '.prettierrc': `{
-  "requirePragma": true,
-  "overrides": [{ "files": "*.json", "options": { "parser": "yaml" } }]
-}
-`,
+  '.prettierrc': `{ "requirePragma": true, "printWidth": 120, "overrides": [{ "files": "*.json", "options": { "parser": "yaml" } }] }\n`,
 };
 
 /** For Markdown that is committed, in case Prettier is given its settings by a flag. */

@@ -1,4 +1,4 @@
-import { CONVENTIONAL } from '../commit-message.js';
+import { CONVENTIONAL } from '../commits/message.js';
 import { documentPaths, sourcePaths, testPaths } from './layout.js';
 import type { Match, Settings } from './starter.js';
 import { STARTERS } from './starters.js';
@@ -23,6 +23,8 @@ const TITLE_STYLES = [
   { looksLike: CONVENTIONAL, template: CONVENTIONAL_MESSAGE },
   { looksLike: /^\[[^\]]+\] /, template: '[{id}] {title}' },
   { looksLike: /^[A-Z][A-Z\d]+-\d+ /, template: '{id} {title}' },
+  // A plain sentence, with no prefix of any kind.
+  { looksLike: /^\p{L}(?![\w./-]*(\(.*\))?!?: |[A-Z\d]+-\d)/u, template: '{title}' },
 ];
 
 /** The message template for the style that most of the recent commits follow, if there is one. */

@@ -44,9 +44,15 @@ export const closingFields = {
     .optional()
     .describe('Nearby problems that the story does not take in'),
   approval: z
-    .strictObject({ by: text, at: name, how: z.enum(['prompt', 'flag']), source: text })
+    .strictObject({
+      by: text,
+      at: name,
+      how: z.enum(['prompt', 'flag']),
+      source: text,
+      closes: z.array(name).optional(),
+    })
     .optional()
     .describe(
-      'Written by `storyrun plan`: who approved, when, at the prompt or with --yes, and where the request came from',
+      'Written by `storyrun plan`: who approved, when, at the prompt or with --yes, where the request came from, and the issues that it closes',
     ),
 };

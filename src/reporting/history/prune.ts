@@ -14,7 +14,7 @@ import { ABSENT, amongPaths, entriesOf, withEntries } from '../../platform/git/s
 import type { Project } from '../../platform/git/types.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { listPaths, oneLine, plural, shellQuote } from '../../platform/text.js';
-import { fillMessage } from '../../project/commit-message.js';
+import { fillMessage } from '../../project/commits/message.js';
 import type { Config } from '../../project/config/schema.js';
 import { isOwnBranch } from '../../project/stories/ids.js';
 import { hasExpired } from './retention.js';

@@ -57,7 +57,7 @@ async function writeCache(file: string, known: [string, Sample | null][]): Promi
   await writeText(file, text, { mode: 0o600, fsync: false }).catch(() => {});
 }
 
-async function settingsOf(project: Project): Promise<HistorySettings> {
+export async function settingsOf(project: Project): Promise<HistorySettings> {
   const own = await looseSettings(project, ['history_dir', 'branch_prefix', 'base_branch']);
   return { history_dir: '.harness/history', branch_prefix: 'story/', ...own };
 }

@@ -1,10 +1,13 @@
+import { describeSurvivor, lacksFailingTest } from '../../gates/proof.js';
 import { listPaths, oneLine } from '../../platform/text.js';
 import { isManifest } from '../../project/manifests.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { refreshesOf } from '../../run/state/refresh.js';
+import { describeCaveat } from '../../run/state/caveats.js';
 import type { RunState } from '../../run/state/state.js';
 import { describeStray } from '../log/narrate.js';
-import { ATTENTION, type Attention, type Report } from './schema.js';
+import { describeSeverity } from './findings.js';
+import { ATTENTION, type Attention, type Report, type Weight } from './schema.js';
 
 const SHORTFALLS = {
   weak: 'has weak proof',
@@ -13,6 +16,10 @@ const SHORTFALLS = {
   untestable: 'is marked as untestable',
   unproven: 'has no test that was shown to fail without the change',
 };
+
+const FINDING_WEIGHTS: Weight[] = ['note', 'check', 'grave'];
+
+type Details = Omit<Attention, 'kind'>;
 
 const sentences = (...parts: (string | null)[]): string => parts.filter(Boolean).join(' ');
 
@@ -34,7 +41,15 @@ export function attentionOf(
   plan: Plan,
   report: Pick<
     Report,
-    'changes' | 'criteria' | 'expectations' | 'choices' | 'findings' | 'missed_inspections' | 'rulings' | 'warnings'
+    | 'changes'
+    | 'criteria'
+    | 'caveats'
+    | 'expectations'
+    | 'choices'
+    | 'findings'
+    | 'missed_inspections'
+    | 'rulings'
+    | 'warnings'
   >,
 ): Attention[] {
   const { criteria, expectations, choices, findings, missed_inspections, rulings } = report;
@@ -43,20 +58,44 @@ export function attentionOf(
   const isListedAsExpectation = ({ outcome, paths }: RunState['strays'][number]): boolean =>
     outcome === 'kept' && paths.every((path) => expectations.some(({ file }) => file === path));
   const byPerson = [...new Set(widenings.filter(({ by }) => by === 'person').map(({ path }) => path))];
-  const messages: Record<Attention['kind'], string[]> = {
+  const survivors = new Map(proof?.mutants?.survived.map((one) => [describeSurvivor(one), one]));
+  const points: Record<Attention['kind'], (string | Details)[]> = {
     gate: (proof?.gates ?? [])
       .filter(({ status }) => status !== 'green')
-      .map(({ gate, status, summary }) => `The ${gate} gate is ${status}. ${summary}`),
-    criterion: criteria.flatMap(({ criterion, proof: shown, note }) =>
-      shown && shown !== 'proven' ? sentences(`Criterion ${criterion} ${SHORTFALLS[shown]}.`, note) : [],
+      .map((gate) => ({
+        message: `The ${gate.gate} gate is ${gate.status}. ${gate.summary}`,
+        weight: lacksFailingTest([gate]) ? 'grave' : 'check',
+      })),
+    criterion: criteria.flatMap(({ criterion, proof: shown, note, evidence }) =>
+      shown && shown !== 'proven'
+        ? {
+            message: sentences(`Criterion ${criterion} ${SHORTFALLS[shown]}.`, note),
+            weight: shown === 'unproven' ? 'grave' : 'check',
+            answer: evidence,
+          }
+        : [],
     ),
+    caveat: (report.caveats ?? []).flatMap(({ outdated, answer, criterion, ...caveat }) =>
+      outdated ? [] : { message: describeCaveat({ ...caveat, criterion: criterion ?? undefined }), answer },
+    ),
+    finding: findings.filter(isLeftToThePerson).map((finding) => ({
+      message: `${finding.id}, ${describeSeverity(finding.severity)}: ${finding.title.replace(/\.$/, '')}. It is ${finding.outcome}.`,
+      weight: FINDING_WEIGHTS[finding.severity - 1],
+      answer: finding.ground === 'verifier' || finding.ground === 'rejected-choice' ? finding.note : null,
+      path: finding.paths[0]?.path,
+      line: finding.line,
+    })),
     inspection: missed_inspections.flatMap(({ delivered, reason }) =>
       delivered ? `No inspection took place. ${reason}` : [],
     ),
     choice: choices.flatMap(({ fate, decision, cost_of_mistake }) =>
-      fate === 'made' ? `The cost of a mistake is ${cost_of_mistake}: ${decision}` : [],
+      fate === 'made'
+        ? {
+            message: `The cost of a mistake is ${cost_of_mistake}: ${decision}`,
+            weight: cost_of_mistake === 'high' ? 'grave' : 'check',
+          }
+        : [],
     ),
-    finding: findings.filter(isLeftToThePerson).map(({ id, title, outcome }) => `${id} is ${outcome}: ${title}`),
     conflict: refreshesOf(state).flatMap(({ to, conflicts }) =>
       conflicts.length > 0
         ? `The move onto ${to.slice(0, 12)} met conflicts in ${listPaths(
@@ -68,23 +107,23 @@ export function attentionOf(
     ruling: rulings.flatMap(({ ruling, subject, reason }) =>
       ruling === 'overruled' ? `The adjudicator set aside "${oneLine(subject)}": ${reason}` : [],
     ),
-    expectation: expectations.map(({ id, criterion, reason }) =>
-      sentences(
-        `${id} no longer holds as it was written${criterion ? `, as criterion ${criterion} asks` : ''}.`,
-        reason,
-      ),
-    ),
+    expectation: expectations.map(({ id, file, criterion, reason }) => ({
+      message: `${id} no longer holds as it was written${criterion ? `, as criterion ${criterion} asks` : ''}.`,
+      answer: reason,
+      path: file,
+    })),
     manifest: manifests.length > 0 ? [`What a setup installs may have changed: ${listPaths(manifests, 20)}`] : [],
     denied: state.turns.flatMap(({ stage, denied = [] }) =>
       denied.map((call) => `The ${stage}'s own program denied this, so it was not done: ${call}`),
     ),
     'left-out': (proof?.gates ?? []).flatMap(({ leftOut = [] }) => leftOut),
     waiver: waivers(state, plan),
-    warning: (report.warnings ?? []).map(({ warning, answer }) => {
-      const sentence = /[.!?]$/.test(warning) ? warning : `${warning}.`;
-      if (!state.verdict) return warning;
-      return answer ? `${sentence} The verifier says: ${answer}` : `${sentence} The verifier gave no answer.`;
-    }),
+    warning: (report.warnings ?? []).map(({ warning, answer }) => ({
+      message: /[.!?]$/.test(warning) ? warning : `${warning}.`,
+      answer,
+      path: survivors.get(warning)?.path,
+      line: survivors.get(warning)?.line,
+    })),
     excused: (proof?.excused ?? []).map((test) => `Not held against this change: ${test}`),
     unsigned: candidate?.signing === 'failed' ? ['This repository signs its commits, but signing failed.'] : [],
     widening: [
@@ -99,7 +138,9 @@ export function attentionOf(
     stray: state.strays.filter((stray) => !isListedAsExpectation(stray)).map(describeStray),
     message: state.messages.map(({ text, via }) => (via === 'reopen' ? `On reopening: ${text}` : text)),
   };
-  return (Object.keys(ATTENTION) as Attention['kind'][]).flatMap((kind) =>
-    [...new Set(messages[kind])].map((message) => ({ kind, message })),
-  );
+  return (Object.keys(ATTENTION) as Attention['kind'][]).flatMap((kind) => {
+    const all = points[kind].map((point) => (typeof point === 'string' ? { message: point } : point));
+    const distinct = new Map(all.map((point) => [point.message, point])).values();
+    return [...distinct].map((point) => ({ kind, weight: ATTENTION[kind][1], answer: null, ...point }));
+  });
 }

@@ -1,7 +1,4 @@
 import type { Choice } from '../../agents/outputs/findings.js';
-import { bullets, paragraphs } from '../../platform/markdown/compose.js';
-import { code, inline } from '../../platform/markdown/escape.js';
-import { clip } from '../../platform/text.js';
 import type { End } from '../../run/findings/ledger.js';
 import type { RunState } from '../../run/state/state.js';
 
@@ -61,23 +58,5 @@ export function choicesOf({ ledger, passes }: RunState): ReportedChoice[] {
     (a, b) =>
       LEVELS.indexOf(b.cost_of_mistake) - LEVELS.indexOf(a.cost_of_mistake) ||
       LEVELS.indexOf(a.confidence) - LEVELS.indexOf(b.confidence),
-  );
-}
-
-const line = (text: string): string => inline(clip(text, 500));
-
-export function choiceText(choice: ReportedChoice): string {
-  const { finding, decision, fate, note, precedent, reasoning, confidence, cost_of_mistake, if_wrong } = choice;
-  const cited =
-    precedent &&
-    `${code(precedent.path)} ${precedent.found ? 'says' : 'was cited, but does not say'} ${code(clip(precedent.quote, 300))}`;
-  return paragraphs(
-    `**${CHOICE_RESULTS[fate]}, for ${finding}.** ${line(decision)}`,
-    bullets([
-      `Cost of a mistake: ${cost_of_mistake}.${if_wrong ? ` ${line(if_wrong)}` : ''}`,
-      `Confidence: ${confidence}. ${line(reasoning)}`,
-      `Precedent: ${cited ?? 'none was cited'}.`,
-      ...(note && fate !== 'refused' ? [`Why not: ${line(note)}`] : []),
-    ]),
   );
 }

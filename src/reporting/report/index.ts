@@ -1,16 +1,14 @@
-import { withFormatterMarks } from '../../platform/markdown/formatter-marks.js';
 import { hasOutput } from '../../project/pipelines/schema.js';
 import type { Plan } from '../../project/plan/plan.js';
 import type { RunState } from '../../run/state/state.js';
 import { withoutMachinePaths } from '../../run/view/portable.js';
+import { markdownOf } from '../review/markdown.js';
+import { reviewOf } from '../review/review.js';
 import { assembleReport, type ReportInput } from './report.js';
 import type { Report } from './schema.js';
-import { renderReport } from './sections.js';
 import { taskReport, renderTaskReport } from './task.js';
 
 export { escalationOf } from './escalation.js';
-
-export const markdownOf = (report: Report): string => withFormatterMarks(renderReport(report));
 
 /** Returns the contents of a story's `report.md` and `report.json`. */
 export function reportOf(input: ReportInput): { markdown: string; json: string } {
@@ -21,7 +19,7 @@ export function reportOf(input: ReportInput): { markdown: string; json: string }
     2,
   );
   return {
-    markdown: markdownOf(JSON.parse(json) as Report),
+    markdown: markdownOf(reviewOf(JSON.parse(json) as Report)),
     json: `${json}\n`,
   };
 }

@@ -3,9 +3,11 @@ import type { CheckSide, ComparedCheck } from '../../gates/proof.js';
 import { SCREENSHOTS_DIR } from '../../run/folder/screenshots.js';
 import type { Change } from '../../platform/git/change.js';
 import { TIMED_COMMANDS } from '../../platform/jobs/timed-commands.js';
+import { issuesToClose } from '../../project/commits/closing.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { openingOf } from '../../project/stories/summary.js';
 import { refreshesOf } from '../../run/state/refresh.js';
+import { caveatsOf, describeCaveat } from '../../run/state/caveats.js';
 import { withRequests } from '../../run/state/requests.js';
 import type { RunState } from '../../run/state/state.js';
 import { spendingOf, turnLogOf } from '../../run/view/spending.js';
@@ -19,14 +21,16 @@ export interface ReportInput {
   plan: Plan;
   /** The files that differ between the base and the tested commit. */
   changes: Change[];
-  /** What the stages said they did. */
-  summaries: { stage: string; text: string }[];
+  /** What the stages said they did, in order. */
+  summaries: Report['summaries'];
   finishedAt: number;
 }
 
 function criteriaOf(state: RunState, plan: Plan): Report['criteria'] {
   const { proof, verdict, covers } = state;
-  return withRequests(state, plan).story.acceptance_criteria.map((text, index) => {
+  const { story, requests = 0 } = withRequests(state, plan);
+  const own = story.acceptance_criteria.length - requests;
+  return story.acceptance_criteria.map((text, index) => {
     const criterion = index + 1;
     const [shown, judged, cover] = [
       proof?.criteria.find((entry) => entry.criterion === criterion),
@@ -36,6 +40,7 @@ function criteriaOf(state: RunState, plan: Plan): Report['criteria'] {
     return {
       criterion,
       text,
+      reopened: index >= own,
       proof: shown?.status ?? null,
       note: shown?.note ?? cover?.untestable ?? null,
       tests: shown?.tests ?? [],
@@ -64,7 +69,7 @@ function checksOf({ proof }: RunState): ComparedCheck[] {
   }));
 }
 
-function reviewOf(state: RunState): Pick<Report, 'findings' | 'missed_inspections' | 'rulings' | 'passes'> {
+function ledgerOf(state: RunState): Pick<Report, 'findings' | 'missed_inspections' | 'rulings' | 'passes'> {
   return {
     findings: findingsOf(state.ledger),
     missed_inspections: state.missed.map(({ stage, tree, why }) => ({
@@ -87,15 +92,33 @@ function reviewOf(state: RunState): Pick<Report, 'findings' | 'missed_inspection
   };
 }
 
+/** A stage that is sent back may write its summary again, as it was or with more at the end. Only the new part is kept. */
+function withoutRepeats(summaries: Report['summaries']): Report['summaries'] {
+  const kept: Report['summaries'] = [];
+  for (const summary of summaries) {
+    const own = kept.filter(({ stage }) => stage === summary.stage);
+    if (!summary.text || own.some(({ text }) => text.includes(summary.text))) continue;
+    const shorter = own.find(({ text }) => summary.text.startsWith(text));
+    kept.push(shorter ? { ...summary, text: summary.text.slice(shorter.text.length).trim() } : summary);
+  }
+  return kept;
+}
+
 export function assembleReport({ state, plan, changes, summaries, finishedAt }: ReportInput): Report {
   const criteria = criteriaOf(state, plan);
   const expectations = expectationsOf(state);
+  const answerTo = (warning: string): NonNullable<RunState['answers']>[number] | undefined =>
+    state.answers?.find((one) => one.warning === warning);
   const warnings = (state.proof?.warnings ?? []).map((warning) => ({
     warning,
-    answer: state.answers?.find((one) => one.warning === warning)?.answer ?? null,
+    answer: answerTo(warning)?.answer ?? null,
   }));
+  const caveats = caveatsOf(state).map((caveat) => {
+    const { answer = null, outdated = false } = answerTo(describeCaveat(caveat)) ?? {};
+    return { stage: caveat.stage, criterion: caveat.criterion ?? null, text: caveat.text, answer, outdated };
+  });
   const choices = choicesOf(state);
-  const review = reviewOf(state);
+  const ledger = ledgerOf(state);
   const stages = [...new Set(state.turns.map(({ stage }) => stage))];
   return {
     format: 1,
@@ -109,8 +132,10 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     tested_commit: state.candidate?.commit ?? null,
     started_at: new Date(state.startedAt).toISOString(),
     finished_at: new Date(finishedAt).toISOString(),
-    summaries: summaries.map(({ stage, text }) => ({ stage, text: text.trim() })).filter(({ text }) => text),
-    attention: attentionOf(state, plan, { changes, criteria, expectations, choices, warnings, ...review }),
+    summaries: withoutRepeats(summaries.map((summary) => ({ ...summary, text: summary.text.trim() }))),
+    caveats,
+    closes: issuesToClose(plan, state.messages).map((issue) => ({ issue })),
+    attention: attentionOf(state, plan, { changes, criteria, expectations, choices, warnings, caveats, ...ledger }),
     changes: changes.map(({ path, kind }) => ({ path, kind })),
     criteria,
     gates: (state.proof?.gates ?? []).map(({ gate, status, summary }) => ({ gate, status, summary })),
@@ -120,7 +145,7 @@ export function assembleReport({ state, plan, changes, summaries, finishedAt }: 
     expectations,
     choices,
     widenings: state.widenings.map(({ path, reason, by, quote = null }) => ({ path, reason, by, quote })),
-    ...review,
+    ...ledger,
     stray_edits: state.strays.flatMap(({ stage, attempt, paths, outcome, reason }) =>
       paths.map((path) => ({ stage, attempt, path, outcome, reason })),
     ),

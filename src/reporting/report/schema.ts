@@ -8,10 +8,7 @@ import type { ReportedTurn, Spending } from '../../run/view/spending.js';
 import type { ReportedChoice } from './choices.js';
 import type { ReportedFinding } from './findings.js';
 
-/**
- * The content of `report.json`, from which the Markdown is rendered. Every list holds objects, because Prettier would
- * refold a list of plain values to each project's line width.
- */
+/** The content of `report.json`, from which the review is made. Reports of earlier releases lack the optional keys. */
 export interface Report extends Spending {
   format: 1;
   id: string;
@@ -24,12 +21,18 @@ export interface Report extends Spending {
   tested_commit: string | null;
   started_at: string;
   finished_at: string;
-  summaries: { stage: string; text: string }[];
+  /** Every summary in order, so a stage may have several. `changed` is false if its turn changed no file. */
+  summaries: { stage: string; text: string; attempt?: number; changed?: boolean }[];
+  /** What the stages flagged. The verifier says which are `outdated`: no longer true of the delivered work. */
+  caveats?: { stage: string; criterion: number | null; text: string; answer: string | null; outdated: boolean }[];
+  closes?: { issue: string }[];
   attention: Attention[];
   changes: Change[];
   criteria: {
     criterion: number;
     text: string;
+    /** It is the note of a `reopen`. */
+    reopened?: boolean;
     /** Null when the pipeline does not tie tests to criteria. */
     proof: CriterionProof['status'] | null;
     note: string | null;
@@ -38,9 +41,9 @@ export interface Report extends Spending {
     evidence: string | null;
   }[];
   gates: Pick<GateResult, 'gate' | 'status' | 'summary'>[];
-  /** The story's own checks. Reports of earlier releases lack this. */
+  /** The story's own checks. */
   checks?: ComparedCheck[];
-  /** Null if none was tried. Reports of earlier releases lack this and `warnings`. */
+  /** Null if none was tried. */
   mutants?: Mutants | null;
   /** `answer` is the verifier's. */
   warnings?: { warning: string; answer: string | null }[];
@@ -70,29 +73,39 @@ export interface Report extends Spending {
   commands?: { command: TimedCommand; runs: number; seconds: number }[];
 }
 
-/** The titles of the kinds of point under "What needs your eye", in the order shown, with the gravest first. */
+/** `grave` may be a reason not to merge, `check` is worth a look, and `note` is only for the record. */
+export type Weight = 'grave' | 'check' | 'note';
+
+/** Each kind of point under "What needs your eye", with its title and its usual weight. Equals are shown in this order. */
 export const ATTENTION = {
-  gate: 'Not proven',
-  criterion: 'Proof to check',
-  inspection: 'Not inspected',
-  choice: 'Design choice made for you',
-  finding: 'Not fixed',
-  conflict: 'Resolved conflict',
-  ruling: 'Overruled',
-  expectation: 'Changed expectation',
-  manifest: 'Dependencies',
-  denied: 'Denied call',
-  'left-out': 'Not delivered',
-  waiver: 'Waiver',
-  warning: 'Warning',
-  excused: 'Excused test',
-  unsigned: 'Unsigned commit',
-  widening: 'Wider scope',
-  stray: 'Stray edit',
-  message: 'Message during the run',
-} as const;
+  gate: ['Not proven', 'check'],
+  criterion: ['Proof to check', 'check'],
+  caveat: ['Caveat', 'check'],
+  finding: ['Not fixed', 'check'],
+  inspection: ['Not inspected', 'check'],
+  choice: ['Design choice made for you', 'check'],
+  conflict: ['Resolved conflict', 'check'],
+  ruling: ['Overruled', 'check'],
+  expectation: ['Changed expectation', 'check'],
+  manifest: ['Dependencies', 'check'],
+  denied: ['Denied call', 'check'],
+  'left-out': ['Not delivered', 'check'],
+  waiver: ['Waiver', 'check'],
+  warning: ['Warning', 'check'],
+  excused: ['Excused test', 'note'],
+  unsigned: ['Unsigned commit', 'note'],
+  widening: ['Wider scope', 'note'],
+  stray: ['Stray edit', 'note'],
+  message: ['Message during the run', 'note'],
+} satisfies Record<string, [string, Weight]>;
 
 export interface Attention {
   kind: keyof typeof ATTENTION;
   message: string;
+  weight?: Weight;
+  /** The verifier's. */
+  answer?: string | null;
+  /** Where in the change it is, as far as that is known. */
+  path?: string;
+  line?: number;
 }

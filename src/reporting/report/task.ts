@@ -1,13 +1,14 @@
 import type { Pattern } from '../../agents/outputs/analysis.js';
 import { bullets, paragraphs } from '../../platform/markdown/compose.js';
 import { code, inline } from '../../platform/markdown/escape.js';
+import { prose } from '../../platform/markdown/parse.js';
 import { formatDuration, plural } from '../../platform/text.js';
 import type { TaskRun } from '../../project/plan/plan.js';
 import type { Tally } from '../../project/plan/tally.js';
 import type { RunState } from '../../run/state/state.js';
 import { describeSpending, spendingOf, turnLogOf, type ReportedTurn, type Spending } from '../../run/view/spending.js';
 import { analysisSections } from './analysis-sections.js';
-import { findingsOf, ledgerSection, type ReportedFinding } from './findings.js';
+import { describeOrigin, findingsOf, otherTitles, type ReportedFinding } from './findings.js';
 
 /** The content of a task run's `report.json`. It stays in the record and is never committed. */
 export interface TaskReport extends Spending {
@@ -42,6 +43,17 @@ export function taskReport(state: RunState, { tasks, tally, dryRun = false }: Ta
   };
 }
 
+const findingText = (finding: ReportedFinding): string =>
+  paragraphs(
+    `**${finding.id}, ${finding.outcome}.** ${inline(finding.title)}`,
+    prose(finding.body),
+    bullets([
+      describeOrigin(finding),
+      finding.note && inline(finding.note),
+      ...otherTitles(finding).map((other) => `Also reported as: ${inline(other)}`),
+    ]),
+  );
+
 export function renderTaskReport(report: TaskReport): string {
   const { id, title, base, tasks, findings, analysis, turns, seconds } = report;
   const missed = tasks.filter(({ status }) => status === 'missed');
@@ -58,7 +70,7 @@ export function renderTaskReport(report: TaskReport): string {
     ]),
     findings &&
       (findings.length > 0 || missed.length < tasks.length) &&
-      paragraphs('## Findings', ledgerSection(findings, { inFull: true }) || nothing),
+      paragraphs('## Findings', paragraphs(...findings.map(findingText)) || nothing),
     analysis && analysisSections(analysis.failures, analysis.patterns),
     !findings && !analysis && paragraphs('## Tasks', bullets(tasks.map((task) => inline(task.title)))),
   );

@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { Git } from '../../platform/git/command.js';
 import { groupsOf } from '../../platform/lists.js';
-import { digestOf } from '../../platform/text.js';
+import { digestOf, listPaths } from '../../platform/text.js';
 import { nextCommand } from '../state/needs.js';
 import type { RunState } from '../state/state.js';
 import type { MergeStatus } from './merge-status.js';
+import { mergeStep, type NextStep } from './next-step.js';
 import { readReceipt } from './pull-receipt.js';
 import { describeDrift, lacksDependency, refreshCommand, type Drift, type SinceDelivery } from './stale.js';
 
@@ -13,12 +14,16 @@ import { describeDrift, lacksDependency, refreshCommand, type Drift, type SinceD
 export interface BranchStatus extends Drift {
   merged: boolean;
   stale: boolean;
+  /** The files in which it conflicts with its base as that is now. */
+  conflicts: string[];
+  /** The stories that it is built on, and that the base does not hold yet. */
+  after: string[];
   pull_request: { url: string | null; problem: string | null } | null;
 }
 
 /** The cache saves asking git about every story each time. Deleting it loses nothing. */
 interface Cache {
-  format: 1;
+  format: 2;
   /** By run id. `tips` identifies the branch tips that the answer was worked out from. */
   statuses: Record<string, MergeStatus & { delivered: string | null; tips: string }>;
 }
@@ -57,7 +62,7 @@ async function cachedMergeStatuses(
     // A base such as HEAD may be any branch, so then every tip counts.
     return byName.has(baseRef) ? names.map((name) => byName.get(name)).join(' ') : ofAll;
   };
-  const statuses = { ...(kept?.format === 1 && kept.statuses) };
+  const statuses = { ...(kept?.format === 2 && kept.statuses) };
   const earlier = ({ id, delivered }: RunState) => (statuses[id]?.delivered === delivered ? statuses[id] : undefined);
   const open = states.filter((state) => earlier(state)?.tips !== tipsOf(state));
   if (open.length === 0) return statuses;
@@ -65,7 +70,7 @@ async function cachedMergeStatuses(
   const { mergeStatusesOf } = await import('./merge-status.js');
   for (const [state, status] of await mergeStatusesOf(open, earlier))
     statuses[state.id] = { ...status, delivered: state.delivered, tips: tipsOf(state) };
-  await writeJson(file, { format: 1, statuses } satisfies Cache, { mode: 0o600, fsync: false }).catch(() => {});
+  await writeJson(file, { format: 2, statuses } satisfies Cache, { mode: 0o600, fsync: false }).catch(() => {});
   return statuses;
 }
 
@@ -97,11 +102,13 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
   await Promise.allSettled(groupsOf(delivered, ({ where }) => where.root).map(([root, own]) => lookInto(root, own)));
   return Promise.all(
     states.map(async (state) => {
-      const { mergedAt = null, stale = [], since = null } = statuses.get(state) ?? {};
+      const { mergedAt = null, stale = [], since = null, conflicts = [], after = [] } = statuses.get(state) ?? {};
       const receipt = state.delivered ? await readReceipt(state) : undefined;
       return {
         merged: mergedAt !== null,
         stale: stale.length > 0 || since === 'changed',
+        conflicts,
+        after,
         stale_dependencies: stale,
         since_delivery: since,
         pull_request: receipt ? { url: receipt.url, problem: receipt.problem } : null,
@@ -110,11 +117,42 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
   );
 }
 
-export const nextCommandWith = (state: RunState, { stale, stale_dependencies }: BranchStatus): string =>
-  stale && !lacksDependency(stale_dependencies) ? refreshCommand(state.id) : nextCommand(state);
+const needsRefresh = ({ stale, stale_dependencies, conflicts }: BranchStatus): boolean =>
+  (stale || conflicts.length > 0) && !lacksDependency(stale_dependencies);
+
+export const nextCommandWith = (state: RunState, status: BranchStatus): string =>
+  needsRefresh(status) ? refreshCommand(state.id) : nextCommand(state);
+
+/** Says what keeps the branch from being merged as it is. */
+function obstaclesOf(state: RunState, status: BranchStatus): string[] {
+  const drift = describeDrift(state, status);
+  if (status.conflicts.length === 0) return drift;
+  const conflict = `It conflicts with ${state.baseRef} in ${listPaths(status.conflicts)}.`;
+  return [
+    conflict,
+    ...(drift.length > 0 ? drift : [`\`${refreshCommand(state.id)}\` resolves that, and proves the result.`]),
+  ];
+}
 
 /** What the person has to do about the branch, if anything. */
 export function remarkOnBranch(state: RunState, status: BranchStatus): string {
   const problem = !status.merged && status.pull_request?.problem;
-  return [...describeDrift(state, status), ...(problem ? [`Its pull request failed: ${problem}`] : [])].join(' ');
+  return [...obstaclesOf(state, status), ...(problem ? [`Its pull request failed: ${problem}`] : [])].join(' ');
+}
+
+/** What to do with a story that has been delivered, as its branch and its base are now. */
+export function nextStepOf(state: RunState, status: BranchStatus): NextStep {
+  const { id, branch, baseRef } = state;
+  if (!state.completed)
+    return {
+      text: 'It is being worked on again, so this is the review of its last delivery.',
+      command: nextCommand(state),
+    };
+  if (status.merged) return { text: `It is merged into ${baseRef}.`, command: null };
+  const obstacles = obstaclesOf(state, status).join(' ');
+  if (obstacles) return { text: obstacles, command: needsRefresh(status) ? refreshCommand(id) : null };
+  if (status.pull_request?.url)
+    return { text: `Review and merge the pull request: ${status.pull_request.url}`, command: null };
+  if (state.pool) return { text: `Fetch ${branch} and read its diff, then merge it.`, command: null };
+  return mergeStep({ branch, baseRef, after: status.after });
 }

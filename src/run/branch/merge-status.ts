@@ -1,5 +1,5 @@
 // Asks git what has become of completed runs' branches.
-import { holds } from '../../platform/git/repository/combine.js';
+import { holds, mergeTrees } from '../../platform/git/repository/combine.js';
 import { Git } from '../../platform/git/command.js';
 import { hasReverts } from '../../platform/git/repository/reverted.js';
 import { groupsOf } from '../../platform/lists.js';
@@ -14,11 +14,25 @@ export interface MergeStatus {
   mergedAt: string | null;
   reverted?: boolean;
   stale: Staleness[];
+  /** The files in which the branch conflicts with its base. */
+  conflicts?: string[];
+  after?: string[];
 }
 
 async function staleness(state: RunState): Promise<Staleness[]> {
   const plan = state.dependencies?.some(({ merged }) => !merged) && (await planOf(state));
   return plan ? stalenessOf(state, plan.config).catch(() => []) : [];
+}
+
+async function conflictsOf(
+  git: Git,
+  base: string,
+  { kind, branch, delivered, base: builtOn }: RunState,
+): Promise<string[]> {
+  if (kind !== 'story' || base === builtOn) return [];
+  const tip = (await git.commitAt(`refs/heads/${branch}`)) ?? delivered;
+  const merged = tip && (await mergeTrees(git, base, tip).catch(() => undefined));
+  return Array.isArray(merged) ? merged : [];
 }
 
 /** `states` are of one project. What was merged is not looked into again while its base moves forward with no revert. */
@@ -40,7 +54,11 @@ export async function mergeStatusesOf(
     for (const state of open) {
       const mergedAt = (kinds.get(state.id) === 'merged' && base) || null;
       const reverted = kinds.get(state.id) === 'reverted';
-      statuses.set(state, { mergedAt, reverted, stale: mergedAt ? [] : await staleness(state) });
+      const conflicts = base && kinds.get(state.id) === 'completed' ? await conflictsOf(git, base, state) : [];
+      const after = [];
+      for (const { id, commit, merged } of state.dependencies ?? [])
+        if (base && !mergedAt && !merged && !(await holds(git, base, commit))) after.push(id);
+      statuses.set(state, { mergedAt, reverted, stale: mergedAt ? [] : await staleness(state), conflicts, after });
     }
   }
   return statuses;

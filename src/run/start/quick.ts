@@ -9,7 +9,7 @@ import { resolveBase } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { nextId } from '../../platform/ids.js';
 import { oneLine } from '../../platform/text.js';
-import { titleFrom } from '../../project/commit-message.js';
+import { titleFrom } from '../../project/commits/message.js';
 import { loadConfig } from '../../project/config/load.js';
 import { loadPlan } from '../../project/plan/load.js';
 import { planOf } from '../folder/record.js';

@@ -4,6 +4,7 @@ import type { Issue, Notes } from '../../agents/outputs/schemas.js';
 import type { TurnAgent, TurnEnding } from '../../agents/turn-report.js';
 import type { Conflict } from '../../platform/git/store/transplant.js';
 import type { PassKind } from '../findings/repair.js';
+import type { Caveat } from './caveats.js';
 
 /**
  * What the run has used of its allowances. A person's `resume` of a stopped run renews them; a pause or a crash does
@@ -39,6 +40,9 @@ export interface TurnRecord {
   estimated?: boolean;
   /** The calls that the agent's CLI denied although the guard had let them pass. */
   denied?: string[];
+  caveats?: Caveat[];
+  /** The stage had changed no file when this turn ended. */
+  unchanged?: true;
   tokens?: Tokens;
   activeMs: number;
 }

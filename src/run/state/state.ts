@@ -233,6 +233,8 @@ const stateSchema = z.object({
   published: text.nullable(),
   /** The last delivery, when the run has been reopened or is completed. */
   delivered: text.nullable(),
+  /** The first attempt after the last `reopen`. */
+  reopenedIn: count.optional(),
   /** The refresh that is under way, and those that were delivered. */
   refresh: record<Refresh>().optional(),
   refreshes: z.array(record<RefreshRecord>()).optional(),
@@ -273,7 +275,7 @@ const stateSchema = z.object({
   /** The candidate that the last inspection holds for, and the latest tree that differs from it only in documents. */
   inspected: z.object({ commit: text, tree: text.nullable(), plan: text }).optional(),
   /** What the verifier said of each warning. They are kept by the warning's text, since a later proof numbers them anew. */
-  answers: z.array(z.object({ warning: text, answer: text })).optional(),
+  answers: z.array(z.object({ warning: text, answer: text, outdated: z.boolean().optional() })).optional(),
   /** The tester's turn on mutants that survived, while it lasts. There is one such turn for each delivery. */
   survivorsTurn: record<SurvivorsTurn>().optional(),
   hadSurvivorsTurn: z.boolean().optional(),

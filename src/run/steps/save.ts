@@ -3,7 +3,7 @@ import { pathsOf } from '../../platform/git/change.js';
 import { branchTip } from '../../platform/git/repository/repository.js';
 import type { Workspace } from '../../platform/git/types.js';
 import { prefixOf, toProjectPath } from '../../platform/git/workspace/layout.js';
-import { choreMessage } from '../../project/commit-message.js';
+import { choreMessage } from '../../project/commits/message.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
 import { withEditsBeside } from '../folder/workspace.js';
 import { sideBranchOf, sprintOf } from '../state/build.js';

@@ -3,8 +3,9 @@ import { requiredOutputsOf, type TurnOutputs } from '../../agents/outputs/check.
 import type { RequiredOutputs } from '../../agents/outputs/required.js';
 import { expectationsToTie } from '../../gates/expectations/ties.js';
 import { oneLine, plural } from '../../platform/text.js';
-import { isJudge, stageNamed, type Stage } from '../../project/pipelines/schema.js';
+import { isJudge, isWriter, stageNamed, type Stage } from '../../project/pipelines/schema.js';
 import { settingsFor, type Plan } from '../../project/plan/plan.js';
+import { caveatsIn } from '../state/caveats.js';
 import type { StepEvent, TurnEnded } from '../state/events.js';
 import type { RunState } from '../state/state.js';
 import type { StepOf, TurnWork } from '../state/steps.js';
@@ -36,6 +37,7 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
   // A verdict given before the person's latest message has not weighed it.
   const outdated = isJudge(stage) && event.heard < state.messages.length;
   const accepted = event.outputs?.kind === 'valid' && !outdated;
+  const caveats = event.outputs?.kind === 'valid' ? caveatsIn(event.outputs) : [];
   state.turns.push({
     step: step.id,
     stage: step.stage,
@@ -49,6 +51,8 @@ export function endTurn(state: RunState, step: StepOf<'turn'>, event: Ended, pla
     costUsd,
     estimated,
     denied,
+    ...(caveats.length > 0 && { caveats }),
+    ...(isWriter(stage) && event.changes.length === 0 && { unchanged: true }),
     tokens,
     activeMs: event.activeMs,
   });

@@ -67,7 +67,7 @@ function completed(state: RunState, more: Fact[]): string[] {
       ['Unproven', unproven.map(({ gate }) => gate).join(', ')],
       ...more,
     ),
-    `Review it with \`storyrun report ${state.id}\` and \`storyrun diff ${state.id}\`, then merge the branch.`,
+    `Review it with \`storyrun report ${state.id}\`, which gives the next step, and \`storyrun diff ${state.id}\`.`,
   ];
 }
 

@@ -2,7 +2,7 @@ import type { Examination } from '../../gates/baseline/baseline.js';
 import { runBaseline } from '../../gates/baseline/baseline.js';
 import type { Baseline } from '../../gates/proof.js';
 import type { GateContext } from '../../gates/context.js';
-import { fillMessage } from '../../project/commit-message.js';
+import { fillMessage } from '../../project/commits/message.js';
 
 export interface TriedBase {
   baseline: Baseline;

@@ -2,11 +2,12 @@ import { IGNORE_LOCAL_CONFIG } from '../../project/config/local.js';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { hasCode } from '../../platform/errors.js';
-import { listFolder } from '../../platform/files/files.js';
+import { exists, listFolder } from '../../platform/files/files.js';
 import type { Project } from '../../platform/git/types.js';
 import { FORMATTER_SETTINGS } from '../../platform/markdown/formatter-marks.js';
 import { packagePath } from '../../platform/package.js';
 import type { Config } from '../../project/config/schema.js';
+import { NPM_IGNORE } from '../../project/npm-ignore.js';
 
 export const EXAMPLE_STORY = '.harness/examples/story-001.yaml';
 
@@ -48,5 +49,7 @@ export async function scaffold(
   for (const [name, text] of Object.entries(FORMATTER_SETTINGS))
     if (await createFile(project, `.harness/${name}`, text)) written.push(`.harness/${name}`);
   if (await createFile(project, '.harness/.gitignore', IGNORE_LOCAL_CONFIG)) written.push('.harness/.gitignore');
+  const isPackage = await exists(join(project.root, 'package.json'));
+  if (isPackage && (await createFile(project, NPM_IGNORE.path, NPM_IGNORE.text))) written.push(NPM_IGNORE.path);
   return written;
 }

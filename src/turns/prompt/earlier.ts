@@ -28,9 +28,10 @@ function coverLine({ criterion, files = [], tests, preserves, untestable, note }
   return `criterion ${criterion}: ${marks.filter(Boolean).join('; ')}`;
 }
 
-export function earlierSection(outputs: EarlierOutput[], covers: Cover[]): string {
+export function earlierSection(outputs: EarlierOutput[], covers: Cover[], caveats: string[]): string {
   const parts = [
     ...outputs.map(shown),
+    ...(caveats.length > 0 ? [paragraphs('### Caveats', fenced(caveats.join('\n')))] : []),
     ...(covers.length > 0 ? [paragraphs('### Tests cited', fenced(covers.map(coverLine).join('\n')))] : []),
   ];
   const lead =

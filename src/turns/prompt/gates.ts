@@ -71,7 +71,7 @@ const MAY_ANSWER_WARNINGS = 'If you can settle one by using the app, answer it b
 export const warningsSection = ({ warnings }: Proof, readsCode = true): string =>
   listed(
     '### Warnings',
-    `The engine noticed these signs of faked or untested work. Honest work shows them too, so look at each and decide. ${readsCode ? ANSWER_WARNINGS : MAY_ANSWER_WARNINGS} A small fault that no test notices is an issue only if a criterion is left untested by it.`,
+    `These are signs of faked or untested work that the engine noticed, and notes from the stages. Honest work has them too, so look at each and decide. ${readsCode ? ANSWER_WARNINGS : MAY_ANSWER_WARNINGS} A small fault that no test notices is an issue only if a criterion is left untested by it.`,
     warnings.length > 0 ? [fenced(numbered(warnings))] : [],
   );
 

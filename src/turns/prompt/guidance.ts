@@ -29,17 +29,20 @@ function shown({ finding, ruling, ...issue }: Point, index: number, { judges }: 
   );
 }
 
+const LATER_OUTPUTS =
+  'Earlier summaries and caveats are kept, so write only what is new in those. Any other output replaces your earlier one, and must still cover the whole story.';
+
 const passLeadFor = ({ judges }: Reader): string =>
   judges
     ? 'The work had passed, and an extra round was run to fix these small faults. Check each, and that nothing got worse. If you fail the work now, that round is undone and the earlier work is delivered.'
-    : 'The work has passed, and you are not here to do the story again. Fix these small faults, as far as they lie in the files you may change, and change nothing else. Your outputs replace your earlier ones, so they must still cover the whole story.';
+    : `The work has passed, and you are not here to do the story again. Fix these small faults, as far as they lie in the files you may change, and change nothing else. ${LATER_OUTPUTS}`;
 
 function leadFor(reader: Reader, fixer: string): string {
   if (reader.judges)
     return 'The last attempt failed on these points. Check each against its own "Satisfied when", and do not raise the bar on one that meets it. Record the result for each in `guidance`. Then judge the whole change again, since a repair can break something else.';
   return reader.name === fixer
-    ? 'The last attempt did not pass. Its work is still in your working folder: fix it, and do not start over. Satisfy every point as far as it lies in the files you may change; later stages do the rest. Your outputs replace your earlier ones, so they must still cover the whole story.'
-    : `The last attempt did not pass, and went back to the ${fixer}. Your earlier work is still in your working folder. Satisfy the points that lie in the files you may change, and bring your part in line with what has changed since. Your outputs replace your earlier ones, so they must still cover the whole story.`;
+    ? `The last attempt did not pass. Its work is still in your working folder: fix it, and do not start over. Satisfy every point as far as it lies in the files you may change; later stages do the rest. ${LATER_OUTPUTS}`
+    : `The last attempt did not pass, and went back to the ${fixer}. Your earlier work is still in your working folder. Satisfy the points that lie in the files you may change, and bring your part in line with what has changed since. ${LATER_OUTPUTS}`;
 }
 
 /** Lists what the current attempt must fix. */

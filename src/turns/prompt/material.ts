@@ -74,15 +74,23 @@ export async function conventionsOf({
 }
 
 /** What each stage wrote last. Covers, notes and verdicts reach a prompt through the run's state. */
-export async function earlierOutputs(turns: EarlierTurn[], pipeline: Pipeline): Promise<EarlierOutput[]> {
+export async function earlierOutputs(
+  turns: EarlierTurn[],
+  pipeline: Pipeline,
+  isStory: boolean,
+): Promise<EarlierOutput[]> {
   const found: EarlierOutput[] = [];
   for (const { name, outputs } of pipeline.stages) {
-    const turn = turns.findLast(({ stage }) => stage === name);
-    if (!turn) continue;
+    const own = turns.filter(({ stage }) => stage === name);
     for (const { file } of outputs.filter(({ schema }) => schema === 'text' || typeof schema === 'object')) {
-      const path = join(turn.dir, file);
-      const text = await readOutput(path);
-      if (typeof text === 'string') found.push({ stage: name, attempt: turn.attempt, path, text });
+      // A later summary of a story says only what is new.
+      const isAddedTo = isStory && file === 'summary.md';
+      for (const turn of own.filter((_, at) => at === own.length - 1 || (isAddedTo && at === 0))) {
+        const path = join(turn.dir, file);
+        const text = await readOutput(path);
+        if (typeof text === 'string' && !found.some((one) => one.stage === name && one.text === text))
+          found.push({ stage: name, attempt: turn.attempt, path, text });
+      }
     }
   }
   return found;

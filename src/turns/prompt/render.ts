@@ -13,6 +13,7 @@ import { skillsOf, type Plan } from '../../project/plan/plan.js';
 import { pathEntries } from '../../project/stories/path-entry.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
 import { openConflicts } from '../../refresh/flow.js';
+import { caveatsOf, describeCaveat } from '../../run/state/caveats.js';
 import type { RunState } from '../../run/state/state.js';
 import type { StepOf } from '../../run/state/steps.js';
 import { activeWriters } from '../../run/transitions/schedule.js';
@@ -132,7 +133,17 @@ function sectionsFor(
       const diff = await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask);
       return changeSection(hasRoomForDiff ? diff : { ...diff, text: undefined });
     },
-    earlier: async () => earlierSection(await earlierOutputs(earlier, pipeline), state.covers),
+    earlier: async () =>
+      earlierSection(
+        await earlierOutputs(earlier, pipeline, state.kind === 'story'),
+        state.covers,
+        // A judge has them among the warnings, and those on a criterion stand beside its tests.
+        reader.judges
+          ? []
+          : caveatsOf(state)
+              .filter(({ criterion }) => !criterion)
+              .map(describeCaveat),
+      ),
     guidance: async () =>
       paragraphs(
         state.survivorsTurn?.stage === stage.name

@@ -41,6 +41,7 @@ const FINDING = {
   severity: 1,
   confidence: 'high',
   paths: ['a/file'],
+  line: 1,
 } satisfies NonNullable<Verdict['findings']>[number];
 
 const FINDING_VALUES = `\`severity\` is 1 to 3, and 3, the gravest, needs \`high\` confidence (else \`medium\` or \`low\`). \`category\` is one of: ${CATEGORIES.join(', ')}.`;
@@ -54,11 +55,13 @@ export const testsGuide = ({ criteria }: RequiredOutputs): Part[] => [
       tests: ['its title'],
     })),
   }),
-  'An entry may add `"preserves":true` or a `"note":"..."` for the verifier, or have `"untestable":"why"` in place of files.',
+  'An entry may add `"preserves":true` or have `"untestable":"why"` in place of files. Add a `"note":"..."` only for a caveat, such as a part that is not tested: the person is shown each.',
 ];
 
 export const notesGuide = ({ mayDispute }: Occasions): Part[] => [
-  'Only if you had to edit a file that is not yours to change. Name one test file that passes with that edit and fails without it, so that the engine can see that the work depends on the edit.',
+  'What you are unsure of or left undone, a sentence each. The person is shown every one, so leave out what is routine.',
+  json({ caveats: ['...'] } satisfies Notes),
+  'If you had to edit a file that is not yours to change, name one test file that passes with that edit and fails without it, so that the engine can see that the work depends on the edit.',
   json({ needed_edits: [{ paths: ['path/of/the/edit'], test: 'path/of/a/test' }] } satisfies Notes),
   mayDispute &&
     'Or if you have checked that a point is wrong, and left it unsatisfied. Give evidence: an adjudicator rules on it, once. A point from a gate cannot be disputed.',
@@ -67,7 +70,7 @@ export const notesGuide = ({ mayDispute }: Occasions): Part[] => [
 
 export const findingsGuide = ({ openFindings }: Occasions, schemaFile: string): Part[] => [
   json({ findings: [FINDING] }),
-  `${FINDING_VALUES} \`paths\` have no line numbers. With nothing to report, write \`{"findings":[]}\`.`,
+  `${FINDING_VALUES} \`line\` is in the first of \`paths\`. With nothing to report, write \`{"findings":[]}\`.`,
   openFindings && 'For listed findings that are now fixed, add `"repaired":[{"id":"F1","evidence":"..."}]`.',
   `Its schema, with optional fields for the backlog, is in ${code(schemaFile)}.`,
 ];
@@ -89,7 +92,8 @@ export function verdictGuide(
       `To fail: ${field({ status: 'failed', category, issues: [{ location: '...', problem: '...', required: '...' }] })}. \`required\` is a promise: when it is true, you will accept that point.`,
       `If another attempt cannot help, as when the criteria contradict each other or a person must decide, fail with ${field({ unfinishable: 'what the person should do' })}.`,
       points && `For each point from the last verdict: ${field({ guidance: [{ point: 1, met: true }] })}`,
-      warnings && `For each warning: ${field({ warning_answers: [{ warning: 1, answer: '...' }] })}`,
+      warnings &&
+        `For each warning: ${field({ warning_answers: [{ warning: 1, answer: '...' }] })}. Add \`"outdated":true\` if it is a stage's note that is no longer true.`,
       expectations &&
         `For each changed expectation: ${field({ expectations: [{ id: '...', criterion: 1, reason: '...' }] })}`,
       mayWiden &&

@@ -1,23 +1,28 @@
 import { SLICE_BYTES, slicesOf } from '../../../src/backlog/inspection-slices.js';
 import { reportOf } from '../../../src/reporting/report/index.js';
+import { reviewOf } from '../../../src/reporting/review/review.js';
 import { choosing, entry, eventfulRun, passFor, plainRun } from './sample.js';
 
 function reportWith(values) {
   const run = plainRun();
   Object.assign(run.state, values);
   const { markdown, json } = reportOf(run);
-  return { markdown, section: (title) => markdown.split(`\n## ${title}\n`)[1]?.split('\n## ')[0], ...JSON.parse(json) };
+  const { details } = reviewOf(JSON.parse(json));
+  const section = (title) => details.find((one) => one.title === title).items.join('\n');
+  return { markdown, section, ...JSON.parse(json) };
 }
 
 describe('findings in the report', () => {
-  it('come after the proof: choices, widenings, the findings, rulings, passes', () => {
+  it('are folded away in order: choices, widenings, the findings, rulings, passes', () => {
     const { markdown } = reportOf(eventfulRun('because'));
-    expect(markdown.match(/(?<=^## ).*/gm).join('|')).toMatch(
-      /Proof\|.*Design choices\|Scope widenings\|Findings\|Rulings\|Fixes after review\|.*Attempts, time and cost$/,
-    );
+    expect(
+      markdown
+        .split('<details>')[1]
+        .match(/(?<=^- \*\*)[^.*]*/gm)
+        .join('|'),
+    ).toMatch(/Evidence\|.*Design choices\|Scope widenings\|Findings\|Rulings\|Fixes after review\|.*Time and cost$/);
     expect(markdown).toContain('past your reason for leaving it alone ("because")');
     expect(markdown).toContain('Also reported as: because.');
-    expect(markdown).toContain('Findings: 1 repaired, 1 filed.');
   });
 
   it('sorts choices by the cost of a mistake, and flags only those that stand', () => {
@@ -32,7 +37,7 @@ describe('findings in the report', () => {
     });
     expect(choices.map(({ finding, fate }) => `${finding} ${fate}`)).toEqual(['F2 undone', 'F3 refused', 'F1 made']);
     expect(attention.filter(({ kind }) => kind === 'choice')).toEqual([
-      { kind: 'choice', message: expect.stringContaining('Throw') },
+      expect.objectContaining({ weight: 'check', message: expect.stringContaining('Throw') }),
     ]);
     expect(section('Design choices')).toMatch(/undone[^]*It hides errors[^]*does not say[^]*`Throw` says `Throw`/);
   });
@@ -41,14 +46,14 @@ describe('findings in the report', () => {
     const ledger = Array.from({ length: 40 }, (_, at) =>
       entry(`F${at + 1}`, `Fault ${at}`, { kind: 'dropped', ground: 'verifier', note: 'Taste.' }),
     );
-    const { section } = reportWith({ ledger });
+    const { markdown } = reportWith({ ledger });
     for (const { id, finding } of ledger)
-      expect(section('Findings')).toContain(`**${id}, dropped by the verifier.** ${finding.title}`);
+      expect(markdown).toContain(`${id}, dropped by the verifier: ${finding.title}.`);
   });
 
   it('flags a missed inspection only when it was of the delivered files', () => {
     const missed = [{ step: 5, stage: 'inspector', tree: 'old', why: 'It crashed.' }];
-    expect(reportWith({ missed, tree: 'old' }).section('What needs your eye')).toContain('No inspection took place');
+    expect(reportWith({ missed, tree: 'old' }).attention[0].message).toContain('No inspection took place');
     const later = reportWith({ missed, tree: 'new' });
     expect(later.attention).toEqual([]);
     expect(later.section('Findings')).toContain('No inspection of an earlier version took place');

@@ -4,32 +4,36 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import fc from 'fast-check';
 import * as prettier from 'prettier';
-import { FORMATTER_SETTINGS, withoutFormatterMarks } from '../../../src/platform/markdown/formatter-marks.js';
+import { historyFiles } from '../../../src/reporting/report/committed.js';
 import { escalationOf, reportOf } from '../../../src/reporting/report/index.js';
 import { eventfulRun, gate, plainRun, turn, where } from './sample.js';
 
 const sectionOf = (markdown, title) => markdown.split(`\n## ${title}\n`)[1]?.split('\n## ')[0];
 
 describe('the report', () => {
-  it('opens with what was done and what needs an eye, then gives the proof', () => {
+  it('opens with what was asked and done, what needs an eye and the next step, and folds the rest away', () => {
     const { markdown } = reportOf(plainRun());
-    expect(markdown.match(/^## .*/gm)).toEqual(
-      ['What was done', 'What needs your eye', 'Proof', 'Gates', 'Files', 'Attempts, time and cost'].map(
-        (title) => `## ${title}`,
-      ),
-    );
-    expect(sectionOf(markdown, 'What was done')).toContain('Drops accents in `slug`.');
-    expect(sectionOf(markdown, 'What needs your eye')).toContain('Nothing was flagged.');
-    expect(sectionOf(markdown, 'Proof')).toMatch(
-      /slug\("Café"\)[^]*`test\/slug.test.js` \| failed \| passed[^]*It gave "cafe"/,
-    );
+    const [shown, folded] = markdown.split('<details>');
+    expect(shown.match(/(?<=^## ).*/gm)).toEqual([
+      'What was asked',
+      'What was done',
+      'What needs your eye',
+      'Next step',
+      'Criteria',
+    ]);
+    expect(sectionOf(shown, 'What was done')).toContain('Drops accents in `slug`.');
+    expect(sectionOf(shown, 'What needs your eye')).toContain('Nothing was flagged.');
+    expect(sectionOf(shown, 'Next step')).toContain('`git merge story/story-001`');
+    expect(sectionOf(shown, 'Criteria').trim()).toBe('1. slug("Café") is "cafe" — **Proven** (`test/slug.test.js`)');
+    for (const detail of ['It gave "cafe"', 'suite', '$1.75'])
+      expect([shown, folded].map((part) => part.includes(detail.replace('$', '\\$')))).toEqual([false, true]);
   });
 
   it('flags everything that falls short of proof, or that someone changed on the way', () => {
     const { markdown, json } = reportOf(eventfulRun('because'));
     const { attention } = JSON.parse(json);
     expect(attention.map(({ kind }) => kind).join(' ')).toBe(
-      'gate criterion criterion criterion inspection choice finding ruling expectation waiver waiver waiver waiver warning excused unsigned widening stray message',
+      'gate criterion criterion criterion finding inspection choice ruling expectation waiver waiver waiver waiver warning excused unsigned widening stray message',
     );
     for (const { message } of attention) expect(sectionOf(markdown, 'What needs your eye')).toContain(message);
   });
@@ -38,7 +42,12 @@ describe('the report', () => {
     const run = plainRun();
     run.state.turns[0].denied = ['Write: .npmrc'];
     expect(JSON.parse(reportOf(run).json).attention).toEqual([
-      { kind: 'denied', message: "The implementer's own program denied this, so it was not done: Write: .npmrc" },
+      {
+        kind: 'denied',
+        weight: 'check',
+        answer: null,
+        message: "The implementer's own program denied this, so it was not done: Write: .npmrc",
+      },
     ]);
   });
 
@@ -46,10 +55,9 @@ describe('the report', () => {
     const run = plainRun();
     run.state.turns.push(turn('tester', null, 5000));
     const { markdown, json } = reportOf(run);
-    expect(markdown).toMatch(/implementer +\| 1 +\| 1 min 30 s \| \$1\.50/);
-    expect(markdown).toMatch(/tester +\| 1 +\| 5 s +\| unknown/);
-    expect(markdown).toMatch(/setup and gates \| +\| 10 s/);
-    expect(markdown).toMatch(/Total.*\| at least \$1\.75/);
+    expect(markdown.replaceAll('\\$', '$')).toMatch(
+      /3 turns, 2 min 15 s, at least \$1\.75\..*implementer: 1 turn, 1 min 30 s, \$1\.50;.*tester: 1 turn, 5 s, unknown; setup and gates: 10 s/,
+    );
     expect(JSON.parse(json)).toMatchObject({
       cost_usd: 1.75,
       cost_complete: false,
@@ -83,7 +91,7 @@ describe('the report', () => {
     run.state.proof.warnings = run.changes.map(({ path }) => `No test notices ${path}`);
     const { markdown, json } = reportOf(run);
     expect(markdown.length).toBeLessThan(65_536);
-    expect(markdown).toContain('And 4960 more');
+    expect(markdown).toMatch(/And \d+ more, in `report.json`.\n- \*\*Excused test/);
     expect(JSON.parse(json).changes).toHaveLength(5000);
   });
 });
@@ -140,9 +148,9 @@ describe("agents' text", () => {
   }
 
   it('cannot add HTML, links, mentions, headings or columns', async () => {
-    const structure = (text) => structureOf(withoutFormatterMarks(reportOf(eventfulRun(text)).markdown));
+    const structure = (text) => structureOf(reportOf(eventfulRun(text)).markdown);
     const harmless = await structure('word');
-    expect(harmless).toMatchObject({ active: [], mentions: 0 });
+    expect(harmless).toMatchObject({ active: ['html', 'html'], mentions: 0 });
     await fc.assert(
       fc.asyncProperty(hostile, async (text) => expect(await structure(text)).toEqual(harmless)),
       { seed: 7, numRuns: 150, examples: PIECES.map((piece) => [`${piece}x`]) },
@@ -156,47 +164,25 @@ describe("agents' text", () => {
       headings: [1],
     });
   });
-
-  it("keeps a summary's paragraphs, lists and code", () => {
-    const text =
-      '## Done\nIt now **works**\nfor snake_case.\n\n* one `<b>`\n* two, by @ada\n\n```js\nif (a < b) go();\n```';
-    expect(reportOf({ ...plainRun(), summaries: [{ stage: 'implementer', text }] }).markdown).toContain(
-      'Done\n\nIt now works for snake_case.\n\n- one `<b>`\n- two, by `@ada`\n\n```text\nif (a < b) go();\n```',
-    );
-  });
 });
 
-describe("a project's format check", () => {
-  const awkward = `A *long* line ${'with | many 漢字 words '.repeat(9)}\n\n1) <!-- prettier-ignore-end -->\n\n\`\`\`js\nx=1\n\`\`\``;
-  const reports = [plainRun(), eventfulRun('a'), eventfulRun(awkward)].map(reportOf);
-
-  it.each([
-    {},
-    { printWidth: 40, proseWrap: 'always' },
-    { printWidth: 200, proseWrap: 'never', singleQuote: true, semi: false },
-  ])('leaves both files unchanged with %j', async (options) => {
-    for (const { markdown, json } of reports) {
-      expect(await prettier.format(markdown, { ...options, parser: 'markdown' })).toBe(markdown);
-      expect(await prettier.format(json, { ...options, parser: 'json' })).toBe(json);
-    }
-  });
-
-  it('passes with tabs too, given the settings that go beside the report', () => {
-    const root = mkdtempSync(join(tmpdir(), 'storyrun-report-'));
-    const write = (files) =>
-      Object.entries(files).forEach(([name, text]) => writeFileSync(join(root, 'history', name), text));
-    const argv = [resolve('node_modules/prettier/bin/prettier.cjs'), '--check', 'history'];
-    try {
-      mkdirSync(join(root, 'history'));
-      writeFileSync(join(root, '.prettierrc'), '{ "useTabs": true, "tabWidth": 4 }');
-      write({ 'report.md': reports[2].markdown, 'report.json': reports[2].json });
-      expect(spawnSync(process.execPath, argv, { cwd: root, encoding: 'utf8' }).stderr).toContain('report.json');
-      write({ ...FORMATTER_SETTINGS, 'verdict.json': '{"status":"passed"}' });
-      execFileSync(process.execPath, argv, { cwd: root });
-    } finally {
-      rmSync(root, { recursive: true });
-    }
-  });
+it("passes a project's format check, given the settings that go beside the report", () => {
+  const root = mkdtempSync(join(tmpdir(), 'storyrun-report-'));
+  const write = (files) =>
+    Object.entries(files).forEach(([name, text]) => writeFileSync(join(root, 'history', name), text));
+  const argv = [resolve('node_modules/prettier/bin/prettier.cjs'), '--check', 'history'];
+  const awkward = `A *long* line ${'with | many 漢字 words '.repeat(9)}\n\n\`\`\`js\nx=1\n\`\`\``;
+  const { '.prettierrc': settings, ...files } = historyFiles(reportOf(eventfulRun(awkward)));
+  try {
+    mkdirSync(join(root, 'history'));
+    writeFileSync(join(root, '.prettierrc'), '{ "useTabs": true, "printWidth": 40 }');
+    write(files);
+    expect(spawnSync(process.execPath, argv, { cwd: root, encoding: 'utf8' }).stderr).toContain('report.json');
+    write({ '.prettierrc': settings });
+    execFileSync(process.execPath, argv, { cwd: root });
+  } finally {
+    rmSync(root, { recursive: true });
+  }
 });
 
 it('an escalation says what is wrong, what to paste and where the work is', () => {

@@ -113,6 +113,7 @@ export function eventfulRun(text) {
   Object.assign(plan.story, {
     story: { id: state.id, title: text, description: text },
     acceptance_criteria: [text, text, text],
+    approval: { how: 'flag' },
     no_failing_test: text,
     removes_tests: [text],
     stage_exceptions: [{ stage: 'tester', create: text, reason: text }],

@@ -1,0 +1,40 @@
+// A forge closes an issue when a merged commit or pull request says "Closes #412". Only a person's words may do that.
+import type { Plan } from '../plan/plan.js';
+
+const KEYWORD = String.raw`\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))`;
+const ISSUE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d+|GH-\d+|https?://[\w.:-]+(?:/[\w.-]+)+/issues/\d+`;
+const CLOSING = new RegExp(String.raw`(?<!(?:\bnot|n't|\bnever|\bpart(?:ial)?ly)\s+)${KEYWORD}:?\s+(${ISSUE})\b`, 'gi');
+
+export const isIssueReference = (text: string): boolean => new RegExp(`^(?:${ISSUE})$`, 'i').test(text);
+
+/** The issues that a person's text closes. One that it only quotes as code does not count. */
+export function closedBy(text: string): string[] {
+  const prose = text.replace(/(`+)[^]*?\1/g, '');
+  return [...new Set([...prose.matchAll(CLOSING)].map(([, issue]) => issue as string))];
+}
+
+/** An agent wrote a build's sprints, and the story that `plan` made. */
+export const isAgentsText = ({ build, story }: Pick<Plan, 'build' | 'story'>): boolean =>
+  Boolean(build || story.approval);
+
+/** Takes them from a story that the person wrote, from their request to `plan`, and from their messages. */
+export function issuesToClose(plan: Pick<Plan, 'build' | 'story'>, messages: { text: string }[]): string[] {
+  const { story, acceptance_criteria, approval } = plan.story;
+  const written = isAgentsText(plan) ? [] : [story.title, story.description ?? '', ...acceptance_criteria];
+  const texts = [...written, ...messages.map(({ text }) => text)];
+  return [...new Set([...(approval?.closes ?? []).filter(isIssueReference), ...texts.flatMap(closedBy)])];
+}
+
+/** Rewords whatever a forge, a CI service or a release tool would obey in a commit's message. */
+export function withoutCommands(text: string): string {
+  return text
+    .replace(
+      new RegExp(
+        String.raw`(${KEYWORD}|\breopen(?:s|ed)?|\bimplement(?:s|ed|ing)?)([:\s]+)(?=(?:issues?\s+)?(?:${ISSUE}|!\d))`,
+        'gi',
+      ),
+      '$1$2the problem in ',
+    )
+    .replace(/\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]/gi, '($1)')
+    .replace(/\b(BREAKING[ -]CHANGES?|skip-checks|Release-As|Storyrun-\w+|[\w-]+-by):/gi, '$1,');
+}
