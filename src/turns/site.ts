@@ -10,7 +10,6 @@ import type { Env } from '../platform/processes/variables.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import { stepDir } from '../run/folder/store.js';
 import { sprintOf } from '../run/state/build.js';
-import { warningsToAnswer } from '../run/state/caveats.js';
 import type { RunState } from '../run/state/state.js';
 import type { StepOf } from '../run/state/steps.js';
 import type { StepContext } from '../run/steps/context.js';
@@ -94,13 +93,12 @@ export async function withAppFor(context: StepContext, { scores }: Stage, job: J
 }
 
 /** A test's message may name a log or the clone, and from there the run's folder could be found. */
-function withoutPaths(state: RunState): RunState['proof'] {
-  const { proof, where } = state;
+function withoutPaths({ proof, where }: RunState): RunState['proof'] {
   const portable = withoutMachinePaths(where);
   return (
     proof && {
       ...proof,
-      warnings: warningsToAnswer(state).map(portable),
+      warnings: proof.warnings.map(portable),
       expectations: proof.expectations.map((one) => ({ ...one, detail: portable(one.detail) })),
     }
   );

@@ -141,7 +141,7 @@ it(
     ]);
     expect(report).toMatchObject({ attempts: 1, choices: [{ fate: 'made', precedent: { found: true } }] });
     expect(committed('report.md')).toMatch(
-      /needs your eye[^]*Outer spaces are trimmed[^]*F3 is filed[^]*## Fixes after review[^]*Undone/,
+      /needs your eye(?=[^]*F3, severity.*It is filed)[^]*Outer spaces are trimmed[^]*Fixes after review[^]*It was undone/,
     );
 
     for (const { brief, title } of report.findings.filter(({ end }) => end === 'filed')) {

@@ -140,6 +140,6 @@ describe('a change to documents alone', () => {
     const { exitCode, stdout } = await project.cli('run', 'story-001');
     expect([exitCode, stdout.split('\n')[0]]).toEqual([0, expect.stringContaining('completed, but unproven')]);
     expect(gate(project, 'fails-before').status).toBe('unproven');
-    expect(report(project)).toMatch(/# Slugs drop accents\n\n\*\*Unproven/);
+    expect(report(project)).toMatch(/# Slugs drop accents\n\nUnproven/);
   });
 });

@@ -48,7 +48,7 @@ it('shows both sides to the verifier, in the report and on the dashboard', async
   const shots = [report.checks[0].before.screenshot, report.checks[0].after.screenshot].map(inRecord);
   expect(readFileSync(shots[0]).equals(readFileSync(shots[1]))).toBe(false);
   expect(readFileSync(inRecord('report.md'), 'utf8')).toMatch(
-    /drops accents +\| failed, `screenshots\/.*\| passed, `screenshots\/.*Proves the change.*\n.*Proves nothing new/,
+    /drops accents: failed \(`screenshots\/.*passed \(`screenshots\/.*Proves the change.*\n.*Proves nothing new/,
   );
   expect(project.calls('implementer')[0].prompt).toContain('The page drops accents');
   for (const shot of shots) expect(project.calls('verifier')[0].prompt).toContain(shot);

@@ -87,8 +87,8 @@ it('has Codex finish a turn of Claude Code, hand back, and judge', async () => {
   expect(codex.requests.at(-1)!.raw).toMatch(/git status.*Go on with your work as the verifier/);
 
   const report = (await project.cli('report', 'story-001')).stdout;
-  expect(report).toMatch(/implementer, attempt 1 +\| codex \(gpt-second\), the fallback +\| finished .*about \$0\.03/);
-  expect(report).toMatch(/Total.*about \$0\.0\d, with an estimate for 7\.0k tokens in, 700 out/);
+  expect(report).toMatch(/implementer \(.*then codex \(gpt-second\), the fallback\): /);
+  expect(report).toMatch(/pipeline: .*about \\\$0\.0\d, with an estimate for 7\.0k tokens in, 700 out/);
   expect(project.state().turns[0].tokens).toEqual({ input: 1000, cached: 0, output: 100 });
   const logs = (await project.cli('logs', 'story-001')).stdout;
   expect(logs).toMatch(/Refused: .*guard[^]*Sent back to work[^]*Bash: git status/);

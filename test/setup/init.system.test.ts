@@ -39,6 +39,7 @@ it('overwrites nothing', async () => {
     '.harness/schemas/config.json',
     '.harness/.prettierrc',
     '.harness/.gitignore',
+    '.harness/.npmignore',
   ]);
   expect(repo.git('diff')).toBe('');
 });

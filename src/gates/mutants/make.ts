@@ -127,7 +127,7 @@ export async function hollowedOut(source: Source, result: 'empty' | 'junk'): Pro
       if (!spans(place.node, changed)) return [];
       if (!isFunction(place.node))
         return faultsAt(place)
-          .filter(({ kind }) => kind === 'constant')
+          .filter(({ kind }) => kind === 'constant' || kind === 'pattern')
           .slice(0, 1);
       return emptied(place.node, (result === 'junk' && dialect.leaveWithJunk) || dialect.leave(place.node)) ?? [];
     });

@@ -13,7 +13,7 @@ import { skillsOf, type Plan } from '../../project/plan/plan.js';
 import { pathEntries } from '../../project/stories/path-entry.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
 import { openConflicts } from '../../refresh/flow.js';
-import { caveatsOf, describeCaveat } from '../../run/state/caveats.js';
+import { caveatsOf, describeCaveat, warningsToAnswer } from '../../run/state/caveats.js';
 import type { RunState } from '../../run/state/state.js';
 import type { StepOf } from '../../run/state/steps.js';
 import { activeWriters } from '../../run/transitions/schedule.js';
@@ -153,7 +153,7 @@ function sectionsFor(
         denialsSection(state.turns, reader),
       ),
     person: () => personSection(state.messages.slice(step.resumes ? state.heard : 0)),
-    gates: () => gatesSection(state.proof),
+    gates: () => gatesSection(state.proof && { ...state.proof, warnings: warningsToAnswer(state) }),
     routes: () =>
       routesSection(pipeline.routes, {
         retries: config.max_retries - state.used.retries,
@@ -217,7 +217,7 @@ function sectionsFor(
       const occasions = {
         points: points.length > 0,
         mayDispute,
-        warnings: Boolean(state.proof?.warnings.length),
+        warnings: warningsToAnswer(state).length > 0,
         expectations: Boolean(state.proof?.expectations.length),
         isChecked: state.kind === 'story' && isChecked(plan, stage),
         openFindings: state.ledger.some(({ end }) => !end),

@@ -148,7 +148,8 @@ describe("agents' text", () => {
   }
 
   it('cannot add HTML, links, mentions, headings or columns', async () => {
-    const structure = (text) => structureOf(reportOf(eventfulRun(text)).markdown);
+    // The same text stands in the person's own message, which may close an issue.
+    const structure = (text) => structureOf(reportOf(eventfulRun(text)).markdown.replace(/ Closes #12\.$/m, ''));
     const harmless = await structure('word');
     expect(harmless).toMatchObject({ active: ['html', 'html'], mentions: 0 });
     await fc.assert(
