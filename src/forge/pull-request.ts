@@ -18,7 +18,7 @@ import { readPlan } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
 import type { Pace, PullRequest } from './forge.js';
-import { forgeFor } from './forges.js';
+import { openRepository } from './forges.js';
 import { dependenciesOf, trunkOf } from './pull-base.js';
 import { bodyOf, titleOf, type PullText } from './pull-text.js';
 
@@ -75,7 +75,8 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
 
   // The forge is asked before the push, so that a missing token or repository leaves nothing half done.
   const settings = trackerSettings(config, where.root);
-  const pulls = await (await forgeFor(settings)).pullRequests({ settings, env, pace }, name);
+  const repository = await openRepository({ settings, env, pace });
+  const pulls = await repository.pullRequests(name);
   const found = await pulls.find(branch);
   const notes: string[] = [];
   const result = (action: PullResult['action'], pull: PullRequest, base: string, pushed = false): PullResult => ({
@@ -120,7 +121,12 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
     const plan = await readPlan(where.dir, state.plan).catch(() => undefined);
     const type = commitType(plan?.pipeline.name);
     const title = titleOf(fillMessage(config, { id, type, title: state.build?.spec?.title ?? state.title }));
-    return result('opened', await pulls.create(branch, { title, body: bodyOf(text), base }), base, pushed);
+    return result(
+      'opened',
+      await pulls.create(branch, { title, body: bodyOf(text), base, draft: Boolean(config.forge?.draft) }),
+      base,
+      pushed,
+    );
   }
   // A base that a person chose is kept, and the title is never changed.
   const isOurs = found.base === trunk || found.base.startsWith(config.branch_prefix);

@@ -3,7 +3,7 @@ import { text as askText } from '@clack/prompts';
 import { itemNamed } from '../backlog/outbox/find.js';
 import { outboxDir } from '../backlog/outbox/store.js';
 import type { ForgeSettings, Issue } from '../forge/forge.js';
-import { forgeFor } from '../forge/forges.js';
+import { openRepository } from '../forge/forges.js';
 import { TrackerError } from '../outbound/errors.js';
 import { UserError } from '../platform/errors.js';
 import { say } from '../platform/terminal/output.js';
@@ -25,7 +25,7 @@ export interface RequestOptions {
 
 async function readIssue(settings: ForgeSettings, number: number): Promise<Issue> {
   try {
-    return await (await forgeFor(settings)).readIssue({ settings, env: shellEnv() }, number);
+    return await (await openRepository({ settings, env: shellEnv(), isReadOnly: true })).issues.read(number);
   } catch (error) {
     throw error instanceof TrackerError ? new UserError(`Issue ${number} could not be read. ${error.message}`) : error;
   }

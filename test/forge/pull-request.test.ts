@@ -110,7 +110,7 @@ it('pushes nothing without a token, or past the pre-push hook', async () => {
 });
 
 it.each([
-  [true, undefined],
+  [true, true],
   [false, false],
 ])(
   'opens one from the fork that it pushes to, with a token that may push there: %s',

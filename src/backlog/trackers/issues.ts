@@ -1,5 +1,5 @@
 import type { Issue } from '../../forge/forge.js';
-import { forgeFor } from '../../forge/forges.js';
+import { openRepository } from '../../forge/forges.js';
 import { TrackerError } from '../../outbound/errors.js';
 import { clip, oneLine, printable } from '../../platform/text.js';
 import type { Brief } from '../brief.js';
@@ -28,8 +28,7 @@ const titleOf = ({ title }: Brief): string =>
 
 /** Files each brief as an issue on the project's forge. */
 export async function issueTracker({ settings, env, pace }: TrackerAccess): Promise<Tracker> {
-  const forge = await forgeFor(settings);
-  const issues = await forge.issues({ settings, env, pace });
+  const { forge, issues } = await openRepository({ settings, env, pace });
   let listed: Promise<Issue[]> | undefined;
   const openIssues = (): Promise<Issue[]> => (listed ??= issues.listOpen(OUR_LABEL));
 
@@ -50,7 +49,7 @@ export async function issueTracker({ settings, env, pace }: TrackerAccess): Prom
       const ours = changed.find((issue) => keyIn(issue) === brief.key);
       if (ours) return ticketOf(ours, labelsOf(brief));
       if (askedAt >= sent.at + settings.timeoutMs) return undefined;
-      throw new TrackerError(`${forge.name} may still be working on the last request for this brief.`);
+      throw new TrackerError(`${forge} may still be working on the last request for this brief.`);
     },
 
     async create(brief) {

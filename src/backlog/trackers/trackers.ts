@@ -17,6 +17,7 @@ const TRACKERS: Record<TrackerName, TrackerKind> = {
   markdown: { open: markdownTracker, isPolled: false },
   command: { open: commandTracker, isPolled: false },
   github: { open: issueTracker, isPolled: true },
+  gitea: { open: issueTracker, isPolled: true },
 };
 
 export const openTracker = async (access: TrackerAccess): Promise<Tracker> =>

@@ -13,7 +13,7 @@ export function planningCommands(program: Command): void {
     )
     .argument('[request...]', 'what should change')
     .option('--brief <key>', 'plan this backlog item; `storyrun briefs` lists the keys')
-    .option('--issue <number>', 'plan an issue on GitHub')
+    .option('--issue <number>', 'plan an issue on GitHub or Gitea')
     .option('--from <file>', 'take the request from a file; - is stdin')
     .option('--pipeline <name>', 'plan for this pipeline (the stages that the story goes through)')
     .option('-y, --yes', 'draft and approve with no interview, and list the assumptions')

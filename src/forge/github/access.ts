@@ -1,12 +1,11 @@
 import { execa } from 'execa';
-import { TrackerError } from '../../outbound/errors.js';
 import { isLoopback } from '../../platform/network/proxy.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { GITHUB_API } from '../../project/config/tracker.js';
 import type { ForgeSettings, RemoteAddress } from '../forge.js';
 import { readRemoteAddress } from '../remote-address.js';
-
-export const needsPerson = (message: string): TrackerError => new TrackerError(message, { stuck: true, general: true });
+import { checkedToken } from '../rest/api.js';
+import { needsPerson } from '../rest/failures.js';
 
 const hostOf = (apiUrl: string): string => new URL(apiUrl).hostname.replace(/^api\./, '');
 
@@ -43,16 +42,7 @@ export async function tokenFor({ apiUrl, timeoutMs }: ForgeSettings, env: Env): 
     const { failed, stdout } = await execa('gh', ['auth', 'token', '--hostname', hostOf(apiUrl)], options);
     return failed ? undefined : stdout;
   };
-  const token = (name ? env[name] : await ask())?.trim();
-  // The token is checked here, because fetch's error for an invalid header would print it.
-  if (token && !/^[!-~]+$/.test(token)) throw needsPerson(`${name ?? "gh's login"} does not hold a token.`);
-  return token || undefined;
-}
-
-export async function requireToken(settings: ForgeSettings, env: Env): Promise<string> {
-  const token = await tokenFor(settings, env);
-  if (!token) throw needsPerson(`There is no token for GitHub. ${tokenAdvice(settings.apiUrl)}`);
-  return token;
+  return checkedToken(name ? env[name] : await ask(), name ?? "gh's login");
 }
 
 /**
@@ -63,5 +53,7 @@ export async function repositoryOf({ repository, root, apiUrl }: ForgeSettings, 
   if (repository) return repository;
   const remote = await readRemoteAddress(root, pushRemote);
   if (remote && isOnServer(remote, apiUrl)) return remote.repository;
-  throw needsPerson(`The remote origin is not on ${hostOf(apiUrl)}. Set github.repository in .harness/config.yaml.`);
+  throw needsPerson(
+    `The remote origin is not on ${hostOf(apiUrl)}. For Gitea or Forgejo, set GITEA_TOKEN. Otherwise set forge.url or forge.repository in .harness/config.yaml.`,
+  );
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { sandboxSchema } from '../../platform/sandbox/settings.js';
 import { buildSettingsSchema } from './build.js';
+import { forgeSchema, repositoryName, serverUrl } from './forge.js';
 import { notifySchema } from './notify.js';
 import { TOKEN_RATES } from './token-rates.js';
 import { triageSchema } from './triage.js';
@@ -93,6 +94,7 @@ const delivery = {
     .default('branch')
     .describe('Where `plan` commits a story: on plan/<id>, or on the base branch'),
   pull_request: z.boolean().default(false).describe('Push the branch and open its pull request when a run completes'),
+  forge: forgeSchema.optional().describe('Where the pull requests and issues are'),
   history: z.enum(['branch', 'local']).default('branch').describe('`local` keeps the report out of git'),
   history_retention_days: z.number().nonnegative().optional().describe('`prune` deletes reports older than this'),
 };
@@ -171,20 +173,13 @@ const findings = {
 
 const backlog = {
   tracker: z
-    .enum(['markdown', 'github', 'command'])
+    .enum(['markdown', 'github', 'gitea', 'command'])
     .optional()
     .describe('Where briefs go. Default: `command` if there is a sync_command, else `markdown`'),
   github: z
     .strictObject({
-      repository: z
-        .string()
-        .regex(/^[\w-]+\/(?!\.+$)[\w.-]+$/, 'OWNER/NAME')
-        .optional()
-        .describe('Default: from the remote named origin'),
-      api_url: z
-        .url({ protocol: /^https?$/ })
-        .optional()
-        .describe('Default: https://api.github.com'),
+      repository: repositoryName.optional(),
+      api_url: serverUrl.optional().describe('Default: https://api.github.com'),
     })
     .optional(),
   sync_command: text.optional().describe('Files one brief, given as JSON on stdin'),

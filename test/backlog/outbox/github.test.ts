@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { openBriefs, writeTo, readFrom } from '../../../src/backlog/outbox/store.js';
 import { noteRepeat, readClosures } from '../../../src/backlog/sweep.js';
 import { repositoryOf, tokenFor } from '../../../src/forge/github/access.js';
-import { forgeFor } from '../../../src/forge/forges.js';
+import { openRepository } from '../../../src/forge/forges.js';
 import { fakeGitHub } from '../../support/github.js';
 import { startProxy } from '../../support/outer-proxy.js';
 import { scene } from './scene.js';
@@ -170,10 +170,10 @@ describe('the GitHub tracker', () => {
     const { settings, env } = onGitHub();
     hub.add({ title: 'Add search' });
     hub.add({ pull_request: {} });
-    const { readIssue } = await forgeFor(settings);
-    expect(await readIssue({ settings, env }, 1)).toMatchObject({ title: 'Add search', body: '' });
-    await expect(readIssue({ settings, env }, 2)).rejects.toThrow('is a pull request');
-    await expect(readIssue({ settings, env }, 3)).rejects.toThrow('has no issue 3');
+    const { issues } = await openRepository({ settings, env });
+    expect(await issues.read(1)).toMatchObject({ title: 'Add search', body: '' });
+    await expect(issues.read(2)).rejects.toThrow('is a pull request');
+    await expect(issues.read(3)).rejects.toThrow('has no issue 3');
   });
 
   it("finds the repository by the remote, and the token by gh's login", async () => {
@@ -187,9 +187,8 @@ describe('the GitHub tracker', () => {
       'ssh://git@ssh.github.com:443/acme/shop.git',
     ])
       expect(await withRemote(url)).toBe('acme/shop');
-    await expect(withRemote('git@example.com:acme/shop.git')).rejects.toThrow('github.repository');
-    const unclaimed = await forgeFor(settings);
-    await expect(unclaimed.pullRequests({ settings, env: {} }, 'origin')).rejects.toThrow('github.repository');
+    await expect(withRemote('git@example.com:acme/shop.git')).rejects.toThrow('forge.repository');
+    await expect(openRepository({ settings, env: {} })).rejects.toThrow('forge.repository');
     writeFileSync(join(root, 'gh'), '#!/bin/sh\necho "for-$4"\n', { mode: 0o755 });
     expect(await tokenFor(settings, { PATH: root })).toBe('for-github.com');
   });
