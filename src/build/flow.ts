@@ -1,7 +1,7 @@
 import { plural } from '../platform/text.js';
 import { isWriter, hasOutput, type Output, type Stage } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
-import { hasPassed } from '../run/state/build.js';
+import { hasPassed, type BuildState } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
 import type { Flow } from '../run/transitions/flow.js';
 import { doFirst, escalate, putOnHold } from '../run/transitions/schedule.js';
@@ -29,23 +29,35 @@ function queueTurn(state: RunState, plan: Plan, wanted: Output['schema'] | ((sta
   else escalate(state, 'broken', `No role of the build does the work of its ${state.build?.phase} phase.`);
 }
 
+/** All that a person approves, as a terminal shows it. */
+function specLines(goal: string, { spec, sprints, changes }: BuildState): string[] {
+  const part = (heading: string, text: string | undefined, items: string[] = []): string[] => [
+    '',
+    heading,
+    ...(text ? [text.replace(/^/gm, '  ')] : []),
+    ...items.map((item) => `  - ${item}`),
+  ];
+  return [
+    ...part('Goal', goal),
+    ...(changes.length > 0 ? part('Changes that you asked for', undefined, changes) : []),
+    ...part('Description', spec?.description),
+    ...sprints.flatMap((one) => part(`Sprint ${one.number}: ${one.title}`, one.description, one.criteria)),
+    ...part('Components', undefined, spec?.components),
+    ...part('Data flow', spec?.data_flow),
+    ...part('Edge cases', undefined, spec?.edge_cases),
+  ].slice(1);
+}
+
 /** Queues the work of the build's current phase, or waits for a person. */
 function goOn(state: RunState, plan: Plan): void {
-  const { build, sprint, attempt, settings } = partsOf(state, plan);
+  const { build, sprint, attempt, settings, request } = partsOf(state, plan);
   const wait = (code: 'approval' | 'contract', message: string, details: string[]): void =>
     putOnHold(state, { status: 'waiting', code, message, details });
   switch (build.phase) {
     case 'plan':
       return queueTurn(state, plan, 'spec');
     case 'approval':
-      return wait('approval', `The spec waits for your approval: ${build.spec?.title}`, [
-        build.spec?.description ?? '',
-        ...build.sprints.flatMap(({ number, title, criteria }) => [
-          '',
-          `Sprint ${number}: ${title}`,
-          ...criteria.map((text) => `  - ${text}`),
-        ]),
-      ]);
+      return wait('approval', `The spec waits for your approval: ${build.spec?.title}`, specLines(request.goal, build));
     case 'draft':
       return queueTurn(state, plan, 'contract');
     case 'review':

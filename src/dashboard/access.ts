@@ -1,4 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
 
 /**
  * The token is sent in the URL and not in a cookie, which a browser would also send to every other port of this host.
@@ -12,6 +13,9 @@ export const isToken = (given: string | null, token: string): boolean =>
 /** Guards against DNS rebinding. Any port is accepted, so that `ssh -L` works. */
 export const isLoopbackHost = (host: string | undefined): boolean =>
   /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i.test(host ?? '');
+
+/** Whether a browser sent the request from the dashboard's own page, and not from a page on another port or site. */
+export const isOwnOrigin = ({ origin, host }: IncomingHttpHeaders): boolean => origin === `http://${host}`;
 
 const POLICY = [
   "default-src 'none'",

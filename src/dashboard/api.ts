@@ -1,5 +1,6 @@
 // What the server tells the page. Both ship together, so this is no public format. Times are in epoch ms.
 import type { Pattern } from '../agents/outputs/analysis.js';
+import type { Issue } from '../agents/outputs/schemas.js';
 import type { Usage } from '../agents/turn-report.js';
 import type { Brief } from '../backlog/brief.js';
 import type { ItemStatus } from '../backlog/delivery.js';
@@ -13,7 +14,54 @@ import type { Status } from '../run/state/status.js';
 import type { JournalItem } from '../run/view/journal.js';
 import type { Chapter } from '../run/view/timeline.js';
 
-export interface RunRow {
+/** Parsed Markdown: text, and elements with no attribute but a list's first number. */
+export type Markdown = (string | { tag: string; start?: number; children: Markdown })[];
+
+export type ActionName =
+  | 'up'
+  | 'approve'
+  | 'change'
+  | 'resume'
+  | 'skip'
+  | 'steer'
+  | 'pause'
+  | 'interrupt'
+  | 'pr'
+  | 'reopen'
+  | 'refresh'
+  | 'abort'
+  | 'cancel';
+
+export interface ActionResult {
+  isDone: boolean;
+  /** What the command printed. */
+  output: string;
+}
+
+export interface LinePlace {
+  /** From the top of the repository. */
+  path: string;
+  /** `old` is for a removed line, which has only a number on the base. */
+  side: 'old' | 'new';
+  line: number;
+  /** The start of the line's text. */
+  quote: string;
+}
+
+export interface LineComment extends LinePlace {
+  text: string;
+}
+
+export interface Project {
+  key: string;
+  name: string;
+  /** The command that goes to its folder. Each command to copy begins with it. */
+  cd: string;
+  /** Says that its folder is gone, if it is. */
+  moved: string | null;
+}
+
+export interface RunRow extends Pick<Project, 'cd' | 'moved'> {
   /** The workflow's id: the project's key, a slash, and the run's id. */
   key: string;
   id: string;
@@ -33,10 +81,12 @@ export interface RunRow {
   resumesAt: number | null;
   /** The run should be making progress, but the engine is down or its step is silent. */
   stalled: boolean;
+  /** It would go on by itself, if the engine were up. */
+  needsEngine: boolean;
   /** What the watcher has noticed in the running turns. */
   flags: string[];
-  merged: boolean;
-  stale: boolean;
+  /** How a run that has ended stands, where its status alone would mislead. */
+  outcome: 'merged' | 'reverted' | 'stale' | 'branch gone' | 'failed' | null;
   /** What the person has to do about its branch. */
   branchRemark: string | null;
   pullRequest: { url: string; label: string } | null;
@@ -60,7 +110,7 @@ export interface AccountRow {
 
 export interface Overview {
   engine: { up: boolean; temporalUrl: string | null };
-  projects: { key: string; name: string }[];
+  projects: Project[];
   runs: RunRow[];
   accounts: AccountRow[];
   /** Runs and accounts whose files could not be read. */
@@ -83,20 +133,33 @@ export interface SprintView extends Pick<Sprint, 'number' | 'title' | 'status' |
 }
 
 export interface RunDetail extends RunRow {
-  description: string | null;
+  description: Markdown | null;
   /** The project's folder, where its commands are typed. */
   root: string;
+  /** The way from there to the top of the repository, such as `../`. A diff's paths start at the top. */
+  toTop: string;
   branch: string | null;
   startedAt: number;
+  actions: ActionName[];
+  /** Those that have not been sent yet. */
+  comments: LineComment[];
   hold: { details: string[]; cure: string | null; advice: string } | null;
   timeline: Chapter[];
   gates: GateResult[];
+  /** Set while the gates and criteria are those of an attempt that failed, with what the verifier requires. */
+  failed: { attempt: number; issues: Issue[] } | null;
   attention: { title: string; message: string }[];
   /** Null when the run's plan cannot be read. */
   report: Pick<Report, 'criteria' | 'checks' | 'findings' | 'choices' | 'rulings' | 'retries'> | null;
   /** What an analysis has found. */
   patterns: Pattern[];
-  build: { passScore: number | null; sprints: SprintView[] } | null;
+  build: {
+    spec: Markdown | null;
+    changes: string[];
+    isSpecWaiting: boolean;
+    passScore: number | null;
+    sprints: SprintView[];
+  } | null;
 }
 
 export interface LogPage {
@@ -107,6 +170,13 @@ export interface LogPage {
   items: JournalItem[];
 }
 
+export interface DiffLine {
+  kind: 'hunk' | 'added' | 'removed' | 'same';
+  old?: number;
+  new?: number;
+  text: string;
+}
+
 export interface DiffFile {
   path: string;
   oldPath: string | null;
@@ -115,7 +185,9 @@ export interface DiffFile {
   removed: number;
   /** Why its lines are not shown. */
   omitted: 'binary' | 'large' | null;
-  lines: { kind: 'hunk' | 'added' | 'removed' | 'same'; old?: number; new?: number; text: string }[];
+  /** What has changed beside its lines, such as that it is now executable. */
+  mode: string | null;
+  lines: DiffLine[];
 }
 
 export interface Diff {

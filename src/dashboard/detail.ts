@@ -1,4 +1,5 @@
-import { answeredWarnings } from '../build/documents.js';
+import { relative } from 'node:path';
+import { answeredWarnings, specDocument } from '../build/documents.js';
 import { runningEngine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
 import type { PoolRun } from '../pool/client/states.js';
@@ -8,9 +9,12 @@ import { planOf, readEntries, type LogEntry } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
 import { holdOf } from '../run/state/status.js';
-import { adviceFor } from '../run/view/advice.js';
+import { ENGINE_DOWN_ADVICE, adviceFor } from '../run/view/advice.js';
 import { timelineOf } from '../run/view/timeline.js';
+import { offeredActions } from './actions.js';
 import type { RunDetail, RunRow, SprintView } from './api.js';
+import { readComments } from './comments.js';
+import { markdownOf } from './markdown.js';
 import { rowsOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 
@@ -33,26 +37,56 @@ async function sprintView(state: RunState, sprint: Sprint, entries: LogEntry[]):
   };
 }
 
-export async function detailOf(state: RunState, home: Home, pool?: PoolRun[]): Promise<RunDetail> {
-  const [plan, entries] = await Promise.all([planOf(state), readEntries(state.where.record)]);
-  const report = plan && assembleReport({ state, plan, changes: [], summaries: [], finishedAt: state.updatedAt });
+function holdView(state: RunState, { needsEngine }: RunRow): RunDetail['hold'] {
   const hold = holdOf(state);
-  const { build } = state;
-  const [row] = await rowsOf([state], home, runningEngine(home), pool);
+  if (needsEngine) return { details: [], cure: null, advice: ENGINE_DOWN_ADVICE };
+  // The spec has a tab of its own.
+  const details = (hold?.code !== 'approval' && hold?.details) || [];
+  return hold && { details, cure: hold.cure ?? null, advice: adviceFor(state, hold) };
+}
+
+interface DetailOptions {
+  pool?: PoolRun[];
+  readOnly?: boolean;
+}
+
+export async function detailOf(
+  state: RunState,
+  home: Home,
+  { pool, readOnly }: DetailOptions = {},
+): Promise<RunDetail> {
+  const [plan, entries] = await Promise.all([planOf(state), readEntries(state.where.record)]);
+  const { build, guidance } = state;
+  const proof = state.proof ?? guidance?.failed?.proof ?? null;
+  const report =
+    plan &&
+    assembleReport({ state: { ...state, proof }, plan, changes: [], summaries: [], finishedAt: state.updatedAt });
+  const [row] = (await rowsOf([state], home, runningEngine(home), pool)) as [RunRow];
+  const description = plan?.build?.goal ?? report?.description;
   return {
-    ...(row as RunRow),
-    description: build?.spec?.description ?? plan?.build?.goal ?? report?.description ?? null,
+    ...row,
+    description: description ? markdownOf(description) : null,
     root: state.where.root,
+    toTop: relative(state.where.root, state.where.top).replace(/.$/, '$&/'),
     branch: state.kind === 'task' ? null : state.branch,
     startedAt: state.startedAt,
-    hold: hold && { details: hold.details ?? [], cure: hold.cure ?? null, advice: adviceFor(state, hold) },
+    actions: readOnly ? [] : offeredActions(state, row),
+    comments: await readComments(home, state),
+    hold: holdView(state, row),
     timeline: timelineOf(state, entries),
-    gates: state.proof?.gates ?? [],
+    gates: proof?.gates ?? [],
+    failed:
+      !state.proof && guidance?.failed
+        ? { attempt: guidance.failed.attempt, issues: guidance.issues.filter(({ gate }) => !gate) }
+        : null,
     attention: report?.attention.map(({ kind, message }) => ({ title: ATTENTION[kind][0], message })) ?? [],
     report: report ?? null,
     patterns: state.analysis?.patterns ?? [],
     build: build
       ? {
+          spec: build.spec && markdownOf(specDocument(build.spec, build.sprints)),
+          changes: build.changes,
+          isSpecWaiting: holdOf(state)?.code === 'approval',
           passScore: plan?.build?.settings.pass_score ?? null,
           sprints: await Promise.all(build.sprints.map((sprint) => sprintView(state, sprint, entries))),
         }

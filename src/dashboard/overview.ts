@@ -9,7 +9,7 @@ import { listHomeRuns } from '../run/folder/list.js';
 import { byNeed } from '../run/state/needs.js';
 import type { AccountRow, Overview, RunRow } from './api.js';
 import { NO_POOL, withPool } from './pool.js';
-import { projectsOf } from './projects.js';
+import { folderOf, projectsOf } from './projects.js';
 import { rowsOf } from './row.js';
 
 /** Shows only limits that still apply. A usage window that has reset since the agent reported it is left out. */
@@ -51,7 +51,7 @@ export async function overviewOf(home: Home, pool: PoolView = NO_POOL): Promise<
   );
   return {
     engine: { up: engine !== null, temporalUrl: runsInTemporal(engine) },
-    projects: projectsOf(listed).map(({ key, name }) => ({ key, name })),
+    projects: projectsOf(listed).map(({ key, name, latest }) => ({ key, name, ...folderOf(latest) })),
     runs,
     accounts: await accountsOf(home, runs, report),
     problems,

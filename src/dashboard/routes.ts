@@ -1,11 +1,16 @@
 import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
 import type { Home } from '../platform/home.js';
+import { KeyedMutex } from '../platform/keyed-mutex.js';
 import { packagePath } from '../platform/package.js';
-import type { PoolView } from '../pool/client/states.js';
+import type { PoolRun, PoolView } from '../pool/client/states.js';
 import { isPooled } from '../pool/names.js';
 import { listHomeRuns } from '../run/folder/list.js';
 import { readState, runDirOf } from '../run/folder/store.js';
+import type { RunState } from '../run/state/state.js';
+import { ACTION_NAMES, act } from './actions.js';
 import { backlogOf } from './backlog.js';
+import { commentSchema, saveComment } from './comments.js';
 import { detailOf } from './detail.js';
 import { diffOf } from './diff.js';
 import { Logs } from './logs.js';
@@ -16,7 +21,21 @@ import { content, json, refusal, type Reply } from './reply.js';
 import { readScreenshot } from './screenshots.js';
 import { trendsOf } from './trends.js';
 
-export type Router = (path: string, query: URLSearchParams) => Promise<Reply>;
+export interface DashboardOptions {
+  pool?: () => Promise<PoolView>;
+  readOnly?: boolean;
+}
+
+export interface Router {
+  get(path: string, query: URLSearchParams): Promise<Reply>;
+  post(path: string, body: unknown): Promise<Reply>;
+}
+
+const RUN_PATH = /^\/api\/runs\/([^/]+\/[^/]+)(.*)$/;
+const NOTHING = refusal(404, 'There is nothing at this address.');
+const noRun = (key: string): Reply => refusal(404, `This engine has no run ${key.split('/')[1]}.`);
+
+const actionSchema = z.object({ name: z.enum(ACTION_NAMES), text: z.string().default('') });
 
 const ICON =
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect width="24" height="24" rx="6" fill="#4f5bd5"/>' +
@@ -43,7 +62,7 @@ const shell = (token: string): string => `<!doctype html>
 export async function routes(
   home: Home,
   token: string,
-  pool = async (): Promise<PoolView> => NO_POOL,
+  { pool = async (): Promise<PoolView> => NO_POOL, readOnly }: DashboardOptions,
 ): Promise<Router> {
   const bundled = (type: string): Promise<Buffer> => readFile(packagePath(`dist/dashboard-page.${type}`));
   const files = new Map([
@@ -53,13 +72,27 @@ export async function routes(
     ['/page.css', content('text/css; charset=utf-8', await bundled('css'))],
   ]);
   const logs = new Logs();
+  const locks = new KeyedMutex();
 
-  async function ofRun(key: string, part: string, query: URLSearchParams): Promise<Reply | undefined> {
+  async function findRun(key: string): Promise<{ state?: RunState; remote?: PoolRun }> {
     const dir = runDirOf(home.dir, key);
     const remote = isPooled(key) ? (await pool()).runs.find((run) => run.state.workflowId === key) : undefined;
-    const state = remote?.state ?? (dir && (await readState(dir)));
-    if (!state) return refusal(404, `This engine has no run ${key.split('/')[1]}.`);
-    if (part === '') return json(await detailOf(state, home, remote && [remote]));
+    return { state: remote?.state ?? (dir ? await readState(dir) : undefined), remote };
+  }
+
+  async function change(key: string, part: string, body: unknown): Promise<Reply> {
+    const { state } = await findRun(key);
+    if (!state) return noRun(key);
+    if (part === '/comments') return saveComment(home, state, commentSchema.parse(body)).then(() => json({}));
+    if (part !== '/actions') return NOTHING;
+    const { name, text } = actionSchema.parse(body);
+    return json(await act(home, state, name, text));
+  }
+
+  async function ofRun(key: string, part: string, query: URLSearchParams): Promise<Reply | undefined> {
+    const { state, remote } = await findRun(key);
+    if (!state) return noRun(key);
+    if (part === '') return json(await detailOf(state, home, { pool: remote && [remote], readOnly }));
     if (part === '/log') return json(await logs.read(state, query.get('reading'), Number(query.get('from'))));
     if (part === '/diff') return json(await diffOf(state, remote?.work));
     const image = part.startsWith('/screenshots/') && (await readScreenshot(state, part.replace('/screenshots/', '')));
@@ -74,11 +107,18 @@ export async function routes(
 
   async function find(path: string, query: URLSearchParams): Promise<Reply | undefined> {
     if (path === '/api/overview') return json(await overviewOf(home, await pool()));
-    const [, run, part = ''] = /^\/api\/runs\/([^/]+\/[^/]+)(.*)$/.exec(path) ?? [];
+    const [, run, part = ''] = RUN_PATH.exec(path) ?? [];
     if (run) return ofRun(run, part, query);
     const [, project, view = ''] = /^\/api\/projects\/([^/]+)\/(trends|backlog)$/.exec(path) ?? [];
     return project ? ofProject(project, view) : files.get(path);
   }
 
-  return async (path, query) => (await find(path, query)) ?? refusal(404, 'There is nothing at this address.');
+  return {
+    get: async (path, query) => (await find(path, query)) ?? NOTHING,
+    async post(path, body) {
+      const [, run, part = ''] = RUN_PATH.exec(path) ?? [];
+      // A run takes one change at a time, or a comment that came during a `reopen` would be removed unsent.
+      return run ? locks.runExclusive(run, () => change(run, part, body)) : NOTHING;
+    },
+  };
 }

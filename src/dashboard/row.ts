@@ -11,6 +11,7 @@ import type { RunState } from '../run/state/state.js';
 import { holdOf, shouldMove, stageOf, statusOf } from '../run/state/status.js';
 import { timeLeft } from '../run/view/estimates.js';
 import type { RunRow } from './api.js';
+import { folderOf } from './projects.js';
 
 /**
  * A running step updates its live file every second. Unlike `status`, the dashboard cannot ask Temporal why it has
@@ -51,30 +52,42 @@ function pullRequestOf({ pull_request }: BranchStatus): RunRow['pullRequest'] {
   return /^https?:\/\//.test(url) ? { url, label: number ? `PR #${number}` : 'Pull request' } : null;
 }
 
+function outcomeOf(state: RunState, { merged, stale, since_delivery }: BranchStatus): RunRow['outcome'] {
+  if (merged) return 'merged';
+  if (since_delivery === 'reverted') return 'reverted';
+  if (since_delivery === 'deleted') return 'branch gone';
+  if (stale) return 'stale';
+  const { build } = state;
+  const hasFailed = build?.phase === 'exhausted' || build?.sprints.some(({ status }) => status === 'failed');
+  return hasFailed && statusOf(state) === 'cancelled' ? 'failed' : null;
+}
+
 async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null, remote?: PoolRun): Promise<RunRow> {
   const { id, kind, attempt, workflowId, updatedAt } = state;
   const hold = holdOf(state);
   const live = await liveOf(state);
   const isQuiet = !remote && state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
   const stalled = !remote && shouldMove(state) && (!engine || isQuiet);
+  const needsEngine = stalled && !engine;
   const silence = engine && isQuiet ? `It shows no sign of life. \`storyrun status ${id}\` finds out why.` : null;
+  const reason = hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`);
   return {
-    ...{ key: workflowId, id, kind, attempt, updatedAt, stalled },
+    ...{ key: workflowId, id, kind, attempt, updatedAt, stalled, needsEngine },
+    ...folderOf(state),
     project: remote?.key ?? workflowId.split('/')[0] ?? '',
     title: oneLine(state.build?.spec?.title ?? state.title),
     status: statusOf(state),
     stage: stageOf(state),
     progress: progressOf(state),
     doing: live?.action && !stalled ? oneLine(live.action) : remote ? `In the pool, on ${state.pool?.host}` : null,
-    needsPerson: needsPerson(state),
-    reason: hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`),
+    needsPerson: needsEngine || needsPerson(state),
+    reason: needsEngine ? `The engine is down. ${reason ?? ''}`.trim() : reason,
     resumesAt: hold?.until ?? null,
     flags: live?.warnings ?? [],
-    merged: branch.merged,
-    stale: branch.stale,
+    outcome: outcomeOf(state, branch),
     branchRemark: remarkOnBranch(state, branch) || null,
     pullRequest: pullRequestOf(branch),
-    command: nextCommandWith(state, branch),
+    command: needsEngine ? 'storyrun up' : nextCommandWith(state, branch),
     leftMs: timeLeft(state, live?.activeMs),
     activeMs: state.activeMs + (live?.activeMs ?? 0),
     cost: costOf(state.turns),

@@ -1,13 +1,17 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { ZodError, prettifyError } from 'zod';
 import { UserError, hasCode, messageOf } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
+import { parseJson } from '../platform/json.js';
 import { LOOPBACK } from '../platform/network/ports.js';
-import type { PoolView } from '../pool/client/states.js';
-import { HEADERS, isLoopbackHost, isToken, newToken } from './access.js';
+import { HEADERS, isLoopbackHost, isOwnOrigin, isToken, newToken } from './access.js';
 import { redirect, refusal, type Reply } from './reply.js';
-import { routes, type Router } from './routes.js';
+import { routes, type DashboardOptions, type Router } from './routes.js';
+
+const MOST_BODY_BYTES = 100_000;
 
 export interface Dashboard {
   /** The link, with its token. */
@@ -36,25 +40,42 @@ function redeem(given: string | null, keys: Keys): Reply {
   return redirect(`/?token=${keys.token}`);
 }
 
-async function answer({ headers, method, url = '' }: IncomingMessage, keys: Keys, route: Router): Promise<Reply> {
+async function post(request: IncomingMessage, path: string, route: Router): Promise<Reply> {
+  if (!isOwnOrigin(request.headers)) return refusal(403, "Only the dashboard's own page may act on a run.");
+  if (!(Number(request.headers['content-length']) <= MOST_BODY_BYTES))
+    return refusal(413, 'The text is too long. Shorten it, or put the detail in a file and name its path.');
+  return route.post(path, parseJson(await text(request)));
+}
+
+async function answer(request: IncomingMessage, keys: Keys, route: Router, methods: string[]): Promise<Reply> {
+  const { headers, method = '', url = '' } = request;
   if (!isLoopbackHost(headers.host)) return refusal(403, 'The dashboard answers only as 127.0.0.1 or localhost.');
   const [path = '', search] = url.split('?');
   const query = new URLSearchParams(search);
   if (method === 'GET' && path === '/open') return redeem(query.get('ticket'), keys);
   if (!isToken(query.get('token'), keys.token))
     return refusal(401, 'This link has no token, or an old one. Open the link that `storyrun ui` printed.');
-  if (method !== 'GET' && method !== 'HEAD') return refusal(405, 'The dashboard only reads.');
-  return route(path, query).catch((error: unknown) => refusal(500, messageOf(error)));
+  if (!methods.includes(method))
+    return refusal(405, method === 'POST' ? 'The dashboard was started with --read-only.' : `It takes no ${method}.`);
+  return method === 'POST' ? post(request, path, route) : route.get(path, query);
 }
 
+const failure = (error: unknown): Reply =>
+  error instanceof ZodError ? refusal(400, prettifyError(error)) : refusal(500, messageOf(error));
+
 /** Port 0 takes any that is free. */
-export async function serveDashboard(home: Home, port: number, pool?: () => Promise<PoolView>): Promise<Dashboard> {
+export async function serveDashboard(home: Home, port: number, options: DashboardOptions = {}): Promise<Dashboard> {
   const keys: Keys = { token: newToken(), ticket: null };
-  const route = await routes(home, keys.token, pool);
+  const route = await routes(home, keys.token, options);
+  const methods = ['GET', 'HEAD', ...(options.readOnly ? [] : ['POST'])];
   const server = createServer((request, response) => {
-    void answer(request, keys, route).then(({ status, type, body, headers }) =>
-      response.writeHead(status, { ...HEADERS, ...headers, Allow: 'GET, HEAD', 'Content-Type': type }).end(body),
-    );
+    void answer(request, keys, route, methods)
+      .catch(failure)
+      .then(({ status, type, body, headers }) =>
+        response
+          .writeHead(status, { ...HEADERS, ...headers, Allow: methods.join(', '), 'Content-Type': type })
+          .end(body),
+      );
   });
   await once(server.listen(port, LOOPBACK), 'listening').catch((cause: unknown) => {
     if (!hasCode(cause, 'EADDRINUSE', 'EACCES')) throw cause;

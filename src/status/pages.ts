@@ -7,6 +7,7 @@ import { shortNames } from '../project/short-names.js';
 import { remarkOnBranch } from '../run/branch/branch-status.js';
 import { isLimit } from '../run/limits/batch.js';
 import { costIn, describeCost } from '../run/state/cost.js';
+import { describeIfMoved } from '../run/folder/project-key.js';
 import type { Status } from '../run/state/status.js';
 import { describeMerged, describeRunWith, describeTime, type Fact } from '../run/view/describe.js';
 import type { ShownRun } from './list.js';
@@ -40,7 +41,9 @@ export function pageOfRun({ state, recordOnly, live, trouble, json }: ShownRun):
     ['PR', json.pull_request?.url],
     ['Temporal', json.ui_url],
   ];
-  const text = json.merged ? describeMerged(state, more) : describeRunWith(state, more, live?.activeMs);
+  const text = json.merged
+    ? describeMerged(state, more)
+    : describeRunWith(state, more, live?.activeMs, trouble?.code === 'engine_down');
   const elsewhere = `This is only its record: the engine here does not have the run. \`storyrun run ${state.id}\` carries it on.`;
   return joined(
     trouble ? [[trouble.message, 'red']] : [],
@@ -66,7 +69,8 @@ function commandFor({ state, recordOnly, json }: ShownRun, projects: Projects): 
 }
 
 function needing(runs: ShownRun[], projects: Projects): Page {
-  const waiting = runs.filter(({ json }) => json.needs_person);
+  // An engine that is down is named once, above the list.
+  const waiting = runs.filter((run) => run.json.needs_person && !isEngineDown(run));
   if (waiting.length === 0) return [];
   return [
     [`${plural(waiting.length, 'run needs', 'runs need')} you`, 'bold'],
@@ -87,7 +91,7 @@ function table(runs: ShownRun[], projects: Projects): Page {
   const rows = runs.map(({ state, json }) => [
     ...(projects ? [projects.get(state.where.root) ?? ''] : []),
     json.id,
-    json.merged ? 'merged' : json.stale ? 'stale' : json.status,
+    json.merged ? 'merged' : json.since_delivery === 'reverted' ? 'reverted' : json.stale ? 'stale' : json.status,
     json.stage ?? '-',
     String(json.attempt),
     describeCost(costIn(json)),
@@ -109,11 +113,19 @@ function table(runs: ShownRun[], projects: Projects): Page {
 /** Says what the table has no room for, about a run that needs nobody. */
 function remarkOn(run: ShownRun, projects: Projects): string {
   const { state, recordOnly, json } = run;
-  if (json.needs_person || hasEnded(run)) return remarkOnBranch(state, json);
+  if ((json.needs_person && !isEngineDown(run)) || hasEnded(run)) return remarkOnBranch(state, json);
   if (recordOnly) return `Only its record is here. \`${commandFor(run, projects)}\` carries it on.`;
   if (!json.reason || json.reason.code === 'engine_down') return json.warnings?.join(' ') ?? '';
   const why = oneLine((isEngineDown(run) && state.hold?.message) || json.reason.message, 300);
-  return `${why}${state.hold?.until ? ` Goes on ${describeTime(state.hold.until)}.` : ''}`;
+  return `${why}${state.hold?.until ? ` ${isEngineDown(run) ? 'Due' : 'Goes on'} ${describeTime(state.hold.until)}.` : ''}`;
+}
+
+function movedProjects(runs: ShownRun[]): Page {
+  const projects = new Map(runs.map(({ state: { where } }) => [where.root, where]));
+  return [...projects.values()].flatMap((where): Page => {
+    const moved = describeIfMoved(where);
+    return moved ? [[moved, 'yellow']] : [];
+  });
 }
 
 export function pageOfList(runs: ShownRun[], { all, mostEnded }: ListOptions): Page {
@@ -125,6 +137,7 @@ export function pageOfList(runs: ShownRun[], { all, mostEnded }: ListOptions): P
   const rest = `and ${unlisted} more that have ended. \`storyrun status${all ? ' --all' : ''} | less\` lists them all.`;
   return joined(
     down ? [[down, 'red']] : [],
+    all ? movedProjects(runs) : [],
     needing(runs, projects),
     [
       ...table(runs.slice(0, runs.length - unlisted), projects),

@@ -36,7 +36,10 @@ export function failAttempt(state: RunState, verdict: Verdict, plan: Plan): void
     return beginAttempt(state, { kind: 'retry', stage, issues, reason: next.reason }, plan);
   }
 
-  const details = next.issues.map(({ location, problem }) => `${location}: ${problem}`);
+  const details = next.issues.flatMap(({ location, problem, required, gate }) => [
+    `${location}: ${problem}`,
+    ...(gate ? [] : [`  Required: ${required}`]),
+  ]);
   if (wanted.length > 0 && (verdict.status === 'passed' || refused.length > 0)) {
     escalate(state, 'scope', `The work needs ${wanted.join(', ')}, which the story's scope does not open.`, {
       details,
@@ -92,6 +95,7 @@ export function beginAttempt(state: RunState, { stage, issues }: Retry, plan: Pl
     issues: [...issues, ...fixes.map(({ entry }) => pointFor(entry))],
     rejudge: stopped,
     uncounted: stopped,
+    failed: { attempt: state.attempt, proof: state.proof as Proof },
   };
 
   const red = redGates(state.proof as Proof);

@@ -23,15 +23,17 @@ function openInBrowser(url: string): void {
     .unref();
 }
 
-export default async function ui(options: { open: boolean; port?: string }): Promise<void> {
+export default async function ui(options: { open: boolean; port?: string; readOnly?: boolean }): Promise<void> {
   const port = portOf(options.port);
   const [home, place] = [await openHome(), await findProjectFolders().catch(() => undefined)];
   const pool =
     place && mayHaveCluster(home) ? await (await import('../../pool/client/states.js')).watchPool(place) : undefined;
-  const dashboard = await serveDashboard(home, port, pool?.view);
+  const dashboard = await serveDashboard(home, port, { pool: pool?.view, readOnly: options.readOnly });
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   print(dashboard.url);
   say('The dashboard is at this link until you press Ctrl-C. Runs go on without it.', 'dim');
+  if (!options.readOnly)
+    say('Whoever has the link can act on your runs. --read-only gives one that only shows them.', 'dim');
   if (options.open) openInBrowser(dashboard.linkForOnce());
   await stopped;
   await Promise.all([dashboard.close(), pool?.close()]);

@@ -49,8 +49,11 @@ export function viewCommands(program: Command): void {
 
   program
     .command('ui')
-    .description('serve a live, read-only dashboard of the runs on this machine and in the pool, and print its link')
+    .description(
+      'serve a live dashboard to review and act on the runs of this machine and the pool, and print its link',
+    )
     .option('--no-open', 'open no browser')
+    .option('--read-only', 'take no action and no comment from the page')
     .option('--port <n>', 'the port on 127.0.0.1 (default: any that is free)')
     .addHelpText('after', examples('storyrun ui', 'storyrun ui --no-open --port 7420'))
     .action(lazy(() => import('../commands/ui.js')));

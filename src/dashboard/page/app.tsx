@@ -3,8 +3,9 @@ import { useEffect, useErrorBoundary, useRef, useState } from 'preact/hooks';
 import { plural } from '../../platform/text.js';
 import type { Overview } from '../api.js';
 import { BacklogView } from './backlog.js';
-import { addressOf, useLive, useRoute, type Failure } from './live.js';
-import { Command, Empty, Loaded, Notice, OutwardLink } from './parts.js';
+import { addressOf, useLive, type Failure } from './live.js';
+import { pageOf, useKeptFocus, useRoute } from './navigation.js';
+import { Command, Empty, Loaded, Moved, Notice, OutwardLink } from './parts.js';
 import { RunView } from './run.js';
 import { RunsView } from './runs.js';
 import { TrendsView } from './trends.js';
@@ -42,6 +43,7 @@ function OfProject({ view, chosen, overview }: { view: 'trends' | 'backlog'; cho
   if (!first && projects[0]) setFirst(projects[0].key);
   const key = chosen ?? first;
   const View = view === 'trends' ? TrendsView : BacklogView;
+  const shown = projects.find((project) => project.key === key);
   return (
     <>
       <div class="heading">
@@ -62,9 +64,10 @@ function OfProject({ view, chosen, overview }: { view: 'trends' | 'backlog'; cho
           </label>
         )}
       </div>
-      {key ? (
-        <View project={key} />
-      ) : (
+      {shown?.moved && <Moved text={shown.moved} />}
+      {shown && <View project={shown} />}
+      {!shown && key && <Notice tone="bad" title="This engine has no such project" />}
+      {!key && (
         <Empty title="No project yet" command="storyrun demo">
           A project shows here from its first run. The demo costs nothing.
         </Empty>
@@ -92,16 +95,7 @@ export function App(): VNode {
   const { data: overview, failure } = live;
   const main = useRef<HTMLElement>(null);
   const [view = 'runs', project, id] = route;
-  const page = `${view}/${id ? `${project}/${id}` : ''}`;
-
-  // As after loading a page: the keyboard and a screen reader go on from the top of the new view.
-  const shown = useRef(page);
-  useEffect(() => {
-    if (shown.current === page) return;
-    shown.current = page;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [page]);
+  useKeptFocus();
 
   const needy = overview?.runs.filter(({ needsPerson }) => needsPerson).length;
   useEffect(() => {
@@ -109,7 +103,7 @@ export function App(): VNode {
   }, [needy, id]);
 
   const isCutOff = failure && [0, 401].includes(failure.status);
-  const stalled = overview?.engine.up ? 0 : (overview?.runs.filter((run) => run.stalled).length ?? 0);
+  const stalled = overview?.runs.filter((run) => run.needsEngine).length ?? 0;
   return (
     <div class={isCutOff ? 'cut-off' : undefined}>
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
@@ -137,7 +131,7 @@ export function App(): VNode {
       </header>
       <main ref={main} tabIndex={-1} class="wide">
         {isCutOff ? <Disconnected failure={failure} /> : stalled > 0 && <EngineDown stalled={stalled} />}
-        <Loaded live={live}>{(data) => <View key={page} route={route} overview={data} />}</Loaded>
+        <Loaded live={live}>{(data) => <View key={pageOf(route)} route={route} overview={data} />}</Loaded>
       </main>
     </div>
   );

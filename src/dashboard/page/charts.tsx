@@ -66,20 +66,28 @@ interface ColumnsProps {
 /** One column for each run, oldest first. */
 export function Columns({ title, points, format }: ColumnsProps): VNode {
   const most = Math.max(...points.map(({ value }) => value ?? 0));
+  const unknown = points.filter(({ value }) => value === null).length;
   const inWords = points.map(({ label, value }) => `${label}: ${value === null ? 'unknown' : format(value)}`);
   return (
     <figure class="card entry chart">
-      <h3>{title}</h3>
+      <h3>
+        {title}
+        {unknown > 0 && <span class="meta"> · unknown for {unknown}</span>}
+      </h3>
       <div class="plot" role="img" aria-label={`${title}. ${inWords.join('. ')}`}>
-        <span class="rule" style={{ bottom: '100%' }} data-label={format(most || 1)} />
+        {unknown < points.length && <span class="rule" style={{ bottom: '100%' }} data-label={format(most || 1)} />}
         <div class="group columns">
-          {points.map(({ value, isPartial }, at) => (
-            <i
-              class={isPartial ? 'partial' : 'series-0'}
-              style={{ height: percent((value ?? 0) / (most || 1)) }}
-              title={inWords[at]}
-            />
-          ))}
+          {points.map(({ value, isPartial }, at) =>
+            value === null ? (
+              <i class="unknown" title={inWords[at]} />
+            ) : (
+              <i
+                class={isPartial ? 'partial' : 'series-0'}
+                style={{ height: percent(value / (most || 1)) }}
+                title={inWords[at]}
+              />
+            ),
+          )}
         </div>
       </div>
       <p class="between meta axis">

@@ -24,14 +24,31 @@ interface Parts<T> {
   join(held: T | undefined, part: T): T;
 }
 
-async function ask(address: string): Promise<string | Failure> {
+async function ask(
+  address: string,
+  init: RequestInit = { signal: AbortSignal.timeout(PATIENCE_MS) },
+): Promise<string | Failure> {
   try {
-    const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await fetch(address, init);
     const text = await response.text();
     return response.ok ? text : { status: response.status, message: text.trim() };
   } catch {
     return { status: 0, message: 'The dashboard’s server does not answer.' };
   }
+}
+
+const CHANGED = 'storyrun-changed';
+
+/** Sends a change, and has every view ask again at once. */
+export async function post<T>(path: string, body: object): Promise<Live<T>> {
+  // Under the page's own referrer policy, some browsers would leave out the origin that the server checks.
+  const answer = await ask(addressOf(path), {
+    method: 'POST',
+    body: JSON.stringify(body),
+    referrerPolicy: 'strict-origin',
+  });
+  document.dispatchEvent(new Event(CHANGED));
+  return typeof answer === 'string' ? { data: JSON.parse(answer) as T } : { failure: answer };
 }
 
 /** Polls the server, less often while the tab is hidden. An unchanged answer causes no redraw. */
@@ -62,11 +79,12 @@ export function useLive<T>(path: string, everyMs: number, parts?: Parts<T>): Liv
     const again = (): void => void poll();
 
     again();
-    document.addEventListener('visibilitychange', again);
+    const events = ['visibilitychange', CHANGED];
+    for (const event of events) document.addEventListener(event, again);
     return () => {
       state = 'over';
       clearTimeout(timer);
-      document.removeEventListener('visibilitychange', again);
+      for (const event of events) document.removeEventListener(event, again);
     };
   }, [path, everyMs, parts]);
   return live.path === path ? live : {};
@@ -80,16 +98,4 @@ export function useNow(): number {
     return () => clearInterval(timer);
   }, []);
   return now;
-}
-
-/** The parts of the address after `#/`. The token stays in the query, so a reload and a new tab keep working. */
-export function useRoute(): string[] {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    const follow = (): void => setHash(location.hash);
-    addEventListener('hashchange', follow);
-    follow();
-    return () => removeEventListener('hashchange', follow);
-  }, []);
-  return hash.split('/').filter((part) => /^\w[\w.-]*$/.test(part));
 }

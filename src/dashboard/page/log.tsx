@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { LogPage, RunDetail } from '../api.js';
 import { MOST_LOG_ITEMS } from '../limits.js';
 import { useLive } from './live.js';
-import { Empty, Loaded } from './parts.js';
+import { Command, Empty, Loaded } from './parts.js';
 
 const endOf = ({ from, items }: LogPage): number => from + items.length;
 
@@ -37,7 +37,7 @@ function Item({ item }: { item: LogPage['items'][number] }): VNode {
   );
 }
 
-function Log({ log, id }: { log: LogPage; id: string }): VNode {
+function Log({ log, run }: { log: LogPage; run: RunDetail }): VNode {
   const [stage, setStage] = useState('');
   const [withAgents, setWithAgents] = useState(true);
   const [follows, setFollows] = useState(true);
@@ -87,7 +87,8 @@ function Log({ log, id }: { log: LogPage; id: string }): VNode {
       >
         {log.from > 0 && (
           <p class="meta foot">
-            {log.from} earlier entries are left out. <code>storyrun logs {id}</code> has them all.
+            {log.from} earlier entries are left out. This has them all:{' '}
+            <Command text={`storyrun logs ${run.id}`} cd={run.cd} />
           </p>
         )}
         <ol>
@@ -103,7 +104,5 @@ function Log({ log, id }: { log: LogPage; id: string }): VNode {
 }
 
 export function LogTab({ run }: { run: RunDetail }): VNode {
-  return (
-    <Loaded live={useLive(`runs/${run.key}/log`, 1000, IN_PARTS)}>{(log) => <Log log={log} id={run.id} />}</Loaded>
-  );
+  return <Loaded live={useLive(`runs/${run.key}/log`, 1000, IN_PARTS)}>{(log) => <Log log={log} run={run} />}</Loaded>;
 }

@@ -1,10 +1,10 @@
 // The small pieces that every view is made of.
-import type { ComponentChildren, VNode } from 'preact';
+import { h, type ComponentChildren, type VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { formatCost } from '../../platform/text.js';
 import type { Cost } from '../../run/state/cost.js';
 import type { Status } from '../../run/state/status.js';
-import type { RunRow } from '../api.js';
+import type { Markdown, RunRow } from '../api.js';
 import { useNow, type Live } from './live.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'quiet';
@@ -49,14 +49,24 @@ export const TONES: Record<Status, Tone> = {
   cancelled: 'quiet',
 };
 
-export function StatusBadge({ run: { status, stalled, merged, stale } }: { run: RunRow }): VNode {
-  if (merged)
+const OUTCOMES: Record<NonNullable<RunRow['outcome']>, Tone> = {
+  merged: 'quiet',
+  reverted: 'warn',
+  stale: 'warn',
+  'branch gone': 'warn',
+  failed: 'bad',
+};
+
+export const toneOf = ({ outcome, status }: RunRow): Tone => (outcome ? OUTCOMES[outcome] : TONES[status]);
+
+export function StatusBadge({ run }: { run: RunRow }): VNode {
+  const { status, stalled, outcome } = run;
+  if (outcome)
     return (
-      <Badge tone="quiet" icon="merged">
-        merged
+      <Badge tone={toneOf(run)} icon={outcome === 'merged' ? 'merged' : undefined}>
+        {outcome}
       </Badge>
     );
-  if (stale) return <Badge tone="warn">stale</Badge>;
   if (stalled && status === 'running') return <Badge tone="warn">not moving</Badge>;
   const icon = status === 'paused' ? 'pause' : status === 'escalated' ? 'warn' : undefined;
   return (
@@ -71,7 +81,20 @@ export const Words = ({ text }: { text: string }): VNode => (
   <>{text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code>{part}</code> : part))}</>
 );
 
-export function Command({ text }: { text: string }): VNode {
+const elementsOf = (nodes: Markdown): ComponentChildren[] =>
+  nodes.map((node) =>
+    typeof node === 'string'
+      ? node
+      : h(node.tag, { start: node.start, tabIndex: node.tag === 'pre' ? 0 : undefined }, ...elementsOf(node.children)),
+  );
+
+export const Rendered = ({ markdown }: { markdown: Markdown }): VNode => (
+  <div class="markdown">{elementsOf(markdown)}</div>
+);
+
+/** A command to copy. With `cd` it goes to its project first, so it acts on that one wherever it is pasted. */
+export function Command({ text: own, cd }: { text: string; cd?: string }): VNode {
+  const text = cd ? `${cd} && ${own}` : own;
   const [said, setSaid] = useState('');
   useEffect(() => {
     const timer = setTimeout(() => setSaid(''), 2000);
@@ -109,11 +132,34 @@ export const Notice = ({ tone, title, children }: Parent & { tone: Tone; title: 
   </div>
 );
 
-export const Empty = ({ title, command, children }: Parent & { title: string; command?: string }): VNode => (
+export const Moved = ({ text }: { text: string }): VNode => (
+  <Notice tone="warn" title="The project’s folder has been moved or deleted">
+    <p>
+      <Words text={text} />
+    </p>
+  </Notice>
+);
+
+export const Fold = ({ title, children }: Parent & { title: ComponentChildren }): VNode => (
+  <details class="card fold">
+    <summary>
+      <Icon name="fold" />
+      {title}
+    </summary>
+    <div class="stack">{children}</div>
+  </details>
+);
+
+export const Empty = ({
+  title,
+  command,
+  cd,
+  children,
+}: Parent & { title: string; command?: string; cd?: string }): VNode => (
   <div class="card empty">
     <h2>{title}</h2>
     <p>{children}</p>
-    {command && <Command text={command} />}
+    {command && <Command text={command} cd={cd} />}
   </div>
 );
 

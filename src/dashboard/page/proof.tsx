@@ -70,24 +70,62 @@ const Check = ({ of, runKey }: { of: ComparedCheck; runKey: string }): VNode => 
   </li>
 );
 
-export function ProofTab({ run: { key, report, gates, attention } }: { run: RunDetail }): VNode {
+const Required = ({ attempt, issues }: NonNullable<RunDetail['failed']>): VNode => (
+  <>
+    <p class="muted">This is attempt {attempt}, which did not pass. The gates have judged none since.</p>
+    {issues.length > 0 && (
+      <Section title="What the verifier requires" count={issues.length}>
+        <ol class="card">
+          {issues.map(({ location, problem, required }) => (
+            <li class="entry">
+              <h3>{location}</h3>
+              <p class="prose">
+                <Words text={problem} />
+              </p>
+              <p class="prose">
+                <b>Required:</b> <Words text={required} />
+              </p>
+            </li>
+          ))}
+        </ol>
+      </Section>
+    )}
+  </>
+);
+
+const isRed = ({ status }: RunDetail['gates'][number]): number => Number(status === 'red');
+
+const Gates = ({ gates }: Pick<RunDetail, 'gates'>): VNode => (
+  <Section title="Gates">
+    {gates.length === 0 ? (
+      <p class="card entry muted">The gates (automatic checks) have not run on this attempt yet.</p>
+    ) : (
+      <ul class="card">
+        {gates
+          .toSorted((a, b) => isRed(b) - isRed(a))
+          .map(({ gate, status, summary, evidence }) => (
+            <li key={gate} class="entry pair">
+              <b>{gate}</b>
+              <div>
+                <p>
+                  <Words text={summary} />
+                </p>
+                {status !== 'green' && evidence.length > 0 && <pre tabIndex={0}>{evidence.join('\n')}</pre>}
+              </div>
+              <Badge tone={GATES[status] ?? 'quiet'}>{status}</Badge>
+            </li>
+          ))}
+      </ul>
+    )}
+  </Section>
+);
+
+export function ProofTab({ run: { key, report, gates, failed } }: { run: RunDetail }): VNode {
   if (!report) return <Empty title="The run’s plan cannot be read">Its criteria are in the plan.</Empty>;
   return (
     <>
-      {attention.length > 0 && (
-        <Section title="Needs your eye" count={attention.length}>
-          <ul class="card">
-            {attention.map(({ title, message }) => (
-              <li key={title + message} class="entry pair">
-                <b>{title}</b>
-                <p>
-                  <Words text={message} />
-                </p>
-              </li>
-            ))}
-          </ul>
-        </Section>
-      )}
+      {failed && <Required {...failed} />}
+      {failed && <Gates gates={gates} />}
       <Section title="Criteria" count={report.criteria.length}>
         <ol class="card">
           {report.criteria.map((criterion) => (
@@ -104,26 +142,7 @@ export function ProofTab({ run: { key, report, gates, attention } }: { run: RunD
           </ol>
         </Section>
       )}
-      <Section title="Gates">
-        {gates.length === 0 ? (
-          <p class="card entry muted">The gates (automatic checks) have not run on this attempt yet.</p>
-        ) : (
-          <ul class="card">
-            {gates.map(({ gate, status, summary, evidence }) => (
-              <li key={gate} class="entry pair">
-                <b>{gate}</b>
-                <div>
-                  <p>
-                    <Words text={summary} />
-                  </p>
-                  {status !== 'green' && evidence.length > 0 && <pre tabIndex={0}>{evidence.join('\n')}</pre>}
-                </div>
-                <Badge tone={GATES[status] ?? 'quiet'}>{status}</Badge>
-              </li>
-            ))}
-          </ul>
-        )}
-      </Section>
+      {!failed && <Gates gates={gates} />}
     </>
   );
 }

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { CURE_LEAD } from '../../gates/proof.js';
 import { formatDuration } from '../../platform/text.js';
 import type { RunDetail } from '../api.js';
+import { Actions } from './actions.js';
 import { DiffTab } from './diff.js';
 import { FindingsTab } from './findings.js';
 import { useLive } from './live.js';
@@ -10,22 +11,27 @@ import {
   Command,
   Countdown,
   Facts,
+  Fold,
   Loaded,
+  Moved,
   Notice,
   OutwardLink,
+  Rendered,
   StatusBadge,
-  TONES,
   Words,
   costText,
   timeText,
+  toneOf,
 } from './parts.js';
 import { ProofTab } from './proof.js';
 import { Progress, PullRequest, TimeLeft } from './runs.js';
+import { SpecTab } from './spec.js';
 import { SprintsTab } from './sprints.js';
 import { TimelineTab } from './timeline.js';
 
 const TABS = {
   timeline: { label: 'Timeline', Tab: TimelineTab, kinds: ['story', 'build', 'task'] },
+  spec: { label: 'Spec', Tab: SpecTab, kinds: ['build'] },
   sprints: { label: 'Sprints', Tab: SprintsTab, kinds: ['build'] },
   log: { label: 'Log', Tab: LogTab, kinds: ['story', 'build', 'task'] },
   diff: { label: 'Diff', Tab: DiffTab, kinds: ['story', 'build'] },
@@ -33,25 +39,35 @@ const TABS = {
   findings: { label: 'Findings', Tab: FindingsTab, kinds: ['story', 'task'] },
 };
 
-function Hold({ run }: { run: RunDetail }): VNode | null {
-  if (!run.hold) return null;
-  const { details, cure, advice } = run.hold;
+/** Why the run has stopped and what to do about it come first, so that no long text pushes them off the screen. */
+function Next({ run }: { run: RunDetail }): VNode {
+  const { hold, reason, status } = run;
+  const hasCommand = !run.moved && (run.needsPerson || status === 'completed' || status === 'cancelled');
   return (
-    <Notice tone={TONES[run.status]} title={<Words text={run.reason ?? ''} />}>
-      {details.length > 0 && <pre tabIndex={0}>{details.join('\n')}</pre>}
-      {cure && <p>{CURE_LEAD}</p>}
-      {cure && <pre tabIndex={0}>{cure}</pre>}
-      <p>
-        <Words text={advice} />
-      </p>
-      {run.needsPerson && <Command text={run.command} />}
-    </Notice>
+    <div class={hold ? `notice ${run.needsEngine ? 'warn' : toneOf(run)}` : 'next'}>
+      {hold && (
+        <div class="stack" role="status">
+          <strong class="cause">
+            <Words text={reason ?? ''} />
+          </strong>
+          <p>
+            <Words text={hold.advice} />
+          </p>
+        </div>
+      )}
+      <Actions run={run}>{hasCommand && <Command text={run.command} cd={run.cd} />}</Actions>
+      {hold && hold.details.length > 0 && <pre tabIndex={0}>{hold.details.join('\n')}</pre>}
+      {hold?.cure && <p>{CURE_LEAD}</p>}
+      {hold?.cure && <pre tabIndex={0}>{hold.cure}</pre>}
+    </div>
   );
 }
 
+const firstTab = ({ build }: RunDetail): keyof typeof TABS => (build?.isSpecWaiting ? 'spec' : 'timeline');
+
 function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
   const tabs = Object.entries(TABS).filter(([, { kinds }]) => kinds.includes(run.kind));
-  const [current, { Tab }] = tabs.find(([name]) => name === tab) ?? ['timeline', TABS.timeline];
+  const [current, { Tab }] = tabs.find(([name]) => name === tab) ?? [firstTab(run), TABS[firstTab(run)]];
   const isOpen = run.status !== 'completed' && run.status !== 'cancelled';
   const findings = (run.report?.findings.length ?? 0) + run.patterns.length;
   return (
@@ -67,14 +83,14 @@ function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
           <StatusBadge run={run} />
           {run.temporalUrl && <OutwardLink url={run.temporalUrl}>Open in Temporal</OutwardLink>}
         </div>
-        {run.description && run.description !== run.title && <p class="description">{run.description}</p>}
       </header>
-      <Hold run={run} />
+      {run.moved && <Moved text={run.moved} />}
       {!run.hold && run.reason && <Notice tone="warn" title={<Words text={run.reason} />} />}
       {run.branchRemark && <Notice tone="warn" title={<Words text={run.branchRemark} />} />}
       {run.flags.map((flag) => (
         <Notice key={flag} tone="warn" title={flag} />
       ))}
+      <Next run={run} />
       <Facts
         facts={[
           [
@@ -97,9 +113,13 @@ function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
           ['Active time', formatDuration(run.activeMs)],
           ['Time left', isOpen && <TimeLeft run={run} />],
           ['Cost', costText(run.cost)],
-          ['Next', !isOpen && !run.hold && <Command text={run.command} />],
         ]}
       />
+      {run.description && !run.build && (
+        <Fold title="What was asked">
+          <Rendered markdown={run.description} />
+        </Fold>
+      )}
       <nav class="tabs" aria-label="This run">
         {tabs.map(([name, { label }]) => (
           <a key={name} href={`#/runs/${run.key}/${name}`} aria-current={name === current ? 'page' : undefined}>

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { plural, roughly } from '../../platform/text.js';
 import type { AccountRow, Overview, RunRow } from '../api.js';
 import {
@@ -7,6 +6,7 @@ import {
   Command,
   Countdown,
   Empty,
+  Moved,
   OutwardLink,
   Problems,
   Section,
@@ -16,6 +16,7 @@ import {
   costText,
   timeText,
 } from './parts.js';
+import { useStored } from './stored.js';
 
 const FINISHED_AT_FIRST = 20;
 
@@ -52,15 +53,13 @@ function Remark({ run }: { run: RunRow }): VNode | null {
   if (run.resumesAt)
     return (
       <p class="remark" title={run.reason ?? undefined}>
-        {!run.stalled && (
-          <span class="flag">
-            Goes on in <Countdown to={run.resumesAt} />.{' '}
-          </span>
-        )}
+        <span class="flag">
+          Goes on in <Countdown to={run.resumesAt} />.{' '}
+        </span>
         {run.reason}
       </p>
     );
-  const text = isOver(run) ? null : (run.reason ?? run.doing);
+  const text = isOver(run) && run.outcome !== 'failed' ? null : (run.reason ?? run.doing);
   return text ? (
     <p class="remark">
       <Words text={text} />
@@ -84,7 +83,7 @@ function RunTable({ runs, names }: { runs: RunRow[]; names: Map<string, string> 
       </thead>
       <tbody>
         {runs.map((run) => (
-          <tr key={run.key}>
+          <tr key={run.key} data-run={run.key}>
             <th scope="row">
               <a class="title" href={`#/runs/${run.key}`}>
                 {run.title}
@@ -131,7 +130,7 @@ export const TimeLeft = ({ run: { leftMs } }: { run: RunRow }): VNode =>
   );
 
 const Needy = ({ run, project }: { run: RunRow; project?: string }): VNode => (
-  <li class={`needy ${TONES[run.status]}`}>
+  <li class={`needy ${TONES[run.status]}`} data-run={run.key}>
     <a class="title" href={`#/runs/${run.key}`}>
       {run.title}
     </a>
@@ -144,7 +143,7 @@ const Needy = ({ run, project }: { run: RunRow; project?: string }): VNode => (
     <p class="why">
       <Words text={run.reason ?? ''} />
     </p>
-    <Command text={run.command} />
+    {!run.moved && <Command text={run.command} cd={run.cd} />}
   </li>
 );
 
@@ -193,7 +192,7 @@ function Account({ account: { driver, out, windows, overage, waiting } }: { acco
 }
 
 export function RunsView({ overview: { runs, projects, accounts, problems } }: { overview: Overview }): VNode {
-  const [showsAll, setShowsAll] = useState(false);
+  const [showsAll, setShowsAll] = useStored('shows all', false);
   const names = new Map(projects.map(({ key, name }) => [key, name]));
   const needy = runs.filter(({ needsPerson }) => needsPerson);
   const open = runs.filter((run) => !run.needsPerson && !isOver(run));
@@ -205,6 +204,7 @@ export function RunsView({ overview: { runs, projects, accounts, problems } }: {
         {runs.length > 0 && needy.length === 0 && <span class="muted">Nothing needs you</span>}
       </div>
       <Problems list={problems} />
+      {projects.map(({ key, moved }) => moved && <Moved key={key} text={moved} />)}
       {runs.length === 0 && (
         <Empty title="No runs yet" command="storyrun demo">
           A run shows here as soon as <code>storyrun run</code> or <code>storyrun build</code> starts it. The demo costs

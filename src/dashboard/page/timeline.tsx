@@ -39,7 +39,7 @@ export function TimelineTab({ run }: { run: RunDetail }): VNode {
                     <i class={toneOf(span)} style={{ left: `${from * 100}%`, width: `${(to - from) * 100}%` }} />
                   </span>
                   <span class="number">{formatDuration(Math.max(0, (end ?? now) - start))}</span>
-                  <span class="number">{costUsd ? formatCost(costUsd) : ''}</span>
+                  <span class="number">{costUsd === undefined ? '' : formatCost(costUsd)}</span>
                 </li>
               );
             })}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { formatCost, plural, roughly } from '../../platform/text.js';
 import type { Stats } from '../../reporting/history/stats.js';
+import type { Project } from '../api.js';
 import { MOST_TREND_RUNS } from '../limits.js';
 import { Columns, Meter, type Column } from './charts.js';
 import { useLive } from './live.js';
@@ -100,6 +101,6 @@ function Trends(stats: Stats): VNode {
   );
 }
 
-export const TrendsView = ({ project }: { project: string }): VNode => (
-  <Loaded live={useLive<Stats>(`projects/${project}/trends`, 10_000)}>{(stats) => <Trends {...stats} />}</Loaded>
+export const TrendsView = ({ project }: { project: Project }): VNode => (
+  <Loaded live={useLive<Stats>(`projects/${project.key}/trends`, 10_000)}>{(stats) => <Trends {...stats} />}</Loaded>
 );

@@ -30,6 +30,12 @@ const isSameFolder = (known: Location, here: Location): boolean =>
 const holdsProject = ({ root, top }: Project): boolean =>
   root === top ? existsSync(join(top, '.git')) : CONFIG_FILES.some((name) => existsSync(join(root, name)));
 
+/** The home learns of a move only from a command in the new folder. Until then, this says what has happened. */
+export const describeIfMoved = (project: Project): string | null =>
+  holdsProject(project)
+    ? null
+    : `The project is no longer in ${project.root}. If you moved it, run \`storyrun status\` in its new folder, and its runs and backlog follow.`;
+
 /**
  * After a move to another file system only the records identify the project. A copy has them too, but then the original
  * still exists.

@@ -267,6 +267,8 @@ const stateSchema = z.object({
       uncounted: z.boolean().optional(),
       /** Only gates have sent the work back so far, and no verdict. */
       unjudged: z.boolean().optional(),
+      /** The attempt that failed, and what the gates found of it. It is shown until they have judged another. */
+      failed: z.object({ attempt: count, proof: record<Proof>() }).optional(),
     })
     .nullable(),
   /** The writing stages that have something to do before the next candidate. Without it, all have. */

@@ -27,9 +27,12 @@ export function applyControl(state: RunState, event: Control & { at: number }, p
       putOnHold(state, { status: 'paused', code: 'paused', message: 'Paused by a person.', urgent });
       return true;
     }
-    case 'cancel':
-      putOnHold(state, { status: 'cancelled', code: 'cancelled', message: 'Cancelled by a person.', urgent: true });
+    case 'cancel': {
+      const cause = hold?.status === 'escalated' ? ` It had already stopped: ${hold.message}` : '';
+      const message = `Cancelled by a person.${cause}`;
+      putOnHold(state, { status: 'cancelled', code: 'cancelled', message, urgent: true });
       return true;
+    }
     case 'steer':
       state.messages.push({ text: event.text, at: event.at, via: 'steer' });
       return true;

@@ -1,6 +1,10 @@
 import type { Hold } from '../state/hold.js';
 import type { RunState } from '../state/state.js';
 
+/** Stands in place of the advice for a run that would go on by itself. */
+export const ENGINE_DOWN_ADVICE =
+  'It cannot go on while the engine is down. `storyrun up` starts that, and nothing is lost.';
+
 /** Tells the person the next thing to do about a hold. */
 export function adviceFor(state: RunState, hold: Hold): string {
   const advice = adviceOnHold(state, hold);

@@ -7,7 +7,7 @@ import { costOf, describeCost } from '../state/cost.js';
 import type { Hold } from '../state/hold.js';
 import type { RunState } from '../state/state.js';
 import { holdOf, stageOf } from '../state/status.js';
-import { adviceFor } from './advice.js';
+import { ENGINE_DOWN_ADVICE, adviceFor } from './advice.js';
 import { buildVerdictOf } from './build-verdict.js';
 import { timeLeft } from './estimates.js';
 import { describeStep } from './step-names.js';
@@ -85,7 +85,7 @@ function storyToEdit({ storyFile, where }: RunState, { status }: Hold): string |
   return status === 'escalated' && file && existsSync(file) && file;
 }
 
-function held(state: RunState, hold: Hold, more: Fact[]): string[] {
+function held(state: RunState, hold: Hold, more: Fact[], isEngineDown: boolean): string[] {
   const stage = stageOf(state);
   return [
     `${state.id} is ${hold.status}${stage ? ` at ${stage}` : ''}: ${hold.message}`,
@@ -93,12 +93,15 @@ function held(state: RunState, hold: Hold, more: Fact[]): string[] {
     // This is not indented, so that it can be pasted as it stands.
     hold.cure ? `${CURE_LEAD}\n\n${hold.cure.trimEnd()}` : '',
     [
-      facts(['Goes on', hold.until ? describeTime(hold.until) : null], ['Story', storyToEdit(state, hold)]),
+      facts(
+        [isEngineDown ? 'Due' : 'Goes on', hold.until ? describeTime(hold.until) : null],
+        ['Story', storyToEdit(state, hold)],
+      ),
       whereTheWorkIs(state, more),
     ]
       .filter(Boolean)
       .join('\n'),
-    adviceFor(state, hold),
+    isEngineDown ? ENGINE_DOWN_ADVICE : adviceFor(state, hold),
   ];
 }
 
@@ -128,11 +131,15 @@ function finalReportOf(state: RunState): string {
 /** Where a run stands and what to do next, for a person. */
 export const describeRun = (state: RunState): string => describeRunWith(state, []);
 
-export function describeRunWith(state: RunState, more: Fact[], inStepMs?: number): string {
+export function describeRunWith(state: RunState, more: Fact[], inStepMs?: number, isEngineDown = false): string {
   const hold = holdOf(state);
   const left = timeLeft(state, inStepMs);
   if (left !== null) more = [['Left', `about ${roughly(left)} of work, if this attempt passes`], ...more];
   if (state.build) more = [['Build', progressOf(state.build, state.attempt)], ...more];
-  const parts = state.completed ? completed(state, more) : hold ? held(state, hold, more) : moving(state, more);
+  const parts = state.completed
+    ? completed(state, more)
+    : hold
+      ? held(state, hold, more, isEngineDown)
+      : moving(state, more);
   return [finalReportOf(state), ...parts].filter(Boolean).join('\n\n');
 }

@@ -27,7 +27,7 @@ export function statusJsonOf(
     reason: hold
       ? { code: hold.code, message: trouble ? `${hold.message} ${trouble.message}` : hold.message }
       : (trouble ?? null),
-    ...(trouble?.code === 'engine_down' && { next_command: 'storyrun up' }),
+    ...(trouble?.code === 'engine_down' && { needs_person: true, next_command: 'storyrun up' }),
     ui_url: uiUrl,
   };
 }

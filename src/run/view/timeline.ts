@@ -11,6 +11,7 @@ export interface Span {
   tone?: LogLine['tone'];
   /** How it ended; for a hold, why it began. */
   note?: string;
+  /** Null for a turn whose cost is unknown. */
   costUsd?: number | null;
 }
 
@@ -37,13 +38,17 @@ const HOLDS = ['queued', 'paused', 'waiting', 'escalated', 'cancelled'];
 
 const movesOn = ({ event }: Logged): boolean => event.endsWith('-started') || HOLDS.includes(event);
 
-function stepSpan(entry: Logged, later: Logged[], state: RunState): Span {
+/** Returns undefined for a turn that was due but never ran, as when its account had no capacity. */
+function stepSpan(entry: Logged, later: Logged[], state: RunState): Span | undefined {
   const isTurn = entry.event === 'turn-started';
-  const endings = later.filter(({ step, event }) => step === entry.step && STEP_ENDS.includes(event));
+  // A step that is put off starts again under the same number, and its ending belongs to that later start.
+  const isPutOff = later.some(({ step, event }) => step === entry.step && event === entry.event);
+  const endings = isPutOff ? [] : later.filter(({ step, event }) => step === entry.step && STEP_ENDS.includes(event));
   // A build's count of passed checks names no step.
   endings.push(...later.filter(({ event, time }) => event === 'checks' && time === endings[0]?.time));
   const worst = endings.find(({ tone }) => tone === 'bad') ?? endings.find(({ tone }) => tone === 'warn') ?? endings[0];
-  const isRunning = state.steps.some(({ id }) => id === entry.step);
+  const isRunning = !isPutOff && state.steps.some(({ id }) => id === entry.step);
+  if (isTurn && !worst && !isRunning) return undefined;
   // Some steps end without a line of their own. Steps that run side by side are logged with one time.
   const last = worst ?? later.find((other) => movesOn(other) && other.time !== entry.time) ?? entry;
   const isPlain = !isTurn && worst?.tone === 'good';
@@ -85,13 +90,15 @@ export function timelineOf(state: RunState, entries: Logged[]): Chapter[] {
 
     const isStep = event === 'turn-started' || event in ENGINE_STEPS;
     if (!isStep && !HOLDS.includes(event)) return;
+    const later = entries.slice(at + 1);
+    const span = isStep ? stepSpan(entry, later, state) : holdSpan(entry, later);
+    if (!span) return;
     // An attempt that is only due, because the run stopped before it, is no chapter yet.
     if (next && (isStep || chapters.length === 0)) {
       chapters.push({ ...next, spans: [] });
       next = undefined;
     }
-    const later = entries.slice(at + 1);
-    chapters.at(-1)?.spans.push(isStep ? stepSpan(entry, later, state) : holdSpan(entry, later));
+    chapters.at(-1)?.spans.push(span);
   });
   return chapters;
 }

@@ -159,7 +159,7 @@ describe('status', () => {
     expect(stderr).toContain('damaged/state.json is damaged');
     expect((await project.cli('status', '--json')).json).toMatchObject([
       { id: 'blocked', needs_person: true, next_command: 'storyrun resume blocked' },
-      { id: 'running', needs_person: false, next_command: 'storyrun up', reason: { code: 'engine_down' } },
+      { id: 'running', needs_person: true, next_command: 'storyrun up', reason: { code: 'engine_down' } },
       { id: 'done', needs_person: false, next_command: 'storyrun report done', reason: null },
     ]);
     expect((await project.cli('down')).stdout).toContain('not running');
