@@ -39,7 +39,6 @@ export interface ActionResult {
 }
 
 export interface LinePlace {
-  /** From the top of the repository. */
   path: string;
   /** `old` is for a removed line, which has only a number on the base. */
   side: 'old' | 'new';
@@ -136,8 +135,6 @@ export interface RunDetail extends RunRow {
   description: Markdown | null;
   /** The project's folder, where its commands are typed. */
   root: string;
-  /** The way from there to the top of the repository, such as `../`. A diff's paths start at the top. */
-  toTop: string;
   branch: string | null;
   startedAt: number;
   actions: ActionName[];
@@ -178,6 +175,7 @@ export interface DiffLine {
 }
 
 export interface DiffFile {
+  /** From the project's folder, as agents and findings name a file. */
   path: string;
   oldPath: string | null;
   kind: 'added' | 'modified' | 'deleted' | 'renamed';

@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import { answeredWarnings, specDocument } from '../build/documents.js';
 import { runningEngine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
@@ -67,7 +66,6 @@ export async function detailOf(
     ...row,
     description: description ? markdownOf(description) : null,
     root: state.where.root,
-    toTop: relative(state.where.root, state.where.top).replace(/.$/, '$&/'),
     branch: state.kind === 'task' ? null : state.branch,
     startedAt: state.startedAt,
     actions: readOnly ? [] : offeredActions(state, row),

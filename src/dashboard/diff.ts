@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { prefixOf, toProjectPath } from '../platform/git/workspace/layout.js';
 import type { Mask } from '../platform/secrets/mask.js';
 import { escapeControls } from '../platform/text.js';
 import { maskFor } from '../run/folder/secrets.js';
@@ -68,7 +69,7 @@ async function changedFiles({ git }: Range, trees: string[]): Promise<DiffFile[]
   return files;
 }
 
-export async function diffBetween(range: Range, mask: Mask): Promise<Diff> {
+export async function diffBetween(range: Range, mask: Mask, prefix = ''): Promise<Diff> {
   const trees = treesOf(range);
   const all = await changedFiles(range, trees);
   const files = all.slice(0, MOST_DIFF_FILES);
@@ -85,6 +86,10 @@ export async function diffBetween(range: Range, mask: Mask): Promise<Diff> {
       room.bytes -= patch.length;
     }
   }
+  for (const file of files) {
+    file.path = toProjectPath(prefix, file.path);
+    file.oldPath &&= toProjectPath(prefix, file.oldPath);
+  }
   return { files, more: all.length - files.length };
 }
 
@@ -93,7 +98,7 @@ export async function diffOf(state: RunState, fetched?: Range): Promise<Diff> {
   const range = fetched ?? (await workSoFar(state, { hasStore: true }));
   if (!range) return { files: [], more: 0 };
   const key = `${state.nonce} ${range.from} ${range.to}`;
-  const diff = known.get(key) ?? (await diffBetween(range, await maskFor(state)));
+  const diff = known.get(key) ?? (await diffBetween(range, await maskFor(state), prefixOf(state.where)));
   known.set(key, diff);
   return diff;
 }

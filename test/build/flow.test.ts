@@ -31,7 +31,9 @@ describe('the plan', () => {
     build.send({ type: 'approve', changes: 'Wave instead' }).run('planner');
     expect(section(build, 'goal')).toContain('Wave instead');
     expect(section(build, 'spec')).toContain('Sprint 1: Greet');
-    expect(build.run().hold.details).toContain('Sprint 1: Wave');
+    expect(build.run().hold.details.join('\n')).toMatch(
+      /^Goal\n {2}\w.*Wave instead.*It greets.*Sprint 1: Wave.*Components.*A script.*Data flow.*A name in.*Edge cases.*No name$/s,
+    );
     expect(build.count('contract-author')).toBe(0);
     expect(build.approve().status).toBe('completed');
   });

@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { noteOf } from '../../src/dashboard/comments.js';
 import { diffBetween } from '../../src/dashboard/diff.js';
-import { MOST_LINES_OF_A_FILE, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
+import { MOST_BYTES_OF_A_FILE, MOST_LINES_OF_A_FILE, MOST_LOG_ITEMS } from '../../src/dashboard/limits.js';
 import { Logs } from '../../src/dashboard/logs.js';
+import { markdownOf } from '../../src/dashboard/markdown.js';
 import { accountRow } from '../../src/dashboard/overview.js';
 import { readWithin } from '../../src/platform/files/files.js';
 import { Git } from '../../src/platform/git/command.js';
@@ -55,6 +57,19 @@ describe('the timeline', () => {
     ]);
   });
 
+  it('has no row for a turn that was held back, during the pause or after it', () => {
+    const turn = { step: 3, stage: 'implementer' };
+    const held = [
+      [0, 'turn-started', turn],
+      [1, 'paused'],
+    ];
+    const rows = (steps, ...more) =>
+      timelineOf({ ...state, steps }, logged(...held, ...more))[0].spans.map(({ label, start }) => `${label} ${start}`);
+    expect(rows([])).toEqual(['paused 1000']);
+    expect(rows([{ id: 3 }], [9, 'turn-started', turn])).toEqual(['paused 1000', 'implementer 9000']);
+    expect(rows([], [9, 'turn-started', turn], [12, 'turn-ended', turn])).toEqual(['paused 1000', 'implementer 9000']);
+  });
+
   it("keeps the work in proportion beside a night's pause", () => {
     const place = scaleOf(
       chapters.flatMap(({ spans }) => spans),
@@ -73,12 +88,15 @@ it('numbers the lines of a diff, whatever its files are named and hold', async (
     return git('write-tree');
   };
   git('init', '--quiet');
-  const from = tree({ '*': 'one\n-- two\nthree\n', 'a old': 'moved\n' });
+  const from = tree({ '*': 'one\n-- two\nthree\n', 'a old': 'moved\n', run: 'true\n' });
+  chmodSync(join(root, 'run'), 0o755);
   renameSync(join(root, 'a old'), join(root, 'b "né"\t'));
   const to = tree({
     '*': 'one\n++ two\nthree',
     binary: '\0',
     long: 'x\n'.repeat(MOST_LINES_OF_A_FILE + 1),
+    minified: 'x'.repeat(MOST_BYTES_OF_A_FILE),
+    wide: `${'x'.repeat(5000)}end\n`,
     z: 'z\x1b]hidden\x07\u202e\r\n',
   });
 
@@ -88,14 +106,21 @@ it('numbers the lines of a diff, whatever its files are named and hold', async (
     { path: 'b "né"\t', oldPath: 'a old', kind: 'renamed', lines: [] },
     { path: 'binary', kind: 'added', omitted: 'binary' },
     { path: 'long', added: MOST_LINES_OF_A_FILE + 1, omitted: 'large', lines: [] },
+    { path: 'minified', omitted: 'large', lines: [] },
+    { path: 'run', mode: 'It was a plain file (100644), and is now executable (100755).', lines: [] },
+    { path: 'wide', mode: null, lines: [{ kind: 'hunk' }, { text: `${'x'.repeat(5000)}end` }] },
     { path: 'z', lines: [{ kind: 'hunk' }, { kind: 'added', new: 1, text: 'z\\u001b]hidden\\u0007\\u202e' }] },
   ]);
+  expect((await diffBetween({ git: Git.at(root), from, to }, new Mask([]), 'packages/a')).files[0].path).toBe(
+    '../../*',
+  );
   expect(files[0].lines.slice(1)).toEqual([
     { kind: 'same', old: 1, new: 1, text: 'one' },
     { kind: 'removed', old: 2, text: '-- two' },
     { kind: 'removed', old: 3, text: 'three' },
     { kind: 'added', new: 2, text: '++ two' },
     { kind: 'added', new: 3, text: 'three' },
+    { kind: 'hunk', text: 'No line break at the end of the file' },
   ]);
 });
 
@@ -157,4 +182,29 @@ it('wraps a line for a terminal between words, and keeps commands and paths whol
     '  `storyrun resume story-001`.',
     'Done.',
   ]);
+});
+
+it('parses Markdown into elements, and leaves HTML, links and images as text', () => {
+  const risky = '<b onclick="x">a</b> [b](javascript:x) ![c](http://127.0.0.1/c.png) <http://127.0.0.1>';
+  expect(markdownOf(`# Title\n\n3. **a** \`b\`\n\n${risky}\n\n[d]: kept`)).toEqual([
+    { tag: 'h3', children: ['Title'] },
+    {
+      tag: 'ol',
+      start: 3,
+      children: [{ tag: 'li', children: [{ tag: 'strong', children: ['a'] }, ' ', { tag: 'code', children: ['b'] }] }],
+    },
+    { tag: 'p', children: [risky] },
+    { tag: 'p', children: ['[d]: kept'] },
+  ]);
+  expect(JSON.stringify(markdownOf(`${'> '.repeat(200)}deep`))).toContain('deep');
+});
+
+it('makes one note of a text and the comments on lines', () => {
+  const comments = [
+    { path: 'a.js', side: 'new', line: 2, quote: 'return 1;', text: 'Why one?' },
+    { path: 'b.js', side: 'old', line: 7, quote: '', text: 'Keep the gap.' },
+  ];
+  expect(noteOf(' Nearly. ', comments)).toBe(
+    'Nearly.\n\na.js:2: Why one?\n> return 1;\n\nb.js:7 (a removed line, numbered as on the base): Keep the gap.',
+  );
 });

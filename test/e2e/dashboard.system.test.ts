@@ -289,7 +289,7 @@ it('loads nothing from outside, and keeps its token from the Temporal UI', async
   for (const other of context.pages()) if (other !== page) await other.close();
 });
 
-it('answers only its own link, on its own name, and only to read', async () => {
+it('answers only its own link, and only on its own name', async () => {
   const run = `/api/runs/${keyOf(done)}`;
   const token = link.searchParams.get('token');
   expect(link.hostname).toBe('127.0.0.1');
@@ -301,7 +301,7 @@ it('answers only its own link, on its own name, and only to read', async () => {
   for (const host of [`example.com:${link.port}`, '127.0.0.1.example.com', 'localhost@example.com'])
     expect((await get('/', { headers: { host } })).status).toBe(403);
   expect((await get('/', { headers: { host: 'localhost:8000' } })).status).toBe(200);
-  expect((await get(run, { method: 'POST' })).status).toBe(405);
+  expect((await get(run, { method: 'PUT' })).status).toBe(405);
   // What the browser was opened with can be read in its command line, and has been used up.
   expect(opened).not.toContain(token);
   for (const path of [opened.replace(link.origin, ''), '/open', '/open?ticket='])
@@ -373,7 +373,7 @@ it('follows a live run, keeping focus and scroll, and then says what it needs', 
   await until('it to stop following', async () => !(await page.getByLabel('Follow').isChecked()));
   paused.release('go');
   await log.getByText(/^Escalated/).waitFor();
-  await page.getByRole('button', { name: 'Copy storyrun resume story-001' }).waitFor();
+  await page.getByRole('button', { name: `Copy cd ${paused.root} && storyrun resume story-001` }).waitFor();
   expect(await log.evaluate((pane) => [pane.scrollTop, pane === document.activeElement])).toEqual([120, true]);
   expect(await log.locator('.is-action').first().innerText()).toBe(`[tester] Bash ${commands[0]}`);
   expect(await log.locator('.is-result.bad').innerText()).toContain(markup('tool'));
@@ -396,6 +396,10 @@ it("shows what has become of a story's branch", async () => {
   await saveReceipt(done.state(), { url: 'javascript:alert(1)//pull/7' });
   await row.getByText('merged').waitFor();
   await row.getByRole('link', { name: 'PR #7' }).waitFor({ state: 'detached' });
+
+  done.git('revert', '--no-edit', `${done.state().base}..HEAD`);
+  await row.locator('.badge.warn', { hasText: 'reverted' }).waitFor();
+  expect((await done.cli('status')).stdout).toMatch(/story-001 +reverted/);
 });
 
 it('says when a file is damaged, a run is unknown, the engine is down, and its own server is gone', async () => {
@@ -406,14 +410,34 @@ it('says when a file is damaged, a run is unknown, the engine is down, and its o
   await shows('It waits for story-001');
   await paused.cli('down');
   await shows('The engine is down, so 2 runs are not moving');
+  expect(await textOf('region', 'Needs you')).toMatch(/paused.*The engine is down.*storyrun up/s);
+  expect(await page.getByText('Nothing needs you').count()).toBe(0);
+  await open('Slugs drop accents');
+  await shows('It cannot go on while the engine is down');
+  await page.getByRole('button', { name: 'Start the engine' }).waitFor();
+  const told = (await paused.cli('status', 'story-001')).stdout;
+  expect(told).toContain('It cannot go on while the engine is down');
+  for (const text of [told, await page.locator('main').innerText()]) expect(text).not.toMatch(/goes on by itself/i);
+  await page.getByRole('button', { name: 'Start the engine' }).click();
+  await shows('It goes on by itself');
+  await open('Runs');
 
   const damaged = join(done.state().where.dir, '../story-002');
   mkdirSync(damaged);
   writeFileSync(join(damaged, 'state.json'), '{');
   await shows('state.json is damaged');
+  const key = keyOf(done);
+  const [project] = key.split('/');
   renameSync(done.root, `${done.root}-moved`);
-  await open(markup('title'));
+  const moved = `The project is no longer in ${done.root}`;
+  await shows(moved);
+  expect((await paused.cli('status', '--all')).stdout).toContain(moved);
+  await visit(`backlog/${project}`);
+  await page.getByRole('heading', { level: 1, name: 'Backlog' }).waitFor();
+  await shows(moved);
+  await visit(`runs/${key}/timeline`);
   await shows('No steps to show');
+  await shows(moved);
   renameSync(`${done.root}-moved`, done.root);
   await shows('delivery');
   await visit('runs/nowhere/story-404');

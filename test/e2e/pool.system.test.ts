@@ -353,7 +353,7 @@ test.concurrent('the pool takes a sentence, a time and limits, and shows in the 
     'quick-001': 'completed',
   });
   const { workflowId: key } = workflowOf(scene, 'story-001');
-  expect(await get(`runs/${key}`)).toMatchObject({ stalled: false, stale: false, report: { criteria: [{}] } });
+  expect(await get(`runs/${key}`)).toMatchObject({ stalled: false, outcome: null, report: { criteria: [{}] } });
   expect((await get(`runs/${key}/diff`)).files).toMatchObject([{ path: 'src/part1.js' }]);
   expect(JSON.stringify(await get(`runs/${key}/log`))).toContain('Taken by north');
   ui.child.kill();

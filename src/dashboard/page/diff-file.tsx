@@ -107,7 +107,7 @@ export function File(props: FileProps): VNode {
         <p class="meta foot">
           {notes}{' '}
           {file.omitted === 'large' && (
-            <Command text={`storyrun diff ${run.id} -- ${shellQuote(run.toTop + file.path)}`} cd={run.cd} />
+            <Command text={`storyrun diff ${run.id} -- ${shellQuote(file.path)}`} cd={run.cd} />
           )}
         </p>
       )}
