@@ -6,7 +6,9 @@ import type { Brief } from '../backlog/brief.js';
 import type { ItemStatus } from '../backlog/delivery.js';
 import type { AnsweredWarning } from '../build/documents.js';
 import type { GateResult } from '../gates/proof.js';
-import type { Report } from '../reporting/report/schema.js';
+import type { Report, Weight } from '../reporting/report/schema.js';
+import type { Review } from '../reporting/review/review.js';
+import type { NextStep } from '../run/branch/next-step.js';
 import type { Sprint } from '../run/state/build.js';
 import type { Cost } from '../run/state/cost.js';
 import type { RunState } from '../run/state/state.js';
@@ -85,7 +87,11 @@ export interface RunRow extends Pick<Project, 'cd' | 'moved'> {
   /** What the watcher has noticed in the running turns. */
   flags: string[];
   /** How a run that has ended stands, where its status alone would mislead. */
-  outcome: 'merged' | 'reverted' | 'stale' | 'branch gone' | 'failed' | null;
+  outcome: 'merged' | 'reverted' | 'stale' | 'conflicts' | 'branch gone' | 'failed' | null;
+  /** The gravest point in an unmerged story's review, and how many there are to check. */
+  concern: { weight: Weight; first: string; count: number } | null;
+  /** What to do with a completed run's branch. */
+  next: NextStep | null;
   /** What the person has to do about its branch. */
   branchRemark: string | null;
   pullRequest: { url: string; label: string } | null;
@@ -131,6 +137,13 @@ export interface SprintView extends Pick<Sprint, 'number' | 'title' | 'status' |
   })[];
 }
 
+/** A review with its Markdown parsed. */
+export interface ReviewView extends Pick<Review, 'headline' | 'points' | 'criteria'> {
+  asked: Markdown[];
+  done: { by: string; text: Markdown }[];
+  details: { title: string; items: (string | Markdown)[] }[];
+}
+
 export interface RunDetail extends RunRow {
   description: Markdown | null;
   /** The project's folder, where its commands are typed. */
@@ -145,7 +158,8 @@ export interface RunDetail extends RunRow {
   gates: GateResult[];
   /** Set while the gates and criteria are those of an attempt that failed, with what the verifier requires. */
   failed: { attempt: number; issues: Issue[] } | null;
-  attention: { title: string; message: string }[];
+  /** The review of a story's last delivery, or why it cannot be read. */
+  review: ReviewView | string | null;
   /** Null when the run's plan cannot be read. */
   report: Pick<Report, 'criteria' | 'checks' | 'findings' | 'choices' | 'rulings' | 'retries'> | null;
   /** What an analysis has found. */

@@ -3,7 +3,6 @@ import { runningEngine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
 import type { PoolRun } from '../pool/client/states.js';
 import { assembleReport } from '../reporting/report/report.js';
-import { ATTENTION } from '../reporting/report/schema.js';
 import { planOf, readEntries, type LogEntry } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
@@ -14,6 +13,7 @@ import { offeredActions } from './actions.js';
 import type { RunDetail, RunRow, SprintView } from './api.js';
 import { readComments } from './comments.js';
 import { markdownOf } from './markdown.js';
+import { reviewView } from './review.js';
 import { rowsOf } from './row.js';
 import { screenshotsOf } from './screenshots.js';
 
@@ -77,7 +77,7 @@ export async function detailOf(
       !state.proof && guidance?.failed
         ? { attempt: guidance.failed.attempt, issues: guidance.issues.filter(({ gate }) => !gate) }
         : null,
-    attention: report?.attention.map(({ kind, message }) => ({ title: ATTENTION[kind][0], message })) ?? [],
+    review: await reviewView(state),
     report: report ?? null,
     patterns: state.analysis?.patterns ?? [],
     build: build

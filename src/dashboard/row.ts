@@ -2,7 +2,13 @@ import { workflowUrl, type Engine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
 import { oneLine } from '../platform/text.js';
 import type { PoolRun } from '../pool/client/states.js';
-import { branchStatusesOf, nextCommandWith, remarkOnBranch, type BranchStatus } from '../run/branch/branch-status.js';
+import {
+  branchStatusesOf,
+  nextCommandWith,
+  nextStepOf,
+  remarkOnBranch,
+  type BranchStatus,
+} from '../run/branch/branch-status.js';
 import { readLive, type Live } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
 import { costOf } from '../run/state/cost.js';
@@ -12,6 +18,7 @@ import { holdOf, shouldMove, stageOf, statusOf } from '../run/state/status.js';
 import { timeLeft } from '../run/view/estimates.js';
 import type { RunRow } from './api.js';
 import { folderOf } from './projects.js';
+import { concernOf } from './review.js';
 
 /**
  * A running step updates its live file every second. Unlike `status`, the dashboard cannot ask Temporal why it has
@@ -52,11 +59,12 @@ function pullRequestOf({ pull_request }: BranchStatus): RunRow['pullRequest'] {
   return /^https?:\/\//.test(url) ? { url, label: number ? `PR #${number}` : 'Pull request' } : null;
 }
 
-function outcomeOf(state: RunState, { merged, stale, since_delivery }: BranchStatus): RunRow['outcome'] {
+function outcomeOf(state: RunState, { merged, stale, conflicts, since_delivery }: BranchStatus): RunRow['outcome'] {
   if (merged) return 'merged';
   if (since_delivery === 'reverted') return 'reverted';
   if (since_delivery === 'deleted') return 'branch gone';
   if (stale) return 'stale';
+  if (conflicts.length > 0) return 'conflicts';
   const { build } = state;
   const hasFailed = build?.phase === 'exhausted' || build?.sprints.some(({ status }) => status === 'failed');
   return hasFailed && statusOf(state) === 'cancelled' ? 'failed' : null;
@@ -85,6 +93,8 @@ async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | nul
     resumesAt: hold?.until ?? null,
     flags: live?.warnings ?? [],
     outcome: outcomeOf(state, branch),
+    concern: branch.merged || branch.since_delivery === 'reverted' ? null : await concernOf(state),
+    next: state.completed && kind !== 'task' ? nextStepOf(state, branch) : null,
     branchRemark: remarkOnBranch(state, branch) || null,
     pullRequest: pullRequestOf(branch),
     command: needsEngine ? 'storyrun up' : nextCommandWith(state, branch),

@@ -31,7 +31,10 @@ const finding = (title, body, more) => {
   return { about: 'surroundings', title, body, ...grades, paths: ['src/slug.js'], ...more };
 };
 const findings = [
-  finding('Punctuation ends up in slugs', '`slug("Why?")` is "why?", which begins a query when it is put in a URL.'),
+  finding('Punctuation ends up in slugs', '`slug("Why?")` is "why?", which begins a query when it is put in a URL.', {
+    severity: 3,
+    line: 2,
+  }),
   finding('No test has an empty title', 'It gives an empty slug, and nothing says whether that is meant.', {
     ...{ category: 'coverage-gap', severity: 1, confidence: 'medium', paths: ['test/slug.test.js'] },
   }),
@@ -104,6 +107,8 @@ async function photograph(url) {
 }
 
 layOut();
+// The page writes a folder in the home as `~/slugs`.
+process.env.HOME = folder;
 const dashboard = await serveDashboard(await openHome(env.STORYRUN_HOME), 0);
 try {
   for (const id of Object.keys(TITLES).slice(0, 3)) storyrun('run', id);

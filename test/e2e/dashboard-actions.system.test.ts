@@ -1,6 +1,7 @@
 // What a person does from the dashboard, in Chromium. The tests go in order, and share their runs.
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { reviewOf } from '../../src/reporting/review/review.js';
 import { DONE, output } from '../agents/replies.js';
 import { agrees, contract, scores, spec } from '../build/samples.js';
 import { addRemote } from '../refresh/scene.js';
@@ -274,6 +275,30 @@ it('shows a whole spec, takes changes and an approval, and says that a closed bu
 
 it('opens a completed story on its review', async () => {
   expect((await reviewed.cli('run', 'story-001')).exitCode).toBe(0);
+  await page.goto(link.href);
+  const row = page.getByRole('row', { name: /Slugs drop accents.*Punctuation ends up in slugs/ });
+  await row.locator('.badge.bad', { hasText: 'grave point' }).waitFor();
+  await look('runs');
+  await row.getByRole('link').click();
+  expect(await textOf('What was asked')).toContain('A slug is safe in any URL.');
+  expect(await page.getByRole('region', { name: 'What was done' }).locator('strong').innerText()).toBe('decompose');
+  expect(await textOf('Criteria')).toMatch(/Café.*Proven.*test\/accents.test.js/s);
+  await button(`Copy cd ${reviewed.root} && git switch main && git merge story/story-001`).waitFor();
+  const { points } = reviewOf((await reviewed.cli('report', 'story-001', '--json')).json);
+  expect(points.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['finding', 'warning']));
+  expect(await page.locator('.point').allInnerTexts()).toEqual(
+    points.map(({ message }) => expect.stringContaining(message.replaceAll('`', ''))),
+  );
+  await look('review');
+  await page.getByText('Evidence, gates, attempts and cost').click();
+  await shows('Time and cost');
+  await look('review-unfolded');
+
+  await page.getByRole('link', { name: 'src/slug.js:3' }).first().click();
+  await page.waitForFunction(() => document.activeElement.textContent.includes('Punctuation'));
+  const below = (code) => page.locator('.line.added', { hasText: code }).locator('+ .at-line').innerText();
+  expect(await below('normalize')).toContain('Punctuation ends up in slugs');
+  expect(await below('title.length > 80')).toContain('no test fails when');
 }, 300_000);
 
 it('takes comments by keyboard, keeps them until they are sent, and sends them with their lines', async () => {
@@ -326,6 +351,12 @@ it('takes comments by keyboard, keeps them until they are sent, and sends them w
 }, 300_000);
 
 it('refreshes a story, and opens its pull request', async () => {
+  const before = reviewed.git('rev-parse', 'HEAD');
+  reviewed.commit('Clash', { 'src/slug.js': 'export {};\n' });
+  await badge('conflicts');
+  await button(`Copy cd ${reviewed.root} && storyrun refresh story-001 --stack`).waitFor();
+  await look('conflicts');
+  reviewed.git('reset', '--hard', before);
   const base = reviewed.commit('Add notes', { 'NOTES.md': 'Mine\n' });
   reviewed.git('push', '--quiet', 'origin', 'main');
   await send('Refresh', 'Refresh it');

@@ -160,6 +160,8 @@ it("shows a story's timeline, log, diff, proof and findings, with markup as text
   await showsAsText('title');
   await open(markup('title'));
   await page.getByRole('heading', { level: 1, name: markup('title') }).waitFor();
+  expect(await textOf('region', 'What needs your eye')).toContain('Nothing was flagged');
+  await open('Timeline');
   expect(await textOf('region', 'Attempt 1')).toMatch(/setup.*implementer.*\$0\.25.*gates.*verifier\s+says: failed/s);
   expect(await textOf('region', 'Attempt 2')).toMatch(/back to the documenter.*verifier\s+says: passed.*delivery/s);
   await showsAsText('retry');
@@ -241,7 +243,8 @@ it('works by keyboard, in dark and light, and in a narrow window', async () => {
   const project = keyOf(done).split('/')[0];
   const views = {
     runs: 'Finished',
-    [story]: 'delivery',
+    [story]: 'What was done',
+    [`${story}/timeline`]: 'delivery',
     [`${story}/log`]: 'Follow',
     [`${story}/diff`]: 'files changed',
     [`${story}/proof`]: 'Criteria',

@@ -353,9 +353,23 @@ test.concurrent('the pool takes a sentence, a time and limits, and shows in the 
     'quick-001': 'completed',
   });
   const { workflowId: key } = workflowOf(scene, 'story-001');
-  expect(await get(`runs/${key}`)).toMatchObject({ stalled: false, outcome: null, report: { criteria: [{}] } });
+  expect(await get(`runs/${key}`)).toMatchObject({
+    stalled: false,
+    outcome: null,
+    review: { criteria: [{}] },
+    report: { criteria: [{}] },
+  });
   expect((await get(`runs/${key}/diff`)).files).toMatchObject([{ path: 'src/part1.js' }]);
   expect(JSON.stringify(await get(`runs/${key}/log`))).toContain('Taken by north');
+  const cancelled = await fetch(
+    `${link.origin}/api/runs/${workflowOf(scene, 'story-003').workflowId}/actions${link.search}`,
+    {
+      method: 'POST',
+      headers: { origin: link.origin },
+      body: JSON.stringify({ name: 'cancel' }),
+    },
+  );
+  expect(await cancelled.json()).toEqual({ isDone: true, output: expect.stringContaining('cancelled') });
   ui.child.kill();
   expect((await ui.done).exitCode).toBe(0);
   expect(desk.parts()).toEqual([]);

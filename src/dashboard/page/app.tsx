@@ -76,7 +76,7 @@ function OfProject({ view, chosen, overview }: { view: 'trends' | 'backlog'; cho
   );
 }
 
-function View({ route: [view = 'runs', project, id, tab], overview }: { route: string[]; overview: Overview }) {
+function View({ route: [view = 'runs', project, id, tab, anchor], overview }: { route: string[]; overview: Overview }) {
   const [error] = useErrorBoundary() as [unknown, unknown];
   if (error)
     return (
@@ -85,7 +85,7 @@ function View({ route: [view = 'runs', project, id, tab], overview }: { route: s
       </Notice>
     );
   if (view === 'trends' || view === 'backlog') return <OfProject view={view} chosen={project} overview={overview} />;
-  if (view === 'runs' && project && id) return <RunView runKey={`${project}/${id}`} tab={tab} />;
+  if (view === 'runs' && project && id) return <RunView runKey={`${project}/${id}`} tab={tab} anchor={anchor} />;
   return <RunsView overview={overview} />;
 }
 

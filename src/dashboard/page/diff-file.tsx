@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { shellQuote } from '../../platform/text.js';
-import type { DiffFile, LinePlace, RunDetail } from '../api.js';
+import type { DiffFile, DiffLine, LinePlace, RunDetail } from '../api.js';
 import { isSameLine, placeOf } from '../lines.js';
 import { Comment, CommentForm, nameOf } from './comments.js';
+import { DiffPoint, type NumberedPoint } from './diff-points.js';
 import { Command, Icon } from './parts.js';
 import { useStored } from './stored.js';
 
@@ -21,7 +22,10 @@ interface FileProps {
   file: DiffFile;
   run: RunDetail;
   takesComments: boolean;
+  points: NumberedPoint[];
 }
+
+const isAt = (point: NumberedPoint, line: DiffLine): boolean => line.new !== undefined && point.line === line.new;
 
 /** Tab stops once in each file, and the arrow keys go from line to line. */
 function moveByArrow(event: KeyboardEvent): void {
@@ -33,7 +37,7 @@ function moveByArrow(event: KeyboardEvent): void {
   numbers[at + step]?.focus();
 }
 
-function Lines({ file, run, takesComments }: FileProps): VNode {
+function Lines({ file, run, takesComments, points }: FileProps): VNode {
   const [edited, setEdited] = useStored<LinePlace | null>(`edited ${run.key} ${file.path}`, null);
   const lines = useRef<HTMLDivElement>(null);
   const first = file.lines.find(({ kind }) => kind !== 'hunk');
@@ -47,6 +51,7 @@ function Lines({ file, run, takesComments }: FileProps): VNode {
         const place = placeOf(file.path, line);
         const isEdited = takesComments && edited !== null && isSameLine(edited, place);
         const comment = run.comments.find((one) => isSameLine(one, place));
+        const own = points.filter((point) => isAt(point, line));
         const numbers = (
           <>
             <span>{line.old}</span>
@@ -73,8 +78,11 @@ function Lines({ file, run, takesComments }: FileProps): VNode {
               <span class="sign">{SIGNS[line.kind]}</span>
               <span>{line.text}</span>
             </div>
-            {(isEdited || comment) && (
+            {(isEdited || comment || own.length > 0) && (
               <div class="at-line stack">
+                {own.map((point) => (
+                  <DiffPoint key={point.at} of={point} />
+                ))}
                 {isEdited && <CommentForm runKey={run.key} place={place} text={comment?.text} onClose={close} />}
                 {!isEdited && comment && <Comment of={comment} runKey={takesComments ? run.key : undefined} />}
               </div>
@@ -93,7 +101,8 @@ function whyNoLines({ kind, omitted, mode, lines }: DiffFile): string | null {
 }
 
 export function File(props: FileProps): VNode {
-  const { file, run } = props;
+  const { file, run, points } = props;
+  const away = points.filter((point) => !file.lines.some((line) => isAt(point, line)));
   const notes = [file.mode, whyNoLines(file)].filter(Boolean).join(' ');
   return (
     <details class="card file" open>
@@ -110,6 +119,13 @@ export function File(props: FileProps): VNode {
             <Command text={`storyrun diff ${run.id} -- ${shellQuote(file.path)}`} cd={run.cd} />
           )}
         </p>
+      )}
+      {away.length > 0 && (
+        <div class="at-line stack">
+          {away.map((point) => (
+            <DiffPoint key={point.at} of={point} isAway />
+          ))}
+        </div>
       )}
       <Lines {...props} />
     </details>

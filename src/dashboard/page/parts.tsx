@@ -2,6 +2,7 @@
 import { h, type ComponentChildren, type VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { formatCost } from '../../platform/text.js';
+import type { Weight } from '../../reporting/report/schema.js';
 import type { Cost } from '../../run/state/cost.js';
 import type { Status } from '../../run/state/status.js';
 import type { Markdown, RunRow } from '../api.js';
@@ -53,18 +54,28 @@ const OUTCOMES: Record<NonNullable<RunRow['outcome']>, Tone> = {
   merged: 'quiet',
   reverted: 'warn',
   stale: 'warn',
+  conflicts: 'warn',
   'branch gone': 'warn',
   failed: 'bad',
 };
 
-export const toneOf = ({ outcome, status }: RunRow): Tone => (outcome ? OUTCOMES[outcome] : TONES[status]);
+export const WEIGHT_TONES: Record<Weight, Tone> = { grave: 'bad', check: 'warn', note: 'quiet' };
+
+export const toneOf = ({ outcome, concern, status }: RunRow): Tone =>
+  outcome ? OUTCOMES[outcome] : concern ? WEIGHT_TONES[concern.weight] : TONES[status];
 
 export function StatusBadge({ run }: { run: RunRow }): VNode {
-  const { status, stalled, outcome } = run;
+  const { status, stalled, outcome, concern } = run;
   if (outcome)
     return (
       <Badge tone={toneOf(run)} icon={outcome === 'merged' ? 'merged' : undefined}>
         {outcome}
+      </Badge>
+    );
+  if (concern)
+    return (
+      <Badge tone={toneOf(run)} icon="warn">
+        {concern.weight === 'grave' ? 'grave point' : `${concern.count} to check`}
       </Badge>
     );
   if (stalled && status === 'running') return <Badge tone="warn">not moving</Badge>;
@@ -76,9 +87,12 @@ export function StatusBadge({ run }: { run: RunRow }): VNode {
   );
 }
 
+/** Splitting on this gives the text before a span, the span's backticks, and its content. */
+const CODE_SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/;
+
 /** The engine's messages put commands in backticks. The rest is text, like all that the page shows. */
 export const Words = ({ text }: { text: string }): VNode => (
-  <>{text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code>{part}</code> : part))}</>
+  <>{text.split(CODE_SPAN).map((part, at) => [part, null, <code>{part}</code>][at % 3])}</>
 );
 
 const elementsOf = (nodes: Markdown): ComponentChildren[] =>

@@ -24,12 +24,14 @@ import {
   toneOf,
 } from './parts.js';
 import { ProofTab } from './proof.js';
+import { ReviewTab } from './review.js';
 import { Progress, PullRequest, TimeLeft } from './runs.js';
 import { SpecTab } from './spec.js';
 import { SprintsTab } from './sprints.js';
 import { TimelineTab } from './timeline.js';
 
 const TABS = {
+  review: { label: 'Review', Tab: ReviewTab, kinds: ['story'] },
   timeline: { label: 'Timeline', Tab: TimelineTab, kinds: ['story', 'build', 'task'] },
   spec: { label: 'Spec', Tab: SpecTab, kinds: ['build'] },
   sprints: { label: 'Sprints', Tab: SprintsTab, kinds: ['build'] },
@@ -41,10 +43,22 @@ const TABS = {
 
 /** Why the run has stopped and what to do about it come first, so that no long text pushes them off the screen. */
 function Next({ run }: { run: RunDetail }): VNode {
-  const { hold, reason, status } = run;
-  const hasCommand = !run.moved && (run.needsPerson || status === 'completed' || status === 'cancelled');
+  const { hold, reason, status, next } = run;
+  const hasCommand = run.needsPerson || status === 'completed' || status === 'cancelled';
+  const command = !run.moved && (next ? next.command : hasCommand && run.command);
   return (
-    <div class={hold ? `notice ${run.needsEngine ? 'warn' : toneOf(run)}` : 'next'}>
+    <div class={hold ? `notice next ${run.needsEngine ? 'warn' : toneOf(run)}` : next ? 'card entry' : 'next'}>
+      {next && !run.branchRemark?.includes(next.text) && (
+        <p>
+          <b>Next step.</b> <Words text={next.text} />
+        </p>
+      )}
+      {run.branchRemark && (
+        <p class="flag">
+          <Words text={run.branchRemark} />
+        </p>
+      )}
+      {next && command && <Command text={command} cd={run.cd} />}
       {hold && (
         <div class="stack" role="status">
           <strong class="cause">
@@ -55,7 +69,7 @@ function Next({ run }: { run: RunDetail }): VNode {
           </p>
         </div>
       )}
-      <Actions run={run}>{hasCommand && <Command text={run.command} cd={run.cd} />}</Actions>
+      <Actions run={run}>{!next && command && <Command text={command} cd={run.cd} />}</Actions>
       {hold && hold.details.length > 0 && <pre tabIndex={0}>{hold.details.join('\n')}</pre>}
       {hold?.cure && <p>{CURE_LEAD}</p>}
       {hold?.cure && <pre tabIndex={0}>{hold.cure}</pre>}
@@ -63,34 +77,10 @@ function Next({ run }: { run: RunDetail }): VNode {
   );
 }
 
-const firstTab = ({ build }: RunDetail): keyof typeof TABS => (build?.isSpecWaiting ? 'spec' : 'timeline');
-
-function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
-  const tabs = Object.entries(TABS).filter(([, { kinds }]) => kinds.includes(run.kind));
-  const [current, { Tab }] = tabs.find(([name]) => name === tab) ?? [firstTab(run), TABS[firstTab(run)]];
+function Summary({ run }: { run: RunDetail }): VNode {
   const isOpen = run.status !== 'completed' && run.status !== 'cancelled';
-  const findings = (run.report?.findings.length ?? 0) + run.patterns.length;
   return (
     <>
-      <header class="run-head">
-        <p class="meta">
-          <span title={run.root}>{run.root.split('/').at(-1)}</span> · {run.id}
-          {run.branch && ` · branch ${run.branch}`} · started {timeText(run.startedAt)}
-          <PullRequest run={run} />
-        </p>
-        <div class="heading">
-          <h1>{run.title}</h1>
-          <StatusBadge run={run} />
-          {run.temporalUrl && <OutwardLink url={run.temporalUrl}>Open in Temporal</OutwardLink>}
-        </div>
-      </header>
-      {run.moved && <Moved text={run.moved} />}
-      {!run.hold && run.reason && <Notice tone="warn" title={<Words text={run.reason} />} />}
-      {run.branchRemark && <Notice tone="warn" title={<Words text={run.branchRemark} />} />}
-      {run.flags.map((flag) => (
-        <Notice key={flag} tone="warn" title={flag} />
-      ))}
-      <Next run={run} />
       <Facts
         facts={[
           [
@@ -120,6 +110,48 @@ function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
           <Rendered markdown={run.description} />
         </Fold>
       )}
+    </>
+  );
+}
+
+/** A completed story's review has its description, attempts and cost, each in its place. */
+const isReviewed = ({ status, review }: RunDetail): boolean => status === 'completed' && review !== null;
+
+const firstTab = (run: RunDetail): keyof typeof TABS =>
+  isReviewed(run) ? 'review' : run.build?.isSpecWaiting ? 'spec' : 'timeline';
+
+interface Place {
+  tab?: string;
+  anchor?: string;
+}
+
+function Run({ run, tab, anchor }: Place & { run: RunDetail }): VNode {
+  const tabs = Object.entries(TABS).filter(
+    ([name, { kinds }]) => kinds.includes(run.kind) && (name !== 'review' || run.review),
+  );
+  const [current, { Tab }] = tabs.find(([name]) => name === tab) ?? [firstTab(run), TABS[firstTab(run)]];
+  const findings = (run.report?.findings.length ?? 0) + run.patterns.length;
+  return (
+    <>
+      <header class="run-head">
+        <p class="meta">
+          <span title={run.root}>{run.root.split('/').at(-1)}</span> · {run.id}
+          {run.branch && ` · branch ${run.branch}`} · started {timeText(run.startedAt)}
+          <PullRequest run={run} />
+        </p>
+        <div class="heading">
+          <h1>{run.title}</h1>
+          <StatusBadge run={run} />
+          {run.temporalUrl && <OutwardLink url={run.temporalUrl}>Open in Temporal</OutwardLink>}
+        </div>
+      </header>
+      {run.moved && <Moved text={run.moved} />}
+      {!run.hold && run.reason && <Notice tone="warn" title={<Words text={run.reason} />} />}
+      {run.flags.map((flag) => (
+        <Notice key={flag} tone="warn" title={flag} />
+      ))}
+      <Next run={run} />
+      {!isReviewed(run) && <Summary run={run} />}
       <nav class="tabs" aria-label="This run">
         {tabs.map(([name, { label }]) => (
           <a key={name} href={`#/runs/${run.key}/${name}`} aria-current={name === current ? 'page' : undefined}>
@@ -128,11 +160,11 @@ function Run({ run, tab }: { run: RunDetail; tab?: string }): VNode {
           </a>
         ))}
       </nav>
-      <Tab run={run} />
+      <Tab run={run} anchor={anchor} />
     </>
   );
 }
 
-export function RunView({ runKey, tab }: { runKey: string; tab?: string }): VNode {
-  return <Loaded live={useLive<RunDetail>(`runs/${runKey}`, 1000)}>{(run) => <Run run={run} tab={tab} />}</Loaded>;
+export function RunView({ runKey, ...place }: Place & { runKey: string }): VNode {
+  return <Loaded live={useLive<RunDetail>(`runs/${runKey}`, 1000)}>{(run) => <Run run={run} {...place} />}</Loaded>;
 }

@@ -50,6 +50,12 @@ function Remark({ run }: { run: RunRow }): VNode | null {
         <Words text={run.branchRemark} />
       </p>
     );
+  if (run.concern)
+    return (
+      <p class="remark" title={run.concern.first}>
+        <Words text={run.concern.first} />
+      </p>
+    );
   if (run.resumesAt)
     return (
       <p class="remark" title={run.reason ?? undefined}>
