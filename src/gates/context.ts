@@ -65,6 +65,7 @@ export interface BaseFacts {
   /** The commands and variables that these facts come from. */
   digest: string;
   suite: 'green' | 'flaky' | 'red' | 'broken' | 'none';
+  suiteMs?: number;
   tests?: TestCase[];
   failing: TestCase[];
   flaky: TestCase[];

@@ -65,6 +65,8 @@ export interface TestGate<Found extends Findings = Findings> extends GateDescrip
   kind: 'test';
   /** A story's pipeline names its gates. A build has no such list, and runs the gates that set this. */
   inBuilds?: boolean;
+  /** It runs single test files, and is judged a first time while the suite runs, so that those are done by its end. */
+  looksAhead?: boolean;
   /**
    * The step may be entered again after a crash. Commands must therefore go through `trials/`, which records each
    * result under its label, and the labels must be the same each time.

@@ -2,12 +2,14 @@ import { baseFacts, withoutSuite } from './baseline/baseline.js';
 import type { GateContext, GateSettings } from './context.js';
 import { readChange, type TestedChange } from './diff/read-change.js';
 import { MAX_LISTED_PATHS, bounded } from './evidence.js';
-import type { CommitFacts, Findings, TestGate } from './gate.js';
+import type { CommitFacts, Findings, GateTools, TestGate } from './gate.js';
 import { GATES } from './index.js';
 import { describeSurvivor, type GateResult, type Proof } from './proof.js';
-import { runSuiteOn } from './suite/run-suite.js';
+import { runSuiteOn, tryOnCandidate } from './suite/run-suite.js';
 import { Budget } from './trials/budget.js';
 import { findEarlierProof, keepProof } from './trials/earlier-proof.js';
+import { lookAhead, untilNotAhead } from './trials/look-ahead.js';
+import { allOrFirstError } from './trials/more-clones.js';
 import { warningsOf } from './warnings/signs.js';
 
 const MAX_WARNINGS = 60;
@@ -26,17 +28,19 @@ export async function runGates(
   settings: GateSettings,
 ): Promise<Proof> {
   const facts = settings.firstSuite ? withoutSuite(base) : await baseFacts(context, base);
-  // Every test gate compares with the suite's run on the candidate, so that run comes first.
-  const tested = await runSuiteOn(await readChange({ context, base, candidate, settings, facts }));
-  const change = { ...tested, earlierProof: await findEarlierProof(tested) };
-  const budget = new Budget(change);
+  const read = await readChange({ context, base, candidate, settings, facts });
+  const earlierProof = await findEarlierProof(read);
   const enabled = TEST_GATES.filter(({ name }) => settings.gates.includes(name));
 
-  const found = new Map<TestGate, Findings>();
-  async function findingsOf<Found extends Findings>(gate: TestGate<Found>): Promise<Found | undefined> {
-    if (enabled.includes(gate) && !found.has(gate)) found.set(gate, await gate.judge(change, { budget, findingsOf }));
-    return found.get(gate) as Found | undefined;
-  }
+  // Every test gate compares with the suite's run on the candidate, so that run comes first.
+  const suite = tryOnCandidate(read);
+  await allOrFirstError<unknown>([
+    suite,
+    earlierProof ? suite : lookAhead(read, suite, (ahead) => judgeAhead(ahead, enabled)),
+  ]);
+  const change = { ...(await runSuiteOn(read)), earlierProof };
+  const budget = new Budget(change);
+  const { found, findingsOf } = judging(change, enabled, budget);
   for (const gate of enabled) await findingsOf(gate);
 
   // The budget is spent only on a candidate that could be delivered. A lenient proof is for a reviewer, who wants all of it.
@@ -54,6 +58,29 @@ export async function runGates(
     enabled.map((gate) => found.get(gate)!),
     isCutShort,
   );
+}
+
+/** Judges each enabled gate once, when it is first asked for. */
+function judging(
+  change: TestedChange,
+  enabled: TestGate[],
+  budget: Budget,
+): { found: Map<TestGate, Findings>; findingsOf: GateTools['findingsOf'] } {
+  const found = new Map<TestGate, Findings>();
+  async function findingsOf<Found extends Findings>(gate: TestGate<Found>): Promise<Found | undefined> {
+    if (enabled.includes(gate) && !found.has(gate)) found.set(gate, await gate.judge(change, { budget, findingsOf }));
+    return found.get(gate) as Found | undefined;
+  }
+  return { found, findingsOf };
+}
+
+async function judgeAhead(change: TestedChange, enabled: TestGate[]): Promise<void> {
+  // The suite's end limits this work. A trial that a budget had cut short would later pass for one that hangs.
+  const budget = new Budget(change, change.context.config.proof_budget_seconds > 0 ? Infinity : 0);
+  const gates = enabled.filter(({ looksAhead }) => looksAhead);
+  const { found, findingsOf } = judging(change, gates, budget);
+  for (const gate of gates) await untilNotAhead(() => findingsOf(gate));
+  for (const [gate, findings] of found) await untilNotAhead(async () => gate.followUp?.(change, findings, budget));
 }
 
 async function proofOf({ edits, files, suite }: TestedChange, found: Findings[], isCutShort: boolean): Promise<Proof> {

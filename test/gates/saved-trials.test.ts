@@ -53,6 +53,29 @@ describe('a second proof', () => {
   });
 });
 
+describe('npx', () => {
+  // The one on the PATH stands for the real one, which also sets variables.
+  const files = {
+    'bin/npx': '#!/bin/sh\necho npx >>$LOG; npm_package_name=slugs exec node_modules/.bin/"$@"',
+    'node_modules/.bin/runner': `#!/bin/sh\nexec ${REPORTING} "$@"`,
+  };
+  const runner = 'chmod +x bin/npx node_modules/.bin/runner && PATH=$PWD/bin:$PATH && npx runner';
+  const starts = ({ ran }) => ran.filter((line) => line === 'npx').length;
+
+  it('is not started for a runner that is installed, unless the test needs it', async () => {
+    const judge = await logging(files, { runner });
+    const plain = await judge(FEATURE, { budget: 120 });
+    expect([plain.red, starts(plain), plain.mutants.caught > 0]).toEqual([[], 1, true]);
+
+    const needy = `test('has a name', () => assert.ok(process.env.npm_package_name || !process.env.PATH.includes('node_modules/.bin')));`;
+    const other = await judge(
+      { ...FEATURE, 'test/accents.test.js': testFile(`${ACCENTS}\n${needy}`) },
+      { budget: 120 },
+    );
+    expect([other.red, starts(other) > 3]).toEqual([[], true]);
+  });
+});
+
 describe('a build before each test file', () => {
   const built = (body) => testFile(body, 'slug', '../dist/slug.js');
   const COPY = 'cp -R src dist';

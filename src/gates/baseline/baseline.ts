@@ -77,7 +77,16 @@ async function examine(context: GateContext, base: string): Promise<Examination 
   const { trial, failing, flaky } = await examineSuite(context, base);
   const suite = trial.fault ? 'broken' : !trial.passed ? 'red' : flaky ? 'flaky' : 'green';
   const digest = commandsDigest(context);
-  const facts: BaseFacts = { base, digest, suite, tests: trial.tests, failing, flaky: flaky ?? [], redChecks: [] };
+  const facts: BaseFacts = {
+    base,
+    digest,
+    suite,
+    suiteMs: trial.cachedMs ?? trial.ms,
+    tests: trial.tests,
+    failing,
+    flaky: flaky ?? [],
+    redChecks: [],
+  };
   const problems: Baseline[] = [];
   const checks = new Map<string, Trial>();
   const complain = (subject: string, about: Trial, evidence?: string[]): void => {

@@ -32,6 +32,7 @@ export const censusGate: TestGate = {
   name: 'census',
   rule: 'no test that passed on the base has gone or is skipped, unless the story allows it',
   inBuilds: true,
+  looksAhead: true,
 
   outlook({ test_report, census_command }) {
     if (test_report)

@@ -48,6 +48,8 @@ export interface TestedChange extends CandidateChange {
   suite: SuiteRun;
   /** The step whose trials still stand, since only documents have changed. */
   earlierProof?: string | null;
+  /** Set while the suite is still running and only assumed to pass. It throws if the trial must not start. */
+  beforeTrial?(label: string, only: string | undefined): Promise<void>;
 }
 
 const MAX_WAIVED_FILES = 200;

@@ -29,6 +29,7 @@ export const expectationsGate: TestGate<ExpectationFindings> = {
   name: 'expectations',
   rule: "the base's version of each changed test still passes, or the verifier ties it to a criterion",
   inBuilds: true,
+  looksAhead: true,
 
   outlook: ({ test_report }) =>
     test_report

@@ -30,6 +30,7 @@ export const failsBeforeGate: TestGate<BeforeFindings> = {
   rule: 'the tests cited for each criterion pass with the change and fail without it',
   needsOutput: 'tests',
   inBuilds: true,
+  looksAhead: true,
   outlook,
 
   async judge(change) {

@@ -97,7 +97,8 @@ export async function tryMutants(
       tryInClone(clone, share, batch[at]!),
     );
     for (const [at, mutant] of batch.entries()) {
-      const { outcome, by } = results[at]!.outcome === 'not tried' ? await tryInSuite(mutant) : results[at]!;
+      const needsSuite = results[at]!.outcome === 'not tried' && !change.beforeTrial;
+      const { outcome, by } = needsSuite ? await tryInSuite(mutant) : results[at]!;
       const { path, line, from, to } = mutant;
       hasTime &&= outcome !== 'no time';
       if (by) catches.push(by);

@@ -18,7 +18,7 @@ export async function runSuiteOn(read: CandidateChange): Promise<TestedChange> {
 }
 
 /** The suite runs only once: a second call gives the recorded result. */
-const tryOnCandidate = ({ context, candidate }: CandidateChange): Promise<Trial> =>
+export const tryOnCandidate = ({ context, candidate }: CandidateChange): Promise<Trial> =>
   trySuite(context, { label: 'suite', commit: candidate, note: 'Running the test suite with the change' });
 
 async function judgeSuite(change: CandidateChange): Promise<SuiteRun> {

@@ -19,8 +19,8 @@ export const usesLocalService = (config: WithSandbox): boolean =>
 
 const SAMPLE_MS = 80;
 
-/** Measured between two trials, since the load average would count the gates' own work. */
-async function freeCores(): Promise<number> {
+/** A sample of this moment, since the load average would count work of the gates that has ended. */
+export async function idleCores(): Promise<number> {
   const idleMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0);
   const before = idleMs();
   await sleep(SAMPLE_MS);
@@ -43,10 +43,11 @@ export async function allOrFirstError<T>(work: Promise<T>[]): Promise<T[]> {
  */
 export async function clonesFor(change: TestedChange, files: string[], trials: number): Promise<TestedChange[]> {
   const { context, candidate, earlierProof, suite } = change;
-  if (files[0] === undefined || trials === 0 || earlierProof || usesLocalService(context.config)) return [change];
+  if (files[0] === undefined || trials === 0 || earlierProof || change.beforeTrial || usesLocalService(context.config))
+    return [change];
   const workMs = trials * ((await tryAlone(change, candidate, files[0])).ms + OVERHEAD_MS);
   const count = await context.step.once('clones', async () =>
-    cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, await (context.freeCores ?? freeCores)()),
+    cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, await (context.freeCores ?? idleCores)()),
   );
   const more = Array.from({ length: count - 1 }, (_, at) => ({
     ...change,

@@ -24,7 +24,7 @@ export async function cachedResult(context: GateContext, key: string): Promise<T
 export async function cacheResult(
   context: GateContext,
   key: string,
-  { passed, outcome, tests, counters, flaky, hasCleanBuild }: Trial,
+  { passed, outcome, tests, counters, flaky, hasCleanBuild, ms }: Trial,
 ): Promise<void> {
   // A tree that has been seen to fail is no longer known to be green.
   if (!passed) return rm(join(context.resultsDir, `${key}.json`), { force: true });
@@ -38,6 +38,7 @@ export async function cacheResult(
     hasCleanBuild,
     tail: [],
     ms: 0,
+    cachedMs: ms,
   };
   await writeJson(join(context.resultsDir, `${key}.json`), { format: FORMAT, trial });
 }

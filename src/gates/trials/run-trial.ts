@@ -8,7 +8,7 @@ import type { FinishedJob } from '../../platform/jobs/step.js';
 import { plural } from '../../platform/text.js';
 import { reportPath } from '../../project/config/schema.js';
 import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
-import { buildInClone, namingFailedBuild, splitBuild } from './build-step.js';
+import { buildInClone, namingFailedBuild, shortCommand, splitBuild } from './build-step.js';
 import { shellJob, trialOf } from './shell-job.js';
 import { findReports, readPrintedReport, readReports } from '../reports/read.js';
 import { cachedResult, cacheResult, resultKey } from './result-cache.js';
@@ -32,8 +32,8 @@ export interface TrialOptions {
 }
 
 interface FileOptions extends TrialOptions {
-  /** Leaves out the build that `test_selection_command` begins with. */
-  skipsBuild?: boolean;
+  /** Runs `test_selection_command` in its short form. */
+  isShort?: boolean;
   /** The clone is to hold what the build makes of this commit. */
   builtFrom?: string;
 }
@@ -48,7 +48,7 @@ export const trySuite = (context: GateContext, options: TrialOptions): Promise<T
 
 export function tryFile(context: GateContext, file: string, options: FileOptions): Promise<Trial> {
   const whole = context.config.test_selection_command!;
-  const template = (options.skipsBuild && splitBuild(whole)?.test) || whole;
+  const template = options.isShort ? shortCommand(whole) : whole;
   return runTrial(context, { ...options, kind: 'selection', command: selectionCommand(template, file) });
 }
 

@@ -26,6 +26,8 @@ export interface Trial {
   log?: string;
   /** Running time, with that of any setup it needed. */
   ms: number;
+  /** On a cached result, whose `ms` is 0: what it took when it ran. */
+  cachedMs?: number;
 }
 
 export const failuresOf = (trial: Trial): TestCase[] => withStatus(trial.tests, 'failed');

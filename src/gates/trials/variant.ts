@@ -2,6 +2,7 @@ import { digestOf } from '../../platform/text.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { among, withStatus } from '../reports/test-case.js';
 import { commitOf } from '../trees/clone.js';
+import { shortCommand, splitBuild } from './build-step.js';
 import { trialIn } from './earlier-proof.js';
 import { renamed, tryFile, trySuite } from './run-trial.js';
 import { passesExcept, type Trial } from './trial.js';
@@ -25,6 +26,7 @@ export interface Variant {
 /**
  * How a test file gets what the project's build makes. It may need `none` of it. Or one build of the code without the
  * changed tests is `shared` by the trials of that code. Or each trial runs the whole command, with its `own` build.
+ * The first two also start the runner without `npx`.
  */
 type Build = 'none' | 'shared' | 'own';
 
@@ -46,17 +48,18 @@ async function run(
   if (earlier && earlier.fault !== 'timeout')
     return renamed(context, await context.step.once(label, async () => ({ ...earlier, isEarlier: true })));
 
+  await change.beforeTrial?.(label, only);
   const commit = await commitOf(context, labelOf(), base, tree);
   // Tests on code that they were not written for may never end.
   const limit = suite.trial.ms > 0 ? Math.max(MIN_TIMEOUT_MS, SLOWDOWN * suite.trial.ms) : Infinity;
   const all = { ...options, label, commit, timeoutMs: Math.min(limit, options.timeoutMs ?? Infinity) };
   if (only === undefined) return trySuite(context, all);
-  if (build !== 'shared') return tryFile(context, only, { ...all, skipsBuild: build === 'none' });
+  if (build !== 'shared') return tryFile(context, only, { ...all, isShort: build === 'none' });
   const tests = edits.flatMap(({ path, role }) => (role === 'tests' ? path : []));
   const builtFrom = await commitOf(context, labelOf('inputs'), base, () =>
     context.workspace.withoutPaths(commit, tests),
   );
-  return tryFile(context, only, { ...all, skipsBuild: true, builtFrom });
+  return tryFile(context, only, { ...all, isShort: true, builtFrom });
 }
 
 /** Each clone has to show for itself that a file passes in it. */
@@ -69,14 +72,18 @@ const alone = ({ context: { workspace } }: TestedChange, commit: string, path: s
 
 /** The least build with which the file passes on the candidate. */
 async function buildFor(change: TestedChange, path: string | undefined): Promise<Build> {
-  const { candidate, edits, suite } = change;
+  const { candidate, context, edits, suite } = change;
+  const command = context.config.test_selection_command ?? '';
   const isGone = edits.some((edit) => edit.path === path && edit.kind === 'deleted');
-  if (path === undefined || isGone || !suite.trial.hasCleanBuild) return 'own';
-  for (const build of ['none', 'shared'] as const) {
+  if (path === undefined || isGone || shortCommand(command) === command) return 'own';
+  const hasBuild = splitBuild(command) !== undefined;
+  if (hasBuild && !suite.trial.hasCleanBuild) return 'own';
+  const builds: Build[] = hasBuild ? ['none', 'shared'] : ['none'];
+  for (const build of builds) {
     const { passed, tests } = await run(change, alone(change, candidate, path), build);
     // A test may skip itself when the build's output is missing, which only a report shows.
     const skips = among(withStatus(tests, 'skipped'), withStatus(suite.trial.tests, 'passed')).length > 0;
-    if (passed && !skips && (tests ? tests.length > 0 : build === 'shared')) return build;
+    if (passed && !skips && (tests ? tests.length > 0 : build === builds.at(-1))) return build;
   }
   return 'own';
 }
