@@ -3,7 +3,7 @@ import { prefixOf, toProjectPath } from '../platform/git/workspace/layout.js';
 import type { Mask } from '../platform/secrets/mask.js';
 import { escapeControls } from '../platform/text.js';
 import { maskFor } from '../run/folder/secrets.js';
-import { DIFF_TREE, treesOf, workSoFar, type Range } from '../run/folder/work.js';
+import { DIFF_TREE, treesOf, withoutReport, workSoFar, type Range } from '../run/folder/work.js';
 import type { RunState } from '../run/state/state.js';
 import type { Diff, DiffFile } from './api.js';
 import {
@@ -51,9 +51,9 @@ function describeMode(from: string, to: string): string | null {
   return to === '100644' ? null : `It is ${MODES[to]} (${to}).`;
 }
 
-async function changedFiles({ git }: Range, trees: string[]): Promise<DiffFile[]> {
-  const names = await git.records([...DIFF_TREE, '-z', '--raw', ...trees]);
-  const counts = await git.records([...DIFF_TREE, '-z', '--numstat', ...trees]);
+async function changedFiles({ git }: Range, compared: string[]): Promise<DiffFile[]> {
+  const names = await git.records([...DIFF_TREE, '-z', '--raw', ...compared]);
+  const counts = await git.records([...DIFF_TREE, '-z', '--numstat', ...compared]);
   const files: DiffFile[] = [];
   for (let name = 0, count = 0; name < names.length;) {
     const [from = '', to = '', , , status = ''] = (names[name++] ?? '').slice(1).split(' ');
@@ -69,9 +69,9 @@ async function changedFiles({ git }: Range, trees: string[]): Promise<DiffFile[]
   return files;
 }
 
-export async function diffBetween(range: Range, mask: Mask, prefix = ''): Promise<Diff> {
+export async function diffBetween(range: Range, mask: Mask, prefix = '', pathspecs: string[] = []): Promise<Diff> {
   const trees = treesOf(range);
-  const all = await changedFiles(range, trees);
+  const all = await changedFiles(range, [...trees, '--', ...pathspecs]);
   const files = all.slice(0, MOST_DIFF_FILES);
   const room = { lines: MOST_DIFF_LINES, bytes: MOST_DIFF_BYTES };
   for (const file of files.filter(({ omitted }) => !omitted)) {
@@ -98,7 +98,9 @@ export async function diffOf(state: RunState, fetched?: Range): Promise<Diff> {
   const range = fetched ?? (await workSoFar(state, { hasStore: true }));
   if (!range) return { files: [], more: 0 };
   const key = `${state.nonce} ${range.from} ${range.to}`;
-  const diff = known.get(key) ?? (await diffBetween(range, await maskFor(state), prefixOf(state.where)));
+  const diff =
+    known.get(key) ??
+    (await diffBetween(range, await maskFor(state), prefixOf(state.where), await withoutReport(state)));
   known.set(key, diff);
   return diff;
 }

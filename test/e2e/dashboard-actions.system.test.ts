@@ -208,7 +208,7 @@ it('keeps the focus on a run that changes section, and the place on Back', async
   const y = await page.evaluate(() => (scrollTo(0, 90), scrollY));
   expect(y).toBe(90);
   await page.keyboard.press('Enter');
-  await shows('Cancelled by a person. It had already stopped: The work has not passed');
+  await shows(/^The work has not passed.* A person has since cancelled it\.$/);
   expect(await page.evaluate(() => scrollY)).toBe(0);
   await page.goBack();
   await page.waitForFunction(() => scrollY === 90, undefined, { polling: 50 });
@@ -270,7 +270,7 @@ it('shows a whole spec, takes changes and an approval, and says that a closed bu
   expect(await button('Resume').count()).toBe(0);
   await send('Cancel', 'Cancel the run');
   await badge('failed');
-  await shows('It had already stopped: The build has failed: 0 of 1 sprint passed.');
+  await shows('The build has failed: 0 of 1 sprint passed. A person has since cancelled it.');
 }, 300_000);
 
 it('opens a completed story on its review', async () => {
@@ -348,6 +348,14 @@ it('takes comments by keyboard, keeps them until they are sent, and sends them w
   expect((await reviewed.called('implementer', 2)).prompt).toContain('src/slug.js:2: Why 80?');
   await button('Send back').waitFor();
   expect(await page.getByText('Your comment on').count()).toBe(0);
+
+  await shows('// Long titles are refused.');
+  expect(reviewed.git('diff', '--name-only', 'main', reviewed.state().candidate.commit)).toContain('.harness/history');
+  for (const files of [
+    await page.locator('.file .path').allInnerTexts(),
+    (await reviewed.cli('diff', 'story-001', '--name-status')).stdout,
+  ])
+    expect(`${files}`).toMatch(/^(?!.*\.harness).*src\/slug.js/s);
 }, 300_000);
 
 it('refreshes a story, and opens its pull request', async () => {

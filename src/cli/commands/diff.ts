@@ -10,7 +10,7 @@ import { print, say, type Style } from '../../platform/terminal/output.js';
 import { escapeControls } from '../../platform/text.js';
 import { locateToRead } from '../../pool/client/find.js';
 import { maskFor, masked } from '../../run/folder/secrets.js';
-import { DIFF_TREE, treesOf, workSoFar } from '../../run/folder/work.js';
+import { DIFF_TREE, treesOf, withoutReport, workSoFar } from '../../run/folder/work.js';
 
 const STYLES: [RegExp, Style][] = [
   [/^(diff |index |--- |\+\+\+ |new file|deleted file|rename |similarity )/, 'bold'],
@@ -71,7 +71,8 @@ export default async function diff(
 
   const summary = options.nameStatus ? ['--name-status'] : options.stat ? ['--stat'] : undefined;
   const form = summary ?? (process.stdout.isTTY ? ['-p'] : ['-p', '--binary']);
-  const patch = await outputOf(range.git, [...DIFF_TREE, ...form, ...treesOf(range), '--', ...pathspecs]);
+  const only = [...pathspecs, ...(await withoutReport(state))];
+  const patch = await outputOf(range.git, [...DIFF_TREE, ...form, ...treesOf(range), '--', ...only]);
   if ((await patch.stat()).size === 0) say(nothing);
   await show(masked(await maskFor(state), patch.createReadStream()));
 }

@@ -1,13 +1,15 @@
 // A run's work as the person's commands see it. Nothing here changes a file of the worktree or of the checkout.
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { exists } from '../../platform/files/files.js';
 import { Git, withoutRepositoryVariables } from '../../platform/git/command.js';
 import { branchTip } from '../../platform/git/repository/repository.js';
 import { Store } from '../../platform/git/store/store.js';
 import type { Workspace } from '../../platform/git/types.js';
-import { storeDirOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
+import { prefixOf, storeDirOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
+import { NPM_IGNORE } from '../../project/npm-ignore.js';
 import type { RunState } from '../state/state.js';
+import { planOf } from './record.js';
 import { readPlan } from './store.js';
 import { openRunWorkspace, withEditsBeside } from './workspace.js';
 
@@ -26,6 +28,16 @@ export interface Range {
 /** With these options git runs no program that the repository names. */
 export const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
 export const treesOf = ({ from, to }: Range): string[] => [`${from}^{tree}`, `${to}^{tree}`];
+
+/** A story that was reopened or refreshed holds what its last delivery added, which is no part of the change. */
+export async function withoutReport(state: RunState): Promise<string[]> {
+  const plan = state.kind === 'story' && state.delivered ? await planOf(state) : undefined;
+  if (!plan) return [];
+  const { history_dir, stories_dir } = plan.config;
+  return [join(history_dir, state.id), join(stories_dir, basename(plan.storyFile)), NPM_IGNORE.path].map(
+    (path) => `:(exclude,literal)${join(prefixOf(state.where), path)}`,
+  );
+}
 
 /** Returns the range from the base to the work so far, or undefined until the run has a worktree. */
 export async function workSoFar(state: RunState, { hasStore }: { hasStore: boolean }): Promise<Range | undefined> {

@@ -28,8 +28,8 @@ export function applyControl(state: RunState, event: Control & { at: number }, p
       return true;
     }
     case 'cancel': {
-      const cause = hold?.status === 'escalated' ? ` It had already stopped: ${hold.message}` : '';
-      const message = `Cancelled by a person.${cause}`;
+      const message =
+        hold?.status === 'escalated' ? `${hold.message} A person has since cancelled it.` : 'Cancelled by a person.';
       putOnHold(state, { status: 'cancelled', code: 'cancelled', message, urgent: true });
       return true;
     }
