@@ -4,7 +4,9 @@ import { join, relative } from 'node:path';
 import { build } from 'esbuild';
 
 const PROGRAMS = [
+  'agents/drivers/acp/client/main',
   'agents/drivers/codex/relay',
+  'agents/mcp/try-main',
   'agents/hooks/turn-end',
   'platform/sandbox/inside',
   'platform/processes/spawn/spawner-main',

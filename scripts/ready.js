@@ -25,8 +25,9 @@ function missingPackages() {
   const { dependencies, devDependencies } = readJson('package.json');
   const locked = readJson('package-lock.json').packages ?? {};
   const names = Object.keys({ ...dependencies, ...devDependencies });
-  // The real `claude` is an optional dependency of its package, so npm may have left it out.
-  if (forTests) names.push(`@anthropic-ai/claude-code-${process.platform}-${process.arch}`);
+  // The real `claude` and `opencode` are optional dependencies of their packages, so npm may have left them out.
+  const machine = `${process.platform}-${process.arch}`;
+  if (forTests) names.push(`@anthropic-ai/claude-code-${machine}`, `opencode-${machine}`);
   return names.filter((name) => {
     const { version } = readJson(`node_modules/${name}/package.json`);
     return !version || version !== (locked[`node_modules/${name}`]?.version ?? version);

@@ -38,6 +38,8 @@ export interface Usage {
 /** The agent that took a turn. `model` is null when the CLI chose it. */
 export interface TurnAgent {
   driver: AgentConfig['driver'];
+  /** Which agent it is, where the driver serves several. */
+  name?: string;
   model: string | null;
   fallback: boolean;
 }

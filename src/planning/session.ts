@@ -17,6 +17,7 @@ import type { Config } from '../project/config/schema.js';
 import type { Stage } from '../project/pipelines/schema.js';
 import { settingsFor } from '../project/plan/plan.js';
 import { shellEnv } from '../run/handle/shell.js';
+import { serversFor } from '../turns/mcp-servers.js';
 
 /** A conversation between the person and an agent, on this terminal. */
 export interface Session {
@@ -78,7 +79,8 @@ export async function runSession(session: Session): Promise<number | null> {
     });
     const conversation = { id: randomUUID(), resume: false, ...session.conversation, countedUsd: 0 };
     const place = { top: policy.worktree, commandTimeoutMs: config.command_timeout_seconds * 1000 };
-    const settings = { agent, model, effort, tools: role.tools, writable, conversation, ...place };
+    const mcpServers = serversFor(config, [role], inherited);
+    const settings = { agent, model, effort, tools: role.tools, mcpServers, writable, conversation, ...place };
     const { argv, env, hint } = driver.interactive({ ...hookFiles, ...settings, promptFile, opening, pluginDir });
     say([`Paid by ${payer}.`, hint].filter(Boolean).join(' '), 'dim');
     if (hasSandbox(config))

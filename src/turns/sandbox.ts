@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { TurnRequest } from '../agents/drivers/driver.js';
 import { driverFor } from '../agents/drivers/index.js';
 import { remindersDir } from '../agents/hooks/files.js';
+import { withServers } from '../agents/mcp/servers.js';
 import { withAgent } from '../agents/sandbox.js';
 import { enclosureFor } from '../gates/trees/sandbox.js';
 import { isPlainFileIn } from '../platform/files/links.js';
@@ -61,11 +62,9 @@ export async function turnInSandbox(
     ...(context.state.kind === 'task' && { home: `${tree.home}-${step.id}` }),
   };
   const needs = driverFor(request.agent).needs(request.agent, request.env);
-  return withSandboxAccess(
-    await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(context.runDir, step)),
-    {
-      writable: [...request.writable, remindersDir(site.kit)],
-      readable: [site.kit, site.inputs, ...named, ...records],
-    },
-  );
+  const ofAgent = await withAgent({ ...job, sandbox }, request.agent, needs, agentFolderOf(context.runDir, step));
+  return withSandboxAccess(await withServers(ofAgent, request.mcpServers ?? []), {
+    writable: [...request.writable, remindersDir(site.kit)],
+    readable: [site.kit, site.inputs, ...named, ...records],
+  });
 }

@@ -24,6 +24,7 @@ import { dollarsLeft, timeLeftMs } from '../run/transitions/caps.js';
 import { commandCheckInput } from '../story/run-stage-checks.js';
 import type { Admitted } from './choose-agent.js';
 import type { TurnContext } from './context.js';
+import { serversFor } from './mcp-servers.js';
 import { renderPrompt } from './prompt/render.js';
 import { turnInSandbox } from './sandbox.js';
 import { isSetUpFor } from './second-worktree.js';
@@ -124,6 +125,7 @@ export async function startTurn(
     model: by.model ?? undefined,
     effort,
     tools: stage.tools,
+    mcpServers: agent.driver === 'command' ? [] : serversFor(config, [stage], site.env),
     env,
     top: site.top,
     commandTimeoutMs: config.command_timeout_seconds * 1000,

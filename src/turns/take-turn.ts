@@ -24,6 +24,7 @@ import { editsOf, recordStrays } from '../story/check-stray-edits.js';
 import { chooseAgent } from './choose-agent.js';
 import { precedentsIn } from './citations.js';
 import type { TurnContext } from './context.js';
+import { serverAdvice, tryServers } from './mcp-servers.js';
 import { readyWorktree, startTurn } from './start.js';
 import { TurnWatch } from './watch.js';
 
@@ -48,6 +49,8 @@ export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<
   }
 
   await readyWorktree(context, stage);
+  const broken = await brokenServer(context, stage);
+  if (broken) return broken;
   const pass = await chooseAgent(context, step, stage);
   if ('type' in pass) return pass;
   try {
@@ -59,6 +62,19 @@ export async function turn(context: TurnContext, step: StepOf<'turn'>): Promise<
   } finally {
     pass.release();
   }
+}
+
+/** Before the first turn, every stage's MCP servers are tried, so that nothing is paid for a run that one would stop. */
+async function brokenServer(context: StepContext, stage: Stage): Promise<Outcome | undefined> {
+  const stages = context.state.turns.length === 0 ? context.plan.pipeline.stages : [stage];
+  const { problem, evidence } = (await tryServers(context, 'worktree', stages)).find((one) => one.problem) ?? {};
+  if (!problem) return undefined;
+  return {
+    type: 'broke',
+    code: 'environment',
+    message: `${problem} ${serverAdvice(context.config)}`,
+    details: evidence,
+  };
 }
 
 async function follow(

@@ -7,6 +7,7 @@ import type { TurnRequest } from '../../src/agents/drivers/driver.js';
 import { driverFor } from '../../src/agents/drivers/index.js';
 import { awaitJob, jobFiles, startJob, stopJobsUnder } from '../../src/platform/jobs/index.js';
 import type { JobSpec } from '../../src/platform/jobs/job.js';
+import { acpAgent } from '../support/acp-agents.js';
 import { claudeEnv } from '../support/claude.js';
 import { codexEnv, startCodexServer } from '../support/codex.js';
 import { startModelServer } from '../support/model-server.js';
@@ -94,4 +95,13 @@ export async function codexWorkplace(
   execFileSync('git', ['init', '--quiet', place.tree]);
   cleanups.push(server.close);
   return { ...server, ...place };
+}
+
+/** The same for a real agent on the `acp` driver. */
+export async function acpWorkplace(real: Parameters<typeof acpAgent>[0], script: Parameters<typeof acpAgent>[1]) {
+  const { agent, setUp, close, requests } = await acpAgent(real, script);
+  const place = workplace((home) => ({ agent, model: undefined, env: setUp(home) }));
+  execFileSync('git', ['init', '--quiet', place.tree]);
+  cleanups.push(close);
+  return { ...place, agent, requests };
 }

@@ -1,6 +1,8 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync, existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import which from 'which';
+import { parse } from 'yaml';
 import { packagePath } from '../../src/platform/package.js';
 import { shellQuote } from '../../src/platform/text.js';
 import { put, serve } from '../platform/sandbox/scene.js';
@@ -8,6 +10,36 @@ import { makeRepo, tempDir, writeFiles, type Repo } from '../support/repo.js';
 import { BIN, NODE_PROJECT, cli, envOf } from '../project/support.js';
 
 const hasHarness = ({ top }: Repo) => existsSync(join(top, '.harness'));
+
+/** A PATH on which these are the only agents. `init` only looks for them, so they are empty. */
+function pathWith(agents: string[]) {
+  const folder = tempDir();
+  for (const name of agents) writeFileSync(join(folder, name), '', { mode: 0o755 });
+  for (const name of ['node', 'npm', 'git', 'sh', 'stty', 'script', 'mkfifo', 'bwrap']) {
+    const program = which.sync(name, { nothrow: true });
+    if (program) symlinkSync(program, join(folder, name));
+  }
+  return folder;
+}
+const configOf = (repo: Repo) => parse(repo.read('.harness/config.yaml'));
+const OPENCODE = { driver: 'acp', command: ['opencode', 'acp'] };
+
+it('takes the first agent that is installed, and only suggests the second as the verifier', async () => {
+  const repo = makeRepo(NODE_PROJECT);
+  const env = { ...envOf(repo), PATH: pathWith(['opencode', 'gemini']) };
+  const { stderr } = await execa(process.execPath, [BIN, 'init', '--yes', '--no-trial'], {
+    cwd: repo.top,
+    env,
+    extendEnv: false,
+  });
+  expect(stderr).toMatch(/Found Gemini CLI and OpenCode\.\n.*To have OpenCode judge/);
+  expect([configOf(repo).agent, configOf(repo).stages]).toEqual([
+    { driver: 'acp', command: ['gemini', '--acp'] },
+    undefined,
+  ]);
+  const suggested = /^# stages:[^]*/m.exec(repo.read('.harness/config.yaml'))![0].replace(/^# /gm, '');
+  expect(parse(suggested)).toEqual({ stages: { verifier: { agent: OPENCODE } } });
+});
 
 it('writes a project that validates, and says what it wrote', async () => {
   const repo = makeRepo(NODE_PROJECT, { branch: 'trunk', name: 'my project' });
@@ -84,13 +116,13 @@ it('asks for --yes when there is no terminal', async () => {
 
 describe('on a terminal', () => {
   /** Types each answer once its question has appeared. */
-  async function converse(repo: Repo, answers: [question: string, keys: string][]) {
+  async function converse(repo: Repo, answers: [question: string, keys: string][], agents: string[] = []) {
     const command = `stty cols 200 rows 50; exec ${[process.execPath, BIN, 'init'].map(shellQuote).join(' ')}`;
     const args =
       process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
     const child = execa('script', args, {
       cwd: repo.top,
-      env: envOf(repo),
+      env: { ...envOf(repo), PATH: pathWith(agents) },
       extendEnv: false,
       reject: false,
       timeout: 100_000,
@@ -118,6 +150,17 @@ describe('on a terminal', () => {
     expect(repo.read('.harness/config.yaml')).toMatch(
       /^test_command: .\/t$[^]*^test_report: out.xml$[^]*^# setup_command/m,
     );
+  });
+
+  it('asks which agent works, and offers another as the verifier', async () => {
+    const repo = makeRepo(NODE_PROJECT);
+    const answers: [string, string][] = [
+      ['Use these settings?', '\r'],
+      ['does the work', '\r'],
+      ['judges it', '\r'],
+    ];
+    expect(await converse(repo, answers, ['codex', 'opencode'])).toBe(0);
+    expect(configOf(repo)).toMatchObject({ agent: { driver: 'codex' }, stages: { verifier: { agent: OPENCODE } } });
   });
 
   it('writes on yes, and nothing on Ctrl-C', async () => {

@@ -1,6 +1,7 @@
 import type { JobResult, JobSpec } from '../../platform/jobs/job.js';
 import type { Env } from '../../platform/processes/variables.js';
 import type { SandboxNeeds } from '../../platform/sandbox/needs.js';
+import type { McpServer } from '../../project/config/mcp.js';
 import type { AgentConfig, Effort } from '../../project/config/schema.js';
 import type { Tokens } from '../accounts/tokens.js';
 import type { AgentEvent, TurnReport } from '../turn-report.js';
@@ -10,6 +11,7 @@ export interface TurnRequest {
   model: string | undefined;
   effort: Effort;
   tools: string[];
+  mcpServers?: McpServer[];
   env: Env;
   /** The top folder of the repository that the agent works in. */
   top: string;
@@ -56,6 +58,15 @@ export interface Account {
   unpriced?: boolean;
 }
 
+/** What an agent says of itself, where that is not known from its driver. */
+export interface Abilities {
+  name: string;
+  /** The model that it uses unless it is told another. */
+  model?: string;
+  /** One sentence for each thing that storyrun cannot do with it. */
+  lacks: string[];
+}
+
 /** Reads one job's stdout, a line at a time, in bounded memory. */
 export interface StreamReader {
   read(line: string): AgentEvent[];
@@ -77,8 +88,16 @@ export const describePayer = ({ payer, unpriced }: Account): string =>
 export interface Driver {
   /** Finds out who pays, without spending anything. Throws a UserError when the CLI or its login is missing. */
   account(agent: AgentConfig, env: Env, cwd: string): Promise<Account>;
+  /** For a driver of many agents, each of which has to be started to learn whether it works. Both throw a UserError if not. */
+  abilities?: {
+    examine(agent: AgentConfig, env: Env, cwd: string): Promise<Abilities>;
+    /** Reads the output of the `loginCheck`. */
+    read(agent: AgentConfig, stdout: string, stderr: string): Abilities;
+  };
   /** The variables, hosts and login files that the CLI needs inside a sandbox. `env` is the one that `command` gets. */
   needs(agent: AgentConfig, env: Env): SandboxNeeds;
+  /** Variables that the CLI loads from the person's files, whose secrets have to be masked too. */
+  loadedVariables?(agent: AgentConfig, env: Env): Env;
   /** The command line for one unattended turn. The caller supplies the prompt on stdin. */
   command(request: TurnRequest): Pick<JobSpec, 'argv' | 'env' | 'finalLine' | 'dropLines'>;
   /** Makes a reader for one turn's stdout. It is also used to show the log of a turn that has ended. */

@@ -1,10 +1,13 @@
 // Helpers with which a driver finds its program, checks its version, and explains how it ended.
-import { resolve } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { isAbsolute, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { UserError } from '../../platform/errors.js';
 import type { JobResult } from '../../platform/jobs/job.js';
 import type { Env } from '../../platform/processes/variables.js';
+import { filesOfProgram, withPackages } from '../../platform/sandbox/programs.js';
 import { oneLine, printable, shellQuote } from '../../platform/text.js';
 import { isAtLeast } from '../../platform/versions.js';
 import type { TurnEnding } from '../turn-report.js';
@@ -17,6 +20,28 @@ export function findProgram(name: string, env: Env, cwd: string): Promise<string
   const folders = (env.PATH ?? '/usr/bin:/bin').split(':').map((folder) => resolve(cwd, folder));
   return which(name, { nothrow: true, path: folders.join(':') });
 }
+
+/** Searches the person's PATH, because a job's PATH may include folders in the worktree, which agents can write. */
+export const findOnMachine = async (name: string, shell: Env): Promise<string | null> =>
+  isAbsolute(name) || !name.includes('/') ? findProgram(name, shell, '/') : null;
+
+/** What a sandbox must show for a command to run: the files that it names and, if asked, its program. */
+export async function filesOfCommand(command: string[], shell: Env, withProgram: boolean): Promise<string[]> {
+  const found = withProgram ? await findOnMachine(command[0] ?? '', shell) : null;
+  const files = found ? filesOfProgram(found) : [];
+  for (const word of command) {
+    const isFile = isAbsolute(word) && (await stat(word).catch(() => undefined))?.isFile();
+    if (isFile && word !== process.execPath && !/^\/(usr|bin)\//.test(word)) files.push(word, withPackages(word));
+  }
+  return files;
+}
+
+/** Whether a command names a file of the project. */
+export const isInProject = (command: string[] = [], checkout: string): boolean =>
+  command
+    // A program's bare name is looked up on PATH.
+    .filter((word, at) => !isAbsolute(word) && (at > 0 || word.includes('/')))
+    .some((word) => existsSync(join(checkout, word)) && statSync(join(checkout, word)).isFile());
 
 /** Runs a short command of a CLI, such as `--version`. `why` is the text to quote if the answer is unusable. */
 export async function ask(

@@ -28,6 +28,15 @@ export const ownScript = (path: string, node = process.execPath): string[] => [
   packagePath(path),
 ];
 
+/**
+ * The same for a script that starts an agent, and gives it NODE_OPTIONS back with `withNodeOptions`. The job itself
+ * saves the value, so that it is the one that the sandbox let through.
+ */
+export const ownProgram = (path: string, node?: string): string[] => [
+  ...['/bin/sh', '-c', 'export STORYRUN_NODE_OPTIONS="$NODE_OPTIONS"; exec "$@"', 'storyrun'],
+  ...ownScript(path, node),
+];
+
 /** The only part of a turn's hook folder that the hooks write to. */
 export const remindersDir = (dir: string): string => join(dir, 'reminders');
 

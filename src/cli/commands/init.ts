@@ -8,14 +8,16 @@ import { checkConfig, loadConfig } from '../../project/config/load.js';
 import { readConfig } from '../../project/config/read.js';
 import { configSchema } from '../../project/config/schema.js';
 import { CONFIG_FILES, findUpward } from '../../project/find.js';
-import { SETTING_KEYS, configText } from '../../project/init/config-text.js';
+import { SETTING_KEYS, configText, type Team } from '../../project/init/config-text.js';
 import { isReadme } from '../../project/init/layout.js';
 import { propose, withAnswers, withTestCommand, type Proposal } from '../../project/init/propose.js';
 import { findNewProject, surveyProject } from '../../project/init/read-survey.js';
 import { cannotFail } from '../../project/init/script.js';
 import type { Settings } from '../../project/init/starter.js';
+import { shellEnv } from '../../run/handle/shell.js';
 import { adopt, untried, type Adopted } from '../../setup/init/adopt.js';
-import { CANNOT_FAIL, interview } from '../../setup/init/interview.js';
+import { describeAgents, installedAgents, proposeTeam } from '../../setup/init/agents.js';
+import { CANNOT_FAIL, chooseTeam, interview } from '../../setup/init/interview.js';
 import { EXAMPLE_STORY, createFile, scaffold } from '../../setup/init/scaffold.js';
 
 interface Options {
@@ -27,6 +29,8 @@ interface Options {
 }
 
 const GIVE_COMMAND = "Give the command that runs the tests: storyrun init --yes --test-command 'COMMAND'";
+
+const mayAsk = ({ yes, json }: Options): boolean => !yes && !json && process.stdin.isTTY && process.stdout.isTTY;
 
 async function baseBranchOf({ top }: Project): Promise<Settings> {
   try {
@@ -48,7 +52,8 @@ function show({ root }: Project, { starter, others, settings }: Proposal): void 
   for (const { name } of others) say(`Also found ${name}.`);
 }
 
-async function chooseSettings(project: Project, { yes, json, testCommand }: Options): Promise<Proposal> {
+async function chooseSettings(project: Project, options: Options): Promise<Proposal> {
+  const { yes, testCommand } = options;
   if (testCommand !== undefined && cannotFail(testCommand)) throw new UserError(CANNOT_FAIL, { next: GIVE_COMMAND });
   const found = propose(await surveyProject(project));
   const withBase = { ...found.settings, ...(await baseBranchOf(project)) };
@@ -56,8 +61,7 @@ async function chooseSettings(project: Project, { yes, json, testCommand }: Opti
   const proposal =
     testCommand === undefined ? { ...found, settings } : { starter: found.starter, others: found.others, settings };
   show(project, proposal);
-  if (!yes && !json && process.stdin.isTTY && process.stdout.isTTY)
-    return withAnswers(proposal, await interview(settings));
+  if (mayAsk(options)) return withAnswers(proposal, await interview(settings));
   if (!settings.test_command)
     throw new UserError('Found no test command that can fail. Nothing was written.', { next: GIVE_COMMAND });
   if (!yes && testCommand === undefined)
@@ -67,15 +71,28 @@ async function chooseSettings(project: Project, { yes, json, testCommand }: Opti
   return proposal;
 }
 
-async function settle(project: Project, options: Options): Promise<Adopted & Pick<Proposal, 'starter'>> {
+async function settleTeam(options: Options): Promise<Team> {
+  const installed = await installedAgents(shellEnv());
+  say(describeAgents(installed));
+  if (mayAsk(options)) return chooseTeam(installed);
+  const [first, second] = installed;
+  if (first && second)
+    say(`${first.name} does all stages. To have ${second.name} judge its work, uncomment \`stages\` in the config.`);
+  return proposeTeam(installed);
+}
+
+type Chosen = Adopted & Pick<Proposal, 'starter'> & { team: Team };
+
+async function settle(project: Project, options: Options): Promise<Chosen> {
   const proposal = await chooseSettings(project, options);
   const problems = readConfig(configText(proposal.settings)).errors.map(({ message }) => message);
   if (problems.length > 0) throw new UserError(problems.join('\n'), { next: 'Nothing was written.' });
-  return { starter: proposal.starter, ...(options.trial ? await adopt(project, proposal) : untried(proposal)) };
+  const team = await settleTeam(options);
+  return { starter: proposal.starter, team, ...(options.trial ? await adopt(project, proposal) : untried(proposal)) };
 }
 
-async function writeConfig(project: Project, { settings, leftOut }: Adopted): Promise<string[]> {
-  return (await createFile(project, CONFIG_FILES[0], configText(settings, leftOut))) ? [CONFIG_FILES[0]] : [];
+async function writeConfig(project: Project, { settings, leftOut, team }: Chosen): Promise<string[]> {
+  return (await createFile(project, CONFIG_FILES[0], configText(settings, leftOut, team))) ? [CONFIG_FILES[0]] : [];
 }
 
 export default async function init(options: Options): Promise<number | void> {

@@ -20,7 +20,7 @@ export function runCommands(program: Command): void {
     .option('--max-cost <usd>', 'start no agent once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
-    .option('--agent <driver>', 'use this agent in every stage: claude, codex or command')
+    .option('--agent <driver>', 'use this agent in every stage: claude, codex, acp or command')
     .option('--model <name>', "use this model in every stage, except those with another vendor's agent")
     .option('--effort <level>', 'use this effort in every stage: low, medium, high, xhigh or max')
     .option('--pool', 'hand pushed stories to any free worker on the cluster')

@@ -7,6 +7,8 @@ export interface Mount {
   writable?: boolean;
   /** `target` is a link to `source`, as /bin is to /usr/bin. */
   isLink?: boolean;
+  /** A writable folder that programs look for in the home, and not at its real path. */
+  isInHome?: boolean;
 }
 
 export const isUnder = (path: string, folder: string): boolean =>

@@ -12,7 +12,11 @@ export interface KeychainItem {
 /** The folder in which an agent's CLI keeps its login and its conversations. In a sandbox, each conversation has its own. */
 export interface AgentFolder {
   /** Tells the CLI where the folder is, as CLAUDE_CONFIG_DIR does. The sandbox sets it. */
-  variable: string;
+  variable?: string;
+  /** The variable names this file in the folder, and not the folder itself. */
+  pointsTo?: string;
+  /** For a CLI with no variable of its own for the folder: where in the home it appears. */
+  inHome?: string;
   /** Each that exists is lent under its file's base name, and a renewed one is written back. */
   logins: StoredLogin[];
   /** Contents by file name, such as the part of the person's settings that a turn needs. Never written back. */

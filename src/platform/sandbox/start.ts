@@ -48,8 +48,9 @@ const insideCommand = (job: string[]): string[] => [
 ];
 
 function insideOrder({ order: { env, agentFolder }, shell, opened }: Launch): InsideRequest {
+  const { variable, dir = '', pointsTo = '' } = agentFolder ?? {};
   return {
-    env: { ...env, HOME: homePath(shell), ...(agentFolder && { [agentFolder.variable]: agentFolder.dir }) },
+    env: { ...env, HOME: homePath(shell), ...(variable && { [variable]: join(dir, pointsTo) }) },
     sockets: SOCKETS,
     forwards: opened,
   };

@@ -17,11 +17,17 @@ const EVERYWHERE = ['USER', 'LOGNAME', 'LANG', 'LANGUAGE', 'LC_*', 'TZ', 'TERM',
 const FOR_GIT = ['GIT_AUTHOR_*', 'GIT_COMMITTER_*', 'GIT_TERMINAL_PROMPT'];
 const FOR_THIS_MACHINE = ['PATH', 'SHELL', 'LD_LIBRARY_PATH', 'STORYRUN_BROWSER', ...CERTIFICATES, ...TOOLCHAIN_ROOTS];
 
+/** In these names, `*` stands for any text. */
+export function matchesVariable(names: string[]): (name: string) => boolean {
+  const pattern = new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);
+  return (name) => pattern.test(name);
+}
+
 /** Keeps the variables that are named, and those that the engine or a driver has set on top of the `shell`'s. */
 export function passedVariables(env: Variables, shell: Variables, named: string[], inImage: boolean): Variables {
   const names = [...EVERYWHERE, ...FOR_GIT, ...(inImage ? [] : FOR_THIS_MACHINE), ...named];
-  const isNamed = new RegExp(`^(${names.map((name) => name.replaceAll('*', '.*')).join('|')})$`);
-  return Object.fromEntries(Object.entries(env).filter(([name, value]) => isNamed.test(name) || value !== shell[name]));
+  const isNamed = matchesVariable(names);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => isNamed(name) || value !== shell[name]));
 }
 
 /** In a container, the image's PATH takes the place of the shell's, behind or before whatever was added to it. */

@@ -47,6 +47,7 @@ export function mountsFor(order: LaunchRequest, shell: Env, sockets: string): Mo
   const wanted = [
     writable(order.home, home),
     ...[...order.writable, ...(agentFolder ? [agentFolder.dir] : [])].map((path) => writable(path)),
+    ...(agentFolder?.inHome ? [{ ...writable(agentFolder.dir, join(home, agentFolder.inHome)), isInHome: true }] : []),
     ...(order.lfs ? [writable(order.lfs.own, order.lfs.shared)] : []),
     { source: sockets, target: SOCKETS },
     ...(isContainer(settings.kind) ? [] : machine),
@@ -81,9 +82,9 @@ export function makeMountPoints(mounts: Mount[]): void {
 
 /** Where nothing can be mounted, the scratch home gets a link for each thing that is shown of the person's `home`. */
 export function linkIntoHome(mounts: Mount[], home: string): void {
-  for (const [at, { source, target, writable }] of mounts.entries()) {
+  for (const [at, { source, target, writable, isInHome }] of mounts.entries()) {
     const around = mountAround(mounts.slice(0, at), target);
-    if (!source || writable || around?.target !== home || !around.source) continue;
+    if (!source || (writable && !isInHome) || around?.target !== home || !around.source) continue;
     const link = join(around.source, relative(home, target));
     // The folders on the way may have been replaced by links, which must not be followed.
     if (dirname(target) !== home) makeMountPoints([around, { target: dirname(target) }]);

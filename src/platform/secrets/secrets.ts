@@ -6,7 +6,7 @@ export interface Secret {
 }
 
 /** The config keys that decide what counts as a secret. */
-interface SecretSettings {
+export interface SecretSettings {
   secrets?: string[];
   not_secrets?: string[];
   notify?: { webhook?: string };

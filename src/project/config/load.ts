@@ -74,9 +74,14 @@ export async function checkConfig(
 async function unknownStages(
   project: Project,
   library: Library,
-  { value, lineOf }: Reading<{ stages?: object }>,
+  { value, lineOf }: Reading<{ stages?: object } & Pick<Config, 'mcp_servers'>>,
 ): Promise<Problem[]> {
-  const named = Object.keys(value?.stages ?? {});
+  const named = [
+    ...Object.keys(value?.stages ?? {}).map((name) => ({ name, path: ['stages', name] })),
+    ...Object.entries(value?.mcp_servers ?? {}).flatMap(([server, { stages = [] }]) =>
+      stages.map((name, at) => ({ name, path: ['mcp_servers', server, 'stages', at] })),
+    ),
+  ];
   if (named.length === 0) return [];
   const pipelines = [
     ...(await everyPipeline(library)).map(({ pipeline }) => pipeline),
@@ -86,9 +91,9 @@ async function unknownStages(
   if (!pipelines.every(Boolean)) return [];
   const stages = [...new Set(pipelines.flatMap((pipeline) => pipeline?.stages.map(({ name }) => name) ?? []))];
   return named
-    .filter((name) => !stages.includes(name))
-    .map((name) => ({
-      line: lineOf(['stages', name]),
+    .filter(({ name }) => !stages.includes(name))
+    .map(({ name, path }) => ({
+      line: lineOf(path),
       message: `No pipeline has a stage ${quoted(name)}. ${suggest(name, stages)}`,
     }));
 }

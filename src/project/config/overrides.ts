@@ -1,6 +1,14 @@
 // Lays a person's own choice of agent, model and caps over the project's config.
 import { UserError } from '../../platform/errors.js';
-import { VENDOR_DRIVERS, effortSchema, isVendorAgent, type AgentConfig, type Config, type Effort } from './schema.js';
+import {
+  VENDOR_DRIVERS,
+  effortSchema,
+  isSameVendor,
+  isVendorAgent,
+  type AgentConfig,
+  type Config,
+  type Effort,
+} from './schema.js';
 
 /** These keys say who works and how much may be spent. None of them changes what the gates prove. */
 export const OWN_KEYS = [
@@ -43,11 +51,11 @@ export interface Origin {
 /** A model's name means nothing to another vendor, so a change of driver drops it. */
 function withAgent(config: Config, agent: AgentConfig): void {
   for (const stage of Object.values(config.stages)) {
-    const isSame = (stage.agent ?? config.agent).driver === agent.driver;
+    const isSame = isSameVendor(stage.agent ?? config.agent, agent);
     stage.model = isSame ? (stage.model ?? stage.agent?.model) : undefined;
     delete stage.agent;
   }
-  const isSame = config.agent.driver === agent.driver;
+  const isSame = isSameVendor(config.agent, agent);
   config.model = isSame ? (config.agent.model ?? config.model) : undefined;
   config.agent = { ...agent };
 }
@@ -56,7 +64,7 @@ function withModel(config: Config, model: string): void {
   config.model = model;
   delete config.agent.model;
   for (const stage of Object.values(config.stages)) {
-    if (stage.agent && isVendorAgent(stage.agent) && stage.agent.driver !== config.agent.driver) continue;
+    if (stage.agent && isVendorAgent(stage.agent) && !isSameVendor(stage.agent, config.agent)) continue;
     delete stage.model;
     delete stage.agent?.model;
   }
@@ -71,7 +79,7 @@ export function withOverrides(project: Config, { agent, model, stages = {}, ...r
     if (key in rest) for (const stage of Object.values(config.stages)) delete stage[key];
   for (const [name, own] of Object.entries(stages)) {
     const stage = config.stages[name] ?? {};
-    if (own.agent && (own.agent.model || own.agent.driver !== (stage.agent ?? config.agent).driver)) delete stage.model;
+    if (own.agent && (own.agent.model || !isSameVendor(own.agent, stage.agent ?? config.agent))) delete stage.model;
     config.stages[name] = { ...stage, ...own };
   }
   return config;
@@ -86,7 +94,7 @@ export function readAgentFlags({
   const refuse = (flag: string, value: string, next: string): never => {
     throw new UserError(`--${flag} cannot be ${JSON.stringify(value)}.`, { next });
   };
-  const drivers: string[] = [...VENDOR_DRIVERS, 'command'];
+  const drivers: string[] = [...VENDOR_DRIVERS, 'acp', 'command'];
   if (agent !== undefined && !drivers.includes(agent)) refuse('agent', agent, `Use one of: ${drivers.join(', ')}.`);
   if (model !== undefined && !/^[^\s\p{Cc}-][^\s\p{Cc}]*$/u.test(model))
     refuse('model', model, "Give a model's name as the agent knows it, such as sonnet.");

@@ -5,6 +5,7 @@ import { readWith } from '../../platform/yaml/read.js';
 import { pipelineName } from '../pipelines/read.js';
 import { pathsIn } from '../stories/path-entry.js';
 import { NO_SUITE } from './build.js';
+import { mcpFaults } from './mcp.js';
 import { pathProblem } from './paths.js';
 import { configSchema, type Config } from './schema.js';
 
@@ -88,6 +89,7 @@ function* faultsOf(config: Config): Generator<{ path: Path; message: string }> {
     if (!/^[A-Za-z_]\w*$/.test(name)) yield { path: ['env', name], message: "expected a variable's name." };
 
   yield* agentFaults(config);
+  yield* mcpFaults(config.mcp_servers);
   if (/^[-/.]|[\s~^:?*[\\]|\.\.|\/[/.]|@\{|\.lock\//.test(config.branch_prefix))
     yield {
       path: ['branch_prefix'],

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { sandboxSchema } from '../../platform/sandbox/settings.js';
 import { buildSettingsSchema } from './build.js';
 import { forgeSchema, repositoryName, serverUrl } from './forge.js';
+import { mcpServersSchema } from './mcp.js';
 import { notifySchema } from './notify.js';
 import { TOKEN_RATES } from './token-rates.js';
 import { triageSchema } from './triage.js';
@@ -24,12 +25,16 @@ export const VENDOR_DRIVERS = ['claude', 'codex'] as const;
 
 const agentSchema = z.discriminatedUnion('driver', [
   z.strictObject({ driver: z.enum(VENDOR_DRIVERS), command: texts.min(1).optional(), model: text.optional() }),
-  z.strictObject({ driver: z.literal('command'), command: texts.min(1), model: text.optional() }),
+  z.strictObject({ driver: z.enum(['acp', 'command']), command: texts.min(1), model: text.optional() }),
 ]);
 export type AgentConfig = z.infer<typeof agentSchema>;
 
 /** Whether the agent is a vendor's CLI, and not a program that the person supplies. */
-export const isVendorAgent = ({ driver }: AgentConfig): boolean => VENDOR_DRIVERS.some((name) => name === driver);
+export const isVendorAgent = ({ driver }: AgentConfig): boolean => driver !== 'command';
+
+/** Whether a model's name means the same to both. Each command of the `acp` driver may be another vendor's. */
+export const isSameVendor = (one: AgentConfig, other: AgentConfig): boolean =>
+  one.driver === other.driver && (one.driver !== 'acp' || String(one.command) === String(other.command));
 
 export const guardRulesSchema = z.strictObject({
   deny_commands: texts.default([]).describe('Commands to refuse, by their first words, such as "npm publish"'),
@@ -111,6 +116,7 @@ const agents = {
     .default(900)
     .describe('The longest wait for capacity before fallback_agent takes over'),
   stages: z.record(z.string(), stageSettingsSchema).default({}).describe('Settings for single stages, by name'),
+  mcp_servers: mcpServersSchema.optional().describe('MCP servers for the agents, by name'),
   guard: guardRulesSchema.optional().describe('More for the guard to refuse, in every stage'),
 };
 

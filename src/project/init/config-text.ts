@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { configSchema } from '../config/schema.js';
+import { configSchema, type AgentConfig } from '../config/schema.js';
 import type { Settings } from './starter.js';
 
 /** The keys in the order in which they are written. A key with no value is written as a comment, with this example. */
@@ -25,8 +25,25 @@ const entry = (key: string, value: unknown): string => stringify({ [key]: value 
 
 const commented = (text: string): string => text.replace(/^(?=.)/gm, '# ');
 
+/** Who works and who judges. `suggested` is a verifier that is written as a comment. */
+export interface Team {
+  agent?: AgentConfig;
+  verifier?: AgentConfig;
+  suggested?: AgentConfig;
+}
+
+function teamBlocks({ agent, verifier, suggested }: Team): string[] {
+  const inline = (value: AgentConfig): string => stringify(value, { collectionStyle: 'flow', lineWidth: 0 });
+  const judge = verifier ?? suggested;
+  const stages = judge ? `stages:\n  verifier:\n    agent: ${inline(judge)}` : '';
+  return [
+    ...(agent && agent.driver !== 'claude' ? [`# The agent for all stages\nagent: ${inline(agent)}`] : []),
+    ...(judge ? [`# Another vendor's agent judges the work\n${verifier ? stages : commented(stages)}`] : []),
+  ];
+}
+
 /** `leftOut` are checks that failed when they were tried. */
-export function configText(settings: Settings, leftOut: string[] = []): string {
+export function configText(settings: Settings, leftOut: string[] = [], team: Team = {}): string {
   const blocks = SETTING_KEYS.filter((key) => settings[key] ?? EXAMPLES[key].length).map((key) => {
     const text = settings[key] ? entry(key, settings[key]) : commented(entry(key, EXAMPLES[key]));
     const later =
@@ -37,5 +54,5 @@ export function configText(settings: Settings, leftOut: string[] = []): string {
     '# yaml-language-server: $schema=schemas/config.json',
     '# Only test_command is required. `storyrun doctor` tries these settings in a clean clone.',
   ];
-  return [`${head.join('\n')}\n`, ...blocks].join('\n');
+  return [`${head.join('\n')}\n`, ...blocks, ...teamBlocks(team)].join('\n');
 }

@@ -1,6 +1,6 @@
 import type { AgentFlags, Origin } from '../config/overrides.js';
 import type { BuildOrder } from '../config/build.js';
-import { isVendorAgent, type AgentConfig, type Config, type Effort } from '../config/schema.js';
+import { isSameVendor, isVendorAgent, type AgentConfig, type Config, type Effort } from '../config/schema.js';
 import { TOKEN_RATES } from '../config/token-rates.js';
 import type { Pipeline, Stage } from '../pipelines/schema.js';
 import type { Story } from '../stories/schema.js';
@@ -76,7 +76,7 @@ export function settingsFor(config: Config, stage: Stage): StageSettings {
   const own = config.stages[stage.name] ?? {};
   const agent = own.agent ?? config.agent;
   // The config's `model` is for its own agent. Another vendor's CLI would not know that name.
-  const sharesModel = agent.driver === config.agent.driver || !isVendorAgent(agent);
+  const sharesModel = isSameVendor(agent, config.agent) || !isVendorAgent(agent);
   return {
     agent,
     model: own.model ?? agent.model ?? (sharesModel ? config.model : undefined),

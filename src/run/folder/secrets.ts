@@ -1,11 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { driverFor } from '../../agents/drivers/index.js';
 import { readTextIfExists } from '../../platform/files/files.js';
 import { unlessDamaged } from '../../platform/files/stored.js';
 import { withVariables, type Env } from '../../platform/processes/variables.js';
 import { Mask } from '../../platform/secrets/mask.js';
 import { secretsIn, variablesOf, type Secret } from '../../platform/secrets/secrets.js';
+import { mcpSecrets } from '../../project/config/mcp.js';
 import type { Config } from '../../project/config/schema.js';
 import type { RunState } from '../state/state.js';
 import { planOf } from './record.js';
@@ -13,12 +15,21 @@ import { readEnv } from './store.js';
 
 const ENV_FILE = /^\.env(\.|rc$|$)|\.env$/;
 
-/** The secrets that a run's jobs can know: those of their environment, and of the `.env` files copied for them. */
+/** The secrets that a run's jobs can know: those of their environment, their `.env` files and their MCP servers. */
 export async function secretsOf(root: string, config: Config, shell: Env): Promise<Secret[]> {
   const files = config.copy_files.filter((path) => ENV_FILE.test(basename(path)));
   const texts = await Promise.all(files.map((path) => readTextIfExists(join(root, path)).catch(() => '')));
   const ofFiles = texts.map((text) => variablesOf(text ?? ''));
-  return [shell, withVariables(shell, config.env), ...ofFiles].flatMap((env) => secretsIn(env, config));
+  const ofJobs = withVariables(shell, config.env);
+  const agents = [config, ...Object.values(config.stages)].flatMap(({ agent, fallback_agent }) => [
+    agent,
+    fallback_agent,
+  ]);
+  const ofAgents = agents.map((agent) => (agent && driverFor(agent).loadedVariables?.(agent, ofJobs)) ?? {});
+  return [
+    ...[shell, ofJobs, ...ofFiles, ...ofAgents].flatMap((env) => secretsIn(env, config)),
+    ...mcpSecrets(config, ofJobs),
+  ];
 }
 
 /**

@@ -1,8 +1,8 @@
 import { missingBrowser } from '../../gates/app/find-browser.js';
 import { resolve } from 'node:path';
 import { describePayer } from '../../agents/drivers/driver.js';
-import { driverFor } from '../../agents/drivers/index.js';
-import { checkLoginInSandbox } from '../../agents/sandbox.js';
+import { checkAccount } from '../../agents/drivers/index.js';
+import { checkLoginInSandbox } from '../../agents/login-in-sandbox.js';
 import { UserError } from '../../platform/errors.js';
 import { branchTip, missingTools } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
@@ -59,12 +59,10 @@ async function payersOf({ root }: Project, { config, pipeline }: Plan): Promise<
   const env = withVariables(shellEnv(), config.env);
   const payers = await Promise.all(
     agentsOf(config, pipeline.stages).map(async ({ agent, by }) => {
-      const account = await driverFor(agent)
-        .account(agent, env, root)
-        .catch((error: unknown) => {
-          if (!by.fallback || !(error instanceof UserError)) throw error;
-          throw new UserError(`fallback_agent could not take over. ${error.message}`, { next: error.next });
-        });
+      const account = await checkAccount(agent, env, root).catch((error: unknown) => {
+        if (!by.fallback || !(error instanceof UserError)) throw error;
+        throw new UserError(`fallback_agent could not take over. ${error.message}`, { next: error.next });
+      });
       return `${by.fallback ? 'as a fallback, ' : ''}${describePayer(account)}`;
     }),
   );

@@ -34,7 +34,7 @@ export async function examineProject(project: Project, report: Report): Promise<
   report(ofSandbox);
   if (!base || [ofConfig, ofSandbox].some(({ status }) => status === 'broken')) return [];
 
-  const tried = await tryProject({ project, config, env }, base.commit).catch((error: unknown) => [
+  const tried = await tryProject({ project, config, env }, base.commit, pipeline.stages).catch((error: unknown) => [
     brokenBy('baseline', error),
   ]);
   report(...tried);

@@ -1,7 +1,7 @@
 import { access, constants, statfs } from 'node:fs/promises';
 import { execa } from 'execa';
 import { describePayer } from '../../agents/drivers/driver.js';
-import { driverFor } from '../../agents/drivers/index.js';
+import { checkAccount } from '../../agents/drivers/index.js';
 import { findServerBinary } from '../../engine/binary.js';
 import { configuredCluster, connectionSettings } from '../../engine/cluster.js';
 import type { Cluster } from '../../engine/records.js';
@@ -111,6 +111,10 @@ export const checkAgent = (
   cwd: string,
 ): Promise<Check> =>
   check('agent', async () => {
-    const payer = describePayer(await driverFor(agent).account(agent, env, cwd));
-    return `The ${by?.fallback ? 'fallback ' : ''}agent uses the ${agent.driver} driver. Paid by ${payer}.`;
+    const { abilities, ...account } = await checkAccount(agent, env, cwd);
+    const which = abilities
+      ? ` It is ${abilities.name}${abilities.model ? `, whose default model is ${abilities.model}` : ''}.`
+      : '';
+    const message = `The ${by?.fallback ? 'fallback ' : ''}agent uses the ${agent.driver} driver.${which} Paid by ${describePayer(account)}.`;
+    return { status: 'ok', message, evidence: abilities?.lacks };
   });

@@ -2,7 +2,7 @@ import { describeOrigins } from '../../project/config/overrides.js';
 import { missingBrowser } from '../../gates/app/find-browser.js';
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { checkLoginInSandbox } from '../../agents/sandbox.js';
+import { checkLoginInSandbox } from '../../agents/login-in-sandbox.js';
 import { UserError } from '../../platform/errors.js';
 import { readTextIfExists } from '../../platform/files/files.js';
 import { missingTools, resolveBase, uncommittedPaths } from '../../platform/git/repository/repository.js';

@@ -8,7 +8,10 @@ import { UNLOADABLE } from '../../gates/test-files/canary.js';
 import { trySuite } from '../../gates/trials/run-trial.js';
 import { evidenceOf } from '../../gates/trials/trial.js';
 import { pathMatcher } from '../../platform/files/patterns.js';
+import { plural } from '../../platform/text.js';
 import { CODE } from '../../project/init/layout.js';
+import type { Stage } from '../../project/pipelines/schema.js';
+import { serverAdvice, tryServers } from '../../turns/mcp-servers.js';
 import { tryBase } from './base.js';
 import type { Check } from './checks.js';
 import { diagnoseSandbox, outputOf } from './sandbox-fix.js';
@@ -67,8 +70,22 @@ async function control(context: GateContext, base: string, source: string[]): Pr
   ];
 }
 
+async function servers(context: GateContext, stages: Stage[]): Promise<Check[]> {
+  const { config } = context;
+  const tried = await tryServers(context, 'clone', stages);
+  return Object.keys(config.mcp_servers ?? {}).flatMap((name): Check | [] => {
+    const { tools, problem, evidence } = tried.find((one) => one.name === name) ?? {};
+    if (problem) return { name: 'mcp', status: 'broken', message: problem, evidence, next: serverAdvice(config) };
+    if (tools !== undefined)
+      return { name: 'mcp', status: 'ok', message: `${name} starts, and has ${plural(tools, 'tool')}.` };
+    if (tried.some((one) => one.problem)) return [];
+    const message = `No stage of the default pipeline gets ${name}, so it was not tried. The command driver gets no server.`;
+    return { name: 'mcp', status: 'warning', message };
+  });
+}
+
 /** Tries the config on `base`, as a run would before its first turn. */
-async function tryConfig(context: GateContext, base: string): Promise<Check[]> {
+async function tryConfig(context: GateContext, base: string, stages: Stage[]): Promise<Check[]> {
   const { config, workspace } = context;
   const { baseline, seen } = await tryBase(context, base);
   const checks = [baselineCheck(baseline)];
@@ -80,7 +97,7 @@ async function tryConfig(context: GateContext, base: string): Promise<Check[]> {
       const next = 'Name the folders or globs of the tests in tests_dir: the tester may write nowhere else.';
       checks.push({ name: 'tests', status: 'warning', message: 'tests_dir matches no test file.', next });
     }
-    checks.push(...(await selection(context, seen.facts)));
+    checks.push(...(await servers(context, stages)), ...(await selection(context, seen.facts)));
     checks.push(
       ...(await control(
         context,
@@ -102,8 +119,8 @@ async function withLogKept({ runDir }: GateContext, check: Check): Promise<Check
 }
 
 /** Tries the config in a temporary clone. Where only the sandbox makes the base fail, the check says what to open. */
-export async function tryProject(trying: TrialSetup, base: string): Promise<Check[]> {
-  const checks = await inTemporaryClone(trying, (context) => tryConfig(context, base));
+export async function tryProject(trying: TrialSetup, base: string, stages: Stage[]): Promise<Check[]> {
+  const checks = await inTemporaryClone(trying, (context) => tryConfig(context, base, stages));
   const [first] = checks;
   if (first?.status !== 'broken') return checks;
   const needs = await diagnoseSandbox(trying, await outputOf(first), async (context) => {

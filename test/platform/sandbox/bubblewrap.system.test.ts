@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { checkLoginInSandbox } from '../../../src/agents/sandbox.js';
+import { checkLoginInSandbox } from '../../../src/agents/login-in-sandbox.js';
 import { enclosureFor } from '../../../src/gates/trees/sandbox.js';
 import { stopJob } from '../../../src/platform/jobs/index.js';
 import { processTable } from '../../../src/platform/processes/processes.js';

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Env } from '../../../platform/processes/variables.js';
+import { MCP_START_SECONDS, serverCommands, serverVariables, type ServerCommand } from '../../mcp/servers.js';
 import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
 import { hookSettings } from './hooks.js';
 import { loginFor } from './login.js';
@@ -39,6 +40,7 @@ function pinnedVariables(
     // By default the CLI ends a command after 2 minutes, and lets the model ask for at most 10.
     BASH_DEFAULT_TIMEOUT_MS: String(Math.ceil(Math.min(commandTimeoutMs, DEFAULT_COMMAND_MS))),
     BASH_MAX_TIMEOUT_MS: String(Math.ceil(commandTimeoutMs)),
+    MCP_TIMEOUT: String(MCP_START_SECONDS * 1000),
     // Otherwise one stage's notes would reach the next stage, which must start with a fresh context.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
     // Each of these, when on, would disable our hooks or the repository's CLAUDE.md.
@@ -73,13 +75,24 @@ function instructionsAbove(folder: string): string[] {
  */
 const NO_WAITING = { CLAUDE_CODE_RETRY_WATCHDOG: '0', CLAUDE_CODE_MAX_RETRIES: '2' };
 
+/** A server inherits the CLI's variables. With `alwaysLoad`, the first request waits for its tools. */
+function mcpConfig(servers: ServerCommand[]): string {
+  const entries = servers.map(({ name, command, args }) => [name, { command, args, alwaysLoad: true }]);
+  return JSON.stringify({ mcpServers: Object.fromEntries(entries) });
+}
+
 /** Builds the command line. A resumed conversation forgets its effort and permissions, so it gets every flag again. */
 function invocation(
   request: TurnRequest | SessionRequest,
   own: string[][],
   { variables, permissions, unattended = false }: { variables?: Env; permissions?: object; unattended?: boolean },
 ): { argv: string[]; env: Env } {
-  const { conversation, tools } = request;
+  const { conversation, tools, mcpServers = [] } = request;
+  const servers = serverCommands(mcpServers, request.node);
+  const allowed = [
+    ...tools.filter((tool) => !EDITING_TOOLS.includes(tool)),
+    ...servers.map(({ name }) => `mcp__${name}`),
+  ];
   const login = loginFor(request.agent, request.env);
   const pinned = { ...pinnedVariables(request, login.env), ...variables };
   const settings = {
@@ -95,10 +108,11 @@ function invocation(
     ['--model', request.model ?? 'default', '--effort', request.effort],
     // The CLI refuses bypassPermissions when it runs as root.
     ['--permission-mode', 'acceptEdits', '--tools', tools.join(',')],
-    ['--allowedTools', tools.filter((tool) => !EDITING_TOOLS.includes(tool)).join(',')],
+    ['--allowedTools', allowed.join(',')],
+    servers.length > 0 ? ['--mcp-config', mcpConfig(servers)] : [],
     ['--strict-mcp-config', '--settings', JSON.stringify(settings)],
   ];
-  return { argv: [...login.argv, ...flags.flat()], env: { ...login.env, ...pinned } };
+  return { argv: [...login.argv, ...flags.flat()], env: { ...login.env, ...pinned, ...serverVariables(mcpServers) } };
 }
 
 export function claudeCommand(request: TurnRequest): ReturnType<Driver['command']> {

@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { shellQuote } from '../../../platform/text.js';
-import { ownScript } from '../../hooks/files.js';
+import { ownProgram } from '../../hooks/files.js';
 import { hook, turnHooks } from '../../hooks/settings.js';
+import { MCP_START_SECONDS, serverCommands, serverVariables } from '../../mcp/servers.js';
 import type { Driver, SessionRequest, TurnRequest } from '../driver.js';
 import { loginFor } from './login.js';
 import { settingFlags } from './settings.js';
@@ -32,7 +33,21 @@ const FEATURES = {
 /**
  * The flags for turns and interactive sessions. A resumed conversation forgets its effort, so it gets them all again.
  */
-function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionRequest, atStart: object[]): string[] {
+function commonFlags(request: TurnRequest | SessionRequest, atStart: object[]): string[] {
+  const { model, effort, tools, hooks, mcpServers = [], node, commandTimeoutMs } = request;
+  const servers = serverCommands(mcpServers, node).map(({ name, command, args, variables }) => [
+    `mcp_servers.${name}`,
+    {
+      command,
+      args,
+      env_vars: variables,
+      // Otherwise the turn would begin without a server that is slow to start.
+      required: true,
+      startup_timeout_sec: MCP_START_SECONDS,
+      tool_timeout_sec: Math.ceil(commandTimeoutMs / 1000),
+      default_tools_approval_mode: 'approve',
+    },
+  ]);
   const { PreToolUse, Stop } = turnHooks(hooks);
   const settings = {
     model_reasoning_effort: effort,
@@ -43,6 +58,7 @@ function commonFlags({ model, effort, tools, hooks }: TurnRequest | SessionReque
     // A subagent's tokens would be missing from this conversation's counts.
     'agents.enabled': false,
     ...Object.fromEntries(Object.entries(FEATURES).map(([name, isOn]) => [`features.${name}`, isOn])),
+    ...Object.fromEntries(servers),
     'hooks.SessionStart': atStart,
     'hooks.PreToolUse': PreToolUse,
     'hooks.Stop': Stop,
@@ -61,10 +77,7 @@ export function codexCommand(request: TurnRequest): ReturnType<Driver['command']
   const { agent, conversation } = request;
   const { env, settings } = loginFor(request.env);
   const argv = [
-    // The relay runs without NODE_OPTIONS and restores it for Codex. It is saved by the job itself, so that the saved
-    // value is the one that the sandbox let through.
-    ...['/bin/sh', '-c', 'export STORYRUN_NODE_OPTIONS="$NODE_OPTIONS"; exec "$@"', 'relay'],
-    ...ownScript('dist/agents/drivers/codex/relay.js', request.node),
+    ...ownProgram('dist/agents/drivers/codex/relay.js', request.node),
     ...(agent.command ?? ['codex']),
     // Only the person's config can mark a project as trusted, so ignoring it also ignores the repository's config.
     ...['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'],
@@ -74,7 +87,11 @@ export function codexCommand(request: TurnRequest): ReturnType<Driver['command']
     ...(conversation.resume ? ['resume', conversation.id] : []),
     '-',
   ];
-  return { argv, env, finalLine: { pattern: LAST_LINE, graceMs: EXIT_GRACE_MS } };
+  return {
+    argv,
+    env: { ...env, ...serverVariables(request.mcpServers ?? []) },
+    finalLine: { pattern: LAST_LINE, graceMs: EXIT_GRACE_MS },
+  };
 }
 
 function threadIn(startFile: string): string | undefined {
@@ -109,7 +126,7 @@ export function codexSession(request: SessionRequest): ReturnType<Driver['intera
   ];
   return {
     argv,
-    env: loginFor(request.env).env,
+    env: { ...loginFor(request.env).env, ...serverVariables(request.mcpServers ?? []) },
     hint: 'Codex may first ask whether you trust the folder. Type /exit to leave it.',
   };
 }

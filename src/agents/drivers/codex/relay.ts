@@ -8,6 +8,7 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { Tail } from '../../../platform/files/tail.js';
 import { LineSplitter } from '../../../platform/jobs/lines.js';
+import { withNodeOptions } from '../../hooks/node-options.js';
 
 const POLL_MS = 1000;
 /** A command that the agent left running may hold the pipes open. */
@@ -16,7 +17,6 @@ const REFUSAL = /^\S+ ERROR .*? blocked by PreToolUse hook: (.*)/;
 const ROUTINE = /^(WARNING: proceeding, even though|warning: Untrusted project-local)/;
 
 const [, , program = '', ...args] = process.argv;
-const { STORYRUN_NODE_OPTIONS = '', ...inherited } = process.env;
 const folder = mkdtempSync(join(tmpdir(), 'codex-'));
 const startFile = join(folder, 'start.json');
 const startedAt = Date.now();
@@ -72,7 +72,7 @@ async function eachLine(stream: Readable, act: (line: string) => unknown): Promi
   for (const line of splitter.end()) await inOrder(() => act(line));
 }
 
-const env = { ...inherited, NODE_OPTIONS: STORYRUN_NODE_OPTIONS || undefined, STORYRUN_CODEX_START: startFile };
+const env = { ...withNodeOptions(process.env), STORYRUN_CODEX_START: startFile };
 const codex = spawn(program, args, { env, stdio: ['inherit', 'pipe', 'pipe'] });
 // The relay passes signals on and outlives Codex, so that it can report what a stopped turn had spent.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => codex.kill(signal));
