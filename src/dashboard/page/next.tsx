@@ -13,7 +13,8 @@ export function Next({ run }: { run: RunDetail }): VNode {
     <div class={hold ? `notice next ${run.needsEngine ? 'warn' : toneOf(run)}` : next ? 'card entry' : 'next'}>
       {next && !run.branchRemark?.includes(next.text) && (
         <p>
-          <b>Next step.</b> <Words text={next.text} />
+          {run.outcome !== 'merged' && <b>Next step. </b>}
+<Words text={next.text} />
         </p>
       )}
       {run.branchRemark && (
