@@ -4,7 +4,7 @@ import type { JobSpec } from '../platform/jobs/job.js';
 import { withSandboxAccess } from '../platform/sandbox/job.js';
 import type { SandboxNeeds } from '../platform/sandbox/needs.js';
 import { withPackages } from '../platform/sandbox/programs.js';
-import { isContainer } from '../platform/sandbox/settings.js';
+import { isContainer } from '../platform/sandbox/containers.js';
 import type { SandboxSpec } from '../platform/sandbox/spec.js';
 import { isVendorAgent, type AgentConfig } from '../project/config/schema.js';
 import { filesOfCommand, findOnMachine } from './drivers/program.js';

@@ -65,7 +65,7 @@ describe('npx', () => {
   it('is not started for a runner that is installed, unless the test needs it', async () => {
     const judge = await logging(files, { runner });
     const plain = await judge(FEATURE, { budget: 120 });
-    expect([plain.red, starts(plain), plain.mutants.caught > 0]).toEqual([[], 1, true]);
+    expect([plain.red, starts(plain), plain.mutants.caught > 0]).toEqual([[], 0, true]);
 
     const needy = `test('has a name', () => assert.ok(process.env.npm_package_name || !process.env.PATH.includes('node_modules/.bin')));`;
     const other = await judge(

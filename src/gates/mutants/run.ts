@@ -89,24 +89,46 @@ export async function tryMutants(
     return probed.outcome === 'caught' ? judged : { outcome: 'not counted' };
   }
 
-  for (let hasTime = true; hasTime && waiting.length > 0 && mutants.tried < MAX_MUTANTS;) {
-    // Tests that share a service could fail because of each other, and such a failure must not prove anything.
-    const ready = options.needsNames(catches) ? [change] : clones;
-    const batch = waiting.splice(0, Math.min(ready.length, MAX_MUTANTS - mutants.tried));
-    const results = await budget.together(ready.slice(0, batch.length), (clone, share, at) =>
-      tryInClone(clone, share, batch[at]!),
-    );
-    for (const [at, mutant] of batch.entries()) {
-      const needsSuite = results[at]!.outcome === 'not tried' && !change.beforeTrial;
-      const { outcome, by } = needsSuite ? await tryInSuite(mutant) : results[at]!;
-      const { path, line, from, to } = mutant;
-      hasTime &&= outcome !== 'no time';
-      if (by) catches.push(by);
-      if (outcome === 'caught') mutants.caught++;
-      if (outcome === 'survived') mutants.survived.push({ path, line, from, to });
-      mutants.tried = mutants.caught + mutants.survived.length;
-    }
+  let hasTime = true;
+  let uncounted = 0;
+  function take(mutant: Mutant, { outcome, by }: Judged): void {
+    const { path, line, from, to } = mutant;
+    hasTime &&= outcome !== 'no time';
+    if (by) catches.push(by);
+    if (outcome === 'caught') mutants.caught++;
+    if (outcome === 'survived') mutants.survived.push({ path, line, from, to });
+    if (outcome === 'not counted') uncounted++;
+    mutants.tried = mutants.caught + mutants.survived.length;
   }
-  mutants.survived.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
+  const isDue = (at: number): boolean => hasTime && at < waiting.length && at - uncounted < MAX_MUTANTS;
+  const orInSuite = async (mutant: Mutant, judged: Judged): Promise<Judged> =>
+    judged.outcome === 'not tried' && !change.beforeTrial ? tryInSuite(mutant) : judged;
+
+  // Tests that share a service could fail because of each other, and such a failure must not prove anything.
+  let first = 0;
+  for (; isDue(first) && (clones.length === 1 || options.needsNames(catches)); first++) {
+    const mutant = waiting[first]!;
+    take(mutant, await orInSuite(mutant, await tryInClone(change, budget, mutant)));
+  }
+
+  // Whichever clone is free takes the next mutant. That is recorded, since a running trial belongs to its clone.
+  const owners = new Map<number, Promise<number>>();
+  const forSuite = new Set<Mutant>();
+  await budget.together(clones, async (clone, share, number) => {
+    for (let at = first; isDue(at); at++) {
+      if (!owners.has(at))
+        owners.set(
+          at,
+          change.context.step.once(`clone-of-${at}`, async () => number),
+        );
+      if ((await owners.get(at)) !== number) continue;
+      const judged = await tryInClone(clone, share, waiting[at]!);
+      if (judged.outcome === 'not tried') forSuite.add(waiting[at]!);
+      else take(waiting[at]!, judged);
+    }
+  });
+  for (const mutant of waiting) if (hasTime && forSuite.has(mutant)) take(mutant, await tryInSuite(mutant));
+
+  mutants.survived.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.to.localeCompare(b.to));
   return mutants.tried > 0 ? { mutants, catches } : undefined;
 }

@@ -20,14 +20,10 @@ export function splitBuild(command = ''): { build: string; test: string } | unde
 }
 
 /** `npx` takes longer to start than many a test file takes to run. It is still used for what is not installed here. */
-const WITHOUT_NPX =
+export const WITHOUT_NPX =
   'npx() { if [ -x "node_modules/.bin/$1" ]; then PATH="$PWD/node_modules/.bin:$PATH" "$@"; else command npx "$@"; fi; }; ';
 
-/** The command without its build, and without the start of `npx`. */
-export function shortCommand(command: string): string {
-  const test = splitBuild(command)?.test ?? command;
-  return /(^|\s)npx /.test(test) ? WITHOUT_NPX + test : test;
-}
+export const usesNpx = (command: string): boolean => /(^|\s)npx /.test(command);
 
 /** Without these words in its output, a build that fails could pass for a test that fails. */
 export function namingFailedBuild(command: string): string {

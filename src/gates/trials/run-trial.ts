@@ -8,7 +8,7 @@ import type { FinishedJob } from '../../platform/jobs/step.js';
 import { plural } from '../../platform/text.js';
 import { reportPath } from '../../project/config/schema.js';
 import { checkOut, cloneLabel, setUpClone } from '../trees/clone.js';
-import { buildInClone, namingFailedBuild, shortCommand, splitBuild } from './build-step.js';
+import { buildInClone, namingFailedBuild, splitBuild, usesNpx, WITHOUT_NPX } from './build-step.js';
 import { shellJob, trialOf } from './shell-job.js';
 import { findReports, readPrintedReport, readReports } from '../reports/read.js';
 import { cachedResult, cacheResult, resultKey } from './result-cache.js';
@@ -32,8 +32,9 @@ export interface TrialOptions {
 }
 
 interface FileOptions extends TrialOptions {
-  /** Runs `test_selection_command` in its short form. */
-  isShort?: boolean;
+  /** Leaves out the build that `test_selection_command` begins with. */
+  skipsBuild?: boolean;
+  skipsNpx?: boolean;
   /** The clone is to hold what the build makes of this commit. */
   builtFrom?: string;
 }
@@ -48,7 +49,7 @@ export const trySuite = (context: GateContext, options: TrialOptions): Promise<T
 
 export function tryFile(context: GateContext, file: string, options: FileOptions): Promise<Trial> {
   const whole = context.config.test_selection_command!;
-  const template = options.isShort ? shortCommand(whole) : whole;
+  const template = (options.skipsBuild && splitBuild(whole)?.test) || whole;
   return runTrial(context, { ...options, kind: 'selection', command: selectionCommand(template, file) });
 }
 
@@ -114,7 +115,8 @@ function start(context: GateContext, label: string, spec: TrialSpec): Promise<Fi
     await context.step.note(spec.note, timed);
     await checkOut(context, spec.commit, { keepsBuild: spec.builtFrom !== undefined });
     if (runsTests(spec)) await clearReports(context);
-    const job = shellJob(context, 'clone', runsTests(spec) ? namingFailedBuild(spec.command) : spec.command);
+    const command = runsTests(spec) ? namingFailedBuild(spec.command) : spec.command;
+    const job = shellJob(context, 'clone', spec.skipsNpx && usesNpx(command) ? WITHOUT_NPX + command : command);
     const timeoutMs = Math.min(job.timeoutMs, spec.timeoutMs ?? Infinity);
     return { ...job, timeoutMs, mergeOutput: spec.kind !== 'census' };
   };

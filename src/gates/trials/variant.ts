@@ -2,7 +2,7 @@ import { digestOf } from '../../platform/text.js';
 import type { TestedChange } from '../diff/read-change.js';
 import { among, withStatus } from '../reports/test-case.js';
 import { commitOf } from '../trees/clone.js';
-import { shortCommand, splitBuild } from './build-step.js';
+import { splitBuild, usesNpx } from './build-step.js';
 import { trialIn } from './earlier-proof.js';
 import { renamed, tryFile, trySuite } from './run-trial.js';
 import { passesExcept, type Trial } from './trial.js';
@@ -25,10 +25,10 @@ export interface Variant {
 
 /**
  * How a test file gets what the project's build makes. It may need `none` of it. Or one build of the code without the
- * changed tests is `shared` by the trials of that code. Or each trial runs the whole command, with its `own` build.
- * The first two also start the runner without `npx`.
+ * changed tests is `shared` by the trials of that code. Or the trial makes a `fresh` one. These three start the runner
+ * without `npx`. With its `own` build, a trial runs the whole command as it is written.
  */
-type Build = 'none' | 'shared' | 'own';
+type Build = 'none' | 'shared' | 'fresh' | 'own';
 
 const SLOWDOWN = 10;
 const MIN_TIMEOUT_MS = 120_000;
@@ -54,12 +54,13 @@ async function run(
   const limit = suite.trial.ms > 0 ? Math.max(MIN_TIMEOUT_MS, SLOWDOWN * suite.trial.ms) : Infinity;
   const all = { ...options, label, commit, timeoutMs: Math.min(limit, options.timeoutMs ?? Infinity) };
   if (only === undefined) return trySuite(context, all);
-  if (build !== 'shared') return tryFile(context, only, { ...all, isShort: build === 'none' });
+  if (build !== 'shared')
+    return tryFile(context, only, { ...all, skipsBuild: build === 'none', skipsNpx: build !== 'own' });
   const tests = edits.flatMap(({ path, role }) => (role === 'tests' ? path : []));
   const builtFrom = await commitOf(context, labelOf('inputs'), base, () =>
     context.workspace.withoutPaths(commit, tests),
   );
-  return tryFile(context, only, { ...all, isShort: true, builtFrom });
+  return tryFile(context, only, { ...all, skipsBuild: true, skipsNpx: true, builtFrom });
 }
 
 /** Each clone has to show for itself that a file passes in it. */
@@ -75,9 +76,8 @@ async function buildFor(change: TestedChange, path: string | undefined): Promise
   const { candidate, context, edits, suite } = change;
   const command = context.config.test_selection_command ?? '';
   const isGone = edits.some((edit) => edit.path === path && edit.kind === 'deleted');
-  if (path === undefined || isGone || shortCommand(command) === command) return 'own';
   const hasBuild = splitBuild(command) !== undefined;
-  if (hasBuild && !suite.trial.hasCleanBuild) return 'own';
+  if (path === undefined || isGone || !(hasBuild ? suite.trial.hasCleanBuild : usesNpx(command))) return 'own';
   const builds: Build[] = hasBuild ? ['none', 'shared'] : ['none'];
   for (const build of builds) {
     const { passed, tests } = await run(change, alone(change, candidate, path), build);
@@ -89,7 +89,9 @@ async function buildFor(change: TestedChange, path: string | undefined): Promise
 }
 
 export async function tryVariant(change: TestedChange, variant: Variant): Promise<Trial> {
-  const build = variant.hasOwnBuild ? 'own' : await buildFor(change, variant.only);
+  const build = await buildFor(change, variant.only);
+  const command = change.context.config.test_selection_command ?? '';
+  if (variant.hasOwnBuild) return run(change, variant, build !== 'own' && usesNpx(command) ? 'fresh' : 'own');
   const trial = await run(change, variant, build);
   const isExpected = trial.passed === (variant.expects !== 'failure');
   if (build === 'own' || variant.expects === 'either' || isExpected) return trial;

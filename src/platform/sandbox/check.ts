@@ -8,7 +8,8 @@ import type { Env } from '../processes/variables.js';
 import { provideBubblewrap } from './bubblewrap.js';
 import { isUnder } from './mounts.js';
 import { probe } from './probe.js';
-import { DEFAULT_IMAGE, sandboxOf, type SandboxSettings, type WithSandbox } from './settings.js';
+import { DEFAULT_IMAGE } from './containers.js';
+import { sandboxOf, type SandboxSettings, type WithSandbox } from './settings.js';
 import { homePath } from './view.js';
 
 export const WITHOUT_SANDBOX =

@@ -2,7 +2,7 @@ import type { JobSpec } from '../jobs/job.js';
 import { packagePath } from '../package.js';
 import type { Env } from '../processes/variables.js';
 import { REQUEST_VARIABLE } from './commands.js';
-import { isContainer } from './settings.js';
+import { isContainer } from './containers.js';
 import type { SandboxSpec } from './spec.js';
 import { passedVariables } from './variables.js';
 

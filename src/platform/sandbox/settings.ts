@@ -1,11 +1,9 @@
 import { z } from 'zod';
 import { UserError } from '../errors.js';
+import { isContainer } from './containers.js';
 import { parseHost } from './hosts.js';
 
 const KINDS = ['auto', 'bubblewrap', 'seatbelt', 'docker', 'podman'] as const;
-
-export const isContainer = (kind: string | undefined): kind is 'docker' | 'podman' =>
-  kind === 'docker' || kind === 'podman';
 
 const host = z.string().superRefine((text, context) => {
   const rule = parseHost(text);
@@ -42,8 +40,6 @@ export type WithSandbox = { sandbox: z.infer<typeof sandboxSchema> };
 export interface SandboxSettings extends z.infer<typeof longForm> {
   kind: Exclude<(typeof KINDS)[number], 'auto'>;
 }
-
-export const DEFAULT_IMAGE = 'docker.io/library/node:22-bookworm';
 
 export const hasSandbox = ({ sandbox }: WithSandbox): boolean => sandbox !== 'none';
 

@@ -12,7 +12,7 @@ import type { InsideRequest, LaunchRequest } from './job.js';
 import { listeningPorts } from './listening.js';
 import type { Routing } from './route.js';
 import { seatbeltProfile } from './seatbelt.js';
-import { DEFAULT_IMAGE } from './settings.js';
+import { DEFAULT_IMAGE } from './containers.js';
 import { homePath, linkIntoHome, makeMountPoints, mountsFor } from './view.js';
 
 const REMOVAL_MS = 20_000;

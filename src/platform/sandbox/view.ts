@@ -8,7 +8,7 @@ import { SOCKETS } from './commands.js';
 import type { LaunchRequest } from './job.js';
 import { arrange, isUnder, mountAround, type Mount } from './mounts.js';
 import { MACOS_SYSTEM, SYSTEM, ownFiles, realOrNone, toolchains } from './programs.js';
-import { isContainer } from './settings.js';
+import { isContainer } from './containers.js';
 
 /** The scratch home lies at the path of the person's own, so that toolchains find themselves where they were. */
 export function homePath(shell: Env): string {
