@@ -1,4 +1,4 @@
-import { isAbsolute, join, posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { tearDown } from '../gates/trees/worktree.js';
 import { exists, writeText } from '../platform/files/files.js';
 import { pathMatcher } from '../platform/files/patterns.js';
@@ -7,6 +7,7 @@ import { keepOldTip } from '../platform/git/repository/old-tips.js';
 import { oneLine } from '../platform/text.js';
 import { choreMessage } from '../project/commits/message.js';
 import { NPM_IGNORE } from '../project/npm-ignore.js';
+import { placeOnBranch } from '../project/stories/copies.js';
 import { historyFiles } from '../reporting/report/committed.js';
 import { reportOf } from '../reporting/report/index.js';
 import type { Outcome } from '../run/state/events.js';
@@ -50,7 +51,12 @@ async function stopForAdditions({ state, plan }: StepContext): Promise<Outcome |
 
 async function writeUp({ state, plan, workspace }: StepContext, tested: string): Promise<ReturnType<typeof reportOf>> {
   // A reopened story's branch holds its earlier report, which is no part of the change.
-  const isHistory = pathMatcher([plan.config.history_dir, plan.config.stories_dir, NPM_IGNORE.path]);
+  const isHistory = pathMatcher([
+    plan.config.history_dir,
+    plan.config.stories_dir,
+    NPM_IGNORE.path,
+    ...(plan.specFiles ?? []),
+  ]);
   const changes = (await workspace.changes(state.base, tested)).filter(({ path }) => !isHistory(path));
   const summaries = await summariesOf(state);
   return reportOf({ state, plan, changes, summaries, finishedAt: Date.now() });
@@ -62,10 +68,10 @@ async function commitHistory(context: StepContext, tested: string, report: Recor
   const files = Object.fromEntries(
     Object.entries(report).map(([name, text]) => [posix.join(config.history_dir, state.id, name), text]),
   );
-  const isOutside = isAbsolute(plan.storyFile) || pathMatcher(['..', config.runs_dir])(plan.storyFile);
-  const storyFile = isOutside ? posix.join(config.stories_dir, `${state.id}.yaml`) : plan.storyFile;
+  const storyFile = placeOnBranch(plan);
   // The story's file is added only if it is missing, since a refresh may carry a person's edit of it.
-  if (!(await workspace.readFile(state.refresh ? tested : state.base, storyFile))) files[storyFile] = plan.storyText;
+  if (storyFile && !(await workspace.readFile(state.refresh ? tested : state.base, storyFile)))
+    files[storyFile] = plan.storyText;
   if (await lacksNpmIgnore(context, tested)) files[NPM_IGNORE.path] = NPM_IGNORE.text;
   const tree = await workspace.withFiles(tested, files);
   return workspace.commitTree(tree, tested, await reportMessage(context));

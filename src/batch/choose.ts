@@ -10,7 +10,6 @@ import { say } from '../platform/terminal/output.js';
 import { listPaths, oneLine, plural } from '../platform/text.js';
 import { checkConfig, loadConfig } from '../project/config/load.js';
 import type { Config } from '../project/config/schema.js';
-import { idOf } from '../project/pipelines/library.js';
 import { listStories } from '../project/stories/find.js';
 import { inOrder } from '../project/stories/graph.js';
 import { plannedIds } from '../project/stories/planned.js';
@@ -44,7 +43,7 @@ async function standingsAt(place: ProjectFolders, config: Config, ref: string | 
 /** The ids of all the stories that are still to be done. */
 async function openStories(place: ProjectFolders, config: Config, standings: Standings): Promise<string[]> {
   const ids = new Set([
-    ...(await listStories(place.project, config)).map(idOf),
+    ...(await listStories(place.project, config)).map(runIdOf),
     ...(await plannedIds(place.project, config)),
   ]);
   const open: string[] = [];

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { listFolder } from '../platform/files/files.js';
 import { looseSettings } from '../project/config/loose.js';
+import { isStoryFile, storyIdOf } from '../project/stories/file-names.js';
 import { findProjectFolders, runIds } from '../run/handle/locate.js';
 
 // Each script only passes on the words before the cursor, so it stays valid after an upgrade.
@@ -32,7 +33,7 @@ async function idsFor(argument: string): Promise<string[]> {
   if (argument === 'id') return (await runIds(place)).filter(isPlain);
   const { stories_dir = '.harness/stories' } = await looseSettings(place.project, ['stories_dir']);
   const files = await listFolder(resolve(place.project.root, stories_dir));
-  return files.flatMap((file) => /^(.+)\.ya?ml$/.exec(file)?.[1] ?? []).filter(isPlain);
+  return files.filter(isStoryFile).map(storyIdOf).filter(isPlain);
 }
 
 /** Returns the completions of the last of `words`, which is the one being typed. */

@@ -7,6 +7,6 @@ export const highestIn = (names: string[], pattern: RegExp): number =>
  * a deleted story's id is not given out again while a later one exists.
  */
 export function nextId(prefix: string, names: string[]): string {
-  const highest = highestIn(names, new RegExp(`(?<![a-z])${prefix}-(\\d{1,9})(?:\\.ya?ml)?$`, 'gim'));
+  const highest = highestIn(names, new RegExp(`(?<![a-z])${prefix}-(\\d{1,9})(?:\\.ya?ml|\\.md)?$`, 'gim'));
   return `${prefix}-${String(highest + 1).padStart(3, '0')}`;
 }

@@ -19,6 +19,7 @@ import { isResolver } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { withResolver } from '../project/plan/resolver.js';
 import type { PushedStory } from '../run/handle/remote-requests.js';
+import { nameOfCopy } from '../project/stories/copies.js';
 import { poolDir, poolEnv } from './membership.js';
 import { LEASES, queueOf, repositoryOf, withoutPasswords } from './names.js';
 
@@ -101,7 +102,7 @@ export class Mirror {
       const env = { GIT_DIR: join(this.top, '.git'), GIT_WORK_TREE: top, GIT_INDEX_FILE: join(folder, 'index') };
       await git.with(env, top).run(['read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
 
-      const name = posix.basename(old?.storyFile ?? `${id}.yaml`);
+      const name = old && 'text' in story && story.text === old.storyText ? nameOfCopy(old) : `${id}.yaml`;
       const file = 'text' in story ? join(folder, name) : join(root, story.file);
       if ('text' in story) await writeText(file, story.text, { fsync: false });
       else {

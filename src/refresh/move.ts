@@ -16,6 +16,7 @@ import {
 } from '../platform/git/store/transplant.js';
 import { oneLine } from '../platform/text.js';
 import { NPM_IGNORE } from '../project/npm-ignore.js';
+import { placeOnBranch } from '../project/stories/copies.js';
 import { targetOf } from '../run/branch/target.js';
 import type { Moved, Outcome } from '../run/state/events.js';
 import type { Move } from '../run/state/records.js';
@@ -87,7 +88,7 @@ function withoutReport(
   { state, plan, config, workspace }: StepContext,
   base: string,
 ): (commit: string) => Promise<string> {
-  const stories = [plan.storyFile, posix.join(config.stories_dir, `${state.id}.yaml`), NPM_IGNORE.path];
+  const stories = [placeOnBranch(plan), NPM_IGNORE.path];
   return async (commit) => {
     const { parent, candidate } = (state.refresh as Refresh).before;
     const edited = pathsOf(await workspace.changes(parent, commit));

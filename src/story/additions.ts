@@ -5,10 +5,10 @@ import { prefixOf, toRepositoryPath } from '../platform/git/workspace/layout.js'
 import { readBlob } from '../platform/git/store/trees.js';
 import type { Problem } from '../platform/yaml/problem.js';
 import type { Plan } from '../project/plan/plan.js';
-import { readText } from '../project/source.js';
 import { additionsTo } from '../project/stories/additions.js';
+import { isFolderSpec } from '../project/stories/file-names.js';
+import { readStoryAt } from '../project/stories/files.js';
 import { plannedInPlaceOf } from '../project/stories/planned.js';
-import { readStory } from '../project/stories/read.js';
 import type { Story } from '../project/stories/schema.js';
 import type { RunState } from '../run/state/state.js';
 
@@ -20,20 +20,18 @@ export async function storyAdditions(
   { id, where, base, firstBase, baseRef, pool }: RunState,
   plan: Plan,
 ): Promise<string[]> {
-  const storyIn = (text: string | Problem | undefined): Story[] =>
-    [typeof text === 'string' ? readStory(text, id).value : undefined].filter((story) => story !== undefined);
+  const path = resolve(where.root, plan.storyFile);
+  const storyAt = async (text?: string | Problem): Promise<Story[]> =>
+    [(await readStoryAt(where, path, text)).value].filter((story) => story !== undefined);
   const committedIn = async (revision: string): Promise<Story[]> => {
-    if (isAbsolute(plan.storyFile)) return [];
+    if (isAbsolute(plan.storyFile) || isFolderSpec(plan.storyFile)) return [];
     const git = Git.at(where.top);
     const commit = await git.commitAt(revision);
     const bytes = commit && (await readBlob(git, commit, toRepositoryPath(prefixOf(where), plan.storyFile)));
-    return bytes ? storyIn(decode(bytes)) : [];
+    return bytes ? storyAt(decode(bytes)) : [];
   };
-  const path = resolve(where.root, plan.storyFile);
   // A pool's worker has no checkout of the person's.
-  const inCheckout = pool
-    ? []
-    : storyIn((await plannedInPlaceOf(where, plan.config, path))?.text ?? (await readText(path)));
+  const inCheckout = pool ? [] : await storyAt((await plannedInPlaceOf(where, plan.config, path))?.text);
   const known = [plan.story, ...(await committedIn(firstBase ?? base))];
   return [...new Set([...inCheckout, ...(await committedIn(baseRef))].flatMap((now) => additionsTo(now, known)))];
 }

@@ -3,7 +3,7 @@
 import type { JobSpec } from '../../platform/jobs/job.js';
 import type { Env } from '../../platform/processes/variables.js';
 import { withSandboxAccess } from '../../platform/sandbox/job.js';
-import { isContainer } from '../../platform/sandbox/settings.js';
+import { isContainer } from '../../platform/sandbox/containers.js';
 import type { McpServer } from '../../project/config/mcp.js';
 import { filesOfCommand } from '../drivers/program.js';
 import { ownScript } from '../hooks/files.js';

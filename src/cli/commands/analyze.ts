@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { analysisNamed, analysisOf, startAnalysis } from '../../analysis/analyst.js';
 import { tallyBatch } from '../../analysis/batch.js';
 import { briefOfPattern } from '../../analysis/brief.js';
@@ -10,6 +9,7 @@ import { loadConfig } from '../../project/config/load.js';
 import type { Config } from '../../project/config/schema.js';
 import { trackerSettings } from '../../project/config/tracker.js';
 import type { Tally } from '../../project/plan/tally.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 import { countOf, isWorthAnalysing } from '../../reporting/history/failures.js';
 import { follow } from '../../run/follow/follow.js';
 import { withLink } from '../../run/handle/engine-connection.js';
@@ -83,7 +83,7 @@ export default async function analyze(names: string[], options: Options): Promis
   const { config } = await loadConfig(place.project);
   // A tracker that is set up wrongly is refused before the turn is paid for.
   if (file) trackerSettings(config, place.project.root);
-  const ids = names.map((name) => basename(name).replace(/\.ya?ml$/i, ''));
+  const ids = names.map(storyIdOf);
   const named = ids.length === 1 ? await analysisNamed(place, ids[0] ?? '') : undefined;
   const tally = named?.tally ?? (await tallyBatch(place, config, ids, Number(last ?? USUAL_BATCH)));
   if (dryRun || !isWorthAnalysing(tally)) {

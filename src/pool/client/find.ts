@@ -20,7 +20,7 @@ import type { RemoteRun } from './control.js';
 import type { Fetched } from './fetched.js';
 
 /** A project's key, then a run's id. */
-export const WORKFLOW_ID = /^[A-Za-z0-9][\w.-]*-([0-9a-f]{6}|[0-9a-f]{12})\/[A-Za-z0-9][\w.-]*(?<!\.ya?ml)$/i;
+export const WORKFLOW_ID = /^[A-Za-z0-9][\w.-]*-([0-9a-f]{6}|[0-9a-f]{12})\/[A-Za-z0-9][\w.-]*(?<!\.ya?ml|\.md)$/i;
 
 /** A quick check that needs no import. If it is false there is certainly no cluster. */
 export function mayHaveCluster(home: Home): boolean {

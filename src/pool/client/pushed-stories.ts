@@ -15,6 +15,7 @@ import { checkConfig, loadConfig } from '../../project/config/load.js';
 import type { Config } from '../../project/config/schema.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
+import { isFolderSpec } from '../../project/stories/file-names.js';
 import { findStory, listStories } from '../../project/stories/find.js';
 import { cycleIn, inOrder } from '../../project/stories/graph.js';
 import { planBranch } from '../../project/stories/ids.js';
@@ -120,7 +121,9 @@ export class PushedStories {
       const isKept = plan && resolve(this.project.root, plan.storyFile) === keptStoryOf(this.project, this.config, id);
       if (!plan) say(`${id} is not in this checkout, so the story stays as it was frozen.`, 'yellow');
       pushedStories.push(
-        await (isKept ? this.withText(plan) : this.#titled(id, plan, plan && (await this.#pushed(plan)))),
+        await (plan && (isKept || isFolderSpec(plan.storyFile))
+          ? this.withText(plan)
+          : this.#titled(id, plan, plan && (await this.#pushed(plan)))),
       );
     }
     return pushedStories;

@@ -4,13 +4,15 @@ import type { Project } from '../../platform/git/types.js';
 import { shellQuote } from '../../platform/text.js';
 import { checkProtections } from '../config/check-protections.js';
 import { checkConfig, unknownPipeline, type ConfigCheck } from '../config/load.js';
-import { idOf, loadSkills, loadStandards, sameNameProblems, yamlFilesIn } from '../pipelines/library.js';
+import { loadSkills, loadStandards, sameNameProblems } from '../pipelines/library.js';
 import { pipelineName } from '../pipelines/read.js';
 import type { KnownGate } from '../pipelines/schema.js';
-import { readSource, refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
-import { dependencyProblems } from '../stories/dependencies.js';
+import { refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
+import { dependencyProblems, openDependencies } from '../stories/dependencies.js';
+import { isFolderSpec } from '../stories/file-names.js';
+import { readStoryAt, storyFilesIn } from '../stories/files.js';
 import { plannedInPlaceOf } from '../stories/planned.js';
-import { exceptionProblems, readStory, whyChecksWontRun } from '../stories/read.js';
+import { exceptionProblems, whyChecksWontRun } from '../stories/read.js';
 import type { Plan } from './plan.js';
 
 export interface PlanOptions {
@@ -38,14 +40,19 @@ export async function checkPlan(
 ): Promise<PlanCheck> {
   const path = resolve(project.root, storyFile);
   const planned = config && (await plannedInPlaceOf(project, config, path));
-  const source = await readSource(project, path, (text) => readStory(text, idOf(path)), planned?.text);
+  const source = await readStoryAt(project, path, planned?.text);
   if (planned) {
     const copy = `git restore --source ${shellQuote(planned.branch)} ${shellQuote(source.file)}`;
     source.warnings.push({ line: 1, message: `read from the branch ${planned.branch}. To edit it here: \`${copy}\`` });
   }
   const { value: story, file, asWritten } = source;
   if (story) await checkProtections(project, source, ['scope', 'do_not_modify']);
-  const errors = [...configErrors, ...sameNameProblems(project, path, await yamlFilesIn(dirname(path)))];
+  const errors = [
+    ...configErrors,
+    ...sameNameProblems(project, path, isFolderSpec(path) ? [] : await storyFilesIn(dirname(path))),
+  ];
+  if (config && story?.depends_on && source.specFiles)
+    story.depends_on = await openDependencies(project, config, story.depends_on, path);
 
   const own = story?.pipeline ?? (story?.story.workflow && pipelineName(story.story.workflow));
   if (options.pipeline !== undefined) errors.push(...unknownPipeline(library, options.pipeline));
@@ -72,6 +79,7 @@ export async function checkPlan(
     story,
     storyFile: file,
     storyText: source.text,
+    specFiles: source.specFiles,
     ...withAgentFlags({ config, origins }, options.agentFlags),
     agentFlags: options.agentFlags,
     pipeline,

@@ -15,7 +15,10 @@ export interface Plan {
   story: Story;
   /** Relative to the project; absolute when the file lies outside it. */
   storyFile: string;
+  /** The file's text. For a spec that is a folder, the story that it gave, as YAML. */
   storyText: string;
+  /** The files of a story in Markdown, which no stage may change. */
+  specFiles?: string[];
   /** How many of the story's last criteria are requests that `reopen` made. A frozen plan has none. */
   requests?: number;
   config: Config;

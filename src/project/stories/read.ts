@@ -8,8 +8,11 @@ import { pathEntries } from './path-entry.js';
 import { saysSomething, storySchema, type Story } from './schema.js';
 
 /** `fileId` is the file's name without its ending. */
-export function readStory(text: string, fileId: string): Reading<Story> {
-  const reading = readWith(storySchema, text);
+export const readStory = (text: string, fileId: string): Reading<Story> =>
+  checkStory(readWith(storySchema, text), fileId);
+
+/** Adds the problems that the schema cannot see. */
+export function checkStory(reading: Reading<Story>, fileId: string): Reading<Story> {
   if (!reading.value) return reading;
   const story = reading.value;
   const refuse = (path: Path, message: string): void =>

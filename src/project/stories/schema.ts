@@ -42,6 +42,7 @@ export const storySchema = z.strictObject({
     .max(40)
     .optional()
     .describe('Run in order on the base and with the change, where each must pass'),
+  context: prose.optional().describe('Background for the agents. Nothing in it is judged'),
   tasks: texts.optional(),
   verification_requirements: texts.optional(),
   constraints: texts.optional(),

@@ -37,14 +37,19 @@ const CHANGELOGS = [
 ];
 
 export function scopeOf(
-  { story, config, pipeline }: Pick<Plan, 'story' | 'config'> & Partial<Pick<Plan, 'pipeline'>>,
+  {
+    story,
+    config,
+    pipeline,
+    specFiles = [],
+  }: Pick<Plan, 'story' | 'config' | 'specFiles'> & Partial<Pick<Plan, 'pipeline'>>,
   widenings: { path: string; quote?: string }[] = [],
 ): Scope {
   return {
     modify: story.scope?.modify?.length ? pathsIn(story.scope.modify) : null,
     widened: widenings.map(({ path }) => path),
     excepted: widenings.flatMap(({ path, quote }) => (quote ? path : [])),
-    blocked: config.blocked_paths,
+    blocked: [...config.blocked_paths, ...specFiles.filter((path) => !/^(\/|\.harness\/)/.test(path))],
     leftAlone: pathsIn(story.scope?.do_not_modify),
     harness: ['.harness/', config.stories_dir, config.runs_dir, config.standards_dir, config.history_dir],
     documents: [...config.architecture_docs, '.harness/docs/'],

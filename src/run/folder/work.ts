@@ -1,5 +1,5 @@
 // A run's work as the person's commands see it. Nothing here changes a file of the worktree or of the checkout.
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { UserError } from '../../platform/errors.js';
 import { exists } from '../../platform/files/files.js';
 import { Git, withoutRepositoryVariables } from '../../platform/git/command.js';
@@ -8,6 +8,7 @@ import { Store } from '../../platform/git/store/store.js';
 import type { Workspace } from '../../platform/git/types.js';
 import { prefixOf, storeDirOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
 import { NPM_IGNORE } from '../../project/npm-ignore.js';
+import { placeOnBranch } from '../../project/stories/copies.js';
 import type { RunState } from '../state/state.js';
 import { planOf } from './record.js';
 import { readPlan } from './store.js';
@@ -33,10 +34,9 @@ export const treesOf = ({ from, to }: Range): string[] => [`${from}^{tree}`, `${
 export async function withoutReport(state: RunState): Promise<string[]> {
   const plan = state.kind === 'story' && state.delivered ? await planOf(state) : undefined;
   if (!plan) return [];
-  const { history_dir, stories_dir } = plan.config;
-  return [join(history_dir, state.id), join(stories_dir, basename(plan.storyFile)), NPM_IGNORE.path].map(
-    (path) => `:(exclude,literal)${join(prefixOf(state.where), path)}`,
-  );
+  return [join(plan.config.history_dir, state.id), placeOnBranch(plan) ?? [], NPM_IGNORE.path]
+    .flat()
+    .map((path) => `:(exclude,literal)${join(prefixOf(state.where), path)}`);
 }
 
 /** Returns the range from the base to the work so far, or undefined until the run has a worktree. */

@@ -4,6 +4,7 @@ import { UserError } from '../../platform/errors.js';
 import { homeDir } from '../../platform/home.js';
 import { isMarker } from '../../platform/jobs/job-processes.js';
 import type { Env } from '../../platform/processes/variables.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 
 /** The environment that a run's jobs get: this shell's, less what an enclosing turn or job put there. */
 export function shellEnv(): Env {
@@ -12,7 +13,7 @@ export function shellEnv(): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isMarker(name))) as Env;
 }
 
-export const runIdOf = (idOrPath: string): string => (idOrPath.split('/').at(-1) ?? '').replace(/\.ya?ml$/i, '');
+export const runIdOf = storyIdOf;
 
 function isInHome(path: string): boolean {
   try {

@@ -1,6 +1,6 @@
 import { LOCAL_CONFIG } from '../../project/config/local.js';
 import { describeOrigins, mergeAgentFlags } from '../../project/config/overrides.js';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { GATES } from '../../gates/index.js';
 import { UserError } from '../../platform/errors.js';
 import { exists, writeText } from '../../platform/files/files.js';
@@ -15,6 +15,7 @@ import { loadTaskPlan, outlineOf } from '../../project/plan/load-task.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { withResolver } from '../../project/plan/resolver.js';
+import { nameOfCopy } from '../../project/stories/copies.js';
 import { findStory } from '../../project/stories/find.js';
 import { plannedInPlaceOf } from '../../project/stories/planned.js';
 import { refuseNewerBase, refuseReopening } from '../branch/refusals.js';
@@ -75,11 +76,11 @@ async function readAgain(
   if (!old || (await exists(path)) || (await plannedInPlaceOf(project, old.config, path)))
     return loadPlan(project, file, options);
   // The checkout may be on a branch that lacks the story. The config is still read afresh.
-  const copy = join(state.where.dir, 'story', basename(old.storyFile));
+  const copy = join(state.where.dir, 'story', nameOfCopy(old));
   await writeText(copy, old.storyText);
   const { plan, warnings } = await loadPlan(project, copy, options);
   return {
-    plan: { ...plan, storyFile: old.storyFile },
+    plan: { ...plan, story: old.story, storyFile: old.storyFile, specFiles: old.specFiles },
     warnings: [...warnings, `${old.storyFile} is gone, so the story stays as it was frozen.`],
   };
 }

@@ -1,12 +1,8 @@
 // A caveat is something that a writing stage flags about its own work, such as a part that it could not test. Each is put
 // to the verifier like a gate's warning, and reaches the review whatever later turns say.
 import type { Cover, Notes } from '../../agents/outputs/schemas.js';
+import type { Caveat } from './records.js';
 import type { RunState } from './state.js';
-
-export interface Caveat {
-  text: string;
-  criterion?: number;
-}
 
 export const caveatsIn = ({ notes, covers = [] }: { notes?: Notes; covers?: Cover[] }): Caveat[] => [
   ...(notes?.caveats ?? []).map((text) => ({ text })),

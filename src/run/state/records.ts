@@ -4,7 +4,6 @@ import type { Issue, Notes } from '../../agents/outputs/schemas.js';
 import type { TurnAgent, TurnEnding } from '../../agents/turn-report.js';
 import type { Conflict } from '../../platform/git/store/transplant.js';
 import type { PassKind } from '../findings/repair.js';
-import type { Caveat } from './caveats.js';
 
 /**
  * What the run has used of its allowances. A person's `resume` of a stopped run renews them; a pause or a crash does
@@ -20,6 +19,11 @@ export interface Used {
   costUsd: number;
   /** What no subscription paid for; in a build, since its sprint began. */
   meteredUsd?: number;
+}
+
+export interface Caveat {
+  text: string;
+  criterion?: number;
 }
 
 export interface TurnRecord {

@@ -42,7 +42,7 @@ import { routesSection } from './routes.js';
 import { rulesSection } from './rules.js';
 import { situationSection } from './situation.js';
 import { standardsSection } from './standards.js';
-import { storySection } from './story.js';
+import { contextOf, storySection } from './story.js';
 import { straysFor, straysSection } from './strays.js';
 import { survivorsSection } from './survivors.js';
 
@@ -114,7 +114,11 @@ function sectionsFor(
     title: () => oneLine(story.story.title),
     stage: () => stage.name,
     attempt: () => String(state.attempt),
-    story: () => storySection(story, plan.requests),
+    async story() {
+      const { text, files } = contextOf(story, inputsDir);
+      await writeFiles(files, mask);
+      return storySection(story, plan.requests, text);
+    },
     async standards() {
       const { text, files } = standardsSection(plan.standards, inputsDir);
       await writeFiles(files, mask);

@@ -1,6 +1,17 @@
-import { bullets, code, fenced, numbered, section } from '../../platform/markdown/compose.js';
+import {
+  bytesOf,
+  paragraphs,
+  sizeOf,
+  bullets,
+  code,
+  fenced,
+  numbered,
+  section,
+} from '../../platform/markdown/compose.js';
+import { outlineOf } from '../../platform/markdown/parse.js';
 import type { Story } from '../../project/stories/schema.js';
 import { leftOutOf, mentionsOf, openingOf, risksOf } from '../../project/stories/summary.js';
+import type { Rendered } from './fit.js';
 
 function planOf(plan: Story['technical_plan']): string[] {
   if (typeof plan !== 'object') return [plan?.trim() ?? ''];
@@ -21,8 +32,20 @@ function checksSection({ app, checks = [] }: Story): string {
   );
 }
 
+const CONTEXT_LEAD =
+  "This is background, and only the criteria above are judged. The story's own files stay as they are, so tick off no task in them.";
+const MAX_CONTEXT_BYTES = 4000;
+
+/** A spec's design and tasks can be longer than all the rest of a prompt. */
+export function contextOf({ context = '' }: Story, dir: string): Rendered {
+  if (bytesOf(context) <= MAX_CONTEXT_BYTES) return { text: context, files: {} };
+  const path = `${dir}/context.md`;
+  const where = `It is in ${code(path)} (${sizeOf(bytesOf(context))}). Read the parts that bear on your job before you begin.`;
+  return { text: paragraphs(where, outlineOf(context, 20)), files: { [path]: `${context}\n` } };
+}
+
 /** The story's scope is left out, because the section on rules shows it. */
-export function storySection(story: Story, requests = 0): string {
+export function storySection(story: Story, requests = 0, context = story.context): string {
   const { id, title, description } = story.story;
   return section(
     '## The story',
@@ -45,5 +68,6 @@ export function storySection(story: Story, requests = 0): string {
     section('### Left out on purpose', bullets([...(story.gaps_left ?? []), ...leftOutOf(story)])),
     section('### Tests that the person allows to go', bullets(story.removes_tests?.map(code))),
     section('### Why the person asks for no failing test', story.no_failing_test),
+    context && section('### Context', CONTEXT_LEAD, context),
   );
 }
