@@ -1,6 +1,7 @@
 # The benchmarks' test runner: `suite.sh [FILE]`. The whole suite takes SUITE_SECONDS, and one file FILE_SECONDS.
 if [ $# = 0 ]; then
   echo suite >>"$BENCH/commands"
+  echo The whole suite
   seconds=${SUITE_SECONDS:-0}
   set -- test/*.test.sh
   more=$BENCH/more-tests.xml

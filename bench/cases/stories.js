@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { figure, inNodeStarts, s, seconds } from '../measure.js';
 import { AGENT, SUITE, storyIds } from '../scene.js';
 
@@ -12,23 +14,33 @@ function bareScript({ root, env, bench }) {
   return seconds(() => execFileSync('sh', ['-ec', script, AGENT], { cwd: root, env: { ...env, BENCH: bench } }));
 }
 
+/** The second story on its base, with the sandbox that `config` gives. */
+async function pacedStory(scene, config, env) {
+  const project = scene.project({ stories: 2, env: { ...PACE, ...env }, hasMutants: true, config });
+  await project.cli('run', 'story-001');
+  const took = await seconds(() => project.cli('run', 'story-002'));
+  const { where, proof } = project.state('story-002');
+  // Only the whole suite prints this. The sandbox lets it keep no log of its own.
+  const outputs = readdirSync(join(where.dir, 'steps'), { recursive: true }).filter((file) =>
+    file.endsWith('.job/stdout'),
+  );
+  const suites = outputs.filter((file) =>
+    readFileSync(join(where.dir, 'steps', file), 'utf8').includes('The whole suite'),
+  );
+  return { took, suites: suites.length, mutants: proof.mutants.tried };
+}
+
 export async function paced(scene) {
   const floor = await bareScript(scene.project({ env: PACE, hasMutants: true }));
-  const project = scene.project({ stories: 2, env: PACE, hasMutants: true });
-  await project.cli('run', 'story-001');
-  const first = project.count('suite');
-  const took = await seconds(() => project.cli('run', 'story-002'));
-  const second = project.count('suite') - first;
-  const mutants = project.state('story-002').proof.mutants.tried;
+  const sandbox = { variables: ['BENCH', ...Object.keys(PACE)], readable_paths: [dirname(AGENT)] };
+  const usual = await pacedStory(scene, { sandbox }, { BENCH: '/tmp' });
+  const without = await pacedStory(scene, { sandbox: 'none' });
+  const timed = (work, { took, mutants }) =>
+    figure(work, took / floor, 1, 'times a bare script', `${s(took)} against ${s(floor)}, with ${mutants} mutants`);
   return [
-    figure(
-      'One story',
-      took / floor,
-      1,
-      'times a bare script',
-      `${s(took)} against ${s(floor)}, with ${mutants} mutants`,
-    ),
-    figure('Whole-suite runs in a story', second, 1, 'run', `${first} in the first story on this base`),
+    timed('One story', usual),
+    timed('One story with no sandbox', without),
+    figure('Whole-suite runs in a story', usual.suites, 1, 'run', 'The first story on a base adds the baseline'),
   ];
 }
 

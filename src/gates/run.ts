@@ -34,11 +34,10 @@ export async function runGates(
 
   // Every test gate compares with the suite's run on the candidate, so that run comes first.
   const suite = tryOnCandidate(read);
-  await allOrFirstError<unknown>([
-    suite,
-    earlierProof ? suite : lookAhead(read, suite, (ahead) => judgeAhead(ahead, enabled)),
-  ]);
-  const change = { ...(await runSuiteOn(read)), earlierProof };
+  const tested = suite.then(async () => ({ ...(await runSuiteOn(read)), earlierProof }));
+  const ahead = earlierProof ? suite : lookAhead(read, suite, tested, (assumed) => judgeAhead(assumed, enabled));
+  await allOrFirstError<unknown>([tested, ahead]);
+  const change = await tested;
   const budget = new Budget(change);
   const { found, findingsOf } = judging(change, enabled, budget);
   for (const gate of enabled) await findingsOf(gate);

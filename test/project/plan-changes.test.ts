@@ -54,5 +54,6 @@ it.each(
 )('says $changes, with rework $rework', ({ edit, changes, rework }) => {
   const edited = frozen();
   edit(edited);
-  expect(planChanges(frozen(), edited)).toEqual({ changes, rework });
+  const onlySpending = changes.join() === 'config: max_run_cost_usd was removed';
+  expect(planChanges(frozen(), edited)).toEqual({ changes, rework, onlySpending });
 });

@@ -153,3 +153,14 @@ describe('reopen --stage', () => {
     expect([refusal('documenter'), refusal('implementer', { rework: true })]).toEqual([undefined, undefined]);
   });
 });
+
+it.each([
+  [true, ['implementer']],
+  [false, ['inspector']],
+])('after a new plan with onlySpending %s, a run that was out of retries goes on at %j', (onlySpending, first) => {
+  const run = play({ verifier: [fails(), fails(), fails()] });
+  const paid = run.turns.length;
+  expect(run.state.hold.code).toBe('max_retries');
+  run.resume({ plan: 'other', onlySpending }).run();
+  expect(run.turns.slice(paid, paid + 1)).toEqual(first);
+});

@@ -7,7 +7,7 @@ import { gateResult } from '../evidence.js';
 import { except, withStatus } from '../reports/test-case.js';
 import { asReported } from '../test-files/locate.js';
 import { readSetup } from '../trees/setup-state.js';
-import { idleCores, usesLocalService } from './more-clones.js';
+import { allOrFirstError, idleCores, usesLocalService } from './more-clones.js';
 import { tryAlone } from './variant.js';
 
 /** Ends the look ahead at one gate, because it needs a whole suite or because the real suite has ended. */
@@ -27,10 +27,14 @@ async function isWorthIt({ context, facts }: CandidateChange, second: CandidateC
   return facts.suite === 'green' && (facts.suiteMs ?? 0) > setupMs + LEAST_GAIN_MS;
 }
 
-/** Calls `judge` with the change in the second clone, and returns once no trial is running there. */
+/**
+ * Calls `judge` with the change in the second clone, and returns once no trial is running there. `suite` is the suite's
+ * first run, and `tested` what came of it.
+ */
 export async function lookAhead(
   change: CandidateChange,
   suite: Promise<unknown>,
+  tested: Promise<TestedChange>,
   judge: (assumed: TestedChange) => Promise<void>,
 ): Promise<void> {
   const { context, candidate, facts, files } = change;
@@ -61,7 +65,7 @@ export async function lookAhead(
   };
   const assumed: SuiteRun = { gate: gateResult('suite', 'green', ''), trial, excused: [], excuses: [], warnings: [] };
   const ahead: TestedChange = { ...change, context: second, suite: assumed, beforeTrial };
-  await context.step.once('ahead-done', () =>
+  const inSecond = context.step.once('ahead-done', () =>
     untilNotAhead(async () => {
       const tests = [...(facts.tests ?? [])];
       for (const file of written) {
@@ -73,6 +77,11 @@ export async function lookAhead(
       await judge({ ...ahead, suite: { ...assumed, trial: { ...trial, tests: facts.tests && tests } } });
     }),
   );
+  // The first clone has to run these too, and need not wait for the second's last trial.
+  const inFirst = tested.then(async (real) => {
+    for (const { path } of real.suite.trial.passed ? written : []) await tryAlone(real, candidate, path);
+  });
+  await allOrFirstError([inSecond, inFirst]);
 }
 
 export async function untilNotAhead(work: () => Promise<unknown>): Promise<void> {

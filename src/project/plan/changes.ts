@@ -7,6 +7,8 @@ export interface PlanChanges {
   changes: string[];
   /** The story asks for different work, so the writing stages have to see it again. */
   rework: boolean;
+  /** Only who works and what may be spent have changed, so what was proven and judged still stands. */
+  onlySpending: boolean;
 }
 
 /** Keys of a story that say what to build. The others only name it, or say what is allowed. */
@@ -20,6 +22,9 @@ const WORK_KEYS = [
   'constraints',
   'technical_plan',
 ];
+
+const SPENDING_KEY =
+  /^(stages\.[^.]+\.)?(agent|fallback_agent|model|effort|max_(retries|reruns|run_seconds|(run|turn)_cost_usd))(\.|$)/;
 
 interface Difference {
   path: string[];
@@ -77,14 +82,22 @@ export function planChanges(before: Plan, after: Plan): PlanChanges {
     before.pipeline.name === after.pipeline.name
       ? differences(pipelineOf(before), pipelineOf(after)).flatMap((change) => describe('pipeline', change))
       : [`pipeline: ${after.pipeline.name} replaces ${before.pipeline.name}`];
+  const config = differences(before.config, after.config);
+  const others = [
+    ...pipeline,
+    ...describeFiles('prompts', before.prompts, after.prompts),
+    ...describeFiles('standards', standardsOf(before), standardsOf(after)),
+  ];
   return {
     changes: [
       ...story.flatMap((change) => describe('story', change)),
-      ...differences(before.config, after.config).flatMap((change) => describe('config', change)),
-      ...pipeline,
-      ...describeFiles('prompts', before.prompts, after.prompts),
-      ...describeFiles('standards', standardsOf(before), standardsOf(after)),
+      ...config.flatMap((change) => describe('config', change)),
+      ...others,
     ],
+    onlySpending:
+      story.length + others.length === 0 &&
+      config.length > 0 &&
+      config.every(({ path }) => SPENDING_KEY.test(path.join('.'))),
     rework: story.some(({ path }) => WORK_KEYS.some((key) => `${path.join('.')}.`.startsWith(`${key}.`))),
   };
 }

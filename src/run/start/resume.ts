@@ -106,7 +106,11 @@ export async function refreeze(run: LocatedRun, asked: Rereading = {}, known?: P
     read.config = { ...read.config, sandbox: old.config.sandbox };
   const plan = state.refresh || old?.pipeline.stages.some(isResolver) ? await withResolver(project, read) : read;
   const { payers } = await checkRunnable(project, plan, state.base);
-  const lost = { changes: ["everything, since the run's own copy was missing or damaged"], rework: false };
+  const lost = {
+    changes: ["everything, since the run's own copy was missing or damaged"],
+    rework: false,
+    onlySpending: false,
+  };
   return { plan, warnings, payers, ...(old ? planChanges(old, plan) : lost) };
 }
 
@@ -132,7 +136,7 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
   refuse(run.state, { type: 'resume', stage, skip });
   await refuseNewerBase(run.state);
   const refrozen = await refreeze(run, options);
-  const { plan, changes, rework } = refrozen;
+  const { plan, changes, rework, onlySpending } = refrozen;
   refuse(run.state, { type: 'resume', stage }, plan);
   return {
     story: plan.story,
@@ -146,7 +150,15 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
       if (rework && stage === undefined) say('The story asks for different work, so it starts at its first stage.');
       const isFreed = !batch && (await isPastLimit(run, state));
       if (isFreed) say(`The limits of ${state.batch} no longer bind it.`);
-      const request = { plan: await savePlan(state.where.dir, plan), changes, rework, stage, allowRed, skip };
+      const request = {
+        plan: await savePlan(state.where.dir, plan),
+        changes,
+        rework,
+        onlySpending,
+        stage,
+        allowRed,
+        skip,
+      };
       return send(link, state, { type: 'resume', ...request, batch: isFreed ? null : batch }, shellEnv());
     },
   };

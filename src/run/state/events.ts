@@ -21,6 +21,7 @@ export type Request =
       plan: string;
       changes: string[];
       rework: boolean;
+      onlySpending?: boolean;
       stage?: string;
       allowRed?: boolean;
       skip?: boolean;

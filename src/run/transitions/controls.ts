@@ -93,7 +93,7 @@ function resume(state: RunState, request: Extract<Request, { type: 'resume' }>, 
     state.guidance.uncounted = false;
     state.attempt++;
   }
-  const replanned = request.plan !== state.plan;
+  const replanned = request.plan !== state.plan && !request.onlySpending;
   Object.assign(state, {
     plan: request.plan,
     title: plan.story.story.title,
