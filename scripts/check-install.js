@@ -1,4 +1,4 @@
-// Installs the committed HEAD in each way that a user might, outside the checkout, and runs the demo from each.
+// Installs the committed HEAD in each way that a user might, outside the checkout, and runs the demo and `prove` from each.
 // `npm run check:install -- tarball git` checks only the ways named.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -49,9 +49,10 @@ const WAYS = {
 function check(install, dir) {
   const env = { ...shell, STORYRUN_HOME: join(dir, 'home'), TMPDIR: join(dir, 'tmp') };
   mkdirSync(env.TMPDIR);
+  let cwd = dir;
   function run(command, ...args) {
     const { status, stdout, error } = spawnSync(command, args, {
-      cwd: dir,
+      cwd,
       env,
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 2],
@@ -63,7 +64,11 @@ function check(install, dir) {
   try {
     const { status, project, branch, report } = JSON.parse(run(...storyrun, 'demo', '--json'));
     if (status !== 'completed' || !existsSync(report)) throw new Error(`The demo is ${status}, with report ${report}.`);
-    run('git', '-C', project, 'rev-parse', '--verify', branch);
+    // `npm start` runs in its own folder, so it cannot prove another.
+    if (storyrun[0] === 'npm') return void run('git', '-C', project, 'rev-parse', '--verify', branch);
+    cwd = project;
+    const { ok, tests } = JSON.parse(run(...storyrun, 'prove', `HEAD..${branch}`, '--json'));
+    if (!ok || tests.length === 0) throw new Error(`prove found no test that fails without ${branch}.`);
   } finally {
     run(...storyrun, 'down');
   }
