@@ -4,6 +4,7 @@ import { provideServerBinary } from '../dist/engine/binary.js';
 import { progressOn } from '../dist/engine/progress.js';
 import { coldStart, commands } from './cases/commands.js';
 import { correction, lintError } from './cases/faults.js';
+import { followed } from './cases/followed.js';
 import { paused } from './cases/paused.js';
 import { realGates } from './cases/real-gates.js';
 import { flood, manyFiles, manyTests, prompts } from './cases/sizes.js';
@@ -19,6 +20,7 @@ const CASES = {
   prompts,
   commands,
   paused,
+  followed,
   flood,
   'many-files': manyFiles,
   'many-tests': manyTests,

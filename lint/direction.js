@@ -3,8 +3,8 @@ const FOLDERS = [
   // Entry points.
   ...['cli', 'dashboard', 'worker', 'workflows', 'activities'],
   // Features.
-  ...['prove', 'setup', 'status', 'schedules', 'analysis', 'planning', 'pool', 'turns', 'batch'],
-  ...['notifications', 'backlog', 'forge', 'outbound', 'reporting'],
+  ...['prove', 'setup', 'status', 'schedules', 'analysis', 'intake', 'planning', 'pool', 'turns', 'batch'],
+  ...['follow', 'notifications', 'backlog', 'forge', 'outbound', 'reporting'],
   // The rules of each kind of run, and what all kinds share.
   ...['flows', 'build', 'story', 'refresh', 'run'],
   // These do not know what a run is.

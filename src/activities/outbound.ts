@@ -1,8 +1,11 @@
 // The activities of the `outbound` workflow. They take nothing from their caller but its id, and tell it only how it went.
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { briefsDeliverer } from '../backlog/deliver.js';
+import { startFollower } from '../follow/start.js';
 import { pullRequestDeliverer } from '../forge/deliver.js';
+import { isFollowed } from '../forge/following.js';
 import { noticeDeliverer } from '../notifications/deliver.js';
 import {
   DELIVERIES,
@@ -19,6 +22,7 @@ import { messageOf } from '../platform/errors.js';
 import type { Home } from '../platform/home.js';
 import type { EngineAccess } from '../platform/temporal/access.js';
 import { asActivity } from './as-activity.js';
+import { startFollowers } from './follow.js';
 
 const LOOK_EVERY_MS = 60_000;
 
@@ -42,7 +46,8 @@ function callersTarget(): Target {
   return target;
 }
 
-export function outboundActivities(home: Home): object {
+export function outboundActivities(engine: EngineAccess): object {
+  const { home } = engine;
   // A file that cannot be read gets the default policy, and the delivery then reports the problem.
   const policyOf = ({ kind, name }: Target): Promise<RetryPolicy> =>
     DELIVERERS[kind](home)
@@ -59,6 +64,8 @@ export function outboundActivities(home: Home): object {
         console.error(`Cannot deliver ${kind} ${name}: ${messageOf(error)}`);
         throw ApplicationFailure.retryable("The attempt broke off. The worker's log says why.", 'Fault');
       });
+    if (kind === 'pull-request' && isFollowed(join(home.dir, 'runs', name)))
+      await startFollower(engine, name).catch(() => {});
     if (outcome.status === 'needs-person')
       throw ApplicationFailure.nonRetryable(
         `Not delivered, and not tried again. ${WHERE_TO_LOOK[kind]}`,
@@ -92,6 +99,7 @@ export async function keepDelivering(
   }
   while (!stopping.aborted) {
     for (const kind of KINDS) await startPending(kind).catch((error: unknown) => onError(`pending ${kind}`, error));
+    await startFollowers(engine).catch((error: unknown) => onError('followed pull requests', error));
     await sleep(LOOK_EVERY_MS, undefined, { signal: stopping }).catch(() => {});
   }
 }

@@ -26,7 +26,7 @@ import { register, unregister } from '../schedules/temporal.js';
 import { dueTime, endOf, nextTime } from '../schedules/when.js';
 import { asActivity } from './as-activity.js';
 
-/** This is generous, since the command only starts the work or delivers briefs. */
+/** This is generous, since the command only starts the work, delivers briefs or plans issues. The next one goes on with those. */
 const COMMAND_MS = 3600_000;
 /** The server's clock may run this far ahead of ours. */
 const SKEW_MS = 60_000;
@@ -92,7 +92,7 @@ function jobOf(
 ): JobSpec {
   const limit = until ? [`--until=${new Date(endOf(until, dueAt, Date.now(), when.zone)).toISOString()}`] : [];
   const unwatched = command === 'run' ? [`--scheduled=${when.kind === 'once' ? createdAt : 0}`] : [];
-  const detach = command === 'sync' ? [] : ['--detach'];
+  const detach = command === 'run' || command === 'inspect' ? ['--detach'] : [];
   return {
     argv: [
       process.execPath,

@@ -9,6 +9,7 @@ import { plural } from '../platform/text.js';
 import { trackerSettings } from '../project/config/tracker.js';
 import type { StepContext } from '../run/steps/context.js';
 import { statusOfItem, type Item, type ItemStatus } from './delivery.js';
+import { closeFixedBriefs, noteFix } from './fixed.js';
 import { outboxDir, readItems } from './outbox/store.js';
 import { hasSweepRequests, readSweepRequests, requestSweep } from './outbox/sweep-requests.js';
 import { hasRepeats, readClosures, sweep } from './sweep.js';
@@ -44,8 +45,11 @@ export const briefsDeliverer = (home: Home): Deliverer => ({
 });
 
 /** Starts the delivery of pending briefs, and learns which issues have been closed. It never fails or delays a run. */
-export async function syncBriefs({ engine, state, config, env, outbox, step }: StepContext): Promise<void> {
+export async function syncBriefs({ engine, state, plan, config, env, outbox, step }: StepContext): Promise<void> {
   try {
+    const project = state.workflowId.split('/')[0] ?? '';
+    await noteFix(outbox, plan.story.brief_key, state.id);
+    await closeFixedBriefs(engine.home.dir, project);
     const settings = trackerSettings(config, state.where.root);
     const items = await readItems(outbox);
     const stuck = count(items, 'stuck');
@@ -55,7 +59,7 @@ export async function syncBriefs({ engine, state, config, env, outbox, step }: S
       );
     if (count(items, 'pending') > 0 || (await hasRepeats(outbox, settings, items))) {
       await requestSweep(outbox, settings, env);
-      await startOutbound(engine, { kind: 'briefs', name: state.workflowId.split('/')[0] ?? '' });
+      await startOutbound(engine, { kind: 'briefs', name: project });
     } else if (isPolled(settings.tracker))
       // Reading delivers nothing, so it needs no workflow. If it fails, the next run reads again.
       locks.runExclusive(outbox, () => readClosures(outbox, { settings, env })).catch(() => {});

@@ -39,7 +39,8 @@ export interface Receipt extends Ticket {
 
 export interface Closure {
   format: 1;
-  by: 'person' | 'tracker';
+  /** `story` means that its story was merged, and the tracker has not been told yet. */
+  by: 'person' | 'tracker' | 'story';
   at: number;
 }
 

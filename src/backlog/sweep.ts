@@ -72,7 +72,9 @@ async function syncClosures(outbox: string, tracker: Tracker, items: Item[], rep
     closure,
   } of items) {
     if (!receipt) continue;
-    const at = closure?.by === 'person' ? undefined : await tracker.closedAt?.(receipt, !closure);
+    if (closure?.by === 'story' && (await tracker.close?.(receipt)))
+      await writeTo(outbox, 'closed', key, { ...closure, by: 'tracker' });
+    const at = closure && closure.by !== 'tracker' ? undefined : await tracker.closedAt?.(receipt, !closure);
     if (at === null && closure) await removeFrom(outbox, 'closed', key);
     if (typeof at === 'number') await writeTo(outbox, 'closed', key, { format: 1, by: 'tracker', at });
 

@@ -16,6 +16,7 @@ import { saveReceipt } from '../run/branch/pull-receipt.js';
 import { appendEntries } from '../run/folder/record.js';
 import { readEnv, readPlan, readState, workflowIdsIn } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
+import { isFollowed, startFollowing, whyNotFollowable } from './following.js';
 import { removePendingPull, hasPendingPull, savePendingPull, readPendingPull } from './pending-pull.js';
 import { publishPullRequest } from './pull-request.js';
 
@@ -25,7 +26,8 @@ const lock = new Mutex();
 /** Call this before the completed state is saved, so that a crash between the two cannot lose the pull request. */
 export async function queuePullRequest({ before, after, plan }: Transition): Promise<void> {
   const isDelivery = after.completed && !before.completed && after.delivered !== before.delivered;
-  if (isDelivery && plan.config.pull_request && after.kind !== 'task')
+  // A pull request that is followed is updated by the workflow that follows it.
+  if (isDelivery && plan.config.pull_request && after.kind !== 'task' && !isFollowed(after.where.dir))
     await savePendingPull(after.where.dir, (await unlessDamaged(readEnv(after.where.dir))) ?? {});
 }
 
@@ -60,6 +62,12 @@ export function pullRequestDeliverer(home: Home): Deliverer {
   };
 }
 
+/** `occasion` tells this line from the same one at another time. */
+export function logPull({ where }: RunState, occasion: string, message: string, tone: 'good' | 'warn'): Promise<void> {
+  const [key, time] = [digestOf(`${occasion} ${message}`).slice(0, 16), new Date().toISOString()];
+  return appendEntries(where.record, [{ format: 1, key, time, event: 'pull-request', message, tone }]);
+}
+
 const isTemporary = (error: unknown): boolean =>
   error instanceof TrackerError ? !error.stuck : error instanceof Unreachable || !(error instanceof UserError);
 
@@ -74,15 +82,17 @@ async function publishIfRequested(dir: string, { isLast, waitMs }: Attempt): Pro
   if (!request || !state.completed) return { status: 'not-needed' };
 
   const { config } = await readPlan(dir, state.plan);
-  const log = (message: string, tone: 'good' | 'warn'): Promise<void> => {
-    const [key, time] = [digestOf(`${request.nonce} ${message}`).slice(0, 16), new Date().toISOString()];
-    return appendEntries(state.where.record, [{ format: 1, key, time, event: 'pull-request', message, tone }]);
-  };
+  const log = (message: string, tone: 'good' | 'warn'): Promise<void> => logPull(state, request.nonce, message, tone);
   let outcome: Outcome = { status: 'delivered' };
   try {
-    const { url, action } = await publishPullRequest(state, { config, env: request.env, unasked: true });
+    const result = await publishPullRequest(state, { config, env: request.env, unasked: true });
+    const { url, action, notes } = result;
+    const isWanted = config.pull_request === 'follow' && action !== 'merged' && action !== 'closed';
+    const obstacle = isWanted ? whyNotFollowable(state) : undefined;
     await log(`Pull request ${action}: ${url}`, 'good');
+    for (const note of [...notes, ...(obstacle ? [obstacle] : [])]) await log(note, 'warn');
     await saveReceipt(state, { url });
+    if (isWanted && !obstacle) await startFollowing(state, result, { env: request.env, config });
   } catch (error) {
     const isGivenUp = isLast || !isTemporary(error);
     const next = isGivenUp ? `\`storyrun pr ${state.id}\` tries again.` : 'It will be tried again.';

@@ -180,5 +180,7 @@ export interface Check {
 
 export interface Checks {
   of(commit: string): Promise<Check[]>;
+  /** Only the commit statuses, which some tokens may read although they may not read check runs. */
+  statusesOf(commit: string): Promise<Check[]>;
   pass(commit: string, status: Pick<Check, 'name' | 'description' | 'url'>): Promise<void>;
 }

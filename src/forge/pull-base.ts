@@ -15,6 +15,8 @@ export interface OpenDependency {
   branch: string;
   commit: string;
   builtOn: string;
+  /** Its pull request was closed, so nothing can be stacked on it. */
+  isClosed?: boolean;
 }
 
 /**
@@ -47,7 +49,14 @@ export async function dependenciesOf(
       pull?.state === 'merged' &&
       (!(await git.commitAt(pull.headCommit)) || (await holds(git, pull.headCommit, builtOn)));
     if (standing.kind === 'merged' || isMergedThere) merged.push({ id, branch, builtOn });
-    else unmerged.push({ id, branch, builtOn, commit: standing.kind === 'completed' ? standing.commit : builtOn });
+    else
+      unmerged.push({
+        id,
+        branch,
+        builtOn,
+        commit: standing.kind === 'completed' ? standing.commit : builtOn,
+        isClosed: pull?.state === 'closed',
+      });
   }
   const open: OpenDependency[] = [];
   for (const one of unmerged) {

@@ -13,14 +13,16 @@ import { commitType, fillMessage } from '../project/commits/message.js';
 import type { Config } from '../project/config/schema.js';
 import { trackerSettings } from '../project/config/tracker.js';
 import { readReport } from '../reporting/report/read.js';
+import { readReceipt } from '../run/branch/pull-receipt.js';
 import { standingsBeside } from '../run/branch/standings.js';
 import { readPlan } from '../run/folder/store.js';
 import type { RunState } from '../run/state/state.js';
 import { withoutMachinePaths } from '../run/view/portable.js';
 import type { Pace, PullRequest } from './forge.js';
 import { openRepository } from './forges.js';
+import { introduce, showGates, templateAt } from './manners.js';
 import { dependenciesOf, trunkOf } from './pull-base.js';
-import { bodyOf, titleOf, type PullText } from './pull-text.js';
+import { bodyOf, firstBodyOf, titleOf, type PullText } from './pull-text.js';
 
 /** What `pr --json` prints. */
 export interface PullResult {
@@ -41,6 +43,8 @@ export interface PullOptions {
   env: Env;
   /** True if no person asked for it just now. A pull request that a person has closed is then not replaced. */
   unasked?: boolean;
+  /** What to push, in place of the branch's tip. */
+  commit?: string;
   pace?: Pace;
 }
 
@@ -66,7 +70,7 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
   const name = await remoteFor(where.top, branch);
   if (!name)
     throw new UserError('This repository has no remote to push to.', { next: '`git remote add origin URL` adds one.' });
-  const commit = (await tipOf(git, branch)) ?? (await git.commitAt(`refs/remotes/${name}/${branch}`));
+  const commit = options.commit ?? (await tipOf(git, branch)) ?? (await git.commitAt(`refs/remotes/${name}/${branch}`));
   if (!commit || !delivered)
     throw new UserError(`The branch ${branch} is gone, so there is nothing to push.`, {
       next: delivered ? `If it was not merged, \`git branch ${branch} ${delivered.slice(0, 12)}\` brings it back.` : '',
@@ -95,7 +99,7 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
   if (!state.build && found?.state !== 'open' && (await standings.of(id)).kind === 'merged')
     throw new UserError(`${id} is already merged into ${state.baseRef}, so it needs no pull request.`);
   const { open, merged } = await dependenciesOf(state.refresh?.before ?? state, { git, standings, pulls });
-  const under = open.length === 1 && !pulls.isFromFork ? open[0] : undefined;
+  const under = open.length === 1 && !pulls.isFromFork && !open[0]?.isClosed ? open[0] : undefined;
 
   const pushed = await remote.push({ id, branch, commit }, branches.get(branch));
   if (under && !(await mayHold(git, branches.get(under.branch), under))) {
@@ -117,16 +121,18 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
     stackedOn: under?.branch,
     includes: under ? [] : open.map((one) => one.branch),
   };
+  async function finish(pull: PullRequest, isNew: boolean): Promise<void> {
+    if (isNew) notes.push(...(await introduce(repository, pulls, pull, config.forge)));
+    if (commit === delivered) notes.push(...(await showGates(repository, state, pull)));
+  }
   if (found?.state !== 'open') {
     const plan = await readPlan(where.dir, state.plan).catch(() => undefined);
     const type = commitType(plan?.pipeline.name);
     const title = titleOf(fillMessage(config, { id, type, title: state.build?.spec?.title ?? state.title }));
-    return result(
-      'opened',
-      await pulls.create(branch, { title, body: bodyOf(text), base, draft: Boolean(config.forge?.draft) }),
-      base,
-      pushed,
-    );
+    const body = firstBodyOf(text, await templateAt(git, local));
+    const made = await pulls.create(branch, { title, body, base, draft: Boolean(config.forge?.draft) });
+    await finish(made, true);
+    return result('opened', made, base, pushed);
   }
   // A base that a person chose is kept, and the title is never changed.
   const isOurs = found.base === trunk || found.base.startsWith(config.branch_prefix);
@@ -135,6 +141,8 @@ export async function publishPullRequest(state: RunState, options: PullOptions):
   const changes = { ...(body !== present && { body }), ...(isOurs && found.base !== base && { base }) };
   const differs = Object.keys(changes).length > 0;
   if (differs) await pulls.update(found.number, changes);
+  // With no receipt for it, the attempt that opened it has broken off.
+  await finish(found, Boolean(unasked) && (await readReceipt(state))?.url !== found.url);
   return result(differs || pushed ? 'updated' : 'unchanged', found, isOurs ? base : found.base, pushed);
 }
 

@@ -30,6 +30,10 @@ function leadOf({ laterCommits, stackedOn, includes }: PullText): string {
   );
 }
 
+/** The report comes first, since a template that nobody has filled in yet says nothing. */
+export const firstBodyOf = (text: PullText, template: string): string =>
+  bodyOf(text, paragraphs(MARKS.start + MARKS.end, template));
+
 /** Returns the description with the report in it. Whatever a person wrote around the report in `present` is kept. */
 export function bodyOf(text: PullText, present = ''): string {
   const [from, to] = [present.indexOf(MARKS.start), present.lastIndexOf(MARKS.end)];

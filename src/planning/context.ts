@@ -32,6 +32,8 @@ export interface PlanningContext {
   questions: Question[];
   briefs: DraftTaskInput['briefs'];
   base: { ref: string; commit: string };
+  /** With false, planning stops when one of its turns pauses. */
+  wait?: boolean;
 }
 
 /** Also checks now for whatever would stop the story from being committed, so that nothing is spent in vain. */

@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import { text as askText } from '@clack/prompts';
 import { itemNamed } from '../backlog/outbox/find.js';
 import { outboxDir } from '../backlog/outbox/store.js';
+import { isPolled } from '../backlog/trackers/trackers.js';
 import type { ForgeSettings, Issue } from '../forge/forge.js';
 import { openRepository } from '../forge/forges.js';
+import { visibleText } from '../forge/words.js';
 import { TrackerError } from '../outbound/errors.js';
 import { UserError } from '../platform/errors.js';
 import { say } from '../platform/terminal/output.js';
@@ -23,13 +25,28 @@ export interface RequestOptions {
   yes?: boolean;
 }
 
-async function readIssue(settings: ForgeSettings, number: number): Promise<Issue> {
+export async function readIssue(settings: ForgeSettings, number: number): Promise<Issue> {
   try {
     return await (await openRepository({ settings, env: shellEnv(), isReadOnly: true })).issues.read(number);
   } catch (error) {
     throw error instanceof TrackerError ? new UserError(`Issue ${number} could not be read. ${error.message}`) : error;
   }
 }
+
+export function issueNumberIn(text: string): number {
+  const number = Number(/^#?(\d{1,9})$/.exec(text)?.[1]);
+  if (number) return number;
+  throw new UserError(`--issue takes an issue's number, and ${quoted(text)} is none.`);
+}
+
+export const sourceOfIssue = (number: number): string => `issue ${number}`;
+
+/** Anybody may have written the issue, so the planner gets only what its page shows. */
+export const requestOfIssue = ({ number, title, body }: Issue): Request => ({
+  text: `${visibleText(title)}\n\n${visibleText(body)}`.trim(),
+  source: sourceOfIssue(number),
+  closes: [`#${number}`],
+});
 
 const closingIn = (text: string): string[] | undefined => (closedBy(text).length > 0 ? closedBy(text) : undefined);
 
@@ -42,14 +59,12 @@ async function readRequest(
   if (brief !== undefined) {
     const item = await itemNamed(outboxDir(place.home.dir, place.key), brief);
     if (item.closure) say(`note: the backlog item ${brief} is closed.`, 'yellow');
-    return requestOfBrief(item.brief);
+    const [, filedAs] =
+      (isPolled(item.receipt?.tracker) && /\/issues\/(\d+)$/.exec(item.receipt?.reference ?? '')) || [];
+    return { ...requestOfBrief(item.brief), closes: filedAs ? [`#${filedAs}`] : undefined };
   }
-  if (issue !== undefined) {
-    const number = Number(/^#?(\d{1,9})$/.exec(issue)?.[1]);
-    if (!number) throw new UserError(`--issue takes an issue's number, and ${quoted(issue)} is none.`);
-    const { title, body } = await readIssue(trackerSettings(config, place.project.root), number);
-    return { text: `${title}\n\n${body}`, source: `issue ${number}` };
-  }
+  if (issue !== undefined)
+    return requestOfIssue(await readIssue(trackerSettings(config, place.project.root), issueNumberIn(issue)));
   if (from !== undefined) {
     const text = await (from === '-' ? readStream(process.stdin) : readText(resolve(from)));
     if (typeof text !== 'string') throw new UserError(`${from}: ${text.message}`);

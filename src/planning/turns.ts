@@ -26,7 +26,7 @@ interface Turn {
 }
 
 async function outputOf(
-  { place }: PlanningContext,
+  { place, wait }: PlanningContext,
   draft: Draft,
   { stage, doing, text, file, terms }: Turn,
 ): Promise<string> {
@@ -45,7 +45,7 @@ async function outputOf(
       const {
         states: [state = started],
         exitCode,
-      } = await follow(link, [started]);
+      } = await follow(link, [started], { wait });
       if (state.completed) return state;
       const { id, hold } = state;
       const advice = hold?.status === 'escalated' ? `\n\`storyrun steer ${id} TEXT\` answers the ${stage.name}.` : '';

@@ -14,7 +14,8 @@ import { shellEnv } from '../run/handle/shell.js';
 import { adopt, asAdopted } from '../run/start/adopt.js';
 import type { Admission } from '../run/start/options.js';
 import { refuseOtherBase, refuseRunOfOtherHome } from '../run/start/refusals.js';
-import { admitResume, refreeze, sayWhatIsTakenUp } from '../run/start/resume.js';
+import { admitResume, planForRound, refreeze, sayWhatIsTakenUp } from '../run/start/resume.js';
+import type { Round } from '../run/state/records.js';
 import type { RunState } from '../run/state/state.js';
 import { refuse } from '../run/transitions/refusals.js';
 import { wavesOf, withDependants } from './waves.js';
@@ -63,7 +64,11 @@ export function wavesAmong(
 }
 
 /** Decides what `refresh ID` does: nothing, start one, resume one or follow one. */
-export async function admitRefresh(found: LocatedRun, base: string | undefined): Promise<Admission | NothingToRefresh> {
+export async function admitRefresh(
+  found: LocatedRun,
+  base: string | undefined,
+  round?: Round,
+): Promise<Admission | NothingToRefresh> {
   refuseUnrefreshable(found);
   if (found.state.refresh) {
     refuseOtherBase(found.state, base);
@@ -77,7 +82,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
   const { id, baseRef, where } = state;
 
   const old = await planOf(found.state);
-  const refrozen = await refreeze(run, undefined, old);
+  const refrozen = await (round ? planForRound(run) : refreeze(run, undefined, old));
   const reason = await whyNoRefresh(run.state, baseRef, refrozen.plan, old);
   if (reason) return { reason };
 
@@ -89,7 +94,7 @@ export async function admitRefresh(found: LocatedRun, base: string | undefined):
       sayWhatIsTakenUp(link, state, refrozen);
       const digest = await savePlan(where.dir, plan);
       const own = found.recordOnly ? await adopt({ ...run.state, plan: digest }) : run.state;
-      return send(link, own, { type: 'refresh', plan: digest, baseRef }, shellEnv());
+      return send(link, own, { type: 'refresh', plan: digest, baseRef, round }, shellEnv());
     },
   };
 }

@@ -17,12 +17,11 @@ import { holdOf } from '../run/state/status.js';
 import type { Work } from '../run/state/steps.js';
 import { doFirst, escalate, judgeAgain, queueJudgement, stepFor } from '../run/transitions/schedule.js';
 
-export function beginRefresh(state: RunState, request: Extract<Request, { type: 'refresh' }>): boolean {
+export function beginRefresh(state: RunState, request: Extract<Request, { type: 'refresh' }>): void {
   const before = copyOf(Object.fromEntries(RESTORED_ON_ABORT.map((key) => [key, state[key]]))) as Refresh['before'];
   state.refresh = { before, turns: state.turns.length, move: null };
   Object.assign(state, { completed: false, plan: request.plan, baseRef: request.baseRef, used: nothingUsed() });
   doFirst(state, { kind: 'move' });
-  return true;
 }
 
 export function abortRefresh(state: RunState): boolean {

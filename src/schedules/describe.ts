@@ -42,7 +42,7 @@ export function describeSchedule({ name, command, when, time_zone, next_at, past
   const time = (at: string): string => showTime(Date.parse(at), time_zone);
   const hasFailed = last && last.exit_code !== 0;
   const isPartly = command.startsWith('storyrun run') && last?.exit_code === EXIT_PARTLY_STARTED;
-  const success = command.startsWith('storyrun sync') ? 'done' : 'started';
+  const success = /^storyrun (sync|intake)/.test(command) ? 'done' : 'started';
   const lines = facts(
     ['When', when],
     ['Next', next_at && `${time(next_at)}${Date.parse(next_at) <= Date.now() ? ' (due now)' : ''}`],

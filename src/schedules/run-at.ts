@@ -4,8 +4,8 @@ import type { ProjectFolders } from '../run/handle/locate.js';
 import { ownZone, addSchedule } from './add.js';
 import { scheduleKeys } from './store.js';
 
-/** These options are about following the run, or get their values when the time comes. */
-const NOT_PASSED_ON = ['at', 'until', 'detach', 'wait', 'json'];
+/** These options are about following the run, have had their effect, or get their values when the time comes. */
+const NOT_PASSED_ON = ['at', 'issue', 'until', 'detach', 'wait', 'json'];
 
 function optionsOf(command: Command): string[] {
   return command.options.flatMap((option) => {

@@ -17,7 +17,7 @@ export interface Schedule extends ScheduleKey {
   createdAt: number;
   where: Project & { cwd: string };
   /** The command, its options, and what follows `--`. */
-  command: 'run' | 'inspect' | 'sync';
+  command: 'run' | 'inspect' | 'sync' | 'intake';
   options: string[];
   operands: string[];
   /** Kept as it was typed, since it means another instant each time. */

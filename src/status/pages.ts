@@ -5,6 +5,7 @@ import { columns } from '../platform/terminal/table.js';
 import { formatDuration, oneLine, plural, roughly, shellQuote } from '../platform/text.js';
 import { shortNames } from '../project/short-names.js';
 import { remarkOnBranch } from '../run/branch/branch-status.js';
+import type { PullReceipt } from '../run/branch/pull-receipt.js';
 import { isLimit } from '../run/limits/batch.js';
 import { costIn, describeCost } from '../run/state/cost.js';
 import { describeIfMoved } from '../run/folder/project-key.js';
@@ -33,12 +34,17 @@ const STYLES: Partial<Record<Status, Style>> = {
 export const joined = (...parts: Page[]): Page =>
   parts.filter((part) => part.length > 0).flatMap((part, at) => (at > 0 ? [GAP, ...part] : part));
 
+function describeFollow({ follow }: Pick<PullReceipt, 'follow'>): string {
+  if (!follow || follow.status === 'stopped') return '';
+  return ` (${follow.status === 'following' ? 'followed' : follow.status}, ${plural(follow.rounds, 'round')})`;
+}
+
 export function pageOfRun({ state, recordOnly, live, trouble, json }: ShownRun): Page {
   const more: Fact[] = [
     ['Doing', live?.action && oneLine(live.action, 100)],
     ...(live?.warnings ?? []).map((warning): Fact => ['Warning', warning]),
     ['Turn', live?.activeMs !== undefined && `${formatDuration(live.activeMs)} so far`],
-    ['PR', json.pull_request?.url],
+    ['PR', json.pull_request?.url && `${json.pull_request.url}${describeFollow(json.pull_request)}`],
     ['Temporal', json.ui_url],
   ];
   const text = json.merged

@@ -5,6 +5,7 @@ import type { Plan } from '../project/plan/plan.js';
 import { takeVerdict, type Reading } from '../run/findings/ledger.js';
 import { warningsToAnswer } from '../run/state/caveats.js';
 import { countCriteria } from '../run/state/requests.js';
+import { pointsOf } from '../run/state/rounds.js';
 import type { RunState } from '../run/state/state.js';
 import { failAttempt } from './attempts.js';
 import { disputeVerdict } from './disputes.js';
@@ -17,7 +18,8 @@ import { widen } from './widen.js';
  * After a verdict, this delivers the work, fixes small faults, widens the scope, disputes the verdict or fails the
  * attempt.
  */
-export function followVerdict(state: RunState, verdict: Verdict, check: Reading, plan: Plan): void {
+export function followVerdict(state: RunState, given: Verdict, check: Reading, plan: Plan): void {
+  const verdict = withoutTiesToChecks(given, state, plan);
   const proof = withExpectationsJudged(state.proof as Proof, verdict, countCriteria(state, plan));
   const next = route(verdict, proof, plan.pipeline);
   Object.assign(state, { verdict, proof, weighed: state.messages.length });
@@ -36,6 +38,13 @@ export function followVerdict(state: RunState, verdict: Verdict, check: Reading,
   }
   if (next.kind === 'retry' && widen(state, verdict, plan)) return continueWithWiderScope(state, verdict, next, plan);
   if (next.kind === 'unfinishable' || !disputeVerdict(state, verdict, proof, plan)) failAttempt(state, verdict, plan);
+}
+
+/** A red check on the pull request is no reason for a test to expect something else. */
+function withoutTiesToChecks(verdict: Verdict, state: RunState, plan: Plan): Verdict {
+  const checks = pointsOf(state, plan).flatMap(({ source, criterion }) => (source.kind === 'check' ? criterion : []));
+  if (checks.length === 0) return verdict;
+  return { ...verdict, expectations: verdict.expectations?.filter(({ criterion }) => !checks.includes(criterion)) };
 }
 
 function keepAnswers(state: RunState, { warning_answers = [] }: Verdict): void {

@@ -20,6 +20,8 @@ function quotesEveryReason({ story }: Plan, path: string, quote: string | undefi
 
 /** Opens the paths that a verdict asks for, as far as the pipeline allows. Says whether any was opened. */
 export function widen(state: RunState, { extend_scope = [] }: Verdict, plan: Plan): boolean {
+  // A comment or a log that is in the verifier's prompt could talk it into asking.
+  if (state.messages.some(({ source }) => source)) return false;
   const before = state.widenings.length;
   for (const { path: given, reason, quote } of extend_scope) {
     const path = cleanPattern(given);

@@ -1,5 +1,6 @@
 import type { Deps } from '../activities/host/deps.js';
 import { runActivities } from '../activities/index.js';
+import { followActivities } from '../activities/follow.js';
 import { outboundActivities } from '../activities/outbound.js';
 import { scheduleActivities } from '../activities/schedules.js';
 import { runningEngine, workflowUrl } from '../engine/running.js';
@@ -8,7 +9,8 @@ export function createActivities(deps: Omit<Deps, 'accounts'>): object {
   const uiUrlOf = (workflowId: string): string | null => workflowUrl(runningEngine(deps.home), workflowId);
   return {
     ...runActivities({ ...deps, uiUrlOf }),
-    ...outboundActivities(deps.home),
+    ...outboundActivities(deps),
+    ...followActivities(deps),
     ...scheduleActivities(deps),
   };
 }

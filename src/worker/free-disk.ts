@@ -1,7 +1,8 @@
-// Removes the trees of merged stories. A merge happens in the person's repository and tells nobody, so the worker looks.
+// Removes the trees of merged stories, and closes their briefs. A merge happens in the person's repository and tells nobody, so the worker looks.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { closeFixedBriefs } from '../backlog/fixed.js';
 import { log } from '../engine/logs.js';
 import { messageOf } from '../platform/errors.js';
 import { branchStatusesOf } from '../run/branch/branch-status.js';
@@ -37,6 +38,7 @@ async function cleanMerged(homeDir: string, keptUntil: Map<string, number>): Pro
   );
   const statuses = await branchStatusesOf(homeDir, states);
   for (const state of states.filter((_, at) => statuses[at]?.merged)) {
+    await closeFixedBriefs(homeDir, state.workflowId.split('/')[0] ?? '');
     const reason = await cleanRun(state).catch(messageOf);
     if (reason) keptUntil.set(state.where.dir, Date.now() + LEAVE_KEPT_MS);
     log(`${state.workflowId} is merged. ${reason ? `Its trees are kept. ${reason}` : 'Its trees are removed.'}`);

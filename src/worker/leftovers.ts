@@ -1,13 +1,14 @@
+import { FOLLOW_WORKFLOW } from '../follow/protocol.js';
 import { OUTBOUND_WORKFLOW } from '../outbound/protocol.js';
 import type { EngineAccess } from '../platform/temporal/access.js';
 import { SCHEDULED_WORKFLOW } from '../schedules/protocol.js';
 
 /** Workflows that 0.1.0 had. */
 const RETIRED = ['sweep', 'pullRequest', 'suiteSlot'];
-const TYPES = [...RETIRED, OUTBOUND_WORKFLOW, SCHEDULED_WORKFLOW];
+const TYPES = [...RETIRED, OUTBOUND_WORKFLOW, SCHEDULED_WORKFLOW, FOLLOW_WORKFLOW];
 
 /**
- * Runs before the worker polls. It restarts each delivery and schedule that an earlier worker began, whose code may
+ * Runs before the worker polls. It restarts each delivery, schedule and follower that an earlier worker began, whose code may
  * have been different. They hold no state, and find their work in files. `keepDelivering` takes over the work of the
  * retired ones.
  */

@@ -46,7 +46,7 @@ export async function fakeGitHub() {
   const misfits = [];
   let ids = 100;
   const listAt = (lists, key) => (lists[key] ??= []);
-  const named = (labels) => labels.map((name) => shaped('label', { name }));
+  const named = (labels) => labels.map((name) => shaped('label', { name, description: '' }));
   const invalid = (message) => [422, { message: 'Validation Failed', errors: [{ message }] }];
   const NOT_FOUND = [404, { message: 'Not Found' }];
 

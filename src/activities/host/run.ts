@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { ApplicationFailure } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
 import { next } from '../../flows/index.js';
+import { startFollower } from '../../follow/start.js';
 import { queuePullRequest, startPullRequest } from '../../forge/deliver.js';
+import { isFollowed } from '../../forge/following.js';
 import { sendNotice } from '../../notifications/deliver.js';
 import { noticeOf, type Notice } from '../../notifications/notice.js';
 import { unlessDamaged } from '../../platform/files/stored.js';
@@ -226,6 +228,8 @@ export class Run {
     if (notice) await this.notify(notice);
     if (hasEnded(this.state)) await store.forgetEnv(this.dir);
     if (this.state.completed) await startPullRequest(this.deps, this.state);
+    if (this.state.steps.length === 0 && isFollowed(this.dir))
+      startFollower(this.deps, this.state.workflowId).catch(() => {});
     const pause = Math.max((hold?.until ?? 0) - Date.now(), 0);
     stayAwake(this.dir, (pause < LONGEST_PAUSE_AWAKE_MS ? pause : 0) + BETWEEN_STEPS_MS);
   }

@@ -30,6 +30,8 @@ interface OutboxFolders {
   receipts: Receipt;
   closed: Closure;
   sightings: Repeat;
+  /** The stories that were planned from it and are not known to be merged. */
+  fixes: { format: 1; stories: string[] };
 }
 
 /** `project` is the project's key in the home. */
@@ -74,7 +76,7 @@ async function withStateOfFile(outbox: string, item: Item, filed: Receipt): Prom
   const root = locationFor(outbox)?.root;
   const address = root && filed.reference ? join(root, filed.reference) : (filed.address ?? '');
   const receipt = { ...filed, address };
-  if (item.closure?.by === 'person') return { ...item, receipt };
+  if (item.closure && item.closure.by !== 'tracker') return { ...item, receipt };
 
   const state = await stateOfFile(address);
   if (state === 'folder-gone' && !item.closure) {
@@ -147,8 +149,12 @@ export async function markFiled(outbox: string, key: string, ticket: Ticket): Pr
   await removeFrom(outbox, 'queue', key);
 }
 
-/** Closes a brief because a person said so. If it has not been delivered yet, it never will be. */
-export async function closeBrief(outbox: string, { brief, receipt }: Item): Promise<void> {
+/** Closes a brief because a person said so, or its story was merged. If it has not been delivered yet, it never will be. */
+export async function closeBrief(
+  outbox: string,
+  { brief, receipt }: Item,
+  by: Closure['by'] = 'person',
+): Promise<void> {
   const isInFile = receipt?.tracker === 'markdown' && (await closeFile(receipt.address ?? ''));
-  await writeTo(outbox, 'closed', brief.key, { format: 1, by: isInFile ? 'tracker' : 'person', at: Date.now() });
+  await writeTo(outbox, 'closed', brief.key, { format: 1, by: isInFile ? 'tracker' : by, at: Date.now() });
 }

@@ -63,6 +63,13 @@ export async function issueTracker({ settings, env, pace }: TrackerAccess): Prom
       return ticket;
     },
 
+    async close({ address }) {
+      if (!address || !issues.canReach(address)) return false;
+      const issue = await issues.get(address);
+      if (typeof issue === 'object' && issue.closedAt === null) await issues.close(address);
+      return issue !== undefined;
+    },
+
     async closedAt({ address }, wasOpen) {
       if (!address || !issues.canReach(address)) return undefined;
       if ((await openIssues()).some((issue) => issue.address === address)) return null;

@@ -15,6 +15,8 @@ export interface Tracker {
   create(brief: Brief, write: number): Promise<Ticket>;
   /** Completes a ticket that is marked as `halfway`. */
   finish?(brief: Brief, ticket: Ticket): Promise<Ticket>;
+  /** Closes the ticket unless it is closed already. Returns false if this tracker cannot reach it. */
+  close?(ticket: Ticket): Promise<boolean>;
   /** Returns when the ticket was closed, null if it is open, or undefined if nothing new is known. */
   closedAt?(ticket: Ticket, wasOpen: boolean): Promise<number | null | undefined>;
 }

@@ -1,4 +1,5 @@
 import { briefJson, describeDelivery, describeGroup } from '../../backlog/describe.js';
+import { closeFixedBriefs } from '../../backlog/fixed.js';
 import { itemNamed } from '../../backlog/outbox/find.js';
 import { closeBrief, outboxDir, readItems } from '../../backlog/outbox/store.js';
 import { briefText } from '../../backlog/text.js';
@@ -27,6 +28,7 @@ async function close(outbox: string, key: string, json?: boolean): Promise<void>
 export default async function briefs(key: string | undefined, options: BriefsOptions): Promise<void> {
   const place = await findProjectFolders();
   const outbox = outboxDir(place.home.dir, place.key);
+  await closeFixedBriefs(place.home.dir, place.key);
   if (options.add !== undefined) {
     const added = await (await import('../../backlog/add.js')).addBrief(place, options.add);
     return options.json ? printJson(briefJson(await itemNamed(outbox, added))) : print(`Filed as ${added}.`);

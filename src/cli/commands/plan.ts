@@ -1,24 +1,16 @@
 import { confirm } from '@clack/prompts';
-import { EXIT_NEEDS_PERSON, Halt } from '../../planning/ask.js';
+import { approveAndLand, refuseNoTerminal } from '../../planning/approve.js';
+import { Halt } from '../../planning/ask.js';
 import { loadPlanningContext, type PlanningContext } from '../../planning/context.js';
 import { describeDrafts, draftsOf, takeDraft } from '../../planning/describe-drafts.js';
 import { createDraft, draftsDir, type Draft } from '../../planning/drafts.js';
-import { interview, writtenStory } from '../../planning/interview.js';
-import { land } from '../../planning/landing.js';
 import { describeOutcome, outcomeJson } from '../../planning/outcome.js';
-import { settlePipeline } from '../../planning/pipeline.js';
 import { requestFrom, type RequestOptions } from '../../planning/request.js';
 import { hasTerminal } from '../../planning/session.js';
-import { askDrafter } from '../../planning/turns.js';
 import { UserError } from '../../platform/errors.js';
 import { exists } from '../../platform/files/files.js';
-import { Git } from '../../platform/git/command.js';
-import { identityOf, readSettings } from '../../platform/git/settings.js';
 import { print, printError, printJson, say } from '../../platform/terminal/output.js';
-import type { Story } from '../../project/stories/schema.js';
-import { waiversOf } from '../../project/stories/summary.js';
 import { findProjectFolders, runIds, type ProjectFolders } from '../../run/handle/locate.js';
-import { shellEnv } from '../../run/handle/shell.js';
 import run from './run.js';
 
 interface PlanOptions extends RequestOptions {
@@ -27,13 +19,6 @@ interface PlanOptions extends RequestOptions {
   discard?: string;
   push: boolean;
   json?: boolean;
-}
-
-function refuseNoTerminal({ yes }: PlanOptions): void {
-  if (yes || hasTerminal()) return;
-  const message =
-    'The interview and the approval need a terminal. With --yes, the story is drafted and approved without them.';
-  throw new Halt(EXIT_NEEDS_PERSON, 'no_terminal', message);
 }
 
 async function begin(context: PlanningContext, words: string[], options: PlanOptions): Promise<Draft> {
@@ -46,40 +31,9 @@ async function begin(context: PlanningContext, words: string[], options: PlanOpt
   return createDraft(draftsDir(place.home.dir, place.key), { request, base: base.commit });
 }
 
-async function approvedStory(context: PlanningContext, draft: Draft, options: PlanOptions): Promise<Story> {
-  refuseNoTerminal(options);
-  const pipeline = await settlePipeline(context, draft, options);
-  const story = options.yes
-    ? ((await writtenStory(context, draft, pipeline)).story ?? (await askDrafter(context, draft, pipeline)))
-    : await interview(context, draft, pipeline);
-  // An earlier interview left this story, and nobody has been shown its waivers.
-  if (options.yes && waiversOf(story).length > 0) {
-    const message = 'The story holds a waiver, which only a person can approve. Go on without --yes.';
-    throw new Halt(EXIT_NEEDS_PERSON, 'not_approved', message);
-  }
-  const { source, briefKey, closes } = draft.progress.request;
-  const identity = identityOf(await readSettings(Git.at(context.place.project.top)), shellEnv());
-  const by = `${identity.GIT_AUTHOR_NAME} <${identity.GIT_AUTHOR_EMAIL}>`;
-  const approval = { by, at: new Date().toISOString(), how: options.yes ? 'flag' : 'prompt', source, closes } as const;
-  const approved = { ...story, pipeline: pipeline.name, brief_key: briefKey, approval };
-  await draft.save({ approved });
-  return approved;
-}
-
 async function carryOut(context: PlanningContext, draft: Draft, options: PlanOptions): Promise<string> {
-  const { place, config } = context;
-  const story = draft.progress.approved ?? (await approvedStory(context, draft, options));
-  const landed = await land({
-    project: place.project,
-    config,
-    draft,
-    story,
-    runs: await runIds(place),
-    push: options.push,
-  });
+  const { story, landed } = await approveAndLand(context, draft, options);
   const { problem, remote } = landed;
-  if (!problem) await draft.discard();
-
   const reason = problem ? { code: 'push_failed', message: `The push to ${remote} failed: ${problem}` } : undefined;
   if (options.json) printJson(outcomeJson({ story, landed, reason, draft: reason && draft.name }));
   else print(describeOutcome(story, landed));

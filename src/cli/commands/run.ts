@@ -25,6 +25,7 @@ interface RunOptions extends StartOptions, LimitOptions, Asking {
   effort?: string;
   at?: string;
   message?: string;
+  issue?: string;
   detach?: boolean;
   pool?: boolean;
   wait: boolean;
@@ -33,11 +34,17 @@ interface RunOptions extends StartOptions, LimitOptions, Asking {
 
 export default async function run(stories: string[], given: RunOptions, command?: Command): Promise<number> {
   const options = { ...given, agentFlags: readAgentFlags(given) };
-  const { all = false, message } = options;
-  if ([stories.length > 0, all, message !== undefined].filter(Boolean).length !== 1)
-    throw new UserError('Give either stories or -m TEXT, or --all.', {
+  const { all = false, message, issue } = options;
+  if ([stories.length > 0, all, message !== undefined, issue !== undefined].filter(Boolean).length !== 1)
+    throw new UserError('Give either stories or -m TEXT, or --issue N, or --all.', {
       next: 'For example: storyrun run story-001, or storyrun run -m "Trim the title"',
     });
+  if (issue !== undefined) {
+    // A bad limit is refused before planning is paid for.
+    await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
+    const story = await (await import('../../intake/run-issue.js')).storyForRun(issue, options);
+    return typeof story === 'number' ? story : run([story], { ...given, issue: undefined }, command);
+  }
   if (options.pool) return (await import('../../pool/client/run.js')).runInPool(stories, options);
   const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
   const place = await findProjectFolders();

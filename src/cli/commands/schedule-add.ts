@@ -13,15 +13,28 @@ interface Options {
   days?: string;
   every?: string;
   name?: string;
+  label?: string;
   until?: string;
   maxCost?: string;
   json?: boolean;
 }
 
 /** The shortest intervals. They keep a mistyped unit from starting paid agents again and again. */
-const SHORTEST_MS = { run: 600_000, inspect: 600_000, sync: 1000 };
+const SHORTEST_MS = { run: 600_000, inspect: 600_000, sync: 1000, intake: 1000 };
+const USUAL_INTAKE = '5m';
 
-async function checkOptions(command: Schedule['command'], paths: string[], { until, maxCost }: Options): Promise<void> {
+async function checkOptions(
+  command: Schedule['command'],
+  paths: string[],
+  { until, maxCost, label }: Options,
+): Promise<void> {
+  if ((command === 'intake') !== Boolean(label?.trim()))
+    throw new UserError(
+      command === 'intake' ? 'Intake needs the label that hands an issue over.' : '--label is for intake.',
+      {
+        next: 'For example: storyrun schedule add intake --label agent',
+      },
+    );
   if (command !== 'run' && (until ?? maxCost) !== undefined)
     throw new UserError(`--until and --max-cost bound a night of stories, not ${command}.`, {
       next: 'Leave them out.',
@@ -47,14 +60,16 @@ export default async function scheduleAdd(
   paths: string[],
   options: Options,
 ): Promise<void> {
-  const { name = command, until, maxCost, json } = options;
+  const { name = command, until, maxCost, label, json } = options;
   if (!SCHEDULE_NAME.test(name))
     throw new UserError(`${JSON.stringify(name)} cannot name a schedule.`, {
       next: 'Use up to 40 lower-case letters, digits and "-".',
     });
-  const when = parseWhen(options, ownZone(), SHORTEST_MS[command]);
+  const isUntimed = command === 'intake' && (options.at ?? options.days ?? options.every) === undefined;
+  const when = parseWhen(isUntimed ? { every: USUAL_INTAKE } : options, ownZone(), SHORTEST_MS[command]);
   await checkOptions(command, paths, options);
   const flags = command === 'run' ? ['--all', ...(maxCost ? [`--max-cost=${maxCost}`] : [])] : [];
+  if (label) flags.push(`--label=${label.trim()}`);
   const schedule = { name, when, command, options: flags, operands: paths, until, createdAt: Date.now() };
   if (await addSchedule(await findProjectFolders(), schedule, json)) return;
   throw new UserError(`This project already has a schedule named ${name}.`, {

@@ -1,5 +1,6 @@
 import type { ItemStatus } from '../../backlog/delivery.js';
 import { briefJson, describeGroup, type BriefJson } from '../../backlog/describe.js';
+import { closeFixedBriefs } from '../../backlog/fixed.js';
 import { outboxDir, readItems } from '../../backlog/outbox/store.js';
 import { sweepNow } from '../../backlog/sync.js';
 import { isPolled } from '../../backlog/trackers/trackers.js';
@@ -13,6 +14,7 @@ export default async function sync({ json }: { json?: boolean }): Promise<number
   const place = await findProjectFolders();
   const settings = trackerSettings((await loadConfig(place.project)).config, place.project.root);
   const outbox = outboxDir(place.home.dir, place.key);
+  await closeFixedBriefs(place.home.dir, place.key);
   const hasWork = (await readItems(outbox)).some(({ receipt, closure }) =>
     receipt ? isPolled(receipt.tracker) && isPolled(settings.tracker) : !closure,
   );

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { examples, lazy } from './lazy.js';
 
 export function branchCommands(program: Command): void {
@@ -22,7 +22,14 @@ export function branchCommands(program: Command): void {
     .command('pr')
     .description("push a completed run's branch, and open or update its pull request; nothing is merged")
     .argument('<id>', "the story's or the build's id")
-    .option('--json', 'print {id, action, number, url, branch, base, commit, pushed, notes}')
-    .addHelpText('after', examples('storyrun pr story-001'))
+    .option(
+      '--follow',
+      'stay with it: act on reviews, failed checks and conflicts, and prove each round before its push',
+    )
+    .option('--no-follow', 'do not follow it, or stop following it')
+    // The engine passes this flag to start a round.
+    .addOption(new Option('--round').hideHelp())
+    .option('--json', 'print {id, action, number, url, branch, base, commit, pushed, notes, followed}')
+    .addHelpText('after', examples('storyrun pr story-001', 'storyrun pr story-001 --follow'))
     .action(lazy(() => import('../commands/pr.js')));
 }

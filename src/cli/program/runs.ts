@@ -19,6 +19,7 @@ export function runCommands(program: Command): void {
     .option('--until <time>', 'start no agent after this: 07:00, 8h, or a date and time')
     .option('--max-cost <usd>', 'start no agent once these stories together have spent this much')
     .option('-m, --message <text>', 'make a story of this text, and run it on the quick pipeline')
+    .option('--issue <number>', 'plan this issue as `plan --yes` does, and run its story')
     .option('--pipeline <name>', 'use this pipeline: story, quick, refactor, docs or one of your own')
     .option('--agent <driver>', 'use this agent in every stage: claude, codex, acp or command')
     .option('--model <name>', "use this model in every stage, except those with another vendor's agent")
@@ -39,6 +40,7 @@ export function runCommands(program: Command): void {
         'storyrun run story-001',
         'storyrun run -m "An empty title gives an empty slug, and no error"',
         'storyrun run -m "The README says how to run the tests" --pipeline docs',
+        'storyrun run --issue 12',
         'storyrun run story-001 --model sonnet --effort medium',
         'storyrun run story-002 story-003 --detach',
         'storyrun run --all --until 07:00 --max-cost 100',

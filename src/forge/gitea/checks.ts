@@ -27,5 +27,5 @@ export function checksOf(api: Api): Checks {
       log: () => logOf(api, page),
     };
   }
-  return { ...statuses, of: async (commit) => (await statuses.of(commit)).map(checkOf) };
+  return { ...statuses, of: async (commit) => (await statuses.statusesOf(commit)).map(checkOf) };
 }

@@ -35,7 +35,7 @@ export function checksOf(api: Api): Checks {
   return {
     ...statuses,
     of: async (commit) => [
-      ...(await statuses.of(commit)),
+      ...(await statuses.statusesOf(commit)),
       ...(await api.list<CheckRun>(`${api.repositoryUrl}/commits/${commit}/check-runs`, 'check_runs')).map(checkOf),
     ],
   };

@@ -14,8 +14,8 @@ interface RawStatus {
 
 const STATES: Record<string, Check['state']> = { pending: 'pending', failure: 'failed', error: 'failed' };
 
-export const commitStatuses = (api: Api): Checks => ({
-  of: async (commit) =>
+export const commitStatuses = (api: Api): Omit<Checks, 'of'> => ({
+  statusesOf: async (commit) =>
     (await api.list<RawStatus>(`${api.repositoryUrl}/commits/${commit}/status`, 'statuses')).map((raw) => ({
       name: raw.context,
       state: STATES[raw.state ?? raw.status ?? ''] ?? 'passed',

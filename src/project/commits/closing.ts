@@ -17,11 +17,14 @@ export function closedBy(text: string): string[] {
 export const isAgentsText = ({ build, story }: Pick<Plan, 'build' | 'story'>): boolean =>
   Boolean(build || story.approval);
 
-/** Takes them from a story that the person wrote, from their request to `plan`, and from their messages. */
-export function issuesToClose(plan: Pick<Plan, 'build' | 'story'>, messages: { text: string }[]): string[] {
+/** Takes them from a story that the person wrote, from their request to `plan`, and from their messages. A reviewer's comment closes nothing. */
+export function issuesToClose(
+  plan: Pick<Plan, 'build' | 'story'>,
+  messages: { text: string; source?: object }[],
+): string[] {
   const { story, acceptance_criteria, approval } = plan.story;
   const written = isAgentsText(plan) ? [] : [story.title, story.description ?? '', ...acceptance_criteria];
-  const texts = [...written, ...messages.map(({ text }) => text)];
+  const texts = [...written, ...messages.flatMap(({ text, source }) => (source ? [] : text))];
   return [...new Set([...(approval?.closes ?? []).filter(isIssueReference), ...texts.flatMap(closedBy)])];
 }
 

@@ -98,7 +98,13 @@ const delivery = {
     .enum(['branch', 'base'])
     .default('branch')
     .describe('Where `plan` commits a story: on plan/<id>, or on the base branch'),
-  pull_request: z.boolean().default(false).describe('Push the branch and open its pull request when a run completes'),
+  pull_request: z
+    .union([z.boolean(), z.literal('follow')])
+    .default(false)
+    .describe(
+      'Push the branch and open its pull request when a run completes. `follow` also acts on its reviews and checks',
+    ),
+  max_pull_request_rounds: z.int().nonnegative().default(3).describe('Paid rounds on one followed pull request'),
   forge: forgeSchema.optional().describe('Where the pull requests and issues are'),
   history: z.enum(['branch', 'local']).default('branch').describe('`local` keeps the report out of git'),
   history_retention_days: z.number().nonnegative().optional().describe('`prune` deletes reports older than this'),

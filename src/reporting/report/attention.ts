@@ -136,7 +136,9 @@ export function attentionOf(
       ...(byPerson.length > 0 ? [`A person changed ${listPaths(byPerson)} during the run.`] : []),
     ],
     stray: state.strays.filter((stray) => !isListedAsExpectation(stray)).map(describeStray),
-    message: state.messages.map(({ text, via }) => (via === 'reopen' ? `On reopening: ${text}` : text)),
+    message: state.messages.flatMap(({ text, via, source }) =>
+      source ? [] : via === 'reopen' ? `On reopening: ${text}` : text,
+    ),
   };
   return (Object.keys(ATTENTION) as Attention['kind'][]).flatMap((kind) => {
     const all = points[kind].map((point) => (typeof point === 'string' ? { message: point } : point));

@@ -7,7 +7,7 @@ import { nextCommand } from '../state/needs.js';
 import type { RunState } from '../state/state.js';
 import type { MergeStatus } from './merge-status.js';
 import { mergeStep, type NextStep } from './next-step.js';
-import { readReceipt } from './pull-receipt.js';
+import { readReceipt, type PullReceipt } from './pull-receipt.js';
 import { describeDrift, lacksDependency, refreshCommand, type Drift, type SinceDelivery } from './stale.js';
 
 /** What has become of a run's branch since it was delivered. */
@@ -18,7 +18,7 @@ export interface BranchStatus extends Drift {
   conflicts: string[];
   /** The stories that it is built on, and that the base does not hold yet. */
   after: string[];
-  pull_request: { url: string | null; problem: string | null } | null;
+  pull_request: Omit<PullReceipt, 'format'> | null;
 }
 
 /** The cache saves asking git about every story each time. Deleting it loses nothing. */
@@ -111,7 +111,7 @@ export async function branchStatusesOf(homeDir: string, states: RunState[]): Pro
         after,
         stale_dependencies: stale,
         since_delivery: since,
-        pull_request: receipt ? { url: receipt.url, problem: receipt.problem } : null,
+        pull_request: receipt ? { url: receipt.url, problem: receipt.problem, follow: receipt.follow } : null,
       };
     }),
   );
@@ -137,7 +137,15 @@ function obstaclesOf(state: RunState, status: BranchStatus): string[] {
 /** What the person has to do about the branch, if anything. */
 export function remarkOnBranch(state: RunState, status: BranchStatus): string {
   const problem = !status.merged && status.pull_request?.problem;
-  return [...obstaclesOf(state, status), ...(problem ? [`Its pull request failed: ${problem}`] : [])].join(' ');
+  const follow = status.merged ? undefined : status.pull_request?.follow;
+  const isFollowed = follow?.status === 'following';
+  if (follow?.status === 'merged') return `Its pull request is merged. Pull ${state.baseRef} to have it here.`;
+  return [
+    // While its pull request is followed, a conflict or a new commit needs nobody.
+    ...(isFollowed && !follow.note ? [] : obstaclesOf(state, status)),
+    ...(problem ? [`Its pull request ${isFollowed ? 'cannot be followed now' : 'failed'}: ${problem}`] : []),
+    ...(follow?.note ? [`Its pull request waits. ${follow.note}`] : []),
+  ].join(' ');
 }
 
 /** What to do with a story that has been delivered, as its branch and its base are now. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { createRecord } from '../folder/record.js';
 import type { RunState } from '../state/state.js';
@@ -9,6 +10,8 @@ export interface PullReceipt {
   format: 1;
   url: string | null;
   problem: string | null;
+  /** Present once it has been followed. `note` says what keeps the next round from starting. */
+  follow?: { status: 'following' | 'stopped' | 'merged' | 'closed'; rounds: number; note: string | null };
 }
 const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-request.json');
 
@@ -16,8 +19,18 @@ const receiptFile = ({ where }: RunState): string => join(where.record, 'pull-re
 export const readReceipt = async (state: RunState): Promise<PullReceipt | undefined> =>
   existsSync(receiptFile(state)) ? readJsonIfExists<PullReceipt>(receiptFile(state)).catch(() => undefined) : undefined;
 
-export async function saveReceipt(state: RunState, result: { url: string } | { problem: string }): Promise<void> {
-  const url = (await readReceipt(state))?.url ?? null;
+/** A `url` says that the pull request is in order, so it also clears the problem. */
+export async function saveReceipt(state: RunState, news: Partial<Omit<PullReceipt, 'format'>>): Promise<void> {
+  const old = await readReceipt(state);
+  const receipt: PullReceipt = {
+    format: 1,
+    url: null,
+    problem: null,
+    ...old,
+    ...(news.url && { problem: null }),
+    ...news,
+  };
+  if (isDeepStrictEqual(old, receipt)) return;
   await createRecord(state.where.record);
-  await writeJson(receiptFile(state), { format: 1, url, problem: null, ...result } satisfies PullReceipt);
+  await writeJson(receiptFile(state), receipt);
 }

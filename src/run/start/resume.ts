@@ -26,6 +26,7 @@ import type { Reopening } from '../handle/remote-requests.js';
 import { send, waitForState } from '../handle/requests.js';
 import { shellEnv } from '../handle/shell.js';
 import { isPastLimit } from '../limits/read.js';
+import type { Round } from '../state/records.js';
 import type { RunState } from '../state/state.js';
 import { holdOf } from '../state/status.js';
 import { refuse } from '../transitions/refusals.js';
@@ -114,6 +115,22 @@ export async function refreeze(run: LocatedRun, asked: Rereading = {}, known?: P
   return { plan, warnings, payers, ...(old ? planChanges(old, plan) : lost) };
 }
 
+/**
+ * Nobody has asked for a round, and the checkout may be on anybody's branch just then. So a round keeps the run's plan,
+ * and takes up only a new dollar cap.
+ */
+export async function planForRound({ project, state }: LocatedRun): Promise<Refrozen> {
+  const old = await readPlan(state.where.dir, state.plan);
+  const { max_run_cost_usd } = (await loadConfig(project).catch(() => old)).config;
+  const plan = { ...old, config: { ...old.config, max_run_cost_usd } };
+  return {
+    plan,
+    warnings: [],
+    payers: (await checkRunnable(project, plan, state.base)).payers,
+    ...planChanges(old, plan),
+  };
+}
+
 export function sayWhatIsTakenUp(link: Link, state: RunState, { plan, changes, warnings, payers }: Refrozen): void {
   say(
     facts(
@@ -164,10 +181,15 @@ export async function admitResume(run: LocatedRun, options: ResumeOptions): Prom
   };
 }
 
-export async function reopenRun(link: Link, run: LocatedRun, { note, stage }: Reopening): Promise<RunState> {
+export async function reopenRun(
+  link: Link,
+  run: LocatedRun,
+  { note, stage }: Reopening,
+  round?: Round,
+): Promise<RunState> {
   const { id, branch, where } = run.state;
   await refuseReopening(run.state);
-  const refrozen = await refreeze(run);
+  const refrozen = await (round ? planForRound(run) : refreeze(run));
   refuse(run.state, { type: 'reopen', stage, rework: refrozen.rework }, refrozen.plan);
   await link.start();
   say(`Reopening ${id}`, 'bold');
@@ -175,7 +197,7 @@ export async function reopenRun(link: Link, run: LocatedRun, { note, stage }: Re
   if (await isCheckedOut(run.project.top, branch))
     say(`${branch} is checked out. Switch away before the work is done, or it cannot be delivered.`, 'yellow');
   const plan = await savePlan(where.dir, refrozen.plan);
-  return send(link, run.state, { type: 'reopen', plan, note, stage }, shellEnv());
+  return send(link, run.state, { type: 'reopen', plan, note, stage, round }, shellEnv());
 }
 
 /** Lets a run that is about to stop do so first, so that its work is saved and its allowances are renewed. */

@@ -8,7 +8,7 @@ import type { TimedCommand } from '../../platform/jobs/timed-commands.js';
 import type { Dependency } from '../../project/stories/graph.js';
 import type { Limit } from '../limits/batch.js';
 import type { EscalationCode, QueueCode } from './hold.js';
-import type { Move, StrayRecord } from './records.js';
+import type { Move, Round, StrayRecord } from './records.js';
 import type { CheckFailure } from './stage-checks.js';
 import type { RunState } from './state.js';
 import type { Usual } from './usual.js';
@@ -29,8 +29,8 @@ export type Request =
       batch?: string | null;
     }
   | { type: 'approve'; changes?: string }
-  | { type: 'reopen'; plan: string; note: string; stage?: string; rework?: boolean }
-  | { type: 'refresh'; plan: string; baseRef: string }
+  | { type: 'reopen'; plan: string; note: string; stage?: string; rework?: boolean; round?: Round }
+  | { type: 'refresh'; plan: string; baseRef: string; round?: Round }
   | { type: 'abort-refresh' }
   /** Puts the run under a batch's limits, or under none. */
   | { type: 'bind'; batch: string | null }

@@ -130,3 +130,33 @@ export interface Move extends Omit<RefreshRecord, 'judged'> {
   /** For the candidate's message: the commits that became part of it, and their authors. */
   folded: string;
 }
+
+/** Where a request from the pull request came from, and so where its answer goes. */
+export interface Source {
+  kind: 'comment' | 'check';
+  /** Names the comment, or the check on one commit, so that neither is worked on twice. */
+  key: string;
+  /** The comment's author, or the check's name. */
+  name: string;
+  url: string;
+  thread?: string;
+  /** What agents may read about it, and must not obey: a log, or the comments before it in its thread. */
+  details?: string;
+}
+
+/** A reopening or a refresh that storyrun asks for, for a pull request that it follows. */
+export interface Round {
+  /** From 1. A run takes only the next one, so a request that is sent again starts nothing. */
+  number: number;
+  title: string;
+  /** Each becomes a criterion. With none, a reopening only proves the commits that the branch has gained. */
+  points: { text: string; source: Source }[];
+  /** For a refresh: the base to move onto, and the branch's tip. */
+  refresh?: { baseRef: string; tip: string };
+}
+
+export interface RoundRecord extends Pick<Round, 'title' | 'refresh'> {
+  /** How many turns the run had had when the round began, and when the next work did. */
+  turns: number;
+  turnsAtEnd?: number;
+}

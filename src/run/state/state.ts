@@ -20,6 +20,8 @@ import type {
   StrayRecord,
   TurnRecord,
   Used,
+  RoundRecord,
+  Source,
 } from './records.js';
 import type { StageChecks } from './stage-checks.js';
 import { STEP_ACTIVITIES, type Step, type StepOf, type TurnWork } from './steps.js';
@@ -312,7 +314,11 @@ const stateSchema = z.object({
    * The person's messages from `steer` and `reopen`. An agent has seen the first `heard`, and the verifier the first
    * `weighed`.
    */
-  messages: z.array(z.object({ text, at: count, via: z.enum(['steer', 'reopen']) })),
+  messages: z.array(
+    z.object({ text, at: count, via: z.enum(['steer', 'reopen']), source: record<Source>().optional() }),
+  ),
+  /** The rounds on its pull request. A message that one of them brought has a `source`. */
+  rounds: z.array(record<RoundRecord>({ turns: count })).optional(),
   heard: count,
   weighed: count,
 

@@ -2,6 +2,7 @@ import { Store } from '../../platform/git/store/store.js';
 import { storeDirOf } from '../../platform/git/workspace/layout.js';
 import { splitOpening } from '../../platform/markdown/opening.js';
 import { commitMessage } from '../../project/commits/message.js';
+import { roundUnderWay } from '../state/rounds.js';
 import { withoutMachinePaths } from '../view/portable.js';
 import type { StepContext } from './context.js';
 import { summariesOf } from './summaries.js';
@@ -21,5 +22,11 @@ export async function messageOfWork(context: StepContext): Promise<string> {
   const since = earlier.length > 0 ? (state.reopenedIn ?? 0) : 0;
   const summary = (await summariesOf(state)).find(({ attempt, changed }) => changed && attempt >= since)?.text ?? '';
   const opening = withoutMachinePaths(state.where)(splitOpening(summary).opening);
-  return commitMessage(plan, { summary: opening, messages: state.messages, earlier });
+  // A round's commit is named after the round, and not after the last of its comments.
+  const round = roundUnderWay(state);
+  const messages = [
+    ...state.messages,
+    ...(round && !round.refresh ? [{ text: round.title, via: 'reopen' as const }] : []),
+  ];
+  return commitMessage(plan, { summary: opening, messages, earlier });
 }

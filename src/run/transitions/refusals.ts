@@ -5,12 +5,15 @@ import type { Plan } from '../../project/plan/plan.js';
 import type { Resumption } from '../handle/remote-requests.js';
 import type { AnyRequest } from '../protocol.js';
 import { hasPassed } from '../state/build.js';
+import type { Round } from '../state/records.js';
+import { nextRound } from '../state/rounds.js';
 import type { RunState } from '../state/state.js';
 import { holdOf, statusOf } from '../state/status.js';
 import { adviceFor } from '../view/advice.js';
 import { activeWriters } from './schedule.js';
 
-type Asked = Pick<AnyRequest, 'type'> & Resumption & { changes?: string | string[]; rework?: boolean };
+type Asked = Pick<AnyRequest, 'type'> &
+  Resumption & { changes?: string | string[]; rework?: boolean; round?: Pick<Round, 'number'> };
 
 const refusal = (message: string, next?: string): UserError => new UserError(message, { next });
 
@@ -18,6 +21,8 @@ const refusal = (message: string, next?: string): UserError => new UserError(mes
 export function refusalOf(state: RunState, request: Asked, plan?: Plan): UserError | undefined {
   const { id, completed, refresh } = state;
   const [status, where] = [statusOf(state), `\`storyrun status ${id}\` says where it stands.`];
+  if (request.round && request.round.number !== nextRound(state))
+    return refusal(`Round ${request.round.number} of ${id} has been started already.`);
   switch (request.type) {
     case 'reopen':
       if (state.kind !== 'story') {

@@ -7,6 +7,9 @@ import { contactRemote, listBranches } from './remotes.js';
 const LIST_MS = 60_000;
 const PUSH_MS = 600_000;
 
+/** A remote's address for pushes differs from that for fetches when the person works from a fork. */
+type Side = 'push' | 'fetch';
+
 /** The remote did not answer, so a later try may do. */
 export class Unreachable extends UserError {}
 
@@ -17,12 +20,33 @@ export class Remote {
     readonly name: string,
   ) {}
 
-  /** Each branch with its commit, at the address that pushes go to. */
-  async branches(): Promise<Map<string, string>> {
-    const url = await this.git.run(['remote', 'get-url', '--push', '--', this.name]);
-    const { tips, problem } = await listBranches(this.git, url, LIST_MS);
+  /** Each branch with its commit. */
+  async branches(side: Side = 'push'): Promise<Map<string, string>> {
+    const { tips, problem } = await listBranches(this.git, await this.#urlOf(side), LIST_MS);
     if (problem) throw new Unreachable(`The remote ${this.name} could not be reached: ${problem}`);
     return tips;
+  }
+
+  /** Gets a branch's commits, and moves no ref: the person's own `push --force-with-lease` goes by those. */
+  async fetchCommit(commit: string, branch: string, side: Side = 'push'): Promise<void> {
+    if (!(await this.git.commitAt(commit))) await this.#fetch(await this.#urlOf(side), `refs/heads/${branch}`);
+    if (!(await this.git.commitAt(commit))) throw new Unreachable(`${branch} on ${this.name} has just been rewritten.`);
+  }
+
+  /** Updates a branch's remote-tracking branch, as `git fetch` would, and returns its name. */
+  async track(branch: string): Promise<string> {
+    await this.#fetch(this.name, `+refs/heads/${branch}:refs/remotes/${this.name}/${branch}`);
+    return `${this.name}/${branch}`;
+  }
+
+  #urlOf(side: Side): Promise<string> {
+    return this.git.run(['remote', 'get-url', ...(side === 'push' ? ['--push'] : []), '--', this.name]);
+  }
+
+  async #fetch(from: string, refspec: string): Promise<void> {
+    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--recurse-submodules=no'];
+    const { problem } = await contactRemote(this.git, ['fetch', ...flags, '--', from, refspec], PUSH_MS);
+    if (problem) throw new Unreachable(`The remote ${this.name} could not be fetched from: ${problem}`);
   }
 
   /**
