@@ -88,7 +88,7 @@ export async function choose(
   const settings = lazily(() => checkConfig(place.project, { gates: GATES }));
   const config = async (): Promise<Config> => (await loadConfig(place.project, await settings())).config;
   const standings = lazily(async () => standingsAt(place, await config(), asked.base));
-  const stories = asked.all ? await openStories(place, await config(), await standings()) : named;
+  const stories = asked.all ? await openStories(place, await config(), await standings()) : [...named];
   const isScheduled = asked.scheduled !== undefined;
 
   const admitted = new Map<string, Admitted>();
@@ -102,6 +102,14 @@ export async function choose(
     if (!holdsUpNoOther) refusals.push(error);
   };
 
+  // The stories of a split were approved together, so naming one also starts those before it that nobody has started.
+  async function addStoryBefore({ story }: Admitted): Promise<void> {
+    const id = story?.approval?.follows;
+    if (!id || !story.depends_on?.includes(id) || stories.map(runIdOf).includes(id)) return;
+    const hasRun = (await unlessDamaged(readRun(place, id)))?.recordOnly === false;
+    if (!hasRun && (await (await standings()).of(id)).kind === 'absent') stories.push(id);
+  }
+
   for (const story of stories) {
     try {
       const state = (await readRun(place, runIdOf(story)))?.state;
@@ -111,6 +119,7 @@ export async function choose(
       else {
         const admission = await admit(place, story, { ...asked, settings, standings });
         if (!admitted.has(admission.id)) admitted.set(admission.id, admission);
+        await addStoryBefore(admission);
       }
     } catch (error) {
       refuse(runIdOf(story), error);

@@ -59,21 +59,28 @@ class Intake {
       await this.say(number, replies.started(taken));
       await this.save(taken, { isAnnounced: true });
     }
-    if (isWanted && !taken.story) await this.save(taken, { story: await this.plan(taken) });
-    const { story } = taken;
-    const run = story ? await readRun(this.place, story) : undefined;
-    if (story && !run && isWanted) {
-      await withLink(this.place.home, (link) => startRun(this.place, link, story, {}));
-      print(`Issue ${number} is running as ${story}.`);
+    if (isWanted && !taken.stories) await this.save(taken, { stories: await this.plan(taken) });
+    const { stories = [] } = taken;
+    const results: replies.Result[] = [];
+    for (const story of stories) {
+      const run = await readRun(this.place, story);
+      if (!run && isWanted) {
+        await withLink(this.place.home, (link) => startRun(this.place, link, story, {}));
+        print(`Issue ${number} is running as ${story}.`);
+      }
+      // A story that waits for a stopped one has nothing of its own to tell.
+      const isNext = stories[results.length] === story;
+      if (run && !run.state.delivered && isWanted && isNext) await this.attendTo(number, run);
+      if (isNext && run?.state.delivered && !(await hasPendingPull(run.state.where.dir)))
+        results.push({ state: run.state, receipt: await readReceipt(run.state) });
     }
-    if (run && !run.state.delivered && isWanted) await this.attendTo(number, run);
-    if (!run?.state.delivered || (await hasPendingPull(run.state.where.dir))) return;
-    await this.say(number, replies.completed(run.state, await readReceipt(run.state)));
+    if (stories.length === 0 || results.length < stories.length) return;
+    await this.say(number, replies.completed(results));
     await this.save(taken, { isDone: true });
   }
 
-  /** Returns the story's id once there is one. */
-  private async plan({ number, request }: Taken): Promise<string | undefined> {
+  /** Returns the ids of the stories once there are any. */
+  private async plan({ number, request }: Taken): Promise<string[] | undefined> {
     // Planning would resume a turn that has stopped, and pay for it again with nothing new to go on.
     const isHeldUp = async (): Promise<boolean> => {
       for (const id of Object.values((await draftOfIssue(this.place, number))?.progress.taskRuns ?? {})) {
@@ -138,7 +145,7 @@ export async function takeIn(place: ProjectFolders, label: string): Promise<stri
   const known = await readTaken(place);
   const own = [...known.values()].filter((taken) => taken.label === label).map(({ number }) => number);
   const open = [...new Set([...own, ...labelled.keys()])].filter((number) => !known.get(number)?.isDone);
-  if (open.some((number) => labelled.has(number) && !known.get(number)?.story)) await fetchBase(place, config);
+  if (open.some((number) => labelled.has(number) && !known.get(number)?.stories)) await fetchBase(place, config);
 
   // All are taken before any is planned, so that their texts are kept as early as can be.
   const problems: string[] = [];

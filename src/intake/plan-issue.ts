@@ -18,8 +18,8 @@ import type { ProjectFolders } from '../run/handle/locate.js';
 export const draftOfIssue = async (place: ProjectFolders, number: number): Promise<Draft | undefined> =>
   (await draftsOf(place)).find(({ progress }) => progress.request.source === sourceOfIssue(number));
 
-/** The story that was last planned from the issue, in the checkout or on a branch of `plan`. */
-async function storyOfIssue({ project }: ProjectFolders, config: Config, number: number): Promise<string | undefined> {
+/** The stories that were last planned from the issue, in their order, from the checkout or a branch of `plan`. */
+async function storiesOfIssue({ project }: ProjectFolders, config: Config, number: number): Promise<string[]> {
   const texts = new Map<string, unknown>();
   for (const id of await plannedIds(project, config)) texts.set(id, (await readPlanned(project, config, id))?.text);
   for (const file of await listStories(project, config)) texts.set(idOf(file), await readText(file));
@@ -27,7 +27,13 @@ async function storyOfIssue({ project }: ProjectFolders, config: Config, number:
     const approval = typeof text === 'string' ? readStory(text, id).value?.approval : undefined;
     return approval?.source === sourceOfIssue(number) ? { id, at: approval.at } : [];
   });
-  return planned.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.id;
+  const latest = planned
+    .map(({ at }) => at)
+    .sort()
+    .at(-1);
+  return planned
+    .flatMap(({ id, at }) => (at === latest ? id : []))
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
 interface Asked {
@@ -39,13 +45,13 @@ interface Asked {
   wait: boolean;
 }
 
-/** Returns the story's id, or throws a Halt if a planning turn has stopped. */
-export async function planIssue(place: ProjectFolders, config: Config, asked: Asked): Promise<string> {
+/** Returns the ids of its stories, in their order, or throws a Halt if a planning turn has stopped. */
+export async function planIssue(place: ProjectFolders, config: Config, asked: Asked): Promise<string[]> {
   const { number, pipeline, wait } = asked;
   const unfinished = await draftOfIssue(place, number);
-  const known = unfinished ? undefined : await storyOfIssue(place, config, number);
-  if (known) {
-    say(`Issue ${number} is planned already, as ${known}.`);
+  const known = unfinished ? [] : await storiesOfIssue(place, config, number);
+  if (known.length > 0) {
+    say(`Issue ${number} is planned already, as ${known.join(', ')}.`);
     return known;
   }
   const context = { ...(await loadPlanningContext(place)), wait };
@@ -54,8 +60,8 @@ export async function planIssue(place: ProjectFolders, config: Config, asked: As
     createDraft(draftsDir(place.home.dir, place.key), { request: await asked.request(), base: context.base.commit });
   const draft = await (unfinished?.take() ?? start());
   // The story's file goes to the remote with the story's own branch.
-  const { story, landed } = await approveAndLand(context, draft, { yes: true, pipeline, push: false });
-  say(describeOutcome(story, landed));
+  const landed = await approveAndLand(context, draft, { yes: true, pipeline, push: false });
+  say(describeOutcome(landed));
   for (const note of landed.notes) say(note, 'yellow');
-  return landed.id;
+  return landed.stories.map(({ id }) => id);
 }

@@ -42,8 +42,16 @@ export function stopped(state: RunState, hold: Hold): Reply {
   };
 }
 
-export function completed({ id, branch }: RunState, receipt: PullReceipt | undefined): Reply {
-  const where =
-    receipt?.url ?? `It is on the branch ${code(branch)}, which has not been pushed. ${onMachine(`status ${id}`)}`;
-  return { key: 'result', text: paragraphs(`**storyrun** has completed and proven ${code(id)}.`, where) };
+export interface Result {
+  state: RunState;
+  receipt: PullReceipt | undefined;
+}
+
+export function completed(results: Result[]): Reply {
+  const texts = results.flatMap(({ state: { id, branch }, receipt }) => [
+    `**storyrun** has completed and proven ${code(id)}.`,
+    receipt?.url ?? `It is on the branch ${code(branch)}, which has not been pushed. ${onMachine(`status ${id}`)}`,
+  ]);
+  const order = results.length > 1 && 'Each is built on the one before it, so merge them in this order.';
+  return { key: 'result', text: paragraphs(...texts, order) };
 }

@@ -14,7 +14,8 @@ export interface Taken {
   by: string;
   request: Request;
   isAnnounced?: boolean;
-  story?: string;
+  /** In the order in which they are built. */
+  stories?: string[];
   /** Its result has been posted. */
   isDone?: boolean;
 }

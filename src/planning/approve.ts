@@ -11,6 +11,7 @@ import { interview, writtenStory } from './interview.js';
 import { land, type Landed } from './landing.js';
 import { settlePipeline } from './pipeline.js';
 import { hasTerminal } from './session.js';
+import { asApproved } from './split.js';
 import { askDrafter } from './turns.js';
 
 interface ApprovalOptions {
@@ -26,36 +27,35 @@ export function refuseNoTerminal({ yes }: ApprovalOptions): void {
   throw new Halt(EXIT_NEEDS_PERSON, 'no_terminal', message);
 }
 
-async function approvedStory(context: PlanningContext, draft: Draft, options: ApprovalOptions): Promise<Story> {
+async function approvedStories(context: PlanningContext, draft: Draft, options: ApprovalOptions): Promise<Story[]> {
   refuseNoTerminal(options);
   const pipeline = await settlePipeline(context, draft, options);
-  const story = options.yes
-    ? ((await writtenStory(context, draft, pipeline)).story ?? (await askDrafter(context, draft, pipeline)))
+  const stories = options.yes
+    ? ((await writtenStory(context, draft, pipeline)).stories ?? (await askDrafter(context, draft, pipeline)))
     : await interview(context, draft, pipeline);
   // An earlier interview left this story, and nobody has been shown its waivers.
-  if (options.yes && waiversOf(story).length > 0) {
+  if (options.yes && stories.flatMap(waiversOf).length > 0) {
     const message = 'The story holds a waiver, which only a person can approve. Go on without --yes.';
     throw new Halt(EXIT_NEEDS_PERSON, 'not_approved', message);
   }
-  const { source, briefKey, closes } = draft.progress.request;
   const identity = identityOf(await readSettings(Git.at(context.place.project.top)), shellEnv());
   const by = `${identity.GIT_AUTHOR_NAME} <${identity.GIT_AUTHOR_EMAIL}>`;
-  const approval = { by, at: new Date().toISOString(), how: options.yes ? 'flag' : 'prompt', source, closes } as const;
-  const approved = { ...story, pipeline: pipeline.name, brief_key: briefKey, approval };
+  const approval = { by, at: new Date().toISOString(), how: options.yes ? 'flag' : 'prompt' } as const;
+  const approved = asApproved(stories, draft.progress.request, pipeline.name, approval);
   await draft.save({ approved });
   return approved;
 }
 
-/** Takes a draft to a committed story. The draft is kept only if the push has failed. */
+/** Takes a draft to committed stories. The draft is kept only if the push has failed. */
 export async function approveAndLand(
   context: PlanningContext,
   draft: Draft,
   options: ApprovalOptions,
-): Promise<{ story: Story; landed: Landed }> {
+): Promise<Landed> {
   const { place, config } = context;
-  const story = draft.progress.approved ?? (await approvedStory(context, draft, options));
+  const stories = [draft.progress.approved ?? (await approvedStories(context, draft, options))].flat();
   const runs = await runIds(place);
-  const landed = await land({ project: place.project, config, draft, story, runs, push: options.push });
+  const landed = await land({ project: place.project, config, draft, stories, runs, push: options.push });
   if (!landed.problem) await draft.discard();
-  return { story, landed };
+  return landed;
 }

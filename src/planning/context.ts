@@ -11,10 +11,14 @@ import type { Pipeline, Stage } from '../project/pipelines/schema.js';
 import { loadRolePlan } from '../project/plan/load-task.js';
 import type { Plan, DraftRules } from '../project/plan/plan.js';
 import { refusal } from '../project/source.js';
+import { storyIdOf } from '../project/stories/file-names.js';
+import { listStories } from '../project/stories/find.js';
 import { isOwnBranch, planBranch } from '../project/stories/ids.js';
-import type { ProjectFolders } from '../run/handle/locate.js';
+import { plannedIds } from '../project/stories/planned.js';
+import { runIds, type ProjectFolders } from '../run/handle/locate.js';
 import { checkRunnable } from '../run/start/refusals.js';
 import { questionsFor, type Question } from './checklist.js';
+import type { Draft } from './drafts.js';
 import { loadChecklists } from './load-checklists.js';
 import { draftTask, type Request, type DraftTaskInput } from './prompt.js';
 
@@ -31,6 +35,8 @@ export interface PlanningContext {
   pipelineNamed(name: string): Pipeline;
   questions: Question[];
   briefs: DraftTaskInput['briefs'];
+  /** The ids of the stories and runs that the project has. */
+  storyIds: string[];
   base: { ref: string; commit: string };
   /** With false, planning stops when one of its turns pauses. */
   wait?: boolean;
@@ -70,6 +76,11 @@ export async function loadPlanningContext(place: ProjectFolders): Promise<Planni
     },
     questions: questionsFor(...(await loadChecklists(project)), filed),
     briefs: items.flatMap(({ brief, closure }) => (closure ? [] : brief)),
+    storyIds: [
+      ...(await listStories(project, config)).map(storyIdOf),
+      ...(await plannedIds(project, config)),
+      ...(await runIds(place)),
+    ],
     base,
   };
 }
@@ -95,7 +106,8 @@ async function refuseBadLanding({ project }: ProjectFolders, config: Config, bas
 }
 
 export const draftRulesOf = (
-  { config, questions }: PlanningContext,
+  { config, questions, storyIds }: PlanningContext,
+  { progress }: Draft,
   pipeline: Pipeline,
   attended: boolean,
 ): DraftRules => ({
@@ -103,6 +115,8 @@ export const draftRulesOf = (
   pipeline,
   questions: questions.map(({ id }) => id),
   attended,
+  criteria: progress.request.criteria,
+  stories: storyIds,
 });
 
 export const taskOf = ({ config, questions, briefs }: PlanningContext, request: Request, pipeline: Pipeline): string =>

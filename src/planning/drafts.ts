@@ -22,9 +22,10 @@ export interface Progress {
   choice?: Choice;
   pipeline?: string;
   conversation?: string;
-  approved?: Story;
-  /** The story id that was last tried. The branches show whether the claim succeeded. */
-  id?: string;
+  /** In the order in which they are built. An earlier release stored one story, and one id. */
+  approved?: Story | Story[];
+  /** The ids that were last tried, one for each story. The branches show whether the claim succeeded. */
+  id?: string | string[];
 }
 
 /** A request on its way to becoming a committed story. Its folder is deleted once the story is committed. */

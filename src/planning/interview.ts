@@ -14,7 +14,6 @@ import { skillsOf } from '../project/plan/plan.js';
 import { STORY_FILE, checkDraft } from '../project/stories/check-draft.js';
 import type { Story } from '../project/stories/schema.js';
 import { scopeOf } from '../project/stories/scope.js';
-import { summaryOf } from '../project/stories/summary.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { conventionsSection, skillsSection } from '../turns/prompt/conventions.js';
 import { documentsSection } from '../turns/prompt/documents.js';
@@ -26,8 +25,9 @@ import { taskOf, draftRulesOf, type PlanningContext } from './context.js';
 import type { Draft } from './drafts.js';
 import { titleOf } from './prompt.js';
 import { runSession, sessionOutputs } from './session.js';
+import { summaryOfAll } from './split.js';
 
-/** What the interview has produced so far: no story, a story with problems, or one that can be approved. */
+/** What the interview has produced so far: nothing, a draft with problems, or stories that can be approved. */
 type Written = ReturnType<typeof checkDraft>;
 
 const storyFileOf = ({ dir }: Draft): string => join(sessionOutputs(dir), STORY_FILE);
@@ -42,7 +42,7 @@ export async function writtenStory(context: PlanningContext, draft: Draft, pipel
   const text = await readOutput(storyFileOf(draft));
   if (typeof text !== 'string') return { problems: text ? [`${STORY_FILE} ${text.problem}`] : [] };
   const { worktreeDir } = await workspaceOf(context, draft);
-  return checkDraft(text, draftRulesOf(context, pipeline, true), (path) => isFileIn(worktreeDir, path));
+  return checkDraft(text, draftRulesOf(context, draft, pipeline, true), (path) => isFileIn(worktreeDir, path));
 }
 
 async function interviewPrompt(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<string> {
@@ -95,7 +95,7 @@ async function converse(context: PlanningContext, draft: Draft, pipeline: Pipeli
     prompt: await interviewPrompt(context, draft, pipeline),
     opening: resume ? goingOn : `Plan this with me: ${titleOf(request)}`,
     conversation: { id, resume },
-    required: { ...requiredOutputsOf(plan, roles.interviewer), terms: draftRulesOf(context, pipeline, true) },
+    required: { ...requiredOutputsOf(plan, roles.interviewer), terms: draftRulesOf(context, draft, pipeline, true) },
     policy: {
       worktree: worktreeTop,
       projectDir: worktreeDir,
@@ -115,8 +115,8 @@ async function converse(context: PlanningContext, draft: Draft, pipeline: Pipeli
   await converse(context, draft, pipeline, isRefused);
 }
 
-async function isApproved({ story, problems }: Written, pipeline: Pipeline): Promise<boolean> {
-  if (!story) {
+async function isApproved({ stories, problems }: Written, pipeline: Pipeline): Promise<boolean> {
+  if (!stories) {
     say(
       problems.length > 0
         ? `\nThe story is refused:\n${bullets(problems)}`
@@ -125,20 +125,21 @@ async function isApproved({ story, problems }: Written, pipeline: Pipeline): Pro
     );
     return false;
   }
-  say(`\n${summaryOf(story, pipeline.name)}`);
+  say(`\n${summaryOfAll(stories, pipeline.name)}`);
+  const message = stories.length > 1 ? `Approve these ${stories.length} stories?` : 'Approve this story?';
   // The default is no, so that a key press meant for the agent cannot approve the story.
-  return answerTo(confirm({ message: 'Approve this story?', initialValue: false }));
+  return answerTo(confirm({ message, initialValue: false }));
 }
 
-/** Holds the interview, as often as the person wants, until they approve its story. */
-export async function interview(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Story> {
+/** Holds the interview, as often as the person wants, until they approve what it has written. */
+export async function interview(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Story[]> {
   let written = await writtenStory(context, draft, pipeline);
-  for (let isDue = !written.story; ; isDue = true) {
+  for (let isDue = !written.stories; ; isDue = true) {
     if (isDue) {
       await converse(context, draft, pipeline, written.problems.length > 0);
       written = await writtenStory(context, draft, pipeline);
     }
-    if ((await isApproved(written, pipeline)) && written.story) return written.story;
+    if ((await isApproved(written, pipeline)) && written.stories) return written.stories;
     const options = [
       { value: 'back', label: 'Go back to the interview' },
       { value: 'later', label: 'Keep it for later' },

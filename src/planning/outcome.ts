@@ -1,29 +1,37 @@
 import { bullets, paragraphs } from '../platform/markdown/compose.js';
 import { oneLine } from '../platform/text.js';
-import type { Story } from '../project/stories/schema.js';
 import { leftOutOf } from '../project/stories/summary.js';
 import { facts } from '../run/view/describe.js';
-import type { Landed } from './landing.js';
+import type { Landed, LandedStory } from './landing.js';
 
 interface Outcome {
-  story?: Story;
   landed?: Landed;
   /** The draft's name, if it is kept. */
   draft?: string;
   reason?: { code: string; message: string };
 }
 
-export function outcomeJson({ story, landed, draft, reason }: Outcome): Record<string, unknown> {
+/** Several stories go by the last: it holds the work of all, and `run` starts them all when it is named. */
+function factsOf(all: LandedStory[]): Record<string, unknown> {
+  const last = all.at(-1);
   return {
-    id: landed?.id ?? null,
-    title: story?.story.title ?? null,
-    pipeline: story?.pipeline ?? null,
-    file: landed?.file ?? null,
-    branch: landed?.branch ?? null,
-    commit: landed?.commit ?? null,
-    pushed: landed?.pushed ?? false,
-    assumptions: story?.assumptions ?? [],
-    left_out: story?.left_out ?? [],
+    id: last?.id ?? null,
+    title: last?.story.story.title ?? null,
+    pipeline: last?.story.pipeline ?? null,
+    file: last?.file ?? null,
+    branch: last?.branch ?? null,
+    commit: last?.commit ?? null,
+    pushed: last?.pushed ?? false,
+    assumptions: all.flatMap(({ story }) => story.assumptions ?? []),
+    left_out: all.flatMap(({ story }) => story.left_out ?? []),
+  };
+}
+
+export function outcomeJson({ landed, draft, reason }: Outcome): Record<string, unknown> {
+  const all = landed?.stories ?? [];
+  return {
+    ...factsOf(all),
+    stories: all.map((one) => ({ ...factsOf([one]), depends_on: one.story.depends_on ?? [] })),
     draft: draft ?? null,
     reason: reason ?? null,
   };
@@ -33,15 +41,20 @@ export function outcomeJson({ story, landed, draft, reason }: Outcome): Record<s
  * Lists the assumptions and what is left out only after `--yes`, since a person who approved at the prompt has just
  * read them.
  */
-export function describeOutcome(story: Story, { id, file, branch, commit, remote, pushed }: Landed): string {
-  const isUnread = story.approval?.how === 'flag';
+export function describeOutcome({ stories, remote }: Landed): string {
+  const isUnread = stories.some(({ story }) => story.approval?.how === 'flag');
   return paragraphs(
-    `${id} is planned: ${oneLine(story.story.title)}\n${facts(
-      ['Story', file],
-      ['Branch', `${branch} at ${commit.slice(0, 8)}${pushed ? `, pushed to ${remote}` : ''}`],
-      ['Pipeline', story.pipeline],
-    )}`,
-    isUnread && `Assumptions\n${bullets(story.assumptions) || 'None.'}`,
-    isUnread && `Left out\n${bullets(leftOutOf(story)) || 'Nothing.'}`,
+    stories.length > 1 && `The request is split into ${stories.length} stories.`,
+    ...stories.map(
+      ({ id, story, file, branch, commit, pushed }) =>
+        `${id} is planned: ${oneLine(story.story.title)}\n${facts(
+          ['Story', file],
+          ['Branch', `${branch} at ${commit.slice(0, 8)}${pushed ? `, pushed to ${remote}` : ''}`],
+          ['Pipeline', story.pipeline],
+          ['Built on', story.depends_on?.join(', ')],
+        )}`,
+    ),
+    isUnread && `Assumptions\n${bullets(stories.flatMap(({ story }) => story.assumptions ?? [])) || 'None.'}`,
+    isUnread && `Left out\n${bullets(stories.flatMap(({ story }) => leftOutOf(story))) || 'Nothing.'}`,
   );
 }

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { text as askText } from '@clack/prompts';
 import { itemNamed } from '../backlog/outbox/find.js';
 import { outboxDir } from '../backlog/outbox/store.js';
@@ -12,11 +11,11 @@ import { say } from '../platform/terminal/output.js';
 import { quoted } from '../platform/yaml/problem.js';
 import { closedBy } from '../project/commits/closing.js';
 import { trackerSettings } from '../project/config/tracker.js';
-import { readStream, readText, shownPath } from '../project/source.js';
 import { shellEnv } from '../run/handle/shell.js';
 import { answerTo } from './ask.js';
 import type { PlanningContext } from './context.js';
 import { requestOfBrief, type Request } from './prompt.js';
+import { criteriaOfIssue, requestOfFile } from './spec-request.js';
 
 export interface RequestOptions {
   brief?: string;
@@ -46,15 +45,13 @@ export const requestOfIssue = ({ number, title, body }: Issue): Request => ({
   text: `${visibleText(title)}\n\n${visibleText(body)}`.trim(),
   source: sourceOfIssue(number),
   closes: [`#${number}`],
+  criteria: criteriaOfIssue(visibleText(body)),
 });
 
 const closingIn = (text: string): string[] | undefined => (closedBy(text).length > 0 ? closedBy(text) : undefined);
 
-async function readRequest(
-  { place, config }: PlanningContext,
-  words: string[],
-  options: RequestOptions,
-): Promise<Request> {
+async function readRequest(context: PlanningContext, words: string[], options: RequestOptions): Promise<Request> {
+  const { place, config } = context;
   const { brief, from, issue, yes } = options;
   if (brief !== undefined) {
     const item = await itemNamed(outboxDir(place.home.dir, place.key), brief);
@@ -66,11 +63,8 @@ async function readRequest(
   if (issue !== undefined)
     return requestOfIssue(await readIssue(trackerSettings(config, place.project.root), issueNumberIn(issue)));
   if (from !== undefined) {
-    const text = await (from === '-' ? readStream(process.stdin) : readText(resolve(from)));
-    if (typeof text !== 'string') throw new UserError(`${from}: ${text.message}`);
-    // The source is committed with the story, so a path outside the project is cut down to the file's name.
-    const name = shownPath(place.project, resolve(from)).replace(/^\/.*\//, '');
-    return { text, closes: closingIn(text), source: from === '-' ? 'standard input' : `the file ${name}` };
+    const { ownWords, ...request } = await requestOfFile(context, from);
+    return { ...request, closes: closingIn(ownWords) };
   }
   const asked =
     words.length === 0 && !yes && (await answerTo<string | undefined>(askText({ message: 'What should change?' })));

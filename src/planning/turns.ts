@@ -73,14 +73,14 @@ export async function askChooser(context: PlanningContext, draft: Draft): Promis
   return choiceIn(await outputOf(context, draft, { stage, doing: 'Choosing a pipeline', text, file: CHOICE_FILE }));
 }
 
-export async function askDrafter(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Story> {
+export async function askDrafter(context: PlanningContext, draft: Draft, pipeline: Pipeline): Promise<Story[]> {
   const stage = context.roles.drafter;
-  const terms = draftRulesOf(context, pipeline, false);
+  const terms = draftRulesOf(context, draft, pipeline, false);
   const text = taskOf(context, draft.progress.request, pipeline);
   const written = await outputOf(context, draft, { stage, doing: 'Drafting a story', text, file: STORY_FILE, terms });
   // The turn already checked that the story's files exist, and its worktree is gone by now.
-  const { story, problems } = checkDraft(written, terms, () => true);
-  if (story) return story;
+  const { stories, problems } = checkDraft(written, terms, () => true);
+  if (stories) return stories;
   await forget(draft, stage);
   throw new UserError(
     `The config, the checklist or the pipeline has changed since the story was drafted:\n${problems.join('\n')}`,

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { GATES } from '../../src/gates/index.js';
 import { createDraft } from '../../src/planning/drafts.js';
-import { land } from '../../src/planning/landing.js';
+import { land as landAll } from '../../src/planning/landing.js';
 import { configSchema } from '../../src/project/config/schema.js';
 import { findStory } from '../../src/project/stories/find.js';
 import { loadPlan } from '../../src/project/plan/load.js';
@@ -14,6 +14,11 @@ const home = useHome();
 const FILE = '.harness/stories/story-002.yaml';
 let approvals = 0;
 
+async function land(work) {
+  const { stories, ...rest } = await landAll(work);
+  return { ...stories[0], ...rest };
+}
+
 async function landing(project, settings = {}, root = project.root) {
   const request = { text: 'Accents', source: 'the person' };
   const draft = await createDraft(join(project.agentDir, 'drafts'), {
@@ -22,7 +27,14 @@ async function landing(project, settings = {}, root = project.root) {
   });
   const approval = { by: 'Test', at: new Date(++approvals * 1000).toISOString(), how: 'flag', source: 'the person' };
   const config = configSchema.parse({ test_command: 'x', ...settings });
-  return { project: { root, top: project.root }, config, draft, story: planned({ approval }), runs: [], push: true };
+  return {
+    project: { root, top: project.root },
+    config,
+    draft,
+    stories: [planned({ approval })],
+    runs: [],
+    push: true,
+  };
 }
 
 function withRemote(project) {
@@ -98,7 +110,7 @@ it.each(['branch', 'base'])('gives three planners at once an id each, with plan_
   expect(new Set(landed.map(({ id }) => id)).size).toBe(3);
   for (const [at, { id, branch, file }] of landed.entries()) {
     expect(branch).toBe(plan_commit === 'base' ? 'main' : `plan/${id}`);
-    expect(project.git('show', `${branch}:${file}`)).toContain(landings[at].story.approval.at);
+    expect(project.git('show', `${branch}:${file}`)).toContain(landings[at].stories[0].approval.at);
   }
   expect(project.git('status', '--short')).toBe('');
 });
@@ -199,5 +211,108 @@ describe('with plan_commit: base', () => {
     const landed = await land(await landing(project, { ...onBase, base_branch: 'story/story-001' }));
     expect(landed).toMatchObject({ branch: 'plan/story-002', notes: [expect.stringContaining("a run's")] });
     expect(project.git('rev-parse', 'story/story-001')).toBe(project.git('rev-parse', 'main'));
+  });
+});
+
+describe('a split', () => {
+  async function split(project, settings = {}) {
+    const work = await landing(project, settings);
+    return { ...work, stories: ['A', 'B', 'C'].map((title) => ({ ...work.stories[0], story: { title } })) };
+  }
+  const chainOn = (git) =>
+    git('for-each-ref', '--format=%(refname:lstrip=3)', 'refs/heads/plan')
+      .split('\n')
+      .filter(Boolean)
+      .map((id) => parse(git('show', `plan/${id}:.harness/stories/${id}.yaml`)))
+      .map(({ story, depends_on = [] }) => [story.title, story.id, ...depends_on].join(' '));
+  const CHAIN = ['A story-002', 'B story-003 story-002', 'C story-004 story-003'];
+
+  it.each(['branch', 'base'])(
+    'gets its ids together beside other planners, with plan_commit: %s',
+    async (plan_commit) => {
+      const project = home.project();
+      const landings = await Promise.all([split, landing, split].map((make) => make(project, { plan_commit })));
+      const landed = await Promise.all(landings.map(landAll));
+
+      expect(new Set(landed.flatMap(({ stories }) => stories.map(({ id }) => id))).size).toBe(7);
+      for (const [at, { stories }] of landed.entries()) {
+        const numbers = stories.map(({ id }) => Number(id.slice(-3)));
+        expect(numbers).toEqual(numbers.map((_, index) => numbers[0] + index));
+        for (const [index, { branch, file }] of stories.entries()) {
+          const { depends_on, approval } = parse(project.git('show', `${branch}:${file}`));
+          expect([depends_on?.[0], approval.at]).toEqual([stories[index - 1]?.id, landings[at].stories[0].approval.at]);
+        }
+      }
+      expect(project.git('branch', '--list', 'plan/*').split('plan/').length - 1).toBe(plan_commit === 'base' ? 0 : 7);
+    },
+  );
+
+  it.each([
+    ['before any branch', [2, 3, 4]],
+    ['after the first branch', [3, 4]],
+    ['with a gap among the branches', [3]],
+    ['after every branch', []],
+  ])('lands each story once after a crash %s', async (_name, lost) => {
+    const project = home.project();
+    const work = await split(project);
+    await landAll(work);
+    for (const number of lost) project.git('branch', '-D', `plan/story-00${number}`);
+    await landAll(work);
+    expect(chainOn(project.git.bind(project))).toEqual(CHAIN);
+  });
+
+  it('goes on past an id that another planner took after the crash, and past the lock that the crash left', async () => {
+    const project = home.project();
+    const work = await split(project);
+    await landAll(work);
+    project.git('branch', '-D', 'plan/story-003', 'plan/story-004');
+    await land(await landing(project));
+    project.write({ '.git/refs/heads/plan/story-004.lock': '' });
+    await landAll(work);
+    expect(chainOn(project.git.bind(project))).toEqual([
+      'A story-002',
+      'Slugs drop accents story-003',
+      'B story-006 story-002',
+      'C story-007 story-006',
+    ]);
+  });
+
+  it('pushes no story before the one it is built on, and renumbers from an id that a colleague has taken', async () => {
+    const project = home.project();
+    const { remote, there } = withRemote(project);
+    project.write({ 'hooks/update': '#!/bin/sh\ntest "$1" != refs/heads/plan/story-003\n' }, remote);
+    chmodSync(join(remote, 'hooks/update'), 0o755);
+    const work = await split(project);
+    expect(await landAll(work)).toMatchObject({
+      stories: [{ pushed: true }, { pushed: false }, { pushed: false }],
+      problem: expect.stringContaining('hook declined'),
+    });
+    expect(chainOn(there)).toEqual(CHAIN.slice(0, 1));
+
+    there('branch', 'plan/story-003', there('commit-tree', '-m', 'Theirs', '-p', 'main', 'main^{tree}'));
+    expect((await landAll(work)).notes).toEqual([expect.stringContaining('so the story is story-004')]);
+    there('branch', '-D', 'plan/story-003');
+    const renumbered = ['A story-002', 'B story-004 story-002', 'C story-005 story-004'];
+    expect([chainOn(there), chainOn(project.git.bind(project))]).toEqual([renumbered, renumbered]);
+  });
+
+  it('is one commit on the base, also after a crash that left a branch of its own', async () => {
+    const project = home.project();
+    const { there } = withRemote(project);
+    const work = await split(project, { plan_commit: 'base' });
+    await landAll({ ...work, push: false });
+    project.git('branch', 'plan/story-003');
+    expect((await landAll(work)).stories).toMatchObject(Array(3).fill({ branch: 'main', pushed: true }));
+    expect(there('log', '--format=%s', 'main')).toBe('story-002: Plan "A" and 2 more\nAdd slugs');
+    expect(there('show', '--name-only', '--format=', 'main').split('\n')).toHaveLength(3);
+    expect(project.git('branch', '--list', 'plan/*')).toBe('');
+  });
+
+  it('finds the one story of a draft that an earlier release stored', async () => {
+    const project = home.project();
+    const work = await landing(project);
+    const { commit } = await land(work);
+    await work.draft.save({ id: 'story-002' });
+    expect(await land(work)).toMatchObject({ id: 'story-002', commit });
   });
 });

@@ -112,14 +112,14 @@ describe('a planned story', () => {
     'null',
     `é\t${'long: # '.repeat(40)}end`,
   ])('is written so that %j reads back', (text) => {
-    const base = check().story!;
+    const base = check().stories![0];
     const written = { ...base, acceptance_criteria: [text], opening: { need: text, change: text, stays: text } };
     expect(readStory(storyText(written), 'draft')).toMatchObject({ value: written, errors: [] });
     expect(parse(storyText(written))).toEqual(written);
   });
 
   it('shows the person its waivers and, last, what is left out; and the stages what planning found', () => {
-    const approved = check({ removes_tests: ['test/old.test.js'] }).story!;
+    const approved = check({ removes_tests: ['test/old.test.js'] }).stories![0];
     expect(summaryOf(approved, 'story')).toMatch(
       /may go: test\/old.test.js.*\nLeft out\n {2}- Punctuation[^\n]*choose first.\)$/s,
     );

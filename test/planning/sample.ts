@@ -25,3 +25,11 @@ export const planned = (changes: object = {}) => ({
 });
 
 export const plannedText = (changes: object = {}) => stringify(planned(changes));
+
+/** Several stories, each of which is the planned one with a title and these changes. */
+export const splitText = (...parts: object[]) =>
+  stringify(
+    { stories: parts.map((changes, at) => planned({ story: { title: `Part ${at + 1}` }, ...changes })) },
+    { aliasDuplicateObjects: false },
+  );
+export const taking = (...request_criteria: unknown[]) => ({ request_criteria, acceptance_criteria: undefined });

@@ -31,26 +31,28 @@ async function begin(context: PlanningContext, words: string[], options: PlanOpt
   return createDraft(draftsDir(place.home.dir, place.key), { request, base: base.commit });
 }
 
-async function carryOut(context: PlanningContext, draft: Draft, options: PlanOptions): Promise<string> {
-  const { story, landed } = await approveAndLand(context, draft, options);
+async function carryOut(context: PlanningContext, draft: Draft, options: PlanOptions): Promise<string[]> {
+  const landed = await approveAndLand(context, draft, options);
   const { problem, remote } = landed;
   const reason = problem ? { code: 'push_failed', message: `The push to ${remote} failed: ${problem}` } : undefined;
-  if (options.json) printJson(outcomeJson({ story, landed, reason, draft: reason && draft.name }));
-  else print(describeOutcome(story, landed));
+  if (options.json) printJson(outcomeJson({ landed, reason, draft: reason && draft.name }));
+  else print(describeOutcome(landed));
   for (const note of landed.notes) say(note, 'yellow');
   if (reason)
     say(
-      `${reason.message}\nThe story is committed and can run. \`storyrun plan --resume ${draft.name}\` pushes again.`,
+      `${reason.message}\nThe plan is committed and can run. \`storyrun plan --resume ${draft.name}\` pushes again.`,
       'yellow',
     );
-  return landed.id;
+  return landed.stories.map(({ id }) => id);
 }
 
-async function offerToRun({ place }: PlanningContext, id: string, { yes, json }: PlanOptions): Promise<number> {
-  if ((await runIds(place)).includes(id)) return 0;
-  if (!yes && !json && hasTerminal() && (await confirm({ message: `Run ${id} now?` })) === true)
-    return run([id], { wait: true });
-  say(`\`storyrun run ${id}\` runs it.`);
+async function offerToRun({ place }: PlanningContext, planned: string[], { yes, json }: PlanOptions): Promise<number> {
+  const started = await runIds(place);
+  const ids = planned.filter((id) => !started.includes(id));
+  if (ids.length === 0) return 0;
+  const message = ids.length > 1 ? `Run these ${ids.length} stories now, as one batch?` : `Run ${ids[0]} now?`;
+  if (!yes && !json && hasTerminal() && (await confirm({ message })) === true) return run(ids, { wait: true });
+  say(`\`storyrun run ${ids.join(' ')}\` runs ${ids.length > 1 ? 'them as one batch' : 'it'}.`);
   return 0;
 }
 
@@ -80,7 +82,7 @@ export default async function plan(words: string[], options: PlanOptions): Promi
   if (options.discard !== undefined) return discard(place, options.discard, options.json);
 
   let draft: Draft | undefined;
-  let planned: [PlanningContext, string];
+  let planned: [PlanningContext, string[]];
   try {
     // A draft that only waits for its push needs no terminal.
     if (resume === undefined) refuseNoTerminal(options);

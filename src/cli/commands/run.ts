@@ -26,6 +26,8 @@ interface RunOptions extends StartOptions, LimitOptions, Asking {
   at?: string;
   message?: string;
   issue?: string;
+  /** The stories are those of one issue, so `--json` prints the last alone, however many there are. */
+  isOneRequest?: boolean;
   detach?: boolean;
   pool?: boolean;
   wait: boolean;
@@ -42,8 +44,10 @@ export default async function run(stories: string[], given: RunOptions, command?
   if (issue !== undefined) {
     // A bad limit is refused before planning is paid for.
     await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
-    const story = await (await import('../../intake/run-issue.js')).storyForRun(issue, options);
-    return typeof story === 'number' ? story : run([story], { ...given, issue: undefined }, command);
+    const planned = await (await import('../../intake/run-issue.js')).storiesForRun(issue, options);
+    return typeof planned === 'number'
+      ? planned
+      : run(planned, { ...given, issue: undefined, isOneRequest: true }, command);
   }
   if (options.pool) return (await import('../../pool/client/run.js')).runInPool(stories, options);
   const limits = await readLimits(options.at === undefined ? options : { maxCost: options.maxCost });
@@ -56,7 +60,8 @@ export default async function run(stories: string[], given: RunOptions, command?
   if (command && options.at !== undefined)
     return (await import('../../schedules/run-at.js')).runAt(place, stories, command);
 
-  const exitCode = await start(place, { admitted, leftOut }, limits, { ...options, asList: all || stories.length > 1 });
+  const asList = all || (stories.length > 1 && !options.isOneRequest);
+  const exitCode = await start(place, { admitted, leftOut }, limits, { ...options, asList });
   if (!leftOut.some(({ code }) => code === 'refused')) return exitCode;
   // Only a scheduled run gets this far with a refused story, and the schedule passes stdout on to the person.
   print(`${plural(admitted.length, 'story', 'stories')} started.\n${describeLeftOut(leftOut)}`);

@@ -9,18 +9,21 @@ export function planningCommands(program: Command): void {
   program
     .command('plan')
     .description(
-      'turn a request into a story (a planned change with acceptance criteria), in an interview with an agent',
+      'turn a request into a story (a planned change with acceptance criteria), or several if it is large, in an interview with an agent',
     )
     .argument('[request...]', 'what should change')
     .option('--brief <key>', 'plan this backlog item; `storyrun briefs` lists the keys')
     .option('--issue <number>', 'plan an issue on GitHub or Gitea')
-    .option('--from <file>', 'take the request from a file; - is stdin')
+    .option('--from <path>', "take the request from a file or a spec's folder; - is stdin")
     .option('--pipeline <name>', 'plan for this pipeline (the stages that the story goes through)')
     .option('-y, --yes', 'draft and approve with no interview, and list the assumptions')
     .option('--resume [draft]', 'go on with a plan that was interrupted, or whose push failed')
     .option('--discard <draft>', 'throw an unfinished plan away')
     .option('--no-push', 'commit the story, and leave the remote alone')
-    .option('--json', 'print {id, title, pipeline, file, branch, commit, pushed, assumptions, left_out, draft, reason}')
+    .option(
+      '--json',
+      'print {id, title, pipeline, file, branch, commit, pushed, assumptions, left_out, stories, draft, reason}',
+    )
     .addHelpText('after', EXIT_CODES)
     .addHelpText(
       'after',

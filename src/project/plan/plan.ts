@@ -101,4 +101,8 @@ export interface DraftRules {
   questions: string[];
   /** A person is there to give reasons and waivers. */
   attended: boolean;
+  /** The request's own criteria, each of which must be in exactly one story. */
+  criteria?: string[];
+  /** The ids of the project's stories, which a split may depend on. */
+  stories?: string[];
 }

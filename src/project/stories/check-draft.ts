@@ -1,53 +1,97 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { cleanPattern } from '../../platform/files/patterns.js';
-import { nameOf, quoted, suggest, type Path, type Problem } from '../../platform/yaml/problem.js';
+import { nameOf, quoted, suggest, type Path, type Problem, type Reading } from '../../platform/yaml/problem.js';
 import { readWith } from '../../platform/yaml/read.js';
 import { pathProblem } from '../config/paths.js';
 import { isWriter, hasOutput } from '../pipelines/schema.js';
 import type { DraftRules } from '../plan/plan.js';
+import { dependencyFaults, shareCriteria, type Drafted, type Fault } from './check-split.js';
 import { storyText } from './draft-text.js';
 import { pathEntries } from './path-entry.js';
 import { readStory, whyChecksWontRun } from './read.js';
-import { saysSomething, storySchema, type Story } from './schema.js';
+import { MAX_CRITERIA, saysSomething, storySchema, type Story } from './schema.js';
 import { RESTRICTIONS, hasWorkToDo, rulesOf, scopeOf } from './scope.js';
 
 export const STORY_FILE = 'story.yaml';
 
-/** A draft needs no id, because it gets one only after it is approved. */
-const draftSchema = storySchema.extend({ story: storySchema.shape.story.extend({ id: z.string().optional() }) });
+/** More would be a roadmap, and too much to approve at once. */
+const MAX_STORIES = 50;
 const DRAFT_ID = 'draft';
 
-type Fault = [Path, string];
+/** A draft needs no id, because it gets one only after it is approved. It may take the request's criteria by number. */
+const draftSchema = storySchema.extend({
+  story: storySchema.shape.story.extend({ id: z.string().optional() }),
+  acceptance_criteria: z.array(storySchema.shape.acceptance_criteria.element).optional(),
+  request_criteria: z.array(z.string()).optional(),
+});
+const splitSchema = z.strictObject({ stories: z.array(draftSchema).min(1).max(MAX_STORIES) });
+
 const unless = (isMet: unknown, path: Path, message: string): Fault[] => (isMet ? [] : [[path, message]]);
 
-/** Reads a story that an agent has planned. With no problems, `story` is one that `run` takes. */
+function readDrafts(text: string): Reading<(z.infer<typeof draftSchema> & Drafted)[]> {
+  if (!/^(\{?|\{\s+)["']?stories["']?\s*:/m.test(text)) {
+    const one = readWith(draftSchema, text);
+    return { ...one, value: one.value && [{ ...one.value, at: [] }] };
+  }
+  const split = readWith(splitSchema, text);
+  return { ...split, value: split.value?.stories.map((draft, index) => ({ ...draft, at: ['stories', index] })) };
+}
+
+/**
+ * Reads what an agent has planned: one story, or several under `stories`. With no problems, each of `stories` is one
+ * that `run` takes. They are in the order in which they are built, and `depends_on` names only stories outside them.
+ */
 export function checkDraft(
   text: string,
   terms: DraftRules,
   isProjectFile: (path: string) => boolean,
-): { story?: Story; problems: string[] } {
-  const { value, errors, lineOf } = readWith(draftSchema, text.replaceAll('\r\n', '\n'));
+): { stories?: Story[]; problems: string[] } {
+  const { value: drafts, errors, lineOf } = readDrafts(text.replaceAll('\r\n', '\n'));
   const shown = (problems: Problem[]): string[] => problems.map(({ line, message }) => `line ${line}: ${message}`);
-  if (!value || errors.length > 0) return { problems: shown(errors) };
+  if (!drafts || errors.length > 0) return { problems: shown(errors) };
 
-  const story: Story = { ...value, story: { ...value.story, id: DRAFT_ID } };
+  const isSplit = drafts.length > 1;
+  const names = drafts.map(({ story }) => story.id);
+  const { criteria, faults } = shareCriteria(drafts, terms.criteria ?? []);
+  if (isSplit) faults.push(...dependencyFaults(drafts, terms.stories ?? []));
+  const unfit: string[] = [];
+  const stories = drafts.map(({ at, request_criteria, depends_on, ...draft }, index): Story => {
+    const outside = depends_on?.filter((id) => !names.includes(id)) ?? [];
+    const story = {
+      ...draft,
+      story: { ...draft.story, id: DRAFT_ID },
+      acceptance_criteria: criteria[index] ?? [],
+      ...(outside.length > 0 && { depends_on: outside }),
+    };
+    faults.push(...faultsOf(story, terms, isProjectFile).map(([path, why]): Fault => [[...at, ...path], why]));
+    // These errors have no line numbers, since they refer to the regenerated text and not to the agent's file.
+    const { errors: more } = readStory(storyText({ ...story, acceptance_criteria: ['Counted above'] }), DRAFT_ID);
+    unfit.push(...more.map(({ message }) => (isSplit ? `${nameOf(at)} ${message}` : message)));
+    return story;
+  });
+  const problems = [
+    ...shown(faults.map(([path, message]) => ({ line: lineOf(path), message: `${nameOf(path)}: ${message}` }))),
+    ...unfit,
+  ];
+  return problems.length > 0 ? { problems } : { stories, problems };
+}
+
+function faultsOf(story: Story, terms: DraftRules, isProjectFile: (path: string) => boolean): Fault[] {
   const idle = whyChecksWontRun(story, terms.pipeline);
-  const faults = [
+  const { length } = story.acceptance_criteria;
+  const tooMany = `it has ${length} criteria, and a story may have ${MAX_CRITERIA}. Split it.`;
+  return [
     ...authorityFaults(story, terms),
     ...unless(story.opening, ['opening'], 'is missing. Give the need, the change, and what stays as it is.'),
+    ...unless(length > 0, ['acceptance_criteria'], 'is missing. Every story needs a criterion of its own.'),
+    ...unless(length <= MAX_CRITERIA, [], tooMany),
     ...mentionFaults(story, isProjectFile),
     ...riskFaults(story, terms.questions),
     ...reasonFaults(story),
     ...unless(!idle, ['checks'], idle ?? ''),
     ...assignmentFaults(story, terms),
   ];
-  const problems = [
-    ...shown(faults.map(([path, message]) => ({ line: lineOf(path), message: `${nameOf(path)}: ${message}` }))),
-    // These errors have no line numbers, since they refer to the regenerated text and not to the agent's file.
-    ...readStory(storyText(story), DRAFT_ID).errors.map(({ message }) => message),
-  ];
-  return problems.length > 0 ? { problems } : { story, problems };
 }
 
 function authorityFaults(story: Story, { pipeline, attended }: DraftRules): Fault[] {

@@ -44,6 +44,23 @@ async function otherFilesOf(main: string): Promise<string[]> {
   return [...deltas.sort(), ...[...CONTEXT_FILES, KEYS_FILE].filter((name) => present.includes(name))];
 }
 
+/** A Markdown file's `text` with the files that belong to it, whose paths from its folder are `names`. */
+export async function specAt(
+  path: string,
+  file: string,
+  text: string,
+): Promise<{ spec: Spec; names: string[] } | Problem> {
+  const spec: Spec = { id: storyIdOf(path), file, text, others: [] };
+  const names = isFolderSpec(path) ? await otherFilesOf(path) : [];
+  for (const name of names) {
+    const other = await readText(join(dirname(path), name));
+    if (typeof other !== 'string') return { line: 1, message: `${name}: ${other.message}` };
+    if (name === KEYS_FILE) spec.keys = other;
+    else spec.others?.push({ name, text: other, holdsCriteria: name.startsWith('specs/') });
+  }
+  return { spec, names };
+}
+
 export interface StorySource extends Source<Story> {
   /** Each file that a Markdown story was read from, as `file` is. */
   specFiles?: string[];
@@ -56,15 +73,9 @@ export async function readStoryAt(project: Project, path: string, given?: string
   if (typeof text !== 'string') return { ...unreadable([text]), file, text: '' };
   if (!isMarkdown(path)) return { ...readStory(text, storyIdOf(path)), file, text };
 
-  const spec: Spec = { id: storyIdOf(path), file, text, others: [] };
-  const names = isFolderSpec(path) ? await otherFilesOf(path) : [];
-  for (const name of names) {
-    const other = await readText(join(dirname(path), name));
-    if (typeof other !== 'string')
-      return { ...unreadable([{ line: 1, message: `${name}: ${other.message}` }]), file, text };
-    if (name === KEYS_FILE) spec.keys = other;
-    else spec.others?.push({ name, text: other, holdsCriteria: name.startsWith('specs/') });
-  }
+  const found = await specAt(path, file, text);
+  if ('message' in found) return { ...unreadable([found]), file, text };
+  const { spec, names } = found;
   const reading = await readSpec(spec);
   const specFiles = [file, ...names.map((name) => join(dirname(file), name))];
   return { ...reading, file, specFiles, text: isFolderSpec(path) && reading.value ? storyText(reading.value) : text };

@@ -50,9 +50,10 @@ export const closingFields = {
       how: z.enum(['prompt', 'flag']),
       source: text,
       closes: z.array(name).optional(),
+      follows: name.optional(),
     })
     .optional()
     .describe(
-      'Written by `storyrun plan`: who approved, when, at the prompt or with --yes, where the request came from, and the issues that it closes',
+      'Written by `storyrun plan`: who approved, when, at the prompt or with --yes, where the request came from, the issues that it closes, and the story before it in a split',
     ),
 };

@@ -125,7 +125,8 @@ export function printOutcome(
   if (json) {
     const engine = link.engine();
     const values = states.map((state) => statusJson(state, engine));
-    printJson(asList ? values : values[0]);
+    // A story that was named alone comes last, after those of its split that were started with it.
+    printJson(asList ? values : values.at(-1));
   } else if (exitCode !== EXIT_INTERRUPTED) {
     say('');
     print(states.map(describeRun).join('\n\n'));

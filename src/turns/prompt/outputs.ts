@@ -44,7 +44,7 @@ function guideTo(
     case 'text':
       return ['Markdown, not empty.'];
     case 'story':
-      return ['The story, in the form given above.'];
+      return ['The story, or all the stories of a split, in the form given above.'];
     case 'tests':
       return testsGuide(required);
     case 'notes':

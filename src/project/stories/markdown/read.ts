@@ -26,7 +26,7 @@ const KIND_OF_DOCUMENT =
 
 const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n').replace(/[\u00a0\u202f]/g, ' ');
 
-function titleFromId(id: string): string {
+export function titleFromId(id: string): string {
   const words = id.replace(/^[\d-]+-(?=\D)/, '').replace(/[-_]+/g, ' ');
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
@@ -82,13 +82,10 @@ function problemsOf(text: string, { file }: Spec, count: number): Problem[] {
   return [{ line: 1, message }];
 }
 
-export function readMarkdownStory(spec: Spec): Reading<Story> {
-  const text = withLineFeeds(spec.text);
-  const { keys, body } = splitFrontMatter(text);
-  const front = readFrontMatter(keys || withLineFeeds(spec.keys ?? ''));
-  if (!front.value || front.errors.length > 0) return unreadable(front.errors);
-  const { id, title, description, workflow, acceptance_criteria = [], depends_on, ...more } = front.value;
+type SpecFile = { name: string } & ReturnType<typeof findCriteria>;
 
+/** The main file, whose text is `body`, and then the others. */
+function filesOf(spec: Spec, body: string): [SpecFile, ...SpecFile[]] {
   const others = (spec.others ?? []).map(({ name, text: written, holdsCriteria }) => {
     const blocks = blocksOf(splitFrontMatter(withLineFeeds(written)).body);
     return { name, ...(holdsCriteria ? findCriteria(blocks) : { criteria: [], rest: blocks }) };
@@ -96,7 +93,33 @@ export function readMarkdownStory(spec: Spec): Reading<Story> {
   const blocks = blocksOf(body);
   const isElsewhere = others.some(({ criteria }) => criteria.length > 0);
   const main = { name: '', ...(isElsewhere ? { criteria: [], rest: [...blocks] } : findCriteria(blocks)) };
-  const files = [main, ...others];
+  return [main, ...others];
+}
+
+/** What planning takes from a spec. Unlike a story, it may have any number of criteria, and keys that do not fit. */
+export function outlineOfSpec(spec: Spec): { title: string; criteria: string[]; dependsOn: string[] } {
+  const { keys, body } = splitFrontMatter(withLineFeeds(spec.text));
+  const front = readFrontMatter(keys || withLineFeeds(spec.keys ?? '')).value ?? {};
+  const files = filesOf(spec, body);
+  return {
+    title: front.title ?? takeOpening(files[0].rest, false).title,
+    criteria: [
+      ...(front.acceptance_criteria ?? []),
+      ...files.flatMap(({ criteria }) => criteria.map(({ text }) => text)),
+    ],
+    dependsOn: (front.depends_on ?? []).map((written) => dependencyId(written, spec, front.id)),
+  };
+}
+
+export function readMarkdownStory(spec: Spec): Reading<Story> {
+  const text = withLineFeeds(spec.text);
+  const { keys, body } = splitFrontMatter(text);
+  const front = readFrontMatter(keys || withLineFeeds(spec.keys ?? ''));
+  if (!front.value || front.errors.length > 0) return unreadable(front.errors);
+  const { id, title, description, workflow, acceptance_criteria = [], depends_on, ...more } = front.value;
+
+  const files = filesOf(spec, body);
+  const [main] = files;
   const found: Criterion[] = files.flatMap(({ criteria }) => criteria);
   const problems = problemsOf(text, spec, acceptance_criteria.length + found.length);
   if (problems.length > 0) return unreadable(problems);
