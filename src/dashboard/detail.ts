@@ -3,6 +3,7 @@ import { runningEngine } from '../engine/running.js';
 import type { Home } from '../platform/home.js';
 import type { PoolRun } from '../pool/client/states.js';
 import { assembleReport } from '../reporting/report/report.js';
+import { withStoryCommitted } from '../run/branch/uncommitted-story.js';
 import { planOf, readEntries, type LogEntry } from '../run/folder/record.js';
 import type { Sprint } from '../run/state/build.js';
 import type { RunState } from '../run/state/state.js';
@@ -64,6 +65,7 @@ export async function detailOf(
   const description = plan?.build?.goal ?? report?.description;
   return {
     ...row,
+    next: row.next && (await withStoryCommitted(state, row.next)),
     description: description ? markdownOf(description) : null,
     root: state.where.root,
     branch: state.kind === 'task' ? null : state.branch,

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { messageOf } from '../platform/errors.js';
 import { readReport } from '../reporting/report/read.js';
 import { reviewIn } from '../reporting/review/read.js';
-import type { Review } from '../reporting/review/review.js';
+import { describeClosing, type Review } from '../reporting/review/review.js';
 import type { RunState } from '../run/state/state.js';
 import type { ReviewView, RunRow } from './api.js';
 import { markdownOf } from './markdown.js';
@@ -43,9 +43,10 @@ export async function concernOf(state: RunState): Promise<RunRow['concern']> {
 export async function reviewView(state: RunState): Promise<ReviewView | string | null> {
   const review = await reviewFor(state);
   if (review === null || typeof review === 'string') return review;
-  const { headline, asked, done, points, criteria, details } = review;
+  const { headline, asked, done, points, criteria, closes, details } = review;
   return {
-    ...{ headline, points, criteria },
+    ...{ points, criteria },
+    headline: [headline, ...describeClosing(closes)].join(' '),
     asked: asked.map(markdownOf),
     done: done.map(({ by, text }) => ({ by, text: markdownOf(text) })),
     // Only the rest of a description or a summary has several lines, and only that is Markdown.

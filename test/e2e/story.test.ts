@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { STAGES, until, useHome } from '../support/project.js';
@@ -111,4 +112,20 @@ it('starts one run for two commands at once, and goes on when both are interrupt
   expect(project.calls('implementer')).toMatchObject([{ pid, ended: true }]);
   expect(project.events().filter(({ event }) => event === 'start')).toHaveLength(1);
   expect(existsSync(join(project.record(), 'report.md'))).toBe(true);
+});
+
+it("gives a merge command that works while the story's file is not committed", async () => {
+  const project = home.project();
+  const file = '.harness/stories/story-001.yaml';
+  project.git('rm', '--cached', file);
+  project.git('commit', '-m', 'Start without the story');
+  await project.cli('run', 'story-001');
+  const commandNow = async () =>
+    /^## Next step\n.*`(.*)`$/m.exec((await project.cli('report', 'story-001')).stdout)![1];
+  expect(() => project.git('merge', 'story/story-001')).toThrow();
+  execFileSync('sh', ['-c', await commandNow()], {
+    cwd: project.root,
+    env: { ...project.env, GIT_MERGE_AUTOEDIT: 'no' },
+  });
+  expect((await project.cli('report', 'story-001')).stdout).toContain('It is merged into main.');
 });

@@ -37,6 +37,21 @@ describe('what was done', () => {
     expect(details[0].items).toEqual(['Implementer, attempt 2: Nothing had to change.']);
   });
 
+  it('says when a stage changed no file, whatever it claims', () => {
+    const { done } = review({ ...plainRun(), summaries: [summary('documenter', 1, 'The README says so.', false)] });
+    expect(done).toEqual([{ by: 'Documenter, with no file changed', text: 'The README says so.' }]);
+  });
+
+  it("keeps an author's lists readable, and not their line breaks", () => {
+    const run = { ...plainRun(), summaries: [summary('implementer', 1, 'It is\nplain:\n- one\n- two')] };
+    expect(reportOf(run).markdown).toContain('It is plain: • one • two');
+    expect(
+      linesOf(review(run), 80)
+        .map(([line]) => line)
+        .join('\n'),
+    ).toContain('It is plain:\n    - one\n    - two');
+  });
+
   it('shows the opening of a long summary, and folds the rest', () => {
     const opening = 'It works. '.repeat(20).trim();
     const { done, details } = review({
@@ -51,6 +66,8 @@ it('adds each request that reopened the story to what was asked', () => {
   const run = plainRun();
   run.state.messages = [{ via: 'reopen', text: 'Spell out ligatures.', at: 1 }];
   expect(review(run).asked).toEqual(['slug("Café") is "cafe"', 'Then: Spell out ligatures.']);
+  run.state.messages.push({ via: 'steer', text: 'Keep it small.', at: 2 });
+  expect(review(run).points).toMatchObject([{ message: 'Keep it small.' }]);
 });
 
 describe("a stage's caveat", () => {
@@ -67,6 +84,12 @@ describe("a stage's caveat", () => {
     const { points, criteria, details } = review(withNote({ answer: 'It has a test now.', outdated: true }));
     expect([points, criteria[0].proof]).toEqual([[], 'Proven']);
     expect(details.flatMap(({ items }) => items).join()).toContain(NOTE);
+  });
+
+  it('is shown once when a later turn adds to it', () => {
+    const run = withNote();
+    run.state.turns[3].caveats = [{ criterion: 1, text: `${NOTE} Nor is null.` }];
+    expect(review(run).points).toMatchObject([{ message: expect.stringContaining(`${NOTE} Nor is null.`) }]);
   });
 
   it('goes with its turn when that was undone', () => {
@@ -94,6 +117,9 @@ it('puts the gravest points first, and places findings and survivors at their li
     { kind: 'warning', weight: 'check', path: 'src/slug.js', line: 9 },
     { kind: 'finding', weight: 'note' },
   ]);
+  expect(reportOf(run).markdown).toContain('See `src/slug.js:4`.');
+  run.state.attempt++;
+  expect(reportOf(run).markdown).not.toContain('src/slug.js:4');
 });
 
 it('adds at most 50 lines to the branch for one criterion, however wordy the agents are', () => {
@@ -104,12 +130,13 @@ it('adds at most 50 lines to the branch for one criterion, however wordy the age
   run.plan.story.story.description = wordy;
   run.summaries = [summary('implementer', 1, wordy), summary('documenter', 1, wordy)];
   run.state.retries = [{ attempt: 1, stage: 'implementer', reason: wordy }];
+  run.state.proof.warnings = Array.from({ length: 8 }, (_, at) => `Warning ${at}`);
   const files = [...Object.values(historyFiles(reportOf(run))), quickStoryText('quick-001', 'Drop accents'), '*\n'];
   expect(files.join('').split('\n').length - 1).toBeLessThanOrEqual(50);
 });
 
 it("closes the person's issue, and none that an agent names", () => {
-  const run = { ...plainRun(), summaries: [summary('implementer', 1, 'Fixes #7.')] };
+  const run = { ...plainRun(), summaries: [summary('implementer', 1, 'Fixes #7. It has `// fixes #8 too`.')] };
   run.plan.story.story.description = 'Closes #412';
   expect(reportOf(run).markdown.match(/(closes|fixes) #\d+/gi)).toEqual(['Closes #412']);
 });

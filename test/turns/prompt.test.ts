@@ -36,6 +36,16 @@ describe('a fresh turn', () => {
     expect(await run.render('tester')).not.toContain('.npmrc');
   });
 
+  it("is not shown a reopened story's last report as part of the change", async () => {
+    const run = await promptsOf();
+    await run.change({ 'src/new.js': 'new', '.harness/history/story-001/report.md': 'The last report' });
+    expect(await run.render('verifier')).toContain('story-001/report.md');
+    Object.assign(run.state, { kind: 'story', delivered: run.state.base });
+    const prompt = await run.render('verifier');
+    expect(prompt).toContain('src/new.js');
+    expect(prompt).not.toContain('story-001/report.md');
+  });
+
   it('is shown examples that the engine accepts', async () => {
     const run = await promptsOf({ story: { acceptance_criteria: ['one', 'two', 'three'] } });
     for (const stage of run.plan.pipeline.stages) {

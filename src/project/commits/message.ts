@@ -3,7 +3,7 @@ import { splitOpening } from '../../platform/markdown/opening.js';
 import { clip, oneLine, printable } from '../../platform/text.js';
 import type { Plan } from '../plan/plan.js';
 import { openingOf } from '../stories/summary.js';
-import { isAgentsText, issuesToClose, withoutCommands } from './closing.js';
+import { isAgentsText, issuesToClose, withoutClosingSentences, withoutCommands } from './closing.js';
 
 const TYPES = 'feat|fix|chore|docs|refactor|test|build|ci|perf|style|revert';
 /** The start of a Conventional Commits header, such as `fix(api): `. */
@@ -55,9 +55,16 @@ export function fillMessage(
   return fill(oneLine(asSubject(text.slice(prefix.length)), Math.max(room, 20)));
 }
 
-/** Wraps a paragraph as git's own conventions and commitlint ask. */
-const wrapped = (text: string): string =>
-  (oneLine(printable(text), MAX_PARAGRAPH).match(/\S.{0,70}\S(?= |$)|\S{1,100}/gu) ?? []).join('\n');
+/** No line may begin with `#`, which git takes for a comment when the commit is amended or rebased. */
+const LINE = /\S.{0,70}\S(?= (?!#)|$)|\S{1,100}(?: #\S{0,20})*/gu;
+const BEFORE_ITEM = /\n(?=\s*(?:[-*>]|\d+\.) )/;
+
+/** Wraps a text as git's own conventions and commitlint ask. Its paragraphs and the items of its lists stay apart. */
+function wrapped(text: string): string {
+  const wrap = (item: string): string[] => oneLine(item, Infinity).match(LINE) ?? [];
+  const blocks = clip(printable(text), MAX_PARAGRAPH).split(/\n\s*\n/);
+  return paragraphs(...blocks.map((block) => block.split(BEFORE_ITEM).flatMap(wrap).join('\n')));
+}
 
 /** The template's own later paragraphs stay last, since they are usually trailers. */
 function withBody(message: string, body: Part[], trailers: string[] = []): string {
@@ -92,7 +99,7 @@ export function commitMessage(plan: Plan, { summary = '', messages = [], earlier
   const asked = isFirst
     ? story.description || openingOf(plan.story) || acceptance_criteria.join('; ')
     : (request ?? '');
-  const why = splitOpening(asked).opening;
+  const why = splitOpening(withoutClosingSentences(asked)).opening;
   const body = [oneLine(why, Infinity).replace(/\.$/, '') !== title && why, summary].map(
     (text) => text && withoutCommands(text),
   );

@@ -83,7 +83,8 @@ export function attentionOf(
       weight: FINDING_WEIGHTS[finding.severity - 1],
       answer: finding.ground === 'verifier' || finding.ground === 'rejected-choice' ? finding.note : null,
       path: finding.paths[0]?.path,
-      line: finding.line,
+      // A later attempt may have moved the lines.
+      line: finding.attempt === state.attempt ? finding.line : undefined,
     })),
     inspection: missed_inspections.flatMap(({ delivered, reason }) =>
       delivered ? `No inspection took place. ${reason}` : [],

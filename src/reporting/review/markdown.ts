@@ -3,9 +3,9 @@
 import { paragraphs, type Part } from '../../platform/markdown/compose.js';
 import { code, inline } from '../../platform/markdown/escape.js';
 import { clip } from '../../platform/text.js';
-import { isIssueReference } from '../../project/commits/closing.js';
+import { withoutClosing } from '../../project/commits/closing.js';
 import type { Detail } from './details.js';
-import { countPoints, describeTests, type Point, type Review } from './review.js';
+import { countPoints, describeClosing, describePoint, describeTests, type Point, type Review } from './review.js';
 
 /** GitHub allows 65,536 characters in a description. */
 export const LONGEST_REPORT = 65_000;
@@ -18,18 +18,26 @@ const LIMITS = [
   { longest: 100, most: 10 },
 ];
 
+/** With the files beside it and the story's own, a one-criterion story then stays within 50 lines. */
+const ROOMY_LINES = 32;
+
 const block = (heading: string, lines: Part[]): string =>
   lines.some(Boolean) ? [`## ${heading}`, ...lines.filter(Boolean)].join('\n') : '';
 
+/** The marks of headings and lists would read as noise, or as dashes, once the text is on one line. */
+const runOn = (text: string): string =>
+  text.replace(/(?<=^|\n|: )#{1,6} +(.*?)[:.]?\r?\n/g, '$1:\n').replace(/\n *[-*] /g, '\n• ');
+
 function render(review: Review, { longest, most }: (typeof LIMITS)[number]): string {
-  const line = (text: string): string => inline(clip(text, longest));
+  // A squash merge may make this a commit's message, where a code span no longer keeps "fixes #7" from acting.
+  const line = (text: string): string => withoutClosing(inline(clip(runOn(text), longest)));
   const list = <Item>(items: Item[], show: (item: Item) => string, indent = ''): string[] =>
     [
       ...items.slice(0, most).map(show),
       ...(items.length > most ? [`And ${items.length - most} more, in ${code('report.json')}.`] : []),
     ].map((item) => `${indent}- ${item}`);
-  const point = ({ label, weight, message, answer }: Point): string =>
-    `**${line(label)}${weight === 'grave' ? ' (grave)' : ''}.** ${line(message)}${answer ? ` **Verifier:** ${line(answer)}` : ''}`;
+  const point = (one: Point): string =>
+    `**${line(one.label)}${one.weight === 'grave' ? ' (grave)' : ''}.** ${line(describePoint(one))}${one.answer ? ` **Verifier:** ${line(one.answer)}` : ''}`;
   const detail = ({ title, items }: Detail): string[] =>
     items.length === 1 ? [`- **${title}.** ${line(items[0]!)}`] : [`- **${title}**`, ...list(items, line, '  ')];
 
@@ -44,11 +52,7 @@ function render(review: Review, { longest, most }: (typeof LIMITS)[number]): str
   );
   return paragraphs(
     `# ${line(title)}`,
-    [
-      inline(headline),
-      points.length > 0 && `**${countPoints(points)}**`,
-      ...closes.filter(isIssueReference).map((issue) => `Closes ${issue}.`),
-    ]
+    [inline(headline), points.length > 0 && `**${countPoints(points)}**`, ...describeClosing(closes)]
       .filter(Boolean)
       .join(' '),
     block('What was asked', asked.length === 1 ? asked.map(line) : list(asked, line)),
@@ -73,5 +77,8 @@ function render(review: Review, { longest, most }: (typeof LIMITS)[number]): str
 
 export function markdownOf(review: Review): string {
   const fitting = LIMITS.find((limits) => render(review, limits).length < LONGEST_REPORT);
-  return `${render(review, fitting ?? LIMITS.at(-1)!)}\n`;
+  const text = `${render(review, fitting ?? LIMITS.at(-1)!)}\n`;
+  // A heading renders the same without the empty line above it.
+  const isLong = text.split('\n').length > ROOMY_LINES + 2 * review.criteria.length;
+  return isLong ? text.replaceAll('\n\n## ', '\n## ') : text;
 }

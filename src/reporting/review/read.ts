@@ -1,6 +1,7 @@
 import { UserError } from '../../platform/errors.js';
 import { branchStatusesOf, nextStepOf } from '../../run/branch/branch-status.js';
 import type { NextStep } from '../../run/branch/next-step.js';
+import { withStoryCommitted } from '../../run/branch/uncommitted-story.js';
 import type { RunState } from '../../run/state/state.js';
 import { readReport } from '../report/read.js';
 import type { Report } from '../report/schema.js';
@@ -22,5 +23,5 @@ export async function readReview(homeDir: string, state: RunState): Promise<Revi
   const json = state.kind === 'story' && state.delivered ? await readReport(state, 'report.json') : undefined;
   if (!json) return undefined;
   const [status] = await branchStatusesOf(homeDir, [state]);
-  return reviewIn(json, state.id, status && nextStepOf(state, status));
+  return reviewIn(json, state.id, status && (await withStoryCommitted(state, nextStepOf(state, status))));
 }

@@ -4,6 +4,7 @@ import { describeMutants, lacksFailingTest, NO_FAILING_TEST, type TestResult } f
 import { code } from '../../platform/markdown/compose.js';
 import { splitOpening } from '../../platform/markdown/opening.js';
 import { plural } from '../../platform/text.js';
+import { isIssueReference, withoutClosingSentences } from '../../project/commits/closing.js';
 import { mergeStep, type NextStep } from '../../run/branch/next-step.js';
 import { ATTENTION, type Attention, type Report, type Weight } from '../report/schema.js';
 import { detailsOf, type Detail } from './details.js';
@@ -68,12 +69,17 @@ function headlineOf({ criteria, gates, mutants, refreshes }: Report, reviewed: R
     .join(' ');
 }
 
-function pointsOf({ attention }: Report): Point[] {
-  const points = attention.map(({ weight, answer = null, ...point }) => {
-    // A report from a later release may have a kind that this one does not know.
-    const [label, usual] = ATTENTION[point.kind] ?? [point.kind, 'check'];
-    return { ...point, label, weight: weight ?? usual, answer };
-  });
+function pointsOf({ attention, criteria }: Report): Point[] {
+  // The note of a `reopen` stands under what was asked, and among the criteria.
+  const isShown = ({ kind, message }: Attention): boolean =>
+    kind === 'message' && criteria.some(({ reopened, text }) => reopened && message === `On reopening: ${text}`);
+  const points = attention
+    .filter((point) => !isShown(point))
+    .map(({ weight, answer = null, ...point }) => {
+      // A report from a later release may have a kind that this one does not know.
+      const [label, usual] = ATTENTION[point.kind] ?? [point.kind, 'check'];
+      return { ...point, label, weight: weight ?? usual, answer };
+    });
   return points.sort((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight));
 }
 
@@ -92,9 +98,9 @@ function criteriaOf({ criteria, caveats = [] }: Report): ReviewedCriterion[] {
   });
 }
 
-function askedOf({ title, description, criteria }: Report): string[] {
+function askedOf({ title, criteria }: Report, opening: string): string[] {
   const own = criteria.filter(({ reopened }) => !reopened);
-  const first = description ? splitOpening(description).opening : own.length === 1 ? own[0]!.text : title;
+  const first = opening || (own.length === 1 ? own[0]!.text : title);
   return [first, ...criteria.flatMap(({ reopened, text }) => (reopened ? `Then: ${text}` : []))];
 }
 
@@ -104,7 +110,9 @@ function summariesOf({ summaries }: Report): { done: Review['done']; folded: str
   for (const [at, { stage, attempt, text, changed }] of summaries.entries()) {
     const earlier = summaries.slice(0, at).findLast((one) => one.stage === stage);
     const when = earlier ? (earlier.attempt === attempt ? ', later' : `, attempt ${attempt}`) : '';
-    const by = stage.charAt(0).toUpperCase() + stage.slice(1) + when;
+    // A summary may claim an edit that was never made, or was undone.
+    const idle = !earlier && changed === false ? ', with no file changed' : '';
+    const by = stage.charAt(0).toUpperCase() + stage.slice(1) + when + idle;
     const { opening, rest } = earlier && changed === false ? { opening: '', rest: text } : splitOpening(text);
     if (opening) done.push({ by, text: opening });
     if (rest) folded.push(`${by}: ${rest}`);
@@ -116,13 +124,14 @@ function summariesOf({ summaries }: Report): { done: Review['done']; folded: str
 export function reviewOf(report: Report, next?: NextStep): Review {
   const criteria = criteriaOf(report);
   const { done, folded } = summariesOf(report);
-  const rest = splitOpening(report.description ?? '').rest;
+  const description = report.description ?? '';
+  const { opening, rest } = splitOpening(report.closes?.length ? withoutClosingSentences(description) : description);
   const unmerged = report.dependencies.flatMap(({ id, merged }) => (merged ? [] : id));
   return {
     id: report.id,
     title: report.title,
     headline: headlineOf(report, criteria),
-    asked: askedOf(report),
+    asked: askedOf(report, opening),
     done,
     points: pointsOf(report),
     next: next ?? mergeStep({ branch: report.branch, after: unmerged }),
@@ -139,6 +148,15 @@ export function reviewOf(report: Report, next?: NextStep): Review {
 /** Such as "`a.test.js`: adds; subtracts". */
 export const describeTests = ({ tests }: ReviewedCriterion): string =>
   tests.map(({ file, titles }) => code(file) + (titles.length > 0 ? `: ${titles.join('; ')}` : '')).join(', ');
+
+/** The message with its place, for where no link leads to the diff. */
+export function describePoint({ message, path, line }: Point): string {
+  const place = path && line ? `${path}:${line}` : path;
+  return !place || message.includes(place) ? message : `${message} See ${code(place)}.`;
+}
+
+export const describeClosing = (closes: string[]): string[] =>
+  closes.filter(isIssueReference).map((issue) => `Closes ${issue}.`);
 
 export function countPoints(points: Point[]): string {
   const grave = points.filter(({ weight }) => weight === 'grave').length;

@@ -2,13 +2,17 @@ import { wrap } from '../../platform/terminal/layout.js';
 import type { Style } from '../../platform/terminal/output.js';
 import { printable } from '../../platform/text.js';
 import type { Weight } from '../report/schema.js';
-import { countPoints, describeTests, type Review } from './review.js';
+import { countPoints, describeClosing, describePoint, describeTests, type Review } from './review.js';
 
 type Line = [text: string, style?: Style];
 
 const STYLES: Record<Weight, Style | undefined> = { grave: 'red', check: 'yellow', note: undefined };
 /** Longer lines are hard to read, however wide the terminal is. */
 const WIDEST = 110;
+
+/** Joins the lines that the author wrapped, which would be ragged at another width. Lists, quotes and code keep theirs. */
+const unwrapped = (text: string): string =>
+  /```|~~~/.test(text) ? text : text.replace(/(?<=\S)\r?\n(?![\s>|#]|[-*] |\d+[.)] )/g, ' ');
 
 /** The review on a terminal, where what is folded away is only named. */
 export function linesOf(review: Review, width: number): Line[] {
@@ -21,25 +25,29 @@ export function linesOf(review: Review, width: number): Line[] {
   const section = (heading: string, lines: Line[]): Line[] =>
     lines.length > 0 ? [[''], [heading, 'bold'], ...lines] : [];
 
-  const { id, title, headline, asked, done, points, next, criteria } = review;
+  const { id, title, headline, asked, done, points, next, criteria, closes } = review;
   return [
     ...item('', `${id}: ${title.replace(/\s+/g, ' ')}`, 'bold'),
-    ...item('', points.length > 0 ? `${headline} ${countPoints(points)}` : headline),
+    ...item('', [headline, ...(points.length > 0 ? [countPoints(points)] : []), ...describeClosing(closes)].join(' ')),
     ...section(
       'What was asked',
-      asked.flatMap((text) => item('  ', text)),
+      asked.flatMap((text) => item('  ', unwrapped(text))),
     ),
     ...section(
       'What was done',
-      done.flatMap(({ by, text }) => item('  - ', `${by}: ${text}`)),
+      done.flatMap(({ by, text }) => item('  - ', `${by}: ${unwrapped(text)}`)),
     ),
     ...section(
       'What needs your eye',
       points.length === 0
         ? item('  ', 'Nothing was flagged.')
-        : points.flatMap(({ label, weight, message, answer }) => [
-            ...item(weight === 'grave' ? '  ! ' : '  - ', `${label}: ${message}`, STYLES[weight]),
-            ...(answer ? item('    ', `Verifier: ${answer}`) : []),
+        : points.flatMap((one) => [
+            ...item(
+              one.weight === 'grave' ? '  ! ' : '  - ',
+              `${one.label}: ${describePoint(one)}`,
+              STYLES[one.weight],
+            ),
+            ...(one.answer ? item('    ', `Verifier: ${one.answer}`) : []),
           ]),
     ),
     ...section('Next step', [

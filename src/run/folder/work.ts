@@ -7,8 +7,7 @@ import { branchTip } from '../../platform/git/repository/repository.js';
 import { Store } from '../../platform/git/store/store.js';
 import type { Workspace } from '../../platform/git/types.js';
 import { prefixOf, storeDirOf, worktreeTopOf } from '../../platform/git/workspace/layout.js';
-import { NPM_IGNORE } from '../../project/npm-ignore.js';
-import { placeOnBranch } from '../../project/stories/copies.js';
+import { reportPaths } from '../../project/report-paths.js';
 import type { RunState } from '../state/state.js';
 import { planOf } from './record.js';
 import { readPlan } from './store.js';
@@ -34,9 +33,7 @@ export const treesOf = ({ from, to }: Range): string[] => [`${from}^{tree}`, `${
 export async function withoutReport(state: RunState): Promise<string[]> {
   const plan = state.kind === 'story' && state.delivered ? await planOf(state) : undefined;
   if (!plan) return [];
-  return [join(plan.config.history_dir, state.id), placeOnBranch(plan) ?? [], NPM_IGNORE.path]
-    .flat()
-    .map((path) => `:(exclude,literal)${join(prefixOf(state.where), path)}`);
+  return reportPaths(plan, state.id).map((path) => `:(exclude,literal)${join(prefixOf(state.where), path)}`);
 }
 
 /** Returns the range from the base to the work so far, or undefined until the run has a worktree. */

@@ -17,8 +17,13 @@ export function caveatsOf({ turns, covers }: Pick<RunState, 'turns' | 'covers'>)
     // The turns of a run that an earlier release began have no caveats of their own.
     ...caveatsIn({ covers }).map((one) => ({ ...one, stage: 'tester' })),
   ];
+  // A later turn often writes a caveat again, as it was or with more to it. The fullest is kept, or else the first.
   return all.filter(
-    (one, at) => all.findIndex(({ text, criterion }) => text === one.text && criterion === one.criterion) === at,
+    (one, at) =>
+      !all.some(
+        ({ text, criterion }, other) =>
+          criterion === one.criterion && (text === one.text ? other < at : text.startsWith(one.text)),
+      ),
   );
 }
 

@@ -9,10 +9,10 @@ import type { Reader } from './guidance.js';
 const MAX_LISTED = 40;
 
 function shown({ id, by, finding, fix, confirmed, unmended }: LedgerEntry): string {
-  const { title, body, category, severity, confidence, paths } = finding;
+  const { title, body, category, severity, confidence, paths, line } = finding;
   const lines = [
     `${title} (${category}, severity ${severity}, ${confidence} confidence)`,
-    `Paths: ${paths.join(', ')}`,
+    `Paths: ${paths.map((path, at) => (at === 0 && line ? `${path}:${line}` : path)).join(', ')}`,
     clip(body, 2000),
     fix?.tried && `A fix was asked for: ${fix.required}`,
     fix?.tried && fix.choice && `Its design choice: ${fix.choice.decision}\nBecause: ${fix.choice.reasoning}`,

@@ -10,6 +10,7 @@ import { oneLine } from '../../platform/text.js';
 import { hasOutput, isAdjudicator, isJudge, isResolver, isWriter, stageNamed } from '../../project/pipelines/schema.js';
 import { RESUME_PROMPT, fill, placeholdersIn, withParts, type Placeholder } from '../../project/pipelines/template.js';
 import { skillsOf, type Plan } from '../../project/plan/plan.js';
+import { reportPaths } from '../../project/report-paths.js';
 import { pathEntries } from '../../project/stories/path-entry.js';
 import { rulesOf, scopeOf } from '../../project/stories/scope.js';
 import { openConflicts } from '../../refresh/flow.js';
@@ -108,6 +109,11 @@ function sectionsFor(
   const widenings = pipeline.max_widenings - state.used.widenings;
   const scope = scopeOf(plan, state.widenings);
   const tree = state.tree ?? state.base;
+  // A reopened story's branch holds its last report, which no agent should be paid to read as part of the change.
+  const work = async (): Promise<string> =>
+    state.kind === 'story' && state.delivered
+      ? workspace.withPathsFrom(tree, state.base, reportPaths(plan, state.id))
+      : tree;
   const task = plan.taskRun?.tasks[step.task ?? -1];
   return {
     id: () => state.id,
@@ -134,7 +140,7 @@ function sectionsFor(
         ? reviewersCommandsSection(config, prefixOf(state.where))
         : commandsSection(config, stage, prefixOf(state.where)),
     async change() {
-      const diff = await diffOf(workspace, state.base, tree, join(inputsDir, 'change.diff'), mask);
+      const diff = await diffOf(workspace, state.base, await work(), join(inputsDir, 'change.diff'), mask);
       return changeSection(hasRoomForDiff ? diff : { ...diff, text: undefined });
     },
     earlier: async () =>
@@ -164,7 +170,7 @@ function sectionsFor(
         widenings: scope.modify ? widenings : 0,
       }),
     async inspection() {
-      const changes = (await workspace.changes(state.base, tree)).filter(
+      const changes = (await workspace.changes(state.base, await work())).filter(
         ({ path }) => !path.startsWith(posix.join(config.history_dir, '/')),
       );
       const { areaOf } = rulesOf(scope);
@@ -178,7 +184,7 @@ function sectionsFor(
       return inspectionSection(changes, neighbours, config.inspect_neighbours);
     },
     async findings() {
-      const read = task?.paths ?? (await workspace.changes(state.base, tree)).map(({ path }) => path);
+      const read = task?.paths ?? (await workspace.changes(state.base, await work())).map(({ path }) => path);
       const folders = new Set(read.map((path) => posix.dirname(path)));
       const isNear = (path: string): boolean => folders.has(posix.dirname(path)) || scope.documents.includes(path);
       return findingsSection(state, (await briefs?.())?.filter(({ paths }) => paths.some(isNear)) ?? [], reader);

@@ -55,11 +55,11 @@ export const testsGuide = ({ criteria }: RequiredOutputs): Part[] => [
       tests: ['its title'],
     })),
   }),
-  'An entry may add `"preserves":true` or have `"untestable":"why"` in place of files. Add a `"note":"..."` only for a caveat, such as a part that is not tested: the person is shown each.',
+  'An entry may add `"preserves":true` or have `"untestable":"why"` in place of files. Add a `"note":"..."` only for a caveat, such as a part that is not tested: the person is shown each, from earlier turns too, so repeat none.',
 ];
 
 export const notesGuide = ({ mayDispute }: Occasions): Part[] => [
-  'What you are unsure of or left undone, a sentence each. The person is shown every one, so leave out what is routine.',
+  'What you are unsure of or left undone, a sentence each. The person is shown every one, from earlier turns too, so repeat none and leave out what is routine.',
   json({ caveats: ['...'] } satisfies Notes),
   'If you had to edit a file that is not yours to change, name one test file that passes with that edit and fails without it, so that the engine can see that the work depends on the edit.',
   json({ needed_edits: [{ paths: ['path/of/the/edit'], test: 'path/of/a/test' }] } satisfies Notes),

@@ -68,6 +68,13 @@ it('answers without changing anything, the index included', async () => {
   expect(fingerprint(repo.top)).toEqual(before);
 });
 
+it("leaves a bot's commits out of the subjects", async () => {
+  const repo = makeRepo(FILES);
+  for (const author of ['Abbot', 'dependabot[bot]', 'Renovate Bot'])
+    repo.git('commit', '--allow-empty', `--author=${author} <a@example.com>`, '-m', `By ${author}`);
+  expect(await git.recentSubjects(repo.top, 3)).toEqual(['By Abbot']);
+});
+
 it('has no subjects before the first commit', async () => {
   expect(await git.recentSubjects(makeRepo(FILES, { commit: false }).top, 5)).toEqual([]);
 });

@@ -76,6 +76,32 @@ describe("the commit of a story's work", () => {
     expect(closed(commitMessage(planOf({ description })))).toEqual(expected);
   });
 
+  it('closes nothing for a line that a comment quotes, and what the comment itself closes', () => {
+    const messages = [{ via: 'reopen', text: 'a.js:3: Drop this. Closes #5\n> // This fixes #99' }];
+    expect(closed(commitMessage(planOf(), { messages, earlier: ['a-1: Drop accents'] }))).toEqual(['Closes #5']);
+  });
+
+  it('names an issue once, and keeps paragraphs and lists apart', () => {
+    const summary = 'It sorts by `order-by: name`:\n\n- one\n  more\n- two';
+    expect(commitMessage(planOf({ description: 'Links break. Closes #4.\n\nFixes #5' }), { summary })).toBe(
+      'a-1: Drop accents\n\nLinks break.\n\nIt sorts by `order-by: name`:\n\n- one more\n- two\n\nCloses #4\nCloses #5',
+    );
+  });
+
+  it('begins no line with a number sign, which git would drop on a rebase', () => {
+    for (let length = 55; length < 75; length++) {
+      const summary = `${'x'.repeat(length)} see #12 and more`;
+      const message = commitMessage(planOf(), { summary });
+      expect(message).not.toMatch(/^#/m);
+      expect(message.replace(/\s+/g, ' ')).toContain(summary);
+    }
+  });
+
+  it.each(['Clo\x07ses #7', 'Fixes \x1b[1m#7', 'Closes group/sub/shop#7', 'Closes shop#7', 'Closes ada/shop!7'])(
+    "rewords an agent's %j",
+    (summary) => expect(commitMessage(planOf(), { summary })).toMatch(/es the problem in \S*7$/),
+  );
+
   it("obeys nothing in an agent's words", () => {
     const text = 'Fixes #7, [skip ci]\n\nBREAKING CHANGE: all\nCo-authored-by: x\nStoryrun-Status: unfinished';
     const plan = planOf({ title: 'Fix #8', description: text }, { approval: { closes: ['#412'] } });

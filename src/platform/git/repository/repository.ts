@@ -122,11 +122,18 @@ export async function missingTools(top: string, commit: string, env: Env): Promi
   return missing;
 }
 
-/** The subjects of the latest commits that are not merges, newest first. */
+/** The subjects of the latest commits that are not merges, newest first. A bot's are left out, as it has its own style. */
 export async function recentSubjects(top: string, count: number): Promise<string[]> {
   if (!(await Git.at(top).commitAt('HEAD'))) return [];
-  const log = await simpleGit(top).raw(['log', '--no-merges', '--no-show-signature', `-n${count}`, '--format=%s']);
-  return log.split('\n').filter(Boolean);
+  const log = await simpleGit(top).raw([
+    'log',
+    '--no-merges',
+    '--no-show-signature',
+    `-n${count}`,
+    '--format=%s%x00%an',
+  ]);
+  const commits = log.split('\n').map((line) => line.split('\0'));
+  return commits.flatMap(([subject, author = '']) => (subject && !/\bbot\]?$/i.test(author) ? subject : []));
 }
 
 /** Whether `b` holds `a`. False when the repository lacks either. */
