@@ -61,7 +61,9 @@ function render(review: Review, { longest, most }: (typeof LIMITS)[number]): str
       list(done, ({ by, text }) => `**${line(by)}.** ${line(text)}`),
     ),
     block('What needs your eye', points.length > 0 ? flagged : ['Nothing was flagged.']),
-    block('Next step', [`${inline(next.text)}${next.command ? ` ${code(next.command)}` : ''}`]),
+    block('Next step', [
+      `${inline(next.text)}${next.command && !next.text.includes(next.command) ? ` ${code(next.command)}` : ''}`,
+    ]),
     block(
       'Criteria',
       criteria.map(
