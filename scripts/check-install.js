@@ -64,8 +64,6 @@ function check(install, dir) {
   try {
     const { status, project, branch, report } = JSON.parse(run(...storyrun, 'demo', '--json'));
     if (status !== 'completed' || !existsSync(report)) throw new Error(`The demo is ${status}, with report ${report}.`);
-    // `npm start` runs in its own folder, so it cannot prove another.
-    if (storyrun[0] === 'npm') return void run('git', '-C', project, 'rev-parse', '--verify', branch);
     cwd = project;
     const { ok, tests } = JSON.parse(run(...storyrun, 'prove', `HEAD..${branch}`, '--json'));
     if (!ok || tests.length === 0) throw new Error(`prove found no test that fails without ${branch}.`);
