@@ -28,16 +28,19 @@ export async function followed(scene) {
   const following = JSON.parse(readFileSync(join(where.dir, 'following.json'), 'utf8'));
   for (const [at, id] of ids.entries()) {
     const state = at === 0 ? project.state(id) : copyRun(project, 'story-001', id);
+    // Each has a commit of its own, or they would share the answers about checks.
+    const tip =
+      at === 0 ? delivered : project.git('commit-tree', '-p', `${delivered}^`, '-m', id, `${delivered}^{tree}`).trim();
     const pull = hub.pulls[at] ?? hub.addPull({ head: `acme:story/${id}`, base: 'main' });
     hub.comment(pull.number, 'stranger', 'Nice.');
     hub.review(pull.number, 'reviewer', 'APPROVED', 'Fine.');
     pull.updated_at = new Date(yesterday).toISOString();
     writeAll(join(dirname(where.dir), id), {
-      'state.json': JSON.stringify({ ...state, updatedAt: yesterday }),
+      'state.json': JSON.stringify({ ...state, delivered: tip, updatedAt: yesterday }),
       'following.json': JSON.stringify({ ...following, number: pull.number, at: yesterday }),
-      'follow-progress.json': JSON.stringify({ format: 1, said: [], published: delivered }),
+      'follow-progress.json': JSON.stringify({ format: 1, said: [], published: tip }),
     });
-    if (at > 0) project.git('branch', `story/${id}`, delivered);
+    if (at > 0) project.git('branch', `story/${id}`, tip);
   }
   project.git('push', '--quiet', '--all', 'origin');
 

@@ -11,6 +11,7 @@ import { markersLeft } from '../refresh/markers.js';
 import type { Report } from '../reporting/report/schema.js';
 import type { Outcome } from '../run/state/events.js';
 import { startOfWork } from '../run/state/refresh.js';
+import { roundUnderWay } from '../run/state/rounds.js';
 import { messageOfWork } from '../run/steps/commit-message.js';
 import type { StepContext } from '../run/steps/context.js';
 import { examineDelivery } from '../run/steps/left-out.js';
@@ -36,9 +37,11 @@ export async function candidate(context: StepContext): Promise<Outcome> {
   const spared = new Set([...carried, ...conflicts.map(({ path }) => path)]);
   const own = (await workspace.changes(state.parent, commit)).filter(({ path }) => !spared.has(path));
   const byPerson = state.widenings.flatMap(({ path, by }) => (by === 'person' ? path : []));
+  // A reviewer's question, or a request that is rightly declined, changes nothing. The verifier judges that.
+  const since = roundUnderWay(state) ? state.base : startOfWork(state);
   const gates = judgeCommit({
-    changes: await workspace.changes(startOfWork(state), commit),
-    isReopened: startOfWork(state) !== state.base,
+    changes: await workspace.changes(since, commit),
+    isReopened: since !== state.base,
     ownChanges: own,
     plan,
     widenings: state.widenings,

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { PullRequest } from '../forge/forge.js';
+import type { Check, PullRequest } from '../forge/forge.js';
 import { printable } from '../platform/text.js';
 import type { Conversation } from './conversation.js';
 import { failsOnBase } from './replies.js';
@@ -20,11 +20,14 @@ function endOf(log: string): string {
 export async function pointsOfChecks(
   { repository: { checks }, bases, config }: View,
   pull: PullRequest,
-  commit: string,
+  { commit, tested = commit }: { commit: string; tested?: string },
   conversation: Conversation,
 ): Promise<Point[]> {
   const head = await checks.of(commit);
-  const failed = failedAmong(head).filter((check) => !conversation.isHandled(checkKey(check, commit)));
+  // After a round that changed nothing, the tested commit is the one that failed before, and only the report is new.
+  const isHandled = (check: Check): boolean =>
+    [commit, tested].some((one) => conversation.isHandled(checkKey(check, one)));
+  const failed = failedAmong(head).filter((check) => !isHandled(check));
   if (failed.length === 0) return [];
   const baseTip = bases.get(pull.base);
   const base = baseTip ? await checks.of(baseTip) : [];

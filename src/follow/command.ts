@@ -12,6 +12,7 @@ import { UserError } from '../platform/errors.js';
 import { unlessDamaged } from '../platform/files/stored.js';
 import type { Home } from '../platform/home.js';
 import { say } from '../platform/terminal/output.js';
+import { plural } from '../platform/text.js';
 import type { Config } from '../project/config/schema.js';
 import { withLink } from '../run/handle/engine-connection.js';
 import { shellEnv } from '../run/handle/shell.js';
@@ -52,6 +53,6 @@ export async function follow(home: Home, state: RunState, result: PullResult, co
   await startFollowing(state, result, { env: shellEnv(), config });
   await wake(home, state);
   say(
-    `It is followed until it is merged or closed, for up to ${config.max_pull_request_rounds} rounds. \`storyrun status ${state.id}\` shows how it stands.`,
+    `It is followed until it is merged or closed, for up to ${plural(config.max_pull_request_rounds, 'round')}. \`storyrun status ${state.id}\` shows how it stands.`,
   );
 }

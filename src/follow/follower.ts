@@ -77,8 +77,10 @@ export class Follower {
       seen.readAt = Date.now();
       return done;
     } catch (error) {
-      // Once the forge as a whole has failed, it is asked nothing more until the next look.
+      // Once the forge as a whole has failed, it is asked nothing more until the next look. A story's own trouble,
+      // such as a hook that refuses the push, is tried again ever more rarely.
       if (error instanceof TrackerError && error.general) this.#view = undefined;
+      else seen.readAt = Date.now();
       await this.#report(followed, error);
       return 'held-up';
     }
@@ -110,7 +112,7 @@ export class Follower {
   async #report({ state }: Followed, error: unknown): Promise<void> {
     const { until = 0, stuck = false } = error instanceof TrackerError ? error : {};
     this.#notBefore = Math.max(this.#notBefore, until);
-    this.#hasProblem = true;
+    this.#hasProblem ||= !this.#view;
     const next = stuck ? `Then \`storyrun pr ${state.id} --follow\` goes on with it.` : 'It will be tried again.';
     await saveReceipt(state, { problem: `${oneLine(messageOf(error), 800)} ${next}` });
   }

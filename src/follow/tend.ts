@@ -43,7 +43,7 @@ export async function tend(engine: WorkflowAccess, view: View, followed: Followe
   await conversation.say(...stopOf(state));
   const [done, note = null] = state.completed ? await advance(visit) : ['nothing' as const];
   if (await isStillFollowed(visit))
-    await saveReceipt(state, { follow: { status: 'following', rounds: paidRounds(state), note } });
+    await saveReceipt(state, { problem: null, follow: { status: 'following', rounds: paidRounds(state), note } });
   return done;
 }
 
@@ -69,7 +69,15 @@ async function advance(visit: Visit): Promise<Result> {
   let note: string | undefined;
   const points = await conversation.openPoints();
   try {
-    if (tip === head) points.push(...(await pointsOfChecks(view, pull, head, conversation)));
+    if (tip === head)
+      points.push(
+        ...(await pointsOfChecks(
+          view,
+          pull,
+          { commit: head, tested: isUnproven ? undefined : state.candidate?.commit },
+          conversation,
+        )),
+      );
   } catch (error) {
     // Some tokens may not read checks. Reviews are followed all the same.
     if (!(error instanceof TrackerError && error.stuck) || error.general) throw error;

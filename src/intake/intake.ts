@@ -1,5 +1,6 @@
 // One pass of intake: takes the issues that have been labelled, and moves each of those it has taken a step on. A pass
 // waits for no run, and is safe to repeat after a crash at any point.
+import { isOwnLabel } from '../backlog/trackers/issues.js';
 import type { Comment, Issue, Repository } from '../forge/forge.js';
 import { openRepository } from '../forge/forges.js';
 import { findMarked, withMark, type Reply } from '../forge/marks.js';
@@ -41,6 +42,9 @@ class Intake {
   async take(issue: Issue, label: string): Promise<Taken | undefined> {
     const { number, author } = issue;
     const { issues, mayWrite } = this.repository;
+    // Runs file briefs, so taking those would let runs start runs with no end.
+    if (isOwnLabel(issue, label))
+      return void print(`Issue ${number} is left alone: storyrun gave it that label itself.`);
     const labelling = await issues.labelling(number, label);
     if (!labelling?.by || !(await mayWrite(labelling.by)))
       return void print(`Issue ${number} is left alone: whoever labelled it may not write to the repository.`);

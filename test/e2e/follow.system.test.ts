@@ -1,6 +1,7 @@
 // Following pull requests on a real Gitea. storyrun has the owner's token, as it has on a laptop.
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { openHome } from '../../src/platform/home.js';
 import { featureTurns } from '../batch/features.js';
@@ -36,7 +37,7 @@ it('answers a review once through a crash, keeps a push from mid-round, fixes a 
       implementer: [
         {},
         { write: { 'src/slug.js': `// Trimmed.\n${SLUG}` }, waitFor: 'go' },
-        { write: { 'src/slug.js': `// Linted.\n${SLUG}` } },
+        { write: { 'src/slug.js': `// Trimmed.\n${SLUG}` } },
       ],
       verifier: [{}, judging(3), judging(3), judging(4)],
     },
@@ -100,9 +101,17 @@ it('answers a review once through a crash, keeps a push from mid-round, fixes a 
   expect(project.calls('implementer')[2].prompt).toMatch(/```text\nLINT says no/);
   expect(project.calls().filter((call) => /STRANGE|CHAT|AUDIT/.test(call.prompt))).toEqual([]);
 
+  // That round changed nothing, so the same failure on its report's commit is no news. The other shows that it was read.
+  expect(project.state().candidate.commit).toBe(second);
+  await fail(tipOf('main'), 'licences', 'AUDIT');
+  for (const name of ['lint', 'licences']) await fail(tipOf(BRANCH), name, 'AUDIT');
+  expect((await saidAtLeast(said, 5))[4]).toContain('`licences` alone');
+  await sleep(1500);
+  expect([(await said()).length, receiptOf(project).follow.note]).toEqual([5, null]);
+
   await owner('POST /issues/1/comments', { body: '/storyrun one more thing' });
   await reviewer('POST /issues/1/comments', { body: '@storyrun and another' });
-  expect((await saidAtLeast(said, 6))[5]).toContain('max_pull_request_rounds is 3');
+  expect((await saidAtLeast(said, 7))[6]).toContain('max_pull_request_rounds is 3');
   await until('the note', () => receiptOf(project).follow.note);
   expect((await project.cli('status', 'story-001')).stdout).toMatch(/followed, 3 rounds[^]*No further round starts/);
 
@@ -124,7 +133,7 @@ it('answers a review once through a crash, keeps a push from mid-round, fixes a 
   expect([receiptOf(project).follow.status, existsSync(where.worktree), (await said()).length]).toEqual([
     'merged',
     false,
-    6,
+    7,
   ]);
   expect([existsSync(join(where.dir, 'following.json')), readdirSync(join(home.dir, 'following'))]).toEqual([
     false,

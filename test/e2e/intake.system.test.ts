@@ -95,6 +95,10 @@ it('runs an issue with one command, and closes a brief whose story is merged by 
   const { key } = (await project.cli('briefs', '--add', join(home.folder, 'finding.json'), '--json')).json;
   expect((await project.cli('sync', '--json')).json.filed).toHaveLength(1);
   expect((await owner('GET /issues/1')).labels.map(({ name }) => name)).toContain('storyrun');
+  expect([(await project.cli('intake', '--label', 'storyrun')).stdout, project.calls()]).toEqual([
+    expect.stringContaining('gave it that label itself'),
+    [],
+  ]);
 
   expect(await project.cli('run', '--issue', '1', '--json')).toMatchObject({ exitCode: 2, json: { id: 'story-002' } });
   // The person ties the story to the brief, and has the same command go on.

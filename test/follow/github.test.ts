@@ -133,7 +133,12 @@ it("takes the end of a job's log from another host, which gets no token", async 
   hub.check(base, 'audit', 'failure');
   hub.logs[job('test')] = `http://127.0.0.1:${store.address().port}/log`;
   const view = { repository: repo, bases: new Map([['main', base]]), config };
-  const points = await pointsOfChecks(view as never, { base: 'main' } as never, state.delivered, await read());
+  const points = await pointsOfChecks(
+    view as never,
+    { base: 'main' } as never,
+    { commit: state.delivered },
+    await read(),
+  );
   store.close().closeAllConnections();
   expect(points.map(({ source }) => [source.name, source.details])).toEqual([
     ['expired', 'expired is failure'],

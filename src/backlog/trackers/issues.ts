@@ -22,6 +22,11 @@ const labelsOf = ({ category, severity, confidence, effort, column }: Brief): st
 const keyIn = ({ body }: Issue): string | undefined =>
   [...body.matchAll(/<!-- storyrun-brief: ([a-z0-9-]+) -->/g)].at(-1)?.[1];
 
+/** Whether storyrun gave the issue this label itself, in filing a brief. It did so under a person's token. */
+export const isOwnLabel = (issue: Issue, label: string): boolean =>
+  keyIn(issue) !== undefined &&
+  new RegExp(`^(${OUR_LABEL}$|(category|severity|confidence|effort|column): )`, 'i').test(label);
+
 /** A title cannot hide a mention in a code span, so an invisible character breaks the mention up. */
 const titleOf = ({ title }: Brief): string =>
   oneLine(printable(title).replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)/gi, '$&\u200b'), 256);
