@@ -7,6 +7,7 @@ import { describeClosing, type Review } from '../reporting/review/review.js';
 import type { RunState } from '../run/state/state.js';
 import type { ReviewView, RunRow } from './api.js';
 import { markdownOf } from './markdown.js';
+import { folderOf } from './projects.js';
 
 /** A report that could not be read is tried again this soon. One that was read never changes. */
 const PROBLEM_KEPT_MS = 10_000;
@@ -17,7 +18,9 @@ const reading = new Mutex();
 
 async function read(state: RunState): Promise<Review | string> {
   const json = await readReport(state, 'report.json');
-  return json ? reviewIn(json, state.id) : `The report of ${state.id} is missing or damaged in ${state.where.record}.`;
+  if (json) return reviewIn(json, state.id);
+  if (folderOf(state).moved) return "Its report is in the project's folder, which has been moved or deleted.";
+  return `The report of ${state.id} is missing or damaged in ${state.where.record}.`;
 }
 
 /** Returns the review of a story's last delivery, or why it cannot be read. Other runs have none. */

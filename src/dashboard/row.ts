@@ -73,6 +73,7 @@ function outcomeOf(state: RunState, { merged, stale, conflicts, since_delivery }
 async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | null, remote?: PoolRun): Promise<RunRow> {
   const { id, kind, attempt, workflowId, updatedAt } = state;
   const hold = holdOf(state);
+  const folder = folderOf(state);
   const live = await liveOf(state);
   const isQuiet = !remote && state.steps.length > 0 && Date.now() - Math.max(updatedAt, live?.at ?? 0) > QUIET_MS;
   const stalled = !remote && shouldMove(state) && (!engine || isQuiet);
@@ -81,7 +82,7 @@ async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | nul
   const reason = hold?.message ?? silence ?? (state.hold && `It is stopping: ${state.hold.message}`);
   return {
     ...{ key: workflowId, id, kind, attempt, updatedAt, stalled, needsEngine },
-    ...folderOf(state),
+    ...folder,
     project: remote?.key ?? workflowId.split('/')[0] ?? '',
     title: oneLine(state.build?.spec?.title ?? state.title),
     status: statusOf(state),
@@ -94,7 +95,7 @@ async function rowOf(state: RunState, branch: BranchStatus, engine: Engine | nul
     flags: live?.warnings ?? [],
     outcome: outcomeOf(state, branch),
     concern: branch.merged || branch.since_delivery === 'reverted' ? null : await concernOf(state),
-    next: state.completed && kind !== 'task' ? nextStepOf(state, branch) : null,
+    next: state.completed && kind !== 'task' && !folder.moved ? nextStepOf(state, branch) : null,
     branchRemark: remarkOnBranch(state, branch) || null,
     pullRequest: pullRequestOf(branch),
     command: needsEngine ? 'storyrun up' : nextCommandWith(state, branch),

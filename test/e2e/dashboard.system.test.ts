@@ -441,6 +441,7 @@ it('says when a file is damaged, a run is unknown, the engine is down, and its o
   await visit(`runs/${key}/timeline`);
   await shows('No steps to show');
   await shows(moved);
+  expect(await page.locator('main').innerText()).not.toContain('merge the branch');
   renameSync(`${done.root}-moved`, done.root);
   await shows('delivery');
   await visit('runs/nowhere/story-404');

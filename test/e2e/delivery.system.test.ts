@@ -14,7 +14,9 @@ const quick = ({ config, ...rest }: ProjectOptions) =>
   home.project({ ...rest, config: { pipeline: 'quick', max_retries: 0, ...config } });
 const run = async (project) => (await project.cli('run', 'story-001', '--json')).json;
 const delivered = (project) =>
-  project.git('diff', '--name-only', 'main', BRANCH, '--', '.', ':!.harness/history').split('\n');
+  project
+    .git('diff', '--name-only', 'main', BRANCH, '--', '.', ':!.harness/history', ':!.harness/.npmignore')
+    .split('\n');
 const report = (project) => readFileSync(join(project.record(), 'report.md'), 'utf8');
 const saved = (project, path) => readFileSync(join(project.state().where.dir, 'left-out', path), 'utf8');
 const gate = (project, name) => project.state().proof?.gates.find((one) => one.gate === name);

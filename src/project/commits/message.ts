@@ -82,7 +82,7 @@ export interface Work {
 }
 
 /** The story's title as a commit or a pull request may have it. */
-export const titleOfStory = (plan: Pick<Plan, 'build' | 'story'>): string =>
+const titleOfStory = (plan: Pick<Plan, 'build' | 'story'>): string =>
   isAgentsText(plan) ? withoutCommands(plan.story.story.title) : plan.story.story.title;
 
 /** The first commit of a story has its title. A later one is named after the request that reopened the story. */

@@ -18,8 +18,8 @@ const LIMITS = [
   { longest: 100, most: 10 },
 ];
 
-/** With the files beside it and the story's own, a one-criterion story then stays within 50 lines. */
-const ROOMY_LINES = 32;
+/** For each criterion. With the files beside it and the story's own, a one-criterion story then stays within 50 lines. */
+const ROOMY_LINES = 35;
 
 const block = (heading: string, lines: Part[]): string =>
   lines.some(Boolean) ? [`## ${heading}`, ...lines.filter(Boolean)].join('\n') : '';
@@ -81,6 +81,6 @@ export function markdownOf(review: Review): string {
   const fitting = LIMITS.find((limits) => render(review, limits).length < LONGEST_REPORT);
   const text = `${render(review, fitting ?? LIMITS.at(-1)!)}\n`;
   // A heading renders the same without the empty line above it.
-  const isLong = text.split('\n').length > ROOMY_LINES + 2 * review.criteria.length;
+  const isLong = text.split('\n').length > ROOMY_LINES * review.criteria.length;
   return isLong ? text.replaceAll('\n\n## ', '\n## ') : text;
 }
