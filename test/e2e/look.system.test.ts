@@ -134,7 +134,7 @@ describe('once it has completed, the run', () => {
     const { stdout } = await project.cli('report', 'story-001');
     expect(stdout).toMatch(/^# [^]*Attempt 1 went back to the documenter: A case is missing/);
     expect(project.git('show', 'story/story-001:.harness/history/story-001/report.md')).toBe(
-      stdout.trim().replace('git switch main && ', ''),
+      stdout.trim().replace(/then merge the branch: .*/, 'then merge.'),
     );
     const report = await project.cli('report', 'story-001', '--json');
     expect(report.json).toMatchObject({ format: 1, tested_commit: project.git('rev-parse', 'story/story-001~1') });

@@ -8,7 +8,7 @@ import type { Catch } from '../mutants/judge.js';
 import { MAX_MUTANTS, filesForMutants, mutantsOf, tryMutants } from '../mutants/run.js';
 import type { CriterionProof, TestResult } from '../proof.js';
 import { among, except, testId, withStatus } from '../reports/test-case.js';
-import { clonesFor } from '../trials/more-clones.js';
+import { clonesFor, isIsolated } from '../trials/more-clones.js';
 import { repeatNewTests } from '../trials/repeats.js';
 import { cannotFail } from './cannot-fail.js';
 import { awaitsMutant, withCatches, type Tried } from './catches.js';
@@ -46,9 +46,10 @@ export const failsBeforeGate: TestGate<BeforeFindings> = {
     );
     const [cited, all] = [filesForMutants(change, alone), judged.trials ? await mutantsOf(change) : []];
     const clones = await clonesFor(change, cited, Math.min(all.length, MAX_MUTANTS));
-    // These files have passed alone, and then once in each clone if there are several.
+    // These files have passed alone, in each clone, and once more where the clones had to show that they do not collide.
+    const inClones = isIsolated(change.context.config) ? 2 : 3;
     const passes = (path: string): number =>
-      !alone.includes(path) ? 0 : cited.includes(path) && clones.length > 1 ? 3 : 1;
+      !alone.includes(path) ? 0 : cited.includes(path) && clones.length > 1 ? inClones : 1;
     const found = await repeatNewTests(change, judged, budget, passes);
     if (found.gate.status === 'red' || !found.trials) return found;
     const needsNames = (catches: Catch[]): boolean => {

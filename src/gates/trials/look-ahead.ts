@@ -1,13 +1,12 @@
 // While the suite runs, the gates are judged once in a second clone as if it had passed. That verdict is thrown away. But
 // each single file's trial is recorded under its label, so the real judgement finds it done.
-import { sandboxOf } from '../../platform/sandbox/settings.js';
 import { isRunnable } from '../diff/edits.js';
 import type { CandidateChange, SuiteRun, TestedChange } from '../diff/read-change.js';
 import { gateResult } from '../evidence.js';
 import { except, withStatus } from '../reports/test-case.js';
 import { asReported } from '../test-files/locate.js';
 import { readSetup } from '../trees/setup-state.js';
-import { allOrFirstError, idleCores, usesLocalService } from './more-clones.js';
+import { allOrFirstError, idleCores, isIsolated } from './more-clones.js';
 import { tryAlone } from './variant.js';
 
 /** Ends the look ahead at one gate, because it needs a whole suite or because the real suite has ended. */
@@ -15,12 +14,6 @@ export class NotAhead extends Error {}
 
 /** A second clone must have this much of the suite's time left after its setup. */
 const LEAST_GAIN_MS = 1000;
-
-/** Only where each job has ports and temporary files of its own can the suite and a trial not fail each other. */
-function isIsolated({ config }: CandidateChange['context']): boolean {
-  const kind = sandboxOf(config)?.kind;
-  return kind !== undefined && kind !== 'seatbelt' && !usesLocalService(config);
-}
 
 async function isWorthIt({ context, facts }: CandidateChange, second: CandidateChange['context']): Promise<boolean> {
   const setupMs = (await readSetup(second, 'clone')).ready ? 0 : ((await readSetup(context, 'clone')).ready?.ms ?? 0);
@@ -39,7 +32,7 @@ export async function lookAhead(
 ): Promise<void> {
   const { context, candidate, facts, files } = change;
   const written = files.after.filter(isRunnable);
-  if (!isIsolated(context) || !context.config.test_selection_command || written.length === 0) return;
+  if (!isIsolated(context.config) || !context.config.test_selection_command || written.length === 0) return;
   let hasEnded = false;
   void Promise.allSettled([suite]).then(() => (hasEnded = true));
   const second = { ...context, workspace: context.workspace.inClone(2) };

@@ -17,6 +17,12 @@ const OVERHEAD_MS = 150;
 export const usesLocalService = (config: WithSandbox): boolean =>
   !!sandboxOf(config)?.allowed_hosts.some((host) => parseHost(host)?.isLoopback);
 
+/** Only where each job has ports and temporary files of its own can two of them not fail each other. */
+export function isIsolated(config: WithSandbox): boolean {
+  const kind = sandboxOf(config)?.kind;
+  return kind !== undefined && kind !== 'seatbelt' && !usesLocalService(config);
+}
+
 const SAMPLE_MS = 80;
 
 /** A sample of this moment, since the load average would count work of the gates that has ended. */
@@ -39,16 +45,20 @@ export async function allOrFirstError<T>(work: Promise<T>[]): Promise<T[]> {
 
 /**
  * Returns the change in each clone that is worth having for so many trials of `files`. There is more than one only if
- * the files pass in all of them at the same time, which tests that need a fixed port do not.
+ * the files pass in all of them, and without isolation at the same time, which tests that need a fixed port do not.
  */
 export async function clonesFor(change: TestedChange, files: string[], trials: number): Promise<TestedChange[]> {
   const { context, candidate, earlierProof, suite } = change;
   if (files[0] === undefined || trials === 0 || earlierProof || change.beforeTrial || usesLocalService(context.config))
     return [change];
   const workMs = trials * ((await tryAlone(change, candidate, files[0])).ms + OVERHEAD_MS);
-  const count = await context.step.once('clones', async () =>
-    cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, await (context.freeCores ?? idleCores)()),
-  );
+  const count = await context.step.once('clones', async () => {
+    const second = { ...context, workspace: context.workspace.inClone(2) };
+    const cores = await (context.freeCores ?? idleCores)();
+    // A second clone that is set up already costs nothing more, and one sample of the cores is easily too low.
+    const least = trials > 1 && isIsolated(context.config) && (await readSetup(second, 'clone')).ready ? 2 : 1;
+    return Math.max(least, cloneCount(workMs, (await readSetup(context, 'clone')).ready?.ms ?? 0, cores));
+  });
   const more = Array.from({ length: count - 1 }, (_, at) => ({
     ...change,
     context: { ...context, workspace: context.workspace.inClone(at + 2) },
@@ -61,11 +71,10 @@ export async function clonesFor(change: TestedChange, files: string[], trials: n
   const tree = (): Promise<string> => context.workspace.treeOf(candidate);
   for (const only of files) {
     const note = `Running ${only} in ${count} clones at once`;
-    const first = tryVariant(change, { name: 'at once', tree, note, only, expects: 'either' });
-    const passes = [
-      first.then((trial) => passesExcept(trial, suite.excused)),
-      ...more.map((clone) => passesAlone(clone, candidate, only)),
-    ];
+    const inFirst = async (): Promise<boolean> =>
+      isIsolated(context.config) ||
+      passesExcept(await tryVariant(change, { name: 'at once', tree, note, only, expects: 'either' }), suite.excused);
+    const passes = [inFirst(), ...more.map((clone) => passesAlone(clone, candidate, only))];
     if ((await allOrFirstError(passes)).includes(false)) return [change];
   }
   return [change, ...more];

@@ -5,7 +5,7 @@ import { code } from '../../platform/markdown/compose.js';
 import { splitOpening } from '../../platform/markdown/opening.js';
 import { plural } from '../../platform/text.js';
 import { isIssueReference, withoutClosingSentences } from '../../project/commits/closing.js';
-import { mergeStep, type NextStep } from '../../run/branch/next-step.js';
+import { readAndMerge, type NextStep } from '../../run/branch/next-step.js';
 import { ATTENTION, type Attention, type Report, type Weight } from '../report/schema.js';
 import { detailsOf, type Detail } from './details.js';
 
@@ -134,7 +134,7 @@ export function reviewOf(report: Report, next?: NextStep): Review {
     asked: askedOf(report, opening),
     done,
     points: pointsOf(report),
-    next: next ?? mergeStep({ branch: report.branch, after: unmerged }),
+    next: next ?? readAndMerge(unmerged),
     criteria,
     closes: (report.closes ?? []).map(({ issue }) => issue),
     details: [

@@ -15,10 +15,20 @@ interface Mergeable {
   after: string[];
 }
 
+const mergeFirst = (after: string[]): string => (after.length > 0 ? `Merge ${listPaths(after)} first. ` : '');
+
+/** For the committed report, which is also read on a pull request, where no command merges. */
+export const readAndMerge = (after: string[]): NextStep => ({
+  text: `${mergeFirst(after)}Read the diff, then merge.`,
+  command: null,
+});
+
 export function mergeStep({ branch, baseRef, after }: Mergeable): NextStep {
-  const first = after.length > 0 ? `Merge ${listPaths(after)} first. ` : '';
   const base = baseRef?.replace(/^(origin|upstream)\//, '');
   // A base may be a commit, to which there is no switching.
   const toBase = base && !/^(HEAD|[\da-f]{7,64})$/.test(base) ? `git switch ${shellQuote(base)} && ` : '';
-  return { text: `${first}Read the diff, then merge the branch:`, command: `${toBase}git merge ${shellQuote(branch)}` };
+  return {
+    text: `${mergeFirst(after)}Read the diff, then merge the branch:`,
+    command: `${toBase}git merge ${shellQuote(branch)}`,
+  };
 }

@@ -23,7 +23,7 @@ describe('the report', () => {
     ]);
     expect(sectionOf(shown, 'What was done')).toContain('Drops accents in `slug`.');
     expect(sectionOf(shown, 'What needs your eye')).toContain('Nothing was flagged.');
-    expect(sectionOf(shown, 'Next step')).toContain('`git merge story/story-001`');
+    expect(sectionOf(shown, 'Next step')).toContain('Read the diff, then merge.');
     expect(sectionOf(shown, 'Criteria').trim()).toBe('1. slug("Café") is "cafe" — **Proven** (`test/slug.test.js`)');
     for (const detail of ['It gave "cafe"', 'suite', '$1.75'])
       expect([shown, folded].map((part) => part.includes(detail.replace('$', '\\$')))).toEqual([false, true]);
