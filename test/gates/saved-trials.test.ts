@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namingFailedBuild, splitBuild } from '../../src/gates/trials/build-step.js';
-import { cloneCount, usesLocalService } from '../../src/gates/trials/more-clones.js';
+import { cloneCount, usesService } from '../../src/gates/trials/more-clones.js';
 import { missingIn } from '../../src/gates/trials/trial.js';
 import { tempDir } from '../support/repo.js';
 import { ACCENTS, FEATURE, LOWER, PROJECT, REGRESSION, REPORTING, SPACES, openGates, testFile } from './support.js';
@@ -160,7 +160,7 @@ describe('more clones', () => {
   });
 
   it('are not used where the tests may reach a service on this machine', () => {
-    const uses = (host) => usesLocalService({ sandbox: { kind: 'bubblewrap', allowed_hosts: [host] } });
+    const uses = (host) => usesService({ sandbox: { kind: 'bubblewrap', allowed_hosts: [host] } });
     expect(['*', 'localhost:5432'].map(uses)).toEqual([false, true]);
   });
 });

@@ -1,4 +1,6 @@
 // Runs the tests on mutants of the change, to see whether they would notice a small fault in it.
+import { join } from 'node:path';
+import { exists } from '../../platform/files/files.js';
 import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { TestedChange } from '../diff/read-change.js';
 import type { Mutants } from '../proof.js';
@@ -113,9 +115,11 @@ export async function tryMutants(
 
   // Whichever clone is free takes the next mutant. That is recorded, since a running trial belongs to its clone.
   const owners = new Map<number, Promise<number>>();
+  // A step that is entered again learns the recorded outcomes in another order, yet must finish each trial that it began.
+  const isTaken = (at: number): Promise<boolean> => exists(join(change.context.step.dir, `clone-of-${at}.json`));
   const forSuite = new Set<Mutant>();
   await budget.together(clones, async (clone, share, number) => {
-    for (let at = first; isDue(at); at++) {
+    for (let at = first; isDue(at) || (await isTaken(at)); at++) {
       if (!owners.has(at))
         owners.set(
           at,

@@ -13,14 +13,16 @@ import { passesAlone, tryAlone, tryVariant } from './variant.js';
 /** What a checkout and the start of a job add to a command, roughly. */
 const OVERHEAD_MS = 150;
 
-/** Tests that use a service on this machine could damage each other's data there. */
-export const usesLocalService = (config: WithSandbox): boolean =>
-  !!sandboxOf(config)?.allowed_hosts.some((host) => parseHost(host)?.isLoopback);
+/** Tests that use a service, on this machine or at a port of another, could damage each other's data there. */
+export const usesService = (config: WithSandbox): boolean =>
+  !!sandboxOf(config)
+    ?.allowed_hosts.map(parseHost)
+    .some((rule) => rule?.isLoopback || ![80, 443].includes(rule?.port ?? 443));
 
 /** Only where each job has ports and temporary files of its own can two of them not fail each other. */
 export function isIsolated(config: WithSandbox): boolean {
   const kind = sandboxOf(config)?.kind;
-  return kind !== undefined && kind !== 'seatbelt' && !usesLocalService(config);
+  return kind !== undefined && kind !== 'seatbelt' && !usesService(config);
 }
 
 const SAMPLE_MS = 80;
@@ -49,7 +51,7 @@ export async function allOrFirstError<T>(work: Promise<T>[]): Promise<T[]> {
  */
 export async function clonesFor(change: TestedChange, files: string[], trials: number): Promise<TestedChange[]> {
   const { context, candidate, earlierProof, suite } = change;
-  if (files[0] === undefined || trials === 0 || earlierProof || change.beforeTrial || usesLocalService(context.config))
+  if (files[0] === undefined || trials === 0 || earlierProof || change.beforeTrial || usesService(context.config))
     return [change];
   const workMs = trials * ((await tryAlone(change, candidate, files[0])).ms + OVERHEAD_MS);
   const count = await context.step.once('clones', async () => {
