@@ -19,7 +19,7 @@ import { isResolver } from '../project/pipelines/schema.js';
 import type { Plan } from '../project/plan/plan.js';
 import { withResolver } from '../project/plan/resolver.js';
 import type { PushedStory } from '../run/handle/remote-requests.js';
-import { nameOfCopy } from '../project/stories/copies.js';
+import { frozenYaml, withStoryOf } from '../project/stories/copies.js';
 import { poolDir, poolEnv } from './membership.js';
 import { LEASES, queueOf, repositoryOf, withoutPasswords } from './names.js';
 
@@ -102,9 +102,10 @@ export class Mirror {
       const env = { GIT_DIR: join(this.top, '.git'), GIT_WORK_TREE: top, GIT_INDEX_FILE: join(folder, 'index') };
       await git.with(env, top).run(['read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
 
-      const name = old && 'text' in story && story.text === old.storyText ? nameOfCopy(old) : `${id}.yaml`;
+      const frozen = 'text' in story && story.text === old?.storyText ? old : undefined;
+      const name = `${id}.yaml`;
       const file = 'text' in story ? join(folder, name) : join(root, story.file);
-      if ('text' in story) await writeText(file, story.text, { fsync: false });
+      if ('text' in story) await writeText(file, frozen ? frozenYaml(frozen) : story.text, { fsync: false });
       else {
         const text = await readBlob(git, story.commit, posix.join(project, story.file));
         if (!text) throw new UserError(`${story.commit.slice(0, 12)} has no file ${story.file}.`);
@@ -116,12 +117,13 @@ export class Mirror {
         await writeText(file, text, { fsync: false });
       }
       const pipeline = old ? old.chosenPipeline : pushed.pipeline;
-      const { plan } = await loadPlan({ root, top }, 'text' in story ? file : story.file, {
+      const { plan: read } = await loadPlan({ root, top }, 'text' in story ? file : story.file, {
         pipeline,
         agentFlags: mergeAgentFlags(old?.agentFlags, pushed.agentFlags),
         gates: GATES,
         withLocal: false,
       });
+      const plan = frozen ? withStoryOf(frozen, read) : read;
       // The run's setup and conversations live in the sandbox in which they began, so it is kept unless the config
       // names one.
       if (old && !isCompleted && !(await hasSetting({ root, top }, 'sandbox')))

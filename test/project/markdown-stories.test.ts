@@ -3,10 +3,10 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { GATES } from '../../src/gates/index.js';
 import { loadPlan } from '../../src/project/plan/load.js';
+import { frozenYaml } from '../../src/project/stories/copies.js';
 import { storyIdOf } from '../../src/project/stories/file-names.js';
 import { readStoryAt } from '../../src/project/stories/files.js';
 import { findStory, listStories } from '../../src/project/stories/find.js';
-import { readStory } from '../../src/project/stories/read.js';
 import { rulesOf, scopeOf } from '../../src/project/stories/scope.js';
 import { makeRepo, tempDir } from '../support/repo.js';
 
@@ -98,10 +98,52 @@ describe('a story in Markdown', () => {
     ['---\nstatus: new\nscop:\n  modify: [src/]\n---\n## Criteria\n- One\n', 3, 'Did you mean "scope"?'],
     ['---\ndo_not_modify: [src/]\n---\n## Criteria\n- One\n', 2, 'belongs under `scope`'],
     ['---\nowner: @ada\ndepends_on: [a-1]\n---\n## Criteria\n- One\n', 3, 'cannot depend on itself'],
+    ['---\nscope:\n  modify: [src/]\n\n## Criteria\n- One\n', 2, 'only in front matter'],
+    ['# T\n---\nremoves_tests: [a.js]\n---\n## Criteria\n- One\n', 3, 'only in front matter'],
+    ['---\nstory:\n  workflow: docs\n---\n## Criteria\n- One\n', 2, 'at the top level'],
     ['## Criteria\n<<<<<<< ours\n- One\n', 2, 'merge conflict'],
     [`## Criteria\n${'- One\n'.repeat(201)}`, 1, 'storyrun plan --from a-1.md` splits it'],
   ])('refuses %j at its line', async (text, line, message) => {
     expect((await read(text)).errors).toEqual([{ line, message: expect.stringContaining(message) }]);
+  });
+
+  it.each([
+    ['- One\n\n**Out of scope**\n\n- No', ['One']],
+    ['- One\nNotes:\n- No\n\nErrors:\n- Two', ['One', 'Two']],
+    ['- One\n\n### Technical details\n- No', ['One']],
+    ['- One\n\nErrors:\n2. Two\n3. Three', ['One', 'Two', 'Three']],
+    ['These hold:\n• One\n\n- Two\n• Three', ['One', 'Two', 'Three']],
+    ['- One\n\n### Removed users\n- Two', ['One', 'Two']],
+    ['- One\n## Further acceptance criteria\n- Two\n## Acceptance criteria: API\n- Three', ['One', 'Two', 'Three']],
+    ['- One\n## Acceptance criteria summary\n- No', ['One']],
+    ['1. It prints:\n  ```\n  hello\n  ```\n2. Two', ['It prints:\n```\nhello\n```', 'Two']],
+    ['- #12 is fixed\n- > 5 are paged\n- # of books shows', ['#12 is fixed', '> 5 are paged', '# of books shows']],
+  ])('neither loses, alters nor invents a criterion in %j', async (list, criteria) => {
+    const { value, warnings } = await read(`# T\n\n## Acceptance criteria\n\n${list}\n`);
+    expect([value.acceptance_criteria, warnings]).toEqual([criteria, []]);
+  });
+
+  it.each([
+    'It must also be fast.',
+    '| in | out |\n|-|-|\n| a | b |',
+    '### Tasks\n- A task can be added',
+    '## Do not modify\n- lib/',
+    '## Scope\n- modify: src/',
+  ])('warns that %j is only context', async (more) => {
+    const { warnings } = await read(`## Acceptance criteria\n- One\n\n${more}\n`);
+    expect(warnings).toEqual([{ line: 4, message: expect.stringContaining('only context') }]);
+  });
+
+  it.each(['due date: today\nscope:', 'score: 3\n"scope":'])('keeps the scope after %j', async (keys) => {
+    const { value } = await read(`---\n${keys}\n  modify: [src/]\nno_failing_test:a rename\n---\n## Criteria\n- One\n`);
+    expect(value).toMatchObject({ scope: { modify: ['src/'] }, no_failing_test: 'a rename' });
+  });
+
+  it('is refused beside another whose name gives the same id, since they would share a run', async () => {
+    const [file, other] = ['in', 'out'].map((way) => `.harness/stories/Login - sign ${way}.md`);
+    const text = '## Criteria\n- One\n';
+    const { top } = makeRepo({ '.harness/config.yaml': 'test_command: npm test\n', [file]: text, [other]: text });
+    await expect(loadPlan({ root: top, top }, file, { gates: GATES })).rejects.toThrow(/sign out.md has the same name/);
   });
 
   it('is listed beside the YAML ones, but a README is not', async () => {
@@ -153,7 +195,7 @@ describe("another tool's spec", () => {
     ]);
   });
 
-  it('may be an OpenSpec change, whose text as YAML is the same story', async () => {
+  it('may be an OpenSpec change', async () => {
     const scenario = (name) => `#### Scenario: ${name}\n- **WHEN** a reader\n  asks\n- **THEN** it is so\n`;
     const files = {
       'openspec/changes/sort-shelf/proposal.md': '## Why\nNobody finds a book.\n\n## What Changes\n- Sorting\n',
@@ -161,7 +203,7 @@ describe("another tool's spec", () => {
       'openspec/changes/sort-shelf/tasks.md': '## 1. Code\n- [ ] 1.1 Compare titles\n',
       'openspec/changes/sort-shelf/specs/shelf/spec.md': `## ADDED Requirements\n### Requirement: Order\nIt SHALL sort.\n\n${scenario('By title')}${scenario('Empty')}\n## REMOVED Requirements\n### Requirement: Shuffle\n${scenario('Gone')}`,
     };
-    const { value, text, specFiles } = await storyIn(files, 'openspec/changes/sort-shelf/');
+    const { value, specFiles } = await storyIn(files, 'openspec/changes/sort-shelf/');
     expect(value).toMatchObject({
       story: { id: 'sort-shelf', title: 'Sort shelf', description: 'Nobody finds a book.' },
       acceptance_criteria: ['By title', 'Empty'].map(
@@ -171,7 +213,6 @@ describe("another tool's spec", () => {
       depends_on: ['add-shelf'],
     });
     expect(specFiles.toSorted()).toEqual(Object.keys(files).sort());
-    expect(readStory(text, 'sort-shelf').value).toEqual(value);
   });
 
   it('may be a spec-kit feature', async () => {
@@ -226,6 +267,29 @@ describe("another tool's spec", () => {
     expect(plan.story.depends_on).toEqual(['shop-3']);
     const { restrictionOf } = rulesOf(scopeOf(plan));
     expect([own, task(3)].map((one) => restrictionOf(Object.keys(one)[0]))).toEqual(['blocked', undefined]);
+  });
+
+  it('reads as the same story from its frozen copy, away from its dependencies', async () => {
+    const change = (name, keys = '') => ({
+      [`openspec/changes/${name}/proposal.md`]: '## Acceptance criteria\n- One\n',
+      [`openspec/changes/${name}/.openspec.yaml`]: keys,
+    });
+    const own = task(4, 'dependencies: [SHOP-1, SHOP-3]');
+    const { top } = makeRepo({
+      '.harness/config.yaml': 'test_command: npm test\n',
+      ...{ ...task(1, 'status: Done'), ...task(3), ...own },
+      ...{ ...change('archive/2025-01-02-old'), ...change('open'), ...change('new', 'dependsOn: [old, open]') },
+    });
+    const load = async (file) => (await loadPlan({ root: top, top }, file, { gates: GATES })).plan;
+    const [ofFile, ofFolder] = [await load(Object.keys(own)[0]), await load('openspec/changes/new/proposal.md')];
+    for (const [plan, text, open] of [
+      [ofFile, frozenYaml(ofFile), 'shop-3'],
+      [ofFolder, ofFolder.storyText, 'open'],
+    ]) {
+      const copy = join(tempDir(), `${plan.story.story.id}.yaml`);
+      writeFileSync(copy, text);
+      expect((await load(copy)).story).toEqual({ ...plan.story, depends_on: [open] });
+    }
   });
 
   it('is refused as a folder that holds none', async () => {

@@ -126,8 +126,8 @@ async function checkPipeline(
 }
 
 /** Reports a pair such as `x.yaml` and `x.yml`, because edits to one of them would be ignored. */
-export function sameNameProblems(project: Project, path: string, siblings: string[]): string[] {
+export function sameNameProblems(project: Project, path: string, siblings: string[], nameOf = idOf): string[] {
   return siblings
-    .filter((other) => other !== path && idOf(other) === idOf(path))
+    .filter((other) => other !== path && nameOf(other) === nameOf(path))
     .map((other) => `${shownPath(project, path)}:1: ${basename(other)} has the same name. Keep one of the two.`);
 }

@@ -9,7 +9,8 @@ import { pipelineName } from '../pipelines/read.js';
 import type { KnownGate } from '../pipelines/schema.js';
 import { refusal, diagnosticsOf, mergeDiagnostics, type Diagnostics } from '../source.js';
 import { dependencyProblems, openDependencies } from '../stories/dependencies.js';
-import { isFolderSpec } from '../stories/file-names.js';
+import { storyText } from '../stories/draft-text.js';
+import { isFolderSpec, storyIdOf } from '../stories/file-names.js';
 import { readStoryAt, storyFilesIn } from '../stories/files.js';
 import { plannedInPlaceOf } from '../stories/planned.js';
 import { exceptionProblems, whyChecksWontRun } from '../stories/read.js';
@@ -49,7 +50,7 @@ export async function checkPlan(
   if (story) await checkProtections(project, source, ['scope', 'do_not_modify']);
   const errors = [
     ...configErrors,
-    ...sameNameProblems(project, path, isFolderSpec(path) ? [] : await storyFilesIn(dirname(path))),
+    ...sameNameProblems(project, path, isFolderSpec(path) ? [] : await storyFilesIn(dirname(path)), storyIdOf),
   ];
   if (config && story?.depends_on && source.specFiles)
     story.depends_on = await openDependencies(project, config, story.depends_on, path);
@@ -78,7 +79,7 @@ export async function checkPlan(
     format: 1,
     story,
     storyFile: file,
-    storyText: source.text,
+    storyText: isFolderSpec(path) ? storyText(story) : source.text,
     specFiles: source.specFiles,
     ...withAgentFlags({ config, origins }, options.agentFlags),
     agentFlags: options.agentFlags,

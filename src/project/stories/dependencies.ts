@@ -6,7 +6,7 @@ import type { Project } from '../../platform/git/types.js';
 import { nearest, quoted } from '../../platform/yaml/problem.js';
 import type { Config } from '../config/schema.js';
 import { readText } from '../source.js';
-import { isFolderSpec, storyIdOf } from './file-names.js';
+import { isFolderSpec, SPEC_FOLDERS, storyIdOf } from './file-names.js';
 import { readStoryAt, storiesIn } from './files.js';
 import { cycleIn } from './graph.js';
 import { readPlanned } from './planned.js';
@@ -50,7 +50,7 @@ export async function openDependencies(
   return kept;
 }
 
-/** Reports cycles and unknown ids in `depends_on`. Stories beside the story's file, `path`, count as known too. */
+/** Reports cycles and unknown ids in `depends_on`. Specs, and stories beside the story's file, `path`, are known too. */
 export async function dependencyProblems(
   project: Project,
   config: Config,
@@ -60,7 +60,9 @@ export async function dependencyProblems(
   const { id: own } = story.story;
   const direct = story.depends_on ?? [];
   if (direct.length === 0 || direct.includes(own)) return [];
-  const files = await byId([resolve(project.root, config.stories_dir), folderOf(path)]);
+  const files = await byId(
+    [...SPEC_FOLDERS, config.stories_dir, folderOf(path)].map((dir) => resolve(project.root, dir)),
+  );
 
   const problems: string[] = [];
   const graph = new Map([[own, direct]]);

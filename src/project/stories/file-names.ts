@@ -5,6 +5,9 @@ export const isMarkdown = (path: string): boolean => /\.(md|markdown)$/i.test(pa
 /** A spec that is a folder has one of these, and the first that it has is its main file. */
 export const MAIN_FILES = ['proposal.md', 'requirements.md', 'bugfix.md', 'spec.md'];
 
+/** Where other tools keep their specs. One of those can be named by its id, but `run --all` takes none. */
+export const SPEC_FOLDERS = ['backlog/tasks', 'openspec/changes', 'specs', '.kiro/specs'];
+
 /** Whether the path is the main file of a spec that is a folder. */
 export function isFolderSpec(path: string): boolean {
   const [name = '', folder] = path.split('/').reverse();

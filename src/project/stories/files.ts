@@ -5,7 +5,6 @@ import { listFolder } from '../../platform/files/files.js';
 import type { Project } from '../../platform/git/types.js';
 import { unreadable, type Problem, type Reading } from '../../platform/yaml/problem.js';
 import { readText, shownPath, type Source } from '../source.js';
-import { storyText } from './draft-text.js';
 import { isFolderSpec, isMarkdown, isStoryFile, MAIN_FILES, storyIdOf } from './file-names.js';
 import type { Spec } from './markdown/read.js';
 import { checkStory, readStory } from './read.js';
@@ -66,7 +65,7 @@ export interface StorySource extends Source<Story> {
   specFiles?: string[];
 }
 
-/** `given` is read in place of the file. The `text` of a folder is the story that it gave, as YAML. */
+/** `given` is read in place of the file. */
 export async function readStoryAt(project: Project, path: string, given?: string | Problem): Promise<StorySource> {
   const file = shownPath(project, path);
   const text = given ?? (await readText(path));
@@ -78,5 +77,5 @@ export async function readStoryAt(project: Project, path: string, given?: string
   const { spec, names } = found;
   const reading = await readSpec(spec);
   const specFiles = [file, ...names.map((name) => join(dirname(file), name))];
-  return { ...reading, file, specFiles, text: isFolderSpec(path) && reading.value ? storyText(reading.value) : text };
+  return { ...reading, file, specFiles, text };
 }

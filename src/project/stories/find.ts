@@ -6,12 +6,9 @@ import { isFolder } from '../../platform/files/folders.js';
 import type { Project } from '../../platform/git/types.js';
 import { cleanPattern } from '../../platform/files/patterns.js';
 import { nearest } from '../../platform/yaml/problem.js';
-import { MAIN_FILES, storyIdOf } from './file-names.js';
+import { MAIN_FILES, SPEC_FOLDERS, storyIdOf } from './file-names.js';
 import { mainFileIn, storiesIn, storyFilesIn } from './files.js';
 import { plannedFile, readPlanned, type StoryPlaces } from './planned.js';
-
-/** Where other tools keep their specs. One of those can be named by its id, but `run --all` takes none. */
-const SPEC_FOLDERS = ['backlog/tasks', 'openspec/changes', 'specs', '.kiro/specs'];
 
 /** Absolute paths, in order of name, with `story-2` before `story-10`. */
 export async function listStories(project: Project, config: StoryPlaces): Promise<string[]> {

@@ -15,7 +15,7 @@ import { loadTaskPlan, outlineOf } from '../../project/plan/load-task.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { withResolver } from '../../project/plan/resolver.js';
-import { nameOfCopy } from '../../project/stories/copies.js';
+import { frozenYaml, withStoryOf } from '../../project/stories/copies.js';
 import { findStory } from '../../project/stories/find.js';
 import { plannedInPlaceOf } from '../../project/stories/planned.js';
 import { refuseNewerBase, refuseReopening } from '../branch/refusals.js';
@@ -77,11 +77,11 @@ async function readAgain(
   if (!old || (await exists(path)) || (await plannedInPlaceOf(project, old.config, path)))
     return loadPlan(project, file, options);
   // The checkout may be on a branch that lacks the story. The config is still read afresh.
-  const copy = join(state.where.dir, 'story', nameOfCopy(old));
-  await writeText(copy, old.storyText);
+  const copy = join(state.where.dir, 'story', `${old.story.story.id}.yaml`);
+  await writeText(copy, frozenYaml(old));
   const { plan, warnings } = await loadPlan(project, copy, options);
   return {
-    plan: { ...plan, story: old.story, storyFile: old.storyFile, specFiles: old.specFiles },
+    plan: withStoryOf(old, plan),
     warnings: [...warnings, `${old.storyFile} is gone, so the story stays as it was frozen.`],
   };
 }

@@ -12,6 +12,20 @@ export type Block = { line: number } & (
 // Indented text is far more often a sloppy list than code.
 const parser = new MarkdownIt({ html: true }).disable(['code', 'inline', 'reference']);
 
+/** A line that stands for a heading, such as `Errors:` or `**Errors**`. */
+export const LABEL = /^(\p{Lu}[\p{L} -]{0,30}:|(\*\*|__)[^*_]+\2:?|#{2,}\p{L}.*)\s*$/u;
+
+// Markdown would take a label or a typed bullet right below an item for more of that item's words.
+parser.block.ruler.before(
+  'paragraph',
+  'end_of_item',
+  (state, line, _end, isAsked) => {
+    const text = state.src.slice(state.bMarks[line], state.eMarks[line]);
+    return isAsked && state.blkIndent > 0 && (LABEL.test(text) || /^([•◦▪‣]|\[[ xX]\] )/.test(text));
+  },
+  { alt: ['paragraph'] },
+);
+
 const CHECKBOX = /^\[[ xX~-]?\]\*?(\s+|$)/;
 
 export const indentOf = (line: string): number => /^ */.exec(line.replaceAll('\t', '    '))![0].length;
@@ -32,8 +46,17 @@ function blocksIn(tokens: Token[], source: string[]): Block[] {
 
     if (type === 'heading_open') blocks.push({ line, kind: 'heading', level: Number(tag.slice(1)), text });
     else if (type === 'paragraph_open') blocks.push({ line, kind: 'paragraph', lines: source.slice(...map), text });
-    else if (type === 'list_item_open') blocks.push({ line, kind: 'item', indent, blocks: blocksIn(inner, source) });
-    else if (type === 'hr') blocks.push({ line, kind: 'rule', text: '' });
+    else if (type === 'list_item_open') {
+      // An item such as "> 5 books are paged" only seems to begin with markup.
+      const isAsTyped = inner[0]?.map?.[0] === map[0] && inner[0].type !== 'paragraph_open';
+      const typed = source
+        .slice(...map)
+        .join('\n')
+        .trim()
+        .replace(/^\S+\s+/, '');
+      const within: Block[] = isAsTyped ? [{ line, kind: 'verbatim', text: typed }] : blocksIn(inner, source);
+      blocks.push({ line, kind: 'item', indent, blocks: within });
+    } else if (type === 'hr') blocks.push({ line, kind: 'rule', text: '' });
     else if (type === 'html_block' && /^\s*<!--(?:(?!-->)[^])*-->\s*$/.test(content))
       blocks.push({ line, kind: 'comment', text: content.trim() });
     else {

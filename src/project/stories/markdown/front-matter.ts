@@ -20,7 +20,9 @@ const ownKey = (key: string): string | undefined =>
   plain(key) === 'dependencies' ? 'depends_on' : OWN_KEYS.find((own) => plain(own) === plain(key));
 
 /** A slip in one of storyrun's keys must not pass for another tool's key, since the scope would silently be lost. */
-function slipIn(key: string): string | undefined {
+function slipIn(key: string, line: string): string | undefined {
+  if (['score', 'content', 'task'].includes(plain(key))) return undefined;
+  if (/^story *:\s*(\{|$)/.test(line)) return 'Write the keys of `story` at the top level, without it.';
   if (['modify', 'donotmodify'].includes(plain(key))) return `${key} belongs under \`scope\`.`;
   const meant = OWN_KEYS.find((own) => own.length > 4 && distance(plain(own), plain(key)) <= (own.length > 7 ? 2 : 1));
   return meant && `${key} is not a key of a story. Did you mean "${meant}"?`;
@@ -30,20 +32,33 @@ function slipIn(key: string): string | undefined {
 export function splitFrontMatter(text: string): { keys: string; body: string } {
   const [whole = '', keys = ''] = /^(\s*---[ \t]*\n(?:[^]*?\n)??)(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text) ?? [];
   // A document may also begin with a rule, and have another further down.
-  if (!/^\s*---\s*(#.*\n\s*)*([\w-]+ *:|$)/.test(keys)) return { keys: '', body: text };
+  if (!/^\s*---\s*(#.*\n\s*)*(["']?\w[\w -]*["']? *:|$)/.test(keys)) return { keys: '', body: text };
   return { keys: keys.replace('---', ''), body: whole.replace(/[^\n]/g, '') + text.slice(whole.length) };
+}
+
+const FENCED = /^ *(```|~~~)[^]*?^ *\1/gm;
+const STRAY_KEY =
+  /^(scope(?=:\s*\{?\s*(do_not_)?modify:)|do_not_modify|depends_on|removes_tests|no_failing_test|stage_exceptions) *[:=]/m;
+
+/** Front matter that is not closed, or not at the top, is mere text, and its scope and waivers would be lost. */
+export function strayKeys(body: string): Problem[] {
+  const prose = body.replace(FENCED, (code) => code.replace(/[^\n]/g, ''));
+  const found = STRAY_KEY.exec(prose);
+  if (!found) return [];
+  const message = `${found[1]} counts only in front matter: at the very top of the file, between two lines of \`---\`.`;
+  return [{ line: prose.slice(0, found.index).split('\n').length, message }];
 }
 
 export function readFrontMatter(text: string): Reading<FrontMatter> & { others: string } {
   const [own, others, slips]: [string[], string[], Problem[]] = [[], [], []];
   let isOwn = true;
   for (const [at, line] of text.split('\n').entries()) {
-    const [, key] = /^([A-Za-z][\w -]*?) *:(?:\s|$)/.exec(line) ?? [];
+    const [start = '', key] = /^["']?([A-Za-z][\w -]*?)["']? *:(?!\/\/) ?/.exec(line) ?? [];
     const name = key && ownKey(key);
     if (key) isOwn = name !== undefined;
-    const slip = key && !name && slipIn(key);
+    const slip = key && !name && slipIn(key, line);
     if (slip) slips.push({ line: at + 1, message: slip });
-    own.push(!isOwn ? '' : key && name ? line.replace(key, name) : line);
+    own.push(!isOwn ? '' : key && name ? `${name}: ${line.slice(start.length)}` : line);
     if (!isOwn) others.push(line);
   }
   const isEmpty = own.every((line) => /^\s*(#.*)?$/.test(line));

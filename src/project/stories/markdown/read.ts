@@ -6,8 +6,8 @@ import { quoted, unreadable, type Path, type Problem, type Reading } from '../..
 import { asStoryId } from '../file-names.js';
 import { MAX_CRITERIA, storySchema, type Story } from '../schema.js';
 import { blocksOf, nameIn, textOf, type Block } from './blocks.js';
-import { findCriteria, type Criterion, type Remainder } from './criteria.js';
-import { readFrontMatter, splitFrontMatter } from './front-matter.js';
+import { findCriteria, withoutCriteria, type Criterion, type Found, type Remainder } from './criteria.js';
+import { readFrontMatter, splitFrontMatter, strayKeys, type FrontMatter } from './front-matter.js';
 
 export interface Spec {
   id: string;
@@ -82,17 +82,17 @@ function problemsOf(text: string, { file }: Spec, count: number): Problem[] {
   return [{ line: 1, message }];
 }
 
-type SpecFile = { name: string } & ReturnType<typeof findCriteria>;
+type SpecFile = { name: string } & Found;
 
 /** The main file, whose text is `body`, and then the others. */
 function filesOf(spec: Spec, body: string): [SpecFile, ...SpecFile[]] {
   const others = (spec.others ?? []).map(({ name, text: written, holdsCriteria }) => {
     const blocks = blocksOf(splitFrontMatter(withLineFeeds(written)).body);
-    return { name, ...(holdsCriteria ? findCriteria(blocks) : { criteria: [], rest: blocks }) };
+    return { name, ...(holdsCriteria ? findCriteria(blocks) : withoutCriteria(blocks)) };
   });
   const blocks = blocksOf(body);
   const isElsewhere = others.some(({ criteria }) => criteria.length > 0);
-  const main = { name: '', ...(isElsewhere ? { criteria: [], rest: [...blocks] } : findCriteria(blocks)) };
+  const main = { name: '', ...(isElsewhere ? withoutCriteria(blocks) : findCriteria(blocks)) };
   return [main, ...others];
 }
 
@@ -111,6 +111,22 @@ export function outlineOfSpec(spec: Spec): { title: string; criteria: string[]; 
   };
 }
 
+/** Says what reads like a criterion or a rule, and yet is only context. */
+function contextWarnings({ rest, passedOver }: SpecFile, front: FrontMatter): Problem[] {
+  const rules = rest.flatMap((block, at) => {
+    if (block.kind !== 'heading') return [];
+    const name = nameIn(block.text);
+    const next = rest[at + 1];
+    const isScope =
+      name === 'scope' && next && next.kind !== 'criteria' && /^\W*(do.not.)?modify\W*:/i.test(textOf([next]));
+    const key = isScope || name === 'do not modify' ? 'scope' : name === 'depends on' ? 'depends_on' : undefined;
+    const message = `This section is only context. To have it enforced, set \`${key}\` in the front matter.`;
+    return key && !front[key] ? { line: block.line, message } : [];
+  });
+  const message = 'This is only context, so it is not judged. To have it judged, make it an item of the criteria.';
+  return [...passedOver.slice(0, 5).map((line) => ({ line, message })), ...rules];
+}
+
 export function readMarkdownStory(spec: Spec): Reading<Story> {
   const text = withLineFeeds(spec.text);
   const { keys, body } = splitFrontMatter(text);
@@ -121,7 +137,7 @@ export function readMarkdownStory(spec: Spec): Reading<Story> {
   const files = filesOf(spec, body);
   const [main] = files;
   const found: Criterion[] = files.flatMap(({ criteria }) => criteria);
-  const problems = problemsOf(text, spec, acceptance_criteria.length + found.length);
+  const problems = [...strayKeys(body), ...problemsOf(text, spec, acceptance_criteria.length + found.length)];
   if (problems.length > 0) return unreadable(problems);
 
   const isGrouped = files.flatMap(({ rest }) => rest).filter(({ kind }) => kind === 'criteria').length > 1;
@@ -157,7 +173,7 @@ export function readMarkdownStory(spec: Spec): Reading<Story> {
   const errors = (parsed.error?.issues ?? [])
     .flatMap((issue) => explain(issue, values))
     .map(({ path, message }) => ({ line: lineOf(path), message }));
-  const warnings = [...front.warnings];
+  const warnings = [...front.warnings, ...contextWarnings(main, front.value)];
   if (id !== undefined && id.toLowerCase() !== spec.id.toLowerCase()) {
     const message = `id: ${quoted(id)} differs from the file's name, so the story is ${spec.id}.`;
     warnings.push({ line: front.lineOf(['id']), message });
