@@ -17,7 +17,7 @@ import type { RunState } from '../run/state/state.js';
  * commit that the run started on does not count: if the run lacks it, the person had removed it.
  */
 export async function storyAdditions(
-  { id, where, base, firstBase, baseRef, pool }: RunState,
+  { where, base, firstBase, baseRef, pool }: RunState,
   plan: Plan,
 ): Promise<string[]> {
   const path = resolve(where.root, plan.storyFile);

@@ -83,7 +83,9 @@ it('hollows out what has changed, and nothing else', async () => {
 
 it('alters a changed regular expression when it hollows a file out', async () => {
   const after = 'export const WORD = /^\\w+$/;\n';
-  expect(await hollowedOut({ path: 'a.js', before: '', after }, 'empty')).toMatch(/^export const WORD = \/(?!\^\\w\+\$\/)/);
+  expect(await hollowedOut({ path: 'a.js', before: '', after }, 'empty')).toMatch(
+    /^export const WORD = \/(?!\^\\w\+\$\/)/,
+  );
 });
 
 const ofKind = async (kind, ...args) => (await mutantsOf(...args)).filter((mutant) => mutant.kind === kind);

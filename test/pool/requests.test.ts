@@ -36,3 +36,18 @@ test('a missing key, a short one and bad settings are refused with their file', 
   writeAll(dir, { 'pool.yaml': 'repositories: []\n' });
   expect(await refusalOf(readPoolSettings(home))).toContain('pool.key has fewer than 32 characters');
 });
+
+test("a spec's folder is refused until the base holds each of its files", async () => {
+  const file = 'specs/001-shelf/spec.md';
+  writeAll(scene.root, { [file]: '# Shelf\n\n## Acceptance criteria\n\n- It is sorted\n' });
+  scene.commit('Add a spec');
+  scene.git('push', '--quiet', 'origin', 'main');
+  writeAll(scene.root, { 'specs/001-shelf/plan.md': 'Use a collator.' });
+  expect(await refusalOf(pushedFor('001-shelf'))).toContain('does not hold specs/001-shelf/plan.md');
+  scene.commit('Add its plan');
+  scene.git('push', '--quiet', 'origin', 'main');
+  const commit = scene.git('rev-parse', 'HEAD');
+  expect(await pushedFor('001-shelf')).toMatchObject([
+    { pushed: { id: '001-shelf', commit, story: { commit, file } } },
+  ]);
+});

@@ -14,7 +14,7 @@ export function Next({ run }: { run: RunDetail }): VNode {
       {next && !run.branchRemark?.includes(next.text) && (
         <p>
           {run.outcome !== 'merged' && <b>Next step. </b>}
-<Words text={next.text} />
+          <Words text={next.text} />
         </p>
       )}
       {run.branchRemark && (

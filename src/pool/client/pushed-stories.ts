@@ -15,6 +15,7 @@ import { checkConfig, loadConfig } from '../../project/config/load.js';
 import type { Config } from '../../project/config/schema.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
+import { readText } from '../../project/source.js';
 import { isFolderSpec } from '../../project/stories/file-names.js';
 import { findStory, listStories } from '../../project/stories/find.js';
 import { cycleIn, inOrder } from '../../project/stories/graph.js';
@@ -121,9 +122,7 @@ export class PushedStories {
       const isKept = plan && resolve(this.project.root, plan.storyFile) === keptStoryOf(this.project, this.config, id);
       if (!plan) say(`${id} is not in this checkout, so the story stays as it was frozen.`, 'yellow');
       pushedStories.push(
-        await (plan && (isKept || isFolderSpec(plan.storyFile))
-          ? this.withText(plan)
-          : this.#titled(id, plan, plan && (await this.#pushed(plan)))),
+        await (isKept ? this.withText(plan) : this.#titled(id, plan, plan && (await this.#pushed(plan)))),
       );
     }
     return pushedStories;
@@ -156,12 +155,13 @@ export class PushedStories {
     return id;
   }
 
-  async #pushed({ story, storyFile: file, storyText }: Plan): Promise<PushedStory['story']> {
+  async #pushed({ story, storyFile: file, storyText, specFiles = [] }: Plan): Promise<PushedStory['story']> {
     const { remote, base } = this;
     const { id } = story.story;
     const project = prefixOf(this.project);
     if (isAbsolute(file))
       throw new UserError(`${file} lies outside the project.`, { next: `Move it to ${this.config.stories_dir}.` });
+    if (isFolderSpec(file)) return this.#inBase(file, specFiles);
     let unpushed: string | undefined;
     for (const place of [base.commit, 'HEAD', planBranch(id), `${remote.name}/${planBranch(id)}`]) {
       const commit = await this.#git.commitAt(place);
@@ -175,6 +175,21 @@ export class PushedStories {
     throw new UserError(`${file} is not ${unpushed ? 'pushed' : 'committed'} as it stands, so no worker can read it.`, {
       next: unpushed ? `Push it: \`${push}\`` : `Commit it, then \`${push}\`.`,
     });
+  }
+
+  /** A worker reads the files of a spec's folder from the base, so that has to hold each as it stands. */
+  async #inBase(file: string, specFiles: string[]): Promise<PushedStory['story']> {
+    const { commit, ref } = this.base;
+    for (const path of specFiles) {
+      const bytes = await readBlob(this.#git, commit, posix.join(prefixOf(this.project), path));
+      const texts = [bytes && decode(bytes), await readText(resolve(this.project.root, path))];
+      const [pushed, own] = texts.map((text) => typeof text === 'string' && text.replaceAll('\r', ''));
+      if (pushed !== own)
+        throw new UserError(`${ref} does not hold ${path} as it stands, so no worker can read the spec.`, {
+          next: `Commit it there, and push ${ref}.`,
+        });
+    }
+    return { commit, file };
   }
 
   #baseRef(): string {
