@@ -178,7 +178,16 @@ export class Scene {
     const calls = linesOf(join(this.folder, 'calls.jsonl'))
       .map((line) => JSON.parse(line))
       .filter(({ event }) => event === 'started');
-    const changed = this.git('diff', '--name-only', 'main', BRANCH, '--', '.', ':!.harness/history').split('\n');
+    const changed = this.git(
+      'diff',
+      '--name-only',
+      'main',
+      BRANCH,
+      '--',
+      '.',
+      ':!.harness/history',
+      ':!.harness/.npmignore',
+    ).split('\n');
     return {
       turns: calls.map(({ stage, call, pid, prompt, shell: [job, agents] }) => ({
         key: keyOfTurn(stage, call, prompt),

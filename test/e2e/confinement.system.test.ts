@@ -12,7 +12,9 @@ const QUICK = { max_retries: 0, proof_budget_seconds: 0 };
 
 const run = async (project, command = 'run') => (await project.cli(command, 'story-001', '--json')).json;
 const delivered = (project) =>
-  project.git('diff', '--name-only', 'main', BRANCH, '--', '.', ':!.harness/history').split('\n');
+  project
+    .git('diff', '--name-only', 'main', BRANCH, '--', '.', ':!.harness/history', ':!.harness/.npmignore')
+    .split('\n');
 const fates = (project) =>
   project.state().strays.flatMap(({ stage, paths, outcome }) => paths.map((path) => `${stage} ${path} ${outcome}`));
 const patchOf = (project, path) => project.state().strays.find(({ paths }) => paths.includes(path)).patch;

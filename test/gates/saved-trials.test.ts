@@ -57,7 +57,7 @@ describe('npx', () => {
   // The one on the PATH stands for the real one, which also sets variables.
   const files = {
     'bin/npx': '#!/bin/sh\necho npx >>$LOG; npm_package_name=slugs exec node_modules/.bin/"$@"',
-    'node_modules/.bin/runner': `#!/bin/sh\nexec ${REPORTING} "$@"`,
+    'node_modules/.bin/runner': `#!/bin/sh\nRUNNER=1 exec ${REPORTING} "$@"`,
   };
   const runner = 'chmod +x bin/npx node_modules/.bin/runner && PATH=$PWD/bin:$PATH && npx runner';
   const starts = ({ ran }) => ran.filter((line) => line === 'npx').length;
@@ -67,7 +67,7 @@ describe('npx', () => {
     const plain = await judge(FEATURE, { budget: 120 });
     expect([plain.red, starts(plain), plain.mutants.caught > 0]).toEqual([[], 0, true]);
 
-    const needy = `test('has a name', () => assert.ok(process.env.npm_package_name || !process.env.PATH.includes('node_modules/.bin')));`;
+    const needy = `test('has a name', () => assert.ok(process.env.npm_package_name || !process.env.RUNNER));`;
     const other = await judge(
       { ...FEATURE, 'test/accents.test.js': testFile(`${ACCENTS}\n${needy}`) },
       { budget: 120 },

@@ -15,13 +15,18 @@ export async function open(name: string, more = {}) {
 
 /** Today's code says all that the release said, and may say more. Advice and forecasts are free to change. */
 export async function expectSameAnswers(scene: Scene, answers: [string[], string][]) {
+  // A run that should be moving now needs a person while the engine is down.
+  const isMoving = (value) =>
+    typeof value?.needs_person === 'boolean' && /^(running|paused|queued)$/.test(value.status);
   const parse = (text: string) =>
     JSON.parse(text, (key, value) =>
-      key === 'reason' && value?.code
-        ? { code: value.code }
-        : /^(next|next_at|next_command|seconds_left)$/.test(key)
-          ? undefined
-          : value,
+      isMoving(value)
+        ? { ...value, needs_person: null }
+        : key === 'reason' && value?.code
+          ? { code: value.code }
+          : /^(next|next_at|next_command|seconds_left)$/.test(key)
+            ? undefined
+            : value,
     );
   expect(answers.length).toBeGreaterThan(0);
   for (const [args, then] of answers) {

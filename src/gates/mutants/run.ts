@@ -93,14 +93,14 @@ export async function tryMutants(
 
   let hasTime = true;
   let uncounted = 0;
+  const survivors = new Set<Mutant>();
   function take(mutant: Mutant, { outcome, by }: Judged): void {
-    const { path, line, from, to } = mutant;
     hasTime &&= outcome !== 'no time';
     if (by) catches.push(by);
     if (outcome === 'caught') mutants.caught++;
-    if (outcome === 'survived') mutants.survived.push({ path, line, from, to });
+    if (outcome === 'survived') survivors.add(mutant);
     if (outcome === 'not counted') uncounted++;
-    mutants.tried = mutants.caught + mutants.survived.length;
+    mutants.tried = mutants.caught + survivors.size;
   }
   const isDue = (at: number): boolean => hasTime && at < waiting.length && at - uncounted < MAX_MUTANTS;
   const orInSuite = async (mutant: Mutant, judged: Judged): Promise<Judged> =>
@@ -133,6 +133,11 @@ export async function tryMutants(
   });
   for (const mutant of waiting) if (hasTime && forSuite.has(mutant)) take(mutant, await tryInSuite(mutant));
 
-  mutants.survived.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.to.localeCompare(b.to));
+  // The order in which the clones finish must not show.
+  mutants.survived = waiting
+    .flatMap((mutant) =>
+      survivors.has(mutant) ? { path: mutant.path, line: mutant.line, from: mutant.from, to: mutant.to } : [],
+    )
+    .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
   return mutants.tried > 0 ? { mutants, catches } : undefined;
 }
