@@ -35,7 +35,7 @@ it('takes honest work through a pause, a retry and every gate, for a person with
   expect(report.gates).toMatchObject(GATES.map(({ name }) => ({ gate: name, status: 'green' })));
   expect(report.criteria.map(({ proof }) => proof)).toEqual(['proven', 'proven', 'preserved']);
   expect(stderr).toMatch(/Finding F1 is filed[^]*Finding F2 is repaired/);
-  expect(readFileSync(json.report, 'utf8')).toContain('Findings: 1 repaired, 1 filed.');
+  expect(readFileSync(json.report, 'utf8')).toMatch(/F1, filed in the backlog[^]*F2, repaired/);
   expect(report.attention.map(({ kind }) => kind)).toEqual(['criterion']);
   expect(project.git('-C', json.project, 'status', '--porcelain')).toBe('');
 }, 600_000);
