@@ -32,6 +32,12 @@ export async function expectSameAnswers(scene: Scene, answers: [string[], string
   for (const [args, then] of answers) {
     const { stdout } = await scene.exits(0, ...args);
     if (args.includes('--json')) expect({ args, answer: parse(stdout) }).toMatchObject({ args, answer: parse(then) });
-    else expect({ args, stdout }).toEqual({ args, stdout: then });
+    else if (args[0] === 'report') {
+      // The stored report is as it was, and is shown as today's review.
+      expect(scene.git('show', `story/${args[1]}:.harness/history/${args[1]}/report.md`)).toContain(then.trim());
+      const said = then.match(/^# .*|The \w+ is done\.|test\/\S+ shows it\./gm);
+      expect(said.length).toBeGreaterThan(2);
+      for (const words of said) expect(stdout).toContain(words);
+    } else expect({ args, stdout }).toEqual({ args, stdout: then });
   }
 }

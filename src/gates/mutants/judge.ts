@@ -5,6 +5,7 @@ import { isRunnable, rolesOf } from '../diff/edits.js';
 import { testFileOf, type TestedChange } from '../diff/read-change.js';
 import { except, type TestCase } from '../reports/test-case.js';
 import type { Budget } from '../trials/budget.js';
+import { recordedIn } from '../trials/earlier-proof.js';
 import { failuresOf, passesExcept, type Trial } from '../trials/trial.js';
 import { tryAlone } from '../trials/variant.js';
 import type { Mutant } from './make.js';
@@ -67,7 +68,7 @@ export async function tryFiles(change: TestedChange, budget: Budget, mutant: Mut
 
 /** The test files that name a module, apart from `cited`. None, if the suite is quicker than they are. */
 export async function otherTestsOf(
-  { context, candidate, suite }: TestedChange,
+  { context, candidate, suite, earlierProof }: TestedChange,
   path: string,
   cited: string[],
   aloneMs: number,
@@ -78,7 +79,15 @@ export async function otherTestsOf(
   const roleOf = rolesOf(context.config);
   const naming = new Set((await context.workspace.mentions(candidate, [module])).map((mention) => mention.path));
   const tests = [...naming].filter((file) => roleOf(file) === 'tests' && !cited.includes(file));
-  if (tests.length * aloneMs >= suite.trial.ms) return [];
+  // Times differ from run to run, and another choice would repeat trials that an earlier proof has made.
+  const label = `suite-is-quicker-${digestOf(path).slice(0, 10)}`;
+  const isSuiteQuicker = await context.step.once(
+    label,
+    async () =>
+      (earlierProof ? await recordedIn<boolean>(earlierProof, label) : undefined) ??
+      tests.length * aloneMs >= suite.trial.ms,
+  );
+  if (isSuiteQuicker) return [];
   const usable: string[] = [];
   for (const file of tests) if (isRunnable(await testFileOf(context, candidate, file))) usable.push(file);
   return usable;

@@ -5,7 +5,6 @@ import { readJsonIfExists, writeJson } from '../../platform/files/files.js';
 import { cleanPattern, pathMatcher } from '../../platform/files/patterns.js';
 import type { CandidateChange } from '../diff/read-change.js';
 import { resultKey } from './result-cache.js';
-import type { Trial } from './trial.js';
 
 type Change = Pick<CandidateChange, 'context' | 'base' | 'candidate' | 'edits' | 'settings'>;
 
@@ -33,5 +32,6 @@ export const findEarlierProof = (change: Change): Promise<string | null> =>
 export const keepProof = async (change: Change): Promise<void> =>
   writeJson(fileOf(change), { format: 1, key: await keyOf(change), dir: change.context.step.dir });
 
-export const trialIn = async (dir: string, label: string): Promise<Trial | undefined> =>
-  (await read<{ value: Trial }>(join(dir, `${label}.json`)))?.value;
+/** What the step in `dir` recorded under a label. */
+export const recordedIn = async <T>(dir: string, label: string): Promise<T | undefined> =>
+  (await read<{ value: T }>(join(dir, `${label}.json`)))?.value;

@@ -3,7 +3,7 @@ import type { TestedChange } from '../diff/read-change.js';
 import { among, withStatus } from '../reports/test-case.js';
 import { commitOf } from '../trees/clone.js';
 import { splitBuild, usesNpx } from './build-step.js';
-import { trialIn } from './earlier-proof.js';
+import { recordedIn } from './earlier-proof.js';
 import { renamed, tryFile, trySuite } from './run-trial.js';
 import { passesExcept, type Trial } from './trial.js';
 
@@ -43,7 +43,7 @@ async function run(
   const labelOf = (...parts: string[]): string =>
     `${/^[a-z-]*/.exec(name)![0]}-${digestOf([name.replaceAll(candidate, 'candidate'), ...parts].join(' ')).slice(0, 10)}`;
   const label = labelOf(only ?? '', ...(build === 'own' ? [] : [build]));
-  const earlier = earlierProof && (await trialIn(earlierProof, label));
+  const earlier = earlierProof && (await recordedIn<Trial>(earlierProof, label));
   // The budget may have cut a trial short, so one that timed out is run again.
   if (earlier && earlier.fault !== 'timeout')
     return renamed(context, await context.step.once(label, async () => ({ ...earlier, isEarlier: true })));
