@@ -41,14 +41,20 @@ export function issueNumberIn(text: string): number {
 export const sourceOfIssue = (number: number): string => `issue ${number}`;
 
 /** Anybody may have written the issue, so the planner gets only what its page shows. */
-export const requestOfIssue = ({ number, title, body }: Issue): Request => ({
-  text: `${visibleText(title)}\n\n${visibleText(body)}`.trim(),
-  source: sourceOfIssue(number),
-  closes: [`#${number}`],
-  criteria: criteriaOfIssue(visibleText(body)),
-});
+export function requestOfIssue({ number, title, body }: Issue): Request {
+  const shown = visibleText(body);
+  return {
+    text: `${visibleText(title)}\n\n${shown}`.trim(),
+    source: sourceOfIssue(number),
+    closes: [`#${number}`],
+    criteria: criteriaOfIssue(shown),
+  };
+}
 
-const closingIn = (text: string): string[] | undefined => (closedBy(text).length > 0 ? closedBy(text) : undefined);
+function closingIn(text: string): string[] | undefined {
+  const closes = closedBy(text);
+  return closes.length > 0 ? closes : undefined;
+}
 
 async function readRequest(context: PlanningContext, words: string[], options: RequestOptions): Promise<Request> {
   const { place, config } = context;
