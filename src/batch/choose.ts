@@ -10,6 +10,7 @@ import { say } from '../platform/terminal/output.js';
 import { listPaths, oneLine, plural } from '../platform/text.js';
 import { checkConfig, loadConfig } from '../project/config/load.js';
 import type { Config } from '../project/config/schema.js';
+import { storyIdOf } from '../project/stories/file-names.js';
 import { listStories } from '../project/stories/find.js';
 import { inOrder } from '../project/stories/graph.js';
 import { plannedIds } from '../project/stories/planned.js';
@@ -17,7 +18,6 @@ import type { Story } from '../project/stories/schema.js';
 import { Standings } from '../project/stories/standing.js';
 import { planOf } from '../run/folder/record.js';
 import { readRun, readRuns, type ProjectFolders } from '../run/handle/locate.js';
-import { runIdOf } from '../run/handle/shell.js';
 import type { LeftOut } from '../run/limits/batch.js';
 import type { Admitted, Asking, StartOptions } from '../run/start/options.js';
 import { admit } from '../run/start/start.js';
@@ -43,7 +43,7 @@ async function standingsAt(place: ProjectFolders, config: Config, ref: string | 
 /** The ids of all the stories that are still to be done. */
 async function openStories(place: ProjectFolders, config: Config, standings: Standings): Promise<string[]> {
   const ids = new Set([
-    ...(await listStories(place.project, config)).map(runIdOf),
+    ...(await listStories(place.project, config)).map(storyIdOf),
     ...(await plannedIds(place.project, config)),
   ]);
   const open: string[] = [];
@@ -105,14 +105,14 @@ export async function choose(
   // The stories of a split were approved together, so naming one also starts those before it that nobody has started.
   async function addStoryBefore({ story }: Admitted): Promise<void> {
     const id = story?.approval?.follows;
-    if (!id || !story.depends_on?.includes(id) || stories.map(runIdOf).includes(id)) return;
+    if (!id || !story.depends_on?.includes(id) || stories.map(storyIdOf).includes(id)) return;
     const hasRun = (await unlessDamaged(readRun(place, id)))?.recordOnly === false;
     if (!hasRun && (await (await standings()).of(id)).kind === 'absent') stories.push(id);
   }
 
   for (const story of stories) {
     try {
-      const state = (await readRun(place, runIdOf(story)))?.state;
+      const state = (await readRun(place, storyIdOf(story)))?.state;
       const why = state && (whyLeftAlone(state, asked) ?? (await takenOverByHand(state, asked)));
       if (why) leftOut.set(why.id, why);
       else if (isScheduled && state?.completed) say(`${state.id} has completed meanwhile.`);
@@ -122,7 +122,7 @@ export async function choose(
         await addStoryBefore(admission);
       }
     } catch (error) {
-      refuse(runIdOf(story), error);
+      refuse(storyIdOf(story), error);
     }
   }
   for (const [id, error] of await refusalsElsewhere([...admitted.keys()])) refuse(id, error);

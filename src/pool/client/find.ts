@@ -13,7 +13,8 @@ import {
   type LocatedRun,
   type ProjectFolders,
 } from '../../run/handle/locate.js';
-import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
+import { refuseOwnTurn } from '../../run/handle/shell.js';
 import { statusOf } from '../../run/state/status.js';
 import type { RemoteSummary } from './connection.js';
 import type { RemoteRun } from './control.js';
@@ -44,11 +45,11 @@ async function remoteRun(id: string): Promise<RemoteRun | undefined> {
   }
   const place = await findProjectFolders();
   if (!mayHaveCluster(place.home)) return undefined;
-  const here = await readRun(place, runIdOf(id));
+  const here = await readRun(place, storyIdOf(id));
   // A story that was cancelled here may have gone to the pool since.
   if (here && !here.recordOnly && statusOf(here.state) !== 'cancelled') return undefined;
   if (!(await (await import('./remote.js')).remoteOf(place.project))) return undefined;
-  const found = (await import('./control.js')).findInPool(place, runIdOf(id), here?.state.updatedAt ?? 0);
+  const found = (await import('./control.js')).findInPool(place, storyIdOf(id), here?.state.updatedAt ?? 0);
   // A local run can still be read while the cluster is down.
   return here ? found.catch(() => undefined) : found;
 }

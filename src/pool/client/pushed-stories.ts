@@ -16,13 +16,12 @@ import type { Config } from '../../project/config/schema.js';
 import { loadPlan } from '../../project/plan/load.js';
 import type { Plan } from '../../project/plan/plan.js';
 import { readText } from '../../project/source.js';
-import { isFolderSpec } from '../../project/stories/file-names.js';
+import { isFolderSpec, storyIdOf } from '../../project/stories/file-names.js';
 import { findStory, listStories } from '../../project/stories/find.js';
 import { cycleIn, inOrder } from '../../project/stories/graph.js';
 import { planBranch } from '../../project/stories/ids.js';
 import { Standings, type Standing } from '../../project/stories/standing.js';
 import type { PushedStory, RemoteRequest } from '../../run/handle/remote-requests.js';
-import { runIdOf } from '../../run/handle/shell.js';
 import { refuseSecrets } from '../../run/start/refusals.js';
 import { leaseRef } from '../names.js';
 import { refsOn, type Remote } from './remote.js';
@@ -142,12 +141,12 @@ export class PushedStories {
 
   async #load(story: string): Promise<string> {
     const { project, config, chosen, remote } = this;
-    const kept = keptStoryOf(project, config, runIdOf(story));
+    const kept = keptStoryOf(project, config, storyIdOf(story));
     const file = await findStory(project, config, story).catch(async (error: unknown) => {
       if (await exists(kept)) return kept;
       return this.tips.has(leaseRef(`${remote.key}/${story}`)) ? undefined : Promise.reject(error);
     });
-    const id = runIdOf(file ?? story);
+    const id = storyIdOf(file ?? story);
     this.#plans.set(
       id,
       file ? (await loadPlan(project, file, { ...chosen, gates: GATES, withLocal: false })).plan : undefined,

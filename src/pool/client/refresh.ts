@@ -1,10 +1,10 @@
 import { UserError } from '../../platform/errors.js';
 import { say } from '../../platform/terminal/output.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 import { unmergedAmong, wavesAmong, type RefreshOptions } from '../../refresh/admit.js';
 import { Skipped, refreshWaves } from '../../refresh/run-waves.js';
 import { EXIT_INTERRUPTED } from '../../run/follow/endings.js';
 import type { ProjectFolders } from '../../run/handle/locate.js';
-import { runIdOf } from '../../run/handle/shell.js';
 import { refuse } from '../../run/transitions/refusals.js';
 import { answerIn, type RemoteSummary } from './connection.js';
 import { Checkpoints, type Fetched } from './fetched.js';
@@ -19,7 +19,7 @@ export function refreshInPool(place: ProjectFolders, names: string[], options: R
   const { abort, detach, json } = options;
   const asList = Boolean(names.length > 1 || options.stack || options.all);
   return withPool(place, 'Refreshing a story in the pool', async (connection, remote) => {
-    const ids = names.map(runIdOf);
+    const ids = names.map(storyIdOf);
     const seen = (await connection.list(remote.key)).filter(({ id }) => asList || ids.includes(id));
     const found = await new Checkpoints(place, remote).read(seen, asList ? 'all' : ids);
     const named = ids.map((id) => {

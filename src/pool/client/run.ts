@@ -9,13 +9,14 @@ import { thisBuild } from '../../platform/package.js';
 import { say } from '../../platform/terminal/output.js';
 import { plural } from '../../platform/text.js';
 import { parseTime } from '../../platform/time.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 import { describeReverted } from '../../run/branch/stale.js';
 import { createRecord } from '../../run/folder/record.js';
 import { workflowIdOf } from '../../run/folder/store.js';
 import { checkedMessage } from '../../run/handle/control.js';
 import { findProjectFolders, readRun, type ProjectFolders } from '../../run/handle/locate.js';
 import type { Resumption, SharedLimits } from '../../run/handle/remote-requests.js';
-import { refuseOwnTurn, runIdOf } from '../../run/handle/shell.js';
+import { refuseOwnTurn } from '../../run/handle/shell.js';
 import { hasLimits, isLimit } from '../../run/limits/batch.js';
 import { readLimits, type LimitOptions, type Limits } from '../../run/limits/read.js';
 import { batchIds, batchesDir, createBatch, readBatch } from '../../run/limits/store.js';
@@ -147,11 +148,11 @@ async function choose(session: Session, stories: string[]): Promise<TitledStory[
   const { pushedStories, options, look } = session;
   const wanted: string[] = [];
   for (const story of options.all ? await pushedStories.everyStory() : stories) {
-    const objection = await objectionTo(session, runIdOf(story));
+    const objection = await objectionTo(session, storyIdOf(story));
     if (objection && !options.all) throw objection;
     if (objection) continue;
-    if (options.all && (await look(runIdOf(story)))?.status === 'cancelled')
-      say(`${runIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
+    if (options.all && (await look(storyIdOf(story)))?.status === 'cancelled')
+      say(`${storyIdOf(story)} is left out: it is cancelled. Name it to start it again.`, 'yellow');
     else wanted.push(story);
   }
   return pushedStories.for(wanted);

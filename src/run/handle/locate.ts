@@ -5,11 +5,11 @@ import type { Project } from '../../platform/git/types.js';
 import { openHome, type Home } from '../../platform/home.js';
 import { looseSettings } from '../../project/config/loose.js';
 import { findProject } from '../../project/find.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 import { stateIn } from '../folder/list.js';
 import { keyOfProject } from '../folder/project-key.js';
 import { readState, runDirOf, workflowIdOf } from '../folder/store.js';
 import type { RunState } from '../state/state.js';
-import { runIdOf } from './shell.js';
 import { readSnapshot } from './snapshot.js';
 
 /** The folders that hold a project's runs. */
@@ -89,7 +89,7 @@ export class NoSuchRun extends UserError {
 /** `idOrPath` is a run's id, or the path of its story. */
 export async function locateRun(idOrPath: string, cwd: string = process.cwd()): Promise<LocatedRun> {
   const place = await findProjectFolders(cwd);
-  const id = runIdOf(idOrPath);
+  const id = storyIdOf(idOrPath);
   const run = await readRun(place, id);
   if (run) return run;
   const { nearest, quoted } = await import('../../platform/yaml/problem.js');

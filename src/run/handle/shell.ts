@@ -13,8 +13,6 @@ export function shellEnv(): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isMarker(name))) as Env;
 }
 
-export const runIdOf = storyIdOf;
-
 function isInHome(path: string): boolean {
   try {
     return realpathSync(path).startsWith(realpathSync(homeDir()) + sep);
@@ -26,7 +24,7 @@ function isInHome(path: string): boolean {
 /** An agent must not steer or resume its own run. One that tests storyrun itself, in another home, is not hindered. */
 export function refuseOwnTurn(idOrPath: string): void {
   const { STORYRUN_ID, STORYRUN_OUTPUTS } = process.env;
-  if (STORYRUN_ID !== runIdOf(idOrPath) || !STORYRUN_OUTPUTS || !isInHome(STORYRUN_OUTPUTS)) return;
+  if (STORYRUN_ID !== storyIdOf(idOrPath) || !STORYRUN_OUTPUTS || !isInHome(STORYRUN_OUTPUTS)) return;
   throw new UserError(`This command is for the person, and it comes from inside a turn of ${STORYRUN_ID}.`, {
     next: 'To stop and ask for a person, write blocked.json in $STORYRUN_OUTPUTS and end the turn.',
   });

@@ -3,16 +3,16 @@ import { Git } from '../../platform/git/command.js';
 import { resolveBase } from '../../platform/git/repository/repository.js';
 import { parseJson } from '../../platform/json.js';
 import { loadConfig } from '../../project/config/load.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 import { standingOf } from '../../project/stories/standing.js';
 import { runDirOf, workflowIdOf } from '../folder/store.js';
 import { readRun, type ProjectFolders } from '../handle/locate.js';
-import { runIdOf } from '../handle/shell.js';
 import { initialState, type RunState } from '../state/state.js';
 
 /** A completed story that has no run and no record here, as far as its branch tells. No engine can move it. */
 export async function deliveredElsewhere(place: ProjectFolders, idOrPath: string): Promise<RunState | undefined> {
   const { project, home, key, runsDir } = place;
-  const id = runIdOf(idOrPath);
+  const id = storyIdOf(idOrPath);
   const workflowId = workflowIdOf(key, id);
   const dir = runDirOf(home.dir, workflowId);
   if (!dir || (await readRun(place, id))) return undefined;

@@ -7,6 +7,7 @@ import { uncommittedPaths } from '../../platform/git/repository/repository.js';
 import type { Project } from '../../platform/git/types.js';
 import { say } from '../../platform/terminal/output.js';
 import { listPaths, oneLine } from '../../platform/text.js';
+import { storyIdOf } from '../../project/stories/file-names.js';
 import { findStory } from '../../project/stories/find.js';
 import { loadConfig } from '../../project/config/load.js';
 import { loadPlan } from '../../project/plan/load.js';
@@ -15,7 +16,7 @@ import { planOf } from '../folder/record.js';
 import type { Link } from '../handle/engine-connection.js';
 import { locateRun, readRun, type ProjectFolders } from '../handle/locate.js';
 import { handOver, send } from '../handle/requests.js';
-import { refuseOwnTurn, runIdOf } from '../handle/shell.js';
+import { refuseOwnTurn } from '../handle/shell.js';
 import type { RunState } from '../state/state.js';
 import { facts } from '../view/describe.js';
 import { statusJson } from '../view/status-json.js';
@@ -46,7 +47,7 @@ export async function admit(
   options: StartOptions & Asking = {},
 ): Promise<Admitted> {
   const file = (await readRun(place, story)) ? undefined : await storyFileOf(place, story, options);
-  const id = runIdOf(file ?? story);
+  const id = storyIdOf(file ?? story);
   refuseOwnTurn(id);
   const run = await readRun(place, id);
   if (run?.state.completed) throw await alreadyCompleted(run.state);
